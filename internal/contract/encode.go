@@ -1,0 +1,42 @@
+package contract
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Encode gives the contract as compact JSON. The same contract always gives the same bytes.
+func Encode(c *pb.Contract) ([]byte, error) {
+	loose, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(c)
+	if err != nil {
+		return nil, err
+	}
+	var compact bytes.Buffer
+	err = json.Compact(&compact, loose)
+	return compact.Bytes(), err
+}
+
+// Decode is the inverse of Encode. It drops fields that it does not know, so the caller must
+// compare fingerprints: they differ if a dropped field belonged to the policy or the deployment.
+func Decode(data []byte) (*pb.Contract, error) {
+	c := &pb.Contract{}
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, c); err != nil {
+		return nil, err
+	}
+	var err error
+	all := func(protoreflect.FieldDescriptor) bool { return true }
+	walk(c.ProtoReflect(), "", all, func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value) {
+		if field.Kind() == protoreflect.EnumKind && field.Enum().Values().ByNumber(value.Enum()) == nil ||
+			field.Kind() == protoreflect.DoubleKind && !(math.Abs(value.Float()) <= math.MaxFloat32) {
+			err = fmt.Errorf("%s cannot be %s", path, value)
+		}
+	})
+	return c, err
+}

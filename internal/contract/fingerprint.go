@@ -1,0 +1,90 @@
+package contract
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Fingerprint identifies everything that the weights were trained with.
+func Fingerprint(c *pb.Contract) string { return digest(c, pb.Role_POLICY) }
+
+// DeploymentFingerprint identifies one robot's set-up.
+func DeploymentFingerprint(c *pb.Contract) string {
+	return digest(c.Deployment, pb.Role_DEPLOYMENT)
+}
+
+// RoleOf returns a field's marking.
+func RoleOf(field protoreflect.FieldDescriptor) pb.Role {
+	role, _ := proto.GetExtension(field.Options(), pb.E_Role).(pb.Role)
+	return role
+}
+
+// digest hashes a canonical form: a line for each value that is set, with fields in the
+// order of their names. Protobuf's own encodings promise no stable bytes.
+func digest(message proto.Message, role pb.Role) string {
+	hash := sha256.New()
+	// A message shared between roles, such as Fraction, is marked POLICY and takes the role of the field that holds it.
+	covered := func(field protoreflect.FieldDescriptor) bool {
+		return RoleOf(field) == role || RoleOf(field) == pb.Role_POLICY
+	}
+	walk(message.ProtoReflect(), "", covered, func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value) {
+		_, _ = fmt.Fprintf(hash, "%s=%s\n", path, canonicalValue(field, value))
+	})
+	const bytesKept = 16
+	return hex.EncodeToString(hash.Sum(nil)[:bytesKept])
+}
+
+func canonicalValue(field protoreflect.FieldDescriptor, value protoreflect.Value) string {
+	switch field.Kind() {
+	case protoreflect.MessageKind:
+		return "{}"
+	case protoreflect.StringKind:
+		return fmt.Sprintf("%d:%s", len(value.String()), value.String())
+	case protoreflect.EnumKind:
+		return string(field.Enum().Values().ByNumber(value.Enum()).Name())
+	case protoreflect.DoubleKind:
+		// Twelve digits are far finer than float32, and hide the last-bit differences of derived values between machines.
+		return strconv.FormatFloat(value.Float()+0, 'e', 11, 64)
+	default:
+		return value.String()
+	}
+}
+
+type visitor func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value)
+
+// walk visits each value that is set in the covered fields, and what is inside it.
+func walk(message protoreflect.Message, prefix string, covered func(protoreflect.FieldDescriptor) bool, visit visitor) {
+	var fields []protoreflect.FieldDescriptor
+	message.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		if covered(field) {
+			fields = append(fields, field)
+		}
+		return true
+	})
+	slices.SortFunc(fields, func(a, b protoreflect.FieldDescriptor) int { return cmp.Compare(a.Name(), b.Name()) })
+	for _, field := range fields {
+		enter := func(path string, value protoreflect.Value) {
+			visit(path, field, value)
+			if field.Kind() == protoreflect.MessageKind {
+				walk(value.Message(), path+".", covered, visit)
+			}
+		}
+		path, value := prefix+string(field.Name()), message.Get(field)
+		if !field.IsList() {
+			enter(path, value)
+			continue
+		}
+		for i := range value.List().Len() {
+			enter(path+"["+strconv.Itoa(i)+"]", value.List().Get(i))
+		}
+	}
+}

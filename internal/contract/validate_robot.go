@@ -1,0 +1,171 @@
+package contract
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/finding"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (v *validator) robot() {
+	robot, policy := v.c.Robot, v.c.PolicyJoints
+	names := Names(robot.Joints)
+	if len(policy) == 0 {
+		v.Add("joint-order", "joints", "the policy needs at least one joint")
+	} else if len(names) > MaxJoints || len(v.joints) < len(names) || len(policy) > len(names) || !slices.Equal(names[:len(policy)], policy) {
+		v.Add(finding.Invalid, "robot.joints", "the robot needs at most %d distinct joints, the policy's first", MaxJoints)
+	}
+	v.bodyTree()
+	if robot.Anchor != "" {
+		v.body(robot.Anchor, "anchor", "robot.anchor")
+	}
+	movedBy := map[string]string{}
+	for _, joint := range robot.Joints {
+		field := finding.Path("robot.joints", joint.Name)
+		v.interval(joint.Limits, finding.Invalid, field+".limits")
+		v.stated(joint.Type, finding.Invalid, field+".type", "does the joint turn or slide?")
+		if joint.Body == "" || !v.body(joint.Body, finding.UnknownName, field+".body") {
+			continue
+		}
+		switch {
+		case joint.Body == robot.Root:
+			v.Add(finding.Invalid, field+".body", "%q is the root: name the body that the joint moves", joint.Body)
+		case movedBy[joint.Body] != "":
+			v.Add(finding.Invalid, field+".body", "%q is moved by %q already, and a body has at most one joint", joint.Body, movedBy[joint.Body])
+		case !unit(joint.Axis, 3):
+			v.Add(finding.Invalid, field+".axis", "a joint with a body needs an axis that is not zero")
+		}
+		movedBy[joint.Body] = joint.Name
+	}
+}
+
+func unit(vector []float64, length int) bool {
+	squares := 0.0
+	for _, x := range vector {
+		squares += x * x
+	}
+	return len(vector) == length && math.Abs(squares-1) < 1e-9
+}
+
+func (v *validator) body(name, kind, field string) bool {
+	if name == v.c.Robot.Root || v.bodies[name] != nil {
+		return true
+	}
+	v.Add(kind, field, "the robot has no body %q", name).WithHint(finding.Suggest(name, append(Names(v.c.Robot.Bodies), v.c.Robot.Root)))
+	return false
+}
+
+func (v *validator) bodyTree() {
+	if root := v.c.Robot.Root; root == World || root == "" {
+		v.Add(finding.Invalid, "robot.root", "%q cannot name a body", root)
+	}
+	reachesRoot := map[string]bool{v.c.Robot.Root: true}
+	for _, body := range v.c.Robot.Bodies {
+		field := finding.Path("robot.bodies", body.Name)
+		if body.Name == v.c.Robot.Root || body.Name == World {
+			v.Add(finding.Invalid, field, "the root and the world are not listed among the bodies")
+			return
+		}
+		if len(body.Pos) != 3 || !unit(body.QuatWxyz, 4) {
+			v.Add(finding.Invalid, field, "a body needs a position and a unit quaternion")
+		}
+		chain := map[string]bool{}
+		for at := body; !reachesRoot[at.GetName()] && at != nil; at = v.bodies[at.Parent] {
+			parent := finding.Path("robot.bodies", at.Name) + ".parent"
+			if chain[at.Name] {
+				v.Add(finding.Invalid, parent, "%q is its own ancestor", at.Name)
+				return
+			}
+			if chain[at.Name] = true; !v.body(at.Parent, finding.UnknownName, parent) {
+				return
+			}
+		}
+		maps.Copy(reachesRoot, chain)
+	}
+}
+
+func (v *validator) actuators() {
+	for _, joint := range v.c.Robot.Joints {
+		field := func(name string) string { return finding.Item("actuators."+name, joint.Name) }
+		v.stated(joint.Mode, "action-mode", field("mode"), "which channel carries the target?")
+		if command := joint.Command; command.GetPosition() == "" || command.Velocity == "" || command.Torque == "" {
+			v.Add(finding.Invalid, "action.command", "%q lacks a formula for a channel", joint.Name)
+		}
+		if low, high := Bounds(joint.Limits); joint.Mode == pb.Joint_POSITION && (joint.Q0 < low || joint.Q0 > high) {
+			f := v.Add("default-pose", field("q0"), "%s is outside the limits of %q, %s to %s", Number(joint.Q0), joint.Name, Number(low), Number(high))
+			if radians := joint.Q0 * math.Pi / 180; math.Abs(joint.Q0) > math.Pi && low <= radians && radians <= high {
+				f.Kind, f.Hint = "units", "is it in degrees? Angles are in radians"
+			}
+		}
+		if joint.Effort != nil && *joint.Effort <= 0 {
+			v.Add("gains", field("effort"), "the torque limit of %q must be above 0, or \"unknown\"", joint.Name)
+		}
+		v.gains(joint, joint.Kp, joint.Kd, field)
+	}
+}
+
+func (v *validator) gains(joint *pb.Joint, kp, kd *float64, field func(string) string) {
+	switch {
+	case kp != nil && joint.Mode == pb.Joint_POSITION && *kp <= 0:
+		v.Add("gains", field("kp"), "Kp is %s on the position joint %q, so it would not follow its target", Number(*kp), joint.Name).
+			WithHint(`give its stiffness, write "unknown", or change actuators.mode`)
+	case kp != nil && joint.Mode != pb.Joint_POSITION && *kp != 0:
+		v.Add("gains", field("kp"), "Kp is %s on the %s joint %q, which would pull it towards position 0", Number(*kp), Word(joint.Mode), joint.Name).WithHint("write 0")
+	case kd != nil && (*kd < 0 || *kd == 0 && joint.Mode == pb.Joint_VELOCITY):
+		v.Add("gains", field("kd"), "Kd is %s on the %s joint %q, so it would not follow its target", Number(*kd), Word(joint.Mode), joint.Name)
+	}
+}
+
+func (v *validator) deployment() {
+	deployment := v.c.Deployment
+	if !v.c.Robot.FixedBase {
+		v.stated(deployment.Quaternion, "quat-order", "deployment.quaternion", "in which order does the hardware report quaternions?")
+	}
+	motors := MotorOrder(v.c)
+	if len(motors) == 0 || !v.jointList(motors, "deployment.motors") {
+		return
+	}
+	listed := Positions(motors)
+	missing := slices.DeleteFunc(Names(v.c.Robot.Joints), func(name string) bool { _, ok := listed[name]; return ok })
+	if len(missing) > 0 {
+		v.Add("joint-order", "deployment.motors", "leaves out %s", finding.Some(missing, 3))
+	}
+	for _, motor := range deployment.Motors {
+		joint := v.joints[motor.Joint]
+		field := func(name string) string { return finding.Item("deployment."+name, motor.Joint) }
+		if math.Abs(motor.Sign) != 1 {
+			v.Add("sign", field("sign"), "a sign is 1 or -1")
+		}
+		if motor.Kp != nil && joint.Kp == nil {
+			v.Add("gains", field("kp"), "the trained Kp of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kp")
+		} else if motor.Kd != nil && joint.Kd == nil {
+			v.Add("gains", field("kd"), "the trained Kd of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kd")
+		}
+		v.gains(joint, motor.Kp, motor.Kd, field)
+	}
+	for _, mount := range deployment.Mounts {
+		v.mount(mount)
+	}
+}
+
+func (v *validator) mount(mount *pb.Mount) {
+	field := finding.Path("deployment.mounts", mount.Sensor)
+	frames := map[string]string{IMU: mount.Body}
+	for _, signal := range v.c.Signals {
+		if signal.Type == pb.Signal_VECTOR && signal.Frame != World && signal.Name != RootAngVel {
+			frames[signal.Name] = signal.Frame
+		}
+	}
+	frame, ok := frames[mount.Sensor]
+	switch {
+	case !ok:
+		v.Add("frame", field, "%q is neither the IMU nor a vector signal in a body's frame", mount.Sensor).WithHint(finding.Suggest(mount.Sensor, slices.Sorted(maps.Keys(frames))))
+	case !v.body(mount.Body, "frame", field+".body"):
+	case frame != mount.Body:
+		v.Add("frame", field+".body", "the signal is in the frame of %q, so its sensor must be on that body", frame)
+	case !unit(mount.QuatWxyz, 4):
+		v.Add("frame", field, "a mount needs a unit quaternion")
+	}
+}

@@ -1,0 +1,157 @@
+// Package finding is the one form in which commands report what is wrong with their input.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kinds of finding that are not fault ids.
+const (
+	Invalid      = "invalid"
+	Syntax       = "syntax"
+	UnknownField = "unknown-field"
+	UnknownJoint = "unknown-joint"
+	UnknownName  = "unknown-name"
+	TooLarge     = "too-large"
+)
+
+// Position is a place in a file. Line and Column count from 1, and are 0 where unknown.
+type Position struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+func (p Position) String() string {
+	text := p.File
+	for _, n := range []int{p.Line, p.Column} {
+		if n > 0 {
+			text += ":" + strconv.Itoa(n)
+		}
+	}
+	return text
+}
+
+// Finding is one thing that is invalid, different or refused.
+type Finding struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	Position
+	// Field is a path in the contract, such as inputs.obs.terms[2].scale.
+	Field string `json:"field,omitempty"`
+	Hint  string `json:"hint,omitempty"`
+	// Details holds the facts of the message, for programs.
+	Details any `json:"details,omitempty"`
+}
+
+// New returns a finding about a field.
+func New(kind, field, format string, args ...any) *Finding {
+	return &Finding{Kind: kind, Field: field, Message: fmt.Sprintf(format, args...)}
+}
+
+// At sets the finding's position.
+func (f *Finding) At(position Position) *Finding {
+	f.Position = position
+	return f
+}
+
+// WithHint sets the finding's second line.
+func (f *Finding) WithHint(hint string) *Finding {
+	f.Hint = hint
+	return f
+}
+
+func (f *Finding) Error() string {
+	parts := slices.DeleteFunc([]string{f.String(), f.Field, f.Message}, func(part string) bool { return part == "" })
+	text := fmt.Sprintf("%s (%s)", strings.Join(parts, ": "), f.Kind)
+	if f.Hint != "" {
+		text += "\n    " + f.Hint
+	}
+	return text
+}
+
+// List is several findings, as an error.
+type List []*Finding
+
+// Add appends a new finding, and returns it.
+func (l *List) Add(kind, field, format string, args ...any) *Finding {
+	f := New(kind, field, format, args...)
+	*l = append(*l, f)
+	return f
+}
+
+// Err returns the list as an error, or nil if it is empty.
+func (l List) Err() error {
+	if len(l) == 0 {
+		return nil
+	}
+	return l
+}
+
+func (l List) Error() string {
+	lines := make([]string, len(l))
+	for i, f := range l {
+		lines[i] = f.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// OnePerPlace sorts the findings by position, and keeps the first of each kind at each
+// place: one wrong value is one mistake, however many joints or terms it reaches.
+func (l List) OnePerPlace() List {
+	sorted := slices.Clone(l)
+	slices.SortStableFunc(sorted, func(a, b *Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return slices.CompactFunc(sorted, func(a, b *Finding) bool {
+		return a.Line > 0 && a.Position == b.Position && a.Kind == b.Kind
+	})
+}
+
+var plainKey = regexp.MustCompile(`^[\pL_#][\pL\pN_]*$`)
+
+// Path appends a key to a field path, quoted as CUE would need it.
+func Path(parent, key string) string {
+	if !plainKey.MatchString(key) {
+		key = strconv.Quote(key)
+	}
+	if parent == "" {
+		return key
+	}
+	return parent + "." + key
+}
+
+// Item appends a list index, or the name of a joint, to a field path.
+func Item[Key int | string](parent string, key Key) string {
+	return fmt.Sprintf("%s[%v]", parent, key)
+}
+
+// Source is where a field was written. Its Field differs from the path that it is filed
+// under when the value came from elsewhere, as a term's history may from its tensor.
+type Source struct {
+	Position
+	Field string
+}
+
+// Sources maps field paths to their source. The empty path is the file itself.
+type Sources map[string]Source
+
+// Locate gives each finding without a position that of its field, or of the nearest field around it.
+func (s Sources) Locate(findings List) List {
+	for _, f := range findings {
+		if f.File != "" {
+			continue
+		}
+		path := f.Field
+		for s[path].File == "" && path != "" {
+			path = path[:max(0, strings.LastIndexAny(path, ".["))]
+		}
+		f.Position, f.Field = s[path].Position, s[path].Field+f.Field[len(path):]
+	}
+	return findings.OnePerPlace()
+}

@@ -1,0 +1,136 @@
+package formula
+
+import (
+	"go/token"
+	"math/big"
+	"strconv"
+	"strings"
+)
+
+var precedence = map[string]int{
+	"||": 1, "&&": 2,
+	"==": 3, "!=": 3, "<": 3, "<=": 3, ">": 3, ">=": 3,
+	"+": 4, "-": 4, "*": 5, "/": 5, "%": 5,
+}
+
+const unaryPrecedence, postfixPrecedence = 6, 7
+
+// String prints the formula in its one canonical spelling. Fingerprints depend on it.
+func (e *Expr) String() string { return e.text(0) }
+
+func (e *Expr) text(surrounding int) string {
+	own, text := postfixPrecedence, ""
+	switch e.Kind {
+	case Number:
+		digits, _ := e.Value.FloatPrec()
+		own, text = unaryPrecedence, e.Value.FloatString(digits)
+		if surrounding < postfixPrecedence {
+			return text
+		}
+	case Name:
+		text = e.Text
+	case String:
+		text = strconv.Quote(e.Text)
+	case Unary:
+		own, text = unaryPrecedence, e.Text+e.Args[0].text(unaryPrecedence)
+		if e.Args[0].Kind == Unary {
+			text = e.Text + "(" + e.Args[0].String() + ")"
+		}
+	case Binary:
+		own = precedence[e.Text]
+		text = e.Args[0].text(own) + " " + e.Text + " " + e.Args[1].text(own+1)
+	case Call:
+		args := make([]string, len(e.Args))
+		for i, arg := range e.Args {
+			args[i] = arg.String()
+		}
+		text = e.Text + "(" + strings.Join(args, ", ") + ")"
+	case Field:
+		text = e.Args[0].text(own) + "[" + strconv.Quote(e.Text) + "]"
+		if token.IsIdentifier(e.Text) {
+			text = e.Args[0].text(own) + "." + e.Text
+		}
+	case Index:
+		text = e.Args[0].text(own) + "[" + e.Args[1].String() + "]"
+	case Slice:
+		end := ""
+		if len(e.Args) == 3 {
+			end = e.Args[2].String()
+		}
+		text = e.Args[0].text(own) + "[" + e.Args[1].String() + ":" + end + "]"
+	}
+	if own < surrounding {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+// Literal returns a formula whose value is exactly the number.
+func Literal(value *big.Rat) *Expr {
+	if value.Sign() < 0 {
+		return &Expr{Kind: Unary, Text: "-", Args: []*Expr{Literal(new(big.Rat).Neg(value))}}
+	}
+	if _, decimal := value.FloatPrec(); decimal {
+		return &Expr{Kind: Number, Value: value}
+	}
+	return &Expr{Kind: Binary, Text: "/", Args: []*Expr{Literal(new(big.Rat).SetInt(value.Num())), Literal(new(big.Rat).SetInt(value.Denom()))}}
+}
+
+// Substitute returns a copy with each name replaced by what replace gives, unless that is nil.
+func (e *Expr) Substitute(replace func(name string) *Expr) *Expr {
+	if e.Kind == Name {
+		if replacement := replace(e.Text); replacement != nil {
+			return replacement
+		}
+	}
+	out := &Expr{Kind: e.Kind, Text: e.Text, Value: e.Value}
+	for _, arg := range e.Args {
+		out.Args = append(out.Args, arg.Substitute(replace))
+	}
+	return out
+}
+
+// Mentions reports whether the formula uses a name.
+func (e *Expr) Mentions(name string) bool {
+	for _, arg := range e.Args {
+		if arg.Mentions(name) {
+			return true
+		}
+	}
+	return e.Kind == Name && e.Text == name
+}
+
+// Exact returns the value of a formula that is plain arithmetic on numbers, or nil.
+func (e *Expr) Exact() *big.Rat {
+	switch e.Kind {
+	case Number:
+		return e.Value
+	case Unary:
+		if e.Text == "-" {
+			return Arithmetic("-", new(big.Rat), e.Args[0].Exact())
+		}
+	case Binary:
+		return Arithmetic(e.Text, e.Args[0].Exact(), e.Args[1].Exact())
+	}
+	return nil
+}
+
+// Arithmetic applies +, -, * or / exactly. It returns nil for any other operator, a nil
+// operand, a division by zero, or operands so long that exactness is of no use.
+func Arithmetic(operator string, a, b *big.Rat) *big.Rat {
+	const longestBits = 2048
+	if a == nil || b == nil || a.Num().BitLen()+a.Denom().BitLen()+b.Num().BitLen()+b.Denom().BitLen() > longestBits {
+		return nil
+	}
+	switch {
+	case operator == "+":
+		return new(big.Rat).Add(a, b)
+	case operator == "-":
+		return new(big.Rat).Sub(a, b)
+	case operator == "*":
+		return new(big.Rat).Mul(a, b)
+	case operator == "/" && b.Sign() != 0:
+		return new(big.Rat).Quo(a, b)
+	}
+	return nil
+}
