@@ -1,0 +1,139 @@
+// Package interp runs an IR program directly. It is the reference for every back end.
+package interp
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/gen/ir"
+)
+
+// Machine holds one controller's state. Running a stage does not allocate.
+type Machine struct {
+	// Publish is nil if the program has no such stage.
+	Bind, Observe, Act, Publish *Stage
+
+	slots map[*ir.Slot][]float64
+}
+
+// Stage is one runnable stage. Inputs and Outputs hold a buffer per port, in the order of
+// the IR's: fill the inputs, call Run, and read the outputs.
+type Stage struct {
+	Inputs, Outputs [][]float64
+
+	ports   []*ir.Port
+	kernels []func()
+	checks  []check
+	// Results go through a second buffer, because one may be a slot that another overwrites.
+	results, commits []move
+}
+
+type check struct {
+	holds []float64
+	err   error
+}
+
+type move struct{ to, from []float64 }
+
+// New returns a machine in its reset state. Run its Bind stage before any other.
+func New(program *ir.Program) *Machine {
+	m := &Machine{slots: map[*ir.Slot][]float64{}}
+	for _, slot := range program.Slots {
+		m.slots[slot] = make([]float64, slot.Shape.Size())
+	}
+	m.Bind, m.Observe = m.compile(program.Bind), m.compile(program.Observe)
+	m.Act, m.Publish = m.compile(program.Act), m.compile(program.Publish)
+	m.Reset()
+	return m
+}
+
+// Reset starts a new episode.
+func (m *Machine) Reset() {
+	for slot, buffer := range m.slots {
+		copy(buffer, slot.Initial)
+	}
+}
+
+// BindTo runs the Bind stage. jointPlaces comes from ir.Places.
+func (m *Machine) BindTo(jointPlaces []int, scalarLast, onRobot bool) error {
+	values := map[string][]float64{
+		ir.JointPlaces:      make([]float64, len(jointPlaces)),
+		ir.PlaceJoints:      make([]float64, len(jointPlaces)),
+		ir.QuaternionPlaces: {0, 1, 2, 3},
+		ir.InOrder:          {0},
+		ir.OnRobot:          {0},
+	}
+	for joint, place := range jointPlaces {
+		values[ir.JointPlaces][joint], values[ir.PlaceJoints][place] = float64(place), float64(joint)
+	}
+	if scalarLast {
+		values[ir.QuaternionPlaces] = []float64{3, 0, 1, 2}
+	}
+	if slices.IsSorted(jointPlaces) {
+		values[ir.InOrder][0] = 1
+	}
+	if onRobot {
+		values[ir.OnRobot][0] = 1
+	}
+	for i, port := range m.Bind.ports {
+		copy(m.Bind.Inputs[i], values[port.Name])
+	}
+	return m.Bind.Run()
+}
+
+func (m *Machine) compile(source *ir.Stage) *Stage {
+	if source == nil {
+		return nil
+	}
+	stage := &Stage{ports: source.Inputs}
+	inputs := map[*ir.Port][]float64{}
+	for _, port := range source.Inputs {
+		inputs[port] = make([]float64, port.Shape.Size())
+		stage.Inputs = append(stage.Inputs, inputs[port])
+	}
+	buffers, kernels := ir.Plan(source.Roots(), func(leaf *ir.Node) []float64 {
+		if leaf.Op == ir.Input {
+			return inputs[leaf.Port]
+		}
+		return m.slots[leaf.Slot]
+	})
+	stage.kernels = kernels
+	for _, c := range source.Checks {
+		stage.checks = append(stage.checks, check{buffers[c.Holds], fmt.Errorf("%s %s", c.Subject, c.Problem)})
+	}
+	result := func(n *ir.Node) []float64 {
+		buffer := make([]float64, n.Shape.Size())
+		stage.results = append(stage.results, move{buffer, buffers[n]})
+		return buffer
+	}
+	for _, output := range source.Outputs {
+		stage.Outputs = append(stage.Outputs, result(output.Value))
+	}
+	for _, write := range source.Writes {
+		stage.commits = append(stage.commits, move{m.slots[write.Slot], result(write.Value)})
+	}
+	return stage
+}
+
+// Run computes the stage. After an error, its outputs and the machine's state are as they were.
+func (s *Stage) Run() error {
+	for i, port := range s.ports {
+		for j, v := range s.Inputs[i] {
+			s.Inputs[i][j] = port.DType.Round(v)
+		}
+	}
+	for _, kernel := range s.kernels {
+		kernel()
+	}
+	for _, c := range s.checks {
+		if slices.Contains(c.holds, 0) {
+			return c.err
+		}
+	}
+	for _, moves := range [][]move{s.results, s.commits} {
+		for _, m := range moves {
+			copy(m.to, m.from)
+		}
+	}
+	return nil
+}

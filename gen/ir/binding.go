@@ -1,0 +1,51 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+)
+
+// The inputs of the Bind stage. Arrays in the caller's order have one place per joint of the robot.
+const (
+	// JointPlaces gives each joint's place in the caller's arrays.
+	JointPlaces = "joint_places"
+	// PlaceJoints is the inverse: the joint at each place.
+	PlaceJoints = "place_joints"
+	// QuaternionPlaces gives the places of w, x, y and z in the caller's quaternions.
+	QuaternionPlaces = "quaternion_places"
+	// InOrder is true if JointPlaces is 0, 1, 2, and so on.
+	InOrder = "in_order"
+	// OnRobot is true if the deployment layer applies.
+	OnRobot = "on_robot"
+)
+
+// Places binds a caller's joint order by name, and returns JointPlaces. The caller may lack
+// joints that are not needed; they take the places after its own.
+func Places(joints []string, needed []bool, caller []string) ([]int, error) {
+	places := slices.Repeat([]int{-1}, len(joints))
+	index := make(map[string]int, len(joints))
+	for i, name := range joints {
+		index[name] = i
+	}
+	for place, name := range caller {
+		joint, ok := index[name]
+		if !ok {
+			return nil, fmt.Errorf("the contract has no joint %q", name)
+		}
+		if places[joint] >= 0 {
+			return nil, fmt.Errorf("joint %q is listed twice", name)
+		}
+		places[joint] = place
+	}
+	spare := len(caller)
+	for joint, place := range places {
+		if place < 0 && needed[joint] {
+			return nil, fmt.Errorf("joint %q is missing", joints[joint])
+		}
+		if place < 0 {
+			places[joint] = spare
+			spare++
+		}
+	}
+	return places, nil
+}

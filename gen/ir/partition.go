@@ -1,0 +1,85 @@
+package ir
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Partition makes each stage stand alone. Until then, a stage's nodes may depend on the
+// inputs of earlier stages. Each such value is now computed in the stage that first knows
+// it, and handed on through a slot. Partition also fills in the program's Slots and Funcs.
+func (p *Program) Partition() {
+	stages := p.Stages()
+	cut := partition{stages: stages, held: map[heldKey]*Slot{}}
+	for _, stage := range slices.Backward(stages) {
+		cut.stage, cut.local = stage.ID, map[*Node]*Node{}
+		for i := range stage.Checks {
+			stage.Checks[i].Holds = cut.localize(stage.Checks[i].Holds)
+		}
+		for i := range stage.Outputs {
+			stage.Outputs[i].Value = cut.localize(stage.Outputs[i].Value)
+		}
+		for i := range stage.Writes {
+			stage.Writes[i].Value = cut.localize(stage.Writes[i].Value)
+		}
+	}
+	for _, stage := range stages {
+		for _, write := range stage.Writes {
+			p.Slots = append(p.Slots, write.Slot)
+		}
+		for _, n := range Order(stage.Roots()...) {
+			if n.Op == Call && !slices.Contains(p.Funcs, n.Func) {
+				p.Funcs = append(p.Funcs, n.Func)
+			}
+		}
+	}
+}
+
+type heldKey struct {
+	value  *Node
+	writer StageID
+}
+
+type partition struct {
+	stages []*Stage
+	held   map[heldKey]*Slot
+
+	stage StageID
+	local map[*Node]*Node
+}
+
+func (p *partition) localize(n *Node) *Node {
+	if local, ok := p.local[n]; ok {
+		return local
+	}
+	local := *n
+	// State does not change between Observe and Act, and a change of shape is not worth a slot.
+	repeatable := n.Op == Read && p.stage == Act || n.Op == Broadcast || n.Op == Reshape
+	if n.Op == Const {
+		return n
+	} else if n.stage < p.stage && !repeatable {
+		local = Node{Op: Read, DType: n.DType, Shape: n.Shape, Slot: p.hold(n)}
+	} else {
+		local.Args = make([]*Node, len(n.Args))
+		for i, arg := range n.Args {
+			local.Args[i] = p.localize(arg)
+		}
+	}
+	p.local[n] = &local
+	return &local
+}
+
+// hold has an earlier stage store a value. A tick's values pass through every stage between,
+// so that Publish still sees the last committed tick after the next Observe.
+func (p *partition) hold(n *Node) *Slot {
+	key := heldKey{n, p.stage - 1}
+	if n.stage == Bind {
+		key.writer = Bind
+	}
+	if p.held[key] == nil {
+		p.held[key] = &Slot{Name: cmp.Or(n.Name, "held"), DType: n.DType, Shape: n.Shape}
+		writer := p.stages[key.writer-Bind]
+		writer.Writes = append(writer.Writes, Write{p.held[key], n})
+	}
+	return p.held[key]
+}

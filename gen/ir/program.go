@@ -1,0 +1,118 @@
+package ir
+
+import "slices"
+
+// StageID says when a value becomes known.
+type StageID int
+
+// The stages, in the order that they run. A reset is no computation: it gives every slot
+// that has an Initial that value.
+const (
+	// Bind runs once, when a controller is built.
+	Bind StageID = iota + 1
+	// Observe turns signals into the network's inputs. It writes no state, so it may be repeated.
+	Observe
+	// Act turns the network's outputs into a command, and commits the tick.
+	Act
+	// Publish recomputes the last command from fresh signals, at its own rate.
+	Publish
+)
+
+// Program is a whole controller.
+type Program struct {
+	Slots []*Slot
+	Funcs []*Func
+	// Publish is nil if the command needs no fresh signals.
+	Bind, Observe, Act, Publish *Stage
+}
+
+// Stages lists the program's stages in order.
+func (p *Program) Stages() []*Stage {
+	return slices.DeleteFunc([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, func(s *Stage) bool { return s == nil })
+}
+
+// Stage returns one of the program's stages.
+func (p *Program) Stage(id StageID) *Stage { return p.Stages()[id-Bind] }
+
+// Stage is one function of a controller. If a check fails, it has no effect at all.
+// Otherwise it sets its outputs, and then all of its writes take effect at once.
+type Stage struct {
+	ID      StageID
+	Inputs  []*Port
+	Checks  []Check
+	Outputs []Output
+	Writes  []Write
+}
+
+// Roots lists the nodes that the stage must compute.
+func (s *Stage) Roots() []*Node {
+	var roots []*Node
+	for _, check := range s.Checks {
+		roots = append(roots, check.Holds)
+	}
+	for _, output := range s.Outputs {
+		roots = append(roots, output.Value)
+	}
+	for _, write := range s.Writes {
+		roots = append(roots, write.Value)
+	}
+	return roots
+}
+
+// Port is a tensor that crosses between the caller and a stage.
+type Port struct {
+	Name  string
+	Doc   string
+	DType DType
+	Shape Shape
+}
+
+// GetName returns the port's name.
+func (p *Port) GetName() string { return p.Name }
+
+// Output gives a port its value.
+type Output struct {
+	Port  *Port
+	Value *Node
+}
+
+// Slot is memory that outlives a stage.
+type Slot struct {
+	Name  string
+	DType DType
+	Shape Shape
+	// Initial is the value after a reset. It is nil for a slot that only carries a value
+	// from one stage to a later one.
+	Initial []float64
+}
+
+// Write gives a slot its next value.
+type Write struct {
+	Slot  *Slot
+	Value *Node
+}
+
+// Problem is why a stage refuses to run.
+type Problem string
+
+// The problems, worded to follow the name of a value.
+const (
+	NotFinite Problem = "is not finite"
+	NotUnit   Problem = "is not a unit quaternion"
+)
+
+// Check fails unless every element of Holds is true.
+type Check struct {
+	Holds   *Node
+	Subject string
+	Problem Problem
+}
+
+// Func is arithmetic on a few short vectors, such as a quaternion product. It is defined
+// once, in element-wise primitives on single elements, and each back end emits it as a helper.
+type Func struct {
+	Name, Doc string
+	Params    []*Port
+	// Results holds one node of size 1 per element of the result.
+	Results []*Node
+}

@@ -1,0 +1,217 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// piece is a vector that becomes part of an input tensor, with the meaning of its elements.
+type piece struct {
+	node   *ir.Node
+	blocks []Block
+	// terms are those that the piece is made of. They have the same history.
+	terms []*Term
+}
+
+func (l *lowering) lowerInputs() {
+	for _, input := range l.Contract.Inputs {
+		before := len(l.findings)
+		terms := make([]*Term, len(input.Terms))
+		for i := range terms {
+			l.attempt(func() { terms[i] = l.lowerTerm(input, i) })
+		}
+		if len(l.findings) == before {
+			l.attempt(func() { l.assemble(input, terms) })
+		}
+	}
+	for _, link := range l.Contract.Recurrent {
+		size := contract.Size(link.Shape)
+		line := l.newDelayLine(link.Input, 1, l.zeros(size))
+		line.push(l.outputNode(link.Output))
+		state := &Term{Term: &pb.Term{Name: link.Input, Formula: "the last tick's " + link.Output}, Width: size}
+		l.addInput(Layout{Name: link.Input, Shape: link.Shape, Terms: []*Term{state}, Blocks: []Block{{Term: state}}}, line.at(ir.Observe, 1))
+	}
+}
+
+func (l *lowering) addInput(layout Layout, n *ir.Node) {
+	port := &ir.Port{Name: layout.Name, DType: ir.Float32, Shape: n.Shape}
+	l.Program.Observe.Outputs = append(l.Program.Observe.Outputs, ir.Output{Port: port, Value: n})
+	l.Inputs = append(l.Inputs, layout)
+}
+
+func (l *lowering) lowerTerm(input *pb.Input, index int) *Term {
+	source, field := input.Terms[index], contract.TermField(input, index)
+	s := l.newScope(field+".formula", observing)
+	s.feedback = source.Feedback
+	if len(source.Joints) > 0 {
+		s.joints = source.Joints
+	}
+	if len(source.Steps) > 0 {
+		s.steps = source.Steps
+	}
+	v := s.asNumbers(s.evaluate(source.Formula))
+	if source.Feedback != nil && !s.usesFeedback {
+		fail("last-action", field+".stage", "has no effect: the formula does not use previous_action")
+	}
+	onePerElement(field+".scale", "term-scale", len(source.Scale), v)
+	onePerElement(field+".clip", "clip", len(source.Clip), v)
+	n := v.node
+	if source.Order == pb.Term_CLIP_THEN_SCALE {
+		n = l.clip(n, source.Name, source.Clip...)
+	}
+	if len(source.Scale) > 0 {
+		n = l.b.Apply(ir.Mul, n, ir.Named(l.b.Floats(source.Scale...), source.Name+"_scale"))
+	}
+	if source.Order != pb.Term_CLIP_THEN_SCALE {
+		n = l.clip(n, source.Name, source.Clip...)
+	}
+	n = ir.Named(l.clip(n, input.Name, input.Clip), source.Name)
+	l.guard(l.Program.Observe, n, "term "+source.Name)
+	term := &Term{
+		Term: source, Field: field, Width: v.width(), Labels: v.labels, PerJoint: v.perJoint, Rows: v.steps, Unit: v.unit, Frame: v.frame,
+		UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, node: n,
+	}
+	if _, splat := n.Splat(); n.Note == "" && !splat {
+		n.Note = source.Name + " = " + term.Meaning()
+	}
+	return term
+}
+
+func onePerElement(field, kind string, count int, v value) {
+	if count > 1 && count != v.width() {
+		fail(kind, field, "has %d entries, but the term is %s", count, v)
+	}
+}
+
+// runs cuts a list wherever two neighbours do not belong together.
+func runs[T any](items []T, together func(a, b T) bool) [][]T {
+	var out [][]T
+	for i, item := range items {
+		if i == 0 || !together(items[i-1], item) {
+			out = append(out, nil)
+		}
+		out[len(out)-1] = append(out[len(out)-1], item)
+	}
+	return out
+}
+
+func (l *lowering) assemble(input *pb.Input, terms []*Term) {
+	field, size := finding.Path("inputs", input.Name), 0
+	for _, term := range terms {
+		frames := max(1, int(term.History.GetFrames()))
+		size += term.node.Shape.Size() * frames
+		l.newScope(term.Field, observing).checkSize(max(size, term.node.Shape.Size()*frames*int(term.History.GetStride())))
+	}
+	var framed, whole []piece
+	for _, run := range runs(terms, func(a, b *Term) bool { return shareSteps(input, a, b) }) {
+		framed = append(framed, l.joinSteps(run))
+	}
+	for _, run := range runs(framed, func(a, b piece) bool {
+		history := a.terms[0].History
+		return history.GetLayout() == pb.History_PER_FRAME && proto.Equal(history, b.terms[0].History)
+	}) {
+		whole = append(whole, l.withHistory(l.join(run)))
+	}
+	tensor, shape := l.join(whole), input.Shape
+	if len(shape) == 0 {
+		shape = []int64{1, int64(size)}
+	} else if contract.Size(shape) != size {
+		fail("term-set", field+".shape", "the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
+	}
+	l.addInput(Layout{Name: input.Name, Shape: shape, Terms: terms, Blocks: tensor.blocks}, tensor.node)
+}
+
+// shareSteps reports whether two neighbouring terms are laid out step by step.
+func shareSteps(input *pb.Input, a, b *Term) bool {
+	if len(a.Rows) < 2 || !slices.Equal(a.Rows, b.Rows) {
+		return false
+	}
+	if input.StepLayout == pb.Input_STEP_LAYOUT_UNSTATED {
+		failWith("write "+contract.Choices(input.StepLayout), "lookahead", finding.Path("inputs", input.Name)+".step_layout",
+			"not stated: do the steps of %s and %s stay with their term, or the terms with their step?", a.Name, b.Name)
+	}
+	if input.StepLayout == pb.Input_PER_STEP && (!proto.Equal(a.History, b.History) || a.History.GetLayout() == pb.History_PER_TERM) {
+		fail("history-layout", b.Field+".history", `terms that are laid out per step need one history, with the layout "per_frame"`)
+	}
+	return input.StepLayout == pb.Input_PER_STEP
+}
+
+// joinSteps lays terms with the same rows out step by step.
+func (l *lowering) joinSteps(terms []*Term) piece {
+	out := piece{terms: terms}
+	nodes := make([]*ir.Node, len(terms))
+	for i, term := range terms {
+		nodes[i] = term.node
+	}
+	out.node = l.b.Flatten(l.b.Concat(len(nodes[0].Shape)-1, nodes...))
+	offset := 0
+	for row := range max(1, len(terms[0].Rows)) {
+		for _, term := range terms {
+			out.blocks = append(out.blocks, Block{Term: term, Offset: offset, Row: row})
+			offset += term.Width
+		}
+	}
+	return out
+}
+
+func (l *lowering) join(pieces []piece) piece {
+	var out piece
+	var nodes []*ir.Node
+	offset := 0
+	for _, p := range pieces {
+		for _, block := range p.blocks {
+			block.Offset += offset
+			out.blocks = append(out.blocks, block)
+		}
+		out.terms, nodes = append(out.terms, p.terms...), append(nodes, p.node)
+		offset += p.node.Shape.Size()
+	}
+	out.node = l.b.Concat(0, nodes...)
+	return out
+}
+
+func (l *lowering) withHistory(frame piece) piece {
+	history := frame.terms[0].History
+	if history == nil {
+		return frame
+	}
+	name, width := frame.terms[0].Name, frame.node.Shape.Size()
+	if len(frame.terms) > 1 {
+		name = ir.Named(frame.node, "frame").Name
+	}
+	fill := frame.node
+	if history.Fill == pb.History_ZEROS {
+		fill = l.zeros(width)
+	}
+	var ages []int
+	for i := range history.Frames {
+		ages = append(ages, int(i*history.Stride))
+	}
+	line := l.newDelayLine(name+"_history", ages[len(ages)-1], fill)
+	line.push(frame.node)
+	now := l.b.Reshape(frame.node, 1, width)
+	out := piece{terms: frame.terms}
+	if history.Order == pb.History_OLDEST_FIRST {
+		slices.Reverse(ages)
+		out.node = l.b.Concat(0, line.past(ir.Observe, ages[:len(ages)-1]...), now)
+	} else {
+		out.node = l.b.Concat(0, now, line.past(ir.Observe, ages[1:]...))
+	}
+	out.node.Note = fmt.Sprintf("%s: %d frames, %s", name, history.Frames, strings.ReplaceAll(contract.Word(history.Order), "_", " "))
+	out.node = l.b.Flatten(out.node)
+	for i, age := range ages {
+		for _, block := range frame.blocks {
+			block.Offset, block.Age = block.Offset+i*width, age
+			out.blocks = append(out.blocks, block)
+		}
+	}
+	return out
+}

@@ -1,0 +1,164 @@
+package lower
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// unitSlack is how far a quaternion's squared length may be from 1: about 1% in length.
+const unitSlack = 0.02
+
+// sensors turns one stage's signals, as the caller gives them, into the policy's conventions.
+type sensors struct {
+	*lowering
+	stage      ir.StageID
+	ports      map[string]*ir.Port
+	jointsRead map[string]map[string]bool
+}
+
+func (l *lowering) newSensors(stage ir.StageID) *sensors {
+	return &sensors{lowering: l, stage: stage, ports: map[string]*ir.Port{}, jointsRead: map[string]map[string]bool{}}
+}
+
+func (s *sensors) width(signal *pb.Signal) int {
+	switch signal.Type {
+	case pb.Signal_PER_JOINT:
+		return len(s.Contract.Robot.Joints)
+	case pb.Signal_VECTOR:
+		return 3
+	case pb.Signal_QUATERNION:
+		return 4
+	default:
+		return contract.Size(signal.Shape)
+	}
+}
+
+func (s *sensors) raw(signal *pb.Signal) *ir.Node {
+	if s.ports[signal.Name] == nil {
+		shape := ir.Shape{s.width(signal)}
+		if signal.PerStep {
+			shape = ir.Shape{len(s.Steps), shape[0]}
+		}
+		s.ports[signal.Name] = &ir.Port{Name: signal.Name, Doc: signal.Description, DType: ir.Float32, Shape: shape}
+		s.jointsRead[signal.Name] = map[string]bool{}
+		s.Used[signal.Name] = true
+	}
+	return s.b.Input(s.stage, s.ports[signal.Name])
+}
+
+// read gives a signal, cut to the joints and steps if it has such axes.
+func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value {
+	v := value{node: s.raw(signal), unit: signal.Unit, frame: signal.Frame, labels: signal.Names}
+	if signal.PerStep {
+		rows := make([]int, len(steps))
+		for i, step := range steps {
+			rows[i], _ = slices.BinarySearch(s.Steps, step)
+		}
+		v.node, v.steps = s.b.Pick(v.node, 0, rows...), steps
+	}
+	switch signal.Type {
+	case pb.Signal_PER_JOINT:
+		v.node, v.labels, v.perJoint = s.readJoints(signal, v.node, joints), joints, true
+	case pb.Signal_VECTOR:
+		v.node, v.labels = s.unmount(signal, v.node), xyz
+	case pb.Signal_QUATERNION:
+		if deployment := s.Contract.Deployment; len(deployment.Motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
+			failWith("write "+contract.Choices(deployment.Quaternion), "quat-order", "deployment.quaternion", "not stated: in which order does the hardware give %s?", signal.Name)
+		}
+		unit := s.call("normalize", s.b.Gather(v.node, v.lastAxis(), s.quaternionPlaces))
+		unit.AssumeBound(1 + unitSlack)
+		v.node, v.kind, v.to = s.unmount(signal, unit), quaternion, contract.World
+	}
+	ir.Named(v.node, signal.Name)
+	return v
+}
+
+func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *ir.Node {
+	for _, joint := range joints {
+		s.jointsRead[signal.Name][joint], s.Needed[s.jointIndex[joint]] = true, true
+	}
+	n := s.fromCaller(raw, joints)
+	if signal.Name == contract.JointPos {
+		n = s.b.Apply(ir.Sub, n, s.motorZero(joints))
+	}
+	if signal.Name == contract.JointPos || signal.Name == contract.JointVel || signal.Name == contract.JointTorque {
+		n = s.b.Apply(ir.Mul, n, s.motorSign(joints))
+	}
+	if len(joints) == 1 {
+		ir.Named(n, joints[0]+"_"+signal.Name)
+	}
+	return n
+}
+
+// standard reads a signal that lowering itself needs. field is blamed if the contract lacks it.
+func (s *sensors) standard(name, field string, joints ...string) *ir.Node {
+	signal, want := s.signals[name], pb.Signal_PER_JOINT
+	if name == contract.RootQuat {
+		want = pb.Signal_QUATERNION
+	} else if name == contract.RootPos {
+		want = pb.Signal_VECTOR
+	}
+	if signal.GetType() != want || signal.PerStep {
+		fail("metadata-gap", field, "this needs the standard signal %s", name)
+	}
+	refusePrivileged(signal, field)
+	return s.read(signal, joints, nil).node
+}
+
+func refusePrivileged(signal *pb.Signal, field string) {
+	if signal.Source == pb.Signal_PRIVILEGED {
+		failWith(fmt.Sprintf(`if your robot does supply it, say so: signals: %q: source: "estimated"`, signal.Name),
+			"privileged-signal", field, "%s is privileged: a simulator knows it and a robot does not, so the actor may not use it", signal.Name)
+	}
+}
+
+// unmount takes a sensor's mounting out of its reading, on the robot.
+func (s *sensors) unmount(signal *pb.Signal, reading *ir.Node) *ir.Node {
+	sensor := signal.Name
+	if sensor == contract.RootQuat || sensor == contract.RootAngVel {
+		sensor = contract.IMU
+	}
+	mounts := s.Contract.Deployment.Mounts
+	at := slices.IndexFunc(mounts, func(m *pb.Mount) bool { return m.Sensor == sensor })
+	if at < 0 {
+		return reading
+	}
+	sensorToBody := ir.Named(s.b.Floats(mounts[at].QuatWxyz...), sensor+"_mount")
+	var corrected *ir.Node
+	if sensor != contract.IMU {
+		corrected = s.call("rotate", sensorToBody, reading)
+	} else {
+		carrier := s.pose(mounts[at].Body, pose{}, "deployment.mounts.imu")
+		sensorToRoot := ir.Named(s.compose(carrier.quat, sensorToBody), "imu_to_root")
+		if signal.Type == pb.Signal_QUATERNION {
+			corrected = s.call("quat_mul", reading, s.call("conjugate", sensorToRoot))
+		} else {
+			corrected = s.b.Apply(ir.Sub, s.call("rotate", sensorToRoot, reading), carrier.spin())
+		}
+	}
+	return s.b.Apply(ir.Select, s.onRobot, corrected, reading)
+}
+
+// declare gives a stage the ports that were read, and puts their checks ahead of its others.
+func (s *sensors) declare(stage *ir.Stage) {
+	var checks []ir.Check
+	for _, name := range slices.Sorted(maps.Keys(s.ports)) {
+		stage.Inputs = append(stage.Inputs, s.ports[name])
+		raw, read := s.raw(s.signals[name]), s.jointsRead[name]
+		if len(read) > 0 && len(read) < len(s.Needed) {
+			// A caller need not fill in joints that nothing reads.
+			raw = s.fromCaller(raw, slices.DeleteFunc(contract.Names(s.Contract.Robot.Joints), func(joint string) bool { return !read[joint] }))
+		}
+		checks = append(checks, s.finiteCheck(raw, "signal "+name))
+		if s.signals[name].Type == pb.Signal_QUATERNION {
+			excess := s.b.Apply(ir.Abs, s.b.Apply(ir.Sub, s.call("squared_length", raw), s.b.Floats(1)))
+			checks = append(checks, ir.Check{Holds: s.b.Apply(ir.LessEqual, excess, s.b.Floats(unitSlack)), Subject: "signal " + name, Problem: ir.NotUnit})
+		}
+	}
+	stage.Checks = append(checks, stage.Checks...)
+}

@@ -1,0 +1,171 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/formula"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// tick counts the ticks since the reset.
+func (l *lowering) tick(stage ir.StageID) *ir.Node {
+	if l.tickSlot == nil {
+		l.tickSlot = &ir.Slot{Name: "tick", DType: ir.Int64, Shape: ir.Shape{1}, Initial: []float64{0}}
+	}
+	return l.b.Read(stage, l.tickSlot)
+}
+
+// before reports whether fewer than count ticks have passed since the reset.
+func (l *lowering) before(stage ir.StageID, count int) *ir.Node {
+	condition := l.b.Apply(ir.Less, l.tick(stage), l.b.Ints(count))
+	if count == 1 {
+		ir.Named(condition, "first_tick")
+	}
+	return condition
+}
+
+// delayLine remembers a vector's last few values, oldest first. All state is one: history,
+// the fed-back action, filters, recurrent state and the contract's own.
+type delayLine struct {
+	*lowering
+	slot *ir.Slot
+	// fill stands in for values from before the reset. It is evaluated on the reset tick.
+	fill *ir.Node
+}
+
+func (l *lowering) newDelayLine(name string, depth int, fill *ir.Node) *delayLine {
+	row := fill.Data
+	if fill.Op != ir.Const {
+		row = make([]float64, fill.Shape.Size())
+	}
+	slot := &ir.Slot{Name: name, DType: fill.DType, Shape: ir.Shape{depth, len(row)}, Initial: slices.Repeat(row, depth)}
+	return &delayLine{l, slot, l.b.Flatten(fill)}
+}
+
+func (l *lowering) zeros(width int) *ir.Node { return l.b.Floats(make([]float64, width)...) }
+
+// past gives one row for each age, in ticks from 1 to the line's depth.
+func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
+	rows := make([]int, len(ages))
+	for i, age := range ages {
+		rows[i] = d.slot.Shape[0] - age
+	}
+	kept := d.b.Pick(d.b.Read(stage, d.slot), 0, rows...)
+	if d.fill.Op == ir.Const {
+		return kept
+	}
+	return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
+}
+
+// at gives the vector of one age.
+func (d *delayLine) at(stage ir.StageID, age int) *ir.Node { return d.b.Flatten(d.past(stage, age)) }
+
+// push has the tick end by recording a value.
+func (d *delayLine) push(now *ir.Node) {
+	next := d.b.Reshape(now, 1, d.slot.Shape[1])
+	if depth := d.slot.Shape[0]; depth > 1 {
+		ages := ir.Span(1, depth)
+		slices.Reverse(ages)
+		next = d.b.Concat(0, d.past(ir.Act, ages...), next)
+	}
+	d.Program.Act.Writes = append(d.Program.Act.Writes, ir.Write{Slot: d.slot, Value: next})
+}
+
+// stateVariable is state that the contract declares. It gets a line when a formula first uses it.
+type stateVariable struct {
+	*pb.State
+	line    *delayLine
+	old     value
+	updated *value
+}
+
+// state gives a variable as the scope sees it.
+func (s *scope) state(v *stateVariable) value {
+	if v.line == nil {
+		s.startState(v)
+	}
+	if v.When == pb.State_BEFORE_READ && s.phase > beforeRead {
+		return s.update(v)
+	}
+	return v.old
+}
+
+func (l *lowering) startState(v *stateVariable) {
+	field := finding.Path("state", v.Name)
+	s, update := l.newScope(field+".initial", initialising), l.newScope(field+".update", acting).parse(v.Update)
+	v.old = s.evaluate(v.Initial)
+	if l.UsesDt[v.Name] = update.Mentions("dt"); l.UsesDt[v.Name] && v.old.exact != nil && countsTime(update, v.Name) {
+		v.old = s.wholeTicks(v.old)
+	}
+	v.line = l.newDelayLine(v.Name, 1, v.old.node)
+	v.old.node, v.old.exact = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...), nil
+	l.Used[v.Name] = true
+	l.pendingState = append(l.pendingState, v)
+}
+
+// countsTime reports whether an update does no more than add dt, restart, wrap or stop.
+func countsTime(e *formula.Expr, self string) bool {
+	operands := e.Args
+	switch {
+	case e.Kind == formula.Name:
+		return e.Text == self || e.Text == "dt"
+	case e.Exact() != nil:
+		return true
+	case e.Kind == formula.Call && e.Text == "select" && len(e.Args) == 3:
+		operands = e.Args[1:]
+	case !slices.Contains([]string{"+", "-", "%", "min", "max"}, e.Text) || e.Kind != formula.Binary && e.Kind != formula.Call:
+		return false
+	}
+	return !slices.ContainsFunc(operands, func(operand *formula.Expr) bool { return !countsTime(operand, self) })
+}
+
+func (s *scope) wholeTicks(v value) value {
+	ticks := s.ticks(v)
+	if ticks == nil {
+		s.failWith("for a period that is not, let the clock run on and read it with cycle(clock, period)",
+			"rate", "each time in a clock must be a whole number of ticks of %s s", contract.RatText(s.dt))
+	}
+	return value{node: ticks, kind: duration, unit: seconds}
+}
+
+func (l *lowering) update(v *stateVariable) value {
+	if v.updated != nil {
+		return *v.updated
+	}
+	s := l.newScope(finding.Path("state", v.Name)+".update", acting)
+	if v.When == pb.State_BEFORE_READ {
+		s.phase = beforeRead
+	}
+	next := s.evaluate(v.Update)
+	switch v.old.kind {
+	case duration:
+		next = s.wholeTicks(next)
+	case numbers:
+		next = s.asNumbers(next)
+	}
+	if next.kind != v.old.kind || next.width() != 1 && next.width() != v.old.width() || next.steps != nil && !slices.Equal(next.steps, v.old.steps) {
+		s.failWith(`the initial value fixes the type and the width: write false, zeros(3) or "0 * q0", for instance`,
+			finding.Invalid, "the update gives %s, but the initial value is %s", next, v.old)
+	}
+	if next.perJoint && v.old.perJoint {
+		next = s.restrict(next, v.old.labels, "the update")
+	}
+	s.sameFrame(v.old.frame, next.frame)
+	updated := v.old
+	updated.node = ir.Named(l.b.Broadcast(next.node, v.old.node.Shape), v.Name)
+	v.updated = &updated
+	return updated
+}
+
+func (l *lowering) lowerStateUpdates() {
+	// An update may use state that nothing has used yet, which lengthens the list.
+	for i := 0; i < len(l.pendingState); i++ {
+		v := l.pendingState[i]
+		next := l.update(v).node
+		l.guard(l.Program.Act, next, "state "+v.Name)
+		v.line.push(next)
+	}
+}
