@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/internal/generate"
+	"github.com/lockstep/lockstep/internal/load"
+)
+
+func (a *app) genCommand() *cobra.Command {
+	var dir, packageName string
+	var languages []string
+	var check bool
+	command := a.contractCommand("gen CONTRACT -o DIR", "Generate a controller package", 1, func(loaded *load.Loaded, _ []string) error {
+		request, err := gen.NewRequest(loaded.Controller)
+		if err != nil {
+			return err
+		}
+		request.Package = cmp.Or(packageName, request.Package)
+		files, err := generate.Files(request, languages)
+		if err != nil {
+			return err
+		}
+		store, outcome := generate.Write, "wrote %d files of package %s in %s"
+		if check {
+			store, outcome = generate.Check, "%d files of package %s are up to date in %s"
+		}
+		if err := store(dir, files); err != nil {
+			return err
+		}
+		var paths []string
+		for _, file := range files {
+			paths = append(paths, filepath.Join(dir, file.Path))
+		}
+		a.result = map[string]any{"files": paths, "fingerprint": request.Fingerprint}
+		a.say(outcome, len(files), request.Package, dir)
+		return nil
+	})
+	outputFlag(command, &dir, "the `folder` of the package")
+	command.Flags().StringSliceVar(&languages, "lang", []string{"go"}, "any of "+strings.Join(generate.Languages(), ", "))
+	command.Flags().StringVar(&packageName, "package", "", "the package's `name`, if not the contract's")
+	command.Flags().BoolVar(&check, "check", false, "write nothing, and exit 1 if the folder is stale")
+	return command
+}

@@ -1,0 +1,135 @@
+// Command lockstep checks a robot policy's contract, and derives code and metadata from it.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/load"
+)
+
+// The exit codes.
+const (
+	exitFine     = 0
+	exitFindings = 1
+	exitFailed   = 2
+)
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+// app holds the flags that commands share, and what a command has to say.
+type app struct {
+	json       bool
+	deployment string
+
+	// text is printed after any findings. With --json, the fields of result join them.
+	text   string
+	result any
+}
+
+func run(args []string, stdout, stderr io.Writer) int {
+	a := &app{}
+	root := &cobra.Command{
+		Use:   "lockstep",
+		Short: "Write a robot policy's contract once, and derive the rest",
+		Long: `Write a robot policy's contract once, and derive the rest.
+
+A CONTRACT is a .cue file or a stamped .onnx model.
+Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
+	root.AddCommand(a.initCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.replayCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return a.finish(root.Execute(), stdout, stderr)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
+
+func (a *app) finish(err error, stdout, stderr io.Writer) int {
+	code := exitFine
+	findings, found := errors.AsType[finding.List](err)
+	if found {
+		code = exitFindings
+	} else if err != nil {
+		code, findings = exitFailed, finding.List{finding.New("could-not-run", "", "%v", err)}
+		_, _ = fmt.Fprintln(stderr, "lockstep:", err)
+	}
+	output := a.text
+	if a.json {
+		output = a.asJSON(findings)
+	} else if found {
+		output = findings.Error() + "\n" + a.text
+	}
+	if _, err := io.WriteString(stdout, output); err != nil {
+		return exitFailed
+	}
+	return code
+}
+
+func (a *app) asJSON(findings finding.List) string {
+	// Results are plain structures of finite numbers and text, which always encode.
+	fields := map[string]json.RawMessage{}
+	if a.result != nil {
+		result, _ := json.Marshal(a.result)
+		_ = json.Unmarshal(result, &fields)
+	}
+	fields["findings"], _ = json.Marshal(append(finding.List{}, findings...))
+	text, _ := json.MarshalIndent(fields, "", "  ")
+	return string(text) + "\n"
+}
+
+func (a *app) say(format string, args ...any) { a.text += fmt.Sprintf(format, args...) + "\n" }
+
+// contractCommand returns a command whose first argument is a contract. Its usage line names each argument.
+func (a *app) contractCommand(use, short string, arguments int, do func(loaded *load.Loaded, rest []string) error) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: argumentCount(arguments, arguments), RunE: func(_ *cobra.Command, args []string) error {
+		loaded, err := load.Contract(args[0], a.deployment)
+		if err != nil {
+			return err
+		}
+		return do(loaded, args[1:])
+	}}
+	a.deploymentFlag(command)
+	return command
+}
+
+func (a *app) deploymentFlag(command *cobra.Command) {
+	command.Flags().StringVar(&a.deployment, "deployment", "", "a CUE `file` whose deployment replaces the contract's whole")
+}
+
+func argumentCount(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s", command.UseLine())
+		}
+		return nil
+	}
+}
+
+// outputFlag adds the required flag -o.
+func outputFlag(command *cobra.Command, value *string, usage string) {
+	command.Flags().StringVarP(value, "out", "o", "", usage)
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if *value == "" {
+			return fmt.Errorf("-o is required; usage: %s", command.UseLine())
+		}
+		return nil
+	}
+}

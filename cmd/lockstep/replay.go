@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/engine"
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/trace"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	options := replay.Defaults()
+	var tolerance float64
+	var command *cobra.Command
+	command = a.contractCommand("replay CONTRACT TRACE", "Recompute a trace, and compare its inputs and commands", 2, func(loaded *load.Loaded, args []string) error {
+		if command.Flags().Changed("tolerance") {
+			if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
+				return errors.New("--tolerance must be a finite number, at least 0")
+			}
+			options.InputTolerance, options.CommandTolerance = tolerance, tolerance
+		}
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		ticks, err := trace.NewReader(file, args[0])
+		if err != nil {
+			return err
+		}
+		report, err := replay.Run(loaded.Controller, ticks, options)
+		if err != nil {
+			return err
+		}
+		if a.result = report; report.Findings == nil {
+			a.sayAgreement(args[0], report, options)
+		}
+		return report.Findings.Err()
+	})
+	command.Flags().StringVar(&options.Via, "via", options.Via, "the back end: one of "+strings.Join(engine.Names(), ", "))
+	command.Flags().Float64Var(&tolerance, "tolerance", 0, fmt.Sprintf("the largest error allowed, in place of %g for inputs and %g for commands", options.InputTolerance, options.CommandTolerance))
+	return command
+}
+
+func (a *app) sayAgreement(path string, report *replay.Report, options replay.Options) {
+	a.say("%s: %d ticks in %d episodes agree, via %s", path, report.Ticks, report.Episodes, options.Via)
+	if report.InputError != nil {
+		a.say("  inputs:   largest error %.2g, allowed %g", *report.InputError, options.InputTolerance)
+	}
+	if report.CommandError != nil {
+		a.say("  commands: largest error %.2g, allowed %g", *report.CommandError, options.CommandTolerance)
+	}
+	if len(report.Absent) > 0 {
+		a.say("  not in the trace, so not compared: %s", strings.Join(report.Absent, ", "))
+	}
+}

@@ -1,0 +1,178 @@
+package golang
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/loops"
+)
+
+var sentinels = map[ir.Problem]string{ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit"}
+
+func (g *generator) controller(file *jen.File) {
+	g.packageDoc(file)
+	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
+	g.structure(file, "State", "is what the robot or the simulator reports on one tick.", observe.Inputs)
+	g.structure(file, "Inputs", "holds the network's input tensors, flattened.", observe.Outputs)
+	g.tensors(file, "in", "Inputs", observe.Outputs)
+	g.structure(file, "Outputs", "holds the network's output tensors, flattened.", act.Inputs)
+	g.tensors(file, "out", "Outputs", act.Inputs)
+	g.structure(file, "Command", "is what to send to the motors. Each applies Kp*(Position-q) + Kd*(Velocity-dq) + Torque.", act.Outputs)
+	g.controllerType(file)
+	g.reset(file)
+	g.step(file, "Observe", observe, [2]string{"s", "State"}, [2]string{"in", "Inputs"}, "bound", map[string]bool{"observed": true},
+		"fills the network's inputs for this tick. Only Act ends a tick, so it may be called again with newer state.")
+	g.step(file, "Act", act, [2]string{"out", "Outputs"}, [2]string{"cmd", "Command"}, "observed", map[string]bool{"observed": false, "acted": true},
+		"turns the network's outputs into the command, and ends the tick that Observe began.")
+	if publish := g.code.Stages[ir.Publish]; publish != nil {
+		g.step(file, "Publish", publish, [2]string{"s", "State"}, [2]string{"cmd", "Command"}, "acted", nil,
+			"recomputes the last command from fresh state. Call it each time that you send to the motors.")
+	}
+	g.bind(file)
+	for _, helper := range g.Program.Funcs {
+		g.helper(file, helper)
+	}
+	g.variables(file)
+}
+
+func (g *generator) packageDoc(file *jen.File) {
+	doc := fmt.Sprintf("Package %s builds a policy's inputs and turns its outputs into motor commands.\n", g.Package)
+	if g.Description != "" {
+		doc += "\n" + g.Description + "\n"
+	}
+	doc += "\nCheck the model with [CheckModel], and build a [Controller]. Then, on every tick, call\n[Controller.Observe], run the network, and call [Controller.Act]."
+	for _, line := range gen.CommentLines(doc) {
+		file.PackageComment(commentLine(line))
+	}
+}
+
+func (g *generator) structure(file *jen.File, name, doc string, ports []*loops.Array) {
+	names := gen.NewNamer(nil, "Tensors")
+	file.Add(commentLines(name + " " + doc))
+	file.Type().Id(name).StructFunc(func(fields *jen.Group) {
+		for _, port := range ports {
+			field := names.Take(exported(port.Name))
+			g.fields[[2]string{name, port.Name}] = field
+			fields.Add(commentLines(field + " holds " + strings.Join(g.Docs[port.Port], "\n")))
+			fields.Id(field).Add(arrayType(port))
+		}
+	}).Line()
+}
+
+func (g *generator) tensors(file *jen.File, receiver, structure string, ports []*loops.Array) {
+	entries := jen.Dict{}
+	for _, port := range ports {
+		entries[jen.Lit(port.Name)] = jen.Id(receiver).Dot(g.fields[[2]string{structure, port.Name}]).Index(jen.Empty(), jen.Empty())
+	}
+	result := jen.Map(jen.String()).Index().Float32()
+	file.Add(commentLines("Tensors gives each field by its name in the model. The slices share the fields' memory, so call it once."))
+	file.Func().Params(jen.Id(receiver).Op("*").Id(structure)).Id("Tensors").Params().Add(result).Block(jen.Return(result.Clone().Values(entries))).Line()
+}
+
+func (g *generator) controllerType(file *jen.File) {
+	file.Add(commentLines("Controller holds what lasts from tick to tick. Build one with [ForSimulator]" + map[bool]string{true: " or [ForRobot]"}[g.ForRobot] +
+		".\nIts methods do not allocate, and are not for concurrent use. One that returns an error has changed nothing."))
+	file.Type().Id("Controller").StructFunc(func(fields *jen.Group) {
+		fields.List(jen.Id("bound"), jen.Id("observed"), jen.Id("acted")).Bool()
+		fields.Id("order").Index(jen.Id("NumJoints")).Int64()
+		for _, slot := range g.code.Slots {
+			fields.Id(g.names[slot]).Add(arrayType(slot))
+		}
+	}).Line()
+}
+
+func (g *generator) reset(file *jen.File) {
+	file.Add(commentLines("Reset starts an episode: history, clocks, filters and recurrent state begin anew."))
+	file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id("Reset").Params().BlockFunc(func(body *jen.Group) {
+		body.List(jen.Id("c").Dot("observed"), jen.Id("c").Dot("acted")).Op("=").List(jen.False(), jen.False())
+		for _, slot := range g.code.Slots {
+			if slot.Data != nil {
+				body.Id("c").Dot(g.names[slot]).Op("=").Add(arrayValue(slot))
+			}
+		}
+	}).Line()
+}
+
+func arrayValue(array *loops.Array) *jen.Statement {
+	if array.Scalar {
+		return literal(array.DType, array.Data[0])
+	}
+	if !slices.ContainsFunc(array.Data, func(v float64) bool { return v != 0 }) {
+		return arrayType(array).Values()
+	}
+	return arrayType(array).Add(items(array.Data, 8, func(v any) *jen.Statement { return literal(array.DType, v.(float64)) }))
+}
+
+// step writes a method that needs one flag of the controller to be set, and sets others.
+// from and to each give a parameter's name and type.
+func (g *generator) step(file *jen.File, name string, code *loops.Function, from, to [2]string, needs string, sets map[string]bool, doc string) {
+	f := g.newFunction(from[0], to[0])
+	for param, ports := range map[[2]string][]*loops.Array{from: code.Inputs, to: code.Outputs} {
+		for _, port := range ports {
+			f.spelling[port] = []string{param[0], g.fields[[2]string{param[1], port.Name}]}
+		}
+	}
+	body := []jen.Code{jen.If(jen.Op("!").Id("c").Dot(needs)).Block(jen.Return(jen.Id("ErrOutOfTurn")))}
+	body = append(append(body, f.block(code.Body)...), jen.Empty())
+	for _, flag := range slices.Sorted(maps.Keys(sets)) {
+		body = append(body, jen.Id("c").Dot(flag).Op("=").Lit(sets[flag]))
+	}
+	file.Add(commentLines(name + " " + doc))
+	file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id(name).
+		Params(jen.Id(from[0]).Op("*").Id(from[1]), jen.Id(to[0]).Op("*").Id(to[1])).Error().
+		Block(append(body, jen.Return(jen.Nil()))...).Line()
+}
+
+func (g *generator) bind(file *jen.File) {
+	code, f := g.code.Stages[ir.Bind], g.newFunction()
+	var params []jen.Code
+	for _, port := range code.Inputs {
+		port.Scalar = port.DType == ir.Bool
+		f.spelling[port] = []string{f.locals.Take(unexported(port.Name))}
+		params = append(params, f.array(port).Add(arrayType(port)))
+	}
+	file.Add(commentLines("bind computes what depends only on the caller's conventions."))
+	file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id("bind").Params(params...).Block(f.block(code.Body)...).Line()
+}
+
+func (g *generator) helper(file *jen.File, helper *ir.Func) {
+	code, f := g.code.Helpers[helper], g.newFunction()
+	out := code.Outputs[0]
+	var params, results, blanks, ends []jen.Code
+	for _, array := range slices.Concat(code.Outputs, code.Inputs) {
+		f.spelling[array] = []string{f.locals.Take(array.Name)}
+		switch {
+		case !array.Scalar:
+			params = append(params, f.array(array).Index().Float32())
+			blanks, ends = append(blanks, jen.Id("_")), append(ends, f.array(array).Index(jen.Lit(array.Size-1)))
+		case array == out:
+			results = append(results, f.array(array).Float32())
+		default:
+			params = append(params, f.array(array).Float32())
+		}
+	}
+	body := append([]jen.Code{jen.List(blanks...).Op("=").List(ends...).Comment("one bounds check each")}, f.block(code.Body)...)
+	if out.Scalar {
+		body = append(body, jen.Return(f.array(out)))
+	}
+	file.Add(commentLines(g.helperNames[helper] + " " + helper.Doc))
+	file.Func().Id(g.helperNames[helper]).Params(params...).Params(results...).Block(body...).Line()
+}
+
+func (g *generator) variables(file *jen.File) {
+	for _, table := range g.code.Tables {
+		file.Var().Id(g.names[table]).Op("=").Add(arrayValue(table)).Line()
+	}
+	file.Comment("The errors are made once, so that a failing step does not allocate either.")
+	file.Var().DefsFunc(func(defs *jen.Group) {
+		for _, key := range g.failures {
+			defs.Id(g.errorNames[key]).Op("=").Qual("fmt", "Errorf").Call(jen.Lit("%s %w"), jen.Lit(key.subject), jen.Id(sentinels[key.problem]))
+		}
+	})
+}

@@ -1,0 +1,107 @@
+// Package golang generates a Go package that needs only the standard library.
+package golang
+
+import (
+	"bytes"
+	"fmt"
+	"go/format"
+	"go/token"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/loops"
+	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/templates"
+)
+
+// failure identifies one of the errors that a step can return.
+type failure struct {
+	subject string
+	problem ir.Problem
+}
+
+type generator struct {
+	*gen.Request
+	code *loops.Program
+
+	globals     *gen.Namer
+	names       map[*loops.Array]string
+	helperNames map[*ir.Func]string
+	failures    []failure
+	errorNames  map[failure]string
+	// fields gives the field of a structure, by the structure and the name of the port.
+	fields map[[2]string]string
+	// uses marks the functions of numeric.go that the code calls.
+	uses map[string]bool
+}
+
+// Generate returns the files of the package.
+func Generate(request *gen.Request) ([]gen.File, error) {
+	if name := request.Package; !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {
+		return nil, fmt.Errorf("%q cannot name a Go package that others import: choose another with --package", name)
+	}
+	g := newGenerator(request)
+	var files []gen.File
+	for _, part := range []struct {
+		name  string
+		write func(*jen.File)
+	}{{"constants.go", g.constants}, {"controller.go", g.controller}, {"metadata.go", g.metadata}} {
+		file := jen.NewFile(request.Package)
+		for _, line := range request.Header() {
+			file.HeaderComment(line)
+		}
+		part.write(file)
+		var text bytes.Buffer
+		if err := file.Render(&text); err != nil {
+			return nil, err
+		}
+		files = append(files, gen.File{Path: part.name, Data: text.Bytes()})
+	}
+	for _, name := range []string{"binding.go", "model.go", "numeric.go"} {
+		text, err := g.fromTemplate(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, gen.File{Path: name, Data: text})
+	}
+	return files, nil
+}
+
+func newGenerator(request *gen.Request) *generator {
+	g := &generator{
+		Request: request, code: loops.Compile(request.Program), globals: gen.NewNamer(nil, reservedNames()...),
+		names: map[*loops.Array]string{}, helperNames: map[*ir.Func]string{}, errorNames: map[failure]string{}, uses: map[string]bool{}, fields: map[[2]string]string{},
+	}
+	for _, helper := range request.Program.Funcs {
+		g.helperNames[helper] = g.globals.Take(unexported(helper.Name))
+	}
+	for _, table := range g.code.Tables {
+		g.names[table] = g.globals.Take(unexported(table.Name + " table"))
+	}
+	fields := gen.NewNamer(gen.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order")
+	for _, slot := range g.code.Slots {
+		g.names[slot] = fields.Take(unexported(slot.Name))
+	}
+	for _, stage := range request.Program.Stages() {
+		for _, check := range stage.Checks {
+			if key := (failure{check.Subject, check.Problem}); g.errorNames[key] == "" {
+				g.failures = append(g.failures, key)
+				g.errorNames[key] = g.globals.Take("err" + exported(check.Subject) + sentinels[check.Problem][len("Err"):])
+			}
+		}
+	}
+	return g
+}
+
+func (g *generator) fromTemplate(name string) ([]byte, error) {
+	text, err := templates.Render("go/"+name+".tmpl", map[string]any{
+		"Request": g.Request, "Uses": g.uses,
+		"FingerprintKey": stamp.FingerprintKey, "VersionKey": stamp.VersionKey, "WeightsKey": stamp.WeightsKey,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return format.Source(text)
+}

@@ -1,0 +1,46 @@
+package golang
+
+import (
+	"go/token"
+	"go/types"
+	"regexp"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/loops"
+)
+
+// buildConstraint matches the one directive that may follow a space, and that gofmt would move to the top of the file.
+var buildConstraint = regexp.MustCompile(`^(\s*\+)build`)
+
+func exported(text string) string {
+	var name strings.Builder
+	for _, word := range gen.Words(text) {
+		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return name.String()
+}
+
+func unexported(text string) string {
+	name := exported(text)
+	return strings.ToLower(name[:1]) + name[1:]
+}
+
+// templateNames are the unexported and imported names in templates/go.
+const templateNames = `allFinite bind binary crypto errors fmt hex maps math metadata needed newController placesOf readField sha256 slices`
+
+// reservedNames lists what a table or a local variable may not be called.
+func reservedNames() []string {
+	names := append(types.Universe.Names(), strings.Fields(templateNames+" c init main")...)
+	for keyword := token.BREAK; keyword <= token.VAR; keyword++ {
+		names = append(names, keyword.String())
+	}
+	for _, name := range functions {
+		names = append(names, name)
+	}
+	const deepestLoop = 16
+	for depth := range deepestLoop {
+		names = append(names, loops.LoopVar(depth))
+	}
+	return names
+}

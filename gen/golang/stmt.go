@@ -1,0 +1,151 @@
+package golang
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/loops"
+)
+
+// function spells the body of one Go function.
+type function struct {
+	*generator
+	locals *gen.Namer
+	// spelling holds the parts of each port's and local's name, which dots join.
+	spelling map[*loops.Array][]string
+}
+
+func (g *generator) newFunction(params ...string) *function {
+	return &function{g, gen.NewNamer(g.globals, params...), map[*loops.Array][]string{}}
+}
+
+func (f *function) array(array *loops.Array) *jen.Statement {
+	switch array.Role {
+	case loops.Slot:
+		return jen.Id("c").Dot(f.names[array])
+	case loops.Table:
+		return jen.Id(f.names[array])
+	}
+	code := jen.Id(f.spelling[array][0])
+	for _, part := range f.spelling[array][1:] {
+		code.Dot(part)
+	}
+	return code
+}
+
+func arrayType(array *loops.Array) *jen.Statement {
+	switch {
+	case array.Scalar:
+		return jen.Id(string(array.DType))
+	case array.Row > 0:
+		return jen.Index(jen.Lit(array.Size / array.Row)).Index(jen.Lit(array.Row)).Id(string(array.DType))
+	}
+	return jen.Index(jen.Lit(array.Size)).Id(string(array.DType))
+}
+
+func (f *function) block(body []loops.Stmt) []jen.Code {
+	var code []jen.Code
+	for i := 0; i < len(body); i++ {
+		declare, declares := body[i].(loops.Declare)
+		if declares {
+			f.spelling[declare.Array] = []string{f.locals.Take(unexported(declare.Array.Name))}
+		}
+		if value := f.initialValue(declare, body[i+1:]); value != nil {
+			code = append(code, f.array(declare.Array).Op(":=").Add(value))
+			i++
+		} else if comment, ok := body[i].(loops.Comment); ok {
+			code = append(code, jen.Line().Add(commentLines(string(comment))))
+		} else {
+			code = append(code, f.stmt(body[i]))
+		}
+	}
+	return code
+}
+
+// initialValue spells what a scalar is first set to, if its declaration can say that too.
+func (f *function) initialValue(declare loops.Declare, after []loops.Stmt) *jen.Statement {
+	if declare.Array == nil || !declare.Array.Scalar {
+		return nil
+	}
+	switch next := after[0].(type) {
+	case loops.Assign:
+		if _, untyped := next.From.(loops.Literal); !untyped {
+			return f.expr(next.From, 0)
+		}
+	case loops.Call:
+		return f.call(next)
+	}
+	return nil
+}
+
+func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
+	switch stmt := stmt.(type) {
+	case loops.Declare:
+		return jen.Var().Add(f.array(stmt.Array), arrayType(stmt.Array))
+	case loops.Assign:
+		return f.element(stmt.To).Op("=").Add(f.expr(stmt.From, 0))
+	case loops.Copy:
+		if stmt.To.Whole(stmt.Count) && stmt.From.Whole(stmt.Count) {
+			return f.array(stmt.To.Array).Op("=").Add(f.array(stmt.From.Array))
+		}
+		return jen.Copy(f.run(stmt.To, stmt.Count), f.run(stmt.From, stmt.Count))
+	case loops.Clear:
+		return jen.Clear(f.run(stmt.To, stmt.Count))
+	case loops.For:
+		return jen.For(jen.Id(stmt.Var).Op(":=").Range().Lit(stmt.Count)).Block(f.block(stmt.Body)...)
+	case loops.If:
+		return jen.If(f.expr(stmt.Condition, 0)).Block(f.block(stmt.Then)...).Else().Block(f.block(stmt.Else)...)
+	case loops.Call:
+		if len(stmt.Func.Results) == 1 {
+			return f.element(stmt.To).Op("=").Add(f.call(stmt))
+		}
+		return f.call(stmt)
+	case loops.Require:
+		return f.require(f.expr(stmt.Holds, unaryPrecedence), stmt.Check)
+	default:
+		finite := stmt.(loops.RequireFinite)
+		return f.require(f.numeric("allFinite").Call(f.run(finite.From, finite.Count)), finite.Check)
+	}
+}
+
+func (f *function) require(holds *jen.Statement, check ir.Check) *jen.Statement {
+	return jen.If(jen.Op("!").Add(holds)).Block(jen.Return(jen.Id(f.errorNames[failure{check.Subject, check.Problem}])))
+}
+
+func (f *function) call(call loops.Call) *jen.Statement {
+	var args []jen.Code
+	if results := len(call.Func.Results); results > 1 {
+		args = append(args, f.run(call.To, results))
+	}
+	for i, arg := range call.Args {
+		if size := call.Func.Params[i].Shape.Size(); size > 1 {
+			args = append(args, f.run(arg, size))
+		} else {
+			args = append(args, f.element(arg))
+		}
+	}
+	return jen.Id(f.helperNames[call.Func]).Call(args...)
+}
+
+// commentLines spells text as line comments. The space keeps any of it from being a directive.
+func commentLines(text string) *jen.Statement {
+	code := jen.Null()
+	for i, line := range gen.CommentLines(text) {
+		if i > 0 {
+			code.Line()
+		}
+		code.Comment(commentLine(line))
+	}
+	return code
+}
+
+func commentLine(line string) string {
+	switch {
+	case line == "":
+		return "//"
+	case line[0] == '\t':
+		return "//\t" + buildConstraint.ReplaceAllString(line[1:], "$1 build")
+	}
+	return "// " + buildConstraint.ReplaceAllString(line, "$1 build")
+}

@@ -1,0 +1,121 @@
+package cuetree
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/token"
+
+	"github.com/lockstep/lockstep/internal/finding"
+)
+
+func position(pos token.Pos) finding.Position {
+	if !pos.IsValid() {
+		return finding.Position{}
+	}
+	return finding.Position{File: pos.Filename(), Line: pos.Line(), Column: pos.Column()}
+}
+
+func message(err errors.Error) string {
+	format, args := err.Msg()
+	if cause := errors.Unwrap(err); cause != nil {
+		return strings.TrimPrefix(fmt.Sprintf(format, args...)+": "+message(errors.Promote(cause, "")), ": ")
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+// syntaxFinding keeps the parser's first error. The others follow from it.
+func syntaxFinding(err error, file string) finding.List {
+	first := errors.Errors(err)[0]
+	at := position(first.Position())
+	at.File = file
+	return finding.List{finding.New(finding.Syntax, "", "%s", message(first)).At(at)}
+}
+
+// translate rewords CUE's errors. Errors that share a position in the user's file are one mistake.
+func (e *evaluator) translate(err error, fallback finding.Position) finding.List {
+	var findings finding.List
+	seen := map[string]bool{}
+	for _, cueError := range errors.Errors(err) {
+		text := message(cueError)
+		// Each alternative of a failed disjunction follows as an error of its own. The first of them says enough.
+		if strings.Contains(text, "empty disjunction") {
+			continue
+		}
+		f := e.reword(text).At(fallback)
+		f.Field = fieldPath(cueError.Path())
+		var own []finding.Position
+		for _, pos := range errors.Positions(cueError) {
+			if at := position(pos); e.usersOwn(at) {
+				own = append(own, at)
+			}
+		}
+		if len(own) > 0 {
+			f.Position = own[0]
+		}
+		if len(own) > 1 && strings.HasPrefix(text, "conflicting values") {
+			f.Position, f.Hint = own[len(own)-1], "the other value is at "+own[0].String()
+		}
+		if f.Field == "" || !seen[f.Field] {
+			findings = append(findings, f)
+		}
+		seen[f.Field] = true
+	}
+	if findings == nil {
+		findings.Add(finding.Invalid, "", "a value matches none of its alternatives").At(fallback)
+	}
+	return findings.OnePerPlace()
+}
+
+func (e *evaluator) reword(text string) *finding.Finding {
+	if name, ok := strings.CutPrefix(text, "undefined field: "); ok {
+		f := finding.New(finding.UnknownName, "", "%s is not defined", name)
+		if strings.HasPrefix(name, "#") {
+			f.Hint = finding.Suggest(name, e.importer.definitions())
+		}
+		return f
+	}
+	if name, ok := strings.CutSuffix(strings.TrimPrefix(text, "reference "), " not found"); ok {
+		return finding.New(finding.UnknownName, "", "%s is not defined", name).WithHint("text needs double quotes, and a package needs an import")
+	}
+	if values, ok := strings.CutPrefix(text, "conflicting values "); ok {
+		values, _, _ = strings.Cut(values, " (mismatched types")
+		return finding.New(finding.Invalid, "", "given two different values: %.200s", values).WithHint("CUE never overrides a value")
+	}
+	return finding.New(finding.Invalid, "", "%.300s", text)
+}
+
+func fieldPath(selectors []string) string {
+	path := ""
+	for i, selector := range selectors {
+		if index, err := strconv.Atoi(selector); err == nil {
+			path = finding.Item(path, index)
+		} else if i > 0 || selector != "contract" {
+			path = strings.TrimPrefix(path+"."+selector, ".")
+		}
+	}
+	return path
+}
+
+func (e *evaluator) incomplete(node *Node, value cue.Value) {
+	if err := value.Err(); err != nil {
+		e.findings = append(e.findings, e.translate(err, node.Position)...)
+		return
+	}
+	e.findings = append(e.findings, node.Finding(finding.Invalid, "needs one definite value, not %.100s", fmt.Sprint(value)))
+}
+
+// unstated reports a required field of a definition, such as a standard term's parameter.
+func unstated(path string, at finding.Position, field cue.Value) *finding.Finding {
+	f := finding.New(finding.Invalid, path, "not stated").At(at)
+	if fault := field.Attribute("fault"); fault.Err() == nil {
+		f.Kind = fault.Contents()
+	}
+	for _, comment := range field.Doc() {
+		f.Hint = strings.TrimSpace(comment.Text())
+	}
+	return f
+}

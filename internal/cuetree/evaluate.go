@@ -1,0 +1,154 @@
+package cuetree
+
+import (
+	"math"
+	"math/big"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/cuecontext"
+
+	"github.com/lockstep/lockstep/internal/finding"
+)
+
+// Limits on the data that a file evaluates to.
+const (
+	MaxDepth = 32
+	MaxNodes = 500_000
+)
+
+// Evaluate reads a file from the disk or the library. Paths inside its top-level field
+// "contract" leave that name off. Mistakes in the file come back as a finding.List.
+func Evaluate(name string) (*Node, error) {
+	file, err := parse(name)
+	if err != nil {
+		return nil, err
+	}
+	im := &importer{cue: cuecontext.New(), build: build.NewContext(), dir: filepath.Dir(name), packages: map[string]*build.Instance{}}
+	instance, err := im.instance("", []*ast.File{file})
+	if err != nil {
+		return nil, err
+	}
+	e := &evaluator{file: name, importer: im}
+	value := im.cue.BuildInstance(instance)
+	start := finding.Position{File: name, Line: 1, Column: 1}
+	if err := value.Validate(); err != nil {
+		return nil, e.translate(err, start)
+	}
+	root := &Node{Position: start}
+	e.fill(root, value, 0)
+	return root, e.findings.OnePerPlace().Err()
+}
+
+type evaluator struct {
+	file     string
+	importer *importer
+	nodes    int
+	findings finding.List
+}
+
+// usersOwn reports whether a position is one that the user can edit.
+func (e *evaluator) usersOwn(p finding.Position) bool {
+	return p.Line > 0 && (p.File == e.file || !strings.HasPrefix(p.File, LibraryPrefix))
+}
+
+func (e *evaluator) child(parent *Node, key, path string, value cue.Value, depth int) {
+	node := &Node{Key: key, Path: path, Position: position(value.Pos())}
+	if !e.usersOwn(node.Position) {
+		node.Position = parent.Position
+	}
+	parent.Children = append(parent.Children, node)
+	e.fill(node, value, depth+1)
+}
+
+func (e *evaluator) fill(node *Node, value cue.Value, depth int) {
+	if e.nodes++; depth > MaxDepth || e.nodes > MaxNodes {
+		e.findings = finding.List{node.Finding(finding.TooLarge, "a file may nest %d deep and hold %d values", MaxDepth, MaxNodes)}
+		e.nodes = MaxNodes + 1
+		return
+	}
+	value, _ = value.Default()
+	// Each accessor below is called only for its own kind, so none can fail.
+	switch value.Kind() {
+	case cue.NullKind:
+		node.Kind = Null
+	case cue.BoolKind:
+		node.Kind = Bool
+		node.Bool, _ = value.Bool()
+	case cue.StringKind:
+		node.Kind = String
+		node.Text, _ = value.String()
+	case cue.IntKind, cue.FloatKind:
+		digits, _ := value.MarshalJSON()
+		if node.Kind, node.Number = Number, exactNumber(string(digits)); node.Number == nil {
+			e.findings = append(e.findings, node.Finding(finding.TooLarge, "the number does not fit in float32"))
+		}
+	case cue.ListKind:
+		node.Kind = List
+		for items, _ := value.List(); items.Next() && e.nodes <= MaxNodes; {
+			e.child(node, "", finding.Item(node.Path, len(node.Children)), items.Value(), depth)
+		}
+	case cue.StructKind:
+		node.Kind = Struct
+		e.fields(node, value, depth)
+	default:
+		e.incomplete(node, value)
+	}
+}
+
+func (e *evaluator) fields(node *Node, value cue.Value, depth int) {
+	fields, err := value.Fields(cue.Optional(true))
+	if err != nil {
+		e.incomplete(node, value)
+		return
+	}
+	for fields.Next() && e.nodes <= MaxNodes {
+		key := fields.Selector().Unquoted()
+		path := finding.Path(node.Path, key)
+		if depth == 0 && key == "contract" {
+			path = ""
+		}
+		switch fields.Selector().ConstraintType() {
+		case cue.OptionalConstraint:
+		case cue.RequiredConstraint:
+			e.findings = append(e.findings, unstated(path, node.Position, fields.Value()))
+		default:
+			e.child(node, key, path, fields.Value(), depth)
+		}
+	}
+}
+
+// exactNumber reads a decimal, or returns nil if it is too large. CUE divides to 34 digits,
+// so a number that long is taken for the short fraction that it rounds, if there is one.
+func exactNumber(digits string) *big.Rat {
+	rounded, err := strconv.ParseFloat(digits, 64)
+	if err != nil || math.Abs(rounded) > math.MaxFloat32 {
+		return nil
+	}
+	if math.Abs(rounded) < math.SmallestNonzeroFloat32 {
+		return new(big.Rat)
+	}
+	exact, _ := new(big.Rat).SetString(digits)
+	const quotientDigits, longestDenominatorBits = 30, 32
+	if len(digits) < quotientDigits {
+		return exact
+	}
+	// Each step of the continued fraction gives the best fraction so far.
+	num, den := new(big.Int).Set(exact.Num()), new(big.Int).Set(exact.Denom())
+	p, q, lastP, lastQ := big.NewInt(1), big.NewInt(0), big.NewInt(0), big.NewInt(1)
+	for den.Sign() != 0 && q.BitLen() <= longestDenominatorBits {
+		whole, rest := new(big.Int).DivMod(num, den, new(big.Int))
+		p, lastP = lastP.Add(lastP, new(big.Int).Mul(whole, p)), p
+		q, lastQ = lastQ.Add(lastQ, new(big.Int).Mul(whole, q)), q
+		num, den = den, rest
+		fraction := new(big.Rat).SetFrac(p, q)
+		if miss, _ := new(big.Rat).Sub(fraction, exact).Float64(); math.Abs(miss) < 1e-30*math.Abs(rounded) {
+			return fraction
+		}
+	}
+	return exact
+}

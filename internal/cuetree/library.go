@@ -1,0 +1,44 @@
+package cuetree
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/lockstep/lockstep/contracts"
+	"github.com/lockstep/lockstep/schema"
+)
+
+// LibraryPrefix starts the path of everything that is served from the binary.
+const LibraryPrefix = "lockstep.cue/"
+
+// ContractPrefix starts the path of a ready contract. Those are files to extend, not packages to import.
+const ContractPrefix = LibraryPrefix + "contract/"
+
+// Library returns the embedded CUE files by path, such as lockstep.cue/term/term.cue.
+var Library = sync.OnceValue(func() map[string][]byte {
+	files := map[string][]byte{}
+	add := func(embedded fs.FS, pattern string, rename func(string) string) {
+		// Neither call can fail on an embedded file system and a fixed pattern.
+		names, _ := fs.Glob(embedded, pattern)
+		for _, name := range names {
+			files[rename(name)], _ = fs.ReadFile(embedded, name)
+		}
+	}
+	add(schema.Files, "cue/*/*.cue", func(name string) string { return LibraryPrefix + strings.TrimPrefix(name, "cue/") })
+	add(contracts.Files, "robot/*/*.cue", func(name string) string { return LibraryPrefix + name })
+	add(contracts.Files, "*.cue", func(name string) string { return ContractPrefix + name })
+	return files
+})
+
+// libraryPackages maps each import path to its files.
+func libraryPackages() map[string][]string {
+	packages := map[string][]string{}
+	for name := range Library() {
+		if !strings.HasPrefix(name, ContractPrefix) {
+			packages[path.Dir(name)] = append(packages[path.Dir(name)], name)
+		}
+	}
+	return packages
+}

@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen/ir"
+)
+
+// process is a driver around generated code. It reads its Binding as one line of JSON, and
+// then serves requests: a letter for the step, followed by the step's inputs as little-endian
+// float32. It answers the binding and each request with a line that is empty or holds the
+// error, and after a step's empty line come its outputs.
+type process struct {
+	program *ir.Program
+	dir     string
+	command *exec.Cmd
+	request io.WriteCloser
+	answer  *bufio.Reader
+	stderr  bytes.Buffer
+}
+
+var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p'}
+
+const resetLetter = 'r'
+
+// startProcess has prepare put a driver in a new folder and say how to run it.
+func startProcess(program *ir.Program, binding Binding, prepare func(dir string) (*exec.Cmd, error)) (_ Engine, err error) {
+	p := &process{program: program}
+	if p.dir, err = os.MkdirTemp("", "lockstep-"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = p.Close() // the first error says more
+		}
+	}()
+	command, err := prepare(p.dir)
+	if err != nil {
+		return nil, err
+	}
+	command.Stderr = &p.stderr
+	answer, err := command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if p.request, err = command.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	p.command, p.answer = command, bufio.NewReader(answer)
+	line, err := json.Marshal(binding)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.exchange(append(line, '\n'))
+}
+
+func (p *process) exchange(request []byte) error {
+	_, writeErr := p.request.Write(request)
+	line, readErr := p.answer.ReadString('\n')
+	if err := errors.Join(writeErr, readErr); err != nil {
+		_ = p.stop() // so that all of its stderr is in
+		return fmt.Errorf("the generated code stopped: %w\n%s", err, p.stderr.String())
+	}
+	if line = strings.TrimSuffix(line, "\n"); line != "" {
+		return Refusal(line)
+	}
+	return nil
+}
+
+func (p *process) Reset() error { return p.exchange([]byte{resetLetter}) }
+
+func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
+	request := []byte{stepLetters[id]}
+	for _, values := range inputs {
+		for _, value := range values {
+			request = binary.LittleEndian.AppendUint32(request, math.Float32bits(float32(value)))
+		}
+	}
+	if err := p.exchange(request); err != nil {
+		return nil, err
+	}
+	var outputs [][]float64
+	for _, output := range p.program.Stage(id).Outputs {
+		narrow, wide := make([]float32, output.Port.Shape.Size()), make([]float64, output.Port.Shape.Size())
+		if err := binary.Read(p.answer, binary.LittleEndian, narrow); err != nil {
+			return nil, fmt.Errorf("the generated code stopped: %w", err)
+		}
+		for i, value := range narrow {
+			wide[i] = float64(value)
+		}
+		outputs = append(outputs, wide)
+	}
+	return outputs, nil
+}
+
+func (p *process) stop() error {
+	command := p.command
+	if p.command = nil; command == nil {
+		return nil
+	}
+	if err := errors.Join(p.request.Close(), command.Wait()); err != nil {
+		return fmt.Errorf("the generated code failed: %w\n%s", err, p.stderr.String())
+	}
+	return nil
+}
+
+func (p *process) Close() error { return errors.Join(p.stop(), os.RemoveAll(p.dir)) }
+
+// tool finds a program that a back end needs.
+func tool(name, install string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s is not on the PATH: install %s", name, install)
+	}
+	return path, nil
+}
+
+// build runs a compiler, and returns what it said if it fails.
+func build(command *exec.Cmd) error {
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("the generated code did not compile: %w\n%s", err, output)
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package load
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/cuetree"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/spec"
+)
+
+// MaxOverlays limits a chain of files that extend one another.
+const MaxOverlays = 16
+
+// readContract evaluates a file, lays it over those it extends, and checks it against the schema.
+func (l *Loaded) readContract(path string) (*cuetree.Node, error) {
+	root, err := l.readLayers(path)
+	if err != nil {
+		return nil, err
+	}
+	return root, spec.Definition("#Contract").Check(root).Err()
+}
+
+func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {
+	file, err := l.section(path, "contract", "#Contract")
+	if err != nil {
+		return nil, err
+	}
+	extends := file.Get("extends")
+	if extends == nil {
+		return file.Get("contract"), nil
+	}
+	basePath := extends.Text
+	if !strings.HasPrefix(basePath, cuetree.LibraryPrefix) && !filepath.IsAbs(basePath) {
+		basePath = filepath.Join(filepath.Dir(path), basePath)
+	}
+	switch {
+	case !strings.EqualFold(filepath.Ext(basePath), ".cue"):
+		return nil, finding.List{extends.Finding(finding.Invalid, "must be the path of a .cue file")}
+	case slices.Contains(l.Files, basePath) || len(l.Files) > MaxOverlays:
+		return nil, finding.List{extends.Finding(finding.Invalid, "the files extend each other in a loop, or more than %d deep", MaxOverlays)}
+	}
+	base, err := l.readLayers(basePath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, finding.List{extends.Finding(finding.UnknownName, "there is no file %s", basePath).WithHint("a path is relative to this file")}
+	} else if err != nil {
+		return nil, err
+	}
+	return spec.Definition("#Contract").Overlay(base, file.Get("contract")), nil
+}
+
+// section evaluates a file that must have a top-level field of a name. Helpers may stand beside it, but
+// not a field that has slipped out of it and would be ignored.
+func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err error) {
+	l.Files = append(l.Files, path)
+	if file, err = cuetree.Evaluate(path); err != nil {
+		return nil, err
+	}
+	if file.Get(name) == nil {
+		return nil, finding.List{file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint("write " + name + ": schema." + definition + " & {...}")}
+	}
+	for _, field := range file.Children {
+		if spec.Definition(definition)[0].Field(field.Key) != nil {
+			return nil, finding.List{field.Finding(finding.UnknownField, "is outside the %s, where it has no effect", name).WithHint("move it inside. If it is a helper, name it _" + field.Key)}
+		}
+		if field.Key != "extends" && finding.Nearest(field.Key, []string{"extends"}) != "" {
+			return nil, finding.List{field.Finding(finding.UnknownField, "has no effect").WithHint(`did you mean "extends"?`)}
+		}
+	}
+	return file, nil
+}
+
+func (l *Loaded) readDeployment(path string) (*cuetree.Node, error) {
+	file, err := l.section(path, "deployment", "#Deployment")
+	if err != nil {
+		return nil, err
+	}
+	if extends := file.Get("extends"); extends != nil {
+		return nil, finding.List{extends.Finding(finding.Invalid, "a deployment stands alone, and extends no other file")}
+	}
+	return file.Get("deployment"), spec.Definition("#Deployment").Check(file.Get("deployment")).Err()
+}

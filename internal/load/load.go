@@ -1,0 +1,106 @@
+// Package load opens a contract, from a CUE file or a stamped model, and checks it whole.
+package load
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/resolve"
+	"github.com/lockstep/lockstep/internal/retime"
+	"github.com/lockstep/lockstep/internal/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Loaded is a valid contract and its program.
+type Loaded struct {
+	*lower.Controller
+	Sources finding.Sources
+	// Files lists the files that were named to get it.
+	Files []string
+}
+
+// Contract opens a contract. deployment names a CUE file whose deployment replaces the
+// contract's, or is empty. What is wrong with the contract comes back as a finding.List;
+// any other error means that it could not be read.
+func Contract(path, deployment string) (*Loaded, error) {
+	loaded := &Loaded{Sources: finding.Sources{}}
+	var err error
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".cue":
+		err = loaded.fromCUE(path)
+	case ".onnx":
+		err = loaded.fromModel(path)
+	default:
+		err = fmt.Errorf("%s: a contract is a .cue file or a stamped .onnx model", path)
+	}
+	if err == nil && deployment != "" {
+		err = loaded.redeploy(deployment)
+	}
+	if findings, ok := err.(finding.List); ok { //nolint:errorlint // findings are never wrapped
+		return nil, loaded.Sources.Locate(findings)
+	} else if err != nil {
+		return nil, err
+	}
+	return loaded, nil
+}
+
+// compile validates a contract and builds its program.
+func (l *Loaded) compile(c *pb.Contract) error {
+	findings := contract.Validate(c)
+	if findings == nil {
+		l.Controller, findings = lower.Lower(c)
+	}
+	return findings.Err()
+}
+
+func (l *Loaded) fromCUE(path string) error {
+	root, err := l.readContract(path)
+	if err != nil {
+		return err
+	}
+	c, controlHz, findings := resolve.Contract(root, l.Sources)
+	if findings != nil {
+		return findings
+	}
+	// Lowering shows what is really used, and only that has to fit the control rate.
+	if err := l.compile(c); err != nil {
+		return err
+	}
+	settle(l.Controller)
+	if f := retime.To(c, controlHz); f != nil {
+		return finding.List{f}
+	}
+	return l.compile(c)
+}
+
+func (l *Loaded) fromModel(path string) error {
+	l.Files, l.Sources[""] = []string{path}, finding.Source{Position: finding.Position{File: path}}
+	model, err := onnxfile.Read(path)
+	if err != nil {
+		return err
+	}
+	c, refusal := stamp.Read(model)
+	if refusal != nil {
+		return finding.List{refusal}
+	}
+	if err := l.compile(c); err != nil {
+		return err
+	}
+	return stamp.CheckTensors(l.Controller, model).Err()
+}
+
+func (l *Loaded) redeploy(path string) error {
+	source, err := l.readDeployment(path)
+	if err != nil {
+		return err
+	}
+	if findings := resolve.Deployment(l.Contract, source, l.Sources); findings != nil {
+		return findings
+	}
+	return l.compile(l.Contract)
+}

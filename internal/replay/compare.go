@@ -1,0 +1,174 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// ChannelKeys gives the key in a trace of each standard channel. A named channel goes under its name.
+var ChannelKeys = map[string]string{"position": "target", "velocity": "target_vel", "torque": "target_torque", "kp": "kp", "kd": "kd"}
+
+// Difference is how one term, or one channel, departs from the contract.
+type Difference struct {
+	// Tick is the first that differs. The fields down to Expected describe its worst element.
+	Tick     int     `json:"tick"`
+	Input    string  `json:"input,omitempty"`
+	Index    int     `json:"index"`
+	Term     string  `json:"term"`
+	Joint    string  `json:"joint,omitempty"`
+	Element  string  `json:"element"`
+	When     string  `json:"when,omitempty"`
+	Recorded float64 `json:"recorded"`
+	Expected float64 `json:"expected"`
+
+	Ticks        int      `json:"ticks_differing"`
+	LargestError float64  `json:"largest_error"`
+	Elements     []string `json:"elements_differing"`
+
+	position finding.Position
+	lastTick int
+	listed   map[string]bool
+}
+
+type comparison struct {
+	*source
+	options Options
+	report  *Report
+	joints  map[string]*pb.Joint
+	seen    map[string]bool
+	// differences is keyed by the input's name and the term's, and ordered lists them as they appeared.
+	differences map[[2]string]*Difference
+	ordered     []*Difference
+}
+
+func newComparison(s *source, options Options, report *Report) *comparison {
+	return &comparison{
+		source: s, options: options, report: report,
+		joints: contract.ByName(s.Contract.Robot.Joints), seen: map[string]bool{}, differences: map[[2]string]*Difference{},
+	}
+}
+
+// differs records an error in a running maximum, and reports whether it is too large.
+func differs(largest **float64, recorded, expected, tolerance float64) bool {
+	// A network is given float32, whatever the trace was printed from.
+	miss := min(math.Abs(ir.Float32.Round(recorded)-expected), math.MaxFloat32)
+	if *largest == nil || miss > **largest {
+		*largest = &miss
+	}
+	return miss > tolerance
+}
+
+func (c *comparison) record(tick *trace.Tick, here Difference) {
+	key, miss := [2]string{here.Input, here.Term}, math.Abs(here.Recorded-here.Expected)
+	d := c.differences[key]
+	if d == nil {
+		d = &Difference{Tick: tick.Index, position: tick.Position, lastTick: -1, listed: map[string]bool{}}
+		c.differences[key], c.ordered = d, append(c.ordered, d)
+	}
+	if d.Tick == tick.Index && miss > d.LargestError {
+		d.Input, d.Index, d.Term, d.Joint, d.Element, d.When = here.Input, here.Index, here.Term, here.Joint, here.Element, here.When
+		d.Recorded, d.Expected = here.Recorded, here.Expected
+	}
+	if d.lastTick != tick.Index {
+		d.Ticks, d.lastTick = d.Ticks+1, tick.Index
+	}
+	if d.LargestError = max(d.LargestError, miss); !d.listed[here.Element] {
+		d.listed[here.Element], d.Elements = true, append(d.Elements, here.Element)
+	}
+}
+
+func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error {
+	for _, name := range tick.Keys("inputs") {
+		at := slices.IndexFunc(c.Inputs, func(layout lower.Layout) bool { return layout.Name == name })
+		if at < 0 {
+			var names []string
+			for _, layout := range c.Inputs {
+				names = append(names, layout.Name)
+			}
+			return finding.New("term-set", "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12))
+		}
+		recorded, err := numbers(tick, len(computed[at]), "inputs", name)
+		if err != nil {
+			return err
+		}
+		c.seen["inputs."+name] = true
+		for i, expected := range computed[at] {
+			if !differs(&c.report.InputError, recorded[i], expected, c.options.InputTolerance) {
+				continue
+			}
+			block := c.Inputs[at].BlockAt(i)
+			d := Difference{Input: name, Index: i, Term: block.Name, Element: block.Label(i - block.Offset), When: block.When(), Recorded: recorded[i], Expected: expected}
+			if _, isJoint := c.joints[d.Element]; isJoint {
+				d.Joint = d.Element
+			}
+			c.record(tick, d)
+		}
+	}
+	return nil
+}
+
+func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64) error {
+	for at, output := range c.Program.Act.Outputs {
+		key, perJoint := ChannelKeys[output.Port.Name]
+		columns, size := c.jointColumns, len(c.header.Joints)
+		if !perJoint {
+			key, columns, size = output.Port.Name, ir.Span(0, len(computed[at])), len(computed[at])
+		}
+		if !tick.Has(key) {
+			continue
+		}
+		recorded, err := numbers(tick, size, key)
+		if err != nil {
+			return err
+		}
+		c.seen[key] = true
+		for place, column := range columns {
+			// A motor without stiffness ignores its position target, so logs hold all sorts of values there.
+			if column < 0 || key == "target" && c.joints[c.header.Joints[column]].Mode != pb.Joint_POSITION {
+				continue
+			}
+			if differs(&c.report.CommandError, recorded[column], computed[at][place], c.options.CommandTolerance) {
+				d := Difference{Index: column, Term: key, Element: fmt.Sprintf("element %d", column), Recorded: recorded[column], Expected: computed[at][place]}
+				if perJoint {
+					d.Joint, d.Element = c.header.Joints[column], c.header.Joints[column]
+				}
+				c.record(tick, d)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *comparison) absent() []string {
+	var keys []string
+	for _, layout := range c.Inputs {
+		keys = append(keys, "inputs."+layout.Name)
+	}
+	return slices.DeleteFunc(append(keys, "target"), func(key string) bool { return c.seen[key] })
+}
+
+func (c *comparison) findings() finding.List {
+	var findings finding.List
+	for _, d := range c.ordered {
+		where := d.Term + ", " + cmp.Or(d.Joint, d.Element)
+		if d.When != "" {
+			where += ", " + d.When
+		}
+		if d.Input != "" {
+			where = fmt.Sprintf("%s[%d], term %s", d.Input, d.Index, where)
+		}
+		f := findings.Add("mismatch", "", "tick %d: %s: the trace has %.7g, and the contract gives %.7g", d.Tick, where, d.Recorded, d.Expected)
+		f.Position, f.Details = d.position, d
+		f.Hint = fmt.Sprintf("%d of %d ticks differ, by up to %.3g, in %s", d.Ticks, c.report.Ticks, d.LargestError, finding.Some(d.Elements, 6))
+	}
+	return findings
+}

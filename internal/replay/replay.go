@@ -1,0 +1,113 @@
+// Package replay recomputes a trace from its signals and its recorded outputs, and compares.
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/engine"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/trace"
+)
+
+// Options says how to replay.
+type Options struct {
+	// Via names the engine.
+	Via string
+	// InputTolerance and CommandTolerance are absolute.
+	InputTolerance, CommandTolerance float64
+}
+
+// Defaults returns the usual options.
+func Defaults() Options {
+	return Options{Via: engine.Interpreter, InputTolerance: 1e-5, CommandTolerance: 1e-4}
+}
+
+// Report is the outcome of a replay.
+type Report struct {
+	Ticks    int `json:"ticks"`
+	Episodes int `json:"episodes"`
+	// The largest errors are nil if the trace holds nothing of the sort.
+	InputError   *float64 `json:"largest_input_error"`
+	CommandError *float64 `json:"largest_command_error"`
+	// Absent lists the input tensors, and the target, if the trace never holds them.
+	Absent   []string     `json:"not_compared,omitempty"`
+	Findings finding.List `json:"-"`
+}
+
+// Run replays a whole trace. An error means that it could not be read or run.
+func Run(controller *lower.Controller, ticks *trace.Reader, options Options) (_ *Report, err error) {
+	report := &Report{}
+	source, refusal := newSource(controller, ticks.Header)
+	if refusal != nil {
+		report.Findings = finding.List{refusal.At(ticks.Header.Position)}
+		return report, nil
+	}
+	running, err := engine.Start(options.Via, controller, source.binding)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, running.Close()) }()
+	c := newComparison(source, options, report)
+	for {
+		tick, err := ticks.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		// A trace that does not fit the contract at all ends the replay with one finding.
+		err = step(running, c, tick)
+		if refused, ok := errors.AsType[engine.Refusal](err); ok {
+			err = finding.New("refused", "", "the controller refuses it: %s", refused)
+		}
+		if f, ok := errors.AsType[*finding.Finding](err); ok {
+			f.Position, f.Message = tick.Position, fmt.Sprintf("tick %d: %s", tick.Index, f.Message)
+			report.Findings = append(c.findings(), f)
+			return report, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if report.Ticks == 0 {
+		return nil, fmt.Errorf("%s: the trace has a header but no ticks", ticks.Header.Position.File)
+	}
+	if report.InputError == nil && report.CommandError == nil {
+		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, ticks.Header.Position.File)
+	}
+	report.Findings, report.Absent = c.findings(), c.absent()
+	return report, nil
+}
+
+func step(running engine.Engine, c *comparison, tick *trace.Tick) error {
+	c.report.Ticks++
+	if tick.Reset {
+		c.report.Episodes++
+		if err := running.Reset(); err != nil {
+			return err
+		}
+	}
+	signals, err := c.signals(tick)
+	if err != nil {
+		return err
+	}
+	inputs, err := running.Run(ir.Observe, signals)
+	if err != nil {
+		return err
+	}
+	if err := c.compareInputs(tick, inputs); err != nil {
+		return err
+	}
+	outputs, err := c.outputs(tick)
+	if err != nil {
+		return err
+	}
+	command, err := running.Run(ir.Act, outputs)
+	if err != nil {
+		return err
+	}
+	return c.compareCommand(tick, command)
+}

@@ -1,0 +1,129 @@
+package stamp
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// The keys under which exporters write what a contract also states.
+var (
+	jointKeys  = []string{"joint_names", "dof_names"}
+	anchorKeys = []string{"anchor_body_name"}
+	quantities = []struct {
+		kind, field string
+		keys        []string
+	}{
+		{"gains", "kp", []string{"kp", "joint_stiffness", "stiffness"}},
+		{"gains", "kd", []string{"kd", "joint_damping", "damping"}},
+		{"default-pose", "q0", []string{"q0", "default_joint_pos", "default_dof_pos", "default_angles"}},
+		{"action-scale", "scale", []string{"action_scale"}},
+	}
+)
+
+// checkOwnMetadata compares a contract with what the model's exporter wrote.
+func checkOwnMetadata(c *pb.Contract, model *onnxfile.Model) finding.List {
+	var findings finding.List
+	driven := contract.Names(c.Action.Joints)
+	orders := [][]string{c.PolicyJoints, driven}
+	for key, names := range lists(model, jointKeys) {
+		if !slices.Equal(names, driven) {
+			findings = append(findings, checkJointOrder(key, names, c.PolicyJoints)...)
+		}
+		orders = slices.Insert(orders, 0, names)
+	}
+	for key, names := range lists(model, anchorKeys) {
+		if c.Robot.Anchor != "" && names[0] != c.Robot.Anchor {
+			findings.Add("anchor", "", "the model's metadata %q is %q, but the contract's anchor is %q", key, names[0], c.Robot.Anchor)
+		}
+	}
+	stated := map[string]map[string]*float64{"kp": {}, "kd": {}, "q0": {}, "scale": {}}
+	for _, joint := range c.Robot.Joints {
+		stated["kp"][joint.Name], stated["kd"][joint.Name], stated["q0"][joint.Name] = joint.Kp, joint.Kd, &joint.Q0
+	}
+	for _, joint := range c.Action.Joints {
+		stated["scale"][joint.Name] = joint.Scale
+	}
+	for _, quantity := range quantities {
+		for key, numbers := range lists(model, quantity.keys) {
+			if len(numbers) == 1 {
+				numbers = slices.Repeat(numbers, len(orders[0]))
+			}
+			at := slices.IndexFunc(orders, func(order []string) bool { return len(order) == len(numbers) })
+			if at < 0 {
+				findings.Add(quantity.kind, "", "the model's metadata %q has %d values, for %d joints", key, len(numbers), len(orders[0]))
+				continue
+			}
+			var differing []int
+			for i, joint := range orders[at] {
+				if value := stated[quantity.field][joint]; value != nil && !printsAs(*value, numbers[i]) {
+					differing = append(differing, i)
+				}
+			}
+			if differing != nil {
+				joint := orders[at][differing[0]]
+				findings.Add(quantity.kind, "", "the model's metadata %q gives %.40s for %s, but the contract's %s is %s; %d of %d joints differ",
+					key, numbers[differing[0]], joint, quantity.field, contract.Number(*stated[quantity.field][joint]), len(differing), len(numbers))
+			}
+		}
+	}
+	return findings
+}
+
+// checkJointOrder allows an exporter to list the whole robot where the policy has some of its joints.
+func checkJointOrder(key string, exported, policy []string) finding.List {
+	var findings finding.List
+	inPolicy := contract.Positions(policy)
+	shared := slices.DeleteFunc(slices.Clone(exported), func(name string) bool { _, ok := inPolicy[name]; return !ok })
+	for i, name := range policy {
+		if !slices.Contains(shared, name) {
+			findings.Add("joint-order", "", "the model's metadata %q lacks the contract's joint %q", key, name).WithHint("it lists " + finding.Some(exported, 4))
+			break
+		} else if len(shared) >= len(policy) && shared[i] != name {
+			findings.Add("joint-order", "", "joint %d is %q in the model's metadata %q, but %q in the contract", i, shared[i], key, name)
+			break
+		}
+	}
+	return findings
+}
+
+// lists yields those of the keys that have a value, each split into its items. Exporters
+// write JSON, or items joined by commas.
+func lists(model *onnxfile.Model, keys []string) func(yield func(string, []string) bool) {
+	return func(yield func(string, []string) bool) {
+		for _, entry := range model.Metadata {
+			text := strings.TrimSpace(entry.Value)
+			if !slices.Contains(keys, strings.ToLower(entry.Key)) || slices.Contains([]string{"", "null", "None", "[]"}, text) {
+				continue
+			}
+			var items []string
+			if json.Unmarshal([]byte(text), &items) != nil || len(items) == 0 {
+				items = strings.Split(text, ",")
+				for i, item := range items {
+					items[i] = strings.Trim(item, "[]()'\" \r\n\t")
+				}
+			}
+			if !yield(entry.Key, items) {
+				return
+			}
+		}
+	}
+}
+
+// printsAs reports whether a value could have been printed as the text: whether it is within
+// half of the last digit, plus what float32 loses.
+func printsAs(value float64, text string) bool {
+	printed, err := strconv.ParseFloat(text, 64)
+	mantissa, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	_, decimals, _ := strings.Cut(mantissa, ".")
+	power, _ := strconv.Atoi(exponent)
+	const relative = 1e-6
+	return err == nil && math.Abs(value-printed) <= 0.5*math.Pow10(power-len(decimals))+relative*math.Abs(value)
+}

@@ -1,0 +1,97 @@
+package stamp
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Apply returns the model's file with the contract in its metadata, or a finding.List of the
+// ways in which the two disagree. trainedHz is the rate that the user says the weights were trained at, or nil.
+func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, error) {
+	c := controller.Contract
+	findings := slices.Concat(CheckTensors(controller, model), checkOwnMetadata(c, model))
+	if earlier, stamped := model.Lookup(FingerprintKey); stamped && earlier != contract.Fingerprint(c) {
+		findings.Add("metadata-gap", "", "the model is stamped with another contract, whose fingerprint is %.40s", earlier).
+			WithHint("weights belong to one contract. If that one was wrong, stamp the unstamped export")
+	}
+	for _, f := range findings {
+		f.File = model.Path
+	}
+	if f := checkRate(c, trainedHz); f != nil {
+		findings = append(findings, f)
+	}
+	if findings != nil {
+		return nil, findings
+	}
+	entries, err := Metadata(controller)
+	if err != nil {
+		return nil, err
+	}
+	others := slices.DeleteFunc(slices.Clone(model.Metadata), func(entry onnxfile.Entry) bool { return strings.HasPrefix(entry.Key, Prefix) })
+	return model.WithMetadata(slices.Concat(others, []onnxfile.Entry{{Key: WeightsKey, Value: model.WeightsHash()}}, entries))
+}
+
+// checkRate exists because weights trained at the old rate fit every shape of the new one.
+func checkRate(c *pb.Contract, trainedHz *big.Rat) *finding.Finding {
+	control, tuned := contract.Rat(c.ControlHz), contract.Rat(c.Training.TunedHz)
+	switch {
+	case trainedHz != nil && trainedHz.Cmp(control) != 0:
+		return finding.New("rate", "time.control_hz", "the weights were trained at %s Hz, but the contract runs them at %s Hz", contract.RatText(trainedHz), contract.RatText(control)).
+			WithHint("no formula moves weights to another rate: train again, or change the contract's rate back")
+	case trainedHz == nil && control.Cmp(tuned) != 0:
+		return finding.New("rate", "time.control_hz", "the contract runs at %s Hz but was tuned at %s Hz, and a model does not show which it was trained at", contract.RatText(control), contract.RatText(tuned)).
+			WithHint(fmt.Sprintf("if these weights were trained at %[1]s Hz, confirm it with --trained-hz %[1]s", contract.RatText(control)))
+	}
+	return nil
+}
+
+// CheckTensors compares the names, types and shapes of a model's tensors with a contract's.
+// The model may have outputs that the contract does not use.
+func CheckTensors(controller *lower.Controller, model *onnxfile.Model) finding.List {
+	var inputs, outputs []onnxfile.Tensor
+	for _, input := range controller.Inputs {
+		inputs = append(inputs, onnxfile.Tensor{Name: input.Name, Type: "float32", Shape: input.Shape})
+	}
+	for _, output := range controller.Contract.Outputs {
+		outputs = append(outputs, onnxfile.Tensor{Name: output.Name, Type: "float32", Shape: output.Shape})
+	}
+	findings := slices.Concat(compareTensors("input", inputs, model.Inputs()), compareTensors("output", outputs, model.Outputs()))
+	// With a name wrong on one side, the spare input on the other is the same mistake.
+	if stated := contract.ByName(inputs); findings == nil {
+		for _, input := range model.Inputs() {
+			if _, ok := stated[input.Name]; !ok {
+				findings.Add("term-set", "", "the model needs the input %q %s, which the contract does not give", input.Name, shapeText(input.Shape))
+			}
+		}
+	}
+	return findings
+}
+
+func compareTensors(role string, wanted, actual []onnxfile.Tensor) finding.List {
+	var findings finding.List
+	byName := contract.ByName(actual)
+	for _, want := range wanted {
+		got, ok := byName[want.Name]
+		switch {
+		case !ok:
+			findings.Add("term-set", "", "the model has no %s %q", role, want.Name).WithHint("its " + role + "s are " + finding.Some(contract.Names(actual), 12))
+		case got.Type != want.Type:
+			findings.Add("precision", "", "the %s %q is %s in the model, but %s in the contract", role, want.Name, got.Type, want.Type)
+		case got.Shape != nil && !slices.EqualFunc(got.Shape, want.Shape, func(got, want int64) bool { return got < 0 || got == want }):
+			findings.Add("term-set", "", "the %s %q has the shape %s in the model, but %s in the contract", role, want.Name, shapeText(got.Shape), shapeText(want.Shape))
+		}
+	}
+	return findings
+}
+
+func shapeText(shape []int64) string {
+	return strings.NewReplacer("-1", "any", " ", ", ").Replace(fmt.Sprint(shape))
+}

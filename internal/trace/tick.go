@@ -1,0 +1,77 @@
+package trace
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/finding"
+)
+
+// Tick is one line of a trace.
+type Tick struct {
+	// Index counts from 0, through resets.
+	Index    int
+	Position finding.Position
+	Reset    bool
+
+	fields map[string]any
+}
+
+func (t *Tick) lookup(path []string) any {
+	var value any = t.fields
+	for _, key := range path {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
+}
+
+// Has reports whether the tick has a value under a path of keys.
+func (t *Tick) Has(path ...string) bool { return t.lookup(path) != nil }
+
+// Keys lists the keys of an object in the tick.
+func (t *Tick) Keys(path ...string) []string {
+	object, _ := t.lookup(path).(map[string]any)
+	return slices.Sorted(maps.Keys(object))
+}
+
+// Numbers returns the numbers under a path of keys, flattened row by row.
+func (t *Tick) Numbers(path ...string) ([]float64, error) {
+	numbers, problem := flatten(nil, t.lookup(path))
+	if problem != "" {
+		return nil, fmt.Errorf("%s: %s %s", t.Position, strings.Join(path, "."), problem)
+	}
+	return numbers, nil
+}
+
+func flatten(numbers []float64, value any) (_ []float64, problem string) {
+	switch value := value.(type) {
+	case float64:
+		return append(numbers, value), ""
+	case bool:
+		if value {
+			return append(numbers, 1), ""
+		}
+		return append(numbers, 0), ""
+	case []any:
+		start := len(numbers)
+		width := 0
+		for i, item := range value {
+			if numbers, problem = flatten(numbers, item); problem != "" {
+				return nil, problem
+			}
+			if i == 0 {
+				width = len(numbers) - start
+			} else if len(numbers)-start != (i+1)*width {
+				return nil, "has rows of different lengths"
+			}
+		}
+		return numbers, ""
+	case nil:
+		return nil, "holds null where a number is needed"
+	default:
+		return nil, fmt.Sprintf("holds %.40q where a number is needed", fmt.Sprint(value))
+	}
+}

@@ -1,0 +1,24 @@
+// Package templates holds the fixed text around generated code, and the starter project.
+package templates
+
+import (
+	"bytes"
+	"embed"
+	"text/template"
+)
+
+// Files holds one folder per language, and starter/.
+//
+//go:embed go starter
+var Files embed.FS
+
+// Render fills in one template. Its data must hold no users' text that is not yet quoted.
+func Render(path string, data any) ([]byte, error) {
+	parsed, err := template.ParseFS(Files, path)
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	err = parsed.Execute(&text, data)
+	return text.Bytes(), err
+}

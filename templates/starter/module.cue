@@ -1,0 +1,2 @@
+module: "robot.local/policy"
+language: version: "v0.17.0"
