@@ -2,7 +2,10 @@
 // a few primitives and explicit state. It knows nothing of robots.
 package ir
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // DType is the type of a tensor's elements.
 type DType string
@@ -180,4 +183,9 @@ func Order(roots ...*Node) []*Node {
 		visit(root)
 	}
 	return order
+}
+
+// Primitives lists every op that a back end must translate.
+func Primitives() []Op {
+	return append(slices.Sorted(maps.Keys(scalarRules)), Const, Input, Read, Gather, Concat, Reshape, Broadcast, Sum, Greatest, Call)
 }

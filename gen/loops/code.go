@@ -172,7 +172,7 @@ func (e Element) SplitRow() (row, column Index) {
 	row, column = Index{Offset: e.Index.Offset / width}, Index{Offset: e.Index.Offset % width}
 	for _, term := range e.Index.Terms {
 		// Every axis of a view follows one of the array's own, so a step is whole rows or stays in one.
-		if term.Factor%width == 0 && (width > 1 || term.Load == nil) {
+		if term.Factor%width == 0 {
 			term.Factor /= width
 			row.Terms = append(row.Terms, term)
 		} else {

@@ -37,7 +37,7 @@ func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 	}
 	for _, channel := range l.Contract.Action.Channels {
 		l.attempt(func() {
-			s := l.newScope(finding.Path("action.channels", channel.Name), phase)
+			s := l.newScope(finding.Path("action.channels", channel.Name), phase).over(l.driven())
 			n := l.b.Flatten(s.asNumbers(s.evaluate(channel.Formula)).node)
 			l.guard(stage, n, "channel "+channel.Name)
 			add(channel.Name, channel.Formula, n)
@@ -60,13 +60,12 @@ func (l *lowering) channel(name string, formulaOf func(*pb.Joint) string, phase 
 	var grouped []string
 	for _, text := range formulas {
 		joints := groups[text]
-		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase)
-		s.joints = joints
+		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase).over(joints)
 		v := s.asNumbers(s.evaluate(text))
 		if v.width() > 1 && !v.perJoint || len(v.steps) > 1 {
 			s.failWith("a command takes one number, or per-joint values", "joint-order", "%s gives %s that are not tied to joints by name", text, v)
 		}
-		parts = append(parts, l.b.Broadcast(l.b.Flatten(s.restrict(v, joints, text).node), ir.Shape{len(joints)}))
+		parts = append(parts, l.b.Broadcast(l.b.Flatten(v.node), ir.Shape{len(joints)}))
 		grouped = append(grouped, joints...)
 	}
 	place := make([]int, len(grouped))

@@ -47,6 +47,14 @@ func (l *lowering) newScope(field string, phase phase) *scope {
 	return &scope{lowering: l, field: field, phase: phase, joints: l.Contract.PolicyJoints, steps: l.Contract.FutureSteps, known: map[string]value{}}
 }
 
+// over gives the scope other joints than the policy's, unless there are none.
+func (s *scope) over(joints []string) *scope {
+	if len(joints) > 0 {
+		s.joints = joints
+	}
+	return s
+}
+
 func fail(kind, field, format string, args ...any) { failWith("", kind, field, format, args...) }
 
 func failWith(hint, kind, field, format string, args ...any) {

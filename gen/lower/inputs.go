@@ -49,11 +49,8 @@ func (l *lowering) addInput(layout Layout, n *ir.Node) {
 
 func (l *lowering) lowerTerm(input *pb.Input, index int) *Term {
 	source, field := input.Terms[index], contract.TermField(input, index)
-	s := l.newScope(field+".formula", observing)
+	s := l.newScope(field+".formula", observing).over(source.Joints)
 	s.feedback = source.Feedback
-	if len(source.Joints) > 0 {
-		s.joints = source.Joints
-	}
 	if len(source.Steps) > 0 {
 		s.steps = source.Steps
 	}
@@ -80,7 +77,7 @@ func (l *lowering) lowerTerm(input *pb.Input, index int) *Term {
 		UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, node: n,
 	}
 	if _, splat := n.Splat(); n.Note == "" && !splat {
-		n.Note = source.Name + " = " + term.Meaning()
+		n.Note = term.Definition()
 	}
 	return term
 }

@@ -123,7 +123,7 @@ func (s *scope) bodyPos(body string, inWorld bool) value {
 
 func (s *scope) anchor() string {
 	if s.Contract.Robot.Anchor == "" {
-		s.failWith("name a body in robot.anchor", "anchor", "this needs the robot's anchor, which is not stated")
+		failWith("write the name of a body", "anchor", "robot.anchor", "not stated: which body is the anchor that %s uses?", s.field)
 	}
 	return s.Contract.Robot.Anchor
 }

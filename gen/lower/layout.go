@@ -96,6 +96,14 @@ func (t *Term) Meaning() string {
 	return strings.Join(append([]string{text}, steps...), ", ")
 }
 
+// Definition words the term as "name = meaning", or as its name alone if that says it all.
+func (t *Term) Definition() string {
+	if t.Meaning() == t.Name {
+		return t.Name
+	}
+	return t.Name + " = " + t.Meaning()
+}
+
 func perElement[T any](items []T, word func(T) string) string {
 	words := make([]string, len(items))
 	for i, item := range items {
@@ -125,8 +133,8 @@ func (l Layout) Spans() []Span {
 		} else if first.When() != "" {
 			text += " (" + first.When() + ")"
 		}
-		if meaning := first.Meaning(); !explained[first.Term] && meaning != first.Name {
-			text += " = " + meaning
+		if !explained[first.Term] {
+			text += strings.TrimPrefix(first.Definition(), first.Name)
 		}
 		if !explained[first.Term] && first.Description != "" {
 			text += ": " + first.Description

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"go/token"
 	"maps"
 	"math"
 	"math/big"
@@ -11,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -207,7 +207,7 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 	}
 	if signal.PerStep {
 		if s.usesSteps = true; len(s.steps) == 0 {
-			s.failWith("list them in time.future_steps; [0] is the present", "lookahead", "%s has a row per future step, but no steps are stated", name)
+			failWith("write a list of ticks ahead; [0] is the present", "lookahead", "time.future_steps", "not stated: how far ahead does each row of %s lie?", name)
 		}
 		s.checkSize(len(s.Steps) * from.width(signal))
 	}
@@ -256,7 +256,7 @@ func (l *lowering) checkDeclaredNames() {
 			field := finding.Path(section, name)
 			first, rest, dotted := strings.Cut(name, ".")
 			switch {
-			case !token.IsIdentifier(first) || dotted && (section != "signals" || first != "ref" || !token.IsIdentifier(rest)):
+			case !formula.IsName(first) || dotted && (section != "signals" || first != "ref" || !formula.IsName(rest)):
 				failWith("use letters, digits and underscores", finding.Invalid, field, "a formula could not refer to %q", name)
 			case findBuiltin(name) != nil || slices.Contains(reservedNames, name) || section == "signals" && slices.Contains(traceKeys, name):
 				fail(finding.Invalid, field, "the name %q is built in", name)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -70,7 +71,7 @@ func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value 
 		if deployment := s.Contract.Deployment; len(deployment.Motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
 			failWith("write "+contract.Choices(deployment.Quaternion), "quat-order", "deployment.quaternion", "not stated: in which order does the hardware give %s?", signal.Name)
 		}
-		unit := s.call("normalize", s.b.Gather(v.node, v.lastAxis(), s.quaternionPlaces))
+		unit := s.call("normalize", ir.Named(s.b.Gather(v.node, v.lastAxis(), s.quaternionPlaces), signal.Name+"_wxyz"))
 		unit.AssumeBound(1 + unitSlack)
 		v.node, v.kind, v.to = s.unmount(signal, unit), quaternion, contract.World
 	}
@@ -90,7 +91,7 @@ func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *
 		n = s.b.Apply(ir.Mul, n, s.motorSign(joints))
 	}
 	if len(joints) == 1 {
-		ir.Named(n, joints[0]+"_"+signal.Name)
+		ir.Named(n, joints[0]+strings.TrimPrefix(signal.Name, "joint"))
 	}
 	return n
 }
@@ -156,7 +157,7 @@ func (s *sensors) declare(stage *ir.Stage) {
 		}
 		checks = append(checks, s.finiteCheck(raw, "signal "+name))
 		if s.signals[name].Type == pb.Signal_QUATERNION {
-			excess := s.b.Apply(ir.Abs, s.b.Apply(ir.Sub, s.call("squared_length", raw), s.b.Floats(1)))
+			excess := s.b.Apply(ir.Abs, s.b.Apply(ir.Sub, ir.Named(s.call("squared_length", raw), name+"_length2"), s.b.Floats(1)))
 			checks = append(checks, ir.Check{Holds: s.b.Apply(ir.LessEqual, excess, s.b.Floats(unitSlack)), Subject: "signal " + name, Problem: ir.NotUnit})
 		}
 	}

@@ -95,12 +95,12 @@ func (s *scope) state(v *stateVariable) value {
 
 func (l *lowering) startState(v *stateVariable) {
 	field := finding.Path("state", v.Name)
-	s, update := l.newScope(field+".initial", initialising), l.newScope(field+".update", acting).parse(v.Update)
+	s, update := l.newScope(field+".initial", initialising).over(v.Joints), l.newScope(field+".update", acting).parse(v.Update)
 	v.old = s.evaluate(v.Initial)
 	if l.UsesDt[v.Name] = update.Mentions("dt"); l.UsesDt[v.Name] && v.old.exact != nil && countsTime(update, v.Name) {
 		v.old = s.wholeTicks(v.old)
 	}
-	v.line = l.newDelayLine(v.Name, 1, v.old.node)
+	v.line = l.newDelayLine("last_"+v.Name, 1, v.old.node)
 	v.old.node, v.old.exact = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...), nil
 	l.Used[v.Name] = true
 	l.pendingState = append(l.pendingState, v)
@@ -135,7 +135,7 @@ func (l *lowering) update(v *stateVariable) value {
 	if v.updated != nil {
 		return *v.updated
 	}
-	s := l.newScope(finding.Path("state", v.Name)+".update", acting)
+	s := l.newScope(finding.Path("state", v.Name)+".update", acting).over(v.Joints)
 	if v.When == pb.State_BEFORE_READ {
 		s.phase = beforeRead
 	}
@@ -149,9 +149,6 @@ func (l *lowering) update(v *stateVariable) value {
 	if next.kind != v.old.kind || next.width() != 1 && next.width() != v.old.width() || next.steps != nil && !slices.Equal(next.steps, v.old.steps) {
 		s.failWith(`the initial value fixes the type and the width: write false, zeros(3) or "0 * q0", for instance`,
 			finding.Invalid, "the update gives %s, but the initial value is %s", next, v.old)
-	}
-	if next.perJoint && v.old.perJoint {
-		next = s.restrict(next, v.old.labels, "the update")
 	}
 	s.sameFrame(v.old.frame, next.frame)
 	updated := v.old

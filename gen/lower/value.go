@@ -124,11 +124,7 @@ func (s *scope) elementwise(op ir.Op, operands ...value) value {
 		if v.width() > 1 && widest.width() > 1 && v.width() != widest.width() {
 			s.fail("term-set", "%s cannot be combined with %s", widest, v)
 		}
-		if v.width() > 1 && v.perJoint && widest.perJoint && widest.width() > 1 && !slices.Equal(v.labels, widest.labels) {
-			// Left less right is meant, and its elements belong to neither.
-			v.labels, v.perJoint = nil, false
-			widest = v
-		} else if v.width() > widest.width() || v.width() == widest.width() && widest.labels == nil {
+		if v.width() > widest.width() || v.width() == widest.width() && widest.labels == nil {
 			widest = v
 		}
 		nodes[i] = v.node

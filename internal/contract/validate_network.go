@@ -35,6 +35,7 @@ func (v *validator) signals() {
 		}
 	}
 	for _, state := range v.c.State {
+		v.jointList(state.Joints, finding.Path("state", state.Name)+".joints")
 		v.stated(state.When, "phase", finding.Path("state", state.Name)+".when", "does the update come before the read or after it?")
 	}
 }

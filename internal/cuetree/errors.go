@@ -1,7 +1,9 @@
 package cuetree
 
 import (
+	"bytes"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -27,11 +29,19 @@ func message(err errors.Error) string {
 	return fmt.Sprintf(format, args...)
 }
 
+var assignment = regexp.MustCompile(`(?m)^[ \t]*(\w+)[ \t]*=[^=~]`)
+
 // syntaxFinding keeps the parser's first error. The others follow from it.
-func syntaxFinding(err error, file string) finding.List {
+func syntaxFinding(err error, file string, source []byte) finding.List {
 	first := errors.Errors(err)[0]
 	at := position(first.Position())
 	at.File = file
+	// CUE reads "kd = 2" as the start of something else, and complains only further on.
+	if match := assignment.FindSubmatchIndex(source); match != nil {
+		if line := bytes.Count(source[:match[2]], []byte("\n")) + 1; line == at.Line || line == at.Line-1 {
+			return finding.List{finding.New(finding.Syntax, "", "a field is written with a colon, not =").At(finding.Position{File: file, Line: line})}
+		}
+	}
 	return finding.List{finding.New(finding.Syntax, "", "%s", message(first)).At(at)}
 }
 
@@ -59,10 +69,11 @@ func (e *evaluator) translate(err error, fallback finding.Position) finding.List
 		if len(own) > 1 && strings.HasPrefix(text, "conflicting values") {
 			f.Position, f.Hint = own[len(own)-1], "the other value is at "+own[0].String()
 		}
-		if f.Field == "" || !seen[f.Field] {
+		// A missing import is one mistake, however often the package is used.
+		if (f.Field == "" || !seen[f.Field]) && (f.Kind != finding.UnknownName || !seen[f.Message]) {
 			findings = append(findings, f)
 		}
-		seen[f.Field] = true
+		seen[f.Field], seen[f.Message] = true, true
 	}
 	if findings == nil {
 		findings.Add(finding.Invalid, "", "a value matches none of its alternatives").At(fallback)

@@ -41,7 +41,7 @@ func parse(name string) (*ast.File, error) {
 	}
 	file, err := parser.ParseFile(name, source, parser.ParseComments)
 	if err != nil {
-		return nil, syntaxFinding(err, name)
+		return nil, syntaxFinding(err, name, source)
 	}
 	return file, nil
 }
@@ -60,7 +60,7 @@ func (im *importer) instance(importPath string, files []*ast.File) (*build.Insta
 	instance.ImportPath = importPath
 	for _, file := range files {
 		if err := instance.AddSyntax(file); err != nil {
-			return nil, syntaxFinding(err, file.Filename)
+			return nil, syntaxFinding(err, file.Filename, nil)
 		}
 		for spec := range file.ImportSpecs() {
 			imported, err := im.load(spec)

@@ -47,7 +47,7 @@ func (e *Expr) text(surrounding int) string {
 		text = e.Text + "(" + strings.Join(args, ", ") + ")"
 	case Field:
 		text = e.Args[0].text(own) + "[" + strconv.Quote(e.Text) + "]"
-		if token.IsIdentifier(e.Text) {
+		if IsName(e.Text) {
 			text = e.Args[0].text(own) + "." + e.Text
 		}
 	case Index:
@@ -64,6 +64,9 @@ func (e *Expr) text(surrounding int) string {
 	}
 	return text
 }
+
+// IsName reports whether a formula can spell text as a bare name.
+func IsName(text string) bool { return token.IsIdentifier(text) || token.IsKeyword(text) }
 
 // Literal returns a formula whose value is exactly the number.
 func Literal(value *big.Rat) *Expr {

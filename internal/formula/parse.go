@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -49,27 +50,50 @@ func Parse(text string) (*Expr, error) {
 	if len(text) > MaxLength {
 		return nil, fmt.Errorf("it is %d bytes long, and the limit is %d", len(text), MaxLength)
 	}
-	// Go's scanner would take "a // 2" for a followed by a comment.
-	if outside := quotedText.ReplaceAllString(text, `""`); strings.Contains(outside, "//") || strings.Contains(outside, "/*") {
-		return nil, errors.New("a formula has no comments and no //: write floor(a / b)")
-	} else if strings.Contains(outside, "**") || strings.Contains(outside, "^") {
-		return nil, errors.New("a power is written pow(a, b)")
+	source, err := forGoParser(text)
+	if err != nil {
+		return nil, err
 	}
-	tree, err := parser.ParseExpr(strings.NewReplacer("\n", " ", "\r", " ").Replace(keywordCall.ReplaceAllString(text, "${1}"+selectStandIn+"(")))
+	files := token.NewFileSet()
+	tree, err := parser.ParseExprFrom(files, "", source, parser.SkipObjectResolution)
 	if list := (scanner.ErrorList{}); errors.As(err, &list) {
 		return nil, syntaxError(text, list[0])
 	} else if err != nil {
 		return nil, err
 	}
+	ast.Inspect(tree, func(node ast.Node) bool {
+		if name, ok := node.(*ast.Ident); ok {
+			start := files.Position(name.Pos()).Offset
+			name.Name = text[start : start+len(name.Name)]
+		}
+		return true
+	})
 	return convert(tree, 0)
 }
 
-// select is a keyword to Go's parser, so a name of the same length stands in for it.
-const selectStandIn = "s_lect"
+// forGoParser refuses what Go would misread, and disguises Go's keywords, such as select, as
+// names. No offset changes, so the names can be read back from the original.
+func forGoParser(text string) ([]byte, error) {
+	source := []byte(strings.NewReplacer("\n", " ", "\r", " ").Replace(text))
+	file := token.NewFileSet().AddFile("", -1, len(source))
+	var tokens scanner.Scanner
+	tokens.Init(file, slices.Clone(source), nil, scanner.ScanComments)
+	for previous := token.ILLEGAL; previous != token.EOF; {
+		pos, kind, _ := tokens.Scan()
+		switch {
+		case kind == token.COMMENT:
+			return nil, errors.New("a formula has no comments and no //: write floor(a / b)")
+		case kind == token.XOR, kind == token.MUL && previous == token.MUL:
+			return nil, errors.New("a power is written pow(a, b)")
+		case kind.IsKeyword():
+			source[file.Offset(pos)] = '_'
+		}
+		previous = kind
+	}
+	return source, nil
+}
 
 var (
-	quotedText  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	keywordCall = regexp.MustCompile(`(^|[^\pL\pN_."])select\s*\(`)
 	plainNumber = regexp.MustCompile(`^([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?$`)
 	listLiteral = regexp.MustCompile(`(^|[-+*/(,]\s*)\[`)
 )
@@ -125,7 +149,7 @@ func convert(node ast.Expr, depth int) (*Expr, error) {
 		if !ok || node.Ellipsis.IsValid() {
 			return nil, errors.New("a function is called by its bare name, as in sin(x)")
 		}
-		return compound(Call, strings.Replace(name.Name, selectStandIn, "select", 1), node.Args...)
+		return compound(Call, name.Name, node.Args...)
 	case *ast.SelectorExpr:
 		return compound(Field, node.Sel.Name, node.X)
 	case *ast.IndexExpr:

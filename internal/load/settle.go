@@ -20,6 +20,11 @@ func settle(controller *lower.Controller) {
 	}
 	c.Signals, c.Constants = used(controller, c.Signals), used(controller, c.Constants)
 	c.Values, c.State = used(controller, c.Values), used(controller, c.State)
+	for _, state := range c.State {
+		if slices.Equal(state.Joints, c.PolicyJoints) {
+			state.Joints = nil
+		}
+	}
 	c.Deployment.Mounts = slices.DeleteFunc(c.Deployment.Mounts, func(mount *pb.Mount) bool {
 		return mount.Sensor != contract.IMU && !controller.Used[mount.Sensor]
 	})

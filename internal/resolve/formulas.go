@@ -106,6 +106,7 @@ func (r *resolver) state(state *node) {
 			Description: source.Get("description").String(),
 			Initial:     r.formula(source.Get("initial")).String(),
 			Update:      r.formula(source.Get("update")).String(),
+			Joints:      names(source.Get("joints")),
 			When:        word[pb.State_When](source.Get("when")),
 		})
 	}

@@ -3,7 +3,6 @@ package spec
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"cuelang.org/go/cue/token"
 
@@ -93,8 +92,7 @@ func (t *Type) unknownField(child *cuetree.Node) *finding.Finding {
 	for _, field := range t.Fields {
 		names = append(names, field.Name)
 	}
-	section := strings.ToLower(strings.TrimPrefix(t.Name, "#"))
-	return child.Finding(finding.UnknownField, "%q is not a field of the %s", child.Key, section).WithHint(finding.Suggest(child.Key, names))
+	return child.Finding(finding.UnknownField, "there is no field %q here", child.Key).WithHint(finding.Suggest(child.Key, names))
 }
 
 // Overlay lays one value over another. Sections and maps of named things merge field by

@@ -42,6 +42,8 @@ func (t *Type) describe(section func(string) string) string {
 		return "text"
 	case t.Kind == cuetree.List && t.Length > 0:
 		return fmt.Sprintf("a list of %d numbers", t.Length)
+	case t.Kind == cuetree.List && t.Element[0].Kind == cuetree.String:
+		return "a list of names"
 	case t.Kind == cuetree.List:
 		return "a list (each " + t.Element.Describe(section) + ")"
 	case t.Element != nil:

@@ -1767,12 +1767,14 @@ func (x *NamedFormula) GetFormula() string {
 }
 
 type State struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	Initial       string                 `protobuf:"bytes,3,opt,name=initial,proto3" json:"initial,omitempty"`
-	Update        string                 `protobuf:"bytes,4,opt,name=update,proto3" json:"update,omitempty"`
-	When          State_When             `protobuf:"varint,5,opt,name=when,proto3,enum=lockstep.contract.State_When" json:"when,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	Initial     string                 `protobuf:"bytes,3,opt,name=initial,proto3" json:"initial,omitempty"`
+	Update      string                 `protobuf:"bytes,4,opt,name=update,proto3" json:"update,omitempty"`
+	When        State_When             `protobuf:"varint,5,opt,name=when,proto3,enum=lockstep.contract.State_When" json:"when,omitempty"`
+	// Empty: the policy's joints.
+	Joints        []string `protobuf:"bytes,6,rep,name=joints,proto3" json:"joints,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1840,6 +1842,13 @@ func (x *State) GetWhen() State_When {
 		return x.When
 	}
 	return State_WHEN_UNSTATED
+}
+
+func (x *State) GetJoints() []string {
+	if x != nil {
+		return x.Joints
+	}
+	return nil
 }
 
 type Input struct {
@@ -3004,13 +3013,14 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\tper_joint\x18\x03 \x01(\bB\x04\x88\x81\x19\x01R\bperJoint\"H\n" +
 	"\fNamedFormula\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1e\n" +
-	"\aformula\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\aformula\"\xfc\x01\n" +
+	"\aformula\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\aformula\"\x9a\x02\n" +
 	"\x05State\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
 	"\ainitial\x18\x03 \x01(\tB\x04\x88\x81\x19\x01R\ainitial\x12\x1c\n" +
 	"\x06update\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x06update\x127\n" +
-	"\x04when\x18\x05 \x01(\x0e2\x1d.lockstep.contract.State.WhenB\x04\x88\x81\x19\x01R\x04when\":\n" +
+	"\x04when\x18\x05 \x01(\x0e2\x1d.lockstep.contract.State.WhenB\x04\x88\x81\x19\x01R\x04when\x12\x1c\n" +
+	"\x06joints\x18\x06 \x03(\tB\x04\x88\x81\x19\x01R\x06joints\":\n" +
 	"\x04When\x12\x11\n" +
 	"\rWHEN_UNSTATED\x10\x00\x12\x0f\n" +
 	"\vBEFORE_READ\x10\x01\x12\x0e\n" +

@@ -30,7 +30,7 @@ import "lockstep.cue/schema"
 ]
 
 // The first 12 of #MotorOrder.
-#LegOrder: #MotorOrder[:12]
+#LegOrder: [for i, name in #MotorOrder if i < 12 {name}]
 
 // Isaac Lab's order, which goes through the tree level by level.
 #BreadthFirstOrder: [

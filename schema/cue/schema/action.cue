@@ -42,7 +42,7 @@ package schema
 	others?: number | string | {[string]: number | string}
 	// Formulas that replace those of the joints' mode.
 	command?: #Command
-	// Results that are not joints, such as an end-effector pose: a formula each, by name.
+	// Results that are not joints, such as an end-effector pose: a formula each, by name. Per-joint values in them cover the action's joints.
 	channels?: [string]: string
 }
 

@@ -30,6 +30,8 @@ package schema
 	update!: string
 	// Whether the update runs before this tick's inputs are built, on the reset tick too, or at the end of the tick, when the network's outputs are known.
 	when!: "before_read" | "after_read"
+	// The joints that per-joint values cover in these formulas, where they are not the policy's.
+	joints?: [...string] @fault(joint-order)
 }
 
 // One input tensor: its terms, joined in order. It is float32.

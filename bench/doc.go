@@ -1,0 +1,3 @@
+// Package bench measures generated code beside hand-written code, and the commands as contracts grow.
+// docs/benchmarks.md gives the commands and the results.
+package bench

@@ -1,0 +1,184 @@
+package gen_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+)
+
+var randomContracts = flag.Int("contracts", 24, "how many random contracts to try")
+
+type object = map[string]any
+
+func shuffled[T any](random *rand.Rand, items []T) []T {
+	items = slices.Clone(items)
+	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items
+}
+
+func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// author writes a valid contract that uses a random choice of the features.
+type author struct {
+	*rand.Rand
+	all, policy []string
+}
+
+func (a author) often() bool     { return a.IntN(2) == 0 }
+func (a author) number() float64 { return float64(a.IntN(16)+1) / 8 }
+
+func (a author) some(joints []string) []string {
+	return shuffled(a.Rand, joints)[:1+a.IntN(len(joints))]
+}
+
+func (a author) maybe(owner object, key string, value any) {
+	if a.IntN(3) == 0 {
+		owner[key] = value
+	}
+}
+
+func (a author) perJoint(joints []string, value func() any) object {
+	values := object{}
+	for _, joint := range joints {
+		values[joint] = value()
+	}
+	return values
+}
+
+// formula combines the leaves. It keeps to smooth functions, where rounding does not grow.
+func (a author) formula(depth int, leaves ...string) string {
+	if depth == 0 {
+		return oneOf(a.Rand, leaves...)
+	}
+	x, y := a.formula(depth-1, leaves...), a.formula(a.IntN(depth), leaves...)
+	// A factor of one drops the units, which random operands would not share.
+	return fmt.Sprintf(oneOf(a.Rand,
+		"(%s * 1 + %s * 1)", "(%s * 0.5 - %s * 1)", "tanh(%s) * %s", "min(%s * 1, %s * 1)", "sin(%s) * norm(%s)", "(%[1]s * %[1]s * 0.25 + mean(%s))",
+		"select(command.vx > 0, %s * 1, %s * 1)", "select(%[1]s * 0 + command.vy > 0, %[1]s * 1, greatest(%s) * 1)", "-abs(%s) / (2 + cos(%s))",
+	), x, y)
+}
+
+func (a author) term(index int, driven []string) object {
+	term := object{"name": fmt.Sprint("term", index)}
+	perJoint := []string{"joint_pos", "joint_vel", "q0", "slow"}
+	switch a.IntN(6) {
+	case 0:
+		term["formula"] = a.formula(a.IntN(3), perJoint...)
+		a.maybe(term, "joints", a.some(a.policy))
+	case 1:
+		term["formula"] = a.formula(a.IntN(3), append(perJoint, "ref.joint_pos", "ref.joint_vel")...)
+		a.maybe(term, "steps", shuffled(a.Rand, []int{0, 2, 5})[:1+a.IntN(3)])
+	case 2:
+		term["formula"] = a.formula(a.IntN(3), "root_ang_vel", "rotate_inverse(root_quat, down)", "command", "body_pos_in_root(tip)", "cross(command, root_ang_vel)")
+	case 3:
+		term["formula"] = oneOf(a.Rand, "rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xy_rows)", "quat_as(anchor_quat, xyzw)", "matrix(root_quat)[2:7]",
+			"vec(rotate(ref.anchor_quat, command).z, command, sum(ref.joint_pos))", "sin(2 * pi * cycle(clock, 0.3) + vec(0, 1))", "vec(tick, 3, time)", "pair")
+	case 4:
+		term["formula"] = "joint_pos." + oneOf(a.Rand, a.all...)
+	default:
+		term["formula"], term["stage"], term["age"] = "previous_action", oneOf(a.Rand, "raw", "clipped", "scaled"), 1+a.IntN(3)
+		if a.often() {
+			term["stage"], term["initial"] = oneOf(a.Rand, "target", "filtered"), oneOf(a.Rand, "zeros", "q0", "measured")
+		}
+		a.maybe(term, "joints", a.some(driven))
+	}
+	a.maybe(term, "scale", a.number())
+	a.maybe(term, "clip", []float64{-a.number(), a.number()})
+	term["order"] = oneOf(a.Rand, "scale_then_clip", "clip_then_scale")
+	return term
+}
+
+func (a author) input(driven []string) object {
+	var terms []object
+	for i := range 1 + a.IntN(5) {
+		terms = append(terms, a.term(i, driven))
+	}
+	input := object{"terms": terms, "step_layout": oneOf(a.Rand, "per_term", "per_step")}
+	if a.often() {
+		layout := "per_frame"
+		if input["step_layout"] == "per_term" {
+			layout = oneOf(a.Rand, "per_term", "per_frame")
+			a.maybe(terms[0], "history", object{"frames": 1 + a.IntN(3)})
+		}
+		input["history"] = object{
+			"frames": 2 + a.IntN(3), "stride": 1 + a.IntN(2), "layout": layout,
+			"order": oneOf(a.Rand, "oldest_first", "newest_first"), "fill": oneOf(a.Rand, "zeros", "first_frame"),
+		}
+	}
+	return input
+}
+
+func (a author) action(driven []string) object {
+	action := object{"output": "act", "semantics": "raw", "joints": driven, "scale": a.perJoint(driven, func() any { return a.number() })}
+	switch action["offset"] = oneOf(a.Rand, "q0", "none", "measured", "last_target"); action["offset"] {
+	case "measured":
+		action["measured_at"] = oneOf(a.Rand, "observe", "publish")
+	case "last_target":
+		action["initial_target"] = oneOf(a.Rand, "q0", "measured", "zeros")
+	}
+	if action["measured_at"] != "publish" {
+		a.maybe(action, "accel_limit", a.number())
+		a.maybe(action, "ema", a.number()/2)
+	}
+	if len(driven) < len(a.all) {
+		action["others"] = oneOf(a.Rand, "q0", "command.vx", "joint_pos")
+	}
+	a.maybe(action, "clip", a.perJoint(a.some(driven), func() any { return a.number() }))
+	a.maybe(action, "target_clip", a.number())
+	a.maybe(action, "command", object{"torque": a.perJoint(a.some(driven), func() any { return a.formula(1, "kp * (target - fresh.joint_pos)", "joint_vel", "kd") })})
+	a.maybe(action, "channels", object{"extra": "vec(root_ang_vel, sum(outputs.act))"})
+	return action
+}
+
+func (a author) robot() object {
+	joints, bodies, parents := object{}, object{}, []string{"base"}
+	triple := func() []float64 { return []float64{a.number(), -a.number(), a.number() - 1} }
+	for _, joint := range a.all {
+		body := joint + "_link"
+		bodies[body] = object{"parent": oneOf(a.Rand, parents[len(parents)/2:]...), "pos": triple(), "rpy": oneOf(a.Rand, triple(), []float64{0, 0, 0})}
+		joints[joint] = object{"body": body, "axis": triple(), "limits": "none", "type": oneOf(a.Rand, "revolute", "revolute", "prismatic")}
+		parents = append(parents, body)
+	}
+	bodies["tip"] = object{"parent": parents[len(parents)-1], "pos": triple()}
+	return object{
+		"name": "random", "base": "floating", "root": "base", "anchor": oneOf(a.Rand, parents...), "joints": joints, "bodies": bodies,
+		"motors": shuffled(a.Rand, a.all), "quaternion": oneOf(a.Rand, "wxyz", "xyzw"),
+	}
+}
+
+func randomContract(random *rand.Rand) string {
+	a := author{Rand: random}
+	for i := range 1 + a.IntN(6) {
+		a.all = append(a.all, fmt.Sprint("j", i))
+	}
+	a.policy = oneOf(random, shuffled(random, a.all), a.some(a.all))
+	driven := oneOf(random, a.policy, a.some(a.all))
+	mode, kp := a.perJoint(a.all, func() any { return oneOf(random, "position", "position", "position", "velocity", "torque") }), object{}
+	for _, joint := range a.all {
+		if kp[joint] = 0; mode[joint] == "position" {
+			kp[joint] = a.number()
+		}
+	}
+	deployment := object{}
+	a.maybe(deployment, "sign", a.perJoint(a.some(a.all), func() any { return -1 }))
+	a.maybe(deployment, "zero", a.perJoint(a.some(a.all), func() any { return a.number() }))
+	a.maybe(deployment, "kd", a.number())
+	a.maybe(deployment, "mounts", object{"imu": object{"body": oneOf(random, "base", "tip"), "rpy": []float64{1, 2, 3}}})
+	when := func() string { return oneOf(random, "before_read", "after_read") }
+	c := object{
+		"name": "random", "robot": a.robot(), "joints": a.policy, "deployment": deployment, "action": a.action(driven),
+		"time":      object{"control_hz": oneOf(random, 50, 50, 100), "tuned_hz": 50, "future_steps": []int{1, 2, 4}[:1+a.IntN(3)]},
+		"actuators": object{"q0": a.perJoint(a.all, func() any { return a.number() }), "kp": kp, "kd": 1, "effort": 9, "mode": mode},
+		"inputs":    object{"first": a.input(driven), "second": a.input(driven)},
+		"state": object{
+			"slow":  object{"initial": oneOf(random, "q0", "joint_pos"), "update": "0.9 * slow + 0.1 * joint_vel", "when": when()},
+			"clock": object{"initial": 0, "update": "select(command.vy > 1, 0, clock + dt)", "when": when()},
+			"pair":  object{"initial": []int{1, 2}, "update": "vec(pair[1], tanh(sum(pair) + sum(slow)))", "when": when()},
+		},
+	}
+	a.maybe(c, "recurrent", object{"memory": object{"from": "next_memory", "shape": []int{1, 1 + a.IntN(3)}}})
+	text, _ := json.Marshal(object{"contract": c})
+	return string(text)
+}

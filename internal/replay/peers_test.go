@@ -1,0 +1,94 @@
+package replay_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/testkit"
+	"github.com/lockstep/lockstep/internal/trace"
+)
+
+func replayText(loaded *load.Loaded, text string, options replay.Options) (*replay.Report, error) {
+	ticks, err := trace.NewReader(strings.NewReader(text), "run.jsonl")
+	if err != nil {
+		return nil, err
+	}
+	return replay.Run(loaded.Controller, ticks, options)
+}
+
+func replayShared(t *testing.T, contract, path, via string, tolerance float64) *replay.Report {
+	t.Helper()
+	options := replay.Defaults()
+	if options.Via = via; tolerance > 0 {
+		options.InputTolerance, options.CommandTolerance = tolerance, tolerance
+	}
+	report, err := replayText(testkit.Ready(t, contract), testkit.ReadFile(t, testkit.Shared(t, path)), options)
+	testkit.Must(t, err)
+	return report
+}
+
+func TestRecordedControllers(t *testing.T) {
+	type recording struct {
+		contract, trace string
+		tolerance       float64
+	}
+	recordings := []recording{
+		{"variants/protomotions_g1_unified", "protomotions_g1/trace_unified.jsonl", 0},
+		{"variants/protomotions_g1_filtered", "protomotions_g1/trace_filtered.jsonl", 0},
+		// That recording's quaternions are up to 4e-5 off unit length, and ProtoMotions does not normalise them.
+		{"variants/protomotions_g1_training", "protomotions_g1/trace_training.jsonl", 2e-4},
+	}
+	for _, name := range testkit.Recorded {
+		recordings = append(recordings, recording{name, name + "/trace.jsonl", 0})
+	}
+	for _, r := range recordings {
+		t.Run(r.contract, func(t *testing.T) {
+			t.Parallel()
+			testkit.EachEngine(t, func(t *testing.T, via string) {
+				report := replayShared(t, r.contract, "peers/"+r.trace, via, r.tolerance)
+				testkit.Must(t, report.Findings.Err())
+				if report.Ticks < 30 || report.Episodes != 2 || len(report.Absent) > 0 {
+					t.Errorf("the whole trace was not compared: %+v", report)
+				}
+				t.Logf("inputs %.2g, commands %.2g", *report.InputError, *report.CommandError)
+			})
+		})
+	}
+}
+
+func TestFaultyTracesNameTheTickTermAndJoint(t *testing.T) {
+	type place struct {
+		Tick        int
+		Term, Joint string
+	}
+	for _, c := range []struct {
+		contract, trace string
+		want            []place
+	}{
+		{"unitree_lab_g1", "faulty/quat-order.jsonl", []place{{0, "projected_gravity", ""}}},
+		{"unitree_lab_g1", "faulty/frame+action-scale.jsonl", []place{{0, "base_ang_vel", ""}, {0, "target", "waist_roll_joint"}}},
+		{"unitree_lab_g1", "faulty/history-fill.jsonl", []place{
+			{0, "base_ang_vel", ""}, {0, "projected_gravity", ""}, {0, "command", ""}, {0, "joint_pos_rel", "left_shoulder_roll_joint"}, {0, "joint_vel", "left_hip_yaw_joint"},
+		}},
+		{"protomotions_g1", "peers/protomotions_g1/trace_filtered.jsonl", []place{{1, "target", "left_hip_yaw_joint"}, {2, "previous_target", "left_hip_yaw_joint"}}},
+		{"protomotions_g1", "peers/protomotions_g1/trace_training.jsonl", []place{{1, "previous_target", "right_knee_joint"}}},
+	} {
+		t.Run(c.trace, func(t *testing.T) {
+			t.Parallel()
+			testkit.EachEngine(t, func(t *testing.T, via string) {
+				var got []place
+				for _, f := range replayShared(t, c.contract, c.trace, via, 2e-4).Findings {
+					d := f.Details.(*replay.Difference)
+					got = append(got, place{d.Tick, d.Term, d.Joint})
+				}
+				if diff := cmp.Diff(c.want, got); diff != "" {
+					t.Errorf("(-want +got):\n%s", diff)
+				}
+			})
+		})
+	}
+}

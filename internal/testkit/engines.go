@@ -1,0 +1,65 @@
+package testkit
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/engine"
+)
+
+// Values holds tensors by name.
+type Values map[string][]float64
+
+// Rig drives a controller on one engine, by the names of its ports.
+type Rig struct {
+	engine.Engine
+	t       testing.TB
+	program *ir.Program
+}
+
+// EachEngine runs a subtest for every back end.
+func EachEngine(t *testing.T, test func(t *testing.T, via string)) {
+	t.Helper()
+	for _, via := range engine.Names() {
+		t.Run(via, func(t *testing.T) { test(t, via) })
+	}
+}
+
+// Start builds a controller, and stops it when the test ends.
+func Start(t testing.TB, via string, controller *lower.Controller, binding engine.Binding) *Rig {
+	t.Helper()
+	running, err := engine.Start(via, controller, binding)
+	Must(t, err)
+	t.Cleanup(func() { Must(t, running.Close()) })
+	return &Rig{running, t, controller.Program}
+}
+
+// Step runs a stage, and returns its outputs or the controller's refusal. A port without a value is zero.
+func (r *Rig) Step(stage ir.StageID, values Values) (Values, string) {
+	r.t.Helper()
+	ports := r.program.Observe.Inputs
+	if stage == ir.Act {
+		ports = r.program.Act.Inputs
+	}
+	var inputs [][]float64
+	for _, port := range ports {
+		input := make([]float64, port.Shape.Size())
+		if len(values[port.Name]) > len(input) {
+			r.t.Fatalf("%s takes %d values, not %d", port.Name, len(input), len(values[port.Name]))
+		}
+		copy(input, values[port.Name])
+		inputs = append(inputs, input)
+	}
+	outputs, err := r.Run(stage, inputs)
+	if refusal, ok := errors.AsType[engine.Refusal](err); ok {
+		return nil, string(refusal)
+	}
+	Must(r.t, err)
+	named := Values{}
+	for i, output := range r.program.Stage(stage).Outputs {
+		named[output.Port.Name] = append([]float64{}, outputs[i]...)
+	}
+	return named, ""
+}

@@ -1,0 +1,145 @@
+// Package testkit holds what the tests of several packages need.
+package testkit
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstep/lockstep/internal/load"
+)
+
+// Update tells tests to rewrite what they expect.
+var Update = flag.Bool("update", false, "rewrite expected output and checked-in generated files")
+
+// Path joins a path to the repository's root.
+func Path(parts ...string) string {
+	_, here, _, _ := runtime.Caller(0)
+	return filepath.Join(append([]string{filepath.Dir(here), "..", ".."}, parts...)...)
+}
+
+// Missing skips a test for want of something. In CI, where all is installed, it fails instead.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
+}
+
+// Shared returns a path among the recordings of other projects, which are kept beside the repository.
+func Shared(t testing.TB, parts ...string) string {
+	t.Helper()
+	if _, err := os.Stat(Path("..", "shared", "peers")); err != nil {
+		Missing(t, "needs the recorded traces and models in ../shared")
+	}
+	return filepath.Join(append([]string{Path("..", "shared")}, parts...)...)
+}
+
+// Python returns the interpreter of the environment that tools/setup makes.
+func Python(t testing.TB) string {
+	t.Helper()
+	python := os.Getenv("LOCKSTEP_PYTHON")
+	if python == "" {
+		Missing(t, "needs Python with ONNX Runtime and MuJoCo: run tools/test-all")
+	}
+	return python
+}
+
+// WriteFile puts text in a new temporary folder.
+func WriteFile(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// ReadFile returns a file's text.
+func ReadFile(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	Must(t, err)
+	return string(text)
+}
+
+// Load opens a contract that must be valid.
+func Load(t testing.TB, path string) *load.Loaded {
+	t.Helper()
+	loaded, err := load.Contract(path, "")
+	Must(t, err)
+	return loaded
+}
+
+// Ready opens one of the ready contracts, such as "tracker31" or "variants/protomotions_g1_unified".
+func Ready(t testing.TB, name string) *load.Loaded {
+	t.Helper()
+	return Load(t, Path("contracts", name+".cue"))
+}
+
+// LoadText opens a contract given as text.
+func LoadText(t testing.TB, text string) *load.Loaded {
+	t.Helper()
+	return Load(t, WriteFile(t, "contract.cue", text))
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Golden compares text with a file, or rewrites the file under -update.
+func Golden(t testing.TB, path, got string) {
+	t.Helper()
+	if *Update {
+		Must(t, os.MkdirAll(filepath.Dir(path), 0o750))
+		Must(t, os.WriteFile(path, []byte(got), 0o600))
+	}
+	if diff := cmp.Diff(ReadFile(t, path), got); diff != "" {
+		t.Errorf("%s is stale; if the change is meant, run this test with -update (-file +now):\n%s", path, diff)
+	}
+}
+
+// Starter returns the text of the starter contract, with each old text in the pairs replaced by the new.
+func Starter(t testing.TB, pairs ...string) string {
+	t.Helper()
+	text := ReadFile(t, Path("templates", "starter", "contract.cue"))
+	for i := 0; i < len(pairs); i += 2 {
+		if !strings.Contains(text, pairs[i]) {
+			t.Fatalf("the starter has no %q", pairs[i])
+		}
+		text = strings.ReplaceAll(text, pairs[i], pairs[i+1])
+	}
+	return text
+}
+
+// Output runs a command that must succeed, and returns its standard output.
+func Output(t testing.TB, command *exec.Cmd) string {
+	t.Helper()
+	var stderr strings.Builder
+	command.Stderr = &stderr
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s%s", command.Args, err, output, stderr.String())
+	}
+	return string(output)
+}
+
+// WantError checks that an error holds some text.
+func WantError(t testing.TB, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("want an error with %q, got: %v", want, err)
+	}
+}
+
+// Recorded lists the ready contracts that have a trace of the project's own controller in ../shared/peers.
+var Recorded = []string{"unitree_lab_g1", "unitree_gym_g1", "playground_go1", "playground_g1", "holosoma_g1_loco", "protomotions_g1"}
