@@ -14,13 +14,16 @@ import (
 
 var errBadInput = errors.New("bad input")
 
+// finite has the same trick as generated code, so that the comparison is of everything else.
 func finite(values []float32) bool {
-	for _, v := range values {
-		if math.Float32bits(v)&0x7f800000 == 0x7f800000 {
-			return false
-		}
+	var sum float32
+	for ; len(values) >= 8; values = values[8:] {
+		sum += values[0] + values[1] + (values[2] + values[3]) + (values[4] + values[5] + (values[6] + values[7]))
 	}
-	return true
+	for _, v := range values {
+		sum += v
+	}
+	return math.Float32bits(sum)&0x7f800000 != 0x7f800000
 }
 
 type quat struct{ w, x, y, z float32 }

@@ -143,22 +143,32 @@ func (g *generator) bind(file *jen.File) {
 
 func (g *generator) helper(file *jen.File, helper *ir.Func) {
 	code, f := g.code.Helpers[helper], g.newFunction()
-	out := code.Outputs[0]
-	var params, results, blanks, ends []jen.Code
-	for _, array := range slices.Concat(code.Outputs, code.Inputs) {
-		f.spelling[array] = []string{f.locals.Take(array.Name)}
-		switch {
-		case !array.Scalar:
-			params = append(params, f.array(array).Index().Float32())
-			blanks, ends = append(blanks, jen.Id("_")), append(ends, f.array(array).Index(jen.Lit(array.Size-1)))
-		case array == out:
-			results = append(results, f.array(array).Float32())
-		default:
-			params = append(params, f.array(array).Float32())
-		}
-	}
-	body := append([]jen.Code{jen.List(blanks...).Op("=").List(ends...).Comment("one bounds check each")}, f.block(code.Body)...)
+	out, components := code.Outputs[0], code.Inputs
+	f.spelling[out] = []string{f.locals.Take(out.Name)}
+	var params, results, body []jen.Code
 	if out.Scalar {
+		results = append(results, f.array(out).Float32())
+	} else {
+		params = append(params, f.array(out).Op("*").Add(arrayType(out)))
+	}
+	for _, param := range helper.Params {
+		name := f.locals.Take(param.Name)
+		var names, elements []jen.Code
+		for i, component := range components[:len(param.Components)] {
+			f.spelling[component] = []string{name}
+			if len(param.Components) > 1 {
+				f.spelling[component] = []string{f.locals.Take(component.Name)}
+			}
+			names, elements = append(names, f.array(component)), append(elements, jen.Id(name).Index(jen.Lit(i)))
+		}
+		if components = components[len(names):]; len(names) == 1 {
+			params = append(params, jen.Id(name).Float32())
+			continue
+		}
+		params = append(params, jen.Id(name).Op("*").Index(jen.Lit(len(names))).Float32())
+		body = append(body, jen.List(names...).Op(":=").List(elements...))
+	}
+	if body = append(body, f.block(code.Body)...); out.Scalar {
 		body = append(body, jen.Return(f.array(out)))
 	}
 	file.Add(commentLines(g.helperNames[helper] + " " + helper.Doc))

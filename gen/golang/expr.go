@@ -156,3 +156,11 @@ func (f *function) run(at loops.Element, count int) *jen.Statement {
 	}
 	return row.Index(low, high)
 }
+
+// pointer spells count elements as a pointer to an array, which a helper reads without bounds checks.
+func (f *function) pointer(at loops.Element, count int) *jen.Statement {
+	if row, _, length := f.row(at); length == count {
+		return jen.Op("&").Add(row)
+	}
+	return jen.Parens(jen.Op("*").Index(jen.Lit(count)).Float32()).Parens(f.run(at, count))
+}

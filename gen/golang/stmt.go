@@ -49,9 +49,12 @@ func (f *function) block(body []loops.Stmt) []jen.Code {
 	for i := 0; i < len(body); i++ {
 		declare, declares := body[i].(loops.Declare)
 		if declares {
-			f.spelling[declare.Array] = []string{f.locals.Take(unexported(declare.Array.Name))}
+			f.declare(declare.Array)
 		}
-		if value := f.initialValue(declare, body[i+1:]); value != nil {
+		if both, ok := f.sincos(body[i:]); ok {
+			code = append(code, both)
+			i += 3
+		} else if value := f.initialValue(declare, body[i+1:]); value != nil {
 			code = append(code, f.array(declare.Array).Op(":=").Add(value))
 			i++
 		} else if comment, ok := body[i].(loops.Comment); ok {
@@ -61,6 +64,28 @@ func (f *function) block(body []loops.Stmt) []jen.Code {
 		}
 	}
 	return code
+}
+
+// sincos spells two declarations, of the cosine and the sine of one angle, as the one call that shares their work.
+func (f *function) sincos(body []loops.Stmt) (*jen.Statement, bool) {
+	results, angles := map[ir.Op]*loops.Array{}, map[ir.Op]loops.Expr{}
+	for i := 0; i < 4 && len(body) >= 4; i += 2 {
+		declare, _ := body[i].(loops.Declare)
+		assign, _ := body[i+1].(loops.Assign)
+		if apply, ok := assign.From.(loops.Apply); ok && declare.Array != nil && declare.Array.Scalar {
+			results[apply.Op], angles[apply.Op] = declare.Array, apply.Args[0]
+		}
+	}
+	sine, isVariable := angles[ir.Sin].(loops.Element)
+	if cosine, _ := angles[ir.Cos].(loops.Element); !isVariable || !sine.Array.Scalar || sine.Array != cosine.Array {
+		return nil, false
+	}
+	f.declare(body[2].(loops.Declare).Array)
+	return jen.List(f.array(results[ir.Sin]), f.array(results[ir.Cos])).Op(":=").Add(f.numeric("sincos")).Call(f.expr(angles[ir.Sin], 0)), true
+}
+
+func (f *function) declare(local *loops.Array) {
+	f.spelling[local] = []string{f.locals.Take(unexported(local.Name))}
 }
 
 // initialValue spells what a scalar is first set to, if its declaration can say that too.
@@ -105,7 +130,8 @@ func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 		return f.require(f.expr(stmt.Holds, unaryPrecedence), stmt.Check)
 	default:
 		finite := stmt.(loops.RequireFinite)
-		return f.require(f.numeric("allFinite").Call(f.run(finite.From, finite.Count)), finite.Check)
+		values := f.run(finite.From, finite.Count)
+		return f.require(jen.Id("finite").Call(jen.Id("sum").Call(values)).Op("&&").Op("!").Id("allFinite").Call(values), finite.Check)
 	}
 }
 
@@ -116,11 +142,11 @@ func (f *function) require(holds *jen.Statement, check ir.Check) *jen.Statement 
 func (f *function) call(call loops.Call) *jen.Statement {
 	var args []jen.Code
 	if results := len(call.Func.Results); results > 1 {
-		args = append(args, f.run(call.To, results))
+		args = append(args, f.pointer(call.To, results))
 	}
 	for i, arg := range call.Args {
-		if size := call.Func.Params[i].Shape.Size(); size > 1 {
-			args = append(args, f.run(arg, size))
+		if size := len(call.Func.Params[i].Components); size > 1 {
+			args = append(args, f.pointer(arg, size))
 		} else {
 			args = append(args, f.element(arg))
 		}

@@ -58,8 +58,10 @@ func magnitudeBound(n *Node, of func(*Node) float64) float64 {
 
 func callBound(call *Node, of func(*Node) float64) float64 {
 	params := map[*Port]float64{}
-	for i, port := range call.Func.Params {
-		params[port] = of(call.Args[i])
+	for i, param := range call.Func.Params {
+		for _, port := range param.Components {
+			params[port] = of(call.Args[i])
+		}
 	}
 	bounds := map[*Node]float64{}
 	for _, n := range Order(call.Func.Results...) {

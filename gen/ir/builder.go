@@ -174,6 +174,15 @@ func (b *Builder) Gather(x *Node, axis int, indices *Node) *Node {
 	return b.add(Node{Op: Gather, DType: x.DType, Shape: shape, Args: []*Node{x, indices}, Axis: axis})
 }
 
+// Permute is Gather with a condition under which the indices change nothing.
+func (b *Builder) Permute(x *Node, axis int, indices, inOrder *Node) *Node {
+	n := b.Gather(x, axis, indices)
+	if n.Op != Gather || n.Args[0] != x || x.Op == Const {
+		return n
+	}
+	return b.add(Node{Op: Gather, DType: x.DType, Shape: n.Shape, Args: []*Node{x, indices, inOrder}, Axis: axis})
+}
+
 // Pick picks along an axis by constant indices.
 func (b *Builder) Pick(x *Node, axis int, indices ...int) *Node {
 	return b.Gather(x, axis, b.Ints(indices...))
@@ -239,7 +248,7 @@ func (b *Builder) Reduce(op Op, x *Node, axis int) *Node {
 func (b *Builder) Call(f *Func, args ...*Node) *Node {
 	rows := make([]Shape, len(args))
 	for i, arg := range args {
-		if arg.Shape[len(arg.Shape)-1] != f.Params[i].Shape[0] {
+		if arg.Shape[len(arg.Shape)-1] != len(f.Params[i].Components) {
 			panic(fmt.Sprintf("ir: %s cannot take %v as %s", f.Name, arg.Shape, f.Params[i].Name))
 		}
 		rows[i] = leading(arg.Shape)

@@ -191,18 +191,21 @@ func reduceKernel(n *Node, combine scalarRule, arg, out []float64) func() {
 }
 
 func callKernel(n *Node, args [][]float64, out []float64) func() {
-	params := map[*Port][]float64{}
-	rows := make([][]int32, len(args))
-	for i, port := range n.Func.Params {
-		params[port] = make([]float64, port.Shape.Size())
+	components := map[*Port][]float64{}
+	params, rows := make([][]float64, len(args)), make([][]int32, len(args))
+	for i, param := range n.Func.Params {
+		params[i] = make([]float64, len(param.Components))
+		for j, port := range param.Components {
+			components[port] = params[i][j : j+1]
+		}
 		rows[i] = broadcastIndex(leading(n.Args[i].Shape), leading(n.Shape))
 	}
-	buffers, kernels := Plan(n.Func.Results, func(leaf *Node) []float64 { return params[leaf.Port] })
+	buffers, kernels := Plan(n.Func.Results, func(leaf *Node) []float64 { return components[leaf.Port] })
 	width := len(n.Func.Results)
 	return func() {
 		for row := range len(out) / width {
-			for i, port := range n.Func.Params {
-				copy(params[port], args[i][int(rows[i][row])*port.Shape[0]:])
+			for i, param := range params {
+				copy(param, args[i][int(rows[i][row])*len(param):])
 			}
 			for _, kernel := range kernels {
 				kernel()

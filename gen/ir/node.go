@@ -99,7 +99,8 @@ const (
 
 // Primitives that move or combine elements.
 const (
-	// Gather picks along Axis by a rank-1 Int64 operand, whose values are in range.
+	// Gather picks along Axis by a rank-1 Int64 operand, whose values are in range. A third
+	// operand, where it is true, promises that they are 0, 1, 2 and so on; it may be ignored.
 	Gather    Op = "gather"
 	Concat    Op = "concat"
 	Reshape   Op = "reshape"

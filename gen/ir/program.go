@@ -112,7 +112,13 @@ type Check struct {
 // once, in element-wise primitives on single elements, and each back end emits it as a helper.
 type Func struct {
 	Name, Doc string
-	Params    []*Port
+	Params    []Param
 	// Results holds one node of size 1 per element of the result.
 	Results []*Node
+}
+
+// Param is a short vector that a Func takes. Its body reads each component as a port of size 1.
+type Param struct {
+	Name       string
+	Components []*Port
 }

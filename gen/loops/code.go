@@ -148,7 +148,7 @@ func (Call) isStmt()          {}
 func (Require) isStmt()       {}
 func (RequireFinite) isStmt() {}
 
-// Function is the code of a stage or a helper.
+// Function is the code of a stage or a helper. A helper's inputs are the components of its parameters, in order.
 type Function struct {
 	Inputs, Outputs []*Array
 	Body            []Stmt

@@ -71,9 +71,11 @@ func (s *shared) helper(source *ir.Func) *Function {
 		}
 	}
 	for _, param := range source.Params {
-		array := w.port(param, Input)
-		array.Scalar = array.Size == 1
-		f.Inputs = append(f.Inputs, array)
+		for _, component := range param.Components {
+			array := w.port(component, Input)
+			array.Scalar = true
+			f.Inputs = append(f.Inputs, array)
+		}
 	}
 	out := &Array{Name: "out", Role: Output, DType: ir.Float32, Size: len(source.Results), Scalar: len(source.Results) == 1}
 	var results []Stmt
@@ -108,7 +110,7 @@ func (s *shared) stage(source *ir.Stage) *Function {
 		w.body = append(w.body, code...)
 	}
 	w.commit(source.Writes)
-	f.Body = w.body
+	f.Body = fuse(w.body)
 	return f
 }
 

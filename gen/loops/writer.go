@@ -198,9 +198,13 @@ func (w *writer) compute(to view, n *ir.Node) []Stmt {
 		return []Stmt{If{condition, w.spread(to, n.Args[1], n.Shape), w.spread(to, n.Args[2], n.Shape)}}
 	}
 	w.readyOperands(n)
-	return nest(n.Shape, 0, func(position []Index, _ int) []Stmt {
+	code := nest(n.Shape, 0, func(position []Index, _ int) []Stmt {
 		return []Stmt{Assign{to.at(position), w.expand(n, position)}}
 	})
+	if from, ok := w.view(n.Args[0]); ok && n.Op == ir.Gather && len(n.Args) == 3 {
+		return []Stmt{If{w.element(n.Args[2], []Index{{}}), w.move(to, from, n), code}}
+	}
+	return code
 }
 
 // spread assigns a node that may need broadcasting to a shape.

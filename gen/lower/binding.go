@@ -66,13 +66,11 @@ func (l *lowering) fromCaller(x *ir.Node, joints []string) *ir.Node {
 	}
 	indices := l.b.Ints(l.indices(joints)...)
 	places := ir.Named(l.b.Gather(l.jointPlaces, 0, indices), name)
-	picked := l.b.Gather(x, len(x.Shape)-1, places)
-	// With several rows, it pays to skip the lookup for a caller who has the policy's order.
-	if places == l.jointPlaces && x.Shape.Size() > len(joints) {
-		return l.b.Apply(ir.Select, l.inOrder, x, picked)
+	if places == l.jointPlaces {
+		return l.b.Permute(x, len(x.Shape)-1, places, l.inOrder)
 	}
-	return picked
+	return l.b.Gather(x, len(x.Shape)-1, places)
 }
 
 // toCaller puts a value for each of the robot's joints in the caller's order.
-func (l *lowering) toCaller(x *ir.Node) *ir.Node { return l.b.Gather(x, 0, l.placeJoints) }
+func (l *lowering) toCaller(x *ir.Node) *ir.Node { return l.b.Permute(x, 0, l.placeJoints, l.inOrder) }

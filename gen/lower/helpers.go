@@ -10,7 +10,7 @@ import (
 // helper is arithmetic on rotations, one formula per element of its result. Quaternions are wxyz.
 type helper struct {
 	doc string
-	// params holds "name:components" for each operand.
+	// params holds "name:components" for each operand, or a bare name for a single number.
 	params string
 	// steps holds "name = formula" for intermediate values, and a bare formula for each result.
 	steps []string
@@ -39,6 +39,10 @@ func entries(which string) helper {
 	return h
 }
 
+func withHalfAngle(results ...string) []string {
+	return append([]string{"half = 0.5*angle", "sine = sin(half)", "cosine = cos(half)"}, results...)
+}
+
 var helperSources = map[string]helper{
 	"squared_length": {"gives the sum of the squares of q's components.", "q:wxyz", []string{"q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z"}},
 	"normalize": {"scales q to unit length.", "q:wxyz", []string{
@@ -55,11 +59,16 @@ var helperSources = map[string]helper{
 		"tx = 2*(q.y*v.z - q.z*v.y)", "ty = 2*(q.z*v.x - q.x*v.z)", "tz = 2*(q.x*v.y - q.y*v.x)",
 		"v.x + q.w*tx + (q.y*tz - q.z*ty)", "v.y + q.w*ty + (q.z*tx - q.x*tz)", "v.z + q.w*tz + (q.x*ty - q.y*tx)",
 	}},
-	"cross": {"gives the cross product of a and b.", "a:xyz b:xyz", []string{"a.y*b.z - a.z*b.y", "a.z*b.x - a.x*b.z", "a.x*b.y - a.y*b.x"}},
-	"axis_angle": {"gives the rotation by angle about a unit axis.", "axis:xyz angle:a", []string{
-		"half = 0.5*angle.a", "sine = sin(half)", "cos(half)", "axis.x*sine", "axis.y*sine", "axis.z*sine",
-	}},
-	"yaw": {"gives q's heading about the vertical.", "q:wxyz", []string{"atan2(" + matrixEntries[1][0] + ", " + matrixEntries[0][0] + ")"}},
+	"cross":      {"gives the cross product of a and b.", "a:xyz b:xyz", []string{"a.y*b.z - a.z*b.y", "a.z*b.x - a.x*b.z", "a.x*b.y - a.y*b.x"}},
+	"axis_angle": {"gives the rotation by angle about the unit axis n.", "n:xyz angle", withHalfAngle("cosine", "n.x*sine", "n.y*sine", "n.z*sine")},
+	"turn_x": {"turns q by angle about its own x axis.", "q:wxyz angle", withHalfAngle(
+		"q.w*cosine - q.x*sine", "q.x*cosine + q.w*sine", "q.y*cosine + q.z*sine", "q.z*cosine - q.y*sine")},
+	"turn_y": {"turns q by angle about its own y axis.", "q:wxyz angle", withHalfAngle(
+		"q.w*cosine - q.y*sine", "q.x*cosine - q.z*sine", "q.y*cosine + q.w*sine", "q.z*cosine + q.x*sine")},
+	"turn_z": {"turns q by angle about its own z axis.", "q:wxyz angle", withHalfAngle(
+		"q.w*cosine - q.z*sine", "q.x*cosine + q.y*sine", "q.y*cosine - q.x*sine", "q.z*cosine + q.w*sine")},
+	"gravity": {"gives the world's down vector in q's body.", "q:wxyz", []string{"2*(q.w*q.y - q.x*q.z)", "-2*(q.y*q.z + q.w*q.x)", "2*(q.x*q.x + q.y*q.y) - 1"}},
+	"yaw":     {"gives q's heading about the vertical.", "q:wxyz", []string{"atan2(" + matrixEntries[1][0] + ", " + matrixEntries[0][0] + ")"}},
 	"roll_pitch_yaw": {"gives q as turns about the fixed x, y and z axes.", "q:wxyz", []string{
 		"atan2(" + matrixEntries[2][1] + ", " + matrixEntries[2][2] + ")",
 		"asin(min(max(-" + matrixEntries[2][0] + ", -1), 1))",
@@ -71,12 +80,15 @@ func (h helper) build(name string) *ir.Func {
 	f := &ir.Func{Name: name, Doc: h.doc}
 	s := &scope{lowering: &lowering{b: ir.NewBuilder()}, known: map[string]value{}}
 	for param := range strings.FieldsSeq(h.params) {
-		param, components, _ := strings.Cut(param, ":")
-		port := &ir.Port{Name: param, DType: ir.Float32, Shape: ir.Shape{len(components)}}
-		f.Params = append(f.Params, port)
-		for i, component := range components {
-			s.known[param+"."+string(component)] = value{node: s.b.Pick(s.b.Input(ir.Observe, port), 0, i)}
+		name, components, _ := strings.Cut(param, ":")
+		param := ir.Param{Name: name}
+		for _, component := range strings.Split(components, "") {
+			param.Components = append(param.Components, s.component(name+component, name+"."+component))
 		}
+		if components == "" {
+			param.Components = []*ir.Port{s.component(name, name)}
+		}
+		f.Params = append(f.Params, param)
 	}
 	for _, step := range h.steps {
 		local, text, named := strings.Cut(step, " = ")
@@ -94,6 +106,13 @@ func (h helper) build(name string) *ir.Func {
 		}
 	}
 	return f
+}
+
+// component declares a port of a helper, and the name that its formulas know it by.
+func (s *scope) component(portName, formulaName string) *ir.Port {
+	port := &ir.Port{Name: portName, DType: ir.Float32, Shape: ir.Shape{1}}
+	s.known[formulaName] = value{node: s.b.Input(ir.Observe, port)}
+	return port
 }
 
 func (l *lowering) call(name string, args ...*ir.Node) *ir.Node {

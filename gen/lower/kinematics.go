@@ -57,8 +57,13 @@ func (s *sensors) descend(parent pose, body *pb.Body, joint *pb.Joint, field str
 		child.offset = func() *ir.Node { return s.b.Apply(ir.Add, placed(), alongAxis(contract.JointPos)) }
 		return child
 	}
-	turn := ir.Named(s.call("axis_angle", axis, s.standard(contract.JointPos, field, joint.Name)), joint.Name+"_turn")
-	child.quat = ir.Named(s.compose(atZero, turn), body.Name+"_quat")
+	angle := s.standard(contract.JointPos, field, joint.Name)
+	if along := slices.Index(joint.Axis, 1); along >= 0 && !isIdentity(atZero) {
+		child.quat = s.call("turn_"+xyz[along], atZero, angle)
+	} else {
+		child.quat = s.compose(atZero, ir.Named(s.call("axis_angle", axis, angle), joint.Name+"_turn"))
+	}
+	ir.Named(child.quat, body.Name+"_quat")
 	child.spin = func() *ir.Node { return s.b.Apply(ir.Add, parent.spin(), alongAxis(contract.JointVel)) }
 	return child
 }

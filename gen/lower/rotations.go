@@ -20,7 +20,7 @@ func rotationFunctions() []function {
 			return c.through("cross", value{labels: xyz, frame: cmp.Or(a.frame, b.frame)}, a, b)
 		}},
 		{Builtin{"rotate(q, v)", "A vector in q's body, expressed in the world."}, func(c call) value { return c.rotate(c.quaternion(0), c.vector(1)) }},
-		{Builtin{"rotate_inverse(q, v)", "A vector in the world, expressed in q's body."}, func(c call) value { return c.rotate(c.conjugate(c.quaternion(0)), c.vector(1)) }},
+		{Builtin{"rotate_inverse(q, v)", "A vector in the world, expressed in q's body."}, call.rotateInverse},
 		{Builtin{"conj(q)", "The inverse rotation."}, func(c call) value { return c.conjugate(c.quaternion(0)) }},
 		{Builtin{"quat_mul(a, b)", "The Hamilton product: b, and then a."}, call.quatMul},
 		{Builtin{"yaw(q)", "The heading: the angle about the vertical."}, func(c call) value { return c.through("yaw", value{unit: "rad"}, c.quaternion(0)) }},
@@ -90,6 +90,16 @@ func (s *scope) rotate(q, v value) value {
 		s.fail("frame", "the rotation takes vectors from the frame %q to %q, but this vector is in the frame %q", q.frame, q.to, v.frame)
 	}
 	return s.through("rotate", value{labels: xyz, unit: v.unit, frame: q.to}, q, v)
+}
+
+func (c call) rotateInverse() value {
+	q, v := c.quaternion(0), c.vector(1)
+	result := c.rotate(c.conjugate(q), v)
+	// Nearly every policy sees gravity, and that takes a third of the work.
+	if v.node.Op == ir.Const && slices.Equal(v.node.Data, []float64{0, 0, -1}) {
+		result.node = c.call("gravity", q.node)
+	}
+	return result
 }
 
 func (c call) quatMul() value {

@@ -155,11 +155,13 @@ func (s *sensors) declare(stage *ir.Stage) {
 			// A caller need not fill in joints that nothing reads.
 			raw = s.fromCaller(raw, slices.DeleteFunc(contract.Names(s.Contract.Robot.Joints), func(joint string) bool { return !read[joint] }))
 		}
-		checks = append(checks, s.finiteCheck(raw, "signal "+name))
+		check := s.finiteCheck(raw, "signal "+name)
 		if s.signals[name].Type == pb.Signal_QUATERNION {
+			// This fails for NaN and infinity too.
 			excess := s.b.Apply(ir.Abs, s.b.Apply(ir.Sub, ir.Named(s.call("squared_length", raw), name+"_length2"), s.b.Floats(1)))
-			checks = append(checks, ir.Check{Holds: s.b.Apply(ir.LessEqual, excess, s.b.Floats(unitSlack)), Subject: "signal " + name, Problem: ir.NotUnit})
+			check.Holds, check.Problem = s.b.Apply(ir.LessEqual, excess, s.b.Floats(unitSlack)), ir.NotUnit
 		}
+		checks = append(checks, check)
 	}
 	stage.Checks = append(checks, stage.Checks...)
 }

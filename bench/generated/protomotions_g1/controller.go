@@ -99,13 +99,13 @@ type Controller struct {
 	bound, observed, acted bool
 	order                  [NumJoints]int64
 	placeJoints            [29]int64
+	inOrder                bool
 	commandKp              [29]float32
 	commandKd              [29]float32
 	quaternionPlaces       [4]int64
 	waistYawJointPlace     int64
 	waistRollJointPlace    int64
 	waistPitchJointPlace   int64
-	inOrder                bool
 	jointPlaces            [29]int64
 	lastFilteredAction     [29]float32
 }
@@ -121,20 +121,15 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !c.bound {
 		return ErrOutOfTurn
 	}
-	if !allFinite(s.JointPos[:]) {
+	if !finite(sum(s.JointPos[:])) && !allFinite(s.JointPos[:]) {
 		return errSignalJointPosNotFinite
 	}
-	if !allFinite(s.JointVel[:]) {
+	if !finite(sum(s.JointVel[:])) && !allFinite(s.JointVel[:]) {
 		return errSignalJointVelNotFinite
-	}
-	for i := range 4 {
-		if !allFinite(s.RefAnchorQuat[i][:]) {
-			return errSignalRefAnchorQuatNotFinite
-		}
 	}
 	var refAnchorQuatLength2 [4]float32
 	for i := range 4 {
-		refAnchorQuatLength2[i] = squaredLength(s.RefAnchorQuat[i][:])
+		refAnchorQuatLength2[i] = squaredLength(&s.RefAnchorQuat[i])
 	}
 	for i := range 4 {
 		if !(abs(refAnchorQuatLength2[i]-1) <= 0.02) {
@@ -142,22 +137,19 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 		}
 	}
 	for i := range 4 {
-		if !allFinite(s.RefJointPos[i][:]) {
+		if !finite(sum(s.RefJointPos[i][:])) && !allFinite(s.RefJointPos[i][:]) {
 			return errSignalRefJointPosNotFinite
 		}
 	}
 	for i := range 4 {
-		if !allFinite(s.RefJointVel[i][:]) {
+		if !finite(sum(s.RefJointVel[i][:])) && !allFinite(s.RefJointVel[i][:]) {
 			return errSignalRefJointVelNotFinite
 		}
 	}
-	if !allFinite(s.RootAngVel[:]) {
+	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
 		return errSignalRootAngVelNotFinite
 	}
-	if !allFinite(s.RootQuat[:]) {
-		return errSignalRootQuatNotFinite
-	}
-	rootQuatLength2 := squaredLength(s.RootQuat[:])
+	rootQuatLength2 := squaredLength(&s.RootQuat)
 	if !(abs(rootQuatLength2-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
@@ -169,24 +161,18 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
 	}
 	var rootQuat [4]float32
-	normalize(rootQuat[:], rootQuatWxyz[:])
+	normalize(&rootQuat, &rootQuatWxyz)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
-	var waistYawJointTurn [4]float32
-	axisAngle(waistYawJointTurn[:], zAxisTable[:], waistYawJointPos)
 	var waistYawLinkQuat [4]float32
-	quatMul(waistYawLinkQuat[:], rootQuat[:], waistYawJointTurn[:])
+	turnZ(&waistYawLinkQuat, &rootQuat, waistYawJointPos)
 	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
-	var waistRollJointTurn [4]float32
-	axisAngle(waistRollJointTurn[:], xAxisTable[:], waistRollJointPos)
 	var waistRollLinkQuat [4]float32
-	quatMul(waistRollLinkQuat[:], waistYawLinkQuat[:], waistRollJointTurn[:])
+	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
 	waistPitchJointPos := s.JointPos[c.waistPitchJointPlace]
-	var waistPitchJointTurn [4]float32
-	axisAngle(waistPitchJointTurn[:], yAxisTable[:], waistPitchJointPos)
 	var torsoLinkQuat [4]float32
-	quatMul(torsoLinkQuat[:], waistRollLinkQuat[:], waistPitchJointTurn[:])
+	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
 	var torsoLinkQuatInverse [4]float32
-	conjugate(torsoLinkQuatInverse[:], torsoLinkQuat[:])
+	conjugate(&torsoLinkQuatInverse, &torsoLinkQuat)
 	var refAnchorQuatWxyz [16]float32
 	for i := range 4 {
 		for j := range 4 {
@@ -195,16 +181,16 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	}
 	var refAnchorQuat [16]float32
 	for i := range 4 {
-		normalize(refAnchorQuat[4*i:4+4*i], refAnchorQuatWxyz[4*i:4+4*i])
+		normalize((*[4]float32)(refAnchorQuat[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]))
 	}
 	var quatMulResult [16]float32
 	for i := range 4 {
-		quatMul(quatMulResult[4*i:4+4*i], torsoLinkQuatInverse[:], refAnchorQuat[4*i:4+4*i])
+		quatMul((*[4]float32)(quatMulResult[4*i:4+4*i]), &torsoLinkQuatInverse, (*[4]float32)(refAnchorQuat[4*i:4+4*i]))
 	}
 
 	// ref_anchor_rot6d = rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xz_columns)
 	for i := range 4 {
-		rot6dXzColumns(in.NoisyMimicReducedCoordsTargetPoses[64*i:6+64*i], quatMulResult[4*i:4+4*i])
+		rot6dXzColumns((*[6]float32)(in.NoisyMimicReducedCoordsTargetPoses[64*i:6+64*i]), (*[4]float32)(quatMulResult[4*i:4+4*i]))
 	}
 
 	// ref_joint_vel = ref.joint_vel
@@ -234,20 +220,28 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	}
 
 	// joint_pos
-	for i := range 29 {
-		in.NoisyReducedCoordsObs[i] = s.JointPos[c.jointPlaces[i]]
+	if c.inOrder {
+		copy(in.NoisyReducedCoordsObs[:29], s.JointPos[:])
+	} else {
+		for i := range 29 {
+			in.NoisyReducedCoordsObs[i] = s.JointPos[c.jointPlaces[i]]
+		}
 	}
 
 	// joint_vel
-	for i := range 29 {
-		in.NoisyReducedCoordsObs[29+i] = s.JointVel[c.jointPlaces[i]]
+	if c.inOrder {
+		copy(in.NoisyReducedCoordsObs[29:58], s.JointVel[:])
+	} else {
+		for i := range 29 {
+			in.NoisyReducedCoordsObs[29+i] = s.JointVel[c.jointPlaces[i]]
+		}
 	}
 
 	// base_ang_vel = root_ang_vel
 	copy(in.NoisyReducedCoordsObs[58:61], s.RootAngVel[:])
 
 	// anchor_gravity = rotate_inverse(anchor_quat, down)
-	rotate(in.NoisyReducedCoordsObs[61:], torsoLinkQuatInverse[:], downTable[:])
+	gravity((*[3]float32)(in.NoisyReducedCoordsObs[61:]), &torsoLinkQuat)
 
 	c.observed = true
 	return nil
@@ -258,18 +252,22 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	if !c.observed {
 		return ErrOutOfTurn
 	}
-	if !allFinite(out.Actions[:]) {
+	if !finite(sum(out.Actions[:])) && !allFinite(out.Actions[:]) {
 		return errOutputActionsNotFinite
 	}
 	var target [29]float32
 	for i := range 29 {
 		target[i] = q0Table[i] + float32(out.Actions[i]*actionScaleTable[i])
 	}
-	if !allFinite(target[:]) {
+	if !finite(sum(target[:])) && !allFinite(target[:]) {
 		return errTheFilteredActionNotFinite
 	}
-	for i := range 29 {
-		cmd.Position[i] = target[c.placeJoints[i]]
+	if c.inOrder {
+		cmd.Position = target
+	} else {
+		for i := range 29 {
+			cmd.Position[i] = target[c.placeJoints[i]]
+		}
 	}
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
@@ -285,86 +283,104 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	c.placeJoints = placeJoints
+	c.inOrder = inOrder
 	for i := range 29 {
 		c.commandKp[i] = kpTable[placeJoints[i]]
-	}
-	for i := range 29 {
 		c.commandKd[i] = kdTable[placeJoints[i]]
 	}
 	c.quaternionPlaces = quaternionPlaces
 	c.waistYawJointPlace = jointPlaces[12]
 	c.waistRollJointPlace = jointPlaces[13]
 	c.waistPitchJointPlace = jointPlaces[14]
-	c.inOrder = inOrder
 	c.jointPlaces = jointPlaces
 }
 
 // squaredLength gives the sum of the squares of q's components.
-func squaredLength(q []float32) (out float32) {
-	_ = q[3] // one bounds check each
-	out = float32(q[0]*q[0]) + float32(q[1]*q[1]) + float32(q[2]*q[2]) + float32(q[3]*q[3])
+func squaredLength(q *[4]float32) (out float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out = float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz)
 	return out
 }
 
 // normalize scales q to unit length.
-func normalize(out []float32, q []float32) {
-	_, _ = out[3], q[3] // one bounds check each
-	scale := 1 / sqrt(float32(q[0]*q[0])+float32(q[1]*q[1])+float32(q[2]*q[2])+float32(q[3]*q[3]))
-	out[0] = float32(q[0] * scale)
-	out[1] = float32(q[1] * scale)
-	out[2] = float32(q[2] * scale)
-	out[3] = float32(q[3] * scale)
+func normalize(out *[4]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	scale := 1 / sqrt(float32(qw*qw)+float32(qx*qx)+float32(qy*qy)+float32(qz*qz))
+	out[0] = float32(qw * scale)
+	out[1] = float32(qx * scale)
+	out[2] = float32(qy * scale)
+	out[3] = float32(qz * scale)
 }
 
-// axisAngle gives the rotation by angle about a unit axis.
-func axisAngle(out []float32, axis []float32, angle float32) {
-	_, _ = out[3], axis[2] // one bounds check each
+// turnZ turns q by angle about its own z axis.
+func turnZ(out *[4]float32, q *[4]float32, angle float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
 	half := float32(0.5 * angle)
-	sine := sin(half)
-	out[0] = cos(half)
-	out[1] = float32(axis[0] * sine)
-	out[2] = float32(axis[1] * sine)
-	out[3] = float32(axis[2] * sine)
+	sine, cosine := sincos(half)
+	out[0] = float32(qw*cosine) - float32(qz*sine)
+	out[1] = float32(qx*cosine) + float32(qy*sine)
+	out[2] = float32(qy*cosine) - float32(qx*sine)
+	out[3] = float32(qz*cosine) + float32(qw*sine)
 }
 
-// quatMul gives the Hamilton product of a and b.
-func quatMul(out []float32, a []float32, b []float32) {
-	_, _, _ = out[3], a[3], b[3] // one bounds check each
-	out[0] = float32(a[0]*b[0]) - float32(a[1]*b[1]) - float32(a[2]*b[2]) - float32(a[3]*b[3])
-	out[1] = float32(a[0]*b[1]) + float32(a[1]*b[0]) + float32(a[2]*b[3]) - float32(a[3]*b[2])
-	out[2] = float32(a[0]*b[2]) - float32(a[1]*b[3]) + float32(a[2]*b[0]) + float32(a[3]*b[1])
-	out[3] = float32(a[0]*b[3]) + float32(a[1]*b[2]) - float32(a[2]*b[1]) + float32(a[3]*b[0])
+// turnX turns q by angle about its own x axis.
+func turnX(out *[4]float32, q *[4]float32, angle float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	half := float32(0.5 * angle)
+	sine, cosine := sincos(half)
+	out[0] = float32(qw*cosine) - float32(qx*sine)
+	out[1] = float32(qx*cosine) + float32(qw*sine)
+	out[2] = float32(qy*cosine) + float32(qz*sine)
+	out[3] = float32(qz*cosine) - float32(qy*sine)
+}
+
+// turnY turns q by angle about its own y axis.
+func turnY(out *[4]float32, q *[4]float32, angle float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	half := float32(0.5 * angle)
+	sine, cosine := sincos(half)
+	out[0] = float32(qw*cosine) - float32(qy*sine)
+	out[1] = float32(qx*cosine) - float32(qz*sine)
+	out[2] = float32(qy*cosine) + float32(qw*sine)
+	out[3] = float32(qz*cosine) + float32(qx*sine)
 }
 
 // conjugate gives the inverse of the rotation q.
-func conjugate(out []float32, q []float32) {
-	_, _ = out[3], q[3] // one bounds check each
-	out[0] = q[0]
-	out[1] = -q[1]
-	out[2] = -q[2]
-	out[3] = -q[3]
+func conjugate(out *[4]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out[0] = qw
+	out[1] = -qx
+	out[2] = -qy
+	out[3] = -qz
+}
+
+// quatMul gives the Hamilton product of a and b.
+func quatMul(out *[4]float32, a *[4]float32, b *[4]float32) {
+	aw, ax, ay, az := a[0], a[1], a[2], a[3]
+	bw, bx, by, bz := b[0], b[1], b[2], b[3]
+	out[0] = float32(aw*bw) - float32(ax*bx) - float32(ay*by) - float32(az*bz)
+	out[1] = float32(aw*bx) + float32(ax*bw) + float32(ay*bz) - float32(az*by)
+	out[2] = float32(aw*by) - float32(ax*bz) + float32(ay*bw) + float32(az*bx)
+	out[3] = float32(aw*bz) + float32(ax*by) - float32(ay*bx) + float32(az*bw)
 }
 
 // rot6dXzColumns gives the entries M00 M10 M20 M02 M12 M22 of q's rotation matrix.
-func rot6dXzColumns(out []float32, q []float32) {
-	_, _ = out[5], q[3] // one bounds check each
-	out[0] = 1 - float32(2*(float32(q[2]*q[2])+float32(q[3]*q[3])))
-	out[1] = float32(2 * (float32(q[1]*q[2]) + float32(q[0]*q[3])))
-	out[2] = float32(2 * (float32(q[1]*q[3]) - float32(q[0]*q[2])))
-	out[3] = float32(2 * (float32(q[1]*q[3]) + float32(q[0]*q[2])))
-	out[4] = float32(2 * (float32(q[2]*q[3]) - float32(q[0]*q[1])))
-	out[5] = 1 - float32(2*(float32(q[1]*q[1])+float32(q[2]*q[2])))
+func rot6dXzColumns(out *[6]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out[0] = 1 - float32(2*(float32(qy*qy)+float32(qz*qz)))
+	out[1] = float32(2 * (float32(qx*qy) + float32(qw*qz)))
+	out[2] = float32(2 * (float32(qx*qz) - float32(qw*qy)))
+	out[3] = float32(2 * (float32(qx*qz) + float32(qw*qy)))
+	out[4] = float32(2 * (float32(qy*qz) - float32(qw*qx)))
+	out[5] = 1 - float32(2*(float32(qx*qx)+float32(qy*qy)))
 }
 
-// rotate turns the vector v by q.
-func rotate(out []float32, q []float32, v []float32) {
-	_, _, _ = out[2], q[3], v[2] // one bounds check each
-	tx := float32(2 * (float32(q[2]*v[2]) - float32(q[3]*v[1])))
-	tz := float32(2 * (float32(q[1]*v[1]) - float32(q[2]*v[0])))
-	ty := float32(2 * (float32(q[3]*v[0]) - float32(q[1]*v[2])))
-	out[0] = v[0] + float32(q[0]*tx) + (float32(q[2]*tz) - float32(q[3]*ty))
-	out[1] = v[1] + float32(q[0]*ty) + (float32(q[3]*tx) - float32(q[1]*tz))
-	out[2] = v[2] + float32(q[0]*tz) + (float32(q[1]*ty) - float32(q[2]*tx))
+// gravity gives the world's down vector in q's body.
+func gravity(out *[3]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out[0] = float32(2 * (float32(qw*qy) - float32(qx*qz)))
+	out[1] = float32(-2 * (float32(qy*qz) + float32(qw*qx)))
+	out[2] = float32(2*(float32(qx*qx)+float32(qy*qy))) - 1
 }
 
 var kpTable = [29]float32{
@@ -380,14 +396,6 @@ var kdTable = [29]float32{
 	0.90722287, 0.90722287, 0.90722287, 0.90722287, 1.0681415, 1.0681415, 0.90722287, 0.90722287,
 	0.90722287, 0.90722287, 0.90722287, 1.0681415, 1.0681415,
 }
-
-var zAxisTable = [3]float32{0, 0, 1}
-
-var xAxisTable = [3]float32{1, 0, 0}
-
-var yAxisTable = [3]float32{0, 1, 0}
-
-var downTable = [3]float32{0, 0, -1}
 
 var q0Table = [29]float32{
 	-0.312, 0, 0, 0.669, -0.363, 0, -0.312, 0,
@@ -405,15 +413,13 @@ var actionScaleTable = [29]float32{
 
 // The errors are made once, so that a failing step does not allocate either.
 var (
-	errSignalJointPosNotFinite      = fmt.Errorf("%s %w", "signal joint_pos", ErrNotFinite)
-	errSignalJointVelNotFinite      = fmt.Errorf("%s %w", "signal joint_vel", ErrNotFinite)
-	errSignalRefAnchorQuatNotFinite = fmt.Errorf("%s %w", "signal ref.anchor_quat", ErrNotFinite)
-	errSignalRefAnchorQuatNotUnit   = fmt.Errorf("%s %w", "signal ref.anchor_quat", ErrNotUnit)
-	errSignalRefJointPosNotFinite   = fmt.Errorf("%s %w", "signal ref.joint_pos", ErrNotFinite)
-	errSignalRefJointVelNotFinite   = fmt.Errorf("%s %w", "signal ref.joint_vel", ErrNotFinite)
-	errSignalRootAngVelNotFinite    = fmt.Errorf("%s %w", "signal root_ang_vel", ErrNotFinite)
-	errSignalRootQuatNotFinite      = fmt.Errorf("%s %w", "signal root_quat", ErrNotFinite)
-	errSignalRootQuatNotUnit        = fmt.Errorf("%s %w", "signal root_quat", ErrNotUnit)
-	errOutputActionsNotFinite       = fmt.Errorf("%s %w", "output actions", ErrNotFinite)
-	errTheFilteredActionNotFinite   = fmt.Errorf("%s %w", "the filtered action", ErrNotFinite)
+	errSignalJointPosNotFinite    = fmt.Errorf("%s %w", "signal joint_pos", ErrNotFinite)
+	errSignalJointVelNotFinite    = fmt.Errorf("%s %w", "signal joint_vel", ErrNotFinite)
+	errSignalRefAnchorQuatNotUnit = fmt.Errorf("%s %w", "signal ref.anchor_quat", ErrNotUnit)
+	errSignalRefJointPosNotFinite = fmt.Errorf("%s %w", "signal ref.joint_pos", ErrNotFinite)
+	errSignalRefJointVelNotFinite = fmt.Errorf("%s %w", "signal ref.joint_vel", ErrNotFinite)
+	errSignalRootAngVelNotFinite  = fmt.Errorf("%s %w", "signal root_ang_vel", ErrNotFinite)
+	errSignalRootQuatNotUnit      = fmt.Errorf("%s %w", "signal root_quat", ErrNotUnit)
+	errOutputActionsNotFinite     = fmt.Errorf("%s %w", "output actions", ErrNotFinite)
+	errTheFilteredActionNotFinite = fmt.Errorf("%s %w", "the filtered action", ErrNotFinite)
 )

@@ -13,7 +13,7 @@ import (
 var (
 	// ErrNotFinite means that a signal, an output or a result is NaN or infinite.
 	ErrNotFinite = errors.New("is not finite")
-	// ErrNotUnit means that a quaternion's length is more than about 1% from 1.
+	// ErrNotUnit means that a quaternion's length is not finite, or more than about 1% from 1.
 	ErrNotUnit = errors.New("is not a unit quaternion")
 	// ErrOutOfTurn means that a step came before the one that it follows.
 	ErrOutOfTurn = errors.New("out of turn: build the controller, then call Observe before each Act, and Act before Publish")

@@ -74,6 +74,7 @@ type Controller struct {
 	bound, observed, acted  bool
 	order                   [NumJoints]int64
 	placeJoints             [29]int64
+	inOrder                 bool
 	commandKp               [29]float32
 	commandKd               [29]float32
 	quaternionPlaces        [4]int64
@@ -111,22 +112,19 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !c.bound {
 		return ErrOutOfTurn
 	}
-	if !allFinite(s.Command[:]) {
+	if !finite(sum(s.Command[:])) && !allFinite(s.Command[:]) {
 		return errSignalCommandNotFinite
 	}
-	if !allFinite(s.JointPos[:]) {
+	if !finite(sum(s.JointPos[:])) && !allFinite(s.JointPos[:]) {
 		return errSignalJointPosNotFinite
 	}
-	if !allFinite(s.JointVel[:]) {
+	if !finite(sum(s.JointVel[:])) && !allFinite(s.JointVel[:]) {
 		return errSignalJointVelNotFinite
 	}
-	if !allFinite(s.RootAngVel[:]) {
+	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
 		return errSignalRootAngVelNotFinite
 	}
-	if !allFinite(s.RootQuat[:]) {
-		return errSignalRootQuatNotFinite
-	}
-	rootQuatLength2 := squaredLength(s.RootQuat[:])
+	rootQuatLength2 := squaredLength(&s.RootQuat)
 	if !(abs(rootQuatLength2-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
@@ -141,12 +139,10 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
 	}
 	var rootQuat [4]float32
-	normalize(rootQuat[:], rootQuatWxyz[:])
-	var rootQuatInverse [4]float32
-	conjugate(rootQuatInverse[:], rootQuat[:])
+	normalize(&rootQuat, &rootQuatWxyz)
 
 	// projected_gravity = rotate_inverse(root_quat, down)
-	rotate(c.projectedGravity[:], rootQuatInverse[:], downTable[:])
+	gravity(&c.projectedGravity, &rootQuat)
 
 	// command = command, clipped to (-0.5..1, -0.3..0.3, -0.2..0.2)
 	for i := range 3 {
@@ -156,10 +152,8 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	// joint_pos_rel = joint_pos - q0
 	for i := range 29 {
 		c.jointPosRel[i] = s.JointPos[c.jointPlaces[i]] - q0Table[i]
-	}
 
-	// joint_vel = joint_vel, times 0.05
-	for i := range 29 {
+		// joint_vel = joint_vel, times 0.05
 		c.jointVel[i] = float32(s.JointVel[c.jointPlaces[i]] * 0.05)
 	}
 
@@ -232,7 +226,7 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	if !c.observed {
 		return ErrOutOfTurn
 	}
-	if !allFinite(out.Actions[:]) {
+	if !finite(sum(out.Actions[:])) && !allFinite(out.Actions[:]) {
 		return errOutputActionsNotFinite
 	}
 	for i := range 29 {
@@ -302,10 +296,9 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	c.placeJoints = placeJoints
+	c.inOrder = inOrder
 	for i := range 29 {
 		c.commandKp[i] = kpTable[placeJoints[i]]
-	}
-	for i := range 29 {
 		c.commandKd[i] = kdTable[placeJoints[i]]
 	}
 	c.quaternionPlaces = quaternionPlaces
@@ -313,40 +306,28 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 }
 
 // squaredLength gives the sum of the squares of q's components.
-func squaredLength(q []float32) (out float32) {
-	_ = q[3] // one bounds check each
-	out = float32(q[0]*q[0]) + float32(q[1]*q[1]) + float32(q[2]*q[2]) + float32(q[3]*q[3])
+func squaredLength(q *[4]float32) (out float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out = float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz)
 	return out
 }
 
 // normalize scales q to unit length.
-func normalize(out []float32, q []float32) {
-	_, _ = out[3], q[3] // one bounds check each
-	scale := 1 / sqrt(float32(q[0]*q[0])+float32(q[1]*q[1])+float32(q[2]*q[2])+float32(q[3]*q[3]))
-	out[0] = float32(q[0] * scale)
-	out[1] = float32(q[1] * scale)
-	out[2] = float32(q[2] * scale)
-	out[3] = float32(q[3] * scale)
+func normalize(out *[4]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	scale := 1 / sqrt(float32(qw*qw)+float32(qx*qx)+float32(qy*qy)+float32(qz*qz))
+	out[0] = float32(qw * scale)
+	out[1] = float32(qx * scale)
+	out[2] = float32(qy * scale)
+	out[3] = float32(qz * scale)
 }
 
-// conjugate gives the inverse of the rotation q.
-func conjugate(out []float32, q []float32) {
-	_, _ = out[3], q[3] // one bounds check each
-	out[0] = q[0]
-	out[1] = -q[1]
-	out[2] = -q[2]
-	out[3] = -q[3]
-}
-
-// rotate turns the vector v by q.
-func rotate(out []float32, q []float32, v []float32) {
-	_, _, _ = out[2], q[3], v[2] // one bounds check each
-	tx := float32(2 * (float32(q[2]*v[2]) - float32(q[3]*v[1])))
-	tz := float32(2 * (float32(q[1]*v[1]) - float32(q[2]*v[0])))
-	ty := float32(2 * (float32(q[3]*v[0]) - float32(q[1]*v[2])))
-	out[0] = v[0] + float32(q[0]*tx) + (float32(q[2]*tz) - float32(q[3]*ty))
-	out[1] = v[1] + float32(q[0]*ty) + (float32(q[3]*tx) - float32(q[1]*tz))
-	out[2] = v[2] + float32(q[0]*tz) + (float32(q[1]*ty) - float32(q[2]*tx))
+// gravity gives the world's down vector in q's body.
+func gravity(out *[3]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out[0] = float32(2 * (float32(qw*qy) - float32(qx*qz)))
+	out[1] = float32(-2 * (float32(qy*qz) + float32(qw*qx)))
+	out[2] = float32(2*(float32(qx*qx)+float32(qy*qy))) - 1
 }
 
 var kpTable = [29]float32{
@@ -362,8 +343,6 @@ var kdTable = [29]float32{
 	10, 2, 2, 10, 10, 10, 10, 10,
 	10, 10, 10, 10, 10,
 }
-
-var downTable = [3]float32{0, 0, -1}
 
 var commandMinTable = [3]float32{-0.5, -0.3, -0.2}
 
@@ -382,7 +361,6 @@ var (
 	errSignalJointPosNotFinite   = fmt.Errorf("%s %w", "signal joint_pos", ErrNotFinite)
 	errSignalJointVelNotFinite   = fmt.Errorf("%s %w", "signal joint_vel", ErrNotFinite)
 	errSignalRootAngVelNotFinite = fmt.Errorf("%s %w", "signal root_ang_vel", ErrNotFinite)
-	errSignalRootQuatNotFinite   = fmt.Errorf("%s %w", "signal root_quat", ErrNotFinite)
 	errSignalRootQuatNotUnit     = fmt.Errorf("%s %w", "signal root_quat", ErrNotUnit)
 	errOutputActionsNotFinite    = fmt.Errorf("%s %w", "output actions", ErrNotFinite)
 )

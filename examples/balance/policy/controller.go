@@ -67,6 +67,7 @@ type Controller struct {
 	bound, observed, acted bool
 	order                  [NumJoints]int64
 	placeJoints            [2]int64
+	inOrder                bool
 	quaternionPlaces       [4]int64
 	jointPlaces            [2]int64
 }
@@ -81,16 +82,13 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !c.bound {
 		return ErrOutOfTurn
 	}
-	if !allFinite(s.JointVel[:]) {
+	if !finite(sum(s.JointVel[:])) && !allFinite(s.JointVel[:]) {
 		return errSignalJointVelNotFinite
 	}
-	if !allFinite(s.RootAngVel[:]) {
+	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
 		return errSignalRootAngVelNotFinite
 	}
-	if !allFinite(s.RootQuat[:]) {
-		return errSignalRootQuatNotFinite
-	}
-	rootQuatLength2 := squaredLength(s.RootQuat[:])
+	rootQuatLength2 := squaredLength(&s.RootQuat)
 	if !(abs(rootQuatLength2-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
@@ -99,12 +97,10 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
 	}
 	var rootQuat [4]float32
-	normalize(rootQuat[:], rootQuatWxyz[:])
-	var rootQuatInverse [4]float32
-	conjugate(rootQuatInverse[:], rootQuat[:])
+	normalize(&rootQuat, &rootQuatWxyz)
 
 	// projected_gravity = rotate_inverse(root_quat, down)
-	rotate(in.Obs[:3], rootQuatInverse[:], downTable[:])
+	gravity((*[3]float32)(in.Obs[:3]), &rootQuat)
 
 	// base_ang_vel = root_ang_vel, times 0.25
 	for i := range 3 {
@@ -125,20 +121,24 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	if !c.observed {
 		return ErrOutOfTurn
 	}
-	if !allFinite(out.Actions[:]) {
+	if !finite(sum(out.Actions[:])) && !allFinite(out.Actions[:]) {
 		return errOutputActionsNotFinite
 	}
 	var scaledAction [2]float32
 	for i := range 2 {
 		scaledAction[i] = float32(min(max(out.Actions[i], -1), 1) * 3)
 	}
-	if !allFinite(scaledAction[:]) {
+	if !finite(sum(scaledAction[:])) && !allFinite(scaledAction[:]) {
 		return errTheCommandedTorqueNotFinite
 	}
 	clear(cmd.Position[:])
 	clear(cmd.Velocity[:])
-	for i := range 2 {
-		cmd.Torque[i] = scaledAction[c.placeJoints[i]]
+	if c.inOrder {
+		cmd.Torque = scaledAction
+	} else {
+		for i := range 2 {
+			cmd.Torque[i] = scaledAction[c.placeJoints[i]]
+		}
 	}
 	clear(cmd.Kp[:])
 	clear(cmd.Kd[:])
@@ -151,54 +151,40 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [2]int64, placeJoints [2]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	c.placeJoints = placeJoints
+	c.inOrder = inOrder
 	c.quaternionPlaces = quaternionPlaces
 	c.jointPlaces = jointPlaces
 }
 
 // squaredLength gives the sum of the squares of q's components.
-func squaredLength(q []float32) (out float32) {
-	_ = q[3] // one bounds check each
-	out = float32(q[0]*q[0]) + float32(q[1]*q[1]) + float32(q[2]*q[2]) + float32(q[3]*q[3])
+func squaredLength(q *[4]float32) (out float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out = float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz)
 	return out
 }
 
 // normalize scales q to unit length.
-func normalize(out []float32, q []float32) {
-	_, _ = out[3], q[3] // one bounds check each
-	scale := 1 / sqrt(float32(q[0]*q[0])+float32(q[1]*q[1])+float32(q[2]*q[2])+float32(q[3]*q[3]))
-	out[0] = float32(q[0] * scale)
-	out[1] = float32(q[1] * scale)
-	out[2] = float32(q[2] * scale)
-	out[3] = float32(q[3] * scale)
+func normalize(out *[4]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	scale := 1 / sqrt(float32(qw*qw)+float32(qx*qx)+float32(qy*qy)+float32(qz*qz))
+	out[0] = float32(qw * scale)
+	out[1] = float32(qx * scale)
+	out[2] = float32(qy * scale)
+	out[3] = float32(qz * scale)
 }
 
-// conjugate gives the inverse of the rotation q.
-func conjugate(out []float32, q []float32) {
-	_, _ = out[3], q[3] // one bounds check each
-	out[0] = q[0]
-	out[1] = -q[1]
-	out[2] = -q[2]
-	out[3] = -q[3]
+// gravity gives the world's down vector in q's body.
+func gravity(out *[3]float32, q *[4]float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out[0] = float32(2 * (float32(qw*qy) - float32(qx*qz)))
+	out[1] = float32(-2 * (float32(qy*qz) + float32(qw*qx)))
+	out[2] = float32(2*(float32(qx*qx)+float32(qy*qy))) - 1
 }
-
-// rotate turns the vector v by q.
-func rotate(out []float32, q []float32, v []float32) {
-	_, _, _ = out[2], q[3], v[2] // one bounds check each
-	tx := float32(2 * (float32(q[2]*v[2]) - float32(q[3]*v[1])))
-	tz := float32(2 * (float32(q[1]*v[1]) - float32(q[2]*v[0])))
-	ty := float32(2 * (float32(q[3]*v[0]) - float32(q[1]*v[2])))
-	out[0] = v[0] + float32(q[0]*tx) + (float32(q[2]*tz) - float32(q[3]*ty))
-	out[1] = v[1] + float32(q[0]*ty) + (float32(q[3]*tx) - float32(q[1]*tz))
-	out[2] = v[2] + float32(q[0]*tz) + (float32(q[1]*ty) - float32(q[2]*tx))
-}
-
-var downTable = [3]float32{0, 0, -1}
 
 // The errors are made once, so that a failing step does not allocate either.
 var (
 	errSignalJointVelNotFinite     = fmt.Errorf("%s %w", "signal joint_vel", ErrNotFinite)
 	errSignalRootAngVelNotFinite   = fmt.Errorf("%s %w", "signal root_ang_vel", ErrNotFinite)
-	errSignalRootQuatNotFinite     = fmt.Errorf("%s %w", "signal root_quat", ErrNotFinite)
 	errSignalRootQuatNotUnit       = fmt.Errorf("%s %w", "signal root_quat", ErrNotUnit)
 	errOutputActionsNotFinite      = fmt.Errorf("%s %w", "output actions", ErrNotFinite)
 	errTheCommandedTorqueNotFinite = fmt.Errorf("%s %w", "the commanded torque", ErrNotFinite)

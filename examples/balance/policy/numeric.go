@@ -3,22 +3,32 @@
 
 package policy
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 func finite(x float32) bool {
 	const exponent = 0x7f800000
 	return math.Float32bits(x)&exponent != exponent
 }
 
-func allFinite(values []float32) bool {
-	for _, x := range values {
-		if !finite(x) {
-			return false
-		}
+// sum is a quick first test: it is finite only if every value is. It may also overflow, and then allFinite decides.
+func sum(values []float32) (total float32) {
+	for ; len(values) >= 8; values = values[8:] {
+		v := (*[8]float32)(values)
+		total += v[0] + v[1] + (v[2] + v[3]) + (v[4] + v[5] + (v[6] + v[7]))
 	}
-	return true
+	for _, x := range values {
+		total += x
+	}
+	return total
 }
 
-func abs(x float32) float32 { return float32(math.Abs(float64(x))) }
+func allFinite(values []float32) bool {
+	return !slices.ContainsFunc(values, func(x float32) bool { return !finite(x) })
+}
+
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
