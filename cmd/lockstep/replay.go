@@ -50,7 +50,7 @@ func (a *app) replayCommand() *cobra.Command {
 }
 
 func (a *app) sayAgreement(path string, report *replay.Report, options replay.Options) {
-	a.say("%s: %d ticks in %d episodes agree, via %s", path, report.Ticks, report.Episodes, options.Via)
+	a.say("%s: %s in %s agree, via %s", path, counted(report.Ticks, "tick"), counted(report.Episodes, "episode"), options.Via)
 	if report.InputError != nil {
 		a.say("  inputs:   largest error %.2g, allowed %g", *report.InputError, options.InputTolerance)
 	}
@@ -60,4 +60,11 @@ func (a *app) sayAgreement(path string, report *replay.Report, options replay.Op
 	if len(report.Absent) > 0 {
 		a.say("  not in the trace, so not compared: %s", strings.Join(report.Absent, ", "))
 	}
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

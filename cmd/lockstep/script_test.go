@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,7 +30,7 @@ func scriptParams(t *testing.T) testscript.Params {
 			// exit CODE ARGS... runs lockstep, and wants that exit code.
 			"exit": func(ts *testscript.TestScript, _ bool, args []string) {
 				code := 0
-				if exited, ok := ts.Exec("lockstep", args[1:]...).(*exec.ExitError); ok { //nolint:errorlint // it comes straight from exec
+				if exited, ok := errors.AsType[*exec.ExitError](ts.Exec("lockstep", args[1:]...)); ok {
 					code = exited.ExitCode()
 				}
 				if strconv.Itoa(code) != args[0] {

@@ -69,7 +69,6 @@ type lowering struct {
 	helpers         map[string]*ir.Func
 	tickSlot        *ir.Slot
 	feedback        []feedbackLine
-	recurrent       []*delayLine
 	pendingState    []*stateVariable
 	action          actionStages
 	usesFresh       bool

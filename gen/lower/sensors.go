@@ -99,9 +99,10 @@ func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *
 // standard reads a signal that lowering itself needs. field is blamed if the contract lacks it.
 func (s *sensors) standard(name, field string, joints ...string) *ir.Node {
 	signal, want := s.signals[name], pb.Signal_PER_JOINT
-	if name == contract.RootQuat {
+	switch name {
+	case contract.RootQuat:
 		want = pb.Signal_QUATERNION
-	} else if name == contract.RootPos {
+	case contract.RootPos:
 		want = pb.Signal_VECTOR
 	}
 	if signal.GetType() != want || signal.PerStep {

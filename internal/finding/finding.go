@@ -66,8 +66,16 @@ func (f *Finding) WithHint(hint string) *Finding {
 	return f
 }
 
-func (f *Finding) Error() string {
-	parts := slices.DeleteFunc([]string{f.String(), f.Field, f.Message}, func(part string) bool { return part == "" })
+// Err returns the finding as an error, or nil if there is none.
+func (f *Finding) Err() error {
+	if f == nil {
+		return nil
+	}
+	return List{f}
+}
+
+func (f *Finding) String() string {
+	parts := slices.DeleteFunc([]string{f.Position.String(), f.Field, f.Message}, func(part string) bool { return part == "" })
 	text := fmt.Sprintf("%s (%s)", strings.Join(parts, ": "), f.Kind)
 	if f.Hint != "" {
 		text += "\n    " + f.Hint
@@ -96,7 +104,7 @@ func (l List) Err() error {
 func (l List) Error() string {
 	lines := make([]string, len(l))
 	for i, f := range l {
-		lines[i] = f.Error()
+		lines[i] = f.String()
 	}
 	return strings.Join(lines, "\n")
 }

@@ -2,6 +2,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -41,7 +42,7 @@ func Contract(path, deployment string) (*Loaded, error) {
 	if err == nil && deployment != "" {
 		err = loaded.redeploy(deployment)
 	}
-	if findings, ok := err.(finding.List); ok { //nolint:errorlint // findings are never wrapped
+	if findings, ok := errors.AsType[finding.List](err); ok {
 		return nil, loaded.Sources.Locate(findings)
 	} else if err != nil {
 		return nil, err

@@ -94,7 +94,7 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 			for _, layout := range c.Inputs {
 				names = append(names, layout.Name)
 			}
-			return finding.New("term-set", "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12))
+			return finding.New("term-set", "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12)).Err()
 		}
 		recorded, err := numbers(tick, len(computed[at]), "inputs", name)
 		if err != nil {

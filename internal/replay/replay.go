@@ -62,9 +62,10 @@ func Run(controller *lower.Controller, ticks *trace.Reader, options Options) (_ 
 		// A trace that does not fit the contract at all ends the replay with one finding.
 		err = step(running, c, tick)
 		if refused, ok := errors.AsType[engine.Refusal](err); ok {
-			err = finding.New("refused", "", "the controller refuses it: %s", refused)
+			err = finding.New("refused", "", "the controller refuses it: %s", refused).Err()
 		}
-		if f, ok := errors.AsType[*finding.Finding](err); ok {
+		if misfit, ok := errors.AsType[finding.List](err); ok {
+			f := misfit[0]
 			f.Position, f.Message = tick.Position, fmt.Sprintf("tick %d: %s", tick.Index, f.Message)
 			report.Findings = append(c.findings(), f)
 			return report, nil

@@ -73,11 +73,11 @@ func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 		if keys := tick.Keys(path[:len(path)-1]...); len(keys) > 0 {
 			f.Hint = "it has " + finding.Some(keys, 16)
 		}
-		return nil, f
+		return nil, f.Err()
 	}
 	values, err := tick.Numbers(path...)
 	if err == nil && len(values) != size {
-		return nil, finding.New("term-set", "", "%s has %d values in the trace, but should have %d", name, len(values), size)
+		return nil, finding.New("term-set", "", "%s has %d values in the trace, but should have %d", name, len(values), size).Err()
 	}
 	return values, err
 }
@@ -88,9 +88,10 @@ func (s *source) signals(tick *trace.Tick) ([][]float64, error) {
 		signal := s.signalInfo[port.Name]
 		width := port.Shape[len(port.Shape)-1]
 		rows, recordedRows, columns := []int{0}, 1, ir.Span(0, width)
-		if signal.Type == pb.Signal_PER_JOINT {
+		switch signal.Type {
+		case pb.Signal_PER_JOINT:
 			columns, width = s.jointColumns, len(s.header.Joints)
-		} else if signal.Type == pb.Signal_QUATERNION {
+		case pb.Signal_QUATERNION:
 			columns = s.quaternionColumns
 		}
 		var err error
@@ -117,12 +118,12 @@ func (s *source) signals(tick *trace.Tick) ([][]float64, error) {
 // stepRows finds the trace's row for each of the contract's future steps.
 func (s *source) stepRows(tick *trace.Tick) (rows []int, recorded int, err error) {
 	if !tick.Has("ref", "steps") {
-		return nil, 0, finding.New("lookahead", "", "the trace has no ref.steps, which says how far ahead each row lies")
+		return nil, 0, finding.New("lookahead", "", "the trace has no ref.steps, which says how far ahead each row lies").Err()
 	}
 	steps, err := tick.Numbers("ref", "steps")
 	for i := 0; i < len(s.Steps) && err == nil; i++ {
 		if rows = append(rows, slices.Index(steps, float64(s.Steps[i]))); rows[i] < 0 {
-			err = finding.New("lookahead", "", "the reference is at the steps %v in the trace, but the contract needs %v", steps, s.Steps)
+			err = finding.New("lookahead", "", "the reference is at the steps %v in the trace, but the contract needs %v", steps, s.Steps).Err()
 		}
 	}
 	return rows, len(steps), err

@@ -106,11 +106,11 @@ func (r *resolver) rotation(owner *node) []float64 {
 
 func (r *resolver) actuators(actuators *node) {
 	joints := contract.Names(r.c.Robot.Joints)
-	field := func(name, kind string, cover coverage) []*node {
-		return r.perJoint(actuators.Get(name), "actuators."+name, kind, joints, cover)
+	field := func(name, kind string) []*node {
+		return r.perJoint(actuators.Get(name), "actuators."+name, kind, joints, everyJoint)
 	}
-	q0, mode := field("q0", "default-pose", everyJoint), field("mode", "action-mode", everyJoint)
-	kp, kd, effort := field("kp", "gains", everyJoint), field("kd", "gains", everyJoint), field("effort", "gains", everyJoint)
+	q0, mode := field("q0", "default-pose"), field("mode", "action-mode")
+	kp, kd, effort := field("kp", "gains"), field("kd", "gains"), field("effort", "gains")
 	var lackingEffort []string
 	for i, joint := range r.c.Robot.Joints {
 		joint.Q0, joint.Mode = q0[i].Float(), word[pb.Joint_Mode](mode[i])
