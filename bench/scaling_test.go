@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/generate"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
@@ -65,9 +64,7 @@ func BenchmarkGrowth(b *testing.B) {
 	}
 	b.Run("check", measure(func(b *testing.B, path string) { testkit.Load(b, path) }))
 	b.Run("gen", measure(func(b *testing.B, path string) {
-		request, err := gen.NewRequest(testkit.Load(b, path).Controller)
-		testkit.Must(b, err)
-		_, err = generate.Files(request, []string{"go"})
+		_, err := generate.Files(testkit.Load(b, path).Contract, "tracker", []string{"go"})
 		testkit.Must(b, err)
 	}))
 }

@@ -13,30 +13,42 @@ import (
 
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/gen/onnx"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/testkit"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// agree plays the ticks on every back end, and compares each with the interpreter.
-func agree(t *testing.T, controller *lower.Controller, binding engine.Binding, ticks []tick, tolerance float64) {
+// agree plays the ticks on every back end, and compares each with the interpreter. It also bakes in the given opsets.
+func agree(t *testing.T, controller *lower.Controller, binding lower.Caller, ticks []tick, tolerance float64, opsets ...int64) {
 	t.Helper()
 	reference := testkit.Start(t, engine.Interpreter, controller, binding)
+	twin, unpublished := testkit.Start(t, engine.Interpreter, controller, binding), make([]values, len(ticks))
 	for i := range ticks {
+		unpublished[i], _ = tick{reset: ticks[i].reset, given: ticks[i].given}.play(t, twin)
 		if ticks[i].want, ticks[i].refusal = ticks[i].play(t, reference); ticks[i].refusal != "" {
 			t.Fatalf("tick %d: %s", i, ticks[i].refusal)
 		}
 	}
-	testkit.EachEngine(t, func(t *testing.T, via string) {
-		rig := testkit.Start(t, via, controller, binding)
+	compare := func(t *testing.T, rig *testkit.Rig, publishes bool) {
 		for i, tick := range ticks {
+			if !publishes && tick.fresh != nil {
+				tick.fresh, tick.want = nil, unpublished[i]
+			}
 			got, refusal := tick.play(t, rig)
 			if diff := cmp.Diff(tick.want, got, cmpopts.EquateApprox(tolerance, tolerance)); diff != "" || refusal != "" {
-				t.Fatalf("tick %d: %s (-interpreter +%s):\n%s", i, refusal, via, diff)
+				t.Fatalf("tick %d: %s (-interpreter +back end):\n%s", i, refusal, diff)
 			}
 		}
-	})
+	}
+	testkit.EachEngine(t, func(t *testing.T, via string) { compare(t, testkit.Start(t, via, controller, binding), via != "onnx") })
+	for _, opset := range opsets {
+		t.Run(fmt.Sprint("opset ", opset), func(t *testing.T) {
+			running, err := engine.StartONNX(controller, binding, opset)
+			compare(t, testkit.NewRig(t, controller, running, err), false)
+		})
+	}
 }
 
 func TestEveryPrimitiveAtItsEdges(t *testing.T) {
@@ -83,7 +95,7 @@ func TestEveryPrimitiveAtItsEdges(t *testing.T) {
 			t.Errorf("no formula here uses the primitive %s", op)
 		}
 	}
-	agree(t, loaded.Controller, engine.Binding{Joints: []string{"c", "b", "a"}}, slices.Repeat([]tick{{given: given}}, 4), 2e-6)
+	agree(t, loaded.Controller, lower.Caller{Joints: []string{"c", "b", "a"}}, slices.Repeat([]tick{{given: given}}, 4), 2e-6, 7, 8, 9, 10, 11, 12, 13, 18, 22)
 }
 
 func TestTheInterpreterAtTheEdges(t *testing.T) {
@@ -116,9 +128,9 @@ func TestRandomContracts(t *testing.T) {
 			text := randomContract(random)
 			t.Log(text)
 			loaded := testkit.LoadText(t, text)
-			binding := engine.ForRobot(loaded.Contract)
+			binding := lower.Hardware(loaded.Contract)
 			if random.IntN(2) == 0 {
-				binding = engine.Binding{Joints: contract.Names(loaded.Contract.Robot.Joints), ScalarLast: random.IntN(2) == 0}
+				binding = lower.Caller{Joints: contract.Names(loaded.Contract.Robot.Joints), ScalarLast: random.IntN(2) == 0}
 				if random.IntN(2) == 0 {
 					binding.Joints = shuffled(random, binding.Joints)
 				}
@@ -130,7 +142,7 @@ func TestRandomContracts(t *testing.T) {
 					ticks[i].fresh = randomValues(random, loaded.Controller)
 				}
 			}
-			agree(t, loaded.Controller, binding, ticks, 1e-4)
+			agree(t, loaded.Controller, binding, ticks, 1e-4, onnx.OldestOpset+int64(seed%6))
 		})
 	}
 }
@@ -191,5 +203,5 @@ func TestUsersTextStaysText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	ticks := []tick{{given: randomValues(random, loaded.Controller)}, {given: randomValues(random, loaded.Controller)}}
 	// Binding by name shows that each name came through unchanged.
-	agree(t, loaded.Controller, engine.Binding{Joints: shuffled(random, joints)}, ticks, 1e-5)
+	agree(t, loaded.Controller, lower.Caller{Joints: shuffled(random, joints)}, ticks, 1e-5)
 }

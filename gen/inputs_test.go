@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/engine"
+	"github.com/lockstep/lockstep/gen/lower"
 )
 
 // The expected values in these scenarios were worked out from the manual, not by running lockstep.
@@ -154,7 +154,7 @@ func TestRotations(t *testing.T) {
 		{
 			name:    "a caller with other orders, and a quaternion a little too long",
 			overlay: terms("joint_pos", "rotate_inverse(root_quat, down)", "rpy(root_quat).roll"),
-			binding: &engine.Binding{Joints: []string{"b", "c", "a"}, ScalarLast: true},
+			binding: &lower.Caller{Joints: []string{"b", "c", "a"}, ScalarLast: true},
 			ticks: []tick{{
 				given: values{"joint_pos": {2, 3, 1}, "root_quat": {1.005 * half, 0, 0, 1.005 * half}, "act": {2, 0, 0}},
 				want:  values{"obs": {1, 2, 3, 0, -1, 0, math.Pi / 2}, "position": {0.2, 0.3, 1.1}, "kp": {20, 30, 10}},
@@ -201,7 +201,7 @@ func TestARefusedStepChangesNothing(t *testing.T) {
 	}, {
 		name:    "joints that nothing reads may hold anything, or be absent",
 		overlay: `joints: ["b"], action: others: "q0"`,
-		binding: &engine.Binding{Joints: []string{"c", "b"}},
+		binding: &lower.Caller{Joints: []string{"c", "b"}},
 		ticks:   []tick{{given: values{"joint_pos": {math.NaN(), 1, math.NaN()}, "act": {2}}, want: values{"obs": {1}, "position": {0.3, 1.2, 0.1}}}},
 	}})
 }

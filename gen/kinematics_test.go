@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/testkit"
@@ -26,7 +27,7 @@ func TestTheG1sBodiesAreWhereMuJoCoPutsThem(t *testing.T) {
 		text += fmt.Sprintf("contract: inputs: %s: terms: [{name: \"pose\", formula: \"vec(body_pos(%[1]s), matrix(body_quat(%[1]s)))\"}]\n", body)
 	}
 	loaded := testkit.LoadText(t, text)
-	rig := testkit.Start(t, engine.Interpreter, loaded.Controller, engine.Binding{Joints: contract.MotorOrder(loaded.Contract)})
+	rig := testkit.Start(t, engine.Interpreter, loaded.Controller, lower.Caller{Joints: contract.MotorOrder(loaded.Contract)})
 	for _, pose := range poses {
 		got, refusal := rig.Step(ir.Observe, pose)
 		for _, body := range bodies {

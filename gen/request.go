@@ -38,28 +38,43 @@ type Request struct {
 	Docs      map[*ir.Port][]string
 	Constants []Constant
 	Metadata  []onnxfile.Entry
+	// Expected is what a model must agree with to be stamped.
+	Expected stamp.Expectation
+	// Steps gives the future step of each row of a per-step signal.
+	Steps []int64
+	// Bind matches a caller with the program, for a back end that serves one caller alone.
+	Bind func(lower.Caller) (ir.Binding, error)
 }
 
-// NewRequest describes a contract's package.
-func NewRequest(controller *lower.Controller) (*Request, error) {
-	c := controller.Contract
+// BackEnd generates one language's package, under a name, from a valid contract.
+type BackEnd func(c *pb.Contract, packageName string) ([]File, error)
+
+// NewRequest lowers a valid contract in a back end's style, and describes its package.
+func NewRequest(c *pb.Contract, packageName string, style lower.Style) (*Request, error) {
+	controller, findings := lower.Lower(c, style)
+	if findings != nil {
+		return nil, findings
+	}
 	metadata, err := stamp.Metadata(controller)
-	var motorPlaces []int
-	if motors := contract.MotorOrder(c); motors != nil && err == nil {
-		motorPlaces, err = ir.Places(contract.Names(c.Robot.Joints), controller.Needed, motors)
+	var hardware ir.Binding
+	if len(c.Deployment.Motors) > 0 && err == nil {
+		hardware, err = controller.Bind(lower.Hardware(c))
 	}
 	return &Request{
-		Package:     c.Name,
+		Package:     packageName,
 		Description: c.Description,
 		Fingerprint: contract.Fingerprint(c),
 		Program:     controller.Program,
 		Needed:      controller.Needed,
-		ForRobot:    motorPlaces != nil,
-		MotorPlaces: motorPlaces,
-		ScalarLast:  c.Deployment.Quaternion == pb.Deployment_XYZW,
+		ForRobot:    hardware.OnRobot,
+		MotorPlaces: hardware.Places,
+		ScalarLast:  hardware.ScalarLast,
 		Docs:        portDocs(controller),
 		Constants:   constants(controller),
 		Metadata:    metadata,
+		Expected:    stamp.Expect(controller),
+		Steps:       controller.Steps,
+		Bind:        controller.Bind,
 	}, err
 }
 

@@ -9,12 +9,12 @@ import (
 
 // Files holds one folder per language, and starter/.
 //
-//go:embed go starter
+//go:embed all:python cpp go starter
 var Files embed.FS
 
 // Render fills in one template. Its data must hold no users' text that is not yet quoted.
-func Render(path string, data any) ([]byte, error) {
-	parsed, err := template.ParseFS(Files, path)
+func Render(path string, data any, included ...string) ([]byte, error) {
+	parsed, err := template.ParseFS(Files, append([]string{path}, included...)...)
 	if err != nil {
 		return nil, err
 	}

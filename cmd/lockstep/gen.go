@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/generate"
 	"github.com/lockstep/lockstep/internal/load"
 )
@@ -17,12 +17,8 @@ func (a *app) genCommand() *cobra.Command {
 	var languages []string
 	var check bool
 	command := a.contractCommand("gen CONTRACT -o DIR", "Generate a controller package", 1, func(loaded *load.Loaded, _ []string) error {
-		request, err := gen.NewRequest(loaded.Controller)
-		if err != nil {
-			return err
-		}
-		request.Package = cmp.Or(packageName, request.Package)
-		files, err := generate.Files(request, languages)
+		name := cmp.Or(packageName, loaded.Contract.Name)
+		files, err := generate.Files(loaded.Contract, name, languages)
 		if err != nil {
 			return err
 		}
@@ -37,8 +33,8 @@ func (a *app) genCommand() *cobra.Command {
 		for _, file := range files {
 			paths = append(paths, filepath.Join(dir, file.Path))
 		}
-		a.result = map[string]any{"files": paths, "fingerprint": request.Fingerprint}
-		a.say(outcome, len(files), request.Package, dir)
+		a.result = map[string]any{"files": paths, "fingerprint": contract.Fingerprint(loaded.Contract)}
+		a.say(outcome, len(files), name, dir)
 		return nil
 	})
 	outputFlag(command, &dir, "the `folder` of the package")

@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/load"
 )
@@ -48,7 +51,7 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
-	root.AddCommand(a.initCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.replayCommand())
+	root.AddCommand(a.initCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(), a.replayCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -132,4 +135,12 @@ func outputFlag(command *cobra.Command, value *string, usage string) {
 		}
 		return nil
 	}
+}
+
+// writeOutput stores a command's one file. It replaces only a file of the same kind, and never an input.
+func writeOutput(path, extension string, data []byte, inputs []string) error {
+	if _, err := os.Stat(path); err == nil && !strings.EqualFold(filepath.Ext(path), extension) {
+		return fmt.Errorf("%s exists and is not a %s file, so it is left as it is", path, extension)
+	}
+	return atomicfile.Write("", []atomicfile.File{{Path: path, Data: data}}, inputs...)
 }

@@ -4,16 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/bake"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/formula"
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // rateFlag is an exact rate, such as 50 or 100/3.
@@ -31,30 +34,70 @@ func (f *rateFlag) Set(text string) error {
 	return nil
 }
 
-func (a *app) stampCommand() *cobra.Command {
+// modelCommand returns a command that makes a new model of a contract and a model. convert also returns a line to print.
+func (a *app) modelCommand(use, short string, convert func(*lower.Controller, *onnxfile.Model, *big.Rat) ([]byte, string, error)) *cobra.Command {
 	var out string
 	var trained rateFlag
-	command := a.contractCommand("stamp CONTRACT MODEL -o OUT", "Check a model against a contract, and write the contract into its metadata", 2,
-		func(loaded *load.Loaded, args []string) error {
-			model, err := onnxfile.Read(args[0])
-			if err != nil {
-				return err
-			}
-			stamped, err := stamp.Apply(loaded.Controller, model, trained.hz)
-			if findings, ok := errors.AsType[finding.List](err); ok {
-				return loaded.Sources.Locate(findings)
-			} else if err != nil {
-				return err
-			}
-			if err := atomicfile.Write("", []atomicfile.File{{Path: out, Data: stamped}}, append(loaded.Files, model.Path)...); err != nil {
-				return err
-			}
-			fingerprint := contract.Fingerprint(loaded.Contract)
-			a.result = map[string]string{"model": out, "fingerprint": fingerprint, "weights_sha256": model.WeightsHash()}
-			a.say("wrote %s, fingerprint %s", out, fingerprint)
-			return nil
-		})
-	outputFlag(command, &out, "the stamped model's `file`")
+	command := a.contractCommand(use, short, 2, func(loaded *load.Loaded, args []string) error {
+		model, err := onnxfile.Read(args[0])
+		if err != nil {
+			return err
+		}
+		data, remark, err := convert(loaded.Controller, model, trained.hz)
+		if findings, ok := errors.AsType[finding.List](err); ok {
+			return loaded.Sources.Locate(findings)
+		} else if err != nil {
+			return err
+		}
+		if err := writeOutput(out, ".onnx", data, append(loaded.Files, model.Path)); err != nil {
+			return err
+		}
+		fingerprint := contract.Fingerprint(loaded.Contract)
+		a.result = map[string]string{"model": out, "fingerprint": fingerprint}
+		a.say("wrote %s, fingerprint %s%s", out, fingerprint, remark)
+		return nil
+	})
+	outputFlag(command, &out, "the new model's `file`")
 	command.Flags().Var(&trained, "trained-hz", "confirm the control rate that the weights were trained at")
 	return command
+}
+
+func (a *app) stampCommand() *cobra.Command {
+	return a.modelCommand("stamp CONTRACT MODEL -o OUT", "Check a model against a contract, and write the contract into its metadata",
+		func(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, string, error) {
+			data, err := stamp.Apply(controller, model, trainedHz)
+			return data, "", err
+		})
+}
+
+func (a *app) bakeCommand() *cobra.Command {
+	var joints []string
+	var quaternion string
+	command := a.modelCommand("bake CONTRACT MODEL -o OUT", "Make one ONNX graph from raw signals to motor commands",
+		func(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, string, error) {
+			caller, err := bakedFor(controller.Contract, joints, strings.ToLower(quaternion))
+			if err != nil {
+				return nil, "", err
+			}
+			data, err := bake.Model(controller, model, caller, trainedHz)
+			return data, fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot", false: "a simulator"}[caller.OnRobot],
+				finding.Some(caller.Joints, 3), map[bool]string{true: "xyzw", false: "wxyz"}[caller.ScalarLast]), err
+		})
+	command.Flags().StringVar(&quaternion, "quat", "", "bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")
+	command.Flags().StringSliceVar(&joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")
+	return command
+}
+
+func bakedFor(c *pb.Contract, joints []string, quaternion string) (lower.Caller, error) {
+	switch {
+	case quaternion == "" && joints == nil && len(c.Deployment.Motors) > 0:
+		return lower.Hardware(c), nil
+	case quaternion == "" && joints == nil:
+		return lower.Caller{}, errors.New("the contract does not state the robot's motors: give robot.motors or --deployment, or bake for a simulator with --quat")
+	case quaternion != "wxyz" && quaternion != "xyzw":
+		return lower.Caller{}, errors.New("a simulator's quaternion order is --quat wxyz or --quat xyzw")
+	case joints == nil:
+		joints = contract.Names(c.Robot.Joints)
+	}
+	return lower.Caller{Joints: joints, ScalarLast: quaternion == "xyzw"}, nil
 }

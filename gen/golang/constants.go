@@ -12,7 +12,7 @@ import (
 
 func (g *generator) constants(file *jen.File) {
 	for _, constant := range g.Constants {
-		name, declaration := exported(constant.Name), jen.Var()
+		name, declaration := gen.Camel(constant.Name), jen.Var()
 		switch constant.Value.(type) {
 		case string, bool, int64, float64:
 			declaration = jen.Const()

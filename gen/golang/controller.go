@@ -57,7 +57,7 @@ func (g *generator) structure(file *jen.File, name, doc string, ports []*loops.A
 	file.Add(commentLines(name + " " + doc))
 	file.Type().Id(name).StructFunc(func(fields *jen.Group) {
 		for _, port := range ports {
-			field := names.Take(exported(port.Name))
+			field := names.Take(gen.Camel(port.Name))
 			g.fields[[2]string{name, port.Name}] = field
 			fields.Add(commentLines(field + " holds " + strings.Join(g.Docs[port.Port], "\n")))
 			fields.Id(field).Add(arrayType(port))

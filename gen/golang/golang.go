@@ -12,7 +12,9 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/loops"
+	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 	"github.com/lockstep/lockstep/templates"
 )
 
@@ -38,9 +40,13 @@ type generator struct {
 }
 
 // Generate returns the files of the package.
-func Generate(request *gen.Request) ([]gen.File, error) {
-	if name := request.Package; !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {
+func Generate(c *pb.Contract, name string) ([]gen.File, error) {
+	if !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {
 		return nil, fmt.Errorf("%q cannot name a Go package that others import: choose another with --package", name)
+	}
+	request, err := gen.NewRequest(c, name, lower.Style{})
+	if err != nil {
+		return nil, err
 	}
 	g := newGenerator(request)
 	var files []gen.File
@@ -88,7 +94,7 @@ func newGenerator(request *gen.Request) *generator {
 		for _, check := range stage.Checks {
 			if key := (failure{check.Subject, check.Problem}); g.errorNames[key] == "" {
 				g.failures = append(g.failures, key)
-				g.errorNames[key] = g.globals.Take("err" + exported(check.Subject) + sentinels[check.Problem][len("Err"):])
+				g.errorNames[key] = g.globals.Take("err" + gen.Camel(check.Subject) + sentinels[check.Problem][len("Err"):])
 			}
 		}
 	}

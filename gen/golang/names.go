@@ -13,16 +13,8 @@ import (
 // buildConstraint matches the one directive that may follow a space, and that gofmt would move to the top of the file.
 var buildConstraint = regexp.MustCompile(`^(\s*\+)build`)
 
-func exported(text string) string {
-	var name strings.Builder
-	for _, word := range gen.Words(text) {
-		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
-	}
-	return name.String()
-}
-
 func unexported(text string) string {
-	name := exported(text)
+	name := gen.Camel(text)
 	return strings.ToLower(name[:1]) + name[1:]
 }
 

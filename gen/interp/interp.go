@@ -2,7 +2,7 @@
 package interp
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 
 	"github.com/lockstep/lockstep/gen/ir"
@@ -54,27 +54,9 @@ func (m *Machine) Reset() {
 	}
 }
 
-// BindTo runs the Bind stage. jointPlaces comes from ir.Places.
-func (m *Machine) BindTo(jointPlaces []int, scalarLast, onRobot bool) error {
-	values := map[string][]float64{
-		ir.JointPlaces:      make([]float64, len(jointPlaces)),
-		ir.PlaceJoints:      make([]float64, len(jointPlaces)),
-		ir.QuaternionPlaces: {0, 1, 2, 3},
-		ir.InOrder:          {0},
-		ir.OnRobot:          {0},
-	}
-	for joint, place := range jointPlaces {
-		values[ir.JointPlaces][joint], values[ir.PlaceJoints][place] = float64(place), float64(joint)
-	}
-	if scalarLast {
-		values[ir.QuaternionPlaces] = []float64{3, 0, 1, 2}
-	}
-	if slices.IsSorted(jointPlaces) {
-		values[ir.InOrder][0] = 1
-	}
-	if onRobot {
-		values[ir.OnRobot][0] = 1
-	}
+// BindTo runs the Bind stage.
+func (m *Machine) BindTo(binding ir.Binding) error {
+	values := binding.Values()
 	for i, port := range m.Bind.ports {
 		copy(m.Bind.Inputs[i], values[port.Name])
 	}
@@ -99,7 +81,7 @@ func (m *Machine) compile(source *ir.Stage) *Stage {
 	})
 	stage.kernels = kernels
 	for _, c := range source.Checks {
-		stage.checks = append(stage.checks, check{buffers[c.Holds], fmt.Errorf("%s %s", c.Subject, c.Problem)})
+		stage.checks = append(stage.checks, check{buffers[c.Holds], errors.New(c.Message())})
 	}
 	result := func(n *ir.Node) []float64 {
 		buffer := make([]float64, n.Shape.Size())

@@ -19,6 +19,31 @@ const (
 	OnRobot = "on_robot"
 )
 
+// Binding is what the Bind stage is told.
+type Binding struct {
+	// Places comes from the function of that name.
+	Places              []int
+	ScalarLast, OnRobot bool
+}
+
+// Values gives each input of the Bind stage.
+func (b Binding) Values() map[string][]float64 {
+	values := map[string][]float64{
+		JointPlaces:      make([]float64, len(b.Places)),
+		PlaceJoints:      make([]float64, len(b.Places)),
+		QuaternionPlaces: {0, 1, 2, 3},
+		InOrder:          {truth(slices.IsSorted(b.Places))},
+		OnRobot:          {truth(b.OnRobot)},
+	}
+	for joint, place := range b.Places {
+		values[JointPlaces][joint], values[PlaceJoints][place] = float64(place), float64(joint)
+	}
+	if b.ScalarLast {
+		values[QuaternionPlaces] = []float64{3, 0, 1, 2}
+	}
+	return values
+}
+
 // Places binds a caller's joint order by name, and returns JointPlaces. The caller may lack
 // joints that are not needed; they take the places after its own.
 func Places(joints []string, needed []bool, caller []string) ([]int, error) {

@@ -103,6 +103,10 @@ func (b *Builder) Apply(op Op, args ...*Node) *Node {
 	if same := unchangedOperand(op, args); same != nil {
 		return b.Broadcast(same, shape)
 	}
+	// C++ compilers warn of an integer compared with itself.
+	if (op == Less || op == LessEqual || op == Equal) && args[0] == args[1] && args[0].DType != Float32 {
+		return b.Broadcast(b.Const(Bool, Shape{1}, []float64{truth(op != Less)}), shape)
+	}
 	args = slices.Clone(args)
 	if slices.ContainsFunc(args, func(arg *Node) bool { return arg.Op != Const && slices.Equal(arg.Shape, shape) }) {
 		for i, arg := range args {
@@ -170,6 +174,16 @@ func (b *Builder) Gather(x *Node, axis int, indices *Node) *Node {
 	}
 	if x.Op == Gather && x.Axis == axis {
 		return b.Gather(x.Args[0], axis, b.Gather(x.Args[1], 0, indices))
+	}
+	if x.Op == Concat && x.Axis == axis && indices.Op == Const {
+		start := 0.0
+		for _, part := range x.Args {
+			end := start + float64(part.Shape[axis])
+			if start <= slices.Min(indices.Data) && slices.Max(indices.Data) < end {
+				return b.Gather(part, axis, b.Apply(Sub, indices, b.Ints(int(start))))
+			}
+			start = end
+		}
 	}
 	return b.add(Node{Op: Gather, DType: x.DType, Shape: shape, Args: []*Node{x, indices}, Axis: axis})
 }

@@ -81,8 +81,9 @@ type Slot struct {
 	Name  string
 	DType DType
 	Shape Shape
-	// Initial is the value after a reset. It is nil for a slot that only carries a value
-	// from one stage to a later one.
+	// Lasts is true for state, and false for a slot that only carries a value to a later stage.
+	Lasts bool
+	// Initial is the value after a reset. It is nil if nothing depends on the slot until it is next written.
 	Initial []float64
 }
 
@@ -107,6 +108,9 @@ type Check struct {
 	Subject string
 	Problem Problem
 }
+
+// Message words the failure.
+func (c Check) Message() string { return c.Subject + " " + string(c.Problem) }
 
 // Func is arithmetic on a few short vectors, such as a quaternion product. It is defined
 // once, in element-wise primitives on single elements, and each back end emits it as a helper.

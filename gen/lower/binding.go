@@ -4,8 +4,28 @@ import (
 	"cmp"
 
 	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
+
+// Caller says whose conventions a controller speaks.
+type Caller struct {
+	Joints     []string
+	ScalarLast bool
+	// OnRobot applies the deployment layer. Use Hardware for that.
+	OnRobot bool
+}
+
+// Hardware is the contract's robot as a caller. It has no joints if the contract does not state the motors.
+func Hardware(c *pb.Contract) Caller {
+	return Caller{Joints: contract.MotorOrder(c), ScalarLast: c.Deployment.Quaternion == pb.Deployment_XYZW, OnRobot: true}
+}
+
+// Bind matches a caller's joints with the contract's, by name.
+func (c *Controller) Bind(caller Caller) (ir.Binding, error) {
+	places, err := ir.Places(contract.Names(c.Contract.Robot.Joints), c.Needed, caller.Joints)
+	return ir.Binding{Places: places, ScalarLast: caller.ScalarLast, OnRobot: caller.OnRobot}, err
+}
 
 // binding is what a controller is told when it is built. One program serves simulators and
 // the robot: the deployment layer is a choice between constants, made once.

@@ -44,7 +44,7 @@ func withHalfAngle(results ...string) []string {
 }
 
 var helperSources = map[string]helper{
-	"squared_length": {"gives the sum of the squares of q's components.", "q:wxyz", []string{"q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z"}},
+	"off_unit": {"gives how far q's squared length is from 1.", "q:wxyz", []string{"abs(q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z - 1)"}},
 	"normalize": {"scales q to unit length.", "q:wxyz", []string{
 		"scale = 1 / sqrt(q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z)", "q.w*scale", "q.x*scale", "q.y*scale", "q.z*scale",
 	}},

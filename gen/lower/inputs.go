@@ -113,9 +113,12 @@ func (l *lowering) assemble(input *pb.Input, terms []*Term) {
 	}
 	for _, run := range runs(framed, func(a, b piece) bool {
 		history := a.terms[0].History
-		return history.GetLayout() == pb.History_PER_FRAME && proto.Equal(history, b.terms[0].History)
+		return (history.GetLayout() == pb.History_PER_FRAME || history != nil && l.style.FewOps) && proto.Equal(history, b.terms[0].History)
 	}) {
 		whole = append(whole, l.withHistory(l.join(run)))
+		if last := len(whole) - 1; run[0].terms[0].History.GetLayout() == pb.History_PER_TERM {
+			whole[last] = l.byTerm(whole[last])
+		}
 	}
 	tensor, shape := l.join(whole), input.Shape
 	if len(shape) == 0 {
@@ -175,6 +178,21 @@ func (l *lowering) join(pieces []piece) piece {
 	return out
 }
 
+// byTerm rearranges one history of several terms so that each term's frames are together.
+func (l *lowering) byTerm(p piece) piece {
+	if len(p.terms) == 1 {
+		return p
+	}
+	slices.SortStableFunc(p.blocks, func(a, b Block) int { return slices.Index(p.terms, a.Term) - slices.Index(p.terms, b.Term) })
+	var sources []int
+	for i, block := range p.blocks {
+		p.blocks[i].Offset = len(sources)
+		sources = append(sources, ir.Span(block.Offset, block.Offset+block.Width)...)
+	}
+	p.node = l.b.Gather(p.node, 0, ir.Named(l.b.Ints(sources...), "by_term"))
+	return p
+}
+
 func (l *lowering) withHistory(frame piece) piece {
 	history := frame.terms[0].History
 	if history == nil {
@@ -194,16 +212,14 @@ func (l *lowering) withHistory(frame piece) piece {
 	}
 	line := l.newDelayLine(name+"_history", ages[len(ages)-1], fill)
 	line.push(frame.node)
-	now := l.b.Reshape(frame.node, 1, width)
 	out := piece{terms: frame.terms}
 	if history.Order == pb.History_OLDEST_FIRST {
 		slices.Reverse(ages)
-		out.node = l.b.Concat(0, line.past(ir.Observe, ages[:len(ages)-1]...), now)
+		out.node = l.b.Concat(0, l.b.Flatten(line.past(ir.Observe, ages[:len(ages)-1]...)), frame.node)
 	} else {
-		out.node = l.b.Concat(0, now, line.past(ir.Observe, ages[1:]...))
+		out.node = l.b.Concat(0, frame.node, l.b.Flatten(line.past(ir.Observe, ages[1:]...)))
 	}
 	out.node.Note = fmt.Sprintf("%s: %d frames, %s", name, history.Frames, strings.ReplaceAll(contract.Word(history.Order), "_", " "))
-	out.node = l.b.Flatten(out.node)
 	for i, age := range ages {
 		for _, block := range frame.blocks {
 			block.Offset, block.Age = block.Offset+i*width, age

@@ -34,9 +34,18 @@ type Controller struct {
 	UsesDt map[string]bool
 }
 
+// Style says what is cheap for a back end. It changes how a program computes, never what.
+type Style struct {
+	// FreeHolds is true where a value is handed to a later stage by reference.
+	FreeHolds bool
+	// FewOps is true where each operation costs more than its elements do.
+	FewOps bool
+}
+
 // Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.
-func Lower(c *pb.Contract) (*Controller, finding.List) {
+func Lower(c *pb.Contract, style Style) (*Controller, finding.List) {
 	l := newLowering(c)
+	l.style = style
 	l.attempt(l.checkDeclaredNames)
 	for _, step := range []func(){l.lowerInputs, l.lowerAction, l.lowerStateUpdates} {
 		if l.findings == nil {
@@ -53,6 +62,7 @@ func Lower(c *pb.Contract) (*Controller, finding.List) {
 type lowering struct {
 	*Controller
 	b        *ir.Builder
+	style    Style
 	findings finding.List
 
 	dt         *big.Rat

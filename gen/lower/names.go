@@ -243,10 +243,11 @@ func (s *scope) namedValue(named *pb.NamedFormula) value {
 	return v
 }
 
-// reservedNames are the prefixes of built-in names, and the keys that a trace has its own use for.
+// reservedNames are the prefixes of built-in names.
 var reservedNames = []string{"action", "outputs", "fresh", "ref", "ref.steps"}
 
-var traceKeys = []string{"t", "reset", "inputs", "target_vel", "target_torque", "images", "stamps"}
+// traceKeys cannot name a signal, as a trace or a baked graph has its own use for them.
+var traceKeys = []string{"t", "reset", "inputs", "target_vel", "target_torque", "images", "stamps", "fault"}
 
 func (l *lowering) checkDeclaredNames() {
 	c, sections := l.Contract, map[string]string{}

@@ -159,7 +159,7 @@ func (s *sensors) declare(stage *ir.Stage) {
 		check := s.finiteCheck(raw, "signal "+name)
 		if s.signals[name].Type == pb.Signal_QUATERNION {
 			// This fails for NaN and infinity too.
-			excess := s.b.Apply(ir.Abs, s.b.Apply(ir.Sub, ir.Named(s.call("squared_length", raw), name+"_length2"), s.b.Floats(1)))
+			excess := ir.Named(s.call("off_unit", raw), name+"_excess")
 			check.Holds, check.Problem = s.b.Apply(ir.LessEqual, excess, s.b.Floats(unitSlack)), ir.NotUnit
 		}
 		checks = append(checks, check)

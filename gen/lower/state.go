@@ -13,7 +13,7 @@ import (
 // tick counts the ticks since the reset.
 func (l *lowering) tick(stage ir.StageID) *ir.Node {
 	if l.tickSlot == nil {
-		l.tickSlot = &ir.Slot{Name: "tick", DType: ir.Int64, Shape: ir.Shape{1}, Initial: []float64{0}}
+		l.tickSlot = &ir.Slot{Name: "tick", DType: ir.Int64, Shape: ir.Shape{1}, Lasts: true, Initial: []float64{0}}
 	}
 	return l.b.Read(stage, l.tickSlot)
 }
@@ -37,11 +37,10 @@ type delayLine struct {
 }
 
 func (l *lowering) newDelayLine(name string, depth int, fill *ir.Node) *delayLine {
-	row := fill.Data
-	if fill.Op != ir.Const {
-		row = make([]float64, fill.Shape.Size())
+	slot := &ir.Slot{Name: name, DType: fill.DType, Shape: ir.Shape{depth, fill.Shape.Size()}, Lasts: true}
+	if fill.Op == ir.Const {
+		slot.Initial = slices.Repeat(fill.Data, depth)
 	}
-	slot := &ir.Slot{Name: name, DType: fill.DType, Shape: ir.Shape{depth, len(row)}, Initial: slices.Repeat(row, depth)}
 	return &delayLine{l, slot, l.b.Flatten(fill)}
 }
 
@@ -53,11 +52,16 @@ func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
 	for i, age := range ages {
 		rows[i] = d.slot.Shape[0] - age
 	}
-	kept := d.b.Pick(d.b.Read(stage, d.slot), 0, rows...)
-	if d.fill.Op == ir.Const {
-		return kept
+	filled := func(stage ir.StageID, kept *ir.Node) *ir.Node {
+		if d.fill.Op == ir.Const {
+			return kept
+		}
+		return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
 	}
-	return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
+	if d.style.FreeHolds && d.fill.Op != ir.Const {
+		return d.b.Pick(ir.Named(filled(ir.Observe, d.b.Read(ir.Observe, d.slot)), d.slot.Name+"_filled"), 0, rows...)
+	}
+	return filled(stage, d.b.Pick(d.b.Read(stage, d.slot), 0, rows...))
 }
 
 // at gives the vector of one age.

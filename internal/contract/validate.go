@@ -17,8 +17,9 @@ const (
 	MaxJoints = 4096
 	// MaxTicks limits a history's length, a fed-back action's age and a future step.
 	MaxTicks = 10_000
-	// MaxElements limits one tensor.
+	// MaxElements and MaxRank limit one tensor.
 	MaxElements = 1 << 20
+	MaxRank     = 8
 	// MaxRatePart limits the numerator and the denominator of a rate.
 	MaxRatePart = 1_000_000
 )
@@ -127,6 +128,10 @@ func (v *validator) interval(r *pb.Range, kind, field string) {
 }
 
 func (v *validator) shape(shape []int64, field string) bool {
+	if len(shape) > MaxRank {
+		v.Add(finding.TooLarge, field, "a tensor has at most %d axes", MaxRank)
+		return false
+	}
 	size := int64(1)
 	for _, extent := range shape {
 		if size *= min(extent, MaxElements+1); extent < 1 || size > MaxElements {

@@ -12,24 +12,10 @@ import (
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
-	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Interpreter names the engine that needs no other tool.
 const Interpreter = "interpreter"
-
-// Binding says whose conventions a controller speaks.
-type Binding struct {
-	// OnRobot selects the hardware's, and then the rest is ignored.
-	OnRobot    bool     `json:"on_robot"`
-	Joints     []string `json:"joints"`
-	ScalarLast bool     `json:"scalar_last"`
-}
-
-// ForRobot is the binding of a contract's hardware.
-func ForRobot(c *pb.Contract) Binding {
-	return Binding{OnRobot: true, Joints: contract.MotorOrder(c), ScalarLast: c.Deployment.Quaternion == pb.Deployment_XYZW}
-}
 
 // Engine is a running controller.
 type Engine interface {
@@ -45,16 +31,25 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-var starters = map[string]func(*lower.Controller, Binding) (Engine, error){
+// MissingTool says what to install so that an engine can start.
+type MissingTool string
+
+func (m MissingTool) Error() string { return string(m) }
+
+var starters = map[string]func(*lower.Controller, lower.Caller) (Engine, error){
 	Interpreter: startInterpreter,
 	"go":        startGo,
+	"onnx":      startONNX,
+	"cpp":       startCpp,
+	"numpy":     startPython("numpy"),
+	"torch":     startPython("torch"),
 }
 
 // Names lists the engines.
 func Names() []string { return slices.Sorted(maps.Keys(starters)) }
 
 // Start builds a controller on the named engine.
-func Start(name string, controller *lower.Controller, binding Binding) (Engine, error) {
+func Start(name string, controller *lower.Controller, binding lower.Caller) (Engine, error) {
 	if starters[name] == nil {
 		return nil, fmt.Errorf("there is no back end %q: %s", name, finding.Suggest("", Names()))
 	}
@@ -66,13 +61,13 @@ type interpreter struct {
 	machine *interp.Machine
 }
 
-func startInterpreter(controller *lower.Controller, binding Binding) (Engine, error) {
-	places, err := ir.Places(contract.Names(controller.Contract.Robot.Joints), controller.Needed, binding.Joints)
+func startInterpreter(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+	bound, err := controller.Bind(binding)
 	if err != nil {
 		return nil, err
 	}
 	machine := interp.New(controller.Program)
-	return interpreter{controller.Program, machine}, machine.BindTo(places, binding.ScalarLast, binding.OnRobot)
+	return interpreter{controller.Program, machine}, machine.BindTo(bound)
 }
 
 func (e interpreter) Reset() error { e.machine.Reset(); return nil }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,10 +12,15 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
-// process is a driver around generated code. It reads its Binding as one line of JSON, and
+// process is a driver around generated code. It reads its caller as one line: 0 or 1 for
+// OnRobot and for ScalarLast, and the index of each joint in the package's list of joints. It
 // then serves requests: a letter for the step, followed by the step's inputs as little-endian
 // float32. It answers the binding and each request with a line that is empty or holds the
 // error, and after a step's empty line come its outputs.
@@ -33,9 +37,9 @@ var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 
 
 const resetLetter = 'r'
 
-// startProcess has prepare put a driver in a new folder and say how to run it.
-func startProcess(program *ir.Program, binding Binding, prepare func(dir string) (*exec.Cmd, error)) (_ Engine, err error) {
-	p := &process{program: program}
+// startProcess writes files to a new folder, and has prepare say how to run the driver among them.
+func startProcess(controller *lower.Controller, binding lower.Caller, files []gen.File, prepare func(dir string) (*exec.Cmd, error)) (_ Engine, err error) {
+	p := &process{program: controller.Program}
 	if p.dir, err = os.MkdirTemp("", "lockstep-"); err != nil {
 		return nil, err
 	}
@@ -44,6 +48,9 @@ func startProcess(program *ir.Program, binding Binding, prepare func(dir string)
 			_ = p.Close() // the first error says more
 		}
 	}()
+	if err := atomicfile.Write(p.dir, files); err != nil {
+		return nil, err
+	}
 	command, err := prepare(p.dir)
 	if err != nil {
 		return nil, err
@@ -60,9 +67,11 @@ func startProcess(program *ir.Program, binding Binding, prepare func(dir string)
 		return nil, err
 	}
 	p.command, p.answer = command, bufio.NewReader(answer)
-	line, err := json.Marshal(binding)
-	if err != nil {
-		return nil, err
+	bit := map[bool]int{true: 1}
+	line := fmt.Append(nil, bit[binding.OnRobot], bit[binding.ScalarLast])
+	joints := contract.Positions(contract.Names(controller.Contract.Robot.Joints))
+	for _, name := range binding.Joints {
+		line = fmt.Appendf(line, " %d", joints[name])
 	}
 	return p, p.exchange(append(line, '\n'))
 }
@@ -123,7 +132,7 @@ func (p *process) Close() error { return errors.Join(p.stop(), os.RemoveAll(p.di
 func tool(name, install string) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", fmt.Errorf("%s is not on the PATH: install %s", name, install)
+		return "", MissingTool(fmt.Sprintf("%s is not on the PATH: install %s", name, install))
 	}
 	return path, nil
 }

@@ -12,18 +12,21 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/cpp"
 	"github.com/lockstep/lockstep/gen/golang"
+	"github.com/lockstep/lockstep/gen/python"
 	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/finding"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-var backEnds = map[string]func(*gen.Request) ([]gen.File, error){"go": golang.Generate}
+var backEnds = map[string]gen.BackEnd{"go": golang.Generate, "python": python.Generate, "cpp": cpp.Generate}
 
 // Languages lists what can be generated.
 func Languages() []string { return slices.Sorted(maps.Keys(backEnds)) }
 
 // Files generates a package in each language.
-func Files(request *gen.Request, languages []string) ([]gen.File, error) {
+func Files(c *pb.Contract, packageName string, languages []string) ([]gen.File, error) {
 	var all []gen.File
 	if len(languages) == 0 {
 		languages = []string{""}
@@ -32,7 +35,7 @@ func Files(request *gen.Request, languages []string) ([]gen.File, error) {
 		if backEnds[language] == nil {
 			return nil, fmt.Errorf("there is no language %q: %s", language, finding.Suggest("", Languages()))
 		}
-		files, err := backEnds[language](request)
+		files, err := backEnds[language](c, packageName)
 		if err != nil {
 			return nil, err
 		}

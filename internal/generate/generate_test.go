@@ -16,9 +16,8 @@ import (
 )
 
 func files(t *testing.T, contract string, languages ...string) []gen.File {
-	request, err := gen.NewRequest(testkit.Load(t, testkit.Path(contract)).Controller)
-	testkit.Must(t, err)
-	generated, err := generate.Files(request, languages)
+	c := testkit.Load(t, testkit.Path(contract)).Contract
+	generated, err := generate.Files(c, c.Name, languages)
 	testkit.Must(t, err)
 	return generated
 }

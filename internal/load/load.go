@@ -54,7 +54,7 @@ func Contract(path, deployment string) (*Loaded, error) {
 func (l *Loaded) compile(c *pb.Contract) error {
 	findings := contract.Validate(c)
 	if findings == nil {
-		l.Controller, findings = lower.Lower(c)
+		l.Controller, findings = lower.Lower(c, lower.Style{})
 	}
 	return findings.Err()
 }
@@ -92,7 +92,11 @@ func (l *Loaded) fromModel(path string) error {
 	if err := l.compile(c); err != nil {
 		return err
 	}
-	return stamp.CheckTensors(l.Controller, model).Err()
+	// A baked model has the network's tensors inside.
+	if _, baked := model.Lookup(stamp.BakedKey); baked {
+		return nil
+	}
+	return stamp.Expect(l.Controller).CheckTensors(model).Err()
 }
 
 func (l *Loaded) redeploy(path string) error {

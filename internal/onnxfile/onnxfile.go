@@ -124,6 +124,12 @@ func externalTensor(graph *onnxpb.Graph) (name string, found bool) {
 	return "", false
 }
 
+// Whole returns a copy of the model to edit, with the fields that lockstep does not know kept.
+func (m *Model) Whole() (*onnxpb.Model, error) {
+	whole := &onnxpb.Model{}
+	return whole, proto.Unmarshal(m.data, whole)
+}
+
 // Lookup returns the last value of a metadata key, as ONNX Runtime does.
 func (m *Model) Lookup(key string) (string, bool) {
 	for _, entry := range slices.Backward(m.Metadata) {

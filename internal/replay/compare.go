@@ -14,9 +14,6 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// ChannelKeys gives the key in a trace of each standard channel. A named channel goes under its name.
-var ChannelKeys = map[string]string{"position": "target", "velocity": "target_vel", "torque": "target_torque", "kp": "kp", "kd": "kd"}
-
 // Difference is how one term, or one channel, departs from the contract.
 type Difference struct {
 	// Tick is the first that differs. The fields down to Expected describe its worst element.
@@ -118,10 +115,10 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 
 func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64) error {
 	for at, output := range c.Program.Act.Outputs {
-		key, perJoint := ChannelKeys[output.Port.Name]
+		key, perJoint := trace.ChannelKey(output.Port.Name), slices.Contains(contract.Channels, output.Port.Name)
 		columns, size := c.jointColumns, len(c.header.Joints)
 		if !perJoint {
-			key, columns, size = output.Port.Name, ir.Span(0, len(computed[at])), len(computed[at])
+			columns, size = ir.Span(0, len(computed[at])), len(computed[at])
 		}
 		if !tick.Has(key) {
 			continue

@@ -27,6 +27,7 @@ func replayShared(t *testing.T, contract, path, via string, tolerance float64) *
 		options.InputTolerance, options.CommandTolerance = tolerance, tolerance
 	}
 	report, err := replayText(testkit.Ready(t, contract), testkit.ReadFile(t, testkit.Shared(t, path)), options)
+	testkit.SkipForWantOfTool(t, err)
 	testkit.Must(t, err)
 	return report
 }

@@ -94,6 +94,7 @@ func TestATraceOfTheMotorsOwnValues(t *testing.T) {
 		options.Via = via
 		for text, agrees := range map[string]bool{run: true, motors: true, strings.Replace(motors, "true", "false", 1): false} {
 			report, err := replayText(robot, text, options)
+			testkit.SkipForWantOfTool(t, err)
 			testkit.Must(t, err)
 			if (report.Findings == nil) != agrees {
 				t.Errorf("want agreement %v, got %v for:\n%s", agrees, report.Findings, text)

@@ -8,7 +8,6 @@ import (
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -19,7 +18,7 @@ import (
 type source struct {
 	*lower.Controller
 	header     trace.Header
-	binding    engine.Binding
+	binding    lower.Caller
 	signalInfo map[string]*pb.Signal
 	// jointColumns gives the trace's column for each place of the controller's arrays, or -1.
 	jointColumns, quaternionColumns []int
@@ -42,12 +41,12 @@ func newSource(controller *lower.Controller, header trace.Header) (*source, *fin
 		return nil, finding.New("quat-order", "", `the header does not give the order of its quaternions`).WithHint(`add "quat": "wxyz" or "quat": "xyzw"`)
 	}
 	inRobot := contract.Positions(joints)
-	s.binding = engine.Binding{
+	s.binding = lower.Caller{
 		Joints:     slices.DeleteFunc(slices.Clone(header.Joints), func(name string) bool { _, ok := inRobot[name]; return !ok }),
 		ScalarLast: header.Quat == "xyzw",
 	}
 	if header.MotorSpace {
-		if s.binding = engine.ForRobot(c); s.binding.Joints == nil {
+		if s.binding = lower.Hardware(c); s.binding.Joints == nil {
 			return nil, finding.New("joint-order", "", "the trace holds the motors' own values, but the contract does not state the motors").WithHint("give robot.motors, or --deployment")
 		}
 		if s.binding.ScalarLast && header.Quat != "xyzw" {

@@ -10,67 +10,43 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/onnxfile"
-	pb "github.com/lockstep/lockstep/schema/contractpb"
-)
-
-// The keys under which exporters write what a contract also states.
-var (
-	jointKeys  = []string{"joint_names", "dof_names"}
-	anchorKeys = []string{"anchor_body_name"}
-	quantities = []struct {
-		kind, field string
-		keys        []string
-	}{
-		{"gains", "kp", []string{"kp", "joint_stiffness", "stiffness"}},
-		{"gains", "kd", []string{"kd", "joint_damping", "damping"}},
-		{"default-pose", "q0", []string{"q0", "default_joint_pos", "default_dof_pos", "default_angles"}},
-		{"action-scale", "scale", []string{"action_scale"}},
-	}
 )
 
 // checkOwnMetadata compares a contract with what the model's exporter wrote.
-func checkOwnMetadata(c *pb.Contract, model *onnxfile.Model) finding.List {
+func (e Expectation) checkOwnMetadata(model *onnxfile.Model) finding.List {
 	var findings finding.List
-	driven := contract.Names(c.Action.Joints)
-	orders := [][]string{c.PolicyJoints, driven}
-	for key, names := range lists(model, jointKeys) {
-		if !slices.Equal(names, driven) {
-			findings = append(findings, checkJointOrder(key, names, c.PolicyJoints)...)
+	orders := [][]string{e.PolicyJoints, e.DrivenJoints}
+	for key, names := range lists(model, e.JointKeys) {
+		if !slices.Equal(names, e.DrivenJoints) {
+			findings = append(findings, checkJointOrder(key, names, e.PolicyJoints)...)
 		}
 		orders = slices.Insert(orders, 0, names)
 	}
-	for key, names := range lists(model, anchorKeys) {
-		if c.Robot.Anchor != "" && names[0] != c.Robot.Anchor {
-			findings.Add("anchor", "", "the model's metadata %q is %q, but the contract's anchor is %q", key, names[0], c.Robot.Anchor)
+	for key, names := range lists(model, e.AnchorKeys) {
+		if e.Anchor != "" && names[0] != e.Anchor {
+			findings.Add("anchor", "", "the model's metadata %q is %q, but the contract's anchor is %q", key, names[0], e.Anchor)
 		}
 	}
-	stated := map[string]map[string]*float64{"kp": {}, "kd": {}, "q0": {}, "scale": {}}
-	for _, joint := range c.Robot.Joints {
-		stated["kp"][joint.Name], stated["kd"][joint.Name], stated["q0"][joint.Name] = joint.Kp, joint.Kd, &joint.Q0
-	}
-	for _, joint := range c.Action.Joints {
-		stated["scale"][joint.Name] = joint.Scale
-	}
-	for _, quantity := range quantities {
-		for key, numbers := range lists(model, quantity.keys) {
+	for _, quantity := range e.Quantities {
+		for key, numbers := range lists(model, quantity.Keys) {
 			if len(numbers) == 1 {
 				numbers = slices.Repeat(numbers, len(orders[0]))
 			}
 			at := slices.IndexFunc(orders, func(order []string) bool { return len(order) == len(numbers) })
 			if at < 0 {
-				findings.Add(quantity.kind, "", "the model's metadata %q has %d values, for %d joints", key, len(numbers), len(orders[0]))
+				findings.Add(quantity.Kind, "", "the model's metadata %q has %d values, for %d joints", key, len(numbers), len(orders[0]))
 				continue
 			}
 			var differing []int
 			for i, joint := range orders[at] {
-				if value := stated[quantity.field][joint]; value != nil && !printsAs(*value, numbers[i]) {
+				if value, known := quantity.Values[joint]; known && !printsAs(value, numbers[i]) {
 					differing = append(differing, i)
 				}
 			}
 			if differing != nil {
 				joint := orders[at][differing[0]]
-				findings.Add(quantity.kind, "", "the model's metadata %q gives %.40s for %s, but the contract's %s is %s; %d of %d joints differ",
-					key, numbers[differing[0]], joint, quantity.field, contract.Number(*stated[quantity.field][joint]), len(differing), len(numbers))
+				findings.Add(quantity.Kind, "", "the model's metadata %q gives %.40s for %s, but the contract's %s is %s; %d of %d joints differ",
+					key, numbers[differing[0]], joint, quantity.Name, contract.Number(quantity.Values[joint]), len(differing), len(numbers))
 			}
 		}
 	}

@@ -27,6 +27,8 @@ const (
 	DeploymentFingerprintKey = Prefix + "deployment_fingerprint"
 	ContractKey              = Prefix + "contract"
 	WeightsKey               = Prefix + "weights_sha256"
+	// BakedKey is present if the graph takes raw signals and gives commands.
+	BakedKey = Prefix + "baked_for"
 )
 
 // Metadata returns a contract's stamp, all but the hash of the weights. Lists are JSON.

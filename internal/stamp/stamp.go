@@ -16,27 +16,37 @@ import (
 // Apply returns the model's file with the contract in its metadata, or a finding.List of the
 // ways in which the two disagree. trainedHz is the rate that the user says the weights were trained at, or nil.
 func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, error) {
-	c := controller.Contract
-	findings := slices.Concat(CheckTensors(controller, model), checkOwnMetadata(c, model))
-	if earlier, stamped := model.Lookup(FingerprintKey); stamped && earlier != contract.Fingerprint(c) {
+	if err := Check(controller, model, trainedHz); err != nil {
+		return nil, err
+	}
+	entries, err := Metadata(controller)
+	if err != nil {
+		return nil, err
+	}
+	return Write(model, entries)
+}
+
+// Write returns a model's file with the entries, and the hash of its weights, in place of any earlier stamp.
+func Write(model *onnxfile.Model, entries []onnxfile.Entry) ([]byte, error) {
+	others := slices.DeleteFunc(slices.Clone(model.Metadata), func(entry onnxfile.Entry) bool { return strings.HasPrefix(entry.Key, Prefix) })
+	return model.WithMetadata(slices.Concat(others, []onnxfile.Entry{{Key: WeightsKey, Value: model.WeightsHash()}}, entries))
+}
+
+// Check gives the refusals of Apply. templates/python/model.py.tmpl makes the same ones, and the tests here run on both.
+func Check(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) error {
+	expected := Expect(controller)
+	findings := slices.Concat(expected.CheckTensors(model), expected.checkOwnMetadata(model))
+	if earlier, stamped := model.Lookup(FingerprintKey); stamped && earlier != contract.Fingerprint(controller.Contract) {
 		findings.Add("metadata-gap", "", "the model is stamped with another contract, whose fingerprint is %.40s", earlier).
 			WithHint("weights belong to one contract. If that one was wrong, stamp the unstamped export")
 	}
 	for _, f := range findings {
 		f.File = model.Path
 	}
-	if f := checkRate(c, trainedHz); f != nil {
+	if f := checkRate(controller.Contract, trainedHz); f != nil {
 		findings = append(findings, f)
 	}
-	if findings != nil {
-		return nil, findings
-	}
-	entries, err := Metadata(controller)
-	if err != nil {
-		return nil, err
-	}
-	others := slices.DeleteFunc(slices.Clone(model.Metadata), func(entry onnxfile.Entry) bool { return strings.HasPrefix(entry.Key, Prefix) })
-	return model.WithMetadata(slices.Concat(others, []onnxfile.Entry{{Key: WeightsKey, Value: model.WeightsHash()}}, entries))
+	return findings.Err()
 }
 
 // checkRate exists because weights trained at the old rate fit every shape of the new one.
@@ -55,17 +65,10 @@ func checkRate(c *pb.Contract, trainedHz *big.Rat) *finding.Finding {
 
 // CheckTensors compares the names, types and shapes of a model's tensors with a contract's.
 // The model may have outputs that the contract does not use.
-func CheckTensors(controller *lower.Controller, model *onnxfile.Model) finding.List {
-	var inputs, outputs []onnxfile.Tensor
-	for _, input := range controller.Inputs {
-		inputs = append(inputs, onnxfile.Tensor{Name: input.Name, Type: "float32", Shape: input.Shape})
-	}
-	for _, output := range controller.Contract.Outputs {
-		outputs = append(outputs, onnxfile.Tensor{Name: output.Name, Type: "float32", Shape: output.Shape})
-	}
-	findings := slices.Concat(compareTensors("input", inputs, model.Inputs()), compareTensors("output", outputs, model.Outputs()))
+func (e Expectation) CheckTensors(model *onnxfile.Model) finding.List {
+	findings := slices.Concat(compareTensors("input", e.Inputs, model.Inputs()), compareTensors("output", e.Outputs, model.Outputs()))
 	// With a name wrong on one side, the spare input on the other is the same mistake.
-	if stated := contract.ByName(inputs); findings == nil {
+	if stated := contract.ByName(e.Inputs); findings == nil {
 		for _, input := range model.Inputs() {
 			if _, ok := stated[input.Name]; !ok {
 				findings.Add("term-set", "", "the model needs the input %q %s, which the contract does not give", input.Name, shapeText(input.Shape))

@@ -215,7 +215,7 @@ func FuzzStampedContract(f *testing.F) {
 		if err != nil || contract.Validate(c) != nil {
 			return
 		}
-		if controller, findings := lower.Lower(c); (controller == nil) == (findings == nil) {
+		if controller, findings := lower.Lower(c, lower.Style{}); (controller == nil) == (findings == nil) {
 			t.Errorf("got %v and %v", controller, findings)
 		}
 	})

@@ -27,10 +27,25 @@ func EachEngine(t *testing.T, test func(t *testing.T, via string)) {
 	}
 }
 
+// SkipForWantOfTool ends a test whose engine is not installed.
+func SkipForWantOfTool(t testing.TB, err error) {
+	t.Helper()
+	if missing, ok := errors.AsType[engine.MissingTool](err); ok {
+		Missing(t, missing.Error())
+	}
+}
+
 // Start builds a controller, and stops it when the test ends.
-func Start(t testing.TB, via string, controller *lower.Controller, binding engine.Binding) *Rig {
+func Start(t testing.TB, via string, controller *lower.Controller, binding lower.Caller) *Rig {
 	t.Helper()
 	running, err := engine.Start(via, controller, binding)
+	return NewRig(t, controller, running, err)
+}
+
+// NewRig is Start for an engine that was started, or failed to, in another way.
+func NewRig(t testing.TB, controller *lower.Controller, running engine.Engine, err error) *Rig {
+	t.Helper()
+	SkipForWantOfTool(t, err)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, running.Close()) })
 	return &Rig{running, t, controller.Program}

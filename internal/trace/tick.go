@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,11 @@ import (
 
 	"github.com/lockstep/lockstep/internal/finding"
 )
+
+// ChannelKey gives the key under which a tick holds a channel of the command. A named channel goes under its name.
+func ChannelKey(channel string) string {
+	return cmp.Or(map[string]string{"position": "target", "velocity": "target_vel", "torque": "target_torque"}[channel], channel)
+}
 
 // Tick is one line of a trace.
 type Tick struct {

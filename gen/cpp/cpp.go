@@ -1,0 +1,247 @@
+// Package cpp generates one C++17 header that needs only the standard library.
+package cpp
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/loops"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+	"github.com/lockstep/lockstep/templates"
+)
+
+type generator struct {
+	*gen.Request
+	code *loops.Program
+	text *gen.Text
+	// names gives the expression for each array.
+	names map[*loops.Array]string
+}
+
+var namespaceName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+
+// Generate returns NAME.hpp, and NAME.cmake, which makes a target of it.
+func Generate(c *pb.Contract, name string) ([]gen.File, error) {
+	if !namespaceName.MatchString(name) || slices.Contains(reserved, name) || name == "main" {
+		return nil, fmt.Errorf("%q cannot name a C++ namespace: choose another with --package", name)
+	}
+	request, err := gen.NewRequest(c, name, lower.Style{})
+	if err != nil {
+		return nil, err
+	}
+	g := &generator{Request: request, code: loops.Compile(request.Program), names: map[*loops.Array]string{}}
+	data := map[string]any{
+		"Request": request, "Code": g.sections(), "Version": stamp.FormatVersion,
+		"FingerprintKey": stamp.FingerprintKey, "VersionKey": stamp.VersionKey, "WeightsKey": stamp.WeightsKey,
+	}
+	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/model.hpp.tmpl")
+	if err != nil {
+		return nil, err
+	}
+	target, err := templates.Render("cpp/target.cmake.tmpl", data)
+	return []gen.File{{Path: name + ".hpp", Data: header}, {Path: name + ".cmake", Data: target}}, err
+}
+
+func (g *generator) sections() map[string]string {
+	members, tables := gen.NewNamer(nil, "observed", "acted", "order"), gen.NewNamer(nil, "kNeeded")
+	for _, slot := range g.code.Slots {
+		g.names[slot] = members.Take(gen.Snake(slot.Name)) + "_"
+	}
+	for _, table := range g.code.Tables {
+		g.names[table] = "detail::" + tables.Take("k"+gen.Camel(table.Name)+"Table")
+	}
+	section := func(depth int, write func()) string {
+		g.text = &gen.Text{Step: indent}
+		return g.text.Section(depth, write)
+	}
+	return map[string]string{
+		"Description": comment(strings.TrimSpace("Builds a policy's inputs, and turns its outputs into motor commands.\n\n" + g.Description)),
+		"Constants":   section(0, g.constants),
+		"Structures":  section(0, g.structures),
+		"Details":     section(0, g.details),
+		"Reset":       section(2, g.reset),
+		"Steps":       section(1, g.steps),
+		"Bind":        section(1, g.bind),
+		"Members": section(1, func() {
+			for _, slot := range g.code.Slots {
+				g.text.Line("%s %s{};", arrayType(slot), g.names[slot])
+			}
+		}),
+	}
+}
+
+func (g *generator) constants() {
+	for _, constant := range g.Constants {
+		name := "k" + gen.Camel(constant.Name)
+		g.text.Line("%s", comment(name+" "+constant.Doc))
+		rows, isTable := constant.Value.(gen.Table)
+		if !isTable {
+			kind, value := spell(constant.Value)
+			g.text.Line("inline constexpr %s %s = %s;\n", kind, name, value)
+			continue
+		}
+		kind, _ := spell(rows[0].Value)
+		entries := gen.Each(rows, func(row gen.Row) string {
+			_, key := spell(row.Key)
+			_, value := spell(row.Value)
+			if shape, ok := row.Value.([]int64); ok {
+				kind, value = "Shape", fmt.Sprintf("{%s, %d}", value, len(shape))
+			}
+			return "{" + key + ", " + value + "}"
+		})
+		g.text.Line("inline constexpr %s %s = {%s};\n", arrayOf("Named<"+kind+">", len(rows)), name, braces(entries))
+	}
+}
+
+func spell(value any) (kind, text string) {
+	list := func(element string, items []string) (string, string) {
+		return arrayOf(element, len(items)), braces(items)
+	}
+	switch value := value.(type) {
+	case string:
+		if strings.Contains(value, "\x00") {
+			return "std::string_view", fmt.Sprintf("std::string_view(%s, %d)", quote(value), len(value))
+		}
+		return "std::string_view", quote(value)
+	case bool:
+		return "bool", strconv.FormatBool(value)
+	case float64:
+		return "double", gen.Float(value, 64)
+	case []string:
+		return list("std::string_view", gen.Each(value, func(item string) string { _, text := spell(item); return text }))
+	case []int64:
+		return list("std::int64_t", gen.Each(value, func(item int64) string { return strconv.FormatInt(item, 10) }))
+	case []float32:
+		return list("float", gen.Each(value, func(item float32) string { return literal(ir.Float32, float64(item)) }))
+	}
+	return "std::size_t", fmt.Sprint(value)
+}
+
+func (g *generator) structures() {
+	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
+	g.structure("State", "What the robot or the simulator reports on one tick.", observe.Inputs, nil)
+	g.structure("Inputs", "The network's input tensors, flattened.", observe.Outputs, g.Expected.Inputs)
+	g.structure("Outputs", "The network's output tensors, flattened.", act.Inputs, g.Expected.Outputs)
+	g.structure("Command", "What to send to the motors. Each applies kp * (position - q) + kd * (velocity - dq) + torque.", act.Outputs, nil)
+}
+
+func (g *generator) structure(name, doc string, ports []*loops.Array, tensors []onnxfile.Tensor) {
+	g.text.Line("// %s\nstruct %s {", doc, name)
+	g.text.Indented(func() {
+		for _, port := range ports {
+			g.text.Line("%s\n%s %s{};", comment("Holds "+strings.Join(g.Docs[port.Port], "\n")), arrayType(port), identifier(port.Name))
+		}
+	})
+	g.text.Line("};\n")
+	if tensors != nil {
+		entries := gen.Each(ports, func(port *loops.Array) string {
+			shape := contract.ByName(tensors)[port.Name].Shape
+			_, extents := spell(shape)
+			return fmt.Sprintf("{%s, fields.%s.data(), %d, {%s, %d}}", quote(port.Name), identifier(port.Name), port.Size, extents, len(shape))
+		})
+		g.text.Line("// Lists the fields as the model knows them, for binding to a runtime.")
+		g.text.Line("inline %s tensors([[maybe_unused]] %s& fields) noexcept {\n%sreturn {%s};\n}\n", arrayOf("Tensor", len(ports)), name, indent, braces(entries))
+	}
+}
+
+func values(array *loops.Array) string {
+	if array.Scalar {
+		return literal(array.DType, array.Data[0])
+	}
+	if !slices.ContainsFunc(array.Data, func(v float64) bool { return v != 0 }) {
+		return "{}"
+	}
+	return braces(gen.Each(array.Data, func(v float64) string { return literal(array.DType, v) }))
+}
+
+func (g *generator) newFunction(parameters ...string) *function {
+	const deepestLoop = 16
+	for depth := range deepestLoop {
+		parameters = append(parameters, loops.LoopVar(depth))
+	}
+	return &function{g, gen.NewNamer(gen.NewNamer(nil, reserved...), parameters...)}
+}
+
+func (g *generator) details() {
+	for _, table := range g.code.Tables {
+		g.text.Line("inline constexpr %s %s = %s;", arrayType(table), strings.TrimPrefix(g.names[table], "detail::"), values(table))
+	}
+	for _, helper := range g.Program.Funcs {
+		code := g.code.Helpers[helper]
+		g.names[code.Outputs[0]] = map[bool]string{true: "*out", false: "out"}[code.Outputs[0].Scalar]
+		parameters := gen.Each(helper.Params, func(param ir.Param) string { return "const float* " + param.Name + "_parts" })
+		g.text.Line("\n%s\ninline void %s(float* out, %s) noexcept {", comment(helper.Name+" "+helper.Doc), helper.Name, strings.Join(parameters, ", "))
+		g.text.Indented(func() {
+			components := code.Inputs
+			for _, param := range helper.Params {
+				var loads []string
+				for i, component := range components[:len(param.Components)] {
+					g.names[component] = component.Name
+					loads = append(loads, fmt.Sprintf("%s = %s_parts[%d]", component.Name, param.Name, i))
+				}
+				components = components[len(loads):]
+				g.text.Line("const float %s;", strings.Join(loads, ", "))
+			}
+			g.newFunction("out").block(code.Body)
+		})
+		g.text.Line("}")
+	}
+}
+
+func (g *generator) reset() {
+	for _, slot := range g.code.Slots {
+		if slot.Data != nil {
+			g.text.Line("%s = %s;", g.names[slot], values(slot))
+		}
+	}
+}
+
+var steps = map[ir.StageID]struct{ name, from, to, needs, sets, doc string }{
+	ir.Observe: {"observe", "State", "Inputs", "", "observed_ = true;\n", "Fills the network's inputs for this tick. Only act ends a tick, so it may be called again with newer state."},
+	ir.Act:     {"act", "Outputs", "Command", "observed_", "observed_ = false;\nacted_ = true;\n", "Turns the network's outputs into the command, and ends the tick that observe began."},
+	ir.Publish: {"publish", "State", "Command", "acted_", "", "Recomputes the last command from fresh state. Call it each time that you send to the motors."},
+}
+
+func (g *generator) steps() {
+	for _, stage := range g.Program.Stages()[1:] {
+		step, code := steps[stage.ID], g.code.Stages[stage.ID]
+		from, to := strings.ToLower(step.from), strings.ToLower(step.to)
+		for _, port := range code.Inputs {
+			g.names[port] = from + "." + identifier(port.Name)
+		}
+		for _, port := range code.Outputs {
+			g.names[port] = to + "." + identifier(port.Name)
+		}
+		g.text.Line("// %s\nStatus %s([[maybe_unused]] const %s& %s, %s& %s) noexcept {", step.doc, step.name, step.from, from, step.to, to)
+		g.text.Indented(func() {
+			if step.needs != "" {
+				g.text.Line("if (!%s) return detail::kOutOfTurn;", step.needs)
+			}
+			g.newFunction(from, to).block(code.Body)
+			g.text.Line("\n%sreturn {};", step.sets)
+		})
+		g.text.Line("}\n")
+	}
+}
+
+func (g *generator) bind() {
+	code := g.code.Stages[ir.Bind]
+	parameters := gen.Each(code.Inputs, func(port *loops.Array) string {
+		port.Scalar, g.names[port] = port.DType == ir.Bool, port.Name
+		return fmt.Sprintf("[[maybe_unused]] const %s& %s", arrayType(port), port.Name)
+	})
+	g.text.Line("// Computes what depends only on the caller's conventions.\nvoid bind(%s) noexcept {", strings.Join(parameters, ",\n          "))
+	g.text.Indented(func() {
+		g.newFunction(gen.Each(code.Inputs, func(port *loops.Array) string { return port.Name })...).block(code.Body)
+	})
+	g.text.Line("}")
+}

@@ -1,0 +1,124 @@
+// Package onnx builds a controller into an ONNX graph, around a network's own nodes.
+package onnx
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
+)
+
+// OldestOpset is also the oldest that ONNX Runtime runs. UsualOpset serves where no network has chosen one.
+const OldestOpset, UsualOpset = 7, 17
+
+// Style is how a contract is best lowered for a graph.
+var Style = lower.Style{FreeHolds: true, FewOps: true}
+
+// Wrap turns a model into one from signals to commands, and returns what each value of its output
+// "fault" means. If the model has no graph, the network's outputs become inputs.
+func Wrap(model *onnxpb.Model, request *gen.Request, binding ir.Binding) (faults []string, err error) {
+	opset := int64(UsualOpset)
+	if at := slices.IndexFunc(model.OpsetImport, func(set *onnxpb.OperatorSet) bool { return set.GetDomain() == "" || set.GetDomain() == "ai.onnx" }); at >= 0 {
+		opset = model.OpsetImport[at].GetVersion()
+	} else {
+		model.OpsetImport = append(model.OpsetImport, &onnxpb.OperatorSet{Domain: new(""), Version: &opset})
+	}
+	if opset < OldestOpset {
+		return nil, fmt.Errorf("the model has opset %d, and the oldest that can be baked is %d: export it again", opset, OldestOpset)
+	}
+	// Before this version, every weight had to be listed as an input too.
+	const weightsApartSince = 4
+	model.IrVersion = new(max(model.GetIrVersion(), weightsApartSince))
+
+	t, network := newTick(request.Program, binding), model.Graph
+	w := &writer{graph: &onnxpb.Graph{Name: new("lockstep")}, opset: opset, b: t.b, ports: map[*ir.Port]string{}, names: map[*ir.Node]string{}}
+	for _, port := range t.inputs {
+		w.ports[port] = w.declare(&w.graph.Input, port.Name, port.DType, port.Shape)
+	}
+	inside := w.connect(t, request, network)
+	for _, output := range slices.Concat(t.outputs, inside) {
+		w.named(w.declare(&w.graph.Output, output.Port.Name, output.Port.DType, output.Port.Shape), "Identity", w.value(output.Value))
+	}
+	model.Graph = w.graph
+	return t.faults, nil
+}
+
+func (w *writer) declare(list *[]*onnxpb.ValueInfo, name string, dtype ir.DType, shape ir.Shape) string {
+	extents := &onnxpb.Shape{}
+	for _, extent := range dims(shape) {
+		extents.Dim = append(extents.Dim, &onnxpb.Dimension{DimValue: &extent})
+	}
+	*list = append(*list, &onnxpb.ValueInfo{Name: &name, Type: &onnxpb.Type{TensorType: &onnxpb.TensorType{ElemType: new(elementTypes[dtype]), Shape: extents}}})
+	return name
+}
+
+// connect puts the network between the observation and the action. It returns the network's tensors, as outputs to log.
+func (w *writer) connect(t *tick, request *gen.Request, network *onnxpb.Graph) (inside []ir.Output) {
+	for _, tensor := range t.toNetwork {
+		inside = append(inside, output(inputsPrefix+tensor.Port.Name, w.b.Reshape(tensor.Value, 1, tensor.Value.Shape.Size())))
+	}
+	if network == nil {
+		for _, port := range t.fromNetwork {
+			w.ports[port] = w.declare(&w.graph.Input, outputsPrefix+port.Name, port.DType, port.Shape)
+		}
+		return inside
+	}
+	// The network keeps its names, but for those that one of ours could clash with.
+	own := contract.Positions(append(contract.Names(t.inputs), FaultOutput))
+	rename := func(name string) string {
+		_, taken := own[name]
+		if first, _, nested := strings.Cut(name, "/"); taken || nested && slices.Contains(ownFolders, first+"/") {
+			return networkPrefix + name
+		}
+		return name
+	}
+	for i, tensor := range t.toNetwork {
+		shape := gen.Each(request.Expected.Inputs[i].Shape, func(extent int64) int { return int(extent) })
+		w.named(rename(tensor.Port.Name), "Reshape", w.value(tensor.Value), w.value(w.b.Ints(shape...)))
+	}
+	renameValues(network, rename)
+	w.graph.Node = append(w.graph.Node, network.Node...)
+	w.graph.Initializer = append(w.graph.Initializer, network.Initializer...)
+	w.graph.SparseInitializer, w.graph.ValueInfo = network.SparseInitializer, network.ValueInfo
+	w.graph.ProtoReflect().SetUnknown(network.ProtoReflect().GetUnknown())
+	for _, port := range t.fromNetwork {
+		w.ports[port] = w.reshape(rename(port.Name), port.Shape...)
+		inside = append(inside, output(outputsPrefix+port.Name, w.b.Reshape(w.b.Input(ir.Observe, port), 1, port.Shape.Size())))
+	}
+	return inside
+}
+
+const networkPrefix = "network/"
+
+var ownFolders = []string{ownPrefix, networkPrefix, statePrefix, nextStatePrefix, commandPrefix, inputsPrefix, outputsPrefix}
+
+// renameValues also goes into the graphs inside nodes, which may use the values around them.
+func renameValues(graph *onnxpb.Graph, rename func(string) string) {
+	if graph == nil {
+		return
+	}
+	for _, value := range slices.Concat(graph.Input, graph.Output, graph.ValueInfo) {
+		value.Name = new(rename(value.GetName()))
+	}
+	for _, tensor := range graph.Initializer {
+		tensor.Name = new(rename(tensor.GetName()))
+	}
+	for _, sparse := range graph.SparseInitializer {
+		if sparse.Values != nil {
+			sparse.Values.Name = new(rename(sparse.Values.GetName()))
+		}
+	}
+	for _, node := range graph.Node {
+		node.Input, node.Output = gen.Each(node.Input, rename), gen.Each(node.Output, rename)
+		for _, attribute := range node.Attribute {
+			for _, inner := range append([]*onnxpb.Graph{attribute.G}, attribute.Graphs...) {
+				renameValues(inner, rename)
+			}
+		}
+	}
+}

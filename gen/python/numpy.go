@@ -1,0 +1,167 @@
+package python
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+)
+
+var exceptions = map[ir.Problem]string{ir.NotFinite: "binding.NotFiniteError", ir.NotUnit: "binding.NotUnitError"}
+
+// numpySections returns the generated parts of numpy_controller.py.
+func (c *class) numpySections() map[string]string {
+	sections := map[string]string{
+		"Helpers": c.section(0, c.helpers),
+		"Command": c.section(1, func() { c.commandFields("Array") }),
+		"Bind":    c.section(2, c.bind),
+		"Reset":   c.section(2, c.numpyReset),
+		"Steps": c.section(1, func() {
+			for _, stage := range c.Program.Stages()[1:] {
+				c.numpyStep(stage)
+			}
+		}),
+	}
+	sections["Tables"] = c.section(2, func() {
+		c.text.Line("%s", strings.Join(c.tableLines, "\n"))
+		for _, slot := range c.Program.Slots {
+			if c.bound[slot] {
+				continue
+			}
+			if c.holdsPlain(slot) {
+				c.text.Line("%s: %s = %s", c.slotRef(slot), plainTypes[slot.DType], literal(slot.DType, 0))
+			} else {
+				c.text.Line("%s: npt.NDArray[Any] = np.zeros(%s, %s)", c.slotRef(slot), tuple(integers(slot.Shape)), c.dtype(slot.DType))
+			}
+		}
+	})
+	return sections
+}
+
+func (c *class) numpyReset() {
+	for _, slot := range c.Program.Slots {
+		if slot.Initial != nil && c.holdsPlain(slot) {
+			c.text.Line("%s = %s", c.slotRef(slot), literal(slot.DType, slot.Initial[0]))
+		} else if slot.Initial != nil {
+			c.text.Line("%s = %s", c.slotRef(slot), c.initial(slot).text)
+		}
+	}
+}
+
+func (c *class) initial(slot *ir.Slot) expr {
+	return c.table(&ir.Node{Op: ir.Const, DType: slot.DType, Shape: slot.Shape, Data: slot.Initial, Name: "initial " + slot.Name})
+}
+
+// step describes one method of a controller.
+type step struct {
+	name, summary, result string
+	// needs is the flag that must be set first, and sets is what the method then does to the flags.
+	needs, sets string
+}
+
+var steps = map[ir.StageID]step{
+	ir.Observe: {"observe", "Builds the network's inputs, by name. Only act ends a tick, so it may be called again.", "dict[str, %s]", "", "self._observed = True"},
+	ir.Act:     {"act", "Turns the network's outputs, by name, into the command, and ends the tick.", "Command%.0s", "self._observed", "self._observed, self._acted = False, True"},
+	ir.Publish: {"publish", "Recomputes the last command from fresh signals. Call it each time that you send to the motors.", "Command%.0s", "self._acted", ""},
+}
+
+func (s step) requireTurn(text *gen.Text) {
+	if s.needs != "" {
+		text.Line("if not %s:\n%sraise binding.OutOfTurnError", s.needs, indent)
+	}
+}
+
+// parameters declares what a stage takes, and returns the lines that check it.
+func (m *method) parameters(arrayType string) (declarations, checks []string) {
+	memory := map[bool]string{true: "memory, "}[m.batched]
+	if m.stage.ID != ir.Act {
+		declarations = m.signalParameters(arrayType)
+		return declarations, gen.Each(m.stage.Inputs, func(port *ir.Port) string {
+			return fmt.Sprintf("%s = self._signal(%s%[1]s, %[3]s, %s)", m.ports[port], memory, tuple(integers(port.Shape)), quote(Identifier(port.Name)))
+		})
+	}
+	m.locals.Take("outputs")
+	return []string{"outputs: Mapping[str, " + arrayType + "]"}, gen.Each(m.stage.Inputs, func(port *ir.Port) string {
+		m.ports[port] = m.locals.Take(Identifier(port.Name))
+		return fmt.Sprintf("%s = self._output(%soutputs, %s, %d)", m.ports[port], memory, quote(port.Name), port.Shape.Size())
+	})
+}
+
+func (c *class) stepDoc(stage *ir.Stage) string {
+	if stage.ID == ir.Act {
+		return docstring(steps[stage.ID].summary)
+	}
+	return c.signalDocs(steps[stage.ID].summary, stage)
+}
+
+func (c *class) numpyStep(stage *ir.Stage) {
+	m, about := c.newMethod(stage), steps[stage.ID]
+	declarations, checks := m.parameters("npt.ArrayLike")
+	c.text.Line(`@np.errstate(all="ignore")`)
+	m.signature(about.name, append([]string{"self"}, declarations...), fmt.Sprintf(about.result, "Array"))
+	c.text.Indented(func() {
+		c.text.Line("%s", c.stepDoc(stage))
+		about.requireTurn(c.text)
+		for _, line := range checks {
+			c.text.Line("%s", line)
+		}
+		for _, check := range stage.Checks {
+			c.text.Line("if not %s:\n%sraise %s(%s)", m.numpyHolds(check.Holds).at(logicalNot), indent, exceptions[check.Problem], quote(check.Message()))
+		}
+		result := m.variable("result", m.result(func(at int, shape []int64) expr {
+			n := stage.Outputs[at].Value
+			e := m.array(n)
+			// What never changes is read-only, and so can be shared.
+			if constant := n.Op == ir.Const || n.Op == ir.Read && c.bound[n.Slot]; !m.isPrivate(at) && (!constant || shape != nil) {
+				e = e.then(".copy()")
+			}
+			if shape != nil {
+				return e.then(".reshape(" + strings.Join(integers(shape), ", ") + ")")
+			}
+			return e
+		}))
+		var assignments []string
+		for _, write := range stage.Writes {
+			// Every value is computed before any is stored, as each may read another's slot.
+			value := m.written(write)
+			if strings.Contains(value.text, "self.") {
+				value = m.variable("next "+write.Slot.Name, value)
+			}
+			assignments = append(assignments, c.slotRef(write.Slot)+" = "+value.text)
+		}
+		c.text.Line("%s", strings.TrimSpace(strings.Join(append(assignments, about.sets), "\n")+"\nreturn "+result.text))
+	})
+	c.text.Line("")
+}
+
+// result spells what a stage returns. give spells one output; shape is the model's, for an input tensor.
+func (m *method) result(give func(at int, shape []int64) expr) expr {
+	items := make([]string, len(m.stage.Outputs))
+	for at, output := range m.stage.Outputs {
+		if m.stage.ID == ir.Observe {
+			items[at] = quote(output.Port.Name) + ": " + give(at, m.Expected.Inputs[at].Shape).text
+		} else {
+			items[at] = Identifier(output.Port.Name) + "=" + give(at, nil).text
+		}
+	}
+	if m.stage.ID == ir.Observe {
+		return primary(gen.Wrap("{", items, "}", indent))
+	}
+	return primary(gen.Wrap("Command(", items, ")", indent))
+}
+
+// numpyHolds spells a check. The two usual ones have quicker forms than a reduction over an array.
+func (m *method) numpyHolds(holds *ir.Node) expr {
+	if holds.Op == ir.IsFinite {
+		return call("_finite", m.array(holds.Args[0]))
+	}
+	if holds.Op == ir.LessEqual && holds.Args[0].Op == ir.Call && len(holds.Args[0].Func.Results) == 1 {
+		if limit, splat := holds.Args[1].Splat(); splat && len(holds.Shape) == 1 {
+			return binary(operators[ir.LessEqual], m.components(holds.Args[0]).then("[0]"), primary(literal(ir.Float32, limit)))
+		} else if splat {
+			return primary(fmt.Sprintf("all(row[0] <= %s for row in %s)", literal(ir.Float32, limit), m.components(holds.Args[0]).text))
+		}
+	}
+	return m.array(holds).then(".all()")
+}

@@ -1,0 +1,166 @@
+// Package python generates a typed package with two controllers: NumPy for one robot, and PyTorch for a batch.
+package python
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/internal/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+	"github.com/lockstep/lockstep/templates"
+)
+
+var (
+	packageName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+	blankLines  = regexp.MustCompile(`\n{4,}`)
+)
+
+// Generate returns the files of the package, in a folder of its name.
+func Generate(contract *pb.Contract, name string) ([]gen.File, error) {
+	if !packageName.MatchString(name) || slices.Contains(keywords, name) || name == "numpy" || name == "onnx" {
+		return nil, fmt.Errorf("%q cannot name a Python package: choose another with --package", name)
+	}
+	var classes []*class
+	for _, library := range []*library{numpy, torch} {
+		request, err := gen.NewRequest(contract, name, library.style)
+		if err != nil {
+			return nil, err
+		}
+		classes = append(classes, newClass(request, library))
+	}
+	request := classes[0].Request
+	sections := map[string]map[string]string{
+		"__init__.py":         {"Doc": docstring(packageDoc(request)), "Imports": strings.Join(exports(request), ",\n"+indent), "All": allNames(request)},
+		"constants.py":        {"Constants": constants(request)},
+		"binding.py":          {"Needed": tuple(gen.Each(request.Needed, truth))},
+		"model.py":            {"Expected": expectation(request)},
+		"recorder.py":         recorderSections(request),
+		"numpy_controller.py": classes[0].numpySections(),
+		"torch_controller.py": classes[1].torchSections(),
+		"py.typed":            nil,
+	}
+	if classes[0].unsupported != nil {
+		return nil, classes[0].unsupported
+	}
+	var files []gen.File
+	for _, file := range slices.Sorted(maps.Keys(sections)) {
+		text, err := templates.Render("python/"+file+".tmpl", map[string]any{"Request": request, "Code": sections[file]})
+		if err != nil {
+			return nil, err
+		}
+		header := comment(strings.Join(request.Header(), "\n")) + "\n"
+		files = append(files, gen.File{Path: name + "/" + file, Data: blankLines.ReplaceAll(append([]byte(header), text...), []byte("\n\n\n"))})
+	}
+	return files, nil
+}
+
+func truth(holds bool) string { return map[bool]string{true: "True", false: "False"}[holds] }
+
+func packageDoc(request *gen.Request) string {
+	return strings.ReplaceAll("Builds a policy's inputs, and turns its outputs into motor commands.\n\n"+request.Description+`
+
+numpy_controller.Controller runs one robot, and torch_controller.Controller a batch of environments.
+Each is imported on its own, so that only its library is needed.`, "\n\n\n\n", "\n\n")
+}
+
+func exports(request *gen.Request) []string {
+	return slices.Sorted(slices.Values(gen.Each(request.Constants, func(constant gen.Constant) string { return strings.ToUpper(constant.Name) })))
+}
+
+func allNames(request *gen.Request) string {
+	others := strings.Fields("ModelError NotFiniteError NotUnitError OutOfTurnError QuaternionOrder Recorder check_metadata check_model stamp_model")
+	return gen.Wrap("[", gen.Each(append(exports(request), others...), quote), "]", indent)
+}
+
+func constants(request *gen.Request) string {
+	return strings.Join(gen.Each(request.Constants, func(constant gen.Constant) string {
+		name := strings.ToUpper(constant.Name)
+		return fmt.Sprintf("%s: Final[%s] = %s\n%s", name, typeOf(constant.Value), spell(constant.Value), docstring(name+" "+constant.Doc))
+	}), "\n\n")
+}
+
+func typeOf(value any) string {
+	switch value := value.(type) {
+	case gen.Table:
+		return "dict[str, " + typeOf(value[0].Value) + "]"
+	case []string:
+		return "tuple[str, ...]"
+	case []int64:
+		return "tuple[int, ...]"
+	case []float32:
+		return "tuple[float, ...]"
+	}
+	return map[string]string{"string": "str", "bool": "bool", "int64": "int", "float64": "float"}[fmt.Sprintf("%T", value)]
+}
+
+func spell(value any) string {
+	switch value := value.(type) {
+	case string:
+		return quote(value)
+	case bool:
+		return truth(value)
+	case float64:
+		return gen.Float(value, 64)
+	case []string:
+		return tuple(gen.Each(value, quote))
+	case []int64:
+		return tuple(integers(value))
+	case []float32:
+		return tuple(gen.Each(value, func(v float32) string { return gen.Float(float64(v), 32) }))
+	case gen.Table:
+		return gen.Wrap("{", gen.Each(value, func(row gen.Row) string { return quote(row.Key) + ": " + spell(row.Value) }), "}", indent)
+	}
+	return fmt.Sprint(value)
+}
+
+// expectation spells the data that model.py checks a model against, and writes into it.
+func expectation(request *gen.Request) string {
+	e := request.Expected
+	shapes := func(tensors []onnxfile.Tensor) (table gen.Table) {
+		for _, tensor := range tensors {
+			table = append(table, gen.Row{Key: tensor.Name, Value: tensor.Shape})
+		}
+		return table
+	}
+	quantities := gen.Each(e.Quantities, func(q stamp.Quantity) string {
+		var values gen.Table
+		for _, joint := range slices.Sorted(maps.Keys(q.Values)) {
+			values = append(values, gen.Row{Key: joint, Value: q.Values[joint]})
+		}
+		return tuple([]string{quote(q.Name), quote(q.Kind), spell(q.Keys), spell(values)})
+	})
+	var metadata gen.Table
+	for _, entry := range request.Metadata {
+		metadata = append(metadata, gen.Row{Key: entry.Key, Value: entry.Value})
+	}
+	return strings.Join([]string{
+		fmt.Sprintf("_PREFIX, _VERSION_KEY = %q, %q", stamp.Prefix, stamp.VersionKey),
+		fmt.Sprintf("_FINGERPRINT_KEY, _WEIGHTS_KEY = %q, %q", stamp.FingerprintKey, stamp.WeightsKey),
+		fmt.Sprintf("_CONTROL_HZ, _TUNED_HZ = %q, %q", e.ControlHz, e.TunedHz),
+		"_INPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Inputs)),
+		"_OUTPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Outputs)),
+		"_POLICY_JOINTS: tuple[str, ...] = " + spell(e.PolicyJoints),
+		"_DRIVEN_JOINTS: tuple[str, ...] = " + spell(e.DrivenJoints),
+		"_ANCHOR: str = " + spell(e.Anchor),
+		"_JOINT_KEYS, _ANCHOR_KEYS = " + spell(e.JointKeys) + ", " + spell(e.AnchorKeys),
+		"_QUANTITIES: tuple[tuple[str, str, tuple[str, ...], dict[str, float]], ...] = " + tuple(quantities),
+		"_METADATA = " + spell(metadata),
+	}, "\n")
+}
+
+func recorderSections(request *gen.Request) map[string]string {
+	var signals, channels gen.Table
+	for _, port := range request.Program.Observe.Inputs {
+		signals = append(signals, gen.Row{Key: Identifier(port.Name), Value: port.Name})
+	}
+	for _, output := range request.Program.Act.Outputs {
+		channels = append(channels, gen.Row{Key: Identifier(output.Port.Name), Value: trace.ChannelKey(output.Port.Name)})
+	}
+	return map[string]string{"Signals": spell(signals), "Channels": spell(channels), "Steps": spell(request.Steps)}
+}

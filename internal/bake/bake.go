@@ -1,0 +1,90 @@
+// Package bake makes one stamped ONNX model of a network and its controller.
+package bake
+
+import (
+	"encoding/json"
+	"math/big"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/gen/onnx"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
+	"github.com/lockstep/lockstep/internal/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Model returns the baked file, or a finding.List of the refusals of stamp.Apply, and its own.
+func Model(controller *lower.Controller, network *onnxfile.Model, caller lower.Caller, trainedHz *big.Rat) ([]byte, error) {
+	if err := stamp.Check(controller, network, trainedHz); err != nil {
+		return nil, err
+	}
+	if controller.Program.Publish != nil {
+		return nil, finding.New("rate", "action", "the command is recomputed from fresh signals at the publish rate, and a baked graph runs only once a tick").
+			WithHint("use a generated package, which has a publish step").Err()
+	}
+	whole, err := network.Whole()
+	if err != nil {
+		return nil, err
+	}
+	return around(whole, controller.Contract, caller)
+}
+
+// WithoutNetwork returns a graph that takes the network's outputs as inputs.
+func WithoutNetwork(c *pb.Contract, caller lower.Caller, opset int64) ([]byte, error) {
+	const irVersion = 8
+	return around(&onnxpb.Model{IrVersion: new(int64(irVersion)), OpsetImport: []*onnxpb.OperatorSet{{Domain: new(""), Version: &opset}}}, c, caller)
+}
+
+func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller) ([]byte, error) {
+	request, err := gen.NewRequest(c, c.Name, onnx.Style)
+	if err != nil {
+		return nil, err
+	}
+	binding, err := request.Bind(caller)
+	if err != nil {
+		return nil, err
+	}
+	faults, err := onnx.Wrap(model, request, binding)
+	if err != nil {
+		return nil, err
+	}
+	data, err := proto.Marshal(model)
+	if err != nil {
+		return nil, err
+	}
+	baked, err := onnxfile.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	joints := make([]string, len(binding.Places))
+	for joint, place := range binding.Places {
+		joints[place] = c.Robot.Joints[joint].Name
+	}
+	return stamp.Write(baked, metadata(request.Metadata, caller, joints, faults))
+}
+
+// stillTrue lists the stamp's keys that also describe the baked graph. The others describe the
+// network inside it, and a reader that applied them would map the action twice.
+var stillTrue = strings.Fields("fingerprint deployment_fingerprint name anchor control_dt future_steps contract format_version")
+
+func metadata(stamped []onnxfile.Entry, caller lower.Caller, joints, faults []string) []onnxfile.Entry {
+	list := func(items []string) string {
+		text, _ := json.Marshal(items) // text always encodes
+		return string(text)
+	}
+	return append([]onnxfile.Entry{
+		{Key: stamp.BakedKey, Value: map[bool]string{true: "robot", false: "simulator"}[caller.OnRobot]},
+		{Key: stamp.Prefix + "joint_names", Value: list(joints)},
+		{Key: stamp.Prefix + "quaternion_order", Value: map[bool]string{true: "xyzw", false: "wxyz"}[caller.ScalarLast]},
+		{Key: stamp.Prefix + "output_semantics", Value: "target"},
+		{Key: stamp.Prefix + "faults", Value: list(faults)},
+	}, slices.DeleteFunc(stamped, func(entry onnxfile.Entry) bool {
+		return !slices.Contains(stillTrue, strings.TrimPrefix(entry.Key, stamp.Prefix))
+	})...)
+}

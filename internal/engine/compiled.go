@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/cpp"
+	"github.com/lockstep/lockstep/gen/golang"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/templates"
+)
+
+// packageName is what drivers import.
+const packageName = "policy"
+
+// withDriver generates a package, and a driver from a template.
+func withDriver(controller *lower.Controller, backEnd gen.BackEnd, template, path string) ([]gen.File, error) {
+	files, err := backEnd(controller.Contract, packageName)
+	if err != nil {
+		return nil, err
+	}
+	driver, err := templates.Render(template, map[string]bool{"Publish": controller.Program.Publish != nil, "ForRobot": len(controller.Contract.Deployment.Motors) > 0})
+	return append(files, gen.File{Path: path, Data: driver}), err
+}
+
+func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+	compiler, err := tool("go", "Go 1.22 or later")
+	if err != nil {
+		return nil, err
+	}
+	files, err := withDriver(controller, golang.Generate, "go/driver.go.tmpl", "driver/main.go")
+	if err != nil {
+		return nil, err
+	}
+	files = append(files, gen.File{Path: "go.mod", Data: []byte("module " + packageName + "\n\ngo 1.22\n")})
+	return startProcess(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+		program := filepath.Join(dir, "driver.exe")
+		compile := exec.Command(compiler, "build", "-trimpath", "-buildvcs=false", "-o", program, "./driver")
+		// The driver runs here, whatever the user's shell is set up to build for.
+		compile.Dir, compile.Env = dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOOS=", "GOARCH=", "CGO_ENABLED=0")
+		return exec.Command(program), build(compile)
+	})
+}
+
+func startCpp(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+	words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CXX")), "c++") + " -std=c++17 " + os.Getenv("CXXFLAGS"))
+	compiler, err := tool(words[0], "a C++17 compiler, such as g++ or clang++, or name yours in CXX")
+	if err != nil {
+		return nil, err
+	}
+	files, err := withDriver(controller, cpp.Generate, "cpp/driver.cpp.tmpl", "driver.cpp")
+	if err != nil {
+		return nil, err
+	}
+	return startProcess(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+		program := filepath.Join(dir, "driver.exe")
+		return exec.Command(program), build(exec.Command(compiler, append(words[1:], "-o", program, filepath.Join(dir, "driver.cpp"))...))
+	})
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/gen/onnx"
+	"github.com/lockstep/lockstep/gen/python"
+	"github.com/lockstep/lockstep/internal/bake"
+	"github.com/lockstep/lockstep/templates"
+)
+
+// PythonVariable is the environment variable that names the interpreter to use.
+const PythonVariable = "LOCKSTEP_PYTHON"
+
+// findPython returns an interpreter that has the packages. Unless one is named, it is that of
+// the environment that pip put lockstep in, or else the one on the PATH.
+func findPython(packages ...string) (string, error) {
+	beside := ""
+	if self, err := os.Executable(); err == nil {
+		beside, _ = exec.LookPath(filepath.Join(filepath.Dir(self), "python"))
+	}
+	interpreter, err := tool(cmp.Or(os.Getenv(PythonVariable), beside, "python3"), "Python 3.9 or later, or name yours in "+PythonVariable)
+	for i := 0; i < len(packages) && err == nil; i++ {
+		if exec.Command(interpreter, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))", packages[i]).Run() != nil {
+			err = MissingTool(fmt.Sprintf("%s lacks the package %s: run \"%[1]s -m pip install %[2]s\", or name another Python in %s", interpreter, packages[i], PythonVariable))
+		}
+	}
+	return interpreter, err
+}
+
+func startPython(library string) func(*lower.Controller, lower.Caller) (Engine, error) {
+	return func(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+		interpreter, err := findPython(library)
+		if err != nil {
+			return nil, err
+		}
+		files, err := withDriver(controller, python.Generate, "python/driver.py.tmpl", "driver.py")
+		if err != nil {
+			return nil, err
+		}
+		return startScript(controller, binding, files, interpreter, library)
+	}
+}
+
+func startONNX(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+	return StartONNX(controller, binding, onnx.UsualOpset)
+}
+
+// StartONNX runs a graph that is baked in a given opset, without a network. It has no Publish.
+func StartONNX(controller *lower.Controller, binding lower.Caller, opset int64) (Engine, error) {
+	interpreter, err := findPython("onnxruntime")
+	if err != nil {
+		return nil, err
+	}
+	model, err := bake.WithoutNetwork(controller.Contract, binding, opset)
+	if err != nil {
+		return nil, err
+	}
+	driver, err := templates.Render("python/driver.py.tmpl", nil)
+	if err != nil {
+		return nil, err
+	}
+	return startScript(controller, binding, []gen.File{{Path: "baked.onnx", Data: model}, {Path: "driver.py", Data: driver}}, interpreter, "onnxruntime")
+}
+
+// startScript runs driver.py, and tells it the ports of each stage.
+func startScript(controller *lower.Controller, binding lower.Caller, files []gen.File, interpreter, library string) (Engine, error) {
+	type port struct {
+		Name, Identifier string
+		Shape            ir.Shape
+	}
+	describe := func(p *ir.Port) port { return port{p.Name, python.Identifier(p.Name), p.Shape} }
+	stages := map[string]any{"observe_checks": len(controller.Program.Observe.Checks)}
+	for _, stage := range controller.Program.Stages()[1:] {
+		ports := map[string][]port{"inputs": {}}
+		for _, input := range stage.Inputs {
+			ports["inputs"] = append(ports["inputs"], describe(input))
+		}
+		for _, output := range stage.Outputs {
+			ports["outputs"] = append(ports["outputs"], describe(output.Port))
+		}
+		stages[string(stepLetters[stage.ID])] = ports
+	}
+	description, err := json.Marshal(stages)
+	if err != nil {
+		return nil, err
+	}
+	return startProcess(controller, binding, append(files, gen.File{Path: "ports.json", Data: description}), func(dir string) (*exec.Cmd, error) {
+		return exec.Command(interpreter, "-W", "error::RuntimeWarning", filepath.Join(dir, "driver.py"), library), nil
+	})
+}
