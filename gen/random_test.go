@@ -68,7 +68,7 @@ func (a author) term(index int, driven []string) object {
 		term["formula"] = a.formula(a.IntN(3), perJoint...)
 		a.maybe(term, "joints", a.some(a.policy))
 	case 1:
-		term["formula"] = a.formula(a.IntN(3), append(perJoint, "ref.joint_pos", "ref.joint_vel")...)
+		term["formula"] = a.formula(a.IntN(2), append(perJoint, "ref.joint_vel")...) + " * tanh(ref.joint_pos)"
 		a.maybe(term, "steps", shuffled(a.Rand, []int{0, 2, 5})[:1+a.IntN(3)])
 	case 2:
 		term["formula"] = a.formula(a.IntN(3), "root_ang_vel", "rotate_inverse(root_quat, down)", "command", "body_pos_in_root(tip)", "cross(command, root_ang_vel)")

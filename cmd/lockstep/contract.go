@@ -38,8 +38,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Use: "check CONTRACT...", Short: "Validate contracts", Args: argumentCount(1, math.MaxInt),
 		RunE: func(_ *cobra.Command, paths []string) error {
 			var all finding.List
-			fingerprints := map[string]string{}
-			a.result = map[string]any{"fingerprints": fingerprints}
+			fingerprints, deployments := map[string]string{}, map[string]string{}
+			a.result = map[string]any{"fingerprints": fingerprints, "deployment_fingerprints": deployments}
 			for _, path := range paths {
 				loaded, err := load.Contract(path, a.deployment)
 				if findings, ok := errors.AsType[finding.List](err); ok {
@@ -48,8 +48,8 @@ func (a *app) checkCommand() *cobra.Command {
 				} else if err != nil {
 					return err
 				}
-				fingerprints[path] = contract.Fingerprint(loaded.Contract)
-				a.say("%s: ok, fingerprint %s", path, fingerprints[path])
+				fingerprints[path], deployments[path] = contract.Fingerprint(loaded.Contract), contract.DeploymentFingerprint(loaded.Contract)
+				a.say("%s: ok, fingerprint %s, deployment %s", path, fingerprints[path], deployments[path])
 			}
 			return all.Err()
 		},

@@ -57,8 +57,15 @@ func (a *app) sayAgreement(path string, report *replay.Report, options replay.Op
 	if report.CommandError != nil {
 		a.say("  commands: largest error %.2g, allowed %g", *report.CommandError, options.CommandTolerance)
 	}
-	if len(report.Absent) > 0 {
-		a.say("  not in the trace, so not compared: %s", strings.Join(report.Absent, ", "))
+	for _, gap := range report.Gaps {
+		if gap.Ticks == 0 {
+			a.say("  not compared: %s, which is not in the trace", gap.Key)
+		} else {
+			a.say("  compared on only %d of %d ticks: %s", gap.Ticks, report.Ticks, gap.Key)
+		}
+	}
+	if a.deployment != "" && !report.OnRobot {
+		a.say(`  not compared: the deployment, which applies only to a trace with "motor_space": true`)
 	}
 }
 

@@ -27,10 +27,12 @@ func (s *sensors) pose(body string, root pose, field string) pose {
 		chain = append(chain, at)
 	}
 	for _, joint := range robot.Joints {
-		if joints[joint.Body] = joint; joint.Body == "" && chain != nil {
-			failWith("give each joint its body and axis", "anchor", finding.Path("robot.joints", joint.Name),
-				"%s needs kinematics, but this joint does not say which body it moves", field)
-		}
+		joints[joint.Body] = joint
+	}
+	// A link without a joint is taken as fixed, which is safe only if no joint is unaccounted for.
+	if fixed := slices.IndexFunc(chain, func(link *pb.Body) bool { return joints[link.Name] == nil }); fixed >= 0 && joints[""] != nil {
+		failWith("give the joint that moves it a body and an axis. If it is fixed, give those to every joint", "anchor", finding.Path("robot.bodies", chain[fixed].Name),
+			"%s needs to know whether this body moves, and %q does not say which body it moves", field, joints[""].Name)
 	}
 	zero := func() *ir.Node { return s.b.Floats(0, 0, 0) }
 	at := pose{quat: root.quat, offset: zero, spin: zero}

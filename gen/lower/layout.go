@@ -161,6 +161,9 @@ func (c *Controller) DescribeSignal(signal *pb.Signal) string {
 	case signal.Names != nil:
 		parts = append(parts, "as ("+strings.Join(signal.Names, ", ")+")")
 	}
+	if c.mount(signal) != nil {
+		parts = append(parts, "but on the robot the sensor's own reading, as the controller takes its mount out")
+	}
 	if signal.PerStep {
 		parts = append(parts, fmt.Sprintf("with a row for each of the steps %v", c.Steps))
 	}

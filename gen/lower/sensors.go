@@ -119,23 +119,32 @@ func refusePrivileged(signal *pb.Signal, field string) {
 	}
 }
 
-// unmount takes a sensor's mounting out of its reading, on the robot.
-func (s *sensors) unmount(signal *pb.Signal, reading *ir.Node) *ir.Node {
+// mount returns that of a signal's sensor, or nil.
+func (c *Controller) mount(signal *pb.Signal) *pb.Mount {
 	sensor := signal.Name
 	if sensor == contract.RootQuat || sensor == contract.RootAngVel {
 		sensor = contract.IMU
 	}
-	mounts := s.Contract.Deployment.Mounts
-	at := slices.IndexFunc(mounts, func(m *pb.Mount) bool { return m.Sensor == sensor })
-	if at < 0 {
+	for _, mount := range c.Contract.Deployment.Mounts {
+		if mount.Sensor == sensor {
+			return mount
+		}
+	}
+	return nil
+}
+
+// unmount takes a sensor's mounting out of its reading, on the robot.
+func (s *sensors) unmount(signal *pb.Signal, reading *ir.Node) *ir.Node {
+	mount := s.mount(signal)
+	if mount == nil {
 		return reading
 	}
-	sensorToBody := ir.Named(s.b.Floats(mounts[at].QuatWxyz...), sensor+"_mount")
+	sensorToBody := ir.Named(s.b.Floats(mount.QuatWxyz...), mount.Sensor+"_mount")
 	var corrected *ir.Node
-	if sensor != contract.IMU {
+	if mount.Sensor != contract.IMU {
 		corrected = s.call("rotate", sensorToBody, reading)
 	} else {
-		carrier := s.pose(mounts[at].Body, pose{}, "deployment.mounts.imu")
+		carrier := s.pose(mount.Body, pose{}, "deployment.mounts.imu")
 		sensorToRoot := ir.Named(s.compose(carrier.quat, sensorToBody), "imu_to_root")
 		if signal.Type == pb.Signal_QUATERNION {
 			corrected = s.call("quat_mul", reading, s.call("conjugate", sensorToRoot))

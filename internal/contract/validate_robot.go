@@ -25,6 +25,9 @@ func (v *validator) robot() {
 	for _, joint := range robot.Joints {
 		field := finding.Path("robot.joints", joint.Name)
 		v.interval(joint.Limits, finding.Invalid, field+".limits")
+		if low, high := Bounds(joint.Limits); low == math.Trunc(low) && high == math.Trunc(high) {
+			v.radians(joint, max(-low, high), field+".limits")
+		}
 		v.stated(joint.Type, finding.Invalid, field+".type", "does the joint turn or slide?")
 		if joint.Body == "" || !v.body(joint.Body, finding.UnknownName, field+".body") {
 			continue
@@ -38,6 +41,14 @@ func (v *validator) robot() {
 			v.Add(finding.Invalid, field+".axis", "a joint with a body needs an axis that is not zero")
 		}
 		movedBy[joint.Body] = joint.Name
+	}
+}
+
+// radians refuses an angle that is plausible in degrees, and over three turns in radians.
+func (v *validator) radians(joint *pb.Joint, angle float64, field string) {
+	const threeTurns, fullTurnInDegrees = 6 * math.Pi, 360
+	if size := math.Abs(angle); joint.Type == pb.Joint_REVOLUTE && size > threeTurns && size <= fullTurnInDegrees {
+		v.Add("units", field, "%s is over three turns for %q", Number(angle), joint.Name).WithHint("is it in degrees? Angles are in radians")
 	}
 }
 
@@ -110,7 +121,7 @@ func (v *validator) gains(joint *pb.Joint, kp, kd *float64, field func(string) s
 	switch {
 	case kp != nil && joint.Mode == pb.Joint_POSITION && *kp <= 0:
 		v.Add("gains", field("kp"), "Kp is %s on the position joint %q, so it would not follow its target", Number(*kp), joint.Name).
-			WithHint(`give its stiffness, write "unknown", or change actuators.mode`)
+			WithHint("give its stiffness, or change actuators.mode")
 	case kp != nil && joint.Mode != pb.Joint_POSITION && *kp != 0:
 		v.Add("gains", field("kp"), "Kp is %s on the %s joint %q, which would pull it towards position 0", Number(*kp), Word(joint.Mode), joint.Name).WithHint("write 0")
 	case kd != nil && (*kd < 0 || *kd == 0 && joint.Mode == pb.Joint_VELOCITY):
@@ -135,6 +146,7 @@ func (v *validator) deployment() {
 	for _, motor := range deployment.Motors {
 		joint := v.joints[motor.Joint]
 		field := func(name string) string { return finding.Item("deployment."+name, motor.Joint) }
+		v.radians(joint, motor.Zero, field("zero"))
 		if math.Abs(motor.Sign) != 1 {
 			v.Add("sign", field("sign"), "a sign is 1 or -1")
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,7 +43,11 @@ func syntaxFinding(err error, file string, source []byte) finding.List {
 			return finding.List{finding.New(finding.Syntax, "", "a field is written with a colon, not =").At(finding.Position{File: file, Line: line})}
 		}
 	}
-	return finding.List{finding.New(finding.Syntax, "", "%s", message(first)).At(at)}
+	f := finding.New(finding.Syntax, "", "%s", message(first)).At(at)
+	if lines := bytes.Split(source, []byte("\n")); at.Line > 0 && at.Line <= len(lines) && bytes.Contains(lines[at.Line-1], []byte("# ")) {
+		f.Hint = "a comment starts with //"
+	}
+	return finding.List{f}
 }
 
 // translate rewords CUE's errors. Errors that share a position in the user's file are one mistake.
@@ -84,8 +89,8 @@ func (e *evaluator) translate(err error, fallback finding.Position) finding.List
 func (e *evaluator) reword(text string) *finding.Finding {
 	if name, ok := strings.CutPrefix(text, "undefined field: "); ok {
 		f := finding.New(finding.UnknownName, "", "%s is not defined", name)
-		if strings.HasPrefix(name, "#") {
-			f.Hint = finding.Suggest(name, e.importer.definitions())
+		if definitions := e.importer.definitions(); strings.HasPrefix(name, "#") || slices.Contains(definitions, "#"+name) {
+			f.Hint = finding.Suggest(name, definitions)
 		}
 		return f
 	}
@@ -95,6 +100,9 @@ func (e *evaluator) reword(text string) *finding.Finding {
 	if values, ok := strings.CutPrefix(text, "conflicting values "); ok {
 		values, _, _ = strings.Cut(values, " (mismatched types")
 		return finding.New(finding.Invalid, "", "given two different values: %.200s", values).WithHint("CUE never overrides a value")
+	}
+	if strings.HasPrefix(text, "invalid operands") && strings.Contains(text, "struct") {
+		return finding.New(finding.Invalid, "", "arithmetic does not apply to a term or a map").WithHint("scale a term with & {scale: 0.05}, or write a formula")
 	}
 	return finding.New(finding.Invalid, "", "%.300s", text)
 }
@@ -114,6 +122,10 @@ func fieldPath(selectors []string) string {
 func (e *evaluator) incomplete(node *Node, value cue.Value) {
 	if err := value.Err(); err != nil {
 		e.findings = append(e.findings, e.translate(err, node.Position)...)
+		return
+	}
+	if value.Kind() == cue.BytesKind {
+		e.findings = append(e.findings, node.Finding(finding.Syntax, "text takes double quotes"))
 		return
 	}
 	e.findings = append(e.findings, node.Finding(finding.Invalid, "needs one definite value, not %.100s", fmt.Sprint(value)))

@@ -95,7 +95,11 @@ func (im *importer) load(spec *ast.ImportSpec) (*build.Instance, error) {
 		names = im.moduleFiles(importPath)
 	}
 	if names == nil {
-		return nil, finding.List{refuse("there is no package %q", importPath).WithHint(finding.Suggest(importPath, slices.Sorted(maps.Keys(libraryPackages()))))}
+		hint := "a package of your own is the module's name from cue.mod/module.cue, then its folder beside cue.mod"
+		if strings.HasPrefix(importPath, "lockstep") {
+			hint = finding.Suggest(importPath, slices.Sorted(maps.Keys(libraryPackages())))
+		}
+		return nil, refuse("there is no package %q", importPath).WithHint(hint).Err()
 	}
 	var files []*ast.File
 	for _, name := range slices.Sorted(slices.Values(names)) {

@@ -60,7 +60,11 @@ func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err
 		return nil, err
 	}
 	if file.Get(name) == nil {
-		return nil, finding.List{file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint("write " + name + ": schema." + definition + " & {...}")}
+		hint := "write " + name + ": schema." + definition + " & {...}"
+		if file.Get("deployment") != nil {
+			hint = "it holds a deployment: pass it as --deployment, beside a contract"
+		}
+		return nil, file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint(hint).Err()
 	}
 	for _, field := range file.Children {
 		if spec.Definition(definition)[0].Field(field.Key) != nil {

@@ -72,6 +72,9 @@ func (l *Loaded) fromCUE(path string) error {
 	if err := l.compile(c); err != nil {
 		return err
 	}
+	if err := l.idleFields().Err(); err != nil {
+		return err
+	}
 	settle(l.Controller)
 	if f := retime.To(c, controlHz); f != nil {
 		return finding.List{f}

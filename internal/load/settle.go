@@ -7,8 +7,23 @@ import (
 
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
+
+// idleFields reports a term's own joints or steps where its formula has none.
+func (l *Loaded) idleFields() (findings finding.List) {
+	for _, layout := range l.Inputs {
+		for _, term := range layout.Terms {
+			for key, used := range map[string]bool{"joints": term.UsesJoints, "steps": term.UsesSteps} {
+				if field := term.Field + "." + key; !used && l.Sources[field].Field == field {
+					findings.Add(finding.Invalid, field, "has no effect: nothing in %s depends on the term's %s", term.Formula, key)
+				}
+			}
+		}
+	}
+	return findings
+}
 
 // settle fills in what lowering derived, and drops what it did not use, so that two ways of
 // writing one contract resolve to the same message.

@@ -14,6 +14,9 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+// roundingError is about what a log with four decimals gives.
+const roundingError = 3e-4
+
 // Difference is how one term, or one channel, departs from the contract.
 type Difference struct {
 	// Tick is the first that differs. The fields down to Expected describe its worst element.
@@ -41,7 +44,8 @@ type comparison struct {
 	options Options
 	report  *Report
 	joints  map[string]*pb.Joint
-	seen    map[string]bool
+	pace    pace
+	seen    map[string]int
 	// differences is keyed by the input's name and the term's, and ordered lists them as they appeared.
 	differences map[[2]string]*Difference
 	ordered     []*Difference
@@ -50,7 +54,7 @@ type comparison struct {
 func newComparison(s *source, options Options, report *Report) *comparison {
 	return &comparison{
 		source: s, options: options, report: report,
-		joints: contract.ByName(s.Contract.Robot.Joints), seen: map[string]bool{}, differences: map[[2]string]*Difference{},
+		joints: contract.ByName(s.Contract.Robot.Joints), seen: map[string]int{}, differences: map[[2]string]*Difference{},
 	}
 }
 
@@ -97,7 +101,7 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 		if err != nil {
 			return err
 		}
-		c.seen["inputs."+name] = true
+		c.seen["inputs."+name]++
 		for i, expected := range computed[at] {
 			if !differs(&c.report.InputError, recorded[i], expected, c.options.InputTolerance) {
 				continue
@@ -127,7 +131,7 @@ func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64) erro
 		if err != nil {
 			return err
 		}
-		c.seen[key] = true
+		c.seen[key]++
 		for place, column := range columns {
 			// A motor without stiffness ignores its position target, so logs hold all sorts of values there.
 			if column < 0 || key == "target" && c.joints[c.header.Joints[column]].Mode != pb.Joint_POSITION {
@@ -145,12 +149,28 @@ func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64) erro
 	return nil
 }
 
-func (c *comparison) absent() []string {
+// gaps covers the inputs, and each channel that is more than a constant.
+func (c *comparison) gaps() []Gap {
 	var keys []string
 	for _, layout := range c.Inputs {
 		keys = append(keys, "inputs."+layout.Name)
 	}
-	return slices.DeleteFunc(append(keys, "target"), func(key string) bool { return c.seen[key] })
+	for _, output := range c.Program.Act.Outputs {
+		channel := slices.Index(contract.Channels, output.Port.Name)
+		if channel < 0 || slices.ContainsFunc(c.Contract.Robot.Joints, func(joint *pb.Joint) bool {
+			formula := *contract.ChannelFormulas(joint.Command)[channel]
+			return formula != "0" && formula != "kp" && formula != "kd"
+		}) {
+			keys = append(keys, trace.ChannelKey(output.Port.Name))
+		}
+	}
+	var gaps []Gap
+	for _, key := range keys {
+		if c.seen[key] < c.report.Ticks {
+			gaps = append(gaps, Gap{key, c.seen[key]})
+		}
+	}
+	return gaps
 }
 
 func (c *comparison) findings() finding.List {
@@ -166,6 +186,9 @@ func (c *comparison) findings() finding.List {
 		f := findings.Add("mismatch", "", "tick %d: %s: the trace has %.7g, and the contract gives %.7g", d.Tick, where, d.Recorded, d.Expected)
 		f.Position, f.Details = d.position, d
 		f.Hint = fmt.Sprintf("%d of %d ticks differ, by up to %.3g, in %s", d.Ticks, c.report.Ticks, d.LargestError, finding.Some(d.Elements, 6))
+		if d.LargestError < roundingError {
+			f.Hint += ". If the log is rounded, give --tolerance"
+		}
 	}
 	return findings
 }

@@ -33,9 +33,17 @@ type Report struct {
 	// The largest errors are nil if the trace holds nothing of the sort.
 	InputError   *float64 `json:"largest_input_error"`
 	CommandError *float64 `json:"largest_command_error"`
-	// Absent lists the input tensors, and the target, if the trace never holds them.
-	Absent   []string     `json:"not_compared,omitempty"`
+	// Gaps lists what the contract computes and the trace holds on few ticks or none.
+	Gaps []Gap `json:"not_compared,omitempty"`
+	// OnRobot is true if the deployment layer was applied.
+	OnRobot  bool         `json:"deployment_applied"`
 	Findings finding.List `json:"-"`
+}
+
+// Gap is a key of a trace that is not on every tick.
+type Gap struct {
+	Key   string `json:"key"`
+	Ticks int    `json:"ticks_compared"`
 }
 
 // Run replays a whole trace. An error means that it could not be read or run.
@@ -51,6 +59,7 @@ func Run(controller *lower.Controller, ticks *trace.Reader, options Options) (_ 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, running.Close()) }()
+	report.OnRobot = source.binding.OnRobot
 	c := newComparison(source, options, report)
 	for {
 		tick, err := ticks.Next()
@@ -79,12 +88,13 @@ func Run(controller *lower.Controller, ticks *trace.Reader, options Options) (_ 
 	if report.InputError == nil && report.CommandError == nil {
 		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, ticks.Header.Position.File)
 	}
-	report.Findings, report.Absent = c.findings(), c.absent()
+	report.Findings, report.Gaps = append(c.findings(), c.pace.findings(ticks.Header)...), c.gaps()
 	return report, nil
 }
 
 func step(running engine.Engine, c *comparison, tick *trace.Tick) error {
 	c.report.Ticks++
+	c.pace.add(tick, c.header.Dt)
 	if tick.Reset {
 		c.report.Episodes++
 		if err := running.Reset(); err != nil {

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,7 @@ func TestUnreadableTraces(t *testing.T) {
 		`run.jsonl:1: the header needs "dt"`:                       edit(`"dt"`, `"period"`),
 		`run.jsonl:1: "dt" cannot be a JSON string`:                edit("0.02", `"0.02"`),
 		`run.jsonl:1: the header's "joints" lists a name twice`:    edit("tail", "left_hip"),
+		`run.jsonl:1: the header has "motorspace": did you mean`:   edit(`"quat"`, `"motorspace": true, "quat"`),
 		"run.jsonl:3: the line is cut short":                       run[:len(run)-30],
 		"run.jsonl:2: the line holds NaN":                          edit("0.4,", "NaN,"),
 		"run.jsonl:2: joint_pos holds null":                        edit("0.4,", "null,"),
@@ -72,6 +74,7 @@ func TestTracesThatDoNotFit(t *testing.T) {
 		"run.jsonl:1: a tick is 0.01 s in the trace, but 0.02 s in the contract (rate)":     edit("0.02", "0.01"),
 		`run.jsonl:1: the trace has no joint "left_hip"`:                                    edit("left_hip", "l_hip"),
 		"run.jsonl:1: the header does not give the order of its quaternions (quat-order)":   edit(`, "quat": "xyzw"`, ""),
+		`run.jsonl:1: the ticks are 0.01 s apart by their "t"`:                              edit(`"t": 0.02`, `"t": 0.01`),
 		"run.jsonl:2: tick 0: the trace has no root_ang_vel":                                edit("root_ang_vel", "gyro"),
 		"run.jsonl:2: tick 0: joint_pos has 4 values in the trace, but should have 5":       edit("0.4, ", ""),
 		`run.jsonl:2: tick 0: the trace has the input "observation"`:                        edit(`"obs"`, `"observation"`),
@@ -83,6 +86,15 @@ func TestTracesThatDoNotFit(t *testing.T) {
 		report, err := replayText(starter, text, replay.Defaults())
 		testkit.Must(t, err)
 		testkit.WantError(t, report.Findings.Err(), want)
+	}
+}
+
+func TestWhatWasNotComparedIsSaid(t *testing.T) {
+	wheels := testkit.LoadText(t, testkit.Starter(t, `".*_knee": 150}`, `".*_knee": 0}, mode: {".*_knee": "velocity", otherwise: "position"}`))
+	report, err := replayText(wheels, strings.NewReplacer(`"kp"`, `"other"`, `0, 0, 2]}, "outputs`, `0, 0, 2]}, "inputs": null, "outputs`).Replace(run), replay.Defaults())
+	testkit.Must(t, err)
+	if want := []replay.Gap{{Key: "inputs.obs", Ticks: 1}, {Key: "target_vel"}}; report.Findings != nil || !slices.Equal(report.Gaps, want) {
+		t.Errorf("got %v and %v, want %v", report.Findings, report.Gaps, want)
 	}
 }
 

@@ -22,8 +22,34 @@ func Deployment(c *pb.Contract, source *cuetree.Node, sources finding.Sources) f
 			sources[path] = finding.Source{Position: source.Position, Field: path}
 		}
 	}
-	r.deployment(source, nil, nil)
+	old := c.Deployment
+	if r.deployment(source, nil, nil); r.List == nil {
+		r.refuseSilentChanges(old, source)
+	}
 	return r.List
+}
+
+// refuseSilentChanges keeps a file from undoing a sign, a zero or a mount by leaving it out.
+func (r *resolver) refuseSilentChanges(old *pb.Deployment, source *node) {
+	unstated := func(key, format string, args ...any) *finding.Finding {
+		return r.Add("sign", "deployment."+key, "not stated: "+format+", and this file inherits nothing", args...).At(source.Position)
+	}
+	joints := contract.MotorOrder(&pb.Contract{Deployment: old})
+	sign := r.perJoint(source.Get("sign"), "deployment.sign", "sign", joints, someJoints)
+	zero := r.perJoint(source.Get("zero"), "deployment.zero", "default-pose", joints, someJoints)
+	for i, motor := range old.Motors {
+		if motor.Sign != 1 && sign[i] == nil {
+			unstated("sign", "the contract mirrors %q", motor.Joint).WithHint("write its sign, -1 or 1")
+		}
+		if motor.Zero != 0 && zero[i] == nil {
+			unstated("zero", "the contract gives %q the zero %g", motor.Joint, motor.Zero).WithHint("write its zero, even if that is 0").Kind = "default-pose"
+		}
+	}
+	for _, mount := range old.Mounts {
+		if source.Get("mounts").Get(mount.Sensor) == nil {
+			unstated("mounts", "the contract has a mount for %q", mount.Sensor).WithHint("write its mount, even if it is not turned").Kind = "frame"
+		}
+	}
 }
 
 // deployment lays the section over what the robot and the timing say of the hardware.
@@ -69,6 +95,9 @@ func (r *resolver) deployment(source, robot, time *node) {
 		if i, ok := index[name]; ok {
 			motor.Sign = cmp.Or(sign[i].Float(), asBuilt[name].Get("sign").Float(), 1)
 			motor.Zero = cmp.Or(zero[i], asBuilt[name].Get("zero")).Float()
+			if built := asBuilt[name].Get("zero"); zero[i] == nil && built != nil {
+				built.RecordAs(finding.Item("deployment.zero", name), r.sources)
+			}
 			motor.Kp, motor.Kd = departure(kp[i], r.c.Robot.Joints[i].Kp), departure(kd[i], r.c.Robot.Joints[i].Kd)
 		}
 		deployment.Motors = append(deployment.Motors, motor)

@@ -86,6 +86,8 @@ func (r *resolver) match(entry *node, joints []string, index map[string]int) []i
 	switch {
 	case slices.Contains(robot, key):
 		r.refuse(entry, finding.UnknownJoint, "%q is a joint of the robot, but not one of the %d that this field covers", key, len(joints))
+	case literal && strings.Contains(entry.Path, ".terms[") && finding.Nearest(key, robot) == "":
+		r.refuse(entry, finding.UnknownJoint, "the robot has no joint %q", key).WithHint("a map is for joints. For other elements, write a list")
 	case literal:
 		hint := finding.Suggest(key, append(slices.Clone(joints), otherwise))
 		if len(slices.DeleteFunc(slices.Clone(joints), func(joint string) bool { return !pattern.MatchString(joint) })) > 1 {

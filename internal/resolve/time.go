@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"math/big"
 
 	"github.com/lockstep/lockstep/internal/contract"
@@ -13,12 +14,19 @@ func (r *resolver) rate(n *node) *big.Rat {
 		r.refuse(n, "rate", "a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart).WithHint("write it as a quotient, such as 100/3 or 1/0.03")
 		return big.NewRat(1, 1)
 	}
+	if n.Float() < 1 {
+		r.refuse(n, "units", "%g is less than once a second", n.Float()).WithHint(fmt.Sprintf("is it a period? A rate is in Hz: write 1/%g", n.Float()))
+	}
 	return n.Number
 }
 
 // time returns the control rate, and leaves the contract at the tuned one.
 func (r *resolver) time(time, training *node) *big.Rat {
-	control, tuned := r.rate(time.Get("control_hz")), r.rate(time.Get("tuned_hz"))
+	control := r.rate(time.Get("control_hz"))
+	if r.List != nil {
+		return control
+	}
+	tuned := r.rate(time.Get("tuned_hz"))
 	if r.List != nil {
 		return control
 	}

@@ -192,8 +192,10 @@ func (s *sheet) inputs(everyIndex bool) {
 		if clip := contract.ByName(s.c.Inputs)[layout.Name].GetClip(); clip != nil {
 			notes = append(notes, "every term is then clipped to "+contract.RangeText(clip))
 		}
-		for _, note := range slices.Compact(notes) {
-			s.row("", note)
+		for i, note := range notes {
+			if slices.Index(notes, note) == i {
+				s.row("", note)
+			}
 		}
 		for i := 0; everyIndex && i < contract.Size(layout.Shape); i++ {
 			block := layout.BlockAt(i)

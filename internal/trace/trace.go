@@ -61,6 +61,13 @@ func NewReader(source io.Reader, name string) (*Reader, error) {
 	if err := r.decode(line, h); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, expected)
 	}
+	var keys map[string]json.RawMessage
+	_ = json.Unmarshal(line, &keys) // it has just been read as an object
+	for key := range keys {
+		if meant := finding.Nearest(key, []string{"motor_space"}); meant != "" && !strings.EqualFold(key, meant) {
+			return nil, r.errorf("the header has %q: did you mean %q?", key, meant)
+		}
+	}
 	h.Quat = strings.ToLower(h.Quat)
 	switch {
 	case h.Version == nil:

@@ -6,7 +6,9 @@ package protomotions_g1
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"time"
 )
 
 // The errors of a step. Test for them with [errors.Is].
@@ -18,6 +20,9 @@ var (
 	// ErrOutOfTurn means that a step came before the one that it follows.
 	ErrOutOfTurn = errors.New("out of turn: build the controller, then call Observe before each Act, and Act before Publish")
 )
+
+// ControlPeriod is the length of a tick, to the nearest nanosecond.
+var ControlPeriod = time.Duration(math.Round(ControlDt * 1e9))
 
 // QuaternionOrder is the order of a quaternion's components.
 type QuaternionOrder int

@@ -127,12 +127,12 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !finite(sum(s.JointVel[:])) && !allFinite(s.JointVel[:]) {
 		return errSignalJointVelNotFinite
 	}
-	var refAnchorQuatLength2 [4]float32
+	var refAnchorQuatExcess [4]float32
 	for i := range 4 {
-		refAnchorQuatLength2[i] = squaredLength(&s.RefAnchorQuat[i])
+		refAnchorQuatExcess[i] = offUnit(&s.RefAnchorQuat[i])
 	}
 	for i := range 4 {
-		if !(abs(refAnchorQuatLength2[i]-1) <= 0.02) {
+		if !(refAnchorQuatExcess[i] <= 0.02) {
 			return errSignalRefAnchorQuatNotUnit
 		}
 	}
@@ -149,8 +149,8 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
 		return errSignalRootAngVelNotFinite
 	}
-	rootQuatLength2 := squaredLength(&s.RootQuat)
-	if !(abs(rootQuatLength2-1) <= 0.02) {
+	rootQuatExcess := offUnit(&s.RootQuat)
+	if !(rootQuatExcess <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
 
@@ -295,10 +295,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	c.jointPlaces = jointPlaces
 }
 
-// squaredLength gives the sum of the squares of q's components.
-func squaredLength(q *[4]float32) (out float32) {
+// offUnit gives how far q's squared length is from 1.
+func offUnit(q *[4]float32) (out float32) {
 	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
-	out = float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz)
+	out = abs(float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz) - 1)
 	return out
 }
 

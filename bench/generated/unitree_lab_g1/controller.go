@@ -97,12 +97,6 @@ type Controller struct {
 // Reset starts an episode: history, clocks, filters and recurrent state begin anew.
 func (c *Controller) Reset() {
 	c.observed, c.acted = false, false
-	c.baseAngVelHistory = [12]float32{}
-	c.projectedGravityHistory = [12]float32{}
-	c.commandHistory = [12]float32{}
-	c.jointPosRelHistory = [116]float32{}
-	c.jointVelHistory = [116]float32{}
-	c.previousActionHistory = [116]float32{}
 	c.lastRawAction = [29]float32{}
 	c.tick = 0
 }
@@ -124,8 +118,8 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
 		return errSignalRootAngVelNotFinite
 	}
-	rootQuatLength2 := squaredLength(&s.RootQuat)
-	if !(abs(rootQuatLength2-1) <= 0.02) {
+	rootQuatExcess := offUnit(&s.RootQuat)
+	if !(rootQuatExcess <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
 	firstTick := c.tick < 1
@@ -215,6 +209,8 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	} else {
 		copy(in.Obs[335:451], c.previousActionHistory[:])
 	}
+
+	// previous_action = previous_action (raw, age 1, starts as zeros)
 	copy(in.Obs[451:], c.lastRawAction[:])
 
 	c.observed = true
@@ -305,10 +301,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	c.jointPlaces = jointPlaces
 }
 
-// squaredLength gives the sum of the squares of q's components.
-func squaredLength(q *[4]float32) (out float32) {
+// offUnit gives how far q's squared length is from 1.
+func offUnit(q *[4]float32) (out float32) {
 	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
-	out = float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz)
+	out = abs(float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz) - 1)
 	return out
 }
 

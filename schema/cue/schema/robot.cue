@@ -61,7 +61,7 @@ package schema
 	// Damping in N·m·s/rad.
 	kd!: #Quantity | {[string]: #Quantity} @fault(gains)
 	// The torque limit in N·m. Required unless every joint of the robot states one.
-	effort?: #Quantity | {[string]: #Quantity} @fault(gains)
+	effort?: number & >0 | "unknown" | {[string]: number & >0 | "unknown"} @fault(gains)
 	// Which channel of the command carries the joint's target.
 	mode: *"position" | #Mode | {[string]: #Mode} @fault(action-mode)
 }

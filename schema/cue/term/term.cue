@@ -92,7 +92,7 @@ import "lockstep.cue/schema"
 		clock!: _ @fault(phase)
 		// Seconds per cycle.
 		period!: _ @fault(phase)
-		// Fractions of a cycle to add, such as [0, 0.5] for two legs.
+		// Fractions of a cycle to add, not radians: [0, 0.5] for two legs. Unless stated, 0.
 		offsets: *0 | _
 	}
 }
@@ -106,7 +106,7 @@ import "lockstep.cue/schema"
 		clock!: _ @fault(phase)
 		// Seconds per cycle.
 		period!: _ @fault(phase)
-		// Fractions of a cycle to add, such as [0, 0.5] for two legs.
+		// Fractions of a cycle to add, not radians: [0, 0.5] for two legs. Unless stated, 0.
 		offsets: *0 | _
 	}
 }
