@@ -121,18 +121,18 @@ func TestTheInterpreterAtTheEdges(t *testing.T) {
 
 func TestRandomContracts(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(*randomContracts) {
+	for seed := range uint64(*testkit.RandomContracts) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
-			text := randomContract(random)
+			text := testkit.RandomContract(random)
 			t.Log(text)
 			loaded := testkit.LoadText(t, text)
 			binding := lower.Hardware(loaded.Contract)
 			if random.IntN(2) == 0 {
 				binding = lower.Caller{Joints: contract.Names(loaded.Contract.Robot.Joints), ScalarLast: random.IntN(2) == 0}
 				if random.IntN(2) == 0 {
-					binding.Joints = shuffled(random, binding.Joints)
+					binding.Joints = testkit.Shuffled(random, binding.Joints)
 				}
 			}
 			ticks := make([]tick, 14)
@@ -203,5 +203,5 @@ func TestUsersTextStaysText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	ticks := []tick{{given: randomValues(random, loaded.Controller)}, {given: randomValues(random, loaded.Controller)}}
 	// Binding by name shows that each name came through unchanged.
-	agree(t, loaded.Controller, lower.Caller{Joints: shuffled(random, joints)}, ticks, 1e-5)
+	agree(t, loaded.Controller, lower.Caller{Joints: testkit.Shuffled(random, joints)}, ticks, 1e-5)
 }

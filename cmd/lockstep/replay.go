@@ -35,7 +35,7 @@ func (a *app) replayCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := replay.Run(loaded.Controller, ticks, options)
+		report, err := replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
 		if err != nil {
 			return err
 		}

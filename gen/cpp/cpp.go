@@ -34,7 +34,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !namespaceName.MatchString(name) || slices.Contains(reserved, name) || name == "main" {
 		return nil, fmt.Errorf("%q cannot name a C++ namespace: choose another with --package", name)
 	}
-	request, err := gen.NewRequest(c, name, lower.Style{})
+	request, err := gen.NewRequest(c, name, lower.ForLoops)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {
 		return nil, fmt.Errorf("%q cannot name a Go package that others import: choose another with --package", name)
 	}
-	request, err := gen.NewRequest(c, name, lower.Style{})
+	request, err := gen.NewRequest(c, name, lower.ForLoops)
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ type Stage struct {
 	Inputs, Outputs [][]float64
 
 	ports   []*ir.Port
+	buffers map[*ir.Node][]float64
 	kernels []func()
 	checks  []check
 	// Results go through a second buffer, because one may be a slot that another overwrites.
@@ -79,7 +80,7 @@ func (m *Machine) compile(source *ir.Stage) *Stage {
 		}
 		return m.slots[leaf.Slot]
 	})
-	stage.kernels = kernels
+	stage.buffers, stage.kernels = buffers, kernels
 	for _, c := range source.Checks {
 		stage.checks = append(stage.checks, check{buffers[c.Holds], errors.New(c.Message())})
 	}
@@ -96,6 +97,9 @@ func (m *Machine) compile(source *ir.Stage) *Stage {
 	}
 	return stage
 }
+
+// Value returns what a node of the stage held in the last run. A slot has moved on since.
+func (s *Stage) Value(n *ir.Node) []float64 { return s.buffers[n] }
 
 // Run computes the stage. After an error, its outputs and the machine's state are as they were.
 func (s *Stage) Run() error {

@@ -58,7 +58,7 @@ func (p *partition) localize(n *Node) *Node {
 	if n.Op == Const {
 		return n
 	} else if n.stage < p.stage && !repeatable {
-		local = Node{Op: Read, DType: n.DType, Shape: n.Shape, Slot: p.hold(n)}
+		local = Node{Op: Read, DType: n.DType, Shape: n.Shape, Slot: p.hold(n), bound: n.bound}
 	} else {
 		local.Args = make([]*Node, len(n.Args))
 		for i, arg := range n.Args {

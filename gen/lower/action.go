@@ -166,6 +166,7 @@ func (l *lowering) clipTarget(n *ir.Node) *ir.Node {
 // filter remembers a filter's own results. Until it has depth of them, the target passes unchanged.
 func (l *lowering) filter(name string, depth int, target *ir.Node, from func(*delayLine) *ir.Node) *ir.Node {
 	line := l.newDelayLine(name+"_before", depth, l.zeros(target.Shape.Size()))
+	line.slot.Initial = nil
 	result := ir.Named(l.b.Apply(ir.Select, l.before(ir.Act, depth), target, from(line)), name)
 	l.guard(l.Program.Act, result, "the "+name+" target")
 	line.push(result)

@@ -44,9 +44,9 @@ func withHalfAngle(results ...string) []string {
 }
 
 var helperSources = map[string]helper{
-	"off_unit": {"gives how far q's squared length is from 1.", "q:wxyz", []string{"abs(q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z - 1)"}},
-	"normalize": {"scales q to unit length.", "q:wxyz", []string{
-		"scale = 1 / sqrt(q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z)", "q.w*scale", "q.x*scale", "q.y*scale", "q.z*scale",
+	"squared_length": {"gives the sum of the squares of q's components.", "q:wxyz", []string{"q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z"}},
+	"normalize": {"scales q to unit length, given its squared length.", "q:wxyz squares", []string{
+		"scale = 1 / sqrt(squares)", "q.w*scale", "q.x*scale", "q.y*scale", "q.z*scale",
 	}},
 	"conjugate": {"gives the inverse of the rotation q.", "q:wxyz", []string{"q.w", "-q.x", "-q.y", "-q.z"}},
 	"quat_mul": {"gives the Hamilton product of a and b.", "a:wxyz b:wxyz", []string{

@@ -113,7 +113,7 @@ func (l *lowering) assemble(input *pb.Input, terms []*Term) {
 	}
 	for _, run := range runs(framed, func(a, b piece) bool {
 		history := a.terms[0].History
-		return (history.GetLayout() == pb.History_PER_FRAME || history != nil && l.style.FewOps) && proto.Equal(history, b.terms[0].History)
+		return (history.GetLayout() == pb.History_PER_FRAME || history != nil && l.style == ForTensors) && proto.Equal(history, b.terms[0].History)
 	}) {
 		whole = append(whole, l.withHistory(l.join(run)))
 		if last := len(whole) - 1; run[0].terms[0].History.GetLayout() == pb.History_PER_TERM {
@@ -211,14 +211,10 @@ func (l *lowering) withHistory(frame piece) piece {
 		ages = append(ages, int(i*history.Stride))
 	}
 	line := l.newDelayLine(name+"_history", ages[len(ages)-1], fill)
-	line.push(frame.node)
-	out := piece{terms: frame.terms}
 	if history.Order == pb.History_OLDEST_FIRST {
 		slices.Reverse(ages)
-		out.node = l.b.Concat(0, l.b.Flatten(line.past(ir.Observe, ages[:len(ages)-1]...)), frame.node)
-	} else {
-		out.node = l.b.Concat(0, frame.node, l.b.Flatten(line.past(ir.Observe, ages[1:]...)))
 	}
+	out := piece{terms: frame.terms, node: line.frames(frame.node, ages)}
 	out.node.Note = fmt.Sprintf("%s: %d frames, %s", name, history.Frames, strings.ReplaceAll(contract.Word(history.Order), "_", " "))
 	for i, age := range ages {
 		for _, block := range frame.blocks {

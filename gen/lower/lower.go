@@ -35,12 +35,14 @@ type Controller struct {
 }
 
 // Style says what is cheap for a back end. It changes how a program computes, never what.
-type Style struct {
-	// FreeHolds is true where a value is handed to a later stage by reference.
-	FreeHolds bool
-	// FewOps is true where each operation costs more than its elements do.
-	FewOps bool
-}
+type Style int
+
+const (
+	// ForLoops keeps copies few, for languages that work element by element.
+	ForLoops Style = iota
+	// ForTensors keeps operations few, for libraries in which each has a fixed cost and values are shared by reference.
+	ForTensors
+)
 
 // Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.
 func Lower(c *pb.Contract, style Style) (*Controller, finding.List) {

@@ -209,7 +209,7 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 		if s.usesSteps = true; len(s.steps) == 0 {
 			failWith("write a list of ticks ahead; [0] is the present", "lookahead", "time.future_steps", "not stated: how far ahead does each row of %s lie?", name)
 		}
-		s.checkSize(len(s.Steps) * from.width(signal))
+		s.checkSize(s.SignalPort(signal).Shape.Size())
 	}
 	return from.read(signal, joints, s.steps)
 }

@@ -39,7 +39,8 @@ func rotationFunctions() []function {
 			return c.pick(value{node: q.node, steps: q.steps, labels: strings.Split("wxyz", "")}, reorder("wxyz", order)...)
 		}},
 		{Builtin{"quat_from(x, order)", "The rotation whose components are x, scaled to unit length. It fits any frame."}, func(c call) value {
-			return c.through("normalize", value{kind: quaternion}, c.pick(c.sized(0, 4), reorder(c.quaternionOrder(), "wxyz")...))
+			wxyz := c.pick(c.sized(0, 4), reorder(c.quaternionOrder(), "wxyz")...)
+			return c.through("normalize", value{kind: quaternion}, wxyz, c.through("squared_length", value{}, wxyz))
 		}},
 		{Builtin{"body_quat(body)", "A body's orientation in the world, from the root and the joints."}, body((*scope).bodyQuat, true)},
 		{Builtin{"body_pos(body)", "A body's position in the world. On a floating base it needs `root_pos`."}, body((*scope).bodyPos, true)},

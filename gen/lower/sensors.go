@@ -26,26 +26,19 @@ func (l *lowering) newSensors(stage ir.StageID) *sensors {
 	return &sensors{lowering: l, stage: stage, ports: map[string]*ir.Port{}, jointsRead: map[string]map[string]bool{}}
 }
 
-func (s *sensors) width(signal *pb.Signal) int {
-	switch signal.Type {
-	case pb.Signal_PER_JOINT:
-		return len(s.Contract.Robot.Joints)
-	case pb.Signal_VECTOR:
-		return 3
-	case pb.Signal_QUATERNION:
-		return 4
-	default:
-		return contract.Size(signal.Shape)
+// SignalPort describes how a caller passes a signal.
+func (c *Controller) SignalPort(signal *pb.Signal) *ir.Port {
+	widths := map[pb.Signal_Type]int{pb.Signal_PER_JOINT: len(c.Contract.Robot.Joints), pb.Signal_VECTOR: 3, pb.Signal_QUATERNION: 4, pb.Signal_ARRAY: contract.Size(signal.Shape)}
+	shape := ir.Shape{widths[signal.Type]}
+	if signal.PerStep {
+		shape = ir.Shape{len(c.Steps), shape[0]}
 	}
+	return &ir.Port{Name: signal.Name, Doc: signal.Description, DType: ir.Float32, Shape: shape}
 }
 
 func (s *sensors) raw(signal *pb.Signal) *ir.Node {
 	if s.ports[signal.Name] == nil {
-		shape := ir.Shape{s.width(signal)}
-		if signal.PerStep {
-			shape = ir.Shape{len(s.Steps), shape[0]}
-		}
-		s.ports[signal.Name] = &ir.Port{Name: signal.Name, Doc: signal.Description, DType: ir.Float32, Shape: shape}
+		s.ports[signal.Name] = s.SignalPort(signal)
 		s.jointsRead[signal.Name] = map[string]bool{}
 		s.Used[signal.Name] = true
 	}
@@ -56,11 +49,7 @@ func (s *sensors) raw(signal *pb.Signal) *ir.Node {
 func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value {
 	v := value{node: s.raw(signal), unit: signal.Unit, frame: signal.Frame, labels: signal.Names}
 	if signal.PerStep {
-		rows := make([]int, len(steps))
-		for i, step := range steps {
-			rows[i], _ = slices.BinarySearch(s.Steps, step)
-		}
-		v.node, v.steps = s.b.Pick(v.node, 0, rows...), steps
+		v.node, v.steps = s.b.Pick(v.node, 0, s.rowsOf(steps)...), steps
 	}
 	switch signal.Type {
 	case pb.Signal_PER_JOINT:
@@ -71,12 +60,31 @@ func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value 
 		if deployment := s.Contract.Deployment; len(deployment.Motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
 			failWith("write "+contract.Choices(deployment.Quaternion), "quat-order", "deployment.quaternion", "not stated: in which order does the hardware give %s?", signal.Name)
 		}
-		unit := s.call("normalize", ir.Named(s.b.Gather(v.node, v.lastAxis(), s.quaternionPlaces), signal.Name+"_wxyz"))
-		unit.AssumeBound(1 + unitSlack)
+		unit := s.call("normalize", s.wxyz(signal), s.squaredLength(signal))
+		if unit.AssumeBound(1 + unitSlack); signal.PerStep {
+			unit = s.b.Pick(unit, 0, s.rowsOf(steps)...)
+		}
 		v.node, v.kind, v.to = s.unmount(signal, unit), quaternion, contract.World
 	}
 	ir.Named(v.node, signal.Name)
 	return v
+}
+
+func (s *sensors) rowsOf(steps []int64) []int {
+	rows := make([]int, len(steps))
+	for i, step := range steps {
+		rows[i], _ = slices.BinarySearch(s.Steps, step)
+	}
+	return rows
+}
+
+func (s *sensors) wxyz(signal *pb.Signal) *ir.Node {
+	raw := s.raw(signal)
+	return ir.Named(s.b.Gather(raw, len(raw.Shape)-1, s.quaternionPlaces), signal.Name+"_wxyz")
+}
+
+func (s *sensors) squaredLength(signal *pb.Signal) *ir.Node {
+	return ir.Named(s.call("squared_length", s.wxyz(signal)), signal.Name+"_squares")
 }
 
 func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *ir.Node {
@@ -168,7 +176,7 @@ func (s *sensors) declare(stage *ir.Stage) {
 		check := s.finiteCheck(raw, "signal "+name)
 		if s.signals[name].Type == pb.Signal_QUATERNION {
 			// This fails for NaN and infinity too.
-			excess := ir.Named(s.call("off_unit", raw), name+"_excess")
+			excess := s.b.Apply(ir.Abs, s.b.Apply(ir.Sub, s.squaredLength(s.signals[name]), s.b.Floats(1)))
 			check.Holds, check.Problem = s.b.Apply(ir.LessEqual, excess, s.b.Floats(unitSlack)), ir.NotUnit
 		}
 		checks = append(checks, check)

@@ -58,7 +58,7 @@ func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
 		}
 		return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
 	}
-	if d.style.FreeHolds && d.fill.Op != ir.Const {
+	if d.style == ForTensors && d.fill.Op != ir.Const {
 		return d.b.Pick(ir.Named(filled(ir.Observe, d.b.Read(ir.Observe, d.slot)), d.slot.Name+"_filled"), 0, rows...)
 	}
 	return filled(stage, d.b.Pick(d.b.Read(stage, d.slot), 0, rows...))
@@ -73,9 +73,32 @@ func (d *delayLine) push(now *ir.Node) {
 	if depth := d.slot.Shape[0]; depth > 1 {
 		ages := ir.Span(1, depth)
 		slices.Reverse(ages)
-		next = d.b.Concat(0, d.past(ir.Act, ages...), next)
+		next = ir.Named(d.b.Concat(0, d.past(ir.Act, ages...), next), "next_"+d.slot.Name)
 	}
 	d.Program.Act.Writes = append(d.Program.Act.Writes, ir.Write{Slot: d.slot, Value: next})
+}
+
+// frames records a value, and gives it and its past as one vector with a frame for each age. Age 0, which is now, comes first or last. The line is filled with zeros, or with that value.
+func (d *delayLine) frames(now *ir.Node, ages []int) *ir.Node {
+	b, depth := d.b, d.slot.Shape[0]
+	if d.style == ForTensors {
+		window := b.Concat(0, b.Read(ir.Observe, d.slot), b.Reshape(now, 1, d.slot.Shape[1]))
+		if d.fill == now {
+			window = b.Apply(ir.Select, d.before(ir.Observe, 1), b.Broadcast(now, window.Shape), window)
+		}
+		ir.Named(window, d.slot.Name+"_window")
+		d.Program.Act.Writes = append(d.Program.Act.Writes, ir.Write{Slot: d.slot, Value: ir.Named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_"+d.slot.Name)})
+		rows := make([]int, len(ages))
+		for i, age := range ages {
+			rows[i] = depth - age
+		}
+		return b.Flatten(b.Pick(window, 0, rows...))
+	}
+	d.push(now)
+	if ages[0] == 0 {
+		return b.Concat(0, now, b.Flatten(d.past(ir.Observe, ages[1:]...)))
+	}
+	return b.Concat(0, b.Flatten(d.past(ir.Observe, ages[:len(ages)-1]...)), now)
 }
 
 // stateVariable is state that the contract declares. It gets a line when a formula first uses it.

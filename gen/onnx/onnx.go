@@ -8,16 +8,12 @@ import (
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
 )
 
 // OldestOpset is also the oldest that ONNX Runtime runs. UsualOpset serves where no network has chosen one.
 const OldestOpset, UsualOpset = 7, 17
-
-// Style is how a contract is best lowered for a graph.
-var Style = lower.Style{FreeHolds: true, FewOps: true}
 
 // Wrap turns a model into one from signals to commands, and returns what each value of its output
 // "fault" means. If the model has no graph, the network's outputs become inputs.

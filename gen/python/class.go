@@ -19,20 +19,23 @@ type class struct {
 	attributes *gen.Namer
 	slots      map[*ir.Slot]string
 	// bound marks the slots that the Bind stage writes.
-	bound       map[*ir.Slot]bool
-	tables      map[*ir.Node]string
+	bound   map[*ir.Slot]bool
+	tables  map[*ir.Node]string
+	scalars map[string]string
+	// lists names the copy, as Python integers, of a bound slot that needs one.
+	lists       map[*ir.Slot]string
 	tableLines  []string
 	faults      []string
 	unsupported error
 }
 
 // templateAttributes are the names that the templates and torch.nn.Module have taken, less their underscore.
-const templateAttributes = `table bind observed acted places precision dtype device num_envs faults signal output zeros fresh apply buffers parameters modules version name replicate_for_data_parallel`
+const templateAttributes = `table bind observed acted places precision dtype device num_envs faults signal output zeros blank apply buffers parameters modules version name replicate_for_data_parallel`
 
 func newClass(request *gen.Request, library *library) *class {
 	c := &class{
 		Request: request, library: library, attributes: gen.NewNamer(gen.NewNamer(nil, keywords...), strings.Fields(templateAttributes)...),
-		slots: map[*ir.Slot]string{}, bound: map[*ir.Slot]bool{}, tables: map[*ir.Node]string{},
+		slots: map[*ir.Slot]string{}, bound: map[*ir.Slot]bool{}, tables: map[*ir.Node]string{}, scalars: map[string]string{}, lists: map[*ir.Slot]string{},
 	}
 	for _, write := range request.Program.Bind.Writes {
 		c.bound[write.Slot] = true
@@ -71,6 +74,9 @@ func (c *class) fromList(list string, dtype ir.DType) expr {
 func (c *class) constant(dtype ir.DType, shape ir.Shape, data []float64) string {
 	items := gen.Each(data, func(v float64) string { return literal(dtype, v) })
 	list := gen.Wrap("[", items, "]", indent)
+	if dtype == ir.Int64 {
+		list = gen.Wrap("[", withRanges(data), "]", indent)
+	}
 	if len(slices.Compact(items)) == 1 && len(data) > 1 {
 		list = fmt.Sprintf("[%s] * %d", items[0], len(data))
 	}
@@ -81,12 +87,39 @@ func (c *class) constant(dtype ir.DType, shape ir.Shape, data []float64) string 
 	return text
 }
 
+// withRanges spells integers, and each long run of them as a range.
+func withRanges(data []float64) (items []string) {
+	const shortestRun = 4
+	for start := 0; start < len(data); {
+		end := start + 1
+		for end < len(data) && data[end] == data[end-1]+1 {
+			end++
+		}
+		if end-start >= shortestRun {
+			items, start = append(items, fmt.Sprintf("*range(%.0f, %.0f)", data[start], data[end-1]+1)), end
+		} else {
+			items, start = append(items, literal(ir.Int64, data[start])), start+1
+		}
+	}
+	return items
+}
+
 func (c *class) table(n *ir.Node) expr {
 	if c.tables[n] == "" {
 		c.tables[n] = "self._" + c.attributes.Take(gen.Snake(cmp.Or(n.Name, "constant")))
 		c.tableLines = append(c.tableLines, c.tables[n]+" = "+c.constant(n.DType, n.Shape, n.Data))
 	}
 	return primary(c.tables[n])
+}
+
+// scalar gives a number as an array without axes, which NumPy combines with another twice as fast as it does a float.
+func (c *class) scalar(value float64) expr {
+	text := literal(ir.Float32, value)
+	if c.scalars[text] == "" {
+		c.scalars[text] = "self._" + c.attributes.Take("number_"+strings.NewReplacer(".", "_", "-", "minus_", "+", "").Replace(text))
+		c.tableLines = append(c.tableLines, fmt.Sprintf("%s = np.array(%s, np.float32)", c.scalars[text], text))
+	}
+	return primary(c.scalars[text])
 }
 
 // bind writes the body of _bind, whose parameters are the stage's ports.
@@ -100,6 +133,9 @@ func (c *class) bind() {
 	}
 	for _, write := range c.Program.Bind.Writes {
 		c.text.Line("%s = %s", c.slotRef(write.Slot), m.written(write).text)
+		if list := c.lists[write.Slot]; list != "" {
+			c.text.Line("%s: list[int] = %s.tolist()", list, c.slotRef(write.Slot))
+		}
 	}
 }
 
@@ -146,7 +182,7 @@ func (c *class) helpers() {
 	element := map[bool]string{false: "float", true: "Tensor"}[c.batched]
 	for _, helper := range c.Program.Funcs {
 		parameters := gen.Each(helper.Params, func(param ir.Param) string { return fmt.Sprintf("%s_parts: Sequence[%s]", param.Name, element) })
-		c.text.Line("def _%s(%s) -> Sequence[%s]:", helper.Name, strings.Join(parameters, ", "), element)
+		c.text.Line("def _%s(%s) -> tuple[%s, ...]:", helper.Name, strings.Join(parameters, ", "), element)
 		c.text.Indented(func() {
 			c.text.Line("%s", docstring(strings.ToUpper(helper.Doc[:1])+helper.Doc[1:]))
 			for _, param := range helper.Params {
@@ -164,24 +200,25 @@ func (c *class) helpers() {
 	}
 }
 
+// scalarOperation spells a constant, or an element-wise primitive on single numbers that are spelt already.
+func (c *class) scalarOperation(n *ir.Node, spelt map[*ir.Node]expr) expr {
+	args := gen.Each(n.Args, func(arg *ir.Node) expr { return spelt[arg] })
+	switch operator, isOperator := operators[n.Op]; {
+	case n.Op == ir.Const:
+		return expr{literal(n.DType, n.Data[0]), unary}
+	case n.Op == ir.Neg:
+		return expr{"-" + args[0].at(atom), unary}
+	case isOperator:
+		return binary(operator, args[0], args[1])
+	}
+	return call(c.scalarFunction(n.Op), args...)
+}
+
 func (c *class) helperBody(helper *ir.Func) {
 	spelt := map[*ir.Node]expr{}
 	for _, n := range ir.Order(helper.Results...) {
-		args := make([]expr, len(n.Args))
-		for i, arg := range n.Args {
-			args[i] = spelt[arg]
-		}
-		switch operator, isOperator := operators[n.Op]; {
-		case n.Op == ir.Const:
-			spelt[n] = expr{literal(n.DType, n.Data[0]), unary}
-		case n.Op == ir.Input:
+		if spelt[n] = c.scalarOperation(n, spelt); n.Op == ir.Input {
 			spelt[n] = primary(n.Port.Name)
-		case n.Op == ir.Neg:
-			spelt[n] = expr{"-" + args[0].at(atom), unary}
-		case isOperator:
-			spelt[n] = binary(operator, args[0], args[1])
-		default:
-			spelt[n] = call(c.scalarFunction(n.Op), args...)
 		}
 		if n.Name != "" {
 			c.text.Line("%s = %s", n.Name, spelt[n].text)

@@ -47,11 +47,13 @@ func isPlain(dtype ir.DType, shape ir.Shape) bool { return dtype != ir.Float32 &
 
 func (m *method) isPlain(n *ir.Node) bool { return isPlain(n.DType, n.Shape) && !m.varies[n] }
 
+// longestInline keeps lines short.
+const longestInline = 60
+
 // keep gives a value a variable if it has a name, is used again, or would make a long line.
 func (m *method) keep(n *ir.Node, e expr) expr {
-	const longest = 60
 	trivial := !strings.ContainsAny(e.text, " ([")
-	if trivial || n.Op == ir.Const || m.uses[n] <= 1 && n.Name == "" && n.Note == "" && len(e.text) <= longest {
+	if trivial || n.Op == ir.Const || m.uses[n] <= 1 && n.Name == "" && n.Note == "" && len(e.text) <= longestInline {
 		return e
 	}
 	if n.Note != "" && n.Note != n.Name {
@@ -150,8 +152,10 @@ func (m *method) computeArray(n *ir.Node) expr {
 		name := map[ir.Op]string{ir.Sum: "sum", ir.Greatest: m.greatest}[n.Op]
 		return m.array(n.Args[0]).then(fmt.Sprintf(".%s(%d, %s=True)", name, n.Axis-len(n.Shape), m.keepAxis))
 	case ir.Call:
-		if m.batched {
-			return call("torch.cat", m.components(n), primary("-1"))
+		if m.varies[n] {
+			return call("_join", m.components(n))
+		} else if m.batched {
+			return call("_join", m.components(n)).then("[0]")
 		}
 		return call("np.array", m.components(n), primary("np.float32"))
 	}
@@ -190,15 +194,25 @@ func (m *method) elementwise(n *ir.Node) expr {
 	if n.Op == ir.Select && m.isPlain(n.Args[0]) {
 		return choice(m.plain(n.Args[0]), m.expand(n.Args[1], n), m.expand(n.Args[2], n))
 	}
+	if n.Op == ir.Select && m.varies[n.Args[0]] && n.Args[1].Op == ir.Broadcast && n.Args[2].Op == ir.Concat && m.uses[n.Args[2]] == 1 && m.varies[n.Args[2]] &&
+		slices.Equal(n.Args[2].Shape, n.Shape) && n.DType == ir.Float32 && m.guarded(n.Args[1].Args[0]) && m.guarded(n.Args[2]) {
+		return call("_fill", m.aligned(n.Args[0], len(n.Shape)), m.aligned(n.Args[1].Args[0], len(n.Shape)), m.array(n.Args[2]))
+	}
 	if n.Op == ir.Cast && m.isPlain(n.Args[0]) {
 		return m.fromPlain(n.Args[0], ir.Float32)
 	}
 	operator, isOperator := operators[n.Op]
 	args := make([]expr, len(n.Args))
 	for i, arg := range n.Args {
+		// The libraries broadcast by themselves, if the last operand has the whole shape.
+		if last := n.Args[len(args)-1]; arg.Op == ir.Broadcast && last.Op != ir.Broadcast && slices.Equal(last.Shape, n.Shape) {
+			arg = arg.Args[0]
+		}
 		// A lone number can be written out, where the other operand gives the result its shape.
 		value, splat := arg.Splat()
-		if splat && isOperator && arg.DType != ir.Bool && slices.Equal(n.Args[1-i].Shape, n.Shape) {
+		if splat && isOperator && !m.batched && arg.DType == ir.Float32 && arg.Shape.Size() == 1 {
+			args[i] = m.scalar(value)
+		} else if splat && isOperator && arg.DType != ir.Bool && slices.Equal(n.Args[1-i].Shape, n.Shape) && n.Args[1-i].Op != ir.Broadcast {
 			args[i] = expr{literal(arg.DType, value), unary}
 		} else {
 			args[i] = m.aligned(arg, len(n.Shape))
@@ -217,6 +231,13 @@ func (m *method) elementwise(n *ir.Node) expr {
 		return args[0].then(".astype(np.float32)")
 	}
 	return call(m.function(n.Op), args...)
+}
+
+// guarded reports whether a value is finite wherever the stage's checks hold.
+func (m *method) guarded(n *ir.Node) bool {
+	checked := slices.ContainsFunc(m.stage.Checks, func(check ir.Check) bool { return check.Holds.Op == ir.IsFinite && check.Holds.Args[0] == n })
+	moved := n.Op == ir.Concat || n.Op == ir.Reshape
+	return checked || n.Finite() || moved && !slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return !m.guarded(arg) })
 }
 
 // slice spells a gather's indices as a slice, if they are one that both libraries take.
@@ -243,7 +264,9 @@ func (m *method) gather(n *ir.Node) expr {
 	} else if m.isPlain(indices) {
 		at := m.plain(indices).at(sum)
 		picked = from.then(along(n, n.Axis, at+" : "+at+" + 1", m.varies[n]))
-	} else if m.batched {
+	} else if m.batched && n.Axis == len(n.Shape)-1 {
+		picked = call("_take", from, m.array(indices))
+	} else if m.batched || n.Axis == 0 && len(n.Shape) == 1 {
 		picked = from.then(along(n, n.Axis, m.array(indices).text, m.varies[n]))
 	} else {
 		picked = from.then(fmt.Sprintf(".take(%s, %d)", m.array(indices).text, n.Axis))
@@ -289,15 +312,26 @@ func (m *method) components(n *ir.Node) expr {
 	switch {
 	case n.Op == ir.Call:
 		e = m.callHelper(n)
+	case m.varies[n] && n.Op == ir.Gather && len(n.Args) == 2 && n.Axis == len(n.Shape)-1 && n.Args[1].Op == ir.Read && n.Args[1].Shape[0] == n.Args[0].Shape[n.Axis] && !m.isPlain(n.Args[1]):
+		// Once they are apart, components are reordered for nothing.
+		if slot := n.Args[1].Slot; m.lists[slot] == "" {
+			m.lists[slot] = "self._" + m.attributes.Take(m.slots[slot]+"_list")
+		}
+		parts := m.variable("parts", m.components(n.Args[0]))
+		e = primary(fmt.Sprintf("[%s[part] for part in %s]", parts.text, m.lists[n.Args[1].Slot]))
+	case !m.batched && n.Op == ir.Gather && len(n.Shape) == 1 && m.isPlain(n.Args[1]):
+		e = primary("(" + m.array(n.Args[0]).then(".item("+m.plain(n.Args[1]).text+")").text + ",)")
+	case m.varies[n]:
+		e = call("_split", m.array(n))
 	case m.batched:
-		e = m.array(n).then(".split(1, -1)")
+		e = call("_split", m.array(n).then("[None]"))
 	case n.Op == ir.Const && len(n.Shape) == 1:
 		e = primary(tuple(gen.Each(n.Data, func(v float64) string { return literal(n.DType, v) })))
 	default:
 		e = m.array(n).then(".tolist()")
 	}
-	if n.Op == ir.Call && (m.uses[n] > 1 || n.Name != "" || len(e.text) > 60) {
-		e = m.variable(cmp.Or(n.Name, n.Func.Name)+" parts", e)
+	if n.Op != ir.Const && m.uses[n] > 1 || n.Op == ir.Call && (n.Name != "" || len(e.text) > longestInline) {
+		e = m.variable(cmp.Or(n.Name, "value")+" parts", e)
 	}
 	m.rows[n] = e
 	return e
@@ -309,11 +343,9 @@ func (m *method) callHelper(n *ir.Node) expr {
 	for i, arg := range n.Args {
 		e := m.components(arg)
 		switch {
-		case m.batched && m.varies[arg] && len(arg.Shape) < len(n.Shape):
-			e = primary(fmt.Sprintf("[part[:%s] for part in %s]", strings.Repeat(", None", len(n.Shape)-len(arg.Shape)), e.text))
-		case m.batched || len(arg.Shape) == 1:
 		case len(arg.Shape) > 2:
-			m.unsupported = fmt.Errorf("NumPy cannot apply %s to a value of rank %d", n.Func.Name, len(arg.Shape))
+			m.unsupported = fmt.Errorf("the Python back end cannot apply %s to a value of rank %d", n.Func.Name, len(arg.Shape))
+		case m.batched || len(arg.Shape) == 1:
 		case arg.Shape[0] < n.Shape[0]:
 			e = e.then("[0]")
 		default:

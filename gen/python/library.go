@@ -5,13 +5,11 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/gen/lower"
 )
 
 // library is how NumPy or PyTorch spells what is not an operator.
 type library struct {
 	module string
-	style  lower.Style
 	// batched is true if every value of a tick has a leading axis of environments.
 	batched bool
 	// functions holds the element-wise primitives that the library does not name as the IR does.
@@ -24,7 +22,7 @@ type library struct {
 }
 
 var numpy = &library{
-	module: "np", style: lower.Style{FreeHolds: true, FewOps: true},
+	module: "np",
 	functions: map[ir.Op]string{
 		ir.Asin: "arcsin", ir.Atan2: "arctan2", ir.Pow: "power", ir.Min: "minimum", ir.Max: "maximum", ir.IsFinite: "isfinite", ir.Select: "where",
 	},
@@ -33,7 +31,7 @@ var numpy = &library{
 }
 
 var torch = &library{
-	module: "torch", style: lower.Style{FreeHolds: true}, batched: true,
+	module: "torch", batched: true,
 	functions:    map[ir.Op]string{ir.Min: "minimum", ir.Max: "maximum", ir.IsFinite: "isfinite", ir.Select: "where"},
 	scalarModule: "torch", scalarFunctions: map[ir.Op]string{ir.Min: "torch.clamp_max", ir.Max: "torch.clamp_min"},
 	concat: "torch.cat", copyOf: ".clone()", keepAxis: "keepdim", greatest: "amax",

@@ -2,6 +2,7 @@ package python
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/gen"
@@ -106,11 +107,12 @@ func (c *class) numpyStep(stage *ir.Stage) {
 		for _, line := range checks {
 			c.text.Line("%s", line)
 		}
-		for _, check := range stage.Checks {
-			c.text.Line("if not %s:\n%sraise %s(%s)", m.numpyHolds(check.Holds).at(logicalNot), indent, exceptions[check.Problem], quote(check.Message()))
-		}
+		m.numpyChecks()
 		result := m.variable("result", m.result(func(at int, shape []int64) expr {
 			n := stage.Outputs[at].Value
+			for shape != nil && n.Op == ir.Reshape {
+				n = n.Args[0]
+			}
 			e := m.array(n)
 			// What never changes is read-only, and so can be shared.
 			if constant := n.Op == ir.Const || n.Op == ir.Read && c.bound[n.Slot]; !m.isPrivate(at) && (!constant || shape != nil) {
@@ -151,17 +153,58 @@ func (m *method) result(give func(at int, shape []int64) expr) expr {
 	return primary(gen.Wrap("Command(", items, ")", indent))
 }
 
+// numpyChecks tests the stage's inputs all together, and one by one only to name a bad one.
+func (m *method) numpyChecks() {
+	write := func(check ir.Check) {
+		m.text.Line("if not %s:\n%sraise %s(%s)", m.numpyHolds(check.Holds).at(logicalNot), indent, exceptions[check.Problem], quote(check.Message()))
+	}
+	var together, others []ir.Check
+	for _, check := range m.stage.Checks {
+		if check.Holds.Op == ir.IsFinite && check.Holds.Args[0].Op == ir.Input {
+			together = append(together, check)
+		} else {
+			others = append(others, check)
+		}
+	}
+	if len(together) > 2 {
+		m.text.Line("if not _finite(np.concatenate(%s, None)):", tuple(gen.Each(together, func(check ir.Check) string { return m.array(check.Holds.Args[0]).text })))
+		m.text.Indented(func() {
+			for _, check := range together {
+				write(check)
+			}
+		})
+		together = nil
+	}
+	for _, check := range append(together, others...) {
+		write(check)
+	}
+}
+
 // numpyHolds spells a check. The two usual ones have quicker forms than a reduction over an array.
 func (m *method) numpyHolds(holds *ir.Node) expr {
-	if holds.Op == ir.IsFinite {
+	if holds.Op == ir.IsFinite && len(holds.Shape) > 1 {
+		return call("_finite", m.array(holds.Args[0]).then(".ravel()"))
+	} else if holds.Op == ir.IsFinite {
 		return call("_finite", m.array(holds.Args[0]))
 	}
-	if holds.Op == ir.LessEqual && holds.Args[0].Op == ir.Call && len(holds.Args[0].Func.Results) == 1 {
-		if limit, splat := holds.Args[1].Splat(); splat && len(holds.Shape) == 1 {
-			return binary(operators[ir.LessEqual], m.components(holds.Args[0]).then("[0]"), primary(literal(ir.Float32, limit)))
-		} else if splat {
-			return primary(fmt.Sprintf("all(row[0] <= %s for row in %s)", literal(ir.Float32, limit), m.components(holds.Args[0]).text))
+	// A comparison of one helper's number is made in plain Python.
+	spelt := map[*ir.Node]expr{}
+	var source *ir.Node
+	var spell func(n *ir.Node) bool
+	spell = func(n *ir.Node) bool {
+		if _, splat := n.Splat(); n.Op == ir.Call && len(n.Func.Results) == 1 && source == nil {
+			source, spelt[n] = n, primary("row[0]")
+			return true
+		} else if !splat && !slices.Contains([]ir.Op{ir.Abs, ir.Sub, ir.LessEqual}, n.Op) || slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return !spell(arg) }) {
+			return false
 		}
+		spelt[n] = m.scalarOperation(n, spelt)
+		return true
+	}
+	if spell(holds) && source != nil && len(source.Shape) == 1 {
+		return expr{strings.Replace(spelt[holds].text, "row", m.components(source).at(atom), 1), comparison}
+	} else if spelt[holds].text != "" && source != nil {
+		return primary(fmt.Sprintf("all(%s for row in %s)", spelt[holds].text, m.components(source).text))
 	}
 	return m.array(holds).then(".all()")
 }

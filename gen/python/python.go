@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/trace"
@@ -26,27 +27,23 @@ func Generate(contract *pb.Contract, name string) ([]gen.File, error) {
 	if !packageName.MatchString(name) || slices.Contains(keywords, name) || name == "numpy" || name == "onnx" {
 		return nil, fmt.Errorf("%q cannot name a Python package: choose another with --package", name)
 	}
-	var classes []*class
-	for _, library := range []*library{numpy, torch} {
-		request, err := gen.NewRequest(contract, name, library.style)
-		if err != nil {
-			return nil, err
-		}
-		classes = append(classes, newClass(request, library))
+	request, err := gen.NewRequest(contract, name, lower.ForTensors)
+	if err != nil {
+		return nil, err
 	}
-	request := classes[0].Request
+	single, batched := newClass(request, numpy), newClass(request, torch)
 	sections := map[string]map[string]string{
 		"__init__.py":         {"Doc": docstring(packageDoc(request)), "Imports": strings.Join(exports(request), ",\n"+indent), "All": allNames(request)},
 		"constants.py":        {"Constants": constants(request)},
 		"binding.py":          {"Needed": tuple(gen.Each(request.Needed, truth))},
 		"model.py":            {"Expected": expectation(request)},
 		"recorder.py":         recorderSections(request),
-		"numpy_controller.py": classes[0].numpySections(),
-		"torch_controller.py": classes[1].torchSections(),
+		"numpy_controller.py": single.numpySections(),
+		"torch_controller.py": batched.torchSections(),
 		"py.typed":            nil,
 	}
-	if classes[0].unsupported != nil {
-		return nil, classes[0].unsupported
+	if single.unsupported != nil {
+		return nil, single.unsupported
 	}
 	var files []gen.File
 	for _, file := range slices.Sorted(maps.Keys(sections)) {

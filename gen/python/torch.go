@@ -14,14 +14,13 @@ func (c *class) torchSections() map[string]string {
 	sections := map[string]string{
 		"Helpers": c.section(0, c.helpers),
 		"Command": c.section(1, func() { c.commandFields("Tensor") }),
-		"Bind":    c.section(2, c.bind),
 		"Memory": c.section(1, func() {
 			for _, slot := range c.remembered() {
 				c.text.Line("%s: Tensor", c.slots[slot])
 			}
 		}),
 		"Blank": c.section(2, func() {
-			c.text.Line("memory = %s", c.memory("self._zeros((), torch.int32)", func(slot *ir.Slot) string {
+			c.text.Line("memory = %s", c.memory("self._zeros((), torch.int64)", func(slot *ir.Slot) string {
 				return fmt.Sprintf("self._zeros(%s, %s)", tuple(integers(slot.Shape)), c.dtype(slot.DType))
 			}))
 		}),
@@ -39,6 +38,7 @@ func (c *class) torchSections() map[string]string {
 			}
 		}),
 	}
+	sections["Bind"] = c.section(2, c.bind)
 	sections["Tables"] = c.section(2, func() { c.text.Line("%s", strings.Join(c.tableLines, "\n")) })
 	sections["Faults"] = tuple(gen.Each(append([]string{""}, c.faults...), quote))
 	return sections
@@ -91,12 +91,11 @@ func (m *method) torchBody(checks []string) {
 	for _, line := range checks {
 		m.text.Line("%s", line)
 	}
-	faults := m.variable("faults", primary("memory.faults")).text
-	for _, check := range m.stage.Checks {
-		if !slices.Contains(m.faults, check.Message()) {
-			m.faults = append(m.faults, check.Message())
-		}
-		m.text.Line("%s = _mark(%[1]s, %s, %d)", faults, m.torchHolds(check.Holds).text, slices.Index(m.faults, check.Message())+1)
+	faults := "memory.faults"
+	if checks := m.stage.Checks; checks != nil {
+		holds := tuple(gen.Each(checks, func(check ir.Check) string { return m.torchHolds(check.Holds).text }))
+		faults = m.variable("faults", primary(fmt.Sprintf("_mark(%s, %d, %s)", faults, len(m.faults)+1, holds))).text
+		m.faults = append(m.faults, gen.Each(checks, ir.Check.Message)...)
 	}
 	next := map[*ir.Slot]string{}
 	for _, write := range m.stage.Writes {
@@ -116,7 +115,7 @@ func (m *method) torchBody(checks []string) {
 // torchHolds spells, for each environment, whether a check holds.
 func (m *method) torchHolds(holds *ir.Node) expr {
 	if !m.varies[holds] {
-		return m.array(holds).then(".all()")
+		return m.array(holds).then(".all().expand(batch, 1)[:, 0]")
 	}
 	if holds.Op == ir.IsFinite {
 		return call("_finite", m.array(holds.Args[0]))
@@ -132,9 +131,9 @@ func (m *method) torchOutput(at int, shape []int64, faults string) expr {
 	case !m.varies[n]:
 		e = e.then(".to(self._dtype).expand(" + strings.Join(m.shapeOf(n.Shape, true), ", ") + ")")
 	case m.isPrivate(at):
-		e = e.then(".masked_fill_(" + faults + "[:, None] != 0, 0.0).to(self._dtype)")
+		e = call("self._blank", e.then(".nan_to_num_(0.0, 0.0, 0.0)"), primary(faults))
 	default:
-		e = e.then(".masked_fill(" + faults + "[:, None] != 0, 0.0).to(self._dtype)")
+		e = call("self._blank", e.then(".nan_to_num(0.0, 0.0, 0.0)"), primary(faults))
 	}
 	if len(shape) > 1 && shape[0] == 1 {
 		shape = shape[1:]

@@ -42,7 +42,7 @@ func WithoutNetwork(c *pb.Contract, caller lower.Caller, opset int64) ([]byte, e
 }
 
 func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller) ([]byte, error) {
-	request, err := gen.NewRequest(c, c.Name, onnx.Style)
+	request, err := gen.NewRequest(c, c.Name, lower.ForTensors)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"go/token"
 	"math/big"
 	"strconv"
@@ -81,16 +82,21 @@ func Literal(value *big.Rat) *Expr {
 
 // Substitute returns a copy with each name replaced by what replace gives, unless that is nil.
 func (e *Expr) Substitute(replace func(name string) *Expr) *Expr {
-	if e.Kind == Name {
-		if replacement := replace(e.Text); replacement != nil {
-			return replacement
+	return e.Rewrite(func(part *Expr) *Expr {
+		if part.Kind != Name {
+			return nil
 		}
-	}
+		return replace(part.Text)
+	})
+}
+
+// Rewrite returns a copy with each part, innermost first, replaced by what replace gives, unless that is nil.
+func (e *Expr) Rewrite(replace func(part *Expr) *Expr) *Expr {
 	out := &Expr{Kind: e.Kind, Text: e.Text, Value: e.Value}
 	for _, arg := range e.Args {
-		out.Args = append(out.Args, arg.Substitute(replace))
+		out.Args = append(out.Args, arg.Rewrite(replace))
 	}
-	return out
+	return cmp.Or(replace(out), out)
 }
 
 // Mentions reports whether the formula uses a name.

@@ -54,7 +54,7 @@ func Contract(path, deployment string) (*Loaded, error) {
 func (l *Loaded) compile(c *pb.Contract) error {
 	findings := contract.Validate(c)
 	if findings == nil {
-		l.Controller, findings = lower.Lower(c, lower.Style{})
+		l.Controller, findings = lower.Lower(c, lower.ForLoops)
 	}
 	return findings.Err()
 }

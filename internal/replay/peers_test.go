@@ -18,7 +18,7 @@ func replayText(loaded *load.Loaded, text string, options replay.Options) (*repl
 	if err != nil {
 		return nil, err
 	}
-	return replay.Run(loaded.Controller, ticks, options)
+	return replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
 }
 
 func replayShared(t *testing.T, contract, path, via string, tolerance float64) *replay.Report {

@@ -19,6 +19,8 @@ type Options struct {
 	Via string
 	// InputTolerance and CommandTolerance are absolute.
 	InputTolerance, CommandTolerance float64
+	// FirstOnly ends the replay at the first tick that differs.
+	FirstOnly bool
 }
 
 // Defaults returns the usual options.
@@ -46,12 +48,12 @@ type Gap struct {
 	Ticks int    `json:"ticks_compared"`
 }
 
-// Run replays a whole trace. An error means that it could not be read or run.
-func Run(controller *lower.Controller, ticks *trace.Reader, options Options) (_ *Report, err error) {
+// Run replays the ticks that next gives, until io.EOF. An error means that it could not be read or run.
+func Run(controller *lower.Controller, header trace.Header, next func() (*trace.Tick, error), options Options) (_ *Report, err error) {
 	report := &Report{}
-	source, refusal := newSource(controller, ticks.Header)
+	source, refusal := newSource(controller, header)
 	if refusal != nil {
-		report.Findings = finding.List{refusal.At(ticks.Header.Position)}
+		report.Findings = finding.List{refusal.At(header.Position)}
 		return report, nil
 	}
 	running, err := engine.Start(options.Via, controller, source.binding)
@@ -61,8 +63,8 @@ func Run(controller *lower.Controller, ticks *trace.Reader, options Options) (_ 
 	defer func() { err = errors.Join(err, running.Close()) }()
 	report.OnRobot = source.binding.OnRobot
 	c := newComparison(source, options, report)
-	for {
-		tick, err := ticks.Next()
+	for !options.FirstOnly || c.ordered == nil {
+		tick, err := next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -83,12 +85,12 @@ func Run(controller *lower.Controller, ticks *trace.Reader, options Options) (_ 
 		}
 	}
 	if report.Ticks == 0 {
-		return nil, fmt.Errorf("%s: the trace has a header but no ticks", ticks.Header.Position.File)
+		return nil, fmt.Errorf("%s: the trace has a header but no ticks", header.Position.File)
 	}
 	if report.InputError == nil && report.CommandError == nil {
-		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, ticks.Header.Position.File)
+		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, header.Position.File)
 	}
-	report.Findings, report.Gaps = append(c.findings(), c.pace.findings(ticks.Header)...), c.gaps()
+	report.Findings, report.Gaps = append(c.findings(), c.pace.findings(header)...), c.gaps()
 	return report, nil
 }
 

@@ -127,12 +127,18 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !finite(sum(s.JointVel[:])) && !allFinite(s.JointVel[:]) {
 		return errSignalJointVelNotFinite
 	}
-	var refAnchorQuatExcess [4]float32
+	var refAnchorQuatWxyz [16]float32
 	for i := range 4 {
-		refAnchorQuatExcess[i] = offUnit(&s.RefAnchorQuat[i])
+		for j := range 4 {
+			refAnchorQuatWxyz[4*i+j] = s.RefAnchorQuat[i][c.quaternionPlaces[j]]
+		}
+	}
+	var refAnchorQuatSquares [4]float32
+	for i := range 4 {
+		refAnchorQuatSquares[i] = squaredLength((*[4]float32)(refAnchorQuatWxyz[4*i : 4+4*i]))
 	}
 	for i := range 4 {
-		if !(refAnchorQuatExcess[i] <= 0.02) {
+		if !(abs(refAnchorQuatSquares[i]-1) <= 0.02) {
 			return errSignalRefAnchorQuatNotUnit
 		}
 	}
@@ -149,19 +155,19 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
 		return errSignalRootAngVelNotFinite
 	}
-	rootQuatExcess := offUnit(&s.RootQuat)
-	if !(rootQuatExcess <= 0.02) {
+	var rootQuatWxyz [4]float32
+	for i := range 4 {
+		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
+	}
+	rootQuatSquares := squaredLength(&rootQuatWxyz)
+	if !(abs(rootQuatSquares-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
 
 	// previous_target = previous_action (filtered, age 1, starts as zeros)
 	in.HistoricalPreviousProcessedActions = c.lastFilteredAction
-	var rootQuatWxyz [4]float32
-	for i := range 4 {
-		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
-	}
 	var rootQuat [4]float32
-	normalize(&rootQuat, &rootQuatWxyz)
+	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
 	var waistYawLinkQuat [4]float32
 	turnZ(&waistYawLinkQuat, &rootQuat, waistYawJointPos)
@@ -173,15 +179,9 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
 	var torsoLinkQuatInverse [4]float32
 	conjugate(&torsoLinkQuatInverse, &torsoLinkQuat)
-	var refAnchorQuatWxyz [16]float32
-	for i := range 4 {
-		for j := range 4 {
-			refAnchorQuatWxyz[4*i+j] = s.RefAnchorQuat[i][c.quaternionPlaces[j]]
-		}
-	}
 	var refAnchorQuat [16]float32
 	for i := range 4 {
-		normalize((*[4]float32)(refAnchorQuat[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]))
+		normalize((*[4]float32)(refAnchorQuat[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
 	}
 	var quatMulResult [16]float32
 	for i := range 4 {
@@ -295,17 +295,17 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	c.jointPlaces = jointPlaces
 }
 
-// offUnit gives how far q's squared length is from 1.
-func offUnit(q *[4]float32) (out float32) {
+// squaredLength gives the sum of the squares of q's components.
+func squaredLength(q *[4]float32) (out float32) {
 	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
-	out = abs(float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz) - 1)
+	out = float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz)
 	return out
 }
 
-// normalize scales q to unit length.
-func normalize(out *[4]float32, q *[4]float32) {
+// normalize scales q to unit length, given its squared length.
+func normalize(out *[4]float32, q *[4]float32, squares float32) {
 	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
-	scale := 1 / sqrt(float32(qw*qw)+float32(qx*qx)+float32(qy*qy)+float32(qz*qz))
+	scale := 1 / sqrt(squares)
 	out[0] = float32(qw * scale)
 	out[1] = float32(qx * scale)
 	out[2] = float32(qy * scale)

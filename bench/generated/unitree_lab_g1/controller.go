@@ -118,8 +118,12 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
 		return errSignalRootAngVelNotFinite
 	}
-	rootQuatExcess := offUnit(&s.RootQuat)
-	if !(rootQuatExcess <= 0.02) {
+	var rootQuatWxyz [4]float32
+	for i := range 4 {
+		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
+	}
+	rootQuatSquares := squaredLength(&rootQuatWxyz)
+	if !(abs(rootQuatSquares-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
 	firstTick := c.tick < 1
@@ -128,12 +132,8 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	for i := range 3 {
 		c.baseAngVel[i] = float32(s.RootAngVel[i] * 0.2)
 	}
-	var rootQuatWxyz [4]float32
-	for i := range 4 {
-		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
-	}
 	var rootQuat [4]float32
-	normalize(&rootQuat, &rootQuatWxyz)
+	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
 
 	// projected_gravity = rotate_inverse(root_quat, down)
 	gravity(&c.projectedGravity, &rootQuat)
@@ -301,17 +301,17 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	c.jointPlaces = jointPlaces
 }
 
-// offUnit gives how far q's squared length is from 1.
-func offUnit(q *[4]float32) (out float32) {
+// squaredLength gives the sum of the squares of q's components.
+func squaredLength(q *[4]float32) (out float32) {
 	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
-	out = abs(float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz) - 1)
+	out = float32(qw*qw) + float32(qx*qx) + float32(qy*qy) + float32(qz*qz)
 	return out
 }
 
-// normalize scales q to unit length.
-func normalize(out *[4]float32, q *[4]float32) {
+// normalize scales q to unit length, given its squared length.
+func normalize(out *[4]float32, q *[4]float32, squares float32) {
 	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
-	scale := 1 / sqrt(float32(qw*qw)+float32(qx*qx)+float32(qy*qy)+float32(qz*qz))
+	scale := 1 / sqrt(squares)
 	out[0] = float32(qw * scale)
 	out[1] = float32(qx * scale)
 	out[2] = float32(qy * scale)

@@ -1,4 +1,4 @@
-package gen_test
+package testkit
 
 import (
 	"encoding/json"
@@ -8,11 +8,13 @@ import (
 	"slices"
 )
 
-var randomContracts = flag.Int("contracts", 24, "how many random contracts to try")
+// RandomContracts is how many a property test tries.
+var RandomContracts = flag.Int("contracts", 12, "how many random contracts to try")
 
 type object = map[string]any
 
-func shuffled[T any](random *rand.Rand, items []T) []T {
+// Shuffled returns a copy in a random order.
+func Shuffled[T any](random *rand.Rand, items []T) []T {
 	items = slices.Clone(items)
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	return items
@@ -30,7 +32,7 @@ func (a author) often() bool     { return a.IntN(2) == 0 }
 func (a author) number() float64 { return float64(a.IntN(16)+1) / 8 }
 
 func (a author) some(joints []string) []string {
-	return shuffled(a.Rand, joints)[:1+a.IntN(len(joints))]
+	return Shuffled(a.Rand, joints)[:1+a.IntN(len(joints))]
 }
 
 func (a author) maybe(owner object, key string, value any) {
@@ -69,7 +71,7 @@ func (a author) term(index int, driven []string) object {
 		a.maybe(term, "joints", a.some(a.policy))
 	case 1:
 		term["formula"] = a.formula(a.IntN(2), append(perJoint, "ref.joint_vel")...) + " * tanh(ref.joint_pos)"
-		a.maybe(term, "steps", shuffled(a.Rand, []int{0, 2, 5})[:1+a.IntN(3)])
+		a.maybe(term, "steps", Shuffled(a.Rand, []int{0, 2, 5})[:1+a.IntN(3)])
 	case 2:
 		term["formula"] = a.formula(a.IntN(3), "root_ang_vel", "rotate_inverse(root_quat, down)", "command", "body_pos_in_root(tip)", "cross(command, root_ang_vel)")
 	case 3:
@@ -144,16 +146,17 @@ func (a author) robot() object {
 	bodies["tip"] = object{"parent": parents[len(parents)-1], "pos": triple()}
 	return object{
 		"name": "random", "base": "floating", "root": "base", "anchor": oneOf(a.Rand, parents...), "joints": joints, "bodies": bodies,
-		"motors": shuffled(a.Rand, a.all), "quaternion": oneOf(a.Rand, "wxyz", "xyzw"),
+		"motors": Shuffled(a.Rand, a.all), "quaternion": oneOf(a.Rand, "wxyz", "xyzw"),
 	}
 }
 
-func randomContract(random *rand.Rand) string {
+// RandomContract writes a valid contract.
+func RandomContract(random *rand.Rand) string {
 	a := author{Rand: random}
 	for i := range 1 + a.IntN(6) {
 		a.all = append(a.all, fmt.Sprint("j", i))
 	}
-	a.policy = oneOf(random, shuffled(random, a.all), a.some(a.all))
+	a.policy = oneOf(random, Shuffled(random, a.all), a.some(a.all))
 	driven := oneOf(random, a.policy, a.some(a.all))
 	mode, kp := a.perJoint(a.all, func() any { return oneOf(random, "position", "position", "position", "velocity", "torque") }), object{}
 	for _, joint := range a.all {

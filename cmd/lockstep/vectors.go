@@ -1,0 +1,46 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/vectors"
+)
+
+// faultsPerKind keeps the command quick on a contract with very many terms.
+const faultsPerKind = 24
+
+func (a *app) vectorsCommand() *cobra.Command {
+	var out string
+	var options vectors.Options
+	command := a.contractCommand("vectors CONTRACT -o TRACE", "Write test vectors that expose each kind of fault that applies", 1, func(loaded *load.Loaded, _ []string) error {
+		text, err := vectors.Make(loaded.Controller, options)
+		if err != nil {
+			return err
+		}
+		proof, err := vectors.Prove(loaded.Controller, text, faultsPerKind)
+		if err != nil {
+			return err
+		}
+		if err := writeOutput(out, ".jsonl", text, loaded.Files); err != nil {
+			return err
+		}
+		a.result = struct {
+			Trace string `json:"trace"`
+			*vectors.Proof
+		}{out, proof}
+		exposed := 0
+		for _, count := range proof.Exposed {
+			exposed += count
+		}
+		a.say("wrote %s: %d ticks, which expose %d of %d faults tried, of %d kinds", out, proof.Ticks, exposed, exposed+len(proof.Hidden), len(proof.Exposed))
+		for _, hidden := range proof.Hidden {
+			a.say("  not exposed: %q", hidden)
+		}
+		return nil
+	})
+	outputFlag(command, &out, "the trace's `file`")
+	command.Flags().Uint64Var(&options.Seed, "seed", 0, "the seed of the random values")
+	command.Flags().BoolVar(&options.MotorSpace, "motor-space", false, "use the hardware's own values, with the deployment layer applied")
+	return command
+}

@@ -1,0 +1,153 @@
+// Package vectors makes a short trace on which a port with any known fault departs from its contract.
+package vectors
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/interp"
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Options says which trace to make.
+type Options struct {
+	Seed uint64
+	// MotorSpace makes it of the hardware's own values, with the deployment layer applied.
+	MotorSpace bool
+}
+
+// values holds a tick's signals, or the network's outputs, by name.
+type values map[string][]float64
+
+// moment is all that is given to a controller on one tick.
+type moment struct{ signals, outputs values }
+
+type maker struct {
+	*lower.Controller
+	random  *rand.Rand
+	caller  lower.Caller
+	binding ir.Binding
+	machine *interp.Machine
+	// ports has one for each of the contract's signals, read or not: a faulty port may read it.
+	ports []*ir.Port
+	ticks []trace.Object
+}
+
+// Make returns the trace. The same contract and options always give the same one.
+func Make(controller *lower.Controller, options Options) ([]byte, error) {
+	c := controller.Contract
+	m := &maker{Controller: controller, random: rand.New(rand.NewPCG(options.Seed, 0)), caller: lower.Hardware(c)}
+	if m.caller.OnRobot = options.MotorSpace; m.caller.Joints == nil && options.MotorSpace {
+		return nil, errors.New("the contract does not state the robot's motors: give robot.motors or --deployment")
+	} else if m.caller.Joints == nil {
+		m.caller.Joints = contract.Names(c.Robot.Joints)
+	}
+	var err error
+	if m.binding, err = controller.Bind(m.caller); err != nil {
+		return nil, err
+	}
+	for _, signal := range c.Signals {
+		m.ports = append(m.ports, controller.SignalPort(signal))
+	}
+	m.machine = m.newMachine()
+	for _, episode := range m.episodes() {
+		if err := m.play(episode); err != nil {
+			return nil, err
+		}
+	}
+	return trace.Encode(trace.Header{
+		Dt: contract.Float(contract.Dt(c)), Joints: m.caller.Joints, Quat: map[bool]string{true: "xyzw", false: "wxyz"}[m.caller.ScalarLast],
+		MotorSpace: options.MotorSpace, Source: fmt.Sprintf("lockstep vectors of %s, fingerprint %s, seed %d", c.Name, contract.Fingerprint(c), options.Seed),
+	}, m.ticks)
+}
+
+func (m *maker) newMachine() *interp.Machine {
+	machine := interp.New(m.Program)
+	_ = machine.BindTo(m.binding) // that stage has no checks
+	return machine
+}
+
+// run plays one tick.
+func (m *maker) run(machine *interp.Machine, now moment) error {
+	for i, port := range m.Program.Observe.Inputs {
+		copy(machine.Observe.Inputs[i], now.signals[port.Name])
+	}
+	for i, port := range m.Program.Act.Inputs {
+		copy(machine.Act.Inputs[i], now.outputs[port.Name])
+	}
+	if err := machine.Observe.Run(); err != nil {
+		return err
+	}
+	return machine.Act.Run()
+}
+
+// play records an episode. A formula may be undefined for a tick's values, as 1/x is for a
+// standing robot. That tick gets other values, and is left out if none will do.
+func (m *maker) play(episode []func() moment) error {
+	const attempts = 20
+	m.machine.Reset()
+	reset := true
+	var err error
+	for _, draw := range episode {
+		for range attempts {
+			now := draw()
+			if err = m.run(m.machine, now); err == nil {
+				m.record(now, reset)
+				reset = false
+				break
+			}
+		}
+	}
+	if reset {
+		return fmt.Errorf("the controller refuses every tick that was tried: %w", err)
+	}
+	return nil
+}
+
+func narrow(data []float64) []float32 {
+	return gen.Each(data, func(v float64) float32 { return float32(v) })
+}
+
+func (m *maker) record(now moment, reset bool) {
+	dt := contract.Dt(m.Contract)
+	tick := trace.Object{{Key: "t", Value: float64(int64(len(m.ticks))*dt.Num().Int64()) / float64(dt.Denom().Int64())}, {Key: "reset", Value: reset}}
+	reference := trace.Object{{Key: "steps", Value: m.Steps}}
+	for _, port := range m.ports {
+		var value any = narrow(now.signals[port.Name])
+		if len(port.Shape) > 1 {
+			value = slices.Collect(slices.Chunk(narrow(now.signals[port.Name]), port.Shape[1]))
+		}
+		if key, nested := strings.CutPrefix(port.Name, "ref."); nested {
+			reference = append(reference, trace.Member{Key: key, Value: value})
+		} else {
+			tick = append(tick, trace.Member{Key: key, Value: value})
+		}
+	}
+	if len(m.Steps) > 0 || len(reference) > 1 {
+		tick = append(tick, trace.Member{Key: "ref", Value: reference})
+	}
+	var inputs, outputs trace.Object
+	for i, output := range m.Program.Observe.Outputs {
+		inputs = append(inputs, trace.Member{Key: output.Port.Name, Value: narrow(m.machine.Observe.Outputs[i])})
+	}
+	for _, port := range m.Program.Act.Inputs {
+		outputs = append(outputs, trace.Member{Key: port.Name, Value: narrow(now.outputs[port.Name])})
+	}
+	tick = append(tick, trace.Member{Key: "inputs", Value: inputs}, trace.Member{Key: "outputs", Value: outputs})
+	for i, output := range m.Program.Act.Outputs {
+		tick = append(tick, trace.Member{Key: trace.ChannelKey(output.Port.Name), Value: narrow(m.machine.Act.Outputs[i])})
+	}
+	m.ticks = append(m.ticks, tick)
+}
+
+func (m *maker) signal(port *ir.Port) *pb.Signal {
+	return contract.ByName(m.Contract.Signals)[port.Name]
+}

@@ -1,0 +1,149 @@
+package vectors_test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/faults"
+	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/testkit"
+	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/vectors"
+)
+
+func prove(t *testing.T, controller *lower.Controller, options vectors.Options) ([]byte, *vectors.Proof) {
+	t.Helper()
+	text, err := vectors.Make(controller, options)
+	testkit.Must(t, err)
+	proof, err := vectors.Prove(controller, text, math.MaxInt)
+	testkit.Must(t, err)
+	return text, proof
+}
+
+func replays(t *testing.T, controller *lower.Controller, text []byte, via string) {
+	t.Helper()
+	ticks, err := trace.NewReader(bytes.NewReader(text), "vectors")
+	testkit.Must(t, err)
+	options := replay.Defaults()
+	options.Via = via
+	report, err := replay.Run(controller, ticks.Header, ticks.Next, options)
+	testkit.SkipForWantOfTool(t, err)
+	testkit.Must(t, err)
+	if report.Findings != nil || report.Gaps != nil {
+		t.Errorf("the contract does not replay all of its own vectors: %v %v", report.Findings, report.Gaps)
+	}
+}
+
+func TestVectorsExposeEveryFaultThatApplies(t *testing.T) {
+	exposed := map[string]int{}
+	for _, name := range append([]string{"tracker31", "variants/protomotions_g1_filtered", "variants/protomotions_g1_unified", "../examples/balance/contract"}, testkit.Recorded...) {
+		controller := testkit.Ready(t, name).Controller
+		for seed := range uint64(2) {
+			text, proof := prove(t, controller, vectors.Options{Seed: seed, MotorSpace: seed == 1 && len(controller.Contract.Deployment.Motors) > 0})
+			replays(t, controller, text, "interpreter")
+			if len(proof.Hidden) > 0 || proof.Ticks > 40 {
+				t.Errorf("%s: %d ticks hide %q", name, proof.Ticks, proof.Hidden)
+			}
+			for kind, count := range proof.Exposed {
+				exposed[kind] += count
+			}
+		}
+	}
+	for _, kind := range faults.Kinds {
+		if (exposed[kind.ID] == 0) != (kind.Needs != "") {
+			t.Errorf("%s was exposed %d times, and needs %q", kind.ID, exposed[kind.ID], kind.Needs)
+		}
+	}
+}
+
+func TestAStandingRobotHidesFaults(t *testing.T) {
+	controller := testkit.Ready(t, "unitree_lab_g1").Controller
+	text, _ := prove(t, controller, vectors.Options{})
+	proof, err := vectors.Prove(controller, bytes.Join(bytes.SplitAfterN(text, []byte("\n"), 3)[:2], nil), math.MaxInt)
+	testkit.Must(t, err)
+	for _, kind := range []string{"history-order", "frame", "clip", "stale-reset", "delay", "filter"} {
+		if !slices.ContainsFunc(proof.Hidden, func(fault string) bool { return strings.HasPrefix(fault, kind) }) {
+			t.Errorf("one standing tick should not expose %s", kind)
+		}
+	}
+}
+
+func TestEveryBackEndReplaysTheVectors(t *testing.T) {
+	for _, name := range []string{"holosoma_g1_loco", "variants/protomotions_g1_filtered"} {
+		controller := testkit.Ready(t, name).Controller
+		text, err := vectors.Make(controller, vectors.Options{})
+		testkit.Must(t, err)
+		testkit.EachEngine(t, func(t *testing.T, via string) { replays(t, controller, text, via) })
+	}
+}
+
+func TestVectorsPassEachClip(t *testing.T) {
+	loaded := testkit.LoadText(t, testkit.Starter(t,
+		"inputs: obs: terms", "inputs: obs: clip: 100, inputs: obs: terms", "term.#Command", `{name: "c", formula: "clip(command, -30, 40)"}`,
+		"scale: 0.25}\n", "scale: 0.25, clip: 90, target_clip: right_hip: 20}\n"))
+	if _, proof := prove(t, loaded.Controller, vectors.Options{}); len(proof.Hidden) > 0 || proof.Exposed["clip"] != 5 {
+		t.Errorf("exposed %v, and hid %q", proof.Exposed, proof.Hidden)
+	}
+}
+
+func TestVectorsAreSeeded(t *testing.T) {
+	controller := testkit.Ready(t, "tracker31").Controller
+	texts := make([][]byte, 3)
+	for i := range texts {
+		texts[i], _ = vectors.Make(controller, vectors.Options{Seed: uint64(i / 2)})
+	}
+	if !bytes.Equal(texts[0], texts[1]) || bytes.Equal(texts[0][len(texts[0])/2:], texts[2][len(texts[2])/2:]) {
+		t.Error("the trace must depend on the seed, and on nothing else")
+	}
+}
+
+// In a random contract, some faults change nothing: a clip may be out of reach, or hide a term whole.
+// What the vectors miss must be what many more of them miss too.
+func TestVectorsOfRandomContracts(t *testing.T) {
+	tried, missed := 0, 0
+	for seed := range uint64(*testkit.RandomContracts) {
+		controller := testkit.LoadText(t, testkit.RandomContract(rand.New(rand.NewPCG(seed, 1)))).Controller
+		text, proof := prove(t, controller, vectors.Options{})
+		replays(t, controller, text, "interpreter")
+		for _, count := range proof.Exposed {
+			tried += count
+		}
+		for other := uint64(1); other < 12 && len(proof.Hidden) > 0; other++ {
+			more, _ := vectors.Make(controller, vectors.Options{Seed: other})
+			_, ticks, _ := bytes.Cut(more, []byte("\n"))
+			text = append(text, ticks...)
+		}
+		longer, err := vectors.Prove(controller, text, math.MaxInt)
+		testkit.Must(t, err)
+		if missed += len(proof.Hidden) - len(longer.Hidden); len(proof.Hidden) > len(longer.Hidden) {
+			t.Log(seed, cmp.Diff(longer.Hidden, proof.Hidden))
+		}
+	}
+	if summary := fmt.Sprintf("the vectors missed %d of %d faults that twelve sets of them expose", missed, tried+missed); 100*missed > tried {
+		t.Error(summary)
+	} else {
+		t.Log(summary)
+	}
+}
+
+func TestTheCatalogueHasEveryKind(t *testing.T) {
+	var listed, catalogued []string
+	for _, match := range regexp.MustCompile("(?m)^\\| `([a-z0-9-]+)` ").FindAllStringSubmatch(testkit.ReadFile(t, testkit.Shared(t, "faults.md")), -1) {
+		listed = append(listed, match[1])
+	}
+	for _, kind := range faults.Kinds {
+		catalogued = append(catalogued, kind.ID)
+	}
+	if diff := cmp.Diff(listed, catalogued); diff != "" {
+		t.Error(diff)
+	}
+}
