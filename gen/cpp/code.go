@@ -2,6 +2,7 @@ package cpp
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -154,6 +155,9 @@ func (f *function) stmt(stmt loops.Stmt) {
 	case loops.Clear:
 		f.text.Line("std::fill_n(&%s, %d, %s);", f.element(stmt.To), stmt.Count, literal(stmt.To.Array.DType, 0))
 	case loops.For:
+		if nests := slices.ContainsFunc(stmt.Body, func(inner loops.Stmt) bool { _, loop := inner.(loops.For); return loop }); stmt.Count <= 4 || stmt.Count <= 32 && !nests {
+			f.text.Line("LOCKSTEP_UNROLL")
+		}
 		f.nested(fmt.Sprintf("for (std::size_t %s = 0; %[1]s < %d; ++%[1]s)", stmt.Var, stmt.Count), stmt.Body)
 		f.text.Line("}")
 	case loops.If:

@@ -46,18 +46,24 @@ func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error)
 	})
 }
 
-func startCpp(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+// CppCompiler returns a command that runs the user's compiler, with the flags in CXXFLAGS.
+func CppCompiler(args ...string) (*exec.Cmd, error) {
 	words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CXX")), "c++") + " -std=c++17 " + os.Getenv("CXXFLAGS"))
 	compiler, err := tool(words[0], "a C++17 compiler, such as g++ or clang++, or name yours in CXX")
-	if err != nil {
-		return nil, err
-	}
+	return exec.Command(compiler, append(words[1:], args...)...), err
+}
+
+func startCpp(controller *lower.Controller, binding lower.Caller) (Engine, error) {
 	files, err := withDriver(controller, cpp.Generate, "cpp/driver.cpp.tmpl", "driver.cpp")
 	if err != nil {
 		return nil, err
 	}
 	return startProcess(controller, binding, files, func(dir string) (*exec.Cmd, error) {
 		program := filepath.Join(dir, "driver.exe")
-		return exec.Command(program), build(exec.Command(compiler, append(words[1:], "-o", program, filepath.Join(dir, "driver.cpp"))...))
+		compile, err := CppCompiler("-o", program, filepath.Join(dir, "driver.cpp"))
+		if err != nil {
+			return nil, err
+		}
+		return exec.Command(program), build(compile)
 	})
 }

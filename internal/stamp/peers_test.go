@@ -7,26 +7,23 @@ import (
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
-var realModels = map[string]string{
-	"unitree_lab_g1": "policy.onnx", "unitree_gym_g1": "policy.onnx", "playground_go1": "go1_policy.onnx",
-	"playground_g1": "g1_policy.onnx", "holosoma_g1_loco": "ppo_g1_29dof.onnx", "protomotions_g1": "actor.onnx",
-}
-
 func TestRealModelsFitTheirOwnContractAlone(t *testing.T) {
-	for owner, file := range realModels {
-		data := []byte(testkit.ReadFile(t, testkit.Shared(t, "peers", owner, file)))
-		for name := range realModels {
-			if _, err := apply(testkit.Ready(t, name), data, nil); (err == nil) != (name == owner) {
-				t.Errorf("stamping the model of %s with %s: %v", owner, name, err)
+	for _, name := range testkit.Recorded {
+		var attempts []attempt
+		for _, owner := range testkit.Recorded {
+			attempts = append(attempts, attempt{model: []byte(testkit.ReadFile(t, testkit.RealModel(t, owner)))})
+			if owner != name {
+				attempts[len(attempts)-1].want = "(term-set)"
 			}
 		}
+		try(t, testkit.Ready(t, name), attempts...)
 	}
 }
 
 func TestStampedModelsRunAsBeforeInONNXRuntime(t *testing.T) {
 	args := []string{"testdata/same_outputs.py"}
-	for name, file := range realModels {
-		original := testkit.Shared(t, "peers", name, file)
+	for _, name := range testkit.Recorded {
+		original := testkit.RealModel(t, name)
 		stamped, err := apply(testkit.Ready(t, name), []byte(testkit.ReadFile(t, original)), nil)
 		testkit.Must(t, err)
 		args = append(args, original, testkit.WriteFile(t, "stamped.onnx", string(stamped)))

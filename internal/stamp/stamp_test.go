@@ -48,8 +48,6 @@ func TestAStampKeepsTheFileAndCarriesTheContract(t *testing.T) {
 	if again, err := apply(starter, stamped, nil); err != nil || !bytes.Equal(again, stamped) {
 		t.Errorf("stamping twice changes the file: %v", err)
 	}
-	_, err := apply(testkit.LoadText(t, testkit.Starter(t, "scale: 0.05", "scale: 0.1")), stamped, nil)
-	testkit.WantError(t, err, "stamped with another contract")
 }
 
 func TestPlainKeys(t *testing.T) {
@@ -75,6 +73,7 @@ func TestPlainKeys(t *testing.T) {
 func TestTensorsThatDisagree(t *testing.T) {
 	starter := testkit.LoadText(t, testkit.Starter(t))
 	const float64Type = 11
+	var attempts []attempt
 	for want, change := range map[string]func(*onnxpb.Graph){
 		`has no input "obs"`:                       func(g *onnxpb.Graph) { g.Input[0].Name = new("observation") },
 		`has no output "actions"`:                  func(g *onnxpb.Graph) { g.Output = nil },
@@ -89,16 +88,16 @@ func TestTensorsThatDisagree(t *testing.T) {
 	} {
 		graph := testkit.StarterGraph()
 		change(graph)
-		if _, err := apply(starter, testkit.Model(t, graph, nil), nil); want == "" {
-			testkit.Must(t, err)
-		} else {
-			testkit.WantError(t, err, want)
-		}
+		attempts = append(attempts, attempt{model: testkit.Model(t, graph, nil), want: want})
 	}
+	_, stamped := stampedStarter(t)
+	try(t, starter, append(attempts, attempt{model: stamped}, attempt{model: stamped[:len(stamped)/2], want: "cut short"})...)
 }
 
 func TestTheExportersOwnMetadata(t *testing.T) {
 	starter := testkit.LoadText(t, testkit.Starter(t, "scale: 0.25}\n", "scale: 0.0745}\n"))
+	_, stamped := stampedStarter(t)
+	attempts := []attempt{{model: stamped, want: "stamped with another contract"}}
 	for _, c := range []struct{ key, value, want string }{
 		{"joint_names", "left_hip,right_hip,left_knee,right_knee", ""},
 		{"dof_names", `["left_hip", "right_hip", "tail", "left_knee", "right_knee"]`, ""},
@@ -117,22 +116,17 @@ func TestTheExportersOwnMetadata(t *testing.T) {
 		{"action_scale", "0.0745", ""},
 		{"action_scale", "0.0750", "(action-scale)"},
 	} {
-		if _, err := apply(starter, testkit.Model(t, testkit.StarterGraph(), map[string]string{c.key: c.value}), nil); c.want == "" {
-			testkit.Must(t, err)
-		} else {
-			testkit.WantError(t, err, c.want)
-		}
+		attempts = append(attempts, attempt{model: testkit.Model(t, testkit.StarterGraph(), map[string]string{c.key: c.value}), want: c.want})
 	}
+	try(t, starter, attempts...)
 }
 
 func TestARetimedContractNeedsTheTrainedRate(t *testing.T) {
 	faster, model := testkit.LoadText(t, testkit.Starter(t, "control_hz: 50", "control_hz: 100")), testkit.Model(t, testkit.StarterGraph(), nil)
-	_, err := apply(faster, model, nil)
-	testkit.WantError(t, err, "--trained-hz 100")
-	_, err = apply(faster, model, big.NewRat(50, 1))
-	testkit.WantError(t, err, "trained at 50 Hz, but the contract runs them at 100 Hz")
-	_, err = apply(faster, model, big.NewRat(100, 1))
-	testkit.Must(t, err)
+	try(t, faster,
+		attempt{model, nil, "--trained-hz 100"},
+		attempt{model, big.NewRat(50, 1), "trained at 50 Hz, but the contract runs them at 100 Hz"},
+		attempt{model, big.NewRat(100, 1), ""})
 }
 
 func TestStampsThatCannotBeTrusted(t *testing.T) {
@@ -215,7 +209,7 @@ func FuzzStampedContract(f *testing.F) {
 		if err != nil || contract.Validate(c) != nil {
 			return
 		}
-		if controller, findings := lower.Lower(c, lower.Style{}); (controller == nil) == (findings == nil) {
+		if controller, findings := lower.Lower(c, lower.ForLoops); (controller == nil) == (findings == nil) {
 			t.Errorf("got %v and %v", controller, findings)
 		}
 	})

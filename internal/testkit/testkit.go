@@ -47,7 +47,7 @@ func Python(t testing.TB) string {
 	t.Helper()
 	python := os.Getenv("LOCKSTEP_PYTHON")
 	if python == "" {
-		Missing(t, "needs Python with ONNX Runtime and MuJoCo: run tools/test-all")
+		Missing(t, "needs Python with PyTorch, ONNX Runtime and MuJoCo: run tools/test-all")
 	}
 	return python
 }
@@ -143,3 +143,13 @@ func WantError(t testing.TB, err error, want string) {
 
 // Recorded lists the ready contracts that have a trace of the project's own controller in ../shared/peers.
 var Recorded = []string{"unitree_lab_g1", "unitree_gym_g1", "playground_go1", "playground_g1", "holosoma_g1_loco", "protomotions_g1"}
+
+// RealModel returns the path of the network that a recorded project published.
+func RealModel(t testing.TB, name string) string {
+	t.Helper()
+	paths, _ := filepath.Glob(Shared(t, "peers", name, "*.onnx"))
+	if len(paths) != 1 {
+		t.Fatalf("%s has the models %q", name, paths)
+	}
+	return paths[0]
+}

@@ -1,0 +1,2 @@
+// Package examples holds the tests of the examples that are not in Go.
+package examples

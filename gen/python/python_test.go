@@ -1,0 +1,46 @@
+package python_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/testkit"
+)
+
+// packages generates every ready contract, and some random ones.
+func packages(t *testing.T) string {
+	dir := t.TempDir()
+	for name, loaded := range testkit.Assorted(t) {
+		testkit.Generate(t, dir, loaded, name, "python")
+	}
+	return dir
+}
+
+func TestGeneratedCodePassesTheLinterAndTheTypeChecker(t *testing.T) {
+	t.Parallel()
+	dir := packages(t)
+	testkit.Output(t, testkit.PythonCommand(t, dir, "-m", "ruff", "check", "--isolated", "--no-cache", "--target-version=py39", dir))
+	// The repository's own programs that import a generated package are checked here too.
+	testkit.Generate(t, dir, testkit.Ready(t, "unitree_lab_g1"), "policy", "python")
+	mypy := testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", dir, "examples/sim2sim", "bench/python", "tools")
+	mypy.Dir = testkit.Path()
+	testkit.Output(t, mypy)
+}
+
+func TestControllers(t *testing.T) {
+	t.Parallel()
+	dir, traces := packages(t), t.TempDir()
+	suite := testkit.PythonCommand(t, dir, "testdata/controllers.py")
+	suite.Env = append(suite.Env, "TRACES="+traces)
+	testkit.Output(t, suite)
+	for _, name := range []string{"unitree_gym_g1", "protomotions_g1"} {
+		for _, library := range []string{"numpy", "torch"} {
+			replay := exec.Command("go", "run", testkit.Path("cmd", "lockstep"), "replay", testkit.Path("contracts", name+".cue"), filepath.Join(traces, name+"."+library+".jsonl"))
+			if output := testkit.Output(t, replay); !strings.Contains(output, "6 ticks in 2 episodes agree") {
+				t.Error(output)
+			}
+		}
+	}
+}

@@ -1,0 +1,178 @@
+"""What the controllers promise beyond their numbers, which the agreement tests cover."""
+
+import importlib
+import os
+import unittest
+
+import numpy as np
+import onnxruntime
+import torch
+
+ENVS = 5
+COMMON = {"joint_pos": (29,), "joint_vel": (29,), "root_ang_vel": (3,), "root_quat": (4,)}
+TRACKING = {**COMMON, "ref_anchor_quat": (4, 4), "ref_joint_pos": (4, 29), "ref_joint_vel": (4, 29)}
+# Between them: history, a clock, recurrent state, kinematics, reference steps and filters.
+SIGNALS = {
+    "unitree_lab_g1": {**COMMON, "command": (3,)},
+    "unitree_gym_g1": {**COMMON, "command": (3,), "joint_pos": (12,), "joint_vel": (12,)},
+    "protomotions_g1": TRACKING,
+    "protomotions_g1_filtered": TRACKING,
+}
+
+
+def build(name, envs=ENVS, **options):
+    package = importlib.import_module(name)
+    module = importlib.import_module(name + ".torch_controller")
+    return module.Controller.for_simulator(package.JOINTS[::-1], "xyzw", envs, **options)
+
+
+def single(name):
+    module = importlib.import_module(name + ".numpy_controller")
+    return module.Controller.for_simulator(importlib.import_module(name).JOINTS[::-1], "xyzw")
+
+
+def ticks(name, count=6):
+    """Yields a mask, signals and the network's outputs. Environment 1 is reset on the fourth tick."""
+    torch.manual_seed(0)
+    for tick in range(count):
+        signals = {key: torch.randn(ENVS, *shape) / 2 for key, shape in SIGNALS[name].items()}
+        for key in signals:
+            if key.endswith("quat"):
+                signals[key] /= signals[key].norm(dim=-1, keepdim=True)
+        shapes = importlib.import_module(name).OUTPUT_SHAPES
+        outputs = {key: torch.randn(ENVS, *shape[1:]) for key, shape in shapes.items()}
+        yield torch.arange(ENVS) == (1 if tick == 3 else -1), signals, outputs
+
+
+def step(controller, mask, signals, outputs):
+    controller.reset(mask)
+    return [*controller.observe(**signals).values(), *controller.act(outputs)]
+
+
+def each(values, change):
+    return {key: change(value) for key, value in values.items()}
+
+
+class Batched(unittest.TestCase):
+    def test_each_environment_is_a_robot_of_its_own(self):
+        for name in SIGNALS:
+            batch, robots = build(name), [single(name) for _ in range(ENVS)]
+            for mask, signals, outputs in ticks(name):
+                got = step(batch, mask, signals, outputs)
+                for env, robot in enumerate(robots):
+                    if mask[env]:
+                        robot.reset()
+                    inputs = robot.observe(**{key: value[env].numpy() for key, value in signals.items()})
+                    command = robot.act({key: value[env].numpy() for key, value in outputs.items()})
+                    for ours, theirs in zip(got, [*inputs.values(), *command], strict=True):
+                        np.testing.assert_allclose(ours[env].flatten(), theirs.flatten(), atol=1e-5)
+
+    def test_a_bad_value_marks_its_environment_and_spoils_no_other(self):
+        for name in SIGNALS:
+            for key in [*SIGNALS[name], *importlib.import_module(name).OUTPUT_SHAPES]:
+                clean, spoilt = build(name), build(name)
+                for tick, (mask, signals, outputs) in enumerate(ticks(name)):
+                    want = step(clean, mask, signals, outputs)
+                    if tick == 1:
+                        {**signals, **outputs}[key][1].view(-1)[-1] = float("nan")
+                    got, marked = step(spoilt, mask, signals, outputs), tick in (1, 2)
+                    self.assertEqual((spoilt.faults != 0).tolist(), [False, marked, False, False, False], key)
+                    rows = [0, 2, 3, 4] if marked else slice(None)
+                    self.assertTrue(all(torch.equal(a[rows], b[rows]) for a, b in zip(got, want, strict=True)), key)
+                    self.assertTrue(all(tensor.isfinite().all() for tensor in got))
+                    if marked:
+                        reason = importlib.import_module(name + ".torch_controller").FAULTS[spoilt.faults[1]]
+                        self.assertIn(key, reason.replace(".", "_"))
+
+    def test_the_caller_may_reuse_its_tensors(self):
+        for name in SIGNALS:
+            careful, careless = build(name), build(name)
+            for mask, signals, outputs in ticks(name):
+                want = step(careful, mask, each(signals, torch.clone), each(outputs, torch.clone))
+                got = step(careless, mask, signals, outputs)
+                torch.testing.assert_close(got, want)
+                for tensor in [*signals.values(), *outputs.values(), *got[:-4]]:
+                    tensor.fill_(7)
+
+    def test_any_dtype(self):
+        for name in SIGNALS:
+            for dtype, tolerance in ((torch.float64, 1e-5), (torch.float16, 2e-2), (torch.bfloat16, 1e-1)):
+                usual, other = build(name), build(name, dtype=dtype)
+                for mask, signals, outputs in ticks(name):
+                    got = step(other, mask, *(each(v, lambda x, d=dtype: x.to(d)) for v in (signals, outputs)))
+                    want = [tensor.to(dtype) for tensor in step(usual, mask, signals, outputs)]
+                    torch.testing.assert_close(got, want, atol=tolerance, rtol=tolerance)
+
+    def test_no_step_reads_a_value_on_the_host(self):
+        # A tensor on the meta device has no values, and cannot be mixed with one of another device.
+        for name in SIGNALS:
+            controller = build(name).to("meta")
+            for mask, signals, outputs in ticks(name, 2):
+                got = step(controller, mask.to("meta"), *(each(v, lambda x: x.to("meta")) for v in (signals, outputs)))
+                self.assertTrue(all(tensor.is_meta for tensor in got))
+
+    def test_compiles_as_one_graph(self):
+        for name in SIGNALS:
+            torch.compiler.reset()
+            eager, compiled = build(name), build(name)
+            backend = "inductor" if name == "unitree_gym_g1" else "aot_eager"
+            quick = torch.compile(step, fullgraph=True, backend=backend)
+            for tick, arguments in enumerate(ticks(name)):
+                arguments[1]["joint_vel"][4] /= tick != 4
+                with torch.compiler.set_stance("fail_on_recompile" if tick > 2 else "default"):
+                    torch.testing.assert_close(quick(compiled, *arguments), step(eager, *arguments))
+                self.assertTrue(torch.equal(compiled.faults, eager.faults))
+
+    def test_exports_to_onnx(self):
+        class Tick(torch.nn.Module):
+            def __init__(self, controller):
+                super().__init__()
+                self.controller = controller
+
+            def forward(self, memory, mask, signals, outputs):
+                memory = self.controller.pure_reset(self.controller.memory._make(memory), mask)
+                inputs, memory = self.controller.pure_observe(memory, **signals)
+                command, memory = self.controller.pure_act(memory, outputs)
+                return *inputs.values(), *command, *memory
+
+        for name in ("unitree_lab_g1", "unitree_gym_g1", "protomotions_g1_filtered"):
+            controller = build(name)
+            memory = [tensor.clone() for tensor in controller.memory]
+            program = torch.onnx.export(Tick(controller).eval(), (memory, *next(ticks(name)), {}), verbose=False)
+            session = onnxruntime.InferenceSession(program.model_proto.SerializeToString())
+            memory = [tensor.numpy() for tensor in memory]
+            for mask, signals, outputs in ticks(name):
+                values = [*memory, *(tensor.numpy() for tensor in (mask, *signals.values(), *outputs.values()))]
+                got = session.run(None, {i.name: v for i, v in zip(session.get_inputs(), values, strict=True)})
+                want = step(controller, mask, signals, outputs)
+                torch.testing.assert_close(got[: len(want)], [tensor.numpy() for tensor in want])
+                memory = got[len(want) :]
+
+    def test_slips_are_refused(self):
+        controller, (_, signals, outputs) = build("unitree_lab_g1"), next(ticks("unitree_lab_g1"))
+        self.assertRaisesRegex(RuntimeError, "out of turn", controller.act, outputs)
+        self.assertRaisesRegex(ValueError, "not their indices", controller.reset, torch.arange(ENVS))
+        with self.assertRaisesRegex(ValueError, r"command has the shape \(3,\)"):
+            controller.observe(**{**signals, "command": torch.zeros(3)})
+        controller.observe(**signals)
+        self.assertRaisesRegex(ValueError, "pass a dict", controller.act, outputs["actions"])
+
+
+class Recording(unittest.TestCase):
+    def test_writes_the_traces_that_the_go_test_replays(self):
+        for name in ("unitree_gym_g1", "protomotions_g1"):
+            package, batch, robot = importlib.import_module(name), build(name), single(name)
+            path, joints = os.path.join(os.environ["TRACES"], name), package.JOINTS[::-1]
+            of_batch = package.Recorder(path + ".torch.jsonl", joints, "xyzw", env=1)
+            of_robot = package.Recorder(path + ".numpy.jsonl", joints, "xyzw")
+            for mask, signals, outputs in ticks(name):
+                batch.reset(mask)
+                of_batch.record(signals, batch.observe(**signals), outputs, batch.act(outputs), reset=mask)
+                signals, outputs = (each(values, lambda x: x[1].numpy()) for values in (signals, outputs))
+                if reset := bool(mask[1]):
+                    robot.reset()
+                of_robot.record(signals, robot.observe(**signals), outputs, robot.act(outputs).position, reset=reset)
+            self.assertRaisesRegex(ValueError, "lack", of_robot.record, {}, {}, {}, [], reset=False)
+
+
+unittest.main()

@@ -1,0 +1,47 @@
+package bake_test
+
+import (
+	"strings"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/bake"
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/testkit"
+)
+
+// runsLikeItsParts bakes each network for the robot, and compares it with the network between NumPy's steps.
+func runsLikeItsParts(t *testing.T, loaded *load.Loaded, networks ...string) {
+	t.Helper()
+	args := []string{"testdata/same_commands.py"}
+	for _, path := range networks {
+		network, err := onnxfile.Read(path)
+		testkit.Must(t, err)
+		data, err := bake.Model(loaded.Controller, network, lower.Hardware(loaded.Contract), nil)
+		testkit.Must(t, err)
+		baked := testkit.WriteFile(t, "baked.onnx", string(data))
+		if !proto.Equal(testkit.Load(t, baked).Contract, loaded.Contract) {
+			t.Error("the baked model does not carry its contract")
+		}
+		args = append(args, path, baked)
+	}
+	packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python")
+	if output := testkit.Output(t, testkit.PythonCommand(t, packages, args...)); output != "agree\n" {
+		t.Error(output)
+	}
+}
+
+func TestRealNetworks(t *testing.T) {
+	for _, name := range testkit.Recorded {
+		t.Run(name, func(t *testing.T) { runsLikeItsParts(t, testkit.Ready(t, name), testkit.RealModel(t, name)) })
+	}
+}
+
+func TestNetworksOfEveryOpsetWithClashingNames(t *testing.T) {
+	dir := t.TempDir()
+	paths := strings.Fields(testkit.Output(t, testkit.PythonCommand(t, "", "testdata/awkward_networks.py", dir)))
+	runsLikeItsParts(t, testkit.LoadText(t, testkit.Starter(t)), paths...)
+}

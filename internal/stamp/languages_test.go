@@ -1,0 +1,96 @@
+package stamp_test
+
+import (
+	"bytes"
+	"errors"
+	"math/big"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	lab "github.com/lockstep/lockstep/bench/generated/unitree_lab_g1"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/testkit"
+)
+
+// attempt is a model to stamp, and a part of the refusal, if one is due.
+type attempt struct {
+	model     []byte
+	trainedHz *big.Rat
+	want      string
+}
+
+// try stamps each model with the command's code, and then wants the same bytes, or the same kinds of refusal, from Python.
+func try(t *testing.T, loaded *load.Loaded, attempts ...attempt) {
+	t.Helper()
+	args, results, refusals := []string{"testdata/stamp_each.py"}, make([][]byte, len(attempts)), make([]error, len(attempts))
+	for i, a := range attempts {
+		if results[i], refusals[i] = apply(loaded, a.model, a.trainedHz); a.want == "" {
+			testkit.Must(t, refusals[i])
+		} else {
+			testkit.WantError(t, refusals[i], a.want)
+		}
+		args = append(args, testkit.WriteFile(t, "model.onnx", string(a.model)), "")
+		if a.trainedHz != nil {
+			args[len(args)-1] = a.trainedHz.RatString()
+		}
+	}
+	t.Run("python", func(t *testing.T) {
+		packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python")
+		lines := strings.Split(testkit.Output(t, testkit.PythonCommand(t, packages, args...)), "\n")
+		for i, refusal := range refusals {
+			if refusal == nil && (lines[i] != "" || testkit.ReadFile(t, args[1+2*i]+".stamped") != string(results[i])) {
+				t.Errorf("model %d is not stamped as the command stamps it: %s", i, lines[i])
+			}
+			if refusal != nil && (lines[i] == "" || !slices.Equal(kindsIn(lines[i]), kindsOf(refusal))) {
+				t.Errorf("Python says %q, and the command: %v", lines[i], refusal)
+			}
+		}
+	})
+}
+
+func kindsIn(text string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`\([a-z-]+\);`).FindAllString(text, -1))))
+}
+
+func kindsOf(refusal error) []string {
+	findings, _ := errors.AsType[finding.List](refusal)
+	text := ""
+	for _, f := range findings {
+		text += "(" + f.Kind + ");"
+	}
+	return kindsIn(text)
+}
+
+func TestAModelStampedInPythonIsCheckedAlikeInEachLanguage(t *testing.T) {
+	plain := testkit.WriteFile(t, "plain.onnx", testkit.ReadFile(t, testkit.RealModel(t, "unitree_lab_g1")))
+	packages := testkit.Generate(t, t.TempDir(), testkit.Ready(t, "unitree_lab_g1"), "policy", "python", "cpp")
+	testkit.Output(t, testkit.PythonCommand(t, packages, "testdata/stamp_each.py", plain, ""))
+	stamped := []byte(testkit.ReadFile(t, plain+".stamped"))
+	changed := bytes.Clone(stamped)
+	changed[len(changed)/2]++
+	checker := testkit.Compile(t, packages, filepath.Join("testdata", "check.cpp"))
+	for want, model := range map[string][]byte{
+		lab.Fingerprint:        stamped,
+		"not stamped":          []byte(testkit.ReadFile(t, plain)),
+		"another contract":     []byte(testkit.ReadFile(t, testkit.StampedRealModel(t, "playground_g1"))),
+		"cut short":            stamped[:len(stamped)/2],
+		"weights have changed": changed,
+	} {
+		path, inGo := testkit.WriteFile(t, "model.onnx", string(model)), "accepted "+lab.Fingerprint
+		if err := lab.CheckModel(model); err != nil {
+			inGo = err.Error()
+		}
+		for language, said := range map[string]string{
+			"Go": inGo, "C++": testkit.Output(t, exec.Command(checker, path)), "Python": testkit.Output(t, testkit.PythonCommand(t, packages, "testdata/check.py", path)),
+		} {
+			if !strings.Contains(said, want) || strings.HasPrefix(said, "accepted") != (want == lab.Fingerprint) {
+				t.Errorf("want %q, but %s says: %s", want, language, said)
+			}
+		}
+	}
+}
