@@ -57,11 +57,12 @@ func TestTheWalkRefusesAnotherContractsModel(t *testing.T) {
 
 func TestONNXRuntimeInCpp(t *testing.T) {
 	const name = "unitree_gym_g1"
+	t.Setenv("ASAN_OPTIONS", "detect_leaks=0") // ONNX Runtime never frees its description of the processor.
 	model, environment, build := testkit.StampedRealModel(t, name), filepath.Dir(filepath.Dir(testkit.Python(t))), t.TempDir()
-	packages := testkit.Generate(t, t.TempDir(), testkit.Ready(t, name), "policy", "cpp", "python")
+	libraries, packages := filepath.Join(environment, "lib"), testkit.Generate(t, t.TempDir(), testkit.Ready(t, name), "policy", "cpp", "python")
 	testkit.Output(t, exec.Command("cmake", "-S", "onnxruntime", "-B", build, "-DPOLICY_DIR="+packages, "-DCMAKE_PREFIX_PATH="+environment,
 		// This build of ONNX Runtime needs the C++ library that came with it.
-		"-DCMAKE_EXE_LINKER_FLAGS=-L"+filepath.Join(environment, "lib")))
+		"-DCMAKE_EXE_LINKER_FLAGS=-L"+libraries+" -Wl,-rpath,"+libraries))
 	testkit.Output(t, exec.Command("cmake", "--build", build))
 	program := filepath.Join(build, "run_policy")
 	targets := testkit.Output(t, exec.Command(program, model))

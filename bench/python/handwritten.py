@@ -1,7 +1,7 @@
 """The baselines: each controller written for one robot and for speed, with its orders fixed in the source.
 
 They make the same promises as generated code. In NumPy, bad input is refused before anything changes. In PyTorch,
-it marks its environment, whose results are then zero. Quaternions are normalised, and no result shares memory with state.
+it marks its environment, whose results are then zero. Quaternions are normalised, and no result is a view of state.
 """
 
 from __future__ import annotations

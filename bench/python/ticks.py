@@ -22,13 +22,13 @@ PROTO_SIGNALS = {**COMMON, "ref_anchor_quat": (4, 4), "ref_joint_pos": (4, 29), 
 
 
 def ticker(controller: Any, shapes: dict[str, tuple[int, ...]], batched: bool) -> Callable[[], list[Any]]:
-    """Returns a function that runs one tick on the next of some random samples, and gives the inputs and the targets."""
+    """Returns a function that runs one tick on the next random sample, and gives the inputs and the targets."""
     random, samples = np.random.default_rng(0), []
     for _ in range(4):
         arrays = {name: random.normal(size=(ENVS, *shape)).astype(np.float32) / 2 for name, shape in shapes.items()}
-        for name in arrays:
+        for name, array in arrays.items():
             if name.endswith("quat"):
-                arrays[name] /= np.linalg.norm(arrays[name], axis=-1, keepdims=True)
+                array /= np.linalg.norm(array, axis=-1, keepdims=True)
         actions, mask = random.normal(size=(ENVS, 29)).astype(np.float32), torch.from_numpy(random.random(ENVS) < 0.01)
         signals = {name: torch.from_numpy(array) if batched else array[0] for name, array in arrays.items()}
         samples.append((signals, {"actions": torch.from_numpy(actions) if batched else actions[:1]}, mask))

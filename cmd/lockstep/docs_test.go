@@ -36,3 +36,32 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 		t.Errorf("only %d steps were found", steps)
 	}
 }
+
+// blocks joins the code of a page that is marked as a language.
+func blocks(t *testing.T, page, language string) (code string) {
+	for _, match := range step.FindAllStringSubmatch(testkit.ReadFile(t, testkit.Path("docs", page)), -1) {
+		if match[1] == language {
+			code += match[2]
+		}
+	}
+	return code
+}
+
+func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {
+	python, dir := testkit.Python(t), filepath.Dir(testkit.WriteFile(t, "walk.cue", testkit.Starter(t)))
+	in := func(program string, args ...string) string {
+		command := exec.Command(program, args...)
+		command.Dir = dir
+		return testkit.Output(t, command)
+	}
+	in("lockstep", "gen", "walk.cue", "--lang", "python,cpp", "-o", ".")
+	in(python, "-c", blocks(t, "python.md", "python"))
+	in("lockstep", "replay", "walk.onnx", "run.jsonl")
+	in("lockstep", "bake", "walk.cue", "policy.onnx", "-o", "baked.onnx")
+	if targets := in(python, "-c", blocks(t, "baking.md", "python")); strings.Count(targets, "\n") != 3 {
+		t.Error(targets)
+	}
+	if target := in(testkit.Compile(t, dir, testkit.WriteFile(t, "main.cpp", blocks(t, "cpp.md", "cpp")))); target != "-0.15\n" {
+		t.Error(target)
+	}
+}

@@ -12,8 +12,12 @@ import (
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
 )
 
-// OldestOpset is also the oldest that ONNX Runtime runs. UsualOpset serves where no network has chosen one.
-const OldestOpset, UsualOpset = 7, 17
+const (
+	// OldestOpset is also the oldest that ONNX Runtime runs.
+	OldestOpset = 7
+	// UsualOpset serves where no network has chosen one.
+	UsualOpset = 17
+)
 
 // Wrap turns a model into one from signals to commands, and returns what each value of its output
 // "fault" means. If the model has no graph, the network's outputs become inputs.

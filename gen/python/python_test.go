@@ -21,7 +21,7 @@ func packages(t *testing.T) string {
 func TestGeneratedCodePassesTheLinterAndTheTypeChecker(t *testing.T) {
 	t.Parallel()
 	dir := packages(t)
-	testkit.Output(t, testkit.PythonCommand(t, dir, "-m", "ruff", "check", "--isolated", "--no-cache", "--target-version=py39", dir))
+	testkit.Output(t, testkit.PythonCommand(t, dir, "-m", "ruff", "check", "--isolated", "--no-cache", "--target-version=py38", dir))
 	// The repository's own programs that import a generated package are checked here too.
 	testkit.Generate(t, dir, testkit.Ready(t, "unitree_lab_g1"), "policy", "python")
 	mypy := testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", dir, "examples/sim2sim", "bench/python", "tools")

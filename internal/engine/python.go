@@ -27,7 +27,7 @@ func findPython(packages ...string) (string, error) {
 	if self, err := os.Executable(); err == nil {
 		beside, _ = exec.LookPath(filepath.Join(filepath.Dir(self), "python"))
 	}
-	interpreter, err := tool(cmp.Or(os.Getenv(PythonVariable), beside, "python3"), "Python 3.9 or later, or name yours in "+PythonVariable)
+	interpreter, err := tool(cmp.Or(os.Getenv(PythonVariable), beside, "python3"), "Python 3.8 or later, or name yours in "+PythonVariable)
 	for i := 0; i < len(packages) && err == nil; i++ {
 		if exec.Command(interpreter, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))", packages[i]).Run() != nil {
 			err = MissingTool(fmt.Sprintf("%s lacks the package %s: run \"%[1]s -m pip install %[2]s\", or name another Python in %s", interpreter, packages[i], PythonVariable))

@@ -36,9 +36,9 @@ def ticks(name, count=6):
     torch.manual_seed(0)
     for tick in range(count):
         signals = {key: torch.randn(ENVS, *shape) / 2 for key, shape in SIGNALS[name].items()}
-        for key in signals:
+        for key, value in signals.items():
             if key.endswith("quat"):
-                signals[key] /= signals[key].norm(dim=-1, keepdim=True)
+                value /= value.norm(dim=-1, keepdim=True)
         shapes = importlib.import_module(name).OUTPUT_SHAPES
         outputs = {key: torch.randn(ENVS, *shape[1:]) for key, shape in shapes.items()}
         yield torch.arange(ENVS) == (1 if tick == 3 else -1), signals, outputs
@@ -68,8 +68,8 @@ class Batched(unittest.TestCase):
                         np.testing.assert_allclose(ours[env].flatten(), theirs.flatten(), atol=1e-5)
 
     def test_a_bad_value_marks_its_environment_and_spoils_no_other(self):
-        for name in SIGNALS:
-            for key in [*SIGNALS[name], *importlib.import_module(name).OUTPUT_SHAPES]:
+        for name, shapes in SIGNALS.items():
+            for key in [*shapes, *importlib.import_module(name).OUTPUT_SHAPES]:
                 clean, spoilt = build(name), build(name)
                 for tick, (mask, signals, outputs) in enumerate(ticks(name)):
                     want = step(clean, mask, signals, outputs)
