@@ -47,7 +47,8 @@ func (w *writer) node(op string, inputs ...string) string {
 }
 
 func (w *writer) named(name, op string, inputs ...string) {
-	w.graph.Node = append(w.graph.Node, &onnxpb.Node{OpType: &op, Input: inputs, Output: []string{name}})
+	// ONNX Runtime 1.19 names each node that it fuses after an old one, and refuses the graph if two such names are the same.
+	w.graph.Node = append(w.graph.Node, &onnxpb.Node{Name: new(fmt.Sprint(ownPrefix, "node", len(w.graph.Node))), OpType: &op, Input: inputs, Output: []string{name}})
 }
 
 // with gives the last node an integer attribute, and passes its output's name on.

@@ -345,6 +345,7 @@ type Node struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Input         []string               `protobuf:"bytes,1,rep,name=input" json:"input,omitempty"`
 	Output        []string               `protobuf:"bytes,2,rep,name=output" json:"output,omitempty"`
+	Name          *string                `protobuf:"bytes,3,opt,name=name" json:"name,omitempty"`
 	OpType        *string                `protobuf:"bytes,4,opt,name=op_type,json=opType" json:"op_type,omitempty"`
 	Attribute     []*Attribute           `protobuf:"bytes,5,rep,name=attribute" json:"attribute,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -393,6 +394,13 @@ func (x *Node) GetOutput() []string {
 		return x.Output
 	}
 	return nil
+}
+
+func (x *Node) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
 }
 
 func (x *Node) GetOpType() string {
@@ -910,10 +918,11 @@ const file_internal_onnxfile_model_proto_rawDesc = "" +
 	"\x06output\x18\f \x03(\v2\x1c.lockstep.onnxfile.ValueInfoR\x06output\x12;\n" +
 	"\n" +
 	"value_info\x18\r \x03(\v2\x1c.lockstep.onnxfile.ValueInfoR\tvalueInfo\x12N\n" +
-	"\x12sparse_initializer\x18\x0f \x03(\v2\x1f.lockstep.onnxfile.SparseTensorR\x11sparseInitializer\"\x89\x01\n" +
+	"\x12sparse_initializer\x18\x0f \x03(\v2\x1f.lockstep.onnxfile.SparseTensorR\x11sparseInitializer\"\x9d\x01\n" +
 	"\x04Node\x12\x14\n" +
 	"\x05input\x18\x01 \x03(\tR\x05input\x12\x16\n" +
-	"\x06output\x18\x02 \x03(\tR\x06output\x12\x17\n" +
+	"\x06output\x18\x02 \x03(\tR\x06output\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
 	"\aop_type\x18\x04 \x01(\tR\x06opType\x12:\n" +
 	"\tattribute\x18\x05 \x03(\v2\x1c.lockstep.onnxfile.AttributeR\tattribute\"\x8d\x02\n" +
 	"\tAttribute\x12\x12\n" +
