@@ -47,6 +47,8 @@ func constants(controller *lower.Controller) []Constant {
 	add(true, "num_joints", "is the length of every per-joint array.", int64(len(c.Robot.Joints)))
 	add(true, "joints", "lists the policy's joints in its order, then the robot's others. The per-joint constants are in this order.", contract.Names(c.Robot.Joints))
 	add(len(c.Deployment.Motors) > 0, "motor_joints", "lists the joints in the hardware's order.", contract.MotorOrder(c))
+	quaternion := contract.Word(c.Deployment.Quaternion)
+	add(quaternion != "", "robot_quaternion_order", "is the order in which the hardware reports quaternions.", quaternion)
 	perJoint := func(name, doc string, of func(*pb.Joint) *float64) {
 		values, known := known(c.Robot.Joints, of)
 		add(known, name, doc, values)

@@ -31,7 +31,14 @@ class GoBuildHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ig
         if platform not in PLATFORM_TAGS:
             raise SystemExit(f"There is no wheel for {platform}: use go install.")
         self._folder = tempfile.TemporaryDirectory()
-        self._go("build", "-trimpath", "-ldflags=-s -w", "-o", self._folder.name, "./cmd/lockstep")
+        self._go(
+            "build",
+            "-trimpath",
+            f"-ldflags=-s -w -X main.release={self.metadata.version}",
+            "-o",
+            self._folder.name,
+            "./cmd/lockstep",
+        )
         (binary,) = Path(self._folder.name).iterdir()
         build_data["shared_scripts"][str(binary)] = binary.name
         build_data["pure_python"], build_data["tag"] = False, f"py3-none-{PLATFORM_TAGS[platform]}"

@@ -16,7 +16,8 @@ TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(bool)":
 def runner(path: str) -> Callable[[], Any]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    session, feed = onnxruntime.InferenceSession(path, options), {}
+    session = onnxruntime.InferenceSession(path, options)
+    feed: dict[str, Any] = {}
     for tensor in session.get_inputs():
         shape = [extent if isinstance(extent, int) else 1 for extent in tensor.shape]
         feed[tensor.name] = np.full(shape, 0.5).astype(TYPES[tensor.type])

@@ -58,11 +58,14 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 	return a.finish(root.Execute(), stdout, stderr)
 }
 
+// release is set when a wheel is built.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return info.Main.Version
 	}
-	return "unknown"
+	return release
 }
 
 func (a *app) finish(err error, stdout, stderr io.Writer) int {

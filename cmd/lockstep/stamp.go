@@ -52,9 +52,9 @@ func (a *app) modelCommand(use, short string, convert func(*lower.Controller, *o
 		if err := writeOutput(out, ".onnx", data, append(loaded.Files, model.Path)); err != nil {
 			return err
 		}
-		fingerprint := contract.Fingerprint(loaded.Contract)
-		a.result = map[string]string{"model": out, "fingerprint": fingerprint}
-		a.say("wrote %s, fingerprint %s%s", out, fingerprint, remark)
+		fingerprint, deployment := contract.Fingerprint(loaded.Contract), contract.DeploymentFingerprint(loaded.Contract)
+		a.result = map[string]string{"model": out, "fingerprint": fingerprint, "deployment_fingerprint": deployment}
+		a.say("wrote %s, fingerprint %s, deployment %s%s", out, fingerprint, deployment, remark)
 		return nil
 	})
 	outputFlag(command, &out, "the new model's `file`")

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/load"
@@ -14,6 +16,9 @@ func (a *app) vectorsCommand() *cobra.Command {
 	var out string
 	var options vectors.Options
 	command := a.contractCommand("vectors CONTRACT -o TRACE", "Write test vectors that expose each kind of fault that applies", 1, func(loaded *load.Loaded, _ []string) error {
+		if !vectors.Replaceable(out) {
+			return fmt.Errorf("%s exists and does not hold vectors, so it is left as it is", out)
+		}
 		text, err := vectors.Make(loaded.Controller, options)
 		if err != nil {
 			return err

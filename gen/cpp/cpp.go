@@ -42,6 +42,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	data := map[string]any{
 		"Request": request, "Code": g.sections(), "Version": stamp.FormatVersion,
 		"FingerprintKey": stamp.FingerprintKey, "VersionKey": stamp.VersionKey, "WeightsKey": stamp.WeightsKey,
+		"BakedKey": stamp.BakedKey, "DeploymentKey": stamp.DeploymentFingerprintKey,
 	}
 	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/model.hpp.tmpl")
 	if err != nil {

@@ -105,6 +105,7 @@ func (g *generator) fromTemplate(name string) ([]byte, error) {
 	text, err := templates.Render("go/"+name+".tmpl", map[string]any{
 		"Request": g.Request, "Uses": g.uses,
 		"FingerprintKey": stamp.FingerprintKey, "VersionKey": stamp.VersionKey, "WeightsKey": stamp.WeightsKey,
+		"BakedKey": stamp.BakedKey, "DeploymentKey": stamp.DeploymentFingerprintKey,
 	})
 	if err != nil {
 		return nil, err

@@ -78,7 +78,11 @@ func allNames(request *gen.Request) string {
 func constants(request *gen.Request) string {
 	return strings.Join(gen.Each(request.Constants, func(constant gen.Constant) string {
 		name := strings.ToUpper(constant.Name)
-		return fmt.Sprintf("%s: Final[%s] = %s\n%s", name, typeOf(constant.Value), spell(constant.Value), docstring(name+" "+constant.Doc))
+		annotation := "Final[" + typeOf(constant.Value) + "]"
+		if _, text := constant.Value.(string); text {
+			annotation = "Final" // so that its type is its own value, which a parameter such as a quaternion order needs
+		}
+		return fmt.Sprintf("%s: %s = %s\n%s", name, annotation, spell(constant.Value), docstring(name+" "+constant.Doc))
 	}), "\n\n")
 }
 
@@ -139,6 +143,7 @@ func expectation(request *gen.Request) string {
 	return strings.Join([]string{
 		fmt.Sprintf("_PREFIX, _VERSION_KEY = %q, %q", stamp.Prefix, stamp.VersionKey),
 		fmt.Sprintf("_FINGERPRINT_KEY, _WEIGHTS_KEY = %q, %q", stamp.FingerprintKey, stamp.WeightsKey),
+		fmt.Sprintf("_BAKED_KEY, _DEPLOYMENT_KEY = %q, %q", stamp.BakedKey, stamp.DeploymentFingerprintKey),
 		fmt.Sprintf("_CONTROL_HZ, _TUNED_HZ = %q, %q", e.ControlHz, e.TunedHz),
 		"_INPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Inputs)),
 		"_OUTPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Outputs)),

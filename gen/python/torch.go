@@ -129,7 +129,7 @@ func (m *method) torchOutput(at int, shape []int64, faults string) expr {
 	e := m.array(n)
 	switch {
 	case !m.varies[n]:
-		e = e.then(".to(self._dtype).expand(" + strings.Join(m.shapeOf(n.Shape, true), ", ") + ")")
+		e = e.then(".to(self._dtype).expand(" + strings.Join(m.shapeOf(n.Shape, true), ", ") + ").clone()")
 	case m.isPrivate(at):
 		e = call("self._blank", e.then(".nan_to_num_(0.0, 0.0, 0.0)"), primary(faults))
 	default:

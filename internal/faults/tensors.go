@@ -64,13 +64,15 @@ func clip(c *catalogue) {
 			joint.TargetClip = nil
 		}
 	})
-	c.inContract("the action is clipped to 1", func(edited *pb.Contract) {
-		for _, joint := range edited.Action.Joints {
-			if joint.Clip == nil && joint.TargetClip == nil {
-				joint.Clip = &pb.Range{Min: new(-1.0), Max: new(1.0)}
+	for _, limit := range []float64{1, 100} {
+		c.inContract("the action is clipped to "+contract.Number(limit), func(edited *pb.Contract) {
+			for _, joint := range edited.Action.Joints {
+				if joint.Clip == nil && joint.TargetClip == nil {
+					joint.Clip = &pb.Range{Min: new(-limit), Max: &limit}
+				}
 			}
-		}
-	})
+		})
+	}
 }
 
 // roundTo3 rounds as some exporters do, unless the change is too small for a replay to count.

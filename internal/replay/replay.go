@@ -103,6 +103,11 @@ func step(running engine.Engine, c *comparison, tick *trace.Tick) error {
 			return err
 		}
 	}
+	if c.report.Ticks == 1 {
+		if err := misspeltKey(tick); err != nil {
+			return err
+		}
+	}
 	signals, err := c.signals(tick)
 	if err != nil {
 		return err

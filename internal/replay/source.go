@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -138,4 +139,16 @@ func (s *source) outputs(tick *trace.Tick) ([][]float64, error) {
 		all = append(all, values)
 	}
 	return all, nil
+}
+
+// misspeltKey refuses a near miss of a key that a trace may lack, as its values would pass without being compared.
+func misspeltKey(tick *trace.Tick) error {
+	for _, wanted := range append(gen.Each(contract.Channels, trace.ChannelKey), "inputs", "reset") {
+		for _, key := range tick.Keys() {
+			if key != wanted && !tick.Has(wanted) && strings.TrimSuffix(strings.ToLower(key), "s") == strings.TrimSuffix(wanted, "s") {
+				return finding.New(finding.UnknownName, "", "the key %q would be ignored", key).WithHint(finding.Suggest(key, []string{wanted})).Err()
+			}
+		}
+	}
+	return nil
 }

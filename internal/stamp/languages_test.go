@@ -12,8 +12,11 @@ import (
 	"testing"
 
 	lab "github.com/lockstep/lockstep/bench/generated/unitree_lab_g1"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/bake"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -73,6 +76,12 @@ func TestAModelStampedInPythonIsCheckedAlikeInEachLanguage(t *testing.T) {
 	stamped := []byte(testkit.ReadFile(t, plain+".stamped"))
 	changed := bytes.Clone(stamped)
 	changed[len(changed)/2]++
+	other := testkit.LoadText(t, `extends: "lockstep.cue/contract/unitree_lab_g1.cue", contract: deployment: zero: left_knee_joint: 0.5`)
+	network, err := onnxfile.Parse(stamped)
+	testkit.Must(t, err)
+	baked, err := bake.Model(other.Controller, network, lower.Hardware(other.Contract), nil)
+	testkit.Must(t, err)
+	try(t, other, attempt{model: baked, want: "baked already"})
 	checker := testkit.Compile(t, packages, filepath.Join("testdata", "check.cpp"))
 	for want, model := range map[string][]byte{
 		lab.Fingerprint:        stamped,
@@ -80,6 +89,7 @@ func TestAModelStampedInPythonIsCheckedAlikeInEachLanguage(t *testing.T) {
 		"another contract":     []byte(testkit.ReadFile(t, testkit.StampedRealModel(t, "playground_g1"))),
 		"cut short":            stamped[:len(stamped)/2],
 		"weights have changed": changed,
+		"another robot's":      baked,
 	} {
 		path, inGo := testkit.WriteFile(t, "model.onnx", string(model)), "accepted "+lab.Fingerprint
 		if err := lab.CheckModel(model); err != nil {

@@ -34,6 +34,9 @@ func Write(model *onnxfile.Model, entries []onnxfile.Entry) ([]byte, error) {
 
 // Check gives the refusals of Apply. templates/python/model.py.tmpl makes the same ones, and the tests here run on both.
 func Check(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) error {
+	if _, baked := model.Lookup(BakedKey); baked {
+		return finding.New("metadata-gap", "", "the model is baked already: give the network that was exported").At(finding.Position{File: model.Path}).Err()
+	}
 	expected := Expect(controller)
 	findings := slices.Concat(expected.CheckTensors(model), expected.checkOwnMetadata(model))
 	if earlier, stamped := model.Lookup(FingerprintKey); stamped && earlier != contract.Fingerprint(controller.Contract) {

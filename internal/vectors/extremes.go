@@ -76,3 +76,23 @@ func (m *maker) saturated(now moment) (count int) {
 	}
 	return count
 }
+
+// runaway starts an episode, before any filter acts, with outputs past 100, the clip that many ports have and a contract may not.
+// They are fed back only if they come back as they are: arithmetic on them would round by more than an input may differ.
+func (m *maker) runaway() []func() moment {
+	ticks := []func() moment{func() moment {
+		now := m.moving()
+		for i := range now.outputs[m.Contract.Action.Output] {
+			now.outputs[m.Contract.Action.Output][i] = float64(120 - 240*(i%2))
+		}
+		return now
+	}}
+	for _, input := range m.Contract.Inputs {
+		for _, term := range input.Terms {
+			if term.Feedback != nil && (term.Feedback.Stage > pb.Feedback_CLIPPED || term.Formula != "previous_action" || term.Scale != nil) {
+				return ticks
+			}
+		}
+	}
+	return append(ticks, m.moving)
+}

@@ -32,6 +32,7 @@ func (m *maker) episodes() [][]func() moment {
 		slices.Concat([]func() moment{m.standing}, moving(memory+settling), idle, moving(2), awkward, idle),
 		moving(settling),
 		slices.Concat(moving(2), m.extremes(), moving(1)),
+		m.runaway(),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 
@@ -22,6 +23,19 @@ type Options struct {
 	Seed uint64
 	// MotorSpace makes it of the hardware's own values, with the deployment layer applied.
 	MotorSpace bool
+}
+
+const sourcePrefix = "lockstep vectors of "
+
+// Replaceable reports whether a path holds nothing, or earlier vectors. A recording cannot be made again.
+func Replaceable(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return true // nothing is there, or writing will say what is wrong
+	}
+	defer func() { _ = file.Close() }()
+	reader, err := trace.NewReader(file, path)
+	return err == nil && strings.HasPrefix(reader.Header.Source, sourcePrefix)
 }
 
 // values holds a tick's signals, or the network's outputs, by name.
@@ -65,7 +79,7 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 	}
 	return trace.Encode(trace.Header{
 		Dt: contract.Float(contract.Dt(c)), Joints: m.caller.Joints, Quat: map[bool]string{true: "xyzw", false: "wxyz"}[m.caller.ScalarLast],
-		MotorSpace: options.MotorSpace, Source: fmt.Sprintf("lockstep vectors of %s, fingerprint %s, seed %d", c.Name, contract.Fingerprint(c), options.Seed),
+		MotorSpace: options.MotorSpace, Source: fmt.Sprintf(sourcePrefix+"%s, fingerprint %s, seed %d", c.Name, contract.Fingerprint(c), options.Seed),
 	}, m.ticks)
 }
 

@@ -49,6 +49,9 @@ var MotorJoints = [29]string{
 	"right_wrist_pitch_joint", "right_wrist_yaw_joint",
 }
 
+// RobotQuaternionOrder is the order in which the hardware reports quaternions.
+const RobotQuaternionOrder = "wxyz"
+
 // Q0 is the default pose.
 var Q0 = [29]float32{
 	-0.1, -0.1, 0, 0, 0, 0, 0, 0,

@@ -26,6 +26,8 @@ func CheckMetadata(found map[string]string) error {
 		return fmt.Errorf("the model's stamp has format %q, and this package reads %q", found[versionKey], metadata[versionKey])
 	case found[fingerprintKey] != Fingerprint:
 		return fmt.Errorf("the model was trained with another contract: its fingerprint is %s, and that of %s is %s", found[fingerprintKey], ContractName, Fingerprint)
+	case found["lockstep.baked_for"] == "robot" && found["lockstep.deployment_fingerprint"] != DeploymentFingerprint:
+		return errors.New("the model was baked with another robot's deployment")
 	}
 	return nil
 }

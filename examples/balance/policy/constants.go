@@ -24,6 +24,9 @@ const NumJoints = 2
 // Joints lists the policy's joints in its order, then the robot's others. The per-joint constants are in this order.
 var Joints = [2]string{"left_wheel", "right_wheel"}
 
+// RobotQuaternionOrder is the order in which the hardware reports quaternions.
+const RobotQuaternionOrder = "wxyz"
+
 // Q0 is the default pose.
 var Q0 = [2]float32{0, 0}
 

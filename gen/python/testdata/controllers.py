@@ -91,8 +91,9 @@ class Batched(unittest.TestCase):
                 want = step(careful, mask, each(signals, torch.clone), each(outputs, torch.clone))
                 got = step(careless, mask, signals, outputs)
                 torch.testing.assert_close(got, want)
-                for tensor in [*signals.values(), *outputs.values(), *got[:-4]]:
-                    tensor.fill_(7)
+                for tensor in [*signals.values(), *outputs.values(), *got]:
+                    tensor[0] = 7
+                    self.assertFalse((tensor[1] == 7).any())
 
     def test_any_dtype(self):
         for name in SIGNALS:
@@ -151,7 +152,7 @@ class Batched(unittest.TestCase):
     def test_slips_are_refused(self):
         controller, (_, signals, outputs) = build("unitree_lab_g1"), next(ticks("unitree_lab_g1"))
         self.assertRaisesRegex(RuntimeError, "out of turn", controller.act, outputs)
-        self.assertRaisesRegex(ValueError, "not their indices", controller.reset, torch.arange(ENVS))
+        self.assertRaisesRegex(ValueError, "not a list of indices", controller.reset, torch.arange(ENVS))
         with self.assertRaisesRegex(ValueError, r"command has the shape \(3,\)"):
             controller.observe(**{**signals, "command": torch.zeros(3)})
         controller.observe(**signals)
@@ -173,6 +174,8 @@ class Recording(unittest.TestCase):
                     robot.reset()
                 of_robot.record(signals, robot.observe(**signals), outputs, robot.act(outputs).position, reset=reset)
             self.assertRaisesRegex(ValueError, "lack", of_robot.record, {}, {}, {}, [], reset=False)
+            self.assertRaisesRegex(TypeError, "indices", of_batch.record, signals, {}, {}, [], reset=torch.arange(2))
+            self.assertRaisesRegex(ValueError, "give env", of_batch.record, signals, {}, {}, [], reset=False)
 
 
 unittest.main()
