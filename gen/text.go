@@ -84,3 +84,8 @@ func Snake(text string) string { return strings.ToLower(strings.Join(Words(text)
 func Camel(text string) string {
 	return strings.Join(Each(Words(text), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] }), "")
 }
+
+// OneLine keeps users' text from breaking a row or steering the terminal.
+func OneLine(text string) string {
+	return strings.ReplaceAll(strings.Join(CommentLines(text), " "), "\t", " ")
+}

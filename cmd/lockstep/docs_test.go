@@ -65,3 +65,12 @@ func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {
 		t.Error(target)
 	}
 }
+
+func TestTheReadmeShowsARealDiff(t *testing.T) {
+	shown := strings.SplitN(blocks(t, "../README.md", "diff"), "\n", 2)
+	command := exec.Command("lockstep", strings.Fields(shown[0])[2:]...)
+	command.Dir = testkit.Path()
+	if output, _ := command.Output(); string(output) != shown[1] {
+		t.Errorf("the README is stale, as the output is:\n%s", output)
+	}
+}

@@ -35,6 +35,9 @@ type app struct {
 	// text is printed after any findings. With --json, the fields of result join them.
 	text   string
 	result any
+	// worded holds findings that text has in its own way. They make the exit code 1 if fails is true.
+	worded finding.List
+	fails  bool
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
@@ -55,6 +58,7 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	root.AddCommand(a.diffCommand(), a.retimeCommand())
 	return a.finish(root.Execute(), stdout, stderr)
 }
 
@@ -71,7 +75,7 @@ func version() string {
 func (a *app) finish(err error, stdout, stderr io.Writer) int {
 	code := exitFine
 	findings, found := errors.AsType[finding.List](err)
-	if found {
+	if found || a.fails {
 		code = exitFindings
 	} else if err != nil {
 		code, findings = exitFailed, finding.List{finding.New("could-not-run", "", "%v", err)}
@@ -79,7 +83,7 @@ func (a *app) finish(err error, stdout, stderr io.Writer) int {
 	}
 	output := a.text
 	if a.json {
-		output = a.asJSON(findings)
+		output = a.asJSON(append(findings, a.worded...))
 	} else if found {
 		output = findings.Error() + "\n" + a.text
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -146,6 +147,22 @@ func MotorOrder(c *pb.Contract) []string {
 		names = append(names, motor.Joint)
 	}
 	return names
+}
+
+// WrongMaps returns the policy's joints, by index, as they arrive when the map from the motors' order is applied twice, and backwards.
+func WrongMaps(c *pb.Contract) (twice, backwards []int) {
+	inPolicy := Positions(c.PolicyJoints)
+	var toPolicy []int
+	for _, joint := range MotorOrder(c) {
+		if at, ok := inPolicy[joint]; ok {
+			toPolicy = append(toPolicy, at)
+		}
+	}
+	twice = slices.Clone(toPolicy)
+	for motor, at := range toPolicy {
+		twice[at], backwards = motor, append(backwards, toPolicy[at])
+	}
+	return twice, backwards
 }
 
 // Size is the number of elements in a tensor.

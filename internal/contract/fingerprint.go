@@ -15,12 +15,15 @@ import (
 )
 
 // Fingerprint identifies everything that the weights were trained with.
-func Fingerprint(c *pb.Contract) string { return digest(c, pb.Role_POLICY) }
+func Fingerprint(c *pb.Contract) string { return Digest(c) }
 
 // DeploymentFingerprint identifies one robot's set-up.
 func DeploymentFingerprint(c *pb.Contract) string {
 	return digest(c.Deployment, pb.Role_DEPLOYMENT)
 }
+
+// Digest identifies what the weights were trained with in one part of a contract.
+func Digest(part proto.Message) string { return digest(part, pb.Role_POLICY) }
 
 // RoleOf returns a field's marking.
 func RoleOf(field protoreflect.FieldDescriptor) pb.Role {
@@ -52,11 +55,30 @@ func canonicalValue(field protoreflect.FieldDescriptor, value protoreflect.Value
 	case protoreflect.EnumKind:
 		return string(field.Enum().Values().ByNumber(value.Enum()).Name())
 	case protoreflect.DoubleKind:
-		// Twelve digits are far finer than float32, and hide the last-bit differences of derived values between machines.
-		return strconv.FormatFloat(value.Float()+0, 'e', 11, 64)
+		return canonicalNumber(value.Float())
 	default:
 		return value.String()
 	}
+}
+
+// canonicalNumber has twelve digits: far finer than float32, and blind to the last-bit differences of derived values between machines.
+func canonicalNumber(v float64) string { return strconv.FormatFloat(v+0, 'e', 11, 64) }
+
+// SameNumber reports whether a fingerprint would take two numbers for the same.
+func SameNumber(a, b float64) bool { return a == b || canonicalNumber(a) == canonicalNumber(b) }
+
+// SameField reports whether two messages agree in a field, as a fingerprint would see it: descriptions apart, and to twelve digits.
+func SameField(a, b protoreflect.Message, field protoreflect.FieldDescriptor) bool {
+	form := func(message protoreflect.Message) (lines []string) {
+		covered := func(f protoreflect.FieldDescriptor) bool {
+			return RoleOf(f) != pb.Role_DESCRIPTIVE && (f == field || f.ContainingMessage() != field.ContainingMessage())
+		}
+		walk(message, "", covered, func(path string, f protoreflect.FieldDescriptor, value protoreflect.Value) {
+			lines = append(lines, path+"="+canonicalValue(f, value))
+		})
+		return lines
+	}
+	return slices.Equal(form(a), form(b))
 }
 
 type visitor func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value)

@@ -53,18 +53,10 @@ func jointOrder(c *catalogue) {
 }
 
 func doubleMapping(c *catalogue) {
-	policy := c.Contract.PolicyJoints
-	motors := slices.DeleteFunc(contract.MotorOrder(c.Contract), func(joint string) bool { return !slices.Contains(policy, joint) })
-	if len(motors) == 0 {
-		return
+	if twice, backwards := contract.WrongMaps(c.Contract); twice != nil {
+		c.reordered("the joint map is applied twice", twice)
+		c.reordered("the joint map is applied backwards", backwards)
 	}
-	toMotor, toPolicy := make([]int, len(policy)), make([]int, len(policy))
-	for motor, joint := range motors {
-		toPolicy[motor] = slices.Index(policy, joint)
-		toMotor[toPolicy[motor]] = motor
-	}
-	c.reordered("the joint map is applied twice", toMotor)
-	c.reordered("the joint map is applied backwards", permuted(toPolicy, toPolicy))
 }
 
 func quatOrder(c *catalogue) {

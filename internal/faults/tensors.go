@@ -106,7 +106,9 @@ func metadataGap(c *catalogue) {
 	})
 	c.inContract("the export has no default pose, and zero takes over", func(edited *pb.Contract) {
 		for _, joint := range edited.Robot.Joints {
-			joint.Q0, joint.Limits = 0, nil
+			if low, high := contract.Bounds(joint.Limits); low <= 0 && 0 <= high {
+				joint.Q0 = 0
+			}
 		}
 	})
 }

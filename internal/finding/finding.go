@@ -45,6 +45,11 @@ type Finding struct {
 	// Field is a path in the contract, such as inputs.obs.terms[2].scale.
 	Field string `json:"field,omitempty"`
 	Hint  string `json:"hint,omitempty"`
+	// Class and Old belong to a difference of two contracts: whom it hurts, and where the old one states the field.
+	Class string    `json:"class,omitempty"`
+	Old   *Position `json:"old,omitempty"`
+	// Alternatives are other kinds that fit as well.
+	Alternatives []string `json:"alternatives,omitempty"`
 	// Details holds the facts of the message, for programs.
 	Details any `json:"details,omitempty"`
 }
@@ -149,17 +154,23 @@ type Source struct {
 // Sources maps field paths to their source. The empty path is the file itself.
 type Sources map[string]Source
 
-// Locate gives each finding without a position that of its field, or of the nearest field around it.
+// Find returns the source of a field, or of the nearest field around it.
+func (s Sources) Find(field string) Source {
+	path := field
+	for s[path].File == "" && path != "" {
+		path = path[:max(0, strings.LastIndexAny(path, ".["))]
+	}
+	return Source{s[path].Position, s[path].Field + field[len(path):]}
+}
+
+// Locate gives each finding without a position that of its field.
 func (s Sources) Locate(findings List) List {
 	for _, f := range findings {
 		if f.File != "" {
 			continue
 		}
-		path := f.Field
-		for s[path].File == "" && path != "" {
-			path = path[:max(0, strings.LastIndexAny(path, ".["))]
-		}
-		f.Position, f.Field = s[path].Position, s[path].Field+f.Field[len(path):]
+		source := s.Find(f.Field)
+		f.Position, f.Field = source.Position, source.Field
 	}
 	return findings.OnePerPlace()
 }

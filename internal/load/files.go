@@ -38,7 +38,7 @@ func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {
 		basePath = filepath.Join(filepath.Dir(path), basePath)
 	}
 	switch {
-	case !strings.EqualFold(filepath.Ext(basePath), ".cue"):
+	case !IsCUE(basePath):
 		return nil, finding.List{extends.Finding(finding.Invalid, "must be the path of a .cue file")}
 	case slices.Contains(l.Files, basePath) || len(l.Files) > MaxOverlays:
 		return nil, finding.List{extends.Finding(finding.Invalid, "the files extend each other in a loop, or more than %d deep", MaxOverlays)}

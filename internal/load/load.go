@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
@@ -23,6 +25,12 @@ type Loaded struct {
 	Sources finding.Sources
 	// Files lists the files that were named to get it.
 	Files []string
+	// WeightsHash is empty unless the contract came from a model.
+	WeightsHash string
+
+	// tuned is the contract before it was moved to its control rate, and rounds says that its author allows rounding.
+	tuned  *pb.Contract
+	rounds bool
 }
 
 // Contract opens a contract. deployment names a CUE file whose deployment replaces the
@@ -31,10 +39,10 @@ type Loaded struct {
 func Contract(path, deployment string) (*Loaded, error) {
 	loaded := &Loaded{Sources: finding.Sources{}}
 	var err error
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".cue":
+	switch {
+	case IsCUE(path):
 		err = loaded.fromCUE(path)
-	case ".onnx":
+	case strings.EqualFold(filepath.Ext(path), ".onnx"):
 		err = loaded.fromModel(path)
 	default:
 		err = fmt.Errorf("%s: a contract is a .cue file or a stamped .onnx model", path)
@@ -49,6 +57,9 @@ func Contract(path, deployment string) (*Loaded, error) {
 	}
 	return loaded, nil
 }
+
+// IsCUE reports whether a path is that of a contract's source.
+func IsCUE(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cue") }
 
 // compile validates a contract and builds its program.
 func (l *Loaded) compile(c *pb.Contract) error {
@@ -76,7 +87,8 @@ func (l *Loaded) fromCUE(path string) error {
 		return err
 	}
 	settle(l.Controller)
-	if f := retime.To(c, controlHz); f != nil {
+	l.tuned, l.rounds = proto.CloneOf(c), root.Get("time").Get("round").True()
+	if f := retime.To(c, controlHz, l.rounds); f != nil {
 		return finding.List{f}
 	}
 	return l.compile(c)
@@ -95,6 +107,7 @@ func (l *Loaded) fromModel(path string) error {
 	if err := l.compile(c); err != nil {
 		return err
 	}
+	l.tuned, l.WeightsHash = c, model.WeightsHash()
 	// A baked model has the network's tensors inside.
 	if _, baked := model.Lookup(stamp.BakedKey); baked {
 		return nil

@@ -3,6 +3,7 @@ package retime
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -13,91 +14,66 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// count is a whole number that depends on the control rate.
-type count struct {
-	what  string
-	value *int64
-	// perTick is true for a count of things in one tick, and false for a count of ticks.
-	perTick bool
-}
-
-// at returns the count when a tick lasts ratio times as long.
-func (c count) at(ratio *big.Rat) *big.Rat {
-	value := big.NewRat(*c.value, 1)
-	if c.perTick {
-		return value.Mul(value, ratio)
-	}
-	return value.Quo(value, ratio)
-}
-
-func (c count) fits(ratio *big.Rat) bool { return c.at(ratio).IsInt() && c.at(ratio).Num().IsInt64() }
-
-func counts(c *pb.Contract) []count {
-	var all []count
-	steps := func(list []int64) {
-		for i := range list {
-			all = append(all, count{what: "future step", value: &list[i]})
-		}
-	}
-	steps(c.FutureSteps)
-	for _, input := range c.Inputs {
-		for _, term := range input.Terms {
-			steps(term.Steps)
-			if term.History != nil {
-				all = append(all, count{what: "history stride", value: &term.History.Stride})
-			}
-			if term.Feedback != nil {
-				all = append(all, count{what: "the fed-back action's age", value: &term.Feedback.Age})
-			}
-		}
-	}
-	for _, simulator := range c.Training.Simulators {
-		all = append(all, count{what: simulator.Name + "'s decimation", value: &simulator.Decimation, perTick: true})
-	}
-	return append(all, count{what: "the episode's length", value: &c.Training.EpisodeTicks})
-}
-
 // To changes a contract's control rate, and with it everything that is counted in ticks.
-// If something would fall between two ticks, it changes nothing and says what.
-func To(c *pb.Contract, hz *big.Rat) *finding.Finding {
+// If something would fall between two ticks, it changes nothing and says what, unless it may round.
+func To(c *pb.Contract, hz *big.Rat, round bool) *finding.Finding {
 	from := contract.Rat(c.ControlHz)
 	if from.Cmp(hz) == 0 {
 		return nil
 	}
-	ratio, all := new(big.Rat).Quo(from, hz), counts(c)
+	if limit := big.NewInt(contract.MaxRatePart); hz.Num().Cmp(limit) > 0 || hz.Denom().Cmp(limit) > 0 {
+		return finding.New("rate", "time.control_hz", "a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart)
+	}
+	ratio, all := new(big.Rat).Quo(from, hz), Quantities(c)
 	var misfits []string
-	for _, n := range all {
-		if text := fmt.Sprintf("%s %d would be %.6g", n.what, *n.value, contract.Float(n.at(ratio))); !n.fits(ratio) && !slices.Contains(misfits, text) {
+	for _, q := range all {
+		if text := fmt.Sprintf("%s %s would be %.6g", q.Name, Digits(q.Value()), q.Apply(q.Value(), contract.Float(ratio))); !q.fits(ratio) && !slices.Contains(misfits, text) {
 			misfits = append(misfits, text)
 		}
 	}
-	if len(misfits) > 0 {
+	if len(misfits) > 0 && !round {
 		return finding.New("rate", "time.control_hz", "at %s Hz, counts stated at %s Hz are not whole: %s", contract.RatText(hz), contract.RatText(from), strings.Join(misfits, "; ")).
-			WithHint("nothing is rounded. The nearest rates that fit: " + strings.Join(nearestRates(all, from, hz), " and "))
+			WithHint("nothing is rounded unless you ask, with time.round or retime --round. The nearest rates that fit: " + strings.Join(nearestRates(all, from, hz), " and "))
 	}
-	for _, n := range all {
-		*n.value = n.at(ratio).Num().Int64()
-	}
-	r := contract.Float(ratio)
-	for _, discount := range []*float64{c.Training.Gamma, c.Training.GaeLambda} {
-		if discount != nil {
-			*discount = math.Pow(*discount, r)
+	steps := distinctSteps(all, contract.Float(ratio))
+	for _, q := range all {
+		if q.Name == futureStep {
+			q.Set(steps[q.Value()])
+		} else {
+			q.Set(q.Apply(q.Value(), contract.Float(ratio)))
 		}
 	}
-	c.Action.Ema = 1 - math.Pow(1-c.Action.Ema, r)
-	c.Action.AccelLimit *= r * r
 	c.ControlHz = contract.Fraction(hz)
+	// A rounded decimation moves the physics rate, and never the tick.
+	for _, simulator := range c.Training.Simulators {
+		simulator.PhysicsHz = contract.Fraction(new(big.Rat).Mul(hz, big.NewRat(simulator.Decimation, 1)))
+	}
 	return nil
 }
 
+// distinctSteps moves each future step. Each is a row that the network reads, so two that round to one tick take that and the next.
+func distinctSteps(all []Quantity, r float64) map[float64]float64 {
+	moved, last := map[float64]float64{}, -1.0
+	for _, q := range all {
+		if q.Name == futureStep {
+			moved[q.Value()] = 0
+		}
+	}
+	for _, step := range slices.Sorted(maps.Keys(moved)) {
+		last = max(last+1, math.Round(Ticks.Apply(step, r)))
+		moved[step] = last
+	}
+	return moved
+}
+
 // nearestRates finds the closest rate below and above the wanted one at which every count is whole.
-func nearestRates(all []count, from, wanted *big.Rat) []string {
+func nearestRates(all []Quantity, from, wanted *big.Rat) []string {
 	var below, above *big.Rat
 	const largestFactor = 20
 	for up := range int64(largestFactor) {
 		for down := range int64(largestFactor) {
 			ratio := big.NewRat(down+1, up+1)
-			if slices.ContainsFunc(all, func(n count) bool { return !n.fits(ratio) }) {
+			if slices.ContainsFunc(all, func(q Quantity) bool { return !q.fits(ratio) }) {
 				continue
 			}
 			hz := new(big.Rat).Quo(from, ratio)

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/retime"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -42,18 +43,13 @@ type sheet struct {
 	table *tabwriter.Writer
 }
 
-// plain keeps users' text from breaking a row or steering the terminal.
-func plain(text string) string {
-	return strings.ReplaceAll(strings.Join(gen.CommentLines(text), " "), "\t", " ")
-}
-
 func (s *sheet) heading(format string, args ...any) {
-	_, _ = fmt.Fprintf(s.table, "\n%s\n", plain(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintf(s.table, "\n%s\n", gen.OneLine(fmt.Sprintf(format, args...)))
 }
 
 func (s *sheet) row(cells ...string) {
 	for i, cell := range cells {
-		cells[i] = plain(cell)
+		cells[i] = gen.OneLine(cell)
 	}
 	_, _ = fmt.Fprintf(s.table, "  %s\n", strings.Join(cells, "\t"))
 }
@@ -76,7 +72,7 @@ func list[T any](items []T, word func(T) string) string {
 }
 
 func (s *sheet) identity() {
-	_, _ = fmt.Fprintln(s.table, strings.TrimSuffix(s.c.Name+": "+plain(s.c.Description), ": "))
+	_, _ = fmt.Fprintln(s.table, strings.TrimSuffix(s.c.Name+": "+gen.OneLine(s.c.Description), ": "))
 	robot, base := s.c.Robot, "floating"
 	if robot.FixedBase {
 		base = "fixed"
@@ -95,7 +91,7 @@ func (s *sheet) timing() {
 	s.row("control rate", fmt.Sprintf("%s, control_dt %s s", hz(c.ControlHz), number(dt)))
 	if hz(c.ControlHz) != hz(training.TunedHz) {
 		s.row("tuned rate", hz(training.TunedHz)+"; the values below are derived for the control rate")
-		s.row("not rescaled", strings.Join(s.withoutRule(), ", "))
+		s.row("not rescaled", strings.Join(retime.WithoutRule(s.Controller), ", "))
 	}
 	if c.Deployment.PublishHz != nil {
 		s.row("publish rate", hz(c.Deployment.PublishHz))
@@ -108,10 +104,10 @@ func (s *sheet) timing() {
 		s.row(simulator.Name, fmt.Sprintf("%s, decimation %d, substeps %d", hz(simulator.PhysicsHz), simulator.Decimation, simulator.Substeps))
 	}
 	if training.Gamma != nil {
-		s.row("gamma", strconv.FormatFloat(*training.Gamma, 'g', discountDigits(*training.Gamma), 64))
+		s.row("gamma", retime.Digits(*training.Gamma))
 	}
 	if training.GaeLambda != nil {
-		s.row("GAE lambda", strconv.FormatFloat(*training.GaeLambda, 'g', discountDigits(*training.GaeLambda), 64))
+		s.row("GAE lambda", retime.Digits(*training.GaeLambda))
 	}
 	if training.EpisodeTicks > 0 {
 		s.row("episode", fmt.Sprintf("%d ticks (%s s)", training.EpisodeTicks, number(dt*float64(training.EpisodeTicks))))
@@ -119,35 +115,6 @@ func (s *sheet) timing() {
 	if training.RewardsTimesDt != nil {
 		s.row("rewards times dt", strconv.FormatBool(*training.RewardsTimesDt))
 	}
-}
-
-// discountDigits shows at least five digits, and more for a discount so near 1 that they would hide it.
-func discountDigits(discount float64) int {
-	digits := 5
-	for gap := 1 - discount; gap > 0 && gap < 1e-3; gap *= 10 {
-		digits++
-	}
-	return digits
-}
-
-// withoutRule lists what no formula moves to another rate.
-func (s *sheet) withoutRule() []string {
-	items := []string{"the trained weights"}
-	if len(s.c.Recurrent) > 0 {
-		items = append(items, "recurrent state")
-	}
-	if s.c.Action.Offset == pb.Action_LAST_TARGET {
-		items = append(items, "the action's increment on the last target")
-	}
-	if s.Used["tick"] {
-		items = append(items, "formulas that use tick")
-	}
-	for _, state := range s.c.State {
-		if !s.UsesDt[state.Name] {
-			items = append(items, "state "+state.Name)
-		}
-	}
-	return items
 }
 
 func (s *sheet) signals() {

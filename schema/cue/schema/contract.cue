@@ -43,6 +43,8 @@ package schema
 	control_hz!: number & >0
 	// The rate at which everything counted in ticks is stated here. Usually equal to `control_hz`.
 	tuned_hz!: number & >0
+	// Whether a count that falls between two ticks at the control rate is rounded. Unless stated, that is an error. `lockstep retime` shows the errors.
+	round?: bool
 	// Commands per second to the motors, at least the control rate. `deployment.publish_hz` overrides it.
 	publish_hz?: number & >0
 	// How many ticks ahead each row of the reference lies, at the tuned rate. 0 is now.

@@ -1,0 +1,76 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"os"
+	"path/filepath"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/retime"
+)
+
+// At returns the contract at another control rate. With round, a fraction of a tick is no error.
+func (l *Loaded) At(hz *big.Rat, round bool) (*Loaded, error) {
+	c, moved := proto.CloneOf(l.tuned), *l
+	c.Deployment = l.Contract.Deployment
+	err := retime.To(c, hz, round || l.rounds).Err()
+	if err == nil {
+		err = moved.compile(c)
+	}
+	if findings, ok := errors.AsType[finding.List](err); ok {
+		return nil, l.Sources.Locate(findings)
+	}
+	return &moved, err
+}
+
+// RewrittenAt returns the text of the contract's file at another control rate, to be stored at out.
+func (l *Loaded) RewrittenAt(hz *big.Rat, round bool, out string) ([]byte, error) {
+	path, line := l.Files[0], 0
+	if !IsCUE(path) {
+		return nil, fmt.Errorf("%s: a model's weights belong to its rate: give the contract's .cue file", path)
+	}
+	want, err := l.At(hz, round)
+	if err != nil {
+		return nil, err
+	}
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if stated := l.Sources["time.control_hz"]; stated.File == path {
+		line = stated.Line
+	}
+	_, misfit := l.At(hz, false)
+	if source, err = retime.Rewrite(path, source, line, hz, misfit != nil); err != nil {
+		return nil, err
+	}
+	// Other fields may refer to the rate, and paths are relative, so the result is tried where it will be.
+	got, err := inFolder(filepath.Dir(out), source)
+	if err != nil {
+		return nil, fmt.Errorf("%s would not be a valid contract; keep it beside the files that it extends or imports, or edit time.control_hz by hand: %v", out, err) //nolint:errorlint // its findings are not the user's
+	}
+	if got.Contract.Deployment = want.Contract.Deployment; !proto.Equal(got.Contract, want.Contract) {
+		return nil, l.Sources.Locate(finding.List{finding.New("rate", "time.control_hz", "rewriting this would change more than the rate derives").
+			WithHint("another field refers to it. State tuned_hz, and whatever is counted in ticks, as plain numbers")})
+	}
+	return source, nil
+}
+
+func inFolder(dir string, source []byte) (*Loaded, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(dir, ".lockstep-*.cue")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	if _, err = file.Write(source); errors.Join(err, file.Close()) != nil {
+		return nil, fmt.Errorf("cannot write in %s", dir)
+	}
+	return Contract(file.Name(), "")
+}
