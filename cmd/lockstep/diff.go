@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -15,7 +16,7 @@ import (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var failOn string
+	var failOn, newDeployment string
 	var markdown, forGit bool
 	command := &cobra.Command{Use: "diff OLD NEW", Short: "Say what changed between two contracts or models, and what that does to the robot"}
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -28,7 +29,7 @@ func (a *app) diffCommand() *cobra.Command {
 		if failOn != "none" && !slices.Contains(diff.Classes, failOn) {
 			return fmt.Errorf("there is no class %q: %s", failOn, finding.Suggest(failOn, append(slices.Clone(diff.Classes), "none")))
 		}
-		report, err := a.compare(args[0], args[1])
+		report, err := a.compare(args[0], args[1], cmp.Or(newDeployment, a.deployment))
 		if err != nil {
 			return err
 		}
@@ -41,16 +42,17 @@ func (a *app) diffCommand() *cobra.Command {
 	command.Flags().StringVar(&failOn, "fail-on", diff.Training, "exit 1 only for this `class` or a graver one: "+strings.Join(diff.Classes, ", ")+" or none")
 	command.Flags().BoolVar(&markdown, "markdown", false, "print Markdown, for a pull request")
 	command.Flags().BoolVar(&forGit, "git", false, "take the arguments that git gives a diff driver")
+	command.Flags().StringVar(&newDeployment, "new-deployment", "", "a deployment `file` for NEW alone")
 	a.deploymentFlag(command)
 	return command
 }
 
-func (a *app) compare(oldPath, newPath string) (*diff.Report, error) {
+func (a *app) compare(oldPath, newPath, newDeployment string) (*diff.Report, error) {
 	older, err := load.Contract(oldPath, a.deployment)
 	if err != nil {
 		return nil, err
 	}
-	newer, err := load.Contract(newPath, a.deployment)
+	newer, err := load.Contract(newPath, newDeployment)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func (a *app) gitDiff(args []string) error {
 		a.say("It exists on one side only.")
 	default:
 		text := ""
-		if report, err := a.compare(args[oldFile], args[newFile]); err != nil {
+		if report, err := a.compare(args[oldFile], args[newFile], a.deployment); err != nil {
 			text = fmt.Sprintf("It cannot be compared, so use git diff --no-ext-diff:\n%v\n", err)
 		} else {
 			text = report.Text()

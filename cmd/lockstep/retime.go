@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +24,9 @@ func (a *app) retimeCommand() *cobra.Command {
 			return err
 		}
 		wrote := ""
-		if out != "" {
+		if _, err := os.Lstat(out); err == nil {
+			return fmt.Errorf("%s exists, and may be a contract that cannot be made again: remove it, or choose another path", out)
+		} else if out != "" {
 			text, err := loaded.RewrittenAt(rate.hz, round, out)
 			if err == nil {
 				err = writeOutput(out, ".cue", text, loaded.Files)
@@ -32,7 +36,7 @@ func (a *app) retimeCommand() *cobra.Command {
 			}
 			wrote = "\nwrote " + out
 		}
-		table := retime.Compare(loaded.Controller, moved.Contract)
+		table := retime.Compare(loaded.Controller, loaded.Tuned, moved.Contract)
 		a.result = table
 		a.say("%s%s", table, wrote)
 		return nil

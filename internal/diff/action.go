@@ -97,13 +97,15 @@ func (d *differ) clips(field, what string, list [][2]string) {
 // follows reports whether a joint's scale changed only because the gains that its rule uses did.
 func (d *differ) follows(a, b *pb.DrivenJoint) bool {
 	older, newer := d.old.joints[a.Name], d.new.joints[b.Name]
-	if a.ScaleRule == "" || a.ScaleRule != b.ScaleRule || !differs(older, newer, "kp") && !differs(older, newer, "kd") && !differs(older, newer, "effort") {
-		return false
+	follows := false
+	for _, gain := range []string{"kp", "kd", "effort"} {
+		if a.ScaleRule == b.ScaleRule && parse(a.ScaleRule).Mentions(gain) && differs(older, newer, gain) {
+			if follows = true; differs(a, b, "scale") {
+				d.derived[gain+" "+b.Name] = ", and its derived action scale goes from " + fromTo(known(a.Scale), known(b.Scale))
+			}
+		}
 	}
-	if differs(a, b, "scale") {
-		d.derived[b.Name] = ", and its derived action scale goes from " + fromTo(known(a.Scale), known(b.Scale))
-	}
-	return true
+	return follows
 }
 
 func (d *differ) scaleEffect(s shift) string {

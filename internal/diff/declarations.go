@@ -26,6 +26,8 @@ func (d *differ) declarations() {
 	lostConstants, newConstants := paired(d.old.Constants, d.new.Constants, (*pb.Constant).GetName, d.constant)
 	if removed, added := slices.Concat(lostValues, lostState, lostConstants), slices.Concat(newValues, newState, newConstants); d.formulas == nil && len(removed)+len(added) > 0 {
 		d.add(Changed, Behavior, at(""), "", "the contract %s, and no rule knows the effect: do not take it for safe", comings(removed, added))
+	} else if removed != nil && added != nil {
+		d.formulas.text += "; the contract " + comings(removed, added) + ", which are not compared"
 	}
 
 	removed, added := paired(d.old.Signals, d.new.Signals, (*pb.Signal).GetName, func(a, b *pb.Signal) {
@@ -33,11 +35,11 @@ func (d *differ) declarations() {
 			a.Frame = b.Frame
 		}
 		if differs(a, b, "names") {
-			a.Shape = b.Shape
+			d.elementNames(a, b)
 		}
 		const other = "the caller must supply other values"
-		d.apply(a, b, at(finding.Path("signals", b.Name)), b.Name, Callers, "",
-			rule{"type", "term-set", "", other}, rule{"shape", "term-set", "", other}, rule{"names", "term-set", "", other}, rule{"per_step", "lookahead", "", other},
+		d.apply(a, b, at(finding.Path("signals", b.Name)), b.Name, Callers, "names",
+			rule{"type", "term-set", "", other}, rule{"shape", "term-set", "", other}, rule{"per_step", "lookahead", "", other},
 			rule{"unit", "units", Behavior, "the same formula gets values of another size"}, rule{"frame", "frame", Behavior, "the same formula gets it in other axes"},
 			rule{"source", "privileged-signal", "", "the robot must come by it in another way"})
 	})
@@ -46,6 +48,21 @@ func (d *differ) declarations() {
 	} else if removed != nil || added != nil {
 		d.add("term-set", Callers, at("signals"), "", "the caller's list of signals %s", comings(removed, added))
 	}
+}
+
+func (d *differ) elementNames(a, b *pb.Signal) {
+	p := at(finding.Path("signals", b.Name) + ".names")
+	if removed, added, oldOrder, newOrder := compareNames(a.Names, b.Names); removed != nil || added != nil {
+		d.add("term-set", map[bool]string{true: Behavior, false: Weights}[len(a.Names) == len(b.Names) || !slices.ContainsFunc(d.new.Inputs, d.resized)], p, b.Name,
+			"%s: its elements mean other things", comings(removed, added))
+	} else if !slices.Equal(oldOrder, newOrder) {
+		d.add("term-order", Behavior, p, b.Name, "%s: the old weights read each as another", permutation(oldOrder, newOrder))
+	}
+	a.Shape = b.Shape
+}
+
+func (d *differ) resized(input *pb.Input) bool {
+	return contract.Size(input.Shape) != contract.Size(contract.ByName(d.old.loaded.Contract.Inputs)[input.Name].GetShape())
 }
 
 func (d *differ) constant(a, b *pb.Constant) {

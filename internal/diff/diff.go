@@ -51,8 +51,12 @@ func newSide(loaded *load.Loaded) *side {
 			s.terms[term] = loaded.Inputs[i].Terms[j]
 		}
 	}
-	s.joints, s.places = contract.ByName(s.Robot.Joints), contract.Positions(contract.Names(s.Robot.Joints))
+	s.index()
 	return s
+}
+
+func (s *side) index() {
+	s.joints, s.places = contract.ByName(s.Robot.Joints), contract.Positions(contract.Names(s.Robot.Joints))
 }
 
 // place is a field's path in the old contract and in the new.
@@ -82,18 +86,21 @@ type differ struct {
 	formulas *change
 	// clocks and constants mark names in formulas.
 	clocks, constants map[string]bool
-	// derived words, for a joint, how its action scale followed its gains.
+	// derived words, for a gain and a joint, how the action scale followed.
 	derived map[string]string
+	// renamed gives the new names of old joints.
+	renamed map[string]string
 }
 
 // Compare lists the changes, gravest first.
 func Compare(older, newer *load.Loaded) finding.List {
-	d := &differ{old: newSide(older), new: newSide(newer), joined: map[[3]string]*change{}, constants: map[string]bool{}, derived: map[string]string{}}
+	d := &differ{old: newSide(older), new: newSide(newer), joined: map[[3]string]*change{}, constants: map[string]bool{}, derived: map[string]string{}, renamed: map[string]string{}}
+	d.renames()
 	d.clocks = clockNames(d.old)
 	for _, constant := range slices.Concat(d.old.Constants, d.new.Constants) {
 		d.constants[constant.Name] = true
 	}
-	for _, rules := range []func(){d.rate, d.jointOrder, d.robot, d.inputs, d.action, d.actuators, d.declarations, d.outputs, d.training, d.deployment} {
+	for _, rules := range []func(){d.rate, d.jointOrder, d.robot, d.inputs, d.action, d.actuators, d.declarations, d.outputs, d.shapes, d.training, d.deployment} {
 		rules()
 	}
 	d.unknown(d.old.Contract, d.new.Contract, at(""), Behavior,

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/diff"
 	"github.com/lockstep/lockstep/internal/faults"
@@ -180,6 +181,11 @@ func TestEditsAsAuthorsMakeThem(t *testing.T) {
 		{starter, last, last + ", deployment: zero: left_hip: 0.01"},
 		{starter, `quaternion: "wxyz"`, `quaternion: "xyzw"`},
 		{starter, `motors: ["left_hip", "left_knee",`, `motors: ["left_knee", "left_hip",`},
+		{starter, last, last + `, signals: command: names: ["yaw_rate", "vy", "vx"]`},
+		{starter, last, last + `, signals: command: names: ["vx", "vy", "yaw_rate", "height"]`},
+		{starter, last, last + `, deployment: mounts: imu: {body: "pelvis", rpy: [0, 0, 3.14159265]}`},
+		{testkit.ReadFile(t, testkit.Path("contracts", "playground_g1.cue")), "[0, 0.5]", "[0.5, 0]"},
+		{tracker, "control_hz: 50", "control_hz: 30, round: true"},
 		{tracker, `"effort / kp"`, `{".*_shoulder_.*": "0.25 * effort / kp", otherwise: "effort / kp"}`},
 		{tracker, `"effort / kp"`, `"0.25 * effort / kp"`},
 		{tracker, `"waist_.*": 150`, `"waist_.*": 300`},
@@ -203,6 +209,21 @@ func TestEditsAsAuthorsMakeThem(t *testing.T) {
 		}
 	}
 	testkit.Golden(t, "testdata/edits.txt", got.String())
+}
+
+func TestWhatIsRenamedIsStillCompared(t *testing.T) {
+	gym := testkit.ReadFile(t, testkit.Path("contracts", "unitree_gym_g1.cue"))
+	for want, texts := range map[string][2]string{
+		"term-set":       {testkit.Starter(t), testkit.Starter(t, "_knee", "_kn")},
+		"term-set gains": {testkit.Starter(t), testkit.Starter(t, "_knee", "_kn", ": 150", ": 15")},
+		"changed":        {gym, strings.ReplaceAll(gym, "gait_time", "clock")},
+		"phase changed":  {gym, strings.NewReplacer("gait_time", "clock", "before_read", "after_read").Replace(gym)},
+	} {
+		findings := diff.Compare(testkit.LoadText(t, texts[0]), testkit.LoadText(t, texts[1]))
+		if got := strings.Join(gen.Each(findings, func(f *finding.Finding) string { return f.Kind }), " "); got != want {
+			t.Errorf("want %s, got:\n%v", want, findings)
+		}
+	}
 }
 
 func TestUsersTextStaysTextInMarkdown(t *testing.T) {

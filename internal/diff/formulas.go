@@ -120,7 +120,7 @@ func parse(text string) *formula.Expr {
 	if expr, err := formula.Parse(text); err == nil {
 		return expr
 	}
-	return &formula.Expr{Kind: formula.Name, Text: text} // a valid contract has none such
+	return &formula.Expr{Kind: formula.Name, Text: text} // an empty one, or none of a valid contract
 }
 
 // formula reports how two formulas differ.
@@ -132,7 +132,16 @@ func (d *differ) formula(p place, subject, older, newer string, isTerm bool) (ma
 	for name := range words(a, map[string]int{}, 1) {
 		inClock = inClock || d.clocks[name]
 	}
-	for _, part := range departures(departure{old: a, new: parse(newer)}) {
+	parts := departures(departure{old: a, new: parse(newer)})
+	// Several changes in one list are one.
+	if len(parts) > 1 && !slices.ContainsFunc(parts, func(part departure) bool { return part.parent != parts[0].parent }) && parts[0].parent.Text == "vec" {
+		list := &formula.Expr{Kind: formula.Call, Text: "vec", Args: slices.Clone(parts[0].parent.Args)}
+		for _, part := range parts {
+			list.Args[part.index] = part.new
+		}
+		parts = []departure{{old: parts[0].parent, new: list, parent: &formula.Expr{}}}
+	}
+	for _, part := range parts {
 		kind, effect := d.kindOf(part, isTerm, inClock)
 		// A lone number means little without what is around it.
 		from, to := part.old.String(), part.new.String()

@@ -79,6 +79,9 @@ func (d *differ) input(a, b *pb.Input) {
 		if d.formulas = cmp.Or(d.formulas, c); resized {
 			c.class, c.text = Weights, fmt.Sprintf("%s: %d values become %d", c.text, contract.Size(a.Shape), contract.Size(b.Shape))
 		}
+		if removed != nil && added != nil {
+			c.text += "; what came is not compared with what went"
+		}
 		a.StepLayout = cmp.Or(a.StepLayout, b.StepLayout)
 		b.StepLayout = cmp.Or(b.StepLayout, a.StepLayout)
 	}
@@ -86,14 +89,19 @@ func (d *differ) input(a, b *pb.Input) {
 		names := func(order []int) []string { return gen.Each(order, func(i int) string { return a.Terms[i].Name }) }
 		d.add("term-order", Behavior, p.field("terms"), "", "the terms of %s run %s, and were %s: the network reads each where another was", b.Name, few(moved(names(kept), kept, inOrder)), few(moved(names(inOrder), kept, inOrder)))
 	}
-	// Whatever else changes a size has said so.
-	if contract.Size(a.Shape) != contract.Size(b.Shape) && slices.ContainsFunc(d.changes, func(c *change) bool { return c.class == Weights }) {
-		a.Shape = b.Shape
-	}
-	d.apply(a, b, p, b.Name, Behavior, "name terms",
-		rule{"shape", "term-set", Weights, "the old network does not take it"},
+	d.apply(a, b, p, b.Name, Behavior, "name terms shape",
 		rule{"step_layout", "lookahead", "", "the same values of the reference arrive in other places"},
 		rule{"clip", "clip", "", "large values are cut off elsewhere"})
+}
+
+// shapes comes last, as whatever else changes a size has said so.
+func (d *differ) shapes() {
+	explained := slices.ContainsFunc(d.changes, func(c *change) bool { return c.class == Weights })
+	paired(d.old.Inputs, d.new.Inputs, (*pb.Input).GetName, func(a, b *pb.Input) {
+		if differs(a, b, "shape") && (!explained || !d.resized(b)) {
+			d.add("term-set", Weights, at(finding.Path("inputs", b.Name)+".shape"), b.Name, "shape %v to %v: the old network does not take it", a.Shape, b.Shape)
+		}
+	})
 }
 
 // moved keeps the names at the places where two orders differ.
@@ -166,7 +174,7 @@ func element[T any](values []T, index int, neutral T) T {
 // scaleAndClip compares element by element, and joints by name.
 func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) {
 	label := func(term *lower.Term, i int) string { return element(term.Labels, i, strconv.Itoa(i)) }
-	inOld := contract.Positions(older.Labels)
+	inOld := contract.Positions(gen.Each(older.Labels, d.newName))
 	var scales shifts
 	var clips []string
 	shared := 0
@@ -199,6 +207,8 @@ func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) 
 		kind, effect = "term-set", "the network sees only zeros"
 	case kind == "sign":
 		effect = "the network sees it negated"
+	case a.Formula != b.Formula:
+		effect = "its formula changes too"
 	case scales.oneRatio() && scales[0].ratio() > 0:
 		effect = "the network sees values " + times(scales[0].ratio(), "larger", "smaller")
 	}

@@ -34,7 +34,7 @@ func (d *differ) jointOrder() {
 			kind, cause = "double-mapping", ", as if the map from the motors were applied "+how
 		}
 	}
-	c := d.add(kind, Behavior, at("joints"), "", "%s%s: every shape still fits, and the old weights would drive the wrong joints", permutation(oldOrder, newOrder), cause)
+	c := d.add(kind, Behavior, at("joints"), "", "%s%s: no shape shows it, and the old weights would drive the wrong joints", permutation(oldOrder, newOrder), cause)
 	// A map that is its own inverse, applied twice, is no map at all.
 	if kind == "double-mapping" && slices.Equal(newOrder, contract.MotorOrder(d.old.Contract)) {
 		c.kind, c.alternatives = "joint-order", []string{kind}
@@ -129,17 +129,17 @@ func (d *differ) actuators() {
 		kp.note(b.Name, known(a.Kp), known(b.Kp))
 		d.command(a, b)
 	})
-	gain := func(more, less string) func(shift) string {
+	gain := func(name, more, less string) func(shift) string {
 		return func(s shift) string {
 			if s.old == 0 || s.new == 0 {
 				return ": it is off on one side"
 			}
-			return ": " + times(s.ratio(), more, less) + d.derived[s.name]
+			return ": " + times(s.ratio(), more, less) + d.derived[name+" "+s.name]
 		}
 	}
-	d.report(perJoint{"actuators.kp", "Kp", "gains", Behavior, gain("stiffer", "softer")}, kp)
-	d.report(perJoint{"actuators.kd", "Kd", "gains", Behavior, gain("more damping", "less damping")}, kd)
-	d.report(perJoint{"actuators.effort", "torque limit", "gains", Behavior, gain("stronger", "weaker")}, effort)
+	d.report(perJoint{"actuators.kp", "Kp", "gains", Behavior, gain("kp", "stiffer", "softer")}, kp)
+	d.report(perJoint{"actuators.kd", "Kd", "gains", Behavior, gain("kd", "more damping", "less damping")}, kd)
+	d.report(perJoint{"actuators.effort", "torque limit", "gains", Behavior, gain("effort", "stronger", "weaker")}, effort)
 	for _, c := range d.report(perJoint{"actuators.q0", "q0", "default-pose", Behavior, func(s shift) string {
 		joint := d.new.joints[s.name]
 		if s.old*s.new < 0 {
@@ -194,13 +194,20 @@ func (d *differ) deployment() {
 		}
 		d.unknown(a, b, at("deployment"), Setup, "sign zero kp kd")
 	})
-	onRobot := func(shift) string { return " on this robot" }
 	d.report(perJoint{"deployment.sign", "sign", "sign", Setup, func(shift) string { return ": the motor turns the other way" }}, sign)
 	d.report(perJoint{"deployment.zero", "zero", "default-pose", Setup, func(s shift) string {
 		return fmt.Sprintf(": readings and targets shift by %.3g %s", s.new-s.old, unit(d.new.joints[s.name]))
 	}}, zero)
-	d.report(perJoint{"deployment.kp", "Kp", "gains", Setup, onRobot}, kp)
-	d.report(perJoint{"deployment.kd", "Kd", "gains", Setup, onRobot}, kd)
+	for i, list := range []shifts{kp, kd} {
+		field, name := []string{"deployment.kp", "deployment.kd"}[i], []string{"Kp", "Kd"}[i]
+		d.report(perJoint{field, name, "gains", Setup, func(shift) string { return " on this robot" }}, slices.DeleteFunc(list, func(s shift) bool {
+			stays := contract.SameNumber(s.old, s.new)
+			if stays {
+				d.add("gains", Setup, at(field), s.name, "this robot keeps its %s, which departs from training on one side only", name)
+			}
+			return stays
+		}))
+	}
 	removed, added := paired(older.Mounts, newer.Mounts, (*pb.Mount).GetSensor, func(a, b *pb.Mount) {
 		p := at(finding.Path("deployment.mounts", b.Sensor))
 		if differs(a, b, "quat_wxyz") {
@@ -208,7 +215,10 @@ func (d *differ) deployment() {
 		}
 		d.apply(a, b, p, b.Sensor, Setup, "quat_wxyz", rule{"body", "frame", "", "its readings are taken to be another body's"})
 	})
-	if removed != nil || added != nil {
-		d.add("frame", Setup, at("deployment.mounts"), "", "the list of mounts %s: a sensor without one is taken to lie along its body's axes", comings(removed, added))
+	for _, mount := range slices.Concat(older.Mounts, newer.Mounts) {
+		if went := slices.Contains(removed, mount.Sensor); went || slices.Contains(added, mount.Sensor) {
+			d.add("frame", Setup, at(finding.Path("deployment.mounts", mount.Sensor)), mount.Sensor, "%s taken to sit on %s, %s",
+				map[bool]string{true: "no longer", false: "now"}[went], mount.Body, turn(mount.QuatWxyz, []float64{1}))
+		}
 	}
 }

@@ -3,7 +3,9 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -17,10 +19,14 @@ func (s *side) dt() float64 { return contract.Float(contract.Dt(s.Contract)) }
 // rate makes one finding of a new control rate, with each quantity that was derived for it or left as it was.
 func (d *differ) rate() {
 	if differs(d.old.Contract, d.new.Contract, "control_hz") {
-		var derived, left []string
+		var derived, left, rounded []string
+		ratio := new(big.Rat).Quo(contract.Rat(d.old.ControlHz), contract.Rat(d.new.ControlHz))
 		paired(retime.Quantities(d.old.Contract), retime.Quantities(d.new.Contract), func(q retime.Quantity) string { return q.Name + q.Place }, func(a, b retime.Quantity) {
 			if was := a.Meaning(a.Value(), d.old.dt()); contract.SameNumber(a.Apply(a.Value(), d.new.dt()/d.old.dt()), b.Value()) {
 				derived = append(derived, a.Name)
+				a.Set(b.Value())
+			} else if !a.Fits(ratio) && !contract.SameNumber(a.Value(), b.Value()) {
+				rounded = append(rounded, fmt.Sprintf("%s (%s to %s)", a.Name, was, a.Meaning(b.Value(), d.new.dt())))
 				a.Set(b.Value())
 			} else if contract.SameNumber(a.Value(), b.Value()) {
 				left = append(left, fmt.Sprintf("%s (%s to %s)", a.Name, was, a.Meaning(a.Value(), d.new.dt())))
@@ -33,6 +39,9 @@ func (d *differ) rate() {
 			valueText(d.old.Contract, "control_hz"), valueText(d.new.Contract, "control_hz"), retime.Duration(d.old.dt()), retime.Duration(d.new.dt()))
 		if derived != nil {
 			c.text += "; derived to keep their timing: " + distinct(derived)
+		}
+		if rounded != nil {
+			c.text += "; rounded: " + distinct(rounded)
 		}
 		if left != nil {
 			c.text += "; left as they were: " + distinct(left)
@@ -61,7 +70,9 @@ func (d *differ) timed(kind, class string, p place, subject, name string, rule *
 		return "none"
 	}
 	if !contract.SameNumber(older, newer) {
-		d.add(kind, class, p, subject, "%s %s: %s to %s", name, fromTo(older, newer), meaning(older, d.old), meaning(newer, d.new))
+		from, to, _ := strings.Cut(fromTo(older, newer), " to ")
+		off := map[string]string{"0": "off"}
+		d.add(kind, class, p, subject, "%s %s to %s: %s to %s", name, cmp.Or(off[from], from), cmp.Or(off[to], to), meaning(older, d.old), meaning(newer, d.new))
 	}
 }
 

@@ -28,8 +28,8 @@ type Loaded struct {
 	// WeightsHash is empty unless the contract came from a model.
 	WeightsHash string
 
-	// tuned is the contract before it was moved to its control rate, and rounds says that its author allows rounding.
-	tuned  *pb.Contract
+	// Tuned is the contract before it was moved to its control rate, and rounds says that its author allows rounding.
+	Tuned  *pb.Contract
 	rounds bool
 }
 
@@ -87,7 +87,7 @@ func (l *Loaded) fromCUE(path string) error {
 		return err
 	}
 	settle(l.Controller)
-	l.tuned, l.rounds = proto.CloneOf(c), root.Get("time").Get("round").True()
+	l.Tuned, l.rounds = proto.CloneOf(c), root.Get("time").Get("round").True()
 	if f := retime.To(c, controlHz, l.rounds); f != nil {
 		return finding.List{f}
 	}
@@ -107,7 +107,7 @@ func (l *Loaded) fromModel(path string) error {
 	if err := l.compile(c); err != nil {
 		return err
 	}
-	l.tuned, l.WeightsHash = c, model.WeightsHash()
+	l.Tuned, l.WeightsHash = c, model.WeightsHash()
 	// A baked model has the network's tensors inside.
 	if _, baked := model.Lookup(stamp.BakedKey); baked {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -15,7 +16,7 @@ import (
 
 // At returns the contract at another control rate. With round, a fraction of a tick is no error.
 func (l *Loaded) At(hz *big.Rat, round bool) (*Loaded, error) {
-	c, moved := proto.CloneOf(l.tuned), *l
+	c, moved := proto.CloneOf(l.Tuned), *l
 	c.Deployment = l.Contract.Deployment
 	err := retime.To(c, hz, round || l.rounds).Err()
 	if err == nil {
@@ -49,9 +50,9 @@ func (l *Loaded) RewrittenAt(hz *big.Rat, round bool, out string) ([]byte, error
 		return nil, err
 	}
 	// Other fields may refer to the rate, and paths are relative, so the result is tried where it will be.
-	got, err := inFolder(filepath.Dir(out), source)
+	got, err := loadAs(out, source)
 	if err != nil {
-		return nil, fmt.Errorf("%s would not be a valid contract; keep it beside the files that it extends or imports, or edit time.control_hz by hand: %v", out, err) //nolint:errorlint // its findings are not the user's
+		return nil, fmt.Errorf("%s would not be a valid contract; keep it beside the files that it extends or imports, or edit time.control_hz by hand: %w", out, err)
 	}
 	if got.Contract.Deployment = want.Contract.Deployment; !proto.Equal(got.Contract, want.Contract) {
 		return nil, l.Sources.Locate(finding.List{finding.New("rate", "time.control_hz", "rewriting this would change more than the rate derives").
@@ -60,7 +61,9 @@ func (l *Loaded) RewrittenAt(hz *big.Rat, round bool, out string) ([]byte, error
 	return source, nil
 }
 
-func inFolder(dir string, source []byte) (*Loaded, error) {
+// loadAs opens a text as if it were stored at out.
+func loadAs(out string, source []byte) (*Loaded, error) {
+	dir := filepath.Dir(out)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -72,5 +75,9 @@ func inFolder(dir string, source []byte) (*Loaded, error) {
 	if _, err = file.Write(source); errors.Join(err, file.Close()) != nil {
 		return nil, fmt.Errorf("cannot write in %s", dir)
 	}
-	return Contract(file.Name(), "")
+	loaded, err := Contract(file.Name(), "")
+	if err != nil {
+		err = errors.New(strings.ReplaceAll(err.Error(), file.Name(), out))
+	}
+	return loaded, err
 }

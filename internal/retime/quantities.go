@@ -86,7 +86,8 @@ func (q Quantity) exactly(ratio *big.Rat) *big.Rat {
 	return value.Quo(value, ratio)
 }
 
-func (q Quantity) fits(ratio *big.Rat) bool { return q.count == nil || q.exactly(ratio).IsInt() }
+// Fits reports whether the quantity needs no rounding when a tick lasts ratio times as long.
+func (q Quantity) Fits(ratio *big.Rat) bool { return q.count == nil || q.exactly(ratio).IsInt() }
 
 const futureStep = "future step"
 

@@ -27,7 +27,7 @@ func To(c *pb.Contract, hz *big.Rat, round bool) *finding.Finding {
 	ratio, all := new(big.Rat).Quo(from, hz), Quantities(c)
 	var misfits []string
 	for _, q := range all {
-		if text := fmt.Sprintf("%s %s would be %.6g", q.Name, Digits(q.Value()), q.Apply(q.Value(), contract.Float(ratio))); !q.fits(ratio) && !slices.Contains(misfits, text) {
+		if text := fmt.Sprintf("%s %s would be %.6g", q.Name, Digits(q.Value()), q.Apply(q.Value(), contract.Float(ratio))); !q.Fits(ratio) && !slices.Contains(misfits, text) {
 			misfits = append(misfits, text)
 		}
 	}
@@ -73,7 +73,7 @@ func nearestRates(all []Quantity, from, wanted *big.Rat) []string {
 	for up := range int64(largestFactor) {
 		for down := range int64(largestFactor) {
 			ratio := big.NewRat(down+1, up+1)
-			if slices.ContainsFunc(all, func(q Quantity) bool { return !q.fits(ratio) }) {
+			if slices.ContainsFunc(all, func(q Quantity) bool { return !q.Fits(ratio) }) {
 				continue
 			}
 			hz := new(big.Rat).Quo(from, ratio)

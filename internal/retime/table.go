@@ -30,17 +30,19 @@ type Table struct {
 	NotMoved []string `json:"not_moved"`
 }
 
-// Compare lists each quantity of a controller beside that of the contract which was made from it.
-func Compare(old *lower.Controller, moved *pb.Contract) *Table {
+// Compare lists each quantity of a controller beside that at another rate. Both were derived from tuned.
+func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
 	oldDt, newDt := contract.Float(contract.Dt(old.Contract)), contract.Float(contract.Dt(moved))
 	t := &Table{Ratio: newDt / oldDt, NotMoved: append(WithoutRule(old), "penalties on the action's change per tick, which the trainer holds")}
-	t.Rows = []Row{{Name: "control rate", Old: 1 / oldDt, New: 1 / newDt, Rule: "x / r", Meaning: "a tick of " + Duration(oldDt) + " becomes " + Duration(newDt)}}
-	after := Quantities(moved)
+	t.Rows = []Row{{Name: "control rate", Old: 1 / oldDt, New: 1 / newDt, Rule: "given", Meaning: "a tick of " + Duration(oldDt) + " becomes " + Duration(newDt)}}
+	stated, after, tunedDt := Quantities(tuned), Quantities(moved), contract.Float(contract.Dt(tuned))
 	for i, q := range Quantities(old.Contract) {
 		row := Row{Name: q.Name, Old: q.Value(), New: after[i].Value(), Rule: q.Text, Meaning: q.Meaning(q.Value(), oldDt)}
-		if exact := q.Apply(row.Old, t.Ratio); q.count != nil && !contract.SameNumber(exact, row.New) {
+		if exact := q.Apply(stated[i].Value(), newDt/tunedDt); q.count != nil && !contract.SameNumber(exact, row.New) {
 			row.RoundingError = row.New - exact
 			row.Meaning = fmt.Sprintf("rounded from %.6g: %s becomes %s", exact, row.Meaning, q.Meaning(row.New, newDt))
+		} else if !contract.SameNumber(q.Apply(row.Old, t.Ratio), row.New) {
+			row.Meaning = q.Meaning(row.New, newDt) + "; the old value was rounded"
 		}
 		if !slices.Contains(t.Rows, row) {
 			t.Rows = append(t.Rows, row)
