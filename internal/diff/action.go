@@ -89,7 +89,7 @@ func (d *differ) clips(field, what string, list [][2]string) {
 		return
 	}
 	parts := gen.Each(groupBy(list, func(pair [2]string) string { return pair[1] }), func(group [][2]string) string {
-		return groupName(gen.Each(group, func(pair [2]string) string { return pair[0] }), contract.Names(d.new.Robot.Joints)) + " " + field + " " + group[0][1]
+		return d.groupName(gen.Each(group, func(pair [2]string) string { return pair[0] })) + " " + field + " " + group[0][1]
 	})
 	d.add("clip", Behavior, at(finding.Item("action."+field, list[0][0])), "", "%s: %s are cut off elsewhere", some(parts, "; "), what)
 }

@@ -88,6 +88,8 @@ type differ struct {
 	clocks, constants map[string]bool
 	// derived words, for a gain and a joint, how the action scale followed.
 	derived map[string]string
+	// phrases counts the words in the names of the new robot's joints.
+	phrases map[string]int
 	// renamed gives the new names of old joints.
 	renamed map[string]string
 }
@@ -96,7 +98,7 @@ type differ struct {
 func Compare(older, newer *load.Loaded) finding.List {
 	d := &differ{old: newSide(older), new: newSide(newer), joined: map[[3]string]*change{}, constants: map[string]bool{}, derived: map[string]string{}, renamed: map[string]string{}}
 	d.renames()
-	d.clocks = clockNames(d.old)
+	d.clocks, d.phrases = clockNames(d.old), countPhrases(contract.Names(d.new.Robot.Joints))
 	for _, constant := range slices.Concat(d.old.Constants, d.new.Constants) {
 		d.constants[constant.Name] = true
 	}

@@ -105,7 +105,7 @@ func (d *differ) report(q perJoint, list shifts) (made []*change) {
 	if list == nil {
 		return nil
 	}
-	field, all := func(s shift) string { return finding.Item(q.field, s.name) }, contract.Names(d.new.Robot.Joints)
+	field := func(s shift) string { return finding.Item(q.field, s.name) }
 	causes := [][]shift{list}
 	if !list.rounded() && !list.oneRatio() {
 		causes = groupBy(list, func(s shift) finding.Position { return d.new.loaded.Sources.Find(field(s)).Position })
@@ -114,7 +114,7 @@ func (d *differ) report(q perJoint, list shifts) (made []*change) {
 		kind := shifts(cause).kind(q.kind)
 		parts := gen.Each(groupBy(cause, func(s shift) string { return fromTo(s.old, s.new) }), func(group []shift) string {
 			s := group[0]
-			text := groupName(gen.Each(group, func(s shift) string { return s.name }), all) + " " + q.name + " " + fromTo(s.old, s.new)
+			text := d.groupName(gen.Each(group, func(s shift) string { return s.name })) + " " + q.name + " " + fromTo(s.old, s.new)
 			switch {
 			case kind == "precision":
 				return text

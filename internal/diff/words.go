@@ -76,40 +76,41 @@ func permutation(older, newer []string) string {
 	return fmt.Sprintf("%d of %d change places, first %s from %d to %d", len(moved), len(older), older[moved[0]], moved[0], slices.Index(newer, older[moved[0]]))
 }
 
-// groupName names some of all the joints by the words that they share and no other has, such as "hip, knee".
-func groupName(group, all []string) string {
-	if len(group) == len(all) && len(all) > 1 {
+// phrases lists the words of a joint's name, and each two neighbours.
+func phrases(name string) []string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' })
+	for i := range len(words) - 1 {
+		words = append(words, words[i]+"_"+words[i+1])
+	}
+	return words
+}
+
+func countPhrases(names []string) map[string]int {
+	counts := map[string]int{}
+	for _, name := range names {
+		for _, phrase := range phrases(name) {
+			counts[phrase]++
+		}
+	}
+	return counts
+}
+
+// groupName names some joints by the words that they share and no other has, such as "hip, knee".
+func (d *differ) groupName(group []string) string {
+	if len(group) == len(d.new.joints) && len(group) > 1 {
 		return "every joint"
 	}
-	inGroup, holders := contract.Positions(group), map[string][]string{}
-	phrases := func(name string) []string {
-		words := strings.Split(name, "_")
-		for i := range len(words) - 1 {
-			words = append(words, words[i]+"_"+words[i+1])
-		}
-		return words
-	}
-	outside := map[string]bool{"": true}
-	for _, name := range all {
-		_, inside := inGroup[name]
-		for _, phrase := range phrases(name) {
-			holders[phrase], outside[phrase] = append(holders[phrase], name), outside[phrase] || !inside
-		}
-	}
 	var names []string
-	named := map[string]bool{}
+	inGroup, used := countPhrases(group), map[string]bool{}
 	for _, name := range group {
-		best, most := name, []string{name}
+		best, most := name, 1
 		for _, phrase := range phrases(name) {
-			if !outside[phrase] && len(holders[phrase]) > len(most) {
-				best, most = phrase, holders[phrase]
+			if inGroup[phrase] == d.phrases[phrase] && inGroup[phrase] > most {
+				best, most = phrase, inGroup[phrase]
 			}
 		}
-		if !named[name] {
-			names = append(names, best)
-			for _, holder := range most {
-				named[holder] = true
-			}
+		if !slices.ContainsFunc(phrases(name), func(phrase string) bool { return used[phrase] }) {
+			names, used[best] = append(names, best), most > 1
 		}
 	}
 	return few(names)
