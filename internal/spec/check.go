@@ -10,8 +10,13 @@ import (
 	"github.com/lockstep/lockstep/internal/finding"
 )
 
-// Check compares a value with what the schema allows, and fills in its defaults.
-func (o Options) Check(node *cuetree.Node) finding.List { return o.check(node, finding.Invalid) }
+// Check compares a value with what the schema allows, and fills in its defaults. A value with holes is judged no further.
+func (o Options) Check(node *cuetree.Node) finding.List {
+	if findings := holes(node); findings != nil {
+		return findings
+	}
+	return o.check(node, finding.Invalid)
+}
 
 func (o Options) check(node *cuetree.Node, fault string) finding.List {
 	var inside finding.List
@@ -101,7 +106,7 @@ func (o Options) Overlay(base, over *cuetree.Node) *cuetree.Node {
 	if over == nil {
 		return base
 	}
-	if len(o) != 1 || o[0].Kind != cuetree.Struct || over.Kind != cuetree.Struct || !base.Is(cuetree.Struct) {
+	if len(o) != 1 || o[0].Kind != cuetree.Struct || over.Kind != cuetree.Struct || !base.Is(cuetree.Struct) || isHole(base) {
 		return over
 	}
 	merged := *over
