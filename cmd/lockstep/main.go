@@ -51,7 +51,7 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
-	root.AddCommand(a.initCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(), a.replayCommand(), a.vectorsCommand())
+	root.AddCommand(a.initCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(), a.replayCommand(), a.vectorsCommand(), a.importCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

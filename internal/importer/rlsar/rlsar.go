@@ -1,0 +1,150 @@
+// Package rlsar reads a policy's config.yaml of rl_sar, with its robot's base.yaml.
+package rlsar
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/importer/draft"
+	"github.com/lockstep/lockstep/internal/importer/source"
+)
+
+// Matches reports whether a file is of this format.
+func Matches(file *source.Node) bool {
+	return file.IsMapping() && len(file.Fields()) == 1 && slices.ContainsFunc([]string{"joint_mapping", "num_of_dofs", "rl_kp"}, file.Fields()[0].Has)
+}
+
+// Read fills in a contract, and returns the path of the base file.
+func Read(file *source.Node, c *draft.Contract) (string, error) {
+	policy := file.Fields()[0]
+	base, err := readBase(policy)
+	if err != nil {
+		return "", err
+	}
+	s := settings{policy, base}
+	names := base.Get("joint_names")
+	c.Robot.Motors, c.Robot.WhyMotors = names.Names(), "rl_sar's base.yaml names the joints in the robot's order."
+	c.UseJoints(c.Robot.Motors, names.Place)
+	c.Joints, c.WhyJoints = s.get("joint_mapping").Pick(c.Robot.Motors), "The motors at joint_mapping. The source's lists are in this order."
+	if count := s.get("num_of_dofs"); count.Int(1) != len(c.Joints) {
+		count.Fail("must be the length of joint_mapping, %d", len(c.Joints))
+	}
+	c.Simulate("rl_sar", s.get("dt").Positive(), s.get("decimation").Int(1))
+	c.Q0, c.Effort = s.perJoint("default_dof_pos", c), s.perJoint("torque_limits", c)
+	if wheels := s.get("wheel_indices"); wheels.Stated() {
+		c.Wheels = wheels.Pick(c.Joints)
+	}
+	if policy == base {
+		c.Kp = draft.Same(c.Wheels, 0.0)
+		c.Inputs = []draft.Input{{Name: "obs", Terms: []draft.Term{{Hole: "base.yaml describes no policy: import the config.yaml in a folder below it"}}}}
+		c.Action = draft.RawAction("actions", "q0", draft.Hole("write the policy's action_scale"))
+		return base.Position.File, file.Err()
+	}
+	c.Kp, c.Kd = s.perJoint("rl_kp", c), s.perJoint("rl_kd", c)
+	s.readInput(c)
+	s.readAction(c)
+	c.NoteTensorNames()
+	c.Unread(policy.Unread(
+		"model_name", "num_observations", "fixed_kp", "fixed_kd", "joint_controller_names", "motion_file", "waist_joint_indices",
+		"observations_history_priority", "lin_vel_scale", "ang_vel_scale", "dof_pos_scale", "dof_vel_scale", "commands_scale",
+	)...)
+	return base.Position.File, cmp.Or(file.Err(), base.Err())
+}
+
+func (s settings) perJoint(key string, c *draft.Contract) draft.PerJoint {
+	return draft.ByJoint(c.Joints, s.get(key).Floats(len(c.Joints)))
+}
+
+func (s settings) readAction(c *draft.Contract) {
+	c.Action = draft.RawAction("actions", "q0", draft.ByJoint(c.Joints, s.get("action_scale").Spread(len(c.Joints))).Over(c.Joints, nil))
+	lower, upper := s.get("clip_actions_lower"), s.get("clip_actions_upper")
+	if len(lower.OptionalItems()) == 0 || len(upper.OptionalItems()) == 0 {
+		return
+	}
+	var ranges [][2]float64
+	highs := upper.Floats(len(c.Joints))
+	for i, low := range lower.Floats(len(c.Joints)) {
+		ranges = append(ranges, [2]float64{low, highs[i]})
+	}
+	c.Action = c.Action.With("clip", draft.Clips(c.Joints, ranges).Over(c.Joints, nil))
+}
+
+func (s settings) readInput(c *draft.Contract) {
+	input := draft.Input{Name: "obs", Fill: "zeros", Clip: s.get("clip_obs").Positive(), Comment: "rl_sar scales each term, clips the whole vector, and starts a history from zeros."}
+	frames, stride := s.readHistory(&input, c)
+	for _, name := range s.get("observations").Names() {
+		term := s.term(name, c)
+		term.Frames, term.Stride = frames, stride
+		input.Terms = append(input.Terms, term)
+	}
+	c.Inputs = []draft.Input{input}
+}
+
+// readHistory turns a list of ages into frames and a stride.
+func (s settings) readHistory(input *draft.Input, c *draft.Contract) (frames, stride int) {
+	list := s.get("observations_history")
+	if len(list.OptionalItems()) == 0 {
+		return 1, 1
+	}
+	ages := list.Ints()
+	if input.Order = "newest_first"; ages[0] > 0 {
+		input.Order = "oldest_first"
+		slices.Reverse(ages)
+	}
+	stride = ages[min(1, len(ages)-1)]
+	for i, age := range ages {
+		if age != i*stride || i > 0 && stride == 0 {
+			c.Section("history", draft.Holef("the ages %v are not evenly spaced from 0: give the terms this history with state of your own, and delete this line", list.Ints()))
+			return 1, 1
+		}
+	}
+	priority := s.get("observations_history_priority")
+	if input.Layout = map[string]string{"time": "per_frame", "term": "per_term"}[priority.Text()]; input.Layout == "" {
+		priority.Fail("must be \"time\" or \"term\"")
+	}
+	return len(ages), stride
+}
+
+func (s settings) term(name string, c *draft.Contract) draft.Term {
+	switch name {
+	case "lin_vel":
+		return draft.Term{Standard: "BaseLinVel"}.Scaled(s.get("lin_vel_scale").Float())
+	case "ang_vel":
+		return draft.Term{Standard: "BaseAngVel"}.Scaled(s.get("ang_vel_scale").Float())
+	case "gravity_vec":
+		return draft.Term{Standard: "ProjectedGravity"}
+	case "commands":
+		return draft.Term{Standard: "Command"}.Scaled(s.get("commands_scale").Floats(3)...)
+	case "dof_pos":
+		scale := s.get("dof_pos_scale").Spread(len(c.Joints))
+		for i, joint := range c.Joints {
+			if slices.Contains(c.Wheels, joint) {
+				scale[i] = 0
+			}
+		}
+		return draft.Term{Standard: "JointPosRel", Joints: c.Joints, Scale: scale}
+	case "dof_vel":
+		return draft.Term{Standard: "JointVel"}.Scaled(s.get("dof_vel_scale").Float())
+	case "actions":
+		return draft.PreviousAction("clipped")
+	case "whole_body_tracking/motion_command":
+		c.FutureSteps = []int{0}
+		c.Note("rl_sar plays its motion file at one row per tick, whatever rate the file's name suggests.")
+		return draft.MotionCommand()
+	case "whole_body_tracking/motion_anchor_ori_b":
+		c.FutureSteps, c.Robot.Anchor = []int{0}, s.torso(c)
+		return draft.AnchorRotation()
+	}
+	return draft.UnknownTerm(name)
+}
+
+// torso is the body that the last of the waist's joints moves.
+func (s settings) torso(c *draft.Contract) any {
+	waist := s.get("waist_joint_indices").Pick(c.Robot.Motors)
+	for _, joint := range c.Robot.Joints {
+		if len(waist) > 0 && joint.Name == waist[len(waist)-1] && joint.Body != "" {
+			return joint.Body
+		}
+	}
+	return draft.Hole("name the torso: the body that the waist's last joint moves")
+}
