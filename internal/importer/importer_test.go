@@ -120,6 +120,8 @@ func TestWhatIsNotUnderstoodIsAHole(t *testing.T) {
 		{"unitree_lab.yaml", "step_dt", "action_delay: 2\nstep_dt", `does not understand "action_delay"`},
 		{"unitree_lab.yaml", "period: 0.6", "period: 0.6, settle: 1", "gait_phase.params.settle"},
 		{"unitree_lab.yaml", "offset: [0.3", "offset: [0.4", "not its default pose"},
+		{"unitree_lab.yaml", "[null, null, null]", "[1, 0, 2]", "does not send its targets by them"},
+		{"unitree_lab.yaml", "{}, history_length: 2", "{}, history_length: 3", `that of "last_action" differs`},
 		{"unitree_lab.yaml", "[10, 20", "[0, 20", "stiffness is 0"},
 		{"unitree_gym.yaml", "num_obs: 17", "num_obs: 15", "num_obs is 15"},
 		{"unitree_gym.yaml", "pelvis", "torso", "say where it sits"},
@@ -154,9 +156,14 @@ func TestAQuadrupedsMotorsAreInTheSDKsOrder(t *testing.T) {
 	}
 }
 
-func TestTheH1sMotorOrderIsNotTakenOnTrust(t *testing.T) {
-	robot := edited(t, "biped.urdf", `name="wheel"`, `name="left_ankle_joint"`)
-	testkit.WantError(t, imported(t, "testdata/unitree_gym.yaml", robot).Holes.Err(), "motor_order")
+func TestAnOrderThatIsNotTheSDKsIsAHole(t *testing.T) {
+	for _, names := range []*strings.Replacer{
+		strings.NewReplacer("wheel", "left_ankle_joint"),
+		strings.NewReplacer("hip", "FL_hip_joint", "knee", "FR_hip_joint"),
+	} {
+		robot := testkit.WriteFile(t, "robot.urdf", names.Replace(testkit.ReadFile(t, biped)))
+		testkit.WantError(t, imported(t, "testdata/unitree_gym.yaml", robot).Holes.Err(), "motor_order")
+	}
 }
 
 func TestUsersTextStaysText(t *testing.T) {

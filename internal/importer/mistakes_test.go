@@ -23,7 +23,7 @@ func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 		{"unitree_lab.yaml", "clip: [-5", "Clip: [-5", `letter case matters: write "clip"`},
 		{"unitree_lab.yaml", "damping", "stiffness", "yaml:4:1: stiffness: is stated twice"},
 		{"unitree_lab.yaml", "damping", "---\ndamping", "a second YAML document"},
-		{"unitree_lab.yaml", "damping", "\tdamping", "(syntax)"},
+		{"unitree_lab.yaml", "damping", "\tdamping", "look for a tab"},
 		{"isaaclab.yaml", "decimation: 4", "decimation: 5", "dt is not physics_dt times decimation"},
 		{"isaaclab.yaml", "[knee, hip]", "[kne, hip]", `did you mean "knee"`},
 		{"rl_sar/biped/walk/config.yaml", "biped/walk", "biped/more/walk", "base.yaml, which is missing"},

@@ -15,14 +15,19 @@ func Motors(c *draft.Contract, count int, at source.Place) []string {
 	if legs := quadrupedMotors(); count <= len(legs) && slices.Equal(slices.Sorted(slices.Values(motors)), slices.Sorted(slices.Values(legs[:count]))) {
 		motors, c.Robot.WhyMotors = legs[:count], "Unitree's SDK numbers a quadruped's legs FR, FL, RR, RL, whatever their order in the model."
 	}
-	// Only the H1 has an ankle of one joint.
-	if slices.Contains(motors, "left_ankle_joint") {
-		c.Section("motor_order", draft.Hole("the H1's SDK does not number its motors in the model's order, which is used here: correct robot.motors and whatever the source gives by motor number, and delete this line"))
+	if knownToDiffer(motors) {
+		c.Section("motor_order", draft.Hole("this robot's SDK does not number its motors in the model's order, which is used here: correct robot.motors and whatever the source gives by motor number, and delete this line"))
 	}
 	c.Note("The source names no joint, so the names come from the motor order. Check robot.motors against your robot's SDK.")
 	c.Robot.Motors = motors
 	c.Robot.Quaternion, c.Robot.WhyQuaternion = "wxyz", "Unitree's SDK reports w first."
 	return motors
+}
+
+// knownToDiffer reports whether an order cannot be the SDK's: that of the H1, which alone has an ankle
+// of one joint, or of a quadruped with further joints and its left leg first.
+func knownToDiffer(motors []string) bool {
+	return slices.Contains(motors, "left_ankle_joint") || slices.Index(motors, "FL_hip_joint") < slices.Index(motors, "FR_hip_joint")
 }
 
 // quadrupedMotors is the order of the legs' motors, and then the wheels'.

@@ -21,7 +21,7 @@ func Read(file *source.Node, c *draft.Contract) {
 	c.Kp = draft.ByJoint(motors, stiffness.Floats(len(motors)))
 	c.Kd = draft.ByJoint(motors, file.Get("damping").Floats(len(motors)))
 	c.Q0 = draft.ByJoint(c.Joints, file.Get("default_joint_pos").Floats(len(c.Joints)))
-	c.Note("unitree_rl_lab's exporter rounds its constants, so gains and scales may differ slightly from training.")
+	c.Note("unitree_rl_lab's exporter rounded every number to three significant digits: gains, default pose, scales and step_dt. Put in the training values if you have them.")
 	readAction(file.Get("actions"), c)
 
 	observations := file.Get("observations")
@@ -59,6 +59,9 @@ func readAction(actions *source.Node, c *draft.Contract) {
 		return
 	}
 	c.Driven = subset(action.Get("joint_ids"), c.Joints)
+	if !slices.Equal(c.Driven, c.Joints) {
+		c.Section("action_joints", draft.Hole("the action's joints are those of joint_ids, as in training, but the C++ controller does not send its targets by them: check action.joints, and delete this line"))
+	}
 	count := len(c.Driven)
 	var offset, scale any = "none", 1
 	if stated := action.Get("offset"); stated.Stated() {
@@ -95,6 +98,9 @@ func readInput(name string, group, file *source.Node, c *draft.Contract) draft.I
 		if term.Hole == "" {
 			scaleAndClip(&term, entry, width, scaleFirst)
 			c.Unread(slices.Concat(entry.Unread(), entry.Get("params").Unread("command_name"))...)
+		}
+		if input.Layout == "per_frame" && input.Terms != nil && term.Frames != input.Terms[0].Frames {
+			term.Hole = draft.Holef("use_gym_history needs one history_length for all terms, and that of %q differs: write the term with the history that it was trained with", entry.Key)
 		}
 		input.Terms = append(input.Terms, term)
 	}

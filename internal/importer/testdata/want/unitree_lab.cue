@@ -1,10 +1,10 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (3fc532da47f4).
+// Edit freely: lockstep import replaces this file only while it is unchanged (0ed159d2bf71).
 // Imported from unitree_rl_lab: unitree_lab.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The source names no joint, so the names come from the motor order. Check robot.motors against
 // your robot's SDK.
-// Note: unitree_rl_lab's exporter rounds its constants, so gains and scales may differ slightly from
-// training.
+// Note: unitree_rl_lab's exporter rounded every number to three significant digits: gains, default
+// pose, scales and step_dt. Put in the training values if you have them.
 // Note: The base is floating, as the policy observes how the root turns or moves.
 // Note: Kd is zero for "wheel", so the motor does not damp.
 
