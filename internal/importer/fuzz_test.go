@@ -52,5 +52,5 @@ func FuzzConfig(f *testing.F) {
 
 func FuzzMetadata(f *testing.F) {
 	paths := models(f)
-	fuzz(f, "policy.onnx", paths["holosoma"], paths["beyondmimic"])
+	fuzz(f, "policy.onnx", paths["holosoma"], paths["beyondmimic"], paths["mjlab"])
 }

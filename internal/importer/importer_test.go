@@ -78,6 +78,12 @@ func model(t testing.TB, metadata map[string]string) string {
 func models(t testing.TB) map[string]string {
 	return map[string]string{
 		"holosoma": model(t, map[string]string{"dof_names": `["knee", "hip", "wheel"]`, "kp": "[20, 10, 30]", "kd": "[2, 1, 3]"}),
+		"mjlab": model(t, map[string]string{
+			"joint_names": "knee,hip,wheel", "joint_stiffness": "20,10,30", "joint_damping": "2,1,3", "default_joint_pos": "0.2,0.1,0.3",
+			"action_scale": "0.5,0.25,0.25", "command_names": "twist", "observation_names": "command,base_ang_vel,joint_vel",
+			"observation_terms_scale": "2.000;2.000;0.250,1.000,0.050", "observation_terms_clip": "-inf;inf,-inf;inf,-10.000;10.000",
+			"observation_terms_history_length": "0.000,0.000,4.000", "observation_terms_flatten_history_dim": "1.000,1.000,1.000",
+		}),
 		"beyondmimic": model(t, map[string]string{
 			"joint_names": "knee,hip,wheel", "joint_stiffness": "20.000,10.000,30.000", "joint_damping": "2.000,1.000,3.000",
 			"default_joint_pos": "0.200,0.100,0.300", "action_scale": "0.25", "command_names": "motion", "anchor_body_name": "shin",

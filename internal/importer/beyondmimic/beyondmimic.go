@@ -23,11 +23,8 @@ func Read(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) {
 	c.Kd = perJoint(metadata.Get("joint_damping").Split())
 	c.Note("The exporter rounded every list to three decimals: gains, default pose and action scale. A scale of 0.0745 reads 0.075, which is 0.7 %% more. Put in the training values if you have them.")
 
-	if scale := metadata.Get("action_scale").Split(); len(scale.Items()) == 1 {
-		c.Action = draft.RawAction("actions", "q0", scale.Items()[0].Float())
-	} else {
-		c.Action = draft.RawAction("actions", "q0", perJoint(scale).Over(c.Joints, nil))
-	}
+	scale := oneOrEach(metadata.Get("action_scale").Split(), len(c.Joints))
+	c.Action = draft.RawAction("actions", "q0", draft.ByJoint(c.Joints, scale).Over(c.Joints, nil))
 	if width := source.Width(model.Outputs(), "actions"); width != len(c.Joints) {
 		c.Action = c.Action.With("joints", draft.Holef("the output \"actions\" has %d values, for %d joints: name the output and the joints that it drives", width, len(c.Joints)))
 	}
@@ -36,24 +33,57 @@ func Read(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) {
 	}
 	readInput(model, metadata, c)
 	c.AddSideInputs(model, "obs")
-	c.Section("scales_and_clips", draft.Hole("the metadata records no scale or clip of a term, and no clip of the action: add those of the training configuration, if it has any, and delete this line"))
 	c.Unread(metadata.Unread("run_path", "body_names", "command_names")...)
+}
+
+// oneOrEach reads count numbers from a list that may hold one for all.
+func oneOrEach(list *source.Node, count int) []float64 {
+	if len(list.Items()) == 1 {
+		list = list.Items()[0]
+	}
+	return list.Spread(count)
 }
 
 func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) {
 	input := draft.Input{Name: "obs", Layout: "per_term", Order: "oldest_first", Fill: "first_frame"}
 	names := metadata.Get("observation_names").Split().Names()
-	frames := slices.Repeat([]int{1}, len(names))
-	if lengths := metadata.Get("observation_history_lengths"); lengths.Stated() {
-		if frames = lengths.Split().Ints(); len(frames) != len(names) {
-			lengths.Fail("has %d values, for %d terms", len(frames), len(names))
-			return
+	// perTerm returns a list with an entry for each term, or nil if the key is missing.
+	perTerm := func(key string) []*source.Node {
+		list := metadata.Get(key)
+		if !list.Stated() {
+			return nil
 		}
+		items := list.Split().Items()
+		if len(items) != len(names) {
+			list.Fail("has %d values, for %d terms", len(items), len(names))
+			return nil
+		}
+		return items
+	}
+	frames, scales, clips := perTerm("observation_history_lengths"), perTerm("observation_terms_scale"), perTerm("observation_terms_clip")
+	if frames == nil {
+		frames = perTerm("observation_terms_history_length")
+	}
+	if slices.ContainsFunc(perTerm("observation_terms_flatten_history_dim"), func(flat *source.Node) bool { return flat.Float() == 0 }) {
+		c.Unread("observation_terms_flatten_history_dim")
+	}
+	if scales == nil || clips == nil {
+		c.Section("scales_and_clips", draft.Hole("the metadata records no scale or clip of a term, and no clip of the action: add those of the training configuration, if it has any, and delete this line"))
+	} else {
+		c.Section("action_clip", draft.Hole("the metadata records no clip of the action: add that of the training configuration, if it has one, and delete this line"))
 	}
 	size, known := 0, true
 	for i, name := range names {
 		term, width := standardTerm(name, metadata, c)
-		term.Frames = max(1, frames[i])
+		if term.Frames = 1; frames != nil {
+			term.Frames = max(1, frames[i].Int(0))
+		}
+		if scales != nil && term.Hole == "" {
+			term.Scale = oneOrEach(scales[i].SplitAt(";"), width)
+		}
+		if clips != nil && clips[i].Text() != "-inf;inf" {
+			term.Clip = [][2]float64{clips[i].SplitAt(";").Range()}
+		}
 		size, known = size+width*term.Frames, known && term.Hole == ""
 		input.Terms = append(input.Terms, term)
 	}

@@ -34,9 +34,12 @@ func ReadModel(path string) (*onnxfile.Model, *Node, error) {
 func scalar(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
 
 // Split reads a text as a list joined with commas.
-func (n *Node) Split() *Node {
+func (n *Node) Split() *Node { return n.SplitAt(",") }
+
+// SplitAt is Split for another separator.
+func (n *Node) SplitAt(separator string) *Node {
 	list, items := &Node{Place: n.Place}, &yaml.Node{Kind: yaml.SequenceNode}
-	for _, item := range strings.SplitN(n.Text(), ",", MaxValues) {
+	for _, item := range strings.SplitN(n.Text(), separator, MaxValues) {
 		items.Content = append(items.Content, scalar(strings.TrimSpace(item)))
 	}
 	list.fill(items, 0)
