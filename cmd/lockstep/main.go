@@ -54,11 +54,13 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
-	root.AddCommand(a.initCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(), a.replayCommand(), a.vectorsCommand(), a.importCommand())
+	root.AddCommand(
+		a.initCommand(), a.importCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
+		a.replayCommand(), a.vectorsCommand(), a.diffCommand(), a.retimeCommand(),
+	)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	root.AddCommand(a.diffCommand(), a.retimeCommand())
 	return a.finish(root.Execute(), stdout, stderr)
 }
 

@@ -21,6 +21,9 @@ const (
 	MaxNodes = 500_000
 )
 
+// RobotDefinition is the one definition that is read, from a file that has no fields.
+const RobotDefinition = "#Robot"
+
 // Evaluate reads a file from the disk or the library. Paths inside its top-level field
 // "contract" leave that name off. Mistakes in the file come back as a finding.List.
 func Evaluate(name string) (*Node, error) {
@@ -41,6 +44,9 @@ func Evaluate(name string) (*Node, error) {
 	}
 	root := &Node{Position: start}
 	e.fill(root, value, 0)
+	if robot := value.LookupPath(cue.MakePath(cue.Def(RobotDefinition))); robot.Exists() && len(root.Children) == 0 {
+		e.child(root, RobotDefinition, "robot", robot, 0)
+	}
 	return root, e.findings.OnePerPlace().Err()
 }
 

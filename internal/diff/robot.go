@@ -65,12 +65,24 @@ func (d *differ) order(kind string, p place, subject string, older, newer []stri
 	}
 }
 
-func turn(a, b []float64) string {
-	dot := 0.0
-	for i := range min(len(a), len(b)) {
-		dot += a[i] * b[i]
+// degreesBetween measures the turn from one unit quaternion to another. The chord keeps the digits of a tiny one.
+func degreesBetween(a, b []float64) float64 {
+	var apart, opposite float64
+	for i := range a {
+		apart, opposite = math.Hypot(apart, a[i]-b[i]), math.Hypot(opposite, a[i]+b[i])
 	}
-	return fmt.Sprintf("turned by %.3g°", 2*math.Acos(min(1, math.Abs(dot)))*180/math.Pi)
+	return 4 * math.Asin(min(apart, opposite)/2) * 180 / math.Pi
+}
+
+func turn(a, b []float64) string { return fmt.Sprintf("turned by %.3g°", degreesBetween(a, b)) }
+
+// lastDigits reports a body or a joint that two model files print differently.
+func (d *differ) lastDigits(p place, subject string, gap float64) bool {
+	const largest = 1e-5
+	if gap < largest {
+		d.add("precision", Behavior, p, subject, "only the last digits of a pose or a limit differ, by less than %g", largest)
+	}
+	return gap < largest
 }
 
 func (d *differ) robot() {
@@ -81,7 +93,7 @@ func (d *differ) robot() {
 		rule{"fixed_base", "frame", "", "the root's signals come or go"})
 	removed, added := paired(older.Bodies, newer.Bodies, (*pb.Body).GetName, func(a, b *pb.Body) {
 		p := at(finding.Path("robot.bodies", b.Name))
-		if differs(a, b, "quat_wxyz") {
+		if differs(a, b, "quat_wxyz") && !d.lastDigits(p, b.Name, degreesBetween(a.QuatWxyz, b.QuatWxyz)*math.Pi/180) {
 			d.add("frame", Behavior, p, b.Name, "%s in its parent: poses that are computed through it change", turn(a.QuatWxyz, b.QuatWxyz))
 		}
 		d.apply(a, b, p, b.Name, Behavior, "quat_wxyz",
@@ -97,6 +109,10 @@ func (d *differ) robot() {
 		}
 		if (a.Limits == nil) != (b.Limits == nil) {
 			d.add("metadata-gap", Callers, p.field("limits"), b.Name, "the limits are known on one side only")
+			a.Limits = b.Limits
+		}
+		oldLow, oldHigh := contract.Bounds(a.Limits)
+		if low, high := contract.Bounds(b.Limits); differs(a, b, "limits") && d.lastDigits(p, b.Name, max(math.Abs(low-oldLow), math.Abs(high-oldHigh))) {
 			a.Limits = b.Limits
 		}
 		axis := "frame"
@@ -218,7 +234,7 @@ func (d *differ) deployment() {
 	for _, mount := range slices.Concat(older.Mounts, newer.Mounts) {
 		if went := slices.Contains(removed, mount.Sensor); went || slices.Contains(added, mount.Sensor) {
 			d.add("frame", Setup, at(finding.Path("deployment.mounts", mount.Sensor)), mount.Sensor, "%s taken to sit on %s, %s",
-				map[bool]string{true: "no longer", false: "now"}[went], mount.Body, turn(mount.QuatWxyz, []float64{1}))
+				map[bool]string{true: "no longer", false: "now"}[went], mount.Body, turn(mount.QuatWxyz, []float64{1, 0, 0, 0}))
 		}
 	}
 }

@@ -17,6 +17,7 @@ const (
 	UnknownField = "unknown-field"
 	UnknownJoint = "unknown-joint"
 	UnknownName  = "unknown-name"
+	Hole         = "hole"
 	TooLarge     = "too-large"
 )
 

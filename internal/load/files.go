@@ -64,6 +64,12 @@ func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err
 		if file.Get("deployment") != nil {
 			hint = "it holds a deployment: pass it as --deployment, beside a contract"
 		}
+		if robot := file.Get(cuetree.RobotDefinition); robot != nil {
+			if findings := spec.Definition(cuetree.RobotDefinition).Check(robot); findings != nil {
+				return nil, findings
+			}
+			hint = "it holds a robot that fits the schema: import its package in a contract, and check that"
+		}
 		return nil, file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint(hint).Err()
 	}
 	for _, field := range file.Children {

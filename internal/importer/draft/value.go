@@ -68,7 +68,7 @@ func (p *printer) print(path string, value any) string {
 	case code:
 		return string(value)
 	case Hole:
-		p.holes.Add(spec.HoleKind, path, "%s", value)
+		p.holes.Add(finding.Hole, path, "%s", value)
 		return "{" + spec.HoleKey + ": " + literal.String.Quote(string(value)) + "}"
 	case string:
 		return literal.String.Quote(value)
