@@ -45,6 +45,9 @@ func (a *app) checkCommand() *cobra.Command {
 				if findings, ok := errors.AsType[finding.List](err); ok {
 					all = append(all, findings...)
 					continue
+				} else if errors.Is(err, load.ErrOnlyARobot) {
+					a.say("%s: ok, a robot that fits the schema. Its joints and bodies are checked with a contract that imports it", path)
+					continue
 				} else if err != nil {
 					return err
 				}

@@ -42,8 +42,16 @@ func (list shifts) oneRatio() bool {
 	return list.all(func(s shift) bool { return s.new != 0 && near(s.ratio(), list[0].ratio()) })
 }
 
+// negligible reports whether float32 hardly tells the two sides apart.
+func (list shifts) negligible() bool {
+	return list.all(func(s shift) bool { return math.Abs(s.new-s.old) <= 1e-6*math.Abs(s.old) })
+}
+
 // rounded reports whether one side is the other with fewer decimals.
 func (list shifts) rounded() bool {
+	if list.negligible() {
+		return true
+	}
 	for unit := 1e3; unit <= 1e9; unit *= 10 {
 		for _, forwards := range []bool{true, false} {
 			if list.all(func(s shift) bool {
@@ -103,6 +111,10 @@ type perJoint struct {
 // report gives one finding for each cause: a rounding, one factor on all, or else each entry that the author wrote.
 func (d *differ) report(q perJoint, list shifts) (made []*change) {
 	if list == nil {
+		return nil
+	}
+	if list.negligible() && q.class == Behavior {
+		d.lastDigits(at(finding.Item(q.field, list[0].name)), q.name, 0)
 		return nil
 	}
 	field := func(s shift) string { return finding.Item(q.field, s.name) }

@@ -76,11 +76,11 @@ func degreesBetween(a, b []float64) float64 {
 
 func turn(a, b []float64) string { return fmt.Sprintf("turned by %.3g°", degreesBetween(a, b)) }
 
-// lastDigits reports a body or a joint that two model files print differently.
+// lastDigits reports a value that two files only print differently.
 func (d *differ) lastDigits(p place, subject string, gap float64) bool {
 	const largest = 1e-5
 	if gap < largest {
-		d.add("precision", Behavior, p, subject, "only the last digits of a pose or a limit differ, by less than %g", largest)
+		d.add("precision", Callers, p, subject, "only the last digits differ, too little to move the robot: the fingerprint changes, so generate and stamp again")
 	}
 	return gap < largest
 }

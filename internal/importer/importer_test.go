@@ -129,6 +129,7 @@ func TestWhatIsNotUnderstoodIsAHole(t *testing.T) {
 		{"unitree_lab.yaml", "[null, null, null]", "[1, 0, 2]", "does not send its targets by them"},
 		{"unitree_lab.yaml", "{}, history_length: 2", "{}, history_length: 3", `that of "last_action" differs`},
 		{"unitree_lab.yaml", "[10, 20", "[0, 20", "stiffness is 0"},
+		{"unitree_lab.yaml", "    offset:", "    joint_names: [hip]\n    offset:", "leave out joints"},
 		{"unitree_gym.yaml", "num_obs: 17", "num_obs: 15", "num_obs is 15"},
 		{"unitree_gym.yaml", "pelvis", "torso", "say where it sits"},
 		{"protomotions.yaml", "[w, x, y, z]", "[a, b, c, d]", "order of the quaternion"},
@@ -145,6 +146,22 @@ func TestWhatIsNotUnderstoodIsAHole(t *testing.T) {
 			wantSameHoles(t, result)
 		})
 	}
+}
+
+func TestAnInfiniteClipIsNone(t *testing.T) {
+	result := imported(t, edited(t, "isaaclab.yaml", "[[0, 1],", "[[-.inf, .inf],"), biped)
+	for _, joint := range testkit.LoadText(t, filled(result)).Contract.Action.Joints {
+		if (joint.TargetClip != nil) != (joint.Name == "hip") {
+			t.Errorf("%s is clipped to %v", joint.Name, joint.TargetClip)
+		}
+	}
+}
+
+func TestAnInheritedListInAnotherOrderIsAHole(t *testing.T) {
+	config := edited(t, "rl_sar/biped/walk/config.yaml", "  default_dof_pos: [0, 0.1, 0.2]\n", "")
+	base := filepath.Join(config, "..", "..", "base.yaml")
+	testkit.Must(t, os.WriteFile(base, []byte(strings.Replace(testkit.ReadFile(t, base), "[0, 0, 0]", "[0.1, 0.2, 0]", 1)), 0o600))
+	testkit.WantError(t, imported(t, config, biped).Holes.Err(), "base.yaml gives default_dof_pos")
 }
 
 func TestAQuadrupedsMotorsAreInTheSDKsOrder(t *testing.T) {

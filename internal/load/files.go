@@ -2,6 +2,7 @@ package load
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,9 @@ import (
 
 // MaxOverlays limits a chain of files that extend one another.
 const MaxOverlays = 16
+
+// ErrOnlyARobot is the error of a file that holds a robot which fits the schema, and no contract.
+var ErrOnlyARobot = errors.New("it holds only a robot: import its package in a contract")
 
 // readContract evaluates a file, lays it over those it extends, and checks it against the schema.
 func (l *Loaded) readContract(path string) (*cuetree.Node, error) {
@@ -68,7 +72,7 @@ func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err
 			if findings := spec.Definition(cuetree.RobotDefinition).Check(robot); findings != nil {
 				return nil, findings
 			}
-			hint = "it holds a robot that fits the schema: import its package in a contract, and check that"
+			return nil, fmt.Errorf("%s: %w", path, ErrOnlyARobot)
 		}
 		return nil, file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint(hint).Err()
 	}

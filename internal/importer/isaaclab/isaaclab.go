@@ -37,6 +37,9 @@ func Read(file *source.Node, c *draft.Contract) {
 		input.Terms = append(input.Terms, term)
 	}
 	c.Inputs = []draft.Input{input}
+	if observations.Has("critic") {
+		c.Note("The critic's observations are for training, and are left out.")
+	}
 	c.Unread(observations.Unread("critic")...)
 	c.AskAboutRecurrence()
 	c.NoteTensorNames()
@@ -80,12 +83,28 @@ func readActions(actions *source.Node, c *draft.Contract) {
 		}
 		c.Driven = append(c.Driven, joints...)
 		maps.Copy(scales, draft.ByJoint(joints, numbers(action.Get("scale"), len(joints))))
-		if clip := action.Get("clip"); clip.Stated() {
-			maps.Copy(clips, draft.Clips(joints, clip.Ranges(len(joints))))
-		}
+		maps.Copy(clips, readClips(action.Get("clip"), joints))
 	}
 	c.Action = draft.RawAction("actions", c.Offset(positioned, offsets), scales.Over(c.Driven, draft.Hole("import knows none of the source's actions: write the action, and its joints")))
 	c.Action = c.Action.With("target_clip", clips.Over(c.Driven, nil))
+}
+
+// readClips leaves out the joints that the exporter gives an infinite range, as it does those that the clip does not name.
+func readClips(clip *source.Node, joints []string) draft.PerJoint {
+	clips, pairs := draft.PerJoint{}, clip.OptionalItems()
+	if len(pairs) == 1 && len(pairs[0].Items()) > 0 && pairs[0].Items()[0].IsList() {
+		pairs = pairs[0].Items()
+	}
+	if len(pairs) > 0 && len(pairs) != len(joints) {
+		clip.Fail("has %d ranges, where %d are needed", len(pairs), len(joints))
+		return nil
+	}
+	for i, pair := range pairs {
+		if !unbounded(pair) {
+			clips[joints[i]] = draft.Clip(pair.Range())
+		}
+	}
+	return clips
 }
 
 func nonzero(value float64) bool { return value != 0 }

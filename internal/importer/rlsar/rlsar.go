@@ -3,6 +3,7 @@ package rlsar
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/importer/draft"
@@ -52,7 +53,12 @@ func Read(file *source.Node, c *draft.Contract) (string, error) {
 }
 
 func (s settings) perJoint(key string, c *draft.Contract) draft.PerJoint {
-	return draft.ByJoint(c.Joints, s.get(key).Floats(len(c.Joints)))
+	values := s.get(key).Floats(len(c.Joints))
+	read := draft.ByJoint(c.Joints, values)
+	if !s.policy.Get(key).Stated() && len(c.Robot.Motors) == len(values) && !maps.Equal(read, draft.ByJoint(c.Robot.Motors, values)) {
+		c.Section(key, draft.Holef("base.yaml gives %s beside the robot's joint order, but rl_sar reads it in the policy's, as is done here: check these values against training, and delete this line", key))
+	}
+	return read
 }
 
 func (s settings) readAction(c *draft.Contract) {

@@ -32,6 +32,9 @@ func Read(file *source.Node, c *draft.Contract) {
 	readJoints(file, c, c.Joints, "default_angles", "kps", "kds")
 	c.Inputs = []draft.Input{readInput(file, len(c.Joints))}
 	c.Action = draft.RawAction("actions", "q0", file.Get("action_scale").Float())
+	if file.Has("max_cmd") {
+		c.Note("The hardware's script multiplies the sticks by max_cmd. Give the controller that product, in m/s and rad/s.")
+	}
 	c.AskAboutRecurrence()
 	c.NoteTensorNames()
 	c.Unread(file.Unread("policy_path", "xml_path", "simulation_duration", "cmd_init", "msg_type", "lowcmd_topic", "lowstate_topic", "max_cmd")...)
@@ -50,7 +53,6 @@ func readHardware(file *source.Node, c *draft.Contract) {
 	readJoints(file, c, held.Pick(motors), "arm_waist_target", "arm_waist_kps", "arm_waist_kds")
 	c.Others = "q0"
 	c.Hz = draft.Rate(file.Get("control_dt").Positive())
-	c.Note("The script multiplies the sticks by max_cmd. Give the controller that product, in m/s and rad/s.")
 	if imu := file.Get("imu_type").Text(); imu != "pelvis" {
 		c.Section("deployment", draft.Holef("the IMU is of the type %q: say where it sits, as {mounts: imu: body: \"torso_link\"}", imu))
 	}

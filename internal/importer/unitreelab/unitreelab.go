@@ -2,7 +2,9 @@
 package unitreelab
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/importer/draft"
 	"github.com/lockstep/lockstep/internal/importer/source"
@@ -14,7 +16,7 @@ func Matches(file *source.Node) bool { return file.Has("joint_ids_map") || file.
 
 // Read fills in a contract.
 func Read(file *source.Node, c *draft.Contract) {
-	stiffness := file.Get("stiffness")
+	stiffness, named := file.Get("stiffness"), len(c.Robot.Joints) > 0
 	motors := unitree.Motors(c, len(stiffness.Items()), stiffness.Place)
 	c.Joints, c.WhyJoints = file.Get("joint_ids_map").Pick(motors), "The motors at joint_ids_map. The source's gains are in motor order, and its other lists in this one."
 	c.Hz = draft.Rate(file.Get("step_dt").Positive())
@@ -22,7 +24,7 @@ func Read(file *source.Node, c *draft.Contract) {
 	c.Kd = draft.ByJoint(motors, file.Get("damping").Floats(len(motors)))
 	c.Q0 = draft.ByJoint(c.Joints, file.Get("default_joint_pos").Floats(len(c.Joints)))
 	c.Note("unitree_rl_lab's exporter rounded every number to three significant digits: gains, default pose, scales and step_dt. Put in the training values if you have them.")
-	readAction(file.Get("actions"), c)
+	readAction(file.Get("actions"), c, named)
 
 	observations := file.Get("observations")
 	if !slices.ContainsFunc(observations.Fields(), isGroup) {
@@ -51,7 +53,8 @@ func subset(ids *source.Node, joints []string) []string {
 	return ids.Pick(joints)
 }
 
-func readAction(actions *source.Node, c *draft.Contract) {
+// readAction is told whether the joints have their real names, as only a model gives them.
+func readAction(actions *source.Node, c *draft.Contract, named bool) {
 	action := actions.Get("JointPositionAction")
 	c.Unread(actions.Unread()...)
 	if !action.Stated() {
@@ -61,6 +64,9 @@ func readAction(actions *source.Node, c *draft.Contract) {
 	c.Driven = subset(action.Get("joint_ids"), c.Joints)
 	if !slices.Equal(c.Driven, c.Joints) {
 		c.Section("action_joints", draft.Hole("the action's joints are those of joint_ids, as in training, but the C++ controller does not send its targets by them: check action.joints, and delete this line"))
+	}
+	if patterns := action.Get("joint_names"); patterns.Stated() && named && !allMatch(patterns.Names(), c.Driven) {
+		c.Section("action_names", draft.Hole("the action's joint_names leave out joints that its joint_ids drive: check action.joints, and delete this line"))
 	}
 	count := len(c.Driven)
 	var offset, scale any = "none", 1
@@ -75,6 +81,12 @@ func readAction(actions *source.Node, c *draft.Contract) {
 		c.Action = c.Action.With("target_clip", draft.Clips(c.Driven, clip.Ranges(count)).Over(c.Driven, nil))
 	}
 	c.Unread(action.Unread("joint_names")...)
+}
+
+// allMatch reports whether each joint fits one of the patterns. It takes one that Go cannot read, such as a look-ahead, on trust.
+func allMatch(patterns, joints []string) bool {
+	pattern, err := regexp.Compile("^(?:" + strings.Join(patterns, "|") + ")$")
+	return err != nil || !slices.ContainsFunc(joints, func(joint string) bool { return !pattern.MatchString(joint) })
 }
 
 func readInput(name string, group, file *source.Node, c *draft.Contract) draft.Input {

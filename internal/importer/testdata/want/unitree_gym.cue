@@ -1,10 +1,8 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (126a0a01407a).
+// Edit freely: lockstep import replaces this file only while it is unchanged (25d88184569e).
 // Imported from unitree_rl_gym: unitree_gym.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The source names no joint, so the names come from the motor order. Check robot.motors against
 // your robot's SDK.
-// Note: The script multiplies the sticks by max_cmd. Give the controller that product, in m/s and
-// rad/s.
 // Note: The source does not name the network's tensors. They are "obs" and "actions" here, and stamp
 // refuses a model that has others.
 // Note: The base is floating, as the policy observes how the root turns or moves.
