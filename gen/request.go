@@ -83,6 +83,14 @@ func (r *Request) Header() []string {
 	return []string{Marker + ". DO NOT EDIT.", "Contract fingerprint: " + r.Fingerprint}
 }
 
+// TemplateData returns the request and the stamp's keys, for a back end to add its own parts to.
+func (r *Request) TemplateData() map[string]any {
+	return map[string]any{
+		"Request": r, "Version": stamp.FormatVersion, "VersionKey": stamp.VersionKey, "FingerprintKey": stamp.FingerprintKey,
+		"WeightsKey": stamp.WeightsKey, "BakedKey": stamp.BakedKey, "DeploymentKey": stamp.DeploymentFingerprintKey,
+	}
+}
+
 func portDocs(controller *lower.Controller) map[*ir.Port][]string {
 	docs, c, program := map[*ir.Port][]string{}, controller.Contract, controller.Program
 	signals, inputs, outputs := contract.ByName(c.Signals), contract.ByName(c.Inputs), contract.ByName(c.Outputs)

@@ -27,7 +27,7 @@ func (a *app) retimeCommand() *cobra.Command {
 		if _, err := os.Lstat(out); err == nil {
 			return fmt.Errorf("%s exists, and may be a contract that cannot be made again: remove it, or choose another path", out)
 		} else if out != "" {
-			text, err := loaded.RewrittenAt(rate.hz, round, out)
+			text, err := loaded.RewrittenAt(moved, out)
 			if err == nil {
 				err = writeOutput(out, ".cue", text, loaded.Files)
 			}

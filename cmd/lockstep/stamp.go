@@ -81,7 +81,7 @@ func (a *app) bakeCommand() *cobra.Command {
 			}
 			data, err := bake.Model(controller, model, caller, trainedHz)
 			return data, fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot", false: "a simulator"}[caller.OnRobot],
-				finding.Some(caller.Joints, 3), map[bool]string{true: "xyzw", false: "wxyz"}[caller.ScalarLast]), err
+				finding.Some(caller.Joints, 3), caller.QuaternionOrder()), err
 		})
 	command.Flags().StringVar(&quaternion, "quat", "", "bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")
 	command.Flags().StringSliceVar(&joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")

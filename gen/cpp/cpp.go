@@ -14,7 +14,6 @@ import (
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/onnxfile"
-	"github.com/lockstep/lockstep/internal/stamp"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 	"github.com/lockstep/lockstep/templates"
 )
@@ -39,11 +38,8 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 		return nil, err
 	}
 	g := &generator{Request: request, code: loops.Compile(request.Program), names: map[*loops.Array]string{}}
-	data := map[string]any{
-		"Request": request, "Code": g.sections(), "Version": stamp.FormatVersion,
-		"FingerprintKey": stamp.FingerprintKey, "VersionKey": stamp.VersionKey, "WeightsKey": stamp.WeightsKey,
-		"BakedKey": stamp.BakedKey, "DeploymentKey": stamp.DeploymentFingerprintKey,
-	}
+	data := request.TemplateData()
+	data["Code"] = g.sections()
 	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/model.hpp.tmpl")
 	if err != nil {
 		return nil, err
@@ -165,11 +161,7 @@ func values(array *loops.Array) string {
 }
 
 func (g *generator) newFunction(parameters ...string) *function {
-	const deepestLoop = 16
-	for depth := range deepestLoop {
-		parameters = append(parameters, loops.LoopVar(depth))
-	}
-	return &function{g, gen.NewNamer(gen.NewNamer(nil, reserved...), parameters...)}
+	return &function{g, gen.NewNamer(gen.NewNamer(nil, reserved...), append(parameters, loops.LoopVars()...)...)}
 }
 
 func (g *generator) details() {

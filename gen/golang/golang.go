@@ -13,7 +13,6 @@ import (
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/loops"
 	"github.com/lockstep/lockstep/gen/lower"
-	"github.com/lockstep/lockstep/internal/stamp"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 	"github.com/lockstep/lockstep/templates"
 )
@@ -102,11 +101,9 @@ func newGenerator(request *gen.Request) *generator {
 }
 
 func (g *generator) fromTemplate(name string) ([]byte, error) {
-	text, err := templates.Render("go/"+name+".tmpl", map[string]any{
-		"Request": g.Request, "Uses": g.uses,
-		"FingerprintKey": stamp.FingerprintKey, "VersionKey": stamp.VersionKey, "WeightsKey": stamp.WeightsKey,
-		"BakedKey": stamp.BakedKey, "DeploymentKey": stamp.DeploymentFingerprintKey,
-	})
+	data := g.TemplateData()
+	data["Uses"] = g.uses
+	text, err := templates.Render("go/"+name+".tmpl", data)
 	if err != nil {
 		return nil, err
 	}

@@ -30,9 +30,5 @@ func reservedNames() []string {
 	for _, name := range functions {
 		names = append(names, name)
 	}
-	const deepestLoop = 16
-	for depth := range deepestLoop {
-		names = append(names, loops.LoopVar(depth))
-	}
-	return names
+	return append(names, loops.LoopVars()...)
 }

@@ -160,6 +160,15 @@ func LoopVar(depth int) string {
 	return fmt.Sprintf("i%d", depth)
 }
 
+// LoopVars lists the names that a back end must keep free for loops.
+func LoopVars() (names []string) {
+	const deepestLoop = 16
+	for depth := range deepestLoop {
+		names = append(names, LoopVar(depth))
+	}
+	return names
+}
+
 // assign returns code that puts a node's value in a place.
 func (w *writer) assign(to view, n *ir.Node) []Stmt {
 	if _, ok := w.view(n); !ok && w.uses[n] > 1 {

@@ -16,6 +16,14 @@ type Caller struct {
 	OnRobot bool
 }
 
+// QuaternionOrder spells the caller's order as a trace or a stamp does.
+func (c Caller) QuaternionOrder() string {
+	if c.ScalarLast {
+		return "xyzw"
+	}
+	return "wxyz"
+}
+
 // Hardware is the contract's robot as a caller. It has no joints if the contract does not state the motors.
 func Hardware(c *pb.Contract) Caller {
 	return Caller{Joints: contract.MotorOrder(c), ScalarLast: c.Deployment.Quaternion == pb.Deployment_XYZW, OnRobot: true}

@@ -35,10 +35,8 @@ func literal(dtype ir.DType, value float64) string {
 		return gen.Float(value, 32)
 	case dtype != ir.Bool:
 		return strconv.FormatFloat(value, 'f', 0, 64)
-	case value != 0:
-		return "True"
 	}
-	return "False"
+	return truth(value != 0)
 }
 
 func tuple(items []string) string {

@@ -81,7 +81,7 @@ func metadata(stamped []onnxfile.Entry, caller lower.Caller, joints, faults []st
 	return append([]onnxfile.Entry{
 		{Key: stamp.BakedKey, Value: map[bool]string{true: "robot", false: "simulator"}[caller.OnRobot]},
 		{Key: stamp.Prefix + "joint_names", Value: list(joints)},
-		{Key: stamp.Prefix + "quaternion_order", Value: map[bool]string{true: "xyzw", false: "wxyz"}[caller.ScalarLast]},
+		{Key: stamp.Prefix + "quaternion_order", Value: caller.QuaternionOrder()},
 		{Key: stamp.Prefix + "output_semantics", Value: "target"},
 		{Key: stamp.Prefix + "faults", Value: list(faults)},
 	}, slices.DeleteFunc(stamped, func(entry onnxfile.Entry) bool {

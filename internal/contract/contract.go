@@ -39,6 +39,12 @@ func Fraction(r *big.Rat) *pb.Fraction {
 	return &pb.Fraction{Numerator: r.Num().Int64(), Denominator: r.Denom().Int64()}
 }
 
+// RateFits reports whether both parts of a positive rate are within MaxRatePart.
+func RateFits(hz *big.Rat) bool {
+	limit := big.NewInt(MaxRatePart)
+	return hz.Num().Cmp(limit) <= 0 && hz.Denom().Cmp(limit) <= 0
+}
+
 // Dt is the length of one tick in seconds.
 func Dt(c *pb.Contract) *big.Rat { return new(big.Rat).Inv(Rat(c.ControlHz)) }
 

@@ -79,8 +79,7 @@ type differ struct {
 	old, new *side
 	changes  []*change
 	joined   map[[3]string]*change
-	// jointSet is the change of which joints there are, if there is one. What follows from it is no finding of its own.
-	jointSet   *change
+	// cameOrWent holds the joints that only one robot or one policy has. What follows from that is no finding of its own.
 	cameOrWent map[string]int
 	// formulas is the first change of which terms there are or of what they compute. Declarations come and go with those.
 	formulas *change

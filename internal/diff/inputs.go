@@ -121,7 +121,7 @@ func (d *differ) term(a, b *pb.Term) {
 		if c.kind == Changed {
 			c.kind = "term-set"
 		}
-		if older.Width != newer.Width && d.jointSet == nil {
+		if older.Width != newer.Width && len(d.cameOrWent) == 0 {
 			c.class = Weights
 		}
 	}

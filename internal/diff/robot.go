@@ -18,20 +18,20 @@ func (d *differ) jointOrder() {
 	d.cameOrWent = contract.Positions(slices.Concat(removed, added, lost, gained))
 	switch {
 	case (removed != nil || added != nil) && len(removed) == len(added):
-		d.jointSet = d.add("term-set", Behavior, at("joints"), "", "the policy %s: unless they are only renamed, the network reads and drives other joints", comings(removed, added))
+		d.add("term-set", Behavior, at("joints"), "", "the policy %s: unless they are only renamed, the network reads and drives other joints", comings(removed, added))
 	case removed != nil || added != nil:
-		d.jointSet = d.add("term-set", Weights, at("joints"), "", "the policy %s: %d joints become %d", comings(removed, added), len(d.old.PolicyJoints), len(d.new.PolicyJoints))
+		d.add("term-set", Weights, at("joints"), "", "the policy %s: %d joints become %d", comings(removed, added), len(d.old.PolicyJoints), len(d.new.PolicyJoints))
 	case lost != nil || gained != nil:
-		d.jointSet = d.add("term-set", Callers, at("robot.joints"), "", "the robot %s, outside the policy: every per-joint array changes", comings(lost, gained))
+		d.add("term-set", Callers, at("robot.joints"), "", "the robot %s, outside the policy: every per-joint array changes", comings(lost, gained))
 	}
 	if slices.Equal(oldOrder, newOrder) {
 		return
 	}
 	kind, cause := "joint-order", ""
 	twice, backwards := contract.WrongMaps(d.old.Contract)
-	for how, order := range map[string][]int{"twice": twice, "backwards": backwards} {
+	for how, order := range [][]int{backwards, twice} {
 		if slices.Equal(newOrder, gen.Each(order, func(i int) string { return d.old.PolicyJoints[i] })) {
-			kind, cause = "double-mapping", ", as if the map from the motors were applied "+how
+			kind, cause = "double-mapping", ", as if the map from the motors were applied "+[]string{"backwards", "twice"}[how]
 		}
 	}
 	c := d.add(kind, Behavior, at("joints"), "", "%s%s: no shape shows it, and the old weights would drive the wrong joints", permutation(oldOrder, newOrder), cause)
@@ -99,7 +99,7 @@ func (d *differ) robot() {
 		d.apply(a, b, p, b.Name, Behavior, "quat_wxyz",
 			rule{"pos", "frame", "", "positions that are computed through it change"}, rule{"parent", "frame", "", "poses that are computed through it change"})
 	})
-	if (removed != nil || added != nil) && d.jointSet == nil {
+	if (removed != nil || added != nil) && len(d.cameOrWent) == 0 {
 		d.add(Changed, Callers, at("robot.bodies"), "", "the robot's tree of bodies %s: the fingerprint changes, so generate and stamp again", comings(removed, added))
 	}
 	paired(older.Joints, newer.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {

@@ -20,18 +20,16 @@ import (
 // PythonVariable is the environment variable that names the interpreter to use.
 const PythonVariable = "LOCKSTEP_PYTHON"
 
-// findPython returns an interpreter that has the packages. Unless one is named, it is that of
+// findPython returns an interpreter that has a package. Unless one is named, it is that of
 // the environment that pip put lockstep in, or else the one on the PATH.
-func findPython(packages ...string) (string, error) {
+func findPython(library string) (string, error) {
 	beside := ""
 	if self, err := os.Executable(); err == nil {
 		beside, _ = exec.LookPath(filepath.Join(filepath.Dir(self), "python"))
 	}
 	interpreter, err := tool(cmp.Or(os.Getenv(PythonVariable), beside, "python3"), "Python 3.8 or later, or name yours in "+PythonVariable)
-	for i := 0; i < len(packages) && err == nil; i++ {
-		if exec.Command(interpreter, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))", packages[i]).Run() != nil {
-			err = MissingTool(fmt.Sprintf("%s lacks the package %s: run \"%[1]s -m pip install %[2]s\", or name another Python in %s", interpreter, packages[i], PythonVariable))
-		}
+	if err == nil && exec.Command(interpreter, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))", library).Run() != nil {
+		err = MissingTool(fmt.Sprintf("%s lacks the package %s: run \"%[1]s -m pip install %[2]s\", or name another Python in %s", interpreter, library, PythonVariable))
 	}
 	return interpreter, err
 }

@@ -79,7 +79,7 @@ func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change
 			continue
 		}
 		c.inProgram(signal.Name+" "+description, func(w wiring) {
-			stage, original := w.Observe, slices.Clone(w.Observe.Writes)
+			stage, original := w.Observe, len(w.Observe.Writes)
 			changed := change(w, w.b.Input(ir.Observe, stage.Inputs[at]))
 			copier := &ir.Rebuilder{Builder: w.b, Stage: ir.Observe, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node {
 				return map[*ir.Port]*ir.Node{stage.Inputs[at]: changed}[n.Port]

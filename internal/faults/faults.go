@@ -106,8 +106,11 @@ func (c *catalogue) lowerEdited(edit func(*pb.Contract)) *lower.Controller {
 }
 
 func (c *catalogue) offer(fault Fault) {
-	if fault.Controller != nil && !c.seen[behaviour(fault.Controller)] {
-		c.seen[behaviour(fault.Controller)], fault.Kind = true, c.kind
+	if fault.Controller == nil {
+		return
+	}
+	if key := behaviour(fault.Controller); !c.seen[key] {
+		c.seen[key], fault.Kind = true, c.kind
 		c.stopped = !c.yield(fault)
 	}
 }

@@ -107,7 +107,8 @@ func (l *Loaded) fromModel(path string) error {
 	if err := l.compile(c); err != nil {
 		return err
 	}
-	l.Tuned, l.WeightsHash = c, model.WeightsHash()
+	l.Tuned = c
+	l.WeightsHash, _ = model.Lookup(stamp.WeightsKey) // which stamp.Read has checked
 	// A baked model has the network's tensors inside.
 	if _, baked := model.Lookup(stamp.BakedKey); baked {
 		return nil

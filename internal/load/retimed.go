@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/retime"
 )
@@ -28,15 +29,11 @@ func (l *Loaded) At(hz *big.Rat, round bool) (*Loaded, error) {
 	return &moved, err
 }
 
-// RewrittenAt returns the text of the contract's file at another control rate, to be stored at out.
-func (l *Loaded) RewrittenAt(hz *big.Rat, round bool, out string) ([]byte, error) {
-	path, line := l.Files[0], 0
+// RewrittenAt returns the text of the contract's file at the rate of a result of At, to be stored at out.
+func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
+	path, line, hz := l.Files[0], 0, contract.Rat(want.Contract.ControlHz)
 	if !IsCUE(path) {
 		return nil, fmt.Errorf("%s: a model's weights belong to its rate: give the contract's .cue file", path)
-	}
-	want, err := l.At(hz, round)
-	if err != nil {
-		return nil, err
 	}
 	source, err := os.ReadFile(path)
 	if err != nil {
@@ -45,7 +42,7 @@ func (l *Loaded) RewrittenAt(hz *big.Rat, round bool, out string) ([]byte, error
 	if stated := l.Sources["time.control_hz"]; stated.File == path {
 		line = stated.Line
 	}
-	_, misfit := l.At(hz, false)
+	misfit := retime.To(proto.CloneOf(l.Tuned), hz, l.rounds)
 	if source, err = retime.Rewrite(path, source, line, hz, misfit != nil); err != nil {
 		return nil, err
 	}

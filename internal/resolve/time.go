@@ -9,8 +9,7 @@ import (
 )
 
 func (r *resolver) rate(n *node) *big.Rat {
-	limit := big.NewInt(contract.MaxRatePart)
-	if n.Number.Num().Cmp(limit) > 0 || n.Number.Denom().Cmp(limit) > 0 {
+	if !contract.RateFits(n.Number) {
 		r.refuse(n, "rate", "a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart).WithHint("write it as a quotient, such as 100/3 or 1/0.03")
 		return big.NewRat(1, 1)
 	}

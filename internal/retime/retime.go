@@ -21,7 +21,7 @@ func To(c *pb.Contract, hz *big.Rat, round bool) *finding.Finding {
 	if from.Cmp(hz) == 0 {
 		return nil
 	}
-	if limit := big.NewInt(contract.MaxRatePart); hz.Num().Cmp(limit) > 0 || hz.Denom().Cmp(limit) > 0 {
+	if !contract.RateFits(hz) {
 		return finding.New("rate", "time.control_hz", "a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart)
 	}
 	ratio, all := new(big.Rat).Quo(from, hz), Quantities(c)

@@ -78,7 +78,7 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 		}
 	}
 	return trace.Encode(trace.Header{
-		Dt: contract.Float(contract.Dt(c)), Joints: m.caller.Joints, Quat: map[bool]string{true: "xyzw", false: "wxyz"}[m.caller.ScalarLast],
+		Dt: contract.Float(contract.Dt(c)), Joints: m.caller.Joints, Quat: m.caller.QuaternionOrder(),
 		MotorSpace: options.MotorSpace, Source: fmt.Sprintf(sourcePrefix+"%s, fingerprint %s, seed %d", c.Name, contract.Fingerprint(c), options.Seed),
 	}, m.ticks)
 }
