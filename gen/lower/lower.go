@@ -42,6 +42,8 @@ const (
 	ForLoops Style = iota
 	// ForTensors keeps operations few, for libraries in which each has a fixed cost and values are shared by reference.
 	ForTensors
+	// ForBatches is ForTensors where each value has thousands of rows, so that rearranging one costs more than a few more operations.
+	ForBatches
 )
 
 // Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.

@@ -58,7 +58,7 @@ func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
 		}
 		return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
 	}
-	if d.style == ForTensors && d.fill.Op != ir.Const {
+	if d.style != ForLoops && d.fill.Op != ir.Const {
 		return d.b.Pick(ir.Named(filled(ir.Observe, d.b.Read(ir.Observe, d.slot)), d.slot.Name+"_filled"), 0, rows...)
 	}
 	return filled(stage, d.b.Pick(d.b.Read(stage, d.slot), 0, rows...))
@@ -81,7 +81,7 @@ func (d *delayLine) push(now *ir.Node) {
 // frames records a value, and gives it and its past as one vector with a frame for each age. Age 0, which is now, comes first or last. The line is filled with zeros, or with that value.
 func (d *delayLine) frames(now *ir.Node, ages []int) *ir.Node {
 	b, depth := d.b, d.slot.Shape[0]
-	if d.style == ForTensors {
+	if d.style != ForLoops {
 		window := b.Concat(0, b.Read(ir.Observe, d.slot), b.Reshape(now, 1, d.slot.Shape[1]))
 		if d.fill == now {
 			window = b.Apply(ir.Select, d.before(ir.Observe, 1), b.Broadcast(now, window.Shape), window)

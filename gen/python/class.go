@@ -215,14 +215,23 @@ func (c *class) scalarOperation(n *ir.Node, spelt map[*ir.Node]expr) expr {
 }
 
 func (c *class) helperBody(helper *ir.Func) {
-	spelt := map[*ir.Node]expr{}
+	spelt, uses, products := map[*ir.Node]expr{}, map[*ir.Node]int{}, gen.NewNamer(nil)
+	for _, n := range ir.Order(helper.Results...) {
+		for _, arg := range n.Args {
+			uses[arg]++
+		}
+	}
 	for _, n := range ir.Order(helper.Results...) {
 		if spelt[n] = c.scalarOperation(n, spelt); n.Op == ir.Input {
 			spelt[n] = primary(n.Port.Name)
 		}
-		if n.Name != "" {
-			c.text.Line("%s = %s", n.Name, spelt[n].text)
-			spelt[n] = primary(n.Name)
+		name := n.Name
+		if name == "" && c.batched && n.Op == ir.Mul && uses[n] > 1 {
+			name = products.Take(gen.Snake(spelt[n].text))
+		}
+		if name != "" {
+			c.text.Line("%s = %s", name, spelt[n].text)
+			spelt[n] = primary(name)
 		}
 	}
 	c.text.Line("return %s", tuple(gen.Each(helper.Results, func(n *ir.Node) string { return spelt[n].text })))

@@ -31,7 +31,11 @@ func Generate(contract *pb.Contract, name string) ([]gen.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	single, batched := newClass(request, numpy), newClass(request, torch)
+	forBatches, err := gen.NewRequest(contract, name, lower.ForBatches)
+	if err != nil {
+		return nil, err
+	}
+	single, batched := newClass(request, numpy), newClass(forBatches, torch)
 	sections := map[string]map[string]string{
 		"__init__.py":         {"Doc": docstring(packageDoc(request)), "Imports": strings.Join(exports(request), ",\n"+indent), "All": allNames(request)},
 		"constants.py":        {"Constants": constants(request)},
