@@ -99,7 +99,7 @@ func (b *Builder) Apply(op Op, args ...*Node) *Node {
 	for i, arg := range args {
 		shapes[i] = arg.Shape
 	}
-	shape := broadcastShape(shapes)
+	shape := BroadcastShape(shapes...)
 	if same := unchangedOperand(op, args); same != nil {
 		return b.Broadcast(same, shape)
 	}
@@ -146,7 +146,8 @@ func unchangedOperand(op Op, args []*Node) *Node {
 	return nil
 }
 
-func broadcastShape(shapes []Shape) Shape {
+// BroadcastShape is the shape of an element-wise result.
+func BroadcastShape(shapes ...Shape) Shape {
 	var out Shape
 	for _, shape := range shapes {
 		for len(out) < len(shape) {
@@ -244,7 +245,7 @@ func (b *Builder) Flatten(x *Node) *Node { return b.Reshape(x, x.Shape.Size()) }
 
 // Broadcast repeats a tensor to fill a shape.
 func (b *Builder) Broadcast(x *Node, shape Shape) *Node {
-	if shape = broadcastShape([]Shape{x.Shape, shape}); shape.Size() == x.Shape.Size() {
+	if shape = BroadcastShape(x.Shape, shape); shape.Size() == x.Shape.Size() {
 		return b.Reshape(x, shape...)
 	}
 	return b.add(Node{Op: Broadcast, DType: x.DType, Shape: shape, Args: []*Node{x}})
@@ -267,5 +268,5 @@ func (b *Builder) Call(f *Func, args ...*Node) *Node {
 		}
 		rows[i] = leading(arg.Shape)
 	}
-	return b.add(Node{Op: Call, DType: Float32, Shape: append(broadcastShape(rows), len(f.Results)), Args: slices.Clone(args), Func: f})
+	return b.add(Node{Op: Call, DType: Float32, Shape: append(BroadcastShape(rows...), len(f.Results)), Args: slices.Clone(args), Func: f})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
 )
 
@@ -22,10 +23,9 @@ const (
 // Wrap turns a model into one from signals to commands, and returns what each value of its output
 // "fault" means. If the model has no graph, the network's outputs become inputs.
 func Wrap(model *onnxpb.Model, request *gen.Request, binding ir.Binding) (faults []string, err error) {
-	opset := int64(UsualOpset)
-	if at := slices.IndexFunc(model.OpsetImport, func(set *onnxpb.OperatorSet) bool { return set.GetDomain() == "" || set.GetDomain() == "ai.onnx" }); at >= 0 {
-		opset = model.OpsetImport[at].GetVersion()
-	} else {
+	opset := onnxfile.Opset(model)
+	if opset == 0 {
+		opset = UsualOpset
 		model.OpsetImport = append(model.OpsetImport, &onnxpb.OperatorSet{Domain: new(""), Version: &opset})
 	}
 	if opset < OldestOpset {

@@ -1,5 +1,5 @@
 // Package onnxfile reads what lockstep needs of an ONNX file, and rewrites its metadata
-// without touching any other byte.
+// without touching any other byte. It runs nothing.
 package onnxfile
 
 import (
@@ -38,8 +38,8 @@ type Model struct {
 	Path     string
 	Metadata []Entry
 
-	data  []byte
-	graph *onnxpb.Graph
+	data   []byte
+	parsed *onnxpb.Model
 }
 
 // Entry is one key of the metadata.
@@ -52,19 +52,26 @@ type Tensor struct {
 	Type string
 	// Shape holds -1 for an extent that is left open. It is nil if even the rank is.
 	Shape []int64
+	// Data is the memory that an executor reads or fills. A description has none.
+	Data []float32
 }
 
 // GetName returns the tensor's name.
 func (t Tensor) GetName() string { return t.Name }
 
 // Read opens a model.
-func Read(path string) (*Model, error) {
+func Read(path string) (*Model, error) { return ReadUpTo(path, MaxSize) }
+
+// ReadUpTo opens a model, unless its file has more bytes than the limit.
+func ReadUpTo(path string, limit int64) (*Model, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() || info.Size() > MaxSize {
 		return nil, fmt.Errorf("%s: a model must be a plain file of under 2 GiB", path)
+	} else if info.Size() > limit {
+		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d", path, info.Size(), limit)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -81,48 +88,48 @@ func Read(path string) (*Model, error) {
 // Parse reads a model from memory.
 func Parse(data []byte) (*Model, error) {
 	var parsed onnxpb.Model
+	if countParts(data, parsed.ProtoReflect().Descriptor(), maxNesting) > MaxParts {
+		return nil, fmt.Errorf("the model has over %d nodes, names, attributes and other parts", MaxParts)
+	}
 	if err := (proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxNesting}).Unmarshal(data, &parsed); err != nil {
 		return nil, fmt.Errorf("not a whole ONNX model: its %d bytes are cut short, damaged or of another format", len(data))
 	}
 	if parsed.Graph == nil || len(parsed.OpsetImport) == 0 {
 		return nil, errors.New("not a whole ONNX model: it lacks its graph or its operator set, so it may be cut short")
 	}
-	nodes := parsed.Graph.Node
-	for _, function := range parsed.Functions {
-		nodes = append(nodes, function.Node...)
+	model := &Model{data: data, parsed: &parsed}
+	for _, weights := range model.weights() {
+		if len(weights.GetExternalData()) > 0 {
+			return nil, fmt.Errorf("the weights %q are in another file, where a stamp cannot vouch for them. Put them inside, in Python: onnx.save(onnx.load(path), new_path)", weights.name)
+		}
 	}
-	if name, outside := externalTensor(&onnxpb.Graph{Node: nodes, Initializer: parsed.Graph.Initializer, SparseInitializer: parsed.Graph.SparseInitializer}); outside {
-		return nil, fmt.Errorf("the weights %q are in another file, where a stamp cannot vouch for them. Put them inside, in Python: onnx.save(onnx.load(path), new_path)", name)
-	}
-	model := &Model{data: data, graph: parsed.Graph}
 	for _, entry := range parsed.MetadataProps {
 		model.Metadata = append(model.Metadata, Entry{entry.GetKey(), entry.GetValue()})
 	}
 	return model, nil
 }
 
-func externalTensor(graph *onnxpb.Graph) (name string, found bool) {
-	tensors := slices.Clone(graph.GetInitializer())
-	for _, sparse := range graph.GetSparseInitializer() {
-		tensors = append(tensors, sparse.Values, sparse.Indices)
-	}
-	for _, node := range graph.GetNode() {
-		for _, attribute := range node.Attribute {
-			tensors = append(append(tensors, attribute.T), attribute.Tensors...)
-			for _, inner := range append([]*onnxpb.Graph{attribute.G}, attribute.Graphs...) {
-				if name, found := externalTensor(inner); found {
-					return name, true
-				}
-			}
+// Bytes returns the file. The caller must not change it.
+func (m *Model) Bytes() []byte { return m.data }
+
+// Graph returns the parts of the graph that lockstep knows. The caller must not change them.
+func (m *Model) Graph() *onnxpb.Graph { return m.parsed.Graph }
+
+// IsStandard reports whether a domain is that of ONNX's own operators.
+func IsStandard(domain string) bool { return domain == "" || domain == "ai.onnx" }
+
+// Opset returns the version of ONNX's own operators, or 0 if the model names none.
+func Opset(model *onnxpb.Model) int64 {
+	for _, set := range model.OpsetImport {
+		if IsStandard(set.GetDomain()) {
+			return set.GetVersion()
 		}
 	}
-	for _, tensor := range tensors {
-		if len(tensor.GetExternalData()) > 0 {
-			return tensor.GetName(), true
-		}
-	}
-	return "", false
+	return 0
 }
+
+// Opset is the function of that name.
+func (m *Model) Opset() int64 { return Opset(m.parsed) }
 
 // Whole returns a copy of the model to edit, with the fields that lockstep does not know kept.
 func (m *Model) Whole() (*onnxpb.Model, error) {
@@ -143,14 +150,14 @@ func (m *Model) Lookup(key string) (string, bool) {
 // Inputs lists the tensors that a caller must supply. Old exporters list the weights too; those are left out.
 func (m *Model) Inputs() []Tensor {
 	weights := map[string]bool{}
-	for _, tensor := range m.graph.Initializer {
+	for _, tensor := range m.Graph().Initializer {
 		weights[tensor.GetName()] = true
 	}
-	return slices.DeleteFunc(describe(m.graph.Input), func(t Tensor) bool { return weights[t.Name] })
+	return slices.DeleteFunc(describe(m.Graph().Input), func(t Tensor) bool { return weights[t.Name] })
 }
 
 // Outputs lists the tensors that the model gives.
-func (m *Model) Outputs() []Tensor { return describe(m.graph.Output) }
+func (m *Model) Outputs() []Tensor { return describe(m.Graph().Output) }
 
 var typeNames = map[int32]string{
 	0: "not a tensor", 1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64",

@@ -348,6 +348,7 @@ type Node struct {
 	Name          *string                `protobuf:"bytes,3,opt,name=name" json:"name,omitempty"`
 	OpType        *string                `protobuf:"bytes,4,opt,name=op_type,json=opType" json:"op_type,omitempty"`
 	Attribute     []*Attribute           `protobuf:"bytes,5,rep,name=attribute" json:"attribute,omitempty"`
+	Domain        *string                `protobuf:"bytes,7,opt,name=domain" json:"domain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -417,13 +418,24 @@ func (x *Node) GetAttribute() []*Attribute {
 	return nil
 }
 
+func (x *Node) GetDomain() string {
+	if x != nil && x.Domain != nil {
+		return *x.Domain
+	}
+	return ""
+}
+
 type Attribute struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	F             *float32               `protobuf:"fixed32,2,opt,name=f" json:"f,omitempty"`
 	I             *int64                 `protobuf:"varint,3,opt,name=i" json:"i,omitempty"`
+	S             []byte                 `protobuf:"bytes,4,opt,name=s" json:"s,omitempty"`
 	T             *Tensor                `protobuf:"bytes,5,opt,name=t" json:"t,omitempty"`
 	G             *Graph                 `protobuf:"bytes,6,opt,name=g" json:"g,omitempty"`
+	Floats        []float32              `protobuf:"fixed32,7,rep,name=floats" json:"floats,omitempty"`
 	Ints          []int64                `protobuf:"varint,8,rep,name=ints" json:"ints,omitempty"`
+	Strings       [][]byte               `protobuf:"bytes,9,rep,name=strings" json:"strings,omitempty"`
 	Tensors       []*Tensor              `protobuf:"bytes,10,rep,name=tensors" json:"tensors,omitempty"`
 	Graphs        []*Graph               `protobuf:"bytes,11,rep,name=graphs" json:"graphs,omitempty"`
 	Type          *int32                 `protobuf:"varint,20,opt,name=type" json:"type,omitempty"`
@@ -468,11 +480,25 @@ func (x *Attribute) GetName() string {
 	return ""
 }
 
+func (x *Attribute) GetF() float32 {
+	if x != nil && x.F != nil {
+		return *x.F
+	}
+	return 0
+}
+
 func (x *Attribute) GetI() int64 {
 	if x != nil && x.I != nil {
 		return *x.I
 	}
 	return 0
+}
+
+func (x *Attribute) GetS() []byte {
+	if x != nil {
+		return x.S
+	}
+	return nil
 }
 
 func (x *Attribute) GetT() *Tensor {
@@ -489,9 +515,23 @@ func (x *Attribute) GetG() *Graph {
 	return nil
 }
 
+func (x *Attribute) GetFloats() []float32 {
+	if x != nil {
+		return x.Floats
+	}
+	return nil
+}
+
 func (x *Attribute) GetInts() []int64 {
 	if x != nil {
 		return x.Ints
+	}
+	return nil
+}
+
+func (x *Attribute) GetStrings() [][]byte {
+	if x != nil {
+		return x.Strings
 	}
 	return nil
 }
@@ -518,11 +558,15 @@ func (x *Attribute) GetType() int32 {
 }
 
 type Tensor struct {
-	state    protoimpl.MessageState `protogen:"open.v1"`
-	Dims     []int64                `protobuf:"varint,1,rep,name=dims" json:"dims,omitempty"`
-	DataType *int32                 `protobuf:"varint,2,opt,name=data_type,json=dataType" json:"data_type,omitempty"`
-	Name     *string                `protobuf:"bytes,8,opt,name=name" json:"name,omitempty"`
-	RawData  []byte                 `protobuf:"bytes,9,opt,name=raw_data,json=rawData" json:"raw_data,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Dims       []int64                `protobuf:"varint,1,rep,name=dims" json:"dims,omitempty"`
+	DataType   *int32                 `protobuf:"varint,2,opt,name=data_type,json=dataType" json:"data_type,omitempty"`
+	FloatData  []float32              `protobuf:"fixed32,4,rep,packed,name=float_data,json=floatData" json:"float_data,omitempty"`
+	Int32Data  []int32                `protobuf:"varint,5,rep,packed,name=int32_data,json=int32Data" json:"int32_data,omitempty"`
+	Int64Data  []int64                `protobuf:"varint,7,rep,packed,name=int64_data,json=int64Data" json:"int64_data,omitempty"`
+	Name       *string                `protobuf:"bytes,8,opt,name=name" json:"name,omitempty"`
+	RawData    []byte                 `protobuf:"bytes,9,opt,name=raw_data,json=rawData" json:"raw_data,omitempty"`
+	DoubleData []float64              `protobuf:"fixed64,10,rep,packed,name=double_data,json=doubleData" json:"double_data,omitempty"`
 	// Not empty when the values are in another file.
 	ExternalData  []*Entry `protobuf:"bytes,13,rep,name=external_data,json=externalData" json:"external_data,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -573,6 +617,27 @@ func (x *Tensor) GetDataType() int32 {
 	return 0
 }
 
+func (x *Tensor) GetFloatData() []float32 {
+	if x != nil {
+		return x.FloatData
+	}
+	return nil
+}
+
+func (x *Tensor) GetInt32Data() []int32 {
+	if x != nil {
+		return x.Int32Data
+	}
+	return nil
+}
+
+func (x *Tensor) GetInt64Data() []int64 {
+	if x != nil {
+		return x.Int64Data
+	}
+	return nil
+}
+
 func (x *Tensor) GetName() string {
 	if x != nil && x.Name != nil {
 		return *x.Name
@@ -583,6 +648,13 @@ func (x *Tensor) GetName() string {
 func (x *Tensor) GetRawData() []byte {
 	if x != nil {
 		return x.RawData
+	}
+	return nil
+}
+
+func (x *Tensor) GetDoubleData() []float64 {
+	if x != nil {
+		return x.DoubleData
 	}
 	return nil
 }
@@ -918,28 +990,42 @@ const file_internal_onnxfile_model_proto_rawDesc = "" +
 	"\x06output\x18\f \x03(\v2\x1c.lockstep.onnxfile.ValueInfoR\x06output\x12;\n" +
 	"\n" +
 	"value_info\x18\r \x03(\v2\x1c.lockstep.onnxfile.ValueInfoR\tvalueInfo\x12N\n" +
-	"\x12sparse_initializer\x18\x0f \x03(\v2\x1f.lockstep.onnxfile.SparseTensorR\x11sparseInitializer\"\x9d\x01\n" +
+	"\x12sparse_initializer\x18\x0f \x03(\v2\x1f.lockstep.onnxfile.SparseTensorR\x11sparseInitializer\"\xb5\x01\n" +
 	"\x04Node\x12\x14\n" +
 	"\x05input\x18\x01 \x03(\tR\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x03(\tR\x06output\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
 	"\aop_type\x18\x04 \x01(\tR\x06opType\x12:\n" +
-	"\tattribute\x18\x05 \x03(\v2\x1c.lockstep.onnxfile.AttributeR\tattribute\"\x8d\x02\n" +
+	"\tattribute\x18\x05 \x03(\v2\x1c.lockstep.onnxfile.AttributeR\tattribute\x12\x16\n" +
+	"\x06domain\x18\a \x01(\tR\x06domain\"\xdb\x02\n" +
 	"\tAttribute\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\f\n" +
-	"\x01i\x18\x03 \x01(\x03R\x01i\x12'\n" +
+	"\x01f\x18\x02 \x01(\x02R\x01f\x12\f\n" +
+	"\x01i\x18\x03 \x01(\x03R\x01i\x12\f\n" +
+	"\x01s\x18\x04 \x01(\fR\x01s\x12'\n" +
 	"\x01t\x18\x05 \x01(\v2\x19.lockstep.onnxfile.TensorR\x01t\x12&\n" +
-	"\x01g\x18\x06 \x01(\v2\x18.lockstep.onnxfile.GraphR\x01g\x12\x12\n" +
-	"\x04ints\x18\b \x03(\x03R\x04ints\x123\n" +
+	"\x01g\x18\x06 \x01(\v2\x18.lockstep.onnxfile.GraphR\x01g\x12\x16\n" +
+	"\x06floats\x18\a \x03(\x02R\x06floats\x12\x12\n" +
+	"\x04ints\x18\b \x03(\x03R\x04ints\x12\x18\n" +
+	"\astrings\x18\t \x03(\fR\astrings\x123\n" +
 	"\atensors\x18\n" +
 	" \x03(\v2\x19.lockstep.onnxfile.TensorR\atensors\x120\n" +
 	"\x06graphs\x18\v \x03(\v2\x18.lockstep.onnxfile.GraphR\x06graphs\x12\x12\n" +
-	"\x04type\x18\x14 \x01(\x05R\x04type\"\xa7\x01\n" +
+	"\x04type\x18\x14 \x01(\x05R\x04type\"\xb5\x02\n" +
 	"\x06Tensor\x12\x12\n" +
 	"\x04dims\x18\x01 \x03(\x03R\x04dims\x12\x1b\n" +
-	"\tdata_type\x18\x02 \x01(\x05R\bdataType\x12\x12\n" +
+	"\tdata_type\x18\x02 \x01(\x05R\bdataType\x12!\n" +
+	"\n" +
+	"float_data\x18\x04 \x03(\x02B\x02\x10\x01R\tfloatData\x12!\n" +
+	"\n" +
+	"int32_data\x18\x05 \x03(\x05B\x02\x10\x01R\tint32Data\x12!\n" +
+	"\n" +
+	"int64_data\x18\a \x03(\x03B\x02\x10\x01R\tint64Data\x12\x12\n" +
 	"\x04name\x18\b \x01(\tR\x04name\x12\x19\n" +
-	"\braw_data\x18\t \x01(\fR\arawData\x12=\n" +
+	"\braw_data\x18\t \x01(\fR\arawData\x12#\n" +
+	"\vdouble_data\x18\n" +
+	" \x03(\x01B\x02\x10\x01R\n" +
+	"doubleData\x12=\n" +
 	"\rexternal_data\x18\r \x03(\v2\x18.lockstep.onnxfile.EntryR\fexternalData\"v\n" +
 	"\fSparseTensor\x121\n" +
 	"\x06values\x18\x01 \x01(\v2\x19.lockstep.onnxfile.TensorR\x06values\x123\n" +
