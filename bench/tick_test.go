@@ -81,8 +81,8 @@ func sameResults[S, I, O, C any](t *testing.T, generated, baseline controller[S,
 }
 
 func TestBaselinesDoTheSameWork(t *testing.T) {
-	sameResults(t, lab.ForRobot(), newHandLab())
-	sameResults(t, proto.ForRobot(), &handProto{})
+	sameResults(t, lab.ForRobotWithoutGuards(), newHandLab())
+	sameResults(t, proto.ForRobotWithoutGuards(), &handProto{})
 }
 
 func TestStepsOutOfTurn(t *testing.T) {
@@ -94,7 +94,7 @@ func TestStepsOutOfTurn(t *testing.T) {
 		}
 	}
 	want(new(lab.Controller).Observe(state, inputs), lab.ErrOutOfTurn)
-	c := lab.ForRobot()
+	c := lab.ForRobotWithoutGuards()
 	want(c.Act(outputs, command), lab.ErrOutOfTurn)
 	want(c.Observe(&lab.State{}, inputs), lab.ErrNotUnit)
 	want(c.Observe(state, inputs), nil)
@@ -146,6 +146,6 @@ func sideBySide[S, I, O, C any](b *testing.B, generated, baseline controller[S, 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func BenchmarkTick(b *testing.B) {
-	b.Run("unitree_lab_g1", func(b *testing.B) { sideBySide(b, lab.ForRobot(), newHandLab()) })
-	b.Run("protomotions_g1", func(b *testing.B) { sideBySide(b, proto.ForRobot(), &handProto{}) })
+	b.Run("unitree_lab_g1", func(b *testing.B) { sideBySide(b, lab.ForRobotWithoutGuards(), newHandLab()) })
+	b.Run("protomotions_g1", func(b *testing.B) { sideBySide(b, proto.ForRobotWithoutGuards(), &handProto{}) })
 }

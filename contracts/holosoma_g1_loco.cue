@@ -36,4 +36,5 @@ contract: schema.#Contract & {
 		{name: "sin_phase", formula: "sin(phase)"},
 	]
 	action: {output: "action", semantics: "raw", clip: 100, offset: "q0", scale: 0.25}
+	deployment: stop: {mode: "damp", kd: 3}
 }

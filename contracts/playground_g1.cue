@@ -32,4 +32,5 @@ contract: schema.#Contract & {
 		term.#ClockSin & Gait,
 	]
 	action: {output: "continuous_actions", semantics: "raw", offset: "q0", scale: 0.5}
+	deployment: stop: {mode: "damp", kd: 3}
 }

@@ -28,4 +28,5 @@ contract: schema.#Contract & {
 		term.#Command,
 	]
 	action: {output: "continuous_actions", semantics: "raw", offset: "q0", scale: 0.5}
+	deployment: stop: {mode: "damp", kd: 3}
 }

@@ -52,4 +52,5 @@ contract: schema.#Contract & {
 	}
 	action: {output: "actions", semantics: "raw", offset: "q0", scale: "effort / kp"}
 	training: {gamma: 0.99, gae_lambda: 0.95, rewards_times_dt: false}
+	deployment: stop: {mode: "damp", kd: 3}
 }

@@ -52,4 +52,5 @@ contract: schema.#Contract & {
 	// The exported graph has applied q0 + scale * action already.
 	action: {output: "joint_pos_targets", semantics: "target", scale_in_network: "effort / kp"}
 	training: {gamma: 0.99, rewards_times_dt: false}
+	deployment: stop: {mode: "damp", kd: 3}
 }

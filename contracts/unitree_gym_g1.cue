@@ -34,4 +34,5 @@ contract: schema.#Contract & {
 		c_in: {from: "c_out", shape: [1, 1, 64]}
 	}
 	action: {output: "actions", semantics: "raw", offset: "q0", scale: 0.25}
+	deployment: stop: {mode: "damp", kd: 3}
 }

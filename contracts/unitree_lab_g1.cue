@@ -39,4 +39,5 @@ contract: schema.#Contract & {
 		]
 	}
 	action: {output: "actions", semantics: "raw", offset: "q0", scale: 0.25}
+	deployment: stop: {mode: "damp", kd: 3}
 }

@@ -30,6 +30,7 @@ func agree(t *testing.T, controller *lower.Controller, binding lower.Caller, tic
 		if ticks[i].want, ticks[i].refusal = ticks[i].play(t, reference); ticks[i].refusal != "" {
 			t.Fatalf("tick %d: %s", i, ticks[i].refusal)
 		}
+		ticks[i].stopped = reference.Stopped
 	}
 	compare := func(t *testing.T, rig *testkit.Rig, publishes bool) {
 		for i, tick := range ticks {
@@ -39,6 +40,8 @@ func agree(t *testing.T, controller *lower.Controller, binding lower.Caller, tic
 			got, refusal := tick.play(t, rig)
 			if diff := cmp.Diff(tick.want, got, cmpopts.EquateApprox(tolerance, tolerance)); diff != "" || refusal != "" {
 				t.Fatalf("tick %d: %s (-interpreter +back end):\n%s", i, refusal, diff)
+			} else if publishes && rig.Stopped != tick.stopped {
+				t.Fatalf("tick %d: stopped for %q, and the interpreter for %q", i, rig.Stopped, tick.stopped)
 			}
 		}
 	}
@@ -142,7 +145,11 @@ func TestRandomContracts(t *testing.T) {
 					ticks[i].fresh = randomValues(random, loaded.Controller)
 				}
 			}
-			agree(t, loaded.Controller, binding, ticks, 1e-4, onnx.OldestOpset+int64(seed%6))
+			opsets := []int64{onnx.OldestOpset + int64(seed%6)}
+			if binding.Guarded = loaded.Guarded != nil && random.IntN(3) > 0; binding.Guarded {
+				opsets, ticks[7].given[ir.StateAge] = nil, []float64{1}
+			}
+			agree(t, loaded.Controller, binding, ticks, 1e-4, opsets...)
 		})
 	}
 }

@@ -27,7 +27,9 @@ type Request struct {
 	Package     string
 	Description string
 	Fingerprint string
-	Program     *ir.Program
+	// Program has its guards, if Guarded is true.
+	Program *ir.Program
+	Guarded bool
 	// Needed marks the joints, in the order of the constant "joints", that a caller must have.
 	Needed []bool
 	// ForRobot tells whether a controller can be built for the hardware, and ScalarLast whether its quaternions are xyzw.
@@ -44,6 +46,8 @@ type Request struct {
 	Steps []int64
 	// Bind matches a caller with the program, for a back end that serves one caller alone.
 	Bind func(lower.Caller) (ir.Binding, error)
+
+	guarded *ir.Program
 }
 
 // BackEnd generates one language's package, under a name, from a valid contract.
@@ -75,7 +79,20 @@ func NewRequest(c *pb.Contract, packageName string, style lower.Style) (*Request
 		Expected:    stamp.Expect(controller),
 		Steps:       controller.Steps,
 		Bind:        controller.Bind,
+		guarded:     controller.Guarded,
 	}, err
+}
+
+// WithGuards is NewRequest for a back end that runs guards, where the contract has them.
+func WithGuards(c *pb.Contract, packageName string, style lower.Style) (*Request, error) {
+	request, err := NewRequest(c, packageName, style)
+	if err == nil && request.guarded != nil {
+		request.Program, request.Guarded = request.guarded, true
+		for _, port := range request.Program.Stage(ir.Pace).Inputs {
+			request.Docs[port] = []string{port.Doc + "."}
+		}
+	}
+	return request, err
 }
 
 // Header gives the lines that start each file.

@@ -57,13 +57,16 @@ type tick struct {
 	refusal string
 	// fresh, if set, is published after Act, and want describes that command.
 	fresh values
+	// waiting publishes in place of Act, and stopped is part of the reason that a guarded controller must end the tick with.
+	waiting bool
+	stopped string
 }
 
 type scenario struct {
-	name, overlay string
-	binding       *lower.Caller
-	onRobot       bool
-	ticks         []tick
+	name, overlay    string
+	binding          *lower.Caller
+	onRobot, guarded bool
+	ticks            []tick
 }
 
 func (s scenario) run(t *testing.T) {
@@ -73,6 +76,7 @@ func (s scenario) run(t *testing.T) {
 	if s.onRobot {
 		binding = lower.Hardware(loaded.Contract)
 	}
+	binding.Guarded = s.guarded
 	testkit.EachEngine(t, func(t *testing.T, via string) {
 		rig := testkit.Start(t, via, loaded.Controller, binding)
 		for i, tick := range s.ticks {
@@ -82,6 +86,9 @@ func (s scenario) run(t *testing.T) {
 			got, refusal := tick.play(t, rig)
 			if (refusal == "") != (tick.refusal == "") || !strings.Contains(refusal, tick.refusal) {
 				t.Fatalf("tick %d: got the refusal %q, want %q", i, refusal, tick.refusal)
+			}
+			if refusal == "" && ((rig.Stopped == "") != (tick.stopped == "") || !strings.Contains(rig.Stopped, tick.stopped)) {
+				t.Fatalf("tick %d: got the stop %q, want %q", i, rig.Stopped, tick.stopped)
 			}
 			for name, want := range tick.want {
 				if diff := gocmp.Diff(want, got[name], cmpopts.EquateApprox(1e-6, 2e-6)); diff != "" {
@@ -99,7 +106,9 @@ func (tick tick) play(t *testing.T, rig *testkit.Rig) (got values, refusal strin
 	got = values{}
 	for _, stage := range []ir.StageID{ir.Observe, ir.Act, ir.Publish} {
 		given := tick.given
-		if stage == ir.Publish {
+		if stage == ir.Act && tick.waiting {
+			stage = ir.Publish
+		} else if stage == ir.Publish {
 			if given = tick.fresh; given == nil {
 				break
 			}

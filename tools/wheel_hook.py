@@ -11,10 +11,10 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-# The binary is static, so on Linux it suits any C library.
+# On Linux the binary needs glibc's loader, through which it can open ONNX Runtime.
 PLATFORM_TAGS = {
-    "linux/amd64": "manylinux2014_x86_64.musllinux_1_1_x86_64",
-    "linux/arm64": "manylinux2014_aarch64.musllinux_1_1_aarch64",
+    "linux/amd64": "manylinux2014_x86_64",
+    "linux/arm64": "manylinux2014_aarch64",
     "darwin/amd64": "macosx_12_0_x86_64",
     "darwin/arm64": "macosx_12_0_arm64",
     "windows/amd64": "win_amd64",

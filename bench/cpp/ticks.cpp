@@ -113,6 +113,6 @@ class Bench {
 
 int main(int argc, char** argv) {
   const double seconds = argc > 1 ? std::atof(argv[1]) : 0;
-  Bench<lab::State, lab::Inputs, lab::Outputs, lab::Command>().compare("unitree_lab_g1", lab::Controller::for_robot(), handwritten::Lab(), seconds);
-  Bench<proto::State, proto::Inputs, proto::Outputs, proto::Command>().compare("protomotions_g1", proto::Controller::for_robot(), handwritten::Proto(), seconds);
+  Bench<lab::State, lab::Inputs, lab::Outputs, lab::Command>().compare("unitree_lab_g1", lab::Controller::for_robot_without_guards(), handwritten::Lab(), seconds);
+  Bench<proto::State, proto::Inputs, proto::Outputs, proto::Command>().compare("protomotions_g1", proto::Controller::for_robot_without_guards(), handwritten::Proto(), seconds);
 }

@@ -47,13 +47,23 @@ def ticker(controller: Any, shapes: dict[str, tuple[int, ...]], batched: bool) -
 
 def main(seconds: float) -> None:
     for title, shapes, generated, baseline in (
-        ("NumPy unitree_lab_g1", LAB_SIGNALS, lab_numpy.Controller.for_robot(), handwritten.NumPyLab()),
-        ("NumPy protomotions_g1", PROTO_SIGNALS, proto_numpy.Controller.for_robot(), handwritten.NumPyProto()),
-        ("PyTorch unitree_lab_g1", LAB_SIGNALS, lab_torch.Controller.for_robot(ENVS), handwritten.TorchLab(ENVS)),
+        ("NumPy unitree_lab_g1", LAB_SIGNALS, lab_numpy.Controller.for_robot_without_guards(), handwritten.NumPyLab()),
+        (
+            "NumPy protomotions_g1",
+            PROTO_SIGNALS,
+            proto_numpy.Controller.for_robot_without_guards(),
+            handwritten.NumPyProto(),
+        ),
+        (
+            "PyTorch unitree_lab_g1",
+            LAB_SIGNALS,
+            lab_torch.Controller.for_robot_without_guards(ENVS),
+            handwritten.TorchLab(ENVS),
+        ),
         (
             "PyTorch protomotions_g1",
             PROTO_SIGNALS,
-            proto_torch.Controller.for_robot(ENVS),
+            proto_torch.Controller.for_robot_without_guards(ENVS),
             handwritten.TorchProto(ENVS),
         ),
     ):

@@ -11,20 +11,28 @@ import (
 
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/network"
+	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/trace"
 )
 
 func (a *app) replayCommand() *cobra.Command {
 	options := replay.Defaults()
 	var tolerance float64
+	var model string
 	var command *cobra.Command
 	command = a.contractCommand("replay CONTRACT TRACE", "Recompute a trace, and compare its inputs and commands", 2, func(loaded *load.Loaded, args []string) error {
 		if command.Flags().Changed("tolerance") {
 			if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
 				return errors.New("--tolerance must be a finite number, at least 0")
 			}
-			options.InputTolerance, options.CommandTolerance = tolerance, tolerance
+			options.InputTolerance, options.OutputTolerance, options.CommandTolerance = tolerance, tolerance, tolerance
+		}
+		var err error
+		if options.Network, err = openNetwork(loaded, model); err != nil {
+			return err
 		}
 		file, err := os.Open(args[0])
 		if err != nil {
@@ -45,8 +53,21 @@ func (a *app) replayCommand() *cobra.Command {
 		return report.Findings.Err()
 	})
 	command.Flags().StringVar(&options.Via, "via", options.Via, "the back end: one of "+strings.Join(engine.Names(), ", "))
-	command.Flags().Float64Var(&tolerance, "tolerance", 0, fmt.Sprintf("the largest error allowed, in place of %g for inputs and %g for commands", options.InputTolerance, options.CommandTolerance))
+	command.Flags().StringVar(&model, "model", "", "also check the recorded outputs against this ONNX `file`")
+	command.Flags().Float64Var(&tolerance, "tolerance", 0, fmt.Sprintf("the largest error allowed, in place of %g for inputs and %g for outputs and commands", options.InputTolerance, options.CommandTolerance))
 	return command
+}
+
+// openNetwork gives nil if there is no path.
+func openNetwork(loaded *load.Loaded, path string) (*network.Network, error) {
+	if path == "" {
+		return nil, nil
+	}
+	model, err := onnxfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return stamp.Network(loaded.Controller, model, network.Options{})
 }
 
 func (a *app) sayAgreement(path string, report *replay.Report, options replay.Options) {
@@ -54,8 +75,19 @@ func (a *app) sayAgreement(path string, report *replay.Report, options replay.Op
 	if report.InputError != nil {
 		a.say("  inputs:   largest error %.2g, allowed %g", *report.InputError, options.InputTolerance)
 	}
+	if report.OutputError != nil {
+		a.say("  outputs:  largest error %.2g, allowed %g (%s)", *report.OutputError, options.OutputTolerance, options.Network.Executor)
+	} else if options.Network != nil {
+		a.say("  outputs:  not in the trace, so the network's were used (%s)", options.Network.Executor)
+	}
 	if report.CommandError != nil {
 		a.say("  commands: largest error %.2g, allowed %g", *report.CommandError, options.CommandTolerance)
+	}
+	if stop := report.FirstStop; stop != nil {
+		a.say("  stopped for %s, first on tick %d: %q", counted(report.StoppedTicks, "tick"), stop.Tick, stop.Reason)
+	}
+	if report.Skipped > 0 {
+		a.say("  not compared: %d more, as the recorder dropped ticks earlier in their episode", report.Skipped)
 	}
 	for _, gap := range report.Gaps {
 		if gap.Ticks == 0 {

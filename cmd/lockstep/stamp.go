@@ -65,8 +65,11 @@ func (a *app) modelCommand(use, short string, convert func(*lower.Controller, *o
 func (a *app) stampCommand() *cobra.Command {
 	return a.modelCommand("stamp CONTRACT MODEL -o OUT", "Check a model against a contract, and write the contract into its metadata",
 		func(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, string, error) {
-			data, err := stamp.Apply(controller, model, trainedHz)
-			return data, "", err
+			stamped, err := stamp.Apply(controller, model, trainedHz)
+			if stamped.Untested != nil {
+				return stamped.File, "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error(), err
+			}
+			return stamped.File, "", err
 		})
 }
 
@@ -80,7 +83,7 @@ func (a *app) bakeCommand() *cobra.Command {
 				return nil, "", err
 			}
 			data, err := bake.Model(controller, model, caller, trainedHz)
-			return data, fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot", false: "a simulator"}[caller.OnRobot],
+			return data, fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot, without guards", false: "a simulator"}[caller.OnRobot],
 				finding.Some(caller.Joints, 3), caller.QuaternionOrder()), err
 		})
 	command.Flags().StringVar(&quaternion, "quat", "", "bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")

@@ -13,11 +13,15 @@ import (
 const faultsPerKind = 24
 
 func (a *app) vectorsCommand() *cobra.Command {
-	var out string
+	var out, model string
 	var options vectors.Options
 	command := a.contractCommand("vectors CONTRACT -o TRACE", "Write test vectors that expose each kind of fault that applies", 1, func(loaded *load.Loaded, _ []string) error {
 		if !vectors.Replaceable(out) {
 			return fmt.Errorf("%s exists and does not hold vectors, so it is left as it is", out)
+		}
+		var err error
+		if options.Network, err = openNetwork(loaded, model); err != nil {
+			return err
 		}
 		text, err := vectors.Make(loaded.Controller, options)
 		if err != nil {
@@ -45,6 +49,7 @@ func (a *app) vectorsCommand() *cobra.Command {
 		return nil
 	})
 	outputFlag(command, &out, "the trace's `file`")
+	command.Flags().StringVar(&model, "model", "", "take the outputs from this ONNX `file`, in place of random ones")
 	command.Flags().Uint64Var(&options.Seed, "seed", 0, "the seed of the random values")
 	command.Flags().BoolVar(&options.MotorSpace, "motor-space", false, "use the hardware's own values, with the deployment layer applied")
 	return command

@@ -13,7 +13,7 @@ import inspect
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mujoco
 import numpy as np
@@ -21,6 +21,9 @@ import onnxruntime
 import policy
 from PIL import Image
 from policy.numpy_controller import Command, Controller
+
+if TYPE_CHECKING:
+    from policy.numpy_controller import GuardedController
 
 FRAMES_PER_SECOND = 10
 
@@ -68,18 +71,21 @@ class Robot:
             mujoco.mj_step(self.model, self.data)
 
 
-def walk(robot: Robot, model: str, command: Sequence[float], ticks: int) -> Iterator[int]:
-    """Yields the number of each tick when it is done."""
+def walk(
+    robot: Robot, controller: GuardedController, model: str, command: Sequence[float], ticks: int
+) -> Iterator[int]:
+    """Yields the number of each tick when it is done. A robot that a guard has stopped is sent the stop until the end."""
     policy.check_model(model)
-    network = onnxruntime.InferenceSession(model)
-    controller = Controller.for_simulator(robot.joints, "wxyz")
-    wanted, outputs = list(inspect.signature(controller.observe).parameters), list(policy.OUTPUT_SHAPES)
-    if lacking := set(wanted) - {"command", *robot.signals()}:
+    network, outputs = onnxruntime.InferenceSession(model), list(policy.OUTPUT_SHAPES)
+    wanted = list(inspect.signature(controller.observe).parameters)
+    # A simulator's state is never old, and it waits for every command.
+    given = {"command": command, "state_age": 0, "missed_deadlines": 0}
+    if lacking := set(wanted) - {*given, *robot.signals()}:
         raise ValueError(f"the policy needs signals that this example does not give: {sorted(lacking)}")
-    if hasattr(controller, "publish"):
+    if hasattr(Controller, "publish"):
         raise ValueError("the policy recomputes its command between ticks, which this example does not do")
     for tick in range(ticks):
-        signals = {"command": command, **robot.signals()}
+        signals = {**given, **robot.signals()}
         inputs = controller.observe(**{name: signals[name] for name in wanted})
         robot.hold(controller.act(dict(zip(outputs, network.run(outputs, inputs), strict=True))))
         yield tick
@@ -109,10 +115,13 @@ def main() -> None:
     args = parser.parse_args()
 
     robot = Robot(args.scene)
+    controller, stopped = Controller.for_simulator(robot.joints, "wxyz").with_guards(), None
     camera = Camera(robot) if args.picture or args.film else None
     start, frames = robot.data.qpos[:3].copy(), []
     ticks_per_frame = math.ceil(policy.CONTROL_HZ / FRAMES_PER_SECOND)
-    for tick in walk(robot, args.model, args.command, round(args.seconds * policy.CONTROL_HZ)):
+    for tick in walk(robot, controller, args.model, args.command, round(args.seconds * policy.CONTROL_HZ)):
+        if controller.stop_reason and not stopped:
+            stopped = f"stopped at {tick * policy.CONTROL_DT:.2f} s: {controller.stop_reason}"
         if camera and args.film and tick % ticks_per_frame == 0:
             frames.append(camera.shoot())
     end = robot.data.qpos[:3]
@@ -122,6 +131,7 @@ def main() -> None:
     if frames:
         milliseconds = 1000 * ticks_per_frame * policy.CONTROL_DT
         frames[0].save(args.film, save_all=True, append_images=frames[1:], duration=milliseconds, loop=0)
+    sys.exit(stopped)
 
 
 if __name__ == "__main__":

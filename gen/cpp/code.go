@@ -162,7 +162,9 @@ func (f *function) stmt(stmt loops.Stmt) {
 		f.text.Line("}")
 	case loops.If:
 		f.nested("if ("+f.expr(stmt.Condition, 0)+")", stmt.Then)
-		f.nested("} else", stmt.Else)
+		if stmt.Else != nil {
+			f.nested("} else", stmt.Else)
+		}
 		f.text.Line("}")
 	case loops.Call:
 		args := gen.Each(append([]loops.Element{stmt.To}, stmt.Args...), func(at loops.Element) string { return "&" + f.element(at) })
@@ -174,7 +176,10 @@ func (f *function) stmt(stmt loops.Stmt) {
 	}
 }
 
-var problems = map[ir.Problem]string{ir.NotFinite: "kNotFinite", ir.NotUnit: "kNotUnit"}
+var problems = map[ir.Problem]string{
+	ir.NotFinite: "kNotFinite", ir.NotUnit: "kNotUnit",
+	ir.Stale: "kStale", ir.Late: "kLate", ir.Tilted: "kTilted", ir.OutOfRange: "kOutOfRange", ir.NoCommand: "kNoCommand",
+}
 
 func (f *function) require(holds string, check ir.Check) {
 	f.text.Line("if (!%s) return {Problem::%s, %s};", holds, problems[check.Problem], quote(check.Message()))

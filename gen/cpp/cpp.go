@@ -3,6 +3,7 @@ package cpp
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,14 +34,14 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !namespaceName.MatchString(name) || slices.Contains(reserved, name) || name == "main" {
 		return nil, fmt.Errorf("%q cannot name a C++ namespace: choose another with --package", name)
 	}
-	request, err := gen.NewRequest(c, name, lower.ForLoops)
+	request, err := gen.WithGuards(c, name, lower.ForLoops)
 	if err != nil {
 		return nil, err
 	}
 	g := &generator{Request: request, code: loops.Compile(request.Program), names: map[*loops.Array]string{}}
 	data := request.TemplateData()
 	data["Code"] = g.sections()
-	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/model.hpp.tmpl")
+	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/guards.hpp.tmpl", "cpp/model.hpp.tmpl")
 	if err != nil {
 		return nil, err
 	}
@@ -60,13 +61,14 @@ func (g *generator) sections() map[string]string {
 		g.text = &gen.Text{Step: indent}
 		return g.text.Section(depth, write)
 	}
-	return map[string]string{
+	sections := map[string]string{
 		"Description": comment(strings.TrimSpace("Builds a policy's inputs, and turns its outputs into motor commands.\n\n" + g.Description)),
 		"Constants":   section(0, g.constants),
 		"Structures":  section(0, g.structures),
 		"Details":     section(0, g.details),
 		"Reset":       section(2, g.reset),
-		"Steps":       section(1, g.steps),
+		"Steps":       section(1, func() { g.steps(false) }),
+		"Guards":      section(1, func() { g.steps(true) }),
 		"Bind":        section(1, g.bind),
 		"Members": section(1, func() {
 			for _, slot := range g.code.Slots {
@@ -74,6 +76,8 @@ func (g *generator) sections() map[string]string {
 			}
 		}),
 	}
+	maps.Copy(sections, gen.GuardedSteps(g.Program, indent+indent, attempt))
+	return sections
 }
 
 func (g *generator) constants() {
@@ -129,6 +133,12 @@ func (g *generator) structures() {
 	g.structure("Inputs", "The network's input tensors, flattened.", observe.Outputs, g.Expected.Inputs)
 	g.structure("Outputs", "The network's output tensors, flattened.", act.Inputs, g.Expected.Outputs)
 	g.structure("Command", "What to send to the motors. Each applies kp * (position - q) + kd * (velocity - dq) + torque.", act.Outputs, nil)
+	if g.Guarded {
+		for _, port := range g.code.Stages[ir.Pace].Inputs {
+			port.Scalar = true
+		}
+		g.structure("Timing", "What the guards need to know of the caller's loop.", g.code.Stages[ir.Pace].Inputs, nil)
+	}
 }
 
 func (g *generator) structure(name, doc string, ports []*loops.Array, tensors []onnxfile.Tensor) {
@@ -195,34 +205,6 @@ func (g *generator) reset() {
 		if slot.Data != nil {
 			g.text.Line("%s = %s;", g.names[slot], values(slot))
 		}
-	}
-}
-
-var steps = map[ir.StageID]struct{ name, from, to, needs, sets, doc string }{
-	ir.Observe: {"observe", "State", "Inputs", "", "observed_ = true;\n", "Fills the network's inputs for this tick. Only act ends a tick, so it may be called again with newer state."},
-	ir.Act:     {"act", "Outputs", "Command", "observed_", "observed_ = false;\nacted_ = true;\n", "Turns the network's outputs into the command, and ends the tick that observe began."},
-	ir.Publish: {"publish", "State", "Command", "acted_", "", "Recomputes the last command from fresh state. Call it each time that you send to the motors."},
-}
-
-func (g *generator) steps() {
-	for _, stage := range g.Program.Stages()[1:] {
-		step, code := steps[stage.ID], g.code.Stages[stage.ID]
-		from, to := strings.ToLower(step.from), strings.ToLower(step.to)
-		for _, port := range code.Inputs {
-			g.names[port] = from + "." + identifier(port.Name)
-		}
-		for _, port := range code.Outputs {
-			g.names[port] = to + "." + identifier(port.Name)
-		}
-		g.text.Line("// %s\nStatus %s([[maybe_unused]] const %s& %s, %s& %s) noexcept {", step.doc, step.name, step.from, from, step.to, to)
-		g.text.Indented(func() {
-			if step.needs != "" {
-				g.text.Line("if (!%s) return detail::kOutOfTurn;", step.needs)
-			}
-			g.newFunction(from, to).block(code.Body)
-			g.text.Line("\n%sreturn {};", step.sets)
-		})
-		g.text.Line("}\n")
 	}
 }
 

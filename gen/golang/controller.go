@@ -2,7 +2,6 @@ package golang
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,7 +12,10 @@ import (
 	"github.com/lockstep/lockstep/gen/loops"
 )
 
-var sentinels = map[ir.Problem]string{ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit"}
+var sentinels = map[ir.Problem]string{
+	ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit",
+	ir.Stale: "ErrStale", ir.Late: "ErrLate", ir.Tilted: "ErrTilted", ir.OutOfRange: "ErrOutOfRange", ir.NoCommand: "ErrNoCommand",
+}
 
 func (g *generator) controller(file *jen.File) {
 	g.packageDoc(file)
@@ -24,15 +26,16 @@ func (g *generator) controller(file *jen.File) {
 	g.structure(file, "Outputs", "holds the network's output tensors, flattened.", act.Inputs)
 	g.tensors(file, "out", "Outputs", act.Inputs)
 	g.structure(file, "Command", "is what to send to the motors. Each applies Kp*(Position-q) + Kd*(Velocity-dq) + Torque.", act.Outputs)
+	if g.Guarded {
+		for _, port := range g.code.Stages[ir.Pace].Inputs {
+			port.Scalar = true
+		}
+		g.structure(file, "Timing", "is what the guards need to know of the caller's loop.", g.code.Stages[ir.Pace].Inputs)
+	}
 	g.controllerType(file)
 	g.reset(file)
-	g.step(file, "Observe", observe, [2]string{"s", "State"}, [2]string{"in", "Inputs"}, "bound", map[string]bool{"observed": true},
-		"fills the network's inputs for this tick. Only Act ends a tick, so it may be called again with newer state.")
-	g.step(file, "Act", act, [2]string{"out", "Outputs"}, [2]string{"cmd", "Command"}, "observed", map[string]bool{"observed": false, "acted": true},
-		"turns the network's outputs into the command, and ends the tick that Observe began.")
-	if publish := g.code.Stages[ir.Publish]; publish != nil {
-		g.step(file, "Publish", publish, [2]string{"s", "State"}, [2]string{"cmd", "Command"}, "acted", nil,
-			"recomputes the last command from fresh state. Call it each time that you send to the motors.")
+	for _, stage := range g.Program.Stages()[1:] {
+		g.step(file, stage.ID)
 	}
 	g.bind(file)
 	for _, helper := range g.Program.Funcs {
@@ -76,7 +79,7 @@ func (g *generator) tensors(file *jen.File, receiver, structure string, ports []
 }
 
 func (g *generator) controllerType(file *jen.File) {
-	file.Add(commentLines("Controller holds what lasts from tick to tick. Build one with [ForSimulator]" + map[bool]string{true: " or [ForRobot]"}[g.ForRobot] +
+	file.Add(commentLines("Controller holds what lasts from tick to tick. Build one with [ForSimulator]" + map[bool]string{true: " or [ForRobotWithoutGuards]"}[g.ForRobot] +
 		".\nIts methods do not allocate, and are not for concurrent use. One that returns an error has changed nothing."))
 	file.Type().Id("Controller").StructFunc(func(fields *jen.Group) {
 		fields.List(jen.Id("bound"), jen.Id("observed"), jen.Id("acted")).Bool()
@@ -107,26 +110,6 @@ func arrayValue(array *loops.Array) *jen.Statement {
 		return arrayType(array).Values()
 	}
 	return arrayType(array).Add(items(array.Data, 8, func(v any) *jen.Statement { return literal(array.DType, v.(float64)) }))
-}
-
-// step writes a method that needs one flag of the controller to be set, and sets others.
-// from and to each give a parameter's name and type.
-func (g *generator) step(file *jen.File, name string, code *loops.Function, from, to [2]string, needs string, sets map[string]bool, doc string) {
-	f := g.newFunction(from[0], to[0])
-	for param, ports := range map[[2]string][]*loops.Array{from: code.Inputs, to: code.Outputs} {
-		for _, port := range ports {
-			f.spelling[port] = []string{param[0], g.fields[[2]string{param[1], port.Name}]}
-		}
-	}
-	body := []jen.Code{jen.If(jen.Op("!").Id("c").Dot(needs)).Block(jen.Return(jen.Id("ErrOutOfTurn")))}
-	body = append(append(body, f.block(code.Body)...), jen.Empty())
-	for _, flag := range slices.Sorted(maps.Keys(sets)) {
-		body = append(body, jen.Id("c").Dot(flag).Op("=").Lit(sets[flag]))
-	}
-	file.Add(commentLines(name + " " + doc))
-	file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id(name).
-		Params(jen.Id(from[0]).Op("*").Id(from[1]), jen.Id(to[0]).Op("*").Id(to[1])).Error().
-		Block(append(body, jen.Return(jen.Nil()))...).Line()
 }
 
 func (g *generator) bind(file *jen.File) {
@@ -181,8 +164,8 @@ func (g *generator) variables(file *jen.File) {
 	}
 	file.Comment("The errors are made once, so that a failing step does not allocate either.")
 	file.Var().DefsFunc(func(defs *jen.Group) {
-		for _, key := range g.failures {
-			defs.Id(g.errorNames[key]).Op("=").Qual("fmt", "Errorf").Call(jen.Lit("%s %w"), jen.Lit(key.subject), jen.Id(sentinels[key.problem]))
+		for _, check := range g.failures {
+			defs.Id(g.errorNames[check.Message()]).Op("=").Qual("fmt", "Errorf").Call(jen.Lit("%s %w"+check.Detail), jen.Lit(check.Subject), jen.Id(sentinels[check.Problem]))
 		}
 	})
 }

@@ -17,12 +17,6 @@ import (
 	"github.com/lockstep/lockstep/templates"
 )
 
-// failure identifies one of the errors that a step can return.
-type failure struct {
-	subject string
-	problem ir.Problem
-}
-
 type generator struct {
 	*gen.Request
 	code *loops.Program
@@ -30,8 +24,9 @@ type generator struct {
 	globals     *gen.Namer
 	names       map[*loops.Array]string
 	helperNames map[*ir.Func]string
-	failures    []failure
-	errorNames  map[failure]string
+	// failures has one check for each message, and errorNames the variable of each message.
+	failures   []ir.Check
+	errorNames map[string]string
 	// fields gives the field of a structure, by the structure and the name of the port.
 	fields map[[2]string]string
 	// uses marks the functions of numeric.go that the code calls.
@@ -43,7 +38,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {
 		return nil, fmt.Errorf("%q cannot name a Go package that others import: choose another with --package", name)
 	}
-	request, err := gen.NewRequest(c, name, lower.ForLoops)
+	request, err := gen.WithGuards(c, name, lower.ForLoops)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +59,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 		}
 		files = append(files, gen.File{Path: part.name, Data: text.Bytes()})
 	}
-	for _, name := range []string{"binding.go", "model.go", "numeric.go"} {
+	for _, name := range []string{"binding.go", "guards.go", "model.go", "numeric.go"} {
 		text, err := g.fromTemplate(name)
 		if err != nil {
 			return nil, err
@@ -77,7 +72,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 func newGenerator(request *gen.Request) *generator {
 	g := &generator{
 		Request: request, code: loops.Compile(request.Program), globals: gen.NewNamer(nil, reservedNames()...),
-		names: map[*loops.Array]string{}, helperNames: map[*ir.Func]string{}, errorNames: map[failure]string{}, uses: map[string]bool{}, fields: map[[2]string]string{},
+		names: map[*loops.Array]string{}, helperNames: map[*ir.Func]string{}, errorNames: map[string]string{}, uses: map[string]bool{}, fields: map[[2]string]string{},
 	}
 	for _, helper := range request.Program.Funcs {
 		g.helperNames[helper] = g.globals.Take(unexported(helper.Name))
@@ -86,13 +81,16 @@ func newGenerator(request *gen.Request) *generator {
 		g.names[table] = g.globals.Take(unexported(table.Name + " table"))
 	}
 	fields := gen.NewNamer(gen.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order")
+	for _, step := range gen.Steps {
+		fields.Take(step.Name)
+	}
 	for _, slot := range g.code.Slots {
 		g.names[slot] = fields.Take(unexported(slot.Name))
 	}
 	for _, stage := range request.Program.Stages() {
 		for _, check := range stage.Checks {
-			if key := (failure{check.Subject, check.Problem}); g.errorNames[key] == "" {
-				g.failures = append(g.failures, key)
+			if key := check.Message(); g.errorNames[key] == "" {
+				g.failures = append(g.failures, check)
 				g.errorNames[key] = g.globals.Take("err" + gen.Camel(check.Subject) + sentinels[check.Problem][len("Err"):])
 			}
 		}
@@ -102,7 +100,7 @@ func newGenerator(request *gen.Request) *generator {
 
 func (g *generator) fromTemplate(name string) ([]byte, error) {
 	data := g.TemplateData()
-	data["Uses"] = g.uses
+	data["Uses"], data["Code"] = g.uses, gen.GuardedSteps(g.Program, "\t", attempt)
 	text, err := templates.Render("go/"+name+".tmpl", data)
 	if err != nil {
 		return nil, err

@@ -120,7 +120,11 @@ func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 	case loops.For:
 		return jen.For(jen.Id(stmt.Var).Op(":=").Range().Lit(stmt.Count)).Block(f.block(stmt.Body)...)
 	case loops.If:
-		return jen.If(f.expr(stmt.Condition, 0)).Block(f.block(stmt.Then)...).Else().Block(f.block(stmt.Else)...)
+		code := jen.If(f.expr(stmt.Condition, 0)).Block(f.block(stmt.Then)...)
+		if stmt.Else != nil {
+			code.Else().Block(f.block(stmt.Else)...)
+		}
+		return code
 	case loops.Call:
 		if len(stmt.Func.Results) == 1 {
 			return f.element(stmt.To).Op("=").Add(f.call(stmt))
@@ -136,7 +140,7 @@ func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 }
 
 func (f *function) require(holds *jen.Statement, check ir.Check) *jen.Statement {
-	return jen.If(jen.Op("!").Add(holds)).Block(jen.Return(jen.Id(f.errorNames[failure{check.Subject, check.Problem}])))
+	return jen.If(jen.Op("!").Add(holds)).Block(jen.Return(jen.Id(f.errorNames[check.Message()])))
 }
 
 func (f *function) call(call loops.Call) *jen.Statement {

@@ -10,10 +10,10 @@ import (
 
 // Machine holds one controller's state. Running a stage does not allocate.
 type Machine struct {
-	// Publish is nil if the program has no such stage.
-	Bind, Observe, Act, Publish *Stage
+	Observe, Act *Stage
 
-	slots map[*ir.Slot][]float64
+	stages map[ir.StageID]*Stage
+	slots  map[*ir.Slot][]float64
 }
 
 // Stage is one runnable stage. Inputs and Outputs hold a buffer per port, in the order of
@@ -38,15 +38,20 @@ type move struct{ to, from []float64 }
 
 // New returns a machine in its reset state. Run its Bind stage before any other.
 func New(program *ir.Program) *Machine {
-	m := &Machine{slots: map[*ir.Slot][]float64{}}
+	m := &Machine{stages: map[ir.StageID]*Stage{}, slots: map[*ir.Slot][]float64{}}
 	for _, slot := range program.Slots {
 		m.slots[slot] = make([]float64, slot.Shape.Size())
 	}
-	m.Bind, m.Observe = m.compile(program.Bind), m.compile(program.Observe)
-	m.Act, m.Publish = m.compile(program.Act), m.compile(program.Publish)
+	for _, stage := range program.Stages() {
+		m.stages[stage.ID] = m.compile(stage)
+	}
+	m.Observe, m.Act = m.stages[ir.Observe], m.stages[ir.Act]
 	m.Reset()
 	return m
 }
+
+// Stage returns any of the program's stages.
+func (m *Machine) Stage(id ir.StageID) *Stage { return m.stages[id] }
 
 // Reset starts a new episode.
 func (m *Machine) Reset() {
@@ -57,17 +62,14 @@ func (m *Machine) Reset() {
 
 // BindTo runs the Bind stage.
 func (m *Machine) BindTo(binding ir.Binding) error {
-	values := binding.Values()
-	for i, port := range m.Bind.ports {
-		copy(m.Bind.Inputs[i], values[port.Name])
+	values, bind := binding.Values(), m.stages[ir.Bind]
+	for i, port := range bind.ports {
+		copy(bind.Inputs[i], values[port.Name])
 	}
-	return m.Bind.Run()
+	return bind.Run()
 }
 
 func (m *Machine) compile(source *ir.Stage) *Stage {
-	if source == nil {
-		return nil
-	}
 	stage := &Stage{ports: source.Inputs}
 	inputs := map[*ir.Port][]float64{}
 	for _, port := range source.Inputs {

@@ -8,28 +8,43 @@ import (
 // Partition makes each stage stand alone. Until then, a stage's nodes may depend on the
 // inputs of earlier stages. Each such value is now computed in the stage that first knows
 // it, and handed on through a slot. Partition also fills in the program's Slots and Funcs.
-func (p *Program) Partition() {
-	stages := p.Stages()
-	cut := partition{stages: stages, held: map[heldKey]*Slot{}}
-	for _, stage := range slices.Backward(stages) {
-		cut.stage, cut.local = stage.ID, map[*Node]*Node{}
+// If there are guards, it returns a second program that has them too.
+func (p *Program) Partition(guards []*Stage) (guarded *Program) {
+	cut := partition{held: map[heldKey]*Slot{}}
+	if cut.apply(p); guards == nil {
+		return nil
+	}
+	added := &Program{Bind: &Stage{ID: Bind}, Guards: guards, Slots: slices.Clone(p.Slots), Funcs: slices.Clone(p.Funcs)}
+	cut.apply(added)
+	added.Bind.Inputs, added.Bind.Writes = p.Bind.Inputs, slices.Concat(p.Bind.Writes, added.Bind.Writes)
+	added.Observe, added.Act, added.Publish = p.Observe, p.Act, p.Publish
+	return added
+}
+
+func (p *partition) apply(program *Program) {
+	p.program = program
+	for _, stage := range slices.Backward(program.Stages()) {
+		p.stage, p.local = stage.ID, map[*Node]*Node{}
 		for i := range stage.Checks {
-			stage.Checks[i].Holds = cut.localize(stage.Checks[i].Holds)
+			stage.Checks[i].Holds = p.localize(stage.Checks[i].Holds)
 		}
 		for i := range stage.Outputs {
-			stage.Outputs[i].Value = cut.localize(stage.Outputs[i].Value)
+			stage.Outputs[i].Value = p.localize(stage.Outputs[i].Value)
 		}
 		for i := range stage.Writes {
-			stage.Writes[i].Value = cut.localize(stage.Writes[i].Value)
+			stage.Writes[i].Value = p.localize(stage.Writes[i].Value)
 		}
 	}
-	for _, stage := range stages {
+	listed := map[*Slot]bool{}
+	for _, stage := range program.Stages() {
 		for _, write := range stage.Writes {
-			p.Slots = append(p.Slots, write.Slot)
+			if !listed[write.Slot] {
+				program.Slots, listed[write.Slot] = append(program.Slots, write.Slot), true
+			}
 		}
 		for _, n := range Order(stage.Roots()...) {
-			if n.Op == Call && !slices.Contains(p.Funcs, n.Func) {
-				p.Funcs = append(p.Funcs, n.Func)
+			if n.Op == Call && !slices.Contains(program.Funcs, n.Func) {
+				program.Funcs = append(program.Funcs, n.Func)
 			}
 		}
 	}
@@ -41,8 +56,8 @@ type heldKey struct {
 }
 
 type partition struct {
-	stages []*Stage
-	held   map[heldKey]*Slot
+	program *Program
+	held    map[heldKey]*Slot
 
 	stage StageID
 	local map[*Node]*Node
@@ -78,7 +93,7 @@ func (p *partition) hold(n *Node) *Slot {
 	}
 	if p.held[key] == nil {
 		p.held[key] = &Slot{Name: cmp.Or(n.Name, "held"), DType: n.DType, Shape: n.Shape}
-		writer := p.stages[key.writer-Bind]
+		writer := p.program.Stage(key.writer)
 		writer.Writes = append(writer.Writes, Write{p.held[key], n})
 	}
 	return p.held[key]

@@ -16,6 +16,7 @@ const (
 	Act
 	// Publish recomputes the last command from fresh signals, at its own rate.
 	Publish
+	firstGuard
 )
 
 // Program is a whole controller.
@@ -24,15 +25,24 @@ type Program struct {
 	Funcs []*Func
 	// Publish is nil if the command needs no fresh signals.
 	Bind, Observe, Act, Publish *Stage
+	// Guards has each of the stages in guards.go, or none.
+	Guards []*Stage
 }
 
 // Stages lists the program's stages in order.
 func (p *Program) Stages() []*Stage {
-	return slices.DeleteFunc([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, func(s *Stage) bool { return s == nil })
+	return slices.DeleteFunc(append([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, p.Guards...), func(s *Stage) bool { return s == nil })
 }
 
-// Stage returns one of the program's stages.
-func (p *Program) Stage(id StageID) *Stage { return p.Stages()[id-Bind] }
+// Stage returns one of the program's stages, or nil if it lacks that one.
+func (p *Program) Stage(id StageID) *Stage {
+	for _, stage := range p.Stages() {
+		if stage.ID == id {
+			return stage
+		}
+	}
+	return nil
+}
 
 // Stage is one function of a controller. If a check fails, it has no effect at all.
 // Otherwise it sets its outputs, and then all of its writes take effect at once.
@@ -107,10 +117,12 @@ type Check struct {
 	Holds   *Node
 	Subject string
 	Problem Problem
+	// Detail continues the message, as with the limit that was passed.
+	Detail string
 }
 
 // Message words the failure.
-func (c Check) Message() string { return c.Subject + " " + string(c.Problem) }
+func (c Check) Message() string { return c.Subject + " " + string(c.Problem) + c.Detail }
 
 // Func is arithmetic on a few short vectors, such as a quaternion product. It is defined
 // once, in element-wise primitives on single elements, and each back end emits it as a helper.

@@ -100,7 +100,34 @@ func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 	if stage >= pb.Feedback_TARGET && s.phase >= commanding && s.Contract.Action.MeasuredAt == pb.Action_PUBLISH {
 		n = s.clipTarget(s.b.Apply(ir.Add, s.measured(s.sensorsNow(), s.field), s.action[pb.Feedback_SCALED]))
 	}
+	if stage == pb.Feedback_FILTERED && s.phase >= commanding && s.Contract.Deployment.PublishEma != 0 {
+		n = s.smoothPublished(n)
+	}
 	return s.restrict(s.overDriven(n), joints, "the action")
+}
+
+// smoothPublished takes a step of the robot's own filter, which runs with each command that is sent.
+func (s *scope) smoothPublished(target *ir.Node) *ir.Node {
+	if s.publishedTarget == nil {
+		s.publishedTarget, s.usesFresh = &ir.Slot{Name: "published_target", DType: ir.Float32, Shape: target.Shape, Lasts: true}, true
+	}
+	stage := s.Program.Act
+	if s.phase == publishing {
+		stage = s.Program.Publish
+	}
+	next := s.average(target, s.b.Read(stage.ID, s.publishedTarget), s.Contract.Deployment.PublishEma)
+	if stage.ID == ir.Act {
+		next = s.b.Apply(ir.Select, s.before(ir.Act, 1), target, next)
+	}
+	next = ir.Named(s.b.Apply(ir.Select, s.onRobot, next, target), "target_to_publish")
+	if write := (ir.Write{Slot: s.publishedTarget, Value: next}); !slices.Contains(stage.Writes, write) {
+		stage.Writes = append(stage.Writes, write)
+	}
+	return next
+}
+
+func (l *lowering) average(now, last *ir.Node, weight float64) *ir.Node {
+	return l.b.Apply(ir.Add, l.b.Apply(ir.Mul, now, l.b.Floats(weight)), l.b.Apply(ir.Mul, last, l.b.Floats(1-weight)))
 }
 
 func (l *lowering) lowerAction() {
@@ -108,7 +135,7 @@ func (l *lowering) lowerAction() {
 		l.mapAction()
 	}
 	for _, feedback := range l.feedback {
-		l.guard(l.Program.Act, l.action[feedback.Stage], "the "+contract.Word(feedback.Stage)+" action")
+		l.keepFinite(l.Program.Act, l.action[feedback.Stage], "the "+contract.Word(feedback.Stage)+" action")
 		feedback.line.push(l.action[feedback.Stage])
 	}
 	l.lowerCommand(l.Program.Act, commanding)
@@ -150,7 +177,7 @@ func (l *lowering) mapAction() {
 	l.action[pb.Feedback_TARGET] = n
 	l.action[pb.Feedback_FILTERED] = l.smooth(l.limitAcceleration(n))
 	if lastTarget != nil {
-		l.guard(l.Program.Act, l.action[pb.Feedback_FILTERED], "the target")
+		l.keepFinite(l.Program.Act, l.action[pb.Feedback_FILTERED], "the target")
 		lastTarget.push(l.action[pb.Feedback_FILTERED])
 	}
 }
@@ -168,7 +195,7 @@ func (l *lowering) filter(name string, depth int, target *ir.Node, from func(*de
 	line := l.newDelayLine(name+"_before", depth, l.zeros(target.Shape.Size()))
 	line.slot.Initial = nil
 	result := ir.Named(l.b.Apply(ir.Select, l.before(ir.Act, depth), target, from(line)), name)
-	l.guard(l.Program.Act, result, "the "+name+" target")
+	l.keepFinite(l.Program.Act, result, "the "+name+" target")
 	line.push(result)
 	return result
 }
@@ -192,7 +219,5 @@ func (l *lowering) smooth(target *ir.Node) *ir.Node {
 	if weight == 0 {
 		return target
 	}
-	return l.filter("smoothed", 1, target, func(line *delayLine) *ir.Node {
-		return l.b.Apply(ir.Add, l.b.Apply(ir.Mul, target, l.b.Floats(weight)), l.b.Apply(ir.Mul, line.at(ir.Act, 1), l.b.Floats(1-weight)))
-	})
+	return l.filter("smoothed", 1, target, func(line *delayLine) *ir.Node { return l.average(target, line.at(ir.Act, 1), weight) })
 }

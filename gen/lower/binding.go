@@ -14,6 +14,8 @@ type Caller struct {
 	ScalarLast bool
 	// OnRobot applies the deployment layer. Use Hardware for that.
 	OnRobot bool
+	// Guarded asks for the guards and the blend.
+	Guarded bool
 }
 
 // QuaternionOrder spells the caller's order as a trace or a stamp does.

@@ -21,6 +21,9 @@ var channelDocs = map[string]string{
 func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 	add := func(name, doc string, n *ir.Node) {
 		port := &ir.Port{Name: name, Doc: doc, DType: ir.Float32, Shape: n.Shape}
+		if stage.ID == ir.Publish {
+			port = l.Program.Act.Outputs[len(stage.Outputs)].Port
+		}
 		stage.Outputs = append(stage.Outputs, ir.Output{Port: port, Value: n})
 	}
 	robot := l.Contract.Robot.Joints
@@ -31,7 +34,7 @@ func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 		}
 		l.attempt(func() {
 			n := l.toMotors(channel, l.channel(channel, formulaOf, phase))
-			l.guard(stage, n, "the commanded "+channel)
+			l.keepFinite(stage, n, "the commanded "+channel)
 			add(channel, channelDocs[channel], ir.Named(l.toCaller(n), "command_"+channel))
 		})
 	}
@@ -39,7 +42,7 @@ func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 		l.attempt(func() {
 			s := l.newScope(finding.Path("action.channels", channel.Name), phase).over(l.driven())
 			n := l.b.Flatten(s.asNumbers(s.evaluate(channel.Formula)).node)
-			l.guard(stage, n, "channel "+channel.Name)
+			l.keepFinite(stage, n, "channel "+channel.Name)
 			add(channel.Name, channel.Formula, n)
 		})
 	}

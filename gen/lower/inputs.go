@@ -71,7 +71,7 @@ func (l *lowering) lowerTerm(input *pb.Input, index int) *Term {
 		n = l.clip(n, source.Name, source.Clip...)
 	}
 	n = ir.Named(l.clip(n, input.Name, input.Clip), source.Name)
-	l.guard(l.Program.Observe, n, "term "+source.Name)
+	l.keepFinite(l.Program.Observe, n, "term "+source.Name)
 	term := &Term{
 		Term: source, Field: field, Width: v.width(), Labels: v.labels, PerJoint: v.perJoint, Rows: v.steps, Unit: v.unit, Frame: v.frame,
 		UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, node: n,

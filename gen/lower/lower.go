@@ -20,6 +20,8 @@ import (
 type Controller struct {
 	Contract *pb.Contract
 	Program  *ir.Program
+	// Guarded is Program with its guards. It is nil unless the contract states a stop.
+	Guarded *ir.Program
 	// Needed marks the robot's joints that a caller must have, because they are read or driven.
 	Needed []bool
 	// Steps gives the future step of each row of a per-step signal.
@@ -51,7 +53,7 @@ func Lower(c *pb.Contract, style Style) (*Controller, finding.List) {
 	l := newLowering(c)
 	l.style = style
 	l.attempt(l.checkDeclaredNames)
-	for _, step := range []func(){l.lowerInputs, l.lowerAction, l.lowerStateUpdates} {
+	for _, step := range []func(){l.lowerInputs, l.lowerAction, l.lowerStateUpdates, l.lowerGuards} {
 		if l.findings == nil {
 			l.attempt(step)
 		}
@@ -79,6 +81,9 @@ type lowering struct {
 
 	binding
 	observed, fresh *sensors
+	signalPorts     map[string]*ir.Port
+	publishedTarget *ir.Slot
+	guards          []*ir.Stage
 	outputPorts     map[string]*ir.Port
 	helpers         map[string]*ir.Func
 	tickSlot        *ir.Slot
@@ -107,6 +112,7 @@ func newLowering(c *pb.Contract) *lowering {
 		values:      contract.ByName(c.Values),
 		states:      map[string]*stateVariable{},
 		outputPorts: map[string]*ir.Port{},
+		signalPorts: map[string]*ir.Port{},
 		helpers:     map[string]*ir.Func{},
 	}
 	for _, state := range c.State {
@@ -149,6 +155,11 @@ func (l *lowering) finish() {
 	if program.Publish != nil {
 		l.fresh.declare(program.Publish)
 	}
+	// A caller gives all signals together, so Observe also takes any that only a guard reads.
+	program.Observe.Inputs = nil
+	for _, name := range slices.Sorted(maps.Keys(l.signalPorts)) {
+		program.Observe.Inputs = append(program.Observe.Inputs, l.signalPorts[name])
+	}
 	var checks []ir.Check
 	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
 		port := l.outputPorts[name]
@@ -159,15 +170,15 @@ func (l *lowering) finish() {
 	if l.tickSlot != nil {
 		program.Act.Writes = append(program.Act.Writes, ir.Write{Slot: l.tickSlot, Value: l.b.Apply(ir.Add, l.tick(ir.Act), l.b.Ints(1))})
 	}
-	program.Partition()
+	l.Guarded = program.Partition(l.guards)
 }
 
 func (l *lowering) finiteCheck(n *ir.Node, subject string) ir.Check {
 	return ir.Check{Holds: l.b.Apply(ir.IsFinite, n), Subject: subject, Problem: ir.NotFinite}
 }
 
-// guard has a stage check a result, unless finite inputs are sure to keep it finite.
-func (l *lowering) guard(stage *ir.Stage, n *ir.Node, subject string) {
+// keepFinite has a stage check a result, unless finite inputs are sure to keep it finite.
+func (l *lowering) keepFinite(stage *ir.Stage, n *ir.Node, subject string) {
 	if n.Finite() {
 		return
 	}

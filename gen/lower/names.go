@@ -247,7 +247,7 @@ func (s *scope) namedValue(named *pb.NamedFormula) value {
 var reservedNames = []string{"action", "outputs", "fresh", "ref", "ref.steps"}
 
 // traceKeys cannot name a signal, as a trace or a baked graph has its own use for them.
-var traceKeys = []string{"t", "reset", "inputs", "target_vel", "target_torque", "images", "stamps", "fault"}
+var traceKeys = []string{"t", "reset", "inputs", "target_vel", "target_torque", "images", "stamps", "fault", ir.StateAge, ir.MissedDeadlines, "publishes", "dropped", "stop", "stop_before"}
 
 func (l *lowering) checkDeclaredNames() {
 	c, sections := l.Contract, map[string]string{}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,7 +39,8 @@ func (c *Controller) SignalPort(signal *pb.Signal) *ir.Port {
 
 func (s *sensors) raw(signal *pb.Signal) *ir.Node {
 	if s.ports[signal.Name] == nil {
-		s.ports[signal.Name] = s.SignalPort(signal)
+		s.signalPorts[signal.Name] = cmp.Or(s.signalPorts[signal.Name], s.SignalPort(signal))
+		s.ports[signal.Name] = s.signalPorts[signal.Name]
 		s.jointsRead[signal.Name] = map[string]bool{}
 		s.Used[signal.Name] = true
 	}

@@ -189,7 +189,7 @@ func (l *lowering) lowerStateUpdates() {
 	for i := 0; i < len(l.pendingState); i++ {
 		v := l.pendingState[i]
 		next := l.update(v).node
-		l.guard(l.Program.Act, next, "state "+v.Name)
+		l.keepFinite(l.Program.Act, next, "state "+v.Name)
 		v.line.push(next)
 	}
 }

@@ -1,7 +1,9 @@
 package python
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,7 +11,7 @@ import (
 	"github.com/lockstep/lockstep/gen/ir"
 )
 
-var exceptions = map[ir.Problem]string{ir.NotFinite: "binding.NotFiniteError", ir.NotUnit: "binding.NotUnitError"}
+var exceptions = map[ir.Problem]string{ir.NotFinite: "NotFiniteError", ir.NotUnit: "NotUnitError", ir.NoCommand: "NoCommandError"}
 
 // numpySections returns the generated parts of numpy_controller.py.
 func (c *class) numpySections() map[string]string {
@@ -37,6 +39,9 @@ func (c *class) numpySections() map[string]string {
 			}
 		}
 	})
+	if c.Guarded {
+		maps.Copy(sections, c.guardedSections())
+	}
 	return sections
 }
 
@@ -67,6 +72,14 @@ var steps = map[ir.StageID]step{
 	ir.Publish: {"publish", "Recomputes the last command from fresh signals. Call it each time that you send to the motors.", "Command%.0s", "self._acted", ""},
 }
 
+// stepOf describes any stage but Bind. A guard is a private method.
+func stepOf(id ir.StageID) step {
+	if about := gen.Steps[id]; id.IsGuard() {
+		return step{name: "_" + about.Name, summary: strings.ToUpper(about.Doc[:1]) + about.Doc[1:], result: cmp.Or(about.To, "None") + "%.0s"}
+	}
+	return steps[id]
+}
+
 func (s step) requireTurn(text *gen.Text) {
 	if s.needs != "" {
 		text.Line("if not %s:\n%sraise binding.OutOfTurnError", s.needs, indent)
@@ -90,14 +103,14 @@ func (m *method) parameters(arrayType string) (declarations, checks []string) {
 }
 
 func (c *class) stepDoc(stage *ir.Stage) string {
-	if stage.ID == ir.Act {
-		return docstring(steps[stage.ID].summary)
+	if stage.ID == ir.Act || stage.ID.IsGuard() {
+		return docstring(stepOf(stage.ID).summary)
 	}
 	return c.signalDocs(steps[stage.ID].summary, stage)
 }
 
 func (c *class) numpyStep(stage *ir.Stage) {
-	m, about := c.newMethod(stage), steps[stage.ID]
+	m, about := c.newMethod(stage), stepOf(stage.ID)
 	declarations, checks := m.parameters("npt.ArrayLike")
 	c.text.Line(`@np.errstate(all="ignore")`)
 	m.signature(about.name, append([]string{"self"}, declarations...), fmt.Sprintf(about.result, "Array"))
@@ -108,21 +121,10 @@ func (c *class) numpyStep(stage *ir.Stage) {
 			c.text.Line("%s", line)
 		}
 		m.numpyChecks()
-		result := m.variable("result", m.result(func(at int, shape []int64) expr {
-			n := stage.Outputs[at].Value
-			for shape != nil && n.Op == ir.Reshape {
-				n = n.Args[0]
-			}
-			e := m.array(n)
-			// What never changes is read-only, and so can be shared.
-			if constant := n.Op == ir.Const || n.Op == ir.Read && c.bound[n.Slot]; !m.isPrivate(at) && (!constant || shape != nil) {
-				e = e.then(".copy()")
-			}
-			if shape != nil {
-				return e.then(".reshape(" + strings.Join(integers(shape), ", ") + ")")
-			}
-			return e
-		}))
+		ending := about.sets
+		if stage.Outputs != nil {
+			ending += "\nreturn " + m.variable("result", m.result(m.numpyOutput)).text
+		}
 		var assignments []string
 		for _, write := range stage.Writes {
 			// Every value is computed before any is stored, as each may read another's slot.
@@ -132,9 +134,25 @@ func (c *class) numpyStep(stage *ir.Stage) {
 			}
 			assignments = append(assignments, c.slotRef(write.Slot)+" = "+value.text)
 		}
-		c.text.Line("%s", strings.TrimSpace(strings.Join(append(assignments, about.sets), "\n")+"\nreturn "+result.text))
+		c.text.Line("%s", strings.TrimSpace(strings.Join(append(assignments, strings.TrimSpace(ending)), "\n")))
 	})
 	c.text.Line("")
+}
+
+func (m *method) numpyOutput(at int, shape []int64) expr {
+	n := m.stage.Outputs[at].Value
+	for shape != nil && n.Op == ir.Reshape {
+		n = n.Args[0]
+	}
+	e := m.array(n)
+	// What never changes is read-only, and so can be shared.
+	if constant := n.Op == ir.Const || n.Op == ir.Read && m.bound[n.Slot]; !m.isPrivate(at) && (!constant || shape != nil) {
+		e = e.then(".copy()")
+	}
+	if shape != nil {
+		return e.then(".reshape(" + strings.Join(integers(shape), ", ") + ")")
+	}
+	return e
 }
 
 // result spells what a stage returns. give spells one output; shape is the model's, for an input tensor.
@@ -156,7 +174,7 @@ func (m *method) result(give func(at int, shape []int64) expr) expr {
 // numpyChecks tests the stage's inputs all together, and one by one only to name a bad one.
 func (m *method) numpyChecks() {
 	write := func(check ir.Check) {
-		m.text.Line("if not %s:\n%sraise %s(%s)", m.numpyHolds(check.Holds).at(logicalNot), indent, exceptions[check.Problem], quote(check.Message()))
+		m.text.Line("if not %s:\n%sraise binding.%s(%s)", m.numpyHolds(check.Holds).at(logicalNot), indent, cmp.Or(exceptions[check.Problem], "GuardError"), quote(check.Message()))
 	}
 	var together, others []ir.Check
 	for _, check := range m.stage.Checks {
@@ -205,6 +223,9 @@ func (m *method) numpyHolds(holds *ir.Node) expr {
 		return expr{strings.Replace(spelt[holds].text, "row", m.components(source).at(atom), 1), comparison}
 	} else if spelt[holds].text != "" && source != nil {
 		return primary(fmt.Sprintf("all(%s for row in %s)", spelt[holds].text, m.components(source).text))
+	}
+	if m.isPlain(holds) {
+		return m.plain(holds)
 	}
 	return m.array(holds).then(".all()")
 }

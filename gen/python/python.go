@@ -27,7 +27,7 @@ func Generate(contract *pb.Contract, name string) ([]gen.File, error) {
 	if !packageName.MatchString(name) || slices.Contains(keywords, name) || name == "numpy" || name == "onnx" {
 		return nil, fmt.Errorf("%q cannot name a Python package: choose another with --package", name)
 	}
-	request, err := gen.NewRequest(contract, name, lower.ForTensors)
+	request, err := gen.WithGuards(contract, name, lower.ForTensors)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func Generate(contract *pb.Contract, name string) ([]gen.File, error) {
 	}
 	var files []gen.File
 	for _, file := range slices.Sorted(maps.Keys(sections)) {
-		text, err := templates.Render("python/"+file+".tmpl", map[string]any{"Request": request, "Code": sections[file]})
+		text, err := templates.Render("python/"+file+".tmpl", map[string]any{"Request": request, "Code": sections[file]}, "python/guards.py.tmpl")
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ func exports(request *gen.Request) []string {
 }
 
 func allNames(request *gen.Request) string {
-	others := strings.Fields("ModelError NotFiniteError NotUnitError OutOfTurnError QuaternionOrder Recorder check_metadata check_model stamp_model")
+	others := strings.Fields("ModelError NoCommandError NotFiniteError NotUnitError OutOfTurnError QuaternionOrder Recorder check_metadata check_model stamp_model")
 	return gen.Wrap("[", gen.Each(append(exports(request), others...), quote), "]", indent)
 }
 
@@ -148,6 +148,10 @@ func expectation(request *gen.Request) string {
 		fmt.Sprintf("_PREFIX, _VERSION_KEY = %q, %q", stamp.Prefix, stamp.VersionKey),
 		fmt.Sprintf("_FINGERPRINT_KEY, _WEIGHTS_KEY = %q, %q", stamp.FingerprintKey, stamp.WeightsKey),
 		fmt.Sprintf("_BAKED_KEY, _DEPLOYMENT_KEY = %q, %q", stamp.BakedKey, stamp.DeploymentFingerprintKey),
+		fmt.Sprintf("_VECTORS_KEY, _PROBES = %q, %s", stamp.VectorsKey, tuple(gen.Each(stamp.Probes, func(probe stamp.Vector) string {
+			return tuple([]string{spell(probe.Offset), spell(probe.Scale)})
+		}))),
+		"_BOUNDING = " + spell(onnxfile.Bounding),
 		fmt.Sprintf("_CONTROL_HZ, _TUNED_HZ = %q, %q", e.ControlHz, e.TunedHz),
 		"_INPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Inputs)),
 		"_OUTPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Outputs)),

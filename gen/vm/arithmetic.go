@@ -6,6 +6,8 @@ import (
 	"github.com/lockstep/lockstep/gen/ir"
 )
 
+const signBit = 1 << 31
+
 func truth(holds bool) float32 {
 	if holds {
 		return 1
@@ -28,6 +30,10 @@ var loops = map[ir.Op]func(out, a, b []float32){
 	ir.Div: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return a / b }) },
 	ir.Min: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return min(a, b) }) },
 	ir.Max: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return max(a, b) }) },
+
+	ir.Abs: func(out, a, b []float32) {
+		each(out, a, b, func(a, _ float32) float32 { return math.Float32frombits(math.Float32bits(a) &^ signBit) })
+	},
 
 	ir.Less:      func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return truth(a < b) }) },
 	ir.LessEqual: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return truth(a <= b) }) },

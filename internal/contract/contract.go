@@ -196,3 +196,19 @@ func RangeText(r *pb.Range) string {
 	}
 	return Number(low) + ".." + Number(high)
 }
+
+// StopText words what a joint does when the robot is stopped.
+func StopText(joint *pb.GuardedJoint) string {
+	if joint.Stop == pb.GuardedJoint_DAMP {
+		return "damp with Kd " + Number(joint.Kd)
+	}
+	return Word(joint.Stop)
+}
+
+// MarginText words a joint's margin.
+func MarginText(joint *pb.GuardedJoint) string {
+	if joint.Margin == nil {
+		return "none"
+	}
+	return strconv.FormatFloat(*joint.Margin, 'g', 6, 64)
+}

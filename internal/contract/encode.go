@@ -26,6 +26,11 @@ func Encode(c *pb.Contract) ([]byte, error) {
 // Decode is the inverse of Encode. It drops fields that it does not know, so the caller must
 // compare fingerprints: they differ if a dropped field belonged to the policy or the deployment.
 func Decode(data []byte) (*pb.Contract, error) {
+	// A few bytes of JSON can take a hundred times as much memory.
+	const mostBytes, mostObjects = 16 << 20, 1 << 18
+	if len(data) > mostBytes || bytes.Count(data, []byte("{")) > mostObjects {
+		return nil, fmt.Errorf("it has over %d MiB or %d parts", mostBytes>>20, mostObjects)
+	}
 	c := &pb.Contract{}
 	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, c); err != nil {
 		return nil, err

@@ -101,7 +101,7 @@ func Compare(older, newer *load.Loaded) finding.List {
 	for _, constant := range slices.Concat(d.old.Constants, d.new.Constants) {
 		d.constants[constant.Name] = true
 	}
-	for _, rules := range []func(){d.rate, d.jointOrder, d.robot, d.inputs, d.action, d.actuators, d.declarations, d.outputs, d.shapes, d.training, d.deployment} {
+	for _, rules := range []func(){d.rate, d.jointOrder, d.robot, d.inputs, d.action, d.actuators, d.declarations, d.outputs, d.shapes, d.training, d.deployment, d.guards} {
 		rules()
 	}
 	d.unknown(d.old.Contract, d.new.Contract, at(""), Behavior,

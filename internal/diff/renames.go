@@ -41,6 +41,9 @@ func (d *differ) renameJoints() {
 	for _, motor := range d.old.Deployment.Motors {
 		motor.Joint = d.newName(motor.Joint)
 	}
+	for _, joint := range d.old.Deployment.Guards.GetJoints() {
+		joint.Name = d.newName(joint.Name)
+	}
 	for _, state := range d.old.State {
 		all(state.Joints)
 	}

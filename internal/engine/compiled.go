@@ -23,7 +23,9 @@ func withDriver(controller *lower.Controller, backEnd gen.BackEnd, template, pat
 	if err != nil {
 		return nil, err
 	}
-	driver, err := templates.Render(template, map[string]bool{"Publish": controller.Program.Publish != nil, "ForRobot": len(controller.Contract.Deployment.Motors) > 0})
+	driver, err := templates.Render(template, map[string]any{
+		"Publish": controller.Program.Publish != nil, "ForRobot": len(controller.Contract.Deployment.Motors) > 0, "Guarded": controller.Guarded != nil, "ByCaller": byCaller,
+	})
 	return append(files, gen.File{Path: path, Data: driver}), err
 }
 

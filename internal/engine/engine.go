@@ -7,10 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lockstep/lockstep/gen/interp"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
-	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 )
 
@@ -20,8 +18,8 @@ const Interpreter = "interpreter"
 // Engine is a running controller.
 type Engine interface {
 	Reset() error
-	// Run takes a value per input port of a stage, and gives one per output port, valid until
-	// the next call. Publish takes the ports of Observe. A failed check is a Refusal.
+	// Run takes a value for each of a step's Inputs, and gives one for each of its Outputs, valid until the next
+	// call. A failed check is a Refusal. A guarded controller gives Stopped instead, has the step Stop, and is cleared by Reset.
 	Run(stage ir.StageID, inputs [][]float64) ([][]float64, error)
 	Close() error
 }
@@ -36,13 +34,15 @@ type MissingTool string
 
 func (m MissingTool) Error() string { return string(m) }
 
-var starters = map[string]func(*lower.Controller, lower.Caller) (Engine, error){
-	Interpreter: startInterpreter,
+// PyTorch and ONNX have no guards, so theirs are the interpreter's.
+var starters = map[string]starter{
+	Interpreter: withGuards(startInterpreter, startInterpretedGuards),
+	"policy":    withGuards(startRuntime, startRuntime),
 	"go":        startGo,
-	"onnx":      startONNX,
+	"onnx":      withGuards(startONNX, startInterpretedGuards),
 	"cpp":       startCpp,
 	"numpy":     startPython("numpy"),
-	"torch":     startPython("torch"),
+	"torch":     withGuards(startPython("torch"), startInterpretedGuards),
 }
 
 // Names lists the engines.
@@ -54,35 +54,4 @@ func Start(name string, controller *lower.Controller, binding lower.Caller) (Eng
 		return nil, fmt.Errorf("there is no back end %q: %s", name, finding.Suggest("", Names()))
 	}
 	return starters[name](controller, binding)
-}
-
-type interpreter struct {
-	program *ir.Program
-	machine *interp.Machine
-}
-
-func startInterpreter(controller *lower.Controller, binding lower.Caller) (Engine, error) {
-	bound, err := controller.Bind(binding)
-	if err != nil {
-		return nil, err
-	}
-	machine := interp.New(controller.Program)
-	return interpreter{controller.Program, machine}, machine.BindTo(bound)
-}
-
-func (e interpreter) Reset() error { e.machine.Reset(); return nil }
-func (e interpreter) Close() error { return nil }
-
-func (e interpreter) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
-	stage := map[ir.StageID]*interp.Stage{ir.Observe: e.machine.Observe, ir.Act: e.machine.Act, ir.Publish: e.machine.Publish}[id]
-	for i, buffer := range stage.Inputs {
-		if id == ir.Publish {
-			i = slices.Index(contract.Names(e.program.Observe.Inputs), e.program.Publish.Inputs[i].Name)
-		}
-		copy(buffer, inputs[i])
-	}
-	if err := stage.Run(); err != nil {
-		return nil, Refusal(err.Error())
-	}
-	return stage.Outputs, nil
 }

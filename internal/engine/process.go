@@ -20,26 +20,26 @@ import (
 )
 
 // process is a driver around generated code. It reads its caller as one line: 0 or 1 for
-// OnRobot and for ScalarLast, and the index of each joint in the package's list of joints. It
+// each of OnRobot, ScalarLast and Guarded, and the index of each joint in the package's list of joints. It
 // then serves requests: a letter for the step, followed by the step's inputs as little-endian
 // float32. It answers the binding and each request with a line that is empty or holds the
-// error, and after a step's empty line come its outputs.
+// error, and after a step's empty line come its outputs. They also follow a line of "!" and the reason for a stop.
 type process struct {
-	program *ir.Program
-	dir     string
-	command *exec.Cmd
-	request io.WriteCloser
-	answer  *bufio.Reader
-	stderr  bytes.Buffer
+	controller *lower.Controller
+	dir        string
+	command    *exec.Cmd
+	request    io.WriteCloser
+	answer     *bufio.Reader
+	stderr     bytes.Buffer
 }
 
-var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p'}
+var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p', ir.Stop: 's'}
 
 const resetLetter = 'r'
 
 // startProcess writes files to a new folder, and has prepare say how to run the driver among them.
 func startProcess(controller *lower.Controller, binding lower.Caller, files []gen.File, prepare func(dir string) (*exec.Cmd, error)) (_ Engine, err error) {
-	p := &process{program: controller.Program}
+	p := &process{controller: controller}
 	if p.dir, err = os.MkdirTemp("", "lockstep-"); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func startProcess(controller *lower.Controller, binding lower.Caller, files []ge
 	}
 	p.command, p.answer = command, bufio.NewReader(answer)
 	bit := map[bool]int{true: 1}
-	line := fmt.Append(nil, bit[binding.OnRobot], bit[binding.ScalarLast])
+	line := fmt.Append(nil, bit[binding.OnRobot], bit[binding.ScalarLast], bit[binding.Guarded])
 	joints := contract.Positions(contract.Names(controller.Contract.Robot.Joints))
 	for _, name := range binding.Joints {
 		line = fmt.Appendf(line, " %d", joints[name])
@@ -83,7 +83,10 @@ func (p *process) exchange(request []byte) error {
 		_ = p.stop() // so that all of its stderr is in
 		return fmt.Errorf("the generated code stopped: %w\n%s", err, p.stderr.String())
 	}
-	if line = strings.TrimSuffix(line, "\n"); line != "" {
+	line = strings.TrimSuffix(line, "\n")
+	if reason, stopped := strings.CutPrefix(line, "!"); stopped {
+		return Stopped(reason)
+	} else if line != "" {
 		return Refusal(line)
 	}
 	return nil
@@ -98,11 +101,12 @@ func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 			request = binary.LittleEndian.AppendUint32(request, math.Float32bits(float32(value)))
 		}
 	}
-	if err := p.exchange(request); err != nil {
-		return nil, err
+	answer := p.exchange(request)
+	if _, stopped := errors.AsType[Stopped](answer); answer != nil && !stopped {
+		return nil, answer
 	}
 	var outputs [][]float64
-	for _, output := range p.program.Stage(id).Outputs {
+	for _, output := range Outputs(p.controller, id) {
 		narrow, wide := make([]float32, output.Port.Shape.Size()), make([]float64, output.Port.Shape.Size())
 		if err := binary.Read(p.answer, binary.LittleEndian, narrow); err != nil {
 			return nil, fmt.Errorf("the generated code stopped: %w", err)
@@ -112,7 +116,7 @@ func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 		}
 		outputs = append(outputs, wide)
 	}
-	return outputs, nil
+	return outputs, answer
 }
 
 func (p *process) stop() error {

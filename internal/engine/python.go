@@ -34,7 +34,7 @@ func findPython(library string) (string, error) {
 	return interpreter, err
 }
 
-func startPython(library string) func(*lower.Controller, lower.Caller) (Engine, error) {
+func startPython(library string) starter {
 	return func(controller *lower.Controller, binding lower.Caller) (Engine, error) {
 		interpreter, err := findPython(library)
 		if err != nil {
@@ -76,16 +76,17 @@ func startScript(controller *lower.Controller, binding lower.Caller, files []gen
 		Shape            ir.Shape
 	}
 	describe := func(p *ir.Port) port { return port{p.Name, python.Identifier(p.Name), p.Shape} }
-	stages := map[string]any{"observe_checks": len(controller.Program.Observe.Checks)}
-	for _, stage := range controller.Program.Stages()[1:] {
-		ports := map[string][]port{"inputs": {}}
-		for _, input := range stage.Inputs {
-			ports["inputs"] = append(ports["inputs"], describe(input))
+	stages := map[string]any{"observe_checks": len(controller.Program.Observe.Checks), "by_caller": byCaller}
+	for id, letter := range stepLetters {
+		// Publish is sent the same values as Observe, and without guards it takes only its own.
+		var inputs []*ir.Port
+		if stage := controller.Program.Stage(id); stage != nil && !binding.Guarded {
+			inputs = stage.Inputs
+		} else if binding.Guarded {
+			inputs = Inputs(controller, id, true)
 		}
-		for _, output := range stage.Outputs {
-			ports["outputs"] = append(ports["outputs"], describe(output.Port))
-		}
-		stages[string(stepLetters[stage.ID])] = ports
+		outputs := gen.Each(Outputs(controller, id), func(output ir.Output) port { return describe(output.Port) })
+		stages[string(letter)] = map[string][]port{"inputs": gen.Each(inputs, describe), "outputs": outputs}
 	}
 	description, err := json.Marshal(stages)
 	if err != nil {

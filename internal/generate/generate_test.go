@@ -55,9 +55,9 @@ func stampedFor(t testing.TB, name string) (plain, stamped []byte) {
 	}, nil)
 	model, err := onnxfile.Parse(plain)
 	testkit.Must(t, err)
-	stamped, err = stamp.Apply(loaded.Controller, model, nil)
+	result, err := stamp.Apply(loaded.Controller, model, nil)
 	testkit.Must(t, err)
-	return plain, stamped
+	return plain, result.File
 }
 
 func TestTheGeneratedCheckOfAModel(t *testing.T) {

@@ -121,8 +121,8 @@ func listed[T float32 | float64 | int32 | int64](values []T) (int, func(int) flo
 	return len(values), func(i int) float64 { return float64(values[i]) }
 }
 
-// bounding lists the operators to which infinity is an ordinary operand.
-var bounding = []string{"Clip", "Min", "Max", "Where", "Equal", "Less", "Greater"}
+// Bounding lists the operators to which infinity is an ordinary operand.
+var Bounding = []string{"Clip", "Min", "Max", "Where", "Equal", "Less", "Greater"}
 
 // CheckFinite reports the first weights that hold NaN, or an infinity that is more than an open bound.
 func (m *Model) CheckFinite() error {
@@ -130,7 +130,7 @@ func (m *Model) CheckFinite() error {
 	for _, graph := range m.graphs() {
 		for _, node := range graph.Node {
 			for _, input := range node.Input {
-				computedWith[input] = computedWith[input] || !slices.Contains(bounding, node.GetOpType())
+				computedWith[input] = computedWith[input] || !slices.Contains(Bounding, node.GetOpType())
 			}
 		}
 	}

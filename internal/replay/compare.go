@@ -20,8 +20,10 @@ const roundingError = 3e-4
 // Difference is how one term, or one channel, departs from the contract.
 type Difference struct {
 	// Tick is the first that differs. The fields down to Expected describe its worst element.
-	Tick     int     `json:"tick"`
-	Input    string  `json:"input,omitempty"`
+	Tick  int    `json:"tick"`
+	Input string `json:"input,omitempty"`
+	// Output is true if the network, and not the contract, gives another value.
+	Output   bool    `json:"output,omitempty"`
 	Index    int     `json:"index"`
 	Term     string  `json:"term"`
 	Joint    string  `json:"joint,omitempty"`
@@ -62,6 +64,11 @@ func newComparison(s *source, options Options, report *Report) *comparison {
 func differs(largest **float64, recorded, expected, tolerance float64) bool {
 	// A network is given float32, whatever the trace was printed from.
 	miss := min(math.Abs(ir.Float32.Round(recorded)-expected), math.MaxFloat32)
+	if math.IsNaN(recorded) && math.IsNaN(expected-expected) {
+		return false // a trace has null for any value that is not finite
+	} else if math.IsNaN(miss) {
+		miss = math.MaxFloat32
+	}
 	if *largest == nil || miss > **largest {
 		*largest = &miss
 	}
@@ -69,6 +76,12 @@ func differs(largest **float64, recorded, expected, tolerance float64) bool {
 }
 
 func (c *comparison) record(tick *trace.Tick, here Difference) {
+	// JSON has no NaN, so a report shows the largest number in its place.
+	for _, value := range []*float64{&here.Recorded, &here.Expected} {
+		if math.IsNaN(*value - *value) {
+			*value = math.MaxFloat32
+		}
+	}
 	key, miss := [2]string{here.Input, here.Term}, math.Abs(here.Recorded-here.Expected)
 	d := c.differences[key]
 	if d == nil {
@@ -77,7 +90,7 @@ func (c *comparison) record(tick *trace.Tick, here Difference) {
 	}
 	if d.Tick == tick.Index && miss > d.LargestError {
 		d.Input, d.Index, d.Term, d.Joint, d.Element, d.When = here.Input, here.Index, here.Term, here.Joint, here.Element, here.When
-		d.Recorded, d.Expected = here.Recorded, here.Expected
+		d.Output, d.Recorded, d.Expected = here.Output, here.Recorded, here.Expected
 	}
 	if d.lastTick != tick.Index {
 		d.Ticks, d.lastTick = d.Ticks+1, tick.Index
@@ -166,7 +179,8 @@ func (c *comparison) gaps() []Gap {
 	}
 	var gaps []Gap
 	for _, key := range keys {
-		if c.seen[key] < c.report.Ticks {
+		// A stopped robot's network is given nothing.
+		if c.seen[key] < c.report.Ticks-c.report.StoppedTicks {
 			gaps = append(gaps, Gap{key, c.seen[key]})
 		}
 	}
@@ -183,7 +197,8 @@ func (c *comparison) findings() finding.List {
 		if d.Input != "" {
 			where = fmt.Sprintf("%s[%d], term %s", d.Input, d.Index, where)
 		}
-		f := findings.Add("mismatch", "", "tick %d: %s: the trace has %.7g, and the contract gives %.7g", d.Tick, where, d.Recorded, d.Expected)
+		f := findings.Add("mismatch", "", "tick %d: %s: the trace has %.7g, and the %s gives %.7g", d.Tick, where, d.Recorded,
+			map[bool]string{true: "network", false: "contract"}[d.Output], d.Expected)
 		f.Position, f.Details = d.position, d
 		f.Hint = fmt.Sprintf("%d of %d ticks differ, by up to %.3g, in %s", d.Ticks, c.report.Ticks, d.LargestError, finding.Some(d.Elements, 6))
 		if d.LargestError < roundingError {

@@ -2,14 +2,17 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/trace"
 )
 
@@ -17,15 +20,17 @@ import (
 type Options struct {
 	// Via names the engine.
 	Via string
-	// InputTolerance and CommandTolerance are absolute.
-	InputTolerance, CommandTolerance float64
+	// Network, if there is one, must give the recorded outputs.
+	Network *network.Network
+	// The tolerances are absolute.
+	InputTolerance, OutputTolerance, CommandTolerance float64
 	// FirstOnly ends the replay at the first tick that differs.
 	FirstOnly bool
 }
 
 // Defaults returns the usual options.
 func Defaults() Options {
-	return Options{Via: engine.Interpreter, InputTolerance: 1e-5, CommandTolerance: 1e-4}
+	return Options{Via: engine.Interpreter, InputTolerance: 1e-5, OutputTolerance: 1e-4, CommandTolerance: 1e-4}
 }
 
 // Report is the outcome of a replay.
@@ -34,12 +39,24 @@ type Report struct {
 	Episodes int `json:"episodes"`
 	// The largest errors are nil if the trace holds nothing of the sort.
 	InputError   *float64 `json:"largest_input_error"`
+	OutputError  *float64 `json:"largest_output_error,omitempty"`
 	CommandError *float64 `json:"largest_command_error"`
+	// Skipped counts further ticks, which follow a gap in their episode.
+	Skipped int `json:"ticks_after_a_gap,omitempty"`
+	// StoppedTicks counts those on which a guarded robot was stopped.
+	StoppedTicks int   `json:"stopped_ticks,omitempty"`
+	FirstStop    *Stop `json:"first_stop,omitempty"`
 	// Gaps lists what the contract computes and the trace holds on few ticks or none.
 	Gaps []Gap `json:"not_compared,omitempty"`
 	// OnRobot is true if the deployment layer was applied.
 	OnRobot  bool         `json:"deployment_applied"`
 	Findings finding.List `json:"-"`
+}
+
+// Stop is when and why a robot was stopped.
+type Stop struct {
+	Tick   int    `json:"tick"`
+	Reason string `json:"reason"`
 }
 
 // Gap is a key of a trace that is not on every tick.
@@ -62,7 +79,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 	}
 	defer func() { err = errors.Join(err, running.Close()) }()
 	report.OnRobot = source.binding.OnRobot
-	c := newComparison(source, options, report)
+	c := &player{comparison: newComparison(source, options, report), running: running}
 	for !options.FirstOnly || c.ordered == nil {
 		tick, err := next()
 		if errors.Is(err, io.EOF) {
@@ -71,7 +88,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 			return nil, err
 		}
 		// A trace that does not fit the contract at all ends the replay with one finding.
-		err = step(running, c, tick)
+		err = c.play(tick)
 		if refused, ok := errors.AsType[engine.Refusal](err); ok {
 			err = finding.New("refused", "", "the controller refuses it: %s", refused).Err()
 		}
@@ -87,45 +104,79 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 	if report.Ticks == 0 {
 		return nil, fmt.Errorf("%s: the trace has a header but no ticks", header.Position.File)
 	}
-	if report.InputError == nil && report.CommandError == nil {
+	if cmp.Or(report.InputError, report.OutputError, report.CommandError) == nil {
 		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, header.Position.File)
 	}
 	report.Findings, report.Gaps = append(c.findings(), c.pace.findings(header)...), c.gaps()
 	return report, nil
 }
 
-func step(running engine.Engine, c *comparison, tick *trace.Tick) error {
-	c.report.Ticks++
-	c.pace.add(tick, c.header.Dt)
+// player takes a controller through a trace.
+type player struct {
+	*comparison
+	running engine.Engine
+	// lastSignals are those of the episode's last tick, and stopped is why a guarded controller is.
+	lastSignals [][]float64
+	stopped     string
+	// lost tells that ticks of this episode are missing, so that the controller's state is not known.
+	lost bool
+}
+
+func (p *player) play(tick *trace.Tick) error {
+	p.pace.add(tick, p.header.Dt)
+	if p.lost = !tick.Reset && (p.lost || tick.Has(trace.DroppedKey)); p.lost {
+		p.report.Skipped++
+		return nil
+	}
+	p.report.Ticks++
 	if tick.Reset {
-		c.report.Episodes++
-		if err := running.Reset(); err != nil {
+		p.report.Episodes++
+		p.lastSignals, p.stopped = nil, ""
+		if err := p.running.Reset(); err != nil {
 			return err
 		}
 	}
-	if c.report.Ticks == 1 {
+	if p.report.Ticks == 1 {
 		if err := misspeltKey(tick); err != nil {
 			return err
 		}
 	}
-	signals, err := c.signals(tick)
+	if err := p.publishSinceLastTick(tick); err != nil {
+		return err
+	}
+	if p.stopped != "" || tick.StopBefore {
+		return p.compareStop(tick, false)
+	}
+	inputs, err := p.observe(tick)
+	if err != nil {
+		return err
+	} else if p.stopped != "" || tick.Stop != "" && !tick.Has("outputs") {
+		// A tick with inputs and no outputs was stopped while its network ran.
+		return p.compareStop(tick, !tick.Has("inputs"))
+	}
+	outputs, err := p.outputs(tick, inputs)
 	if err != nil {
 		return err
 	}
-	inputs, err := running.Run(ir.Observe, signals)
+	command, err := p.run(ir.Act, outputs)
+	if err != nil && tick.Stop == "" {
+		return err
+	} else if p.stopped != "" || tick.Stop != "" {
+		return p.compareStop(tick, err == nil)
+	}
+	return p.compareCommand(tick, command)
+}
+
+func (p *player) observe(tick *trace.Tick) (inputs [][]float64, err error) {
+	if p.lastSignals, err = p.signals(tick); err != nil {
+		return nil, err
+	}
+	timing, err := p.timing(tick)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := c.compareInputs(tick, inputs); err != nil {
-		return err
+	if inputs, err = p.run(ir.Observe, slices.Concat(p.lastSignals, timing)); err != nil || p.stopped != "" {
+		return nil, err
 	}
-	outputs, err := c.outputs(tick)
-	if err != nil {
-		return err
-	}
-	command, err := running.Run(ir.Act, outputs)
-	if err != nil {
-		return err
-	}
-	return c.compareCommand(tick, command)
+	return inputs, p.compareInputs(tick, inputs)
 }

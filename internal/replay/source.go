@@ -56,6 +56,9 @@ func newSource(controller *lower.Controller, header trace.Header) (*source, *fin
 			s.quaternionColumns = []int{3, 0, 1, 2}
 		}
 	}
+	if s.binding.Guarded = header.Guards; header.Guards && controller.Guarded == nil {
+		return nil, finding.New("metadata-gap", "", "the trace was recorded with guards, but the contract does not state its stop").WithHint("give deployment.stop, or --deployment")
+	}
 	s.jointColumns = slices.Repeat([]int{-1}, len(joints))
 	for place, joint := range s.binding.Joints {
 		if column, ok := inTrace[joint]; ok {
@@ -127,18 +130,6 @@ func (s *source) stepRows(tick *trace.Tick) (rows []int, recorded int, err error
 		}
 	}
 	return rows, len(steps), err
-}
-
-func (s *source) outputs(tick *trace.Tick) ([][]float64, error) {
-	var all [][]float64
-	for _, port := range s.Program.Act.Inputs {
-		values, err := numbers(tick, port.Shape.Size(), "outputs", port.Name)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, values)
-	}
-	return all, nil
 }
 
 // misspeltKey refuses a near miss of a key that a trace may lack, as its values would pass without being compared.

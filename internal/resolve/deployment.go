@@ -29,7 +29,7 @@ func Deployment(c *pb.Contract, source *cuetree.Node, sources finding.Sources) f
 	return r.List
 }
 
-// refuseSilentChanges keeps a file from undoing a sign, a zero or a mount by leaving it out.
+// refuseSilentChanges keeps a file from undoing a sign, a zero, a filter or a mount by leaving it out.
 func (r *resolver) refuseSilentChanges(old *pb.Deployment, source *node) {
 	unstated := func(key, format string, args ...any) *finding.Finding {
 		return r.Add("sign", "deployment."+key, "not stated: "+format+", and this file inherits nothing", args...).At(source.Position)
@@ -44,6 +44,9 @@ func (r *resolver) refuseSilentChanges(old *pb.Deployment, source *node) {
 		if motor.Zero != 0 && zero[i] == nil {
 			unstated("zero", "the contract gives %q the zero %g", motor.Joint, motor.Zero).WithHint("write its zero, even if that is 0").Kind = "default-pose"
 		}
+	}
+	if old.PublishEma != 0 && source.Get("publish_ema") == nil {
+		unstated("publish_ema", "the contract filters what is published").WithHint("write its weight, or 1 for no filter").Kind = "filter"
 	}
 	for _, mount := range old.Mounts {
 		if source.Get("mounts").Get(mount.Sensor) == nil {
@@ -74,9 +77,13 @@ func (r *resolver) deployment(source, robot, time *node) {
 	for _, mount := range sorted(source.Get("mounts")) {
 		deployment.Mounts = append(deployment.Mounts, &pb.Mount{Sensor: mount.Key, Body: r.frame(mount.Get("body")), QuatWxyz: r.rotation(mount)})
 	}
+	if ema := source.Get("publish_ema").Float(); ema < 1 {
+		deployment.PublishEma = ema
+	}
+	r.guards(source.Get("stop"), source.Get("guards"))
 	motors := names(inherited("motors", robot))
 	if motors == nil {
-		if needing := cmp.Or(source.Get("sign"), source.Get("zero"), source.Get("kp"), source.Get("kd"), source.Get("mounts")); needing != nil {
+		if needing := cmp.Or(source.Get("sign"), source.Get("zero"), source.Get("kp"), source.Get("kd"), source.Get("mounts"), source.Get("publish_ema")); needing != nil {
 			r.refuse(needing, "joint-order", "applies on the robot, but the hardware's joint order is not stated").WithHint("list it in robot.motors or deployment.motors")
 		}
 		return

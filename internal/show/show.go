@@ -185,7 +185,11 @@ func (s *sheet) deployment() {
 	for _, mount := range d.Mounts {
 		s.row(mount.Sensor, fmt.Sprintf("on %s, turned by wxyz (%s)", mount.Body, list(mount.QuatWxyz, number)))
 	}
-	joints, departs := contract.ByName(s.c.Robot.Joints), false
+	s.guards()
+	joints, departs := contract.ByName(s.c.Robot.Joints), d.PublishEma != 0
+	if departs {
+		s.row("departs from training", "each target that is sent is a moving average, with a weight of "+number(d.PublishEma))
+	}
 	for _, motor := range d.Motors {
 		for _, gain := range []struct {
 			name              string

@@ -27,6 +27,7 @@ const (
 	DeploymentFingerprintKey = Prefix + "deployment_fingerprint"
 	ContractKey              = Prefix + "contract"
 	WeightsKey               = Prefix + "weights_sha256"
+	VectorsKey               = Prefix + "test_vectors"
 	// BakedKey is present if the graph takes raw signals and gives commands.
 	BakedKey = Prefix + "baked_for"
 )

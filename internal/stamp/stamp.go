@@ -13,17 +13,33 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Apply returns the model's file with the contract in its metadata, or a finding.List of the
+// Stamped is a model's new file.
+type Stamped struct {
+	File []byte
+	// Untested says why the stamp has no test vectors, or is nil.
+	Untested error
+}
+
+// Apply returns the model with the contract in its metadata, or a finding.List of the
 // ways in which the two disagree. trainedHz is the rate that the user says the weights were trained at, or nil.
-func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, error) {
+func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (stamped Stamped, err error) {
 	if err := Check(controller, model, trainedHz); err != nil {
-		return nil, err
+		return stamped, err
 	}
 	entries, err := Metadata(controller)
 	if err != nil {
-		return nil, err
+		return stamped, err
 	}
-	return Write(model, entries)
+	// Earlier answers may be from another executor, and then they are the better check.
+	vectors, _ := model.Lookup(VectorsKey)
+	if hash, _ := model.Lookup(WeightsKey); vectors == "" || hash != model.WeightsHash() {
+		vectors, stamped.Untested = answer(model, Expect(controller))
+	}
+	if vectors != "" {
+		entries = slices.Insert(entries, 0, onnxfile.Entry{Key: VectorsKey, Value: vectors})
+	}
+	stamped.File, err = Write(model, entries)
+	return stamped, err
 }
 
 // Write returns a model's file with the entries, and the hash of its weights, in place of any earlier stamp.
@@ -34,11 +50,12 @@ func Write(model *onnxfile.Model, entries []onnxfile.Entry) ([]byte, error) {
 
 // Check gives the refusals of Apply. templates/python/model.py.tmpl makes the same ones, and the tests here run on both.
 func Check(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) error {
-	if _, baked := model.Lookup(BakedKey); baked {
-		return finding.New("metadata-gap", "", "the model is baked already: give the network that was exported").At(finding.Position{File: model.Path}).Err()
-	}
 	expected := Expect(controller)
-	findings := slices.Concat(expected.CheckTensors(model), expected.checkOwnMetadata(model))
+	findings := expected.checkNetwork(model)
+	if _, baked := model.Lookup(BakedKey); baked {
+		return findings
+	}
+	findings = append(findings, expected.checkOwnMetadata(model)...)
 	if earlier, stamped := model.Lookup(FingerprintKey); stamped && earlier != contract.Fingerprint(controller.Contract) {
 		findings.Add("metadata-gap", "", "the model is stamped with another contract, whose fingerprint is %.40s", earlier).
 			WithHint("weights belong to one contract. If that one was wrong, stamp the unstamped export")

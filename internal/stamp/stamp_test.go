@@ -23,7 +23,8 @@ func apply(loaded *load.Loaded, data []byte, trainedHz *big.Rat) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return stamp.Apply(loaded.Controller, model, trainedHz)
+	stamped, err := stamp.Apply(loaded.Controller, model, trainedHz)
+	return stamped.File, err
 }
 
 func stampedStarter(t testing.TB) (*load.Loaded, []byte) {

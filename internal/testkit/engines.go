@@ -15,8 +15,11 @@ type Values map[string][]float64
 // Rig drives a controller on one engine, by the names of its ports.
 type Rig struct {
 	engine.Engine
-	t       testing.TB
-	program *ir.Program
+	t          testing.TB
+	controller *lower.Controller
+	guarded    bool
+	// Stopped is the reason that a guarded controller gave on the last step, or "".
+	Stopped string
 }
 
 // EachEngine runs a subtest for every back end.
@@ -39,7 +42,9 @@ func SkipForWantOfTool(t testing.TB, err error) {
 func Start(t testing.TB, via string, controller *lower.Controller, binding lower.Caller) *Rig {
 	t.Helper()
 	running, err := engine.Start(via, controller, binding)
-	return NewRig(t, controller, running, err)
+	rig := NewRig(t, controller, running, err)
+	rig.guarded = binding.Guarded
+	return rig
 }
 
 // NewRig is Start for an engine that was started, or failed to, in another way.
@@ -48,18 +53,14 @@ func NewRig(t testing.TB, controller *lower.Controller, running engine.Engine, e
 	SkipForWantOfTool(t, err)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, running.Close()) })
-	return &Rig{running, t, controller.Program}
+	return &Rig{Engine: running, t: t, controller: controller}
 }
 
 // Step runs a stage, and returns its outputs or the controller's refusal. A port without a value is zero.
 func (r *Rig) Step(stage ir.StageID, values Values) (Values, string) {
 	r.t.Helper()
-	ports := r.program.Observe.Inputs
-	if stage == ir.Act {
-		ports = r.program.Act.Inputs
-	}
 	var inputs [][]float64
-	for _, port := range ports {
+	for _, port := range engine.Inputs(r.controller, stage, r.guarded) {
 		input := make([]float64, port.Shape.Size())
 		if len(values[port.Name]) > len(input) {
 			r.t.Fatalf("%s takes %d values, not %d", port.Name, len(input), len(values[port.Name]))
@@ -71,9 +72,14 @@ func (r *Rig) Step(stage ir.StageID, values Values) (Values, string) {
 	if refusal, ok := errors.AsType[engine.Refusal](err); ok {
 		return nil, string(refusal)
 	}
-	Must(r.t, err)
+	stopped, ok := errors.AsType[engine.Stopped](err)
+	if r.Stopped = string(stopped); ok && stage == ir.Observe {
+		return nil, "" // the inputs of a stopped robot mean nothing
+	} else if !ok {
+		Must(r.t, err)
+	}
 	named := Values{}
-	for i, output := range r.program.Stage(stage).Outputs {
+	for i, output := range engine.Outputs(r.controller, stage) {
 		named[output.Port.Name] = append([]float64{}, outputs[i]...)
 	}
 	return named, ""

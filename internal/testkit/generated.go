@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/generate"
 	"github.com/lockstep/lockstep/internal/load"
@@ -43,14 +44,20 @@ func Compile(t testing.TB, headers, source string) string {
 	return program
 }
 
+// Stamp returns the path of a stamped copy of a model.
+func Stamp(t testing.TB, loaded *load.Loaded, file []byte) string {
+	t.Helper()
+	model, err := onnxfile.Parse(file)
+	Must(t, err)
+	stamped, err := stamp.Apply(loaded.Controller, model, contract.Rat(loaded.Contract.ControlHz))
+	Must(t, err)
+	return WriteFile(t, loaded.Contract.Name+".onnx", string(stamped.File))
+}
+
 // StampedRealModel returns the path of a stamped copy of RealModel.
 func StampedRealModel(t testing.TB, name string) string {
 	t.Helper()
-	model, err := onnxfile.Read(RealModel(t, name))
-	Must(t, err)
-	stamped, err := stamp.Apply(Ready(t, name).Controller, model, nil)
-	Must(t, err)
-	return WriteFile(t, name+".onnx", string(stamped))
+	return Stamp(t, Ready(t, name), []byte(ReadFile(t, RealModel(t, name))))
 }
 
 // Assorted returns, by a name that suits a package, every ready contract and a few random ones.

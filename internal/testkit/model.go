@@ -7,11 +7,12 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
 )
 
 // Float32 is ONNX's number for that element type.
-const Float32 = 1
+const Float32 = onnxfile.Float32
 
 // Tensor describes an input or an output of a model. An extent of -1 is left open.
 func Tensor(name string, elementType int32, shape ...int64) *onnxpb.ValueInfo {

@@ -150,6 +150,25 @@ func (a author) robot() object {
 	}
 }
 
+// stop adds what only a robot has. A random orientation passes its limit on tilt.
+func (a author) stop(deployment, action, mode object) {
+	if deployment["publish_hz"] = 500; action["measured_at"] != "publish" {
+		a.maybe(deployment, "publish_ema", a.number()/4)
+	}
+	if a.often() {
+		return
+	}
+	stops := object{}
+	for _, joint := range a.all {
+		stops[joint] = oneOf(a.Rand, map[any][]string{"position": {"damp", "hold", "grip"}, "velocity": {"damp", "hold"}, "torque": {"damp", "grip"}}[mode[joint]]...)
+	}
+	stop := object{"mode": stops, "kd": a.number()}
+	if action["channels"] != nil {
+		stop["channels"] = object{"extra": oneOf(a.Rand, "last", "zeros")}
+	}
+	deployment["stop"], deployment["guards"] = stop, object{"tilt_degrees": 179.9, "blend_seconds": a.number() / 10}
+}
+
 // RandomContract writes a valid contract.
 func RandomContract(random *rand.Rand) string {
 	a := author{Rand: random}
@@ -181,6 +200,7 @@ func RandomContract(random *rand.Rand) string {
 			"pair":  object{"initial": []int{1, 2}, "update": "vec(pair[1], tanh(sum(pair) + sum(slow)))", "when": when()},
 		},
 	}
+	a.stop(deployment, c["action"].(object), mode)
 	a.maybe(c, "recurrent", object{"memory": object{"from": "next_memory", "shape": []int{1, 1 + a.IntN(3)}}})
 	text, _ := json.Marshal(object{"contract": c})
 	return string(text)

@@ -52,6 +52,16 @@ func Python(t testing.TB) string {
 	return python
 }
 
+// Library returns the path of a shared library in that environment, from a pattern such as "mujoco/libmujoco.so.*".
+func Library(t testing.TB, pattern string) string {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(Python(t), "..", "..", "lib", "python3.*", "site-packages", pattern))
+	if len(paths) == 0 {
+		Missing(t, "needs the library "+pattern)
+	}
+	return paths[0]
+}
+
 // WriteFile puts text in a new temporary folder.
 func WriteFile(t testing.TB, name, text string) string {
 	t.Helper()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,12 +16,26 @@ func ChannelKey(channel string) string {
 	return cmp.Or(map[string]string{"position": "target", "velocity": "target_vel", "torque": "target_torque"}[channel], channel)
 }
 
+// The keys of a tick that the loop adds, beside the inputs of ir.Pace.
+const (
+	// PublishesKey counts the commands that were sent since the last tick's own.
+	PublishesKey = "publishes"
+	// DroppedKey counts the ticks before this one that are missing from the trace.
+	DroppedKey = "dropped"
+	// StopKey gives why the robot is stopped, and StopBeforeKey tells that it was before the tick began.
+	StopKey       = "stop"
+	StopBeforeKey = "stop_before"
+)
+
 // Tick is one line of a trace.
 type Tick struct {
 	// Index counts from 0, through resets.
 	Index    int
 	Position finding.Position
 	Reset    bool
+	// Stop and StopBefore are the values of their keys, in a trace with guards.
+	Stop       string
+	StopBefore bool
 
 	fields map[string]any
 }
@@ -43,16 +58,16 @@ func (t *Tick) Keys(path ...string) []string {
 	return slices.Sorted(maps.Keys(object))
 }
 
-// Numbers returns the numbers under a path of keys, flattened row by row.
+// Numbers returns the numbers under a path of keys, flattened row by row. On a tick that stops, null stands for a value that is not finite.
 func (t *Tick) Numbers(path ...string) ([]float64, error) {
-	numbers, problem := flatten(nil, t.lookup(path))
+	numbers, problem := t.flatten(nil, t.lookup(path))
 	if problem != "" {
 		return nil, fmt.Errorf("%s: %s %s", t.Position, strings.Join(path, "."), problem)
 	}
 	return numbers, nil
 }
 
-func flatten(numbers []float64, value any) (_ []float64, problem string) {
+func (t *Tick) flatten(numbers []float64, value any) (_ []float64, problem string) {
 	switch value := value.(type) {
 	case float64:
 		return append(numbers, value), ""
@@ -65,7 +80,7 @@ func flatten(numbers []float64, value any) (_ []float64, problem string) {
 		start := len(numbers)
 		width := 0
 		for i, item := range value {
-			if numbers, problem = flatten(numbers, item); problem != "" {
+			if numbers, problem = t.flatten(numbers, item); problem != "" {
 				return nil, problem
 			}
 			if i == 0 {
@@ -76,6 +91,9 @@ func flatten(numbers []float64, value any) (_ []float64, problem string) {
 		}
 		return numbers, ""
 	case nil:
+		if t.Stop != "" {
+			return append(numbers, math.NaN()), ""
+		}
 		return nil, "holds null where a number is needed"
 	default:
 		return nil, fmt.Sprintf("holds %.40q where a number is needed", fmt.Sprint(value))

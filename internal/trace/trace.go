@@ -31,6 +31,7 @@ type Header struct {
 	Joints     []string `json:"joints"`
 	Quat       string   `json:"quat,omitempty"`
 	MotorSpace bool     `json:"motor_space,omitempty"`
+	Guards     bool     `json:"guards,omitempty"`
 	Source     string   `json:"source,omitempty"`
 
 	Position finding.Position `json:"-"`
@@ -64,7 +65,7 @@ func NewReader(source io.Reader, name string) (*Reader, error) {
 	var keys map[string]json.RawMessage
 	_ = json.Unmarshal(line, &keys) // it has just been read as an object
 	for key := range keys {
-		if meant := finding.Nearest(key, []string{"motor_space"}); meant != "" && !strings.EqualFold(key, meant) {
+		if meant := finding.Nearest(key, []string{"motor_space", "guards"}); meant != "" && !strings.EqualFold(key, meant) {
 			return nil, r.errorf("the header has %q: did you mean %q?", key, meant)
 		}
 	}
@@ -147,6 +148,12 @@ func (r *Reader) Next() (*Tick, error) {
 		tick.Reset = r.ticks == 0
 	default:
 		return nil, r.errorf(`"reset" must be true or false`)
+	}
+	if r.Header.Guards {
+		tick.Stop, _ = tick.fields[StopKey].(string)
+		if tick.StopBefore = tick.fields[StopBeforeKey] == true; tick.Stop == "" && (tick.Has(StopKey) || tick.StopBefore) {
+			return nil, r.errorf("%q must be the reason, as text", StopKey)
+		}
 	}
 	r.ticks++
 	return tick, nil

@@ -13,7 +13,9 @@ import (
 	"github.com/lockstep/lockstep/gen/interp"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/gen/vm"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -23,6 +25,8 @@ type Options struct {
 	Seed uint64
 	// MotorSpace makes it of the hardware's own values, with the deployment layer applied.
 	MotorSpace bool
+	// Network, if there is one, gives the outputs.
+	Network *network.Network
 }
 
 const sourcePrefix = "lockstep vectors of "
@@ -46,6 +50,7 @@ type moment struct{ signals, outputs values }
 
 type maker struct {
 	*lower.Controller
+	network *network.Network
 	random  *rand.Rand
 	caller  lower.Caller
 	binding ir.Binding
@@ -58,7 +63,7 @@ type maker struct {
 // Make returns the trace. The same contract and options always give the same one.
 func Make(controller *lower.Controller, options Options) ([]byte, error) {
 	c := controller.Contract
-	m := &maker{Controller: controller, random: rand.New(rand.NewPCG(options.Seed, 0)), caller: lower.Hardware(c)}
+	m := &maker{Controller: controller, network: options.Network, random: rand.New(rand.NewPCG(options.Seed, 0)), caller: lower.Hardware(c)}
 	if m.caller.OnRobot = options.MotorSpace; m.caller.Joints == nil && options.MotorSpace {
 		return nil, errors.New("the contract does not state the robot's motors: give robot.motors or --deployment")
 	} else if m.caller.Joints == nil {
@@ -94,13 +99,31 @@ func (m *maker) run(machine *interp.Machine, now moment) error {
 	for i, port := range m.Program.Observe.Inputs {
 		copy(machine.Observe.Inputs[i], now.signals[port.Name])
 	}
-	for i, port := range m.Program.Act.Inputs {
-		copy(machine.Act.Inputs[i], now.outputs[port.Name])
-	}
 	if err := machine.Observe.Run(); err != nil {
 		return err
 	}
+	if err := m.infer(machine.Observe.Outputs, now.outputs); err != nil {
+		return err
+	}
+	for i, port := range m.Program.Act.Inputs {
+		copy(machine.Act.Inputs[i], now.outputs[port.Name])
+	}
 	return machine.Act.Run()
+}
+
+// infer replaces the outputs with the network's, if there is one.
+func (m *maker) infer(inputs [][]float64, outputs values) error {
+	if m.network == nil {
+		return nil
+	}
+	for i, input := range m.network.Inputs {
+		vm.Buffer{Floats: input.Data}.Set(inputs[i])
+	}
+	err := m.network.Run()
+	for _, port := range m.Program.Act.Inputs {
+		vm.Buffer{Floats: network.Data(m.network.Outputs, port.Name)}.Get(outputs[port.Name])
+	}
+	return err
 }
 
 // play records an episode. A formula may be undefined for a tick's values, as 1/x is for a
@@ -133,6 +156,9 @@ func narrow(data []float64) []float32 {
 func (m *maker) record(now moment, reset bool) {
 	dt := contract.Dt(m.Contract)
 	tick := trace.Object{{Key: "t", Value: float64(int64(len(m.ticks))*dt.Num().Int64()) / float64(dt.Denom().Int64())}, {Key: "reset", Value: reset}}
+	if m.caller.OnRobot && m.Contract.Deployment.PublishEma != 0 {
+		tick = append(tick, trace.Member{Key: trace.PublishesKey, Value: 0})
+	}
 	reference := trace.Object{{Key: "steps", Value: m.Steps}}
 	for _, port := range m.ports {
 		var value any = narrow(now.signals[port.Name])

@@ -907,6 +907,107 @@ func (Deployment_QuaternionOrder) EnumDescriptor() ([]byte, []int) {
 	return file_schema_contract_proto_rawDescGZIP(), []int{21, 0}
 }
 
+type GuardedJoint_Stop int32
+
+const (
+	GuardedJoint_STOP_UNSTATED GuardedJoint_Stop = 0
+	GuardedJoint_DAMP          GuardedJoint_Stop = 1
+	GuardedJoint_HOLD          GuardedJoint_Stop = 2
+	GuardedJoint_GRIP          GuardedJoint_Stop = 3
+)
+
+// Enum value maps for GuardedJoint_Stop.
+var (
+	GuardedJoint_Stop_name = map[int32]string{
+		0: "STOP_UNSTATED",
+		1: "DAMP",
+		2: "HOLD",
+		3: "GRIP",
+	}
+	GuardedJoint_Stop_value = map[string]int32{
+		"STOP_UNSTATED": 0,
+		"DAMP":          1,
+		"HOLD":          2,
+		"GRIP":          3,
+	}
+)
+
+func (x GuardedJoint_Stop) Enum() *GuardedJoint_Stop {
+	p := new(GuardedJoint_Stop)
+	*p = x
+	return p
+}
+
+func (x GuardedJoint_Stop) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (GuardedJoint_Stop) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[17].Descriptor()
+}
+
+func (GuardedJoint_Stop) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[17]
+}
+
+func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use GuardedJoint_Stop.Descriptor instead.
+func (GuardedJoint_Stop) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{23, 0}
+}
+
+type StoppedChannel_Stop int32
+
+const (
+	StoppedChannel_STOP_UNSTATED StoppedChannel_Stop = 0
+	StoppedChannel_LAST          StoppedChannel_Stop = 1
+	StoppedChannel_ZEROS         StoppedChannel_Stop = 2
+)
+
+// Enum value maps for StoppedChannel_Stop.
+var (
+	StoppedChannel_Stop_name = map[int32]string{
+		0: "STOP_UNSTATED",
+		1: "LAST",
+		2: "ZEROS",
+	}
+	StoppedChannel_Stop_value = map[string]int32{
+		"STOP_UNSTATED": 0,
+		"LAST":          1,
+		"ZEROS":         2,
+	}
+)
+
+func (x StoppedChannel_Stop) Enum() *StoppedChannel_Stop {
+	p := new(StoppedChannel_Stop)
+	*p = x
+	return p
+}
+
+func (x StoppedChannel_Stop) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (StoppedChannel_Stop) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[18].Descriptor()
+}
+
+func (StoppedChannel_Stop) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[18]
+}
+
+func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use StoppedChannel_Stop.Descriptor instead.
+func (StoppedChannel_Stop) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{24, 0}
+}
+
 type Contract struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -2673,10 +2774,14 @@ type Deployment struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Description string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
 	// In the hardware's order. Empty: the contract is for simulators only.
-	Motors        []*Motor                   `protobuf:"bytes,2,rep,name=motors,proto3" json:"motors,omitempty"`
-	Quaternion    Deployment_QuaternionOrder `protobuf:"varint,3,opt,name=quaternion,proto3,enum=lockstep.contract.Deployment_QuaternionOrder" json:"quaternion,omitempty"`
-	PublishHz     *Fraction                  `protobuf:"bytes,4,opt,name=publish_hz,json=publishHz,proto3" json:"publish_hz,omitempty"`
-	Mounts        []*Mount                   `protobuf:"bytes,5,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	Motors     []*Motor                   `protobuf:"bytes,2,rep,name=motors,proto3" json:"motors,omitempty"`
+	Quaternion Deployment_QuaternionOrder `protobuf:"varint,3,opt,name=quaternion,proto3,enum=lockstep.contract.Deployment_QuaternionOrder" json:"quaternion,omitempty"`
+	PublishHz  *Fraction                  `protobuf:"bytes,4,opt,name=publish_hz,json=publishHz,proto3" json:"publish_hz,omitempty"`
+	Mounts     []*Mount                   `protobuf:"bytes,5,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	// Absent unless the stop is stated.
+	Guards *Guards `protobuf:"bytes,6,opt,name=guards,proto3" json:"guards,omitempty"`
+	// The weight of the new target in each command that is published. Zero: off.
+	PublishEma    float64 `protobuf:"fixed64,7,opt,name=publish_ema,json=publishEma,proto3" json:"publish_ema,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2746,6 +2851,230 @@ func (x *Deployment) GetMounts() []*Mount {
 	return nil
 }
 
+func (x *Deployment) GetGuards() *Guards {
+	if x != nil {
+		return x.Guards
+	}
+	return nil
+}
+
+func (x *Deployment) GetPublishEma() float64 {
+	if x != nil {
+		return x.PublishEma
+	}
+	return 0
+}
+
+// Guards says when the robot is stopped, and how.
+type Guards struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Every joint, by name.
+	Joints []*GuardedJoint `protobuf:"bytes,1,rep,name=joints,proto3" json:"joints,omitempty"`
+	// Every named channel, by name.
+	Channels []*StoppedChannel `protobuf:"bytes,2,rep,name=channels,proto3" json:"channels,omitempty"`
+	// Zero: off.
+	TiltDegrees     float64 `protobuf:"fixed64,3,opt,name=tilt_degrees,json=tiltDegrees,proto3" json:"tilt_degrees,omitempty"`
+	StateAgeSeconds float64 `protobuf:"fixed64,4,opt,name=state_age_seconds,json=stateAgeSeconds,proto3" json:"state_age_seconds,omitempty"`
+	MissedDeadlines int64   `protobuf:"varint,5,opt,name=missed_deadlines,json=missedDeadlines,proto3" json:"missed_deadlines,omitempty"`
+	BlendSeconds    float64 `protobuf:"fixed64,6,opt,name=blend_seconds,json=blendSeconds,proto3" json:"blend_seconds,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Guards) Reset() {
+	*x = Guards{}
+	mi := &file_schema_contract_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Guards) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Guards) ProtoMessage() {}
+
+func (x *Guards) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Guards.ProtoReflect.Descriptor instead.
+func (*Guards) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Guards) GetJoints() []*GuardedJoint {
+	if x != nil {
+		return x.Joints
+	}
+	return nil
+}
+
+func (x *Guards) GetChannels() []*StoppedChannel {
+	if x != nil {
+		return x.Channels
+	}
+	return nil
+}
+
+func (x *Guards) GetTiltDegrees() float64 {
+	if x != nil {
+		return x.TiltDegrees
+	}
+	return 0
+}
+
+func (x *Guards) GetStateAgeSeconds() float64 {
+	if x != nil {
+		return x.StateAgeSeconds
+	}
+	return 0
+}
+
+func (x *Guards) GetMissedDeadlines() int64 {
+	if x != nil {
+		return x.MissedDeadlines
+	}
+	return 0
+}
+
+func (x *Guards) GetBlendSeconds() float64 {
+	if x != nil {
+		return x.BlendSeconds
+	}
+	return 0
+}
+
+type GuardedJoint struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Stop  GuardedJoint_Stop      `protobuf:"varint,2,opt,name=stop,proto3,enum=lockstep.contract.GuardedJoint_Stop" json:"stop,omitempty"`
+	// Of a joint that is damped.
+	Kd float64 `protobuf:"fixed64,3,opt,name=kd,proto3" json:"kd,omitempty"`
+	// How far its target and its position may pass its limits. Absent: any distance.
+	Margin        *float64 `protobuf:"fixed64,4,opt,name=margin,proto3,oneof" json:"margin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GuardedJoint) Reset() {
+	*x = GuardedJoint{}
+	mi := &file_schema_contract_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GuardedJoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GuardedJoint) ProtoMessage() {}
+
+func (x *GuardedJoint) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GuardedJoint.ProtoReflect.Descriptor instead.
+func (*GuardedJoint) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *GuardedJoint) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GuardedJoint) GetStop() GuardedJoint_Stop {
+	if x != nil {
+		return x.Stop
+	}
+	return GuardedJoint_STOP_UNSTATED
+}
+
+func (x *GuardedJoint) GetKd() float64 {
+	if x != nil {
+		return x.Kd
+	}
+	return 0
+}
+
+func (x *GuardedJoint) GetMargin() float64 {
+	if x != nil && x.Margin != nil {
+		return *x.Margin
+	}
+	return 0
+}
+
+type StoppedChannel struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Stop          StoppedChannel_Stop    `protobuf:"varint,2,opt,name=stop,proto3,enum=lockstep.contract.StoppedChannel_Stop" json:"stop,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoppedChannel) Reset() {
+	*x = StoppedChannel{}
+	mi := &file_schema_contract_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoppedChannel) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoppedChannel) ProtoMessage() {}
+
+func (x *StoppedChannel) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoppedChannel.ProtoReflect.Descriptor instead.
+func (*StoppedChannel) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *StoppedChannel) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StoppedChannel) GetStop() StoppedChannel_Stop {
+	if x != nil {
+		return x.Stop
+	}
+	return StoppedChannel_STOP_UNSTATED
+}
+
 // Motor relates a joint to its hardware: reading = sign * position + zero.
 type Motor struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2761,7 +3090,7 @@ type Motor struct {
 
 func (x *Motor) Reset() {
 	*x = Motor{}
-	mi := &file_schema_contract_proto_msgTypes[22]
+	mi := &file_schema_contract_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2773,7 +3102,7 @@ func (x *Motor) String() string {
 func (*Motor) ProtoMessage() {}
 
 func (x *Motor) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[22]
+	mi := &file_schema_contract_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2786,7 +3115,7 @@ func (x *Motor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Motor.ProtoReflect.Descriptor instead.
 func (*Motor) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{22}
+	return file_schema_contract_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Motor) GetJoint() string {
@@ -2836,7 +3165,7 @@ type Mount struct {
 
 func (x *Mount) Reset() {
 	*x = Mount{}
-	mi := &file_schema_contract_proto_msgTypes[23]
+	mi := &file_schema_contract_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2848,7 +3177,7 @@ func (x *Mount) String() string {
 func (*Mount) ProtoMessage() {}
 
 func (x *Mount) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[23]
+	mi := &file_schema_contract_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2861,7 +3190,7 @@ func (x *Mount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mount.ProtoReflect.Descriptor instead.
 func (*Mount) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{23}
+	return file_schema_contract_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Mount) GetSensor() string {
@@ -3154,7 +3483,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
 	"decimation\x18\x03 \x01(\x03B\x04\x88\x81\x19\x03R\n" +
 	"decimation\x12 \n" +
-	"\bsubsteps\x18\x04 \x01(\x03B\x04\x88\x81\x19\x03R\bsubsteps\"\x81\x03\n" +
+	"\bsubsteps\x18\x04 \x01(\x03B\x04\x88\x81\x19\x03R\bsubsteps\"\xe1\x03\n" +
 	"\n" +
 	"Deployment\x12&\n" +
 	"\vdescription\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x126\n" +
@@ -3164,11 +3493,39 @@ const file_schema_contract_proto_rawDesc = "" +
 	"quaternion\x12@\n" +
 	"\n" +
 	"publish_hz\x18\x04 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x02R\tpublishHz\x126\n" +
-	"\x06mounts\x18\x05 \x03(\v2\x18.lockstep.contract.MountB\x04\x88\x81\x19\x02R\x06mounts\"D\n" +
+	"\x06mounts\x18\x05 \x03(\v2\x18.lockstep.contract.MountB\x04\x88\x81\x19\x02R\x06mounts\x127\n" +
+	"\x06guards\x18\x06 \x01(\v2\x19.lockstep.contract.GuardsB\x04\x88\x81\x19\x02R\x06guards\x12%\n" +
+	"\vpublish_ema\x18\a \x01(\x01B\x04\x88\x81\x19\x02R\n" +
+	"publishEma\"D\n" +
 	"\x0fQuaternionOrder\x12\x1d\n" +
 	"\x19QUATERNION_ORDER_UNSTATED\x10\x00\x12\b\n" +
 	"\x04WXYZ\x10\x01\x12\b\n" +
-	"\x04XYZW\x10\x02\"\x9b\x01\n" +
+	"\x04XYZW\x10\x02\"\xc3\x02\n" +
+	"\x06Guards\x12=\n" +
+	"\x06joints\x18\x01 \x03(\v2\x1f.lockstep.contract.GuardedJointB\x04\x88\x81\x19\x02R\x06joints\x12C\n" +
+	"\bchannels\x18\x02 \x03(\v2!.lockstep.contract.StoppedChannelB\x04\x88\x81\x19\x02R\bchannels\x12'\n" +
+	"\ftilt_degrees\x18\x03 \x01(\x01B\x04\x88\x81\x19\x02R\vtiltDegrees\x120\n" +
+	"\x11state_age_seconds\x18\x04 \x01(\x01B\x04\x88\x81\x19\x02R\x0fstateAgeSeconds\x12/\n" +
+	"\x10missed_deadlines\x18\x05 \x01(\x03B\x04\x88\x81\x19\x02R\x0fmissedDeadlines\x12)\n" +
+	"\rblend_seconds\x18\x06 \x01(\x01B\x04\x88\x81\x19\x02R\fblendSeconds\"\xe5\x01\n" +
+	"\fGuardedJoint\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x04name\x12>\n" +
+	"\x04stop\x18\x02 \x01(\x0e2$.lockstep.contract.GuardedJoint.StopB\x04\x88\x81\x19\x02R\x04stop\x12\x14\n" +
+	"\x02kd\x18\x03 \x01(\x01B\x04\x88\x81\x19\x02R\x02kd\x12!\n" +
+	"\x06margin\x18\x04 \x01(\x01B\x04\x88\x81\x19\x02H\x00R\x06margin\x88\x01\x01\"7\n" +
+	"\x04Stop\x12\x11\n" +
+	"\rSTOP_UNSTATED\x10\x00\x12\b\n" +
+	"\x04DAMP\x10\x01\x12\b\n" +
+	"\x04HOLD\x10\x02\x12\b\n" +
+	"\x04GRIP\x10\x03B\t\n" +
+	"\a_margin\"\x9c\x01\n" +
+	"\x0eStoppedChannel\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x04name\x12@\n" +
+	"\x04stop\x18\x02 \x01(\x0e2&.lockstep.contract.StoppedChannel.StopB\x04\x88\x81\x19\x02R\x04stop\".\n" +
+	"\x04Stop\x12\x11\n" +
+	"\rSTOP_UNSTATED\x10\x00\x12\b\n" +
+	"\x04LAST\x10\x01\x12\t\n" +
+	"\x05ZEROS\x10\x02\"\x9b\x01\n" +
 	"\x05Motor\x12\x1a\n" +
 	"\x05joint\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x05joint\x12\x18\n" +
 	"\x04sign\x18\x02 \x01(\x01B\x04\x88\x81\x19\x02R\x04sign\x12\x18\n" +
@@ -3208,8 +3565,8 @@ func file_schema_contract_proto_rawDescGZIP() []byte {
 	return file_schema_contract_proto_rawDescData
 }
 
-var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 17)
-var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 19)
+var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_schema_contract_proto_goTypes = []any{
 	(Role)(0),                         // 0: lockstep.contract.Role
 	(Initial)(0),                      // 1: lockstep.contract.Initial
@@ -3228,88 +3585,98 @@ var file_schema_contract_proto_goTypes = []any{
 	(Action_Offset)(0),                // 14: lockstep.contract.Action.Offset
 	(Action_MeasuredAt)(0),            // 15: lockstep.contract.Action.MeasuredAt
 	(Deployment_QuaternionOrder)(0),   // 16: lockstep.contract.Deployment.QuaternionOrder
-	(*Contract)(nil),                  // 17: lockstep.contract.Contract
-	(*Fraction)(nil),                  // 18: lockstep.contract.Fraction
-	(*Range)(nil),                     // 19: lockstep.contract.Range
-	(*Robot)(nil),                     // 20: lockstep.contract.Robot
-	(*Joint)(nil),                     // 21: lockstep.contract.Joint
-	(*Command)(nil),                   // 22: lockstep.contract.Command
-	(*Body)(nil),                      // 23: lockstep.contract.Body
-	(*Signal)(nil),                    // 24: lockstep.contract.Signal
-	(*Constant)(nil),                  // 25: lockstep.contract.Constant
-	(*NamedFormula)(nil),              // 26: lockstep.contract.NamedFormula
-	(*State)(nil),                     // 27: lockstep.contract.State
-	(*Input)(nil),                     // 28: lockstep.contract.Input
-	(*Term)(nil),                      // 29: lockstep.contract.Term
-	(*History)(nil),                   // 30: lockstep.contract.History
-	(*Feedback)(nil),                  // 31: lockstep.contract.Feedback
-	(*Output)(nil),                    // 32: lockstep.contract.Output
-	(*Recurrent)(nil),                 // 33: lockstep.contract.Recurrent
-	(*Action)(nil),                    // 34: lockstep.contract.Action
-	(*DrivenJoint)(nil),               // 35: lockstep.contract.DrivenJoint
-	(*Training)(nil),                  // 36: lockstep.contract.Training
-	(*Simulator)(nil),                 // 37: lockstep.contract.Simulator
-	(*Deployment)(nil),                // 38: lockstep.contract.Deployment
-	(*Motor)(nil),                     // 39: lockstep.contract.Motor
-	(*Mount)(nil),                     // 40: lockstep.contract.Mount
-	(*descriptorpb.FieldOptions)(nil), // 41: google.protobuf.FieldOptions
+	(GuardedJoint_Stop)(0),            // 17: lockstep.contract.GuardedJoint.Stop
+	(StoppedChannel_Stop)(0),          // 18: lockstep.contract.StoppedChannel.Stop
+	(*Contract)(nil),                  // 19: lockstep.contract.Contract
+	(*Fraction)(nil),                  // 20: lockstep.contract.Fraction
+	(*Range)(nil),                     // 21: lockstep.contract.Range
+	(*Robot)(nil),                     // 22: lockstep.contract.Robot
+	(*Joint)(nil),                     // 23: lockstep.contract.Joint
+	(*Command)(nil),                   // 24: lockstep.contract.Command
+	(*Body)(nil),                      // 25: lockstep.contract.Body
+	(*Signal)(nil),                    // 26: lockstep.contract.Signal
+	(*Constant)(nil),                  // 27: lockstep.contract.Constant
+	(*NamedFormula)(nil),              // 28: lockstep.contract.NamedFormula
+	(*State)(nil),                     // 29: lockstep.contract.State
+	(*Input)(nil),                     // 30: lockstep.contract.Input
+	(*Term)(nil),                      // 31: lockstep.contract.Term
+	(*History)(nil),                   // 32: lockstep.contract.History
+	(*Feedback)(nil),                  // 33: lockstep.contract.Feedback
+	(*Output)(nil),                    // 34: lockstep.contract.Output
+	(*Recurrent)(nil),                 // 35: lockstep.contract.Recurrent
+	(*Action)(nil),                    // 36: lockstep.contract.Action
+	(*DrivenJoint)(nil),               // 37: lockstep.contract.DrivenJoint
+	(*Training)(nil),                  // 38: lockstep.contract.Training
+	(*Simulator)(nil),                 // 39: lockstep.contract.Simulator
+	(*Deployment)(nil),                // 40: lockstep.contract.Deployment
+	(*Guards)(nil),                    // 41: lockstep.contract.Guards
+	(*GuardedJoint)(nil),              // 42: lockstep.contract.GuardedJoint
+	(*StoppedChannel)(nil),            // 43: lockstep.contract.StoppedChannel
+	(*Motor)(nil),                     // 44: lockstep.contract.Motor
+	(*Mount)(nil),                     // 45: lockstep.contract.Mount
+	(*descriptorpb.FieldOptions)(nil), // 46: google.protobuf.FieldOptions
 }
 var file_schema_contract_proto_depIdxs = []int32{
-	20, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
-	18, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
-	24, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
-	25, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
-	26, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
-	27, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
-	28, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
-	32, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
-	33, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
-	34, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
-	36, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
-	38, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
-	21, // 12: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
-	23, // 13: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
+	22, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
+	20, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
+	26, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
+	27, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
+	28, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
+	29, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
+	30, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
+	34, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
+	35, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
+	36, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
+	38, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
+	40, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
+	23, // 12: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
+	25, // 13: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
 	2,  // 14: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
-	19, // 15: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
+	21, // 15: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
 	3,  // 16: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
-	22, // 17: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
+	24, // 17: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
 	4,  // 18: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
 	5,  // 19: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
 	6,  // 20: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
-	29, // 21: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
+	31, // 21: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
 	7,  // 22: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
-	19, // 23: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
-	19, // 24: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
+	21, // 23: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
+	21, // 24: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
 	8,  // 25: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
-	30, // 26: lockstep.contract.Term.history:type_name -> lockstep.contract.History
-	31, // 27: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
+	32, // 26: lockstep.contract.Term.history:type_name -> lockstep.contract.History
+	33, // 27: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
 	9,  // 28: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
 	10, // 29: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
 	11, // 30: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
 	12, // 31: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
 	1,  // 32: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
 	13, // 33: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
-	35, // 34: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
+	37, // 34: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
 	14, // 35: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
 	15, // 36: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
 	1,  // 37: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
-	26, // 38: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
-	19, // 39: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
-	19, // 40: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
-	18, // 41: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
-	37, // 42: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
-	18, // 43: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
-	39, // 44: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
+	28, // 38: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
+	21, // 39: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
+	21, // 40: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
+	20, // 41: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
+	39, // 42: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
+	20, // 43: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
+	44, // 44: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
 	16, // 45: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
-	18, // 46: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
-	40, // 47: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
-	41, // 48: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
-	0,  // 49: lockstep.contract.role:type_name -> lockstep.contract.Role
-	50, // [50:50] is the sub-list for method output_type
-	50, // [50:50] is the sub-list for method input_type
-	49, // [49:50] is the sub-list for extension type_name
-	48, // [48:49] is the sub-list for extension extendee
-	0,  // [0:48] is the sub-list for field type_name
+	20, // 46: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
+	45, // 47: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
+	41, // 48: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
+	42, // 49: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
+	43, // 50: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
+	17, // 51: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
+	18, // 52: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
+	46, // 53: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
+	0,  // 54: lockstep.contract.role:type_name -> lockstep.contract.Role
+	55, // [55:55] is the sub-list for method output_type
+	55, // [55:55] is the sub-list for method input_type
+	54, // [54:55] is the sub-list for extension type_name
+	53, // [53:54] is the sub-list for extension extendee
+	0,  // [0:53] is the sub-list for field type_name
 }
 
 func init() { file_schema_contract_proto_init() }
@@ -3321,14 +3688,15 @@ func file_schema_contract_proto_init() {
 	file_schema_contract_proto_msgTypes[4].OneofWrappers = []any{}
 	file_schema_contract_proto_msgTypes[18].OneofWrappers = []any{}
 	file_schema_contract_proto_msgTypes[19].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[22].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[23].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_contract_proto_rawDesc), len(file_schema_contract_proto_rawDesc)),
-			NumEnums:      17,
-			NumMessages:   24,
+			NumEnums:      19,
+			NumMessages:   27,
 			NumExtensions: 1,
 			NumServices:   0,
 		},

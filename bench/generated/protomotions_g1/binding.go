@@ -50,10 +50,10 @@ func ForSimulator(joints []string, order QuaternionOrder) (*Controller, error) {
 	return newController(places, order, false), nil
 }
 
-// ForRobot returns a controller for the hardware. Its per-joint arrays are in the order of
+// ForRobotWithoutGuards returns a controller for the hardware. Its per-joint arrays are in the order of
 // [MotorJoints] and hold the motors' own values, and its quaternions are wxyz.
 // Signs, zeros, sensor mounts and deployed gains are applied.
-func ForRobot() *Controller {
+func ForRobotWithoutGuards() *Controller {
 	return newController([NumJoints]int64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28}, WXYZ, true)
 }
 

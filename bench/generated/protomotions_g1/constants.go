@@ -10,7 +10,7 @@ const ContractName = "protomotions_g1"
 const Fingerprint = "1684c2004b41ffcdb1558815e29b6147"
 
 // DeploymentFingerprint identifies the robot's set-up.
-const DeploymentFingerprint = "9f323e580e5c31a41b72d792f309c3fa"
+const DeploymentFingerprint = "ee22cbe3270ce4f3585ccf6b924ff6ba"
 
 // ControlHz is the number of ticks in a second.
 const ControlHz = 50.0

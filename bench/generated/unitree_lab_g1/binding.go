@@ -50,10 +50,10 @@ func ForSimulator(joints []string, order QuaternionOrder) (*Controller, error) {
 	return newController(places, order, false), nil
 }
 
-// ForRobot returns a controller for the hardware. Its per-joint arrays are in the order of
+// ForRobotWithoutGuards returns a controller for the hardware. Its per-joint arrays are in the order of
 // [MotorJoints] and hold the motors' own values, and its quaternions are wxyz.
 // Signs, zeros, sensor mounts and deployed gains are applied.
-func ForRobot() *Controller {
+func ForRobotWithoutGuards() *Controller {
 	return newController([NumJoints]int64{0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 22, 4, 10, 16, 23, 5, 11, 17, 24, 18, 25, 19, 26, 20, 27, 21, 28}, WXYZ, true)
 }
 

@@ -10,7 +10,7 @@ const ContractName = "unitree_lab_g1"
 const Fingerprint = "16ad86c8b3beedd48fef291401b36663"
 
 // DeploymentFingerprint identifies the robot's set-up.
-const DeploymentFingerprint = "9f323e580e5c31a41b72d792f309c3fa"
+const DeploymentFingerprint = "ee22cbe3270ce4f3585ccf6b924ff6ba"
 
 // ControlHz is the number of ticks in a second.
 const ControlHz = 50.0

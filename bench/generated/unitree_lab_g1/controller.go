@@ -68,7 +68,15 @@ type Command struct {
 	Kd [29]float32
 }
 
-// Controller holds what lasts from tick to tick. Build one with [ForSimulator] or [ForRobot].
+// Timing is what the guards need to know of the caller's loop.
+type Timing struct {
+	// StateAge holds the age of the oldest measurement in the state, in seconds.
+	StateAge float32
+	// MissedDeadlines holds how many ticks have ended without their command since the last step that was told.
+	MissedDeadlines float32
+}
+
+// Controller holds what lasts from tick to tick. Build one with [ForSimulator] or [ForRobotWithoutGuards].
 // Its methods do not allocate, and are not for concurrent use. One that returns an error has changed nothing.
 type Controller struct {
 	bound, observed, acted  bool
@@ -92,6 +100,13 @@ type Controller struct {
 	previousActionHistory   [116]float32
 	lastRawAction           [29]float32
 	tick                    int64
+	middleOfRange           [29]float32
+	reach                   [29]float32
+	recentMisses            float32
+	firstPose               [29]float32
+	lastPose                [29]float32
+	hasPose                 bool
+	ticksDone               int64
 }
 
 // Reset starts an episode: history, clocks, filters and recurrent state begin anew.
@@ -99,6 +114,11 @@ func (c *Controller) Reset() {
 	c.observed, c.acted = false, false
 	c.lastRawAction = [29]float32{}
 	c.tick = 0
+	c.recentMisses = 0
+	c.firstPose = [29]float32{}
+	c.lastPose = [29]float32{}
+	c.hasPose = false
+	c.ticksDone = 0
 }
 
 // Observe fills the network's inputs for this tick. Only Act ends a tick, so it may be called again with newer state.
@@ -289,6 +309,143 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	return nil
 }
 
+// pace fails if the state is stale or the loop is late.
+func (c *Controller) pace(timing *Timing) error {
+	if !(abs(timing.StateAge) <= 0.1) {
+		return errTheStateStale
+	}
+	misses := c.recentMisses + abs(timing.MissedDeadlines)
+	if !(misses <= 2) {
+		return errTheLoopLate
+	}
+	c.recentMisses = misses
+
+	return nil
+}
+
+// watch fails if the robot is in no state to be driven.
+func (c *Controller) watch(s *State) error {
+	if !finite(sum(s.JointPos[:])) && !allFinite(s.JointPos[:]) {
+		return errSignalJointPosNotFinite
+	}
+	var rootQuatWxyz [4]float32
+	for i := range 4 {
+		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
+	}
+	rootQuatSquares := squaredLength(&rootQuatWxyz)
+	if !(abs(rootQuatSquares-1) <= 0.02) {
+		return errSignalRootQuatNotUnit
+	}
+	for i := range 29 {
+		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]) {
+			return errAMeasuredPositionOutOfRange
+		}
+	}
+	var rootQuat [4]float32
+	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
+	var gravityResult [3]float32
+	gravity(&gravityResult, &rootQuat)
+	if !(0.70710677 <= -gravityResult[2]) {
+		return errTheBaseTilted
+	}
+
+	return nil
+}
+
+// measure remembers the pose.
+func (c *Controller) measure(s *State) error {
+	if !c.hasPose {
+		c.firstPose = s.JointPos
+	}
+	c.lastPose = s.JointPos
+	c.hasPose = true
+
+	return nil
+}
+
+// count notes that a tick has ended.
+func (c *Controller) count() error {
+	c.recentMisses = max(c.recentMisses-0.1, 0)
+	c.ticksDone = c.ticksDone + 1
+
+	return nil
+}
+
+// limit fails if a target is out of range, and otherwise blends the command in.
+func (c *Controller) limit(wanted *Command, cmd *Command) error {
+	for i := range 29 {
+		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.reach[i]) {
+			return errAPositionTargetOutOfRange
+		}
+	}
+	blending := c.ticksDone < 13
+	weight := float32(c.ticksDone) / 12.5
+	if blending {
+		for i := range 29 {
+			cmd.Position[i] = c.firstPose[i] + float32(weight*(wanted.Position[i]-c.firstPose[i]))
+		}
+	} else {
+		cmd.Position = wanted.Position
+	}
+	if blending {
+		for i := range 29 {
+			cmd.Velocity[i] = float32(weight * wanted.Velocity[i])
+		}
+	} else {
+		cmd.Velocity = wanted.Velocity
+	}
+	if blending {
+		for i := range 29 {
+			cmd.Torque[i] = float32(weight * wanted.Torque[i])
+		}
+	} else {
+		cmd.Torque = wanted.Torque
+	}
+	if blending {
+		for i := range 29 {
+			cmd.Kp[i] = c.commandKp[i] + float32(weight*(wanted.Kp[i]-c.commandKp[i]))
+		}
+	} else {
+		cmd.Kp = wanted.Kp
+	}
+	if blending {
+		for i := range 29 {
+			cmd.Kd[i] = c.commandKd[i] + float32(weight*(wanted.Kd[i]-c.commandKd[i]))
+		}
+	} else {
+		cmd.Kd = wanted.Kd
+	}
+
+	return nil
+}
+
+// hold gives the command that keeps the first measured pose.
+func (c *Controller) hold(cmd *Command) error {
+	if !c.hasPose {
+		return errTheRobotNoCommand
+	}
+	cmd.Position = c.firstPose
+	clear(cmd.Velocity[:])
+	clear(cmd.Torque[:])
+	cmd.Kp = c.commandKp
+	cmd.Kd = c.commandKd
+
+	return nil
+}
+
+// halt gives the command of a stopped robot.
+func (c *Controller) halt(cmd *Command) error {
+	cmd.Position = c.lastPose
+	clear(cmd.Velocity[:])
+	clear(cmd.Torque[:])
+	clear(cmd.Kp[:])
+	for i := range 29 {
+		cmd.Kd[i] = 3
+	}
+
+	return nil
+}
+
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	c.placeJoints = placeJoints
@@ -299,6 +456,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	}
 	c.quaternionPlaces = quaternionPlaces
 	c.jointPlaces = jointPlaces
+	for i := range 29 {
+		c.middleOfRange[i] = middleTable[placeJoints[i]]
+		c.reach[i] = reachTable[placeJoints[i]]
+	}
 }
 
 // squaredLength gives the sum of the squares of q's components.
@@ -340,6 +501,20 @@ var kdTable = [29]float32{
 	10, 10, 10, 10, 10,
 }
 
+var middleTable = [29]float32{
+	0.17455, 0.17455, 0, 1.22175, -1.22175, 0, 0, 0,
+	0, 1.3962665, 1.3962665, -0.2094, -0.2094, -0.174535, -0.174535, 0.33165,
+	-0.33165, 0, 0, 0, 0, 0.5236, 0.5236, 0,
+	0, 0, 0, 0, 0,
+}
+
+var reachTable = [29]float32{
+	4.70525, 4.70525, 4.618, 3.74535, 3.74535, 2.52, 4.7576, 4.7576,
+	2.52, 3.4835334, 3.4835334, 4.8798, 4.8798, 2.698135, 2.698135, 3.91985,
+	3.91985, 2.2618, 2.2618, 4.618, 4.618, 3.5708, 3.5708, 3.97222,
+	3.97222, 3.61443, 3.61443, 3.61443, 3.61443,
+}
+
 var commandMinTable = [3]float32{-0.5, -0.3, -0.2}
 
 var commandMaxTable = [3]float32{1, 0.3, 0.2}
@@ -353,10 +528,16 @@ var q0Table = [29]float32{
 
 // The errors are made once, so that a failing step does not allocate either.
 var (
-	errSignalCommandNotFinite    = fmt.Errorf("%s %w", "signal command", ErrNotFinite)
-	errSignalJointPosNotFinite   = fmt.Errorf("%s %w", "signal joint_pos", ErrNotFinite)
-	errSignalJointVelNotFinite   = fmt.Errorf("%s %w", "signal joint_vel", ErrNotFinite)
-	errSignalRootAngVelNotFinite = fmt.Errorf("%s %w", "signal root_ang_vel", ErrNotFinite)
-	errSignalRootQuatNotUnit     = fmt.Errorf("%s %w", "signal root_quat", ErrNotUnit)
-	errOutputActionsNotFinite    = fmt.Errorf("%s %w", "output actions", ErrNotFinite)
+	errSignalCommandNotFinite      = fmt.Errorf("%s %w", "signal command", ErrNotFinite)
+	errSignalJointPosNotFinite     = fmt.Errorf("%s %w", "signal joint_pos", ErrNotFinite)
+	errSignalJointVelNotFinite     = fmt.Errorf("%s %w", "signal joint_vel", ErrNotFinite)
+	errSignalRootAngVelNotFinite   = fmt.Errorf("%s %w", "signal root_ang_vel", ErrNotFinite)
+	errSignalRootQuatNotUnit       = fmt.Errorf("%s %w", "signal root_quat", ErrNotUnit)
+	errOutputActionsNotFinite      = fmt.Errorf("%s %w", "output actions", ErrNotFinite)
+	errTheStateStale               = fmt.Errorf("%s %w: it is over 0.1 s old", "the state", ErrStale)
+	errTheLoopLate                 = fmt.Errorf("%s %w: its missed deadlines have reached 3", "the loop", ErrLate)
+	errAMeasuredPositionOutOfRange = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a measured position", ErrOutOfRange)
+	errTheBaseTilted               = fmt.Errorf("%s %w: it is over 45 degrees from upright", "the base", ErrTilted)
+	errAPositionTargetOutOfRange   = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a position target", ErrOutOfRange)
+	errTheRobotNoCommand           = fmt.Errorf("%s %w: no pose has been measured", "the robot", ErrNoCommand)
 )

@@ -50,7 +50,7 @@ func ForSimulator(joints []string, order QuaternionOrder) (*Controller, error) {
 	return newController(places, order, false), nil
 }
 
-// There is no ForRobot, because the contract does not state the hardware's joint order (robot.motors).
+// There is no controller for the robot, because the contract does not state the hardware's joint order (robot.motors).
 
 // InCallerOrder rearranges a per-joint constant, such as [Q0], into the order of the controller's arrays.
 // It applies no sign or zero.

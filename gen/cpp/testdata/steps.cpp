@@ -19,7 +19,7 @@ int main() {
   EXPECT(reason == "the contract has no joint \"tail\"" && allocations > 0);
   allocations = 0;
 
-  auto controller = policy::Controller::for_robot();
+  auto controller = policy::Controller::for_robot_without_guards();
   policy::State state{};
   policy::Inputs inputs{};
   policy::Outputs outputs{};
@@ -34,7 +34,18 @@ int main() {
   outputs.actions[28] = 0;
   EXPECT(controller.act(outputs, command).ok() && command.position == controller.in_caller_order(policy::kQ0));
 
-  auto filtered = tracker::Controller::for_robot();
+  auto guarded = policy::Controller::for_robot();
+  static_assert(noexcept(guarded.observe(state, {}, inputs)) && noexcept(guarded.act(outputs, command)));
+  EXPECT(guarded.publish(state, {}, command).problem == policy::Problem::kNoCommand && !guarded.stopped());
+  guarded.observe(state, {}, inputs);
+  EXPECT(guarded.act(outputs, command).ok() && !guarded.stopped() && command.kp[0] == 100);
+  EXPECT(guarded.act(outputs, command).ok() && guarded.stop_reason().problem == policy::Problem::kOutOfTurn && command.kp[0] == 0);
+  guarded.reset();
+  EXPECT(guarded.stopped());
+  guarded.clear_stop();
+  EXPECT(!guarded.stopped() && guarded.stop("button", command).ok() && guarded.stop_reason().message == std::string_view("button"));
+
+  auto filtered = tracker::Controller::for_robot_without_guards();
   tracker::State tracked{};
   tracker::Inputs tracker_inputs{};
   tracker::Command tracker_command{};

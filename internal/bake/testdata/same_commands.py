@@ -18,7 +18,11 @@ for network_path, baked_path in zip(sys.argv[1::2], sys.argv[2::2], strict=True)
     assert before and before <= after
 
     network, baked = onnxruntime.InferenceSession(network_path), onnxruntime.InferenceSession(baked_path)
-    controller, random, wanted = Controller.for_robot(), np.random.default_rng(0), list(policy.OUTPUT_SHAPES)
+    controller, random, wanted = (
+        Controller.for_robot_without_guards(),
+        np.random.default_rng(0),
+        list(policy.OUTPUT_SHAPES),
+    )
     types = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(bool)": bool}
     # A reset must make up for any state.
     state = {i.name: np.full(i.shape, 3, types[i.type]) for i in baked.get_inputs() if i.name.startswith("state/")}

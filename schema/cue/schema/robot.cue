@@ -89,6 +89,12 @@ package schema
 	kd?: number & >=0 | {[string]: number & >=0} @fault(gains)
 	// Where sensors sit. The key is `imu`, for `root_quat` and `root_ang_vel`, or the name of a vector signal in a body's frame.
 	mounts?: [string]: #Mount @fault(frame)
+	// The weight of the new target in a moving average that takes a step with each command sent, at `publish_hz`. Off unless stated.
+	publish_ema?: number & >0 & <=1 @fault(filter)
+	// What the motors are told once a guard has tripped. Guards need it, and so do the loop and a controller for the robot.
+	stop?: #Stop
+	// Other limits than the usual ones.
+	guards?: #Guards
 }
 
 // How a sensor sits on the robot.

@@ -20,7 +20,9 @@ def answer(path):
     session, runs = onnxruntime.InferenceSession(path), []
     for scale in (0.1, 1, 3):
         inputs = {
-            i.name: np.asarray(scale * random.normal(size=[e if isinstance(e, int) else 1 for e in i.shape]), np.float32)
+            i.name: np.asarray(
+                scale * random.normal(size=[e if isinstance(e, int) else 1 for e in i.shape]), np.float32
+            )
             for i in session.get_inputs()
         }
         outputs = dict(zip([o.name for o in session.get_outputs()], session.run(None, inputs), strict=True))
@@ -54,7 +56,9 @@ def case(body, since=7, until=99, **operands):
         answer(path)
 
 
-for name in "Abs Neg Exp Sin Cos Floor Reciprocal Relu Elu Sigmoid Tanh LeakyRelu Selu Softplus Identity Flatten".split():
+for (
+    name
+) in "Abs Neg Exp Sin Cos Floor Reciprocal Relu Elu Sigmoid Tanh LeakyRelu Selu Softplus Identity Flatten".split():
     case(f"y = {name}(x)", x=(2, 3, 7))
 case("y = Erf(x)", 9, x=(1, 9))
 case('y = Gelu(x); z = Gelu<approximate = "tanh">(x)', 20, x=(1, 9))
@@ -95,7 +99,12 @@ for layer, gates, states in (("LSTM<", 4, "h, c"), ("GRU<", 3, "h"), ("GRU<linea
 
 for name in ("ReduceMean", "ReduceSum"):
     moved = 18 if name == "ReduceMean" else 13
-    case(f"y = {name}<axes = [2]>(x); z = {name}<axes = [0, 2], keepdims = 0>(x); zz = {name}(x)", 7, moved - 1, x=(2, 3, 4))
+    case(
+        f"y = {name}<axes = [2]>(x); z = {name}<axes = [0, 2], keepdims = 0>(x); zz = {name}(x)",
+        7,
+        moved - 1,
+        x=(2, 3, 4),
+    )
     case(
         f"y = {name}(x, a); z = {name}<keepdims = 0>(x); zz = {name}<noop_with_empty_axes = 1>(x)",
         moved,
@@ -143,7 +152,10 @@ class Actor(torch.nn.Module):
     def __init__(self, cell):
         super().__init__()
         nn = torch.nn
-        self.cell, self.head = cell(9, 16), nn.Sequential(nn.Linear(16, 20), nn.LayerNorm(20), nn.SiLU(), nn.Linear(20, 4))
+        self.cell, self.head = (
+            cell(9, 16),
+            nn.Sequential(nn.Linear(16, 20), nn.LayerNorm(20), nn.SiLU(), nn.Linear(20, 4)),
+        )
 
     def forward(self, obs, *state):
         x, state = self.cell(((obs - 0.5) / 2).clamp(-5, 5).unsqueeze(0), state if len(state) > 1 else state[0])

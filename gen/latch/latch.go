@@ -1,0 +1,69 @@
+// Package latch runs a guarded program's stages in the order that package ir gives, for machines written in Go.
+package latch
+
+import "github.com/lockstep/lockstep/gen/ir"
+
+// Machine runs stages. Those that have the same port share its values.
+type Machine interface {
+	Run(ir.StageID) error
+	Reset()
+}
+
+// Controller is a guarded controller. A step that gives a command leaves it in the outputs of
+// Limit, and fails only if there is none to send.
+type Controller struct {
+	machine Machine
+	repeat  []ir.StageID
+	reason  error
+	acted   bool
+}
+
+// New wraps a machine that is in its reset state.
+func New(program *ir.Program, machine Machine) *Controller {
+	return &Controller{machine: machine, repeat: program.Present(ir.GuardedRepeat)}
+}
+
+func (c *Controller) attempt(stages []ir.StageID) {
+	for i := 0; i < len(stages) && c.reason == nil; i++ {
+		c.reason = c.machine.Run(stages[i])
+	}
+}
+
+// Observe gives the network's inputs, unless the robot is stopped.
+func (c *Controller) Observe() { c.attempt(ir.GuardedObserve) }
+
+// Act gives the command, and ends the tick.
+func (c *Controller) Act() error {
+	c.attempt(ir.GuardedAct)
+	c.acted = true
+	return c.Stop(nil)
+}
+
+// Publish gives the command between ticks.
+func (c *Controller) Publish() error {
+	if c.attempt(ir.GuardedPublish); c.reason == nil && !c.acted {
+		return c.machine.Run(ir.Hold)
+	}
+	c.attempt(c.repeat)
+	return c.Stop(nil)
+}
+
+// Stop latches the stop, unless the reason is nil. If the robot is then stopped, it gives the command.
+func (c *Controller) Stop(reason error) error {
+	if c.reason == nil {
+		c.reason = reason
+	}
+	if c.reason == nil {
+		return nil
+	}
+	return c.machine.Run(ir.Stop)
+}
+
+// Stopped returns why the robot is stopped, or nil.
+func (c *Controller) Stopped() error { return c.reason }
+
+// Clear lets the robot move again, and starts an episode.
+func (c *Controller) Clear() {
+	c.reason, c.acted = nil, false
+	c.machine.Reset()
+}

@@ -1,0 +1,32 @@
+package python
+
+import (
+	"strings"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
+)
+
+// guardedSections returns the generated parts of GuardedController.
+func (c *class) guardedSections() map[string]string {
+	sections := gen.GuardedSteps(c.Program, strings.Repeat(indent, 4), c.attempt)
+	parameters := []string{"self", "*", ir.StateAge + ": float", ir.MissedDeadlines + ": int"}
+	for _, port := range c.Program.Observe.Inputs {
+		parameters = append(parameters, Identifier(port.Name)+": npt.ArrayLike")
+	}
+	sections["GuardedParameters"] = c.section(2, func() { c.text.Line("%s,", strings.Join(parameters, ",\n")) })
+	return sections
+}
+
+// attempt spells one stage of a step. An exception ends the step.
+func (c *class) attempt(id ir.StageID, step gen.Step) string {
+	arguments := gen.Each(c.Program.Stage(id).Inputs, func(port *ir.Port) string {
+		name := Identifier(port.Name)
+		return name + "=" + map[string]string{"State": name, "Timing": "[" + name + "]", "Wanted": "self._wanted." + name}[step.From]
+	})
+	if id == ir.Act {
+		arguments = []string{"outputs"}
+	}
+	use := map[string]string{"Wanted": "self._wanted = ", "Inputs": "return ", "Command": "return "}[step.To]
+	return use + gen.Wrap("self._controller."+stepOf(id).name+"(", arguments, ")", indent)
+}

@@ -1,0 +1,51 @@
+package gen
+
+import (
+	"strings"
+
+	"github.com/lockstep/lockstep/gen/ir"
+)
+
+// Step says how a controller offers a stage. From and To name its structures, and are empty where it has none.
+type Step struct{ Name, From, To, Doc string }
+
+// Steps describes each stage but Bind.
+var Steps = map[ir.StageID]Step{
+	ir.Observe: {"observe", "State", "Inputs", "fills the network's inputs for this tick. Only act ends a tick, so it may be called again with newer state."},
+	ir.Act:     {"act", "Outputs", "Command", "turns the network's outputs into the command, and ends the tick that observe began."},
+	ir.Publish: {"publish", "State", "Command", "recomputes the last command from fresh state. Call it each time that you send to the motors."},
+
+	ir.Pace:    {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
+	ir.Watch:   {"watch", "State", "", "fails if the robot is in no state to be driven."},
+	ir.Measure: {"measure", "State", "", "remembers the pose."},
+	ir.Count:   {"count", "", "", "notes that a tick has ended."},
+	ir.Limit:   {"limit", "Wanted", "Command", "fails if a target is out of range, and otherwise blends the command in."},
+	ir.Hold:    {"hold", "", "Command", "gives the command that keeps the first measured pose."},
+	ir.Stop:    {"halt", "", "Command", "gives the command of a stopped robot."},
+}
+
+// GuardedSteps spells the body of each step of a guarded controller, from the spelling of an attempt at one
+// stage. Act and Publish leave their command in "Wanted", for Limit.
+func GuardedSteps(program *ir.Program, indent string, attempt func(ir.StageID, Step) string) map[string]string {
+	bodies := map[string]string{}
+	for name, stages := range map[string][]ir.StageID{"Observe": ir.GuardedObserve, "Act": ir.GuardedAct, "Publish": ir.GuardedPublish, "Repeat": ir.GuardedRepeat} {
+		bodies["Guarded"+name] = indent + strings.Join(Each(program.Present(stages), func(id ir.StageID) string {
+			step := Steps[id]
+			if !id.IsGuard() && step.To == "Command" {
+				step.To = "Wanted"
+			}
+			return strings.ReplaceAll(attempt(id, step), "\n", "\n"+indent)
+		}), "\n"+indent)
+	}
+	return bodies
+}
+
+// Arguments lists the step's structures, each as a language spells it.
+func (s Step) Arguments(spell func(structure string) string) (arguments []string) {
+	for _, structure := range []string{s.From, s.To} {
+		if structure != "" {
+			arguments = append(arguments, spell(structure))
+		}
+	}
+	return arguments
+}

@@ -1,0 +1,74 @@
+package contract
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/finding"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// StopHint says how to state a stop.
+const StopHint = `state it under deployment, as stop: {mode: "damp", kd: 5} for legs, or stop: mode: "hold" for an arm, which damping would drop`
+
+func (v *validator) publishFilter() {
+	const field = "deployment.publish_ema"
+	switch d := v.c.Deployment; {
+	case d.PublishEma == 0:
+	case d.PublishEma < 0 || d.PublishEma >= 1:
+		v.Add("filter", field, "a weight lies between 0 and 1")
+	case d.PublishHz == nil:
+		v.Add("rate", field, "takes a step with each command, but how many are sent in a second is not stated").WithHint("give deployment.publish_hz")
+	case len(v.c.Action.Joints) == 0 || v.c.Action.MeasuredAt == pb.Action_PUBLISH:
+		v.Add("filter", field, "needs a target that stays the same through a tick")
+	}
+}
+
+func (v *validator) guards() {
+	guards := v.c.Deployment.Guards
+	if guards == nil {
+		return
+	}
+	if !slices.Equal(Names(guards.Joints), slices.Sorted(slices.Values(Names(v.c.Robot.Joints)))) ||
+		guards.StateAgeSeconds <= 0 || guards.MissedDeadlines < 1 || guards.BlendSeconds < 0 || guards.TiltDegrees < 0 || guards.TiltDegrees >= 180 {
+		v.Add(finding.Invalid, "deployment.guards", "the guards need each joint once, and limits above 0")
+		return
+	}
+	if guards.BlendSeconds > MaxTicks*Float(Dt(v.c)) {
+		v.Add(finding.TooLarge, "deployment.guards.blend_seconds", "a blend takes at most %d ticks", MaxTicks)
+	}
+	if tilt := guards.TiltDegrees; tilt > 0 && tilt < math.Pi {
+		v.Add("units", "deployment.guards.tilt_degrees", "%s degrees would stop a robot that stands", Number(tilt)).WithHint("is it in radians? This one angle is in degrees")
+	}
+	for _, guarded := range guards.Joints {
+		v.guardedJoint(guarded, v.joints[guarded.Name])
+	}
+	stopped, named := ByName(guards.Channels), Names(v.c.Action.Channels)
+	for _, name := range named {
+		v.stated(stopped[name].GetStop(), finding.Invalid, finding.Path("deployment.stop.channels", name), "what does this channel hold when the robot is stopped?")
+	}
+	for _, channel := range guards.Channels {
+		if !slices.Contains(named, channel.Name) {
+			v.Add(finding.UnknownName, finding.Path("deployment.stop.channels", channel.Name), "action.channels has no %q", channel.Name).WithHint(finding.Suggest(channel.Name, named))
+		}
+	}
+}
+
+func (v *validator) guardedJoint(guarded *pb.GuardedJoint, joint *pb.Joint) {
+	mode := finding.Item("deployment.stop.mode", joint.Name)
+	v.stated(guarded.Stop, finding.Invalid, mode, "what does the joint do when the robot is stopped?")
+	switch damps := guarded.Stop == pb.GuardedJoint_DAMP; {
+	case damps && guarded.Kd <= 0:
+		v.Add("gains", finding.Item("deployment.stop.kd", joint.Name), "not stated: with what Kd is %q damped?", joint.Name)
+	case guarded.Stop == pb.GuardedJoint_HOLD && joint.Mode == pb.Joint_TORQUE:
+		v.Add("gains", mode, "the torque joint %q has no stiffness to hold with", joint.Name).WithHint(`write "damp", or "grip" to keep its torque`)
+	case guarded.Stop == pb.GuardedJoint_GRIP && joint.Mode == pb.Joint_VELOCITY:
+		v.Add("gains", mode, "the velocity joint %q would keep turning", joint.Name).WithHint(`write "damp" or "hold"`)
+	}
+	if margin := finding.Item("deployment.guards.margin", joint.Name); guarded.Margin != nil && joint.Limits == nil {
+		v.Add("metadata-gap", margin, "the guard on targets needs the limits of %q, which are unknown", joint.Name).
+			WithHint(`state them in robot.joints, or do without: deployment: guards: margin: "none"`)
+	} else if guarded.GetMargin() < 0 {
+		v.Add(finding.Invalid, margin, "a margin is at least 0")
+	}
+}

@@ -1,0 +1,45 @@
+package show
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (s *sheet) guards() {
+	guards := s.c.Deployment.Guards
+	if guards == nil {
+		s.row("stop", "not stated, so there are no guards, and the loop refuses the contract")
+		return
+	}
+	s.byJoint("stop", guards.Joints, contract.StopText)
+	for _, channel := range guards.Channels {
+		s.row("stop", channel.Name+": "+contract.Word(channel.Stop))
+	}
+	s.byJoint("margin", guards.Joints, contract.MarginText)
+	tilt := "none"
+	if guards.TiltDegrees > 0 {
+		tilt = number(guards.TiltDegrees) + " degrees"
+	}
+	s.row("tilt limit", tilt)
+	s.row("timing limits", fmt.Sprintf("state %s s old, %d missed deadlines", number(guards.StateAgeSeconds), guards.MissedDeadlines))
+	s.row("blend", number(guards.BlendSeconds)+" s")
+}
+
+// byJoint gives a row for each way in which joints are worded.
+func (s *sheet) byJoint(title string, joints []*pb.GuardedJoint, word func(*pb.GuardedJoint) string) {
+	groups := map[string][]string{}
+	for _, joint := range joints {
+		groups[word(joint)] = append(groups[word(joint)], joint.Name)
+	}
+	for _, text := range slices.Sorted(maps.Keys(groups)) {
+		if len(groups) > 1 {
+			text += ": " + finding.Some(groups[text], len(joints))
+		}
+		s.row(title, text)
+	}
+}

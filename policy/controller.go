@@ -1,0 +1,258 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/latch"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/network"
+)
+
+// Controller is a model and all that is around it, bound to one robot. It is not for concurrent use,
+// and while a [Loop] has it, only the loop may step, reset or stop it.
+//
+// Whatever goes wrong latches the stop: from then on every command is the contract's stop, until ClearStop.
+// A step does not allocate, unless the model runs in ONNX Runtime.
+type Controller struct {
+	lowered *lower.Controller
+	setup   Setup
+	machine *vm.Machine
+	// guards is nil if the setup asked for none.
+	guards *latch.Controller
+	reason error
+	// ticked tells whether this episode has had a tick, and acted whether one gave a command.
+	ticked, acted bool
+
+	state                *State
+	given                State
+	command              Command
+	sent                 Command
+	stateAge, missed     []float32
+	toNetwork, toMachine []transfer
+
+	// running keeps the network from being closed while a loop's last inference goes on.
+	running sync.Mutex
+	network *network.Network
+
+	recorder *Recorder
+}
+
+type transfer struct{ to, from []float32 }
+
+func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n *network.Network) *Controller {
+	setup.Joints, setup.Signals = slices.Clone(setup.Joints), slices.Clone(setup.Signals)
+	c := &Controller{lowered: lowered, setup: setup, network: n, stateAge: make([]float32, 1), missed: make([]float32, 1)}
+	program, last := lowered.Program, lowered.Program.Act
+	if !setup.WithoutGuards {
+		program, last = lowered.Guarded, lowered.Guarded.Stage(ir.Limit)
+	}
+	if c.machine = vm.New(program, binding); !setup.WithoutGuards {
+		timing := program.Stage(ir.Pace).Inputs
+		c.guards, c.stateAge, c.missed = latch.New(program, c.machine), c.machine.Port(timing[0]), c.machine.Port(timing[1])
+	}
+	signals, channels := map[string][]float32{}, map[string][]float32{}
+	for _, port := range program.Observe.Inputs {
+		signals[port.Name] = c.machine.Port(port)
+	}
+	for _, output := range program.Observe.Outputs {
+		c.toNetwork = append(c.toNetwork, transfer{network.Data(n.Inputs, output.Port.Name), c.machine.Port(output.Port)})
+	}
+	for _, port := range program.Act.Inputs {
+		c.toMachine = append(c.toMachine, transfer{c.machine.Port(port), network.Data(n.Outputs, port.Name)})
+	}
+	for _, output := range last.Outputs {
+		channels[output.Port.Name] = c.machine.Port(output.Port)
+	}
+	c.state, c.command = newState(signals, len(setup.Joints)), newCommand(channels)
+	return c
+}
+
+// Name is that of the contract.
+func (c *Controller) Name() string { return c.lowered.Contract.Name }
+
+// Fingerprint identifies all that the weights were trained with.
+func (c *Controller) Fingerprint() string { return contract.Fingerprint(c.lowered.Contract) }
+
+// Period is the length of a tick, to the nanosecond.
+func (c *Controller) Period() time.Duration { return newGrid(0, c.lowered.Contract.ControlHz).time(1) }
+
+// ReferenceSteps says how many ticks ahead each row of a reference lies.
+func (c *Controller) ReferenceSteps() []int64 { return slices.Clone(c.lowered.Steps) }
+
+// DefaultPose gives the pose to bring the robot into before it is run, as its joint positions would read.
+func (c *Controller) DefaultPose() []float32 {
+	joints, pose := contract.ByName(c.lowered.Contract.Robot.Joints), make([]float32, len(c.setup.Joints))
+	for place, name := range c.setup.Joints {
+		if pose[place] = float32(joints[name].Q0); !c.setup.Simulated {
+			motor := c.lowered.Contract.Deployment.Motors[place]
+			pose[place] = float32(motor.Sign*joints[name].Q0 + motor.Zero)
+		}
+	}
+	return pose
+}
+
+// Executor says what runs the network: "ONNX Runtime", or "built-in" and its kernels.
+func (c *Controller) Executor() string { return c.network.Executor }
+
+// State returns the state to fill in before each Tick and each Publish.
+func (c *Controller) State() *State {
+	// The caller gets a copy, so that a slice which it replaces is not lost.
+	c.given = *c.state
+	return &c.given
+}
+
+// Tick observes the state, runs the network, and gives the command. With guards, its only error is
+// [ErrNoCommand]. Without, an error says which value was refused, and the controller is as it was.
+func (c *Controller) Tick(timing Timing) (*Command, error) {
+	if err := c.observe(timing); err != nil {
+		return nil, err
+	}
+	var failure error
+	if c.reason == nil {
+		failure = c.infer()
+	}
+	command, err := c.act(failure)
+	c.recorder.acted(command)
+	c.recorder.commit(c, nil)
+	return command, err
+}
+
+// Publish gives the command to send between ticks: the last one, or what the contract makes of the fresh state.
+func (c *Controller) Publish(timing Timing) (*Command, error) {
+	c.setTiming(timing)
+	var err error
+	switch {
+	case c.guards != nil:
+		err = c.guards.Publish()
+	case !c.acted:
+		err = ErrNoCommand
+	case c.lowered.Program.Publish != nil:
+		err = c.machine.Run(ir.Publish)
+	}
+	command, err := c.result(err)
+	c.recorder.published(c, timing)
+	return command, err
+}
+
+// Stop latches the stop, unless it is latched already, and gives its command. Without guards there is none.
+func (c *Controller) Stop(reason error) (*Command, error) {
+	if c.guards == nil {
+		return nil, ErrNoCommand
+	}
+	return c.result(c.guards.Stop(cmp.Or(reason, errByCaller)))
+}
+
+var errByCaller = errors.New("the caller stopped the robot")
+
+// Stopped returns why the robot is stopped, or nil.
+func (c *Controller) Stopped() error { return c.reason }
+
+// Reset starts an episode: history, clocks, filters, recurrent state and the blend begin anew. It does nothing to a stopped robot.
+func (c *Controller) Reset() {
+	if c.reason == nil {
+		c.start()
+	}
+}
+
+// ClearStop lets a stopped robot move again, in a new episode.
+func (c *Controller) ClearStop() {
+	if c.reason != nil {
+		c.start()
+	}
+}
+
+func (c *Controller) start() {
+	c.reason, c.ticked, c.acted = nil, false, false
+	if c.machine.Reset(); c.guards != nil {
+		c.guards.Clear()
+	}
+}
+
+// Close frees what ONNX Runtime holds. It waits for an inference that is still running.
+func (c *Controller) Close() {
+	c.running.Lock()
+	defer c.running.Unlock()
+	c.network.Close()
+}
+
+func (c *Controller) setTiming(timing Timing) {
+	c.stateAge[0], c.missed[0] = float32(timing.StateAge.Seconds()), float32(timing.MissedDeadlines)
+}
+
+// observe begins a tick. Unless that stops the robot, the network then has its inputs.
+func (c *Controller) observe(timing Timing) (err error) {
+	c.setTiming(timing)
+	c.recorder.begin(c)
+	if c.guards != nil {
+		c.guards.Observe()
+		c.noteStop()
+	} else if err = c.machine.Run(ir.Observe); err != nil {
+		return c.explain(err)
+	}
+	if c.reason == nil {
+		for _, t := range c.toNetwork {
+			copy(t.to, t.from)
+		}
+		c.recorder.observed()
+	}
+	return nil
+}
+
+// infer touches only the network, so it may run beside Publish and Stop.
+func (c *Controller) infer() (err error) {
+	defer catch(&err)
+	c.running.Lock()
+	defer c.running.Unlock()
+	if err := c.network.Run(); err != nil {
+		return fmt.Errorf("the network failed: %w", err)
+	}
+	return nil
+}
+
+// act ends a tick. It leaves the network alone if the robot is stopped, as that may still be running.
+func (c *Controller) act(failure error) (*Command, error) {
+	if failure != nil && c.guards == nil {
+		return nil, failure
+	} else if failure = cmp.Or(c.reason, failure); failure != nil {
+		c.ticked = true
+		return c.Stop(failure)
+	}
+	for _, t := range c.toMachine {
+		copy(t.to, t.from)
+	}
+	c.recorder.inferred()
+	if c.guards != nil {
+		c.ticked = true
+		return c.result(c.guards.Act())
+	}
+	err := c.machine.Run(ir.Act)
+	c.ticked, c.acted = c.ticked || err == nil, c.acted || err == nil
+	return c.result(err)
+}
+
+func (c *Controller) noteStop() {
+	if c.reason == nil && c.guards.Stopped() != nil {
+		c.reason = c.explain(c.guards.Stopped())
+	}
+}
+
+func (c *Controller) result(err error) (*Command, error) {
+	if c.guards != nil {
+		if c.noteStop(); err != nil {
+			return nil, ErrNoCommand
+		}
+	} else if err != nil {
+		return nil, c.explain(err)
+	}
+	c.sent = c.command
+	c.sent.Stopped = c.reason != nil
+	return &c.sent, nil
+}

@@ -1,0 +1,144 @@
+// Package policy runs a stamped model on a robot.
+//
+// [Open] checks a model against the robot, and gives a [Controller]. A [Loop] drives the robot with
+// it, on time and under guards. A program that keeps its own time calls [Controller.Tick].
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/network"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// QuaternionOrder is the order of a quaternion's components.
+type QuaternionOrder string
+
+// The orders.
+const (
+	WXYZ QuaternionOrder = "wxyz"
+	XYZW QuaternionOrder = "xyzw"
+)
+
+// DefaultMaxBytes is the size of the largest model that is opened, unless the [Setup] says otherwise.
+const DefaultMaxBytes = 256 << 20
+
+// Setup is what a program knows of its robot, and expects of a model. [Open] refuses a model that disagrees.
+type Setup struct {
+	// Joints names the places of every per-joint array. It is required.
+	Joints []string
+	// Quaternion is the order in which the robot gives quaternions. It is required if it gives any that the model needs.
+	Quaternion QuaternionOrder
+	// Signals names those that the robot fills in, such as "joint_pos" and "root_quat". It is required.
+	Signals []string
+	// Anchor is the body that the signals "ref.anchor_quat" and "ref.anchor_pos" describe. It is required if the model needs one.
+	Anchor string
+	// Simulated leaves out the deployment layer: signs, zeros, mounts, deployed gains and the publish filter.
+	// Otherwise values are the hardware's own, and both orders must be those that the deployment states.
+	Simulated bool
+	// ControlHz, unless it is 0, is the rate that the model must run at. Give it if the program keeps its own time.
+	ControlHz float64
+	// StateHz, unless it is 0, is how often the robot's state is new. The model may not run more often.
+	StateHz float64
+
+	// Package, if given, is what Metadata returns in a generated package. The model must have that
+	// package's fingerprint, and the package's deployment replaces the stamped one.
+	Package map[string]string
+	// Fingerprint, if given, is the one that the model must have.
+	Fingerprint string
+
+	// WithoutGuards gives a controller that neither blends in nor stops. No [Loop] runs one.
+	WithoutGuards bool
+	// ONNXRuntime is the path of that library, for a model that the built-in executor cannot run.
+	// Unless given, it is that in the environment variable ONNXRUNTIME_LIB, or else the system's.
+	ONNXRuntime string
+	// MaxBytes replaces [DefaultMaxBytes].
+	MaxBytes int64
+}
+
+// Refusal is why a model may not run on a robot.
+type Refusal struct {
+	// Kind is that of a finding of the lockstep command, such as "joint-order".
+	Kind string
+	Path string
+	Err  error
+}
+
+func (r *Refusal) Error() string { return r.Err.Error() }
+func (r *Refusal) Unwrap() error { return r.Err }
+
+// Open loads a stamped model, and shows with its test vectors that this machine computes it rightly. Its error is a [*Refusal].
+func Open(path string, setup Setup) (*Controller, error) {
+	model, err := onnxfile.ReadUpTo(path, cmp.Or(setup.MaxBytes, DefaultMaxBytes))
+	if err != nil {
+		return nil, &Refusal{finding.Invalid, path, err}
+	}
+	controller, err := open(model, setup)
+	if findings, ok := errors.AsType[finding.List](err); ok {
+		for _, f := range findings {
+			f.File = path
+		}
+		return nil, &Refusal{findings[0].Kind, path, findings}
+	} else if err != nil {
+		return nil, &Refusal{finding.Invalid, path, fmt.Errorf("%s: %w", path, err)}
+	}
+	return controller, nil
+}
+
+func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
+	c, refusal := stamp.Read(model)
+	if refusal != nil {
+		return nil, refusal.Err()
+	}
+	if err := setup.expect(c); err != nil {
+		return nil, err
+	}
+	if findings := contract.Validate(c); findings != nil {
+		return nil, findings
+	}
+	lowered, findings := lower.Lower(c, lower.ForTensors)
+	if findings != nil {
+		return nil, findings
+	}
+	binding, err := setup.bind(lowered)
+	if err != nil {
+		return nil, err
+	}
+	n, err := stamp.Network(lowered, model, network.Options{Library: setup.ONNXRuntime})
+	if err != nil {
+		return nil, err
+	}
+	if err := stamp.ReplayVectors(model, n); err != nil {
+		n.Close()
+		return nil, err
+	}
+	return newController(lowered, binding, setup, n), nil
+}
+
+// expect compares the fingerprints that the program knows, and takes over its package's deployment.
+func (s Setup) expect(c *pb.Contract) error {
+	var generated *pb.Contract
+	if s.Package != nil {
+		var refusal *finding.Finding
+		if generated, refusal = stamp.ReadEntries(s.Package); refusal != nil {
+			return finding.New(refusal.Kind, "", "Setup.Package is not what a generated package's Metadata returns: %s", refusal.Message).Err()
+		}
+	}
+	for _, expected := range []string{s.Fingerprint, s.Package[stamp.FingerprintKey]} {
+		if actual := contract.Fingerprint(c); expected != "" && expected != actual {
+			return finding.New("metadata-gap", "", "the model was trained with another contract: its fingerprint is %s, and this program's is %s", actual, expected).
+				WithHint("lockstep diff says how they differ").Err()
+		}
+	}
+	if generated != nil {
+		c.Deployment = generated.Deployment
+	}
+	return nil
+}

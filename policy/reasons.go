@@ -1,0 +1,48 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/vm"
+)
+
+// Why a robot was stopped. Test for them with [errors.Is]. An error of the robot's own, of the network or of a context is wrapped too.
+var (
+	ErrNotFinite  = errors.New(string(ir.NotFinite))
+	ErrNotUnit    = errors.New(string(ir.NotUnit))
+	ErrStale      = errors.New(string(ir.Stale))
+	ErrLate       = errors.New(string(ir.Late))
+	ErrTilted     = errors.New(string(ir.Tilted))
+	ErrOutOfRange = errors.New(string(ir.OutOfRange))
+	ErrPanic      = errors.New("panic")
+)
+
+// ErrNoCommand means that nothing safe is known yet, as before the first measurement. Send nothing.
+var ErrNoCommand = errors.New("there is no command to send yet")
+
+var sentinels = map[ir.Problem]error{
+	ir.NotFinite: ErrNotFinite, ir.NotUnit: ErrNotUnit, ir.Stale: ErrStale, ir.Late: ErrLate, ir.Tilted: ErrTilted, ir.OutOfRange: ErrOutOfRange,
+}
+
+// explain turns a failed check into an error that lasts, and names the joint if there is one.
+func (c *Controller) explain(err error) error {
+	failure, ok := errors.AsType[*vm.Failure](err)
+	if !ok {
+		return err
+	}
+	joint := ""
+	if failure.Problem == ir.OutOfRange {
+		joint = fmt.Sprintf(", at %q", c.setup.Joints[failure.Element])
+	}
+	return fmt.Errorf("%s %w%s%s", failure.Subject, sentinels[failure.Problem], failure.Detail, joint)
+}
+
+// catch is deferred, to turn a panic into an error.
+func catch(err *error) {
+	if raised := recover(); raised != nil {
+		*err = fmt.Errorf("%w: %v\n%s", ErrPanic, raised, debug.Stack())
+	}
+}

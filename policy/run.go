@@ -1,0 +1,231 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// run is one call of Loop.Run. The network has a goroutine of its own, so that one which is slow or hangs holds up neither publishing nor the stop.
+type run struct {
+	*Loop
+	clock            Clock
+	requests         chan *Controller
+	ticks, publishes grid
+	// due tells that a tick's time has come and it has not begun, and open that one has begun and not ended.
+	due, open bool
+	missed    int
+	stamps    Stamps
+}
+
+func newRun(l *Loop) *run {
+	r := &run{Loop: l, clock: l.options.Clock, requests: make(chan *Controller, 1)}
+	go func() {
+		for controller := range r.requests {
+			l.failure = controller.infer()
+			l.done <- struct{}{}
+		}
+	}()
+	l.controller.Reset()
+	r.schedule(r.clock.Now())
+	return r
+}
+
+func (r *run) schedule(start time.Duration) {
+	c := r.controller.lowered.Contract
+	r.ticks, r.publishes = newGrid(start, c.ControlHz), newGrid(start, cmp.Or(c.Deployment.PublishHz, c.ControlHz))
+}
+
+// step waits for the next thing to do, and does it.
+func (r *run) step(ctx context.Context) {
+	finished := r.wait()
+	now := r.clock.Now()
+	publish := r.publishes.advance(now) > 0
+	if passed := r.ticks.advance(now); passed > 0 {
+		// A tick's time is also the deadline of the one before.
+		if r.missed += passed; !r.due && !r.open {
+			r.missed--
+		}
+		r.due, publish = true, true
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	if reason := r.wantsStop.Swap(nil); reason != nil {
+		r.stop(*reason)
+	}
+	switch {
+	case finished && r.open:
+		// The guards hear of missed deadlines first, so that a command which is long overdue is never sent.
+		if r.stamps.Inferred = now; r.missed > 0 {
+			r.publish()
+		}
+		r.endTick(r.failure)
+	case r.due && !r.inferring:
+		r.beginTick()
+	case publish:
+		r.publish()
+	}
+}
+
+// wait reports whether the network has finished.
+func (r *run) wait() bool {
+	next := min(r.ticks.time(r.ticks.next), r.publishes.time(r.publishes.next))
+	if r.inferring {
+		r.inferring = !r.clock.Wait(next, r.done)
+		return !r.inferring
+	}
+	if !r.due {
+		r.clock.Wait(next, nil)
+	}
+	return false
+}
+
+// takeRequests runs between ticks.
+func (r *run) takeRequests() {
+	if r.stopShown && r.wantsClear.CompareAndSwap(r.reason.Load(), nil) {
+		r.controller.ClearStop()
+		r.reason.Store(nil)
+		r.stopShown, r.missed = false, 0
+	}
+	if r.wantsReset.Swap(false) {
+		r.controller.Reset()
+	}
+	if r.controller.Stopped() != nil {
+		return
+	}
+	if next := r.wantsSwitch.Swap(nil); next != nil {
+		r.controller.Reset()
+		r.controller = next
+		next.Reset()
+		r.schedule(r.ticks.time(r.ticks.next - 1))
+		r.ticks.next, r.publishes.next = 1, 1
+	}
+}
+
+func (r *run) beginTick() {
+	r.takeRequests()
+	timing, err := r.read()
+	if err != nil {
+		r.stop(err)
+	}
+	now := r.clock.Now()
+	r.due, r.open, r.stamps = false, true, Stamps{Due: r.ticks.time(r.ticks.next - 1), Sampled: now - timing.StateAge, Inferred: now}
+	if _ = r.controller.observe(timing); r.controller.Stopped() != nil { // with guards, an error is a stop
+		r.endTick(nil)
+		return
+	}
+	r.inferring = true
+	r.requests <- r.controller
+}
+
+// endTick does nothing if a stop has ended the tick already.
+func (r *run) endTick(failure error) {
+	if !r.open {
+		return
+	}
+	r.open = false
+	command, _ := r.controller.act(failure) // without a command there is nothing to send
+	r.controller.recorder.acted(command)
+	err := r.write(command)
+	r.stamps.Sent, r.stopShown = r.clock.Now(), r.controller.Stopped() != nil
+	r.controller.recorder.commit(r.controller, &r.stamps)
+	r.afterWrite(err)
+	if r.options.OnTick != nil {
+		r.options.OnTick(r.stamps)
+	}
+}
+
+func (r *run) publish() {
+	var timing Timing
+	if r.controller.Stopped() == nil {
+		var err error
+		if timing, err = r.read(); err != nil {
+			r.stop(err)
+			return
+		}
+	}
+	command, _ := r.controller.Publish(timing)
+	r.send(command)
+}
+
+func (r *run) stop(reason error) {
+	if r.controller.Stopped() == nil {
+		command, _ := r.controller.Stop(reason)
+		r.send(command)
+	}
+}
+
+// send is for a command between ticks. A stop ends a tick that is waiting for the network.
+func (r *run) send(command *Command) {
+	if r.open && r.controller.Stopped() != nil {
+		r.stamps.Inferred = r.clock.Now()
+		r.endTick(nil)
+	} else {
+		r.afterWrite(r.write(command))
+	}
+}
+
+func (r *run) afterWrite(err error) {
+	if err != nil {
+		r.stop(err)
+	}
+	if reason := r.controller.Stopped(); reason != nil && r.reason.Load() == nil {
+		r.reason.Store(new(reason))
+		if r.options.OnStop != nil {
+			r.options.OnStop(reason)
+		}
+	}
+}
+
+func (r *run) read() (timing Timing, err error) {
+	defer catch(&err)
+	timing.MissedDeadlines, r.missed = r.missed, 0
+	r.controller.state.blank()
+	if timing.StateAge, err = r.robot.Read(r.controller.State()); err != nil && r.controller.Stopped() == nil {
+		err = fmt.Errorf("the robot could not be read: %w", err)
+	}
+	return timing, err
+}
+
+func (r *run) write(command *Command) (err error) {
+	defer catch(&err)
+	if command == nil {
+		return nil
+	}
+	if err = r.robot.Write(command); err != nil && r.controller.Stopped() == nil {
+		err = fmt.Errorf("the robot could not be written to: %w", err)
+	}
+	return err
+}
+
+var errAbandoned = errors.New("the loop's goroutine ended")
+
+// end stops the robot, gives the trace a tick that says so, and returns why the robot is stopped.
+func (r *run) end(cause error) (reason error) {
+	defer close(r.requests)
+	cause = cmp.Or(cause, errAbandoned)
+	// The stop goes out before anything that may have panicked is called again.
+	command, _ := r.controller.Stop(cause)
+	failed := r.write(command)
+	defer func() {
+		r.reason.Store(new(r.controller.Stopped()))
+		if reason = r.controller.Stopped(); !errors.Is(reason, cause) {
+			reason = errors.Join(reason, cause)
+		}
+		if failed != nil {
+			reason = errors.Join(reason, fmt.Errorf("the stop could not be sent: %w", failed))
+		}
+	}()
+	defer catch(new(error))
+	if !r.open && !r.stopShown {
+		now := r.clock.Now()
+		r.controller.state.blank()
+		_ = r.controller.observe(Timing{}) // which only notes the tick, as the robot is stopped
+		r.open, r.stamps = true, Stamps{now, now, now, now}
+	}
+	r.endTick(nil)
+	return nil
+}

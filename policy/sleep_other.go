@@ -1,0 +1,7 @@
+//go:build !linux
+
+package policy
+
+import "time"
+
+func sleep(length time.Duration) { time.Sleep(length) }

@@ -1,0 +1,89 @@
+package policy
+
+import (
+	"math"
+	"time"
+)
+
+// State is what the robot reports. Its slices have their lengths: copy into them, and do not replace them.
+// A value that the model needs and the robot has left unset is NaN, and stops the robot.
+type State struct {
+	// These are per joint, in rad, rad/s and N·m.
+	JointPos, JointVel, Torque []float32
+	// RootQuat turns the base into the world. The velocities are in the base's frame, and RootPos is in the world's.
+	RootQuat, RootAngVel, RootLinVel, RootPos []float32
+	// Command is the operator's, unscaled.
+	Command []float32
+
+	signals map[string][]float32
+	// all has the same slices, in an order.
+	all [][]float32
+}
+
+// Signal gives any signal by its name in the contract. A reference has a row for each of
+// [Controller.ReferenceSteps]. It is nil if the model has no use for it, so a copy into it does nothing.
+func (s *State) Signal(name string) []float32 { return s.signals[name] }
+
+type standardSignal struct {
+	name  string
+	field *[]float32
+	size  int
+}
+
+func (s *State) standard(joints int) []standardSignal {
+	return []standardSignal{
+		{"joint_pos", &s.JointPos, joints}, {"joint_vel", &s.JointVel, joints}, {"torque", &s.Torque, joints},
+		{"root_quat", &s.RootQuat, 4}, {"root_ang_vel", &s.RootAngVel, 3}, {"root_lin_vel", &s.RootLinVel, 3}, {"root_pos", &s.RootPos, 3},
+		{"command", &s.Command, 3},
+	}
+}
+
+// newState adds the standard signals to those that a model uses, so that one robot serves every model.
+func newState(used map[string][]float32, joints int) *State {
+	s := &State{signals: used}
+	for _, signal := range s.standard(joints) {
+		if used[signal.name] == nil {
+			used[signal.name] = make([]float32, signal.size)
+		}
+		*signal.field = used[signal.name]
+	}
+	for _, values := range used {
+		s.all = append(s.all, values)
+	}
+	s.blank()
+	return s
+}
+
+func (s *State) blank() {
+	for _, values := range s.all {
+		for i := range values {
+			values[i] = float32(math.NaN())
+		}
+	}
+}
+
+// Command is what to send to the motors. Each applies Kp*(Position-q) + Kd*(Velocity-dq) + Torque.
+// It is valid until the controller's next step.
+type Command struct {
+	// A gain is nil if the contract does not know it.
+	Position, Velocity, Torque, Kp, Kd []float32
+	// Stopped tells that this is the contract's stop, and not the policy's command.
+	Stopped bool
+
+	channels map[string][]float32
+}
+
+// Channel gives one of the contract's named channels, or nil.
+func (c *Command) Channel(name string) []float32 { return c.channels[name] }
+
+func newCommand(channels map[string][]float32) Command {
+	return Command{Position: channels["position"], Velocity: channels["velocity"], Torque: channels["torque"], Kp: channels["kp"], Kd: channels["kd"], channels: channels}
+}
+
+// Timing is what the guards need to know of the caller's loop.
+type Timing struct {
+	// StateAge is that of the oldest measurement in the state.
+	StateAge time.Duration
+	// MissedDeadlines counts the ticks that have ended without their command since the last step that was told.
+	MissedDeadlines int
+}
