@@ -23,9 +23,10 @@ func TestATraceReplaysWithItsBlendFilterAndStops(t *testing.T) {
 		r := newRig(t, publishes+stop+overlay)
 		r.latency = func() time.Duration { return 3 * ms }
 		r.onRead = func(state *policy.State) (time.Duration, error) {
-			if r.Time == 20*tick {
+			switch r.Time {
+			case 20 * tick:
 				copy(state.RootQuat, []float32{0, 1, 0, 0})
-			} else if r.Time == 30*tick+7*ms {
+			case 30*tick + 7*ms:
 				return time.Second, nil
 			}
 			return ms, nil

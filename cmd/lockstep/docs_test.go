@@ -5,9 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/network/builtin"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -48,7 +50,7 @@ func blocks(t *testing.T, page, language string) (code string) {
 }
 
 func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {
-	python, dir := testkit.Python(t), filepath.Dir(testkit.WriteFile(t, "walk.cue", testkit.Starter(t)))
+	python, dir := testkit.Python(t), filepath.Dir(testkit.WriteFile(t, "walk.cue", testkit.Starter(t, "// deployment", "deployment")))
 	in := func(program string, args ...string) string {
 		command := exec.Command(program, args...)
 		command.Dir = dir
@@ -61,8 +63,25 @@ func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {
 	if targets := in(python, "-c", blocks(t, "baking.md", "python")); strings.Count(targets, "\n") != 3 {
 		t.Error(targets)
 	}
-	if target := in(testkit.Compile(t, dir, testkit.WriteFile(t, "main.cpp", blocks(t, "cpp.md", "cpp")))); target != "-0.15\n" {
+	if target := in(testkit.Compile(t, dir, testkit.WriteFile(t, "main.cpp", blocks(t, "cpp.md", "cpp")))); target != "-0.15\n0\nthe state is stale: it is over 0.1 s old\n" {
 		t.Error(target)
+	}
+}
+
+func TestTheRuntimesPageWorksAsWritten(t *testing.T) {
+	loaded := testkit.LoadText(t, blocks(t, "tutorial.md", "contract.cue"))
+	model := testkit.Stamp(t, loaded, testkit.Model(t, testkit.Perceptron(loaded, "Elu", 8), nil))
+	program := exec.Command(filepath.Join(t.TempDir(), "robot.exe"))
+	testkit.Output(t, exec.Command("go", "build", "-o", program.Path, testkit.WriteFile(t, "main.go", blocks(t, "runtime.md", "go"))))
+	program.Dir = filepath.Dir(model)
+	// On a busy machine, missed deadlines may be the reason.
+	if output := testkit.Output(t, program); !strings.HasPrefix(output, "stopped: ") || !strings.Contains(output, "context deadline exceeded") {
+		t.Error(output)
+	}
+	traces, _ := filepath.Glob(filepath.Join(program.Dir, "run-*.jsonl"))
+	testkit.Output(t, exec.Command("lockstep", "replay", model, traces[0], "--model", model))
+	if listed := strings.Fields(blocks(t, "runtime.md", "operators")); !slices.Equal(listed, builtin.Operators()) {
+		t.Errorf("the operators are %s", builtin.Operators())
 	}
 }
 

@@ -18,9 +18,10 @@ from typing import TYPE_CHECKING, Any
 import mujoco
 import numpy as np
 import onnxruntime
-import policy
 from PIL import Image
 from policy.numpy_controller import Command, Controller
+
+import policy
 
 if TYPE_CHECKING:
     from policy.numpy_controller import GuardedController
@@ -74,7 +75,7 @@ class Robot:
 def walk(
     robot: Robot, controller: GuardedController, model: str, command: Sequence[float], ticks: int
 ) -> Iterator[int]:
-    """Yields the number of each tick when it is done. A robot that a guard has stopped is sent the stop until the end."""
+    """Yields the number of each tick when it is done. Once a guard has tripped, the robot is sent the stop."""
     policy.check_model(model)
     network, outputs = onnxruntime.InferenceSession(model), list(policy.OUTPUT_SHAPES)
     wanted = list(inspect.signature(controller.observe).parameters)

@@ -4,8 +4,9 @@ import sys
 
 import numpy as np
 import onnxruntime
-import policy
 from policy.numpy_controller import Controller
+
+import policy
 
 network, controller = onnxruntime.InferenceSession(sys.argv[1]), Controller.for_simulator(policy.JOINTS, "wxyz")
 still, names = {"joint_vel": [0] * 12, "root_ang_vel": [0] * 3, "command": [0] * 3}, list(policy.OUTPUT_SHAPES)

@@ -35,8 +35,8 @@ func TestControllers(t *testing.T) {
 	suite := testkit.PythonCommand(t, dir, "testdata/controllers.py")
 	suite.Env = append(suite.Env, "TRACES="+traces)
 	testkit.Output(t, suite)
-	for _, name := range []string{"unitree_gym_g1", "protomotions_g1"} {
-		for _, library := range []string{"numpy", "torch"} {
+	for name, libraries := range map[string][]string{"unitree_gym_g1": {"numpy", "torch", "guarded"}, "protomotions_g1": {"numpy", "torch"}} {
+		for _, library := range libraries {
 			replay := exec.Command("go", "run", testkit.Path("cmd", "lockstep"), "replay", testkit.Path("contracts", name+".cue"), filepath.Join(traces, name+"."+library+".jsonl"))
 			if output := testkit.Output(t, replay); !strings.Contains(output, "6 ticks in 2 episodes agree") {
 				t.Error(output)

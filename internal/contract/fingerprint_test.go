@@ -32,7 +32,9 @@ func TestFingerprintsStayAsTheyAre(t *testing.T) {
 	testkit.Must(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 		if name := filepath.ToSlash(strings.TrimPrefix(path, root)); strings.HasSuffix(name, ".cue") && !strings.HasPrefix(name, "/robot/") {
 			c := testkit.Load(t, path).Contract
-			fmt.Fprintln(&pinned, contract.Fingerprint(c), contract.DeploymentFingerprint(c), name[1:])
+			guarded := contract.DeploymentFingerprint(c)
+			c.Deployment.Guards = nil
+			fmt.Fprintln(&pinned, contract.Fingerprint(c), contract.DeploymentFingerprint(c), guarded, name[1:])
 		}
 		return err
 	}))
@@ -57,6 +59,7 @@ func TestWhatEachFingerprintCovers(t *testing.T) {
 		{last, "deployment: kd: left_hip: 3", false, true},
 		{last, "deployment: zero: left_hip: 0.01", false, true},
 		{last, "deployment: publish_hz: 500", false, true},
+		{last, `deployment: stop: mode: "hold"`, false, true},
 		{last, `deployment: mounts: imu: {body: "pelvis", rpy: [0, 0.01, 0]}`, false, true},
 		{`quaternion: "wxyz"`, `quaternion: "xyzw"`, false, true},
 		{`motors: ["left_hip", "left_knee",`, `motors: ["left_knee", "left_hip",`, false, true},

@@ -9,7 +9,7 @@ import (
 )
 
 // StopHint says how to state a stop.
-const StopHint = `state it under deployment, as stop: {mode: "damp", kd: 5} for legs, or stop: mode: "hold" for an arm, which damping would drop`
+const StopHint = `state it under deployment, as stop: {mode: "damp", kd: 3} for legs, or stop: mode: "hold" for an arm, which damping would drop`
 
 func (v *validator) publishFilter() {
 	const field = "deployment.publish_ema"

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -21,7 +23,7 @@ func (d *differ) guards() {
 		rule{"state_age_seconds", Changed, "", "the robot is stopped when its state has another age"},
 		rule{"missed_deadlines", Changed, "", "the robot is stopped after another number of them"},
 		rule{"blend_seconds", Changed, "", "the policy takes over at another pace"})
-	paired(older.Joints, newer.Joints, (*pb.GuardedJoint).GetName, func(a, b *pb.GuardedJoint) {
+	lost, gained := paired(older.Joints, newer.Joints, (*pb.GuardedJoint).GetName, func(a, b *pb.GuardedJoint) {
 		if differs(a, b, "stop") || differs(a, b, "kd") {
 			d.add(Changed, Setup, at("deployment.stop"), b.Name, "the stop goes from %s to %s", contract.StopText(a), contract.StopText(b))
 		}
@@ -31,7 +33,14 @@ func (d *differ) guards() {
 		}
 		d.unknown(a, b, at("deployment.stop"), Setup, "stop kd margin")
 	})
-	paired(older.Channels, newer.Channels, (*pb.StoppedChannel).GetName, func(a, b *pb.StoppedChannel) {
+	if d.unexplained(lost, gained) {
+		d.add(Changed, Setup, at("deployment.stop"), "", "the list of guarded joints %s", comings(lost, gained))
+	}
+	lost, gained = paired(older.Channels, newer.Channels, (*pb.StoppedChannel).GetName, func(a, b *pb.StoppedChannel) {
 		d.apply(a, b, at("deployment.stop.channels"), b.Name, Setup, "", rule{"stop", Changed, "", "a stopped robot is sent another value"})
 	})
+	// A channel's stop comes and goes with the channel.
+	if len(lost)+len(gained) > 0 && slices.Equal(contract.Names(d.old.Action.Channels), contract.Names(d.new.Action.Channels)) {
+		d.add(Changed, Setup, at("deployment.stop.channels"), "", "the list of channels with a stop %s", comings(lost, gained))
+	}
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
-const kneeGap = "joint_pos.left_knee_joint - joint_pos.right_knee_joint"
+const (
+	kneeGap    = "joint_pos.left_knee_joint - joint_pos.right_knee_joint"
+	deployment = "deployment: {sign: {left_knee_joint: -1}}"
+)
 
 // Each mistake is one edit to testdata/walk.cue. Its finding must be on the edited line, or on that of at.
 var mistakes = []struct{ name, old, new, at string }{
@@ -105,6 +108,16 @@ var mistakes = []struct{ name, old, new, at string }{
 	{name: "single quotes", old: `"walk"`, new: "'walk'"},
 	{name: "Python's comment", old: "kd: 2", new: "kd: 2 # damping"},
 	{name: "equals sign", old: "kd: 2", new: "kd = 2"},
+	{name: "guards without a stop", old: deployment, new: `deployment: guards: tilt_degrees: 60`},
+	{name: "stop without a mode", old: deployment, new: `deployment: stop: kd: 3`},
+	{name: "misspelt stop", old: deployment, new: `deployment: stop: mode: "damping"`},
+	{name: "damping without a Kd", old: deployment, new: `deployment: stop: mode: "damp"`},
+	{name: "stop that leaves joints out", old: deployment, new: `deployment: stop: mode: left_knee_joint: "hold"`},
+	{name: "tilt in radians", old: deployment, new: `deployment: {stop: mode: "hold", guards: tilt_degrees: 0.8}`},
+	{name: "age with a unit", old: deployment, new: `deployment: {stop: mode: "hold", guards: state_age_seconds: "50ms"}`},
+	{name: "channel without a stop", old: deployment, new: `deployment: stop: mode: "hold", action: channels: lean: "target"`},
+	{name: "damping with unknown gains", old: "kd: 2", new: "kd: \"unknown\"}, deployment: {stop: {mode: \"damp\", kd: 3}"},
+	{name: "publish filter on a moving target", old: `offset: "q0", scale: 0.25}`, new: `offset: "measured", measured_at: "publish", scale: 0.25}, deployment: publish_ema: 0.2`},
 	{
 		name: "no quaternion order", old: `g1.#Robot & {anchor: "torso_link"}`,
 		new: `{name: "g1", base: "floating", root: "pelvis", anchor: "torso_link", joints: g1.#Robot.joints, bodies: g1.#Robot.bodies, motors: g1.#MotorOrder}`,

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -8,7 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/network"
+	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/internal/trace"
 )
@@ -61,6 +65,21 @@ func TestRecordedControllers(t *testing.T) {
 				t.Logf("inputs %.2g, commands %.2g", *report.InputError, *report.CommandError)
 			})
 		})
+	}
+}
+
+func TestRecordedOutputsAreThoseOfTheBuiltInExecutor(t *testing.T) {
+	for _, name := range testkit.Recorded {
+		loaded, options := testkit.Ready(t, name), replay.Defaults()
+		model, err := onnxfile.Read(testkit.RealModel(t, name))
+		testkit.Must(t, err)
+		options.Network, err = stamp.Network(loaded.Controller, model, network.Options{})
+		testkit.Must(t, err)
+		report, err := replayText(loaded, testkit.ReadFile(t, testkit.Shared(t, "peers", name, "trace.jsonl")), options)
+		testkit.Must(t, errors.Join(err, report.Findings.Err()))
+		if t.Logf("%s: outputs %.2g (%s)", name, *report.OutputError, options.Network.Executor); !strings.HasPrefix(options.Network.Executor, "built-in") {
+			t.Errorf("%s runs on %s", name, options.Network.Executor)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -16,7 +17,9 @@ import (
 	"github.com/lockstep/lockstep/internal/bake"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -27,7 +30,7 @@ type attempt struct {
 	want      string
 }
 
-// try stamps each model with the command's code, and then wants the same bytes, or the same kinds of refusal, from Python.
+// try stamps each model with the command's code, and then wants the same file, or the same kinds of refusal, from Python.
 func try(t *testing.T, loaded *load.Loaded, attempts ...attempt) {
 	t.Helper()
 	args, results, refusals := []string{"testdata/stamp_each.py"}, make([][]byte, len(attempts)), make([]error, len(attempts))
@@ -46,7 +49,7 @@ func try(t *testing.T, loaded *load.Loaded, attempts ...attempt) {
 		packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python")
 		lines := strings.Split(testkit.Output(t, testkit.PythonCommand(t, packages, args...)), "\n")
 		for i, refusal := range refusals {
-			if refusal == nil && (lines[i] != "" || testkit.ReadFile(t, args[1+2*i]+".stamped") != string(results[i])) {
+			if refusal == nil && (lines[i] != "" || !sameStamp(t, loaded, []byte(testkit.ReadFile(t, args[1+2*i]+".stamped")), results[i])) {
 				t.Errorf("model %d is not stamped as the command stamps it: %s", i, lines[i])
 			}
 			if refusal != nil && (lines[i] == "" || !slices.Equal(kindsIn(lines[i]), kindsOf(refusal))) {
@@ -54,6 +57,23 @@ func try(t *testing.T, loaded *load.Loaded, attempts ...attempt) {
 			}
 		}
 	})
+}
+
+// sameStamp allows the test vectors to differ by the executors' rounding.
+func sameStamp(t *testing.T, loaded *load.Loaded, files ...[]byte) bool {
+	for i, file := range files {
+		model, err := onnxfile.Parse(file)
+		testkit.Must(t, err)
+		if at := slices.IndexFunc(model.Metadata, func(e onnxfile.Entry) bool { return e.Key == stamp.VectorsKey }); at >= 0 {
+			n, err := stamp.Network(loaded.Controller, model, network.Options{})
+			testkit.Must(t, err)
+			testkit.Must(t, stamp.ReplayVectors(model, n))
+			model.Metadata[at].Value = strconv.Itoa(strings.Count(model.Metadata[at].Value, "offset"))
+			files[i], err = model.WithMetadata(model.Metadata)
+			testkit.Must(t, err)
+		}
+	}
+	return bytes.Equal(files[0], files[1])
 }
 
 func kindsIn(text string) []string {

@@ -2,6 +2,7 @@ package stamp_test
 
 import (
 	"bytes"
+	"math"
 	"math/big"
 	"strings"
 	"testing"
@@ -93,6 +94,21 @@ func TestTensorsThatDisagree(t *testing.T) {
 	}
 	_, stamped := stampedStarter(t)
 	try(t, starter, append(attempts, attempt{model: stamped}, attempt{model: stamped[:len(stamped)/2], want: "cut short"})...)
+}
+
+func TestWeightsThatAreNotFinite(t *testing.T) {
+	starter := testkit.LoadText(t, testkit.Starter(t))
+	var attempts []attempt
+	for _, c := range []struct {
+		value      float64
+		user, want string
+	}{{math.NaN(), "Min", `"odd" hold NaN`}, {math.Inf(1), "Add", `"odd" hold +Inf`}, {math.Inf(1), "Min", ""}} {
+		graph := testkit.Perceptron(starter, c.user, 4)
+		graph.Node[3].Input = append(graph.Node[3].Input, "odd")
+		graph.Initializer = append(graph.Initializer, &onnxpb.Tensor{Name: new("odd"), DataType: new(int32(testkit.Float32)), FloatData: []float32{float32(c.value)}})
+		attempts = append(attempts, attempt{model: testkit.Model(t, graph, nil), want: c.want})
+	}
+	try(t, starter, attempts...)
 }
 
 func TestTheExportersOwnMetadata(t *testing.T) {

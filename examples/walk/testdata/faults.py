@@ -4,9 +4,10 @@ import json
 import sys
 
 import numpy as np
-import policy
 import sim2sim
 from policy.numpy_controller import Controller
+
+import policy
 
 model, scene, xyzw, names = sys.argv[1], sys.argv[2], sys.argv[3] == "true", json.loads(sys.argv[4])
 seen = {"Fell": None, "Stopped": None, "PastRange": 0.0}
@@ -21,7 +22,9 @@ class Faulty(sim2sim.Robot):
         if controller.stop_reason and seen["Stopped"] is None:
             seen.update(Stopped=self.data.time, Reason=controller.stop_reason)
         low, high = controller.in_caller_order(policy.LOWER_LIMITS), controller.in_caller_order(policy.UPPER_LIMITS)
-        seen["PastRange"] = max(seen["PastRange"], float(np.maximum(low - command.position, command.position - high).max()))
+        seen["PastRange"] = max(
+            seen["PastRange"], float(np.maximum(low - command.position, command.position - high).max())
+        )
         start = self.data.time
         super().hold(command)
         if self.data.qpos[2] < 0.4 and seen["Fell"] is None:

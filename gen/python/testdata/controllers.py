@@ -178,4 +178,35 @@ class Recording(unittest.TestCase):
             self.assertRaisesRegex(ValueError, "give env", of_batch.record, signals, {}, {}, [], reset=False)
 
 
+class Guarded(unittest.TestCase):
+    def setUp(self):
+        self.package = importlib.import_module("unitree_gym_g1")
+        self.robot = importlib.import_module("unitree_gym_g1.numpy_controller").Controller.for_robot()
+        self.outputs = {name: np.zeros(shape) for name, shape in self.package.OUTPUT_SHAPES.items()}
+        still = {name: np.zeros(shape) for name, shape in SIGNALS["unitree_gym_g1"].items()}
+        self.signals = {**still, "root_quat": [1, 0, 0, 0], "state_age": 0.001, "missed_deadlines": 0}
+
+    def test_a_slip_is_raised_and_stops_the_robot(self):
+        self.assertRaises(self.package.NoCommandError, self.robot.publish, **self.signals)
+        self.assertIsNone(self.robot.stop_reason)
+        self.assertRaisesRegex(ValueError, "shape", self.robot.observe, **{**self.signals, "command": [0]})
+        self.robot.reset()
+        self.assertIn("shape", self.robot.stop_reason)
+        self.assertFalse(self.robot.act(self.outputs).kp.any())
+
+    def test_writes_a_trace_with_a_blend_and_stops(self):
+        path = os.path.join(os.environ["TRACES"], "unitree_gym_g1.guarded.jsonl")
+        recorder = self.package.Recorder(path, self.package.MOTOR_JOINTS, "wxyz", motor_space=True, guards=True)
+        for tick in range(6):
+            if tick == 3:
+                self.robot.clear_stop()
+            if tick == 5:
+                self.robot.stop("button")
+            signals = {**self.signals, "joint_vel": np.full(12, np.nan if tick == 1 else 0)}
+            before, inputs = self.robot.stop_reason is not None, self.robot.observe(**signals)
+            sent, stop = self.robot.act(self.outputs), self.robot.stop_reason
+            self.assertEqual(stop is not None, tick in (1, 2, 5))
+            recorder.record(signals, inputs, self.outputs, sent, reset=tick % 3 == 0, stop=stop, stop_before=before)
+
+
 unittest.main()

@@ -5,8 +5,9 @@ import sys
 import numpy as np
 import onnx
 import onnxruntime
-import policy
 from policy.numpy_controller import Controller
+
+import policy
 
 for network_path, baked_path in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
     onnx.checker.check_model(baked_path, full_check=True)

@@ -10,5 +10,6 @@ contract: {
 	]
 	action: channels: grip: "scan"
 	training: {gae_lambda: 0.95, episode_seconds: 10}
+	deployment: {publish_ema: 0.5, stop: channels: grip: "last"}
 	deployment: mounts: imu: {body: "pelvis", rpy: [0, 0, 1]}
 }

@@ -1,4 +1,4 @@
-"""Writes small models into a folder, with ONNX Runtime's answers to random inputs, for them and for each further model named."""
+"""Writes small models into a folder, with ONNX Runtime's answers for them and for each further model named."""
 
 import json
 import sys
@@ -36,7 +36,7 @@ def answer(path):
 
 
 def case(body, since=7, until=99, **operands):
-    """An operand is a shape for an input, a shape in a set for random weights, or a constant. Names from y on are outputs."""
+    """An operand is an input's shape, random weights' shape in a set, or a constant. Names from y on are outputs."""
     nodes = parser.parse_graph(f"g () => () {{ {body.replace(';', chr(10))} }}").node
     inputs, weights = [], []
     for name, value in operands.items():
@@ -56,10 +56,10 @@ def case(body, since=7, until=99, **operands):
         answer(path)
 
 
-for (
-    name
-) in "Abs Neg Exp Sin Cos Floor Reciprocal Relu Elu Sigmoid Tanh LeakyRelu Selu Softplus Identity Flatten".split():
+for name in ("Abs", "Neg", "Exp", "Sin", "Cos", "Floor", "Reciprocal", "Identity", "Flatten"):
     case(f"y = {name}(x)", x=(2, 3, 7))
+for name in ("Relu", "Elu", "Sigmoid", "Tanh", "LeakyRelu", "Selu", "Softplus"):
+    case(f"y = {name}(x)", x=(3, 17))
 case("y = Erf(x)", 9, x=(1, 9))
 case('y = Gelu(x); z = Gelu<approximate = "tanh">(x)', 20, x=(1, 9))
 case("y = Mish(x)", 18, x=(1, 9))
@@ -67,7 +67,7 @@ case("y = Elu<alpha = 0.3>(x); z = LeakyRelu<alpha = 1.5>(x); zz = Selu<alpha = 
 case("a = Abs(x); y = Sqrt(a); z = Log(a); zz = Pow(a, p)", x=(4, 5), p={(5,)})
 case("y = Pow(x, p); z = Pow(x, q)", x=(5,), p=2.0, q=[[2.0]])
 case("s = Sigmoid(x); y = Mul(s, x); t = Sigmoid(x); z = Mul(t, t)", x=(1, 20))
-for name in "Add Sub Mul Div".split():
+for name in ("Add", "Sub", "Mul", "Div"):
     case(f"y = {name}(a, b); z = {name}(c, a); zz = {name}(a, d)", a=(2, 1, 5), b=(3, 1), c={(5,)}, d=1.5)
 case("y = Min(a, b, c); z = Max(a, b, c); zz = Max(a)", 8, a=(2, 5), b=(5,), c={(2, 1)})
 case("y = Clip<min = -0.5, max = 0.2>(x); z = Clip<max = 0.1>(x)", until=10, x=(9,))
