@@ -35,7 +35,7 @@ func TestGuards(t *testing.T) {
 	runScenarios(t, []scenario{
 		{name: "each guard, at the usual limits", overlay: damp + atOnce + terms("joint_pos", "joint_vel"), guarded: true, ticks: slices.Concat(
 			[]tick{{given: level(values{"state_age": {0.09}, "root_quat": pitched(44), "act": {7.7, -6.3, 1e6}}), want: values{"position": {3.95, -2.95, 500000.3}}}},
-			trips("the state is stale: it is over 0.1 s old", values{"state_age": {0.11}}),
+			trips("the state is stale: its age is not within 0.1 s", values{"state_age": {0.11}}),
 			trips("is stale", values{"state_age": {-1000}}),
 			trips("is stale", values{"state_age": {nan}}),
 			trips("signal joint_pos is not finite", values{"joint_pos": {0, 0, nan}}),
@@ -79,6 +79,16 @@ func TestGuards(t *testing.T) {
 				{reset: true, given: level(values{"joint_pos": {0.5, 0.6, 0.7}, "act": {1, 1, 1}})},
 				{given: level(values{"joint_pos": {nan}}), stopped: "not finite", want: values{"position": {0.5, 0.6, 0.8}, "kp": {0, 20, 30}, "kd": {4, 1, 1}}},
 				{given: level(nil), stopped: "not finite", want: values{"position": {0.5, 0.6, 0.8}}},
+				// Clearing too early loses neither, and no part of a bad reading is held.
+				{reset: true, given: level(values{"joint_pos": {2, 2, 2}, "root_quat": {nan}}), stopped: "not a unit", want: values{"position": {0.5, 0.6, 0.8}}},
+				{reset: true, given: level(nil), waiting: true, want: values{"position": {1, 1, 0.8}}},
+				{given: level(nil), fresh: level(values{"joint_pos": {2, 2, 2}})},
+				{given: level(values{"state_age": {1}}), stopped: "stale", want: values{"position": {2, 2, 0.3}}},
+			}},
+		{name: "a gripper is not blended, and the blend starts from the newest observation", guarded: true,
+			overlay: `deployment: {stop: mode: {c: "grip", otherwise: "hold"}, guards: blend_seconds: 0.04}`, ticks: []tick{
+				{given: level(values{"joint_pos": {0, 0, 0}}), waiting: true},
+				{given: level(nil), want: values{"position": {0.55, 0.6, 0.3}}},
 			}},
 		{name: "named channels", guarded: true, overlay: damp + `
 			action: channels: {goal: "target", change: "action.scaled"}

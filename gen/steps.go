@@ -15,13 +15,13 @@ var Steps = map[ir.StageID]Step{
 	ir.Act:     {"act", "Outputs", "Command", "turns the network's outputs into the command, and ends the tick that observe began."},
 	ir.Publish: {"publish", "State", "Command", "recomputes the last command from fresh state. Call it each time that you send to the motors."},
 
-	ir.Pace:    {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
-	ir.Watch:   {"watch", "State", "", "fails if the robot is in no state to be driven."},
-	ir.Measure: {"measure", "State", "", "remembers the pose."},
-	ir.Count:   {"count", "", "", "notes that a tick has ended."},
-	ir.Limit:   {"limit", "Wanted", "Command", "fails if a target is out of range, and otherwise blends the command in."},
-	ir.Hold:    {"hold", "", "Command", "gives the command that keeps the first measured pose."},
-	ir.Stop:    {"halt", "", "Command", "gives the command of a stopped robot."},
+	ir.Pace:  {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
+	ir.Watch: {"watch", "State", "", "fails if the robot is in no state to be driven, and otherwise remembers its pose."},
+	ir.Begin: {"begin", "", "", "takes the last pose as the one to start from, until a tick has ended."},
+	ir.Count: {"count", "", "", "notes that a tick has ended."},
+	ir.Limit: {"limit", "Wanted", "Command", "fails if a target is out of range, and otherwise blends the command in."},
+	ir.Hold:  {"hold", "", "Command", "gives the command that keeps the pose to start from."},
+	ir.Stop:  {"halt", "", "Command", "gives the command of a stopped robot."},
 }
 
 // GuardedSteps spells the body of each step of a guarded controller, from the spelling of an attempt at one

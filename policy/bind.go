@@ -46,7 +46,8 @@ func (s Setup) checkSignals(controller *lower.Controller) (findings finding.List
 	for _, port := range controller.Program.Observe.Inputs {
 		hasQuaternion, hasAnchor = hasQuaternion || signals[port.Name].Type == pb.Signal_QUATERNION, hasAnchor || strings.HasPrefix(port.Name, "ref.anchor_")
 		if !slices.Contains(s.Signals, port.Name) {
-			findings.Add("privileged-signal", "Setup.Signals", "the model needs %s, which this robot does not supply", port.Name).WithHint(port.Name + ": " + controller.DescribeSignal(signals[port.Name]))
+			kind := map[bool]string{true: "privileged-signal", false: "term-set"}[signals[port.Name].Source == pb.Signal_ESTIMATED]
+			findings.Add(kind, "Setup.Signals", "the model needs %s, which this robot does not supply", port.Name).WithHint(port.Name + ": " + controller.DescribeSignal(signals[port.Name]))
 		}
 	}
 	switch deployed := QuaternionOrder(contract.Word(c.Deployment.Quaternion)); {

@@ -27,7 +27,9 @@ type Controller struct {
 	machine *vm.Machine
 	// guards is nil if the setup asked for none.
 	guards *latch.Controller
+	// stops counts the times that reason was set.
 	reason error
+	stops  int
 	// ticked tells whether this episode has had a tick, and acted whether one gave a command.
 	ticked, acted bool
 
@@ -138,16 +140,41 @@ func (c *Controller) Publish(timing Timing) (*Command, error) {
 		err = c.machine.Run(ir.Publish)
 	}
 	command, err := c.result(err)
+	c.state.blank()
 	c.recorder.published(c, timing)
 	return command, err
 }
 
-// Stop latches the stop, unless it is latched already, and gives its command. Without guards there is none.
+// Stop latches the stop, and gives its command. Without guards there is none. The reason replaces
+// a guard's, so that a program which clears the one does not clear the other unseen.
 func (c *Controller) Stop(reason error) (*Command, error) {
 	if c.guards == nil {
 		return nil, ErrNoCommand
 	}
-	return c.result(c.guards.Stop(cmp.Or(reason, errByCaller)))
+	if reason = cmp.Or(reason, errByCaller); !c.guards.StoppedByCaller() {
+		if c.reason != nil {
+			reason = fmt.Errorf("%w (it was stopped already: %s)", reason, c.reason.Error())
+		}
+		c.reason, c.stops = reason, c.stops+1
+	}
+	return c.result(c.guards.Stop(reason))
+}
+
+// trip is Stop for a failure, which a robot that is stopped already ignores.
+func (c *Controller) trip(failure error) (*Command, error) { return c.result(c.guards.Trip(failure)) }
+
+// inherit takes over what another controller's stop knows of the same robot, so that this one's has a command from the start.
+func (c *Controller) inherit(other *Controller) {
+	for _, memory := range [][2][]*ir.Slot{{c.lowered.PoseMemory, other.lowered.PoseMemory}, {c.lowered.CommandMemory, other.lowered.CommandMemory}} {
+		fits := slices.EqualFunc(memory[0], memory[1], func(a, b *ir.Slot) bool { return a.Name == b.Name && slices.Equal(a.Shape, b.Shape) })
+		for i, slot := range memory[0] {
+			if fits {
+				copy(c.machine.Slot(slot), other.machine.Slot(memory[1][i]))
+			} else {
+				clear(c.machine.Slot(slot))
+			}
+		}
+	}
 }
 
 var errByCaller = errors.New("the caller stopped the robot")
@@ -176,7 +203,7 @@ func (c *Controller) start() {
 	}
 }
 
-// Close frees what ONNX Runtime holds. It waits for an inference that is still running.
+// Close frees what ONNX Runtime holds, once no loop has the controller. It waits for an inference that is still running.
 func (c *Controller) Close() {
 	c.running.Lock()
 	defer c.running.Unlock()
@@ -191,6 +218,7 @@ func (c *Controller) setTiming(timing Timing) {
 func (c *Controller) observe(timing Timing) (err error) {
 	c.setTiming(timing)
 	c.recorder.begin(c)
+	defer c.state.blank()
 	if c.guards != nil {
 		c.guards.Observe()
 		c.noteStop()
@@ -223,7 +251,7 @@ func (c *Controller) act(failure error) (*Command, error) {
 		return nil, failure
 	} else if failure = cmp.Or(c.reason, failure); failure != nil {
 		c.ticked = true
-		return c.Stop(failure)
+		return c.trip(failure)
 	}
 	for _, t := range c.toMachine {
 		copy(t.to, t.from)
@@ -240,7 +268,7 @@ func (c *Controller) act(failure error) (*Command, error) {
 
 func (c *Controller) noteStop() {
 	if c.reason == nil && c.guards.Stopped() != nil {
-		c.reason = c.explain(c.guards.Stopped())
+		c.reason, c.stops = c.explain(c.guards.Stopped()), c.stops+1
 	}
 }
 

@@ -25,7 +25,7 @@ type frame struct {
 	stamps                     Stamps
 	stamped, reset, stopBefore bool
 	stateAge, missed           float32
-	publishes, dropped         int
+	publishes, dropped, stops  int
 	stop                       error
 }
 
@@ -59,8 +59,9 @@ type layout struct {
 	guarded                           bool
 	grid                              grid
 
-	// reason is the JSON of the present stop.
-	reason []byte
+	// reason is the JSON of the stop whose number is stops.
+	reason string
+	stops  int
 }
 
 func asJSON(value any) string {
@@ -166,16 +167,13 @@ func (l *layout) appendLine(line []byte, f *frame) []byte {
 }
 
 func (l *layout) appendStop(line []byte, f *frame) []byte {
-	if f.stop == nil || f.reset || f.dropped > 0 {
-		l.reason = l.reason[:0]
-	}
 	if f.stop == nil {
 		return line
 	}
-	if len(l.reason) == 0 {
+	if l.stops != f.stops {
 		// The rest of a panic's text is its stack, which need not be on every line.
 		first, _, _ := strings.Cut(f.stop.Error(), "\n")
-		l.reason = append(l.reason, asJSON(cmp.Or(first, errByCaller.Error()))...)
+		l.reason, l.stops = asJSON(cmp.Or(first, errByCaller.Error())), f.stops
 	}
 	line = append(append(line, `,"`+trace.StopKey+`":`...), l.reason...)
 	return strconv.AppendBool(append(line, `,"`+trace.StopBeforeKey+`":`...), f.stopBefore)

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Robot is the hardware or a simulator. A loop calls it from one goroutine, and no guard can act while a call blocks.
@@ -28,9 +32,9 @@ type Stamps struct {
 type LoopOptions struct {
 	// Clock replaces the system's.
 	Clock Clock
-	// OnTick is called when a tick's command has been sent.
+	// OnTick is called when a tick's command has been sent. The stop that ends a run is a tick of its own.
 	OnTick func(Stamps)
-	// OnStop is called once for each stop, when its command has been sent.
+	// OnStop is called once for each reason, when the stop has been sent if it has a command.
 	OnStop func(reason error)
 }
 
@@ -38,7 +42,8 @@ type LoopOptions struct {
 type Loop struct {
 	robot   Robot
 	options LoopOptions
-	setup   Setup
+	// first is the controller that says which robot this is.
+	first *Controller
 
 	// These are what other goroutines ask for, and what they are told.
 	// wantsClear is the reason that was seen, so that it cannot clear a later one.
@@ -54,6 +59,8 @@ type Loop struct {
 	failure   error
 	// stopShown tells that a whole tick has shown the present stop.
 	stopShown bool
+	// told is the controller's count of stops when the caller was last told of one.
+	told int
 }
 
 // NewLoop returns a loop that has not begun.
@@ -61,12 +68,13 @@ func NewLoop(controller *Controller, robot Robot, options LoopOptions) (*Loop, e
 	if options.Clock == nil {
 		options.Clock = newSystemClock()
 	}
-	l := &Loop{robot: robot, options: options, setup: controller.setup, controller: controller, done: make(chan struct{}, 1)}
+	l := &Loop{robot: robot, options: options, first: controller, controller: controller, done: make(chan struct{}, 1)}
 	if err := l.accepts(controller); err != nil {
 		return nil, err
 	}
 	if reason := controller.Stopped(); reason != nil {
 		l.reason.Store(&reason)
+		l.told = controller.stops
 	}
 	return l, nil
 }
@@ -75,10 +83,25 @@ func (l *Loop) accepts(c *Controller) error {
 	if c.guards == nil {
 		return errors.New("a loop runs only a controller with guards, whose contract states its stop")
 	}
-	if !slices.Equal(c.setup.Joints, l.setup.Joints) || c.setup.Quaternion != l.setup.Quaternion || c.setup.Simulated != l.setup.Simulated {
+	if own := l.first.setup; !slices.Equal(c.setup.Joints, own.Joints) || c.setup.Quaternion != own.Quaternion || c.setup.Simulated != own.Simulated {
 		return errors.New("the controller was opened for another robot than the loop's")
 	}
+	a, b := c.lowered.Contract.Deployment, l.first.lowered.Contract.Deployment
+	calibrated := slices.EqualFunc(a.Motors, b.Motors, func(a, b *pb.Motor) bool { return a.Sign == b.Sign && contract.SameNumber(a.Zero, b.Zero) })
+	if !c.setup.Simulated && (!calibrated || imu(a) != imu(b)) {
+		return errors.New("the controller has other motor signs, zeros or IMU mount than the loop's, so one of the two is not this robot's: open both with the same deployment")
+	}
 	return nil
+}
+
+// imu is the same text for the same mount. Other sensors' mounts are there only if the model reads them.
+func imu(deployment *pb.Deployment) string {
+	for _, mount := range deployment.Mounts {
+		if mount.Sensor == contract.IMU {
+			return fmt.Sprintf("%q %.9f", mount.Body, mount.QuatWxyz)
+		}
+	}
+	return ""
 }
 
 // Run starts an episode, and drives the robot until the context ends. A stop does not end it: the loop then sends
@@ -97,7 +120,7 @@ func (l *Loop) Run(ctx context.Context) (reason error) {
 	return context.Cause(ctx)
 }
 
-// Stop latches the stop before the next command is sent.
+// Stop latches the stop before the next command is sent. The reason replaces a guard's.
 func (l *Loop) Stop(reason error) {
 	l.wantsClear.Store(nil)
 	l.wantsStop.CompareAndSwap(nil, new(cmp.Or(reason, errByCaller)))

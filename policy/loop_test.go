@@ -103,7 +103,7 @@ func TestEachGuardLatchesTheStop(t *testing.T) {
 		text    string
 		at      time.Duration
 	}{
-		"stale state":      {from(func(*policy.State) (time.Duration, error) { return 101 * ms, nil }), policy.ErrStale, "over 0.1 s old", onset},
+		"stale state":      {from(func(*policy.State) (time.Duration, error) { return 101 * ms, nil }), policy.ErrStale, "not within 0.1 s", onset},
 		"NaN position":     {reading(func(s *policy.State) { s.JointPos[1] = nan }), policy.ErrNotFinite, "joint_pos", onset},
 		"NaN velocity":     {reading(func(s *policy.State) { s.JointVel[1] = nan }), policy.ErrNotFinite, "joint_vel", 420 * ms},
 		"no quaternion":    {reading(func(s *policy.State) { clear(s.RootQuat) }), policy.ErrNotUnit, "root_quat", onset},
@@ -169,6 +169,13 @@ func TestASignalThatIsNotFilledInStopsTheRobot(t *testing.T) {
 	command, err := controller.Tick(policy.Timing{})
 	if testkit.WantError(t, controller.Stopped(), "signal joint_vel is not finite"); err != nil || !command.Stopped {
 		t.Errorf("got %+v, %v", command, err)
+	}
+	controller.ClearStop()
+	sway(controller.State(), 0)
+	for _, stops := range []bool{false, true} {
+		if command, err := controller.Tick(policy.Timing{}); err != nil || command.Stopped != stops {
+			t.Errorf("a state serves one tick, but got %+v, %v", command, err)
+		}
 	}
 }
 
@@ -281,6 +288,52 @@ func TestASwitchIsBetweenControllersOfOneRobot(t *testing.T) {
 	other, err := policy.Open(modelOf(t, r.loaded), simulated)
 	testkit.Must(t, err)
 	testkit.WantError(t, r.Switch(other), "another robot")
+	for _, overlay := range []string{"sign: left_hip: -1", "zero: left_hip: 0", `mounts: imu: {body: "pelvis", rpy: [0, 0, 3]}`} {
+		testkit.WantError(t, r.Switch(open(t, biped(t, "deployment: "+overlay))), "not this robot's")
+	}
+}
+
+func TestAnArmIsHeldWhenANewEpisodeStartsBadly(t *testing.T) {
+	const arm = `deployment: stop: mode: {left_knee: "grip", otherwise: "hold"}`
+	for name, begin := range map[string]func(*rig){
+		"reset":  func(r *rig) { r.Reset() },
+		"switch": func(r *rig) { testkit.Must(t, r.Switch(open(t, biped(t, arm)))) },
+	} {
+		r := newRig(t, arm)
+		r.onRead = func(*policy.State) (time.Duration, error) { return r.Time / (21 * tick) * time.Second, nil }
+		r.onTick = func(s policy.Stamps) {
+			if r.ClearStop(); s.Due == 20*tick {
+				begin(r)
+			}
+		}
+		_ = r.runUntil(30 * tick)
+		state := r.controller.State()
+		sway(state, 20*tick)
+		want := slices.Clone(state.JointPos)
+		if want[1] = r.sent[20].Position[1]; len(r.sent) < 30 || slices.ContainsFunc(r.sent[21:], func(s sent) bool { return !s.Stopped || !slices.Equal(s.Position, want) }) {
+			t.Errorf("%s: want %v, got %+v", name, want, r.sent[21:])
+		}
+	}
+}
+
+func TestAnOperatorsStopIsNotClearedWithAGuards(t *testing.T) {
+	r, errButton := newRig(t, ""), errors.New("button")
+	r.onRead = func(*policy.State) (time.Duration, error) {
+		return map[bool]time.Duration{true: time.Second}[r.Time == 5*tick], nil
+	}
+	r.onTick = func(s policy.Stamps) {
+		if s.Due == 6*tick {
+			r.Stop(errButton)
+		} else if s.Due > 8*tick && errors.Is(r.Stopped(), policy.ErrStale) {
+			r.ClearStop()
+		}
+	}
+	if wantIs(t, r.runUntil(time.Second), errButton); len(r.stops) != 2 || slices.ContainsFunc(r.sent[5:], func(s sent) bool { return !s.Stopped }) {
+		t.Errorf("the robot moved again, after %v", r.stops)
+	}
+	if r.wantCleanReplay(t, engine.Interpreter); !strings.Contains(r.trace.String(), "button (it was stopped already: the state is stale") {
+		t.Error("the trace lacks the second reason")
+	}
 }
 
 func TestAParallelAnkleFollowsFreshState(t *testing.T) {

@@ -162,8 +162,13 @@ func TestAnotherOperatorRunsInONNXRuntime(t *testing.T) {
 		controller.Executor() != "ONNX Runtime" || !strings.HasPrefix(builtIn.Executor(), "built-in") {
 		t.Errorf("%s gives %v, and %s %v", controller.Executor(), got.Position, builtIn.Executor(), want.Position)
 	}
+	// One that is dropped unclosed does no harm.
+	firstCommand(t, path, setup())
+	runtime.GC()
+	runtime.GC()
 	controller.Close()
 	controller.Close()
+	sway(controller.State(), 0)
 	_, _ = controller.Tick(policy.Timing{})
 	testkit.WantError(t, controller.Stopped(), "the model is closed")
 	wantRefusal(t, restamped(t, path, testkit.Perceptron(loaded, "Nonesuch", 8), nil), setup(), "invalid", `lacks the operator "Nonesuch". Nor can ONNX Runtime`)

@@ -140,7 +140,7 @@ func (r *Recorder) commit(c *Controller, stamps *Stamps) {
 		}
 		f.time, f.stamps, f.stamped = stamps.Due-r.start, *stamps, true
 	}
-	f.stop, f.publishes, f.missed, f.dropped = c.reason, r.publishes, f.missed+float32(r.missed), r.lost
+	f.stop, f.stops, f.publishes, f.missed, f.dropped = c.reason, c.stops, r.publishes, f.missed+float32(r.missed), r.lost
 	r.ticks, r.publishes, r.missed = r.ticks+1, 0, 0
 	select {
 	case r.current = <-r.free:

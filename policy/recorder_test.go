@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,14 @@ func TestATraceReplaysWithItsBlendFilterAndStops(t *testing.T) {
 			filtered.wantCleanReplay(t, via)
 		}
 	})
+	// Without commands between ticks, a trace also holds the pose that the stop keeps.
+	arm := newRig(t, stop)
+	arm.onRead = func(*policy.State) (time.Duration, error) { return arm.Time / (5 * tick) * time.Second, nil }
+	_ = arm.runUntil(8 * tick)
+	arm.wantCleanReplay(t, engine.Interpreter)
+	lines := strings.Split(arm.trace.String(), "\n")
+	lines[6] = regexp.MustCompile(`"target":\[[^,]*`).ReplaceAllString(lines[6], `"target":[1`)
+	testkit.WantError(t, replayText(t, arm.loaded, strings.Join(lines, "\n"), engine.Interpreter).Findings.Err(), "tick 5: target, left_hip")
 	for overlay, want := range map[string]string{
 		"deployment: guards: blend_seconds: 0.3":      "tick 0: target",
 		"deployment: stop: kd: 4":                     "tick 20: kd, left_hip",

@@ -54,7 +54,8 @@ func (r *run) step(ctx context.Context) {
 		return
 	}
 	if reason := r.wantsStop.Swap(nil); reason != nil {
-		r.stop(*reason)
+		command, _ := r.controller.Stop(*reason) // without a command there is nothing to send
+		r.send(command)
 	}
 	switch {
 	case finished && r.open:
@@ -97,8 +98,9 @@ func (r *run) takeRequests() {
 		return
 	}
 	if next := r.wantsSwitch.Swap(nil); next != nil {
+		next.inherit(r.controller)
 		r.controller.Reset()
-		r.controller = next
+		r.controller, r.told = next, 0
 		next.Reset()
 		r.schedule(r.ticks.time(r.ticks.next - 1))
 		r.ticks.next, r.publishes.next = 1, 1
@@ -127,7 +129,7 @@ func (r *run) endTick(failure error) {
 		return
 	}
 	r.open = false
-	command, _ := r.controller.act(failure) // without a command there is nothing to send
+	command, _ := r.controller.act(failure)
 	r.controller.recorder.acted(command)
 	err := r.write(command)
 	r.stamps.Sent, r.stopShown = r.clock.Now(), r.controller.Stopped() != nil
@@ -153,7 +155,7 @@ func (r *run) publish() {
 
 func (r *run) stop(reason error) {
 	if r.controller.Stopped() == nil {
-		command, _ := r.controller.Stop(reason)
+		command, _ := r.controller.trip(reason)
 		r.send(command)
 	}
 }
@@ -172,7 +174,8 @@ func (r *run) afterWrite(err error) {
 	if err != nil {
 		r.stop(err)
 	}
-	if reason := r.controller.Stopped(); reason != nil && r.reason.Load() == nil {
+	if reason := r.controller.Stopped(); reason != nil && r.told != r.controller.stops {
+		r.told = r.controller.stops
 		r.reason.Store(new(reason))
 		if r.options.OnStop != nil {
 			r.options.OnStop(reason)
@@ -183,7 +186,6 @@ func (r *run) afterWrite(err error) {
 func (r *run) read() (timing Timing, err error) {
 	defer catch(&err)
 	timing.MissedDeadlines, r.missed = r.missed, 0
-	r.controller.state.blank()
 	if timing.StateAge, err = r.robot.Read(r.controller.State()); err != nil && r.controller.Stopped() == nil {
 		err = fmt.Errorf("the robot could not be read: %w", err)
 	}
@@ -208,7 +210,7 @@ func (r *run) end(cause error) (reason error) {
 	defer close(r.requests)
 	cause = cmp.Or(cause, errAbandoned)
 	// The stop goes out before anything that may have panicked is called again.
-	command, _ := r.controller.Stop(cause)
+	command, _ := r.controller.trip(cause)
 	failed := r.write(command)
 	defer func() {
 		r.reason.Store(new(r.controller.Stopped()))
@@ -222,7 +224,6 @@ func (r *run) end(cause error) (reason error) {
 	defer catch(new(error))
 	if !r.open && !r.stopShown {
 		now := r.clock.Now()
-		r.controller.state.blank()
 		_ = r.controller.observe(Timing{}) // which only notes the tick, as the robot is stopped
 		r.open, r.stamps = true, Stamps{now, now, now, now}
 	}

@@ -63,7 +63,7 @@ func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {
 	if targets := in(python, "-c", blocks(t, "baking.md", "python")); strings.Count(targets, "\n") != 3 {
 		t.Error(targets)
 	}
-	if target := in(testkit.Compile(t, dir, testkit.WriteFile(t, "main.cpp", blocks(t, "cpp.md", "cpp")))); target != "-0.15\n0\nthe state is stale: it is over 0.1 s old\n" {
+	if target := in(testkit.Compile(t, dir, testkit.WriteFile(t, "main.cpp", blocks(t, "cpp.md", "cpp")))); target != "-0.15\n0\nthe state is stale: its age is not within 0.1 s\n" {
 		t.Error(target)
 	}
 }

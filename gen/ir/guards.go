@@ -6,9 +6,10 @@ import "slices"
 const (
 	// Pace takes how old the state is, and how many deadlines were missed.
 	Pace StageID = firstGuard + iota
-	// Watch checks the signals, and Measure remembers the pose. Their ports are among those of Observe.
+	// Watch checks the signals of Observe, and remembers the pose.
 	Watch
-	Measure
+	// Begin takes that pose as the one to start from, until a tick has ended.
+	Begin
 	// Count notes that a tick has ended.
 	Count
 	// Limit takes the outputs of Act or Publish, checks them, and gives them blended in.
@@ -22,7 +23,7 @@ const (
 // Each step of a guarded controller runs stages in turn, less a Publish that the program lacks.
 // The first that fails latches the stop. From then on none is run, and every command is that of Stop.
 var (
-	GuardedObserve = []StageID{Pace, Watch, Measure, Observe}
+	GuardedObserve = []StageID{Pace, Watch, Begin, Observe}
 	GuardedAct     = []StageID{Act, Count, Limit}
 	// GuardedPublish is followed by GuardedRepeat or, before an episode's first Act, by Hold.
 	GuardedPublish = []StageID{Pace, Watch}

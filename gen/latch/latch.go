@@ -12,10 +12,10 @@ type Machine interface {
 // Controller is a guarded controller. A step that gives a command leaves it in the outputs of
 // Limit, and fails only if there is none to send.
 type Controller struct {
-	machine Machine
-	repeat  []ir.StageID
-	reason  error
-	acted   bool
+	machine         Machine
+	repeat          []ir.StageID
+	reason          error
+	acted, byCaller bool
 }
 
 // New wraps a machine that is in its reset state.
@@ -36,7 +36,7 @@ func (c *Controller) Observe() { c.attempt(ir.GuardedObserve) }
 func (c *Controller) Act() error {
 	c.attempt(ir.GuardedAct)
 	c.acted = true
-	return c.Stop(nil)
+	return c.Trip(nil)
 }
 
 // Publish gives the command between ticks.
@@ -45,11 +45,22 @@ func (c *Controller) Publish() error {
 		return c.machine.Run(ir.Hold)
 	}
 	c.attempt(c.repeat)
-	return c.Stop(nil)
+	return c.Trip(nil)
 }
 
-// Stop latches the stop, unless the reason is nil. If the robot is then stopped, it gives the command.
+// Stop is Trip for a reason of the caller's. That replaces a guard's, or whoever clears the one would clear the other unseen.
 func (c *Controller) Stop(reason error) error {
+	if !c.byCaller {
+		c.reason, c.byCaller = reason, true
+	}
+	return c.Trip(nil)
+}
+
+// StoppedByCaller reports whether the reason is from Stop.
+func (c *Controller) StoppedByCaller() bool { return c.byCaller }
+
+// Trip latches the stop, unless the reason is nil. If the robot is then stopped, it gives the command.
+func (c *Controller) Trip(reason error) error {
 	if c.reason == nil {
 		c.reason = reason
 	}
@@ -64,6 +75,6 @@ func (c *Controller) Stopped() error { return c.reason }
 
 // Clear lets the robot move again, and starts an episode.
 func (c *Controller) Clear() {
-	c.reason, c.acted = nil, false
+	c.reason, c.acted, c.byCaller = nil, false, false
 	c.machine.Reset()
 }

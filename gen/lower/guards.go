@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -20,11 +21,17 @@ type guarding struct {
 	joints  []string
 	guarded map[string]*pb.GuardedJoint
 
-	misses, ticks, measured, pose, start *ir.Slot
+	misses, ticks, measured, pose, begun, start *ir.Slot
 }
 
 func newSlot(name string, dtype ir.DType, size int) *ir.Slot {
 	return &ir.Slot{Name: name, DType: dtype, Shape: ir.Shape{size}, Lasts: true, Initial: make([]float64, size)}
+}
+
+// lasting makes a slot that a reset leaves alone, and adds it to a list. It starts as zeros.
+func lasting(list *[]*ir.Slot, name string, dtype ir.DType, size int) *ir.Slot {
+	*list = append(*list, &ir.Slot{Name: name, DType: dtype, Shape: ir.Shape{size}, Lasts: true})
+	return (*list)[len(*list)-1]
 }
 
 func (l *lowering) lowerGuards() {
@@ -37,8 +44,9 @@ func (l *lowering) lowerGuards() {
 	joints := contract.Names(l.Contract.Robot.Joints)
 	g := &guarding{
 		lowering: l, Guards: l.Contract.Deployment.Guards, joints: joints, guarded: contract.ByName(l.Contract.Deployment.Guards.Joints),
-		misses: newSlot("recent_misses", ir.Float32, 1), ticks: newSlot("ticks_done", ir.Int64, 1), measured: newSlot("has_pose", ir.Bool, 1),
-		pose: newSlot("last_pose", ir.Float32, len(joints)), start: newSlot("first_pose", ir.Float32, len(joints)),
+		misses: newSlot("recent_misses", ir.Float32, 1), ticks: newSlot("ticks_done", ir.Int64, 1),
+		measured: lasting(&l.PoseMemory, "has_pose", ir.Bool, 1), pose: lasting(&l.PoseMemory, "last_pose", ir.Float32, len(joints)),
+		begun: newSlot("has_begun", ir.Bool, 1), start: newSlot("first_pose", ir.Float32, len(joints)),
 	}
 	g.pace()
 	g.watch()
@@ -73,7 +81,7 @@ func (g *guarding) pace() {
 	}
 	age := size(ir.StateAge, "the age of the oldest measurement in the state, in seconds")
 	missed := size(ir.MissedDeadlines, "how many ticks have ended without their command since the last step that was told")
-	g.check(ir.Pace, b.Apply(ir.LessEqual, age, b.Floats(g.StateAgeSeconds)), "the state", ir.Stale, "it is over %s s old", contract.Number(g.StateAgeSeconds))
+	g.check(ir.Pace, b.Apply(ir.LessEqual, age, b.Floats(g.StateAgeSeconds)), "the state", ir.Stale, "its age is not within %s s", contract.Number(g.StateAgeSeconds))
 	misses := ir.Named(b.Apply(ir.Add, b.Read(ir.Pace, g.misses), missed), "misses")
 	g.check(ir.Pace, b.Apply(ir.LessEqual, misses, b.Floats(float64(g.MissedDeadlines-1))), "the loop", ir.Late, "its missed deadlines have reached %d", g.MissedDeadlines)
 	g.write(ir.Pace, g.misses, misses)
@@ -91,14 +99,19 @@ func (g *guarding) watch() {
 	if g.TiltDegrees > 0 {
 		g.tilt(sensors)
 	}
-	// A joint is held where it was measured, so each reading counts, whether or not the policy has a use for it.
+	// A pose is remembered only from a reading that is sound as a whole.
+	for name := range g.observed.ports {
+		sensors.raw(g.signals[name])
+		maps.Copy(sensors.jointsRead[name], g.observed.jointsRead[name])
+	}
+	// Each joint is held where it was measured, whether or not the policy has a use for it.
 	clear(sensors.jointsRead[signal.Name])
 	sensors.declare(g.stage(ir.Watch))
+	g.write(ir.Watch, g.pose, sensors.raw(signal))
+	g.write(ir.Watch, g.measured, g.yes())
 
-	pose := g.input(ir.Measure, sensors.ports[signal.Name])
-	g.write(ir.Measure, g.start, b.Apply(ir.Select, b.Apply(ir.Not, b.Read(ir.Measure, g.measured)), pose, b.Read(ir.Measure, g.start)))
-	g.write(ir.Measure, g.pose, pose)
-	g.write(ir.Measure, g.measured, g.yes())
+	g.write(ir.Begin, g.start, b.Apply(ir.Select, b.Apply(ir.Less, b.Read(ir.Begin, g.ticks), b.Ints(1)), b.Read(ir.Begin, g.pose), b.Read(ir.Begin, g.start)))
+	g.write(ir.Begin, g.begun, g.yes())
 }
 
 // tilt compares which way is down, so the heading does not count.

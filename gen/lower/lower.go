@@ -22,6 +22,8 @@ type Controller struct {
 	Program  *ir.Program
 	// Guarded is Program with its guards. It is nil unless the contract states a stop.
 	Guarded *ir.Program
+	// PoseMemory and CommandMemory are what the stop knows of the robot's last pose and last command. They outlive a reset.
+	PoseMemory, CommandMemory []*ir.Slot
 	// Needed marks the robot's joints that a caller must have, because they are read or driven.
 	Needed []bool
 	// Steps gives the future step of each row of a per-step signal.

@@ -13,39 +13,44 @@ import (
 
 // commands gives Limit, Hold and Stop their outputs.
 func (g *guarding) commands() {
-	b, named, sent := g.b, contract.ByName(g.Channels), newSlot("has_sent", ir.Bool, 1)
+	b, named, sent := g.b, contract.ByName(g.Channels), lasting(&g.CommandMemory, "has_sent", ir.Bool, 1)
 	g.requireGains()
+	start := ir.Named(b.Apply(ir.Select, b.Read(ir.Hold, g.begun), b.Read(ir.Hold, g.start), b.Read(ir.Hold, g.pose)), "start")
+	g.write(ir.Hold, g.start, start)
+	g.write(ir.Hold, g.begun, g.yes())
 	for _, output := range g.Program.Act.Outputs {
 		channel, port := output.Port.Name, new(*output.Port)
 		give := func(stage ir.StageID, n *ir.Node) {
 			outputs := &g.stage(stage).Outputs
 			*outputs = append(*outputs, ir.Output{Port: port, Value: n})
 		}
-		limited, last := g.input(ir.Limit, output.Port), newSlot("last_"+channel, ir.Float32, port.Shape.Size())
+		limited, last := g.input(ir.Limit, output.Port), lasting(&g.CommandMemory, "last_"+channel, ir.Float32, port.Shape.Size())
 		if channel == "position" {
 			g.withinMargin(ir.Limit, limited, "a position target")
 		}
 		if named[channel] == nil {
-			limited = ir.Named(g.blend(g.holding(ir.Limit, channel, g.start), limited), "blended_"+channel)
-			give(ir.Hold, g.holding(ir.Hold, channel, g.start))
-			held := g.holding(ir.Stop, channel, g.pose)
-			stopped := g.where(pb.GuardedJoint_GRIP, b.Apply(ir.Select, b.Read(ir.Stop, sent), b.Read(ir.Stop, last), held), held)
-			give(ir.Stop, g.where(pb.GuardedJoint_DAMP, g.damping(channel, held), stopped))
-		} else {
-			stopped := g.zeros(port.Shape.Size())
-			if give(ir.Hold, stopped); named[channel].Stop == pb.StoppedChannel_LAST {
-				stopped = b.Read(ir.Stop, last)
+			// A gripper is neither held where it was measured nor blended from there, as either would let go.
+			gripping := func(stage ir.StageID, pose *ir.Node) *ir.Node {
+				held := g.holding(channel, pose)
+				return g.where(pb.GuardedJoint_GRIP, b.Apply(ir.Select, b.Read(stage, sent), b.Read(stage, last), held), held)
 			}
-			give(ir.Stop, stopped)
+			limited = ir.Named(g.where(pb.GuardedJoint_GRIP, limited, g.blend(g.holding(channel, b.Read(ir.Limit, g.start)), limited)), "blended_"+channel)
+			give(ir.Hold, gripping(ir.Hold, start))
+			pose := b.Read(ir.Stop, g.pose)
+			give(ir.Stop, g.where(pb.GuardedJoint_DAMP, g.damping(channel, pose), gripping(ir.Stop, pose)))
+		} else {
+			for _, stage := range []ir.StageID{ir.Hold, ir.Stop} {
+				give(stage, map[bool]*ir.Node{true: b.Read(stage, last), false: g.zeros(port.Shape.Size())}[named[channel].Stop == pb.StoppedChannel_LAST])
+			}
 		}
 		if give(ir.Limit, limited); g.stopReads(last) {
 			g.write(ir.Limit, last, limited)
 		}
 	}
+	if slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Stop != pb.GuardedJoint_DAMP }) {
+		g.check(ir.Stop, b.Read(ir.Stop, g.measured), "the robot", ir.NoCommand, "no pose has been measured")
+	}
 	for _, stage := range []ir.StageID{ir.Hold, ir.Stop} {
-		if stage == ir.Hold || slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Stop != pb.GuardedJoint_DAMP }) {
-			g.check(stage, b.Read(stage, g.measured), "the robot", ir.NoCommand, "no pose has been measured")
-		}
 		if slices.ContainsFunc(g.Channels, func(channel *pb.StoppedChannel) bool { return channel.Stop == pb.StoppedChannel_LAST }) {
 			g.check(stage, b.Read(stage, sent), "the controller", ir.NoCommand, "a channel has no last value")
 		}
@@ -53,6 +58,7 @@ func (g *guarding) commands() {
 	if g.stopReads(sent) {
 		g.write(ir.Limit, sent, g.yes())
 	}
+	g.CommandMemory = slices.DeleteFunc(g.CommandMemory, func(slot *ir.Slot) bool { return !g.stopReads(slot) })
 }
 
 func (g *guarding) stopReads(slot *ir.Slot) bool {
@@ -74,10 +80,10 @@ func (g *guarding) requireGains() {
 }
 
 // holding is a channel of the command that keeps the robot in a pose.
-func (g *guarding) holding(stage ir.StageID, channel string, pose *ir.Slot) *ir.Node {
+func (g *guarding) holding(channel string, pose *ir.Node) *ir.Node {
 	switch channel {
 	case "position":
-		return g.b.Read(stage, pose)
+		return pose
 	case "kp":
 		return ir.Named(g.toCaller(g.deployed(channel, g.joints, (*pb.Joint).GetKp, func(m *pb.Motor) *float64 { return m.Kp })), "holding_kp")
 	case "kd":
@@ -86,10 +92,10 @@ func (g *guarding) holding(stage ir.StageID, channel string, pose *ir.Slot) *ir.
 	return g.zeros(len(g.joints))
 }
 
-func (g *guarding) damping(channel string, held *ir.Node) *ir.Node {
+func (g *guarding) damping(channel string, pose *ir.Node) *ir.Node {
 	switch channel {
 	case "position":
-		return held
+		return pose
 	case "kd":
 		return g.toCaller(g.perJoint("stop_kd", g.joints, func(joint *pb.Joint) float64 { return g.guarded[joint.Name].Kd }))
 	}

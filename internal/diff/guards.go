@@ -1,11 +1,29 @@
 package diff
 
 import (
+	"cmp"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
+
+// none is the limit of a guard that is off.
+var none = math.Inf(1)
+
+func (d *differ) limit(field, subject string, older, newer float64) {
+	effect := "the guard is tighter, and stops the robot sooner"
+	if newer == none {
+		effect = "the guard is off"
+	} else if newer > older {
+		effect = "the guard is looser, and stops the robot later"
+	}
+	if !contract.SameNumber(older, newer) {
+		d.add(Changed, Setup, at("deployment.guards."+field), subject, "%s %s: %s", field, strings.ReplaceAll(fromTo(older, newer), "+Inf", "none"), effect)
+	}
+}
 
 func (d *differ) guards() {
 	older, newer := d.old.Deployment.Guards, d.new.Deployment.Guards
@@ -18,10 +36,10 @@ func (d *differ) guards() {
 	if older == nil || newer == nil {
 		return
 	}
-	d.apply(older, newer, at("deployment.guards"), "", Setup, "joints channels",
-		rule{"tilt_degrees", Changed, "", "the robot is stopped at another tilt, or never at 0"},
-		rule{"state_age_seconds", Changed, "", "the robot is stopped when its state has another age"},
-		rule{"missed_deadlines", Changed, "", "the robot is stopped after another number of them"},
+	d.limit("tilt_degrees", "", cmp.Or(older.TiltDegrees, none), cmp.Or(newer.TiltDegrees, none))
+	d.limit("state_age_seconds", "", older.StateAgeSeconds, newer.StateAgeSeconds)
+	d.limit("missed_deadlines", "", float64(older.MissedDeadlines), float64(newer.MissedDeadlines))
+	d.apply(older, newer, at("deployment.guards"), "", Setup, "joints channels tilt_degrees state_age_seconds missed_deadlines",
 		rule{"blend_seconds", Changed, "", "the policy takes over at another pace"})
 	lost, gained := paired(older.Joints, newer.Joints, (*pb.GuardedJoint).GetName, func(a, b *pb.GuardedJoint) {
 		if differs(a, b, "stop") || differs(a, b, "kd") {
@@ -29,7 +47,7 @@ func (d *differ) guards() {
 		}
 		// A margin also follows the joint's mode and limits, whose changes have their own findings.
 		if was, is := d.old.joints[a.Name], d.new.joints[b.Name]; differs(a, b, "margin") && !differs(was, is, "mode") && !differs(was, is, "limits") {
-			d.add(Changed, Setup, at("deployment.guards.margin"), b.Name, "margin %s to %s: the robot is stopped at other targets", contract.MarginText(a), contract.MarginText(b))
+			d.limit("margin", b.Name, *cmp.Or(a.Margin, &none), *cmp.Or(b.Margin, &none))
 		}
 		d.unknown(a, b, at("deployment.stop"), Setup, "stop kd margin")
 	})

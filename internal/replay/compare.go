@@ -130,7 +130,8 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 	return nil
 }
 
-func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64) error {
+// compareCommand asks unknown of each channel and joint. A named channel has no joint.
+func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unknown func(channel, joint string) bool) error {
 	for at, output := range c.Program.Act.Outputs {
 		key, perJoint := trace.ChannelKey(output.Port.Name), slices.Contains(contract.Channels, output.Port.Name)
 		columns, size := c.jointColumns, len(c.header.Joints)
@@ -148,6 +149,9 @@ func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64) erro
 		for place, column := range columns {
 			// A motor without stiffness ignores its position target, so logs hold all sorts of values there.
 			if column < 0 || key == "target" && c.joints[c.header.Joints[column]].Mode != pb.Joint_POSITION {
+				continue
+			}
+			if perJoint && unknown(output.Port.Name, c.header.Joints[column]) || !perJoint && unknown(output.Port.Name, "") {
 				continue
 			}
 			if differs(&c.report.CommandError, recorded[column], computed[at][place], c.options.CommandTolerance) {

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // maxPublishes is a million a second, at one tick a second.
@@ -66,15 +68,22 @@ func (p *player) compareStop(tick *trace.Tick, decided bool) error {
 		return finding.New("mismatch", "", "the trace stops (%.200s), but the contract's guards do not", tick.Stop).
 			WithHint(`if something else stopped it, the tick needs "` + trace.StopBeforeKey + `": true`).Err()
 	}
+	// The stop repeats the last pose and command, which a trace holds only if they were those of its own ticks.
+	if publishes, _ := tick.Numbers(trace.PublishesKey); !p.wasStopped {
+		p.wasStopped, p.stopIsKnown = true, decided && !tick.Reset && slices.Equal(publishes, []float64{0})
+	}
 	if p.report.StoppedTicks++; p.report.FirstStop == nil {
 		p.report.FirstStop = &Stop{tick.Index, tick.Stop}
 	}
 	command, err := p.run(ir.Stop, nil)
-	if _, nothingToSend := errors.AsType[engine.Refusal](err); nothingToSend && !tick.Has(trace.ChannelKey("position")) {
+	if _, nothingToSend := errors.AsType[engine.Refusal](err); nothingToSend {
 		p.stopped = tick.Stop
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return p.compareCommand(tick, command)
+	guarded := contract.ByName(p.Contract.Deployment.Guards.Joints)
+	return p.compareCommand(tick, command, func(channel, joint string) bool {
+		return !p.stopIsKnown && (channel == "position" || joint == "" || guarded[joint].Stop == pb.GuardedJoint_GRIP)
+	})
 }

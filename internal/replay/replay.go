@@ -118,6 +118,8 @@ type player struct {
 	// lastSignals are those of the episode's last tick, and stopped is why a guarded controller is.
 	lastSignals [][]float64
 	stopped     string
+	// wasStopped tells that the trace has shown this stop, and stopIsKnown that it holds all that the command depends on.
+	wasStopped, stopIsKnown bool
 	// lost tells that ticks of this episode are missing, so that the controller's state is not known.
 	lost bool
 }
@@ -131,7 +133,7 @@ func (p *player) play(tick *trace.Tick) error {
 	p.report.Ticks++
 	if tick.Reset {
 		p.report.Episodes++
-		p.lastSignals, p.stopped = nil, ""
+		p.lastSignals, p.stopped, p.wasStopped = nil, "", false
 		if err := p.running.Reset(); err != nil {
 			return err
 		}
@@ -164,7 +166,7 @@ func (p *player) play(tick *trace.Tick) error {
 	} else if p.stopped != "" || tick.Stop != "" {
 		return p.compareStop(tick, err == nil)
 	}
-	return p.compareCommand(tick, command)
+	return p.compareCommand(tick, command, func(_, _ string) bool { return false })
 }
 
 func (p *player) observe(tick *trace.Tick) (inputs [][]float64, err error) {

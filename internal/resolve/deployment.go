@@ -29,7 +29,7 @@ func Deployment(c *pb.Contract, source *cuetree.Node, sources finding.Sources) f
 	return r.List
 }
 
-// refuseSilentChanges keeps a file from undoing a sign, a zero, a filter or a mount by leaving it out.
+// refuseSilentChanges keeps a file from undoing a sign, a zero, a filter, a limit or a mount by leaving it out.
 func (r *resolver) refuseSilentChanges(old *pb.Deployment, source *node) {
 	unstated := func(key, format string, args ...any) *finding.Finding {
 		return r.Add("sign", "deployment."+key, "not stated: "+format+", and this file inherits nothing", args...).At(source.Position)
@@ -47,6 +47,9 @@ func (r *resolver) refuseSilentChanges(old *pb.Deployment, source *node) {
 	}
 	if old.PublishEma != 0 && source.Get("publish_ema") == nil {
 		unstated("publish_ema", "the contract filters what is published").WithHint("write its weight, or 1 for no filter").Kind = "filter"
+	}
+	if now := r.c.Deployment.Guards; old.Guards != nil && now != nil && source.Get("guards") == nil && !sameLimits(old.Guards, now) {
+		unstated("guards", "the contract has limits of its own").WithHint("write them, or guards: {} for the usual ones").Kind = finding.Invalid
 	}
 	for _, mount := range old.Mounts {
 		if source.Get("mounts").Get(mount.Sensor) == nil {

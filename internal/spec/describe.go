@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/cuetree"
 )
 
-var boundWords = map[token.Token]string{token.GTR: "above", token.GEQ: "at least", token.LEQ: "at most"}
+var boundWords = map[token.Token]string{token.GTR: "above", token.GEQ: "at least", token.LSS: "below", token.LEQ: "at most"}
 
 // Describe says in words what a value may be. section words a struct from its definition's name.
 func (o Options) Describe(section func(name string) string) string {

@@ -22,7 +22,7 @@ const (
 	PublishesKey = "publishes"
 	// DroppedKey counts the ticks before this one that are missing from the trace.
 	DroppedKey = "dropped"
-	// StopKey gives why the robot is stopped, and StopBeforeKey tells that it was before the tick began.
+	// StopKey gives why the robot is stopped, and StopBeforeKey tells that the tick's own steps were not the cause.
 	StopKey       = "stop"
 	StopBeforeKey = "stop_before"
 )

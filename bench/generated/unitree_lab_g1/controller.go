@@ -103,9 +103,10 @@ type Controller struct {
 	middleOfRange           [29]float32
 	reach                   [29]float32
 	recentMisses            float32
-	firstPose               [29]float32
 	lastPose                [29]float32
 	hasPose                 bool
+	firstPose               [29]float32
+	hasBegun                bool
 	ticksDone               int64
 }
 
@@ -116,8 +117,7 @@ func (c *Controller) Reset() {
 	c.tick = 0
 	c.recentMisses = 0
 	c.firstPose = [29]float32{}
-	c.lastPose = [29]float32{}
-	c.hasPose = false
+	c.hasBegun = false
 	c.ticksDone = 0
 }
 
@@ -323,10 +323,19 @@ func (c *Controller) pace(timing *Timing) error {
 	return nil
 }
 
-// watch fails if the robot is in no state to be driven.
+// watch fails if the robot is in no state to be driven, and otherwise remembers its pose.
 func (c *Controller) watch(s *State) error {
+	if !finite(sum(s.Command[:])) && !allFinite(s.Command[:]) {
+		return errSignalCommandNotFinite
+	}
 	if !finite(sum(s.JointPos[:])) && !allFinite(s.JointPos[:]) {
 		return errSignalJointPosNotFinite
+	}
+	if !finite(sum(s.JointVel[:])) && !allFinite(s.JointVel[:]) {
+		return errSignalJointVelNotFinite
+	}
+	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
+		return errSignalRootAngVelNotFinite
 	}
 	var rootQuatWxyz [4]float32
 	for i := range 4 {
@@ -348,17 +357,18 @@ func (c *Controller) watch(s *State) error {
 	if !(0.70710677 <= -gravityResult[2]) {
 		return errTheBaseTilted
 	}
+	c.lastPose = s.JointPos
+	c.hasPose = true
 
 	return nil
 }
 
-// measure remembers the pose.
-func (c *Controller) measure(s *State) error {
-	if !c.hasPose {
-		c.firstPose = s.JointPos
+// begin takes the last pose as the one to start from, until a tick has ended.
+func (c *Controller) begin() error {
+	if c.ticksDone < 1 {
+		c.firstPose = c.lastPose
 	}
-	c.lastPose = s.JointPos
-	c.hasPose = true
+	c.hasBegun = true
 
 	return nil
 }
@@ -419,16 +429,21 @@ func (c *Controller) limit(wanted *Command, cmd *Command) error {
 	return nil
 }
 
-// hold gives the command that keeps the first measured pose.
+// hold gives the command that keeps the pose to start from.
 func (c *Controller) hold(cmd *Command) error {
-	if !c.hasPose {
-		return errTheRobotNoCommand
+	var start [29]float32
+	if c.hasBegun {
+		start = c.firstPose
+	} else {
+		start = c.lastPose
 	}
-	cmd.Position = c.firstPose
+	cmd.Position = start
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	cmd.Kp = c.commandKp
 	cmd.Kd = c.commandKd
+	c.firstPose = start
+	c.hasBegun = true
 
 	return nil
 }
@@ -534,10 +549,9 @@ var (
 	errSignalRootAngVelNotFinite   = fmt.Errorf("%s %w", "signal root_ang_vel", ErrNotFinite)
 	errSignalRootQuatNotUnit       = fmt.Errorf("%s %w", "signal root_quat", ErrNotUnit)
 	errOutputActionsNotFinite      = fmt.Errorf("%s %w", "output actions", ErrNotFinite)
-	errTheStateStale               = fmt.Errorf("%s %w: it is over 0.1 s old", "the state", ErrStale)
+	errTheStateStale               = fmt.Errorf("%s %w: its age is not within 0.1 s", "the state", ErrStale)
 	errTheLoopLate                 = fmt.Errorf("%s %w: its missed deadlines have reached 3", "the loop", ErrLate)
 	errAMeasuredPositionOutOfRange = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a measured position", ErrOutOfRange)
 	errTheBaseTilted               = fmt.Errorf("%s %w: it is over 45 degrees from upright", "the base", ErrTilted)
 	errAPositionTargetOutOfRange   = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a position target", ErrOutOfRange)
-	errTheRobotNoCommand           = fmt.Errorf("%s %w: no pose has been measured", "the robot", ErrNoCommand)
 )

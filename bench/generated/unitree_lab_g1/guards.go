@@ -22,6 +22,7 @@ type GuardedController struct {
 	controller Controller
 	wanted     Command
 	reason     error
+	byCaller   bool
 }
 
 // ForRobot returns [ForRobotWithoutGuards] with its guards.
@@ -43,7 +44,7 @@ func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
 		g.reason = g.controller.watch(s)
 	}
 	if g.reason == nil {
-		g.reason = g.controller.measure(s)
+		g.reason = g.controller.begin()
 	}
 	if g.reason == nil {
 		g.reason = g.controller.Observe(s, in)
@@ -65,7 +66,7 @@ func (g *GuardedController) Act(out *Outputs, cmd *Command) error {
 }
 
 // Publish checks fresh state, and gives the command to send between ticks. Until the first Act,
-// that holds the pose which Observe was given. Its only error is [ErrNoCommand].
+// that holds the pose. Its only error is [ErrNoCommand].
 func (g *GuardedController) Publish(s *State, timing *Timing, cmd *Command) error {
 	if g.reason == nil {
 		g.reason = g.controller.pace(timing)
@@ -83,10 +84,10 @@ func (g *GuardedController) Publish(s *State, timing *Timing, cmd *Command) erro
 }
 
 // Stop latches the stop for a reason of the caller's, unless that is nil. If the robot is then
-// stopped, it gives the command. Its only error is [ErrNoCommand].
+// stopped, it gives the command. The reason replaces a guard's. Its only error is [ErrNoCommand].
 func (g *GuardedController) Stop(reason error, cmd *Command) error {
-	if g.reason == nil {
-		g.reason = reason
+	if reason != nil && !g.byCaller {
+		g.reason, g.byCaller = reason, true
 	}
 	if g.reason == nil {
 		return nil
@@ -104,10 +105,12 @@ func (g *GuardedController) Reset() {
 	}
 }
 
-// ClearStop lets the robot move again, and starts an episode.
+// ClearStop lets a stopped robot move again, in a new episode.
 func (g *GuardedController) ClearStop() {
-	g.reason = nil
-	g.Reset()
+	if g.reason != nil {
+		g.reason, g.byCaller = nil, false
+		g.Reset()
+	}
 }
 
 // InCallerOrder is [Controller.InCallerOrder].

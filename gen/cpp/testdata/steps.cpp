@@ -36,12 +36,12 @@ int main() {
 
   auto guarded = policy::Controller::for_robot();
   static_assert(noexcept(guarded.observe(state, {}, inputs)) && noexcept(guarded.act(outputs, command)));
-  EXPECT(guarded.publish(state, {}, command).problem == policy::Problem::kNoCommand && !guarded.stopped());
+  EXPECT(guarded.publish(state, {}, command).ok() && command.position == state.joint_pos);
   guarded.observe(state, {}, inputs);
   EXPECT(guarded.act(outputs, command).ok() && !guarded.stopped() && command.kp[0] == 100);
   EXPECT(guarded.act(outputs, command).ok() && guarded.stop_reason().problem == policy::Problem::kOutOfTurn && command.kp[0] == 0);
   guarded.reset();
-  EXPECT(guarded.stopped());
+  EXPECT(guarded.stopped() && guarded.stop("", command).ok() && guarded.stop_reason().problem == policy::Problem::kStoppedByCaller);
   guarded.clear_stop();
   EXPECT(!guarded.stopped() && guarded.stop("button", command).ok() && guarded.stop_reason().message == std::string_view("button"));
 

@@ -187,12 +187,16 @@ class Guarded(unittest.TestCase):
         self.signals = {**still, "root_quat": [1, 0, 0, 0], "state_age": 0.001, "missed_deadlines": 0}
 
     def test_a_slip_is_raised_and_stops_the_robot(self):
-        self.assertRaises(self.package.NoCommandError, self.robot.publish, **self.signals)
+        self.robot.observe(**self.signals)
+        self.robot.clear_stop()
+        self.robot.act(self.outputs)
         self.assertIsNone(self.robot.stop_reason)
         self.assertRaisesRegex(ValueError, "shape", self.robot.observe, **{**self.signals, "command": [0]})
         self.robot.reset()
         self.assertIn("shape", self.robot.stop_reason)
         self.assertFalse(self.robot.act(self.outputs).kp.any())
+        self.robot.stop("button")
+        self.assertEqual("button", self.robot.stop_reason)
 
     def test_writes_a_trace_with_a_blend_and_stops(self):
         path = os.path.join(os.environ["TRACES"], "unitree_gym_g1.guarded.jsonl")

@@ -29,7 +29,7 @@ var operators = map[string]operator{
 	"Mish":     one(func(n *node) *ir.Node { return n.each(func(x float64) float64 { return x * math.Tanh(softplus(x)) }) }),
 
 	"Gemm": one(gemm), "MatMul": one(matMul), "LSTM": lstm, "GRU": gru,
-	"ReduceMean": reduce(true), "ReduceSum": reduce(false), "LayerNormalization": one(layerNormalization),
+	"ReduceMean": reduce(true), "ReduceSum": reduce(false), "LayerNormalization": one(layerNormalization), "BatchNormalization": one(batchNormalization),
 
 	"Identity": one(func(n *node) *ir.Node { return n.operand(0) }),
 	"Reshape":  one(reshape), "Flatten": one(flatten), "Squeeze": one(squeeze), "Unsqueeze": one(unsqueeze), "Shape": one(shape), "Expand": one(expand),
@@ -150,4 +150,15 @@ func layerNormalization(n *node) *ir.Node {
 		return n.apply(ir.Add, scaled, bias)
 	}
 	return scaled
+}
+
+func batchNormalization(n *node) *ir.Node {
+	n.attribute("momentum") // which concerns training alone
+	require(n.int("training_mode", 0) == 0 && n.int("spatial", 1) == 1, "it is not in the usual mode of inference")
+	x := n.operand(0)
+	perChannel := func(at int) *ir.Node {
+		return n.b.Reshape(n.operand(at), ir.Shape(slices.Repeat([]int{1}, len(x.Shape))).With(1, x.Shape[1])...)
+	}
+	gain := n.apply(ir.Div, perChannel(1), n.apply(ir.Sqrt, n.apply(ir.Add, perChannel(4), n.number(n.float("epsilon", 1e-5)))))
+	return n.apply(ir.Add, n.apply(ir.Mul, n.apply(ir.Sub, x, perChannel(3)), gain), perChannel(2))
 }

@@ -103,8 +103,8 @@ type Session struct {
 	values, names []uintptr
 	// runArguments are built once, so that a run need not allocate them.
 	runArguments []uintptr
-	// pinned holds the memory that the library points to.
-	pinned runtime.Pinner
+	// kept holds the memory that the library points to, which Go never moves. A runtime.Pinner would crash a program that drops a session unclosed.
+	kept []any
 }
 
 // Open prepares a model to run on one thread.
@@ -129,20 +129,20 @@ func (l *Library) Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor)
 		return nil, err
 	}
 	for i, t := range slices.Concat(inputs, outputs) {
-		s.names[i] = pin(s, text(t.Name))
-		err := l.call(createTensorWithDataAsOrtValue, l.memory, pin(s, &t.Data[0]), uintptr(4*len(t.Data)),
+		s.names[i] = keep(s, text(t.Name))
+		err := l.call(createTensorWithDataAsOrtValue, l.memory, keep(s, &t.Data[0]), uintptr(4*len(t.Data)),
 			uintptr(unsafe.Pointer(unsafe.SliceData(t.Shape))), uintptr(len(t.Shape)), onnxfile.Float32, uintptr(unsafe.Pointer(&s.values[i])))
 		if err != nil {
 			return nil, err
 		}
 	}
 	first := len(inputs)
-	s.runArguments = []uintptr{s.handle, 0, pin(s, &s.names[0]), pin(s, &s.values[0]), uintptr(first), pin(s, &s.names[first]), uintptr(len(outputs)), pin(s, &s.values[first])}
+	s.runArguments = []uintptr{s.handle, 0, keep(s, &s.names[0]), keep(s, &s.values[0]), uintptr(first), keep(s, &s.names[first]), uintptr(len(outputs)), keep(s, &s.values[first])}
 	return s, nil
 }
 
-func pin[T any](s *Session, memory *T) uintptr {
-	s.pinned.Pin(memory)
+func keep[T any](s *Session, memory *T) uintptr {
+	s.kept = append(s.kept, memory)
 	return uintptr(unsafe.Pointer(memory))
 }
 
@@ -151,6 +151,7 @@ func (s *Session) Run() error {
 	if s.handle == 0 {
 		return errors.New("the model is closed")
 	}
+	defer runtime.KeepAlive(s)
 	return s.library.call(run, s.runArguments...)
 }
 
@@ -161,5 +162,4 @@ func (s *Session) Close() {
 	}
 	s.library.release(releaseSession, s.handle)
 	s.handle, s.values = 0, nil
-	s.pinned.Unpin()
 }

@@ -120,6 +120,9 @@ case(
     v={(3, 8)},
 )
 
+for shape in ((1, 3), (2, 3, 4)):
+    case("y = BatchNormalization<epsilon = 0.1>(x, w, b, m, v)", x=shape, w={(3,)}, b={(3,)}, m={(3,)}, v=[0.5, 1, 2])
+
 case("y = Reshape(x, s); z = Flatten<axis = 0>(x); zz = Flatten<axis = 3>(x)", x=(2, 3, 4), s=[0, -1, 2])
 case("y = Squeeze(x); z = Squeeze<axes = [2]>(x); zz = Unsqueeze<axes = [0, 4]>(x)", until=12, x=(1, 3, 1))
 case("y = Squeeze(x, a); z = Unsqueeze(x, b)", 13, x=(1, 3, 1), a=[-1], b=[-1, 1])
