@@ -105,7 +105,7 @@ func TestEachGuardLatchesTheStop(t *testing.T) {
 	}{
 		"stale state":      {from(func(*policy.State) (time.Duration, error) { return 101 * ms, nil }), policy.ErrStale, "not within 0.1 s", onset},
 		"NaN position":     {reading(func(s *policy.State) { s.JointPos[1] = nan }), policy.ErrNotFinite, "joint_pos", onset},
-		"NaN velocity":     {reading(func(s *policy.State) { s.JointVel[1] = nan }), policy.ErrNotFinite, "joint_vel", 420 * ms},
+		"NaN velocity":     {reading(func(s *policy.State) { s.JointVel[1] = nan }), policy.ErrNotFinite, "joint_vel", onset},
 		"no quaternion":    {reading(func(s *policy.State) { clear(s.RootQuat) }), policy.ErrNotUnit, "root_quat", onset},
 		"tilt":             {reading(func(s *policy.State) { copy(s.RootQuat, []float32{0.9, 0, 0.436, 0}) }), policy.ErrTilted, "45 degrees", onset},
 		"degrees":          {reading(func(s *policy.State) { s.JointPos[3] = 17 }), policy.ErrOutOfRange, `at "right_knee"`, onset},
@@ -403,6 +403,7 @@ func TestAStepDoesNotAllocate(t *testing.T) {
 	step := func() {
 		sway(controller.State(), 0)
 		_, _ = controller.Tick(policy.Timing{})
+		sway(controller.State(), 0)
 		_, _ = controller.Publish(policy.Timing{})
 		controller.Reset()
 	}
