@@ -44,6 +44,11 @@ type Request struct {
 	Expected stamp.Expectation
 	// Steps gives the future step of each row of a per-step signal.
 	Steps []int64
+	// Primed tells that the program has the stage Prime.
+	Primed bool
+	// Player is nil unless the program has the stage Follow. ClipTitle is the line that a clip for it starts with.
+	Player    *lower.Player
+	ClipTitle string
 	// Bind matches a caller with the program, for a back end that serves one caller alone.
 	Bind func(lower.Caller) (ir.Binding, error)
 
@@ -59,6 +64,12 @@ func NewRequest(c *pb.Contract, packageName string, style lower.Style) (*Request
 	if findings != nil {
 		return nil, findings
 	}
+	return Describe(controller, packageName)
+}
+
+// Describe is NewRequest for a contract that has been lowered.
+func Describe(controller *lower.Controller, packageName string) (*Request, error) {
+	c := controller.Contract
 	metadata, err := stamp.Metadata(controller)
 	var hardware ir.Binding
 	if len(c.Deployment.Motors) > 0 && err == nil {
@@ -78,14 +89,21 @@ func NewRequest(c *pb.Contract, packageName string, style lower.Style) (*Request
 		Metadata:    metadata,
 		Expected:    stamp.Expect(controller),
 		Steps:       controller.Steps,
+		Primed:      controller.Program.Stage(ir.Prime) != nil,
+		Player:      controller.Player,
+		ClipTitle:   fmt.Sprintf(contract.ClipTitle, contract.RatText(contract.Rat(c.ControlHz))),
 		Bind:        controller.Bind,
 		guarded:     controller.Guarded,
 	}, err
 }
 
-// WithGuards is NewRequest for a back end that runs guards, where the contract has them.
-func WithGuards(c *pb.Contract, packageName string, style lower.Style) (*Request, error) {
-	request, err := NewRequest(c, packageName, style)
+// ForOneRobot is NewRequest with the guards and the clip player too, where the contract has them.
+func ForOneRobot(c *pb.Contract, packageName string, style lower.Style) (*Request, error) {
+	controller, findings := lower.WithPlayer(c, style)
+	if findings != nil {
+		return nil, findings
+	}
+	request, err := Describe(controller, packageName)
 	if err == nil && request.guarded != nil {
 		request.Program, request.Guarded = request.guarded, true
 		for _, port := range request.Program.Stage(ir.Pace).Inputs {
@@ -111,8 +129,10 @@ func (r *Request) TemplateData() map[string]any {
 func portDocs(controller *lower.Controller) map[*ir.Port][]string {
 	docs, c, program := map[*ir.Port][]string{}, controller.Contract, controller.Program
 	signals, inputs, outputs := contract.ByName(c.Signals), contract.ByName(c.Inputs), contract.ByName(c.Outputs)
-	for _, port := range program.Observe.Inputs {
-		docs[port] = []string{controller.DescribeSignal(signals[port.Name])}
+	for _, stage := range []*ir.Stage{program.Observe, program.Publish, program.Stage(ir.Score)} {
+		for i := 0; stage != nil && i < len(stage.Inputs); i++ {
+			docs[stage.Inputs[i]] = []string{controller.DescribeSignal(signals[stage.Inputs[i].Name])}
+		}
 	}
 	for i, output := range program.Observe.Outputs {
 		layout := controller.Inputs[i]

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/gen/ir"
@@ -14,6 +15,10 @@ var Steps = map[ir.StageID]Step{
 	ir.Observe: {"observe", "State", "Inputs", "fills the network's inputs for this tick. Only act ends a tick, so it may be called again with newer state."},
 	ir.Act:     {"act", "Outputs", "Command", "turns the network's outputs into the command, and ends the tick that observe began."},
 	ir.Publish: {"publish", "State", "Command", "recomputes the last command from fresh state. Call it each time that you send to the motors."},
+
+	ir.Priming: {"priming_inputs", "", "Inputs", "gives the inputs for the run of the network that yields its reference's first frame."},
+	ir.Prime:   {"prime", "Outputs", "", "takes the outputs of that run. Call it once, before the first tick: it outlives a reset."},
+	ir.Follow:  {"align", "State", "State", "turns the clip's rows into the reference's signals."},
 
 	ir.Pace:  {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
 	ir.Watch: {"watch", "State", "", "fails if the robot is in no state to be driven, and otherwise remembers its pose."},
@@ -40,9 +45,12 @@ func GuardedSteps(program *ir.Program, indent string, attempt func(ir.StageID, S
 	return bodies
 }
 
-// Arguments lists the step's structures, each as a language spells it.
+// IsPrivate reports whether only a controller's own code runs a stage.
+func IsPrivate(id ir.StageID) bool { return id.IsGuard() || id == ir.Follow }
+
+// Arguments lists the step's structures, each once, as a language spells it.
 func (s Step) Arguments(spell func(structure string) string) (arguments []string) {
-	for _, structure := range []string{s.From, s.To} {
+	for _, structure := range slices.Compact([]string{s.From, s.To}) {
 		if structure != "" {
 			arguments = append(arguments, spell(structure))
 		}

@@ -3,7 +3,7 @@ package schema
 
 import "embed"
 
-// Files holds cue/schema, cue/standard and cue/term.
+// Files holds a folder under cue for each package.
 //
 //go:embed cue
 var Files embed.FS

@@ -177,7 +177,7 @@ func (f *function) stmt(stmt loops.Stmt) {
 }
 
 var problems = map[ir.Problem]string{
-	ir.NotFinite: "kNotFinite", ir.NotUnit: "kNotUnit",
+	ir.NotFinite: "kNotFinite", ir.NotUnit: "kNotUnit", ir.NotPrimed: "kOutOfTurn",
 	ir.Stale: "kStale", ir.Late: "kLate", ir.Tilted: "kTilted", ir.OutOfRange: "kOutOfRange", ir.NoCommand: "kNoCommand",
 }
 

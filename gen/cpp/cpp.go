@@ -34,14 +34,15 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !namespaceName.MatchString(name) || slices.Contains(reserved, name) || name == "main" {
 		return nil, fmt.Errorf("%q cannot name a C++ namespace: choose another with --package", name)
 	}
-	request, err := gen.WithGuards(c, name, lower.ForLoops)
+	request, err := gen.ForOneRobot(c, name, lower.ForLoops)
 	if err != nil {
 		return nil, err
 	}
 	g := &generator{Request: request, code: loops.Compile(request.Program), names: map[*loops.Array]string{}}
 	data := request.TemplateData()
 	data["Code"] = g.sections()
-	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/guards.hpp.tmpl", "cpp/model.hpp.tmpl")
+	data["Player"] = g.PlayerData(func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }, quote)
+	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/clip.hpp.tmpl", "cpp/guards.hpp.tmpl", "cpp/model.hpp.tmpl")
 	if err != nil {
 		return nil, err
 	}
@@ -62,14 +63,14 @@ func (g *generator) sections() map[string]string {
 		return g.text.Section(depth, write)
 	}
 	sections := map[string]string{
-		"Description": comment(strings.TrimSpace("Builds a policy's inputs, and turns its outputs into motor commands.\n\n" + g.Description)),
-		"Constants":   section(0, g.constants),
-		"Structures":  section(0, g.structures),
-		"Details":     section(0, g.details),
-		"Reset":       section(2, g.reset),
-		"Steps":       section(1, func() { g.steps(false) }),
-		"Guards":      section(1, func() { g.steps(true) }),
-		"Bind":        section(1, g.bind),
+		"Description":  comment(strings.TrimSpace("Builds a policy's inputs, and turns its outputs into motor commands.\n\n" + g.Description)),
+		"Constants":    section(0, g.constants),
+		"Structures":   section(0, g.structures),
+		"Details":      section(0, g.details),
+		"Reset":        section(2, g.reset),
+		"Steps":        section(1, func() { g.steps(false) }),
+		"PrivateSteps": section(1, func() { g.steps(true) }),
+		"Bind":         section(1, g.bind),
 		"Members": section(1, func() {
 			for _, slot := range g.code.Slots {
 				g.text.Line("%s %s{};", arrayType(slot), g.names[slot])

@@ -15,10 +15,10 @@ var turns = map[ir.StageID]struct{ needs, sets string }{
 	ir.Publish: {"acted_", ""},
 }
 
-// steps writes the stages that are guards, or the others.
-func (g *generator) steps(guards bool) {
+// steps writes the private stages, or the others.
+func (g *generator) steps(private bool) {
 	for _, stage := range g.Program.Stages()[1:] {
-		if stage.ID.IsGuard() == guards {
+		if gen.IsPrivate(stage.ID) == private {
 			g.step(stage.ID)
 		}
 	}
@@ -34,7 +34,7 @@ func (g *generator) step(id ir.StageID) {
 	}
 	declarations := step.Arguments(func(structure string) string {
 		declaration := strings.Replace(structure, "Wanted", "Command", 1) + "& " + strings.ToLower(structure)
-		if structure == step.From {
+		if structure != step.To {
 			return "[[maybe_unused]] const " + declaration
 		}
 		return declaration

@@ -13,7 +13,7 @@ import (
 )
 
 var sentinels = map[ir.Problem]string{
-	ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit",
+	ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit", ir.NotPrimed: "ErrNotPrimed",
 	ir.Stale: "ErrStale", ir.Late: "ErrLate", ir.Tilted: "ErrTilted", ir.OutOfRange: "ErrOutOfRange", ir.NoCommand: "ErrNoCommand",
 }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
+	"slices"
+	"strconv"
 
 	"github.com/dave/jennifer/jen"
 
@@ -38,7 +40,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {
 		return nil, fmt.Errorf("%q cannot name a Go package that others import: choose another with --package", name)
 	}
-	request, err := gen.WithGuards(c, name, lower.ForLoops)
+	request, err := gen.ForOneRobot(c, name, lower.ForLoops)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +61,11 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 		}
 		files = append(files, gen.File{Path: part.name, Data: text.Bytes()})
 	}
-	for _, name := range []string{"binding.go", "guards.go", "model.go", "numeric.go"} {
+	fixed := []string{"binding.go", "guards.go", "model.go", "numeric.go"}
+	if request.Player != nil {
+		fixed = append(fixed, "clip.go")
+	}
+	for _, name := range fixed {
 		text, err := g.fromTemplate(name)
 		if err != nil {
 			return nil, err
@@ -101,6 +107,7 @@ func newGenerator(request *gen.Request) *generator {
 func (g *generator) fromTemplate(name string) ([]byte, error) {
 	data := g.TemplateData()
 	data["Uses"], data["Code"] = g.uses, gen.GuardedSteps(g.Program, "\t", attempt)
+	data["Player"] = g.PlayerData(func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }, strconv.Quote)
 	text, err := templates.Render("go/"+name+".tmpl", data)
 	if err != nil {
 		return nil, err

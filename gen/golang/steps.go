@@ -24,10 +24,11 @@ var turns = map[ir.StageID]struct {
 	ir.Observe: {"bound", map[string]bool{"observed": true}},
 	ir.Act:     {"observed", map[string]bool{"observed": false, "acted": true}},
 	ir.Publish: {"acted", nil},
+	ir.Follow:  {"bound", nil},
 }
 
 func methodName(id ir.StageID) string {
-	if id.IsGuard() {
+	if gen.IsPrivate(id) {
 		return gen.Steps[id].Name
 	}
 	return gen.Camel(gen.Steps[id].Name)
@@ -38,7 +39,8 @@ func typeName(structure string) string { return strings.Replace(structure, "Want
 func (g *generator) step(file *jen.File, id ir.StageID) {
 	step, code, turn := gen.Steps[id], g.code.Stages[id], turns[id]
 	f := g.newFunction(step.Arguments(func(structure string) string { return parameters[structure] })...)
-	for structure, ports := range map[string][]*loops.Array{step.From: code.Inputs, step.To: code.Outputs} {
+	for i, ports := range [][]*loops.Array{code.Inputs, code.Outputs} {
+		structure := []string{step.From, step.To}[i]
 		for _, port := range ports {
 			f.spelling[port] = []string{parameters[structure], g.fields[[2]string{typeName(structure), port.Name}]}
 		}

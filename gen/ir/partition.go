@@ -17,7 +17,7 @@ func (p *Program) Partition(guards []*Stage) (guarded *Program) {
 	added := &Program{Bind: &Stage{ID: Bind}, Guards: guards, Slots: slices.Clone(p.Slots), Funcs: slices.Clone(p.Funcs)}
 	cut.apply(added)
 	added.Bind.Inputs, added.Bind.Writes = p.Bind.Inputs, slices.Concat(p.Bind.Writes, added.Bind.Writes)
-	added.Observe, added.Act, added.Publish = p.Observe, p.Act, p.Publish
+	added.Observe, added.Act, added.Publish, added.Optional = p.Observe, p.Act, p.Publish, p.Optional
 	return added
 }
 
@@ -87,7 +87,7 @@ func (p *partition) localize(n *Node) *Node {
 // hold has an earlier stage store a value. A tick's values pass through every stage between,
 // so that Publish still sees the last committed tick after the next Observe.
 func (p *partition) hold(n *Node) *Slot {
-	key := heldKey{n, p.stage - 1}
+	key := heldKey{n, min(p.stage-1, Act)}
 	if n.stage == Bind {
 		key.writer = Bind
 	}

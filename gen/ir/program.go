@@ -16,6 +16,14 @@ const (
 	Act
 	// Publish recomputes the last command from fresh signals, at its own rate.
 	Publish
+	// Score judges the last tick, from the signals after it. Only a trainer's program has it.
+	Score
+	// Priming gives the inputs for one run of a network that holds its own reference, and Prime takes that
+	// run's outputs. What Prime stores outlives a reset.
+	Priming
+	Prime
+	// Follow takes the rows of a clip in the slot ClipRows, and gives the reference's signals.
+	Follow
 	firstGuard
 )
 
@@ -25,13 +33,15 @@ type Program struct {
 	Funcs []*Func
 	// Publish is nil if the command needs no fresh signals.
 	Bind, Observe, Act, Publish *Stage
+	// Optional has those of the stages from Score to Follow that the program needs.
+	Optional []*Stage
 	// Guards has each of the stages in guards.go, or none.
 	Guards []*Stage
 }
 
 // Stages lists the program's stages in order.
 func (p *Program) Stages() []*Stage {
-	return slices.DeleteFunc(append([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, p.Guards...), func(s *Stage) bool { return s == nil })
+	return slices.DeleteFunc(slices.Concat([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, p.Optional, p.Guards), func(s *Stage) bool { return s == nil })
 }
 
 // Stage returns one of the program's stages, or nil if it lacks that one.
@@ -110,6 +120,7 @@ type Problem string
 const (
 	NotFinite Problem = "is not finite"
 	NotUnit   Problem = "is not a unit quaternion"
+	NotPrimed Problem = "is not primed"
 )
 
 // Check fails unless every element of Holds is true.

@@ -26,7 +26,7 @@ type Array struct {
 	Size  int
 	// Scalar is true for a plain variable, which takes no index.
 	Scalar bool
-	// Row is the length of a row of an input that the caller holds as an array of rows, or 0.
+	// Row is the length of a row of a port that the caller holds as an array of rows, or 0.
 	Row int
 
 	Port *ir.Port  // Input, Output

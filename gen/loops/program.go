@@ -55,7 +55,7 @@ func (s *shared) newWriter(roots []*ir.Node) *writer {
 
 func (w *writer) port(port *ir.Port, role Role) *Array {
 	array := &Array{Name: port.Name, Role: role, DType: port.DType, Size: port.Shape.Size(), Port: port}
-	if role == Input && len(port.Shape) == 2 {
+	if len(port.Shape) == 2 {
 		array.Row = port.Shape[1]
 	}
 	w.ports[port] = array

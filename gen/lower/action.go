@@ -30,11 +30,15 @@ func (l *lowering) outputNode(name string) *ir.Node {
 	return l.b.Input(ir.Act, l.outputPorts[name])
 }
 
-func (l *lowering) output(name string) value {
-	if l.outputs[name].PerJoint {
-		return l.overDriven(l.outputNode(name))
+func (s *scope) output(name string) value {
+	n := s.outputNode(name)
+	if s.priming {
+		n = s.b.Input(ir.Prime, n.Port)
 	}
-	return value{node: l.outputNode(name)}
+	if s.outputs[name].PerJoint {
+		return s.overDriven(n)
+	}
+	return value{node: n}
 }
 
 func (l *lowering) overDriven(n *ir.Node) value {
@@ -131,9 +135,6 @@ func (l *lowering) average(now, last *ir.Node, weight float64) *ir.Node {
 }
 
 func (l *lowering) lowerAction() {
-	if len(l.Contract.Action.Joints) > 0 {
-		l.mapAction()
-	}
 	for _, feedback := range l.feedback {
 		l.keepFinite(l.Program.Act, l.action[feedback.Stage], "the "+contract.Word(feedback.Stage)+" action")
 		feedback.line.push(l.action[feedback.Stage])
@@ -147,6 +148,9 @@ func (l *lowering) lowerAction() {
 
 func (l *lowering) mapAction() {
 	action, width := l.Contract.Action, len(l.Contract.Action.Joints)
+	if width == 0 {
+		return
+	}
 	l.action = actionStages{}
 	var clips []*pb.Range
 	var scales []float64

@@ -24,6 +24,7 @@ const (
 	beforeRead
 	observing
 	acting
+	scoring
 	commanding
 	publishing
 )
@@ -36,15 +37,18 @@ type scope struct {
 	phase    phase
 	joints   []string
 	steps    []int64
+	bodies   []string
 	feedback *pb.Feedback
+	// priming has outputs be those of the priming run.
+	priming bool
 
-	known                               map[string]value
-	expanding                           []string
-	usesJoints, usesSteps, usesFeedback bool
+	known                                           map[string]value
+	expanding                                       []string
+	usesJoints, usesSteps, usesBodies, usesFeedback bool
 }
 
 func (l *lowering) newScope(field string, phase phase) *scope {
-	return &scope{lowering: l, field: field, phase: phase, joints: l.Contract.PolicyJoints, steps: l.Contract.FutureSteps, known: map[string]value{}}
+	return &scope{lowering: l, field: field, phase: phase, joints: l.Contract.PolicyJoints, steps: l.Contract.FutureSteps, bodies: l.Contract.Training.Bodies, known: map[string]value{}}
 }
 
 // over gives the scope other joints than the policy's, unless there are none.
@@ -200,11 +204,17 @@ func (s *scope) element(e *formula.Expr) value {
 		return s.name(name, s.joints)
 	}
 	var whole value
-	// Any joint of the robot can be named, not only those of the scope.
-	if _, isJoint := s.jointIndex[e.Text]; isJoint && s.defines(dottedName(e.Args[0])) {
-		whole = s.name(dottedName(e.Args[0]), []string{e.Text})
+	// Any joint or body can be named, not only those of the scope.
+	name, body := dottedName(e.Args[0]), s.bodyNamed(e.Text)
+	if _, isJoint := s.jointIndex[e.Text]; s.signals[name].GetPerBody() && body != "" {
+		return s.ofOneBody(name, body)
+	} else if isJoint && s.defines(name) {
+		whole = s.name(name, []string{e.Text})
 	} else {
 		whole = s.compile(e.Args[0])
+	}
+	if whole.perBody() && body != "" {
+		return s.pickBody(whole, body)
 	}
 	if whole.kind == quaternion {
 		whole = value{node: whole.node, steps: whole.steps, labels: []string{"w", "x", "y", "z"}}
@@ -213,7 +223,7 @@ func (s *scope) element(e *formula.Expr) value {
 	if at < 0 && whole.perJoint {
 		s.failWith(finding.Suggest(e.Text, whole.labels), finding.UnknownJoint, "%s has no joint %q", e.Args[0], e.Text)
 	} else if at < 0 {
-		s.failWith(finding.Suggest(e.Text, whole.labels), finding.UnknownName, "%s has no element %q", e.Args[0], e.Text)
+		s.failWith(finding.Suggest(e.Text, slices.Concat(whole.labels, s.bodiesOf(whole))), finding.UnknownName, "%s has no element %q", e.Args[0], e.Text)
 	}
 	one := s.pick(whole, at)
 	one.perJoint = false

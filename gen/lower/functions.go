@@ -99,22 +99,23 @@ func arithmeticFunctions() []function {
 		{Builtin{"zeros(n)", "A row of n zeros."}, func(c call) value {
 			return value{node: c.b.Floats(make([]float64, c.wholeNumber(c.expr.Args[0], 1, 1<<20))...)}
 		}},
-		{Builtin{"sum(x)", "The sum of a row."}, func(c call) value { return c.reduce(ir.Sum, c.numbers(0)) }},
+		{Builtin{"sum(x)", "The sum of a row, or of one number for each body. The next four take either too."}, func(c call) value { return c.reduce(ir.Sum, c.acrossBodies(c.numbers(0))) }},
 		{Builtin{"mean(x)", "The mean of a row."}, func(c call) value {
-			x := c.numbers(0)
+			x := c.acrossBodies(c.numbers(0))
 			return c.elementwise(ir.Div, c.reduce(ir.Sum, x), c.number(float64(x.width())))
 		}},
-		{Builtin{"greatest(x)", "The largest element of a row."}, func(c call) value { return c.reduce(ir.Greatest, c.numbers(0)) }},
+		{Builtin{"greatest(x)", "The largest element of a row."}, func(c call) value { return c.reduce(ir.Greatest, c.acrossBodies(c.numbers(0))) }},
 		{Builtin{"any(condition)", "Whether it holds for some element of a row."}, func(c call) value { return c.some(c.asTruths(c.arg(0))) }},
 		{Builtin{"all(condition)", "Whether it holds for every element of a row."}, func(c call) value {
 			return c.elementwise(ir.Not, c.some(c.elementwise(ir.Not, c.asTruths(c.arg(0)))))
 		}},
 		{Builtin{"norm(x)", "The Euclidean length of a row."}, func(c call) value {
 			x := c.numbers(0)
-			length := c.elementwise(ir.Sqrt, c.reduce(ir.Sum, c.elementwise(ir.Mul, x, x)))
+			length := c.elementwise(ir.Sqrt, c.sumOfSquares(x))
 			length.unit = x.unit
 			return length
 		}},
+		{Builtin{"sqnorm(x)", "The sum of the squares of a row."}, func(c call) value { return c.sumOfSquares(c.numbers(0)) }},
 		{Builtin{"dot(a, b)", "The dot product."}, func(c call) value { return c.reduce(ir.Sum, c.product(ir.Mul, c.arg(0), c.arg(1))) }},
 		{Builtin{"cycle(time, period)", "How far a time is through its period in seconds, from 0 up to 1. It is computed in whole ticks, and as exact after a day as at the start."}, call.cycle},
 	}
@@ -126,8 +127,10 @@ func (s *scope) reduce(op ir.Op, x value) value {
 	return value{node: s.b.Reduce(op, x.node, x.lastAxis()), steps: x.steps, unit: x.unit}
 }
 
+func (s *scope) sumOfSquares(x value) value { return s.reduce(ir.Sum, s.elementwise(ir.Mul, x, x)) }
+
 func (s *scope) some(condition value) value {
-	return s.elementwise(ir.Less, s.number(0), s.reduce(ir.Greatest, s.asNumbers(condition)))
+	return s.elementwise(ir.Less, s.number(0), s.reduce(ir.Greatest, s.acrossBodies(s.asNumbers(condition))))
 }
 
 func (c call) choose() value {

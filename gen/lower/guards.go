@@ -116,12 +116,17 @@ func (g *guarding) watch() {
 
 // tilt compares which way is down, so the heading does not count.
 func (g *guarding) tilt(sensors *sensors) {
-	const field, reference = "deployment.guards.tilt_degrees", "ref.anchor_quat"
+	const field, reference = "deployment.guards.tilt_degrees", contract.RefAnchorQuat
 	b, root := g.b, sensors.standard(contract.RootQuat, field)
 	subject, from, cosine := "the base", "upright", b.Apply(ir.Neg, b.Pick(g.call("gravity", root), 0, 2))
-	if signal := g.signals[reference]; g.observed.ports[reference] != nil && signal.Type == pb.Signal_QUATERNION {
+	var wanted *ir.Node
+	if signal := g.signals[reference]; signal.GetType() == pb.Signal_QUATERNION && g.frames[reference] != nil {
+		wanted = g.frameAt(ir.Watch, reference)
+	} else if signal.GetType() == pb.Signal_QUATERNION && g.observed.ports[reference] != nil {
+		wanted = b.Flatten(sensors.read(signal, nil, g.Steps[:min(1, len(g.Steps))]).node)
+	}
+	if wanted != nil {
 		anchor := sensors.pose(g.Contract.Robot.Anchor, pose{quat: root}, field).quat
-		wanted := b.Flatten(sensors.read(signal, nil, g.Steps[:min(1, len(g.Steps))]).node)
 		subject, from, cosine = "the anchor", "its reference", b.Reduce(ir.Sum, b.Apply(ir.Mul, g.call("gravity", anchor), g.call("gravity", wanted)), 0)
 	}
 	holds := b.Apply(ir.LessEqual, b.Floats(math.Cos(g.TiltDegrees*math.Pi/180)), ir.Named(cosine, "cosine_of_tilt"))

@@ -59,8 +59,9 @@ var helperSources = map[string]helper{
 		"tx = 2*(q.y*v.z - q.z*v.y)", "ty = 2*(q.z*v.x - q.x*v.z)", "tz = 2*(q.x*v.y - q.y*v.x)",
 		"v.x + q.w*tx + (q.y*tz - q.z*ty)", "v.y + q.w*ty + (q.z*tx - q.x*tz)", "v.z + q.w*tz + (q.x*ty - q.y*tx)",
 	}},
-	"cross":      {"gives the cross product of a and b.", "a:xyz b:xyz", []string{"a.y*b.z - a.z*b.y", "a.z*b.x - a.x*b.z", "a.x*b.y - a.y*b.x"}},
-	"axis_angle": {"gives the rotation by angle about the unit axis n.", "n:xyz angle", withHalfAngle("cosine", "n.x*sine", "n.y*sine", "n.z*sine")},
+	"rotation_angle": {"gives the angle that q turns by, from 0 to pi.", "q:wxyz", []string{"2*atan2(sqrt(q.x*q.x + q.y*q.y + q.z*q.z), abs(q.w))"}},
+	"cross":          {"gives the cross product of a and b.", "a:xyz b:xyz", []string{"a.y*b.z - a.z*b.y", "a.z*b.x - a.x*b.z", "a.x*b.y - a.y*b.x"}},
+	"axis_angle":     {"gives the rotation by angle about the unit axis n.", "n:xyz angle", withHalfAngle("cosine", "n.x*sine", "n.y*sine", "n.z*sine")},
 	"turn_x": {"turns q by angle about its own x axis.", "q:wxyz angle", withHalfAngle(
 		"q.w*cosine - q.x*sine", "q.x*cosine + q.w*sine", "q.y*cosine + q.z*sine", "q.z*cosine - q.y*sine")},
 	"turn_y": {"turns q by angle about its own y axis.", "q:wxyz angle", withHalfAngle(

@@ -23,15 +23,23 @@ type piece struct {
 
 func (l *lowering) lowerInputs() {
 	for _, input := range l.Contract.Inputs {
-		before := len(l.findings)
-		terms := make([]*Term, len(input.Terms))
-		for i := range terms {
-			l.attempt(func() { terms[i] = l.lowerTerm(input, i) })
-		}
-		if len(l.findings) == before {
-			l.attempt(func() { l.assemble(input, terms) })
-		}
+		l.lowerInput(input, false)
 	}
+	l.lowerRecurrentInputs()
+}
+
+func (l *lowering) lowerInput(input *pb.Input, noisy bool) {
+	before := len(l.findings)
+	terms := make([]*Term, len(input.Terms))
+	for i := range terms {
+		l.attempt(func() { terms[i] = l.lowerTerm(input, i, noisy) })
+	}
+	if len(l.findings) == before {
+		l.attempt(func() { l.assemble(input, terms) })
+	}
+}
+
+func (l *lowering) lowerRecurrentInputs() {
 	for _, link := range l.Contract.Recurrent {
 		size := contract.Size(link.Shape)
 		line := l.newDelayLine(link.Input, 1, l.zeros(size))
@@ -47,20 +55,35 @@ func (l *lowering) addInput(layout Layout, n *ir.Node) {
 	l.Inputs = append(l.Inputs, layout)
 }
 
-func (l *lowering) lowerTerm(input *pb.Input, index int) *Term {
-	source, field := input.Terms[index], contract.TermField(input, index)
-	s := l.newScope(field+".formula", observing).over(source.Joints)
-	s.feedback = source.Feedback
-	if len(source.Steps) > 0 {
+// evaluateTerm gives a term's formula, in the term's own setting.
+func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
+	if s.over(source.Joints).feedback = source.Feedback; len(source.Steps) > 0 {
 		s.steps = source.Steps
 	}
-	v := s.asNumbers(s.evaluate(source.Formula))
+	if len(source.Bodies) > 0 {
+		s.bodies = source.Bodies
+	}
+	v := s.evaluate(source.Formula)
 	if source.Feedback != nil && !s.usesFeedback {
 		fail("last-action", field+".stage", "has no effect: the formula does not use previous_action")
 	}
+	return v, &Term{Term: source, Field: field, UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, UsesBodies: s.usesBodies}
+}
+
+func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
+	source, field := input.Terms[index], contract.TermField(input, index)
+	s := l.newScope(field+".formula", observing)
+	v, term := s.evaluateTerm(source, field)
+	if v = s.asNumbers(v); v.perBody() {
+		v = s.bodyAfterBody(v)
+	}
+	onePerElement(field+".noise", finding.Invalid, len(source.Noise.GetSize()), v)
 	onePerElement(field+".scale", "term-scale", len(source.Scale), v)
 	onePerElement(field+".clip", "clip", len(source.Clip), v)
 	n := v.node
+	if noisy && source.Noise != nil {
+		n = l.withNoise(n, source)
+	}
 	if source.Order == pb.Term_CLIP_THEN_SCALE {
 		n = l.clip(n, source.Name, source.Clip...)
 	}
@@ -72,10 +95,7 @@ func (l *lowering) lowerTerm(input *pb.Input, index int) *Term {
 	}
 	n = ir.Named(l.clip(n, input.Name, input.Clip), source.Name)
 	l.keepFinite(l.Program.Observe, n, "term "+source.Name)
-	term := &Term{
-		Term: source, Field: field, Width: v.width(), Labels: v.labels, PerJoint: v.perJoint, Rows: v.steps, Unit: v.unit, Frame: v.frame,
-		UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, node: n,
-	}
+	term.Width, term.Labels, term.PerJoint, term.Rows, term.Unit, term.Frame, term.node = v.width(), v.labels, v.perJoint, v.steps, v.unit, v.frame, n
 	if _, splat := n.Splat(); n.Note == "" && !splat {
 		n.Note = term.Definition()
 	}

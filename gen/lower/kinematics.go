@@ -106,12 +106,12 @@ func (s *scope) bodyPose(body string, inWorld bool) (at pose, frame string) {
 		s.failWith(finding.Suggest(body, bodies), finding.UnknownName, "the robot has no body %q", body)
 	}
 	if !inWorld {
-		return s.observed.pose(body, pose{}, s.field), robot.Root
+		return s.sensors().pose(body, pose{}, s.field), robot.Root
 	}
 	if !robot.FixedBase {
-		at.quat = s.observed.standard(contract.RootQuat, s.field)
+		at.quat = s.sensors().standard(contract.RootQuat, s.field)
 	}
-	return s.observed.pose(body, at, s.field), contract.World
+	return s.sensors().pose(body, at, s.field), contract.World
 }
 
 func (s *scope) bodyQuat(body string, inWorld bool) value {
@@ -123,7 +123,7 @@ func (s *scope) bodyPos(body string, inWorld bool) value {
 	at, frame := s.bodyPose(body, inWorld)
 	position := at.offset()
 	if inWorld && !s.Contract.Robot.FixedBase {
-		position = s.b.Apply(ir.Add, s.observed.standard(contract.RootPos, s.field), position)
+		position = s.b.Apply(ir.Add, s.sensors().standard(contract.RootPos, s.field), position)
 	}
 	return value{node: ir.Named(position, body+"_pos"), labels: xyz, unit: "m", frame: frame}
 }

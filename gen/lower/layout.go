@@ -33,8 +33,8 @@ type Term struct {
 	// Rows gives the future step of each row. It is nil for a term that has no steps.
 	Rows        []int64
 	Unit, Frame string
-	// UsesJoints and UsesSteps tell whether the term depends on its joints and its steps.
-	UsesJoints, UsesSteps bool
+	// These tell whether the term depends on its joints, its steps and its bodies.
+	UsesJoints, UsesSteps, UsesBodies bool
 
 	node *ir.Node
 }
@@ -166,6 +166,8 @@ func (c *Controller) DescribeSignal(signal *pb.Signal) string {
 	}
 	if signal.PerStep {
 		parts = append(parts, fmt.Sprintf("with a row for each of the steps %v", c.Steps))
+	} else if signal.PerBody {
+		parts = append(parts, "with a row for each body")
 	}
 	return strings.Join(parts, ", ")
 }

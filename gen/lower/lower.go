@@ -36,6 +36,8 @@ type Controller struct {
 	QuaternionOrders []string
 	// UsesDt marks the state whose update uses dt, and so follows the control rate.
 	UsesDt map[string]bool
+	// Player is nil unless the program has the stage Follow.
+	Player *Player
 }
 
 // Style says what is cheap for a back end. It changes how a program computes, never what.
@@ -52,10 +54,19 @@ const (
 
 // Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.
 func Lower(c *pb.Contract, style Style) (*Controller, finding.List) {
-	l := newLowering(c)
-	l.style = style
+	l := newLowering(c, style)
+	return l.run(l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.lowerGuards, l.lowerPriming)
+}
+
+// WithPlayer is Lower with the stage Follow too, where a clip could give the reference.
+func WithPlayer(c *pb.Contract, style Style) (*Controller, finding.List) {
+	l := newLowering(c, style)
+	return l.run(l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.lowerGuards, l.lowerPriming, l.lowerPlayer)
+}
+
+func (l *lowering) run(steps ...func()) (*Controller, finding.List) {
 	l.attempt(l.checkDeclaredNames)
-	for _, step := range []func(){l.lowerInputs, l.lowerAction, l.lowerStateUpdates, l.lowerGuards} {
+	for _, step := range steps {
 		if l.findings == nil {
 			l.attempt(step)
 		}
@@ -82,20 +93,24 @@ type lowering struct {
 	states     map[string]*stateVariable
 
 	binding
-	observed, fresh *sensors
-	signalPorts     map[string]*ir.Port
-	publishedTarget *ir.Slot
-	guards          []*ir.Stage
-	outputPorts     map[string]*ir.Port
-	helpers         map[string]*ir.Func
-	tickSlot        *ir.Slot
-	feedback        []feedbackLine
-	pendingState    []*stateVariable
-	action          actionStages
-	usesFresh       bool
+	// trainer is nil unless this is a trainer's program, and scored then has the signals after the simulator's step.
+	trainer                 *Trainer
+	observed, fresh, scored *sensors
+	frames                  map[string]*modelFrame
+	alignment               *alignment
+	signalPorts             map[string]*ir.Port
+	publishedTarget         *ir.Slot
+	guards                  []*ir.Stage
+	outputPorts             map[string]*ir.Port
+	helpers                 map[string]*ir.Func
+	tickSlot                *ir.Slot
+	feedback                []feedbackLine
+	pendingState            []*stateVariable
+	action                  actionStages
+	usesFresh               bool
 }
 
-func newLowering(c *pb.Contract) *lowering {
+func newLowering(c *pb.Contract, style Style) *lowering {
 	l := &lowering{
 		Controller: &Controller{
 			Contract: c,
@@ -106,6 +121,8 @@ func newLowering(c *pb.Contract) *lowering {
 			UsesDt:   map[string]bool{},
 		},
 		b:           ir.NewBuilder(),
+		style:       style,
+		frames:      map[string]*modelFrame{},
 		dt:          contract.Dt(c),
 		jointIndex:  contract.Positions(contract.Names(c.Robot.Joints)),
 		signals:     contract.ByName(c.Signals),
@@ -157,10 +174,12 @@ func (l *lowering) finish() {
 	if program.Publish != nil {
 		l.fresh.declare(program.Publish)
 	}
-	// A caller gives all signals together, so Observe also takes any that only a guard reads.
-	program.Observe.Inputs = nil
-	for _, name := range slices.Sorted(maps.Keys(l.signalPorts)) {
-		program.Observe.Inputs = append(program.Observe.Inputs, l.signalPorts[name])
+	// A robot gives all signals together, so Observe also takes any that only a guard reads.
+	if l.trainer == nil {
+		program.Observe.Inputs = nil
+		for _, name := range slices.Sorted(maps.Keys(l.signalPorts)) {
+			program.Observe.Inputs = append(program.Observe.Inputs, l.signalPorts[name])
+		}
 	}
 	var checks []ir.Check
 	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {

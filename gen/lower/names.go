@@ -129,7 +129,7 @@ func (s *scope) meaning(name string) (get func(joints []string) value, from phas
 	case builtin != nil:
 		return func(joints []string) value { return builtin.get(s, joints) }, builtin.from
 	case s.signals[name] != nil:
-		return func(joints []string) value { return s.signal(s.observed, name, joints) }, initialising
+		return func(joints []string) value { return s.signal(s.sensors(), name, joints) }, initialising
 	case s.constants[name] != nil:
 		return func(joints []string) value { return s.constant(s.constants[name], joints) }, initialising
 	case s.values[name] != nil:
@@ -190,6 +190,14 @@ func (s *scope) unknownName(name string) {
 	s.failWith(hint, finding.UnknownName, "nothing is named %q", name)
 }
 
+// sensors gives the signals that a plain name stands for.
+func (s *scope) sensors() *sensors {
+	if s.phase == scoring {
+		return s.scored
+	}
+	return s.observed
+}
+
 // sensorsNow gives the latest signals: those of the observation, until the command is published.
 func (s *scope) sensorsNow() *sensors {
 	s.usesFresh = true
@@ -201,7 +209,11 @@ func (s *scope) sensorsNow() *sensors {
 
 func (s *scope) signal(from *sensors, name string, joints []string) value {
 	signal := s.signals[name]
-	refusePrivileged(signal, s.field)
+	s.refusePrivileged(signal, s.field)
+	if signal.PerBody {
+		s.usesBodies = true
+		return s.perBodySignal(from, signal, s.bodies)
+	}
 	if strings.HasPrefix(name, "ref.anchor_") {
 		s.anchor()
 	}
@@ -210,6 +222,11 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 			failWith("write a list of ticks ahead; [0] is the present", "lookahead", "time.future_steps", "not stated: how far ahead does each row of %s lie?", name)
 		}
 		s.checkSize(s.SignalPort(signal).Shape.Size())
+	}
+	if source := s.modelSource(name); source != nil {
+		return s.fromModel(signal, source, joints)
+	} else if signal.PerStep && s.phase == scoring {
+		return s.withoutRows(from.read(signal, joints, s.steps))
 	}
 	return from.read(signal, joints, s.steps)
 }

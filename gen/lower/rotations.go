@@ -23,6 +23,11 @@ func rotationFunctions() []function {
 		{Builtin{"rotate_inverse(q, v)", "A vector in the world, expressed in q's body."}, call.rotateInverse},
 		{Builtin{"conj(q)", "The inverse rotation."}, func(c call) value { return c.conjugate(c.quaternion(0)) }},
 		{Builtin{"quat_mul(a, b)", "The Hamilton product: b, and then a."}, call.quatMul},
+		{Builtin{"angle(a, b)", "The angle of the shortest rotation between two orientations, from 0 to pi."}, func(c call) value {
+			a, b := c.quaternion(0), c.quaternion(1)
+			c.sameFrame(a.to, b.to)
+			return c.through("rotation_angle", value{unit: "rad"}, c.through("quat_mul", value{}, c.conjugate(a), b))
+		}},
 		{Builtin{"yaw(q)", "The heading: the angle about the vertical."}, func(c call) value { return c.through("yaw", value{unit: "rad"}, c.quaternion(0)) }},
 		{Builtin{"rpy(q)", "Roll, pitch and yaw about the fixed x, y and z axes."}, func(c call) value {
 			return c.through("roll_pitch_yaw", value{unit: "rad", labels: []string{"roll", "pitch", "yaw"}}, c.quaternion(0))

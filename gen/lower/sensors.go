@@ -33,6 +33,8 @@ func (c *Controller) SignalPort(signal *pb.Signal) *ir.Port {
 	shape := ir.Shape{widths[signal.Type]}
 	if signal.PerStep {
 		shape = ir.Shape{len(c.Steps), shape[0]}
+	} else if signal.PerBody {
+		shape = ir.Shape{len(c.Contract.Training.Bodies), shape[0]}
 	}
 	return &ir.Port{Name: signal.Name, Doc: signal.Description, DType: ir.Float32, Shape: shape}
 }
@@ -47,10 +49,11 @@ func (s *sensors) raw(signal *pb.Signal) *ir.Node {
 	return s.b.Input(s.stage, s.ports[signal.Name])
 }
 
-// read gives a signal, cut to the joints and steps if it has such axes.
+// read gives a signal, cut to the joints and to the steps or bodies if it has such axes.
 func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value {
 	v := value{node: s.raw(signal), unit: signal.Unit, frame: signal.Frame, labels: signal.Names}
-	if signal.PerStep {
+	hasRows := signal.PerStep || signal.PerBody
+	if hasRows {
 		v.node, v.steps = s.b.Pick(v.node, 0, s.rowsOf(steps)...), steps
 	}
 	switch signal.Type {
@@ -63,7 +66,7 @@ func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value 
 			failWith("write "+contract.Choices(deployment.Quaternion), "quat-order", "deployment.quaternion", "not stated: in which order does the hardware give %s?", signal.Name)
 		}
 		unit := s.call("normalize", s.wxyz(signal), s.squaredLength(signal))
-		if unit.AssumeBound(1 + unitSlack); signal.PerStep {
+		if unit.AssumeBound(1 + unitSlack); hasRows {
 			unit = s.b.Pick(unit, 0, s.rowsOf(steps)...)
 		}
 		v.node, v.kind, v.to = s.unmount(signal, unit), quaternion, contract.World
@@ -75,7 +78,9 @@ func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value 
 func (s *sensors) rowsOf(steps []int64) []int {
 	rows := make([]int, len(steps))
 	for i, step := range steps {
-		rows[i], _ = slices.BinarySearch(s.Steps, step)
+		if rows[i], _ = slices.BinarySearch(s.Steps, step); step < 0 {
+			rows[i] = bodyIndex(step)
+		}
 	}
 	return rows
 }
@@ -118,12 +123,15 @@ func (s *sensors) standard(name, field string, joints ...string) *ir.Node {
 	if signal.GetType() != want || signal.PerStep {
 		fail("metadata-gap", field, "this needs the standard signal %s", name)
 	}
-	refusePrivileged(signal, field)
+	s.refusePrivileged(signal, field)
 	return s.read(signal, joints, nil).node
 }
 
-func refusePrivileged(signal *pb.Signal, field string) {
-	if signal.Source == pb.Signal_PRIVILEGED {
+// refusePrivileged lets a trainer's program pass, as the actor's formulas have been through here on their own.
+func (l *lowering) refusePrivileged(signal *pb.Signal, field string) {
+	if l.trainer == nil && signal.PerBody {
+		failWith("body_pos(NAME) and body_quat(NAME) compute a body's pose from the joints", "privileged-signal", field, "%s has a row for each body, and only the trainer may use such a signal", signal.Name)
+	} else if l.trainer == nil && signal.Source == pb.Signal_PRIVILEGED {
 		failWith(fmt.Sprintf(`if your robot does supply it, say so: signals: %q: source: "estimated"`, signal.Name),
 			"privileged-signal", field, "%s is privileged: a simulator knows it and a robot does not, so the actor may not use it", signal.Name)
 	}

@@ -27,11 +27,12 @@ const seconds = "s"
 
 var xyz = []string{"x", "y", "z"}
 
-// value is the result of a formula: a row of elements, or one row per future step.
+// value is the result of a formula: a row of elements, or one row per future step or per body.
 // Its tags catch mistakes that keep every shape valid. An empty tag is unknown, and fits any.
 type value struct {
-	node  *ir.Node
-	kind  kind
+	node *ir.Node
+	kind kind
+	// steps says what each row is: a future step or, below 0, a body. See bodyRows.
 	steps []int64
 	// labels names the elements of a row, if they have names.
 	labels   []string
@@ -48,6 +49,9 @@ func (v value) width() int    { return v.node.Shape[v.lastAxis()] }
 
 func (v value) String() string {
 	switch {
+	case v.perBody():
+		v.steps = nil
+		return v.String() + " for each body"
 	case v.kind == quaternion:
 		return "a quaternion"
 	case v.width() == 1 && v.kind == truths:
@@ -106,6 +110,9 @@ func (s *scope) rows(values ...value) []int64 {
 	var steps []int64
 	for _, v := range values {
 		if steps != nil && v.steps != nil && !slices.Equal(steps, v.steps) {
+			if v.perBody() || steps[0] < 0 {
+				s.fail(finding.Invalid, "a value for each body is combined with one for each future step, or for other bodies")
+			}
 			s.fail("lookahead", "values at the future steps %v and %v are combined", steps, v.steps)
 		}
 		if v.steps != nil {

@@ -21,8 +21,8 @@ const (
 )
 
 // Wrap turns a model into one from signals to commands, and returns what each value of its output
-// "fault" means. If the model has no graph, the network's outputs become inputs.
-func Wrap(model *onnxpb.Model, request *gen.Request, binding ir.Binding) (faults []string, err error) {
+// "fault" means. If the model has no graph, the network's outputs become inputs. primed holds those of a priming run.
+func Wrap(model *onnxpb.Model, request *gen.Request, binding ir.Binding, primed map[string][]float64) (faults []string, err error) {
 	opset := onnxfile.Opset(model)
 	if opset == 0 {
 		opset = UsualOpset
@@ -35,7 +35,7 @@ func Wrap(model *onnxpb.Model, request *gen.Request, binding ir.Binding) (faults
 	const weightsApartSince = 4
 	model.IrVersion = new(max(model.GetIrVersion(), weightsApartSince))
 
-	t, network := newTick(request.Program, binding), model.Graph
+	t, network := newTick(request.Program, binding, primed), model.Graph
 	w := &writer{graph: &onnxpb.Graph{Name: new("lockstep")}, opset: opset, b: t.b, ports: map[*ir.Port]string{}, names: map[*ir.Node]string{}}
 	for _, port := range t.inputs {
 		w.ports[port] = w.declare(&w.graph.Input, port.Name, port.DType, port.Shape)

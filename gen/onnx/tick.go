@@ -16,6 +16,7 @@ const (
 	statePrefix, nextStatePrefix = "state/", "next_state/"
 	commandPrefix                = "command/"
 	inputsPrefix, outputsPrefix  = "inputs/", "outputs/"
+	primedPrefix                 = "primed/"
 )
 
 // tick is Bind, Observe and Act as one pure function, for one caller.
@@ -39,7 +40,8 @@ func output(name string, n *ir.Node) ir.Output {
 	return ir.Output{Port: &ir.Port{Name: name, DType: n.DType, Shape: n.Shape}, Value: n}
 }
 
-func newTick(program *ir.Program, binding ir.Binding) *tick {
+// newTick takes the outputs of the priming run as constants or, if there are none, as further inputs.
+func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float64) *tick {
 	t := &tick{b: ir.NewBuilder(), faults: []string{""}}
 	ports, slots := map[*ir.Port]*ir.Node{}, map[*ir.Slot]*ir.Node{}
 	copier := &ir.Rebuilder{Builder: t.b, Replace: func(n *ir.Node, args []*ir.Node) *ir.Node {
@@ -60,6 +62,21 @@ func newTick(program *ir.Program, binding ir.Binding) *tick {
 	for _, port := range program.Observe.Inputs {
 		ports[port] = t.b.Reshape(t.input(&t.inputs, port.Name, port.DType, append(ir.Shape{1}, port.Shape...)), port.Shape...)
 	}
+	for _, write := range program.Bind.Writes {
+		slots[write.Slot] = copier.Copy(write.Value)
+	}
+	if prime := program.Stage(ir.Prime); prime != nil {
+		for _, port := range prime.Inputs {
+			if primed != nil {
+				ports[port] = t.b.Const(port.DType, port.Shape, primed[port.Name])
+			} else {
+				ports[port] = t.input(&t.inputs, primedPrefix+port.Name, port.DType, port.Shape)
+			}
+		}
+		for _, write := range prime.Writes {
+			slots[write.Slot] = copier.Copy(write.Value)
+		}
+	}
 	for _, port := range program.Act.Inputs {
 		ports[port] = t.input(&t.fromNetwork, port.Name, port.DType, port.Shape)
 	}
@@ -73,7 +90,7 @@ func newTick(program *ir.Program, binding ir.Binding) *tick {
 			slots[slot] = t.b.Apply(ir.Select, reset, t.b.Const(slot.DType, slot.Shape, slot.Initial), slots[slot])
 		}
 	}
-	for _, write := range slices.Concat(program.Bind.Writes, program.Observe.Writes) {
+	for _, write := range program.Observe.Writes {
 		slots[write.Slot] = copier.Copy(write.Value)
 	}
 	for _, tensor := range program.Observe.Outputs {

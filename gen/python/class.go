@@ -31,7 +31,7 @@ type class struct {
 
 // templateAttributes are the names that the templates and torch.nn.Module have taken, less their underscore.
 const templateAttributes = `table bind observed acted places precision dtype device num_envs faults signal output zeros blank apply buffers parameters modules version name replicate_for_data_parallel
-	pace watch begin count limit hold halt`
+	pace watch begin count limit hold halt align`
 
 func newClass(request *gen.Request, library *library) *class {
 	c := &class{
@@ -161,10 +161,8 @@ func (m *method) signature(name string, parameters []string, result string) {
 // signalDocs explains a stage's signals and, for Observe, the tensors that it gives.
 func (c *class) signalDocs(summary string, stage *ir.Stage) string {
 	lines := []string{summary, ""}
-	for _, port := range c.Program.Observe.Inputs {
-		if slices.ContainsFunc(stage.Inputs, func(own *ir.Port) bool { return own.Name == port.Name }) {
-			lines = append(lines, fmt.Sprintf("%s %v: %s", Identifier(port.Name), port.Shape, c.Docs[port][0]))
-		}
+	for _, port := range stage.Inputs {
+		lines = append(lines, fmt.Sprintf("%s %v: %s", Identifier(port.Name), port.Shape, c.Docs[port][0]))
 	}
 	for i := 0; stage.ID == ir.Observe && i < len(stage.Outputs); i++ {
 		lines = append(lines, "", "It gives "+strings.Join(c.Docs[stage.Outputs[i].Port], "\n"))

@@ -411,7 +411,7 @@ func (m *method) written(write ir.Write) expr {
 	if m.batched && !m.bound[write.Slot] && !m.varies[write.Value] {
 		return e.then(".expand(" + strings.Join(m.shapeOf(write.Slot.Shape, true), ", ") + ")")
 	}
-	if m.batched && write.Slot.Lasts && write.Slot.DType == ir.Float32 {
+	if m.batched && (write.Slot.Lasts || m.stage.ID == ir.Prime) && write.Slot.DType == ir.Float32 {
 		e = e.then(".detach()")
 	}
 	if m.stage.ID != ir.Bind && m.sharesWith(write.Value, nil, ir.Input) {

@@ -11,7 +11,7 @@ import (
 	"github.com/lockstep/lockstep/gen/ir"
 )
 
-var exceptions = map[ir.Problem]string{ir.NotFinite: "NotFiniteError", ir.NotUnit: "NotUnitError", ir.NoCommand: "NoCommandError"}
+var exceptions = map[ir.Problem]string{ir.NotFinite: "NotFiniteError", ir.NotUnit: "NotUnitError", ir.NoCommand: "NoCommandError", ir.NotPrimed: "OutOfTurnError"}
 
 // numpySections returns the generated parts of numpy_controller.py.
 func (c *class) numpySections() map[string]string {
@@ -39,6 +39,11 @@ func (c *class) numpySections() map[string]string {
 			}
 		}
 	})
+	if follow := c.Program.Stage(ir.Follow); follow != nil {
+		sections["Align"] = gen.Wrap("self._align(", gen.Each(follow.Inputs, func(port *ir.Port) string {
+			return fmt.Sprintf("%s=signals[%[1]q]", Identifier(port.Name))
+		}), ")", indent)
+	}
 	if c.Guarded {
 		maps.Copy(sections, c.guardedSections())
 	}
@@ -70,15 +75,20 @@ var steps = map[ir.StageID]step{
 	ir.Observe: {"observe", "Builds the network's inputs, by name. Only act ends a tick, so it may be called again.", "dict[str, %s]", "", "self._observed = True"},
 	ir.Act:     {"act", "Turns the network's outputs, by name, into the command, and ends the tick.", "Command%.0s", "self._observed", "self._observed, self._acted = False, True"},
 	ir.Publish: {"publish", "Recomputes the last command from fresh signals. Call it each time that you send to the motors.", "Command%.0s", "self._acted", ""},
+	ir.Score:   {"score", "Gives the last tick's rewards and terminations, from the signals after the simulator's step.", "dict[str, %s]", "self._acted", ""},
 }
 
-// stepOf describes any stage but Bind. A guard is a private method.
+// stepOf describes any stage but Bind.
 func stepOf(id ir.StageID) step {
-	if about := gen.Steps[id]; id.IsGuard() {
-		return step{name: "_" + about.Name, summary: strings.ToUpper(about.Doc[:1]) + about.Doc[1:], result: cmp.Or(about.To, "None") + "%.0s"}
+	if own, ok := steps[id]; ok {
+		return own
 	}
-	return steps[id]
+	about := gen.Steps[id]
+	result := cmp.Or(map[string]string{"Command": "Command%.0s", "": "None%.0s"}[about.To], "dict[str, %s]")
+	return step{name: map[bool]string{true: "_"}[gen.IsPrivate(id)] + about.Name, summary: strings.ToUpper(about.Doc[:1]) + about.Doc[1:], result: result}
 }
+
+func takesOutputs(id ir.StageID) bool { return gen.Steps[id].From == "Outputs" }
 
 func (s step) requireTurn(text *gen.Text) {
 	if s.needs != "" {
@@ -89,7 +99,7 @@ func (s step) requireTurn(text *gen.Text) {
 // parameters declares what a stage takes, and returns the lines that check it.
 func (m *method) parameters(arrayType string) (declarations, checks []string) {
 	memory := map[bool]string{true: "memory, "}[m.batched]
-	if m.stage.ID != ir.Act {
+	if !takesOutputs(m.stage.ID) {
 		declarations = m.signalParameters(arrayType)
 		return declarations, gen.Each(m.stage.Inputs, func(port *ir.Port) string {
 			return fmt.Sprintf("%s = self._signal(%s%[1]s, %[3]s, %s)", m.ports[port], memory, tuple(integers(port.Shape)), quote(Identifier(port.Name)))
@@ -103,7 +113,7 @@ func (m *method) parameters(arrayType string) (declarations, checks []string) {
 }
 
 func (c *class) stepDoc(stage *ir.Stage) string {
-	if stage.ID == ir.Act || stage.ID.IsGuard() {
+	if _, own := steps[stage.ID]; stage.ID == ir.Act || !own {
 		return docstring(stepOf(stage.ID).summary)
 	}
 	return c.signalDocs(steps[stage.ID].summary, stage)
@@ -157,18 +167,26 @@ func (m *method) numpyOutput(at int, shape []int64) expr {
 
 // result spells what a stage returns. give spells one output; shape is the model's, for an input tensor.
 func (m *method) result(give func(at int, shape []int64) expr) expr {
-	items := make([]string, len(m.stage.Outputs))
+	if m.stage.Outputs == nil {
+		return primary("None")
+	}
+	to, items := gen.Steps[m.stage.ID].To, make([]string, len(m.stage.Outputs))
 	for at, output := range m.stage.Outputs {
-		if m.stage.ID == ir.Observe {
-			items[at] = quote(output.Port.Name) + ": " + give(at, m.Expected.Inputs[at].Shape).text
-		} else {
-			items[at] = Identifier(output.Port.Name) + "=" + give(at, nil).text
+		switch name := output.Port.Name; to {
+		case "Inputs":
+			items[at] = quote(name) + ": " + give(at, m.Expected.Inputs[at].Shape).text
+		case "Command":
+			items[at] = Identifier(name) + "=" + give(at, nil).text
+		case "State":
+			items[at] = quote(Identifier(name)) + ": " + give(at, nil).text
+		default:
+			items[at] = quote(name) + ": " + give(at, nil).text
 		}
 	}
-	if m.stage.ID == ir.Observe {
-		return primary(gen.Wrap("{", items, "}", indent))
+	if to == "Command" {
+		return primary(gen.Wrap("Command(", items, ")", indent))
 	}
-	return primary(gen.Wrap("Command(", items, ")", indent))
+	return primary(gen.Wrap("{", items, "}", indent))
 }
 
 // numpyChecks tests the stage's inputs all together, and one by one only to name a bad one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/trace"
@@ -23,22 +24,22 @@ var (
 )
 
 // Generate returns the files of the package, in a folder of its name.
-func Generate(contract *pb.Contract, name string) ([]gen.File, error) {
+func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !packageName.MatchString(name) || slices.Contains(keywords, name) || name == "numpy" || name == "onnx" {
 		return nil, fmt.Errorf("%q cannot name a Python package: choose another with --package", name)
 	}
-	request, err := gen.WithGuards(contract, name, lower.ForTensors)
+	request, err := gen.ForOneRobot(c, name, lower.ForTensors)
 	if err != nil {
 		return nil, err
 	}
-	forBatches, err := gen.NewRequest(contract, name, lower.ForBatches)
+	forBatches, err := gen.NewRequest(c, name, lower.ForBatches)
 	if err != nil {
 		return nil, err
 	}
 	single, batched := newClass(request, numpy), newClass(forBatches, torch)
 	sections := map[string]map[string]string{
 		"__init__.py":         {"Doc": docstring(packageDoc(request)), "Imports": strings.Join(exports(request), ",\n"+indent), "All": allNames(request)},
-		"constants.py":        {"Constants": constants(request)},
+		"constants.py":        {"Constants": constants(request.Constants)},
 		"binding.py":          {"Needed": tuple(gen.Each(request.Needed, truth))},
 		"model.py":            {"Expected": expectation(request)},
 		"recorder.py":         recorderSections(request),
@@ -46,12 +47,21 @@ func Generate(contract *pb.Contract, name string) ([]gen.File, error) {
 		"torch_controller.py": batched.torchSections(),
 		"py.typed":            nil,
 	}
+	if contract.HasTrainer(c) {
+		if sections[trainerSteps], sections["training.py"], err = trainerSections(c, name); err != nil {
+			return nil, err
+		}
+	}
+	if request.Player != nil || contract.HasTrainer(c) {
+		sections["clip.py"] = map[string]string{"Title": quote(request.ClipTitle)}
+	}
 	if single.unsupported != nil {
 		return nil, single.unsupported
 	}
 	var files []gen.File
 	for _, file := range slices.Sorted(maps.Keys(sections)) {
-		text, err := templates.Render("python/"+file+".tmpl", map[string]any{"Request": request, "Code": sections[file]}, "python/guards.py.tmpl")
+		data := map[string]any{"Request": request, "Code": sections[file], "Player": request.PlayerData(single.slotRef, quote)}
+		text, err := templates.Render("python/"+strings.Replace(file, trainerSteps, "torch_controller.py", 1)+".tmpl", data, "python/guards.py.tmpl")
 		if err != nil {
 			return nil, err
 		}
@@ -79,8 +89,8 @@ func allNames(request *gen.Request) string {
 	return gen.Wrap("[", gen.Each(append(exports(request), others...), quote), "]", indent)
 }
 
-func constants(request *gen.Request) string {
-	return strings.Join(gen.Each(request.Constants, func(constant gen.Constant) string {
+func constants(all []gen.Constant) string {
+	return strings.Join(gen.Each(all, func(constant gen.Constant) string {
 		name := strings.ToUpper(constant.Name)
 		annotation := "Final[" + typeOf(constant.Value) + "]"
 		if _, text := constant.Value.(string); text {

@@ -63,10 +63,10 @@ func (c *class) memory(faults string, next func(*ir.Slot) string) string {
 }
 
 func (c *class) torchStep(stage *ir.Stage) {
-	m, about := c.newMethod(stage), steps[stage.ID]
+	m, about := c.newMethod(stage), stepOf(stage.ID)
 	declarations, checks := m.parameters("Tensor")
 	result, passed := fmt.Sprintf(about.result, "Tensor"), []string{"self.memory", "outputs"}
-	if stage.ID != ir.Act {
+	if !takesOutputs(stage.ID) {
 		passed = append(passed[:1], gen.Each(stage.Inputs, func(port *ir.Port) string { return m.ports[port] + "=" + m.ports[port] })...)
 	}
 	m.signature(about.name, append([]string{"self"}, declarations...), result)

@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/gen/onnx"
 	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
 	"github.com/lockstep/lockstep/internal/stamp"
@@ -20,28 +21,45 @@ import (
 )
 
 // Model returns the baked file, or a finding.List of the refusals of stamp.Apply, and its own.
-func Model(controller *lower.Controller, network *onnxfile.Model, caller lower.Caller, trainedHz *big.Rat) ([]byte, error) {
-	if err := stamp.Check(controller, network, trainedHz); err != nil {
+func Model(controller *lower.Controller, model *onnxfile.Model, caller lower.Caller, trainedHz *big.Rat) ([]byte, error) {
+	if err := stamp.Check(controller, model, trainedHz); err != nil {
 		return nil, err
 	}
 	if controller.Program.Publish != nil {
 		return nil, finding.New("rate", "action", "the command is recomputed from fresh signals at the publish rate, and a baked graph runs only once a tick").
 			WithHint("use a generated package, which has a publish step").Err()
 	}
-	whole, err := network.Whole()
+	whole, err := model.Whole()
 	if err != nil {
 		return nil, err
 	}
-	return around(whole, controller.Contract, caller)
+	primed, err := primingRun(controller, model)
+	if err != nil {
+		return nil, err
+	}
+	return around(whole, controller.Contract, caller, primed)
 }
 
 // WithoutNetwork returns a graph that takes the network's outputs as inputs.
 func WithoutNetwork(c *pb.Contract, caller lower.Caller, opset int64) ([]byte, error) {
 	const irVersion = 8
-	return around(&onnxpb.Model{IrVersion: new(int64(irVersion)), OpsetImport: []*onnxpb.OperatorSet{{Domain: new(""), Version: &opset}}}, c, caller)
+	return around(&onnxpb.Model{IrVersion: new(int64(irVersion)), OpsetImport: []*onnxpb.OperatorSet{{Domain: new(""), Version: &opset}}}, c, caller, nil)
 }
 
-func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller) ([]byte, error) {
+// primingRun gives the first frame of a reference in the model. That never changes, so the graph holds it as constants.
+func primingRun(controller *lower.Controller, model *onnxfile.Model) (map[string][]float64, error) {
+	if controller.Contract.Reference == nil {
+		return nil, nil
+	}
+	n, err := stamp.Network(controller, model, network.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer n.Close()
+	return stamp.PrimingRun(controller, n)
+}
+
+func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map[string][]float64) ([]byte, error) {
 	request, err := gen.NewRequest(c, c.Name, lower.ForTensors)
 	if err != nil {
 		return nil, err
@@ -50,7 +68,7 @@ func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	faults, err := onnx.Wrap(model, request, binding)
+	faults, err := onnx.Wrap(model, request, binding, primed)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,13 @@ const (
 	RootQuat    = "root_quat"
 	RootAngVel  = "root_ang_vel"
 	RootPos     = "root_pos"
+
+	// RefPrefix starts the name of each signal of the reference.
+	RefPrefix     = "ref."
+	RefJointPos   = RefPrefix + JointPos
+	RefJointVel   = RefPrefix + JointVel
+	RefAnchorQuat = RefPrefix + "anchor_quat"
+	RefAnchorPos  = RefPrefix + "anchor_pos"
 )
 
 // World is the frame that does not move.

@@ -32,7 +32,7 @@ func Validate(c *pb.Contract) finding.List {
 	}
 	v := &validator{c: c, joints: ByName(c.Robot.Joints), bodies: ByName(c.Robot.Bodies)}
 	// Later checks rely on the robot and the rates.
-	for _, checks := range [][]func(){{v.name, v.robot, v.rates}, {v.actuators, v.names, v.signals, v.inputs, v.outputs, v.action, v.deployment, v.publishFilter, v.guards}} {
+	for _, checks := range [][]func(){{v.name, v.robot, v.rates}, {v.actuators, v.names, v.signals, v.inputs, v.outputs, v.action, v.reference, v.training, v.deployment, v.publishFilter, v.guards}} {
 		for _, check := range checks {
 			check()
 		}

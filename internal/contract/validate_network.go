@@ -16,6 +16,8 @@ func (v *validator) signals() {
 		spatial := signal.Type == pb.Signal_VECTOR || signal.Type == pb.Signal_QUATERNION
 		switch {
 		case signal.Type == pb.Signal_TYPE_UNSTATED:
+		case signal.PerBody && (signal.PerStep || signal.Type == pb.Signal_PER_JOINT):
+			v.Add(finding.Invalid, field+".per_body", "a signal with a row per body cannot also be per step or per joint")
 		case spatial && signal.Frame == "":
 			v.Add("frame", field+".frame", "not stated: which frame is the %s in?", Word(signal.Type)).WithHint(`write "world", "root", "anchor" or a body's name`)
 		case !spatial && signal.Frame != "":
@@ -70,6 +72,10 @@ func (v *validator) inputs() {
 func (v *validator) term(term *pb.Term, field string) {
 	v.jointList(term.Joints, field+".joints")
 	v.steps(term.Steps, field+".steps")
+	v.bodyList(term.Bodies, v.c.Training.Bodies, field+".bodies", "training.bodies")
+	if noise := term.Noise; noise != nil && (noise.Distribution == pb.Noise_DISTRIBUTION_UNSTATED || len(noise.Size) == 0) {
+		v.Add(finding.Invalid, field+".noise", "noise needs its distribution and its size")
+	}
 	for _, clip := range term.Clip {
 		v.interval(clip, "clip", field+".clip")
 	}
@@ -117,6 +123,19 @@ func (v *validator) outputs() {
 		}
 		if output := outputs[link.Output]; output == nil || Size(output.Shape) != Size(link.Shape) {
 			v.Add("recurrent-state", field, "the output %q does not have the size of this input", link.Output)
+		}
+	}
+}
+
+func (v *validator) reference() {
+	reference := v.c.Reference
+	if reference == nil {
+		return
+	}
+	v.stated(reference.Align, "anchor", "reference.align", "is the reference turned to the robot's heading at a reset?")
+	for _, input := range reference.Priming {
+		if ByName(v.c.Inputs)[input.Name] == nil || len(input.Values) != 1 {
+			v.Add(finding.UnknownName, finding.Path("reference.priming", input.Name), "the network has no input %q", input.Name).WithHint(finding.Suggest(input.Name, Names(v.c.Inputs)))
 		}
 	}
 }

@@ -20,7 +20,7 @@ const byCaller = "the caller stopped it"
 // Inputs lists the ports of a step. A guarded controller's Observe and Publish also take those of Pace.
 func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Port {
 	if id != ir.Observe && id != ir.Publish {
-		return whole(controller).Stage(id).Inputs
+		return cmp.Or(whole(controller).Stage(id), &ir.Stage{}).Inputs
 	}
 	signals := controller.Program.Observe.Inputs
 	if guarded {
@@ -33,6 +33,8 @@ func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Por
 func Outputs(controller *lower.Controller, id ir.StageID) []ir.Output {
 	if id == ir.Observe {
 		return controller.Program.Observe.Outputs
+	} else if id == ir.Prime {
+		return nil
 	}
 	return controller.Program.Act.Outputs
 }
@@ -81,6 +83,10 @@ func (s stages) Run(id ir.StageID) error {
 		inputs = append(inputs, s.values[port])
 	}
 	outputs, err := engine.Run(id, inputs)
+	// The guards compare with a reference that the model gave, so their engine has to keep up.
+	if s.Contract.Reference != nil && !id.IsGuard() && err == nil {
+		_, err = s.guards.Run(id, inputs)
+	}
 	if _, refused := errors.AsType[Refusal](err); err != nil && !refused {
 		s.broken = err
 	}
@@ -99,6 +105,8 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 	}
 	last := g.Guarded.Stage(ir.Limit)
 	switch id {
+	case ir.Prime:
+		return nil, stages{g}.Run(id)
 	case ir.Observe:
 		g.latch.Observe()
 		last = g.Guarded.Observe

@@ -33,7 +33,7 @@ type process struct {
 	stderr     bytes.Buffer
 }
 
-var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p', ir.Stop: 's'}
+var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p', ir.Stop: 's', ir.Prime: 'i'}
 
 const resetLetter = 'r'
 

@@ -22,6 +22,8 @@ import (
 // Loaded is a valid contract and its program.
 type Loaded struct {
 	*lower.Controller
+	// Trainer is nil unless the contract has formulas or settings for one.
+	Trainer *lower.Trainer
 	Sources finding.Sources
 	// Files lists the files that were named to get it.
 	Files []string
@@ -67,6 +69,9 @@ func (l *Loaded) compile(c *pb.Contract) error {
 	if findings == nil {
 		l.Controller, findings = lower.Lower(c, lower.ForLoops)
 	}
+	if l.Trainer = nil; findings == nil && contract.HasTrainer(c) {
+		l.Trainer, findings = lower.ForTrainer(c, lower.ForLoops)
+	}
 	return findings.Err()
 }
 
@@ -86,7 +91,7 @@ func (l *Loaded) fromCUE(path string) error {
 	if err := l.idleFields().Err(); err != nil {
 		return err
 	}
-	settle(l.Controller)
+	l.settle()
 	l.Tuned, l.rounds = proto.CloneOf(c), root.Get("time").Get("round").True()
 	if f := retime.To(c, controlHz, l.rounds); f != nil {
 		return finding.List{f}

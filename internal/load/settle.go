@@ -11,34 +11,54 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// idleFields reports a term's own joints or steps where its formula has none.
+// idleFields reports a term's own joints, steps or bodies where its formula has none.
 func (l *Loaded) idleFields() (findings finding.List) {
+	terms := l.trainersTerms()
 	for _, layout := range l.Inputs {
-		for _, term := range layout.Terms {
-			for key, used := range map[string]bool{"joints": term.UsesJoints, "steps": term.UsesSteps} {
-				if field := term.Field + "." + key; !used && l.Sources[field].Field == field {
-					findings.Add(finding.Invalid, field, "has no effect: nothing in %s depends on the term's %s", term.Formula, key)
-				}
+		terms = append(terms, layout.Terms...)
+	}
+	for _, term := range terms {
+		for key, used := range map[string]bool{"joints": term.UsesJoints, "steps": term.UsesSteps, "bodies": term.UsesBodies} {
+			if field := term.Field + "." + key; !used && l.Sources[field].Field == l.Sources[term.Field].Field+"."+key {
+				findings.Add(finding.Invalid, field, "has no effect: nothing in %s depends on the term's %s", term.Formula, key)
 			}
 		}
 	}
 	return findings
 }
 
+func (l *Loaded) trainersTerms() (terms []*lower.Term) {
+	if l.Trainer == nil {
+		return nil
+	}
+	for _, layout := range l.Trainer.Critic {
+		terms = append(terms, layout.Terms...)
+	}
+	return append(terms, l.Trainer.Scores...)
+}
+
 // settle fills in what lowering derived, and drops what it did not use, so that two ways of
-// writing one contract resolve to the same message.
-func settle(controller *lower.Controller) {
-	c := controller.Contract
+// writing one contract resolve to the same message. What only the trainer uses moves out of the fingerprint.
+func (l *Loaded) settle() {
+	controller, c, t := l.Controller, l.Contract, l.Contract.Training
 	// A later deployment may need these three, whatever the policy reads.
 	for _, name := range []string{contract.JointPos, contract.JointVel, contract.RootQuat} {
 		controller.Used[name] = true
 	}
-	c.Signals, c.Constants = used(controller, c.Signals), used(controller, c.Constants)
-	c.Values, c.State = used(controller, c.Values), used(controller, c.State)
 	for _, state := range c.State {
 		if slices.Equal(state.Joints, c.PolicyJoints) {
 			state.Joints = nil
 		}
+	}
+	c.Signals, t.Signals = byUser(l, c.Signals)
+	c.Constants, t.Constants = byUser(l, c.Constants)
+	c.Values, t.Values = byUser(l, c.Values)
+	c.State, t.State = byUser(l, c.State)
+	if !slices.ContainsFunc(t.Signals, (*pb.Signal).GetPerBody) {
+		t.Bodies = nil
+	}
+	for _, term := range l.trainersTerms() {
+		settleTerm(c, term)
 	}
 	c.Deployment.Mounts = slices.DeleteFunc(c.Deployment.Mounts, func(mount *pb.Mount) bool {
 		return mount.Sensor != contract.IMU && !controller.Used[mount.Sensor]
@@ -59,8 +79,15 @@ func settle(controller *lower.Controller) {
 	}
 }
 
-func used[T contract.Named](controller *lower.Controller, items []T) []T {
-	return slices.DeleteFunc(items, func(item T) bool { return !controller.Used[item.GetName()] })
+func byUser[T contract.Named](l *Loaded, items []T) (controllers, trainers []T) {
+	for _, item := range items {
+		if l.Used[item.GetName()] {
+			controllers = append(controllers, item)
+		} else if l.Trainer != nil && l.Trainer.Used[item.GetName()] {
+			trainers = append(trainers, item)
+		}
+	}
+	return controllers, trainers
 }
 
 func settleTerm(c *pb.Contract, term *lower.Term) {
@@ -69,6 +96,9 @@ func settleTerm(c *pb.Contract, term *lower.Term) {
 	}
 	if !term.UsesSteps || slices.Equal(term.Steps, c.FutureSteps) {
 		term.Steps = nil
+	}
+	if slices.Equal(term.Bodies, c.Training.Bodies) {
+		term.Bodies = nil
 	}
 	term.Scale = collapse(term.Scale, 1, func(a, b float64) bool { return a == b })
 	term.Clip = collapse(term.Clip, &pb.Range{}, func(a, b *pb.Range) bool { return proto.Equal(a, b) })

@@ -142,6 +142,9 @@ func (p *player) play(tick *trace.Tick) error {
 		if err := misspeltKey(tick); err != nil {
 			return err
 		}
+		if err := p.prime(tick); err != nil {
+			return err
+		}
 	}
 	if err := p.publishSinceLastTick(tick); err != nil {
 		return err

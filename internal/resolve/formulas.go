@@ -45,17 +45,7 @@ func (r *resolver) signals(own *node) {
 				continue
 			}
 		}
-		signal := &pb.Signal{
-			Name:        source.Key,
-			Description: source.Get("description").String(),
-			Type:        word[pb.Signal_Type](source.Get("type")),
-			Shape:       integers(source.Get("shape")),
-			Names:       names(source.Get("names")),
-			Unit:        source.Get("unit").String(),
-			Frame:       r.frame(source.Get("frame")),
-			Source:      word[pb.Signal_Source](source.Get("source")),
-			PerStep:     source.Get("per_step").True(),
-		}
+		signal := r.signal(source)
 		if stated.Get("shape") != nil && stated.Get("names") == nil {
 			signal.Names = nil
 		}
@@ -63,6 +53,21 @@ func (r *resolver) signals(own *node) {
 			signal.Shape = []int64{int64(len(signal.Names))}
 		}
 		r.c.Signals = append(r.c.Signals, signal)
+	}
+}
+
+func (r *resolver) signal(source *node) *pb.Signal {
+	return &pb.Signal{
+		Name:        source.Key,
+		Description: source.Get("description").String(),
+		Type:        word[pb.Signal_Type](source.Get("type")),
+		Shape:       integers(source.Get("shape")),
+		Names:       names(source.Get("names")),
+		Unit:        source.Get("unit").String(),
+		Frame:       r.frame(source.Get("frame")),
+		Source:      word[pb.Signal_Source](source.Get("source")),
+		PerStep:     source.Get("per_step").True(),
+		PerBody:     source.Get("per_body").True(),
 	}
 }
 

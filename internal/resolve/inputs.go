@@ -12,7 +12,7 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-func (r *resolver) inputs(inputs, actionJoints *node) {
+func (r *resolver) inputs(inputs, actionJoints *node) (all []*pb.Input) {
 	for _, source := range sorted(inputs) {
 		input := &pb.Input{
 			Name:        source.Key,
@@ -24,8 +24,9 @@ func (r *resolver) inputs(inputs, actionJoints *node) {
 		for _, term := range source.Get("terms").Items() {
 			input.Terms = append(input.Terms, r.term(term, source, actionJoints))
 		}
-		r.c.Inputs = append(r.c.Inputs, input)
+		all = append(all, input)
 	}
+	return all
 }
 
 func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
@@ -37,8 +38,9 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 		Order:       word[pb.Term_Order](source.Get("order")),
 		History:     r.history(source, input),
 		Feedback:    r.feedback(source),
+		Bodies:      names(source.Get("bodies")),
 	}
-	for _, key := range []string{"joints", "steps", "scale", "clip"} {
+	for _, key := range []string{"joints", "bodies", "steps", "scale", "clip"} {
 		if list := source.Get(key); list.Is(cuetree.List) && len(list.Children) == 0 {
 			r.refuse(list, finding.Invalid, "the list is empty")
 		}
@@ -62,6 +64,12 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 	term.Clip = cuetree.Each(r.perElement(source.Get("clip"), cuetree.List, "clip", joints, someJoints), func(n *node) *pb.Range {
 		return cmp.Or(interval(n), &pb.Range{})
 	})
+	if noise := source.Get("noise"); len(noise.Items()) == 1 {
+		size := noise.Children[0]
+		term.Noise = &pb.Noise{Distribution: contract.FromWord[pb.Noise_Distribution](size.Key), Size: numbers(r.perElement(size, cuetree.Number, finding.Invalid, joints, everyJoint))}
+	} else if noise != nil {
+		r.refuse(noise, finding.Invalid, "give either uniform or normal")
+	}
 	return term
 }
 
@@ -123,4 +131,14 @@ func (r *resolver) feedback(term *node) *pb.Feedback {
 		feedback.Initial = cmp.Or(feedback.Initial, pb.Initial_ZEROS)
 	}
 	return feedback
+}
+
+func (r *resolver) reference(source *node) {
+	if source == nil {
+		return
+	}
+	r.c.Reference = &pb.Reference{Signals: r.namedFormulas(source.Get("from_model")), Align: word[pb.Reference_Align](source.Get("align"))}
+	for _, input := range sorted(source.Get("priming")) {
+		r.c.Reference.Priming = append(r.c.Reference.Priming, &pb.Constant{Name: input.Key, Values: []float64{input.Float()}})
+	}
 }

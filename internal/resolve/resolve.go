@@ -40,7 +40,9 @@ func Contract(root *cuetree.Node, sources finding.Sources) (c *pb.Contract, cont
 	r.constants(root.Get("constants"))
 	r.c.Values = r.namedFormulas(root.Get("values"))
 	r.state(root.Get("state"))
-	r.inputs(root.Get("inputs"), root.Get("action").Get("joints"))
+	r.c.Inputs = r.inputs(root.Get("inputs"), root.Get("action").Get("joints"))
+	r.training(root.Get("training"), root.Get("action").Get("joints"))
+	r.reference(root.Get("reference"))
 	r.deployment(root.Get("deployment"), root.Get("robot"), root.Get("time"))
 	// The action is derived from the actuators.
 	if r.List == nil {

@@ -1,6 +1,7 @@
 package retime
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -37,6 +38,7 @@ func decay(kept, dt float64) string {
 var (
 	Ticks    = &Rule{"x / r", func(x, r float64) float64 { return x / r }, func(x, dt float64) string { return Duration(x * dt) }}
 	PerTick  = &Rule{"x * r", func(x, r float64) float64 { return x * r }, func(x, dt float64) string { return fmt.Sprintf("physics at %.6g Hz", x/dt) }}
+	Weight   = &Rule{"x * r", func(x, r float64) float64 { return x * r }, func(x, dt float64) string { return fmt.Sprintf("%.5g a second", x/dt) }}
 	Discount = &Rule{"x^r", math.Pow, decay}
 	Average  = &Rule{"1 - (1 - x)^r", func(x, r float64) float64 { return 1 - math.Pow(1-x, r) }, func(x, dt float64) string { return decay(1-x, dt) }}
 	Squared  = &Rule{"x * r^2", func(x, r float64) float64 { return x * (r * r) }, func(x, dt float64) string { return fmt.Sprintf("%.5g rad/s²", x/dt/dt) }}
@@ -94,9 +96,9 @@ const futureStep = "future step"
 // Quantities lists all that a contract states in ticks.
 func Quantities(c *pb.Contract) []Quantity {
 	var all []Quantity
-	steps := func(place string, list []int64) {
+	steps := func(name, place string, list []int64) {
 		for i := range list {
-			all = append(all, Quantity{Name: futureStep, Place: fmt.Sprint(place, " ", i), Rule: Ticks, count: &list[i]})
+			all = append(all, Quantity{Name: name, Place: fmt.Sprint(place, " ", i), Rule: Ticks, count: &list[i]})
 		}
 	}
 	count := func(name, place string, rule *Rule, value *int64) {
@@ -109,26 +111,42 @@ func Quantities(c *pb.Contract) []Quantity {
 			all = append(all, Quantity{Name: name, Rule: rule, factor: value})
 		}
 	}
-	steps("", c.FutureSteps)
-	for _, input := range c.Inputs {
-		repeats := map[string]int{}
-		for _, term := range input.Terms {
-			repeats[term.Formula]++
-			place := fmt.Sprint(input.Name, " ", term.Formula, " ", repeats[term.Formula])
-			steps(place, term.Steps)
-			if term.History != nil {
-				count("history stride", place, Ticks, &term.History.Stride)
-			}
-			if term.Feedback != nil {
-				count("the fed-back action's age", place, Ticks, &term.Feedback.Age)
+	inputs := func(whose string, inputs []*pb.Input) {
+		for _, input := range inputs {
+			repeats := map[string]int{}
+			for _, term := range input.Terms {
+				repeats[term.Formula]++
+				place := fmt.Sprint(input.Name, " ", term.Formula, " ", repeats[term.Formula])
+				steps(whose+futureStep, place, term.Steps)
+				if term.History != nil {
+					count(whose+"history stride", place, Ticks, &term.History.Stride)
+				}
+				if term.Feedback != nil {
+					count(cmp.Or(whose, "the ")+"fed-back action's age", place, Ticks, &term.Feedback.Age)
+				}
 			}
 		}
 	}
+	steps(futureStep, "", c.FutureSteps)
+	inputs("", c.Inputs)
 	factor("EMA factor", Average, &c.Action.Ema)
 	factor("acceleration limit", Squared, &c.Action.AccelLimit)
 	factor("gamma", Discount, c.Training.Gamma)
 	factor("GAE lambda", Discount, c.Training.GaeLambda)
 	count("the episode's length", "", Ticks, &c.Training.EpisodeTicks)
+	inputs("the critic's ", c.Training.Critic)
+	for _, reward := range c.Training.Rewards {
+		if feedback := reward.Term.GetFeedback(); feedback != nil {
+			count("the age of the action in "+reward.Name, "", Ticks, &feedback.Age)
+		}
+		// Without the factor dt, this is what keeps the reward per second, and so the return.
+		if !c.Training.GetRewardsTimesDt() {
+			all = append(all, Quantity{Name: "the weight of " + reward.Name, Rule: Weight, factor: &reward.Weight})
+		}
+	}
+	if ppo := c.Training.Ppo; ppo != nil {
+		count("the rollout's length", "", Ticks, &ppo.RolloutTicks)
+	}
 	for _, simulator := range c.Training.Simulators {
 		count(simulator.Name+"'s decimation", "", PerTick, &simulator.Decimation)
 	}
@@ -143,6 +161,9 @@ func WithoutRule(controller *lower.Controller) []string {
 	}
 	if c.Action.Offset == pb.Action_LAST_TARGET {
 		items = append(items, "the action's increment on the last target")
+	}
+	if c.Reference != nil {
+		items = append(items, "the reference inside the model")
 	}
 	if controller.Used["tick"] {
 		items = append(items, "formulas that use tick")

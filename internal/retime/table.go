@@ -33,7 +33,7 @@ type Table struct {
 // Compare lists each quantity of a controller beside that at another rate. Both were derived from tuned.
 func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
 	oldDt, newDt := contract.Float(contract.Dt(old.Contract)), contract.Float(contract.Dt(moved))
-	t := &Table{Ratio: newDt / oldDt, NotMoved: append(WithoutRule(old), "penalties on the action's change per tick, which the trainer holds")}
+	t := &Table{Ratio: newDt / oldDt, NotMoved: WithoutRule(old)}
 	t.Rows = []Row{{Name: "control rate", Old: 1 / oldDt, New: 1 / newDt, Rule: "given", Meaning: "a tick of " + Duration(oldDt) + " becomes " + Duration(newDt)}}
 	stated, after, tunedDt := Quantities(tuned), Quantities(moved), contract.Float(contract.Dt(tuned))
 	for i, q := range Quantities(old.Contract) {
@@ -55,13 +55,21 @@ func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
 	for _, name := range clocks {
 		t.Rows = append(t.Rows, Row{Name: "dt of " + name, Old: oldDt, New: newDt, Rule: "x * r", Meaning: "its periods in seconds stay"})
 	}
+	hasRewards := len(moved.Training.Rewards) > 0
+	if !hasRewards {
+		t.NotMoved = append(t.NotMoved, "penalties on the action's change per tick, which the trainer holds")
+	}
+	for _, state := range moved.Training.State {
+		t.NotMoved = append(t.NotMoved, "the trainer's state "+state.Name+", unless its update uses dt")
+	}
 	switch timesDt := moved.Training.RewardsTimesDt; {
 	case timesDt == nil:
 		t.NotMoved = append(t.NotMoved, "the reward's scale, as training.rewards_times_dt is not stated")
 	case *timesDt:
 		t.Rows = append(t.Rows, Row{Name: "per-step reward scale", Old: oldDt, New: newDt, Rule: "x * r", Meaning: "the trainer applies it, as control_dt"})
 	default:
-		t.Rows = append(t.Rows, Row{Name: "per-step reward scale", Old: 1, New: t.Ratio, Rule: "x * r", Meaning: "apply it yourself, to keep the reward per second"})
+		by := map[bool]string{true: "it is in the weights above", false: "apply it yourself"}[hasRewards]
+		t.Rows = append(t.Rows, Row{Name: "per-step reward scale", Old: 1, New: t.Ratio, Rule: "x * r", Meaning: by + ", to keep the reward per second"})
 	}
 	return t
 }

@@ -1,7 +1,11 @@
 package stamp
 
 import (
+	"fmt"
+
+	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/gen/vm"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/onnxfile"
@@ -14,6 +18,22 @@ func Network(controller *lower.Controller, model *onnxfile.Model, options networ
 		return nil, findings
 	}
 	return network.Open(model, expected.Inputs, expected.Outputs, options)
+}
+
+// PrimingRun runs a network that holds its own reference on the priming inputs, and gives its outputs by name.
+func PrimingRun(controller *lower.Controller, n *network.Network) (map[string][]float64, error) {
+	for _, input := range controller.Program.Stage(ir.Priming).Outputs {
+		vm.Buffer{Floats: network.Data(n.Inputs, input.Port.Name)}.Set(input.Value.Data)
+	}
+	if err := n.Run(); err != nil {
+		return nil, fmt.Errorf("the priming run fails: %w", err)
+	}
+	outputs := map[string][]float64{}
+	for _, output := range n.Outputs {
+		outputs[output.Name] = make([]float64, len(output.Data))
+		vm.Buffer{Floats: output.Data}.Get(outputs[output.Name])
+	}
+	return outputs, nil
 }
 
 // checkNetwork gives the reasons for which a model could not be a contract's bare network.

@@ -27,6 +27,9 @@ const (
 	StopBeforeKey = "stop_before"
 )
 
+// PrimedKey holds, on a trace's first tick, the outputs of the run that gave the first frame of a reference in the model.
+const PrimedKey = "priming_outputs"
+
 // Tick is one line of a trace.
 type Tick struct {
 	// Index counts from 0, through resets.

@@ -16,6 +16,7 @@ import (
 	"github.com/lockstep/lockstep/gen/vm"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/network"
+	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -58,6 +59,8 @@ type maker struct {
 	// ports has one for each of the contract's signals, read or not: a faulty port may read it.
 	ports []*ir.Port
 	ticks []trace.Object
+	// primed holds the outputs of the priming run, if there is one.
+	primed values
 }
 
 // Make returns the trace. The same contract and options always give the same one.
@@ -76,6 +79,13 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 	for _, signal := range c.Signals {
 		m.ports = append(m.ports, controller.SignalPort(signal))
 	}
+	if c.Reference != nil && m.network == nil {
+		m.primed = m.moving().outputs
+	} else if c.Reference != nil {
+		if m.primed, err = stamp.PrimingRun(controller, m.network); err != nil {
+			return nil, err
+		}
+	}
 	m.machine = m.newMachine()
 	for _, episode := range m.episodes() {
 		if err := m.play(episode); err != nil {
@@ -91,6 +101,12 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 func (m *maker) newMachine() *interp.Machine {
 	machine := interp.New(m.Program)
 	_ = machine.BindTo(m.binding) // that stage has no checks
+	if prime := machine.Stage(ir.Prime); prime != nil {
+		for i, port := range m.Program.Act.Inputs {
+			copy(prime.Inputs[i], m.primed[port.Name])
+		}
+		_ = prime.Run() // if it fails, so does each tick
+	}
 	return machine
 }
 
@@ -174,12 +190,16 @@ func (m *maker) record(now moment, reset bool) {
 	if len(m.Steps) > 0 || len(reference) > 1 {
 		tick = append(tick, trace.Member{Key: "ref", Value: reference})
 	}
-	var inputs, outputs trace.Object
+	var inputs, outputs, primed trace.Object
 	for i, output := range m.Program.Observe.Outputs {
 		inputs = append(inputs, trace.Member{Key: output.Port.Name, Value: narrow(m.machine.Observe.Outputs[i])})
 	}
 	for _, port := range m.Program.Act.Inputs {
 		outputs = append(outputs, trace.Member{Key: port.Name, Value: narrow(now.outputs[port.Name])})
+		primed = append(primed, trace.Member{Key: port.Name, Value: narrow(m.primed[port.Name])})
+	}
+	if m.primed != nil && m.ticks == nil {
+		tick = append(tick, trace.Member{Key: trace.PrimedKey, Value: primed})
 	}
 	tick = append(tick, trace.Member{Key: "inputs", Value: inputs}, trace.Member{Key: "outputs", Value: outputs})
 	for i, output := range m.Program.Act.Outputs {

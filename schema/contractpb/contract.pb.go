@@ -500,6 +500,55 @@ func (Term_Order) EnumDescriptor() ([]byte, []int) {
 	return file_schema_contract_proto_rawDescGZIP(), []int{12, 0}
 }
 
+type Noise_Distribution int32
+
+const (
+	Noise_DISTRIBUTION_UNSTATED Noise_Distribution = 0
+	Noise_UNIFORM               Noise_Distribution = 1
+	Noise_NORMAL                Noise_Distribution = 2
+)
+
+// Enum value maps for Noise_Distribution.
+var (
+	Noise_Distribution_name = map[int32]string{
+		0: "DISTRIBUTION_UNSTATED",
+		1: "UNIFORM",
+		2: "NORMAL",
+	}
+	Noise_Distribution_value = map[string]int32{
+		"DISTRIBUTION_UNSTATED": 0,
+		"UNIFORM":               1,
+		"NORMAL":                2,
+	}
+)
+
+func (x Noise_Distribution) Enum() *Noise_Distribution {
+	p := new(Noise_Distribution)
+	*p = x
+	return p
+}
+
+func (x Noise_Distribution) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Noise_Distribution) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[9].Descriptor()
+}
+
+func (Noise_Distribution) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[9]
+}
+
+func (x Noise_Distribution) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Noise_Distribution.Descriptor instead.
+func (Noise_Distribution) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{13, 0}
+}
+
 type History_Layout int32
 
 const (
@@ -533,11 +582,11 @@ func (x History_Layout) String() string {
 }
 
 func (History_Layout) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[9].Descriptor()
+	return file_schema_contract_proto_enumTypes[10].Descriptor()
 }
 
 func (History_Layout) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[9]
+	return &file_schema_contract_proto_enumTypes[10]
 }
 
 func (x History_Layout) Number() protoreflect.EnumNumber {
@@ -546,7 +595,7 @@ func (x History_Layout) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use History_Layout.Descriptor instead.
 func (History_Layout) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{13, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{14, 0}
 }
 
 type History_Order int32
@@ -582,11 +631,11 @@ func (x History_Order) String() string {
 }
 
 func (History_Order) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[10].Descriptor()
+	return file_schema_contract_proto_enumTypes[11].Descriptor()
 }
 
 func (History_Order) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[10]
+	return &file_schema_contract_proto_enumTypes[11]
 }
 
 func (x History_Order) Number() protoreflect.EnumNumber {
@@ -595,7 +644,7 @@ func (x History_Order) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use History_Order.Descriptor instead.
 func (History_Order) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{13, 1}
+	return file_schema_contract_proto_rawDescGZIP(), []int{14, 1}
 }
 
 type History_Fill int32
@@ -631,11 +680,11 @@ func (x History_Fill) String() string {
 }
 
 func (History_Fill) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[11].Descriptor()
+	return file_schema_contract_proto_enumTypes[12].Descriptor()
 }
 
 func (History_Fill) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[11]
+	return &file_schema_contract_proto_enumTypes[12]
 }
 
 func (x History_Fill) Number() protoreflect.EnumNumber {
@@ -644,7 +693,7 @@ func (x History_Fill) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use History_Fill.Descriptor instead.
 func (History_Fill) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{13, 2}
+	return file_schema_contract_proto_rawDescGZIP(), []int{14, 2}
 }
 
 type Feedback_Stage int32
@@ -689,11 +738,11 @@ func (x Feedback_Stage) String() string {
 }
 
 func (Feedback_Stage) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[12].Descriptor()
+	return file_schema_contract_proto_enumTypes[13].Descriptor()
 }
 
 func (Feedback_Stage) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[12]
+	return &file_schema_contract_proto_enumTypes[13]
 }
 
 func (x Feedback_Stage) Number() protoreflect.EnumNumber {
@@ -702,7 +751,56 @@ func (x Feedback_Stage) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Feedback_Stage.Descriptor instead.
 func (Feedback_Stage) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{14, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{15, 0}
+}
+
+type Reference_Align int32
+
+const (
+	Reference_ALIGN_UNSTATED Reference_Align = 0
+	Reference_NONE           Reference_Align = 1
+	Reference_HEADING        Reference_Align = 2
+)
+
+// Enum value maps for Reference_Align.
+var (
+	Reference_Align_name = map[int32]string{
+		0: "ALIGN_UNSTATED",
+		1: "NONE",
+		2: "HEADING",
+	}
+	Reference_Align_value = map[string]int32{
+		"ALIGN_UNSTATED": 0,
+		"NONE":           1,
+		"HEADING":        2,
+	}
+)
+
+func (x Reference_Align) Enum() *Reference_Align {
+	p := new(Reference_Align)
+	*p = x
+	return p
+}
+
+func (x Reference_Align) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Reference_Align) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[14].Descriptor()
+}
+
+func (Reference_Align) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[14]
+}
+
+func (x Reference_Align) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Reference_Align.Descriptor instead.
+func (Reference_Align) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{18, 0}
 }
 
 type Action_Semantics int32
@@ -738,11 +836,11 @@ func (x Action_Semantics) String() string {
 }
 
 func (Action_Semantics) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[13].Descriptor()
+	return file_schema_contract_proto_enumTypes[15].Descriptor()
 }
 
 func (Action_Semantics) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[13]
+	return &file_schema_contract_proto_enumTypes[15]
 }
 
 func (x Action_Semantics) Number() protoreflect.EnumNumber {
@@ -751,7 +849,7 @@ func (x Action_Semantics) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_Semantics.Descriptor instead.
 func (Action_Semantics) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{17, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{19, 0}
 }
 
 type Action_Offset int32
@@ -793,11 +891,11 @@ func (x Action_Offset) String() string {
 }
 
 func (Action_Offset) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[14].Descriptor()
+	return file_schema_contract_proto_enumTypes[16].Descriptor()
 }
 
 func (Action_Offset) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[14]
+	return &file_schema_contract_proto_enumTypes[16]
 }
 
 func (x Action_Offset) Number() protoreflect.EnumNumber {
@@ -806,7 +904,7 @@ func (x Action_Offset) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_Offset.Descriptor instead.
 func (Action_Offset) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{17, 1}
+	return file_schema_contract_proto_rawDescGZIP(), []int{19, 1}
 }
 
 type Action_MeasuredAt int32
@@ -842,11 +940,11 @@ func (x Action_MeasuredAt) String() string {
 }
 
 func (Action_MeasuredAt) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[15].Descriptor()
+	return file_schema_contract_proto_enumTypes[17].Descriptor()
 }
 
 func (Action_MeasuredAt) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[15]
+	return &file_schema_contract_proto_enumTypes[17]
 }
 
 func (x Action_MeasuredAt) Number() protoreflect.EnumNumber {
@@ -855,7 +953,7 @@ func (x Action_MeasuredAt) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_MeasuredAt.Descriptor instead.
 func (Action_MeasuredAt) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{17, 2}
+	return file_schema_contract_proto_rawDescGZIP(), []int{19, 2}
 }
 
 type Deployment_QuaternionOrder int32
@@ -891,11 +989,11 @@ func (x Deployment_QuaternionOrder) String() string {
 }
 
 func (Deployment_QuaternionOrder) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[16].Descriptor()
+	return file_schema_contract_proto_enumTypes[18].Descriptor()
 }
 
 func (Deployment_QuaternionOrder) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[16]
+	return &file_schema_contract_proto_enumTypes[18]
 }
 
 func (x Deployment_QuaternionOrder) Number() protoreflect.EnumNumber {
@@ -904,7 +1002,7 @@ func (x Deployment_QuaternionOrder) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Deployment_QuaternionOrder.Descriptor instead.
 func (Deployment_QuaternionOrder) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{21, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{26, 0}
 }
 
 type GuardedJoint_Stop int32
@@ -943,11 +1041,11 @@ func (x GuardedJoint_Stop) String() string {
 }
 
 func (GuardedJoint_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[17].Descriptor()
+	return file_schema_contract_proto_enumTypes[19].Descriptor()
 }
 
 func (GuardedJoint_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[17]
+	return &file_schema_contract_proto_enumTypes[19]
 }
 
 func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
@@ -956,7 +1054,7 @@ func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use GuardedJoint_Stop.Descriptor instead.
 func (GuardedJoint_Stop) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{23, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{28, 0}
 }
 
 type StoppedChannel_Stop int32
@@ -992,11 +1090,11 @@ func (x StoppedChannel_Stop) String() string {
 }
 
 func (StoppedChannel_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[18].Descriptor()
+	return file_schema_contract_proto_enumTypes[20].Descriptor()
 }
 
 func (StoppedChannel_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[18]
+	return &file_schema_contract_proto_enumTypes[20]
 }
 
 func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
@@ -1005,7 +1103,7 @@ func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use StoppedChannel_Stop.Descriptor instead.
 func (StoppedChannel_Stop) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{24, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{29, 0}
 }
 
 type Contract struct {
@@ -1014,19 +1112,21 @@ type Contract struct {
 	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
 	Robot       *Robot                 `protobuf:"bytes,3,opt,name=robot,proto3" json:"robot,omitempty"`
 	// The order of per-joint values in the network's tensors.
-	PolicyJoints  []string        `protobuf:"bytes,4,rep,name=policy_joints,json=policyJoints,proto3" json:"policy_joints,omitempty"`
-	ControlHz     *Fraction       `protobuf:"bytes,5,opt,name=control_hz,json=controlHz,proto3" json:"control_hz,omitempty"`
-	FutureSteps   []int64         `protobuf:"varint,6,rep,packed,name=future_steps,json=futureSteps,proto3" json:"future_steps,omitempty"`
-	Signals       []*Signal       `protobuf:"bytes,7,rep,name=signals,proto3" json:"signals,omitempty"`
-	Constants     []*Constant     `protobuf:"bytes,8,rep,name=constants,proto3" json:"constants,omitempty"`
-	Values        []*NamedFormula `protobuf:"bytes,9,rep,name=values,proto3" json:"values,omitempty"`
-	State         []*State        `protobuf:"bytes,10,rep,name=state,proto3" json:"state,omitempty"`
-	Inputs        []*Input        `protobuf:"bytes,11,rep,name=inputs,proto3" json:"inputs,omitempty"`
-	Outputs       []*Output       `protobuf:"bytes,12,rep,name=outputs,proto3" json:"outputs,omitempty"`
-	Recurrent     []*Recurrent    `protobuf:"bytes,13,rep,name=recurrent,proto3" json:"recurrent,omitempty"`
-	Action        *Action         `protobuf:"bytes,14,opt,name=action,proto3" json:"action,omitempty"`
-	Training      *Training       `protobuf:"bytes,15,opt,name=training,proto3" json:"training,omitempty"`
-	Deployment    *Deployment     `protobuf:"bytes,16,opt,name=deployment,proto3" json:"deployment,omitempty"`
+	PolicyJoints []string        `protobuf:"bytes,4,rep,name=policy_joints,json=policyJoints,proto3" json:"policy_joints,omitempty"`
+	ControlHz    *Fraction       `protobuf:"bytes,5,opt,name=control_hz,json=controlHz,proto3" json:"control_hz,omitempty"`
+	FutureSteps  []int64         `protobuf:"varint,6,rep,packed,name=future_steps,json=futureSteps,proto3" json:"future_steps,omitempty"`
+	Signals      []*Signal       `protobuf:"bytes,7,rep,name=signals,proto3" json:"signals,omitempty"`
+	Constants    []*Constant     `protobuf:"bytes,8,rep,name=constants,proto3" json:"constants,omitempty"`
+	Values       []*NamedFormula `protobuf:"bytes,9,rep,name=values,proto3" json:"values,omitempty"`
+	State        []*State        `protobuf:"bytes,10,rep,name=state,proto3" json:"state,omitempty"`
+	Inputs       []*Input        `protobuf:"bytes,11,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	Outputs      []*Output       `protobuf:"bytes,12,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	Recurrent    []*Recurrent    `protobuf:"bytes,13,rep,name=recurrent,proto3" json:"recurrent,omitempty"`
+	Action       *Action         `protobuf:"bytes,14,opt,name=action,proto3" json:"action,omitempty"`
+	Training     *Training       `protobuf:"bytes,15,opt,name=training,proto3" json:"training,omitempty"`
+	Deployment   *Deployment     `protobuf:"bytes,16,opt,name=deployment,proto3" json:"deployment,omitempty"`
+	// Absent unless the model holds its own reference motion.
+	Reference     *Reference `protobuf:"bytes,17,opt,name=reference,proto3" json:"reference,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1169,6 +1269,13 @@ func (x *Contract) GetTraining() *Training {
 func (x *Contract) GetDeployment() *Deployment {
 	if x != nil {
 		return x.Deployment
+	}
+	return nil
+}
+
+func (x *Contract) GetReference() *Reference {
+	if x != nil {
+		return x.Reference
 	}
 	return nil
 }
@@ -1651,12 +1758,14 @@ type Signal struct {
 	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
 	Type        Signal_Type            `protobuf:"varint,3,opt,name=type,proto3,enum=lockstep.contract.Signal_Type" json:"type,omitempty"`
 	// Of an array alone.
-	Shape         []int64       `protobuf:"varint,4,rep,packed,name=shape,proto3" json:"shape,omitempty"`
-	Names         []string      `protobuf:"bytes,5,rep,name=names,proto3" json:"names,omitempty"`
-	Unit          string        `protobuf:"bytes,6,opt,name=unit,proto3" json:"unit,omitempty"`
-	Frame         string        `protobuf:"bytes,7,opt,name=frame,proto3" json:"frame,omitempty"`
-	Source        Signal_Source `protobuf:"varint,8,opt,name=source,proto3,enum=lockstep.contract.Signal_Source" json:"source,omitempty"`
-	PerStep       bool          `protobuf:"varint,9,opt,name=per_step,json=perStep,proto3" json:"per_step,omitempty"`
+	Shape   []int64       `protobuf:"varint,4,rep,packed,name=shape,proto3" json:"shape,omitempty"`
+	Names   []string      `protobuf:"bytes,5,rep,name=names,proto3" json:"names,omitempty"`
+	Unit    string        `protobuf:"bytes,6,opt,name=unit,proto3" json:"unit,omitempty"`
+	Frame   string        `protobuf:"bytes,7,opt,name=frame,proto3" json:"frame,omitempty"`
+	Source  Signal_Source `protobuf:"varint,8,opt,name=source,proto3,enum=lockstep.contract.Signal_Source" json:"source,omitempty"`
+	PerStep bool          `protobuf:"varint,9,opt,name=per_step,json=perStep,proto3" json:"per_step,omitempty"`
+	// One row for each of the training section's bodies.
+	PerBody       bool `protobuf:"varint,10,opt,name=per_body,json=perBody,proto3" json:"per_body,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1750,6 +1859,13 @@ func (x *Signal) GetSource() Signal_Source {
 func (x *Signal) GetPerStep() bool {
 	if x != nil {
 		return x.PerStep
+	}
+	return false
+}
+
+func (x *Signal) GetPerBody() bool {
+	if x != nil {
+		return x.PerBody
 	}
 	return false
 }
@@ -2046,11 +2162,14 @@ type Term struct {
 	// Empty: the contract's future steps.
 	Steps []int64 `protobuf:"varint,5,rep,packed,name=steps,proto3" json:"steps,omitempty"`
 	// None, one for all elements, or one each.
-	Scale         []float64  `protobuf:"fixed64,6,rep,packed,name=scale,proto3" json:"scale,omitempty"`
-	Clip          []*Range   `protobuf:"bytes,7,rep,name=clip,proto3" json:"clip,omitempty"`
-	Order         Term_Order `protobuf:"varint,8,opt,name=order,proto3,enum=lockstep.contract.Term_Order" json:"order,omitempty"`
-	History       *History   `protobuf:"bytes,9,opt,name=history,proto3" json:"history,omitempty"`
-	Feedback      *Feedback  `protobuf:"bytes,10,opt,name=feedback,proto3" json:"feedback,omitempty"`
+	Scale    []float64  `protobuf:"fixed64,6,rep,packed,name=scale,proto3" json:"scale,omitempty"`
+	Clip     []*Range   `protobuf:"bytes,7,rep,name=clip,proto3" json:"clip,omitempty"`
+	Order    Term_Order `protobuf:"varint,8,opt,name=order,proto3,enum=lockstep.contract.Term_Order" json:"order,omitempty"`
+	History  *History   `protobuf:"bytes,9,opt,name=history,proto3" json:"history,omitempty"`
+	Feedback *Feedback  `protobuf:"bytes,10,opt,name=feedback,proto3" json:"feedback,omitempty"`
+	Noise    *Noise     `protobuf:"bytes,11,opt,name=noise,proto3" json:"noise,omitempty"`
+	// Empty: the training section's bodies.
+	Bodies        []string `protobuf:"bytes,12,rep,name=bodies,proto3" json:"bodies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2155,6 +2274,74 @@ func (x *Term) GetFeedback() *Feedback {
 	return nil
 }
 
+func (x *Term) GetNoise() *Noise {
+	if x != nil {
+		return x.Noise
+	}
+	return nil
+}
+
+func (x *Term) GetBodies() []string {
+	if x != nil {
+		return x.Bodies
+	}
+	return nil
+}
+
+// Noise is added to a term's formula, before its scale and clip.
+type Noise struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Distribution Noise_Distribution     `protobuf:"varint,1,opt,name=distribution,proto3,enum=lockstep.contract.Noise_Distribution" json:"distribution,omitempty"`
+	// The half-width or the standard deviation: one for all elements, or one each.
+	Size          []float64 `protobuf:"fixed64,2,rep,packed,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Noise) Reset() {
+	*x = Noise{}
+	mi := &file_schema_contract_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Noise) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Noise) ProtoMessage() {}
+
+func (x *Noise) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Noise.ProtoReflect.Descriptor instead.
+func (*Noise) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Noise) GetDistribution() Noise_Distribution {
+	if x != nil {
+		return x.Distribution
+	}
+	return Noise_DISTRIBUTION_UNSTATED
+}
+
+func (x *Noise) GetSize() []float64 {
+	if x != nil {
+		return x.Size
+	}
+	return nil
+}
+
 type History struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Frames        int64                  `protobuf:"varint,1,opt,name=frames,proto3" json:"frames,omitempty"`
@@ -2168,7 +2355,7 @@ type History struct {
 
 func (x *History) Reset() {
 	*x = History{}
-	mi := &file_schema_contract_proto_msgTypes[13]
+	mi := &file_schema_contract_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2180,7 +2367,7 @@ func (x *History) String() string {
 func (*History) ProtoMessage() {}
 
 func (x *History) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[13]
+	mi := &file_schema_contract_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2193,7 +2380,7 @@ func (x *History) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use History.ProtoReflect.Descriptor instead.
 func (*History) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{13}
+	return file_schema_contract_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *History) GetFrames() int64 {
@@ -2243,7 +2430,7 @@ type Feedback struct {
 
 func (x *Feedback) Reset() {
 	*x = Feedback{}
-	mi := &file_schema_contract_proto_msgTypes[14]
+	mi := &file_schema_contract_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2255,7 +2442,7 @@ func (x *Feedback) String() string {
 func (*Feedback) ProtoMessage() {}
 
 func (x *Feedback) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[14]
+	mi := &file_schema_contract_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2268,7 +2455,7 @@ func (x *Feedback) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Feedback.ProtoReflect.Descriptor instead.
 func (*Feedback) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{14}
+	return file_schema_contract_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Feedback) GetStage() Feedback_Stage {
@@ -2305,7 +2492,7 @@ type Output struct {
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_schema_contract_proto_msgTypes[15]
+	mi := &file_schema_contract_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2317,7 +2504,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[15]
+	mi := &file_schema_contract_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2330,7 +2517,7 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{15}
+	return file_schema_contract_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Output) GetName() string {
@@ -2373,7 +2560,7 @@ type Recurrent struct {
 
 func (x *Recurrent) Reset() {
 	*x = Recurrent{}
-	mi := &file_schema_contract_proto_msgTypes[16]
+	mi := &file_schema_contract_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2385,7 +2572,7 @@ func (x *Recurrent) String() string {
 func (*Recurrent) ProtoMessage() {}
 
 func (x *Recurrent) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[16]
+	mi := &file_schema_contract_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2398,7 +2585,7 @@ func (x *Recurrent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recurrent.ProtoReflect.Descriptor instead.
 func (*Recurrent) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{16}
+	return file_schema_contract_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Recurrent) GetInput() string {
@@ -2418,6 +2605,69 @@ func (x *Recurrent) GetOutput() string {
 func (x *Recurrent) GetShape() []int64 {
 	if x != nil {
 		return x.Shape
+	}
+	return nil
+}
+
+// Reference takes the ref. signals from the model's outputs of the tick before.
+type Reference struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By the signal's name, less "ref.".
+	Signals []*NamedFormula `protobuf:"bytes,1,rep,name=signals,proto3" json:"signals,omitempty"`
+	Align   Reference_Align `protobuf:"varint,2,opt,name=align,proto3,enum=lockstep.contract.Reference_Align" json:"align,omitempty"`
+	// The inputs of the run that gives the first frame, each with one value. The others are zero.
+	Priming       []*Constant `protobuf:"bytes,3,rep,name=priming,proto3" json:"priming,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reference) Reset() {
+	*x = Reference{}
+	mi := &file_schema_contract_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reference) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reference) ProtoMessage() {}
+
+func (x *Reference) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reference.ProtoReflect.Descriptor instead.
+func (*Reference) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Reference) GetSignals() []*NamedFormula {
+	if x != nil {
+		return x.Signals
+	}
+	return nil
+}
+
+func (x *Reference) GetAlign() Reference_Align {
+	if x != nil {
+		return x.Align
+	}
+	return Reference_ALIGN_UNSTATED
+}
+
+func (x *Reference) GetPriming() []*Constant {
+	if x != nil {
+		return x.Priming
 	}
 	return nil
 }
@@ -2442,7 +2692,7 @@ type Action struct {
 
 func (x *Action) Reset() {
 	*x = Action{}
-	mi := &file_schema_contract_proto_msgTypes[17]
+	mi := &file_schema_contract_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2454,7 +2704,7 @@ func (x *Action) String() string {
 func (*Action) ProtoMessage() {}
 
 func (x *Action) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[17]
+	mi := &file_schema_contract_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2467,7 +2717,7 @@ func (x *Action) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Action.ProtoReflect.Descriptor instead.
 func (*Action) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{17}
+	return file_schema_contract_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Action) GetOutput() string {
@@ -2555,7 +2805,7 @@ type DrivenJoint struct {
 
 func (x *DrivenJoint) Reset() {
 	*x = DrivenJoint{}
-	mi := &file_schema_contract_proto_msgTypes[18]
+	mi := &file_schema_contract_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2567,7 +2817,7 @@ func (x *DrivenJoint) String() string {
 func (*DrivenJoint) ProtoMessage() {}
 
 func (x *DrivenJoint) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[18]
+	mi := &file_schema_contract_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2580,7 +2830,7 @@ func (x *DrivenJoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrivenJoint.ProtoReflect.Descriptor instead.
 func (*DrivenJoint) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{18}
+	return file_schema_contract_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DrivenJoint) GetName() string {
@@ -2626,13 +2876,26 @@ type Training struct {
 	GaeLambda      *float64               `protobuf:"fixed64,4,opt,name=gae_lambda,json=gaeLambda,proto3,oneof" json:"gae_lambda,omitempty"`
 	EpisodeTicks   int64                  `protobuf:"varint,5,opt,name=episode_ticks,json=episodeTicks,proto3" json:"episode_ticks,omitempty"`
 	RewardsTimesDt *bool                  `protobuf:"varint,6,opt,name=rewards_times_dt,json=rewardsTimesDt,proto3,oneof" json:"rewards_times_dt,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// What only the trainer's formulas use.
+	Signals      []*Signal       `protobuf:"bytes,7,rep,name=signals,proto3" json:"signals,omitempty"`
+	Constants    []*Constant     `protobuf:"bytes,8,rep,name=constants,proto3" json:"constants,omitempty"`
+	Values       []*NamedFormula `protobuf:"bytes,9,rep,name=values,proto3" json:"values,omitempty"`
+	State        []*State        `protobuf:"bytes,10,rep,name=state,proto3" json:"state,omitempty"`
+	Bodies       []string        `protobuf:"bytes,11,rep,name=bodies,proto3" json:"bodies,omitempty"`
+	Critic       []*Input        `protobuf:"bytes,12,rep,name=critic,proto3" json:"critic,omitempty"`
+	Rewards      []*Score        `protobuf:"bytes,13,rep,name=rewards,proto3" json:"rewards,omitempty"`
+	Terminations []*Score        `protobuf:"bytes,14,rep,name=terminations,proto3" json:"terminations,omitempty"`
+	// Half-widths, by the name of what they are added to.
+	ResetNoise    []*Constant `protobuf:"bytes,15,rep,name=reset_noise,json=resetNoise,proto3" json:"reset_noise,omitempty"`
+	Pushes        *Pushes     `protobuf:"bytes,16,opt,name=pushes,proto3" json:"pushes,omitempty"`
+	Ppo           *PPO        `protobuf:"bytes,17,opt,name=ppo,proto3" json:"ppo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Training) Reset() {
 	*x = Training{}
-	mi := &file_schema_contract_proto_msgTypes[19]
+	mi := &file_schema_contract_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2644,7 +2907,7 @@ func (x *Training) String() string {
 func (*Training) ProtoMessage() {}
 
 func (x *Training) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[19]
+	mi := &file_schema_contract_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2657,7 +2920,7 @@ func (x *Training) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Training.ProtoReflect.Descriptor instead.
 func (*Training) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{19}
+	return file_schema_contract_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Training) GetTunedHz() *Fraction {
@@ -2702,6 +2965,348 @@ func (x *Training) GetRewardsTimesDt() bool {
 	return false
 }
 
+func (x *Training) GetSignals() []*Signal {
+	if x != nil {
+		return x.Signals
+	}
+	return nil
+}
+
+func (x *Training) GetConstants() []*Constant {
+	if x != nil {
+		return x.Constants
+	}
+	return nil
+}
+
+func (x *Training) GetValues() []*NamedFormula {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *Training) GetState() []*State {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *Training) GetBodies() []string {
+	if x != nil {
+		return x.Bodies
+	}
+	return nil
+}
+
+func (x *Training) GetCritic() []*Input {
+	if x != nil {
+		return x.Critic
+	}
+	return nil
+}
+
+func (x *Training) GetRewards() []*Score {
+	if x != nil {
+		return x.Rewards
+	}
+	return nil
+}
+
+func (x *Training) GetTerminations() []*Score {
+	if x != nil {
+		return x.Terminations
+	}
+	return nil
+}
+
+func (x *Training) GetResetNoise() []*Constant {
+	if x != nil {
+		return x.ResetNoise
+	}
+	return nil
+}
+
+func (x *Training) GetPushes() *Pushes {
+	if x != nil {
+		return x.Pushes
+	}
+	return nil
+}
+
+func (x *Training) GetPpo() *PPO {
+	if x != nil {
+		return x.Ppo
+	}
+	return nil
+}
+
+// Score is a reward or a termination: a formula that is evaluated once the simulator has taken its step.
+type Score struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Term  *Term                  `protobuf:"bytes,2,opt,name=term,proto3" json:"term,omitempty"`
+	// Of a reward.
+	Weight        float64 `protobuf:"fixed64,3,opt,name=weight,proto3" json:"weight,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Score) Reset() {
+	*x = Score{}
+	mi := &file_schema_contract_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Score) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Score) ProtoMessage() {}
+
+func (x *Score) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Score.ProtoReflect.Descriptor instead.
+func (*Score) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Score) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Score) GetTerm() *Term {
+	if x != nil {
+		return x.Term
+	}
+	return nil
+}
+
+func (x *Score) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+type Pushes struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The shortest and the longest time between two.
+	EverySeconds []float64 `protobuf:"fixed64,1,rep,packed,name=every_seconds,json=everySeconds,proto3" json:"every_seconds,omitempty"`
+	// Half-widths along the world's axes.
+	LinVel        []float64 `protobuf:"fixed64,2,rep,packed,name=lin_vel,json=linVel,proto3" json:"lin_vel,omitempty"`
+	AngVel        []float64 `protobuf:"fixed64,3,rep,packed,name=ang_vel,json=angVel,proto3" json:"ang_vel,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pushes) Reset() {
+	*x = Pushes{}
+	mi := &file_schema_contract_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pushes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pushes) ProtoMessage() {}
+
+func (x *Pushes) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pushes.ProtoReflect.Descriptor instead.
+func (*Pushes) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Pushes) GetEverySeconds() []float64 {
+	if x != nil {
+		return x.EverySeconds
+	}
+	return nil
+}
+
+func (x *Pushes) GetLinVel() []float64 {
+	if x != nil {
+		return x.LinVel
+	}
+	return nil
+}
+
+func (x *Pushes) GetAngVel() []float64 {
+	if x != nil {
+		return x.AngVel
+	}
+	return nil
+}
+
+// PPO has the fields of the schema's section, under the same names.
+type PPO struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	Clip               *float64               `protobuf:"fixed64,1,opt,name=clip,proto3,oneof" json:"clip,omitempty"`
+	ClipValueLoss      *bool                  `protobuf:"varint,2,opt,name=clip_value_loss,json=clipValueLoss,proto3,oneof" json:"clip_value_loss,omitempty"`
+	EntropyWeight      *float64               `protobuf:"fixed64,3,opt,name=entropy_weight,json=entropyWeight,proto3,oneof" json:"entropy_weight,omitempty"`
+	L2C2Weight         *float64               `protobuf:"fixed64,4,opt,name=l2c2_weight,json=l2c2Weight,proto3,oneof" json:"l2c2_weight,omitempty"`
+	RolloutTicks       int64                  `protobuf:"varint,5,opt,name=rollout_ticks,json=rolloutTicks,proto3" json:"rollout_ticks,omitempty"`
+	Epochs             int64                  `protobuf:"varint,6,opt,name=epochs,proto3" json:"epochs,omitempty"`
+	MinibatchSize      int64                  `protobuf:"varint,7,opt,name=minibatch_size,json=minibatchSize,proto3" json:"minibatch_size,omitempty"`
+	ActorLearningRate  *float64               `protobuf:"fixed64,8,opt,name=actor_learning_rate,json=actorLearningRate,proto3,oneof" json:"actor_learning_rate,omitempty"`
+	CriticLearningRate *float64               `protobuf:"fixed64,9,opt,name=critic_learning_rate,json=criticLearningRate,proto3,oneof" json:"critic_learning_rate,omitempty"`
+	MaxGradientNorm    *float64               `protobuf:"fixed64,10,opt,name=max_gradient_norm,json=maxGradientNorm,proto3,oneof" json:"max_gradient_norm,omitempty"`
+	InitialStd         *float64               `protobuf:"fixed64,11,opt,name=initial_std,json=initialStd,proto3,oneof" json:"initial_std,omitempty"`
+	ActorLayers        []int64                `protobuf:"varint,12,rep,packed,name=actor_layers,json=actorLayers,proto3" json:"actor_layers,omitempty"`
+	CriticLayers       []int64                `protobuf:"varint,13,rep,packed,name=critic_layers,json=criticLayers,proto3" json:"critic_layers,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *PPO) Reset() {
+	*x = PPO{}
+	mi := &file_schema_contract_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PPO) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PPO) ProtoMessage() {}
+
+func (x *PPO) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PPO.ProtoReflect.Descriptor instead.
+func (*PPO) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *PPO) GetClip() float64 {
+	if x != nil && x.Clip != nil {
+		return *x.Clip
+	}
+	return 0
+}
+
+func (x *PPO) GetClipValueLoss() bool {
+	if x != nil && x.ClipValueLoss != nil {
+		return *x.ClipValueLoss
+	}
+	return false
+}
+
+func (x *PPO) GetEntropyWeight() float64 {
+	if x != nil && x.EntropyWeight != nil {
+		return *x.EntropyWeight
+	}
+	return 0
+}
+
+func (x *PPO) GetL2C2Weight() float64 {
+	if x != nil && x.L2C2Weight != nil {
+		return *x.L2C2Weight
+	}
+	return 0
+}
+
+func (x *PPO) GetRolloutTicks() int64 {
+	if x != nil {
+		return x.RolloutTicks
+	}
+	return 0
+}
+
+func (x *PPO) GetEpochs() int64 {
+	if x != nil {
+		return x.Epochs
+	}
+	return 0
+}
+
+func (x *PPO) GetMinibatchSize() int64 {
+	if x != nil {
+		return x.MinibatchSize
+	}
+	return 0
+}
+
+func (x *PPO) GetActorLearningRate() float64 {
+	if x != nil && x.ActorLearningRate != nil {
+		return *x.ActorLearningRate
+	}
+	return 0
+}
+
+func (x *PPO) GetCriticLearningRate() float64 {
+	if x != nil && x.CriticLearningRate != nil {
+		return *x.CriticLearningRate
+	}
+	return 0
+}
+
+func (x *PPO) GetMaxGradientNorm() float64 {
+	if x != nil && x.MaxGradientNorm != nil {
+		return *x.MaxGradientNorm
+	}
+	return 0
+}
+
+func (x *PPO) GetInitialStd() float64 {
+	if x != nil && x.InitialStd != nil {
+		return *x.InitialStd
+	}
+	return 0
+}
+
+func (x *PPO) GetActorLayers() []int64 {
+	if x != nil {
+		return x.ActorLayers
+	}
+	return nil
+}
+
+func (x *PPO) GetCriticLayers() []int64 {
+	if x != nil {
+		return x.CriticLayers
+	}
+	return nil
+}
+
 type Simulator struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -2714,7 +3319,7 @@ type Simulator struct {
 
 func (x *Simulator) Reset() {
 	*x = Simulator{}
-	mi := &file_schema_contract_proto_msgTypes[20]
+	mi := &file_schema_contract_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2726,7 +3331,7 @@ func (x *Simulator) String() string {
 func (*Simulator) ProtoMessage() {}
 
 func (x *Simulator) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[20]
+	mi := &file_schema_contract_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2739,7 +3344,7 @@ func (x *Simulator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Simulator.ProtoReflect.Descriptor instead.
 func (*Simulator) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{20}
+	return file_schema_contract_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Simulator) GetName() string {
@@ -2788,7 +3393,7 @@ type Deployment struct {
 
 func (x *Deployment) Reset() {
 	*x = Deployment{}
-	mi := &file_schema_contract_proto_msgTypes[21]
+	mi := &file_schema_contract_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2800,7 +3405,7 @@ func (x *Deployment) String() string {
 func (*Deployment) ProtoMessage() {}
 
 func (x *Deployment) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[21]
+	mi := &file_schema_contract_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2813,7 +3418,7 @@ func (x *Deployment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deployment.ProtoReflect.Descriptor instead.
 func (*Deployment) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{21}
+	return file_schema_contract_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Deployment) GetDescription() string {
@@ -2883,7 +3488,7 @@ type Guards struct {
 
 func (x *Guards) Reset() {
 	*x = Guards{}
-	mi := &file_schema_contract_proto_msgTypes[22]
+	mi := &file_schema_contract_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2895,7 +3500,7 @@ func (x *Guards) String() string {
 func (*Guards) ProtoMessage() {}
 
 func (x *Guards) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[22]
+	mi := &file_schema_contract_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2908,7 +3513,7 @@ func (x *Guards) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Guards.ProtoReflect.Descriptor instead.
 func (*Guards) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{22}
+	return file_schema_contract_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Guards) GetJoints() []*GuardedJoint {
@@ -2967,7 +3572,7 @@ type GuardedJoint struct {
 
 func (x *GuardedJoint) Reset() {
 	*x = GuardedJoint{}
-	mi := &file_schema_contract_proto_msgTypes[23]
+	mi := &file_schema_contract_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2979,7 +3584,7 @@ func (x *GuardedJoint) String() string {
 func (*GuardedJoint) ProtoMessage() {}
 
 func (x *GuardedJoint) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[23]
+	mi := &file_schema_contract_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2992,7 +3597,7 @@ func (x *GuardedJoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GuardedJoint.ProtoReflect.Descriptor instead.
 func (*GuardedJoint) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{23}
+	return file_schema_contract_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GuardedJoint) GetName() string {
@@ -3033,7 +3638,7 @@ type StoppedChannel struct {
 
 func (x *StoppedChannel) Reset() {
 	*x = StoppedChannel{}
-	mi := &file_schema_contract_proto_msgTypes[24]
+	mi := &file_schema_contract_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3045,7 +3650,7 @@ func (x *StoppedChannel) String() string {
 func (*StoppedChannel) ProtoMessage() {}
 
 func (x *StoppedChannel) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[24]
+	mi := &file_schema_contract_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3058,7 +3663,7 @@ func (x *StoppedChannel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoppedChannel.ProtoReflect.Descriptor instead.
 func (*StoppedChannel) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{24}
+	return file_schema_contract_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *StoppedChannel) GetName() string {
@@ -3090,7 +3695,7 @@ type Motor struct {
 
 func (x *Motor) Reset() {
 	*x = Motor{}
-	mi := &file_schema_contract_proto_msgTypes[25]
+	mi := &file_schema_contract_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3102,7 +3707,7 @@ func (x *Motor) String() string {
 func (*Motor) ProtoMessage() {}
 
 func (x *Motor) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[25]
+	mi := &file_schema_contract_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3115,7 +3720,7 @@ func (x *Motor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Motor.ProtoReflect.Descriptor instead.
 func (*Motor) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{25}
+	return file_schema_contract_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Motor) GetJoint() string {
@@ -3165,7 +3770,7 @@ type Mount struct {
 
 func (x *Mount) Reset() {
 	*x = Mount{}
-	mi := &file_schema_contract_proto_msgTypes[26]
+	mi := &file_schema_contract_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3177,7 +3782,7 @@ func (x *Mount) String() string {
 func (*Mount) ProtoMessage() {}
 
 func (x *Mount) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[26]
+	mi := &file_schema_contract_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3190,7 +3795,7 @@ func (x *Mount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mount.ProtoReflect.Descriptor instead.
 func (*Mount) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{26}
+	return file_schema_contract_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Mount) GetSensor() string {
@@ -3235,7 +3840,7 @@ var File_schema_contract_proto protoreflect.FileDescriptor
 
 const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
-	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a google/protobuf/descriptor.proto\"\xfb\x06\n" +
+	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a google/protobuf/descriptor.proto\"\xbd\a\n" +
 	"\bContract\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x124\n" +
@@ -3256,7 +3861,8 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\btraining\x18\x0f \x01(\v2\x1b.lockstep.contract.TrainingB\x04\x88\x81\x19\x03R\btraining\x12C\n" +
 	"\n" +
 	"deployment\x18\x10 \x01(\v2\x1d.lockstep.contract.DeploymentB\x04\x88\x81\x19\x02R\n" +
-	"deployment\"V\n" +
+	"deployment\x12@\n" +
+	"\treference\x18\x11 \x01(\v2\x1c.lockstep.contract.ReferenceB\x04\x88\x81\x19\x01R\treference\"V\n" +
 	"\bFraction\x12\"\n" +
 	"\tnumerator\x18\x01 \x01(\x03B\x04\x88\x81\x19\x01R\tnumerator\x12&\n" +
 	"\vdenominator\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\vdenominator\"Q\n" +
@@ -3310,7 +3916,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1c\n" +
 	"\x06parent\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\x06parent\x12\x16\n" +
 	"\x03pos\x18\x03 \x03(\x01B\x04\x88\x81\x19\x01R\x03pos\x12!\n" +
-	"\tquat_wxyz\x18\x04 \x03(\x01B\x04\x88\x81\x19\x01R\bquatWxyz\"\xfb\x03\n" +
+	"\tquat_wxyz\x18\x04 \x03(\x01B\x04\x88\x81\x19\x01R\bquatWxyz\"\x9c\x04\n" +
 	"\x06Signal\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x128\n" +
@@ -3320,7 +3926,9 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x04unit\x18\x06 \x01(\tB\x04\x88\x81\x19\x01R\x04unit\x12\x1a\n" +
 	"\x05frame\x18\a \x01(\tB\x04\x88\x81\x19\x01R\x05frame\x12>\n" +
 	"\x06source\x18\b \x01(\x0e2 .lockstep.contract.Signal.SourceB\x04\x88\x81\x19\x01R\x06source\x12\x1f\n" +
-	"\bper_step\x18\t \x01(\bB\x04\x88\x81\x19\x01R\aperStep\"O\n" +
+	"\bper_step\x18\t \x01(\bB\x04\x88\x81\x19\x01R\aperStep\x12\x1f\n" +
+	"\bper_body\x18\n" +
+	" \x01(\bB\x04\x88\x81\x19\x03R\aperBody\"O\n" +
 	"\x04Type\x12\x11\n" +
 	"\rTYPE_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ARRAY\x10\x01\x12\r\n" +
@@ -3367,7 +3975,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"StepLayout\x12\x18\n" +
 	"\x14STEP_LAYOUT_UNSTATED\x10\x00\x12\f\n" +
 	"\bPER_TERM\x10\x01\x12\f\n" +
-	"\bPER_STEP\x10\x02\"\xef\x03\n" +
+	"\bPER_STEP\x10\x02\"\xc3\x04\n" +
 	"\x04Term\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
@@ -3379,11 +3987,21 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x05order\x18\b \x01(\x0e2\x1d.lockstep.contract.Term.OrderB\x04\x88\x81\x19\x01R\x05order\x12:\n" +
 	"\ahistory\x18\t \x01(\v2\x1a.lockstep.contract.HistoryB\x04\x88\x81\x19\x01R\ahistory\x12=\n" +
 	"\bfeedback\x18\n" +
-	" \x01(\v2\x1b.lockstep.contract.FeedbackB\x04\x88\x81\x19\x01R\bfeedback\"E\n" +
+	" \x01(\v2\x1b.lockstep.contract.FeedbackB\x04\x88\x81\x19\x01R\bfeedback\x124\n" +
+	"\x05noise\x18\v \x01(\v2\x18.lockstep.contract.NoiseB\x04\x88\x81\x19\x03R\x05noise\x12\x1c\n" +
+	"\x06bodies\x18\f \x03(\tB\x04\x88\x81\x19\x03R\x06bodies\"E\n" +
 	"\x05Order\x12\x12\n" +
 	"\x0eORDER_UNSTATED\x10\x00\x12\x13\n" +
 	"\x0fSCALE_THEN_CLIP\x10\x01\x12\x13\n" +
-	"\x0fCLIP_THEN_SCALE\x10\x02\"\xb3\x03\n" +
+	"\x0fCLIP_THEN_SCALE\x10\x02\"\xb6\x01\n" +
+	"\x05Noise\x12O\n" +
+	"\fdistribution\x18\x01 \x01(\x0e2%.lockstep.contract.Noise.DistributionB\x04\x88\x81\x19\x03R\fdistribution\x12\x18\n" +
+	"\x04size\x18\x02 \x03(\x01B\x04\x88\x81\x19\x03R\x04size\"B\n" +
+	"\fDistribution\x12\x19\n" +
+	"\x15DISTRIBUTION_UNSTATED\x10\x00\x12\v\n" +
+	"\aUNIFORM\x10\x01\x12\n" +
+	"\n" +
+	"\x06NORMAL\x10\x02\"\xb3\x03\n" +
 	"\aHistory\x12\x1c\n" +
 	"\x06frames\x18\x01 \x01(\x03B\x04\x88\x81\x19\x01R\x06frames\x12\x1c\n" +
 	"\x06stride\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\x06stride\x12?\n" +
@@ -3423,7 +4041,15 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\tRecurrent\x12\x1a\n" +
 	"\x05input\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x05input\x12\x1c\n" +
 	"\x06output\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\x06output\x12\x1a\n" +
-	"\x05shape\x18\x03 \x03(\x03B\x04\x88\x81\x19\x01R\x05shape\"\xfa\x05\n" +
+	"\x05shape\x18\x03 \x03(\x03B\x04\x88\x81\x19\x01R\x05shape\"\xfd\x01\n" +
+	"\tReference\x12?\n" +
+	"\asignals\x18\x01 \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\asignals\x12>\n" +
+	"\x05align\x18\x02 \x01(\x0e2\".lockstep.contract.Reference.AlignB\x04\x88\x81\x19\x01R\x05align\x12;\n" +
+	"\apriming\x18\x03 \x03(\v2\x1b.lockstep.contract.ConstantB\x04\x88\x81\x19\x01R\apriming\"2\n" +
+	"\x05Align\x12\x12\n" +
+	"\x0eALIGN_UNSTATED\x10\x00\x12\b\n" +
+	"\x04NONE\x10\x01\x12\v\n" +
+	"\aHEADING\x10\x02\"\xfa\x05\n" +
 	"\x06Action\x12\x1c\n" +
 	"\x06output\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x06output\x12'\n" +
 	"\ffirst_column\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\vfirstColumn\x12G\n" +
@@ -3462,7 +4088,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x04clip\x18\x04 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\x12?\n" +
 	"\vtarget_clip\x18\x05 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\n" +
 	"targetClipB\b\n" +
-	"\x06_scale\"\xe5\x02\n" +
+	"\x06_scale\"\xd7\a\n" +
 	"\bTraining\x12<\n" +
 	"\btuned_hz\x18\x01 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\atunedHz\x12B\n" +
 	"\n" +
@@ -3472,10 +4098,56 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
 	"gae_lambda\x18\x04 \x01(\x01B\x04\x88\x81\x19\x03H\x01R\tgaeLambda\x88\x01\x01\x12)\n" +
 	"\repisode_ticks\x18\x05 \x01(\x03B\x04\x88\x81\x19\x03R\fepisodeTicks\x123\n" +
-	"\x10rewards_times_dt\x18\x06 \x01(\bB\x04\x88\x81\x19\x03H\x02R\x0erewardsTimesDt\x88\x01\x01B\b\n" +
+	"\x10rewards_times_dt\x18\x06 \x01(\bB\x04\x88\x81\x19\x03H\x02R\x0erewardsTimesDt\x88\x01\x01\x129\n" +
+	"\asignals\x18\a \x03(\v2\x19.lockstep.contract.SignalB\x04\x88\x81\x19\x03R\asignals\x12?\n" +
+	"\tconstants\x18\b \x03(\v2\x1b.lockstep.contract.ConstantB\x04\x88\x81\x19\x03R\tconstants\x12=\n" +
+	"\x06values\x18\t \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x03R\x06values\x124\n" +
+	"\x05state\x18\n" +
+	" \x03(\v2\x18.lockstep.contract.StateB\x04\x88\x81\x19\x03R\x05state\x12\x1c\n" +
+	"\x06bodies\x18\v \x03(\tB\x04\x88\x81\x19\x03R\x06bodies\x126\n" +
+	"\x06critic\x18\f \x03(\v2\x18.lockstep.contract.InputB\x04\x88\x81\x19\x03R\x06critic\x128\n" +
+	"\arewards\x18\r \x03(\v2\x18.lockstep.contract.ScoreB\x04\x88\x81\x19\x03R\arewards\x12B\n" +
+	"\fterminations\x18\x0e \x03(\v2\x18.lockstep.contract.ScoreB\x04\x88\x81\x19\x03R\fterminations\x12B\n" +
+	"\vreset_noise\x18\x0f \x03(\v2\x1b.lockstep.contract.ConstantB\x04\x88\x81\x19\x03R\n" +
+	"resetNoise\x127\n" +
+	"\x06pushes\x18\x10 \x01(\v2\x19.lockstep.contract.PushesB\x04\x88\x81\x19\x03R\x06pushes\x12.\n" +
+	"\x03ppo\x18\x11 \x01(\v2\x16.lockstep.contract.PPOB\x04\x88\x81\x19\x03R\x03ppoB\b\n" +
 	"\x06_gammaB\r\n" +
 	"\v_gae_lambdaB\x13\n" +
-	"\x11_rewards_times_dt\"\xaf\x01\n" +
+	"\x11_rewards_times_dt\"r\n" +
+	"\x05Score\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x03R\x04name\x121\n" +
+	"\x04term\x18\x02 \x01(\v2\x17.lockstep.contract.TermB\x04\x88\x81\x19\x03R\x04term\x12\x1c\n" +
+	"\x06weight\x18\x03 \x01(\x01B\x04\x88\x81\x19\x03R\x06weight\"q\n" +
+	"\x06Pushes\x12)\n" +
+	"\revery_seconds\x18\x01 \x03(\x01B\x04\x88\x81\x19\x03R\feverySeconds\x12\x1d\n" +
+	"\alin_vel\x18\x02 \x03(\x01B\x04\x88\x81\x19\x03R\x06linVel\x12\x1d\n" +
+	"\aang_vel\x18\x03 \x03(\x01B\x04\x88\x81\x19\x03R\x06angVel\"\xf1\x05\n" +
+	"\x03PPO\x12\x1d\n" +
+	"\x04clip\x18\x01 \x01(\x01B\x04\x88\x81\x19\x03H\x00R\x04clip\x88\x01\x01\x121\n" +
+	"\x0fclip_value_loss\x18\x02 \x01(\bB\x04\x88\x81\x19\x03H\x01R\rclipValueLoss\x88\x01\x01\x120\n" +
+	"\x0eentropy_weight\x18\x03 \x01(\x01B\x04\x88\x81\x19\x03H\x02R\rentropyWeight\x88\x01\x01\x12*\n" +
+	"\vl2c2_weight\x18\x04 \x01(\x01B\x04\x88\x81\x19\x03H\x03R\n" +
+	"l2c2Weight\x88\x01\x01\x12)\n" +
+	"\rrollout_ticks\x18\x05 \x01(\x03B\x04\x88\x81\x19\x03R\frolloutTicks\x12\x1c\n" +
+	"\x06epochs\x18\x06 \x01(\x03B\x04\x88\x81\x19\x03R\x06epochs\x12+\n" +
+	"\x0eminibatch_size\x18\a \x01(\x03B\x04\x88\x81\x19\x03R\rminibatchSize\x129\n" +
+	"\x13actor_learning_rate\x18\b \x01(\x01B\x04\x88\x81\x19\x03H\x04R\x11actorLearningRate\x88\x01\x01\x12;\n" +
+	"\x14critic_learning_rate\x18\t \x01(\x01B\x04\x88\x81\x19\x03H\x05R\x12criticLearningRate\x88\x01\x01\x125\n" +
+	"\x11max_gradient_norm\x18\n" +
+	" \x01(\x01B\x04\x88\x81\x19\x03H\x06R\x0fmaxGradientNorm\x88\x01\x01\x12*\n" +
+	"\vinitial_std\x18\v \x01(\x01B\x04\x88\x81\x19\x03H\aR\n" +
+	"initialStd\x88\x01\x01\x12'\n" +
+	"\factor_layers\x18\f \x03(\x03B\x04\x88\x81\x19\x03R\vactorLayers\x12)\n" +
+	"\rcritic_layers\x18\r \x03(\x03B\x04\x88\x81\x19\x03R\fcriticLayersB\a\n" +
+	"\x05_clipB\x12\n" +
+	"\x10_clip_value_lossB\x11\n" +
+	"\x0f_entropy_weightB\x0e\n" +
+	"\f_l2c2_weightB\x16\n" +
+	"\x14_actor_learning_rateB\x17\n" +
+	"\x15_critic_learning_rateB\x14\n" +
+	"\x12_max_gradient_normB\x0e\n" +
+	"\f_initial_std\"\xaf\x01\n" +
 	"\tSimulator\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x03R\x04name\x12@\n" +
 	"\n" +
@@ -3565,8 +4237,8 @@ func file_schema_contract_proto_rawDescGZIP() []byte {
 	return file_schema_contract_proto_rawDescData
 }
 
-var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 19)
-var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 21)
+var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_schema_contract_proto_goTypes = []any{
 	(Role)(0),                         // 0: lockstep.contract.Role
 	(Initial)(0),                      // 1: lockstep.contract.Initial
@@ -3577,106 +4249,130 @@ var file_schema_contract_proto_goTypes = []any{
 	(State_When)(0),                   // 6: lockstep.contract.State.When
 	(Input_StepLayout)(0),             // 7: lockstep.contract.Input.StepLayout
 	(Term_Order)(0),                   // 8: lockstep.contract.Term.Order
-	(History_Layout)(0),               // 9: lockstep.contract.History.Layout
-	(History_Order)(0),                // 10: lockstep.contract.History.Order
-	(History_Fill)(0),                 // 11: lockstep.contract.History.Fill
-	(Feedback_Stage)(0),               // 12: lockstep.contract.Feedback.Stage
-	(Action_Semantics)(0),             // 13: lockstep.contract.Action.Semantics
-	(Action_Offset)(0),                // 14: lockstep.contract.Action.Offset
-	(Action_MeasuredAt)(0),            // 15: lockstep.contract.Action.MeasuredAt
-	(Deployment_QuaternionOrder)(0),   // 16: lockstep.contract.Deployment.QuaternionOrder
-	(GuardedJoint_Stop)(0),            // 17: lockstep.contract.GuardedJoint.Stop
-	(StoppedChannel_Stop)(0),          // 18: lockstep.contract.StoppedChannel.Stop
-	(*Contract)(nil),                  // 19: lockstep.contract.Contract
-	(*Fraction)(nil),                  // 20: lockstep.contract.Fraction
-	(*Range)(nil),                     // 21: lockstep.contract.Range
-	(*Robot)(nil),                     // 22: lockstep.contract.Robot
-	(*Joint)(nil),                     // 23: lockstep.contract.Joint
-	(*Command)(nil),                   // 24: lockstep.contract.Command
-	(*Body)(nil),                      // 25: lockstep.contract.Body
-	(*Signal)(nil),                    // 26: lockstep.contract.Signal
-	(*Constant)(nil),                  // 27: lockstep.contract.Constant
-	(*NamedFormula)(nil),              // 28: lockstep.contract.NamedFormula
-	(*State)(nil),                     // 29: lockstep.contract.State
-	(*Input)(nil),                     // 30: lockstep.contract.Input
-	(*Term)(nil),                      // 31: lockstep.contract.Term
-	(*History)(nil),                   // 32: lockstep.contract.History
-	(*Feedback)(nil),                  // 33: lockstep.contract.Feedback
-	(*Output)(nil),                    // 34: lockstep.contract.Output
-	(*Recurrent)(nil),                 // 35: lockstep.contract.Recurrent
-	(*Action)(nil),                    // 36: lockstep.contract.Action
-	(*DrivenJoint)(nil),               // 37: lockstep.contract.DrivenJoint
-	(*Training)(nil),                  // 38: lockstep.contract.Training
-	(*Simulator)(nil),                 // 39: lockstep.contract.Simulator
-	(*Deployment)(nil),                // 40: lockstep.contract.Deployment
-	(*Guards)(nil),                    // 41: lockstep.contract.Guards
-	(*GuardedJoint)(nil),              // 42: lockstep.contract.GuardedJoint
-	(*StoppedChannel)(nil),            // 43: lockstep.contract.StoppedChannel
-	(*Motor)(nil),                     // 44: lockstep.contract.Motor
-	(*Mount)(nil),                     // 45: lockstep.contract.Mount
-	(*descriptorpb.FieldOptions)(nil), // 46: google.protobuf.FieldOptions
+	(Noise_Distribution)(0),           // 9: lockstep.contract.Noise.Distribution
+	(History_Layout)(0),               // 10: lockstep.contract.History.Layout
+	(History_Order)(0),                // 11: lockstep.contract.History.Order
+	(History_Fill)(0),                 // 12: lockstep.contract.History.Fill
+	(Feedback_Stage)(0),               // 13: lockstep.contract.Feedback.Stage
+	(Reference_Align)(0),              // 14: lockstep.contract.Reference.Align
+	(Action_Semantics)(0),             // 15: lockstep.contract.Action.Semantics
+	(Action_Offset)(0),                // 16: lockstep.contract.Action.Offset
+	(Action_MeasuredAt)(0),            // 17: lockstep.contract.Action.MeasuredAt
+	(Deployment_QuaternionOrder)(0),   // 18: lockstep.contract.Deployment.QuaternionOrder
+	(GuardedJoint_Stop)(0),            // 19: lockstep.contract.GuardedJoint.Stop
+	(StoppedChannel_Stop)(0),          // 20: lockstep.contract.StoppedChannel.Stop
+	(*Contract)(nil),                  // 21: lockstep.contract.Contract
+	(*Fraction)(nil),                  // 22: lockstep.contract.Fraction
+	(*Range)(nil),                     // 23: lockstep.contract.Range
+	(*Robot)(nil),                     // 24: lockstep.contract.Robot
+	(*Joint)(nil),                     // 25: lockstep.contract.Joint
+	(*Command)(nil),                   // 26: lockstep.contract.Command
+	(*Body)(nil),                      // 27: lockstep.contract.Body
+	(*Signal)(nil),                    // 28: lockstep.contract.Signal
+	(*Constant)(nil),                  // 29: lockstep.contract.Constant
+	(*NamedFormula)(nil),              // 30: lockstep.contract.NamedFormula
+	(*State)(nil),                     // 31: lockstep.contract.State
+	(*Input)(nil),                     // 32: lockstep.contract.Input
+	(*Term)(nil),                      // 33: lockstep.contract.Term
+	(*Noise)(nil),                     // 34: lockstep.contract.Noise
+	(*History)(nil),                   // 35: lockstep.contract.History
+	(*Feedback)(nil),                  // 36: lockstep.contract.Feedback
+	(*Output)(nil),                    // 37: lockstep.contract.Output
+	(*Recurrent)(nil),                 // 38: lockstep.contract.Recurrent
+	(*Reference)(nil),                 // 39: lockstep.contract.Reference
+	(*Action)(nil),                    // 40: lockstep.contract.Action
+	(*DrivenJoint)(nil),               // 41: lockstep.contract.DrivenJoint
+	(*Training)(nil),                  // 42: lockstep.contract.Training
+	(*Score)(nil),                     // 43: lockstep.contract.Score
+	(*Pushes)(nil),                    // 44: lockstep.contract.Pushes
+	(*PPO)(nil),                       // 45: lockstep.contract.PPO
+	(*Simulator)(nil),                 // 46: lockstep.contract.Simulator
+	(*Deployment)(nil),                // 47: lockstep.contract.Deployment
+	(*Guards)(nil),                    // 48: lockstep.contract.Guards
+	(*GuardedJoint)(nil),              // 49: lockstep.contract.GuardedJoint
+	(*StoppedChannel)(nil),            // 50: lockstep.contract.StoppedChannel
+	(*Motor)(nil),                     // 51: lockstep.contract.Motor
+	(*Mount)(nil),                     // 52: lockstep.contract.Mount
+	(*descriptorpb.FieldOptions)(nil), // 53: google.protobuf.FieldOptions
 }
 var file_schema_contract_proto_depIdxs = []int32{
-	22, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
-	20, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
-	26, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
-	27, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
-	28, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
-	29, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
-	30, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
-	34, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
-	35, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
-	36, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
-	38, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
-	40, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
-	23, // 12: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
-	25, // 13: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
-	2,  // 14: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
-	21, // 15: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
-	3,  // 16: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
-	24, // 17: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
-	4,  // 18: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
-	5,  // 19: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
-	6,  // 20: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
-	31, // 21: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
-	7,  // 22: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
-	21, // 23: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
-	21, // 24: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
-	8,  // 25: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
-	32, // 26: lockstep.contract.Term.history:type_name -> lockstep.contract.History
-	33, // 27: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
-	9,  // 28: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
-	10, // 29: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
-	11, // 30: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
-	12, // 31: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
-	1,  // 32: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
-	13, // 33: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
-	37, // 34: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
-	14, // 35: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
-	15, // 36: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
-	1,  // 37: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
-	28, // 38: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
-	21, // 39: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
-	21, // 40: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
-	20, // 41: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
-	39, // 42: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
-	20, // 43: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
-	44, // 44: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
-	16, // 45: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
-	20, // 46: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
-	45, // 47: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
-	41, // 48: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
-	42, // 49: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
-	43, // 50: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
-	17, // 51: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
-	18, // 52: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
-	46, // 53: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
-	0,  // 54: lockstep.contract.role:type_name -> lockstep.contract.Role
-	55, // [55:55] is the sub-list for method output_type
-	55, // [55:55] is the sub-list for method input_type
-	54, // [54:55] is the sub-list for extension type_name
-	53, // [53:54] is the sub-list for extension extendee
-	0,  // [0:53] is the sub-list for field type_name
+	24, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
+	22, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
+	28, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
+	29, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
+	30, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
+	31, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
+	32, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
+	37, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
+	38, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
+	40, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
+	42, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
+	47, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
+	39, // 12: lockstep.contract.Contract.reference:type_name -> lockstep.contract.Reference
+	25, // 13: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
+	27, // 14: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
+	2,  // 15: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
+	23, // 16: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
+	3,  // 17: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
+	26, // 18: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
+	4,  // 19: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
+	5,  // 20: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
+	6,  // 21: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
+	33, // 22: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
+	7,  // 23: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
+	23, // 24: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
+	23, // 25: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
+	8,  // 26: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
+	35, // 27: lockstep.contract.Term.history:type_name -> lockstep.contract.History
+	36, // 28: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
+	34, // 29: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
+	9,  // 30: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
+	10, // 31: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
+	11, // 32: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
+	12, // 33: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
+	13, // 34: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
+	1,  // 35: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
+	30, // 36: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
+	14, // 37: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
+	29, // 38: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
+	15, // 39: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
+	41, // 40: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
+	16, // 41: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
+	17, // 42: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
+	1,  // 43: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
+	30, // 44: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
+	23, // 45: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
+	23, // 46: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
+	22, // 47: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
+	46, // 48: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
+	28, // 49: lockstep.contract.Training.signals:type_name -> lockstep.contract.Signal
+	29, // 50: lockstep.contract.Training.constants:type_name -> lockstep.contract.Constant
+	30, // 51: lockstep.contract.Training.values:type_name -> lockstep.contract.NamedFormula
+	31, // 52: lockstep.contract.Training.state:type_name -> lockstep.contract.State
+	32, // 53: lockstep.contract.Training.critic:type_name -> lockstep.contract.Input
+	43, // 54: lockstep.contract.Training.rewards:type_name -> lockstep.contract.Score
+	43, // 55: lockstep.contract.Training.terminations:type_name -> lockstep.contract.Score
+	29, // 56: lockstep.contract.Training.reset_noise:type_name -> lockstep.contract.Constant
+	44, // 57: lockstep.contract.Training.pushes:type_name -> lockstep.contract.Pushes
+	45, // 58: lockstep.contract.Training.ppo:type_name -> lockstep.contract.PPO
+	33, // 59: lockstep.contract.Score.term:type_name -> lockstep.contract.Term
+	22, // 60: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
+	51, // 61: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
+	18, // 62: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
+	22, // 63: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
+	52, // 64: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
+	48, // 65: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
+	49, // 66: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
+	50, // 67: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
+	19, // 68: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
+	20, // 69: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
+	53, // 70: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
+	0,  // 71: lockstep.contract.role:type_name -> lockstep.contract.Role
+	72, // [72:72] is the sub-list for method output_type
+	72, // [72:72] is the sub-list for method input_type
+	71, // [71:72] is the sub-list for extension type_name
+	70, // [70:71] is the sub-list for extension extendee
+	0,  // [0:70] is the sub-list for field type_name
 }
 
 func init() { file_schema_contract_proto_init() }
@@ -3686,17 +4382,18 @@ func file_schema_contract_proto_init() {
 	}
 	file_schema_contract_proto_msgTypes[2].OneofWrappers = []any{}
 	file_schema_contract_proto_msgTypes[4].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[18].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[19].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[23].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[25].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[20].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[21].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[24].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[28].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[30].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_contract_proto_rawDesc), len(file_schema_contract_proto_rawDesc)),
-			NumEnums:      19,
-			NumMessages:   27,
+			NumEnums:      21,
+			NumMessages:   32,
 			NumExtensions: 1,
 			NumServices:   0,
 		},

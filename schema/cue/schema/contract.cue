@@ -29,9 +29,11 @@ package schema
 	outputs?: [string]: #Output
 	// Recurrent state, by the name of the input tensor. It is zero after a reset.
 	recurrent?: [string]: #Recurrent @fault(recurrent-state)
+	// For a model that holds its own reference motion: which outputs are the `ref.` signals.
+	reference?: #Reference
 	// How the network's output becomes a command.
 	action!: #Action
-	// Settings that only the trainer reads.
+	// Rewards, the critic and other settings that only the trainer reads. They are outside the fingerprint.
 	training?: #Training
 	// One robot's set-up. It is outside the policy's fingerprint.
 	deployment?: #Deployment
@@ -61,16 +63,4 @@ package schema
 	decimation!: int & >0
 	// Solver steps within one physics step. They do not change the tick.
 	substeps: *1 | int & >0
-}
-
-// Settings for the trainer, stated at the tuned rate.
-#Training: {
-	// The discount per tick.
-	gamma?: number & >0 & <=1
-	// The lambda of generalised advantage estimation.
-	gae_lambda?: number & >=0 & <=1
-	// The length of an episode in seconds: a whole number of ticks.
-	episode_seconds?: number & >0
-	// Whether each tick's reward is multiplied by `control_dt`.
-	rewards_times_dt?: bool
 }

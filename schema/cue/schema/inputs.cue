@@ -18,6 +18,8 @@ package schema
 	source?: "measured" | "estimated" | "given" | "privileged"
 	// Whether the signal has one row per future step.
 	per_step?: bool
+	// Whether the signal has one row for each of `training.bodies`. Only the trainer may use it.
+	per_body?: bool
 }
 
 // A value that lasts from tick to tick. One that only ever adds `dt` to itself, or restarts, is counted in whole ticks and never drifts.
@@ -80,7 +82,21 @@ package schema
 	age?: int & >0 @fault(last-action)
 	// What `previous_action` is until there is one after a reset. Required for the stages "target" and "filtered"; zeros for the others unless stated.
 	initial?: "zeros" | "q0" | "measured" @fault(last-action)
+	// For an actor's term: what the trainer adds to the formula, before the scale and the clip. No controller does.
+	noise?: #Noise
+	// For a critic's term: the bodies that per-body values cover, where they are not `training.bodies`.
+	bodies?: [...string]
 }
+
+// Give one of the two: one number, one per element, or a map of joint patterns.
+#Noise: {
+	// The half-width of uniform noise.
+	uniform?: #NoiseSize
+	// The standard deviation of normal noise.
+	normal?: #NoiseSize
+}
+
+#NoiseSize: number & >=0 | [...number & >=0] | {[string]: number & >=0}
 
 #Clip: number & >0 | [number, number]
 
@@ -104,4 +120,14 @@ package schema
 	from!: string
 	// The shape of both tensors.
 	shape!: [...int & >0]
+}
+
+// Each tick observes the frame that the model gave on the tick before. An episode's first tick observes that of a priming run.
+#Reference: {
+	// A formula over `outputs` for each signal, by its name less `ref.`: `joint_pos: "outputs.joint_pos"`.
+	from_model!: [string]: string
+	// The value of each input tensor that picks the frame, in the priming run: `{time_step: 0}`. The other inputs are zero.
+	priming!: [string]: number
+	// Whether the reference's anchor is turned and moved, once at each reset, so that it starts with the robot's heading and above its place.
+	align!: "heading" | "none" @fault(anchor)
 }

@@ -19,6 +19,18 @@ signals: {
 	"ref.anchor_pos": {description: "the position of the reference's anchor", type: "vector", unit: "m", frame: "world", source: "given", per_step: true}
 }
 
+// These belong to a contract that has a critic, rewards or terminations, unless it has another use for the name.
+per_body: [string]: schema.#Signal
+per_body: {
+	for prefix, whose in {"": "each body's", "ref.": "the reference's present"} {
+		let World = {source: "privileged", per_body: true, type: "vector", frame: "world"}
+		"\(prefix)body_pos_w": World & {description: "\(whose) position", unit: "m"}
+		"\(prefix)body_lin_vel_w": World & {description: "\(whose) linear velocity", unit: "m/s"}
+		"\(prefix)body_ang_vel_w": World & {description: "\(whose) angular velocity", unit: "rad/s"}
+		"\(prefix)body_quat_w": {description: "\(whose) orientation, body to world", source: "privileged", per_body: true, type: "quaternion", frame: "\(prefix)body"}
+	}
+}
+
 modes: [string]: schema.#Command
 modes: {
 	position: {position: "target", velocity: 0, torque: 0, kp: "kp", kd: "kd"}
