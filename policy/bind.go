@@ -44,6 +44,12 @@ func (s Setup) checkSignals(controller *lower.Controller) (findings finding.List
 	c, signals := controller.Contract, contract.ByName(controller.Contract.Signals)
 	var hasQuaternion, hasAnchor bool
 	for _, port := range controller.Program.Observe.Inputs {
+		if s.Clip != "" && contract.ClipColumns(c, signals[port.Name]) != nil {
+			if slices.Contains(s.Signals, port.Name) {
+				findings.Add("term-set", "Setup.Signals", "%s would come from both the robot and Setup.Clip", port.Name)
+			}
+			continue
+		}
 		hasQuaternion, hasAnchor = hasQuaternion || signals[port.Name].Type == pb.Signal_QUATERNION, hasAnchor || strings.HasPrefix(port.Name, "ref.anchor_")
 		if !slices.Contains(s.Signals, port.Name) {
 			kind := map[bool]string{true: "privileged-signal", false: "term-set"}[signals[port.Name].Source == pb.Signal_ESTIMATED]

@@ -44,6 +44,8 @@ type Controller struct {
 	running sync.Mutex
 	network *network.Network
 
+	// player is nil unless the setup has a clip.
+	player   *player
 	recorder *Recorder
 }
 
@@ -129,7 +131,9 @@ func (c *Controller) Tick(timing Timing) (*Command, error) {
 
 // Publish gives the command to send between ticks: the last one, or what the contract makes of the fresh state.
 func (c *Controller) Publish(timing Timing) (*Command, error) {
-	c.setTiming(timing)
+	if c.setTiming(timing); c.player != nil && !c.player.given {
+		c.player.follow()
+	}
 	var err error
 	switch {
 	case c.guards != nil:
@@ -197,7 +201,9 @@ func (c *Controller) ClearStop() {
 }
 
 func (c *Controller) start() {
-	c.reason, c.ticked, c.acted = nil, false, false
+	if c.reason, c.ticked, c.acted = nil, false, false; c.player != nil {
+		c.player.given = false
+	}
 	if c.machine.Reset(); c.guards != nil {
 		c.guards.Clear()
 	}
@@ -217,6 +223,7 @@ func (c *Controller) setTiming(timing Timing) {
 // observe begins a tick. Unless that stops the robot, the network then has its inputs.
 func (c *Controller) observe(timing Timing) (err error) {
 	c.setTiming(timing)
+	c.player.follow()
 	c.recorder.begin(c)
 	defer c.state.blank()
 	if c.guards != nil {

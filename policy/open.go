@@ -38,8 +38,11 @@ type Setup struct {
 	Quaternion QuaternionOrder
 	// Signals names those that the robot fills in, such as "joint_pos" and "root_quat". It is required.
 	Signals []string
-	// Anchor is the body that the signals "ref.anchor_quat" and "ref.anchor_pos" describe. It is required if the model needs one.
+	// Anchor is the body that the signals "ref.anchor_quat" and "ref.anchor_pos" describe. It is required if the robot supplies one.
 	Anchor string
+	// Clip, if given, is a CSV file that supplies the reference, in place of the robot. It starts with each episode, aligned to the
+	// robot's heading, and its last frame holds. One at another rate than the model's is resampled.
+	Clip string
 	// Simulated leaves out the deployment layer: signs, zeros, mounts, deployed gains and the publish filter.
 	// Otherwise values are the hardware's own, and both orders must be those that the deployment states.
 	Simulated bool
@@ -83,7 +86,7 @@ func Open(path string, setup Setup) (*Controller, error) {
 	controller, err := open(model, setup)
 	if findings, ok := errors.AsType[finding.List](err); ok {
 		for _, f := range findings {
-			f.File = path
+			f.File = cmp.Or(f.File, path)
 		}
 		return nil, &Refusal{findings[0].Kind, path, findings}
 	} else if err != nil {
@@ -103,9 +106,16 @@ func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
 	if findings := contract.Validate(c); findings != nil {
 		return nil, findings
 	}
-	lowered, findings := lower.Lower(c, lower.ForTensors)
+	lowered, findings := lower.WithPlayer(c, lower.ForTensors)
 	if findings != nil {
 		return nil, findings
+	}
+	var clip [][]float32
+	if setup.Clip != "" {
+		var err error
+		if clip, err = readClip(setup.Clip, lowered); err != nil {
+			return nil, err
+		}
 	}
 	binding, err := setup.bind(lowered)
 	if err != nil {
@@ -115,11 +125,18 @@ func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := stamp.ReplayVectors(model, n); err != nil {
+	controller := newController(lowered, binding, setup, n)
+	if err = stamp.ReplayVectors(model, n); err == nil && c.Reference != nil {
+		err = controller.prime()
+	}
+	if err != nil {
 		n.Close()
 		return nil, err
 	}
-	return newController(lowered, binding, setup, n), nil
+	if clip != nil {
+		controller.play(clip)
+	}
+	return controller, nil
 }
 
 // expect compares the fingerprints that the program knows, and takes over its package's deployment.

@@ -52,6 +52,7 @@ func run(args []string, stdout io.Writer) (err error) {
 	length := flags.Duration("for", 20*time.Second, "how long to walk")
 	vx, vy, yawRate := flags.Float64("vx", 0.5, "m/s forward"), flags.Float64("vy", 0, "m/s to the left"), flags.Float64("yaw-rate", 0, "rad/s to the left")
 	fingerprint := flags.String("fingerprint", "", "refuse a model that has another")
+	clip := flags.String("clip", "", "play this CSV `file` as a tracker's reference")
 	tracePath := flags.String("trace", "", "record the run in this new `file`")
 	if _ = flags.Parse(args); flags.NArg() != 2 || *library == "" { // it exits on an error
 		flags.Usage()
@@ -64,7 +65,7 @@ func run(args []string, stdout io.Writer) (err error) {
 	}
 	robot.operator = [3]float32{float32(*vx), float32(*vy), float32(*yawRate)}
 	setup := robot.setup()
-	setup.Fingerprint = *fingerprint
+	setup.Fingerprint, setup.Clip = *fingerprint, *clip
 	controller, err := policy.Open(flags.Arg(0), setup)
 	if err != nil {
 		return err

@@ -134,3 +134,19 @@ func (s *scope) anchor() string {
 	}
 	return s.Contract.Robot.Anchor
 }
+
+// Kinematics builds a program whose Observe gives the position of each body in placed, and then the wxyz orientation of each in turned.
+func Kinematics(c *pb.Contract, placed, turned []string) (*Controller, finding.List) {
+	l := newLowering(&pb.Contract{Robot: c.Robot, ControlHz: c.ControlHz, Training: &pb.Training{}, Deployment: &pb.Deployment{}, Signals: []*pb.Signal{
+		{Name: contract.JointPos, Type: pb.Signal_PER_JOINT}, {Name: contract.RootPos, Type: pb.Signal_VECTOR}, {Name: contract.RootQuat, Type: pb.Signal_QUATERNION},
+	}}, ForTensors)
+	return l.run(func() {
+		s := l.newScope("robot.bodies", observing)
+		for _, body := range placed {
+			l.addInput(Layout{}, s.bodyPos(body, true).node)
+		}
+		for _, body := range turned {
+			l.addInput(Layout{}, s.bodyQuat(body, true).node)
+		}
+	})
+}

@@ -119,6 +119,9 @@ func (m *Machine) Reset() {
 // Slot returns the values of a slot that is not of integers.
 func (m *Machine) Slot(slot *ir.Slot) []float32 { return m.slots[slot].Floats }
 
+// Count returns the value of a slot that holds one integer.
+func (m *Machine) Count(slot *ir.Slot) int64 { return int64(m.slots[slot].Integers[0]) }
+
 // Run computes a stage. After an error, which is a Failure, its outputs and the machine's state are as they were.
 func (m *Machine) Run(id ir.StageID) error {
 	s := m.stages[id]

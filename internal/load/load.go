@@ -63,6 +63,20 @@ func Contract(path, deployment string) (*Loaded, error) {
 // IsCUE reports whether a path is that of a contract's source.
 func IsCUE(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cue") }
 
+// ClipColumns lists the columns of a clip that the contract's player and its trainer read.
+func (l *Loaded) ClipColumns() (columns []string) {
+	// The contract has been lowered before, and a player adds no refusal.
+	if playing, _ := lower.WithPlayer(l.Contract, lower.ForLoops); playing.Player != nil {
+		columns = playing.Player.Columns
+	}
+	if l.Trainer != nil {
+		for _, more := range l.Trainer.Columns {
+			columns = append(columns, more...)
+		}
+	}
+	return columns
+}
+
 // compile validates a contract and builds its program.
 func (l *Loaded) compile(c *pb.Contract) error {
 	findings := contract.Validate(c)

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/motion"
+	"github.com/lockstep/lockstep/internal/motion/npz"
+)
+
+type clipFormat struct {
+	parse  func(data []byte, path string, given motion.Facts) (*motion.Clip, error)
+	encode func(*motion.Clip) ([]byte, error)
+}
+
+var clipFormats = map[string]clipFormat{
+	".csv": {motion.ParseCSV, func(clip *motion.Clip) ([]byte, error) { return clip.CSV(), nil }},
+	".npz": {npz.Parse, npz.Encode},
+}
+
+func formatOf(path string) (clipFormat, error) {
+	format, known := clipFormats[strings.ToLower(filepath.Ext(path))]
+	if !known {
+		return format, fmt.Errorf("%s: a clip is a .csv or an .npz file", path)
+	}
+	return format, nil
+}
+
+// resampling is one use of the command.
+type resampling struct {
+	in, out, contract string
+	rate, source      rateFlag
+	given             motion.Facts
+}
+
+func (a *app) motionCommand() *cobra.Command {
+	var r resampling
+	resample := &cobra.Command{
+		Use: "resample CLIP --hz N -o OUT", Short: "Move a .csv or .npz clip to another rate, and compute its velocities anew", Args: argumentCount(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			r.in, r.given.Hz = args[0], r.source.hz
+			return r.run(a)
+		},
+	}
+	outputFlag(resample, &r.out, "the new clip's `file`: .csv, which controllers read, or .npz")
+	flags := resample.Flags()
+	flags.Var(&r.rate, "hz", "the new rate. With --contract, its control rate unless given")
+	flags.StringVar(&r.contract, "contract", "", "bind the joints to this `contract`, and add the bodies that it needs")
+	flags.Var(&r.source, "source-hz", "the clip's own rate, if it does not record it")
+	flags.StringVar(&r.given.Quaternion, "quat", "", "the `order` of its quaternions, wxyz or xyzw, if it does not record it")
+	flags.StringSliceVar(&r.given.Joints, "joints", nil, "the `names` of its joints in its order, if it does not record them")
+	flags.StringSliceVar(&r.given.Bodies, "bodies", nil, "the same for the bodies of an .npz")
+	group := &cobra.Command{Use: "motion", Short: "Work on reference clips", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
+		return fmt.Errorf("usage: %s", resample.UseLine())
+	}}
+	group.AddCommand(resample)
+	return group
+}
+
+func (r *resampling) run(a *app) (err error) {
+	inputs := []string{r.in}
+	var target *motion.Target
+	if r.contract != "" {
+		loaded, err := load.Contract(r.contract, "")
+		if err != nil {
+			return err
+		}
+		if inputs, target = append(inputs, loaded.Files...), motion.NewTarget(loaded.Contract, loaded.ClipColumns()); r.rate.hz == nil {
+			r.rate.hz = contract.Rat(loaded.Contract.ControlHz)
+		}
+	} else if r.rate.hz == nil {
+		return errors.New("--hz or --contract is required: the new rate, such as 50 or 100/3")
+	}
+	clip, err := r.read()
+	if err != nil {
+		return err
+	}
+	moved, err := clip.Resample(r.rate.hz, target)
+	if err != nil {
+		return err
+	}
+	if err := r.write(moved, inputs); err != nil {
+		return err
+	}
+	joints, bodies := moved.Parts()
+	a.result = map[string]any{"clip": r.out, "hz": contract.Float(moved.Hz), "frames": moved.Frames, "joints": joints, "bodies": bodies, "notes": moved.Notes}
+	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %d joints and %d bodies; quaternions are wxyz, and the last frame holds",
+		r.out, moved.Frames, contract.RatText(moved.Hz), clip.Frames, contract.RatText(clip.Hz), len(joints), len(bodies))
+	for _, note := range moved.Notes {
+		a.say("  %s", note)
+	}
+	return nil
+}
+
+func (r *resampling) read() (*motion.Clip, error) {
+	format, err := formatOf(r.in)
+	if err != nil {
+		return nil, err
+	}
+	data, err := motion.ReadFile(r.in)
+	if err != nil {
+		return nil, err
+	}
+	return format.parse(data, r.in, r.given)
+}
+
+func (r *resampling) write(clip *motion.Clip, inputs []string) error {
+	format, err := formatOf(r.out)
+	if err != nil {
+		return err
+	}
+	data, err := format.encode(clip)
+	if err != nil {
+		return err
+	}
+	return writeOutput(r.out, filepath.Ext(r.out), data, inputs)
+}

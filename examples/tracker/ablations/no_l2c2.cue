@@ -1,0 +1,2 @@
+extends: "../lamp.cue"
+contract: training: ppo: l2c2_weight: 0

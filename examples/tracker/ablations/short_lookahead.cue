@@ -1,0 +1,2 @@
+extends: "../lamp.cue"
+contract: time: future_steps: [1]

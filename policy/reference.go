@@ -1,0 +1,96 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/motion"
+	"github.com/lockstep/lockstep/internal/stamp"
+)
+
+// player feeds a clip to the stage Follow.
+type player struct {
+	*lower.Player
+	machine *vm.Machine
+	frames  [][]float32
+	// tick is the episode's, and given tells that the state has a reference of this episode.
+	tick  int64
+	given bool
+}
+
+// readClip gives a clip's frames at the control rate, with the columns that the player reads.
+func readClip(path string, controller *lower.Controller) ([][]float32, error) {
+	if controller.Player == nil {
+		return nil, finding.New("term-set", "Setup.Clip", "the model takes no reference that a clip could give, or cannot tell its anchor's heading").Err()
+	}
+	data, err := motion.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	clip, err := motion.ParseCSV(data, path, motion.Facts{})
+	if err != nil {
+		return nil, fmt.Errorf("Setup.Clip is not a CSV file that records its rate and names, as lockstep motion resample writes: %s", err.Error())
+	}
+	hz, target := contract.Rat(controller.Contract.ControlHz), motion.NewTarget(controller.Contract, controller.Player.Columns)
+	complete, err := target.Bind(clip)
+	if err == nil && (!complete || clip.Hz.Cmp(hz) != 0) {
+		clip, err = clip.Resample(hz, target)
+	}
+	if err != nil {
+		return nil, err
+	}
+	frames := make([][]float32, clip.Frames)
+	for k := range frames {
+		frames[k] = make([]float32, len(controller.Player.Columns))
+		for i, name := range controller.Player.Columns {
+			if column := clip.Column(name); column != nil {
+				frames[k][i] = float32(column[k])
+			}
+		}
+	}
+	return frames, nil
+}
+
+// follow puts this tick's reference in the state. If the robot's own signals are bad, the step that comes next says so.
+func (p *player) follow() {
+	if p == nil {
+		return
+	}
+	rows := p.machine.Slot(p.Rows)
+	p.tick = p.machine.Count(p.Tick)
+	for _, step := range p.Steps {
+		rows = rows[copy(rows, p.frames[min(p.tick+step, int64(len(p.frames)-1))]):]
+	}
+	p.given = p.machine.Run(ir.Follow) == nil
+}
+
+// play has a clip supply the signals that it can. They then last from one tick to the next, for the commands between.
+func (c *Controller) play(frames [][]float32) {
+	c.player = &player{Player: c.lowered.Player, machine: c.machine, frames: frames}
+	for _, output := range c.lowered.Program.Stage(ir.Follow).Outputs {
+		own := &c.machine.Port(output.Port)[0]
+		c.state.all = slices.DeleteFunc(c.state.all, func(values []float32) bool { return &values[0] == own })
+	}
+}
+
+// ClipEnded reports whether the last tick had reached the last frame of [Setup.Clip], which then holds. Under a loop, call it from OnTick.
+func (c *Controller) ClipEnded() bool {
+	return c.player != nil && c.player.given && c.player.tick >= int64(len(c.player.frames)-1)
+}
+
+// prime gives the controller the first frame of a reference in the model.
+func (c *Controller) prime() error {
+	outputs, err := stamp.PrimingRun(c.lowered, c.network)
+	if err != nil {
+		return err
+	}
+	for _, port := range c.lowered.Program.Stage(ir.Prime).Inputs {
+		vm.Buffer{Floats: c.machine.Port(port)}.Set(outputs[port.Name])
+	}
+	return c.machine.Run(ir.Prime)
+}
