@@ -97,7 +97,7 @@ func newBaseline(b *testing.B) (base baseline) {
 // BenchmarkWholeTick times observe, infer and act, with guards, beside ONNX Runtime's inference alone.
 func BenchmarkWholeTick(b *testing.B) {
 	base := newBaseline(b)
-	for _, name := range testkit.Recorded {
+	for _, name := range slices.DeleteFunc(slices.Clone(testkit.Recorded), func(name string) bool { return name == "holosoma_g1_wbt" }) {
 		b.Run(name, func(b *testing.B) {
 			loaded, model := testkit.Ready(b, name), []byte(testkit.ReadFile(b, testkit.RealModel(b, name)))
 			if name == "protomotions_g1" {

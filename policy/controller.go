@@ -45,7 +45,9 @@ type Controller struct {
 	network *network.Network
 
 	// player is nil unless the setup has a clip.
-	player   *player
+	player *player
+	// primed holds the outputs that gave the first frame of a reference in the model.
+	primed   map[string][]float32
 	recorder *Recorder
 }
 

@@ -56,8 +56,10 @@ type layout struct {
 	header                            []byte
 	signals, inputs, outputs, command section
 	size                              int
-	guarded                           bool
-	grid                              grid
+	// primed goes on each line that starts an episode.
+	primed  string
+	guarded bool
+	grid    grid
 
 	// reason is the JSON of the stop whose number is stops.
 	reason string
@@ -65,7 +67,7 @@ type layout struct {
 }
 
 func asJSON(value any) string {
-	text, _ := json.Marshal(value) // text and integers always encode
+	text, _ := json.Marshal(value) // text and finite numbers always encode
 	return string(text)
 }
 
@@ -77,6 +79,9 @@ func newLayout(c *Controller) *layout {
 		Dt: contract.Float(contract.Dt(stated)), Joints: c.setup.Joints, Quat: string(c.setup.Quaternion), MotorSpace: !c.setup.Simulated, Guards: l.guarded,
 		Source: "package policy, with " + c.Name() + ", fingerprint " + c.Fingerprint(),
 	}, nil)
+	if c.primed != nil {
+		l.primed = `,"` + trace.PrimedKey + `":` + asJSON(c.primed)
+	}
 	add := func(s *section, opening, key string, source []float32) *array {
 		s.arrays = append(s.arrays, array{before: opening + asJSON(key) + ":", source: source, offset: l.size})
 		l.size += len(source)
@@ -142,6 +147,9 @@ func appendList(line []byte, values []float32, row int) []byte {
 
 func (l *layout) appendLine(line []byte, f *frame) []byte {
 	line = strconv.AppendBool(append(appendSeconds(line, `{"t":`, f.time), `,"reset":`...), f.reset)
+	if f.reset {
+		line = append(line, l.primed...)
+	}
 	if f.dropped > 0 {
 		line = strconv.AppendInt(append(line, `,"`+trace.DroppedKey+`":`...), int64(f.dropped), 10)
 	}

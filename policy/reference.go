@@ -89,8 +89,10 @@ func (c *Controller) prime() error {
 	if err != nil {
 		return err
 	}
+	c.primed = map[string][]float32{}
 	for _, port := range c.lowered.Program.Stage(ir.Prime).Inputs {
 		vm.Buffer{Floats: c.machine.Port(port)}.Set(outputs[port.Name])
+		c.primed[port.Name] = slices.Clone(c.machine.Port(port))
 	}
 	return c.machine.Run(ir.Prime)
 }

@@ -68,7 +68,7 @@ func (a *app) showCommand() *cobra.Command {
 			if a.json {
 				a.result, err = show.JSON(loaded.Controller)
 			} else {
-				a.text = show.Text(loaded.Controller, everyIndex)
+				a.text = show.Text(loaded.Controller, loaded.Trainer, everyIndex)
 			}
 			return err
 		})

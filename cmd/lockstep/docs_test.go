@@ -68,6 +68,17 @@ func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {
 	}
 }
 
+func TestTheTrainingPageWorksAsWritten(t *testing.T) {
+	clip, contract := testkit.Shared(t, "peers", "protomotions_g1", "clip.csv"), testkit.WriteFile(t, "tracker.cue", blocks(t, "training.md", "cue"))
+	dir := testkit.Generate(t, filepath.Dir(contract), testkit.Load(t, contract), "tracker", "python")
+	testkit.Output(t, exec.Command("lockstep", "motion", "resample", clip, "--contract", contract, "-o", filepath.Join(dir, "clip.csv")))
+	program := testkit.PythonCommand(t, dir, "-c", blocks(t, "training.md", "python"))
+	program.Dir = dir
+	if output := testkit.Output(t, program); !strings.HasPrefix(output, "tensor(5.4") || !strings.HasSuffix(output, "tensor(1.)\n") {
+		t.Error(output)
+	}
+}
+
 func TestTheRuntimesPageWorksAsWritten(t *testing.T) {
 	loaded := testkit.LoadText(t, blocks(t, "tutorial.md", "contract.cue"))
 	model := testkit.Stamp(t, loaded, testkit.Model(t, testkit.Perceptron(loaded, "Elu", 8), nil))

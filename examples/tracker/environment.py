@@ -7,11 +7,12 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import numpy.typing as npt
-import policy
 import torch
 from mujoco.rollout import Rollout
-from policy import training
 from torch import Tensor
+
+import policy
+from policy import training
 
 BODY_SENSORS = {
     "body_pos_w": mujoco.mjtSensor.mjSENS_FRAMEPOS,
@@ -24,7 +25,7 @@ ROOT_VELOCITY = ["root_vx", "root_vy", "root_vz", "root_wx", "root_wy", "root_wz
 
 
 def load(scene: Path) -> mujoco.MjModel:
-    """Gives the scene the contract's time step, a servo with the contract's gains for each motor, and sensors on its bodies."""
+    """Gives the scene the contract's time step, servos with the contract's gains, and sensors on its bodies."""
     spec = mujoco.MjSpec.from_file(str(scene))
     spec.option.timestep = 1 / policy.PHYSICS_HZ["mujoco"]
     for kind in BODY_SENSORS.values():
@@ -42,7 +43,7 @@ class Environment:
     """The scene needs a free joint first, and then a motor for each further joint in turn."""
 
     def __init__(self, scene: Path, clip: Path, num_envs: int, seed: int, *, disturbed: bool) -> None:
-        """A disturbed episode starts anywhere in the clip, with reset noise, and is pushed. Any other starts on the first frame."""
+        """A disturbed episode starts on any frame, with reset noise, and is pushed. Any other starts on the first."""
         self._model, self._disturbed, self._random = load(scene), disturbed, torch.Generator().manual_seed(seed)
         self._data, self._physics = mujoco.MjData(self._model), Rollout(nthread=0)
         self.joints = [self._model.joint(i).name for i in range(1, self._model.njnt)]

@@ -7,15 +7,16 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-import policy
 import torch
 from environment import Environment
-from policy import training
 from rsl_rl.algorithms import PPO
 from rsl_rl.models import MLPModel
 from rsl_rl.storage import RolloutStorage
 from tensordict import TensorDict
 from torch import Tensor
+
+import policy
+from policy import training
 
 TRAINING_ENVS, EVALUATION_ENVS = 128, 16
 ACTIONS = len(policy.ACTION_JOINTS)
@@ -30,7 +31,7 @@ def as_batch(seen: training.Observations) -> TensorDict:
 
 
 class L2C2:
-    """rsl-rl's PPO adds one further loss of the actor's to its own, under the name of symmetry. This takes that place."""
+    """Takes the place of the one further loss that rsl-rl's PPO allows the actor, which it calls symmetry."""
 
     use_mirror_loss = True
     mirror_loss_coeff = training.PPO_L2C2_WEIGHT

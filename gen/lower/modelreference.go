@@ -135,12 +135,13 @@ func (l *lowering) lowerPriming() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
 		prime.Inputs = append(prime.Inputs, l.outputPorts[name])
+		prime.Checks = append(prime.Checks, l.finiteCheck(b.Input(ir.Prime, l.outputPorts[name]), "output "+name))
 	}
 	var values []*ir.Node
 	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
 		frame := l.frames[name]
 		values = append(values, frame.primed.node)
-		prime.Checks = append(prime.Checks, l.finiteCheck(frame.primed.node, "the model's "+name))
+		l.keepFinite(prime, frame.primed.node, "the model's "+name)
 		prime.Writes = append(prime.Writes, ir.Write{Slot: frame.first, Value: b.Reshape(frame.primed.node, frame.first.Shape...)})
 	}
 	primed := &ir.Slot{Name: "is_primed", DType: ir.Bool, Shape: ir.Shape{1}}

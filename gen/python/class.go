@@ -97,7 +97,7 @@ func withRanges(data []float64) (items []string) {
 			end++
 		}
 		if end-start >= shortestRun {
-			items, start = append(items, fmt.Sprintf("*range(%.0f, %.0f)", data[start], data[end-1]+1)), end
+			items, start = append(items, strings.Replace(fmt.Sprintf("*range(%.0f, %.0f)", data[start], data[end-1]+1), "(0, ", "(", 1)), end
 		} else {
 			items, start = append(items, literal(ir.Int64, data[start])), start+1
 		}

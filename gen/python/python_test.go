@@ -27,6 +27,10 @@ func TestGeneratedCodePassesTheLinterAndTheTypeChecker(t *testing.T) {
 	mypy := testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", dir, "examples/sim2sim", "bench/python", "tools")
 	mypy.Dir = testkit.Path()
 	testkit.Output(t, mypy)
+	lamp := testkit.Generate(t, t.TempDir(), testkit.Load(t, testkit.Path("examples", "tracker", "lamp.cue")), "policy", "python")
+	mypy = testkit.PythonCommand(t, lamp, "-m", "mypy", "--strict", "examples/tracker")
+	mypy.Dir = testkit.Path()
+	testkit.Output(t, mypy)
 }
 
 func TestControllers(t *testing.T) {

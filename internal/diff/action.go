@@ -28,7 +28,11 @@ func (d *differ) action() {
 	case remapped:
 		d.add("output-semantics", Behavior, p.field("semantics"), "", "the output is now scaled and offset: a network that has done that already would have it done twice")
 	case older.Offset != newer.Offset:
-		d.add("action-mode", Behavior, p.field("offset"), "", "offset %s to %s: the same action gives another target", contract.Word(older.Offset), contract.Word(newer.Offset))
+		c := d.add("action-mode", Behavior, p.field("offset"), "", "offset %s to %s: the same action gives another target", contract.Word(older.Offset), contract.Word(newer.Offset))
+		// With a scale of 1, the offset is all that tells a raw action from a target.
+		if unmapped(older) != unmapped(newer) {
+			c.alternatives = []string{"output-semantics"}
+		}
 	}
 	if remapped || older.Offset != newer.Offset {
 		older.MeasuredAt, older.InitialTarget = newer.MeasuredAt, newer.InitialTarget

@@ -39,7 +39,7 @@ func (d *differ) declarations() {
 		}
 		const other = "the caller must supply other values"
 		d.apply(a, b, at(finding.Path("signals", b.Name)), b.Name, Callers, "names",
-			rule{"type", "term-set", "", other}, rule{"shape", "term-set", "", other}, rule{"per_step", "lookahead", "", other},
+			rule{"type", "term-set", "", other}, rule{"shape", "term-set", "", other}, rule{"per_step", "lookahead", "", other}, rule{"per_body", Changed, Training, other},
 			rule{"unit", "units", Behavior, "the same formula gets values of another size"}, rule{"frame", "frame", Behavior, "the same formula gets it in other axes"},
 			rule{"source", "privileged-signal", "", "the robot must come by it in another way"})
 	})

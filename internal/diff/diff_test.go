@@ -32,9 +32,10 @@ func TestEachFaultIsNamedAndNoOther(t *testing.T) {
 				}
 				findings := diff.Compare(original, &load.Loaded{Controller: fault.Controller})
 				// A default that took over cannot be told from the same value written on purpose, so its kind is an alternative.
+				// Nor can a lost offset from a change of semantics, in the one contract whose scale is 1.
 				other := func(f *finding.Finding) bool { return f.Kind != kind.ID }
 				unnamed := func(f *finding.Finding) bool {
-					return other(f) && (!slices.Contains(f.Alternatives, kind.ID) || !slices.Contains(f.Alternatives, "metadata-gap"))
+					return other(f) && (!slices.Contains(f.Alternatives, kind.ID) || !slices.Contains(f.Alternatives, "metadata-gap") && name != "holosoma_g1_wbt")
 				}
 				if entries++; len(findings) == 0 || slices.ContainsFunc(findings, unnamed) {
 					t.Errorf("%s, %s: %s gives:\n%v", name, kind.ID, fault.Description, findings)
@@ -196,6 +197,17 @@ func TestEditsAsAuthorsMakeThem(t *testing.T) {
 		{tracker, "xz_columns", "xy_rows"},
 		{tracker, `anchor: "torso_link"`, `anchor: "pelvis"`},
 		{holosoma, "0.01", "0.1"},
+		{tracker, "sigma: 0.3}", "sigma: 0.2}"},
+		{tracker, "weight: -10", "weight: -1"},
+		{tracker, "limits_dof_pos: reward", "// limits_dof_pos: reward"},
+		{tracker, "threshold: 0.25", "threshold: 0.5"},
+		{tracker, "uniform: 0.5", "normal: 0.5"},
+		{tracker, " & {noise: uniform: 0.01}", ""},
+		{tracker, "joint_pos: 0.1,", "joint_pos: 0.1, joint_vel: 1,"},
+		{tracker, "[1, 3]", "[1, 2]"},
+		{tracker, "l2c2_weight:          1", "l2c2_weight: 0"},
+		{tracker, "body_pos_w.anchor.z", "root_pos.z"},
+		{testkit.ReadFile(t, testkit.Path("contracts", "holosoma_g1_wbt.cue")), `"heading"`, `"none"`},
 	} {
 		if !strings.Contains(c[0], c[1]) {
 			t.Fatalf("no %q", c[1])

@@ -144,7 +144,8 @@ func (d *differ) term(a, b *pb.Term) {
 	}
 	d.history(p.field("history"), b.Name, a.History, b.History)
 	d.scaleAndClip(p, a, b, older, newer)
-	d.unknown(a, b, p, Behavior, "formula joints steps scale clip order history feedback")
+	d.noise(p, a, b)
+	d.unknown(a, b, p, Behavior, "formula joints steps scale clip order history feedback noise")
 }
 
 func (d *differ) history(p place, subject string, a, b *pb.History) {
@@ -219,4 +220,24 @@ func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) 
 		}
 		return text
 	})), effect)
+}
+
+func (d *differ) reference() {
+	older, newer, p := d.old.Reference, d.new.Reference, at("reference")
+	if (older == nil) != (newer == nil) {
+		d.formulas = cmp.Or(d.formulas, d.add("lookahead", Behavior, p, "", "the reference %s comes out of the model", map[bool]string{true: "now", false: "no longer"}[older == nil]))
+	}
+	if older == nil || newer == nil {
+		return
+	}
+	removed, added := paired(older.Signals, newer.Signals, (*pb.NamedFormula).GetName, func(a, b *pb.NamedFormula) {
+		d.formula(at(finding.Path("reference.from_model", b.Name)), contract.RefPrefix+b.Name, a.Formula, b.Formula, false)
+	})
+	if removed != nil || added != nil {
+		d.add("term-set", Behavior, p.field("from_model"), "", "the reference from the model %s", comings(removed, added))
+	}
+	if differs(older, newer, "priming") {
+		d.add("lookahead", Behavior, p.field("priming"), "", "the priming run has other inputs: an episode starts from another frame")
+	}
+	d.apply(older, newer, p, "", Behavior, "signals priming", rule{"align", "anchor", "", "the robot follows the motion in another direction"})
 }

@@ -85,7 +85,7 @@ func (s *side) rewrite(edit func(part *formula.Expr)) {
 	for term := range s.terms {
 		texts = append(texts, &term.Formula)
 	}
-	for _, named := range slices.Concat(s.Values, s.Action.Channels) {
+	for _, named := range slices.Concat(s.Values, s.Action.Channels, s.Reference.GetSignals()) {
 		texts = append(texts, &named.Formula)
 	}
 	for _, state := range s.State {

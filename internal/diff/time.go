@@ -85,7 +85,7 @@ func (d *differ) training() {
 	d.timed(Changed, Training, p.field("gamma"), "", "gamma", retime.Discount, known(older.Gamma), known(newer.Gamma))
 	d.timed(Changed, Training, p.field("gae_lambda"), "", "GAE lambda", retime.Discount, known(older.GaeLambda), known(newer.GaeLambda))
 	d.timed(Changed, Training, p.field("episode_seconds"), "", "ticks in an episode", retime.Ticks, float64(older.EpisodeTicks), float64(newer.EpisodeTicks))
-	d.apply(older, newer, p, "", Training, "tuned_hz gamma gae_lambda episode_ticks simulators", rule{"rewards_times_dt", Changed, "", "returns have another scale"})
+	d.apply(older, newer, p, "", Training, "tuned_hz gamma gae_lambda episode_ticks simulators"+d.trainer(), rule{"rewards_times_dt", Changed, "", "returns have another scale"})
 	removed, added := paired(older.Simulators, newer.Simulators, (*pb.Simulator).GetName, func(a, b *pb.Simulator) {
 		p := at(finding.Path("time.simulators", b.Name))
 		d.timed("rate", Training, p, b.Name, "decimation", retime.PerTick, float64(a.Decimation), float64(b.Decimation))

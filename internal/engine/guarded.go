@@ -31,9 +31,10 @@ func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Por
 
 // Outputs lists the ports that a step gives.
 func Outputs(controller *lower.Controller, id ir.StageID) []ir.Output {
-	if id == ir.Observe {
+	switch id {
+	case ir.Observe:
 		return controller.Program.Observe.Outputs
-	} else if id == ir.Prime {
+	case ir.Prime:
 		return nil
 	}
 	return controller.Program.Act.Outputs

@@ -31,6 +31,8 @@ type Clip struct {
 	Frames int
 	// Notes tells what was assumed or left out.
 	Notes []string
+	// SpinsInOwnAxes tells that the clip's archive had the root's angular velocity in the root's axes, so that a new one should too.
+	SpinsInOwnAxes bool
 
 	names  []string
 	values map[string][]float64
@@ -115,13 +117,17 @@ func (c *Clip) AddQuaternion(body, order string, columns [][]float64) error {
 	if order == "" {
 		return c.Refuse("quat-order", "give --quat wxyz or --quat xyzw", "it does not say in which order the quaternion of %q is", body)
 	} else if frame := notUnit(columns); frame >= 0 {
-		return c.Refuse(finding.Invalid, "", "the quaternion of %q does not have unit length in frame %d", body, frame)
+		return c.refuseLength(body, frame)
 	}
 	wxyz := make([][]float64, 4)
 	for i, component := range "wxyz" {
 		wxyz[i] = columns[strings.IndexRune(order, component)]
 	}
 	return c.AddGroup(body, contract.QuatSuffixes, wxyz)
+}
+
+func (c *Clip) refuseLength(body string, frame int) error {
+	return c.Refuse(finding.Invalid, "", "the quaternion of %q does not have unit length in frame %d", body, frame)
 }
 
 // rootWidth is that of a free joint: a position and a quaternion.

@@ -29,7 +29,12 @@ func (c *Clip) addNamed(header []string, columns [][]float64, order string) erro
 			return err
 		}
 	}
-	joints, _ := c.Parts()
+	joints, bodies := c.Parts()
+	for _, body := range bodies {
+		if turn := c.Group(body, contract.QuatSuffixes); turn != nil && notUnit(turn) >= 0 {
+			return c.refuseLength(body, notUnit(turn))
+		}
+	}
 	for _, name := range joints {
 		if parts := component.FindStringSubmatch(name); parts != nil && isRotation(parts[2]) && (len(parts[2]) == 1 || strings.EqualFold(parts[3], "w")) {
 			return c.Refuse(finding.Invalid, "", "%s is part of a quaternion whose four columns are not side by side", name)

@@ -63,7 +63,7 @@ func notUnit(columns [][]float64) int {
 func InBodyAxes(orientation, vector [][]float64) [][]float64 {
 	turned := newColumns(3, len(vector[0]))
 	for frame := range vector[0] {
-		q := quaternionAt(orientation, frame)
+		q := quaternionAt(orientation, frame).unit()
 		v := q.conjugate().mul(quaternion{0, vector[0][frame], vector[1][frame], vector[2][frame]}).mul(q)
 		setFrame(turned, frame, v[1:])
 	}

@@ -68,7 +68,7 @@ func (c *Clip) timeline(hz *big.Rat, columns int) (*Clip, []place, error) {
 		places[k] = place{int(whole.Int64()), contract.Float(new(big.Rat).SetFrac(&rest, step.Denom()))}
 	}
 	out := New(c.Path, len(places))
-	out.Hz, out.Notes = hz, slices.Clone(c.Notes)
+	out.Hz, out.Notes, out.SpinsInOwnAxes = hz, slices.Clone(c.Notes), c.SpinsInOwnAxes
 	return out, places, nil
 }
 
@@ -126,34 +126,40 @@ func slerp(orientation [][]float64, places []place) [][]float64 {
 
 // differentiate takes central differences, and one-sided ones at the ends.
 func (c *Clip) differentiate(joints, bodies []string) {
-	hz := contract.Float(c.Hz)
-	around := func(k int) (before, after int, rate float64) {
-		before, after = max(k-1, 0), min(k+1, c.Frames-1)
-		return before, after, hz / float64(max(1, after-before))
-	}
-	derivative := func(values []float64) []float64 {
-		out := make([]float64, c.Frames)
-		for k := range out {
-			before, after, rate := around(k)
-			out[k] = (values[after] - values[before]) * rate
-		}
-		return out
-	}
 	for _, joint := range joints {
-		c.set(joint+contract.JointVelSuffix, derivative(c.values[joint]))
+		c.set(joint+contract.JointVelSuffix, c.derivative(c.values[joint]))
 	}
 	for _, body := range bodies {
 		for axis, position := range c.Group(body, contract.PosSuffixes) {
-			c.set(body+contract.LinVelSuffixes[axis], derivative(position))
+			c.set(body+contract.LinVelSuffixes[axis], c.derivative(position))
 		}
 		if orientation := c.Group(body, contract.QuatSuffixes); orientation != nil {
-			spin := newColumns(3, c.Frames)
-			for k := range c.Frames {
-				before, after, rate := around(k)
-				turn := quaternionAt(orientation, before).turnTo(quaternionAt(orientation, after))
-				setFrame(spin, k, []float64{turn[0] * rate, turn[1] * rate, turn[2] * rate})
-			}
-			c.setGroup(body, contract.AngVelSuffixes, spin)
+			c.setGroup(body, contract.AngVelSuffixes, c.Spin(orientation))
 		}
 	}
+}
+
+// eachSpan gives the frames around each one, and the inverse of the time between them.
+func (c *Clip) eachSpan(visit func(frame, before, after int, rate float64)) {
+	hz := contract.Float(c.Hz)
+	for frame := range c.Frames {
+		before, after := max(frame-1, 0), min(frame+1, c.Frames-1)
+		visit(frame, before, after, hz/float64(max(1, after-before)))
+	}
+}
+
+func (c *Clip) derivative(values []float64) []float64 {
+	out := make([]float64, c.Frames)
+	c.eachSpan(func(frame, before, after int, rate float64) { out[frame] = (values[after] - values[before]) * rate })
+	return out
+}
+
+// Spin gives the angular velocity of an orientation, in the world's axes.
+func (c *Clip) Spin(orientation [][]float64) [][]float64 {
+	spin := newColumns(3, c.Frames)
+	c.eachSpan(func(frame, before, after int, rate float64) {
+		turn := quaternionAt(orientation, before).turnTo(quaternionAt(orientation, after))
+		setFrame(spin, frame, []float64{turn[0] * rate, turn[1] * rate, turn[2] * rate})
+	})
+	return spin
 }

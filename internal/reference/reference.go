@@ -9,6 +9,7 @@ import (
 
 	"cuelang.org/go/cue/ast"
 
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/cuetree"
 	"github.com/lockstep/lockstep/internal/resolve"
@@ -43,7 +44,7 @@ func code(text string) string {
 func Markdown() string {
 	p := &page{}
 	p.printf("<!-- Generated from schema/ by: go test ./internal/reference -update -->\n\n# Reference\n\n")
-	p.printf("[Fields](#fields), [standard terms](#standard-terms), [standard signals](#standard-signals), and the [names](#names-in-formulas)\n")
+	p.printf("[Fields](#fields), [standard terms](#standard-terms), [standard rewards](#standard-rewards), [standard signals](#standard-signals), and the [names](#names-in-formulas)\n")
 	p.printf("and [functions](#functions) of formulas. [Contracts](contracts.md) explains how they fit together.\n\n## Fields\n")
 	p.fields()
 	p.terms()
@@ -89,7 +90,15 @@ func (p *page) fields() {
 func (p *page) terms() {
 	p.printf("\n## Standard terms\n\nFrom `lockstep.cue/term`. Each takes the fields of a [Term](#term), as in `term.#JointVel & {scale: 0.05}`.\n")
 	p.table("term", "name", "formula", "meaning")
-	const file = cuetree.LibraryPrefix + "term/term.cue"
+	p.definitions("term/term.cue", 2)
+	p.printf("\n## Standard rewards\n\nFrom `lockstep.cue/reward`. Each takes the fields of a [Reward](#reward) or a [Termination](#termination), as in `reward.#BodyLinVel & {weight: 1, params: sigma: 1}`.\n")
+	p.table("reward", "formula", "meaning")
+	p.definitions("reward/reward.cue", 1)
+}
+
+// definitions gives a row to each in a file of the library, with its first few texts.
+func (p *page) definitions(path string, shown int) {
+	file := cuetree.LibraryPrefix + path
 	definitions := spec.Fields(file, cuetree.Library()[file])
 	for _, name := range slices.Sorted(maps.Keys(definitions)) {
 		var texts []string
@@ -105,19 +114,21 @@ func (p *page) terms() {
 			}
 			return true
 		}, nil)
-		p.row(code(name), code(texts[0]), code(texts[1]), doc)
+		p.row(slices.Concat([]string{code(name)}, gen.Each(texts[:shown], code), []string{doc})...)
 	}
 }
 
 func (p *page) signals() {
-	p.printf("\n## Standard signals\n\nA controller asks only for those that its formulas use. A fixed base has no `root_` signals.\n")
+	p.printf("\n## Standard signals\n\nA controller asks only for those that its formulas use. A fixed base has no `root_` signals. Those per body are for the [trainer](training.md) alone.\n")
 	p.table("signal", "type", "unit", "frame", "source", "meaning")
-	for _, signal := range resolve.Standard().Get("signals").Items() {
+	for _, signal := range slices.Concat(resolve.Standard().Get("signals").Items(), resolve.Standard().Get("per_body").Items()) {
 		kind := signal.Get("type").String()
 		if names := signal.Get("names"); names != nil {
 			kind += " (" + strings.Join(cuetree.Each(names, (*cuetree.Node).String), ", ") + ")"
 		} else if signal.Get("per_step").True() {
 			kind += ", per step"
+		} else if signal.Get("per_body").True() {
+			kind += ", per body"
 		}
 		p.row(code(signal.Key), kind, signal.Get("unit").String(), signal.Get("frame").String(), signal.Get("source").String(), signal.Get("description").String())
 	}

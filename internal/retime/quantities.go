@@ -134,6 +134,9 @@ func Quantities(c *pb.Contract) []Quantity {
 	factor("gamma", Discount, c.Training.Gamma)
 	factor("GAE lambda", Discount, c.Training.GaeLambda)
 	count("the episode's length", "", Ticks, &c.Training.EpisodeTicks)
+	for _, simulator := range c.Training.Simulators {
+		count(simulator.Name+"'s decimation", "", PerTick, &simulator.Decimation)
+	}
 	inputs("the critic's ", c.Training.Critic)
 	for _, reward := range c.Training.Rewards {
 		if feedback := reward.Term.GetFeedback(); feedback != nil {
@@ -146,9 +149,6 @@ func Quantities(c *pb.Contract) []Quantity {
 	}
 	if ppo := c.Training.Ppo; ppo != nil {
 		count("the rollout's length", "", Ticks, &ppo.RolloutTicks)
-	}
-	for _, simulator := range c.Training.Simulators {
-		count(simulator.Name+"'s decimation", "", PerTick, &simulator.Decimation)
 	}
 	return all
 }

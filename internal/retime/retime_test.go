@@ -16,7 +16,7 @@ func tracker31At(t *testing.T, hz string) string {
 	text := testkit.ReadFile(t, testkit.Path("contracts", "tracker31.cue"))
 	text = strings.Replace(text, "control_hz: 50", "control_hz: "+hz, 1)
 	text = strings.Replace(text, `semantics: "target"`, `semantics: "target", ema: 0.75, accel_limit: 0.04`, 1)
-	return testkit.WriteFile(t, "tracker31.cue", strings.Replace(text, "gamma: 0.99", "gamma: 0.99, gae_lambda: 0.81, episode_seconds: 10", 1))
+	return testkit.WriteFile(t, "tracker31.cue", strings.Replace(text, "0.95", "0.81", 1))
 }
 
 func TestChangingTheControlRateAloneDerivesTheRest(t *testing.T) {
@@ -25,10 +25,12 @@ func TestChangingTheControlRateAloneDerivesTheRest(t *testing.T) {
 		"gamma": c.Training.GetGamma(), "lambda": c.Training.GetGaeLambda(), "episode": c.Training.EpisodeTicks, "steps": c.FutureSteps,
 		"age": c.Inputs[0].Terms[0].Feedback.Age, "ema": c.Action.Ema, "acceleration": c.Action.AccelLimit,
 		"isaacgym": c.Training.Simulators[0].Decimation, "isaaclab": c.Training.Simulators[1].Decimation,
+		"rollout": c.Training.Ppo.RolloutTicks, "weight": c.Training.Rewards[0].Weight, "reward's age": c.Training.Rewards[0].Term.Feedback.Age,
 	}
 	want := map[string]any{
-		"gamma": math.Sqrt(0.99), "lambda": 0.9, "episode": int64(1000), "steps": []int64{2, 4, 8, 16},
+		"gamma": math.Sqrt(0.99), "lambda": 0.9, "episode": int64(2000), "steps": []int64{2, 4, 8, 16},
 		"age": int64(2), "ema": 0.5, "acceleration": 0.01, "isaacgym": int64(1), "isaaclab": int64(2),
+		"rollout": int64(64), "weight": -0.05, "reward's age": int64(2),
 	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-12, 0)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

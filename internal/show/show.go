@@ -16,19 +16,25 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Text returns the data sheet. With everyIndex, it lists each element of each input.
-func Text(controller *lower.Controller, everyIndex bool) string {
+// Text returns the data sheet. With everyIndex, it lists each element of each input. trainer may be nil.
+func Text(controller *lower.Controller, trainer *lower.Trainer, everyIndex bool) string {
 	var text strings.Builder
-	s := &sheet{Controller: controller, c: controller.Contract, table: tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	s := &sheet{Controller: controller, c: controller.Contract, everyIndex: everyIndex, table: tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
 	s.identity()
 	s.timing()
 	s.joints()
 	s.scales()
 	s.signals()
 	s.formulas()
-	s.inputs(everyIndex)
+	s.reference()
+	for _, layout := range s.Inputs {
+		s.layout("Input", layout)
+	}
 	s.action()
 	s.deployment()
+	if trainer != nil {
+		s.training(trainer)
+	}
 	_ = s.table.Flush() // a strings.Builder takes every write
 	var trimmed strings.Builder
 	for line := range strings.Lines(text.String()) {
@@ -39,8 +45,9 @@ func Text(controller *lower.Controller, everyIndex bool) string {
 
 type sheet struct {
 	*lower.Controller
-	c     *pb.Contract
-	table *tabwriter.Writer
+	c          *pb.Contract
+	table      *tabwriter.Writer
+	everyIndex bool
 }
 
 func (s *sheet) heading(format string, args ...any) {
@@ -141,33 +148,31 @@ func (s *sheet) formulas() {
 	}
 }
 
-func (s *sheet) inputs(everyIndex bool) {
-	for _, layout := range s.Inputs {
-		s.heading("Input %s %v", layout.Name, layout.Shape)
-		for _, span := range layout.Spans() {
-			s.row(fmt.Sprintf("%d:%d", span.Start, span.End), span.Text)
+func (s *sheet) layout(title string, layout lower.Layout) {
+	s.heading("%s %s %v", title, layout.Name, layout.Shape)
+	for _, span := range layout.Spans() {
+		s.row(fmt.Sprintf("%d:%d", span.Start, span.End), span.Text)
+	}
+	var notes []string
+	for _, term := range layout.Terms {
+		if h := term.History; h != nil {
+			notes = append(notes, fmt.Sprintf("history: %d frames, stride %d, %s, %s, filled with %s", h.Frames, h.Stride, contract.Word(h.Layout), contract.Word(h.Order), contract.Word(h.Fill)))
 		}
-		var notes []string
-		for _, term := range layout.Terms {
-			if h := term.History; h != nil {
-				notes = append(notes, fmt.Sprintf("history: %d frames, stride %d, %s, %s, filled with %s", h.Frames, h.Stride, contract.Word(h.Layout), contract.Word(h.Order), contract.Word(h.Fill)))
-			}
-			if len(term.Joints) > 0 {
-				notes = append(notes, term.Name+" covers "+strings.Join(term.Joints, ", "))
-			}
+		if len(term.Joints) > 0 {
+			notes = append(notes, term.Name+" covers "+strings.Join(term.Joints, ", "))
 		}
-		if clip := contract.ByName(s.c.Inputs)[layout.Name].GetClip(); clip != nil {
-			notes = append(notes, "every term is then clipped to "+contract.RangeText(clip))
+	}
+	if clip := contract.ByName(slices.Concat(s.c.Inputs, s.c.Training.Critic))[layout.Name].GetClip(); clip != nil {
+		notes = append(notes, "every term is then clipped to "+contract.RangeText(clip))
+	}
+	for i, note := range notes {
+		if slices.Index(notes, note) == i {
+			s.row("", note)
 		}
-		for i, note := range notes {
-			if slices.Index(notes, note) == i {
-				s.row("", note)
-			}
-		}
-		for i := 0; everyIndex && i < contract.Size(layout.Shape); i++ {
-			block := layout.BlockAt(i)
-			s.row(strconv.Itoa(i), block.Name, block.Label(i-block.Offset), block.When())
-		}
+	}
+	for i := 0; s.everyIndex && i < contract.Size(layout.Shape); i++ {
+		block := layout.BlockAt(i)
+		s.row(strconv.Itoa(i), block.Name, block.Label(i-block.Offset), block.When())
 	}
 }
 

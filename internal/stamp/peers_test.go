@@ -28,7 +28,7 @@ func TestStampedModelsRunAsBeforeInONNXRuntime(t *testing.T) {
 		testkit.Must(t, err)
 		args = append(args, original, testkit.WriteFile(t, "stamped.onnx", string(stamped)))
 	}
-	if output := testkit.Output(t, exec.Command(testkit.Python(t), args...)); output != "6 models agree\n" {
+	if output := testkit.Output(t, exec.Command(testkit.Python(t), args...)); output != "7 models agree\n" {
 		t.Error(output)
 	}
 }

@@ -152,7 +152,7 @@ func WantError(t testing.TB, err error, want string) {
 }
 
 // Recorded lists the ready contracts that have a trace of the project's own controller in ../shared/peers.
-var Recorded = []string{"unitree_lab_g1", "unitree_gym_g1", "playground_go1", "playground_g1", "holosoma_g1_loco", "protomotions_g1"}
+var Recorded = []string{"unitree_lab_g1", "unitree_gym_g1", "playground_go1", "playground_g1", "holosoma_g1_loco", "protomotions_g1", "holosoma_g1_wbt"}
 
 // RealModel returns the path of the network that a recorded project published.
 func RealModel(t testing.TB, name string) string {

@@ -171,5 +171,8 @@ const Gamma = 0.99
 // GaeLambda is the lambda of generalised advantage estimation.
 const GaeLambda = 0.95
 
+// EpisodeTicks is the length of an episode.
+const EpisodeTicks = 1000
+
 // RewardsTimesDt tells whether each tick's reward is multiplied by the length of a tick.
 const RewardsTimesDt = false

@@ -106,16 +106,23 @@ type Timing struct {
 type Controller struct {
 	bound, observed, acted bool
 	order                  [NumJoints]int64
-	placeJoints            [29]int64
-	inOrder                bool
-	commandKp              [29]float32
-	commandKd              [29]float32
+	clipRows               [315]float32
+	places                 [3]int64
 	quaternionPlaces       [4]int64
 	waistYawJointPlace     int64
 	waistRollJointPlace    int64
 	waistPitchJointPlace   int64
+	held                   [4]int64
+	held2                  [29]int64
+	held3                  [29]int64
+	placeJoints            [29]int64
+	inOrder                bool
+	commandKp              [29]float32
+	commandKd              [29]float32
 	jointPlaces            [29]int64
 	lastFilteredAction     [29]float32
+	tick                   int64
+	headingOffset          [4]float32
 	middleOfRange          [29]float32
 	reach                  [29]float32
 	recentMisses           float32
@@ -130,6 +137,7 @@ type Controller struct {
 func (c *Controller) Reset() {
 	c.observed, c.acted = false, false
 	c.lastFilteredAction = [29]float32{}
+	c.tick = 0
 	c.recentMisses = 0
 	c.firstPose = [29]float32{}
 	c.hasBegun = false
@@ -294,9 +302,74 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	cmd.Kp = c.commandKp
 	cmd.Kd = c.commandKd
 	c.lastFilteredAction = target
+	c.tick = c.tick + 1
 
 	c.acted = true
 	c.observed = false
+	return nil
+}
+
+// align turns the clip's rows into the reference's signals.
+func (c *Controller) align(s *State) error {
+	if !c.bound {
+		return ErrOutOfTurn
+	}
+	var value [3]float32
+	for i := range 3 {
+		value[i] = s.JointPos[c.places[i]]
+	}
+	if !finite(sum(value[:])) && !allFinite(value[:]) {
+		return errSignalJointPosNotFinite
+	}
+	var rootQuatWxyz [4]float32
+	for i := range 4 {
+		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
+	}
+	rootQuatSquares := squaredLength(&rootQuatWxyz)
+	if !(abs(rootQuatSquares-1) <= 0.02) {
+		return errSignalRootQuatNotUnit
+	}
+	var rootQuat [4]float32
+	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
+	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
+	var waistYawLinkQuat [4]float32
+	turnZ(&waistYawLinkQuat, &rootQuat, waistYawJointPos)
+	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
+	var waistRollLinkQuat [4]float32
+	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
+	waistPitchJointPos := s.JointPos[c.waistPitchJointPlace]
+	var torsoLinkQuat [4]float32
+	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
+	yawResult := yaw(&torsoLinkQuat)
+	yawResult2 := yaw((*[4]float32)(c.clipRows[:4]))
+	value2 := yawResult - yawResult2
+	var headingOffset [4]float32
+	if c.tick < 1 {
+		axisAngle(&headingOffset, &zAxisTable, value2)
+	} else {
+		headingOffset = c.headingOffset
+	}
+	var quatMulResult [16]float32
+	for i := range 4 {
+		quatMul((*[4]float32)(quatMulResult[4*i:4+4*i]), &headingOffset, (*[4]float32)(c.clipRows[63+63*i:67+63*i]))
+	}
+	for i := range 4 {
+		for j := range 4 {
+			s.RefAnchorQuat[i][j] = quatMulResult[4*i+int(c.held[j])]
+		}
+	}
+	for i := range 4 {
+		for j := range 29 {
+			s.RefJointPos[i][j] = c.clipRows[63+63*i+int(c.held2[j])]
+		}
+	}
+	for i := range 4 {
+		for j := range 29 {
+			s.RefJointVel[i][j] = c.clipRows[63+63*i+int(c.held3[j])]
+		}
+	}
+	c.headingOffset = headingOffset
+
 	return nil
 }
 
@@ -499,16 +572,24 @@ func (c *Controller) halt(cmd *Command) error {
 
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
+	copy(c.places[:], jointPlaces[12:15])
+	c.quaternionPlaces = quaternionPlaces
+	c.waistYawJointPlace = jointPlaces[12]
+	c.waistRollJointPlace = jointPlaces[13]
+	c.waistPitchJointPlace = jointPlaces[14]
+	for i := range 4 {
+		c.held[i] = quaternionPlaces[quaternionPlaces[quaternionPlaces[i]]]
+	}
+	for i := range 29 {
+		c.held2[i] = constantTable[placeJoints[i]]
+		c.held3[i] = constantTable2[placeJoints[i]]
+	}
 	c.placeJoints = placeJoints
 	c.inOrder = inOrder
 	for i := range 29 {
 		c.commandKp[i] = kpTable[placeJoints[i]]
 		c.commandKd[i] = kdTable[placeJoints[i]]
 	}
-	c.quaternionPlaces = quaternionPlaces
-	c.waistYawJointPlace = jointPlaces[12]
-	c.waistRollJointPlace = jointPlaces[13]
-	c.waistPitchJointPlace = jointPlaces[14]
 	c.jointPlaces = jointPlaces
 	for i := range 29 {
 		c.middleOfRange[i] = middleTable[placeJoints[i]]
@@ -604,6 +685,38 @@ func gravity(out *[3]float32, q *[4]float32) {
 	out[2] = float32(2*(float32(qx*qx)+float32(qy*qy))) - 1
 }
 
+// yaw gives q's heading about the vertical.
+func yaw(q *[4]float32) (out float32) {
+	qw, qx, qy, qz := q[0], q[1], q[2], q[3]
+	out = atan2(float32(2*(float32(qx*qy)+float32(qw*qz))), 1-float32(2*(float32(qy*qy)+float32(qz*qz))))
+	return out
+}
+
+// axisAngle gives the rotation by angle about the unit axis n.
+func axisAngle(out *[4]float32, n *[3]float32, angle float32) {
+	nx, ny, nz := n[0], n[1], n[2]
+	half := float32(0.5 * angle)
+	sine, cosine := sincos(half)
+	out[0] = cosine
+	out[1] = float32(nx * sine)
+	out[2] = float32(ny * sine)
+	out[3] = float32(nz * sine)
+}
+
+var constantTable = [29]int64{
+	4, 5, 6, 7, 8, 9, 10, 11,
+	12, 13, 14, 15, 16, 17, 18, 19,
+	20, 21, 22, 23, 24, 25, 26, 27,
+	28, 29, 30, 31, 32,
+}
+
+var constantTable2 = [29]int64{
+	33, 34, 35, 36, 37, 38, 39, 40,
+	41, 42, 43, 44, 45, 46, 47, 48,
+	49, 50, 51, 52, 53, 54, 55, 56,
+	57, 58, 59, 60, 61,
+}
+
 var kpTable = [29]float32{
 	40.179237, 99.09843, 40.179237, 99.09843, 28.501245, 28.501245, 40.179237, 99.09843,
 	40.179237, 99.09843, 28.501245, 28.501245, 40.179237, 28.501245, 28.501245, 14.250623,
@@ -645,6 +758,8 @@ var actionScaleTable = [29]float32{
 	1.7543093, 1.7543093, 1.7543093, 1.7543093, 0.2980035, 0.2980035, 1.7543093, 1.7543093,
 	1.7543093, 1.7543093, 1.7543093, 0.2980035, 0.2980035,
 }
+
+var zAxisTable = [3]float32{0, 0, 1}
 
 // The errors are made once, so that a failing step does not allocate either.
 var (

@@ -35,6 +35,13 @@ func (c *Controller) WithGuards() *GuardedController {
 	return g
 }
 
+// Follow is [Controller.Follow], unless the robot is stopped. An error stops it.
+func (g *GuardedController) Follow(clip *Clip, s *State) {
+	if g.reason == nil {
+		g.reason = g.controller.Follow(clip, s)
+	}
+}
+
 // Observe fills the network's inputs for this tick, unless the robot is stopped.
 func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
 	if g.reason == nil {

@@ -37,3 +37,5 @@ func sincos(x float32) (sine, cosine float32) {
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+func atan2(a, b float32) float32 { return float32(math.Atan2(float64(a), float64(b))) }

@@ -24,6 +24,8 @@ for network_path, baked_path in zip(sys.argv[1::2], sys.argv[2::2], strict=True)
         np.random.default_rng(0),
         list(policy.OUTPUT_SHAPES),
     )
+    if hasattr(controller, "prime"):
+        controller.prime(dict(zip(wanted, network.run(wanted, controller.priming_inputs()), strict=True)))
     types = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(bool)": bool}
     # A reset must make up for any state.
     state = {i.name: np.full(i.shape, 3, types[i.type]) for i in baked.get_inputs() if i.name.startswith("state/")}

@@ -9,7 +9,9 @@ contract: {
 		{name: "ahead", formula: "ref.joint_pos", steps: [2], joints: ["waist_yaw_joint"]},
 	]
 	action: channels: grip: "scan"
-	training: {gae_lambda: 0.95, episode_seconds: 10}
+	constants: weights: [1, 2, 3]
+	state: effort_so_far: {initial: 0, update: "effort_so_far + sum(abs(torque))", when: "after_read"}
+	training: rewards: own: {weight: -1, formula: "effort_so_far + sum(dot(weights, body_lin_vel_w))", bodies: ["pelvis", "torso_link"]}
 	deployment: {publish_ema: 0.5, stop: channels: grip: "last"}
 	deployment: mounts: imu: {body: "pelvis", rpy: [0, 0, 1]}
 }

@@ -77,7 +77,7 @@ func (a *archive) read(key string) (values reflect.Value, header npy.Header) {
 		size *= float64(max(extent, 0))
 	}
 	if element == nil {
-		a.fail(key, "its type is %.20q, and not float32, float64, int32, int64 or text. Pickled objects are never loaded", about.Type)
+		a.fail(key, "its type is %.20q, and not float32, float64, int32, int64 or text. Pickled objects are never loaded", strings.Trim(about.Type, "'"))
 	} else if size == 0 || size > float64(len(data)) {
 		a.fail(key, "it is empty or cut short")
 	} else if slice := reflect.New(reflect.SliceOf(reflect.TypeOf(element))); reader.Read(slice.Interface()) != nil {
@@ -136,7 +136,8 @@ func (a *archive) word(key string) string { return strings.ToLower(strings.Join(
 
 // names gives those that the archive records or, if it has none that can be read, the user's.
 func (a *archive) names(key string, given []string) []string {
-	before, recorded := a.err, a.texts(key)
+	before := a.err
+	recorded := a.texts(key)
 	if given == nil {
 		return recorded
 	} else if a.err = before; recorded != nil && !slices.Equal(recorded, given) {

@@ -4,6 +4,7 @@ package npz
 import (
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/contract"
@@ -14,13 +15,14 @@ import (
 // The keys of an archive.
 const (
 	rateKey, orderKey, endKey = "fps", "quaternion_order", "end"
+	spinKey                   = "root_ang_vel_axes"
 	jointsKey, bodiesKey      = "joint_names", "body_names"
 	positionsKey, speedsKey   = "joint_pos", "joint_vel"
 	bodyPosKey, bodyQuatKey   = "body_pos_w", "body_quat_w"
 	linVelKey, angVelKey      = "body_lin_vel_w", "body_ang_vel_w"
 )
 
-// Parse reads a clip. Its velocities are left unread, as resampling computes them. path is for messages.
+// Parse reads a clip. Its velocities are left out, as resampling computes them. path is for messages.
 func Parse(data []byte, path string, given motion.Facts) (*motion.Clip, error) {
 	c := motion.New(path, 0)
 	err := parse(c, data, given)
@@ -53,11 +55,32 @@ func parse(c *motion.Clip, data []byte, given motion.Facts) error {
 	if err == nil {
 		err = addBodies(c, a, bodies, order)
 	}
-	known := []string{rateKey, orderKey, endKey, jointsKey, bodiesKey, positionsKey, speedsKey, bodyPosKey, bodyQuatKey, linVelKey, angVelKey}
+	if err == nil {
+		c.SpinsInOwnAxes = spinsInOwnAxes(c, a)
+	}
+	known := []string{spinKey, rateKey, orderKey, endKey, jointsKey, bodiesKey, positionsKey, speedsKey, bodyPosKey, bodyQuatKey, linVelKey, angVelKey}
 	if others := slices.DeleteFunc(slices.Sorted(maps.Keys(a.files)), func(key string) bool { return slices.Contains(known, key) }); len(others) > 0 {
 		c.Note("left out, as lockstep does not know how to interpolate it: %s", finding.Some(others, 12))
 	}
 	return err
+}
+
+// spinsInOwnAxes finds which axes the stored angular velocity of the root fits. MuJoCo's qvel has the root's own, and Holosoma's archives the world's.
+func spinsInOwnAxes(c *motion.Clip, a *archive) bool {
+	turn, stored := c.Group(motion.Root, contract.QuatSuffixes), a.numbers(speedsKey, 2)
+	if turn == nil || len(stored) < 6 || len(stored[0]) != c.Frames {
+		return false
+	}
+	misfit := func(spin [][]float64) (sum float64) {
+		for axis, column := range spin {
+			for frame, value := range column {
+				sum += math.Abs(value - stored[3+axis][frame])
+			}
+		}
+		return sum
+	}
+	inWorld := c.Spin(turn)
+	return misfit(motion.InBodyAxes(turn, inWorld)) < 0.99*misfit(inWorld)
 }
 
 func addBodies(c *motion.Clip, a *archive, bodies []string, order string) error {
@@ -81,23 +104,27 @@ func addBodies(c *motion.Clip, a *archive, bodies []string, order string) error 
 	return nil
 }
 
-// Encode gives the archive of a clip that has been resampled. The root goes before the joints, as in MuJoCo's qpos and qvel.
+// Encode gives the archive of a clip that has been resampled. The root goes before the joints.
 func Encode(c *motion.Clip) ([]byte, error) {
 	joints, bodies := c.Parts()
 	var positions, speeds [][]float64
+	arrays := map[string]any{rateKey: []float64{contract.Float(c.Hz)}, orderKey: "wxyz", endKey: motion.Hold, jointsKey: joints}
+	if c.Hz.IsInt() {
+		arrays[rateKey] = []int64{c.Hz.Num().Int64()}
+	}
 	if turn := c.Group(motion.Root, contract.QuatSuffixes); turn != nil && c.Group(motion.Root, contract.PosSuffixes) != nil {
 		bodies = slices.DeleteFunc(bodies, func(body string) bool { return body == motion.Root })
 		positions = append(c.Group(motion.Root, contract.PosSuffixes), turn...)
-		speeds = append(c.Group(motion.Root, contract.LinVelSuffixes), motion.InBodyAxes(turn, c.Group(motion.Root, contract.AngVelSuffixes))...)
+		spin := c.Group(motion.Root, contract.AngVelSuffixes)
+		if arrays[spinKey] = contract.World; c.SpinsInOwnAxes {
+			arrays[spinKey], spin = motion.Root, motion.InBodyAxes(turn, spin)
+		}
+		speeds = append(c.Group(motion.Root, contract.LinVelSuffixes), spin...)
 	}
 	for _, joint := range joints {
 		positions, speeds = append(positions, c.Column(joint)), append(speeds, c.Column(joint+contract.JointVelSuffix))
 	}
-	var fps any = []float64{contract.Float(c.Hz)}
-	if c.Hz.IsInt() {
-		fps = []int64{c.Hz.Num().Int64()}
-	}
-	arrays, written := map[string]any{rateKey: fps, orderKey: "wxyz", endKey: motion.Hold, jointsKey: joints}, len(positions)+len(speeds)
+	written := len(positions) + len(speeds)
 	whole := len(joints) > 0 && !slices.ContainsFunc(speeds, func(column []float64) bool { return column == nil })
 	for key, suffixes := range map[string][]string{bodyPosKey: contract.PosSuffixes, bodyQuatKey: contract.QuatSuffixes, linVelKey: contract.LinVelSuffixes, angVelKey: contract.AngVelSuffixes} {
 		var columns [][]float64

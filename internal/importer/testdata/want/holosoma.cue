@@ -1,8 +1,9 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (2328deb57105).
+// Edit freely: lockstep import replaces this file only while it is unchanged (9054ee658fd5).
 // Imported from Holosoma: policy.onnx and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
-// Note: The model holds its reference motion, and gives a frame of it as outputs. The caller passes
-// that on as the ref. signals, aligned to the robot.
+// Note: The model holds its reference motion, and gives a frame of it as outputs. Add a reference
+// section to have the controller take the ref. signals from those, as
+// lockstep.cue/contract/holosoma_g1_wbt.cue does.
 // Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
 // for the robot.
 

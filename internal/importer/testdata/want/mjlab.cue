@@ -1,10 +1,11 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (0ddcbadaae8c).
+// Edit freely: lockstep import replaces this file only while it is unchanged (346a687091ea).
 // Imported from BeyondMimic or mjlab: policy.onnx and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The exporter rounded every list to three decimals: gains, default pose and action scale. A
 // scale of 0.0745 reads 0.075, which is 0.7 % more. Put in the training values if you have them.
-// Note: The model holds its reference motion, and gives a frame of it as outputs. The caller passes
-// that on as the ref. signals, aligned to the robot.
+// Note: The model holds its reference motion, and gives a frame of it as outputs. Add a reference
+// section to have the controller take the ref. signals from those, as
+// lockstep.cue/contract/holosoma_g1_wbt.cue does.
 // Note: The base is floating, as the policy observes how the root turns or moves.
 // Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
 // for the robot.
