@@ -27,7 +27,7 @@ func TestTheLampLearnsItsClipAndRunsInGo(t *testing.T) {
 		folder = filepath.Join(t.TempDir(), "runs")
 		lockstep := filepath.Join(t.TempDir(), "lockstep")
 		testkit.Output(t, exec.Command("go", "build", "-o", lockstep, "../cmd/lockstep"))
-		t.Log(testkit.Output(t, testkit.PythonCommand(t, "", "tracker/ablate.py", folder, "tracker/lamp.cue", "--seeds=1", "--iterations=25", "--lockstep", lockstep)))
+		t.Log(testkit.Output(t, testkit.PythonCommand(t, "", "tracker/ablate.py", folder, "tracker/lamp.cue", "--seeds=1", "--iterations=50", "--lockstep", lockstep)))
 	}
 	runs, _ := filepath.Glob(filepath.Join(folder, "*", "seed*"))
 	if len(runs) == 0 {

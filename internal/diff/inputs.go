@@ -89,6 +89,10 @@ func (d *differ) input(a, b *pb.Input) {
 		names := func(order []int) []string { return gen.Each(order, func(i int) string { return a.Terms[i].Name }) }
 		d.add("term-order", Behavior, p.field("terms"), "", "the terms of %s run %s, and were %s: the network reads each where another was", b.Name, few(moved(names(kept), kept, inOrder)), few(moved(names(inOrder), kept, inOrder)))
 	}
+	// With a single step there is no layout of steps.
+	if len(d.old.FutureSteps) != len(d.new.FutureSteps) && a.StepLayout*b.StepLayout == 0 {
+		a.StepLayout = b.StepLayout
+	}
 	d.apply(a, b, p, b.Name, Behavior, "name terms shape",
 		rule{"step_layout", "lookahead", "", "the same values of the reference arrive in other places"},
 		rule{"clip", "clip", "", "large values are cut off elsewhere"})
