@@ -67,6 +67,15 @@ func constants(controller *lower.Controller) []Constant {
 	for _, input := range controller.Inputs {
 		inputs = append(inputs, Row{input.Name, input.Shape})
 	}
+	var pictures Table
+	for _, image := range c.Images {
+		inputs = append(inputs, Row{image.Name, contract.ImageShape(image)})
+	}
+	for _, camera := range c.Cameras {
+		pictures = append(pictures, Row{camera.Name, []int64{camera.Height, camera.Width, 3}})
+	}
+	add(pictures != nil, "camera_shapes", "gives the rows, columns and channels of each camera's picture.", pictures)
+	add(c.Action.Chunk != nil, "chunk_horizon", "is the number of rows in a chunk.", c.Action.Chunk.GetHorizon())
 	for _, output := range c.Outputs {
 		outputs = append(outputs, Row{output.Name, output.Shape})
 	}

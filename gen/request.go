@@ -46,6 +46,9 @@ type Request struct {
 	Steps []int64
 	// Primed tells that the program has the stage Prime.
 	Primed bool
+	// NetworkDue is nil unless the action is a chunk, and Looks tells that the program has the stage Look.
+	NetworkDue *ir.Slot
+	Looks      bool
 	// Player is nil unless the program has the stage Follow. ClipTitle is the line that a clip for it starts with.
 	Player    *lower.Player
 	ClipTitle string
@@ -90,6 +93,8 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		Expected:    stamp.Expect(controller),
 		Steps:       controller.Steps,
 		Primed:      controller.Program.Stage(ir.Prime) != nil,
+		NetworkDue:  controller.NetworkDue,
+		Looks:       controller.Program.Stage(ir.Look) != nil,
 		Player:      controller.Player,
 		ClipTitle:   fmt.Sprintf(contract.ClipTitle, contract.RatText(contract.Rat(c.ControlHz))),
 		Bind:        controller.Bind,
@@ -99,7 +104,7 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 
 // ForOneRobot is NewRequest with the guards and the clip player too, where the contract has them.
 func ForOneRobot(c *pb.Contract, packageName string, style lower.Style) (*Request, error) {
-	controller, findings := lower.WithPlayer(c, style)
+	controller, findings := lower.Lower(c, style, lower.WithPlayer)
 	if findings != nil {
 		return nil, findings
 	}
@@ -111,6 +116,14 @@ func ForOneRobot(c *pb.Contract, packageName string, style lower.Style) (*Reques
 		}
 	}
 	return request, err
+}
+
+// SlotName gives a back end's name for a slot, or "" for nil.
+func SlotName(slot *ir.Slot, name func(*ir.Slot) string) string {
+	if slot == nil {
+		return ""
+	}
+	return name(slot)
 }
 
 // Header gives the lines that start each file.
@@ -149,6 +162,11 @@ func portDocs(controller *lower.Controller) map[*ir.Port][]string {
 		docs[output.Port] = []string{output.Port.Doc}
 		if slices.Contains(contract.Channels, output.Port.Name) {
 			docs[output.Port][0] += ", in the caller's joint order"
+		}
+	}
+	if look := program.Stage(ir.Look); look != nil {
+		for _, port := range slices.Concat(look.Inputs, Each(look.Outputs, func(output ir.Output) *ir.Port { return output.Port })) {
+			docs[port] = []string{port.Doc}
 		}
 	}
 	for _, lines := range docs {

@@ -19,6 +19,7 @@ var Steps = map[ir.StageID]Step{
 	ir.Priming: {"priming_inputs", "", "Inputs", "gives the inputs for the run of the network that yields its reference's first frame."},
 	ir.Prime:   {"prime", "Outputs", "", "takes the outputs of that run. Call it once, before the first tick: it outlives a reset."},
 	ir.Follow:  {"align", "State", "State", "turns the clip's rows into the reference's signals."},
+	ir.Look:    {"look", "Pictures", "Images", "turns the cameras' pictures into the network's other inputs. Call it on each tick that runs the network."},
 
 	ir.Pace:  {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
 	ir.Watch: {"watch", "State", "", "fails if the robot is in no state to be driven, and otherwise remembers its pose."},

@@ -15,7 +15,7 @@ import (
 // bind matches the robot with a contract by name, or lists all that does not fit.
 func (s Setup) bind(controller *lower.Controller) (ir.Binding, error) {
 	c := controller.Contract
-	findings := slices.Concat(s.checkJoints(c), s.checkSignals(controller), s.checkRates(c))
+	findings := slices.Concat(s.checkJoints(c), s.checkSignals(controller), s.checkCameras(c), s.checkRates(c))
 	if controller.Guarded == nil && !s.WithoutGuards {
 		findings.Add("metadata-gap", "deployment.stop", "not stated: what is the robot sent when a guard trips?").WithHint(contract.StopHint + ". Then stamp the model again")
 	}

@@ -39,6 +39,13 @@ type Controller struct {
 	sent                 Command
 	stateAge, missed     []float32
 	toNetwork, toMachine []transfer
+	imagesToNetwork      []transfer
+
+	// asks tells that this tick runs the network, and missing is a camera that then gave nothing.
+	asks    bool
+	missing *picture
+	// late is nil unless the setup has a slow network.
+	late *lateChunks
 
 	// running keeps the network from being closed while a loop's last inference goes on.
 	running sync.Mutex
@@ -52,6 +59,12 @@ type Controller struct {
 }
 
 type transfer struct{ to, from []float32 }
+
+func transferAll(transfers []transfer) {
+	for _, t := range transfers {
+		copy(t.to, t.from)
+	}
+}
 
 func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n *network.Network) *Controller {
 	setup.Joints, setup.Signals = slices.Clone(setup.Joints), slices.Clone(setup.Signals)
@@ -72,12 +85,16 @@ func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n
 		c.toNetwork = append(c.toNetwork, transfer{network.Data(n.Inputs, output.Port.Name), c.machine.Port(output.Port)})
 	}
 	for _, port := range program.Act.Inputs {
-		c.toMachine = append(c.toMachine, transfer{c.machine.Port(port), network.Data(n.Outputs, port.Name)})
+		if port.Name != lower.ChunkAge && port.Name != lower.ChunkAsked {
+			c.toMachine = append(c.toMachine, transfer{c.machine.Port(port), network.Data(n.Outputs, port.Name)})
+		}
 	}
 	for _, output := range last.Outputs {
 		channels[output.Port.Name] = c.machine.Port(output.Port)
 	}
 	c.state, c.command = newState(signals, len(setup.Joints)), newCommand(channels)
+	c.connectCameras()
+	c.connectLateChunks()
 	return c
 }
 
@@ -112,6 +129,7 @@ func (c *Controller) Executor() string { return c.network.Executor }
 func (c *Controller) State() *State {
 	// The caller gets a copy, so that a slice which it replaces is not lost.
 	c.given = *c.state
+	c.given.wantsImages = c.reason == nil && c.NeedsNetwork()
 	return &c.given
 }
 
@@ -122,10 +140,10 @@ func (c *Controller) Tick(timing Timing) (*Command, error) {
 		return nil, err
 	}
 	var failure error
-	if c.reason == nil {
+	if c.asks {
 		failure = c.infer()
 	}
-	command, err := c.act(failure)
+	command, err := c.act(c.asks, failure)
 	c.recorder.acted(command)
 	c.recorder.commit(c, nil)
 	return command, err
@@ -206,6 +224,9 @@ func (c *Controller) start() {
 	if c.reason, c.ticked, c.acted = nil, false, false; c.player != nil {
 		c.player.given = false
 	}
+	if c.late != nil {
+		c.late.pending, c.late.answered = false, false
+	}
 	if c.machine.Reset(); c.guards != nil {
 		c.guards.Clear()
 	}
@@ -222,48 +243,53 @@ func (c *Controller) setTiming(timing Timing) {
 	c.stateAge[0], c.missed[0] = float32(timing.StateAge.Seconds()), float32(timing.MissedDeadlines)
 }
 
-// observe begins a tick. Unless that stops the robot, the network then has its inputs.
+// observe begins a tick. If asks is then true, the network has its inputs.
 func (c *Controller) observe(timing Timing) (err error) {
 	c.setTiming(timing)
 	c.player.follow()
 	c.recorder.begin(c)
 	defer c.state.blank()
+	missing := c.state.takePictures()
 	if c.guards != nil {
 		c.guards.Observe()
 		c.noteStop()
 	} else if err = c.machine.Run(ir.Observe); err != nil {
 		return c.explain(err)
 	}
+	if c.asks = c.reason == nil && c.NeedsNetwork(); c.asks {
+		transferAll(c.toNetwork)
+		c.missing = missing
+	}
 	if c.reason == nil {
-		for _, t := range c.toNetwork {
-			copy(t.to, t.from)
-		}
+		c.late.begin(c.asks)
 		c.recorder.observed()
 	}
 	return nil
 }
 
-// infer touches only the network, so it may run beside Publish and Stop.
+// infer touches only the pictures and the network, so it may run beside the other steps.
 func (c *Controller) infer() (err error) {
 	defer catch(&err)
 	c.running.Lock()
 	defer c.running.Unlock()
-	if err := c.network.Run(); err != nil {
+	if err := c.look(); err != nil {
+		return err
+	} else if err := c.network.Run(); err != nil {
 		return fmt.Errorf("the network failed: %w", err)
 	}
 	return nil
 }
 
 // act ends a tick. It leaves the network alone if the robot is stopped, as that may still be running.
-func (c *Controller) act(failure error) (*Command, error) {
+func (c *Controller) act(waited bool, failure error) (*Command, error) {
 	if failure != nil && c.guards == nil {
 		return nil, failure
 	} else if failure = cmp.Or(c.reason, failure); failure != nil {
 		c.ticked = true
 		return c.trip(failure)
 	}
-	for _, t := range c.toMachine {
-		copy(t.to, t.from)
+	if waited {
+		c.takeAnswer(true)
 	}
 	c.recorder.inferred()
 	if c.guards != nil {

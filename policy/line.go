@@ -76,7 +76,7 @@ func newLayout(c *Controller) *layout {
 	l := &layout{guarded: c.guards != nil, grid: newGrid(0, stated.ControlHz)}
 	l.inputs.index, l.outputs.index, l.command.index = 1, 2, 3
 	l.header, _ = trace.Encode(trace.Header{ // which has only text and a finite number
-		Dt: contract.Float(contract.Dt(stated)), Joints: c.setup.Joints, Quat: string(c.setup.Quaternion), MotorSpace: !c.setup.Simulated, Guards: l.guarded,
+		Dt: contract.Float(contract.Dt(stated)), Joints: c.setup.Joints, Quat: string(c.setup.Quaternion), MotorSpace: !c.setup.Simulated, Guards: l.guarded, LateChunks: c.late != nil,
 		Source: "package policy, with " + c.Name() + ", fingerprint " + c.Fingerprint(),
 	}, nil)
 	if c.primed != nil {

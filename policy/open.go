@@ -38,6 +38,8 @@ type Setup struct {
 	Quaternion QuaternionOrder
 	// Signals names those that the robot fills in, such as "joint_pos" and "root_quat". It is required.
 	Signals []string
+	// Cameras lists the robot's, in any order. It must have those that the model needs.
+	Cameras []Camera
 	// Anchor is the body that the signals "ref.anchor_quat" and "ref.anchor_pos" describe. It is required if the robot supplies one.
 	Anchor string
 	// Clip, if given, is a CSV file that supplies the reference, in place of the robot. It starts with each episode, aligned to the
@@ -50,6 +52,9 @@ type Setup struct {
 	ControlHz float64
 	// StateHz, unless it is 0, is how often the robot's state is new. The model may not run more often.
 	StateHz float64
+
+	// SlowNetwork has a [Loop] go on playing chunks while the network runs, and drop the rows of its answer that are stale by then.
+	SlowNetwork bool
 
 	// Package, if given, is what Metadata returns in a generated package. The model must have that
 	// package's fingerprint, and the package's deployment replaces the stamped one.
@@ -106,7 +111,13 @@ func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
 	if findings := contract.Validate(c); findings != nil {
 		return nil, findings
 	}
-	lowered, findings := lower.WithPlayer(c, lower.ForTensors)
+	features := []lower.Feature{lower.WithPlayer}
+	if setup.SlowNetwork && c.Action.Chunk.GetHorizon() < 2 {
+		return nil, finding.New("chunk-timing", "Setup.SlowNetwork", "the model gives no chunk of actions that could be played while it runs").Err()
+	} else if setup.SlowNetwork {
+		features = append(features, lower.WithLateChunks)
+	}
+	lowered, findings := lower.Lower(c, lower.ForTensors, features...)
 	if findings != nil {
 		return nil, findings
 	}

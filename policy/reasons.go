@@ -17,6 +17,8 @@ var (
 	ErrLate       = errors.New(string(ir.Late))
 	ErrTilted     = errors.New(string(ir.Tilted))
 	ErrOutOfRange = errors.New(string(ir.OutOfRange))
+	ErrBadPixels  = errors.New(string(ir.BadPixels))
+	ErrNoPicture  = errors.New("gave no picture")
 	ErrPanic      = errors.New("panic")
 )
 
@@ -25,6 +27,7 @@ var ErrNoCommand = errors.New("there is no command to send yet")
 
 var sentinels = map[ir.Problem]error{
 	ir.NotFinite: ErrNotFinite, ir.NotUnit: ErrNotUnit, ir.Stale: ErrStale, ir.Late: ErrLate, ir.Tilted: ErrTilted, ir.OutOfRange: ErrOutOfRange,
+	ir.BadPixels: ErrBadPixels,
 }
 
 // explain turns a failed check into an error that lasts, and names the joint if there is one.

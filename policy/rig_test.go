@@ -87,8 +87,12 @@ type rig struct {
 }
 
 func newRig(t *testing.T, overlay string) *rig {
-	r := &rig{loaded: biped(t, overlay)}
-	r.controller = open(t, r.loaded)
+	loaded := biped(t, overlay)
+	return rigFor(t, loaded, open(t, loaded))
+}
+
+func rigFor(t *testing.T, loaded *load.Loaded, controller *policy.Controller) *rig {
+	r := &rig{loaded: loaded, controller: controller}
 	var err error
 	r.recorder, err = r.controller.Record(&r.trace)
 	testkit.Must(t, err)

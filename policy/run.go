@@ -16,8 +16,10 @@ type run struct {
 	ticks, publishes grid
 	// due tells that a tick's time has come and it has not begun, and open that one has begun and not ended.
 	due, open bool
-	missed    int
-	stamps    Stamps
+	// waits tells that the open tick ends with the network's answer.
+	waits  bool
+	missed int
+	stamps Stamps
 }
 
 func newRun(l *Loop) *run {
@@ -57,6 +59,12 @@ func (r *run) step(ctx context.Context) {
 		command, _ := r.controller.Stop(*reason) // without a command there is nothing to send
 		r.send(command)
 	}
+	r.excuseFirstChunk(finished)
+	if finished && !r.open && r.controller.playsOn() {
+		if r.controller.takeAnswer(false); r.failure != nil {
+			r.stop(r.failure)
+		}
+	}
 	switch {
 	case finished && r.open:
 		// The guards hear of missed deadlines first, so that a command which is long overdue is never sent.
@@ -64,10 +72,17 @@ func (r *run) step(ctx context.Context) {
 			r.publish()
 		}
 		r.endTick(r.failure)
-	case r.due && !r.inferring:
+	case r.due && (!r.inferring || !r.open && r.controller.playsOn()):
 		r.beginTick()
 	case publish:
 		r.publish()
+	}
+}
+
+// excuseFirstChunk lets a slow network take as long for an episode's first chunk as a chunk lasts. The robot holds its pose till then.
+func (r *run) excuseFirstChunk(finished bool) {
+	if c := r.controller; c.late != nil && r.open && r.clock.Now()-r.stamps.Due <= time.Duration(c.lowered.Contract.Action.Chunk.Horizon)*c.Period() {
+		r.missed, r.due = 0, r.due && !finished
 	}
 }
 
@@ -108,19 +123,24 @@ func (r *run) takeRequests() {
 }
 
 func (r *run) beginTick() {
-	r.takeRequests()
-	timing, err := r.read()
+	// A new episode waits until the network is free for it.
+	if !r.inferring {
+		r.takeRequests()
+	}
+	timing, err := r.read(true)
 	if err != nil {
 		r.stop(err)
 	}
 	now := r.clock.Now()
 	r.due, r.open, r.stamps = false, true, Stamps{Due: r.ticks.time(r.ticks.next - 1), Sampled: now - timing.StateAge, Inferred: now}
-	if _ = r.controller.observe(timing); r.controller.Stopped() != nil { // with guards, an error is a stop
-		r.endTick(nil)
-		return
+	_ = r.controller.observe(timing) // with guards, an error is a stop
+	if r.waits = r.controller.asks && !r.controller.playsOn(); r.controller.asks {
+		r.inferring = true
+		r.requests <- r.controller
 	}
-	r.inferring = true
-	r.requests <- r.controller
+	if !r.waits {
+		r.endTick(nil)
+	}
 }
 
 // endTick does nothing if a stop has ended the tick already.
@@ -129,7 +149,7 @@ func (r *run) endTick(failure error) {
 		return
 	}
 	r.open = false
-	command, _ := r.controller.act(failure)
+	command, _ := r.controller.act(r.waits, failure)
 	r.controller.recorder.acted(command)
 	err := r.write(command)
 	r.stamps.Sent, r.stopShown = r.clock.Now(), r.controller.Stopped() != nil
@@ -144,7 +164,7 @@ func (r *run) publish() {
 	var timing Timing
 	if r.controller.Stopped() == nil {
 		var err error
-		if timing, err = r.read(); err != nil {
+		if timing, err = r.read(false); err != nil {
 			r.stop(err)
 			return
 		}
@@ -183,10 +203,12 @@ func (r *run) afterWrite(err error) {
 	}
 }
 
-func (r *run) read() (timing Timing, err error) {
+func (r *run) read(forTick bool) (timing Timing, err error) {
 	defer catch(&err)
 	timing.MissedDeadlines, r.missed = r.missed, 0
-	if timing.StateAge, err = r.robot.Read(r.controller.State()); err != nil && r.controller.Stopped() == nil {
+	state := r.controller.State()
+	state.wantsImages = state.wantsImages && forTick
+	if timing.StateAge, err = r.robot.Read(state); err != nil && r.controller.Stopped() == nil {
 		err = fmt.Errorf("the robot could not be read: %w", err)
 	}
 	return timing, err

@@ -18,6 +18,9 @@ type State struct {
 	signals map[string][]float32
 	// all has the same slices, in an order.
 	all [][]float32
+
+	pictures    []*picture
+	wantsImages bool
 }
 
 // Signal gives any signal by its name in the contract. A reference has a row for each of

@@ -104,3 +104,15 @@ func TestTheReadmeShowsARealDiff(t *testing.T) {
 		t.Errorf("the README is stale, as the output is:\n%s", output)
 	}
 }
+
+func TestTheDemonstrationsPageWorksAsWritten(t *testing.T) {
+	loaded := testkit.LoadText(t, blocks(t, "demonstrations.md", "cue"))
+	model := testkit.Stamp(t, loaded, testkit.Model(t, testkit.Perceptron(loaded, "Elu", 2), nil))
+	dir := testkit.Generate(t, filepath.Dir(model), loaded, "arms", "python")
+	program := testkit.PythonCommand(t, dir, "-c", blocks(t, "demonstrations.md", "python"))
+	program.Dir = dir
+	testkit.Output(t, program)
+	if output := testkit.Output(t, exec.Command("lockstep", "replay", model, filepath.Join(dir, "run.jsonl"), "--model", model)); strings.Contains(output, "not compared") {
+		t.Error(output)
+	}
+}

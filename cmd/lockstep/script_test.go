@@ -61,10 +61,11 @@ func TestScripts(t *testing.T) {
 }
 
 func TestScriptsOnRealProjects(t *testing.T) {
-	shared, params := testkit.Shared(t), scriptParams(t)
+	shared, python, params := testkit.Shared(t), testkit.Python(t), scriptParams(t)
 	setup := params.Setup
 	params.Dir, params.Setup = "testdata/peers", func(env *testscript.Env) error {
 		env.Setenv("SHARED", shared)
+		env.Setenv("LOCKSTEP_PYTHON", python)
 		return setup(env)
 	}
 	testscript.Run(t, params)

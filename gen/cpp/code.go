@@ -115,6 +115,9 @@ func arrayType(array *loops.Array) string {
 	return arrayOf(types[array.DType], array.Size)
 }
 
+// largestOnStack keeps a half-resized picture from overflowing a thread's stack.
+const largestOnStack = 1 << 14
+
 func (f *function) block(body []loops.Stmt) {
 	for i := 0; i < len(body); i++ {
 		declare, declares := body[i].(loops.Declare)
@@ -124,6 +127,9 @@ func (f *function) block(body []loops.Stmt) {
 		}
 		f.names[declare.Array] = f.locals.Take(gen.Snake(declare.Array.Name))
 		declaration := arrayType(declare.Array) + " " + f.names[declare.Array]
+		if declare.Array.Size > largestOnStack {
+			declaration = "static thread_local " + declaration
+		}
 		if assign, ok := body[i+1].(loops.Assign); ok && declare.Array.Scalar {
 			f.text.Line("%s = %s;", declaration, f.expr(assign.From, 0))
 			i++
@@ -177,7 +183,7 @@ func (f *function) stmt(stmt loops.Stmt) {
 }
 
 var problems = map[ir.Problem]string{
-	ir.NotFinite: "kNotFinite", ir.NotUnit: "kNotUnit", ir.NotPrimed: "kOutOfTurn",
+	ir.NotFinite: "kNotFinite", ir.NotUnit: "kNotUnit", ir.NotPrimed: "kOutOfTurn", ir.BadPixels: "kBadPixels",
 	ir.Stale: "kStale", ir.Late: "kLate", ir.Tilted: "kTilted", ir.OutOfRange: "kOutOfRange", ir.NoCommand: "kNoCommand",
 }
 

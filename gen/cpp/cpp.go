@@ -41,7 +41,8 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	g := &generator{Request: request, code: loops.Compile(request.Program), names: map[*loops.Array]string{}}
 	data := request.TemplateData()
 	data["Code"] = g.sections()
-	data["Player"] = g.PlayerData(func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }, quote)
+	slotName := func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }
+	data["Player"], data["NetworkDue"] = g.PlayerData(slotName, quote), gen.SlotName(g.NetworkDue, slotName)
 	header, err := templates.Render("cpp/controller.hpp.tmpl", data, "cpp/clip.hpp.tmpl", "cpp/guards.hpp.tmpl", "cpp/model.hpp.tmpl")
 	if err != nil {
 		return nil, err
@@ -134,6 +135,10 @@ func (g *generator) structures() {
 	g.structure("Inputs", "The network's input tensors, flattened.", observe.Outputs, g.Expected.Inputs)
 	g.structure("Outputs", "The network's output tensors, flattened.", act.Inputs, g.Expected.Outputs)
 	g.structure("Command", "What to send to the motors. Each applies kp * (position - q) + kd * (velocity - dq) + torque.", act.Outputs, nil)
+	if look := g.code.Stages[ir.Look]; look != nil {
+		g.structure("Pictures", "What the cameras give. It is large, so keep it off the stack.", look.Inputs, nil)
+		g.structure("Images", "The network's input tensors that are made of pictures, flattened. Keep it off the stack too.", look.Outputs, g.Expected.Inputs)
+	}
 	if g.Guarded {
 		for _, port := range g.code.Stages[ir.Pace].Inputs {
 			port.Scalar = true

@@ -12,6 +12,7 @@ import (
 func TestAStepNeitherAllocatesNorThrows(t *testing.T) {
 	headers := testkit.Generate(t, t.TempDir(), testkit.Ready(t, "unitree_lab_g1"), "policy", "cpp")
 	testkit.Generate(t, headers, testkit.Ready(t, "variants/protomotions_g1_filtered"), "tracker", "cpp")
+	testkit.Generate(t, headers, testkit.Arms(t, "action: chunk: horizon: 100"), "arms", "cpp")
 	if output := testkit.Output(t, exec.Command(testkit.Compile(t, headers, "testdata/steps.cpp"))); output != "0 allocations\n" {
 		t.Error(output)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 var sentinels = map[ir.Problem]string{
-	ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit", ir.NotPrimed: "ErrNotPrimed",
+	ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit", ir.NotPrimed: "ErrNotPrimed", ir.BadPixels: "ErrBadPixels",
 	ir.Stale: "ErrStale", ir.Late: "ErrLate", ir.Tilted: "ErrTilted", ir.OutOfRange: "ErrOutOfRange", ir.NoCommand: "ErrNoCommand",
 }
 
@@ -26,6 +26,11 @@ func (g *generator) controller(file *jen.File) {
 	g.structure(file, "Outputs", "holds the network's output tensors, flattened.", act.Inputs)
 	g.tensors(file, "out", "Outputs", act.Inputs)
 	g.structure(file, "Command", "is what to send to the motors. Each applies Kp*(Position-q) + Kd*(Velocity-dq) + Torque.", act.Outputs)
+	if look := g.code.Stages[ir.Look]; look != nil {
+		g.structure(file, "Pictures", "is what the cameras give.", look.Inputs)
+		g.structure(file, "Images", "holds the network's input tensors that are made of pictures, flattened.", look.Outputs)
+		g.tensors(file, "images", "Images", look.Outputs)
+	}
 	if g.Guarded {
 		for _, port := range g.code.Stages[ir.Pace].Inputs {
 			port.Scalar = true

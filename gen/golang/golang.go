@@ -107,7 +107,8 @@ func newGenerator(request *gen.Request) *generator {
 func (g *generator) fromTemplate(name string) ([]byte, error) {
 	data := g.TemplateData()
 	data["Uses"], data["Code"] = g.uses, gen.GuardedSteps(g.Program, "\t", attempt)
-	data["Player"] = g.PlayerData(func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }, strconv.Quote)
+	slotName := func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }
+	data["Player"], data["NetworkDue"] = g.PlayerData(slotName, strconv.Quote), gen.SlotName(g.NetworkDue, slotName)
 	text, err := templates.Render("go/"+name+".tmpl", data)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 )
 
 // parameters names the variable of each structure.
-var parameters = map[string]string{"State": "s", "Inputs": "in", "Outputs": "out", "Command": "cmd", "Wanted": "wanted", "Timing": "timing"}
+var parameters = map[string]string{"State": "s", "Inputs": "in", "Outputs": "out", "Command": "cmd", "Wanted": "wanted", "Timing": "timing", "Pictures": "pictures", "Images": "images"}
 
 // turns gives the flag that a step needs, and those that it sets.
 var turns = map[ir.StageID]struct {

@@ -12,8 +12,9 @@ import (
 type Machine struct {
 	Observe, Act *Stage
 
-	stages map[ir.StageID]*Stage
-	slots  map[*ir.Slot][]float64
+	program *ir.Program
+	stages  map[ir.StageID]*Stage
+	slots   map[*ir.Slot][]float64
 }
 
 // Stage is one runnable stage. Inputs and Outputs hold a buffer per port, in the order of
@@ -38,20 +39,22 @@ type move struct{ to, from []float64 }
 
 // New returns a machine in its reset state. Run its Bind stage before any other.
 func New(program *ir.Program) *Machine {
-	m := &Machine{stages: map[ir.StageID]*Stage{}, slots: map[*ir.Slot][]float64{}}
+	m := &Machine{program: program, stages: map[ir.StageID]*Stage{}, slots: map[*ir.Slot][]float64{}}
 	for _, slot := range program.Slots {
 		m.slots[slot] = make([]float64, slot.Shape.Size())
 	}
-	for _, stage := range program.Stages() {
-		m.stages[stage.ID] = m.compile(stage)
-	}
-	m.Observe, m.Act = m.stages[ir.Observe], m.stages[ir.Act]
+	m.Observe, m.Act = m.Stage(ir.Observe), m.Stage(ir.Act)
 	m.Reset()
 	return m
 }
 
-// Stage returns any of the program's stages.
-func (m *Machine) Stage(id ir.StageID) *Stage { return m.stages[id] }
+// Stage returns any of the program's stages, or nil. Its buffers are made when it is first asked for, as a picture's are large.
+func (m *Machine) Stage(id ir.StageID) *Stage {
+	if m.stages[id] == nil && m.program.Stage(id) != nil {
+		m.stages[id] = m.compile(m.program.Stage(id))
+	}
+	return m.stages[id]
+}
 
 // Reset starts a new episode.
 func (m *Machine) Reset() {
@@ -62,7 +65,7 @@ func (m *Machine) Reset() {
 
 // BindTo runs the Bind stage.
 func (m *Machine) BindTo(binding ir.Binding) error {
-	values, bind := binding.Values(), m.stages[ir.Bind]
+	values, bind := binding.Values(), m.Stage(ir.Bind)
 	for i, port := range bind.ports {
 		copy(bind.Inputs[i], values[port.Name])
 	}

@@ -24,6 +24,8 @@ const (
 	Prime
 	// Follow takes the rows of a clip in the slot ClipRows, and gives the reference's signals.
 	Follow
+	// Look turns the cameras' pictures into the network's other inputs. It has no state, so it may run beside any other stage.
+	Look
 	firstGuard
 )
 
@@ -33,7 +35,7 @@ type Program struct {
 	Funcs []*Func
 	// Publish is nil if the command needs no fresh signals.
 	Bind, Observe, Act, Publish *Stage
-	// Optional has those of the stages from Score to Follow that the program needs.
+	// Optional has those of the stages from Score to Look that the program needs.
 	Optional []*Stage
 	// Guards has each of the stages in guards.go, or none.
 	Guards []*Stage
@@ -121,6 +123,7 @@ const (
 	NotFinite Problem = "is not finite"
 	NotUnit   Problem = "is not a unit quaternion"
 	NotPrimed Problem = "is not primed"
+	BadPixels Problem = "has pixels that were scaled already"
 )
 
 // Check fails unless every element of Holds is true.

@@ -32,6 +32,9 @@ func (c *Controller) attempt(stages []ir.StageID) {
 // Observe gives the network's inputs, unless the robot is stopped.
 func (c *Controller) Observe() { c.attempt(ir.GuardedObserve) }
 
+// Look gives the network's image inputs, unless the robot is stopped.
+func (c *Controller) Look() { c.attempt([]ir.StageID{ir.Look}) }
+
 // Act gives the command, and ends the tick.
 func (c *Controller) Act() error {
 	c.attempt(ir.GuardedAct)

@@ -31,6 +31,9 @@ func (l *lowering) outputNode(name string) *ir.Node {
 }
 
 func (s *scope) output(name string) value {
+	if contract.ReplanTicks(s.Contract) > 1 || s.LateChunks {
+		s.fail("chunk-timing", "%s%s is stale on the ticks without a run of the network", outputPrefix, name)
+	}
 	n := s.outputNode(name)
 	if s.priming {
 		n = s.b.Input(ir.Prime, n.Port)
@@ -99,7 +102,7 @@ func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 	s.needDrivenJoints()
 	n := s.action[stage]
 	if n == nil {
-		s.fail("output-semantics", "the output is a final target, so there is no %s action", contract.Word(stage))
+		s.fail("output-semantics", "the output is a final target or a chunk, so there is no one %s action", contract.Word(stage))
 	}
 	if stage >= pb.Feedback_TARGET && s.phase >= commanding && s.Contract.Action.MeasuredAt == pb.Action_PUBLISH {
 		n = s.clipTarget(s.b.Apply(ir.Add, s.measured(s.sensorsNow(), s.field), s.action[pb.Feedback_SCALED]))
@@ -136,6 +139,9 @@ func (l *lowering) average(now, last *ir.Node, weight float64) *ir.Node {
 
 func (l *lowering) lowerAction() {
 	for _, feedback := range l.feedback {
+		if l.action[feedback.Stage] == nil {
+			fail("last-action", "action", "the output is a final target or a chunk, so there is no one %s action to feed back", contract.Word(feedback.Stage))
+		}
 		l.keepFinite(l.Program.Act, l.action[feedback.Stage], "the "+contract.Word(feedback.Stage)+" action")
 		feedback.line.push(l.action[feedback.Stage])
 	}
@@ -158,7 +164,11 @@ func (l *lowering) mapAction() {
 		clips, scales = append(clips, joint.Clip), append(scales, joint.GetScale())
 		l.Needed[l.jointIndex[joint.Name]] = true
 	}
-	n := l.b.Pick(l.outputNode(action.Output), 0, ir.Span(int(action.FirstColumn), int(action.FirstColumn)+width)...)
+	n := l.outputNode(action.Output)
+	if chunk := action.Chunk; chunk != nil {
+		n = l.b.Reshape(n, int(chunk.Horizon), n.Shape.Size()/int(chunk.Horizon))
+	}
+	n = l.restored(l.b.Pick(n, len(n.Shape)-1, ir.Span(int(action.FirstColumn), int(action.FirstColumn)+width)...))
 	var lastTarget *delayLine
 	if action.Offset == pb.Action_LAST_TARGET {
 		lastTarget = l.newDelayLine("last_target", 1, l.startingTarget(action.InitialTarget, "action.initial_target"))
@@ -172,10 +182,14 @@ func (l *lowering) mapAction() {
 		case pb.Action_Q0:
 			n = l.b.Apply(ir.Add, l.startingTarget(pb.Initial_Q0, "action.offset"), n)
 		case pb.Action_MEASURED:
-			n = l.b.Apply(ir.Add, l.measured(l.observed, "action.offset"), n)
+			n = l.b.Apply(ir.Add, l.whenAsked(l.measured(l.observed, "action.offset")), n)
 		case pb.Action_LAST_TARGET:
 			n = l.b.Apply(ir.Add, l.onPositionJoints(lastTarget.at(ir.Act, 1)), n)
 		}
+	}
+	if action.Chunk != nil {
+		n = l.playChunks(n)
+		l.action = actionStages{}
 	}
 	n = ir.Named(l.clipTarget(n), "target")
 	l.action[pb.Feedback_TARGET] = n

@@ -116,6 +116,7 @@ func arithmeticFunctions() []function {
 			return length
 		}},
 		{Builtin{"sqnorm(x)", "The sum of the squares of a row."}, func(c call) value { return c.sumOfSquares(c.numbers(0)) }},
+		{Builtin{"normalized(x)", "Joint positions, less their mean and over their deviation plus epsilon, from `normalization.state`."}, call.normalized},
 		{Builtin{"dot(a, b)", "The dot product."}, func(c call) value { return c.reduce(ir.Sum, c.product(ir.Mul, c.arg(0), c.arg(1))) }},
 		{Builtin{"cycle(time, period)", "How far a time is through its period in seconds, from 0 up to 1. It is computed in whole ticks, and as exact after a day as at the start."}, call.cycle},
 	}

@@ -38,6 +38,9 @@ type Controller struct {
 	UsesDt map[string]bool
 	// Player is nil unless the program has the stage Follow.
 	Player *Player
+	// NetworkDue is nil unless the action is a chunk. It tells whether the coming tick takes the network's outputs, unless chunks are late.
+	NetworkDue *ir.Slot
+	LateChunks bool
 }
 
 // Style says what is cheap for a back end. It changes how a program computes, never what.
@@ -52,16 +55,26 @@ const (
 	ForBatches
 )
 
-// Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.
-func Lower(c *pb.Contract, style Style) (*Controller, finding.List) {
-	l := newLowering(c, style)
-	return l.run(l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.lowerGuards, l.lowerPriming)
-}
+// Feature is a part of a program that only some callers want.
+type Feature int
 
-// WithPlayer is Lower with the stage Follow too, where a clip could give the reference.
-func WithPlayer(c *pb.Contract, style Style) (*Controller, finding.List) {
+const (
+	// WithPlayer adds the stage Follow, where a clip could give the reference.
+	WithPlayer Feature = iota
+	// WithLateChunks has Act take a chunk on whichever tick it arrives. See ChunkAge.
+	WithLateChunks
+)
+
+// Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.
+func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, finding.List) {
 	l := newLowering(c, style)
-	return l.run(l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.lowerGuards, l.lowerPriming, l.lowerPlayer)
+	l.LateChunks = slices.Contains(features, WithLateChunks) && c.Action.Chunk != nil
+	steps := []func(){l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.checkStatisticsAreUsed, l.lowerGuards, l.lowerPriming}
+	if slices.Contains(features, WithPlayer) {
+		steps = append(steps, l.lowerPlayer)
+	}
+	// Pictures come last, as they do not count towards the limit on a program's size.
+	return l.run(append(steps, l.lowerImages)...)
 }
 
 func (l *lowering) run(steps ...func()) (*Controller, finding.List) {
@@ -107,7 +120,10 @@ type lowering struct {
 	feedback                []feedbackLine
 	pendingState            []*stateVariable
 	action                  actionStages
-	usesFresh               bool
+	// takesOutputs is nil if Act always does, and usesStatistics tells that some formula normalises.
+	takesOutputs   *ir.Node
+	usesStatistics bool
+	usesFresh      bool
 }
 
 func newLowering(c *pb.Contract, style Style) *lowering {
@@ -185,7 +201,11 @@ func (l *lowering) finish() {
 	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
 		port := l.outputPorts[name]
 		program.Act.Inputs = append(program.Act.Inputs, port)
-		checks = append(checks, l.finiteCheck(l.b.Input(ir.Act, port), "output "+name))
+		check := l.finiteCheck(l.b.Input(ir.Act, port), "output "+name)
+		if l.takesOutputs != nil && name == l.Contract.Action.Output {
+			check.Holds = l.b.Apply(ir.Or, l.b.Apply(ir.Not, l.takesOutputs), check.Holds)
+		}
+		checks = append(checks, check)
 	}
 	program.Act.Checks = append(checks, program.Act.Checks...)
 	if l.tickSlot != nil {

@@ -95,7 +95,7 @@ func (w *writer) connect(t *tick, request *gen.Request, network *onnxpb.Graph) (
 
 const networkPrefix = "network/"
 
-var ownFolders = []string{ownPrefix, networkPrefix, statePrefix, nextStatePrefix, commandPrefix, inputsPrefix, outputsPrefix}
+var ownFolders = []string{ownPrefix, networkPrefix, statePrefix, nextStatePrefix, commandPrefix, inputsPrefix, outputsPrefix, picturesPrefix}
 
 // renameValues also goes into the graphs inside nodes, which may use the values around them.
 func renameValues(graph *onnxpb.Graph, rename func(string) string) {

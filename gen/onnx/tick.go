@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,6 +18,7 @@ const (
 	commandPrefix                = "command/"
 	inputsPrefix, outputsPrefix  = "inputs/", "outputs/"
 	primedPrefix                 = "primed/"
+	picturesPrefix               = "pictures/"
 )
 
 // tick is Bind, Observe and Act as one pure function, for one caller.
@@ -65,6 +67,10 @@ func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float6
 	for _, write := range program.Bind.Writes {
 		slots[write.Slot] = copier.Copy(write.Value)
 	}
+	look := cmp.Or(program.Stage(ir.Look), &ir.Stage{})
+	for _, port := range look.Inputs {
+		ports[port] = t.b.Reshape(t.input(&t.inputs, picturesPrefix+port.Name, port.DType, append(ir.Shape{1}, port.Shape...)), port.Shape...)
+	}
 	if prime := program.Stage(ir.Prime); prime != nil {
 		for _, port := range prime.Inputs {
 			if primed != nil {
@@ -93,11 +99,11 @@ func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float6
 	for _, write := range program.Observe.Writes {
 		slots[write.Slot] = copier.Copy(write.Value)
 	}
-	for _, tensor := range program.Observe.Outputs {
+	for _, tensor := range slices.Concat(program.Observe.Outputs, look.Outputs) {
 		t.toNetwork = append(t.toNetwork, output(tensor.Port.Name, copier.Copy(tensor.Value)))
 	}
 
-	fault := t.fault(slices.Concat(program.Observe.Checks, program.Act.Checks), copier)
+	fault := t.fault(slices.Concat(program.Observe.Checks, look.Checks, program.Act.Checks), copier)
 	fine := t.b.Apply(ir.Equal, fault, t.b.Ints(0))
 	for _, channel := range program.Act.Outputs {
 		n := copier.Copy(channel.Value)

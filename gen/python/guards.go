@@ -16,6 +16,9 @@ func (c *class) guardedSections() map[string]string {
 		parameters = append(parameters, Identifier(port.Name)+": npt.ArrayLike")
 	}
 	sections["GuardedParameters"] = c.section(2, func() { c.text.Line("%s,", strings.Join(parameters, ",\n")) })
+	if look := c.Program.Stage(ir.Look); look != nil {
+		sections["ImageNames"] = tuple(gen.Each(look.Outputs, func(output ir.Output) string { return quote(output.Port.Name) }))
+	}
 	if follow := c.Program.Stage(ir.Follow); follow != nil {
 		sections["NoReference"] = gen.Wrap("{", gen.Each(follow.Outputs, func(output ir.Output) string {
 			return fmt.Sprintf("%q: np.zeros(%s, np.float32)", Identifier(output.Port.Name), tuple(integers(output.Port.Shape)))

@@ -9,9 +9,10 @@ import (
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
-var exceptions = map[ir.Problem]string{ir.NotFinite: "NotFiniteError", ir.NotUnit: "NotUnitError", ir.NoCommand: "NoCommandError", ir.NotPrimed: "OutOfTurnError"}
+var exceptions = map[ir.Problem]string{ir.NotFinite: "NotFiniteError", ir.NotUnit: "NotUnitError", ir.NoCommand: "NoCommandError", ir.NotPrimed: "OutOfTurnError", ir.BadPixels: "BadPixelsError"}
 
 // numpySections returns the generated parts of numpy_controller.py.
 func (c *class) numpySections() map[string]string {
@@ -39,6 +40,7 @@ func (c *class) numpySections() map[string]string {
 			}
 		}
 	})
+	sections["NetworkDue"] = gen.SlotName(c.NetworkDue, c.slotRef)
 	if follow := c.Program.Stage(ir.Follow); follow != nil {
 		sections["Align"] = gen.Wrap("self._align(", gen.Each(follow.Inputs, func(port *ir.Port) string {
 			return fmt.Sprintf("%s=signals[%[1]q]", Identifier(port.Name))
@@ -102,7 +104,8 @@ func (m *method) parameters(arrayType string) (declarations, checks []string) {
 	if !takesOutputs(m.stage.ID) {
 		declarations = m.signalParameters(arrayType)
 		return declarations, gen.Each(m.stage.Inputs, func(port *ir.Port) string {
-			return fmt.Sprintf("%s = self._signal(%s%[1]s, %[3]s, %s)", m.ports[port], memory, tuple(integers(port.Shape)), quote(Identifier(port.Name)))
+			check := map[bool]string{false: "_signal", true: "_picture"}[port.DType == ir.Uint8]
+			return fmt.Sprintf("%s = self.%s(%s%[1]s, %[4]s, %s)", m.ports[port], check, memory, tuple(integers(port.Shape)), quote(Identifier(port.Name)))
 		})
 	}
 	m.locals.Take("outputs")
@@ -113,10 +116,10 @@ func (m *method) parameters(arrayType string) (declarations, checks []string) {
 }
 
 func (c *class) stepDoc(stage *ir.Stage) string {
-	if _, own := steps[stage.ID]; stage.ID == ir.Act || !own {
+	if _, own := steps[stage.ID]; stage.ID == ir.Act || !own && stage.ID != ir.Look {
 		return docstring(stepOf(stage.ID).summary)
 	}
-	return c.signalDocs(steps[stage.ID].summary, stage)
+	return c.signalDocs(stepOf(stage.ID).summary, stage)
 }
 
 func (c *class) numpyStep(stage *ir.Stage) {
@@ -173,8 +176,8 @@ func (m *method) result(give func(at int, shape []int64) expr) expr {
 	to, items := gen.Steps[m.stage.ID].To, make([]string, len(m.stage.Outputs))
 	for at, output := range m.stage.Outputs {
 		switch name := output.Port.Name; to {
-		case "Inputs":
-			items[at] = quote(name) + ": " + give(at, m.Expected.Inputs[at].Shape).text
+		case "Inputs", "Images":
+			items[at] = quote(name) + ": " + give(at, contract.ByName(m.Expected.Inputs)[name].Shape).text
 		case "Command":
 			items[at] = Identifier(name) + "=" + give(at, nil).text
 		case "State":

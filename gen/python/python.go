@@ -42,7 +42,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 		"constants.py":        {"Constants": constants(request.Constants)},
 		"binding.py":          {"Needed": tuple(gen.Each(request.Needed, truth))},
 		"model.py":            {"Expected": expectation(request)},
-		"recorder.py":         recorderSections(request),
+		"recorder.py":         recorderSections(c, request),
 		"numpy_controller.py": single.numpySections(),
 		"torch_controller.py": batched.torchSections(),
 		"py.typed":            nil,
@@ -51,6 +51,9 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 		if sections[trainerSteps], sections["training.py"], err = trainerSections(c, name); err != nil {
 			return nil, err
 		}
+	}
+	if c.Training.Data != nil {
+		sections["demonstrations.py"] = demonstrationSections(c)
 	}
 	if request.Player != nil || contract.HasTrainer(c) {
 		sections["clip.py"] = map[string]string{"Title": quote(request.ClipTitle)}
@@ -85,7 +88,7 @@ func exports(request *gen.Request) []string {
 }
 
 func allNames(request *gen.Request) string {
-	others := strings.Fields("ModelError NoCommandError NotFiniteError NotUnitError OutOfTurnError QuaternionOrder Recorder check_metadata check_model stamp_model")
+	others := strings.Fields("BadPixelsError ModelError NoCommandError NotFiniteError NotUnitError OutOfTurnError QuaternionOrder Recorder check_metadata check_model stamp_model")
 	return gen.Wrap("[", gen.Each(append(exports(request), others...), quote), "]", indent)
 }
 
@@ -174,7 +177,7 @@ func expectation(request *gen.Request) string {
 	}, "\n")
 }
 
-func recorderSections(request *gen.Request) map[string]string {
+func recorderSections(c *pb.Contract, request *gen.Request) map[string]string {
 	var signals, channels gen.Table
 	for _, port := range request.Program.Observe.Inputs {
 		signals = append(signals, gen.Row{Key: Identifier(port.Name), Value: port.Name})
@@ -182,5 +185,8 @@ func recorderSections(request *gen.Request) map[string]string {
 	for _, output := range request.Program.Act.Outputs {
 		channels = append(channels, gen.Row{Key: Identifier(output.Port.Name), Value: trace.ChannelKey(output.Port.Name)})
 	}
-	return map[string]string{"Signals": spell(signals), "Channels": spell(channels), "Steps": spell(request.Steps)}
+	return map[string]string{
+		"Signals": spell(signals), "Channels": spell(channels), "Steps": spell(request.Steps),
+		"Images": spell(contract.Names(c.Images)), "Stride": spell(trace.SampleStride),
+	}
 }

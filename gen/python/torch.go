@@ -38,6 +38,7 @@ func (c *class) torchSections() map[string]string {
 			}
 		}),
 	}
+	sections["NetworkDue"] = gen.SlotName(c.NetworkDue, c.slotRef)
 	sections["Bind"] = c.section(2, c.bind)
 	sections["Tables"] = c.section(2, func() { c.text.Line("%s", strings.Join(c.tableLines, "\n")) })
 	sections["Faults"] = tuple(gen.Each(append([]string{""}, c.faults...), quote))

@@ -103,7 +103,7 @@ func (m *Machine) compile(source *ir.Stage, copier *ir.Rebuilder) *stage {
 
 // mayShare gives the slot whose memory a node's buffer may be, or nil.
 func mayShare(n *ir.Node) *ir.Slot {
-	for n.Op == ir.Reshape || n.Op == ir.Gather {
+	for n.Op == ir.Reshape || n.Op == ir.Gather || n.Op == ir.Cast {
 		n = n.Args[0]
 	}
 	return n.Slot

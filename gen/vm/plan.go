@@ -102,6 +102,8 @@ func (p *Plan) quick(n *ir.Node) []float32 {
 		return p.gather(n)
 	case n.Args[len(n.Args)-1].DType == ir.Int64:
 		return nil
+	case n.Op == ir.Cast:
+		return p.Value(n.Args[0]).Floats
 	case n.Op == ir.Concat:
 		return p.concat(n)
 	case n.Op == ir.Broadcast:

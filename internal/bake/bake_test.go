@@ -45,3 +45,8 @@ func TestNetworksOfEveryOpsetWithClashingNames(t *testing.T) {
 	paths := strings.Fields(testkit.Output(t, testkit.PythonCommand(t, "", "testdata/awkward_networks.py", dir)))
 	runsLikeItsParts(t, testkit.LoadText(t, testkit.Starter(t)), paths...)
 }
+
+func TestPicturesAndChunks(t *testing.T) {
+	loaded := testkit.Arms(t, testkit.Queue)
+	runsLikeItsParts(t, loaded, testkit.WriteFile(t, "act.onnx", string(testkit.Model(t, testkit.Perceptron(loaded, "Tanh", 4), nil))))
+}

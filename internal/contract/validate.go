@@ -32,7 +32,7 @@ func Validate(c *pb.Contract) finding.List {
 	}
 	v := &validator{c: c, joints: ByName(c.Robot.Joints), bodies: ByName(c.Robot.Bodies)}
 	// Later checks rely on the robot and the rates.
-	for _, checks := range [][]func(){{v.name, v.robot, v.rates}, {v.actuators, v.names, v.signals, v.inputs, v.outputs, v.action, v.reference, v.training, v.deployment, v.publishFilter, v.guards}} {
+	for _, checks := range [][]func(){{v.name, v.robot, v.rates}, {v.actuators, v.names, v.signals, v.inputs, v.outputs, v.action, v.chunk, v.images, v.normalization, v.data, v.reference, v.training, v.deployment, v.publishFilter, v.guards}} {
 		for _, check := range checks {
 			check()
 		}
@@ -176,7 +176,8 @@ func (v *validator) names() {
 		recurrent = append(recurrent, link.Input)
 	}
 	v.distinct(entries("signals", Names(v.c.Signals)))
-	v.distinct(slices.Concat(entries("inputs", Names(v.c.Inputs)), entries("recurrent", recurrent)))
+	v.distinct(slices.Concat(entries("inputs", Names(v.c.Inputs)), entries("recurrent", recurrent), entries("images", Names(v.c.Images))))
+	v.distinct(entries("cameras", Names(v.c.Cameras)))
 	v.distinct(entries("outputs", Names(v.c.Outputs)))
 	v.distinct(slices.Concat(entries("action.command", Channels), entries("action.channels", Names(v.c.Action.Channels))))
 }

@@ -37,7 +37,7 @@ func (d *differ) action() {
 	if remapped || older.Offset != newer.Offset {
 		older.MeasuredAt, older.InitialTarget = newer.MeasuredAt, newer.InitialTarget
 	}
-	d.apply(older, newer, p, "", Behavior, "semantics offset joints ema accel_limit channels",
+	d.apply(older, newer, p, "", Behavior, "semantics offset joints ema accel_limit channels chunk",
 		rule{"output", "term-set", Weights, "the action is read from another tensor"},
 		rule{"first_column", "term-order", "", "the action is read from other columns"},
 		rule{"measured_at", "action-mode", "", "the action is added to a position of another age"},
@@ -145,7 +145,8 @@ func (d *differ) outputs() {
 		d.add("recurrent-state", Weights, at("recurrent"), "", "the recurrent state %s", comings(lost, gained))
 	}
 	removed, added := paired(d.old.Outputs, d.new.Outputs, (*pb.Output).GetName, func(a, b *pb.Output) {
-		if slices.Contains(recurrent(d.new), b.Name) || len(d.old.Action.Joints) != len(d.new.Action.Joints) && (b.PerJoint || b.Name == d.new.Action.Output) {
+		rowsChanged := b.Name == d.new.Action.Output && d.old.Action.Chunk.GetHorizon() != d.new.Action.Chunk.GetHorizon()
+		if rowsChanged || slices.Contains(recurrent(d.new), b.Name) || len(d.old.Action.Joints) != len(d.new.Action.Joints) && (b.PerJoint || b.Name == d.new.Action.Output) {
 			a.Shape = b.Shape
 		}
 		d.apply(a, b, at(finding.Path("outputs", b.Name)), b.Name, Behavior, "",

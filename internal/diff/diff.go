@@ -101,11 +101,11 @@ func Compare(older, newer *load.Loaded) finding.List {
 	for _, constant := range slices.Concat(d.old.Constants, d.new.Constants) {
 		d.constants[constant.Name] = true
 	}
-	for _, rules := range []func(){d.rate, d.jointOrder, d.robot, d.inputs, d.reference, d.action, d.actuators, d.declarations, d.outputs, d.shapes, d.training, d.deployment, d.guards} {
+	for _, rules := range []func(){d.rate, d.jointOrder, d.robot, d.inputs, d.images, d.normalization, d.reference, d.chunk, d.action, d.actuators, d.declarations, d.outputs, d.shapes, d.training, d.deployment, d.guards} {
 		rules()
 	}
 	d.unknown(d.old.Contract, d.new.Contract, at(""), Behavior,
-		"robot policy_joints control_hz future_steps signals constants values state inputs outputs recurrent reference action training deployment")
+		"robot policy_joints control_hz future_steps signals constants values state inputs outputs recurrent reference action training deployment cameras images normalization")
 	if contract.Fingerprint(older.Contract) != contract.Fingerprint(newer.Contract) && !slices.ContainsFunc(d.changes, func(c *change) bool { return AtLeast(c.class, Callers) }) {
 		d.add(Changed, Behavior, at(""), "", "the policy's fingerprint changes, and no rule knows why: do not take it for safe")
 	}

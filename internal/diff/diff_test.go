@@ -23,8 +23,7 @@ import (
 
 func TestEachFaultIsNamedAndNoOther(t *testing.T) {
 	entries, ambiguous := 0, 0
-	for _, name := range append([]string{"tracker31", "variants/protomotions_g1_filtered", "variants/protomotions_g1_unified", "../examples/balance/contract"}, testkit.Recorded...) {
-		original := testkit.Ready(t, name)
+	for name, original := range testkit.Faultable(t) {
 		for _, kind := range faults.Kinds {
 			for fault := range kind.Apply(original.Controller) {
 				if fault.InProgram {
@@ -108,6 +107,7 @@ func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 	random, covered := rand.New(rand.NewPCG(1, 0)), map[protoreflect.FullName]bool{}
 	contracts := testkit.Assorted(t)
 	contracts["whole"] = testkit.Load(t, "testdata/whole.cue")
+	contracts["arms"] = testkit.Arms(t, `normalization: {epsilon: 1e-8, validation_episodes: ["a"]}, training: data: {time_column: "t", joints: aloha.#MotorOrder}`)
 	for _, name := range slices.Sorted(maps.Keys(contracts)) {
 		original := contracts[name]
 		twin := func() *load.Loaded {

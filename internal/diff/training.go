@@ -24,6 +24,7 @@ var trainerSections = []struct{ field, place, effect string }{
 	{"reset_noise", "training.reset_noise", "episodes start from other states"},
 	{"pushes", "training.pushes", "the policy learns to recover from other pushes"},
 	{"ppo", "training.ppo", "learning takes another course"},
+	{"data", "training.data", "the policy learns from other labels"},
 	{"signals", "signals", "the trainer must supply other values"},
 	{"constants", "constants", otherResults},
 	{"values", "values", otherResults},
@@ -76,7 +77,7 @@ func (s setting) field(a, b proto.Message, name, path, subject string) {
 	case field.Message() != nil && !field.IsList() && older.Message().IsValid() && newer.Message().IsValid():
 		s.message(older.Message().Interface(), newer.Message().Interface(), path, subject)
 	case field.Message() != nil && !field.IsList():
-		s.report(path, subject, "%s is %s stated", name, map[bool]string{true: "now", false: "no longer"}[newer.Message().IsValid()])
+		s.report(path, subject, "%s is %s stated", name, comesOrGoes(newer.Message().IsValid()))
 	case name == "formula":
 		parts := gen.Each(departures(departure{old: parse(older.String()), new: parse(newer.String())}), func(part departure) string {
 			return part.old.String() + " becomes " + part.new.String()

@@ -25,7 +25,7 @@ func withDriver(controller *lower.Controller, backEnd gen.BackEnd, template, pat
 	}
 	driver, err := templates.Render(template, map[string]any{
 		"Publish": controller.Program.Publish != nil, "ForRobot": len(controller.Contract.Deployment.Motors) > 0, "Guarded": controller.Guarded != nil, "ByCaller": byCaller,
-		"Primed": controller.Contract.Reference != nil,
+		"Primed": controller.Contract.Reference != nil, "Looks": len(controller.Contract.Images) > 0,
 	})
 	return append(files, gen.File{Path: path, Data: driver}), err
 }

@@ -53,5 +53,8 @@ func Start(name string, controller *lower.Controller, binding lower.Caller) (Eng
 	if starters[name] == nil {
 		return nil, fmt.Errorf("there is no back end %q: %s", name, finding.Suggest("", Names()))
 	}
+	if controller.LateChunks && name != Interpreter && name != "policy" {
+		return nil, fmt.Errorf("only the Go runtime runs a slow network beside the loop: replay this trace via %s or policy", Interpreter)
+	}
 	return starters[name](controller, binding)
 }

@@ -32,10 +32,8 @@ func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Por
 // Outputs lists the ports that a step gives.
 func Outputs(controller *lower.Controller, id ir.StageID) []ir.Output {
 	switch id {
-	case ir.Observe:
-		return controller.Program.Observe.Outputs
-	case ir.Prime:
-		return nil
+	case ir.Observe, ir.Prime, ir.Look:
+		return cmp.Or(controller.Program.Stage(id), &ir.Stage{}).Outputs
 	}
 	return controller.Program.Act.Outputs
 }
@@ -111,6 +109,9 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 	case ir.Observe:
 		g.latch.Observe()
 		last = g.Guarded.Observe
+	case ir.Look:
+		g.latch.Look()
+		last = g.Guarded.Stage(id)
 	case ir.Act:
 		err = g.latch.Act()
 	case ir.Publish:

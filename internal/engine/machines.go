@@ -67,7 +67,8 @@ var (
 
 // startRuntime runs what package policy does.
 func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, error) {
-	controller, findings := lower.Lower(controller.Contract, lower.ForTensors)
+	features := map[bool][]lower.Feature{true: {lower.WithLateChunks}}[controller.LateChunks]
+	controller, findings := lower.Lower(controller.Contract, lower.ForTensors, features...)
 	if findings != nil {
 		return nil, findings
 	}

@@ -21,7 +21,7 @@ import (
 
 // process is a driver around generated code. It reads its caller as one line: 0 or 1 for
 // each of OnRobot, ScalarLast and Guarded, and the index of each joint in the package's list of joints. It
-// then serves requests: a letter for the step, followed by the step's inputs as little-endian
+// then serves requests: a letter for the step, followed by the step's inputs as bytes or little-endian
 // float32. It answers the binding and each request with a line that is empty or holds the
 // error, and after a step's empty line come its outputs. They also follow a line of "!" and the reason for a stop.
 type process struct {
@@ -33,7 +33,7 @@ type process struct {
 	stderr     bytes.Buffer
 }
 
-var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p', ir.Stop: 's', ir.Prime: 'i'}
+var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p', ir.Stop: 's', ir.Prime: 'i', ir.Look: 'l'}
 
 const resetLetter = 'r'
 
@@ -98,7 +98,11 @@ func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 	request := []byte{stepLetters[id]}
 	for _, values := range inputs {
 		for _, value := range values {
-			request = binary.LittleEndian.AppendUint32(request, math.Float32bits(float32(value)))
+			if id == ir.Look {
+				request = append(request, byte(value))
+			} else {
+				request = binary.LittleEndian.AppendUint32(request, math.Float32bits(float32(value)))
+			}
 		}
 	}
 	answer := p.exchange(request)

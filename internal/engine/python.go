@@ -20,9 +20,9 @@ import (
 // PythonVariable is the environment variable that names the interpreter to use.
 const PythonVariable = "LOCKSTEP_PYTHON"
 
-// findPython returns an interpreter that has a package. Unless one is named, it is that of
+// FindPython returns an interpreter that has a package. Unless one is named, it is that of
 // the environment that pip put lockstep in, or else the one on the PATH.
-func findPython(library string) (string, error) {
+func FindPython(library string) (string, error) {
 	beside := ""
 	if self, err := os.Executable(); err == nil {
 		beside, _ = exec.LookPath(filepath.Join(filepath.Dir(self), "python"))
@@ -36,7 +36,7 @@ func findPython(library string) (string, error) {
 
 func startPython(library string) starter {
 	return func(controller *lower.Controller, binding lower.Caller) (Engine, error) {
-		interpreter, err := findPython(library)
+		interpreter, err := FindPython(library)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func startONNX(controller *lower.Controller, binding lower.Caller) (Engine, erro
 
 // StartONNX runs a graph that is baked in a given opset, without a network. It has no Publish.
 func StartONNX(controller *lower.Controller, binding lower.Caller, opset int64) (Engine, error) {
-	interpreter, err := findPython("onnxruntime")
+	interpreter, err := FindPython("onnxruntime")
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func startScript(controller *lower.Controller, binding lower.Caller, files []gen
 		Shape            ir.Shape
 	}
 	describe := func(p *ir.Port) port { return port{p.Name, python.Identifier(p.Name), p.Shape} }
-	stages := map[string]any{"observe_checks": len(controller.Program.Observe.Checks), "by_caller": byCaller}
+	stages := map[string]any{"observe_checks": len(controller.Program.Observe.Checks) + len(cmp.Or(controller.Program.Stage(ir.Look), &ir.Stage{}).Checks), "by_caller": byCaller}
 	for id, letter := range stepLetters {
 		// Publish is sent the same values as Observe, and without guards it takes only its own.
 		var inputs []*ir.Port

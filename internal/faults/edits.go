@@ -79,18 +79,25 @@ func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change
 			continue
 		}
 		c.inProgram(signal.Name+" "+description, func(w wiring) {
-			stage, original := w.Observe, len(w.Observe.Writes)
-			changed := change(w, w.b.Input(ir.Observe, stage.Inputs[at]))
-			copier := &ir.Rebuilder{Builder: w.b, Stage: ir.Observe, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node {
-				return map[*ir.Port]*ir.Node{stage.Inputs[at]: changed}[n.Port]
-			}}
-			for i := range stage.Outputs {
-				stage.Outputs[i].Value = copier.Copy(stage.Outputs[i].Value)
-			}
-			for i := range original {
-				stage.Writes[i].Value = copier.Copy(stage.Writes[i].Value)
-			}
+			port := w.Observe.Inputs[at]
+			// A change may add writes of its own, which take the signal as it is.
+			original := &ir.Stage{ID: ir.Observe, Outputs: w.Observe.Outputs, Writes: slices.Clone(w.Observe.Writes)}
+			w.replaceInput(original, port, change(w, w.b.Input(ir.Observe, port)))
+			copy(w.Observe.Writes, original.Writes)
 		})
+	}
+}
+
+// replaceInput has a stage compute from another value than one of its inputs.
+func (w wiring) replaceInput(stage *ir.Stage, port *ir.Port, changed *ir.Node) {
+	copier := &ir.Rebuilder{Builder: w.b, Stage: stage.ID, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node {
+		return map[*ir.Port]*ir.Node{port: changed}[n.Port]
+	}}
+	for i := range stage.Outputs {
+		stage.Outputs[i].Value = copier.Copy(stage.Outputs[i].Value)
+	}
+	for i := range stage.Writes {
+		stage.Writes[i].Value = copier.Copy(stage.Writes[i].Value)
 	}
 }
 

@@ -23,10 +23,7 @@ type Fault struct {
 
 // Kind is one kind of fault.
 type Kind struct {
-	ID string
-	// Needs names a feature that contracts lack, for a kind that therefore applies to none.
-	Needs string
-
+	ID   string
 	list func(*catalogue)
 }
 
@@ -61,12 +58,12 @@ var Kinds = []Kind{
 	{ID: "rate", list: rate},
 	{ID: "phase", list: phase},
 	{ID: "lookahead", list: lookahead},
-	{ID: "chunk-weights", Needs: "action chunks"},
-	{ID: "chunk-timing", Needs: "action chunks"},
-	{ID: "camera-order", Needs: "cameras"},
-	{ID: "pixel-range", Needs: "cameras"},
-	{ID: "channel-order", Needs: "cameras"},
-	{ID: "image-geometry", Needs: "cameras"},
+	{ID: "chunk-weights", list: chunkWeights},
+	{ID: "chunk-timing", list: chunkTiming},
+	{ID: "camera-order", list: cameraOrder},
+	{ID: "pixel-range", list: pixelRange},
+	{ID: "channel-order", list: channelOrder},
+	{ID: "image-geometry", list: imageGeometry},
 	{ID: "precision", list: precision},
 	{ID: "metadata-gap", list: metadataGap},
 }
@@ -74,9 +71,7 @@ var Kinds = []Kind{
 // Apply yields the faults of this kind that apply to a controller: those that give a valid controller which computes something else.
 func (k Kind) Apply(original *lower.Controller) iter.Seq[Fault] {
 	return func(yield func(Fault) bool) {
-		if k.list != nil {
-			k.list(&catalogue{Controller: original, kind: k.ID, yield: yield, seen: map[string]bool{behaviour(original): true}})
-		}
+		k.list(&catalogue{Controller: original, kind: k.ID, yield: yield, seen: map[string]bool{behaviour(original): true}})
 	}
 }
 

@@ -35,6 +35,7 @@ func normalization(c *catalogue) {
 	c.inEachTerm("is normalised once more", func(term *pb.Term, _ *lower.Term) {
 		term.Formula = parse("((%s) * 1 - 0.02) / 1.1", term.Formula).String()
 	})
+	statistics(c)
 }
 
 func widened(r *pb.Range) *pb.Range {

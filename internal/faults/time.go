@@ -36,7 +36,7 @@ func historyFill(c *catalogue) {
 
 func staleReset(c *catalogue) {
 	for i, slot := range c.Program.Slots {
-		if slot.Initial != nil {
+		if alwaysDue := slot == c.NetworkDue && contract.ReplanTicks(c.Contract) == 1; slot.Initial != nil && !alwaysDue {
 			c.inProgram(slot.Name+" outlives a reset", func(w wiring) { w.Slots[i].Initial = nil })
 		}
 	}

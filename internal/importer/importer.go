@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/importer/holosoma"
 	"github.com/lockstep/lockstep/internal/importer/isaaclab"
 	"github.com/lockstep/lockstep/internal/importer/leapp"
+	"github.com/lockstep/lockstep/internal/importer/lerobot"
 	"github.com/lockstep/lockstep/internal/importer/mjcf"
 	"github.com/lockstep/lockstep/internal/importer/protomotions"
 	"github.com/lockstep/lockstep/internal/importer/rlsar"
@@ -43,10 +44,12 @@ func Import(path, robotPath, name string) (*Result, error) {
 		return r, r.importRobot(path, name)
 	case ".yaml", ".yml":
 		read = r.readConfig
+	case ".json":
+		read = r.readLeRobot
 	case ".onnx":
 		read = r.readMetadata
 	default:
-		return nil, fmt.Errorf("%s: import reads a config (.yaml, .yml), a model's metadata (.onnx) or a robot (.urdf, .xml, .mjcf)", path)
+		return nil, fmt.Errorf("%s: import reads a config (.yaml, .yml, .json), a model's metadata (.onnx) or a robot (.urdf, .xml, .mjcf)", path)
 	}
 	c, origin := &draft.Contract{}, filepath.Base(path)
 	if robotPath != "" {
@@ -123,6 +126,16 @@ func (r *Result) readConfig(path string, c *draft.Contract) error {
 	}
 	file.Fail("has the keys of no format that import reads: unitree_rl_lab (joint_ids_map), unitree_rl_gym (kps), ProtoMotions (policy_inputs), LEAPP (models, pipeline), Isaac Lab (articulations) or rl_sar (joint_mapping)")
 	return file.Err()
+}
+
+func (r *Result) readLeRobot(path string, c *draft.Contract) error {
+	file, err := source.ReadYAML(path)
+	if err != nil {
+		return err
+	}
+	others, err := lerobot.Read(file, c)
+	r.Format, r.Inputs = "LeRobot", append(r.Inputs, others...)
+	return err
 }
 
 func (r *Result) readMetadata(path string, c *draft.Contract) error {

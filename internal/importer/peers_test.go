@@ -38,3 +38,17 @@ func TestEverySampleImportsWithTheseHoles(t *testing.T) {
 	}
 	testkit.Golden(t, "testdata/want/holes.txt", listing)
 }
+
+func TestLeRobotsConfigs(t *testing.T) {
+	for name, want := range map[string]string{
+		"queue": `chunk: {horizon: 100, mode: "queue", replan_ticks: 100}`, "ensemble": `chunk: {horizon: 100, mode: "ensemble", k: 0.01, heaviest: "oldest"}`,
+	} {
+		result := imported(t, testkit.Shared(t, "peers", "act_chunking", "lerobot_"+name, "config.json"), "")
+		wantSameHoles(t, result)
+		for _, want := range []string{want, `top: {width: 640, height: 480, colors: "rgb"}`, "has the std of observation.state"} {
+			if !strings.Contains(string(result.Text), want) {
+				t.Errorf("no %s in:\n%s", want, result.Text)
+			}
+		}
+	}
+}

@@ -2,6 +2,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -33,31 +34,41 @@ type Loaded struct {
 	// Tuned is the contract before it was moved to its control rate, and rounds says that its author allows rounding.
 	Tuned  *pb.Contract
 	rounds bool
+
+	awaitsStatistics bool
 }
 
 // Contract opens a contract. deployment names a CUE file whose deployment replaces the
 // contract's, or is empty. What is wrong with the contract comes back as a finding.List;
 // any other error means that it could not be read.
 func Contract(path, deployment string) (*Loaded, error) {
-	loaded := &Loaded{Sources: finding.Sources{}}
+	return (&Loaded{Sources: finding.Sources{}}).open(path, deployment)
+}
+
+// BeforeStatistics opens a contract whose normalization may lack its statistics. They then change nothing, so it is not to be run.
+func BeforeStatistics(path string) (*Loaded, error) {
+	return (&Loaded{Sources: finding.Sources{}, awaitsStatistics: true}).open(path, "")
+}
+
+func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 	var err error
 	switch {
 	case IsCUE(path):
-		err = loaded.fromCUE(path)
+		err = l.fromCUE(path)
 	case strings.EqualFold(filepath.Ext(path), ".onnx"):
-		err = loaded.fromModel(path)
+		err = l.fromModel(path)
 	default:
 		err = fmt.Errorf("%s: a contract is a .cue file or a stamped .onnx model", path)
 	}
 	if err == nil && deployment != "" {
-		err = loaded.redeploy(deployment)
+		err = l.redeploy(deployment)
 	}
 	if findings, ok := errors.AsType[finding.List](err); ok {
-		return nil, loaded.Sources.Locate(findings)
+		return nil, l.Sources.Locate(findings)
 	} else if err != nil {
 		return nil, err
 	}
-	return loaded, nil
+	return l, nil
 }
 
 // IsCUE reports whether a path is that of a contract's source.
@@ -66,7 +77,7 @@ func IsCUE(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cu
 // ClipColumns lists the columns of a clip that the contract's player and its trainer read.
 func (l *Loaded) ClipColumns() (columns []string) {
 	// The contract has been lowered before, and a player adds no refusal.
-	if playing, _ := lower.WithPlayer(l.Contract, lower.ForLoops); playing.Player != nil {
+	if playing, _ := lower.Lower(l.Contract, lower.ForLoops, lower.WithPlayer); playing.Player != nil {
 		columns = playing.Player.Columns
 	}
 	if l.Trainer != nil {
@@ -98,6 +109,11 @@ func (l *Loaded) fromCUE(path string) error {
 	if findings != nil {
 		return findings
 	}
+	if n := c.Normalization; l.awaitsStatistics && n != nil && len(n.State)+len(n.Action) == 0 {
+		for _, joint := range c.PolicyJoints {
+			n.State = append(n.State, &pb.Statistics{Name: joint, Std: 1})
+		}
+	}
 	// Lowering shows what is really used, and only that has to fit the control rate.
 	if err := l.compile(c); err != nil {
 		return err
@@ -107,7 +123,7 @@ func (l *Loaded) fromCUE(path string) error {
 	}
 	l.settle()
 	l.Tuned, l.rounds = proto.CloneOf(c), root.Get("time").Get("round").True()
-	if f := retime.To(c, controlHz, l.rounds); f != nil {
+	if f := cmp.Or(retime.To(c, controlHz, l.rounds), contract.CheckCollectionRate(c)); f != nil {
 		return finding.List{f}
 	}
 	return l.compile(c)

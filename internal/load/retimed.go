@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -19,7 +20,7 @@ import (
 func (l *Loaded) At(hz *big.Rat, round bool) (*Loaded, error) {
 	c, moved := proto.CloneOf(l.Tuned), *l
 	c.Deployment = l.Contract.Deployment
-	err := retime.To(c, hz, round || l.rounds).Err()
+	err := cmp.Or(retime.To(c, hz, round || l.rounds), contract.CheckCollectionRate(c)).Err()
 	if err == nil {
 		err = moved.compile(c)
 	}

@@ -48,6 +48,8 @@ type comparison struct {
 	joints  map[string]*pb.Joint
 	pace    pace
 	seen    map[string]int
+	// networkTicks counts those on which the network was due to run.
+	networkTicks int
 	// differences is keyed by the input's name and the term's, and ordered lists them as they appeared.
 	differences map[[2]string]*Difference
 	ordered     []*Difference
@@ -103,7 +105,9 @@ func (c *comparison) record(tick *trace.Tick, here Difference) {
 func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error {
 	for _, name := range tick.Keys("inputs") {
 		at := slices.IndexFunc(c.Inputs, func(layout lower.Layout) bool { return layout.Name == name })
-		if at < 0 {
+		if contract.ByName(c.Contract.Images)[name] != nil {
+			continue
+		} else if at < 0 {
 			var names []string
 			for _, layout := range c.Inputs {
 				names = append(names, layout.Name)
@@ -172,6 +176,13 @@ func (c *comparison) gaps() []Gap {
 	for _, layout := range c.Inputs {
 		keys = append(keys, "inputs."+layout.Name)
 	}
+	// Pictures are large, so a log may well hold few.
+	for _, image := range c.Contract.Images {
+		if c.seen["inputs."+image.Name] == 0 {
+			keys = append(keys, "inputs."+image.Name)
+		}
+	}
+	inputs := len(keys)
 	for _, output := range c.Program.Act.Outputs {
 		channel := slices.Index(contract.Channels, output.Port.Name)
 		if channel < 0 || slices.ContainsFunc(c.Contract.Robot.Joints, func(joint *pb.Joint) bool {
@@ -182,9 +193,9 @@ func (c *comparison) gaps() []Gap {
 		}
 	}
 	var gaps []Gap
-	for _, key := range keys {
+	for i, key := range keys {
 		// A stopped robot's network is given nothing.
-		if c.seen[key] < c.report.Ticks-c.report.StoppedTicks {
+		if wanted := c.report.Ticks - c.report.StoppedTicks; c.seen[key] < wanted && (i >= inputs || c.seen[key] < c.networkTicks) {
 			gaps = append(gaps, Gap{key, c.seen[key]})
 		}
 	}

@@ -3,14 +3,22 @@ package replay
 import (
 	"fmt"
 
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/trace"
 )
 
-// outputs gives what to act on: the tick's own outputs or, if it has none, those of the network.
-func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64) ([][]float64, error) {
+// outputs gives what to act on: the tick's own outputs or, if it has none, those of the network. Unless it is due to run, any will do.
+func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due bool) ([][]float64, error) {
 	n := c.options.Network
+	if !due {
+		return gen.Each(c.Program.Act.Inputs, func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }), nil
+	} else if c.networkTicks++; n == nil && c.Contract.Action.Chunk != nil && !tick.Has("outputs") {
+		return nil, finding.New("chunk-timing", "", "the contract runs the network on this tick, and the trace has no outputs").Err()
+	}
 	if n != nil {
 		if err := c.compareOutputs(tick, computedInputs); err != nil {
 			return nil, err
@@ -35,9 +43,11 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64) ([][]
 func (c *comparison) compareOutputs(tick *trace.Tick, computedInputs [][]float64) error {
 	n := c.options.Network
 	for at, input := range n.Inputs {
-		values := computedInputs[at]
-		if tick.Has("inputs", input.Name) {
-			values, _ = tick.Numbers("inputs", input.Name) // compareInputs has read them
+		values, err := numbers(tick, len(input.Data), "inputs", input.Name)
+		if err != nil && at < len(computedInputs) {
+			values = computedInputs[at]
+		} else if err != nil {
+			return fmt.Errorf("%s: the network needs %q, and the tick has neither that nor the cameras' pictures: replay it without --model", tick.Position, input.Name)
 		}
 		vm.Buffer{Floats: input.Data}.Set(values)
 	}

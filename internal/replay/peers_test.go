@@ -115,3 +115,24 @@ func TestFaultyTracesNameTheTickTermAndJoint(t *testing.T) {
 		})
 	}
 }
+
+func TestRecordedChunks(t *testing.T) {
+	for _, c := range [][2]string{
+		{"act_chunking", "act_dense"}, {"act_chunking", "lerobot_oldest"}, {"variants/act_chunking_queue", "act_queue"},
+		{"variants/act_chunking_newest", "lerobot_newest"}, {"variants/act_chunking_newest_strong", "lerobot_newest_strong"},
+		{"act_chunking", "act_zeros"},
+	} {
+		t.Run(c[1], func(t *testing.T) {
+			t.Parallel()
+			testkit.EachEngine(t, func(t *testing.T, via string) {
+				report := replayShared(t, c[0], "peers/act_chunking/trace_"+c[1]+".jsonl", via, 0)
+				if t.Logf("inputs %.2g, commands %.2g", *report.InputError, *report.CommandError); report.Ticks != 30 || (report.Findings != nil) != (c[1] == "act_zeros") {
+					t.Errorf("%d ticks: %v", report.Ticks, report.Findings)
+				}
+			})
+		})
+	}
+	if replayShared(t, "act_chunking", "peers/act_chunking/trace_lerobot_newest.jsonl", "interpreter", 0).Findings == nil {
+		t.Error("weights in the other direction pass")
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/network"
@@ -68,6 +69,12 @@ type Gap struct {
 // Run replays the ticks that next gives, until io.EOF. An error means that it could not be read or run.
 func Run(controller *lower.Controller, header trace.Header, next func() (*trace.Tick, error), options Options) (_ *Report, err error) {
 	report := &Report{}
+	if header.LateChunks && !controller.LateChunks {
+		var findings finding.List
+		if controller, findings = lower.Lower(controller.Contract, lower.ForLoops, lower.WithLateChunks); findings != nil || options.Network != nil {
+			return nil, fmt.Errorf("%s: the network ran beside the loop, so its outputs are not those of their tick: replay the trace with its own contract, and without --model", header.Position)
+		}
+	}
 	source, refusal := newSource(controller, header)
 	if refusal != nil {
 		report.Findings = finding.List{refusal.At(header.Position)}
@@ -121,7 +128,8 @@ type player struct {
 	// wasStopped tells that the trace has shown this stop, and stopIsKnown that it holds all that the command depends on.
 	wasStopped, stopIsKnown bool
 	// lost tells that ticks of this episode are missing, so that the controller's state is not known.
-	lost bool
+	lost         bool
+	episodeTicks int64
 }
 
 func (p *player) play(tick *trace.Tick) error {
@@ -133,6 +141,7 @@ func (p *player) play(tick *trace.Tick) error {
 	p.report.Ticks++
 	if tick.Reset {
 		p.report.Episodes++
+		p.episodeTicks = 0
 		p.lastSignals, p.stopped, p.wasStopped = nil, "", false
 		if err := p.running.Reset(); err != nil {
 			return err
@@ -159,7 +168,9 @@ func (p *player) play(tick *trace.Tick) error {
 		// A tick with inputs and no outputs was stopped while its network ran.
 		return p.compareStop(tick, !tick.Has("inputs"))
 	}
-	outputs, err := p.outputs(tick, inputs)
+	due := p.LateChunks || p.episodeTicks%contract.ReplanTicks(p.Contract) == 0
+	p.episodeTicks++
+	outputs, err := p.outputs(tick, inputs, due)
 	if err != nil {
 		return err
 	}
@@ -183,5 +194,9 @@ func (p *player) observe(tick *trace.Tick) (inputs [][]float64, err error) {
 	if inputs, err = p.run(ir.Observe, slices.Concat(p.lastSignals, timing)); err != nil || p.stopped != "" {
 		return nil, err
 	}
-	return inputs, p.compareInputs(tick, inputs)
+	if err := p.compareInputs(tick, inputs); err != nil {
+		return nil, err
+	}
+	images, err := p.look(tick)
+	return slices.Concat(inputs, images), err
 }

@@ -23,6 +23,7 @@ func (r *resolver) action(source *node) {
 		AccelLimit:    source.Get("accel_limit").Float(),
 		Ema:           source.Get("ema").Float(),
 		Channels:      r.namedFormulas(source.Get("channels")),
+		Chunk:         r.chunk(source.Get("chunk")),
 	}
 	r.c.Action = action
 	if action.Ema == 1 {
@@ -146,9 +147,13 @@ func (r *resolver) outputs(declared, recurrent *node) {
 		r.c.Outputs = append(r.c.Outputs, output)
 	}
 	if declared.Get(r.c.Action.Output) == nil && driven > 0 {
-		r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: r.c.Action.Output, Shape: []int64{1, driven}})
+		shape := []int64{1, driven}
+		if chunk := r.c.Action.Chunk; chunk != nil {
+			shape = slices.Insert(shape, 1, chunk.Horizon)
+		}
+		r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: r.c.Action.Output, Shape: shape})
 	}
-	if output := contract.ByName(r.c.Outputs)[r.c.Action.Output]; output != nil && contract.Size(output.Shape) == int(driven) {
+	if output := contract.ByName(r.c.Outputs)[r.c.Action.Output]; output != nil && contract.Size(output.Shape) == int(driven) && r.c.Action.Chunk == nil {
 		output.PerJoint = true
 	}
 	feeds := map[string]string{}

@@ -42,12 +42,14 @@ func Contract(root *cuetree.Node, sources finding.Sources) (c *pb.Contract, cont
 	r.state(root.Get("state"))
 	r.c.Inputs = r.inputs(root.Get("inputs"), root.Get("action").Get("joints"))
 	r.training(root.Get("training"), root.Get("action").Get("joints"))
+	r.images(root.Get("images"), root.Get("cameras"))
 	r.reference(root.Get("reference"))
 	r.deployment(root.Get("deployment"), root.Get("robot"), root.Get("time"))
 	// The action is derived from the actuators.
 	if r.List == nil {
 		r.action(root.Get("action"))
 		r.outputs(root.Get("outputs"), root.Get("recurrent"))
+		r.normalization(root.Get("normalization"))
 	}
 	return r.c, controlHz, r.List
 }

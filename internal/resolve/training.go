@@ -41,6 +41,7 @@ func (r *resolver) training(source, actionJoints *node) {
 	if pushes := source.Get("pushes"); pushes != nil {
 		t.Pushes = &pb.Pushes{EverySeconds: numbers(pushes.Get("every_seconds")), LinVel: r.perRootAxis(pushes.Get("lin_vel")), AngVel: r.perRootAxis(pushes.Get("ang_vel"))}
 	}
+	t.Data = r.data(source.Get("data"))
 	if ppo := source.Get("ppo"); len(ppo.Items()) > 0 {
 		t.Ppo = &pb.PPO{}
 		copyFields(t.Ppo.ProtoReflect(), ppo)

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -139,7 +141,8 @@ func Quantities(c *pb.Contract) []Quantity {
 	}
 	inputs("the critic's ", c.Training.Critic)
 	for _, reward := range c.Training.Rewards {
-		if feedback := reward.Term.GetFeedback(); feedback != nil {
+		// A formula that divides the change by dt has moved itself.
+		if feedback := reward.Term.GetFeedback(); feedback != nil && !usesDt(reward.Term.Formula, slices.Concat(c.Values, c.Training.Values)) {
 			count("the age of the action in "+reward.Name, "", Ticks, &feedback.Age)
 		}
 		// Without the factor dt, this is what keeps the reward per second, and so the return.
@@ -153,6 +156,22 @@ func Quantities(c *pb.Contract) []Quantity {
 	return all
 }
 
+// usesDt follows each value that a formula uses, once.
+func usesDt(text string, values []*pb.NamedFormula) (uses bool) {
+	unseen := contract.ByName(values)
+	for texts := []string{text}; len(texts) > 0; texts = texts[1:] {
+		if expr, err := formula.Parse(texts[0]); err == nil {
+			expr.Substitute(func(name string) *formula.Expr {
+				if uses = uses || name == "dt"; unseen[name] != nil {
+					texts, unseen[name] = append(texts, unseen[name].Formula), nil
+				}
+				return nil
+			})
+		}
+	}
+	return uses
+}
+
 // WithoutRule lists what no formula moves to another rate.
 func WithoutRule(controller *lower.Controller) []string {
 	c, items := controller.Contract, []string{"the trained weights"}
@@ -161,6 +180,9 @@ func WithoutRule(controller *lower.Controller) []string {
 	}
 	if c.Action.Offset == pb.Action_LAST_TARGET {
 		items = append(items, "the action's increment on the last target")
+	}
+	if c.Action.Chunk != nil {
+		items = append(items, "a chunk's rows, their weights and the replanning interval")
 	}
 	if c.Reference != nil {
 		items = append(items, "the reference inside the model")

@@ -30,7 +30,11 @@ func Text(controller *lower.Controller, trainer *lower.Trainer, everyIndex bool)
 	for _, layout := range s.Inputs {
 		s.layout("Input", layout)
 	}
+	s.images()
 	s.action()
+	s.chunk()
+	s.normalization()
+	s.data()
 	s.deployment()
 	if trainer != nil {
 		s.training(trainer)

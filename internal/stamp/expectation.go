@@ -47,6 +47,9 @@ func Expect(controller *lower.Controller) Expectation {
 	for _, input := range controller.Inputs {
 		e.Inputs = append(e.Inputs, onnxfile.Tensor{Name: input.Name, Type: "float32", Shape: input.Shape})
 	}
+	for _, image := range c.Images {
+		e.Inputs = append(e.Inputs, onnxfile.Tensor{Name: image.Name, Type: "float32", Shape: contract.ImageShape(image)})
+	}
 	for _, output := range c.Outputs {
 		e.Outputs = append(e.Outputs, onnxfile.Tensor{Name: output.Name, Type: "float32", Shape: output.Shape})
 	}

@@ -30,6 +30,13 @@ const (
 // PrimedKey holds, on a trace's first tick, the outputs of the run that gave the first frame of a reference in the model.
 const PrimedKey = "priming_outputs"
 
+// ImagesKey holds a picture for each camera. SamplesKey may hold every SampleStride-th element of an image tensor, in place of the whole.
+const (
+	ImagesKey    = "images"
+	SamplesKey   = "input_samples"
+	SampleStride = 997
+)
+
 // Tick is one line of a trace.
 type Tick struct {
 	// Index counts from 0, through resets.
@@ -54,6 +61,12 @@ func (t *Tick) lookup(path []string) any {
 
 // Has reports whether the tick has a value under a path of keys.
 func (t *Tick) Has(path ...string) bool { return t.lookup(path) != nil }
+
+// Text returns the text under a path of keys, or "".
+func (t *Tick) Text(path ...string) string {
+	text, _ := t.lookup(path).(string)
+	return text
+}
 
 // Keys lists the keys of an object in the tick.
 func (t *Tick) Keys(path ...string) []string {

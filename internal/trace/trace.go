@@ -32,7 +32,9 @@ type Header struct {
 	Quat       string   `json:"quat,omitempty"`
 	MotorSpace bool     `json:"motor_space,omitempty"`
 	Guards     bool     `json:"guards,omitempty"`
-	Source     string   `json:"source,omitempty"`
+	// LateChunks tells that the network ran beside the loop.
+	LateChunks bool   `json:"late_chunks,omitempty"`
+	Source     string `json:"source,omitempty"`
 
 	Position finding.Position `json:"-"`
 }

@@ -61,6 +61,8 @@ type maker struct {
 	ticks []trace.Object
 	// primed holds the outputs of the priming run, if there is one.
 	primed values
+	// seen is what the trace holds of the last tick's pictures.
+	seen trace.Object
 }
 
 // Make returns the trace. The same contract and options always give the same one.
@@ -118,7 +120,11 @@ func (m *maker) run(machine *interp.Machine, now moment) error {
 	if err := machine.Observe.Run(); err != nil {
 		return err
 	}
-	if err := m.infer(machine.Observe.Outputs, now.outputs); err != nil {
+	images, seen, err := m.look(machine)
+	if m.seen = seen; err != nil {
+		return err
+	}
+	if err := m.infer(slices.Concat(machine.Observe.Outputs, images), now.outputs); err != nil {
 		return err
 	}
 	for i, port := range m.Program.Act.Inputs {
@@ -190,6 +196,7 @@ func (m *maker) record(now moment, reset bool) {
 	if len(m.Steps) > 0 || len(reference) > 1 {
 		tick = append(tick, trace.Member{Key: "ref", Value: reference})
 	}
+	tick = append(tick, m.seen...)
 	var inputs, outputs, primed trace.Object
 	for i, output := range m.Program.Observe.Outputs {
 		inputs = append(inputs, trace.Member{Key: output.Port.Name, Value: narrow(m.machine.Observe.Outputs[i])})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/faults"
+	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/replay"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/internal/trace"
@@ -45,8 +46,8 @@ func replays(t *testing.T, controller *lower.Controller, text []byte, via string
 
 func TestVectorsExposeEveryFaultThatApplies(t *testing.T) {
 	exposed := map[string]int{}
-	for _, name := range append([]string{"tracker31", "variants/protomotions_g1_filtered", "variants/protomotions_g1_unified", "../examples/balance/contract"}, testkit.Recorded...) {
-		controller := testkit.Ready(t, name).Controller
+	for name, loaded := range testkit.Faultable(t) {
+		controller := loaded.Controller
 		for seed := range uint64(2) {
 			text, proof := prove(t, controller, vectors.Options{Seed: seed, MotorSpace: seed == 1 && len(controller.Contract.Deployment.Motors) > 0})
 			replays(t, controller, text, "interpreter")
@@ -59,8 +60,8 @@ func TestVectorsExposeEveryFaultThatApplies(t *testing.T) {
 		}
 	}
 	for _, kind := range faults.Kinds {
-		if (exposed[kind.ID] == 0) != (kind.Needs != "") {
-			t.Errorf("%s was exposed %d times, and needs %q", kind.ID, exposed[kind.ID], kind.Needs)
+		if exposed[kind.ID] == 0 {
+			t.Errorf("%s was never exposed", kind.ID)
 		}
 	}
 }
@@ -78,8 +79,8 @@ func TestAStandingRobotHidesFaults(t *testing.T) {
 }
 
 func TestEveryBackEndReplaysTheVectors(t *testing.T) {
-	for _, name := range []string{"holosoma_g1_loco", "variants/protomotions_g1_filtered"} {
-		controller := testkit.Ready(t, name).Controller
+	for _, loaded := range []*load.Loaded{testkit.Ready(t, "holosoma_g1_loco"), testkit.Ready(t, "variants/protomotions_g1_filtered"), testkit.Arms(t, testkit.Queue)} {
+		controller := loaded.Controller
 		text, err := vectors.Make(controller, vectors.Options{})
 		testkit.Must(t, err)
 		testkit.EachEngine(t, func(t *testing.T, via string) { replays(t, controller, text, via) })

@@ -142,6 +142,105 @@ func (Initial) EnumDescriptor() ([]byte, []int) {
 	return file_schema_contract_proto_rawDescGZIP(), []int{1}
 }
 
+type Colors int32
+
+const (
+	Colors_COLORS_UNSTATED Colors = 0
+	Colors_RGB             Colors = 1
+	Colors_BGR             Colors = 2
+)
+
+// Enum value maps for Colors.
+var (
+	Colors_name = map[int32]string{
+		0: "COLORS_UNSTATED",
+		1: "RGB",
+		2: "BGR",
+	}
+	Colors_value = map[string]int32{
+		"COLORS_UNSTATED": 0,
+		"RGB":             1,
+		"BGR":             2,
+	}
+)
+
+func (x Colors) Enum() *Colors {
+	p := new(Colors)
+	*p = x
+	return p
+}
+
+func (x Colors) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Colors) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[2].Descriptor()
+}
+
+func (Colors) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[2]
+}
+
+func (x Colors) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Colors.Descriptor instead.
+func (Colors) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{2}
+}
+
+// Side says who applies a mean and a deviation.
+type Side int32
+
+const (
+	Side_SIDE_UNSTATED Side = 0
+	Side_CONTROLLER    Side = 1
+	Side_MODEL         Side = 2
+)
+
+// Enum value maps for Side.
+var (
+	Side_name = map[int32]string{
+		0: "SIDE_UNSTATED",
+		1: "CONTROLLER",
+		2: "MODEL",
+	}
+	Side_value = map[string]int32{
+		"SIDE_UNSTATED": 0,
+		"CONTROLLER":    1,
+		"MODEL":         2,
+	}
+)
+
+func (x Side) Enum() *Side {
+	p := new(Side)
+	*p = x
+	return p
+}
+
+func (x Side) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Side) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[3].Descriptor()
+}
+
+func (Side) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[3]
+}
+
+func (x Side) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Side.Descriptor instead.
+func (Side) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{3}
+}
+
 type Joint_Type int32
 
 const (
@@ -175,11 +274,11 @@ func (x Joint_Type) String() string {
 }
 
 func (Joint_Type) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[2].Descriptor()
+	return file_schema_contract_proto_enumTypes[4].Descriptor()
 }
 
 func (Joint_Type) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[2]
+	return &file_schema_contract_proto_enumTypes[4]
 }
 
 func (x Joint_Type) Number() protoreflect.EnumNumber {
@@ -227,11 +326,11 @@ func (x Joint_Mode) String() string {
 }
 
 func (Joint_Mode) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[3].Descriptor()
+	return file_schema_contract_proto_enumTypes[5].Descriptor()
 }
 
 func (Joint_Mode) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[3]
+	return &file_schema_contract_proto_enumTypes[5]
 }
 
 func (x Joint_Mode) Number() protoreflect.EnumNumber {
@@ -282,11 +381,11 @@ func (x Signal_Type) String() string {
 }
 
 func (Signal_Type) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[4].Descriptor()
+	return file_schema_contract_proto_enumTypes[6].Descriptor()
 }
 
 func (Signal_Type) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[4]
+	return &file_schema_contract_proto_enumTypes[6]
 }
 
 func (x Signal_Type) Number() protoreflect.EnumNumber {
@@ -337,11 +436,11 @@ func (x Signal_Source) String() string {
 }
 
 func (Signal_Source) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[5].Descriptor()
+	return file_schema_contract_proto_enumTypes[7].Descriptor()
 }
 
 func (Signal_Source) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[5]
+	return &file_schema_contract_proto_enumTypes[7]
 }
 
 func (x Signal_Source) Number() protoreflect.EnumNumber {
@@ -386,11 +485,11 @@ func (x State_When) String() string {
 }
 
 func (State_When) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[6].Descriptor()
+	return file_schema_contract_proto_enumTypes[8].Descriptor()
 }
 
 func (State_When) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[6]
+	return &file_schema_contract_proto_enumTypes[8]
 }
 
 func (x State_When) Number() protoreflect.EnumNumber {
@@ -435,11 +534,11 @@ func (x Input_StepLayout) String() string {
 }
 
 func (Input_StepLayout) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[7].Descriptor()
+	return file_schema_contract_proto_enumTypes[9].Descriptor()
 }
 
 func (Input_StepLayout) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[7]
+	return &file_schema_contract_proto_enumTypes[9]
 }
 
 func (x Input_StepLayout) Number() protoreflect.EnumNumber {
@@ -484,11 +583,11 @@ func (x Term_Order) String() string {
 }
 
 func (Term_Order) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[8].Descriptor()
+	return file_schema_contract_proto_enumTypes[10].Descriptor()
 }
 
 func (Term_Order) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[8]
+	return &file_schema_contract_proto_enumTypes[10]
 }
 
 func (x Term_Order) Number() protoreflect.EnumNumber {
@@ -533,11 +632,11 @@ func (x Noise_Distribution) String() string {
 }
 
 func (Noise_Distribution) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[9].Descriptor()
+	return file_schema_contract_proto_enumTypes[11].Descriptor()
 }
 
 func (Noise_Distribution) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[9]
+	return &file_schema_contract_proto_enumTypes[11]
 }
 
 func (x Noise_Distribution) Number() protoreflect.EnumNumber {
@@ -582,11 +681,11 @@ func (x History_Layout) String() string {
 }
 
 func (History_Layout) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[10].Descriptor()
+	return file_schema_contract_proto_enumTypes[12].Descriptor()
 }
 
 func (History_Layout) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[10]
+	return &file_schema_contract_proto_enumTypes[12]
 }
 
 func (x History_Layout) Number() protoreflect.EnumNumber {
@@ -631,11 +730,11 @@ func (x History_Order) String() string {
 }
 
 func (History_Order) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[11].Descriptor()
+	return file_schema_contract_proto_enumTypes[13].Descriptor()
 }
 
 func (History_Order) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[11]
+	return &file_schema_contract_proto_enumTypes[13]
 }
 
 func (x History_Order) Number() protoreflect.EnumNumber {
@@ -680,11 +779,11 @@ func (x History_Fill) String() string {
 }
 
 func (History_Fill) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[12].Descriptor()
+	return file_schema_contract_proto_enumTypes[14].Descriptor()
 }
 
 func (History_Fill) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[12]
+	return &file_schema_contract_proto_enumTypes[14]
 }
 
 func (x History_Fill) Number() protoreflect.EnumNumber {
@@ -738,11 +837,11 @@ func (x Feedback_Stage) String() string {
 }
 
 func (Feedback_Stage) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[13].Descriptor()
+	return file_schema_contract_proto_enumTypes[15].Descriptor()
 }
 
 func (Feedback_Stage) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[13]
+	return &file_schema_contract_proto_enumTypes[15]
 }
 
 func (x Feedback_Stage) Number() protoreflect.EnumNumber {
@@ -752,6 +851,110 @@ func (x Feedback_Stage) Number() protoreflect.EnumNumber {
 // Deprecated: Use Feedback_Stage.Descriptor instead.
 func (Feedback_Stage) EnumDescriptor() ([]byte, []int) {
 	return file_schema_contract_proto_rawDescGZIP(), []int{15, 0}
+}
+
+type Image_Layout int32
+
+const (
+	Image_LAYOUT_UNSTATED Image_Layout = 0
+	Image_CHW             Image_Layout = 1
+	Image_HWC             Image_Layout = 2
+)
+
+// Enum value maps for Image_Layout.
+var (
+	Image_Layout_name = map[int32]string{
+		0: "LAYOUT_UNSTATED",
+		1: "CHW",
+		2: "HWC",
+	}
+	Image_Layout_value = map[string]int32{
+		"LAYOUT_UNSTATED": 0,
+		"CHW":             1,
+		"HWC":             2,
+	}
+)
+
+func (x Image_Layout) Enum() *Image_Layout {
+	p := new(Image_Layout)
+	*p = x
+	return p
+}
+
+func (x Image_Layout) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Image_Layout) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[16].Descriptor()
+}
+
+func (Image_Layout) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[16]
+}
+
+func (x Image_Layout) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Image_Layout.Descriptor instead.
+func (Image_Layout) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{17, 0}
+}
+
+type Image_Resize int32
+
+const (
+	Image_RESIZE_UNSTATED    Image_Resize = 0
+	Image_BILINEAR           Image_Resize = 1
+	Image_BILINEAR_ANTIALIAS Image_Resize = 2
+	Image_NEAREST            Image_Resize = 3
+	Image_CENTER_CROP        Image_Resize = 4
+)
+
+// Enum value maps for Image_Resize.
+var (
+	Image_Resize_name = map[int32]string{
+		0: "RESIZE_UNSTATED",
+		1: "BILINEAR",
+		2: "BILINEAR_ANTIALIAS",
+		3: "NEAREST",
+		4: "CENTER_CROP",
+	}
+	Image_Resize_value = map[string]int32{
+		"RESIZE_UNSTATED":    0,
+		"BILINEAR":           1,
+		"BILINEAR_ANTIALIAS": 2,
+		"NEAREST":            3,
+		"CENTER_CROP":        4,
+	}
+)
+
+func (x Image_Resize) Enum() *Image_Resize {
+	p := new(Image_Resize)
+	*p = x
+	return p
+}
+
+func (x Image_Resize) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Image_Resize) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[17].Descriptor()
+}
+
+func (Image_Resize) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[17]
+}
+
+func (x Image_Resize) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Image_Resize.Descriptor instead.
+func (Image_Resize) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{17, 1}
 }
 
 type Reference_Align int32
@@ -787,11 +990,11 @@ func (x Reference_Align) String() string {
 }
 
 func (Reference_Align) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[14].Descriptor()
+	return file_schema_contract_proto_enumTypes[18].Descriptor()
 }
 
 func (Reference_Align) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[14]
+	return &file_schema_contract_proto_enumTypes[18]
 }
 
 func (x Reference_Align) Number() protoreflect.EnumNumber {
@@ -800,7 +1003,7 @@ func (x Reference_Align) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Reference_Align.Descriptor instead.
 func (Reference_Align) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{18, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{22, 0}
 }
 
 type Action_Semantics int32
@@ -836,11 +1039,11 @@ func (x Action_Semantics) String() string {
 }
 
 func (Action_Semantics) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[15].Descriptor()
+	return file_schema_contract_proto_enumTypes[19].Descriptor()
 }
 
 func (Action_Semantics) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[15]
+	return &file_schema_contract_proto_enumTypes[19]
 }
 
 func (x Action_Semantics) Number() protoreflect.EnumNumber {
@@ -849,7 +1052,7 @@ func (x Action_Semantics) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_Semantics.Descriptor instead.
 func (Action_Semantics) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{19, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{23, 0}
 }
 
 type Action_Offset int32
@@ -891,11 +1094,11 @@ func (x Action_Offset) String() string {
 }
 
 func (Action_Offset) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[16].Descriptor()
+	return file_schema_contract_proto_enumTypes[20].Descriptor()
 }
 
 func (Action_Offset) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[16]
+	return &file_schema_contract_proto_enumTypes[20]
 }
 
 func (x Action_Offset) Number() protoreflect.EnumNumber {
@@ -904,7 +1107,7 @@ func (x Action_Offset) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_Offset.Descriptor instead.
 func (Action_Offset) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{19, 1}
+	return file_schema_contract_proto_rawDescGZIP(), []int{23, 1}
 }
 
 type Action_MeasuredAt int32
@@ -940,11 +1143,11 @@ func (x Action_MeasuredAt) String() string {
 }
 
 func (Action_MeasuredAt) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[17].Descriptor()
+	return file_schema_contract_proto_enumTypes[21].Descriptor()
 }
 
 func (Action_MeasuredAt) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[17]
+	return &file_schema_contract_proto_enumTypes[21]
 }
 
 func (x Action_MeasuredAt) Number() protoreflect.EnumNumber {
@@ -953,7 +1156,105 @@ func (x Action_MeasuredAt) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_MeasuredAt.Descriptor instead.
 func (Action_MeasuredAt) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{19, 2}
+	return file_schema_contract_proto_rawDescGZIP(), []int{23, 2}
+}
+
+type Chunk_Mode int32
+
+const (
+	Chunk_MODE_UNSTATED Chunk_Mode = 0
+	Chunk_QUEUE         Chunk_Mode = 1
+	Chunk_ENSEMBLE      Chunk_Mode = 2
+)
+
+// Enum value maps for Chunk_Mode.
+var (
+	Chunk_Mode_name = map[int32]string{
+		0: "MODE_UNSTATED",
+		1: "QUEUE",
+		2: "ENSEMBLE",
+	}
+	Chunk_Mode_value = map[string]int32{
+		"MODE_UNSTATED": 0,
+		"QUEUE":         1,
+		"ENSEMBLE":      2,
+	}
+)
+
+func (x Chunk_Mode) Enum() *Chunk_Mode {
+	p := new(Chunk_Mode)
+	*p = x
+	return p
+}
+
+func (x Chunk_Mode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Chunk_Mode) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[22].Descriptor()
+}
+
+func (Chunk_Mode) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[22]
+}
+
+func (x Chunk_Mode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Chunk_Mode.Descriptor instead.
+func (Chunk_Mode) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{24, 0}
+}
+
+type Chunk_Heaviest int32
+
+const (
+	Chunk_HEAVIEST_UNSTATED Chunk_Heaviest = 0
+	Chunk_OLDEST            Chunk_Heaviest = 1
+	Chunk_NEWEST            Chunk_Heaviest = 2
+)
+
+// Enum value maps for Chunk_Heaviest.
+var (
+	Chunk_Heaviest_name = map[int32]string{
+		0: "HEAVIEST_UNSTATED",
+		1: "OLDEST",
+		2: "NEWEST",
+	}
+	Chunk_Heaviest_value = map[string]int32{
+		"HEAVIEST_UNSTATED": 0,
+		"OLDEST":            1,
+		"NEWEST":            2,
+	}
+)
+
+func (x Chunk_Heaviest) Enum() *Chunk_Heaviest {
+	p := new(Chunk_Heaviest)
+	*p = x
+	return p
+}
+
+func (x Chunk_Heaviest) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Chunk_Heaviest) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[23].Descriptor()
+}
+
+func (Chunk_Heaviest) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[23]
+}
+
+func (x Chunk_Heaviest) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Chunk_Heaviest.Descriptor instead.
+func (Chunk_Heaviest) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{24, 1}
 }
 
 type Deployment_QuaternionOrder int32
@@ -989,11 +1290,11 @@ func (x Deployment_QuaternionOrder) String() string {
 }
 
 func (Deployment_QuaternionOrder) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[18].Descriptor()
+	return file_schema_contract_proto_enumTypes[24].Descriptor()
 }
 
 func (Deployment_QuaternionOrder) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[18]
+	return &file_schema_contract_proto_enumTypes[24]
 }
 
 func (x Deployment_QuaternionOrder) Number() protoreflect.EnumNumber {
@@ -1002,7 +1303,7 @@ func (x Deployment_QuaternionOrder) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Deployment_QuaternionOrder.Descriptor instead.
 func (Deployment_QuaternionOrder) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{26, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{32, 0}
 }
 
 type GuardedJoint_Stop int32
@@ -1041,11 +1342,11 @@ func (x GuardedJoint_Stop) String() string {
 }
 
 func (GuardedJoint_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[19].Descriptor()
+	return file_schema_contract_proto_enumTypes[25].Descriptor()
 }
 
 func (GuardedJoint_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[19]
+	return &file_schema_contract_proto_enumTypes[25]
 }
 
 func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
@@ -1054,7 +1355,7 @@ func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use GuardedJoint_Stop.Descriptor instead.
 func (GuardedJoint_Stop) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{28, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{34, 0}
 }
 
 type StoppedChannel_Stop int32
@@ -1090,11 +1391,11 @@ func (x StoppedChannel_Stop) String() string {
 }
 
 func (StoppedChannel_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[20].Descriptor()
+	return file_schema_contract_proto_enumTypes[26].Descriptor()
 }
 
 func (StoppedChannel_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[20]
+	return &file_schema_contract_proto_enumTypes[26]
 }
 
 func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
@@ -1103,7 +1404,7 @@ func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use StoppedChannel_Stop.Descriptor instead.
 func (StoppedChannel_Stop) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{29, 0}
+	return file_schema_contract_proto_rawDescGZIP(), []int{35, 0}
 }
 
 type Contract struct {
@@ -1126,7 +1427,10 @@ type Contract struct {
 	Training     *Training       `protobuf:"bytes,15,opt,name=training,proto3" json:"training,omitempty"`
 	Deployment   *Deployment     `protobuf:"bytes,16,opt,name=deployment,proto3" json:"deployment,omitempty"`
 	// Absent unless the model holds its own reference motion.
-	Reference     *Reference `protobuf:"bytes,17,opt,name=reference,proto3" json:"reference,omitempty"`
+	Reference     *Reference     `protobuf:"bytes,17,opt,name=reference,proto3" json:"reference,omitempty"`
+	Cameras       []*Camera      `protobuf:"bytes,18,rep,name=cameras,proto3" json:"cameras,omitempty"`
+	Images        []*Image       `protobuf:"bytes,19,rep,name=images,proto3" json:"images,omitempty"`
+	Normalization *Normalization `protobuf:"bytes,20,opt,name=normalization,proto3" json:"normalization,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1276,6 +1580,27 @@ func (x *Contract) GetDeployment() *Deployment {
 func (x *Contract) GetReference() *Reference {
 	if x != nil {
 		return x.Reference
+	}
+	return nil
+}
+
+func (x *Contract) GetCameras() []*Camera {
+	if x != nil {
+		return x.Cameras
+	}
+	return nil
+}
+
+func (x *Contract) GetImages() []*Image {
+	if x != nil {
+		return x.Images
+	}
+	return nil
+}
+
+func (x *Contract) GetNormalization() *Normalization {
+	if x != nil {
+		return x.Normalization
 	}
 	return nil
 }
@@ -2479,6 +2804,365 @@ func (x *Feedback) GetInitial() Initial {
 	return Initial_INITIAL_UNSTATED
 }
 
+// Camera gives uint8 pixels, row by row, with the three channels of a pixel together.
+type Camera struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Width         int64                  `protobuf:"varint,2,opt,name=width,proto3" json:"width,omitempty"`
+	Height        int64                  `protobuf:"varint,3,opt,name=height,proto3" json:"height,omitempty"`
+	Colors        Colors                 `protobuf:"varint,4,opt,name=colors,proto3,enum=lockstep.contract.Colors" json:"colors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Camera) Reset() {
+	*x = Camera{}
+	mi := &file_schema_contract_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Camera) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Camera) ProtoMessage() {}
+
+func (x *Camera) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Camera.ProtoReflect.Descriptor instead.
+func (*Camera) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Camera) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Camera) GetWidth() int64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *Camera) GetHeight() int64 {
+	if x != nil {
+		return x.Height
+	}
+	return 0
+}
+
+func (x *Camera) GetColors() Colors {
+	if x != nil {
+		return x.Colors
+	}
+	return Colors_COLORS_UNSTATED
+}
+
+// Image is an input tensor that is made of pictures.
+type Image struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Cameras []string               `protobuf:"bytes,2,rep,name=cameras,proto3" json:"cameras,omitempty"`
+	// The tensor has an axis of cameras.
+	Stacked bool         `protobuf:"varint,3,opt,name=stacked,proto3" json:"stacked,omitempty"`
+	Layout  Image_Layout `protobuf:"varint,4,opt,name=layout,proto3,enum=lockstep.contract.Image_Layout" json:"layout,omitempty"`
+	Colors  Colors       `protobuf:"varint,5,opt,name=colors,proto3,enum=lockstep.contract.Colors" json:"colors,omitempty"`
+	// What the bytes 0 and 255 become.
+	Range  *Range       `protobuf:"bytes,6,opt,name=range,proto3" json:"range,omitempty"`
+	Width  int64        `protobuf:"varint,7,opt,name=width,proto3" json:"width,omitempty"`
+	Height int64        `protobuf:"varint,8,opt,name=height,proto3" json:"height,omitempty"`
+	Resize Image_Resize `protobuf:"varint,9,opt,name=resize,proto3,enum=lockstep.contract.Image_Resize" json:"resize,omitempty"`
+	// None, or one for each of the tensor's channels.
+	Mean          []float64 `protobuf:"fixed64,10,rep,packed,name=mean,proto3" json:"mean,omitempty"`
+	Std           []float64 `protobuf:"fixed64,11,rep,packed,name=std,proto3" json:"std,omitempty"`
+	NormalizedBy  Side      `protobuf:"varint,12,opt,name=normalized_by,json=normalizedBy,proto3,enum=lockstep.contract.Side" json:"normalized_by,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Image) Reset() {
+	*x = Image{}
+	mi := &file_schema_contract_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Image) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Image) ProtoMessage() {}
+
+func (x *Image) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Image.ProtoReflect.Descriptor instead.
+func (*Image) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Image) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Image) GetCameras() []string {
+	if x != nil {
+		return x.Cameras
+	}
+	return nil
+}
+
+func (x *Image) GetStacked() bool {
+	if x != nil {
+		return x.Stacked
+	}
+	return false
+}
+
+func (x *Image) GetLayout() Image_Layout {
+	if x != nil {
+		return x.Layout
+	}
+	return Image_LAYOUT_UNSTATED
+}
+
+func (x *Image) GetColors() Colors {
+	if x != nil {
+		return x.Colors
+	}
+	return Colors_COLORS_UNSTATED
+}
+
+func (x *Image) GetRange() *Range {
+	if x != nil {
+		return x.Range
+	}
+	return nil
+}
+
+func (x *Image) GetWidth() int64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *Image) GetHeight() int64 {
+	if x != nil {
+		return x.Height
+	}
+	return 0
+}
+
+func (x *Image) GetResize() Image_Resize {
+	if x != nil {
+		return x.Resize
+	}
+	return Image_RESIZE_UNSTATED
+}
+
+func (x *Image) GetMean() []float64 {
+	if x != nil {
+		return x.Mean
+	}
+	return nil
+}
+
+func (x *Image) GetStd() []float64 {
+	if x != nil {
+		return x.Std
+	}
+	return nil
+}
+
+func (x *Image) GetNormalizedBy() Side {
+	if x != nil {
+		return x.NormalizedBy
+	}
+	return Side_SIDE_UNSTATED
+}
+
+// Normalization is (x - mean) / (std + epsilon) for the state, and x * std + mean for the action.
+type Normalization struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	AppliedBy Side                   `protobuf:"varint,1,opt,name=applied_by,json=appliedBy,proto3,enum=lockstep.contract.Side" json:"applied_by,omitempty"`
+	Epsilon   float64                `protobuf:"fixed64,2,opt,name=epsilon,proto3" json:"epsilon,omitempty"`
+	// By name: none, or each of the policy's joints and each of the action's.
+	State              []*Statistics `protobuf:"bytes,3,rep,name=state,proto3" json:"state,omitempty"`
+	Action             []*Statistics `protobuf:"bytes,4,rep,name=action,proto3" json:"action,omitempty"`
+	Method             string        `protobuf:"bytes,5,opt,name=method,proto3" json:"method,omitempty"`
+	Episodes           []string      `protobuf:"bytes,6,rep,name=episodes,proto3" json:"episodes,omitempty"`
+	ValidationEpisodes []string      `protobuf:"bytes,7,rep,name=validation_episodes,json=validationEpisodes,proto3" json:"validation_episodes,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *Normalization) Reset() {
+	*x = Normalization{}
+	mi := &file_schema_contract_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Normalization) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Normalization) ProtoMessage() {}
+
+func (x *Normalization) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Normalization.ProtoReflect.Descriptor instead.
+func (*Normalization) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Normalization) GetAppliedBy() Side {
+	if x != nil {
+		return x.AppliedBy
+	}
+	return Side_SIDE_UNSTATED
+}
+
+func (x *Normalization) GetEpsilon() float64 {
+	if x != nil {
+		return x.Epsilon
+	}
+	return 0
+}
+
+func (x *Normalization) GetState() []*Statistics {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *Normalization) GetAction() []*Statistics {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+func (x *Normalization) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
+}
+
+func (x *Normalization) GetEpisodes() []string {
+	if x != nil {
+		return x.Episodes
+	}
+	return nil
+}
+
+func (x *Normalization) GetValidationEpisodes() []string {
+	if x != nil {
+		return x.ValidationEpisodes
+	}
+	return nil
+}
+
+type Statistics struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Mean          float64                `protobuf:"fixed64,2,opt,name=mean,proto3" json:"mean,omitempty"`
+	Std           float64                `protobuf:"fixed64,3,opt,name=std,proto3" json:"std,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Statistics) Reset() {
+	*x = Statistics{}
+	mi := &file_schema_contract_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Statistics) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Statistics) ProtoMessage() {}
+
+func (x *Statistics) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Statistics.ProtoReflect.Descriptor instead.
+func (*Statistics) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Statistics) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Statistics) GetMean() float64 {
+	if x != nil {
+		return x.Mean
+	}
+	return 0
+}
+
+func (x *Statistics) GetStd() float64 {
+	if x != nil {
+		return x.Std
+	}
+	return 0
+}
+
 type Output struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -2492,7 +3176,7 @@ type Output struct {
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_schema_contract_proto_msgTypes[16]
+	mi := &file_schema_contract_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2504,7 +3188,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[16]
+	mi := &file_schema_contract_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2517,7 +3201,7 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{16}
+	return file_schema_contract_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Output) GetName() string {
@@ -2560,7 +3244,7 @@ type Recurrent struct {
 
 func (x *Recurrent) Reset() {
 	*x = Recurrent{}
-	mi := &file_schema_contract_proto_msgTypes[17]
+	mi := &file_schema_contract_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2572,7 +3256,7 @@ func (x *Recurrent) String() string {
 func (*Recurrent) ProtoMessage() {}
 
 func (x *Recurrent) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[17]
+	mi := &file_schema_contract_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2585,7 +3269,7 @@ func (x *Recurrent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recurrent.ProtoReflect.Descriptor instead.
 func (*Recurrent) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{17}
+	return file_schema_contract_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Recurrent) GetInput() string {
@@ -2623,7 +3307,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_schema_contract_proto_msgTypes[18]
+	mi := &file_schema_contract_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2635,7 +3319,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[18]
+	mi := &file_schema_contract_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2648,7 +3332,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{18}
+	return file_schema_contract_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Reference) GetSignals() []*NamedFormula {
@@ -2686,13 +3370,14 @@ type Action struct {
 	// The weight of the new target. Zero: off.
 	Ema           float64         `protobuf:"fixed64,9,opt,name=ema,proto3" json:"ema,omitempty"`
 	Channels      []*NamedFormula `protobuf:"bytes,10,rep,name=channels,proto3" json:"channels,omitempty"`
+	Chunk         *Chunk          `protobuf:"bytes,11,opt,name=chunk,proto3" json:"chunk,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Action) Reset() {
 	*x = Action{}
-	mi := &file_schema_contract_proto_msgTypes[19]
+	mi := &file_schema_contract_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2704,7 +3389,7 @@ func (x *Action) String() string {
 func (*Action) ProtoMessage() {}
 
 func (x *Action) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[19]
+	mi := &file_schema_contract_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2717,7 +3402,7 @@ func (x *Action) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Action.ProtoReflect.Descriptor instead.
 func (*Action) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{19}
+	return file_schema_contract_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Action) GetOutput() string {
@@ -2790,6 +3475,92 @@ func (x *Action) GetChannels() []*NamedFormula {
 	return nil
 }
 
+func (x *Action) GetChunk() *Chunk {
+	if x != nil {
+		return x.Chunk
+	}
+	return nil
+}
+
+// Chunk makes the action's output a row for each of the next ticks.
+type Chunk struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Horizon int64                  `protobuf:"varint,1,opt,name=horizon,proto3" json:"horizon,omitempty"`
+	Mode    Chunk_Mode             `protobuf:"varint,2,opt,name=mode,proto3,enum=lockstep.contract.Chunk_Mode" json:"mode,omitempty"`
+	// Of a queue.
+	ReplanTicks int64 `protobuf:"varint,3,opt,name=replan_ticks,json=replanTicks,proto3" json:"replan_ticks,omitempty"`
+	// Of an ensemble.
+	K             float64        `protobuf:"fixed64,4,opt,name=k,proto3" json:"k,omitempty"`
+	Heaviest      Chunk_Heaviest `protobuf:"varint,5,opt,name=heaviest,proto3,enum=lockstep.contract.Chunk_Heaviest" json:"heaviest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Chunk) Reset() {
+	*x = Chunk{}
+	mi := &file_schema_contract_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Chunk) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Chunk) ProtoMessage() {}
+
+func (x *Chunk) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
+func (*Chunk) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Chunk) GetHorizon() int64 {
+	if x != nil {
+		return x.Horizon
+	}
+	return 0
+}
+
+func (x *Chunk) GetMode() Chunk_Mode {
+	if x != nil {
+		return x.Mode
+	}
+	return Chunk_MODE_UNSTATED
+}
+
+func (x *Chunk) GetReplanTicks() int64 {
+	if x != nil {
+		return x.ReplanTicks
+	}
+	return 0
+}
+
+func (x *Chunk) GetK() float64 {
+	if x != nil {
+		return x.K
+	}
+	return 0
+}
+
+func (x *Chunk) GetHeaviest() Chunk_Heaviest {
+	if x != nil {
+		return x.Heaviest
+	}
+	return Chunk_HEAVIEST_UNSTATED
+}
+
 type DrivenJoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -2805,7 +3576,7 @@ type DrivenJoint struct {
 
 func (x *DrivenJoint) Reset() {
 	*x = DrivenJoint{}
-	mi := &file_schema_contract_proto_msgTypes[20]
+	mi := &file_schema_contract_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2817,7 +3588,7 @@ func (x *DrivenJoint) String() string {
 func (*DrivenJoint) ProtoMessage() {}
 
 func (x *DrivenJoint) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[20]
+	mi := &file_schema_contract_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2830,7 +3601,7 @@ func (x *DrivenJoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrivenJoint.ProtoReflect.Descriptor instead.
 func (*DrivenJoint) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{20}
+	return file_schema_contract_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *DrivenJoint) GetName() string {
@@ -2889,13 +3660,14 @@ type Training struct {
 	ResetNoise    []*Constant `protobuf:"bytes,15,rep,name=reset_noise,json=resetNoise,proto3" json:"reset_noise,omitempty"`
 	Pushes        *Pushes     `protobuf:"bytes,16,opt,name=pushes,proto3" json:"pushes,omitempty"`
 	Ppo           *PPO        `protobuf:"bytes,17,opt,name=ppo,proto3" json:"ppo,omitempty"`
+	Data          *Data       `protobuf:"bytes,18,opt,name=data,proto3" json:"data,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Training) Reset() {
 	*x = Training{}
-	mi := &file_schema_contract_proto_msgTypes[21]
+	mi := &file_schema_contract_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2907,7 +3679,7 @@ func (x *Training) String() string {
 func (*Training) ProtoMessage() {}
 
 func (x *Training) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[21]
+	mi := &file_schema_contract_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2920,7 +3692,7 @@ func (x *Training) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Training.ProtoReflect.Descriptor instead.
 func (*Training) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{21}
+	return file_schema_contract_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Training) GetTunedHz() *Fraction {
@@ -3042,6 +3814,107 @@ func (x *Training) GetPpo() *PPO {
 	return nil
 }
 
+func (x *Training) GetData() *Data {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+// Data describes the demonstrations that the policy learns from.
+type Data struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Hz           *Fraction              `protobuf:"bytes,1,opt,name=hz,proto3" json:"hz,omitempty"`
+	LabelOffset  *int64                 `protobuf:"varint,2,opt,name=label_offset,json=labelOffset,proto3,oneof" json:"label_offset,omitempty"`
+	StateColumn  string                 `protobuf:"bytes,3,opt,name=state_column,json=stateColumn,proto3" json:"state_column,omitempty"`
+	ActionColumn string                 `protobuf:"bytes,4,opt,name=action_column,json=actionColumn,proto3" json:"action_column,omitempty"`
+	TimeColumn   string                 `protobuf:"bytes,5,opt,name=time_column,json=timeColumn,proto3" json:"time_column,omitempty"`
+	// The order in both columns. Empty: the policy's joints in the one, and the action's in the other.
+	Joints        []string `protobuf:"bytes,6,rep,name=joints,proto3" json:"joints,omitempty"`
+	Grippers      []string `protobuf:"bytes,7,rep,name=grippers,proto3" json:"grippers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Data) Reset() {
+	*x = Data{}
+	mi := &file_schema_contract_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Data) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Data) ProtoMessage() {}
+
+func (x *Data) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_contract_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Data.ProtoReflect.Descriptor instead.
+func (*Data) Descriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *Data) GetHz() *Fraction {
+	if x != nil {
+		return x.Hz
+	}
+	return nil
+}
+
+func (x *Data) GetLabelOffset() int64 {
+	if x != nil && x.LabelOffset != nil {
+		return *x.LabelOffset
+	}
+	return 0
+}
+
+func (x *Data) GetStateColumn() string {
+	if x != nil {
+		return x.StateColumn
+	}
+	return ""
+}
+
+func (x *Data) GetActionColumn() string {
+	if x != nil {
+		return x.ActionColumn
+	}
+	return ""
+}
+
+func (x *Data) GetTimeColumn() string {
+	if x != nil {
+		return x.TimeColumn
+	}
+	return ""
+}
+
+func (x *Data) GetJoints() []string {
+	if x != nil {
+		return x.Joints
+	}
+	return nil
+}
+
+func (x *Data) GetGrippers() []string {
+	if x != nil {
+		return x.Grippers
+	}
+	return nil
+}
+
 // Score is a reward or a termination: a formula that is evaluated once the simulator has taken its step.
 type Score struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3055,7 +3928,7 @@ type Score struct {
 
 func (x *Score) Reset() {
 	*x = Score{}
-	mi := &file_schema_contract_proto_msgTypes[22]
+	mi := &file_schema_contract_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3067,7 +3940,7 @@ func (x *Score) String() string {
 func (*Score) ProtoMessage() {}
 
 func (x *Score) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[22]
+	mi := &file_schema_contract_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3080,7 +3953,7 @@ func (x *Score) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Score.ProtoReflect.Descriptor instead.
 func (*Score) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{22}
+	return file_schema_contract_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Score) GetName() string {
@@ -3117,7 +3990,7 @@ type Pushes struct {
 
 func (x *Pushes) Reset() {
 	*x = Pushes{}
-	mi := &file_schema_contract_proto_msgTypes[23]
+	mi := &file_schema_contract_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3129,7 +4002,7 @@ func (x *Pushes) String() string {
 func (*Pushes) ProtoMessage() {}
 
 func (x *Pushes) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[23]
+	mi := &file_schema_contract_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3142,7 +4015,7 @@ func (x *Pushes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pushes.ProtoReflect.Descriptor instead.
 func (*Pushes) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{23}
+	return file_schema_contract_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Pushes) GetEverySeconds() []float64 {
@@ -3188,7 +4061,7 @@ type PPO struct {
 
 func (x *PPO) Reset() {
 	*x = PPO{}
-	mi := &file_schema_contract_proto_msgTypes[24]
+	mi := &file_schema_contract_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3200,7 +4073,7 @@ func (x *PPO) String() string {
 func (*PPO) ProtoMessage() {}
 
 func (x *PPO) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[24]
+	mi := &file_schema_contract_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3213,7 +4086,7 @@ func (x *PPO) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PPO.ProtoReflect.Descriptor instead.
 func (*PPO) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{24}
+	return file_schema_contract_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *PPO) GetClip() float64 {
@@ -3319,7 +4192,7 @@ type Simulator struct {
 
 func (x *Simulator) Reset() {
 	*x = Simulator{}
-	mi := &file_schema_contract_proto_msgTypes[25]
+	mi := &file_schema_contract_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3331,7 +4204,7 @@ func (x *Simulator) String() string {
 func (*Simulator) ProtoMessage() {}
 
 func (x *Simulator) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[25]
+	mi := &file_schema_contract_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3344,7 +4217,7 @@ func (x *Simulator) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Simulator.ProtoReflect.Descriptor instead.
 func (*Simulator) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{25}
+	return file_schema_contract_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Simulator) GetName() string {
@@ -3393,7 +4266,7 @@ type Deployment struct {
 
 func (x *Deployment) Reset() {
 	*x = Deployment{}
-	mi := &file_schema_contract_proto_msgTypes[26]
+	mi := &file_schema_contract_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3405,7 +4278,7 @@ func (x *Deployment) String() string {
 func (*Deployment) ProtoMessage() {}
 
 func (x *Deployment) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[26]
+	mi := &file_schema_contract_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3418,7 +4291,7 @@ func (x *Deployment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deployment.ProtoReflect.Descriptor instead.
 func (*Deployment) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{26}
+	return file_schema_contract_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Deployment) GetDescription() string {
@@ -3488,7 +4361,7 @@ type Guards struct {
 
 func (x *Guards) Reset() {
 	*x = Guards{}
-	mi := &file_schema_contract_proto_msgTypes[27]
+	mi := &file_schema_contract_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3500,7 +4373,7 @@ func (x *Guards) String() string {
 func (*Guards) ProtoMessage() {}
 
 func (x *Guards) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[27]
+	mi := &file_schema_contract_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3513,7 +4386,7 @@ func (x *Guards) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Guards.ProtoReflect.Descriptor instead.
 func (*Guards) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{27}
+	return file_schema_contract_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Guards) GetJoints() []*GuardedJoint {
@@ -3572,7 +4445,7 @@ type GuardedJoint struct {
 
 func (x *GuardedJoint) Reset() {
 	*x = GuardedJoint{}
-	mi := &file_schema_contract_proto_msgTypes[28]
+	mi := &file_schema_contract_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3584,7 +4457,7 @@ func (x *GuardedJoint) String() string {
 func (*GuardedJoint) ProtoMessage() {}
 
 func (x *GuardedJoint) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[28]
+	mi := &file_schema_contract_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3597,7 +4470,7 @@ func (x *GuardedJoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GuardedJoint.ProtoReflect.Descriptor instead.
 func (*GuardedJoint) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{28}
+	return file_schema_contract_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GuardedJoint) GetName() string {
@@ -3638,7 +4511,7 @@ type StoppedChannel struct {
 
 func (x *StoppedChannel) Reset() {
 	*x = StoppedChannel{}
-	mi := &file_schema_contract_proto_msgTypes[29]
+	mi := &file_schema_contract_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3650,7 +4523,7 @@ func (x *StoppedChannel) String() string {
 func (*StoppedChannel) ProtoMessage() {}
 
 func (x *StoppedChannel) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[29]
+	mi := &file_schema_contract_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3663,7 +4536,7 @@ func (x *StoppedChannel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoppedChannel.ProtoReflect.Descriptor instead.
 func (*StoppedChannel) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{29}
+	return file_schema_contract_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *StoppedChannel) GetName() string {
@@ -3695,7 +4568,7 @@ type Motor struct {
 
 func (x *Motor) Reset() {
 	*x = Motor{}
-	mi := &file_schema_contract_proto_msgTypes[30]
+	mi := &file_schema_contract_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3707,7 +4580,7 @@ func (x *Motor) String() string {
 func (*Motor) ProtoMessage() {}
 
 func (x *Motor) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[30]
+	mi := &file_schema_contract_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3720,7 +4593,7 @@ func (x *Motor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Motor.ProtoReflect.Descriptor instead.
 func (*Motor) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{30}
+	return file_schema_contract_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Motor) GetJoint() string {
@@ -3770,7 +4643,7 @@ type Mount struct {
 
 func (x *Mount) Reset() {
 	*x = Mount{}
-	mi := &file_schema_contract_proto_msgTypes[31]
+	mi := &file_schema_contract_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3782,7 +4655,7 @@ func (x *Mount) String() string {
 func (*Mount) ProtoMessage() {}
 
 func (x *Mount) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_contract_proto_msgTypes[31]
+	mi := &file_schema_contract_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3795,7 +4668,7 @@ func (x *Mount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mount.ProtoReflect.Descriptor instead.
 func (*Mount) Descriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{31}
+	return file_schema_contract_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Mount) GetSensor() string {
@@ -3840,7 +4713,7 @@ var File_schema_contract_proto protoreflect.FileDescriptor
 
 const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
-	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a google/protobuf/descriptor.proto\"\xbd\a\n" +
+	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a google/protobuf/descriptor.proto\"\xfe\b\n" +
 	"\bContract\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x124\n" +
@@ -3862,7 +4735,10 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
 	"deployment\x18\x10 \x01(\v2\x1d.lockstep.contract.DeploymentB\x04\x88\x81\x19\x02R\n" +
 	"deployment\x12@\n" +
-	"\treference\x18\x11 \x01(\v2\x1c.lockstep.contract.ReferenceB\x04\x88\x81\x19\x01R\treference\"V\n" +
+	"\treference\x18\x11 \x01(\v2\x1c.lockstep.contract.ReferenceB\x04\x88\x81\x19\x01R\treference\x129\n" +
+	"\acameras\x18\x12 \x03(\v2\x19.lockstep.contract.CameraB\x04\x88\x81\x19\x01R\acameras\x126\n" +
+	"\x06images\x18\x13 \x03(\v2\x18.lockstep.contract.ImageB\x04\x88\x81\x19\x01R\x06images\x12L\n" +
+	"\rnormalization\x18\x14 \x01(\v2 .lockstep.contract.NormalizationB\x04\x88\x81\x19\x01R\rnormalization\"V\n" +
 	"\bFraction\x12\"\n" +
 	"\tnumerator\x18\x01 \x01(\x03B\x04\x88\x81\x19\x01R\tnumerator\x12&\n" +
 	"\vdenominator\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\vdenominator\"Q\n" +
@@ -4032,7 +4908,50 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x06SCALED\x10\x03\x12\n" +
 	"\n" +
 	"\x06TARGET\x10\x04\x12\f\n" +
-	"\bFILTERED\x10\x05\"\x89\x01\n" +
+	"\bFILTERED\x10\x05\"\x95\x01\n" +
+	"\x06Camera\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1a\n" +
+	"\x05width\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\x05width\x12\x1c\n" +
+	"\x06height\x18\x03 \x01(\x03B\x04\x88\x81\x19\x01R\x06height\x127\n" +
+	"\x06colors\x18\x04 \x01(\x0e2\x19.lockstep.contract.ColorsB\x04\x88\x81\x19\x01R\x06colors\"\x92\x05\n" +
+	"\x05Image\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1e\n" +
+	"\acameras\x18\x02 \x03(\tB\x04\x88\x81\x19\x01R\acameras\x12\x1e\n" +
+	"\astacked\x18\x03 \x01(\bB\x04\x88\x81\x19\x01R\astacked\x12=\n" +
+	"\x06layout\x18\x04 \x01(\x0e2\x1f.lockstep.contract.Image.LayoutB\x04\x88\x81\x19\x01R\x06layout\x127\n" +
+	"\x06colors\x18\x05 \x01(\x0e2\x19.lockstep.contract.ColorsB\x04\x88\x81\x19\x01R\x06colors\x124\n" +
+	"\x05range\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x05range\x12\x1a\n" +
+	"\x05width\x18\a \x01(\x03B\x04\x88\x81\x19\x01R\x05width\x12\x1c\n" +
+	"\x06height\x18\b \x01(\x03B\x04\x88\x81\x19\x01R\x06height\x12=\n" +
+	"\x06resize\x18\t \x01(\x0e2\x1f.lockstep.contract.Image.ResizeB\x04\x88\x81\x19\x01R\x06resize\x12\x18\n" +
+	"\x04mean\x18\n" +
+	" \x03(\x01B\x04\x88\x81\x19\x01R\x04mean\x12\x16\n" +
+	"\x03std\x18\v \x03(\x01B\x04\x88\x81\x19\x01R\x03std\x12B\n" +
+	"\rnormalized_by\x18\f \x01(\x0e2\x17.lockstep.contract.SideB\x04\x88\x81\x19\x01R\fnormalizedBy\"/\n" +
+	"\x06Layout\x12\x13\n" +
+	"\x0fLAYOUT_UNSTATED\x10\x00\x12\a\n" +
+	"\x03CHW\x10\x01\x12\a\n" +
+	"\x03HWC\x10\x02\"a\n" +
+	"\x06Resize\x12\x13\n" +
+	"\x0fRESIZE_UNSTATED\x10\x00\x12\f\n" +
+	"\bBILINEAR\x10\x01\x12\x16\n" +
+	"\x12BILINEAR_ANTIALIAS\x10\x02\x12\v\n" +
+	"\aNEAREST\x10\x03\x12\x0f\n" +
+	"\vCENTER_CROP\x10\x04\"\xdc\x02\n" +
+	"\rNormalization\x12<\n" +
+	"\n" +
+	"applied_by\x18\x01 \x01(\x0e2\x17.lockstep.contract.SideB\x04\x88\x81\x19\x01R\tappliedBy\x12\x1e\n" +
+	"\aepsilon\x18\x02 \x01(\x01B\x04\x88\x81\x19\x01R\aepsilon\x129\n" +
+	"\x05state\x18\x03 \x03(\v2\x1d.lockstep.contract.StatisticsB\x04\x88\x81\x19\x01R\x05state\x12;\n" +
+	"\x06action\x18\x04 \x03(\v2\x1d.lockstep.contract.StatisticsB\x04\x88\x81\x19\x01R\x06action\x12\x1c\n" +
+	"\x06method\x18\x05 \x01(\tB\x04\x88\x81\x19\x04R\x06method\x12 \n" +
+	"\bepisodes\x18\x06 \x03(\tB\x04\x88\x81\x19\x03R\bepisodes\x125\n" +
+	"\x13validation_episodes\x18\a \x03(\tB\x04\x88\x81\x19\x03R\x12validationEpisodes\"X\n" +
+	"\n" +
+	"Statistics\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x18\n" +
+	"\x04mean\x18\x02 \x01(\x01B\x04\x88\x81\x19\x01R\x04mean\x12\x16\n" +
+	"\x03std\x18\x03 \x01(\x01B\x04\x88\x81\x19\x01R\x03std\"\x89\x01\n" +
 	"\x06Output\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1a\n" +
@@ -4049,7 +4968,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x05Align\x12\x12\n" +
 	"\x0eALIGN_UNSTATED\x10\x00\x12\b\n" +
 	"\x04NONE\x10\x01\x12\v\n" +
-	"\aHEADING\x10\x02\"\xfa\x05\n" +
+	"\aHEADING\x10\x02\"\xb0\x06\n" +
 	"\x06Action\x12\x1c\n" +
 	"\x06output\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x06output\x12'\n" +
 	"\ffirst_column\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\vfirstColumn\x12G\n" +
@@ -4063,7 +4982,8 @@ const file_schema_contract_proto_rawDesc = "" +
 	"accelLimit\x12\x16\n" +
 	"\x03ema\x18\t \x01(\x01B\x04\x88\x81\x19\x01R\x03ema\x12A\n" +
 	"\bchannels\x18\n" +
-	" \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\bchannels\"8\n" +
+	" \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\bchannels\x124\n" +
+	"\x05chunk\x18\v \x01(\v2\x18.lockstep.contract.ChunkB\x04\x88\x81\x19\x01R\x05chunk\"8\n" +
 	"\tSemantics\x12\x16\n" +
 	"\x12SEMANTICS_UNSTATED\x10\x00\x12\a\n" +
 	"\x03RAW\x10\x01\x12\n" +
@@ -4079,7 +4999,23 @@ const file_schema_contract_proto_rawDesc = "" +
 	"MeasuredAt\x12\x18\n" +
 	"\x14MEASURED_AT_UNSTATED\x10\x00\x12\v\n" +
 	"\aOBSERVE\x10\x01\x12\v\n" +
-	"\aPUBLISH\x10\x02\"\xec\x01\n" +
+	"\aPUBLISH\x10\x02\"\xd1\x02\n" +
+	"\x05Chunk\x12\x1e\n" +
+	"\ahorizon\x18\x01 \x01(\x03B\x04\x88\x81\x19\x01R\ahorizon\x127\n" +
+	"\x04mode\x18\x02 \x01(\x0e2\x1d.lockstep.contract.Chunk.ModeB\x04\x88\x81\x19\x01R\x04mode\x12'\n" +
+	"\freplan_ticks\x18\x03 \x01(\x03B\x04\x88\x81\x19\x01R\vreplanTicks\x12\x12\n" +
+	"\x01k\x18\x04 \x01(\x01B\x04\x88\x81\x19\x01R\x01k\x12C\n" +
+	"\bheaviest\x18\x05 \x01(\x0e2!.lockstep.contract.Chunk.HeaviestB\x04\x88\x81\x19\x01R\bheaviest\"2\n" +
+	"\x04Mode\x12\x11\n" +
+	"\rMODE_UNSTATED\x10\x00\x12\t\n" +
+	"\x05QUEUE\x10\x01\x12\f\n" +
+	"\bENSEMBLE\x10\x02\"9\n" +
+	"\bHeaviest\x12\x15\n" +
+	"\x11HEAVIEST_UNSTATED\x10\x00\x12\n" +
+	"\n" +
+	"\x06OLDEST\x10\x01\x12\n" +
+	"\n" +
+	"\x06NEWEST\x10\x02\"\xec\x01\n" +
 	"\vDrivenJoint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1f\n" +
 	"\x05scale\x18\x02 \x01(\x01B\x04\x88\x81\x19\x01H\x00R\x05scale\x88\x01\x01\x12#\n" +
@@ -4088,7 +5024,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x04clip\x18\x04 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\x12?\n" +
 	"\vtarget_clip\x18\x05 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\n" +
 	"targetClipB\b\n" +
-	"\x06_scale\"\xd7\a\n" +
+	"\x06_scale\"\x8a\b\n" +
 	"\bTraining\x12<\n" +
 	"\btuned_hz\x18\x01 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\atunedHz\x12B\n" +
 	"\n" +
@@ -4111,10 +5047,21 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\vreset_noise\x18\x0f \x03(\v2\x1b.lockstep.contract.ConstantB\x04\x88\x81\x19\x03R\n" +
 	"resetNoise\x127\n" +
 	"\x06pushes\x18\x10 \x01(\v2\x19.lockstep.contract.PushesB\x04\x88\x81\x19\x03R\x06pushes\x12.\n" +
-	"\x03ppo\x18\x11 \x01(\v2\x16.lockstep.contract.PPOB\x04\x88\x81\x19\x03R\x03ppoB\b\n" +
+	"\x03ppo\x18\x11 \x01(\v2\x16.lockstep.contract.PPOB\x04\x88\x81\x19\x03R\x03ppo\x121\n" +
+	"\x04data\x18\x12 \x01(\v2\x17.lockstep.contract.DataB\x04\x88\x81\x19\x03R\x04dataB\b\n" +
 	"\x06_gammaB\r\n" +
 	"\v_gae_lambdaB\x13\n" +
-	"\x11_rewards_times_dt\"r\n" +
+	"\x11_rewards_times_dt\"\xb3\x02\n" +
+	"\x04Data\x121\n" +
+	"\x02hz\x18\x01 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\x02hz\x12,\n" +
+	"\flabel_offset\x18\x02 \x01(\x03B\x04\x88\x81\x19\x03H\x00R\vlabelOffset\x88\x01\x01\x12'\n" +
+	"\fstate_column\x18\x03 \x01(\tB\x04\x88\x81\x19\x03R\vstateColumn\x12)\n" +
+	"\raction_column\x18\x04 \x01(\tB\x04\x88\x81\x19\x03R\factionColumn\x12%\n" +
+	"\vtime_column\x18\x05 \x01(\tB\x04\x88\x81\x19\x03R\n" +
+	"timeColumn\x12\x1c\n" +
+	"\x06joints\x18\x06 \x03(\tB\x04\x88\x81\x19\x03R\x06joints\x12 \n" +
+	"\bgrippers\x18\a \x03(\tB\x04\x88\x81\x19\x03R\bgrippersB\x0f\n" +
+	"\r_label_offset\"r\n" +
 	"\x05Score\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x03R\x04name\x121\n" +
 	"\x04term\x18\x02 \x01(\v2\x17.lockstep.contract.TermB\x04\x88\x81\x19\x03R\x04term\x12\x1c\n" +
@@ -4222,7 +5169,16 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x10INITIAL_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ZEROS\x10\x01\x12\x06\n" +
 	"\x02Q0\x10\x02\x12\f\n" +
-	"\bMEASURED\x10\x03:L\n" +
+	"\bMEASURED\x10\x03*/\n" +
+	"\x06Colors\x12\x13\n" +
+	"\x0fCOLORS_UNSTATED\x10\x00\x12\a\n" +
+	"\x03RGB\x10\x01\x12\a\n" +
+	"\x03BGR\x10\x02*4\n" +
+	"\x04Side\x12\x11\n" +
+	"\rSIDE_UNSTATED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"CONTROLLER\x10\x01\x12\t\n" +
+	"\x05MODEL\x10\x02:L\n" +
 	"\x04role\x12\x1d.google.protobuf.FieldOptions\x18\x91\x90\x03 \x01(\x0e2\x17.lockstep.contract.RoleR\x04roleB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
@@ -4237,142 +5193,171 @@ func file_schema_contract_proto_rawDescGZIP() []byte {
 	return file_schema_contract_proto_rawDescData
 }
 
-var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 21)
-var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 27)
+var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_schema_contract_proto_goTypes = []any{
 	(Role)(0),                         // 0: lockstep.contract.Role
 	(Initial)(0),                      // 1: lockstep.contract.Initial
-	(Joint_Type)(0),                   // 2: lockstep.contract.Joint.Type
-	(Joint_Mode)(0),                   // 3: lockstep.contract.Joint.Mode
-	(Signal_Type)(0),                  // 4: lockstep.contract.Signal.Type
-	(Signal_Source)(0),                // 5: lockstep.contract.Signal.Source
-	(State_When)(0),                   // 6: lockstep.contract.State.When
-	(Input_StepLayout)(0),             // 7: lockstep.contract.Input.StepLayout
-	(Term_Order)(0),                   // 8: lockstep.contract.Term.Order
-	(Noise_Distribution)(0),           // 9: lockstep.contract.Noise.Distribution
-	(History_Layout)(0),               // 10: lockstep.contract.History.Layout
-	(History_Order)(0),                // 11: lockstep.contract.History.Order
-	(History_Fill)(0),                 // 12: lockstep.contract.History.Fill
-	(Feedback_Stage)(0),               // 13: lockstep.contract.Feedback.Stage
-	(Reference_Align)(0),              // 14: lockstep.contract.Reference.Align
-	(Action_Semantics)(0),             // 15: lockstep.contract.Action.Semantics
-	(Action_Offset)(0),                // 16: lockstep.contract.Action.Offset
-	(Action_MeasuredAt)(0),            // 17: lockstep.contract.Action.MeasuredAt
-	(Deployment_QuaternionOrder)(0),   // 18: lockstep.contract.Deployment.QuaternionOrder
-	(GuardedJoint_Stop)(0),            // 19: lockstep.contract.GuardedJoint.Stop
-	(StoppedChannel_Stop)(0),          // 20: lockstep.contract.StoppedChannel.Stop
-	(*Contract)(nil),                  // 21: lockstep.contract.Contract
-	(*Fraction)(nil),                  // 22: lockstep.contract.Fraction
-	(*Range)(nil),                     // 23: lockstep.contract.Range
-	(*Robot)(nil),                     // 24: lockstep.contract.Robot
-	(*Joint)(nil),                     // 25: lockstep.contract.Joint
-	(*Command)(nil),                   // 26: lockstep.contract.Command
-	(*Body)(nil),                      // 27: lockstep.contract.Body
-	(*Signal)(nil),                    // 28: lockstep.contract.Signal
-	(*Constant)(nil),                  // 29: lockstep.contract.Constant
-	(*NamedFormula)(nil),              // 30: lockstep.contract.NamedFormula
-	(*State)(nil),                     // 31: lockstep.contract.State
-	(*Input)(nil),                     // 32: lockstep.contract.Input
-	(*Term)(nil),                      // 33: lockstep.contract.Term
-	(*Noise)(nil),                     // 34: lockstep.contract.Noise
-	(*History)(nil),                   // 35: lockstep.contract.History
-	(*Feedback)(nil),                  // 36: lockstep.contract.Feedback
-	(*Output)(nil),                    // 37: lockstep.contract.Output
-	(*Recurrent)(nil),                 // 38: lockstep.contract.Recurrent
-	(*Reference)(nil),                 // 39: lockstep.contract.Reference
-	(*Action)(nil),                    // 40: lockstep.contract.Action
-	(*DrivenJoint)(nil),               // 41: lockstep.contract.DrivenJoint
-	(*Training)(nil),                  // 42: lockstep.contract.Training
-	(*Score)(nil),                     // 43: lockstep.contract.Score
-	(*Pushes)(nil),                    // 44: lockstep.contract.Pushes
-	(*PPO)(nil),                       // 45: lockstep.contract.PPO
-	(*Simulator)(nil),                 // 46: lockstep.contract.Simulator
-	(*Deployment)(nil),                // 47: lockstep.contract.Deployment
-	(*Guards)(nil),                    // 48: lockstep.contract.Guards
-	(*GuardedJoint)(nil),              // 49: lockstep.contract.GuardedJoint
-	(*StoppedChannel)(nil),            // 50: lockstep.contract.StoppedChannel
-	(*Motor)(nil),                     // 51: lockstep.contract.Motor
-	(*Mount)(nil),                     // 52: lockstep.contract.Mount
-	(*descriptorpb.FieldOptions)(nil), // 53: google.protobuf.FieldOptions
+	(Colors)(0),                       // 2: lockstep.contract.Colors
+	(Side)(0),                         // 3: lockstep.contract.Side
+	(Joint_Type)(0),                   // 4: lockstep.contract.Joint.Type
+	(Joint_Mode)(0),                   // 5: lockstep.contract.Joint.Mode
+	(Signal_Type)(0),                  // 6: lockstep.contract.Signal.Type
+	(Signal_Source)(0),                // 7: lockstep.contract.Signal.Source
+	(State_When)(0),                   // 8: lockstep.contract.State.When
+	(Input_StepLayout)(0),             // 9: lockstep.contract.Input.StepLayout
+	(Term_Order)(0),                   // 10: lockstep.contract.Term.Order
+	(Noise_Distribution)(0),           // 11: lockstep.contract.Noise.Distribution
+	(History_Layout)(0),               // 12: lockstep.contract.History.Layout
+	(History_Order)(0),                // 13: lockstep.contract.History.Order
+	(History_Fill)(0),                 // 14: lockstep.contract.History.Fill
+	(Feedback_Stage)(0),               // 15: lockstep.contract.Feedback.Stage
+	(Image_Layout)(0),                 // 16: lockstep.contract.Image.Layout
+	(Image_Resize)(0),                 // 17: lockstep.contract.Image.Resize
+	(Reference_Align)(0),              // 18: lockstep.contract.Reference.Align
+	(Action_Semantics)(0),             // 19: lockstep.contract.Action.Semantics
+	(Action_Offset)(0),                // 20: lockstep.contract.Action.Offset
+	(Action_MeasuredAt)(0),            // 21: lockstep.contract.Action.MeasuredAt
+	(Chunk_Mode)(0),                   // 22: lockstep.contract.Chunk.Mode
+	(Chunk_Heaviest)(0),               // 23: lockstep.contract.Chunk.Heaviest
+	(Deployment_QuaternionOrder)(0),   // 24: lockstep.contract.Deployment.QuaternionOrder
+	(GuardedJoint_Stop)(0),            // 25: lockstep.contract.GuardedJoint.Stop
+	(StoppedChannel_Stop)(0),          // 26: lockstep.contract.StoppedChannel.Stop
+	(*Contract)(nil),                  // 27: lockstep.contract.Contract
+	(*Fraction)(nil),                  // 28: lockstep.contract.Fraction
+	(*Range)(nil),                     // 29: lockstep.contract.Range
+	(*Robot)(nil),                     // 30: lockstep.contract.Robot
+	(*Joint)(nil),                     // 31: lockstep.contract.Joint
+	(*Command)(nil),                   // 32: lockstep.contract.Command
+	(*Body)(nil),                      // 33: lockstep.contract.Body
+	(*Signal)(nil),                    // 34: lockstep.contract.Signal
+	(*Constant)(nil),                  // 35: lockstep.contract.Constant
+	(*NamedFormula)(nil),              // 36: lockstep.contract.NamedFormula
+	(*State)(nil),                     // 37: lockstep.contract.State
+	(*Input)(nil),                     // 38: lockstep.contract.Input
+	(*Term)(nil),                      // 39: lockstep.contract.Term
+	(*Noise)(nil),                     // 40: lockstep.contract.Noise
+	(*History)(nil),                   // 41: lockstep.contract.History
+	(*Feedback)(nil),                  // 42: lockstep.contract.Feedback
+	(*Camera)(nil),                    // 43: lockstep.contract.Camera
+	(*Image)(nil),                     // 44: lockstep.contract.Image
+	(*Normalization)(nil),             // 45: lockstep.contract.Normalization
+	(*Statistics)(nil),                // 46: lockstep.contract.Statistics
+	(*Output)(nil),                    // 47: lockstep.contract.Output
+	(*Recurrent)(nil),                 // 48: lockstep.contract.Recurrent
+	(*Reference)(nil),                 // 49: lockstep.contract.Reference
+	(*Action)(nil),                    // 50: lockstep.contract.Action
+	(*Chunk)(nil),                     // 51: lockstep.contract.Chunk
+	(*DrivenJoint)(nil),               // 52: lockstep.contract.DrivenJoint
+	(*Training)(nil),                  // 53: lockstep.contract.Training
+	(*Data)(nil),                      // 54: lockstep.contract.Data
+	(*Score)(nil),                     // 55: lockstep.contract.Score
+	(*Pushes)(nil),                    // 56: lockstep.contract.Pushes
+	(*PPO)(nil),                       // 57: lockstep.contract.PPO
+	(*Simulator)(nil),                 // 58: lockstep.contract.Simulator
+	(*Deployment)(nil),                // 59: lockstep.contract.Deployment
+	(*Guards)(nil),                    // 60: lockstep.contract.Guards
+	(*GuardedJoint)(nil),              // 61: lockstep.contract.GuardedJoint
+	(*StoppedChannel)(nil),            // 62: lockstep.contract.StoppedChannel
+	(*Motor)(nil),                     // 63: lockstep.contract.Motor
+	(*Mount)(nil),                     // 64: lockstep.contract.Mount
+	(*descriptorpb.FieldOptions)(nil), // 65: google.protobuf.FieldOptions
 }
 var file_schema_contract_proto_depIdxs = []int32{
-	24, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
-	22, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
-	28, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
-	29, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
-	30, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
-	31, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
-	32, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
-	37, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
-	38, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
-	40, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
-	42, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
-	47, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
-	39, // 12: lockstep.contract.Contract.reference:type_name -> lockstep.contract.Reference
-	25, // 13: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
-	27, // 14: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
-	2,  // 15: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
-	23, // 16: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
-	3,  // 17: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
-	26, // 18: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
-	4,  // 19: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
-	5,  // 20: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
-	6,  // 21: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
-	33, // 22: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
-	7,  // 23: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
-	23, // 24: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
-	23, // 25: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
-	8,  // 26: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
-	35, // 27: lockstep.contract.Term.history:type_name -> lockstep.contract.History
-	36, // 28: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
-	34, // 29: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
-	9,  // 30: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
-	10, // 31: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
-	11, // 32: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
-	12, // 33: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
-	13, // 34: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
-	1,  // 35: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
-	30, // 36: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
-	14, // 37: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
-	29, // 38: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
-	15, // 39: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
-	41, // 40: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
-	16, // 41: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
-	17, // 42: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
-	1,  // 43: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
-	30, // 44: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
-	23, // 45: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
-	23, // 46: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
-	22, // 47: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
-	46, // 48: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
-	28, // 49: lockstep.contract.Training.signals:type_name -> lockstep.contract.Signal
-	29, // 50: lockstep.contract.Training.constants:type_name -> lockstep.contract.Constant
-	30, // 51: lockstep.contract.Training.values:type_name -> lockstep.contract.NamedFormula
-	31, // 52: lockstep.contract.Training.state:type_name -> lockstep.contract.State
-	32, // 53: lockstep.contract.Training.critic:type_name -> lockstep.contract.Input
-	43, // 54: lockstep.contract.Training.rewards:type_name -> lockstep.contract.Score
-	43, // 55: lockstep.contract.Training.terminations:type_name -> lockstep.contract.Score
-	29, // 56: lockstep.contract.Training.reset_noise:type_name -> lockstep.contract.Constant
-	44, // 57: lockstep.contract.Training.pushes:type_name -> lockstep.contract.Pushes
-	45, // 58: lockstep.contract.Training.ppo:type_name -> lockstep.contract.PPO
-	33, // 59: lockstep.contract.Score.term:type_name -> lockstep.contract.Term
-	22, // 60: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
-	51, // 61: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
-	18, // 62: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
-	22, // 63: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
-	52, // 64: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
-	48, // 65: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
-	49, // 66: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
-	50, // 67: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
-	19, // 68: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
-	20, // 69: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
-	53, // 70: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
-	0,  // 71: lockstep.contract.role:type_name -> lockstep.contract.Role
-	72, // [72:72] is the sub-list for method output_type
-	72, // [72:72] is the sub-list for method input_type
-	71, // [71:72] is the sub-list for extension type_name
-	70, // [70:71] is the sub-list for extension extendee
-	0,  // [0:70] is the sub-list for field type_name
+	30, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
+	28, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
+	34, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
+	35, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
+	36, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
+	37, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
+	38, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
+	47, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
+	48, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
+	50, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
+	53, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
+	59, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
+	49, // 12: lockstep.contract.Contract.reference:type_name -> lockstep.contract.Reference
+	43, // 13: lockstep.contract.Contract.cameras:type_name -> lockstep.contract.Camera
+	44, // 14: lockstep.contract.Contract.images:type_name -> lockstep.contract.Image
+	45, // 15: lockstep.contract.Contract.normalization:type_name -> lockstep.contract.Normalization
+	31, // 16: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
+	33, // 17: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
+	4,  // 18: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
+	29, // 19: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
+	5,  // 20: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
+	32, // 21: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
+	6,  // 22: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
+	7,  // 23: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
+	8,  // 24: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
+	39, // 25: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
+	9,  // 26: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
+	29, // 27: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
+	29, // 28: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
+	10, // 29: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
+	41, // 30: lockstep.contract.Term.history:type_name -> lockstep.contract.History
+	42, // 31: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
+	40, // 32: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
+	11, // 33: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
+	12, // 34: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
+	13, // 35: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
+	14, // 36: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
+	15, // 37: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
+	1,  // 38: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
+	2,  // 39: lockstep.contract.Camera.colors:type_name -> lockstep.contract.Colors
+	16, // 40: lockstep.contract.Image.layout:type_name -> lockstep.contract.Image.Layout
+	2,  // 41: lockstep.contract.Image.colors:type_name -> lockstep.contract.Colors
+	29, // 42: lockstep.contract.Image.range:type_name -> lockstep.contract.Range
+	17, // 43: lockstep.contract.Image.resize:type_name -> lockstep.contract.Image.Resize
+	3,  // 44: lockstep.contract.Image.normalized_by:type_name -> lockstep.contract.Side
+	3,  // 45: lockstep.contract.Normalization.applied_by:type_name -> lockstep.contract.Side
+	46, // 46: lockstep.contract.Normalization.state:type_name -> lockstep.contract.Statistics
+	46, // 47: lockstep.contract.Normalization.action:type_name -> lockstep.contract.Statistics
+	36, // 48: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
+	18, // 49: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
+	35, // 50: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
+	19, // 51: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
+	52, // 52: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
+	20, // 53: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
+	21, // 54: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
+	1,  // 55: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
+	36, // 56: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
+	51, // 57: lockstep.contract.Action.chunk:type_name -> lockstep.contract.Chunk
+	22, // 58: lockstep.contract.Chunk.mode:type_name -> lockstep.contract.Chunk.Mode
+	23, // 59: lockstep.contract.Chunk.heaviest:type_name -> lockstep.contract.Chunk.Heaviest
+	29, // 60: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
+	29, // 61: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
+	28, // 62: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
+	58, // 63: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
+	34, // 64: lockstep.contract.Training.signals:type_name -> lockstep.contract.Signal
+	35, // 65: lockstep.contract.Training.constants:type_name -> lockstep.contract.Constant
+	36, // 66: lockstep.contract.Training.values:type_name -> lockstep.contract.NamedFormula
+	37, // 67: lockstep.contract.Training.state:type_name -> lockstep.contract.State
+	38, // 68: lockstep.contract.Training.critic:type_name -> lockstep.contract.Input
+	55, // 69: lockstep.contract.Training.rewards:type_name -> lockstep.contract.Score
+	55, // 70: lockstep.contract.Training.terminations:type_name -> lockstep.contract.Score
+	35, // 71: lockstep.contract.Training.reset_noise:type_name -> lockstep.contract.Constant
+	56, // 72: lockstep.contract.Training.pushes:type_name -> lockstep.contract.Pushes
+	57, // 73: lockstep.contract.Training.ppo:type_name -> lockstep.contract.PPO
+	54, // 74: lockstep.contract.Training.data:type_name -> lockstep.contract.Data
+	28, // 75: lockstep.contract.Data.hz:type_name -> lockstep.contract.Fraction
+	39, // 76: lockstep.contract.Score.term:type_name -> lockstep.contract.Term
+	28, // 77: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
+	63, // 78: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
+	24, // 79: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
+	28, // 80: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
+	64, // 81: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
+	60, // 82: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
+	61, // 83: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
+	62, // 84: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
+	25, // 85: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
+	26, // 86: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
+	65, // 87: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
+	0,  // 88: lockstep.contract.role:type_name -> lockstep.contract.Role
+	89, // [89:89] is the sub-list for method output_type
+	89, // [89:89] is the sub-list for method input_type
+	88, // [88:89] is the sub-list for extension type_name
+	87, // [87:88] is the sub-list for extension extendee
+	0,  // [0:87] is the sub-list for field type_name
 }
 
 func init() { file_schema_contract_proto_init() }
@@ -4382,18 +5367,19 @@ func file_schema_contract_proto_init() {
 	}
 	file_schema_contract_proto_msgTypes[2].OneofWrappers = []any{}
 	file_schema_contract_proto_msgTypes[4].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[20].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[21].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[24].OneofWrappers = []any{}
-	file_schema_contract_proto_msgTypes[28].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[25].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[26].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[27].OneofWrappers = []any{}
 	file_schema_contract_proto_msgTypes[30].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[34].OneofWrappers = []any{}
+	file_schema_contract_proto_msgTypes[36].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_contract_proto_rawDesc), len(file_schema_contract_proto_rawDesc)),
-			NumEnums:      21,
-			NumMessages:   32,
+			NumEnums:      27,
+			NumMessages:   38,
 			NumExtensions: 1,
 			NumServices:   0,
 		},

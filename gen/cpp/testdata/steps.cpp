@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "arms.hpp"
 #include "policy.hpp"
 #include "tracker.hpp"
 
@@ -53,5 +54,17 @@ int main() {
   tracked.ref_anchor_quat.fill(tracked.root_quat);
   EXPECT(filtered.observe(tracked, tracker_inputs).ok() && filtered.act({}, tracker_command).ok());
   filtered.reset();
+
+  auto ensemble = arms::Controller::for_robot();
+  static_assert(sizeof ensemble < 100000);
+  static arms::Pictures pictures;
+  static arms::Images images;
+  arms::Inputs arms_inputs{};
+  arms::Command arms_command{};
+  for (int tick = 0; tick < 300; ++tick) {
+    ensemble.observe({}, {}, arms_inputs);
+    ensemble.look(pictures, images);
+    EXPECT(ensemble.needs_network() && ensemble.act({}, arms_command).ok() && !ensemble.stopped());
+  }
   std::printf("%d allocations\n", allocations);
 }

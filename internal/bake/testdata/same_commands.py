@@ -13,7 +13,11 @@ for network_path, baked_path in zip(sys.argv[1::2], sys.argv[2::2], strict=True)
     onnx.checker.check_model(baked_path, full_check=True)
     policy.check_metadata({entry.key: entry.value for entry in onnx.load(baked_path).metadata_props})
     before, after = (
-        {w.SerializeToString()[-32:] for w in onnx.load(path).graph.initializer if len(w.raw_data) > 32}
+        {
+            w.SerializeToString()[-32:]
+            for w in onnx.load(path).graph.initializer
+            if len(w.raw_data) > 32 or len(w.float_data) > 8
+        }
         for path in (network_path, baked_path)
     )
     assert before and before <= after
@@ -30,20 +34,24 @@ for network_path, baked_path in zip(sys.argv[1::2], sys.argv[2::2], strict=True)
     # A reset must make up for any state.
     state = {i.name: np.full(i.shape, 3, types[i.type]) for i in baked.get_inputs() if i.name.startswith("state/")}
     for tick in range(12):
-        signals = {}
+        signals, pictures = {}, {}
         for i in baked.get_inputs():
-            if i.name not in state and i.name != "reset":
+            if i.name.startswith("pictures/"):
+                pictures[i.name] = random.integers(256, size=i.shape, dtype=np.uint8)
+            elif i.name not in state and i.name != "reset":
                 value = random.normal(size=i.shape).astype(np.float32) / 4
                 signals[i.name] = (
                     value / np.linalg.norm(value, axis=-1, keepdims=True) if i.name.endswith("quat") else value
                 )
         if reset := tick in (0, 7):
             controller.reset()
-        feed = {**signals, **state, "reset": np.array([reset])}
+        feed = {**signals, **pictures, **state, "reset": np.array([reset])}
         names = [output.name for output in baked.get_outputs()]
         got = dict(zip(names, baked.run(names, feed), strict=True))
 
         inputs = controller.observe(**{name.replace(".", "_"): value[0] for name, value in signals.items()})
+        if pictures:
+            inputs |= controller.look(**{name.removeprefix("pictures/"): value[0] for name, value in pictures.items()})
         command = controller.act(dict(zip(wanted, network.run(wanted, inputs), strict=True)))
         assert got["fault"] == 0
         for channel, value in command._asdict().items():
@@ -51,7 +59,7 @@ for network_path, baked_path in zip(sys.argv[1::2], sys.argv[2::2], strict=True)
         state = {name: got["next_" + name] for name in state}
 
     feed = {**feed, **state, "reset": np.array([False])}
-    feed["joint_vel"][0, 1] = np.inf
+    feed.get("joint_vel", feed["joint_pos"])[0, 1] = np.inf
     got = dict(zip(names, baked.run(names, feed), strict=True))
     assert got["fault"] != 0 and np.isnan(got["command/position"]).all()
     assert all(np.array_equal(got["next_" + name], value) for name, value in state.items())

@@ -63,6 +63,11 @@ func (r *Robot) File(name, origin string) (*File, error) {
 	return p.file(origin, r.Notes, body)
 }
 
+// CUE writes the fields as a file of their own.
+func (s Struct) CUE() ([]byte, error) {
+	return format.Source([]byte(strings.Join(new(printer).fields("", s), "\n") + "\n"))
+}
+
 func (p *printer) file(origin string, notes []string, body string) (*File, error) {
 	head := comment("Imported from " + origin + ".")
 	if p.holes != nil {

@@ -162,6 +162,14 @@ func (n *Node) Unread(harmless ...string) (paths []string) {
 	return paths
 }
 
+// AllItems is Items for a list that may be as long as the file allows.
+func (n *Node) AllItems() []*Node {
+	if n.IsList() {
+		return n.children
+	}
+	return n.Items()
+}
+
 // Items returns a list's values.
 func (n *Node) Items() []*Node {
 	if !n.is(yaml.SequenceNode, "a list") {

@@ -10,7 +10,7 @@ package schema
 	per_joint?: bool
 }
 
-// The steps run in this order: `clip`, `scale`, `offset`, `target_clip`, `accel_limit`, `ema`, `command`.
+// The steps run in this order: `normalization`, `clip`, `scale`, `offset`, `chunk`, `target_clip`, `accel_limit`, `ema`, `command`.
 #Action: {
 	// The name of the output tensor that holds the action.
 	output!: string
@@ -18,6 +18,8 @@ package schema
 	semantics!: "raw" | "target" @fault(output-semantics)
 	// The joints that the output drives, in its order, where they are not the policy's.
 	joints?: [...string] @fault(joint-order)
+	// For an output that holds the actions of several ticks, a row each.
+	chunk?: #Chunk
 	// Where the action starts in an output that holds other values too. Declare that output's shape under `outputs`.
 	first_column: *0 | int & >=0
 	// A limit on the raw action. A map of patterns may leave joints out.

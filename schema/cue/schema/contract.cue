@@ -25,6 +25,12 @@ package schema
 	state?: [string]: #State
 	// The network's input tensors, by their names in the model.
 	inputs!: [string]: #Input
+	// The robot's cameras, by name.
+	cameras?: [string]: #Camera
+	// The network's input tensors that are made of pictures, by their names in the model.
+	images?: [string]: #Image
+	// Statistics of the demonstrations. `lockstep data stats` writes them.
+	normalization?: #Normalization @fault(normalization)
 	// Output tensors, by their names in the model. The action's and the recurrent ones need no entry unless their shape is unusual.
 	outputs?: [string]: #Output
 	// Recurrent state, by the name of the input tensor. It is zero after a reset.

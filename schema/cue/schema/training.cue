@@ -24,6 +24,8 @@ package schema
 	pushes?: #Pushes
 	// The learning algorithm's settings.
 	ppo?: #PPO
+	// For a policy that learns from demonstrations.
+	data?: #Data
 }
 
 // One term of the reward. Its formula gives one number, from the signals after the simulator's step.

@@ -65,6 +65,12 @@ import "lockstep.cue/schema"
 	formula: "joint_pos - q0"
 }
 
+// Joint positions, by the statistics in `normalization.state`.
+#NormalizedJointPos: schema.#Term & {
+	name:    *"normalized_joint_pos" | _
+	formula: "normalized(joint_pos)"
+}
+
 // Joint velocities.
 #JointVel: schema.#Term & {
 	name:    *"joint_vel" | _

@@ -1,0 +1,203 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/demos"
+	"github.com/lockstep/lockstep/internal/load"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// scan is one use of either command.
+type scan struct {
+	*app
+	contract, split, out string
+	seed                 uint64
+	validation, floor    float64
+
+	dataset *demos.Dataset
+	loaded  *load.Loaded
+}
+
+func (a *app) dataCommand() *cobra.Command {
+	s := &scan{app: a}
+	group := &cobra.Command{Use: "data", Short: "Measure demonstrations: ALOHA episodes or a LeRobot dataset", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
+		return errors.New("usage: lockstep data stats|align DIR --contract CONTRACT")
+	}}
+	add := func(use, short string, do func(*cobra.Command) error) *cobra.Command {
+		command := &cobra.Command{Use: use, Short: short, Args: argumentCount(1, 1), RunE: func(command *cobra.Command, args []string) error {
+			if err := s.open(command, args[0]); err != nil {
+				return err
+			}
+			return do(command)
+		}}
+		command.Flags().StringVar(&s.contract, "contract", "", "the `contract` that names the columns, the joints and the grippers")
+		group.AddCommand(command)
+		return command
+	}
+	flags := add("stats DIR", "Compute the statistics of the training episodes", s.stats).Flags()
+	flags.StringVar(&s.split, "split", "", "the JSON `file` of the split: read if it is there, and else written")
+	flags.Uint64Var(&s.seed, "seed", 0, "chooses a new split's validation episodes")
+	flags.Float64Var(&s.validation, "validation", 0.2, "the `share` of the episodes that a new split keeps out")
+	flags.Float64Var(&s.floor, "floor", 0.01, "the least `deviation`")
+	flags.StringVarP(&s.out, "out", "o", "", "a CUE `file` to write, which extends the contract with the statistics")
+	add("align DIR", "Find how many frames the state lags the action", s.align)
+	return group
+}
+
+func (s *scan) open(command *cobra.Command, dir string) (err error) {
+	var c *pb.Contract
+	if s.contract != "" {
+		if s.loaded, err = load.BeforeStatistics(s.contract); err != nil {
+			return err
+		}
+		c = s.loaded.Contract
+	}
+	if s.dataset, err = demos.Open(dir, c); err != nil {
+		return err
+	}
+	last := time.Now()
+	s.dataset.Progress = func(done, all int) {
+		if time.Since(last) > 2*time.Second {
+			last = time.Now()
+			command.PrintErrf("read %d of %d episodes\n", done, all)
+		}
+	}
+	return nil
+}
+
+func (s *scan) stats(command *cobra.Command) error {
+	if !(s.validation >= 0 && s.validation < 1 && s.floor >= 0 && s.floor < 1e9) {
+		return errors.New("--validation is a share from 0 to under 1, and --floor a number that is not negative")
+	} else if s.out != "" && (!load.IsCUE(s.contract) || !load.IsCUE(s.out) || s.loaded.Contract.Normalization == nil) {
+		return errors.New("-o writes a .cue file that extends --contract, which must be a .cue file that states normalization.applied_by")
+	} else if old, err := os.ReadFile(s.out); err == nil && !bytes.HasPrefix(old, []byte(demos.OverlayTitle)) {
+		return fmt.Errorf("%s exists and is not from this command, so it is left as it is", s.out)
+	}
+	split, files, err := s.chooseSplit(command.Flags().Changed("seed") || command.Flags().Changed("validation"))
+	if err != nil {
+		return err
+	}
+	n, err := s.dataset.Normalize(split, s.floor)
+	if err != nil {
+		return err
+	}
+	var inputs []string
+	if s.out != "" {
+		overlay, err := s.overlay(n)
+		if err != nil {
+			return err
+		}
+		files, inputs = append(files, atomicfile.File{Path: s.out, Data: overlay}), s.loaded.Files
+	}
+	if err := atomicfile.Write("", files, inputs...); err != nil {
+		return err
+	}
+	s.result = n
+	s.sayStatistics(n)
+	for _, file := range files {
+		s.say("wrote %s", file.Path)
+	}
+	return nil
+}
+
+// chooseSplit also gives the file to save a new split in.
+func (s *scan) chooseSplit(asksForNew bool) (demos.Split, []atomicfile.File, error) {
+	split := s.dataset.NewSplit(s.seed, s.validation)
+	if s.split == "" {
+		return split, nil, nil
+	} else if _, err := os.Stat(s.split); err != nil {
+		text, err := json.MarshalIndent(split, "", "  ")
+		return split, []atomicfile.File{{Path: s.split, Data: append(text, '\n')}}, err
+	}
+	saved, err := s.dataset.ReadSplit(s.split)
+	if err == nil && asksForNew && fmt.Sprintf("%q", saved) != fmt.Sprintf("%q", split) {
+		err = fmt.Errorf("%s holds another split than --seed and --validation give: leave those out, or name a new file", s.split)
+	}
+	return saved, nil, err
+}
+
+func (s *scan) overlay(n *demos.Normalization) ([]byte, error) {
+	base, unknownBase := filepath.Abs(s.contract)
+	dir, unknownDir := filepath.Abs(filepath.Dir(s.out))
+	base, err := filepath.Rel(dir, base)
+	if err = errors.Join(unknownBase, unknownDir, err); err != nil {
+		return nil, err
+	}
+	return n.Overlay(filepath.ToSlash(base))
+}
+
+func (s *scan) table(rows ...string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // a strings.Builder takes every write
+	_ = table.Flush()
+	s.text += text.String()
+}
+
+func (s *scan) sayStatistics(n *demos.Normalization) {
+	s.say("%s: %d frames of %s. Kept out: %s", s.dataset.Format, n.State.Count, counted(len(n.Split.Training), "training episode"), gen.OneLine(cmp.Or(strings.Join(n.Split.Validation, ", "), "none")))
+	for i, statistics := range []demos.Statistics{n.State, n.Action} {
+		rows := []string{[]string{"state", "action"}[i] + "\tmean\tstd"}
+		for at, mean := range statistics.Mean {
+			name := fmt.Sprint(at)
+			if statistics.Joints != nil {
+				name = gen.OneLine(statistics.Joints[at])
+			}
+			rows = append(rows, fmt.Sprintf("  %s\t%.6g\t%.6g", name, mean, statistics.Std[at]))
+		}
+		for _, at := range statistics.Raised {
+			rows[at+1] += " (raised: it hardly moves)"
+		}
+		s.table(rows...)
+	}
+}
+
+func (s *scan) align(*cobra.Command) error {
+	found, err := s.dataset.Align()
+	if err != nil {
+		return err
+	}
+	s.result = found
+	s.say("%s, %s: for which d is action[t + d] the state at t?", s.dataset.Format, counted(len(s.dataset.IDs), "episode"))
+	rows := []string{"  d\tmean distance\tgripper edges"}
+	for i, distance := range found.Distance.ByOffset {
+		rows = append(rows, fmt.Sprintf("  %+d\t%.5g\t%.0f", i-demos.MaxOffset, distance, found.Grippers.ByOffset[i]))
+	}
+	s.table(rows...)
+	for i, evidence := range []demos.Evidence{found.Distance, found.Grippers} {
+		if way := []string{"distance", "gripper edges"}[i]; evidence.Offset == nil {
+			s.say("by %s: unknown, as %s", way, evidence.Why)
+		} else {
+			s.say("by %s: %d", way, *evidence.Offset)
+		}
+	}
+	if found.Timed {
+		s.say("the timestamps show %s, and nothing was compared across one", counted(found.UnevenSteps, "uneven step"))
+	} else {
+		s.say("there are no timestamps, so the frames are taken to be evenly spaced")
+	}
+	if found.RecommendedOffset == nil {
+		s.say("no offset is recommended: that takes both kinds of evidence, in agreement")
+		return nil
+	}
+	s.say("recommended offset: %d, a lag of %.3g ms. A robot that reached each target within a frame would give -1", *found.RecommendedOffset, 1000**found.LagSeconds)
+	s.say("training.data.label_offset: %d starts each label with the action that the next frame's state shows, and 0 with the one that was sent next", *found.LabelOffset)
+	if data := s.loaded.Contract.Training.Data; data != nil {
+		s.say("the contract states %d", data.GetLabelOffset())
+	}
+	return nil
+}

@@ -1,0 +1,2 @@
+extends: "lockstep.cue/contract/act_chunking.cue"
+contract: action: chunk: horizon: 50

@@ -1,0 +1,27 @@
+"""Runs a stamped ACT model as the manual shows, and compares with the targets that LeRobot sent."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import policy
+from PIL import Image
+from policy.numpy_controller import Controller
+
+model, trace = sys.argv[1], Path(sys.argv[2])
+header, *ticks = map(json.loads, trace.read_text().splitlines())
+policy.check_model(model)
+network = onnxruntime.InferenceSession(model)
+controller = Controller.for_simulator(header["joints"], "wxyz")
+for tick in ticks:
+    if tick["reset"]:
+        controller.reset()
+    inputs = controller.observe(joint_pos=tick["joint_pos"])
+    if controller.needs_network:
+        inputs |= controller.look(
+            **{name: np.array(Image.open(trace.parent / file)) for name, file in tick["images"].items()}
+        )
+        outputs = {"action": network.run(["action"], inputs)[0]}
+    np.testing.assert_allclose(controller.act(outputs).position, tick["target"], rtol=0, atol=1e-4)
