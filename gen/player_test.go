@@ -243,3 +243,10 @@ func TestAClipIsPlayedAlignedAndHeld(t *testing.T) {
 		})
 	}
 }
+
+func TestASliceAcrossTwoBodiesIsRefused(t *testing.T) {
+	_, err := load.Contract(testkit.WriteFile(t, "slip.cue", `extends: "lockstep.cue/contract/holosoma_g1_wbt.cue"
+		contract: outputs: ref_quat_xyzw: shape: [1, 14, 4]
+		contract: reference: from_model: anchor_quat: "quat_from(outputs.ref_quat_xyzw[7:11], xyzw)"`), "")
+	testkit.WantError(t, err, "row 7 is [28:32]")
+}

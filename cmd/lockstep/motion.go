@@ -90,8 +90,8 @@ func (r *resampling) run(a *app) (err error) {
 	}
 	joints, bodies := moved.Parts()
 	a.result = map[string]any{"clip": r.out, "hz": contract.Float(moved.Hz), "frames": moved.Frames, "joints": joints, "bodies": bodies, "notes": moved.Notes}
-	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %d joints and %d bodies; quaternions are wxyz, and the last frame holds",
-		r.out, moved.Frames, contract.RatText(moved.Hz), clip.Frames, contract.RatText(clip.Hz), len(joints), len(bodies))
+	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %s and %d %s; quaternions are wxyz, and the last frame holds",
+		r.out, moved.Frames, contract.RatText(moved.Hz), clip.Frames, contract.RatText(clip.Hz), counted(len(joints), "joint"), len(bodies), map[bool]string{true: "body", false: "bodies"}[len(bodies) == 1])
 	for _, note := range moved.Notes {
 		a.say("  %s", note)
 	}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -92,6 +93,8 @@ func (l *lowering) frameFormula(signal *pb.Signal, source *pb.NamedFormula, prim
 	expr.Rewrite(func(part *formula.Expr) *formula.Expr {
 		if name := dottedName(part); s.defines(name) && !strings.HasPrefix(name, outputPrefix) && l.constants[name] == nil && !slices.Contains([]string{"pi", "q0", "dt"}, name) {
 			s.failWith("use outputs and constants", finding.Invalid, "%s is not known in the priming run", name)
+		} else if part.Kind == formula.Slice {
+			s.checkWholeRow(part)
 		}
 		return nil
 	})
@@ -107,6 +110,18 @@ func (l *lowering) frameFormula(signal *pb.Signal, source *pb.NamedFormula, prim
 		s.fail("term-set", "%s has %d values, but the formula gives %s", signal.Name, width[len(width)-1], v)
 	}
 	return s.asNumbers(v)
+}
+
+// checkWholeRow refuses a slice that is as long as a row of an output and straddles two, as [7:11] does where body 7 was meant.
+func (s *scope) checkWholeRow(slice *formula.Expr) {
+	shape := contract.ByName(s.Contract.Outputs)[strings.TrimPrefix(dottedName(slice.Args[0]), outputPrefix)].GetShape()
+	if len(shape) < 2 || len(slice.Args) < 3 || slice.Args[1].Exact() == nil || slice.Args[2].Exact() == nil {
+		return
+	}
+	start, end, row := slice.Args[1].Exact().Num().Int64(), slice.Args[2].Exact().Num().Int64(), shape[len(shape)-1]
+	if end-start == row && start%row != 0 {
+		s.failWith(fmt.Sprintf("row %d is [%d:%d]", start, start*row, (start+1)*row), "anchor", "%s takes parts of two rows of %d values", slice, row)
+	}
 }
 
 // lowerPriming adds the two stages around the run that gives the reference's first frame.

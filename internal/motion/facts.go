@@ -12,6 +12,9 @@ import (
 // Hold is the one end rule: the last frame is at (frames - 1) / rate, and holds from then on.
 const Hold = "hold"
 
+// mostKeyframes is how many poses, a second apart, somebody might well write by hand.
+const mostKeyframes = 20
+
 // RateBetween gives the simplest exact rate in an interval, such as 30, 100/3 or 30000/1001.
 func RateBetween(low, high float64) *big.Rat {
 	const longest = 1001
@@ -36,6 +39,8 @@ func (c *Clip) Settle(recorded, given Facts, end string) (quaternion string, err
 		err = c.Refuse("rate", "give --source-hz", "it does not record its rate, as a column t or an array fps would")
 	case c.Hz.Cmp(big.NewRat(1, 1)) < 0 || contract.Float(c.Hz) > contract.MaxRatePart:
 		err = c.Refuse("units", "times are in seconds, and a rate is in Hz", "its rate would be %.4g frames a second", contract.Float(c.Hz))
+	case c.Frames > mostKeyframes && c.Hz.Cmp(big.NewRat(1, 1)) == 0 && (given.Hz == nil || given.Hz.Cmp(c.Hz) != 0):
+		err = c.Refuse("rate", "name a column that counts frames \"frame\", and give --source-hz. If the rate is 1 Hz, give --source-hz 1", "its times go up by 1, as the numbers of frames do")
 	case given.Hz != nil && given.Hz.Cmp(c.Hz) != 0:
 		err = c.Refuse("rate", "", "it records %s Hz, and --source-hz says %s", contract.RatText(c.Hz), contract.RatText(given.Hz))
 	case quaternion != "" && quaternion != "wxyz" && quaternion != "xyzw":

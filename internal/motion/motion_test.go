@@ -152,7 +152,7 @@ func TestWhatIsRefused(t *testing.T) {
 		_, err := resample(c.text, fifty, c.given, nil)
 		testkit.WantError(t, err, c.want)
 	}
-	_, err := resample(table("a", 2000, 1, func(float64) []float64 { return []float64{0} }), big.NewRat(1e6, 1), motion.Facts{}, nil)
+	_, err := resample(table("a", 2000, 2, func(float64) []float64 { return []float64{0} }), big.NewRat(1e6, 1), motion.Facts{}, nil)
 	testkit.WantError(t, err, "too-large")
 }
 
@@ -198,4 +198,34 @@ func FuzzCSV(f *testing.F) {
 			t.Errorf("%q", clip.CSV())
 		}
 	})
+}
+
+func TestBodiesThatDisagreeWithTheJointsAreRefused(t *testing.T) {
+	loaded := testkit.Ready(t, "protomotions_g1")
+	target := motion.NewTarget(loaded.Contract, loaded.ClipColumns())
+	clip, err := resample(testkit.ReadFile(t, testkit.Shared(t, "peers", "protomotions_g1", "clip.csv")), fifty, motion.Facts{}, target)
+	testkit.Must(t, err)
+	_, err = clip.Resample(fifty, target)
+	testkit.Must(t, err)
+	for _, column := range []string{"root_z", "waist_yaw_joint"} {
+		clip.Column(column)[50] += 0.4
+		_, err = clip.Resample(fifty, target)
+		testkit.WantError(t, err, "at 1 s, its ")
+		clip.Column(column)[50] -= 0.4
+	}
+}
+
+func TestOdditiesAreTold(t *testing.T) {
+	for text, want := range map[string]string{
+		"t,a\n0,0\n0.02,0\n0.04,2.5\n0.06,0\n0.08,0": "a glitch",
+		"t,a\n0,0\n0.5,1": "ends in motion",
+		"t,root_x,root_y,root_z\n0,0,0,79\n0.5,0,0,79": "in metres",
+		"t,a,a_vel\n0,0,3\n0.5,0,3":                    "stored velocities",
+	} {
+		if notes := resampled(t, text, fifty).Notes; !strings.Contains(strings.Join(notes, ""), want) {
+			t.Errorf("want %q in %q", want, notes)
+		}
+	}
+	_, err := resample(table("a", 60, 1, func(float64) []float64 { return []float64{0} }), fifty, motion.Facts{}, nil)
+	testkit.WantError(t, err, "as the numbers of frames do")
 }

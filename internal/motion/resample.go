@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -44,7 +45,9 @@ func (c *Clip) Resample(hz *big.Rat, target *Target) (*Clip, error) {
 		}
 		_, bodies = target.parts(out)
 	}
+	stored := maps.Clone(out.values)
 	out.differentiate(joints, bodies)
+	out.noteOddities(joints, stored)
 	return out, nil
 }
 

@@ -115,6 +115,9 @@ func (t *Target) addBodies(c *Clip) error {
 			c.setGroup(Root, suffixes, own)
 		}
 	}
+	if err := t.checkBodies(c); err != nil {
+		return err
+	}
 	var placed, turned []string
 	for _, body := range t.bodies() {
 		if t.wantsPosition(body) && c.Group(body, contract.PosSuffixes) == nil {

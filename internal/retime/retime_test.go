@@ -55,3 +55,12 @@ func TestRatesAreExactFractions(t *testing.T) {
 		t.Errorf("got %v, %v", c.ControlHz, c.Training.Simulators)
 	}
 }
+
+func TestARewardThatDividesByDtKeepsItsAge(t *testing.T) {
+	c := testkit.LoadText(t, `extends: "lockstep.cue/contract/unitree_lab_g1.cue"
+		contract: {time: control_hz: 100, values: rate: "1 / dt", training: rewards_times_dt: true}
+		contract: training: rewards: speed: {weight: -1, formula: "sqnorm((action.raw - previous_action) * rate)", stage: "raw"}`).Contract
+	if age := c.Training.Rewards[0].Term.Feedback.Age; age != 1 {
+		t.Errorf("the change spans %d ticks, and is divided by one", age)
+	}
+}

@@ -35,6 +35,9 @@ func (s *sheet) training(trainer *lower.Trainer) {
 	for i, score := range trainer.Scores {
 		if i < len(t.Rewards) {
 			s.row("reward "+t.Rewards[i].Name, number(t.Rewards[i].Weight)+" * "+score.Meaning())
+			if joints := t.Rewards[i].Term.Joints; len(joints) > 0 {
+				s.row("", "covers "+strings.Join(joints, ", "))
+			}
 		} else {
 			s.row("termination "+t.Terminations[i-len(t.Rewards)].Name, score.Meaning())
 		}

@@ -119,6 +119,8 @@ class ProtoMotions(unittest.TestCase):
         got = trainer.score(signals)
         self.assertEqual((got.terminated.tolist(), got.reward.isfinite().all()), ([True, False], True))
         self.assertRaisesRegex(ValueError, "needs the signals body_ang_vel_w", trainer.score, {})
+        trainer.reset(got.terminated)
+        self.assertRaises(package.OutOfTurnError, trainer.score, signals)
         self.assertRaisesRegex(ValueError, "must name 'head'", training.Trainer, package.JOINTS, "wxyz", 1, ["pelvis"])
 
 
