@@ -1,4 +1,4 @@
-"""Exports the network of a LeRobot ACT checkpoint, without its processors, for the contract that lockstep import writes.
+"""Exports the network of a LeRobot ACT checkpoint, without its processors, for its imported contract.
 
 python export.py CHECKPOINT_DIR OUT.onnx
 """

@@ -1,4 +1,4 @@
-"""Has LeRobot write a dataset and two checkpoints, and records what its select_action sends for raw pictures and positions."""
+"""Has LeRobot write a dataset and two checkpoints, and records what its select_action sends."""
 
 import json
 import sys

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-import policy
 from PIL import Image
 from policy.numpy_controller import Controller
+
+import policy
 
 model, trace = sys.argv[1], Path(sys.argv[2])
 header, *ticks = map(json.loads, trace.read_text().splitlines())

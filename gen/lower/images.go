@@ -23,7 +23,7 @@ func (l *lowering) lowerImages() {
 		stage.Inputs, pictures[camera.Name] = append(stage.Inputs, port), b.Input(ir.Look, port)
 		// That is what is left of a picture which was divided by 255 and made into bytes again.
 		brightest := ir.Named(b.Reduce(ir.Greatest, b.Apply(ir.Cast, b.Flatten(pictures[camera.Name])), 0), "brightest")
-		stage.Checks = append(stage.Checks, ir.Check{Holds: b.Apply(ir.Not, b.Apply(ir.Equal, brightest, b.Floats(1))), Subject: "camera " + camera.Name, Problem: ir.BadPixels, Detail: ": each is 0 or 1"})
+		stage.Checks = append(stage.Checks, ir.Check{Holds: b.Apply(ir.Less, b.Floats(0), b.Apply(ir.Abs, b.Apply(ir.Sub, brightest, b.Floats(1)))), Subject: "camera " + camera.Name, Problem: ir.BadPixels, Detail: ": each is 0 or 1"})
 	}
 	cameras := contract.ByName(l.Contract.Cameras)
 	for _, image := range l.Contract.Images {
