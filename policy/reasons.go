@@ -18,7 +18,7 @@ var (
 	ErrTilted     = errors.New(string(ir.Tilted))
 	ErrOutOfRange = errors.New(string(ir.OutOfRange))
 	ErrBadPixels  = errors.New(string(ir.BadPixels))
-	ErrNoPicture  = errors.New("gave no picture")
+	ErrNoPicture  = errors.New("gave no picture of its name and size")
 	ErrPanic      = errors.New("panic")
 )
 

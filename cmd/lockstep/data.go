@@ -1,15 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +39,11 @@ func (a *app) dataCommand() *cobra.Command {
 			if err := s.open(command, args[0]); err != nil {
 				return err
 			}
-			return do(command)
+			err := do(command)
+			for _, note := range s.dataset.Notes {
+				s.say("note: %s", gen.OneLine(note))
+			}
+			return err
 		}}
 		command.Flags().StringVar(&s.contract, "contract", "", "the `contract` that names the columns, the joints and the grippers")
 		group.AddCommand(command)
@@ -84,8 +85,8 @@ func (s *scan) stats(command *cobra.Command) error {
 		return errors.New("--validation is a share from 0 to under 1, and --floor a number that is not negative")
 	} else if s.out != "" && (!load.IsCUE(s.contract) || !load.IsCUE(s.out) || s.loaded.Contract.Normalization == nil) {
 		return errors.New("-o writes a .cue file that extends --contract, which must be a .cue file that states normalization.applied_by")
-	} else if old, err := os.ReadFile(s.out); err == nil && !bytes.HasPrefix(old, []byte(demos.OverlayTitle)) {
-		return fmt.Errorf("%s exists and is not from this command, so it is left as it is", s.out)
+	} else if err := checkUnedited("data stats", s.out); err != nil {
+		return err
 	}
 	split, files, err := s.chooseSplit(command.Flags().Changed("seed") || command.Flags().Changed("validation"))
 	if err != nil {
@@ -131,21 +132,11 @@ func (s *scan) chooseSplit(asksForNew bool) (demos.Split, []atomicfile.File, err
 }
 
 func (s *scan) overlay(n *demos.Normalization) ([]byte, error) {
-	base, unknownBase := filepath.Abs(s.contract)
-	dir, unknownDir := filepath.Abs(filepath.Dir(s.out))
-	base, err := filepath.Rel(dir, base)
-	if err = errors.Join(unknownBase, unknownDir, err); err != nil {
+	base, err := pathFrom(s.out, s.contract)
+	if err != nil {
 		return nil, err
 	}
-	return n.Overlay(filepath.ToSlash(base))
-}
-
-func (s *scan) table(rows ...string) {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // a strings.Builder takes every write
-	_ = table.Flush()
-	s.text += text.String()
+	return n.Overlay(base, s.loaded.Contract.Normalization.Epsilon)
 }
 
 func (s *scan) sayStatistics(n *demos.Normalization) {
@@ -191,11 +182,11 @@ func (s *scan) align(*cobra.Command) error {
 		s.say("there are no timestamps, so the frames are taken to be evenly spaced")
 	}
 	if found.RecommendedOffset == nil {
-		s.say("no offset is recommended: that takes both kinds of evidence, in agreement")
+		s.say("no offset is recommended: that takes both kinds of evidence, in agreement. A slow or blocked gripper lags more than the arms, so record some free and quick moves of both")
 		return nil
 	}
 	s.say("recommended offset: %d, a lag of %.3g ms. A robot that reached each target within a frame would give -1", *found.RecommendedOffset, 1000**found.LagSeconds)
-	s.say("training.data.label_offset: %d starts each label with the action that the next frame's state shows, and 0 with the one that was sent next", *found.LabelOffset)
+	s.say("training.data.label_offset: %d starts each label with the action that the next frame's state shows", *found.LabelOffset)
 	if data := s.loaded.Contract.Training.Data; data != nil {
 		s.say("the contract states %d", data.GetLabelOffset())
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -108,6 +109,15 @@ func (a *app) asJSON(findings finding.List) string {
 }
 
 func (a *app) say(format string, args ...any) { a.text += fmt.Sprintf(format, args...) + "\n" }
+
+// table says rows whose cells are parted by tabs.
+func (a *app) table(rows ...string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // a strings.Builder takes every write
+	_ = table.Flush()
+	a.text += text.String()
+}
 
 // contractCommand returns a command whose first argument is a contract. Its usage line names each argument.
 func (a *app) contractCommand(use, short string, arguments int, do func(loaded *load.Loaded, rest []string) error) *cobra.Command {

@@ -33,8 +33,9 @@ type Alignment struct {
 	LabelOffset       *int     `json:"label_offset"`
 	LagSeconds        *float64 `json:"lag_seconds"`
 	// Timed tells that there were timestamps, and UnevenSteps counts those that nothing was compared across.
-	Timed       bool `json:"timestamps"`
-	UnevenSteps int  `json:"uneven_steps"`
+	Timed       bool     `json:"timestamps"`
+	UnevenSteps int      `json:"uneven_steps"`
+	Notes       []string `json:"notes"`
 }
 
 // pair is a joint's place in the state and in the action.
@@ -75,6 +76,12 @@ func (d *Dataset) Align() (*Alignment, error) {
 			a.LagSeconds = new(float64(-*found) / d.Hz)
 		}
 	}
+	if found := a.Distance.Offset; found != nil && *found > 0 {
+		d.note("the state comes before the action, as on no robot: mend the recording, whose columns may be swapped or shifted")
+	} else if distances.frames > 0 && distances.sums[reach] == 0 && found != nil {
+		d.note("the action is a copy of the state, so the recording holds no commands")
+	}
+	a.Notes = d.Notes
 	return a, nil
 }
 
@@ -151,7 +158,7 @@ func (s *distances) evidence() Evidence {
 		lead := s.sums[other] - s.sums[best]
 		scatter := math.Sqrt(max(0, s.squaredGaps[max(best, other)][min(best, other)]-lead*lead/max(1, s.frames)))
 		if other != best && lead <= standardErrors*scatter {
-			e.Why = "no offset is clearly the nearest: the arms move too little, or the lag is between two frames"
+			e.Why = "no offset is clearly the nearest: the arms move too little, the lag is between two frames, or the columns do not hold the same joints"
 		}
 	}
 	if s.frames < 2 {

@@ -28,6 +28,9 @@ func (d *Dataset) openALOHA() error {
 	}
 	paths := map[string]string{}
 	for _, entry := range entries {
+		if entry.IsDir() {
+			d.note("folders inside it, such as %s, are not read", entry.Name())
+		}
 		// A name with a dot in front is a file system's own note.
 		if extension := filepath.Ext(entry.Name()); slices.Contains([]string{".hdf5", ".h5"}, strings.ToLower(extension)) && entry.Name()[0] != '.' {
 			id := strings.TrimSuffix(entry.Name(), extension)

@@ -40,10 +40,13 @@ type Dataset struct {
 	Hz float64
 	// StateNames and ActionNames are the contract's, or else the dataset's own, or nil.
 	StateNames, ActionNames []string
+	// Notes tells what was assumed or left out.
+	Notes []string
 	// Progress, unless it is nil, is told of each episode that has been read.
 	Progress func(done, all int)
 
 	contract *pb.Contract
+	noted    []string
 	read     func(ids []string, visit func(*Episode) error) error
 }
 
@@ -72,6 +75,13 @@ func Open(path string, c *pb.Contract) (*Dataset, error) {
 	return d, nil
 }
 
+// note keeps the first of each sort.
+func (d *Dataset) note(format string, args ...any) {
+	if !slices.Contains(d.noted, format) {
+		d.noted, d.Notes = append(d.noted, format), append(d.Notes, fmt.Sprintf(format, args...))
+	}
+}
+
 func refuse(file, kind, hint, format string, args ...any) error {
 	return finding.New(kind, "", format, args...).At(finding.Position{File: file}).WithHint(hint).Err()
 }
@@ -89,6 +99,9 @@ func (d *Dataset) checkRate(place string, hz, slack float64) error {
 func (d *Dataset) checkNames(column string, recorded, stated []string) error {
 	places := contract.Positions(stated)
 	for i, name := range recorded {
+		if _, known := places[strings.TrimSuffix(name, ".pos")]; !known {
+			d.note("the dataset's names, such as %q in "+strings.ReplaceAll(column, "%", "%%")+", are not the contract's, so its elements are taken in the contract's order: check that", name)
+		}
 		if place, known := places[strings.TrimSuffix(name, ".pos")]; known && place != i {
 			return refuse(d.Path, "joint-order", "state the dataset's order in training.data.joints", "element %d of %s is %q, which the contract expects as element %d", i, column, name, place)
 		}
@@ -111,6 +124,10 @@ func (d *Dataset) Each(ids []string, visit func(*Episode)) error {
 			} else if frame := slices.IndexFunc(rows, notFinite); frame >= 0 {
 				return refuse(place, finding.Invalid, "", "%s is not finite in frame %d", column, frame)
 			}
+		}
+		d.dropPadding(e)
+		if err := cmp.Or(d.checkUnits(place, d.Columns.State, d.StateNames, e.State), d.checkUnits(place, d.Columns.Action, d.ActionNames, e.Action)); err != nil {
+			return err
 		}
 		for frame := 1; frame < len(e.Time); frame++ {
 			if step := e.Time[frame] - e.Time[frame-1]; !(step >= 0) || math.IsInf(step, 0) {

@@ -92,7 +92,7 @@ func (r recording) write(t testing.TB) string {
 		for now := range length {
 			f := frame{Episode: int64(episode), Time: float32(now) / 50}
 			for joint := range 14 {
-				lag, motion := r.armLag, func(at int) float64 { return math.Sin(float64(at)/9 + float64(joint+episode)) }
+				lag, motion := r.armLag, func(at int) float64 { return math.Sin(float64(at)/9+float64(joint+episode)) / 2 }
 				if joint%7 == 6 {
 					lag, motion = r.gripperLag, func(at int) float64 { return float64((at + 10) / 25 % 2) }
 				}
@@ -170,14 +170,14 @@ func TestOnlyTrainingEpisodesCount(t *testing.T) {
 func TestRelativeActionsAreMeasuredOverAChunksValidRows(t *testing.T) {
 	ramp := func(frames []frame) []frame {
 		for i := range frames[:3] {
-			frames[i].State[0], frames[i].Action[0] = float32(10*i), float32(10*i+2)
+			frames[i].State[0], frames[i].Action[0] = float32(i), float32(i)+0.25
 		}
 		return frames[:3]
 	}
 	c := testkit.Arms(t, parquetColumns+`, action: {semantics: "raw", scale: 2, offset: "measured", measured_at: "observe", chunk: horizon: 2}`).Contract
 	dataset := open(t, recording{episodes: 1, edit: ramp}.write(t), c)
-	// The rows are (2, 12), (2, 12) and (2), halved.
-	if got := moments(t, dataset, dataset.NewSplit(0, 0))["action_mean"][0]; math.Abs(got-3) > 1e-12 {
+	// The rows are (0.25, 1.25), (0.25, 1.25) and (0.25), halved.
+	if got := moments(t, dataset, dataset.NewSplit(0, 0))["action_mean"][0]; math.Abs(got-0.325) > 1e-12 {
 		t.Errorf("the mean is %v", got)
 	}
 }
@@ -218,6 +218,7 @@ func TestDatasetsThatAreRefused(t *testing.T) {
 	for want, r := range map[string]recording{
 		"collected at 30 Hz":           {info: [2]string{`"fps": 50`, `"fps": 30`}},
 		"collected at 25 Hz":           {edit: each(func(f *frame) { f.Time *= 2 })},
+		"far outside its limits":       {edit: each(func(f *frame) { f.State[0] *= 57 })},
 		"its time goes from":           {edit: each(func(f *frame) { f.Time = -f.Time })},
 		"has 13 values in a frame":     {edit: each(func(f *frame) { f.State = f.State[1:] })},
 		"action is not finite":         {edit: each(func(f *frame) { f.Action[3] = float32(math.NaN()) })},
@@ -258,5 +259,14 @@ func TestADamagedParquetFileIsAnError(t *testing.T) {
 		} else if _, err = dataset.Align(); err != nil {
 			testkit.WantError(t, err, dir)
 		}
+	}
+}
+
+func TestStoredZerosAtAnEpisodesEndAreLeftOut(t *testing.T) {
+	plain, padded := open(t, recording{episodes: 1}.write(t), nil), open(t, recording{episodes: 1, edit: func(frames []frame) []frame {
+		return append(frames, slices.Repeat([]frame{{State: make([]float32, 14), Action: make([]float32, 14)}}, 20)...)
+	}}.write(t), nil)
+	if diff := cmp.Diff(moments(t, plain, plain.NewSplit(0, 0)), moments(t, padded, plain.NewSplit(0, 0))); diff != "" || len(padded.Notes) != 1 {
+		t.Error(diff, padded.Notes)
 	}
 }

@@ -70,7 +70,7 @@ func (v edgeVotes) evidence(grippers int) Evidence {
 	}
 	switch {
 	case grippers == 0:
-		e.Why = "no gripper is named: give --contract, with training.data.grippers"
+		e.Why = "no gripper is named in the training.data.grippers of a --contract"
 	case all == 0:
 		e.Why = "no gripper opens or closes in both columns"
 	case 2*v[best] <= all:

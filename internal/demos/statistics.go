@@ -49,6 +49,7 @@ type Normalization struct {
 	Action Statistics `json:"action"`
 	Method string     `json:"method"`
 	Split  Split      `json:"split"`
+	Notes  []string   `json:"notes"`
 }
 
 // Normalize streams over the frames of the training episodes. With a contract, the action's are those of its labels.
@@ -74,6 +75,7 @@ func (d *Dataset) Normalize(split Split, floor float64) (*Normalization, error) 
 	}
 	n.State.finish(floor)
 	n.Action.finish(floor)
+	n.Notes = d.Notes
 	return n, nil
 }
 

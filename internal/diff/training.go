@@ -74,6 +74,8 @@ func (s setting) field(a, b proto.Message, name, path, subject string) {
 	case !differs(a, b, name):
 	case field.IsList() && field.Message() != nil && field.Message().Fields().ByName("name") != nil:
 		s.list(messages(older.List()), messages(newer.List()), name, path, subject)
+	case name == "hz":
+		s.report(path, subject, "hz %s to %s", valueText(a, name), valueText(b, name))
 	case field.Message() != nil && !field.IsList() && older.Message().IsValid() && newer.Message().IsValid():
 		s.message(older.Message().Interface(), newer.Message().Interface(), path, subject)
 	case field.Message() != nil && !field.IsList():

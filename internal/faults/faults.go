@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -73,6 +74,14 @@ func (k Kind) Apply(original *lower.Controller) iter.Seq[Fault] {
 	return func(yield func(Fault) bool) {
 		k.list(&catalogue{Controller: original, kind: k.ID, yield: yield, seen: map[string]bool{behaviour(original): true}})
 	}
+}
+
+// InPictures reports whether a fault makes other image tensors than a controller does.
+func (f Fault) InPictures(original *lower.Controller) bool {
+	look := func(c *lower.Controller) string {
+		return fmt.Sprint(&ir.Program{Optional: []*ir.Stage{c.Program.Stage(ir.Look)}})
+	}
+	return look(f.Controller) != look(original)
 }
 
 type catalogue struct {

@@ -50,3 +50,22 @@ func FuzzSafetensors(f *testing.F) {
 		}
 	})
 }
+
+func TestProcessorsThatDepartFromLeRobotsConfigLeaveAHole(t *testing.T) {
+	const same = `"norm_map": {"STATE": "MEAN_STD", "ACTION": "MEAN_STD"}`
+	for _, c := range []struct {
+		file, step, settings string
+		hole                 bool
+	}{
+		{"pre", "normalizer", same, false}, {"post", "unnormalizer", same, false}, {"pre", "rename_observations", `"rename_map": {}`, false},
+		{"pre", "rename_observations", `"rename_map": {"a": "b"}`, true}, {"post", "unnormalizer", `"norm_map": {"STATE": "MEAN_STD"}`, true}, {"post", "absolute_actions", "", true},
+	} {
+		config := testkit.WriteFile(t, "config.json", testkit.ReadFile(t, lerobotConfig))
+		pipeline := `{"steps": [{"registry_name": "` + c.step + `_processor", "config": {` + c.settings + "}}]}"
+		testkit.Must(t, os.WriteFile(filepath.Join(filepath.Dir(config), "policy_"+c.file+"processor.json"), []byte(pipeline), 0o600))
+		result, err := importer.Import(config, "", "arm")
+		if testkit.Must(t, err); strings.Contains(string(result.Text), "does not understand") != c.hole {
+			t.Errorf("%s gives %v", pipeline, result.Holes)
+		}
+	}
+}

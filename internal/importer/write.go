@@ -44,5 +44,5 @@ func unedited(path string, size int64) bool {
 		return false
 	}
 	text, err := os.ReadFile(path)
-	return err == nil && draft.Unedited(text)
+	return err == nil && draft.Unedited("import", text)
 }

@@ -17,7 +17,7 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due b
 	if !due {
 		return gen.Each(c.Program.Act.Inputs, func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }), nil
 	} else if c.networkTicks++; n == nil && c.Contract.Action.Chunk != nil && !tick.Has("outputs") {
-		return nil, finding.New("chunk-timing", "", "the contract runs the network on this tick, and the trace has no outputs").Err()
+		return nil, finding.New("chunk-timing", "", "the contract runs the network on this tick, and the trace has no outputs").WithHint("if the trace has none at all, give --model").Err()
 	}
 	if n != nil {
 		if err := c.compareOutputs(tick, computedInputs); err != nil {

@@ -27,6 +27,8 @@ type Options struct {
 	InputTolerance, OutputTolerance, CommandTolerance float64
 	// FirstOnly ends the replay at the first tick that differs.
 	FirstOnly bool
+	// WithoutPictures ignores the trace's, which take far longer than the rest.
+	WithoutPictures bool
 }
 
 // Defaults returns the usual options.

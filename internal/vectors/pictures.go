@@ -25,7 +25,7 @@ func (m *maker) scene(camera *pb.Camera) *image.NRGBA {
 
 // look draws each camera's picture, and gives the image tensors and what the trace holds of both. Without a network, one tick shows all.
 func (m *maker) look(machine *interp.Machine) (tensors [][]float64, members trace.Object, err error) {
-	if len(m.Contract.Cameras) == 0 || m.network == nil && m.ticks != nil {
+	if len(m.Contract.Cameras) == 0 || m.network == nil && (m.ticks != nil || machine != m.machine) {
 		return nil, nil, nil
 	}
 	stage := machine.Stage(ir.Look)

@@ -39,6 +39,7 @@ func Prove(controller *lower.Controller, text []byte, perKind int) (*Proof, erro
 		tried := 0
 		for fault := range kind.Apply(controller) {
 			next := 0
+			options.WithoutPictures = !fault.InPictures(controller)
 			report, err := replay.Run(fault.Controller, reader.Header, func() (*trace.Tick, error) {
 				if next++; next > len(ticks) {
 					return nil, io.EOF

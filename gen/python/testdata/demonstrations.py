@@ -28,6 +28,7 @@ class Demonstrations(unittest.TestCase):
         labels = relative.chunk_labels(STATE, ACTION, torch.tensor([0, 11]))
         self.assertEqual(labels.is_pad.tolist(), [[True] + [False] * 7, [False] * 2 + [True] * 6])
         self.assertRaises(ValueError, relative.chunk_labels, STATE, ACTION, torch.tensor([12]))
+        self.assertRaises(ValueError, relative.chunk_labels, STATE, ACTION, torch.ones(12, dtype=torch.bool))
 
     def test_padding_does_not_change_the_loss(self):
         labels = demonstrations.chunk_labels(STATE, ACTION, torch.tensor([0, 10]))

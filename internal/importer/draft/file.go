@@ -63,9 +63,10 @@ func (r *Robot) File(name, origin string) (*File, error) {
 	return p.file(origin, r.Notes, body)
 }
 
-// CUE writes the fields as a file of their own.
-func (s Struct) CUE() ([]byte, error) {
-	return format.Source([]byte(strings.Join(new(printer).fields("", s), "\n") + "\n"))
+// Sealed writes the fields as a file of their own, which a command may replace while it is unedited.
+func (s Struct) Sealed(command string) ([]byte, error) {
+	text, err := format.Source([]byte(strings.Join(new(printer).fields("", s), "\n") + "\n"))
+	return append(seal(command, text), text...), err
 }
 
 func (p *printer) file(origin string, notes []string, body string) (*File, error) {
@@ -80,7 +81,7 @@ func (p *printer) file(origin string, notes []string, body string) (*File, error
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the draft as CUE: %w", err)
 	}
-	text = append(seal(text), text...)
+	text = append(seal("import", text), text...)
 	parsed, err := parser.ParseFile("", text)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the draft as CUE: %w", err)
@@ -94,13 +95,13 @@ func (p *printer) file(origin string, notes []string, body string) (*File, error
 	return &File{Text: text, Holes: p.holes, Notes: notes}, nil
 }
 
-func seal(text []byte) []byte {
+func seal(command string, text []byte) []byte {
 	sum := sha256.Sum256(text)
-	return fmt.Appendf(nil, "// Edit freely: lockstep import replaces this file only while it is unchanged (%x).\n", sum[:6])
+	return fmt.Appendf(nil, "// Edit freely: lockstep %s replaces this file only while it is unchanged (%x).\n", command, sum[:6])
 }
 
-// Unedited reports whether a file is still as import wrote it.
-func Unedited(text []byte) bool {
+// Unedited reports whether a file is still as a command wrote it.
+func Unedited(command string, text []byte) bool {
 	_, rest, _ := bytes.Cut(text, []byte("\n"))
-	return bytes.HasPrefix(text, seal(rest))
+	return bytes.HasPrefix(text, seal(command, rest))
 }

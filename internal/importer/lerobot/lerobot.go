@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/contract"
@@ -17,8 +16,8 @@ const stateKey, actionKey, imagePrefix = "observation.state", "action", "observa
 
 type reader struct {
 	*draft.Contract
-	checkpoint
-	config *source.Node
+	before, after processor
+	config        *source.Node
 }
 
 // Read returns the other files that it has read.
@@ -30,11 +29,12 @@ func Read(config *source.Node, c *draft.Contract) ([]string, error) {
 	} else if steps := config.Get("n_obs_steps"); steps.Int(1) != 1 {
 		steps.Fail("must be 1, as it is in ACT")
 	}
-	found, err := readCheckpoint(filepath.Dir(config.Position.File), c)
-	if err != nil || config.Err() != nil {
-		return nil, cmp.Or(config.Err(), err)
+	before, unreadBefore := readProcessor(config, "preprocessor", "normalizer_processor", c)
+	after, unreadAfter := readProcessor(config, "postprocessor", "unnormalizer_processor", c)
+	if err := cmp.Or(config.Err(), unreadBefore, unreadAfter); err != nil {
+		return nil, err
 	}
-	r := reader{c, found, config}
+	r := reader{c, before, after, config}
 	state, action := config.Get("input_features").Get(stateKey), config.Get("output_features").Get(actionKey)
 	if width := r.width(action); width != r.width(state) {
 		state.Fail("has another width than the action, so import cannot take both for joint positions")
@@ -44,9 +44,10 @@ func Read(config *source.Node, c *draft.Contract) ([]string, error) {
 		r.chunk()
 		c.Section("training", draft.Of("data", draft.Of("hz", draft.Hole("write the dataset's fps, which is in its meta/info.json")).
 			With("label_offset", 0).With("state_column", stateKey).With("action_column", actionKey)))
+		c.Note("For lockstep data align, name the grippers in training.data.grippers.")
 		c.Note("The tensors have the names of LeRobot's features, and the network is the policy without its processors, as examples/lerobot/export.py exports it.")
 	}
-	return found.files, config.Err()
+	return append(before.files, after.files...), config.Err()
 }
 
 func (r reader) width(feature *source.Node) int {
@@ -75,11 +76,11 @@ func (r reader) joints(count int, at *source.Node) {
 
 // normalizes reports whether a type of feature has a mean and a deviation.
 func (r reader) normalizes(kind string) bool {
-	mode := r.config.Get("normalization_mapping").Get(kind)
-	if mode.Stated() && mode.Text() != "MEAN_STD" && mode.Text() != "IDENTITY" {
-		r.Unread(mode.Path)
+	mapping := r.config.Get("normalization_mapping")
+	if how := mode(mapping, kind); how != "MEAN_STD" && how != "IDENTITY" {
+		r.Unread(mapping.Get(kind).Path)
 	}
-	return mode.Stated() && mode.Text() == "MEAN_STD"
+	return mode(mapping, kind) == "MEAN_STD"
 }
 
 func (r reader) images() {
@@ -95,7 +96,7 @@ func (r reader) images() {
 		name := strings.TrimPrefix(feature.Key, imagePrefix)
 		image := draft.Of("camera", name).With("layout", "chw").With("colors", "rgb").With("range", []int{0, 1})
 		if r.normalizes("VISUAL") {
-			image = append(image, r.statistics(feature, 3, "write those that training used, which are ImageNet's unless it was told otherwise")...).With("normalized_by", "controller")
+			image = append(image, r.before.statistics(feature, 3, r.before.epsilon, "write those that training used, which are ImageNet's unless it was told otherwise")...).With("normalized_by", "controller")
 		}
 		cameras, images = cameras.With(name, draft.Of("width", shape[2]).With("height", shape[1]).With("colors", "rgb")), images.With(feature.Key, image)
 	}
@@ -107,13 +108,13 @@ func (r reader) normalization(state, action *source.Node) {
 	const remedy = "delete this and let lockstep data stats write it"
 	term, statistics := draft.Term{Standard: "JointPos"}, draft.Struct{}
 	if r.normalizes("STATE") {
-		term.Standard, statistics = "NormalizedJointPos", statistics.With("state", r.statistics(state, len(r.Joints), remedy))
+		term.Standard, statistics = "NormalizedJointPos", statistics.With("state", r.before.statistics(state, len(r.Joints), 0, remedy))
 	}
 	if r.normalizes("ACTION") {
-		statistics = statistics.With("action", r.statistics(action, len(r.Joints), remedy))
+		statistics = statistics.With("action", r.after.statistics(action, len(r.Joints), 0, remedy))
 	}
 	if r.Inputs = []draft.Input{{Name: stateKey, Terms: []draft.Term{term}}}; len(statistics) > 0 {
-		r.Section("normalization", append(draft.Of("applied_by", "controller").With("epsilon", r.epsilon), statistics...))
+		r.Section("normalization", append(draft.Of("applied_by", "controller").With("epsilon", r.before.epsilon), statistics...))
 	}
 }
 

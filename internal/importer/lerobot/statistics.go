@@ -3,38 +3,37 @@ package lerobot
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/importer/draft"
 	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
-// checkpoint is what the files beside config.json hold.
-type checkpoint struct {
+// processor is what a checkpoint does before its network, or after it.
+type processor struct {
 	tensors map[string][]float64
 	epsilon float64
 	files   []string
 }
 
-// harmlessSteps change no number.
-var harmlessSteps = []string{"to_batch_processor", "device_processor", "rename_observations_processor"}
-
-// readCheckpoint takes the statistics from the preprocessor's state. A checkpoint without a preprocessor has them among its weights.
-func readCheckpoint(dir string, c *draft.Contract) (found checkpoint, err error) {
+// readProcessor takes the statistics from the state of a pipeline's step. A checkpoint without pipelines has them among its weights.
+func readProcessor(config *source.Node, name, normalizer string, c *draft.Contract) (found processor, err error) {
 	found.epsilon = 1e-8
-	state, pipeline := filepath.Join(dir, "model.safetensors"), filepath.Join(dir, "policy_preprocessor.json")
+	dir := filepath.Dir(config.Position.File)
+	state, pipeline := filepath.Join(dir, "model.safetensors"), filepath.Join(dir, "policy_"+name+".json")
 	if _, err := os.Stat(pipeline); err == nil {
 		file, err := source.ReadYAML(pipeline)
 		if err != nil {
 			return found, err
 		}
+		state = ""
 		for _, step := range file.Get("steps").Items() {
-			if name := step.Get("registry_name").Text(); name == "normalizer_processor" && step.Has("state_file") {
-				state, found.epsilon = filepath.Join(dir, filepath.Base(step.Get("state_file").Text())), step.Get("config").Get("eps").Float()
-				c.Unread(step.Get("config").Unread("features", "norm_map")...)
-			} else if name != "normalizer_processor" && !slices.Contains(harmlessSteps, name) {
-				c.Unread("the preprocessor's step " + name)
+			kind, settings := step.Get("registry_name").Text(), step.Get("config")
+			if kind == normalizer && step.Has("state_file") {
+				state, found.epsilon = filepath.Join(dir, filepath.Base(step.Get("state_file").Text())), settings.Get("eps").Float()
+			}
+			if !understood(kind, normalizer, settings, config) {
+				c.Unread("the " + name + "'s step " + kind)
 			}
 		}
 		if found.files = []string{pipeline}; file.Err() != nil {
@@ -49,13 +48,42 @@ func readCheckpoint(dir string, c *draft.Contract) (found checkpoint, err error)
 	return found, err
 }
 
-// statistics gives a feature's mean and std, or holes.
-func (k checkpoint) statistics(feature *source.Node, width int, remedy string) (fields draft.Struct) {
+// understood reports whether a step does just what the policy's config implies. LeRobot obeys the step.
+func understood(kind, normalizer string, settings, config *source.Node) bool {
+	switch kind {
+	case "to_batch_processor", "device_processor":
+		return true
+	case "rename_observations_processor":
+		return settings.Unread() == nil
+	case normalizer:
+		for _, feature := range []string{"VISUAL", "STATE", "ACTION"} {
+			if mode(settings.Get("norm_map"), feature) != mode(config.Get("normalization_mapping"), feature) {
+				return false
+			}
+		}
+		return settings.Unread("features", "eps") == nil
+	}
+	return false
+}
+
+func mode(mapping *source.Node, feature string) string {
+	if !mapping.Get(feature).Stated() {
+		return "IDENTITY"
+	}
+	return mapping.Get(feature).Text()
+}
+
+// statistics gives a feature's mean, and its std plus something, or holes.
+func (p processor) statistics(feature *source.Node, width int, plus float64, remedy string) (fields draft.Struct) {
 	buffer := "buffer_" + strings.ReplaceAll(feature.Key, ".", "_")
 	for _, which := range []string{"mean", "std"} {
 		var value any = draft.Holef("no file beside the config has the %s of %s: import it from its checkpoint's folder, or %s", which, feature.Key, remedy)
 		for _, name := range []string{feature.Key, "normalize_inputs." + buffer, "unnormalize_outputs." + buffer} {
-			if values := k.tensors[name+"."+which]; values != nil && len(values) != width {
+			values := p.tensors[name+"."+which]
+			for i := 0; which == "std" && i < len(values); i++ {
+				values[i] = float64(float32(values[i] + plus))
+			}
+			if values != nil && len(values) != width {
 				feature.Fail("has %d values, but the checkpoint's %s of it has %d", width, which, len(values))
 			} else if values != nil {
 				value = values
