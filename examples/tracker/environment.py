@@ -115,7 +115,7 @@ class Environment:
         )
         count = len(training.BODIES)
         bodies = (
-            values.unflatten(1, (count, -1))
+            torch.unflatten(values, 1, (count, -1))
             for values in torch.split(sensed, [3 * count, 4 * count, 3 * count, 3 * count], 1)
         )
         return {
