@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -70,13 +69,8 @@ func (s *scan) open(command *cobra.Command, dir string) (err error) {
 	if s.dataset, err = demos.Open(dir, c); err != nil {
 		return err
 	}
-	last := time.Now()
-	s.dataset.Progress = func(done, all int) {
-		if time.Since(last) > 2*time.Second {
-			last = time.Now()
-			command.PrintErrf("read %d of %d episodes\n", done, all)
-		}
-	}
+	show := progress(command)
+	s.dataset.Progress = func(done, all int) { show("read %d of %d episodes", done, all) }
 	return nil
 }
 

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,30 +17,20 @@ import (
 
 func (a *app) replayCommand() *cobra.Command {
 	options := replay.Defaults()
-	var tolerance float64
+	var tolerance toleranceFlag
 	var model string
 	var command *cobra.Command
 	command = a.contractCommand("replay CONTRACT TRACE", "Recompute a trace, and compare its inputs and commands", 2, func(loaded *load.Loaded, args []string) error {
-		if command.Flags().Changed("tolerance") {
-			if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
-				return errors.New("--tolerance must be a finite number, at least 0")
-			}
-			options.InputTolerance, options.OutputTolerance, options.CommandTolerance = tolerance, tolerance, tolerance
-		}
+		tolerance.replace(&options.InputTolerance, &options.OutputTolerance, &options.CommandTolerance)
 		var err error
 		if options.Network, err = openNetwork(loaded, model); err != nil {
 			return err
 		}
-		file, err := os.Open(args[0])
-		if err != nil {
+		var report *replay.Report
+		err = readTrace(command, args[0], func(ticks *trace.Reader) (err error) {
+			report, err = replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
 			return err
-		}
-		defer file.Close()
-		ticks, err := trace.NewReader(file, args[0])
-		if err != nil {
-			return err
-		}
-		report, err := replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
+		})
 		if err != nil {
 			return err
 		}
@@ -54,7 +41,7 @@ func (a *app) replayCommand() *cobra.Command {
 	})
 	command.Flags().StringVar(&options.Via, "via", options.Via, "the back end: one of "+strings.Join(engine.Names(), ", "))
 	command.Flags().StringVar(&model, "model", "", "also check the recorded outputs against this ONNX `file`")
-	command.Flags().Float64Var(&tolerance, "tolerance", 0, fmt.Sprintf("the largest error allowed, in place of %g for inputs and %g for outputs and commands", options.InputTolerance, options.CommandTolerance))
+	command.Flags().Var(&tolerance, "tolerance", fmt.Sprintf("the largest error allowed, in place of %g for inputs and %g for outputs and commands", options.InputTolerance, options.CommandTolerance))
 	return command
 }
 

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/lockstep/lockstep/gen/lower"
@@ -19,7 +20,11 @@ func actionScale(c *catalogue) {
 }
 
 func outputSemantics(c *catalogue) {
-	c.inContract("the output is taken for the other kind", func(edited *pb.Contract) {
+	description := "the output is sent as the target, with no scale or offset"
+	if c.Contract.Action.Semantics == pb.Action_TARGET {
+		description = "the output, which is a target already, is scaled and offset again"
+	}
+	c.inContract(description, func(edited *pb.Contract) {
 		action := edited.Action
 		if action.Semantics == pb.Action_TARGET {
 			action.Semantics, action.Offset = pb.Action_RAW, pb.Action_Q0
@@ -43,7 +48,7 @@ func actionMode(c *catalogue) {
 		return
 	}
 	for _, offset := range []pb.Action_Offset{pb.Action_NONE, pb.Action_Q0, pb.Action_MEASURED, pb.Action_LAST_TARGET} {
-		c.inContract("the action's offset is "+contract.Word(offset), func(edited *pb.Contract) {
+		c.inContract("the action is added to "+contract.Word(offset)+", and the contract says "+contract.Word(c.Contract.Action.Offset), func(edited *pb.Contract) {
 			if action := edited.Action; action.Semantics == pb.Action_RAW && action.Offset != offset {
 				action.Offset = offset
 				action.MeasuredAt = map[pb.Action_Offset]pb.Action_MeasuredAt{pb.Action_MEASURED: pb.Action_OBSERVE}[offset]
@@ -62,19 +67,27 @@ func lastAction(c *catalogue) {
 		})
 	}
 	for stage := pb.Feedback_RAW; stage <= pb.Feedback_FILTERED; stage++ {
-		inEachFeedback("feeds back the stage "+contract.Word(stage), func(term *pb.Term, _ *lower.Term) { term.Feedback.Stage = stage })
+		inEachFeedback("is the action at the stage "+contract.Word(stage), func(term *pb.Term, _ *lower.Term) { term.Feedback.Stage = stage })
 	}
 	for initial := pb.Initial_ZEROS; initial <= pb.Initial_MEASURED; initial++ {
 		inEachFeedback("starts as "+contract.Word(initial), func(term *pb.Term, _ *lower.Term) { term.Feedback.Initial = initial })
 	}
-	inEachFeedback("is a tick older", func(term *pb.Term, _ *lower.Term) { term.Feedback.Age++ })
-	inEachFeedback("is in another joint order", swapJoints)
+	for age := range int64(4) {
+		inEachFeedback(fmt.Sprintf("is that of %d ticks ago", age+1), func(term *pb.Term, _ *lower.Term) { term.Feedback.Age = age + 1 })
+	}
+	c.probes(func() {
+		inEachFeedback("is in another joint order", swapJoints)
+	})
 }
 
 func filter(c *catalogue) {
-	c.inContract("the target is smoothed more", func(edited *pb.Contract) { edited.Action.Ema = 0.95 * cmp.Or(edited.Action.Ema, 1) })
+	c.probes(func() {
+		c.inContract("the target is smoothed more", func(edited *pb.Contract) { edited.Action.Ema = 0.95 * cmp.Or(edited.Action.Ema, 1) })
+	})
 	c.inContract("the target is not smoothed", func(edited *pb.Contract) { edited.Action.Ema = 0 })
-	c.inContract("the acceleration is limited more", func(edited *pb.Contract) { edited.Action.AccelLimit = 0.95 * cmp.Or(edited.Action.AccelLimit, 0.05) })
+	c.probes(func() {
+		c.inContract("the acceleration is limited more", func(edited *pb.Contract) { edited.Action.AccelLimit = 0.95 * cmp.Or(edited.Action.AccelLimit, 0.05) })
+	})
 	c.inContract("the acceleration is not limited", func(edited *pb.Contract) { edited.Action.AccelLimit = 0 })
 }
 

@@ -3,6 +3,7 @@ package faults
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -20,6 +21,14 @@ func chunkWeights(c *catalogue) {
 			chunk.Heaviest = other(chunk.Heaviest)
 		}
 	})
+	if chunk := c.Contract.Action.Chunk; chunk.GetMode() == pb.Chunk_ENSEMBLE && chunk.Horizon > 1 {
+		c.offer(Change{
+			Description: "predictions that hold an exact zero are dropped, as ACT's own loop drops them", Rewire: Arriving(ir.Act, withoutZeros(chunk), c.Contract.Action.Output),
+			Edit: func(edited *pb.Contract) {
+				edited.Action.Chunk = &pb.Chunk{Horizon: chunk.Horizon, Mode: pb.Chunk_QUEUE, ReplanTicks: 1}
+			},
+		})
+	}
 	c.inChunk("all predictions weigh alike", func(chunk *pb.Chunk) { chunk.K, chunk.Heaviest = 0, 0 })
 	c.inChunk("chunks are blended on one side only", func(chunk *pb.Chunk) {
 		chunk.Mode, chunk.K, chunk.Heaviest = other(chunk.Mode), 0, 0
@@ -32,11 +41,35 @@ func chunkTiming(c *catalogue) {
 		c.inChunk("the network runs at another interval", func(chunk *pb.Chunk) { chunk.ReplanTicks += more })
 	}
 	if chunk := c.Contract.Action.Chunk; chunk.GetHorizon() > 1 {
-		c.inProgram("each chunk starts at its second row", func(w wiring) {
-			port := w.Act.Inputs[slices.IndexFunc(w.Act.Inputs, func(port *ir.Port) bool { return port.Name == c.Contract.Action.Output })]
-			size, row := port.Shape.Size(), port.Shape.Size()/int(chunk.Horizon)
-			w.replaceInput(w.Act, port, w.b.Reshape(w.b.Pick(w.b.Flatten(w.b.Input(ir.Act, port)), 0, slices.Concat(ir.Span(row, size), ir.Span(size-row, size))...), port.Shape...))
-		})
+		c.inProgram("each chunk is played from its second row", Arriving(ir.Act, FromRow(1, int(chunk.Horizon)), c.Contract.Action.Output))
+	}
+}
+
+// FromRow has a chunk start at another row. Its ends repeat.
+func FromRow(first, horizon int) Passage {
+	return func(w Wiring, _ *ir.Stage, chunk *ir.Node) *ir.Node {
+		rows := gen.Each(ir.Span(first, first+horizon), func(row int) int { return min(max(row, 0), horizon-1) })
+		return w.b.Flatten(w.b.Pick(w.b.Reshape(chunk, horizon, chunk.Shape.Size()/horizon), 0, rows...))
+	}
+}
+
+// withoutZeros is ACT's ensemble: a row that holds a zero counts as missing, and the rest weigh by their rank. Row 0 of the result is the blend.
+func withoutZeros(chunk *pb.Chunk) Passage {
+	k, horizon := chunk.K, int(chunk.Horizon)
+	if chunk.Heaviest == pb.Chunk_OLDEST {
+		k = -k
+	}
+	return func(w Wiring, stage *ir.Stage, flat *ir.Node) *ir.Node {
+		b, rows := w.b, w.b.Reshape(flat, horizon, flat.Shape.Size()/horizon)
+		valid := b.Apply(ir.Sub, b.Floats(1), b.Reduce(ir.Greatest, b.Apply(ir.Cast, b.Apply(ir.Equal, rows, b.Floats(0))), 1))
+		total := func(added *ir.Node) *ir.Node {
+			return w.remember(stage, added, Start{Values: []float64{}}, func(last *ir.Node) (_, _ *ir.Node) {
+				sum := b.Apply(ir.Add, last, added)
+				return sum, b.Concat(0, b.Pick(sum, 0, ir.Span(1, horizon)...), b.Apply(ir.Mul, b.Pick(sum, 0, 0), b.Floats(0)))
+			})
+		}
+		weights := b.Apply(ir.Mul, valid, b.Apply(ir.Exp, b.Apply(ir.Mul, total(valid), b.Floats(k))))
+		return b.Flatten(b.Apply(ir.Div, total(b.Apply(ir.Mul, rows, weights)), b.Apply(ir.Max, total(weights), b.Floats(1e-30))))
 	}
 }
 
@@ -83,14 +116,13 @@ func imageGeometry(c *catalogue) {
 	for rule := pb.Image_BILINEAR; rule <= pb.Image_CENTER_CROP; rule++ {
 		c.inEachImage("is resized by the rule "+contract.Word(rule), func(image *pb.Image) { image.Resize = rule })
 	}
-	for i, camera := range c.Contract.Cameras {
+	for _, camera := range c.Contract.Cameras {
 		for axis, how := range []string{"upside down", "mirrored"} {
-			c.inProgram("the picture of "+camera.Name+" is "+how, func(w wiring) {
-				port := w.Stage(ir.Look).Inputs[i]
-				order := ir.Span(0, port.Shape[axis])
+			c.inProgram("the picture of "+camera.Name+" is "+how, Arriving(ir.Look, func(w Wiring, _ *ir.Stage, picture *ir.Node) *ir.Node {
+				order := ir.Span(0, picture.Shape[axis])
 				slices.Reverse(order)
-				w.replaceInput(w.Stage(ir.Look), port, w.b.Pick(w.b.Input(ir.Look, port), axis, order...))
-			})
+				return w.b.Pick(picture, axis, order...)
+			}, camera.Name))
 		}
 	}
 }

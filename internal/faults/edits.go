@@ -3,9 +3,11 @@ package faults
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -19,9 +21,9 @@ func parse(format string, args ...any) *formula.Expr {
 	return expr
 }
 
-// inFormulas offers a fault that rewrites the parts of the observation's formulas for which replace gives something.
-func (c *catalogue) inFormulas(description string, replace func(part *formula.Expr) *formula.Expr) {
-	c.inContract(description, func(edited *pb.Contract) {
+// InFormulas gives an edit that rewrites the parts of the observation's formulas for which replace gives something.
+func InFormulas(replace func(part *formula.Expr) *formula.Expr) func(*pb.Contract) {
+	return func(edited *pb.Contract) {
 		rewrite := func(text *string) { *text = parse("%s", *text).Rewrite(replace).String() }
 		for _, input := range edited.Inputs {
 			for _, term := range input.Terms {
@@ -34,7 +36,11 @@ func (c *catalogue) inFormulas(description string, replace func(part *formula.Ex
 		for _, state := range edited.State {
 			rewrite(&state.Update)
 		}
-	})
+	}
+}
+
+func (c *catalogue) inFormulas(description string, replace func(part *formula.Expr) *formula.Expr) {
+	c.inContract(description, InFormulas(replace))
 }
 
 // inNames replaces a name, which may have a dot, by a formula.
@@ -47,9 +53,9 @@ func (c *catalogue) inNames(description, name, replacement string) {
 	})
 }
 
-// inCalls replaces each call of a function by a format of its arguments.
-func (c *catalogue) inCalls(description, function, format string) {
-	c.inFormulas(description, func(part *formula.Expr) *formula.Expr {
+// InCalls gives an edit that replaces each call of a function by a format of its arguments.
+func InCalls(function, format string) func(*pb.Contract) {
+	return InFormulas(func(part *formula.Expr) *formula.Expr {
 		if part.Kind == formula.Call && part.Text == function {
 			return parse(format, gen.Each(part.Args, func(arg *formula.Expr) any { return "(" + arg.String() + ")" })...)
 		}
@@ -57,57 +63,22 @@ func (c *catalogue) inCalls(description, function, format string) {
 	})
 }
 
-// wiring is a program that is being changed.
-type wiring struct {
-	*ir.Program
-	b *ir.Builder
+func (c *catalogue) inCalls(description, function, format string) {
+	c.inContract(description, InCalls(function, format))
 }
 
 // inProgram offers a fault that no contract can state.
-func (c *catalogue) inProgram(description string, edit func(wiring)) {
-	if controller := c.lowerEdited(func(*pb.Contract) {}); controller != nil {
-		edit(wiring{controller.Program, ir.NewBuilder()})
-		c.offer(Fault{Description: description, Controller: controller, InProgram: true})
-	}
+func (c *catalogue) inProgram(description string, rewire func(Wiring)) {
+	c.offer(Change{Description: description, Rewire: rewire})
 }
 
 // inEachSignal offers a fault for each signal of a type, or of any if that is 0, that changes it as it arrives.
-func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change func(w wiring, signal *ir.Node) *ir.Node) {
-	for _, signal := range c.Contract.Signals {
-		at := slices.IndexFunc(c.Program.Observe.Inputs, func(port *ir.Port) bool { return port.Name == signal.Name })
-		if at < 0 || only != 0 && signal.Type != only {
-			continue
+func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change Passage) {
+	for _, port := range c.Program.Observe.Inputs {
+		if only == 0 || contract.ByName(c.Contract.Signals)[port.Name].Type == only {
+			c.inProgram(port.Name+" "+description, Arriving(ir.Observe, change, port.Name))
 		}
-		c.inProgram(signal.Name+" "+description, func(w wiring) {
-			port := w.Observe.Inputs[at]
-			// A change may add writes of its own, which take the signal as it is.
-			original := &ir.Stage{ID: ir.Observe, Outputs: w.Observe.Outputs, Writes: slices.Clone(w.Observe.Writes)}
-			w.replaceInput(original, port, change(w, w.b.Input(ir.Observe, port)))
-			copy(w.Observe.Writes, original.Writes)
-		})
 	}
-}
-
-// replaceInput has a stage compute from another value than one of its inputs.
-func (w wiring) replaceInput(stage *ir.Stage, port *ir.Port, changed *ir.Node) {
-	copier := &ir.Rebuilder{Builder: w.b, Stage: stage.ID, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node {
-		return map[*ir.Port]*ir.Node{port: changed}[n.Port]
-	}}
-	for i := range stage.Outputs {
-		stage.Outputs[i].Value = copier.Copy(stage.Outputs[i].Value)
-	}
-	for i := range stage.Writes {
-		stage.Writes[i].Value = copier.Copy(stage.Writes[i].Value)
-	}
-}
-
-// late gives a stage's value of one tick ago, or this tick's after a reset.
-func (w wiring) late(stage *ir.Stage, n *ir.Node) *ir.Node {
-	last := &ir.Slot{Name: "late", DType: n.DType, Shape: n.Shape, Lasts: true}
-	started := &ir.Slot{Name: "started", DType: ir.Bool, Shape: ir.Shape{1}, Lasts: true, Initial: []float64{0}}
-	w.Slots = append(w.Slots, last, started)
-	stage.Writes = append(stage.Writes, ir.Write{Slot: last, Value: n}, ir.Write{Slot: started, Value: w.b.Const(ir.Bool, started.Shape, []float64{1})})
-	return w.b.Apply(ir.Select, w.b.Read(stage.ID, started), w.b.Read(stage.ID, last), n)
 }
 
 // permuted lists the items in a new order, if there is one for each place of it.
@@ -125,6 +96,36 @@ func swapLast(count int) []int {
 	return order
 }
 
+// Scale multiplies each element of a term by a factor of its own.
+func Scale(term *pb.Term, factors []float64) {
+	if scaled(term, 1); len(term.Scale) == 1 {
+		term.Scale = slices.Repeat(term.Scale, len(factors))
+	}
+	for i, factor := range factors {
+		term.Scale[i] *= factor
+	}
+	if slices.Min(term.Scale) == slices.Max(term.Scale) {
+		term.Scale = term.Scale[:1]
+	}
+}
+
+// Shift adds to each element of a term, as it is after its scale.
+func Shift(term *pb.Term, offsets []float64) {
+	before := make([]string, len(offsets))
+	for i, offset := range offsets {
+		if len(term.Scale) > 0 && offset != 0 {
+			offset /= term.Scale[i%len(term.Scale)]
+		}
+		before[i] = fmt.Sprintf("%.7g", offset)
+	}
+	term.Formula = parse("(%s) + vec(%s)", term.Formula, strings.Join(before, ", ")).String()
+}
+
+// Send has a joint be sent an affine function of its position target.
+func Send(joint *pb.Joint, slope, offset float64) {
+	joint.Command.Position = parse("(%s) * %.7g + %.7g", joint.Command.Position, slope, offset).String()
+}
+
 // scaled multiplies a term's scale, of which it may have none.
 func scaled(term *pb.Term, factor float64) {
 	if term.Scale == nil {
@@ -137,7 +138,7 @@ func scaled(term *pb.Term, factor float64) {
 func inFirstAndLast[T interface{ GetName() string }](c *catalogue, description string, joints func(*pb.Contract) []T, edit func(T)) {
 	if count := len(joints(c.Contract)); count > 0 {
 		for _, at := range []int{0, count - 1} {
-			c.inContract(joints(c.Contract)[at].GetName()+" "+description, func(edited *pb.Contract) { edit(joints(edited)[at]) })
+			c.offer(Change{Description: joints(c.Contract)[at].GetName() + " " + description, IsProbe: true, Edit: func(edited *pb.Contract) { edit(joints(edited)[at]) }})
 		}
 	}
 }

@@ -5,6 +5,7 @@ package faults
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -14,12 +15,55 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Fault is one mistake, made in one controller.
+// Change is one mistake, not yet made. It edits the contract, or the program where no contract can say it, or both.
+type Change struct {
+	Kind string
+	// Description says what a loop with the mistake does.
+	Description string
+	Edit        func(*pb.Contract)
+	Rewire      func(Wiring)
+	// Term names the only term that it touches, if there is one.
+	Term string
+	// IsProbe marks one that has an arbitrary size, and stands for all sizes.
+	IsProbe bool
+}
+
+// Fault is a controller with mistakes. Kind and Description are those of the last.
 type Fault struct {
 	Kind, Description string
-	// Controller has the mistake. If InProgram is true, no contract can say it: only its program has changed.
+	// Controller has the mistakes. If InProgram is true, its contract does not say them all.
 	Controller *lower.Controller
 	InProgram  bool
+
+	rewires []func(Wiring)
+}
+
+// With makes one more mistake. It reports false if that gives no valid controller, or leaves the contract as it is.
+func (f Fault) With(change Change) (Fault, bool) {
+	edited := proto.CloneOf(f.Controller.Contract)
+	if change.Edit != nil {
+		change.Edit(edited)
+	}
+	if change.Rewire != nil {
+		f.rewires = append(slices.Clip(f.rewires), change.Rewire)
+	} else if proto.Equal(edited, f.Controller.Contract) {
+		return f, false
+	}
+	if contract.Validate(edited) != nil {
+		return f, false
+	}
+	controller, findings := lower.Lower(edited, lower.ForLoops)
+	if findings != nil {
+		return f, false
+	}
+	slots := len(controller.Program.Slots)
+	for _, rewire := range f.rewires {
+		rewire(Wiring{controller.Program, ir.NewBuilder()})
+	}
+	if controller.Guarded != nil {
+		controller.Guarded.Slots = append(controller.Guarded.Slots, controller.Program.Slots[slots:]...)
+	}
+	return Fault{change.Kind, change.Description, controller, f.rewires != nil, f.rewires}, true
 }
 
 // Kind is one kind of fault.
@@ -30,7 +74,7 @@ type Kind struct {
 
 // Kinds lists every kind.
 var Kinds = []Kind{
-	{ID: "joint-order", list: jointOrder},
+	{ID: "joint-order", list: allProbes(jointOrder)},
 	{ID: "double-mapping", list: doubleMapping},
 	{ID: "quat-order", list: quatOrder},
 	{ID: "term-order", list: termOrder},
@@ -55,8 +99,8 @@ var Kinds = []Kind{
 	{ID: "history-fill", list: historyFill},
 	{ID: "stale-reset", list: staleReset},
 	{ID: "recurrent-state", list: recurrentState},
-	{ID: "delay", list: delay},
-	{ID: "rate", list: rate},
+	{ID: "delay", list: allProbes(delay)},
+	{ID: "rate", list: allProbes(rate)},
 	{ID: "phase", list: phase},
 	{ID: "lookahead", list: lookahead},
 	{ID: "chunk-weights", list: chunkWeights},
@@ -66,13 +110,29 @@ var Kinds = []Kind{
 	{ID: "channel-order", list: channelOrder},
 	{ID: "image-geometry", list: imageGeometry},
 	{ID: "precision", list: precision},
-	{ID: "metadata-gap", list: metadataGap},
+	{ID: "metadata-gap", list: allProbes(metadataGap)},
+}
+
+// Changes lists the mistakes of this kind that might be made in a controller.
+func (k Kind) Changes(controller *lower.Controller) []Change {
+	c := &catalogue{Controller: controller, kind: k.ID}
+	k.list(c)
+	return c.changes
 }
 
 // Apply yields the faults of this kind that apply to a controller: those that give a valid controller which computes something else.
 func (k Kind) Apply(original *lower.Controller) iter.Seq[Fault] {
 	return func(yield func(Fault) bool) {
-		k.list(&catalogue{Controller: original, kind: k.ID, yield: yield, seen: map[string]bool{behaviour(original): true}})
+		seen := map[string]bool{behaviour(original): true}
+		for _, change := range k.Changes(original) {
+			if fault, ok := (Fault{Controller: original}).With(change); !ok {
+				continue
+			} else if key := behaviour(fault.Controller); !seen[key] {
+				if seen[key] = true; !yield(fault) {
+					return
+				}
+			}
+		}
 	}
 }
 
@@ -87,48 +147,41 @@ func (f Fault) InPictures(original *lower.Controller) bool {
 type catalogue struct {
 	*lower.Controller
 	kind    string
-	yield   func(Fault) bool
-	seen    map[string]bool
-	stopped bool
+	changes []Change
 }
 
 func behaviour(controller *lower.Controller) string {
 	return fmt.Sprint(contract.Dt(controller.Contract), controller.Steps, controller.Program)
 }
 
-// lowerEdited returns the controller of an edited copy of the contract, or nil if that is not valid.
-func (c *catalogue) lowerEdited(edit func(*pb.Contract)) *lower.Controller {
-	if c.stopped {
-		return nil
-	}
-	edited := proto.CloneOf(c.Contract)
-	if edit(edited); contract.Validate(edited) != nil {
-		return nil
-	}
-	controller, _ := lower.Lower(edited, lower.ForLoops)
-	return controller
+func (c *catalogue) offer(change Change) {
+	change.Kind = c.kind
+	c.changes = append(c.changes, change)
 }
 
-func (c *catalogue) offer(fault Fault) {
-	if fault.Controller == nil {
-		return
+// probes marks what a function offers.
+func (c *catalogue) probes(list func()) {
+	first := len(c.changes)
+	list()
+	for i := range c.changes[first:] {
+		c.changes[first+i].IsProbe = true
 	}
-	if key := behaviour(fault.Controller); !c.seen[key] {
-		c.seen[key], fault.Kind = true, c.kind
-		c.stopped = !c.yield(fault)
-	}
+}
+
+func allProbes(list func(*catalogue)) func(*catalogue) {
+	return func(c *catalogue) { c.probes(func() { list(c) }) }
 }
 
 // inContract offers a fault that a contract can state.
 func (c *catalogue) inContract(description string, edit func(*pb.Contract)) {
-	c.offer(Fault{Description: description, Controller: c.lowerEdited(edit)})
+	c.offer(Change{Description: description, Edit: edit})
 }
 
 // inEachTerm offers a fault for each term in turn. known is what lowering found of the term.
 func (c *catalogue) inEachTerm(description string, edit func(term *pb.Term, known *lower.Term)) {
 	for i, input := range c.Contract.Inputs {
 		for j, term := range input.Terms {
-			c.inContract(term.Name+" "+description, func(edited *pb.Contract) { edit(edited.Inputs[i].Terms[j], c.Inputs[i].Terms[j]) })
+			c.offer(Change{Description: term.Name + " " + description, Term: term.Name, Edit: func(edited *pb.Contract) { edit(edited.Inputs[i].Terms[j], c.Inputs[i].Terms[j]) }})
 		}
 	}
 }

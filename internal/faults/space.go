@@ -4,16 +4,15 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// reordered offers the fault of another policy order, in which each joint keeps its own values.
-func (c *catalogue) reordered(description string, order []int) {
-	c.inContract(description, func(edited *pb.Contract) {
+// Reorder gives the edit of another policy order, in which each joint keeps its own values.
+func Reorder(controller *lower.Controller, order []int) func(*pb.Contract) {
+	return func(edited *pb.Contract) {
 		if slices.Equal(contract.Names(edited.Action.Joints), edited.PolicyJoints) {
 			edited.Action.Joints = permuted(edited.Action.Joints, order)
 		}
@@ -26,17 +25,26 @@ func (c *catalogue) reordered(description string, order []int) {
 		}
 		for i, input := range edited.Inputs {
 			for j, term := range input.Terms {
-				if c.Inputs[i].Terms[j].PerJoint && term.Joints == nil {
+				if controller.Inputs[i].Terms[j].PerJoint && term.Joints == nil {
 					term.Scale, term.Clip = permuted(term.Scale, order), permuted(term.Clip, order)
 				}
 			}
 		}
-	})
+	}
+}
+
+func (c *catalogue) reordered(description string, order []int) {
+	c.inContract(description, Reorder(c.Controller, order))
+}
+
+// ReorderTerm has a per-joint term take its joints in another order.
+func ReorderTerm(term *pb.Term, known *lower.Term, order []int) {
+	term.Joints, term.Scale, term.Clip = permuted(known.Labels, order), permuted(term.Scale, order), permuted(term.Clip, order)
 }
 
 func swapJoints(term *pb.Term, known *lower.Term) {
-	if order := swapLast(known.Width); known.PerJoint && known.Width > 1 {
-		term.Joints, term.Scale, term.Clip = permuted(known.Labels, order), permuted(term.Scale, order), permuted(term.Clip, order)
+	if known.PerJoint && known.Width > 1 {
+		ReorderTerm(term, known, swapLast(known.Width))
 	}
 }
 
@@ -60,11 +68,8 @@ func doubleMapping(c *catalogue) {
 }
 
 func quatOrder(c *catalogue) {
-	misread := func(order ...int) func(wiring, *ir.Node) *ir.Node {
-		return func(w wiring, q *ir.Node) *ir.Node { return w.b.Pick(q, len(q.Shape)-1, order...) }
-	}
-	c.inEachSignal("is wxyz, read as xyzw", pb.Signal_QUATERNION, misread(3, 0, 1, 2))
-	c.inEachSignal("is xyzw, read as wxyz", pb.Signal_QUATERNION, misread(1, 2, 3, 0))
+	c.inEachSignal("is read as xyzw, and it is wxyz", pb.Signal_QUATERNION, Reordered(3, 0, 1, 2))
+	c.inEachSignal("is read as wxyz, and it is xyzw", pb.Signal_QUATERNION, Reordered(1, 2, 3, 0))
 	for _, order := range []string{"wxyz", "xyzw"} {
 		c.inCalls("the network is given quaternions as "+order, "quat_as", "quat_as(%s, "+order+")%.0s")
 	}
@@ -73,28 +78,33 @@ func quatOrder(c *catalogue) {
 func frame(c *catalogue) {
 	for _, signal := range c.Contract.Signals {
 		if signal.Type == pb.Signal_VECTOR && signal.Frame == c.Contract.Robot.Root {
-			c.inNames(signal.Name+" is in world axes", signal.Name, "vec(rotate(root_quat, "+signal.Name+"))")
+			c.inNames(signal.Name+" is in the world's axes, and not the body's", signal.Name, "vec(rotate(root_quat, "+signal.Name+"))")
 			c.inNames(signal.Name+" is rotated into the body twice", signal.Name, "rotate_inverse(root_quat, vec("+signal.Name+"))")
 		}
 	}
+	c.inCalls("a vector is left in the world's axes", "rotate_inverse", "%.0svec(%s)")
+	c.inCalls("a vector is rotated into the body twice", "rotate_inverse", "rotate_inverse(%[1]s, vec(rotate_inverse(%[1]s, %[2]s)))")
 	c.inCalls("a vector is rotated the wrong way", "rotate_inverse", "vec(rotate(%s, vec(%s)))")
 }
 
 func anchor(c *catalogue) {
-	c.inContract("the root stands in for the anchor", func(edited *pb.Contract) { edited.Robot.Anchor = edited.Robot.Root })
-	c.inContract("the anchor's parent stands in for it", func(edited *pb.Contract) {
-		if body := contract.ByName(edited.Robot.Bodies)[edited.Robot.Anchor]; body != nil {
-			edited.Robot.Anchor = body.Parent
-		}
+	bodies := contract.ByName(c.Contract.Robot.Bodies)
+	for body := bodies[c.Contract.Robot.Anchor]; body != nil; body = bodies[body.Parent] {
+		c.inContract(body.Parent+" stands in for the anchor, "+c.Contract.Robot.Anchor, func(edited *pb.Contract) { edited.Robot.Anchor = body.Parent })
+	}
+	if c.Contract.Reference.GetAlign() == pb.Reference_HEADING {
+		c.inContract("the model's reference is not aligned to the starting heading", func(edited *pb.Contract) { edited.Reference.Align = pb.Reference_NONE })
+	}
+	c.probes(func() {
+		c.inNames("the reference is not aligned to the starting heading", "ref.anchor_quat", "quat_mul(about_z(0.3), ref.anchor_quat)")
 	})
-	c.inNames("the reference is not aligned to the starting heading", "ref.anchor_quat", "quat_mul(about_z(0.3), ref.anchor_quat)")
 }
 
 func rot6dLayout(c *catalogue) {
 	for _, layout := range []string{"xy_rows", "xy_columns", "xz_columns"} {
-		c.inCalls("the six entries are laid out as "+layout, "rot6d", "rot6d(%s, "+layout+")%.0s")
+		c.inCalls("the six entries of a rotation are laid out as "+layout, "rot6d", "rot6d(%s, "+layout+")%.0s")
+		c.inCalls("rows are taken for columns, and laid out as "+layout, "rot6d", "rot6d(conj(%s), "+layout+")%.0s")
 	}
-	c.inCalls("rows are taken for columns", "rot6d", "rot6d(conj(%s), %s)")
 }
 
 func sign(c *catalogue) {
@@ -102,18 +112,19 @@ func sign(c *catalogue) {
 		return map[string]*formula.Expr{"down": parse("-down")}[part.String()]
 	})
 	inFirstAndLast(c, "is driven the other way", drivenJoints, func(joint *pb.DrivenJoint) { joint.Scale = new(-joint.GetScale()) })
-	c.inEachTerm("has its last element negated", func(term *pb.Term, known *lower.Term) {
-		scaled(term, 1)
-		if len(term.Scale) == 1 {
-			term.Scale = slices.Repeat(term.Scale, known.Width)
-		}
-		term.Scale[known.Width-1] *= -1
+	c.probes(func() {
+		c.inEachTerm("has its last element negated", func(term *pb.Term, known *lower.Term) {
+			scaled(term, 1)
+			if len(term.Scale) == 1 {
+				term.Scale = slices.Repeat(term.Scale, known.Width)
+			}
+			term.Scale[known.Width-1] *= -1
+		})
 	})
 }
 
 func units(c *catalogue) {
-	inDegrees := func(w wiring, x *ir.Node) *ir.Node { return w.b.Apply(ir.Mul, x, w.b.Floats(180/math.Pi)) }
-	c.inEachSignal("is in degrees", pb.Signal_PER_JOINT, inDegrees)
+	c.inEachSignal("is in degrees", pb.Signal_PER_JOINT, Times(180/math.Pi))
 	c.inNames("root_ang_vel is in degrees", contract.RootAngVel, "57.29578 * root_ang_vel")
 }
 

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -28,12 +29,16 @@ func termSet(c *catalogue) {
 
 func termScale(c *catalogue) {
 	c.inEachTerm("is not scaled", func(term *pb.Term, _ *lower.Term) { term.Scale = nil })
-	c.inEachTerm("is 1% too large", func(term *pb.Term, _ *lower.Term) { scaled(term, 1.01) })
+	c.probes(func() {
+		c.inEachTerm("is 1% too large", func(term *pb.Term, _ *lower.Term) { scaled(term, 1.01) })
+	})
 }
 
 func normalization(c *catalogue) {
-	c.inEachTerm("is normalised once more", func(term *pb.Term, _ *lower.Term) {
-		term.Formula = parse("((%s) * 1 - 0.02) / 1.1", term.Formula).String()
+	c.probes(func() {
+		c.inEachTerm("is normalised once more", func(term *pb.Term, _ *lower.Term) {
+			term.Formula = parse("((%s) * 1 - 0.02) / 1.1", term.Formula).String()
+		})
 	})
 	statistics(c)
 }
@@ -47,10 +52,12 @@ func widened(r *pb.Range) *pb.Range {
 
 func clip(c *catalogue) {
 	c.inEachTerm("is not clipped", func(term *pb.Term, _ *lower.Term) { term.Clip = nil })
-	c.inEachTerm("is clipped a little lower", func(term *pb.Term, _ *lower.Term) {
-		if last := len(term.Clip) - 1; last >= 0 {
-			term.Clip[last] = widened(term.Clip[last])
-		}
+	c.probes(func() {
+		c.inEachTerm("is clipped a little lower", func(term *pb.Term, _ *lower.Term) {
+			if last := len(term.Clip) - 1; last >= 0 {
+				term.Clip[last] = widened(term.Clip[last])
+			}
+		})
 	})
 	c.inEachTerm("is clipped on the other side of its scale", func(term *pb.Term, _ *lower.Term) {
 		term.Order = map[pb.Term_Order]pb.Term_Order{pb.Term_SCALE_THEN_CLIP: pb.Term_CLIP_THEN_SCALE, pb.Term_CLIP_THEN_SCALE: pb.Term_SCALE_THEN_CLIP}[term.Order]
@@ -76,25 +83,27 @@ func clip(c *catalogue) {
 	}
 }
 
-// roundTo3 rounds as some exporters do, unless the change is too small for a replay to count.
-func roundTo3(value *float64) {
+// round rounds as some exporters do, unless the change is too small for a replay to count.
+func round(value *float64, decimals int) {
 	const smallest = 1.5e-4
-	if value != nil && math.Abs(*value-math.Round(*value*1000)/1000) > smallest {
-		*value = math.Round(*value*1000) / 1000
+	if unit := math.Pow10(decimals); value != nil && math.Abs(*value-math.Round(*value*unit)/unit) > smallest {
+		*value = math.Round(*value*unit) / unit
 	}
 }
 
 func precision(c *catalogue) {
-	c.inContract("the action scale is rounded to three decimals", func(edited *pb.Contract) {
-		for _, joint := range edited.Action.Joints {
-			roundTo3(joint.Scale)
-		}
-	})
-	c.inContract("the gains and the default pose are rounded to three decimals", func(edited *pb.Contract) {
+	for decimals := 3; decimals >= 2; decimals-- {
+		c.inContract(fmt.Sprintf("the action scale is rounded to %d decimals", decimals), func(edited *pb.Contract) {
+			for _, joint := range edited.Action.Joints {
+				round(joint.Scale, decimals)
+			}
+		})
+	}
+	c.inContract("the gains and the default pose are rounded to 3 decimals", func(edited *pb.Contract) {
 		for _, joint := range edited.Robot.Joints {
-			roundTo3(joint.Kp)
-			roundTo3(joint.Kd)
-			roundTo3(&joint.Q0)
+			round(joint.Kp, 3)
+			round(joint.Kd, 3)
+			round(&joint.Q0, 3)
 		}
 	})
 }

@@ -1,8 +1,12 @@
 package faults
 
 import (
+	"cmp"
+	"fmt"
 	"math/big"
 	"slices"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
@@ -19,36 +23,67 @@ func (c *catalogue) inHistories(description string, edit func(*pb.History)) {
 	})
 }
 
+// flipInHistories offers the other choice of a convention, in every history and in each alone.
+func flipInHistories[Choice interface {
+	~int32
+	protoreflect.Enum
+}](c *catalogue, what string, of func(*pb.History) *Choice) {
+	for _, stated := range []Choice{1, 2} {
+		description := fmt.Sprintf("has the %s %s, and the contract says %s", what, contract.Word(other(stated)), contract.Word(stated))
+		flip := func(term *pb.Term) {
+			if term.History != nil && *of(term.History) == stated {
+				*of(term.History) = other(stated)
+			}
+		}
+		c.inAllTerms("the history "+description, flip)
+		if what != "layout" {
+			c.inEachTerm(description, func(term *pb.Term, _ *lower.Term) { flip(term) })
+		}
+	}
+}
+
 // other gives the other choice of a convention that has two.
 func other[Choice ~int32](choice Choice) Choice { return 3 - choice }
 
 func historyLayout(c *catalogue) {
-	c.inHistories("the history has the other layout", func(h *pb.History) { h.Layout = other(h.Layout) })
+	flipInHistories(c, "layout", func(h *pb.History) *pb.History_Layout { return &h.Layout })
 }
 
 func historyOrder(c *catalogue) {
-	c.inHistories("the history runs the other way", func(h *pb.History) { h.Order = other(h.Order) })
+	flipInHistories(c, "order", func(h *pb.History) *pb.History_Order { return &h.Order })
 }
 
 func historyFill(c *catalogue) {
-	c.inHistories("the history starts with the other fill", func(h *pb.History) { h.Fill = other(h.Fill) })
+	flipInHistories(c, "fill", func(h *pb.History) *pb.History_Fill { return &h.Fill })
 }
 
 func staleReset(c *catalogue) {
-	for i, slot := range c.Program.Slots {
+	outlives := func(description string, chosen func(*ir.Slot) bool) {
+		c.inProgram(description+" outlives a reset", func(w Wiring) {
+			for _, slot := range w.Slots {
+				if chosen(slot) {
+					slot.Initial = nil
+				}
+			}
+		})
+	}
+	var names []string
+	for _, slot := range c.Program.Slots {
 		if alwaysDue := slot == c.NetworkDue && contract.ReplanTicks(c.Contract) == 1; slot.Initial != nil && !alwaysDue {
-			c.inProgram(slot.Name+" outlives a reset", func(w wiring) { w.Slots[i].Initial = nil })
+			names = append(names, slot.Name)
+			outlives(cmp.Or(map[string]string{"tick": "the count of ticks, and with it the history, the clocks and the filters,"}[slot.Name], slot.Name), func(s *ir.Slot) bool { return s.Name == slot.Name })
 		}
+	}
+	if len(names) > 1 {
+		outlives("all state", func(s *ir.Slot) bool { return slices.Contains(names, s.Name) })
 	}
 }
 
 func recurrentState(c *catalogue) {
 	for i, link := range c.Contract.Recurrent {
-		c.inProgram(link.Input+" is not fed back", func(w wiring) {
-			input := &w.Observe.Outputs[len(c.Contract.Inputs)+i]
-			input.Value = w.b.Floats(make([]float64, input.Value.Shape.Size())...)
-		})
-		c.inContract(link.Input+" is crossed with another", func(edited *pb.Contract) {
+		c.inProgram(link.Input+" is not fed back", Leaving(ir.Observe, Times(0), link.Input))
+		c.inProgram(link.Input+" is fed back a tick late", Leaving(ir.Observe, Late(1, Start{}), link.Input))
+		c.inContract(link.Input+" is crossed with "+c.Contract.Recurrent[0].Input, func(edited *pb.Contract) {
 			a, b := edited.Recurrent[0], edited.Recurrent[i]
 			a.Output, b.Output = b.Output, a.Output
 		})
@@ -56,14 +91,9 @@ func recurrentState(c *catalogue) {
 }
 
 func delay(c *catalogue) {
-	c.inEachSignal("is a tick late", 0, func(w wiring, signal *ir.Node) *ir.Node { return w.late(w.Observe, signal) })
+	c.inEachSignal("is a tick late", 0, Late(1, Start{}))
 	if len(c.Contract.Action.Joints) > 0 {
-		c.inProgram("the command is a tick late", func(w wiring) {
-			copier := &ir.Rebuilder{Builder: w.b, Stage: ir.Act, Replace: func(*ir.Node, []*ir.Node) *ir.Node { return nil }}
-			for i, channel := range w.Act.Outputs {
-				w.Act.Outputs[i].Value = w.late(w.Act, copier.Copy(channel.Value))
-			}
-		})
+		c.inProgram("the command is a tick late", Leaving(ir.Act, Late(1, Start{})))
 	}
 }
 
@@ -76,7 +106,9 @@ func rate(c *catalogue) {
 }
 
 func phase(c *catalogue) {
-	c.inCalls("the clock's period is 2% longer", "cycle", "cycle(%s, 1.02 * %s)")
+	c.probes(func() {
+		c.inCalls("the clock's period is 2% longer", "cycle", "cycle(%s, 1.02 * %s)")
+	})
 	c.inCalls("the clock starts a tick later", "cycle", "cycle(%s + dt, %s)")
 	c.inCalls("the clock is half a cycle off", "cycle", "(cycle(%s, %s) + 0.5)")
 	if len(c.UsesDt) > 0 {
@@ -86,10 +118,12 @@ func phase(c *catalogue) {
 
 func lookahead(c *catalogue) {
 	later := func(steps []int64) []int64 { return gen.Each(steps, func(step int64) int64 { return step + 1 }) }
-	c.inEachTerm("looks a tick further ahead", func(term *pb.Term, known *lower.Term) {
-		if known.Rows != nil {
-			term.Steps = later(known.Rows)
-		}
+	c.probes(func() {
+		c.inEachTerm("looks a tick further ahead", func(term *pb.Term, known *lower.Term) {
+			if known.Rows != nil {
+				term.Steps = later(known.Rows)
+			}
+		})
 	})
 	c.inContract("the future steps are in reverse", func(edited *pb.Contract) { slices.Reverse(edited.FutureSteps) })
 }

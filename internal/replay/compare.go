@@ -114,6 +114,13 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 			}
 			return finding.New("term-set", "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12)).Err()
 		}
+		if c.options.Watch != nil {
+			recorded, err := tick.Numbers("inputs", name)
+			if c.options.Watch(Sight{Tick: tick, Name: name, IsInput: true, Recorded: recorded, Computed: computed[at]}); err != nil {
+				return err
+			}
+			continue
+		}
 		recorded, err := numbers(tick, len(computed[at]), "inputs", name)
 		if err != nil {
 			return err
@@ -150,6 +157,10 @@ func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unkn
 			return err
 		}
 		c.seen[key]++
+		var watched []float64
+		if c.options.Watch != nil {
+			watched = slices.Repeat([]float64{math.NaN()}, len(columns))
+		}
 		for place, column := range columns {
 			// A motor without stiffness ignores its position target, so logs hold all sorts of values there.
 			if column < 0 || key == "target" && c.joints[c.header.Joints[column]].Mode != pb.Joint_POSITION {
@@ -158,13 +169,20 @@ func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unkn
 			if perJoint && unknown(output.Port.Name, c.header.Joints[column]) || !perJoint && unknown(output.Port.Name, "") {
 				continue
 			}
-			if differs(&c.report.CommandError, recorded[column], computed[at][place], c.options.CommandTolerance) {
+			if watched != nil {
+				watched[place] = recorded[column]
+			} else if differs(&c.report.CommandError, recorded[column], computed[at][place], c.options.CommandTolerance) {
 				d := Difference{Index: column, Term: key, Element: fmt.Sprintf("element %d", column), Recorded: recorded[column], Expected: computed[at][place]}
 				if perJoint {
 					d.Joint, d.Element = c.header.Joints[column], c.header.Joints[column]
 				}
 				c.record(tick, d)
 			}
+		}
+		if watched != nil && perJoint {
+			c.options.Watch(Sight{Tick: tick, Name: key, Joints: c.binding.Joints, Recorded: watched[:len(c.binding.Joints)], Computed: computed[at][:len(c.binding.Joints)]})
+		} else if watched != nil {
+			c.options.Watch(Sight{Tick: tick, Name: key, Recorded: watched, Computed: computed[at]})
 		}
 	}
 	return nil

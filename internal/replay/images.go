@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
@@ -47,7 +48,11 @@ func (c *comparison) compareImage(tick *trace.Tick, image *pb.Image, computed []
 		return nil
 	}
 	recorded, err := numbers(tick, (len(computed)+stride-1)/stride, key, image.Name)
-	c.seen["inputs."+image.Name]++
+	if c.seen["inputs."+image.Name]++; c.options.Watch != nil && err == nil {
+		sampled := gen.Each(ir.Span(0, len(recorded)), func(i int) float64 { return computed[i*stride] })
+		c.options.Watch(Sight{Tick: tick, Name: image.Name, IsInput: true, Recorded: recorded, Computed: sampled})
+		return nil
+	}
 	perCamera := contract.Size(contract.ImageShape(image)) / len(image.Cameras)
 	for i, value := range recorded {
 		if at := i * stride; differs(&c.report.InputError, value, computed[at], c.options.InputTolerance) {

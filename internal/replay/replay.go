@@ -29,6 +29,20 @@ type Options struct {
 	FirstOnly bool
 	// WithoutPictures ignores the trace's, which take far longer than the rest.
 	WithoutPictures bool
+	// Watch, unless it is nil, is given the inputs and the commands in place of their being compared.
+	Watch func(Sight)
+}
+
+// Sight is one tensor or one channel of a tick. It is valid during the call.
+type Sight struct {
+	Tick *trace.Tick
+	// Name is an input's, or else the trace's key of a channel.
+	Name    string
+	IsInput bool
+	// Joints names the elements of a per-joint channel.
+	Joints []string
+	// Recorded is NaN where it says nothing. An input's may be of another length than Computed.
+	Recorded, Computed []float64
 }
 
 // Defaults returns the usual options.
@@ -54,6 +68,8 @@ type Report struct {
 	// OnRobot is true if the deployment layer was applied.
 	OnRobot  bool         `json:"deployment_applied"`
 	Findings finding.List `json:"-"`
+	// Misfit is the finding that ended the replay, if one did.
+	Misfit *finding.Finding `json:"-"`
 }
 
 // Stop is when and why a robot was stopped.
@@ -79,7 +95,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 	}
 	source, refusal := newSource(controller, header)
 	if refusal != nil {
-		report.Findings = finding.List{refusal.At(header.Position)}
+		report.Findings, report.Misfit = finding.List{refusal.At(header.Position)}, refusal
 		return report, nil
 	}
 	running, err := engine.Start(options.Via, controller, source.binding)
@@ -104,7 +120,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 		if misfit, ok := errors.AsType[finding.List](err); ok {
 			f := misfit[0]
 			f.Position, f.Message = tick.Position, fmt.Sprintf("tick %d: %s", tick.Index, f.Message)
-			report.Findings = append(c.findings(), f)
+			report.Findings, report.Misfit = append(c.findings(), f), f
 			return report, nil
 		} else if err != nil {
 			return nil, err
@@ -113,7 +129,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 	if report.Ticks == 0 {
 		return nil, fmt.Errorf("%s: the trace has a header but no ticks", header.Position.File)
 	}
-	if cmp.Or(report.InputError, report.OutputError, report.CommandError) == nil {
+	if options.Watch == nil && cmp.Or(report.InputError, report.OutputError, report.CommandError) == nil {
 		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, header.Position.File)
 	}
 	report.Findings, report.Gaps = append(c.findings(), c.pace.findings(header)...), c.gaps()

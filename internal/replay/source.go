@@ -143,3 +143,11 @@ func misspeltKey(tick *trace.Tick) error {
 	}
 	return nil
 }
+
+// Caller gives the conventions in which a trace is fed to a controller.
+func Caller(controller *lower.Controller, header trace.Header) lower.Caller {
+	if s, refusal := newSource(controller, header); refusal == nil {
+		return s.binding
+	}
+	return lower.Caller{}
+}

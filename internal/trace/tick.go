@@ -50,7 +50,8 @@ type Tick struct {
 	fields map[string]any
 }
 
-func (t *Tick) lookup(path []string) any {
+// Value returns what JSON has under a path of keys, or nil.
+func (t *Tick) Value(path ...string) any {
 	var value any = t.fields
 	for _, key := range path {
 		object, _ := value.(map[string]any)
@@ -59,24 +60,32 @@ func (t *Tick) lookup(path []string) any {
 	return value
 }
 
+// With returns a copy that has another value under a key.
+func (t *Tick) With(key string, value any) *Tick {
+	changed := *t
+	changed.fields = maps.Clone(t.fields)
+	changed.fields[key] = value
+	return &changed
+}
+
 // Has reports whether the tick has a value under a path of keys.
-func (t *Tick) Has(path ...string) bool { return t.lookup(path) != nil }
+func (t *Tick) Has(path ...string) bool { return t.Value(path...) != nil }
 
 // Text returns the text under a path of keys, or "".
 func (t *Tick) Text(path ...string) string {
-	text, _ := t.lookup(path).(string)
+	text, _ := t.Value(path...).(string)
 	return text
 }
 
 // Keys lists the keys of an object in the tick.
 func (t *Tick) Keys(path ...string) []string {
-	object, _ := t.lookup(path).(map[string]any)
+	object, _ := t.Value(path...).(map[string]any)
 	return slices.Sorted(maps.Keys(object))
 }
 
 // Numbers returns the numbers under a path of keys, flattened row by row. On a tick that stops, null stands for a value that is not finite.
 func (t *Tick) Numbers(path ...string) ([]float64, error) {
-	numbers, problem := t.flatten(nil, t.lookup(path))
+	numbers, problem := t.flatten(nil, t.Value(path...))
 	if problem != "" {
 		return nil, fmt.Errorf("%s: %s %s", t.Position, strings.Join(path, "."), problem)
 	}

@@ -42,6 +42,8 @@ type Header struct {
 // Reader gives the ticks of a trace in order, in constant memory.
 type Reader struct {
 	Header Header
+	// CutShort tells that NextWhole has left out the last line.
+	CutShort bool
 
 	lines *bufio.Scanner
 	at    finding.Position
@@ -107,6 +109,8 @@ func (r *Reader) nextLine() ([]byte, error) {
 	return nil, io.EOF
 }
 
+var errCutShort = errors.New("the line is cut short: each tick must be whole, and on one line")
+
 var nonFinite = regexp.MustCompile(`(?i)[\[,:]\s*-?(nan|inf|infinity)\s*[\],}]`)
 
 func (r *Reader) decode(line []byte, into any) error {
@@ -122,8 +126,8 @@ func (r *Reader) decode(line []byte, into any) error {
 		return nil
 	case malformed && nonFinite.Match(line):
 		return r.errorf("the line holds %s, which JSON does not allow and no controller accepts", nonFinite.FindSubmatch(line)[1])
-	case malformed && strings.Contains(syntax.Error(), "unexpected end"):
-		return r.errorf("the line is cut short: each tick must be whole, and on one line")
+	case malformed && (strings.Contains(syntax.Error(), "unexpected end") || syntax.Offset == int64(len(line)) && line[len(line)-1] != '}'):
+		return fmt.Errorf("%s: %w", r.at, errCutShort)
 	case malformed:
 		return r.errorf("the line is not JSON from byte %d on: %v", syntax.Offset, err)
 	}
@@ -159,4 +163,27 @@ func (r *Reader) Next() (*Tick, error) {
 	}
 	r.ticks++
 	return tick, nil
+}
+
+// NextWhole is Next for a log whose writer may have died: a last line that is cut short ends it.
+func (r *Reader) NextWhole() (*Tick, error) {
+	tick, err := r.Next()
+	if errors.Is(err, errCutShort) {
+		if _, after := r.nextLine(); errors.Is(after, io.EOF) {
+			r.CutShort = true
+			return nil, io.EOF
+		}
+	}
+	return tick, err
+}
+
+// Each gives the ticks of a list in turn, as Next would.
+func Each(ticks []*Tick) func() (*Tick, error) {
+	return func() (tick *Tick, err error) {
+		if len(ticks) == 0 {
+			return nil, io.EOF
+		}
+		tick, ticks = ticks[0], ticks[1:]
+		return tick, nil
+	}
 }

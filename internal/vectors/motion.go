@@ -30,7 +30,7 @@ func (m *maker) episodes() [][]func() moment {
 	idle := []func() moment{m.idle, m.idle}
 	return [][]func() moment{
 		slices.Concat([]func() moment{m.standing}, moving(memory+settling), idle, moving(2), awkward, idle),
-		moving(settling),
+		append(moving(settling), m.withZeros, m.moving),
 		slices.Concat(moving(2), m.extremes(), moving(1)),
 		m.runaway(),
 	}
@@ -127,6 +127,15 @@ func (m *maker) turned(wxyz []float64) moment {
 		if m.signal(port).Type == pb.Signal_QUATERNION {
 			m.setTurn(now.signals[port.Name][:4], wxyz)
 		}
+	}
+	return now
+}
+
+// withZeros has outputs of exactly zero, which some loops take for missing ones.
+func (m *maker) withZeros() moment {
+	now := m.moving()
+	for _, values := range now.outputs {
+		values[0] = 0
 	}
 	return now
 }

@@ -38,14 +38,8 @@ func Prove(controller *lower.Controller, text []byte, perKind int) (*Proof, erro
 	for _, kind := range faults.Kinds {
 		tried := 0
 		for fault := range kind.Apply(controller) {
-			next := 0
 			options.WithoutPictures = !fault.InPictures(controller)
-			report, err := replay.Run(fault.Controller, reader.Header, func() (*trace.Tick, error) {
-				if next++; next > len(ticks) {
-					return nil, io.EOF
-				}
-				return ticks[next-1], nil
-			}, options)
+			report, err := replay.Run(fault.Controller, reader.Header, trace.Each(ticks), options)
 			switch {
 			case err != nil:
 				return nil, err

@@ -1,0 +1,179 @@
+// Package explain names the faults under which a contract reproduces a log.
+package explain
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/faults"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Options gives the errors that are allowed besides those of rounding.
+type Options struct{ InputTolerance, CommandTolerance float64 }
+
+// Defaults returns those of a replay.
+func Defaults() Options {
+	return Options{replay.Defaults().InputTolerance, replay.Defaults().CommandTolerance}
+}
+
+// Answer is what a log shows.
+type Answer struct {
+	Ticks int `json:"ticks"`
+	// Explained tells that the contract, with the faults that were found, reproduces the whole log.
+	Explained bool `json:"explained"`
+	// TooStill tells that the robot hardly moves, and Unseen lists the kinds of fault that would not show in this log.
+	TooStill bool     `json:"too_still"`
+	Unseen   []string `json:"cannot_show"`
+	Notes    []string `json:"notes"`
+	// Findings has one for each kind of fault, and one of the kind "mismatch" for each term that is left.
+	Findings finding.List `json:"-"`
+	// Followed is the contract with the faults, or nil if no contract can state them.
+	Followed *pb.Contract `json:"-"`
+}
+
+// firstWindow is how many ticks from the first mismatch on are searched, before an answer is tried on them all.
+const firstWindow = 150
+
+// Trace explains a log. An error means that it could not be read.
+func Trace(controller *lower.Controller, reader *trace.Reader, options Options) (*Answer, error) {
+	l, err := readLog(reader, controller)
+	if err != nil {
+		return nil, err
+	}
+	const replays, shortest = 300, 1500
+	s := &search{log: l, options: options, budget: replays * max(len(l.ticks), shortest)}
+	rate, err := s.findRate(controller)
+	if err != nil {
+		return nil, err
+	}
+	whole := s.compare(controller, len(l.ticks))
+	if whole.misfit != nil && whole.misfit.Kind == unreadable {
+		return nil, errors.New(whole.misfit.Message)
+	} else if whole.misfit == nil && len(whole.groups) == 0 {
+		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, l.header.Position.File)
+	}
+	s.withoutPictures = !slices.ContainsFunc(whole.wrongGroups(), func(g *group) bool { return contract.ByName(controller.Contract.Images)[g.name] != nil })
+	// A log that does not say where it starts may start in mid-episode, unless one fault explains it as it is.
+	if !l.isPartial && !l.startsAtZero() {
+		if theories, left := s.explain(controller, whole, 1); left.cost == 0 {
+			return s.answer(theories, left, rate), nil
+		}
+		l.isPartial = true
+		if theories, left := s.explain(controller, s.compare(controller, len(l.ticks)), MaxCauses); left.cost == 0 {
+			return s.answer(theories, left, rate), nil
+		}
+		l.isPartial, s.work = false, s.budget/2
+	}
+	theories, left := s.explain(controller, whole, MaxCauses)
+	return s.answer(theories, left, rate), nil
+}
+
+// startsAtZero reports whether the log says that it starts with its episode.
+func (l *log) startsAtZero() bool {
+	first, _ := l.ticks[0].Numbers("t")
+	return l.ticks[0].Value("reset") == true && (len(first) != 1 || first[0] == 0)
+}
+
+// findRate gives the replay's own finding of another rate, if it has one.
+func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error) {
+	options, header := replay.Defaults(), s.header
+	options.WithoutPictures, options.Watch = true, func(replay.Sight) {}
+	header.Dt = contract.Float(contract.Dt(controller.Contract))
+	s.caller = replay.Caller(controller, header)
+	report, err := replay.Run(controller, s.header, trace.Each(s.ticks), options)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(report.Findings, func(f *finding.Finding) bool { return f.Kind == "rate" })
+	if at < 0 {
+		return nil, nil
+	}
+	if s.period = s.header.Dt; report.Misfit == nil {
+		times := make([]float64, len(s.ticks))
+		for i, tick := range s.ticks {
+			now, _ := tick.Numbers("t")
+			times[i] = append(now, math.NaN())[0]
+		}
+		s.period = median(minus(times, s.continued(times, 1)))
+	}
+	return report.Findings[at], nil
+}
+
+// explain searches the ticks up to a little past the first mismatch, and more of them if the answer fails later.
+// It gives the theories that fit, or the best part of one, and how the first compares with the whole log.
+func (s *search) explain(controller *lower.Controller, whole *outcome, mostKinds int) ([]*theory, *outcome) {
+	best, left := &theory{Fault: faults.Fault{Controller: controller}, outcome: whole}, whole
+	for s.length = 0; left.cost > 0 && s.length < len(s.ticks) && s.work < s.budget; {
+		s.length = min(len(s.ticks), max(2*s.length, firstWrong(left.groups)+firstWindow))
+		solved, partial := s.solve(&theory{Fault: faults.Fault{Controller: controller}, outcome: s.compare(controller, s.length)}, mostKinds)
+		if solved == nil {
+			return []*theory{partial}, s.compare(partial.Controller, len(s.ticks))
+		}
+		best, left = solved[0], s.compare(solved[0].Controller, len(s.ticks))
+		confirmed := slices.DeleteFunc(slices.Clone(solved), func(t *theory) bool {
+			return t == best && left.cost > 0 || t != best && s.compare(t.Controller, len(s.ticks)).cost > 0
+		})
+		if len(confirmed) > 0 {
+			return confirmed, &outcome{}
+		}
+	}
+	return []*theory{best}, left
+}
+
+func (s *search) answer(theories []*theory, left *outcome, rate *finding.Finding) *Answer {
+	best := theories[0]
+	a := &Answer{Ticks: len(s.ticks), Explained: left.cost == 0, TooStill: s.isStill(), Unseen: []string{}}
+	if s.isPartial {
+		s.note("the log starts in mid-episode, so until its next reset whatever depends on earlier ticks was not compared")
+	}
+	changes, judged := s.gainsFromTorque(best.Controller.Contract)
+	if changes != nil {
+		change := otherGains(changes, "the torques")
+		fault, stated := best.With(change.Change)
+		best = &theory{fault, best.outcome, append(slices.Clip(best.steps), step{change, &outcome{}, &outcome{}})}
+		best.InProgram = best.InProgram || !stated
+	} else if s.ticks[0].Has("torque") && judged == 0 {
+		s.note("the torques follow no motor's law of the recorded targets, positions and velocities, so the gains were not judged")
+	}
+	a.Findings = s.causes(best, theories[1:], changes, rate)
+	if a.Explained {
+		a.Unseen = s.unseen(theories[0], judged > 0)
+	} else {
+		a.Findings = append(a.Findings, s.leftovers(left)...)
+	}
+	if a.Notes = append([]string{}, s.notes...); !best.InProgram && a.Explained {
+		a.Followed = best.Controller.Contract
+	}
+	return a
+}
+
+// unseen lists the kinds whose faults, as the catalogue has them, would all leave the log as it is.
+func (s *search) unseen(t *theory, judgedGains bool) []string {
+	const mostTried = 8
+	kinds := []string{}
+	for _, kind := range faults.Kinds {
+		hidden := 0
+		for fault := range kind.Apply(t.Controller) {
+			s.withoutPictures = !fault.InPictures(t.Controller)
+			if t.InProgram || slices.Contains(t.kinds(), kind.ID) || kind.ID == "rate" || kind.ID == "gains" && judgedGains ||
+				s.compare(fault.Controller, min(firstWindow, len(s.ticks))).cost > 0 || len(s.ticks) > firstWindow && s.compare(fault.Controller, len(s.ticks)).cost > 0 {
+				hidden = 0
+				break
+			} else if hidden++; hidden == mostTried {
+				break
+			}
+		}
+		if hidden > 0 {
+			kinds = append(kinds, kind.ID)
+		}
+	}
+	return kinds
+}

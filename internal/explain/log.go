@@ -1,0 +1,221 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/trace"
+)
+
+// MaxTicks is how much of a log is read, as it is held in memory.
+const MaxTicks = 10_000
+
+// mostPictures is how many ticks keep their pictures, which take far longer than the rest.
+const mostPictures = 2
+
+// log is a trace, and what is known of how it was written.
+type log struct {
+	header trace.Header
+	ticks  []*trace.Tick
+	// starts gives, for each tick, the first of its episode.
+	starts []int
+	// halfUnit is half the last decimal of each key that is rounded.
+	halfUnit map[string]float64
+	// shaken has each rounded value moved by that, or is nil if none is.
+	shaken []*trace.Tick
+	// isPartial tells that the first episode began before the log.
+	isPartial bool
+	notes     []string
+}
+
+func readLog(reader *trace.Reader, controller *lower.Controller) (*log, error) {
+	l, pictures := &log{header: reader.Header, halfUnit: map[string]float64{}}, 0
+	for {
+		tick, err := reader.NextWhole()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		} else if len(l.ticks) == MaxTicks {
+			l.note("only the first %d ticks were read: cut the log at a reset to have a later part explained", MaxTicks)
+			break
+		}
+		// Rows that are played from a chunk which the log lacks say nothing.
+		if l.ticks == nil && controller.Contract.Action.Chunk != nil && !tick.Has("outputs") && tick.Value("reset") != true {
+			l.isPartial = true
+			continue
+		}
+		if tick.Has(trace.ImagesKey) {
+			if pictures++; pictures > mostPictures {
+				tick = tick.With(trace.ImagesKey, nil)
+			}
+		}
+		if tick.Index = len(l.ticks); tick.Reset || tick.Index == 0 {
+			tick.Reset, l.starts = true, append(l.starts, tick.Index)
+		} else {
+			l.starts = append(l.starts, l.starts[tick.Index-1])
+		}
+		l.ticks = append(l.ticks, tick)
+	}
+	if reader.CutShort {
+		l.note("the last line is cut short, and was left out")
+	}
+	if l.ticks == nil {
+		return nil, fmt.Errorf("%s: the trace has a header but no ticks", l.header.Position.File)
+	}
+	l.isPartial = l.isPartial || l.ticks[0].Value("reset") == false
+	l.findRounding(controller)
+	return l, nil
+}
+
+func (l *log) note(format string, args ...any) {
+	l.notes = append(l.notes, fmt.Sprintf(format, args...))
+}
+
+// eachNumber gives a copy of a JSON value with each number changed.
+func eachNumber(value any, change func(float64) float64) any {
+	switch value := value.(type) {
+	case float64:
+		return change(value)
+	case []any:
+		return gen.Each(value, func(item any) any { return eachNumber(item, change) })
+	case map[string]any:
+		changed := maps.Clone(value)
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if key != "steps" && key != lower.ChunkAge && key != lower.ChunkAsked {
+				changed[key] = eachNumber(value[key], change)
+			}
+		}
+		return changed
+	}
+	return value
+}
+
+// decimals gives how many the values under some keys have, or 0 if they are not rounded, or are too plain to tell.
+func (l *log) decimals(keys ...string) (most int) {
+	const finest, sampled = 6, 200
+	for at := 0; at < len(l.ticks) && most <= finest; at += 1 + len(l.ticks)/sampled {
+		for _, key := range keys {
+			eachNumber(l.ticks[at].Value(key), func(v float64) float64 {
+				// A rounded value may have been through float32 since.
+				for most <= finest && math.Abs(v-math.Round(v*math.Pow10(most))/math.Pow10(most)) > 1e-7*math.Abs(v) {
+					most++
+				}
+				return v
+			})
+		}
+	}
+	if most < 2 || most > finest {
+		return 0
+	}
+	return most
+}
+
+// findRounding judges each key alone, but takes one whose values are plain, as a command's are, to be written like the rest.
+func (l *log) findRounding(controller *lower.Controller) {
+	given := []string{"outputs", "ref"}
+	for _, port := range controller.Program.Observe.Inputs {
+		given = append(given, port.Name)
+	}
+	keys := append(slices.Clone(given), "inputs", trace.SamplesKey, "torque")
+	for _, output := range controller.Program.Act.Outputs {
+		keys = append(keys, trace.ChannelKey(output.Port.Name))
+	}
+	usual := max(l.decimals("joint_pos"), l.decimals("inputs"), l.decimals("target"))
+	if usual == 0 {
+		return
+	}
+	for _, key := range keys {
+		if decimals := l.decimals(key); decimals > 0 {
+			l.halfUnit[key] = 0.5 / math.Pow10(max(decimals, usual))
+		}
+	}
+	l.note("the log is rounded to %d decimals, which is no fault", usual)
+	random := rand.New(rand.NewPCG(1, 2))
+	l.shaken = gen.Each(l.ticks, func(tick *trace.Tick) *trace.Tick {
+		for _, key := range given {
+			if half := l.halfUnit[key]; half > 0 {
+				tick = tick.With(key, eachNumber(tick.Value(key), func(v float64) float64 {
+					// A zero may be meant, and is tested for.
+					if v == 0 {
+						return 0
+					}
+					return v + half*float64(2*random.IntN(2)-1)
+				}))
+			}
+		}
+		return tick
+	})
+}
+
+// atSteps gives ticks whose reference has some steps, with each row from the tick of the episode that recorded its frame.
+// lacking marks the ticks and steps for which there is none.
+func (l *log) atSteps(ticks []*trace.Tick, steps []int64) (_ []*trace.Tick, lacking map[[2]int]bool) {
+	recorded, _ := ticks[0].Numbers("ref", "steps")
+	if recorded == nil || !slices.ContainsFunc(steps, func(step int64) bool { return !slices.Contains(recorded, float64(step)) }) {
+		return ticks, nil
+	}
+	lacking = map[[2]int]bool{}
+	return gen.Each(ticks, func(tick *trace.Tick) *trace.Tick {
+		reference := map[string]any{}
+		for _, step := range steps {
+			from, row, distance := tick, 0, math.MaxInt
+			for i, own := range recorded {
+				if at := tick.Index + int(step) - int(own); at >= 0 && at < len(l.ticks) && l.starts[at] == l.starts[tick.Index] && max(at-tick.Index, tick.Index-at) < distance {
+					from, row, distance = l.ticks[at], i, max(at-tick.Index, tick.Index-at)
+					if at < len(ticks) {
+						from = ticks[at]
+					}
+				}
+			}
+			lacking[[2]int{tick.Index, int(step)}] = distance == math.MaxInt
+			for _, key := range tick.Keys("ref") {
+				if rows, _ := from.Value("ref", key).([]any); len(rows) == len(recorded) {
+					list, _ := reference[key].([]any)
+					reference[key] = append(list, rows[row])
+				}
+			}
+		}
+		reference["steps"] = gen.Each(steps, func(step int64) any { return float64(step) })
+		return tick.With("ref", reference)
+	}), lacking
+}
+
+// afterAnotherPast puts made-up ticks before the first, so that whatever depends on the past comes out otherwise. Their index is -1.
+func afterAnotherPast(ticks []*trace.Tick, count int) []*trace.Tick {
+	past := make([]*trace.Tick, count+1)
+	for i := range past {
+		past[i] = ticks[0].With("t", nil)
+		for _, key := range ticks[0].Keys() {
+			if later := ticks[len(ticks)-1-i%len(ticks)]; i < count && later.Has(key) && key != trace.PrimedKey && key != trace.DroppedKey {
+				past[i] = past[i].With(key, later.Value(key))
+			}
+		}
+		if past[i].Reset = i == 0; i < count {
+			past[i] = past[i].With("outputs", eachNumber(past[i].Value("outputs"), func(v float64) float64 { return v + 0.01 })).With(trace.ImagesKey, nil)
+			past[i].Index = -1
+		}
+	}
+	return append(past, ticks[1:]...)
+}
+
+// isStill reports whether nothing that the robot measures moves.
+func (l *log) isStill() bool {
+	const stir = 5e-3
+	for _, key := range []string{"joint_pos", "root_quat"} {
+		first, _ := l.ticks[0].Numbers(key)
+		for _, tick := range l.ticks {
+			if now, _ := tick.Numbers(key); !slices.EqualFunc(first, now, func(a, b float64) bool { return math.Abs(a-b) < stir }) {
+				return false
+			}
+		}
+	}
+	return true
+}
