@@ -7,9 +7,9 @@ import (
 	"text/template"
 )
 
-// Files holds one folder per language, and starter/.
+// Files holds one folder per language, report/ and starter/.
 //
-//go:embed all:python cpp go starter
+//go:embed all:python cpp go report starter
 var Files embed.FS
 
 // Render fills in one template. Its data must hold no users' text that is not yet quoted.

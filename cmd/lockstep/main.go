@@ -57,7 +57,7 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
 	root.AddCommand(
 		a.initCommand(), a.importCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
-		a.replayCommand(), a.explainCommand(), a.vectorsCommand(), a.diffCommand(), a.retimeCommand(), a.motionCommand(), a.dataCommand(),
+		a.replayCommand(), a.explainCommand(), a.reportCommand(), a.vectorsCommand(), a.diffCommand(), a.retimeCommand(), a.motionCommand(), a.dataCommand(),
 	)
 	root.SetArgs(args)
 	root.SetOut(stdout)

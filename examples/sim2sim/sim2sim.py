@@ -41,7 +41,7 @@ class Robot:
             raise ValueError(f"{scene}: every actuator must be a motor whose control is its torque")
         driven = model.actuator_trnid[:, 0]
         self.joints = [model.joint(joint).name for joint in driven]
-        self._positions, self._velocities = model.jnt_qposadr[driven], model.jnt_dofadr[driven]
+        self._positions, self.velocities = model.jnt_qposadr[driven], model.jnt_dofadr[driven]
         self._steps = round(policy.CONTROL_DT / model.opt.timestep)
         if not math.isclose(self._steps * model.opt.timestep, policy.CONTROL_DT):
             raise ValueError(
@@ -57,7 +57,7 @@ class Robot:
         mujoco.mju_quat2Mat(rotation, qpos[3:7])
         return {
             "joint_pos": qpos[self._positions],
-            "joint_vel": qvel[self._velocities],
+            "joint_vel": qvel[self.velocities],
             "root_pos": qpos[:3],
             "root_quat": qpos[3:7],
             "root_lin_vel": qvel[:3] @ rotation.reshape(3, 3),
@@ -67,7 +67,7 @@ class Robot:
     def hold(self, command: Command) -> None:
         """Applies the motors' law at every physics step of one tick."""
         for _ in range(self._steps):
-            q, dq = self.data.qpos[self._positions], self.data.qvel[self._velocities]
+            q, dq = self.data.qpos[self._positions], self.data.qvel[self.velocities]
             self.data.ctrl = command.kp * (command.position - q) + command.kd * (command.velocity - dq) + command.torque
             mujoco.mj_step(self.model, self.data)
 

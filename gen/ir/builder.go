@@ -1,33 +1,53 @@
 package ir
 
 import (
+	encode "encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 )
 
 // Builder makes nodes. It folds constants, drops operations that change nothing, and gives
 // equal computations the same node. Shapes that do not fit are the caller's bug, and panic.
 type Builder struct {
-	known    map[string]*Node
+	known    map[identity]*Node
 	elements int
 }
 
+// identity is the same for nodes that compute the same. numbers has the shape, and the operands or the data.
+type identity struct {
+	op      Op
+	dtype   DType
+	axis    int
+	stage   StageID
+	port    *Port
+	slot    *Slot
+	helper  *Func
+	numbers string
+}
+
 // NewBuilder returns an empty builder.
-func NewBuilder() *Builder { return &Builder{known: map[string]*Node{}} }
+func NewBuilder() *Builder { return &Builder{known: map[identity]*Node{}} }
 
 // Elements is the total size of the nodes made so far.
 func (b *Builder) Elements() int { return b.elements }
 
 func (b *Builder) add(n Node) *Node {
-	ids := make([]int, len(n.Args))
-	for i, arg := range n.Args {
-		ids[i] = arg.id
+	numbers := encode.AppendUvarint(make([]byte, 0, 64), uint64(len(n.Shape)))
+	for _, extent := range n.Shape {
+		numbers = encode.AppendUvarint(numbers, uint64(extent))
+	}
+	for _, arg := range n.Args {
+		numbers = encode.AppendUvarint(numbers, uint64(arg.id))
 		n.stage = max(n.stage, arg.stage)
+	}
+	for _, value := range n.Data {
+		numbers = encode.LittleEndian.AppendUint64(numbers, math.Float64bits(value))
 	}
 	if n.stage == 0 && n.Op != Const {
 		return b.fold(&n)
 	}
-	key := fmt.Sprintf("%s %s %v %v %d %d %p %p %p %v", n.Op, n.DType, n.Shape, ids, n.Axis, n.stage, n.Port, n.Slot, n.Func, n.Data)
+	key := identity{n.Op, n.DType, n.Axis, n.stage, n.Port, n.Slot, n.Func, string(numbers)}
 	if known, ok := b.known[key]; ok {
 		return known
 	}

@@ -29,7 +29,7 @@ type Answer struct {
 	Ticks int `json:"ticks"`
 	// Explained tells that the contract, with the faults that were found, reproduces the whole log.
 	Explained bool `json:"explained"`
-	// TooStill tells that the robot hardly moves, and Unseen lists the kinds of fault that would not show in this log.
+	// TooStill tells that the robot hardly moves, and Unseen lists, for a clean log, the kinds of fault that would not show in it.
 	TooStill bool     `json:"too_still"`
 	Unseen   []string `json:"cannot_show"`
 	Notes    []string `json:"notes"`
@@ -48,7 +48,11 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	const replays, shortest = 300, 1500
+	// They take as long to build as the rest, and do nothing to a log that lacks them.
+	if bare, ok := (faults.Fault{Controller: controller}).With(faults.Change{Edit: func(c *pb.Contract) { c.Deployment.Guards = nil }}); ok && !l.header.Guards {
+		controller = bare.Controller
+	}
+	const replays, shortest = 300, 1000
 	s := &search{log: l, options: options, budget: replays * max(len(l.ticks), shortest)}
 	rate, err := s.findRate(controller)
 	if err != nil {
@@ -144,10 +148,10 @@ func (s *search) answer(theories []*theory, left *outcome, rate *finding.Finding
 		s.note("the torques follow no motor's law of the recorded targets, positions and velocities, so the gains were not judged")
 	}
 	a.Findings = s.causes(best, theories[1:], changes, rate)
-	if a.Explained {
-		a.Unseen = s.unseen(theories[0], judged > 0)
-	} else {
+	if !a.Explained {
 		a.Findings = append(a.Findings, s.leftovers(left)...)
+	} else if a.Findings == nil {
+		a.Unseen = s.unseen(best, judged > 0)
 	}
 	if a.Notes = append([]string{}, s.notes...); !best.InProgram && a.Explained {
 		a.Followed = best.Controller.Contract
@@ -163,7 +167,7 @@ func (s *search) unseen(t *theory, judgedGains bool) []string {
 		hidden := 0
 		for fault := range kind.Apply(t.Controller) {
 			s.withoutPictures = !fault.InPictures(t.Controller)
-			if t.InProgram || slices.Contains(t.kinds(), kind.ID) || kind.ID == "rate" || kind.ID == "gains" && judgedGains ||
+			if kind.ID == "rate" || kind.ID == "gains" && judgedGains ||
 				s.compare(fault.Controller, min(firstWindow, len(s.ticks))).cost > 0 || len(s.ticks) > firstWindow && s.compare(fault.Controller, len(s.ticks)).cost > 0 {
 				hidden = 0
 				break

@@ -37,7 +37,7 @@ func bounds(g *group, series func(*column) (recorded, computed []float64)) (all 
 				levels[significant(math.Abs(*level), 3)] = true
 			}
 		}
-		if all = append(all, r); r.Min != nil && r.Max != nil && *r.Min >= *r.Max {
+		if all = append(all, r); r.Min != nil && r.Max != nil && *r.Min >= *r.Max || low == 0 && high == 0 && (r.Min != nil || r.Max != nil) {
 			return nil
 		}
 	}

@@ -52,9 +52,9 @@ func (f *fitter) lags() {
 		if lag := f.lagOf(g.newest(), itself, 0, longestLag); lag > 0 && g.term.Feedback == nil {
 			lags = append(lags, lag)
 		}
-		// A term of several signals follows none of them alone.
-		if strings.Contains(g.term.Formula, "anchor_") {
-			lags = append(lags, 1, 2)
+		// A term of several signals follows none of them alone, and a queue has no inputs on the ticks between.
+		if strings.Contains(g.term.Formula, "anchor_") || contract.ReplanTicks(f.contract()) > 1 {
+			lags = append(lags, 1, 2, 3)
 		}
 	}
 	slices.Sort(lags)

@@ -143,11 +143,11 @@ func (f *fitter) refine(groups []*group, build func(a, b float64) suspect, at, n
 }
 
 // offerPlainest offers parameters with few digits before those with more, so that the plainest that fit are taken.
-func (f *fitter) offerPlainest(build func(a, b float64) suspect, at [2]float64, alternatives ...string) {
+func (f *fitter) offerPlainest(build func(a, b float64) suspect, at [2]float64) {
 	var last [2]float64
 	for digits := 2; digits <= 6; digits++ {
 		if rounded := [2]float64{significant(at[0], digits), math.Round(at[1]*math.Pow10(digits)) / math.Pow10(digits)}; rounded != last || digits == 2 {
-			f.offer(build(rounded[0], rounded[1]), alternatives...)
+			f.offer(build(rounded[0], rounded[1]))
 			last = rounded
 		}
 	}

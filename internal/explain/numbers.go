@@ -112,7 +112,7 @@ func fitLine(x, y []float64, slack float64, prefersShift bool) (_ line, ok bool)
 			points = append(points, point{x[i], y[i]})
 		}
 	}
-	const fewest = 5
+	const fewest = 4
 	if len(points) < fewest {
 		return identity, false
 	}
@@ -135,31 +135,50 @@ func fitLine(x, y []float64, slack float64, prefersShift bool) (_ line, ok bool)
 		}
 		return xs, ys
 	}
+	count := func(l line) int { xs, _ := on(l); return len(xs) }
 	scaled := line{each(func(_ int, p point) float64 { return p.y / p.x }), 0}
 	free := through(each(func(i int, p point) float64 {
 		other := points[(i+len(points)/2)%len(points)]
 		return (p.y - other.y) / (p.x - other.x)
 	}))
+	// Points that lie in clumps give their slope only all together.
+	all := momentsOf(x, y)
+	if overall := through(all.xy / all.xx); count(overall) > count(free) {
+		free = overall
+	}
 	tried, best, most := []line{{-1, 0}, scaled, through(1), through(-1), free}, 0, 0
 	if prefersShift {
 		tried[1], tried[2] = tried[2], tried[1]
 	}
 	for i, l := range tried {
-		if xs, _ := on(l); len(xs) > most+most/20 {
-			best, most = i, len(xs)
+		if count(l) > most+most/50 {
+			best, most = i, count(l)
 		}
 	}
 	l := tried[best]
 	xs, ys := on(l)
-	if 5*most < 3*len(points) {
+	if most < fewest || 5*most < 3*len(points) {
 		return identity, false
 	}
-	m, doubt := momentsOf(xs, ys), slack*max(1, math.Abs(l.slope))/4
-	if l == scaled {
-		slope, _ := solve(ys, xs, nil)
-		return line{plainest(slope, doubt/math.Sqrt(m.x*m.x+m.xx/m.n), 0, degree, 1/degree), 0}, !math.IsNaN(slope)
-	} else if l == free {
-		l.slope = plainest(m.xy/m.xx, doubt/math.Sqrt(m.xx/m.n), 1, -1, 0, degree, 1/degree)
+	m := momentsOf(xs, ys)
+	// A steep line makes more of the rounding of x, but few digits must not cost it its fit.
+	tidy := func(slope, spread float64) float64 {
+		for _, likely := range []float64{1, -1, 0, degree, 1 / degree} {
+			if math.Abs(slope-likely) <= slack*max(1, math.Abs(slope))/4/spread {
+				return likely
+			}
+		}
+		return plainest(slope, slack/16/spread)
 	}
-	return line{l.slope, plainest(m.y-l.slope*m.x, doubt, 0)}, !math.IsNaN(l.slope)
+	switch l {
+	case scaled:
+		slope, _ := solve(ys, xs, nil)
+		return line{tidy(slope, math.Sqrt(m.x*m.x+m.xx/m.n)), 0}, !math.IsNaN(slope)
+	case free:
+		l.slope = tidy(m.xy/m.xx, math.Sqrt(m.xx/m.n))
+	}
+	if l.offset = plainest(m.y-l.slope*m.x, slack/8); math.Abs(l.offset) < slack*max(1, math.Abs(l.slope))/4 {
+		l.offset = 0
+	}
+	return l, !math.IsNaN(l.slope)
 }

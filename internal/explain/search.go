@@ -109,7 +109,7 @@ func (s *search) suspects(from *theory, wanted func(kind string) bool) (all []su
 func improves(to, from *theory) bool {
 	const clearly = 0.02
 	fitted := to.steps[len(to.steps)-1].fitted > 0
-	return to.cost < from.cost-clearly || to.cost < from.cost-1e-9 && (fitted || to.outcome.wrong < from.outcome.wrong*9/10)
+	return to.cost < from.cost-clearly || to.cost < from.cost-1e-9 && (fitted || to.wrong < from.wrong*9/10)
 }
 
 // bestOfEachKind takes one more step.

@@ -68,8 +68,8 @@ func doubleMapping(c *catalogue) {
 }
 
 func quatOrder(c *catalogue) {
-	c.inEachSignal("is read as xyzw, and it is wxyz", pb.Signal_QUATERNION, Reordered(3, 0, 1, 2))
-	c.inEachSignal("is read as wxyz, and it is xyzw", pb.Signal_QUATERNION, Reordered(1, 2, 3, 0))
+	c.inEachSignal("is read as xyzw where it is in the order wxyz", pb.Signal_QUATERNION, Reordered(3, 0, 1, 2))
+	c.inEachSignal("is read as wxyz where it is in the order xyzw", pb.Signal_QUATERNION, Reordered(1, 2, 3, 0))
 	for _, order := range []string{"wxyz", "xyzw"} {
 		c.inCalls("the network is given quaternions as "+order, "quat_as", "quat_as(%s, "+order+")%.0s")
 	}

@@ -48,7 +48,7 @@ func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
 		return nil, err
 	}
 	// Other fields may refer to the rate, and paths are relative, so the result is tried where it will be.
-	got, err := loadAs(out, source)
+	got, err := As(out, source)
 	if err != nil {
 		return nil, fmt.Errorf("%s would not be a valid contract; keep it beside the files that it extends or imports, or edit time.control_hz by hand: %w", out, err)
 	}
@@ -59,8 +59,8 @@ func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
 	return source, nil
 }
 
-// loadAs opens a text as if it were stored at out.
-func loadAs(out string, source []byte) (*Loaded, error) {
+// As opens a text as if it were stored at out.
+func As(out string, source []byte) (*Loaded, error) {
 	dir := filepath.Dir(out)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err

@@ -35,6 +35,10 @@ type Header struct {
 	// LateChunks tells that the network ran beside the loop.
 	LateChunks bool   `json:"late_chunks,omitempty"`
 	Source     string `json:"source,omitempty"`
+	// These stand for each episode that does not have its own.
+	Category     any `json:"category,omitempty"`
+	FailureStage any `json:"failure_stage,omitempty"`
+	Success      any `json:"success,omitempty"`
 
 	Position finding.Position `json:"-"`
 }

@@ -48,6 +48,9 @@ func Of(key string, value any) Struct { return Struct{}.With(key, value) }
 // code is CUE as it stands. It never holds text from a source file.
 type code string
 
+// Null removes a field in an overlay.
+const Null = code("null")
+
 // row is a struct that stays on one line, as a row of a table does.
 type row Struct
 

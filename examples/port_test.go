@@ -1,0 +1,72 @@
+package examples
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/internal/explain"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/testkit"
+	"github.com/lockstep/lockstep/internal/trace"
+)
+
+// Each bug is an edit of the port's own text, and so owes nothing to the catalogue.
+var bugs = []struct{ kinds, old, new string }{
+	{"", "", ""},
+	{"history-order", "history.append(", "history.appendleft("},
+	{"quat-order", "w, x, y, z = q", "x, y, z, w = q"},
+	{"history-layout", "for term in range(len(frame)) for past in self.history", "for past in self.history for term in range(len(frame))"},
+	{"history-fill", "for _ in range(1 if self.history else 5):", "self.history.extend([[0 * part for part in frame]] * (0 if self.history else 5))\n        for _ in range(1):"},
+	{"joint-order", `signals["joint_vel"][self.to_policy]`, `signals["joint_vel"]`},
+	{"joint-order", `signals["joint_pos"][self.to_policy]`, `signals["joint_pos"]`},
+	{"double-mapping", `signals["joint_vel"][self.to_policy]`, `signals["joint_vel"][self.to_policy][self.to_policy]`},
+	{"double-mapping", `signals["joint_vel"][self.to_policy]`, `signals["joint_vel"][self.to_motors]`},
+	{"term-scale", "0.2 * signals", "0.25 * signals"},
+	{"units", "0.2 * signals[\"root_ang_vel\"]", "0.2 * np.degrees(signals[\"root_ang_vel\"])"},
+	{"default-pose", "[self.to_policy] - self.q0", "[self.to_policy]"},
+	{"sign", `gravity(signals["root_quat"])`, `-gravity(signals["root_quat"])`},
+	{"term-set", `            signals["command"],`, `            0 * signals["command"],`},
+	{"last-action", "self.action = action", "self.action = 0.25 * action"},
+	{"action-scale", "0.25 * action,", "0.3 * action,"},
+	{"clip", "0.25 * action,", "0.25 * action.clip(-1, 1),"},
+	{"action-mode", "self.q0 + 0.25 * action", "0.25 * action"},
+	{"delay", "self.action = action", "action, self.action = self.action, action"},
+	{"filter", "        return Command(", "        target = self.last = 0.7 * target + 0.3 * getattr(self, 'last', self.q0)\n        return Command("},
+	{"gains", "np.array(policy.KP)", "0.7 * np.array(policy.KP)"},
+	{"gains", "np.array(policy.KP)", "np.array(policy.KP)[self.to_motors]"},
+	{"gains", "np.array(policy.KD)", "np.array(policy.KD) * np.where(np.arange(29) == 9, 3, 1)"},
+	{"gains term-scale", "np.array(policy.KD)|0.05 * signals", "0.3 * np.array(policy.KD)|0.1 * signals"},
+	{"action-scale history-order quat-order", "history.append(|w, x, y, z = q|0.25 * action,", "history.appendleft(|x, y, z, w = q|0.5 * action,"},
+}
+
+func TestExplainNamesBugsInAPort(t *testing.T) {
+	const name = "unitree_lab_g1"
+	loaded, model, scene := testkit.Ready(t, name), testkit.StampedRealModel(t, name), testkit.Shared(t, "peers", "robots", "g1_29dof_scene.xml")
+	packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python") + string(filepath.ListSeparator) + testkit.Path("examples", "sim2sim")
+	mended := strings.Replace(testkit.ReadFile(t, "sim2sim/port.py"), "history.appendleft(", "history.append(", 1)
+	for i, bug := range bugs {
+		t.Run(fmt.Sprint(i, " ", bug.kinds), func(t *testing.T) {
+			t.Parallel()
+			source, log := mended, filepath.Join(t.TempDir(), "run.jsonl")
+			for at, old := range strings.Split(bug.old, "|") {
+				source = strings.Replace(source, old, strings.Split(bug.new, "|")[at], 1)
+			}
+			ending := testkit.Output(t, testkit.PythonCommand(t, packages, "-B", testkit.WriteFile(t, "port.py", source), model, scene, log, "--seconds", "4"))
+			if want := []string{"stood", "fell"}; i < len(want) && !strings.HasPrefix(ending, want[i]) {
+				t.Error(ending)
+			}
+			ticks, err := trace.NewReader(strings.NewReader(testkit.ReadFile(t, log)), "run.jsonl")
+			testkit.Must(t, err)
+			answer, err := explain.Trace(loaded.Controller, ticks, explain.Defaults())
+			testkit.Must(t, err)
+			kinds := gen.Each(answer.Findings, func(f *finding.Finding) string { return f.Kind })
+			if t.Logf("%s%v %v", ending, answer.Findings, answer.Notes); strings.Join(slices.Sorted(slices.Values(kinds)), " ") != bug.kinds {
+				t.Fail()
+			}
+		})
+	}
+}

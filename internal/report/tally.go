@@ -1,0 +1,63 @@
+package report
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// tally sums up any number of values in bounded memory.
+type tally struct {
+	count, sum, squares, largest float64
+	// bins is nil unless quantiles are wanted. Each spans 0.1% of its values, and keeps their count and their sum.
+	bins map[int][2]float64
+}
+
+func (t *tally) add(value float64) {
+	const perE, tiny = 1000, 1e-9
+	t.count, t.sum, t.squares, t.largest = t.count+1, t.sum+value, t.squares+value*value, max(t.largest, math.Abs(value))
+	if t.bins != nil {
+		at := int(math.Copysign(perE*math.Log(max(1, math.Abs(value)/tiny)), value))
+		t.bins[at] = [2]float64{t.bins[at][0] + 1, t.bins[at][1] + value}
+	}
+}
+
+func (t *tally) mean() float64      { return t.sum / t.count }
+func (t *tally) rms() float64       { return math.Sqrt(t.squares / t.count) }
+func (t *tally) peak() float64      { return t.largest }
+func (t *tally) deviation() float64 { return math.Sqrt(max(0, t.squares/t.count-t.mean()*t.mean())) }
+
+// quantile gives the least value that a share of them does not exceed.
+func quantile(share float64) func(*tally) float64 {
+	return func(t *tally) (value float64) {
+		left := share * t.count
+		for _, at := range slices.Sorted(maps.Keys(t.bins)) {
+			if value, left = t.bins[at][1]/t.bins[at][0], left-t.bins[at][0]; left < 1e-6 {
+				break
+			}
+		}
+		return value
+	}
+}
+
+// curve keeps the largest value of each stretch of ticks. The stretches grow as the run does.
+type curve struct {
+	peaks []float64
+	// doublings says how many ticks a stretch has, as a power of two.
+	doublings int
+}
+
+func (c *curve) add(tick int, value float64) {
+	const mostPoints = 600
+	for ; tick>>c.doublings >= mostPoints; c.doublings++ {
+		var halved []float64
+		for pair := range slices.Chunk(c.peaks, 2) {
+			halved = append(halved, slices.Max(pair))
+		}
+		c.peaks = halved
+	}
+	for len(c.peaks) <= tick>>c.doublings {
+		c.peaks = append(c.peaks, math.Inf(-1))
+	}
+	c.peaks[tick>>c.doublings] = max(c.peaks[tick>>c.doublings], math.Abs(value))
+}

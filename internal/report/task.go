@@ -1,0 +1,118 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/lockstep/lockstep/internal/contract"
+)
+
+// task is what an episode has done so far. Its times are NaN until then.
+type task struct {
+	success                    any
+	stage                      string
+	wasStopped                 bool
+	contact, contactDue, first float64
+	grippers                   map[string]*gripper
+}
+
+// gripper has the side of the middle that the target and the joint are on, or 0, and when the target went there.
+type gripper struct {
+	wanted, reached int
+	since           float64
+}
+
+func label(values ...any) string {
+	for _, value := range values {
+		if value != nil {
+			return fmt.Sprintf("%.200s", fmt.Sprint(value))
+		}
+	}
+	return ""
+}
+
+func (m *meter) startEpisode() {
+	nan := math.NaN()
+	m.episode = episode{columns: []*Column{m.run}, task: task{m.header.Success, label(m.header.FailureStage), false, nan, nan, nan, map[string]*gripper{}}}
+	if name := label(m.tick.Value("category"), m.header.Category); name != "" && m.category(name) == nil {
+		m.fail("there may be %d categories", MaxNames)
+	} else if name != "" {
+		m.columns = append(m.columns, m.category(name))
+	}
+	for _, column := range m.columns {
+		column.Episodes++
+	}
+}
+
+func (m *meter) readOutcome() {
+	if m.stage = cmp.Or(label(m.tick.Value("failure_stage")), m.stage); m.tick.Has("success") {
+		m.success = m.tick.Value("success")
+	}
+	if name := label(m.tick.Value("category")); name != "" && (len(m.columns) == 1 || m.columns[1].Name != name) {
+		m.fail("the category %q starts in the middle of an episode: give it on the tick of the reset", name)
+	}
+}
+
+func (m *meter) endEpisode() {
+	if m.columns == nil {
+		return
+	}
+	switch m.success {
+	case true, 1.0:
+		m.add(succeeded, 1)
+	case false, 0.0:
+		m.failed()
+	case nil:
+		if m.stage != "" {
+			m.failed()
+		}
+	default:
+		m.fail("the episode's success must be true or false")
+	}
+	m.add(firstContact, m.contact)
+	m.add(contactError, m.contact-m.contactDue)
+	m.add(firstEdge, m.first)
+}
+
+func (m *meter) failed() {
+	if m.add(succeeded, 0); len(m.run.stages) == MaxNames && m.run.stages[m.stage] == 0 {
+		m.fail("there may be %d failure stages", MaxNames)
+	}
+	for _, column := range m.columns {
+		column.stages[cmp.Or(m.stage, "not stated")]++
+	}
+}
+
+func (m *meter) events(position, target []float64) {
+	now := float64(m.age) * m.header.Dt
+	once := func(time *float64, happens bool) {
+		if happens && math.IsNaN(*time) {
+			*time = now
+		}
+	}
+	once(&m.contact, m.number("contact") > 0)
+	once(&m.contactDue, m.number("contact_due") > 0)
+	joints := m.contract.Robot.Joints
+	for _, name := range m.contract.Training.Data.GetGrippers() {
+		at := contract.Positions(contract.Names(joints))[name]
+		low, high := contract.Bounds(joints[at].Limits)
+		// A gripper that rests at the middle must not make an edge of each tremor.
+		side := func(value float64, before int) int {
+			if off := (value - (low+high)/2) / (high - low); math.Abs(off) > 0.02 {
+				return cmp.Compare(off, 0)
+			}
+			return before
+		}
+		g := cmp.Or(m.grippers[name], &gripper{since: math.NaN()})
+		wanted, reached := side(target[at], g.wanted), side(position[at], g.reached)
+		if wanted == -g.wanted && wanted != 0 {
+			g.since = now
+		}
+		if once(&m.first, reached == -g.reached && reached != 0); reached == -g.reached && reached == wanted && reached != 0 {
+			m.add(edgeLag, now-g.since)
+			g.since = math.NaN()
+		}
+		g.wanted, g.reached, m.grippers[name] = wanted, reached, g
+	}
+}
