@@ -53,7 +53,7 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 		controller = bare.Controller
 	}
 	const replays, shortest = 300, 1000
-	s := &search{log: l, options: options, budget: replays * max(len(l.ticks), shortest)}
+	s := &search{log: l, options: options, stated: controller.Contract, budget: replays * max(len(l.ticks), shortest)}
 	rate, err := s.findRate(controller)
 	if err != nil {
 		return nil, err

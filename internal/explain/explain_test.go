@@ -8,7 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/internal/explain"
+	"github.com/lockstep/lockstep/internal/faults"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -153,4 +155,22 @@ func TestTwoCausesThatFitAreBothGiven(t *testing.T) {
 	if wantKinds(t, answer, "quat-order"); !slices.Contains(answer.Findings[0].Alternatives, "sign") || !strings.Contains(answer.Findings[0].Hint, "tilt the robot") {
 		t.Errorf("%v", answer.Findings)
 	}
+}
+
+func TestLegsThatAreSwappedAtTheMotorsAreOneFault(t *testing.T) {
+	controller, swap := ready(t, "playground_go1"), faults.Reordered(3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8)
+	fault, _ := faults.Fault{Controller: controller}.With(faults.Change{Rewire: func(w faults.Wiring) {
+		faults.Arriving(ir.Observe, swap, "joint_pos", "joint_vel")(w)
+		faults.Leaving(ir.Act, swap, "position")(w)
+	}})
+	log, _ := loggedBy(t, fault.Controller, recording(t, "peers", "playground_go1", "trace.jsonl"))
+	wantKinds(t, explained(t, controller, log.rounded(4).String()), "joint-order")
+}
+
+func TestAClockThatIsWrittenLegByLeg(t *testing.T) {
+	log := parse(t, recording(t, "peers", "playground_g1", "trace.jsonl"))
+	for _, line := range log[1:] {
+		slices.Reverse(asObject(line["inputs"])["obs"].([]any)[100:102])
+	}
+	wantKinds(t, explained(t, ready(t, "playground_g1"), log.String()), "term-order")
 }

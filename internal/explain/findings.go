@@ -37,7 +37,7 @@ var advice = map[string][2]string{
 	"units":            {"convert to radians and SI units", "move the joints"},
 	"default-pose":     {"use the contract's q0, which is the pose before any randomisation", "move the joints"},
 	"normalization":    {"apply the contract's statistics, once", "have the values vary"},
-	"clip":             {"use the contract's limits, on the same side of the scale", "have the values pass the limit, and stay inside it"},
+	"clip":             {"clip only where the contract does, to its limits and on the same side of the scale", "have the values pass the limit, and stay inside it"},
 	"action-scale":     {"use the contract's scale for each joint", "have the actions vary"},
 	"output-semantics": {"scale and offset the output once in all, counting what the network does", "have the actions vary"},
 	"action-mode":      {"add the action to what the contract's offset says", "push the joints away from their targets"},

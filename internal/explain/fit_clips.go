@@ -87,14 +87,17 @@ func (f *fitter) clips() {
 		if found == nil {
 			continue
 		}
+		fitted := len(found)
 		if limit := symmetric(found); limit > 0 {
-			f.offer(edit("clip", 1, func(c *pb.Contract) { c.Inputs[g.input].Clip = &pb.Range{Min: new(-limit), Max: &limit} }, "%s is clipped to ±%.4g", f.contract().Inputs[g.input].Name, limit))
+			// If only one term shows it, the clip is taken for that term's.
+			fitted = 1
+			f.offer(edit("clip", 2, func(c *pb.Contract) { c.Inputs[g.input].Clip = &pb.Range{Min: new(-limit), Max: &limit} }, "%s is clipped to ±%.4g", f.contract().Inputs[g.input].Name, limit))
 			if g.term.Feedback != nil {
 				f.clippedAction(limit)
 			}
 			found = slices.Repeat([]*pb.Range{{Min: new(-limit), Max: &limit}}, len(found))
 		}
-		f.offer(edit("clip", len(found), func(c *pb.Contract) {
+		f.offer(edit("clip", fitted, func(c *pb.Contract) {
 			term := g.in(c)
 			if len(term.Clip) < 2 {
 				term.Clip = slices.Repeat(append(term.Clip, &pb.Range{})[:1], len(found))

@@ -13,7 +13,7 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-var lineKinds = []string{"term-set", "term-scale", "sign", "units", "default-pose", "normalization", "action-scale", "output-semantics", "phase"}
+var lineKinds = []string{"term-set", "term-scale", "sign", "units", "default-pose", "normalization", "action-scale", "output-semantics", "phase", "last-action"}
 
 // linesOf fits each element that is wrong, over all of its columns. x gives what a column is to be a line of, and y the values to explain.
 func linesOf(g *group, prefersShift bool, series func(*column) (x, y []float64)) []line {
@@ -45,7 +45,7 @@ func (l line) String() string {
 	case l.offset == 0:
 		return fmt.Sprintf("%.4g times the contract's", l.slope)
 	}
-	return fmt.Sprintf("%.4g times the contract's, %+.4g", l.slope, l.offset)
+	return fmt.Sprintf("%.4g times the contract's and then off by %+.4g", l.slope, l.offset)
 }
 
 // isOtherUnit reports whether a slope is that of degrees, or of counts or percent, which come with an offset or are no round number.
@@ -90,7 +90,7 @@ func (f *fitter) termLines(g *group) {
 	isAngle, isStandardised := strings.HasPrefix(g.term.Unit, "rad"), f.calls(g.term.Formula, "normalized") != nil
 	isPose := g.term.PerJoint && (g.term.Unit == "rad" && g.term.Feedback == nil || g.term.Feedback.GetStage() >= pb.Feedback_TARGET)
 	lines := linesOf(g, isPose, func(c *column) (_, _ []float64) { return c.computed, c.recorded })
-	split(lines, func(_ int, l line) map[string]line {
+	split(lines, func(i int, l line) map[string]line {
 		kind := "normalization"
 		switch {
 		case f.isClock(g) && l.slope == -1:
@@ -102,6 +102,8 @@ func (f *fitter) termLines(g *group) {
 		case (isAngle || isStandardised) && l.isOtherUnit():
 			kind = "units"
 		case isStandardised:
+		case l.offset == 0 && g.term.Feedback != nil && f.isStatedScale(g.labels[i], l.slope):
+			kind = "last-action"
 		case l.offset == 0:
 			kind = "term-scale"
 		case isPose && l.slope == 1:
@@ -129,6 +131,11 @@ func (f *fitter) termLines(g *group) {
 			f.otherDefaultPose(g.labels, offsets, -1/cmp.Or(append(slices.Clone(g.term.Scale), 1)...), count)
 		}
 	})
+}
+
+// isStatedScale asks the contract as it was given, as another fault may have changed the scale since.
+func (f *fitter) isStatedScale(joint string, factor float64) bool {
+	return math.Abs(contract.ByName(f.stated.Action.Joints)[joint].GetScale()/factor-1) < 1e-3
 }
 
 // otherDefaultPose moves q0 by a factor of some offsets, which shows wherever the contract uses it.

@@ -134,6 +134,15 @@ func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[str
 		if offer("in "+g.name, reorder, nil); g.term.Feedback != nil {
 			f.offer(edit("last-action", len(moves)-1, reorder, "in %s, %s", g.name, some(moves, ", ")), "joint-order")
 		}
+		if key := fmt.Sprint("motors", inCaller); inCaller != nil && g.term.Feedback == nil && !seen[key] {
+			seen[key] = true
+			for _, back := range [][]int{inverse(inCaller), inCaller} {
+				offer("the motors are read and driven in another order: in "+g.name, nil, func(w faults.Wiring) {
+					faults.Arriving(ir.Observe, faults.Reordered(inCaller...), contract.JointPos, contract.JointVel, "torque")(w)
+					faults.Leaving(ir.Act, faults.Reordered(back...), "position")(w)
+				})
+			}
+		}
 		for _, signal := range c.Signals {
 			if signal.Type == pb.Signal_PER_JOINT && inCaller != nil && strings.Contains(g.term.Formula, signal.Name) {
 				offer("in "+signal.Name, nil, faults.Arriving(ir.Observe, faults.Reordered(inCaller...), signal.Name))
@@ -150,6 +159,7 @@ func (f *fitter) termOrder() {
 			continue
 		}
 		all, places := f.tensors[key{input.Name, true}].columns, map[int]int{}
+		f.mixedTerms(input.Name, all)
 		var found, lost []int
 		for _, g := range f.groups {
 			if g.term == nil || g.input != i {
@@ -168,6 +178,27 @@ func (f *fitter) termOrder() {
 					"the terms of %s are in the order %s", input.Name, strings.Join(contract.Names(pick(input.Terms, order)), ", ")))
 			}
 		}
+	}
+}
+
+// mixedTerms is for a few columns that have changed places between terms, as sines and cosines do that are written leg by leg.
+func (f *fitter) mixedTerms(input string, all []*column) {
+	const most = 12
+	whole, wrong := &group{}, 0
+	for i, c := range all {
+		if wrong += min(1, c.wrong); c.wrong > 0 && c.age+c.row > 0 || wrong > most {
+			return
+		}
+		whole.columns = append(whole.columns, &column{recorded: c.recorded, computed: c.computed, element: i, slack: c.slack, wrong: c.wrong})
+	}
+	if order := orderOf(whole); order != nil {
+		var moves []string
+		for to, from := range order {
+			if to != from {
+				moves = append(moves, fmt.Sprintf("%s[%d] has that of [%d]", input, to, from))
+			}
+		}
+		f.offer(rewire("term-order", len(moves)+1, faults.Leaving(ir.Observe, faults.Reordered(order...), input), "%s", some(moves, ", ")))
 	}
 }
 

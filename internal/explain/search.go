@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/faults"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // MaxCauses is how many kinds of fault an answer may have.
@@ -64,6 +65,7 @@ func compareTheories(a, b *theory) int {
 type search struct {
 	*log
 	options Options
+	stated  *pb.Contract
 	caller  lower.Caller
 	// length is how many ticks theories are tried on.
 	length int

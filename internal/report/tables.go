@@ -58,7 +58,9 @@ func newTable(title string, columns []*Column) Table {
 		}
 	}
 	for _, stage := range mostFirst(stages) {
-		row("failed at: "+stage.Name, func(c *Column) string { return fmt.Sprintf("%d of %d", c.stages[stage.Name], c.Episodes) })
+		row("failed at: "+stage.Name, func(c *Column) string {
+			return fmt.Sprintf("%d of %d", c.stages[stage.Name], int(c.tallies[succeeded].count))
+		})
 	}
 	return t
 }
