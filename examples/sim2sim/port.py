@@ -57,7 +57,7 @@ class Port:
         self.action = action
         target, nothing = self.q0 + 0.25 * action, np.zeros(len(action))
         return Command(
-            *(np.float32(1) * values[self.to_motors] for values in (target, nothing, nothing, self.kp, self.kd))
+            *(values[self.to_motors].astype(np.float32) for values in (target, nothing, nothing, self.kp, self.kd))
         )
 
 

@@ -87,7 +87,7 @@ func (f *fitter) clips() {
 		if found == nil {
 			continue
 		}
-		fitted := len(found)
+		fitted, first := len(found), len(f.found)
 		if limit := symmetric(found); limit > 0 {
 			// If only one term shows it, the clip is taken for that term's.
 			fitted = 1
@@ -97,7 +97,7 @@ func (f *fitter) clips() {
 			}
 			found = slices.Repeat([]*pb.Range{{Min: new(-limit), Max: &limit}}, len(found))
 		}
-		f.offer(edit("clip", fitted, func(c *pb.Contract) {
+		f.found = slices.Insert(f.found, first, edit("clip", fitted, func(c *pb.Contract) {
 			term := g.in(c)
 			if len(term.Clip) < 2 {
 				term.Clip = slices.Repeat(append(term.Clip, &pb.Range{})[:1], len(found))
