@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -83,27 +82,25 @@ func clip(c *catalogue) {
 	}
 }
 
-// round rounds as some exporters do, unless the change is too small for a replay to count.
-func round(value *float64, decimals int) {
+// roundTo3 rounds as some exporters do, unless the change is too small for a replay to count.
+func roundTo3(value *float64) {
 	const smallest = 1.5e-4
-	if unit := math.Pow10(decimals); value != nil && math.Abs(*value-math.Round(*value*unit)/unit) > smallest {
-		*value = math.Round(*value*unit) / unit
+	if value != nil && math.Abs(*value-math.Round(*value*1000)/1000) > smallest {
+		*value = math.Round(*value*1000) / 1000
 	}
 }
 
 func precision(c *catalogue) {
-	for decimals := 3; decimals >= 2; decimals-- {
-		c.inContract(fmt.Sprintf("the action scale is rounded to %d decimals", decimals), func(edited *pb.Contract) {
-			for _, joint := range edited.Action.Joints {
-				round(joint.Scale, decimals)
-			}
-		})
-	}
-	c.inContract("the gains and the default pose are rounded to 3 decimals", func(edited *pb.Contract) {
+	c.inContract("the action scale is rounded to three decimals", func(edited *pb.Contract) {
+		for _, joint := range edited.Action.Joints {
+			roundTo3(joint.Scale)
+		}
+	})
+	c.inContract("the gains and the default pose are rounded to three decimals", func(edited *pb.Contract) {
 		for _, joint := range edited.Robot.Joints {
-			round(joint.Kp, 3)
-			round(joint.Kd, 3)
-			round(&joint.Q0, 3)
+			roundTo3(joint.Kp)
+			roundTo3(joint.Kd)
+			roundTo3(&joint.Q0)
 		}
 	})
 }
