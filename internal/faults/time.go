@@ -37,7 +37,12 @@ func flipInHistories[Choice interface {
 		}
 		c.inAllTerms("the history "+description, flip)
 		if what != "layout" {
-			c.inEachTerm(description, func(term *pb.Term, _ *lower.Term) { flip(term) })
+			c.inEachTerm(description, func(term *pb.Term, _ *lower.Term) {
+				// A first frame of zeros fills a history alike either way.
+				if what != "fill" || term.Feedback.GetInitial() != pb.Initial_ZEROS {
+					flip(term)
+				}
+			})
 		}
 	}
 }
