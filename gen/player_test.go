@@ -30,7 +30,7 @@ import (
 )
 
 // follower plays a clip to a caller whose joints are reversed and whose quaternions are xyzw, and gives the signals of each tick.
-type follower func(clip string, ticks []tick) ([]values, error)
+type follower func(t *testing.T, clip string, ticks []tick) ([]values, error)
 
 func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 	dir := testkit.Generate(t, t.TempDir(), loaded, "policy", "go", "cpp", "python")
@@ -43,8 +43,8 @@ func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 	for _, port := range ports {
 		sizes = append(sizes, fmt.Sprint(python.Identifier(port.Name), "=", port.Shape.Size()))
 	}
-	through := func(command func(clip string) *exec.Cmd) follower {
-		return func(clip string, ticks []tick) (all []values, _ error) {
+	through := func(command func(t *testing.T, clip string) *exec.Cmd) follower {
+		return func(t *testing.T, clip string, ticks []tick) (all []values, _ error) {
 			var sent, stderr bytes.Buffer
 			for _, now := range ticks {
 				_ = binary.Write(&sent, binary.LittleEndian, map[bool]float32{true: 1}[now.reset])
@@ -54,7 +54,7 @@ func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 					_ = binary.Write(&sent, binary.LittleEndian, signal.Floats)
 				}
 			}
-			program := command(clip)
+			program := command(t, clip)
 			program.Stdin, program.Stderr = &sent, &stderr
 			output, err := program.Output()
 			if err != nil {
@@ -72,9 +72,9 @@ func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 		}
 	}
 	return map[string]follower{
-		"go":  through(func(clip string) *exec.Cmd { return exec.Command(filepath.Join(dir, "follow.exe"), clip) }),
-		"cpp": through(func(clip string) *exec.Cmd { return exec.Command(cpp, clip) }),
-		"numpy": through(func(clip string) *exec.Cmd {
+		"go":  through(func(_ *testing.T, clip string) *exec.Cmd { return exec.Command(filepath.Join(dir, "follow.exe"), clip) }),
+		"cpp": through(func(_ *testing.T, clip string) *exec.Cmd { return exec.Command(cpp, clip) }),
+		"numpy": through(func(t *testing.T, clip string) *exec.Cmd {
 			return testkit.PythonCommand(t, dir, append([]string{"testdata/follow/main.py", clip}, sizes...)...)
 		}),
 		"policy": runtimeFollower(t, loaded),
@@ -92,7 +92,7 @@ func runtimeFollower(t *testing.T, loaded *load.Loaded) follower {
 		Signals: []string{"joint_pos", "joint_vel", "root_quat", "root_ang_vel", "root_pos"},
 	}
 	slices.Reverse(setup.Joints)
-	return func(clip string, ticks []tick) (all []values, _ error) {
+	return func(_ *testing.T, clip string, ticks []tick) (all []values, _ error) {
 		setup.Clip = clip
 		controller, err := policy.Open(model, setup)
 		for i := 0; i < len(ticks) && err == nil; i++ {
@@ -115,7 +115,7 @@ func runtimeFollower(t *testing.T, loaded *load.Loaded) follower {
 
 func wantFollowed(t *testing.T, follow follower, clip string, ticks []tick) {
 	t.Helper()
-	got, err := follow(clip, ticks)
+	got, err := follow(t, clip, ticks)
 	testkit.Must(t, err)
 	for i, now := range ticks {
 		for name, want := range now.want {
@@ -227,7 +227,7 @@ func TestAClipIsPlayedAlignedAndHeld(t *testing.T) {
 			if clip := testkit.WriteFile(t, "slower.csv", slower); name == "policy" {
 				wantFollowed(t, follow, clip, ticks)
 			} else {
-				_, err := follow(clip, ticks)
+				_, err := follow(t, clip, ticks)
 				testkit.WantError(t, err, "lockstep motion resample")
 			}
 			for text, want := range map[string]string{
@@ -237,7 +237,7 @@ func TestAClipIsPlayedAlignedAndHeld(t *testing.T) {
 				title + header + rows[:len(rows)-9]:                     "",
 				title + header:                                          "no ",
 			} {
-				_, err := follow(testkit.WriteFile(t, "damaged.csv", text), ticks)
+				_, err := follow(t, testkit.WriteFile(t, "damaged.csv", text), ticks)
 				testkit.WantError(t, err, want)
 			}
 		})
