@@ -58,10 +58,7 @@ func (l *lowering) declareBinding() {
 		quaternionPlaces: input(ir.QuaternionPlaces, ir.Int64, 4),
 		inOrder:          input(ir.InOrder, ir.Bool, 1),
 		onRobot:          input(ir.OnRobot, ir.Bool, 1),
-		motors:           map[string]*pb.Motor{},
-	}
-	for _, motor := range l.Contract.Deployment.Motors {
-		l.motors[motor.Joint] = motor
+		motors:           contract.Motors(l.Contract),
 	}
 }
 

@@ -162,6 +162,15 @@ func MotorOrder(c *pb.Contract) []string {
 	return names
 }
 
+// Motors gives the deployment's motors by their joints' names.
+func Motors(c *pb.Contract) map[string]*pb.Motor {
+	motors := map[string]*pb.Motor{}
+	for _, motor := range c.Deployment.Motors {
+		motors[motor.Joint] = motor
+	}
+	return motors
+}
+
 // WrongMaps returns the policy's joints, by index, as they arrive when the map from the motors' order is applied twice, and backwards.
 func WrongMaps(c *pb.Contract) (twice, backwards []int) {
 	inPolicy := Positions(c.PolicyJoints)

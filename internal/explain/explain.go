@@ -48,9 +48,11 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	// They take as long to build as the rest, and do nothing to a log that lacks them.
-	if bare, ok := (faults.Fault{Controller: controller}).With(faults.Change{Edit: func(c *pb.Contract) { c.Deployment.Guards = nil }}); ok && !l.header.Guards {
-		controller = bare.Controller
+	// Guards take as long to build as the rest, and do nothing to a log that lacks them.
+	if !l.header.Guards {
+		if bare, ok := (faults.Fault{Controller: controller}).With(faults.Change{Edit: func(c *pb.Contract) { c.Deployment.Guards = nil }}); ok {
+			controller = bare.Controller
+		}
 	}
 	const replays, shortest = 300, 1000
 	s := &search{log: l, options: options, stated: controller.Contract, budget: replays * max(len(l.ticks), shortest)}

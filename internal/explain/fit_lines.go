@@ -88,12 +88,13 @@ func sameSlope(lines []line) bool {
 
 func (f *fitter) termLines(g *group) {
 	isAngle, isStandardised := strings.HasPrefix(g.term.Unit, "rad"), f.calls(g.term.Formula, "normalized") != nil
+	isClock := f.isClock(g)
 	isPose := g.term.PerJoint && (g.term.Unit == "rad" && g.term.Feedback == nil || g.term.Feedback.GetStage() >= pb.Feedback_TARGET)
 	lines := linesOf(g, isPose, func(c *column) (_, _ []float64) { return c.computed, c.recorded })
 	split(lines, func(i int, l line) map[string]line {
 		kind := "normalization"
 		switch {
-		case f.isClock(g) && l.slope == -1:
+		case isClock && l.slope == -1:
 			kind = "phase"
 		case l.slope == 0:
 			kind = "term-set"

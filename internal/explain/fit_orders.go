@@ -67,8 +67,14 @@ func carried(order []int, labels, list []string) []int {
 	return moved
 }
 
-func pick[T any](items []T, order []int) []T {
-	return gen.Each(order, func(from int) T { return items[from] })
+// wordMoves has an entry for each element that is not in its place.
+func wordMoves(order []int, word func(to, from int) string) (moves []string) {
+	for to, from := range order {
+		if to != from {
+			moves = append(moves, word(to, from))
+		}
+	}
+	return moves
 }
 
 func (f *fitter) orders() {
@@ -81,12 +87,7 @@ func (f *fitter) orders() {
 		if order == nil {
 			continue
 		}
-		var moves []string
-		for to, from := range order {
-			if to != from {
-				moves = append(moves, g.labels[to]+" has that of "+g.labels[from])
-			}
-		}
+		moves := wordMoves(order, func(to, from int) string { return g.labels[to] + " has that of " + g.labels[from] })
 		if g.term != nil && !g.term.PerJoint {
 			parts := strings.Join(gen.Each(order, func(from int) string { return fmt.Sprintf("vec(%s)[%d]", g.term.Formula, from) }), ", ")
 			f.offer(edit(map[bool]string{true: "phase", false: "term-order"}[f.isClock(g)], len(moves), func(c *pb.Contract) { g.in(c).Formula = "vec(" + parts + ")" }, "in %s, %s", g.name, some(moves, ", ")))
@@ -107,7 +108,7 @@ func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[str
 	var alternatives []string
 	if twice, backwards := contract.WrongMaps(c); inPolicy != nil && (slices.Equal(inPolicy, twice) || slices.Equal(inPolicy, backwards)) {
 		kind, alternatives, how = "double-mapping", []string{"joint-order"}, map[bool]string{true: ", as the joint map is applied twice", false: ", as the joint map is applied backwards"}[slices.Equal(inPolicy, twice)]
-	} else if inPolicy != nil && slices.Equal(pick(c.PolicyJoints, inPolicy), contract.MotorOrder(c)) {
+	} else if inPolicy != nil && slices.Equal(faults.Permuted(c.PolicyJoints, inPolicy), contract.MotorOrder(c)) {
 		how = ", as the motors' order is taken for the policy's"
 	}
 	offer := func(where string, edit func(*pb.Contract), rewire func(faults.Wiring)) {
@@ -125,7 +126,7 @@ func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[str
 			offer("in the action", nil, faults.Arriving(ir.Act, faults.Reordered(inAction...), c.Action.Output))
 		}
 		if inAction != nil {
-			offer("in the action", func(c *pb.Contract) { c.Action.Joints = pick(c.Action.Joints, inverse(inAction)) }, nil)
+			offer("in the action", func(c *pb.Contract) { c.Action.Joints = faults.Permuted(c.Action.Joints, inverse(inAction)) }, nil)
 		}
 		offer("in the target", nil, faults.Leaving(ir.Act, faults.Reordered(order...), "position"))
 		offer("in the command", nil, faults.Leaving(ir.Act, faults.Reordered(order...), contract.Channels...))
@@ -174,8 +175,8 @@ func (f *fitter) termOrder() {
 		// Terms that have another fault too may be anywhere.
 		for at := 0; at == 0 || lost != nil && at <= len(found); at++ {
 			if order := slices.Insert(slices.Clone(found), at, lost...); len(order) == len(input.Terms) {
-				f.offer(edit("term-order", 1, func(c *pb.Contract) { c.Inputs[i].Terms = pick(c.Inputs[i].Terms, order) },
-					"the terms of %s are in the order %s", input.Name, strings.Join(contract.Names(pick(input.Terms, order)), ", ")))
+				f.offer(edit("term-order", 1, func(c *pb.Contract) { c.Inputs[i].Terms = faults.Permuted(c.Inputs[i].Terms, order) },
+					"the terms of %s are in the order %s", input.Name, strings.Join(contract.Names(faults.Permuted(input.Terms, order)), ", ")))
 			}
 		}
 	}
@@ -192,12 +193,7 @@ func (f *fitter) mixedTerms(input string, all []*column) {
 		whole.columns = append(whole.columns, &column{recorded: c.recorded, computed: c.computed, element: i, slack: c.slack, wrong: c.wrong})
 	}
 	if order := orderOf(whole); order != nil {
-		var moves []string
-		for to, from := range order {
-			if to != from {
-				moves = append(moves, fmt.Sprintf("%s[%d] has that of [%d]", input, to, from))
-			}
-		}
+		moves := wordMoves(order, func(to, from int) string { return fmt.Sprintf("%s[%d] has that of [%d]", input, to, from) })
 		f.offer(rewire("term-order", len(moves)+1, faults.Leaving(ir.Observe, faults.Reordered(order...), input), "%s", some(moves, ", ")))
 	}
 }

@@ -55,19 +55,11 @@ func (f *fitter) wrongTarget() *group {
 
 // calls finds a call of a function in a formula, or in the values that it uses.
 func (f *fitter) calls(text, function string) (call *formula.Expr) {
-	unseen := contract.ByName(f.contract().Values)
-	for texts := []string{text}; len(texts) > 0; texts = texts[1:] {
-		if expr, err := formula.Parse(texts[0]); err == nil {
-			expr.Rewrite(func(part *formula.Expr) *formula.Expr {
-				if part.Kind == formula.Call && part.Text == function {
-					call = part
-				} else if part.Kind == formula.Name && unseen[part.Text] != nil {
-					texts, unseen[part.Text] = append(texts, unseen[part.Text].Formula), nil
-				}
-				return nil
-			})
+	contract.EachPart(text, f.contract().Values, func(part *formula.Expr) {
+		if part.Kind == formula.Call && part.Text == function {
+			call = part
 		}
-	}
+	})
 	return call
 }
 
@@ -112,8 +104,9 @@ func (f *fitter) nearest(groups []*group, build func(a, b float64) suspect, star
 	recorded, _ := joined(groups)
 	least := math.Inf(1)
 	for _, start := range starts {
-		if computed := f.probe(build(start[0], start[1]), groups); computed != nil && squaredGap(recorded, computed) < least {
-			best, least = start, squaredGap(recorded, computed)
+		computed := f.probe(build(start[0], start[1]), groups)
+		if gap := squaredGap(recorded, computed); computed != nil && gap < least {
+			best, least = start, gap
 		}
 	}
 	return best

@@ -25,7 +25,7 @@ func otherGains(changes []gainChange, source string) suspect {
 	wording := byWording(gen.Each(changes, func(c gainChange) string { return c.joint }), func(i int) string {
 		return fmt.Sprintf("%s is %.4g, not %.4g,", changes[i].gain, changes[i].found, changes[i].stated)
 	})
-	if len(changes) == 1 || len(slices.CompactFunc(slices.Clone(changes), func(a, b gainChange) bool { a.joint = b.joint; return a == b })) == 1 {
+	if len(slices.CompactFunc(slices.Clone(changes), func(a, b gainChange) bool { a.joint = b.joint; return a == b })) == 1 {
 		wording += " for " + some(gen.Each(changes, func(c gainChange) string { return c.joint }), ", ")
 	}
 	return edit("gains", len(changes), func(c *pb.Contract) {
@@ -70,8 +70,8 @@ func (l *log) gainsFromTorque(c *pb.Contract) (changes []gainChange, judged int)
 		return nil, 0
 	}
 	joints, motors := contract.ByName(c.Robot.Joints), map[string]*pb.Motor{}
-	for i := 0; l.header.MotorSpace && i < len(c.Deployment.Motors); i++ {
-		motors[c.Deployment.Motors[i].Joint] = c.Deployment.Motors[i]
+	if l.header.MotorSpace {
+		motors = contract.Motors(c)
 	}
 	torques, targets, positions, speeds := l.series("torque"), l.series("target"), l.series("joint_pos"), l.series("joint_vel")
 	for i, name := range l.header.Joints {

@@ -93,6 +93,9 @@ func (s *search) try(from *theory, change suspect) *theory {
 func (s *search) suspects(from *theory, wanted func(kind string) bool) (all []suspect) {
 	wrong := from.wrongGroups()
 	for _, kind := range faults.Kinds {
+		if !wanted(kind.ID) {
+			continue
+		}
 		for _, change := range kind.Changes(from.Controller) {
 			touchesWrong := change.Term == "" || slices.ContainsFunc(wrong, func(g *group) bool { return g.name == change.Term })
 			if !change.IsProbe && touchesWrong {

@@ -81,8 +81,8 @@ func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change
 	}
 }
 
-// permuted lists the items in a new order, if there is one for each place of it.
-func permuted[T any](items []T, order []int) []T {
+// Permuted lists the items in a new order, if there is one for each place of it.
+func Permuted[T any](items []T, order []int) []T {
 	if len(items) != len(order) {
 		return items
 	}

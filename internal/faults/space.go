@@ -14,19 +14,19 @@ import (
 func Reorder(controller *lower.Controller, order []int) func(*pb.Contract) {
 	return func(edited *pb.Contract) {
 		if slices.Equal(contract.Names(edited.Action.Joints), edited.PolicyJoints) {
-			edited.Action.Joints = permuted(edited.Action.Joints, order)
+			edited.Action.Joints = Permuted(edited.Action.Joints, order)
 		}
-		edited.PolicyJoints = permuted(edited.PolicyJoints, order)
-		copy(edited.Robot.Joints, permuted(edited.Robot.Joints[:len(order)], order))
+		edited.PolicyJoints = Permuted(edited.PolicyJoints, order)
+		copy(edited.Robot.Joints, Permuted(edited.Robot.Joints[:len(order)], order))
 		for _, constant := range edited.Constants {
 			if constant.PerJoint {
-				constant.Values = permuted(constant.Values, order)
+				constant.Values = Permuted(constant.Values, order)
 			}
 		}
 		for i, input := range edited.Inputs {
 			for j, term := range input.Terms {
 				if controller.Inputs[i].Terms[j].PerJoint && term.Joints == nil {
-					term.Scale, term.Clip = permuted(term.Scale, order), permuted(term.Clip, order)
+					term.Scale, term.Clip = Permuted(term.Scale, order), Permuted(term.Clip, order)
 				}
 			}
 		}
@@ -39,7 +39,7 @@ func (c *catalogue) reordered(description string, order []int) {
 
 // ReorderTerm has a per-joint term take its joints in another order.
 func ReorderTerm(term *pb.Term, known *lower.Term, order []int) {
-	term.Joints, term.Scale, term.Clip = permuted(known.Labels, order), permuted(term.Scale, order), permuted(term.Clip, order)
+	term.Joints, term.Scale, term.Clip = Permuted(known.Labels, order), Permuted(term.Scale, order), Permuted(term.Clip, order)
 }
 
 func swapJoints(term *pb.Term, known *lower.Term) {
@@ -51,7 +51,7 @@ func swapJoints(term *pb.Term, known *lower.Term) {
 func jointOrder(c *catalogue) {
 	c.reordered("two joints change places", swapLast(len(c.Contract.PolicyJoints)))
 	c.inContract("two targets change places", func(edited *pb.Contract) {
-		edited.Action.Joints = permuted(edited.Action.Joints, swapLast(len(edited.Action.Joints)))
+		edited.Action.Joints = Permuted(edited.Action.Joints, swapLast(len(edited.Action.Joints)))
 	})
 	c.inEachTerm("has two joints in each other's place", func(term *pb.Term, known *lower.Term) {
 		if term.Feedback == nil {

@@ -20,6 +20,9 @@ type meter struct {
 	places []int
 	motors map[string]*pb.Motor
 	body   *skeleton
+	// jointIndex gives each joint's place in the robot, and outputSize the size of the action's tensor.
+	jointIndex map[string]int
+	outputSize int
 
 	run     *Column
 	tick    *trace.Tick
@@ -50,19 +53,20 @@ type stretch struct {
 func newMeter(r *Report, header trace.Header) (*meter, error) {
 	m, columns := &meter{Report: r, header: header, run: newColumn(header.Position.File)}, contract.Positions(header.Joints)
 	m.run.dt, m.body = header.Dt, newSkeleton(r.contract)
+	m.jointIndex = contract.Positions(contract.Names(r.contract.Robot.Joints))
+	m.outputSize = contract.Size(contract.ByName(r.contract.Outputs)[r.contract.Action.Output].GetShape())
 	for _, joint := range r.contract.Robot.Joints {
-		if m.places = append(m.places, -1); slices.Contains(header.Joints, joint.Name) {
-			m.places[len(m.places)-1] = columns[joint.Name]
+		place, recorded := columns[joint.Name]
+		if !recorded {
+			place = -1
 		}
+		m.places = append(m.places, place)
 	}
 	if slices.Max(m.places) < 0 {
 		return nil, finding.New("term-set", "", "the trace has none of the contract's joints").At(header.Position).WithHint("it has " + finding.Some(header.Joints, 6)).Err()
 	}
 	if header.MotorSpace {
-		m.motors = map[string]*pb.Motor{}
-		for _, motor := range r.contract.Deployment.Motors {
-			m.motors[motor.Joint] = motor
-		}
+		m.motors = contract.Motors(r.contract)
 	}
 	return m, nil
 }
@@ -161,7 +165,7 @@ func (m *meter) timing() {
 
 func (m *meter) actions() {
 	stated := m.contract.Action
-	values := m.numbers(contract.Size(contract.ByName(m.contract.Outputs)[stated.Output].GetShape()), "outputs", stated.Output)
+	values := m.numbers(m.outputSize, "outputs", stated.Output)
 	for row := range slices.Chunk(values, max(1, len(values)/max(1, int(stated.Chunk.GetHorizon())))) {
 		for _, value := range row[stated.FirstColumn:][:len(stated.Joints)] {
 			m.add(action, value)

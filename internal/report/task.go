@@ -93,10 +93,9 @@ func (m *meter) events(position, target []float64) {
 	}
 	once(&m.contact, m.number("contact") > 0)
 	once(&m.contactDue, m.number("contact_due") > 0)
-	joints := m.contract.Robot.Joints
 	for _, name := range m.contract.Training.Data.GetGrippers() {
-		at := contract.Positions(contract.Names(joints))[name]
-		low, high := contract.Bounds(joints[at].Limits)
+		at := m.jointIndex[name]
+		low, high := contract.Bounds(m.contract.Robot.Joints[at].Limits)
 		// A gripper that rests at the middle must not make an edge of each tremor.
 		side := func(value float64, before int) int {
 			if off := (value - (low+high)/2) / (high - low); math.Abs(off) > 0.02 {

@@ -156,19 +156,8 @@ func Quantities(c *pb.Contract) []Quantity {
 	return all
 }
 
-// usesDt follows each value that a formula uses, once.
 func usesDt(text string, values []*pb.NamedFormula) (uses bool) {
-	unseen := contract.ByName(values)
-	for texts := []string{text}; len(texts) > 0; texts = texts[1:] {
-		if expr, err := formula.Parse(texts[0]); err == nil {
-			expr.Substitute(func(name string) *formula.Expr {
-				if uses = uses || name == "dt"; unseen[name] != nil {
-					texts, unseen[name] = append(texts, unseen[name].Formula), nil
-				}
-				return nil
-			})
-		}
-	}
+	contract.EachPart(text, values, func(part *formula.Expr) { uses = uses || part.Mentions("dt") })
 	return uses
 }
 
