@@ -48,6 +48,32 @@ func TestHistory(t *testing.T) {
 	})
 }
 
+func TestDelay(t *testing.T) {
+	const both = `inputs: obs: terms: [{name: "x", formula: "command.vx", delay: 1}, {name: "q", formula: "joint_pos.a", delay: 1}]` + "\n"
+	twoTicks := func(second ...float64) []tick {
+		return []tick{
+			{given: values{"command": {1}, "joint_pos": {0.1, 0.1, 0.1}}, want: values{"obs": {1, 0.1}}},
+			{given: values{"command": {2}, "joint_pos": {0.2, 0.2, 0.2}}, want: values{"obs": second}},
+		}
+	}
+	runScenarios(t, []scenario{
+		{
+			name: "after the scale and before the history",
+			overlay: `inputs: obs: terms: [{name: "x", formula: "command.vx", scale: 2, delay: 2,
+				history: {frames: 2, layout: "per_term", order: "oldest_first", fill: "zeros"}}, {name: "y", formula: "command.vy"}]`,
+			ticks: counting([]float64{0, 2, 10}, []float64{2, 2, 20}, []float64{2, 2, 30}, []float64{2, 4, 40}, []float64{4, 6, 50}, []float64{0, 12, 60}),
+		},
+		{
+			name:    "at twice the rate it lasts as long",
+			overlay: `time: control_hz: 100, inputs: obs: terms: [{name: "x", formula: "command.vx", delay: 1}]`,
+			ticks:   counting([]float64{1}, []float64{1}, []float64{1}, []float64{2}, []float64{5}),
+		},
+		{name: "added on the robot", overlay: both + `deployment: sensor_delays: "added"`, onRobot: true, ticks: twoTicks(1, 0.1)},
+		{name: "omitted on the robot, for sensors alone", overlay: both + `deployment: sensor_delays: "omitted"`, onRobot: true, ticks: twoTicks(1, 0.2)},
+		{name: "never omitted in a simulator", overlay: both + `deployment: sensor_delays: "omitted"`, ticks: twoTicks(1, 0.1)},
+	})
+}
+
 func TestTerms(t *testing.T) {
 	runScenarios(t, []scenario{
 		{

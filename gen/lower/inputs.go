@@ -99,7 +99,30 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 	if _, splat := n.Splat(); n.Note == "" && !splat {
 		n.Note = term.Definition()
 	}
+	if source.Delay > 0 {
+		s.checkSize(n.Shape.Size() * int(source.Delay))
+		term.node = l.delayed(term)
+	}
 	return term
+}
+
+// delayed gives a term as it was some ticks ago. A trainer often delays a sensor because the real one is late, and then the robot must not do so again.
+func (l *lowering) delayed(term *Term) *ir.Node {
+	line := l.newDelayLine(term.Name+"_queue", int(term.Delay), term.node)
+	line.push(term.node)
+	late := l.b.Reshape(line.at(ir.Observe, int(term.Delay)), term.node.Shape...)
+	readsSensor := slices.ContainsFunc(ir.Order(term.node), func(n *ir.Node) bool {
+		return n.Op == ir.Input && l.signals[n.Port.Name] != nil && l.signals[n.Port.Name].Source != pb.Signal_GIVEN
+	})
+	switch deployment := l.Contract.Deployment; {
+	case !readsSensor || len(deployment.Motors) == 0 || l.trainer != nil:
+	case deployment.SensorDelays == pb.Deployment_OMITTED:
+		late = l.b.Apply(ir.Select, l.onRobot, term.node, late)
+	case deployment.SensorDelays == pb.Deployment_SENSOR_DELAYS_UNSTATED:
+		failWith(`write "omitted" if they are, or "added" to have the controller delay them`, "delay", "deployment.sensor_delays",
+			"not stated: the policy was trained with delayed sensors, so are this robot's that late themselves?")
+	}
+	return ir.Named(late, term.Name+"_delayed")
 }
 
 func onePerElement(field, kind string, count int, v value) {

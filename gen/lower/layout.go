@@ -93,6 +93,9 @@ func (t *Term) Meaning() string {
 	if t.Order == pb.Term_CLIP_THEN_SCALE {
 		slices.Reverse(steps)
 	}
+	if t.Delay > 0 {
+		steps = append(steps, fmt.Sprintf("with a delay of %d", t.Delay))
+	}
 	return strings.Join(append([]string{text}, steps...), ", ")
 }
 

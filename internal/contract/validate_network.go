@@ -90,6 +90,9 @@ func (v *validator) term(term *pb.Term, field string) {
 			v.Add(finding.TooLarge, field+".history", "a history has at least 2 frames, and spans at most %d ticks", MaxTicks)
 		}
 	}
+	if term.Delay < 0 || term.Delay > MaxTicks {
+		v.Add(finding.TooLarge, field+".delay", "a delay is at most %d ticks", MaxTicks)
+	}
 	if feedback := term.Feedback; feedback != nil {
 		v.stated(feedback.Stage, "last-action", field+".stage", "which stage of the action is fed back?")
 		v.stated(feedback.Initial, "last-action", field+".initial", "what is fed back after a reset, before there is a target?")

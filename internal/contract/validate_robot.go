@@ -129,12 +129,16 @@ func (v *validator) gains(joint *pb.Joint, kp, kd *float64, field func(string) s
 	}
 }
 
+// NoQuaternionOrder asks for the hardware's.
+func NoQuaternionOrder() *finding.Finding {
+	return finding.New("quat-order", "deployment.quaternion", "not stated: in which order does the hardware report quaternions?").WithHint("write " + Choices(pb.Deployment_WXYZ))
+}
+
 func (v *validator) deployment() {
-	deployment := v.c.Deployment
-	if !v.c.Robot.FixedBase {
-		v.stated(deployment.Quaternion, "quat-order", "deployment.quaternion", "in which order does the hardware report quaternions?")
+	deployment, motors := v.c.Deployment, MotorOrder(v.c)
+	if !v.c.Robot.FixedBase && len(motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
+		v.List = append(v.List, NoQuaternionOrder())
 	}
-	motors := MotorOrder(v.c)
 	if len(motors) == 0 || !v.jointList(motors, "deployment.motors") {
 		return
 	}

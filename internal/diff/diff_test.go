@@ -173,6 +173,7 @@ func TestEditsAsAuthorsMakeThem(t *testing.T) {
 		{starter, "inputs: obs", "inputs: policy"},
 		{starter, `output: "actions"`, `output: "mean"`},
 		{starter, "scale: 0.05", "scale: 0.1"},
+		{starter, `stage: "raw"`, `stage: "raw", delay: 2`},
 		{starter, `offset: "q0"`, `offset: "q0", ema: 0.5`},
 		{starter, `offset: "q0"`, `offset: "q0", clip: 3`},
 		{starter, `offset: "q0"`, `offset: "q0", target_clip: "limits"`},

@@ -147,9 +147,10 @@ func (d *differ) term(a, b *pb.Term) {
 		d.steps(p.field("steps"), b.Name, orElse(a.Steps, d.old.FutureSteps), orElse(b.Steps, d.new.FutureSteps))
 	}
 	d.history(p.field("history"), b.Name, a.History, b.History)
+	d.timed("delay", Behavior, p.field("delay"), b.Name, "delay", retime.Ticks, float64(a.Delay), float64(b.Delay))
 	d.scaleAndClip(p, a, b, older, newer)
 	d.noise(p, a, b)
-	d.unknown(a, b, p, Behavior, "formula joints steps scale clip order history feedback noise")
+	d.unknown(a, b, p, Behavior, "formula joints steps scale clip order history feedback noise delay")
 }
 
 func (d *differ) history(p place, subject string, a, b *pb.History) {

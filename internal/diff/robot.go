@@ -188,6 +188,7 @@ func (d *differ) deployment() {
 	older, newer := d.old.Deployment, d.new.Deployment
 	d.apply(older, newer, at("deployment"), "", Setup, "motors mounts guards",
 		rule{"publish_ema", "filter", "", "targets reach the motors with another lag, or with none at 0"},
+		rule{"sensor_delays", "delay", "", "the network sees this robot's sensors with another lag"},
 		rule{"quaternion", "quat-order", "", "the hardware's quaternions are read the other way"},
 		rule{"publish_hz", "rate", "", "commands reach the motors at another rate"})
 	lost, gained, oldOrder, newOrder := compareNames(contract.MotorOrder(d.old.Contract), contract.MotorOrder(d.new.Contract))

@@ -149,7 +149,7 @@ func describeInput(c *pb.Contract, input *pb.Input) any {
 		if t.Feedback != nil && joints == nil && !slices.Equal(c.PolicyJoints, contract.Names(c.Action.Joints)) {
 			joints = c.PolicyJoints
 		}
-		fields := draft.Of("name", t.Name).With("formula", t.Formula).With("joints", list(joints)).With("steps", counts(t.Steps))
+		fields := draft.Of("name", t.Name).With("formula", t.Formula).With("joints", list(joints)).With("steps", counts(t.Steps)).With("delay", unlessZero(int(t.Delay)))
 		if len(t.Scale) == 1 {
 			fields = fields.With("scale", t.Scale[0])
 		} else {

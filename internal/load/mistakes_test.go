@@ -80,6 +80,8 @@ var mistakes = []struct{ name, old, new, at string }{
 	{name: "mixed units", old: kneeGap, new: "joint_pos + joint_vel"},
 	{name: "privileged signal", old: kneeGap, new: "root_pos.z"},
 	{name: "privileged through a term", old: "term.#RefJointPos", new: "term.#RefAnchorPos"},
+	{name: "a delayed sensor on a robot", old: kneeGap + `"`, new: kneeGap + `", delay: 2`, at: "deployment: {"},
+	{name: "motors with an unknown quaternion order", old: `g1.#Robot & {anchor: "torso_link"}`, new: `{for key, value in g1.#Robot if key != "quaternion" {(key): value}, anchor: "torso_link", quaternion: "unknown"}`},
 	{name: "quaternion in no order", old: kneeGap, new: "root_quat"},
 	{name: "misspelt signal", old: kneeGap, new: "root_angvel"},
 	{name: "misspelt joint in a formula", old: "joint_pos.left_knee_joint", new: "joint_pos.left_kne_joint"},

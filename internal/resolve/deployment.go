@@ -17,7 +17,7 @@ func Deployment(c *pb.Contract, source *cuetree.Node, sources finding.Sources) f
 		r.Add("joint-order", "deployment.motors", "not stated: this file replaces the deployment whole, so it needs the hardware's joint order").At(source.Position)
 		return r.List
 	}
-	for _, key := range []string{"quaternion", "publish_hz"} {
+	for _, key := range []string{"quaternion", "publish_hz", "sensor_delays"} {
 		if path := "deployment." + key; source.Get(key) == nil {
 			sources[path] = finding.Source{Position: source.Position, Field: path}
 		}
@@ -69,9 +69,14 @@ func (r *resolver) deployment(source, robot, time *node) {
 		}
 		return value
 	}
+	quaternion := inherited("quaternion", robot)
 	deployment := &pb.Deployment{
-		Description: source.Get("description").String(),
-		Quaternion:  word[pb.Deployment_QuaternionOrder](inherited("quaternion", robot)),
+		Description:  source.Get("description").String(),
+		Quaternion:   word[pb.Deployment_QuaternionOrder](quaternion),
+		SensorDelays: word[pb.Deployment_SensorDelays](source.Get("sensor_delays")),
+	}
+	if quaternion == nil && !r.c.Robot.FixedBase {
+		r.List = append(r.List, contract.NoQuaternionOrder())
 	}
 	r.c.Deployment = deployment
 	if publish := inherited("publish_hz", time); publish != nil {
@@ -86,7 +91,7 @@ func (r *resolver) deployment(source, robot, time *node) {
 	r.guards(source.Get("stop"), source.Get("guards"))
 	motors := names(inherited("motors", robot))
 	if motors == nil {
-		if needing := cmp.Or(source.Get("sign"), source.Get("zero"), source.Get("kp"), source.Get("kd"), source.Get("mounts"), source.Get("publish_ema")); needing != nil {
+		if needing := cmp.Or(source.Get("sign"), source.Get("zero"), source.Get("kp"), source.Get("kd"), source.Get("mounts"), source.Get("publish_ema"), source.Get("sensor_delays")); needing != nil {
 			r.refuse(needing, "joint-order", "applies on the robot, but the hardware's joint order is not stated").WithHint("list it in robot.motors or deployment.motors")
 		}
 		return

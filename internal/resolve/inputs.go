@@ -38,6 +38,7 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 		Order:       word[pb.Term_Order](source.Get("order")),
 		History:     r.history(source, input),
 		Feedback:    r.feedback(source),
+		Delay:       source.Get("delay").Int(),
 		Bodies:      names(source.Get("bodies")),
 	}
 	for _, key := range []string{"joints", "bodies", "steps", "scale", "clip"} {

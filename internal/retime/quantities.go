@@ -120,6 +120,7 @@ func Quantities(c *pb.Contract) []Quantity {
 				repeats[term.Formula]++
 				place := fmt.Sprint(input.Name, " ", term.Formula, " ", repeats[term.Formula])
 				steps(whose+futureStep, place, term.Steps)
+				count(whose+"delay", place, Ticks, &term.Delay)
 				if term.History != nil {
 					count(whose+"history stride", place, Ticks, &term.History.Stride)
 				}

@@ -195,8 +195,11 @@ func (s *sheet) deployment() {
 		s.row(mount.Sensor, fmt.Sprintf("on %s, turned by wxyz (%s)", mount.Body, list(mount.QuatWxyz, number)))
 	}
 	s.guards()
-	joints, departs := contract.ByName(s.c.Robot.Joints), d.PublishEma != 0
-	if departs {
+	joints, departs := contract.ByName(s.c.Robot.Joints), d.PublishEma != 0 || d.SensorDelays == pb.Deployment_OMITTED
+	if d.SensorDelays == pb.Deployment_OMITTED {
+		s.row("departs from training", "terms that read a sensor are not delayed, as the sensors are late themselves")
+	}
+	if d.PublishEma != 0 {
 		s.row("departs from training", "each target that is sent is a moving average, with a weight of "+number(d.PublishEma))
 	}
 	for _, motor := range d.Motors {

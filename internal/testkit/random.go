@@ -87,6 +87,9 @@ func (a author) term(index int, driven []string) object {
 		a.maybe(term, "joints", a.some(driven))
 	}
 	a.maybe(term, "scale", a.number())
+	if index == 1 {
+		term["delay"] = len(driven) % 3
+	}
 	a.maybe(term, "clip", []float64{-a.number(), a.number()})
 	term["order"] = oneOf(a.Rand, "scale_then_clip", "clip_then_scale")
 	return term
@@ -183,7 +186,7 @@ func RandomContract(random *rand.Rand) string {
 			kp[joint] = a.number()
 		}
 	}
-	deployment := object{}
+	deployment := object{"sensor_delays": []string{"added", "omitted"}[len(a.all)%2]}
 	a.maybe(deployment, "sign", a.perJoint(a.some(a.all), func() any { return -1 }))
 	a.maybe(deployment, "zero", a.perJoint(a.some(a.all), func() any { return a.number() }))
 	a.maybe(deployment, "kd", a.number())

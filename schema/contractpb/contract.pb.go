@@ -1306,6 +1306,55 @@ func (Deployment_QuaternionOrder) EnumDescriptor() ([]byte, []int) {
 	return file_schema_contract_proto_rawDescGZIP(), []int{32, 0}
 }
 
+type Deployment_SensorDelays int32
+
+const (
+	Deployment_SENSOR_DELAYS_UNSTATED Deployment_SensorDelays = 0
+	Deployment_ADDED                  Deployment_SensorDelays = 1
+	Deployment_OMITTED                Deployment_SensorDelays = 2
+)
+
+// Enum value maps for Deployment_SensorDelays.
+var (
+	Deployment_SensorDelays_name = map[int32]string{
+		0: "SENSOR_DELAYS_UNSTATED",
+		1: "ADDED",
+		2: "OMITTED",
+	}
+	Deployment_SensorDelays_value = map[string]int32{
+		"SENSOR_DELAYS_UNSTATED": 0,
+		"ADDED":                  1,
+		"OMITTED":                2,
+	}
+)
+
+func (x Deployment_SensorDelays) Enum() *Deployment_SensorDelays {
+	p := new(Deployment_SensorDelays)
+	*p = x
+	return p
+}
+
+func (x Deployment_SensorDelays) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Deployment_SensorDelays) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[25].Descriptor()
+}
+
+func (Deployment_SensorDelays) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[25]
+}
+
+func (x Deployment_SensorDelays) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Deployment_SensorDelays.Descriptor instead.
+func (Deployment_SensorDelays) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{32, 1}
+}
+
 type GuardedJoint_Stop int32
 
 const (
@@ -1342,11 +1391,11 @@ func (x GuardedJoint_Stop) String() string {
 }
 
 func (GuardedJoint_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[25].Descriptor()
+	return file_schema_contract_proto_enumTypes[26].Descriptor()
 }
 
 func (GuardedJoint_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[25]
+	return &file_schema_contract_proto_enumTypes[26]
 }
 
 func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
@@ -1391,11 +1440,11 @@ func (x StoppedChannel_Stop) String() string {
 }
 
 func (StoppedChannel_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[26].Descriptor()
+	return file_schema_contract_proto_enumTypes[27].Descriptor()
 }
 
 func (StoppedChannel_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[26]
+	return &file_schema_contract_proto_enumTypes[27]
 }
 
 func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
@@ -2494,7 +2543,9 @@ type Term struct {
 	Feedback *Feedback  `protobuf:"bytes,10,opt,name=feedback,proto3" json:"feedback,omitempty"`
 	Noise    *Noise     `protobuf:"bytes,11,opt,name=noise,proto3" json:"noise,omitempty"`
 	// Empty: the training section's bodies.
-	Bodies        []string `protobuf:"bytes,12,rep,name=bodies,proto3" json:"bodies,omitempty"`
+	Bodies []string `protobuf:"bytes,12,rep,name=bodies,proto3" json:"bodies,omitempty"`
+	// How many ticks late the network sees it.
+	Delay         int64 `protobuf:"varint,13,opt,name=delay,proto3" json:"delay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2611,6 +2662,13 @@ func (x *Term) GetBodies() []string {
 		return x.Bodies
 	}
 	return nil
+}
+
+func (x *Term) GetDelay() int64 {
+	if x != nil {
+		return x.Delay
+	}
+	return 0
 }
 
 // Noise is added to a term's formula, before its scale and clip.
@@ -4259,7 +4317,8 @@ type Deployment struct {
 	// Absent unless the stop is stated.
 	Guards *Guards `protobuf:"bytes,6,opt,name=guards,proto3" json:"guards,omitempty"`
 	// The weight of the new target in each command that is published. Zero: off.
-	PublishEma    float64 `protobuf:"fixed64,7,opt,name=publish_ema,json=publishEma,proto3" json:"publish_ema,omitempty"`
+	PublishEma    float64                 `protobuf:"fixed64,7,opt,name=publish_ema,json=publishEma,proto3" json:"publish_ema,omitempty"`
+	SensorDelays  Deployment_SensorDelays `protobuf:"varint,8,opt,name=sensor_delays,json=sensorDelays,proto3,enum=lockstep.contract.Deployment_SensorDelays" json:"sensor_delays,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4341,6 +4400,13 @@ func (x *Deployment) GetPublishEma() float64 {
 		return x.PublishEma
 	}
 	return 0
+}
+
+func (x *Deployment) GetSensorDelays() Deployment_SensorDelays {
+	if x != nil {
+		return x.SensorDelays
+	}
+	return Deployment_SENSOR_DELAYS_UNSTATED
 }
 
 // Guards says when the robot is stopped, and how.
@@ -4851,7 +4917,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"StepLayout\x12\x18\n" +
 	"\x14STEP_LAYOUT_UNSTATED\x10\x00\x12\f\n" +
 	"\bPER_TERM\x10\x01\x12\f\n" +
-	"\bPER_STEP\x10\x02\"\xc3\x04\n" +
+	"\bPER_STEP\x10\x02\"\xdf\x04\n" +
 	"\x04Term\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
@@ -4865,7 +4931,8 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\bfeedback\x18\n" +
 	" \x01(\v2\x1b.lockstep.contract.FeedbackB\x04\x88\x81\x19\x01R\bfeedback\x124\n" +
 	"\x05noise\x18\v \x01(\v2\x18.lockstep.contract.NoiseB\x04\x88\x81\x19\x03R\x05noise\x12\x1c\n" +
-	"\x06bodies\x18\f \x03(\tB\x04\x88\x81\x19\x03R\x06bodies\"E\n" +
+	"\x06bodies\x18\f \x03(\tB\x04\x88\x81\x19\x03R\x06bodies\x12\x1a\n" +
+	"\x05delay\x18\r \x01(\x03B\x04\x88\x81\x19\x01R\x05delay\"E\n" +
 	"\x05Order\x12\x12\n" +
 	"\x0eORDER_UNSTATED\x10\x00\x12\x13\n" +
 	"\x0fSCALE_THEN_CLIP\x10\x01\x12\x13\n" +
@@ -5102,7 +5169,7 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
 	"decimation\x18\x03 \x01(\x03B\x04\x88\x81\x19\x03R\n" +
 	"decimation\x12 \n" +
-	"\bsubsteps\x18\x04 \x01(\x03B\x04\x88\x81\x19\x03R\bsubsteps\"\xe1\x03\n" +
+	"\bsubsteps\x18\x04 \x01(\x03B\x04\x88\x81\x19\x03R\bsubsteps\"\xfc\x04\n" +
 	"\n" +
 	"Deployment\x12&\n" +
 	"\vdescription\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x126\n" +
@@ -5115,11 +5182,16 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x06mounts\x18\x05 \x03(\v2\x18.lockstep.contract.MountB\x04\x88\x81\x19\x02R\x06mounts\x127\n" +
 	"\x06guards\x18\x06 \x01(\v2\x19.lockstep.contract.GuardsB\x04\x88\x81\x19\x02R\x06guards\x12%\n" +
 	"\vpublish_ema\x18\a \x01(\x01B\x04\x88\x81\x19\x02R\n" +
-	"publishEma\"D\n" +
+	"publishEma\x12U\n" +
+	"\rsensor_delays\x18\b \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysB\x04\x88\x81\x19\x02R\fsensorDelays\"D\n" +
 	"\x0fQuaternionOrder\x12\x1d\n" +
 	"\x19QUATERNION_ORDER_UNSTATED\x10\x00\x12\b\n" +
 	"\x04WXYZ\x10\x01\x12\b\n" +
-	"\x04XYZW\x10\x02\"\xc3\x02\n" +
+	"\x04XYZW\x10\x02\"B\n" +
+	"\fSensorDelays\x12\x1a\n" +
+	"\x16SENSOR_DELAYS_UNSTATED\x10\x00\x12\t\n" +
+	"\x05ADDED\x10\x01\x12\v\n" +
+	"\aOMITTED\x10\x02\"\xc3\x02\n" +
 	"\x06Guards\x12=\n" +
 	"\x06joints\x18\x01 \x03(\v2\x1f.lockstep.contract.GuardedJointB\x04\x88\x81\x19\x02R\x06joints\x12C\n" +
 	"\bchannels\x18\x02 \x03(\v2!.lockstep.contract.StoppedChannelB\x04\x88\x81\x19\x02R\bchannels\x12'\n" +
@@ -5193,7 +5265,7 @@ func file_schema_contract_proto_rawDescGZIP() []byte {
 	return file_schema_contract_proto_rawDescData
 }
 
-var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 27)
+var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 28)
 var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_schema_contract_proto_goTypes = []any{
 	(Role)(0),                         // 0: lockstep.contract.Role
@@ -5221,82 +5293,83 @@ var file_schema_contract_proto_goTypes = []any{
 	(Chunk_Mode)(0),                   // 22: lockstep.contract.Chunk.Mode
 	(Chunk_Heaviest)(0),               // 23: lockstep.contract.Chunk.Heaviest
 	(Deployment_QuaternionOrder)(0),   // 24: lockstep.contract.Deployment.QuaternionOrder
-	(GuardedJoint_Stop)(0),            // 25: lockstep.contract.GuardedJoint.Stop
-	(StoppedChannel_Stop)(0),          // 26: lockstep.contract.StoppedChannel.Stop
-	(*Contract)(nil),                  // 27: lockstep.contract.Contract
-	(*Fraction)(nil),                  // 28: lockstep.contract.Fraction
-	(*Range)(nil),                     // 29: lockstep.contract.Range
-	(*Robot)(nil),                     // 30: lockstep.contract.Robot
-	(*Joint)(nil),                     // 31: lockstep.contract.Joint
-	(*Command)(nil),                   // 32: lockstep.contract.Command
-	(*Body)(nil),                      // 33: lockstep.contract.Body
-	(*Signal)(nil),                    // 34: lockstep.contract.Signal
-	(*Constant)(nil),                  // 35: lockstep.contract.Constant
-	(*NamedFormula)(nil),              // 36: lockstep.contract.NamedFormula
-	(*State)(nil),                     // 37: lockstep.contract.State
-	(*Input)(nil),                     // 38: lockstep.contract.Input
-	(*Term)(nil),                      // 39: lockstep.contract.Term
-	(*Noise)(nil),                     // 40: lockstep.contract.Noise
-	(*History)(nil),                   // 41: lockstep.contract.History
-	(*Feedback)(nil),                  // 42: lockstep.contract.Feedback
-	(*Camera)(nil),                    // 43: lockstep.contract.Camera
-	(*Image)(nil),                     // 44: lockstep.contract.Image
-	(*Normalization)(nil),             // 45: lockstep.contract.Normalization
-	(*Statistics)(nil),                // 46: lockstep.contract.Statistics
-	(*Output)(nil),                    // 47: lockstep.contract.Output
-	(*Recurrent)(nil),                 // 48: lockstep.contract.Recurrent
-	(*Reference)(nil),                 // 49: lockstep.contract.Reference
-	(*Action)(nil),                    // 50: lockstep.contract.Action
-	(*Chunk)(nil),                     // 51: lockstep.contract.Chunk
-	(*DrivenJoint)(nil),               // 52: lockstep.contract.DrivenJoint
-	(*Training)(nil),                  // 53: lockstep.contract.Training
-	(*Data)(nil),                      // 54: lockstep.contract.Data
-	(*Score)(nil),                     // 55: lockstep.contract.Score
-	(*Pushes)(nil),                    // 56: lockstep.contract.Pushes
-	(*PPO)(nil),                       // 57: lockstep.contract.PPO
-	(*Simulator)(nil),                 // 58: lockstep.contract.Simulator
-	(*Deployment)(nil),                // 59: lockstep.contract.Deployment
-	(*Guards)(nil),                    // 60: lockstep.contract.Guards
-	(*GuardedJoint)(nil),              // 61: lockstep.contract.GuardedJoint
-	(*StoppedChannel)(nil),            // 62: lockstep.contract.StoppedChannel
-	(*Motor)(nil),                     // 63: lockstep.contract.Motor
-	(*Mount)(nil),                     // 64: lockstep.contract.Mount
-	(*descriptorpb.FieldOptions)(nil), // 65: google.protobuf.FieldOptions
+	(Deployment_SensorDelays)(0),      // 25: lockstep.contract.Deployment.SensorDelays
+	(GuardedJoint_Stop)(0),            // 26: lockstep.contract.GuardedJoint.Stop
+	(StoppedChannel_Stop)(0),          // 27: lockstep.contract.StoppedChannel.Stop
+	(*Contract)(nil),                  // 28: lockstep.contract.Contract
+	(*Fraction)(nil),                  // 29: lockstep.contract.Fraction
+	(*Range)(nil),                     // 30: lockstep.contract.Range
+	(*Robot)(nil),                     // 31: lockstep.contract.Robot
+	(*Joint)(nil),                     // 32: lockstep.contract.Joint
+	(*Command)(nil),                   // 33: lockstep.contract.Command
+	(*Body)(nil),                      // 34: lockstep.contract.Body
+	(*Signal)(nil),                    // 35: lockstep.contract.Signal
+	(*Constant)(nil),                  // 36: lockstep.contract.Constant
+	(*NamedFormula)(nil),              // 37: lockstep.contract.NamedFormula
+	(*State)(nil),                     // 38: lockstep.contract.State
+	(*Input)(nil),                     // 39: lockstep.contract.Input
+	(*Term)(nil),                      // 40: lockstep.contract.Term
+	(*Noise)(nil),                     // 41: lockstep.contract.Noise
+	(*History)(nil),                   // 42: lockstep.contract.History
+	(*Feedback)(nil),                  // 43: lockstep.contract.Feedback
+	(*Camera)(nil),                    // 44: lockstep.contract.Camera
+	(*Image)(nil),                     // 45: lockstep.contract.Image
+	(*Normalization)(nil),             // 46: lockstep.contract.Normalization
+	(*Statistics)(nil),                // 47: lockstep.contract.Statistics
+	(*Output)(nil),                    // 48: lockstep.contract.Output
+	(*Recurrent)(nil),                 // 49: lockstep.contract.Recurrent
+	(*Reference)(nil),                 // 50: lockstep.contract.Reference
+	(*Action)(nil),                    // 51: lockstep.contract.Action
+	(*Chunk)(nil),                     // 52: lockstep.contract.Chunk
+	(*DrivenJoint)(nil),               // 53: lockstep.contract.DrivenJoint
+	(*Training)(nil),                  // 54: lockstep.contract.Training
+	(*Data)(nil),                      // 55: lockstep.contract.Data
+	(*Score)(nil),                     // 56: lockstep.contract.Score
+	(*Pushes)(nil),                    // 57: lockstep.contract.Pushes
+	(*PPO)(nil),                       // 58: lockstep.contract.PPO
+	(*Simulator)(nil),                 // 59: lockstep.contract.Simulator
+	(*Deployment)(nil),                // 60: lockstep.contract.Deployment
+	(*Guards)(nil),                    // 61: lockstep.contract.Guards
+	(*GuardedJoint)(nil),              // 62: lockstep.contract.GuardedJoint
+	(*StoppedChannel)(nil),            // 63: lockstep.contract.StoppedChannel
+	(*Motor)(nil),                     // 64: lockstep.contract.Motor
+	(*Mount)(nil),                     // 65: lockstep.contract.Mount
+	(*descriptorpb.FieldOptions)(nil), // 66: google.protobuf.FieldOptions
 }
 var file_schema_contract_proto_depIdxs = []int32{
-	30, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
-	28, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
-	34, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
-	35, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
-	36, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
-	37, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
-	38, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
-	47, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
-	48, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
-	50, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
-	53, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
-	59, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
-	49, // 12: lockstep.contract.Contract.reference:type_name -> lockstep.contract.Reference
-	43, // 13: lockstep.contract.Contract.cameras:type_name -> lockstep.contract.Camera
-	44, // 14: lockstep.contract.Contract.images:type_name -> lockstep.contract.Image
-	45, // 15: lockstep.contract.Contract.normalization:type_name -> lockstep.contract.Normalization
-	31, // 16: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
-	33, // 17: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
+	31, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
+	29, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
+	35, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
+	36, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
+	37, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
+	38, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
+	39, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
+	48, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
+	49, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
+	51, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
+	54, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
+	60, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
+	50, // 12: lockstep.contract.Contract.reference:type_name -> lockstep.contract.Reference
+	44, // 13: lockstep.contract.Contract.cameras:type_name -> lockstep.contract.Camera
+	45, // 14: lockstep.contract.Contract.images:type_name -> lockstep.contract.Image
+	46, // 15: lockstep.contract.Contract.normalization:type_name -> lockstep.contract.Normalization
+	32, // 16: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
+	34, // 17: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
 	4,  // 18: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
-	29, // 19: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
+	30, // 19: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
 	5,  // 20: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
-	32, // 21: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
+	33, // 21: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
 	6,  // 22: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
 	7,  // 23: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
 	8,  // 24: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
-	39, // 25: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
+	40, // 25: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
 	9,  // 26: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
-	29, // 27: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
-	29, // 28: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
+	30, // 27: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
+	30, // 28: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
 	10, // 29: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
-	41, // 30: lockstep.contract.Term.history:type_name -> lockstep.contract.History
-	42, // 31: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
-	40, // 32: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
+	42, // 30: lockstep.contract.Term.history:type_name -> lockstep.contract.History
+	43, // 31: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
+	41, // 32: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
 	11, // 33: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
 	12, // 34: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
 	13, // 35: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
@@ -5306,58 +5379,59 @@ var file_schema_contract_proto_depIdxs = []int32{
 	2,  // 39: lockstep.contract.Camera.colors:type_name -> lockstep.contract.Colors
 	16, // 40: lockstep.contract.Image.layout:type_name -> lockstep.contract.Image.Layout
 	2,  // 41: lockstep.contract.Image.colors:type_name -> lockstep.contract.Colors
-	29, // 42: lockstep.contract.Image.range:type_name -> lockstep.contract.Range
+	30, // 42: lockstep.contract.Image.range:type_name -> lockstep.contract.Range
 	17, // 43: lockstep.contract.Image.resize:type_name -> lockstep.contract.Image.Resize
 	3,  // 44: lockstep.contract.Image.normalized_by:type_name -> lockstep.contract.Side
 	3,  // 45: lockstep.contract.Normalization.applied_by:type_name -> lockstep.contract.Side
-	46, // 46: lockstep.contract.Normalization.state:type_name -> lockstep.contract.Statistics
-	46, // 47: lockstep.contract.Normalization.action:type_name -> lockstep.contract.Statistics
-	36, // 48: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
+	47, // 46: lockstep.contract.Normalization.state:type_name -> lockstep.contract.Statistics
+	47, // 47: lockstep.contract.Normalization.action:type_name -> lockstep.contract.Statistics
+	37, // 48: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
 	18, // 49: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
-	35, // 50: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
+	36, // 50: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
 	19, // 51: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
-	52, // 52: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
+	53, // 52: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
 	20, // 53: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
 	21, // 54: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
 	1,  // 55: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
-	36, // 56: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
-	51, // 57: lockstep.contract.Action.chunk:type_name -> lockstep.contract.Chunk
+	37, // 56: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
+	52, // 57: lockstep.contract.Action.chunk:type_name -> lockstep.contract.Chunk
 	22, // 58: lockstep.contract.Chunk.mode:type_name -> lockstep.contract.Chunk.Mode
 	23, // 59: lockstep.contract.Chunk.heaviest:type_name -> lockstep.contract.Chunk.Heaviest
-	29, // 60: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
-	29, // 61: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
-	28, // 62: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
-	58, // 63: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
-	34, // 64: lockstep.contract.Training.signals:type_name -> lockstep.contract.Signal
-	35, // 65: lockstep.contract.Training.constants:type_name -> lockstep.contract.Constant
-	36, // 66: lockstep.contract.Training.values:type_name -> lockstep.contract.NamedFormula
-	37, // 67: lockstep.contract.Training.state:type_name -> lockstep.contract.State
-	38, // 68: lockstep.contract.Training.critic:type_name -> lockstep.contract.Input
-	55, // 69: lockstep.contract.Training.rewards:type_name -> lockstep.contract.Score
-	55, // 70: lockstep.contract.Training.terminations:type_name -> lockstep.contract.Score
-	35, // 71: lockstep.contract.Training.reset_noise:type_name -> lockstep.contract.Constant
-	56, // 72: lockstep.contract.Training.pushes:type_name -> lockstep.contract.Pushes
-	57, // 73: lockstep.contract.Training.ppo:type_name -> lockstep.contract.PPO
-	54, // 74: lockstep.contract.Training.data:type_name -> lockstep.contract.Data
-	28, // 75: lockstep.contract.Data.hz:type_name -> lockstep.contract.Fraction
-	39, // 76: lockstep.contract.Score.term:type_name -> lockstep.contract.Term
-	28, // 77: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
-	63, // 78: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
+	30, // 60: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
+	30, // 61: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
+	29, // 62: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
+	59, // 63: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
+	35, // 64: lockstep.contract.Training.signals:type_name -> lockstep.contract.Signal
+	36, // 65: lockstep.contract.Training.constants:type_name -> lockstep.contract.Constant
+	37, // 66: lockstep.contract.Training.values:type_name -> lockstep.contract.NamedFormula
+	38, // 67: lockstep.contract.Training.state:type_name -> lockstep.contract.State
+	39, // 68: lockstep.contract.Training.critic:type_name -> lockstep.contract.Input
+	56, // 69: lockstep.contract.Training.rewards:type_name -> lockstep.contract.Score
+	56, // 70: lockstep.contract.Training.terminations:type_name -> lockstep.contract.Score
+	36, // 71: lockstep.contract.Training.reset_noise:type_name -> lockstep.contract.Constant
+	57, // 72: lockstep.contract.Training.pushes:type_name -> lockstep.contract.Pushes
+	58, // 73: lockstep.contract.Training.ppo:type_name -> lockstep.contract.PPO
+	55, // 74: lockstep.contract.Training.data:type_name -> lockstep.contract.Data
+	29, // 75: lockstep.contract.Data.hz:type_name -> lockstep.contract.Fraction
+	40, // 76: lockstep.contract.Score.term:type_name -> lockstep.contract.Term
+	29, // 77: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
+	64, // 78: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
 	24, // 79: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
-	28, // 80: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
-	64, // 81: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
-	60, // 82: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
-	61, // 83: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
-	62, // 84: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
-	25, // 85: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
-	26, // 86: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
-	65, // 87: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
-	0,  // 88: lockstep.contract.role:type_name -> lockstep.contract.Role
-	89, // [89:89] is the sub-list for method output_type
-	89, // [89:89] is the sub-list for method input_type
-	88, // [88:89] is the sub-list for extension type_name
-	87, // [87:88] is the sub-list for extension extendee
-	0,  // [0:87] is the sub-list for field type_name
+	29, // 80: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
+	65, // 81: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
+	61, // 82: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
+	25, // 83: lockstep.contract.Deployment.sensor_delays:type_name -> lockstep.contract.Deployment.SensorDelays
+	62, // 84: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
+	63, // 85: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
+	26, // 86: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
+	27, // 87: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
+	66, // 88: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
+	0,  // 89: lockstep.contract.role:type_name -> lockstep.contract.Role
+	90, // [90:90] is the sub-list for method output_type
+	90, // [90:90] is the sub-list for method input_type
+	89, // [89:90] is the sub-list for extension type_name
+	88, // [88:89] is the sub-list for extension extendee
+	0,  // [0:88] is the sub-list for field type_name
 }
 
 func init() { file_schema_contract_proto_init() }
@@ -5378,7 +5452,7 @@ func file_schema_contract_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_contract_proto_rawDesc), len(file_schema_contract_proto_rawDesc)),
-			NumEnums:      27,
+			NumEnums:      28,
 			NumMessages:   38,
 			NumExtensions: 1,
 			NumServices:   0,

@@ -74,6 +74,8 @@ package schema
 	clip?: #Clip | [...[number, number]] | {[string]: #Clip} @fault(clip)
 	// Which of scale and clip comes first. Required when there are both.
 	order?: "scale_then_clip" | "clip_then_scale" @fault(clip)
+	// How many ticks late the network sees the term, at the tuned rate. It comes before the history, and an episode's first value stands in for earlier ones.
+	delay?: int & >=0 @fault(delay)
 	// This term's history, laid over the tensor's. `{frames: 1}` turns it off.
 	history?: #History
 	// Which stage of the action is fed back as `previous_action`. The stages are the network's output, after `action.clip`, after the scale, after the offset and `target_clip`, and after the filters.

@@ -10,8 +10,8 @@ package schema
 	root!: string
 	// The body that `anchor_quat`, `anchor_pos` and the reference's anchor describe.
 	anchor?: string @fault(anchor)
-	// The order in which the hardware reports quaternions. Required for a floating base.
-	quaternion?: "wxyz" | "xyzw" @fault(quat-order)
+	// The order in which the hardware reports quaternions. Required for a floating base. "unknown" serves until the motors are stated.
+	quaternion?: "wxyz" | "xyzw" | "unknown" @fault(quat-order)
 	// The joints, by name. Their order here means nothing.
 	joints!: [string]: #Joint
 	// Every joint, by name, in the hardware's order. Without it, here or in the deployment, no controller is built for the robot.
@@ -91,6 +91,8 @@ package schema
 	mounts?: [string]: #Mount @fault(frame)
 	// The weight of the new target in a moving average that takes a step with each command sent, at `publish_hz`. Off unless stated.
 	publish_ema?: number & >0 & <=1 @fault(filter)
+	// Whether the robot's controller adds the `delay` of terms that read a sensor, or omits it because the sensors are that late themselves. Required where there is such a term.
+	sensor_delays?: "added" | "omitted" @fault(delay)
 	// What the motors are told once a guard has tripped. Guards need it, and so do the loop and a controller for the robot.
 	stop?: #Stop
 	// Other limits than the usual ones.
