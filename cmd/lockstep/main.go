@@ -48,7 +48,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		Short: "Write a robot policy's contract once, and derive the rest",
 		Long: `Write a robot policy's contract once, and derive the rest.
 
-A CONTRACT is a .cue file or a stamped .onnx model.
+A CONTRACT is a .cue file or a stamped model.
 Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -56,7 +56,7 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
 	root.AddCommand(
-		a.initCommand(), a.importCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
+		a.initCommand(), a.importCommand(), a.captureCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
 		a.replayCommand(), a.explainCommand(), a.reportCommand(), a.vectorsCommand(), a.diffCommand(), a.retimeCommand(), a.motionCommand(), a.dataCommand(),
 	)
 	root.SetArgs(args)

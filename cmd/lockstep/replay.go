@@ -59,13 +59,17 @@ func openNetwork(loaded *load.Loaded, path string) (*network.Network, error) {
 
 func (a *app) sayAgreement(path string, report *replay.Report, options replay.Options) {
 	a.say("%s: %s in %s agree, via %s", path, counted(report.Ticks, "tick"), counted(report.Episodes, "episode"), options.Via)
+	executor := ""
+	if options.Network != nil {
+		executor = " (" + options.Network.Executor + ")"
+	}
 	if report.InputError != nil {
 		a.say("  inputs:   largest error %.2g, allowed %g", *report.InputError, options.InputTolerance)
 	}
 	if report.OutputError != nil {
-		a.say("  outputs:  largest error %.2g, allowed %g (%s)", *report.OutputError, options.OutputTolerance, options.Network.Executor)
+		a.say("  outputs:  largest error %.2g, allowed %g%s", *report.OutputError, options.OutputTolerance, executor)
 	} else if options.Network != nil {
-		a.say("  outputs:  not in the trace, so the network's were used (%s)", options.Network.Executor)
+		a.say("  outputs:  not in the trace, so the network's were used%s", executor)
 	}
 	if report.CommandError != nil {
 		a.say("  commands: largest error %.2g, allowed %g", *report.CommandError, options.CommandTolerance)

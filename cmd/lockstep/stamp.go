@@ -1,14 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/bake"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
@@ -16,6 +20,7 @@ import (
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/internal/weights"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -34,58 +39,109 @@ func (f *rateFlag) Set(text string) error {
 	return nil
 }
 
-// modelCommand returns a command that makes a new model of a contract and a model. convert also returns a line to print.
-func (a *app) modelCommand(use, short string, convert func(*lower.Controller, *onnxfile.Model, *big.Rat) ([]byte, string, error)) *cobra.Command {
-	var out string
-	var trained rateFlag
-	command := a.contractCommand(use, short, 2, func(loaded *load.Loaded, args []string) error {
-		model, err := onnxfile.Read(args[0])
+// modelJob is a contract and a model, of which a command makes a new model.
+type modelJob struct {
+	*load.Loaded
+	model, out string
+	trainedHz  *big.Rat
+	// written and remark are for the user.
+	written, remark string
+}
+
+// convertONNX writes what a function makes of the model.
+func (job *modelJob) convertONNX(convert func(*onnxfile.Model) ([]byte, error)) error {
+	if job.written = job.out; job.out == "" {
+		return errors.New("-o is required: it names the new model")
+	} else if weights.Matches(job.out) {
+		return fmt.Errorf("%s would be an ONNX model, and is named as another format", job.out)
+	}
+	model, err := onnxfile.Read(job.model)
+	if err != nil {
+		return err
+	}
+	data, err := convert(model)
+	if err != nil {
+		return err
+	}
+	return writeOutput(job.out, ".onnx", data, append(job.Files, job.model))
+}
+
+// stampBeside copies the weights only if they are to have another name.
+func (job *modelJob) stampBeside() error {
+	if job.out = cmp.Or(job.out, job.model); !strings.EqualFold(filepath.Ext(job.out), filepath.Ext(job.model)) {
+		return fmt.Errorf("-o names a copy of the weights, so it must end in %s. Without -o, the stamp is written beside %s", filepath.Ext(job.model), job.model)
+	}
+	file, err := weights.Read(job.model)
+	if err != nil {
+		return err
+	}
+	text, err := stamp.Beside(job.Controller, file, job.trainedHz)
+	if err != nil {
+		return err
+	}
+	files := []atomicfile.File{{Path: job.out + stamp.BesideSuffix, Data: text}}
+	job.written, job.remark = files[0].Path, "\nthe shapes of the network's tensors were not checked: only ONNX states them"
+	if filepath.Clean(job.out) != filepath.Clean(job.model) {
+		original, err := os.Open(job.model)
 		if err != nil {
 			return err
 		}
-		data, remark, err := convert(loaded.Controller, model, trained.hz)
+		defer original.Close()
+		files, job.written = append(files, atomicfile.File{Path: job.out, More: original}), job.out+" and "+job.written
+	}
+	return atomicfile.Write("", files, job.Files[0], job.model)
+}
+
+func (a *app) modelCommand(use, short string, do func(*modelJob) error) *cobra.Command {
+	var out string
+	var trained rateFlag
+	command := a.contractCommand(use, short, 2, func(loaded *load.Loaded, args []string) error {
+		job := &modelJob{Loaded: loaded, model: args[0], out: out, trainedHz: trained.hz}
+		err := do(job)
 		if findings, ok := errors.AsType[finding.List](err); ok {
 			return loaded.Sources.Locate(findings)
 		} else if err != nil {
 			return err
 		}
-		if err := writeOutput(out, ".onnx", data, append(loaded.Files, model.Path)); err != nil {
-			return err
-		}
 		fingerprint, deployment := contract.Fingerprint(loaded.Contract), contract.DeploymentFingerprint(loaded.Contract)
-		a.result = map[string]string{"model": out, "fingerprint": fingerprint, "deployment_fingerprint": deployment}
-		a.say("wrote %s, fingerprint %s, deployment %s%s", out, fingerprint, deployment, remark)
+		a.result = map[string]string{"model": job.out, "fingerprint": fingerprint, "deployment_fingerprint": deployment, "remark": strings.TrimSpace(job.remark)}
+		a.say("wrote %s, fingerprint %s, deployment %s%s", job.written, fingerprint, deployment, job.remark)
 		return nil
 	})
-	outputFlag(command, &out, "the new model's `file`")
+	command.Flags().StringVarP(&out, "out", "o", "", "the new model's `file`")
 	command.Flags().Var(&trained, "trained-hz", "confirm the control rate that the weights were trained at")
 	return command
 }
 
 func (a *app) stampCommand() *cobra.Command {
-	return a.modelCommand("stamp CONTRACT MODEL -o OUT", "Check a model against a contract, and write the contract into its metadata",
-		func(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, string, error) {
-			stamped, err := stamp.Apply(controller, model, trainedHz)
+	return a.modelCommand("stamp CONTRACT MODEL -o OUT", "Check a model against a contract, and write the contract into its metadata or beside it", func(job *modelJob) error {
+		if weights.Matches(job.model) {
+			return job.stampBeside()
+		}
+		return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
+			stamped, err := stamp.Apply(job.Controller, model, job.trainedHz)
 			if stamped.Untested != nil {
-				return stamped.File, "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error(), err
+				job.remark = "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
 			}
-			return stamped.File, "", err
+			return stamped.File, err
 		})
+	})
 }
 
 func (a *app) bakeCommand() *cobra.Command {
 	var joints []string
 	var quaternion string
-	command := a.modelCommand("bake CONTRACT MODEL -o OUT", "Make one ONNX graph from raw signals to motor commands",
-		func(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) ([]byte, string, error) {
-			caller, err := bakedFor(controller.Contract, joints, strings.ToLower(quaternion))
+	command := a.modelCommand("bake CONTRACT MODEL -o OUT", "Make one ONNX graph from raw signals to motor commands", func(job *modelJob) error {
+		return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
+			caller, err := bakedFor(job.Contract, joints, strings.ToLower(quaternion))
 			if err != nil {
-				return nil, "", err
+				return nil, err
 			}
-			data, err := bake.Model(controller, model, caller, trainedHz)
-			return data, fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot, without guards", false: "a simulator"}[caller.OnRobot],
-				finding.Some(caller.Joints, 3), caller.QuaternionOrder()), err
+			job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot, without guards", false: "a simulator"}[caller.OnRobot],
+				finding.Some(caller.Joints, 3), caller.QuaternionOrder())
+			return bake.Model(job.Controller, model, caller, job.trainedHz)
 		})
+	})
 	command.Flags().StringVar(&quaternion, "quat", "", "bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")
 	command.Flags().StringSliceVar(&joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")
 	return command

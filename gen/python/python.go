@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/weights"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 	"github.com/lockstep/lockstep/templates"
 )
@@ -164,6 +165,7 @@ func expectation(request *gen.Request) string {
 		fmt.Sprintf("_VECTORS_KEY, _PROBES = %q, %s", stamp.VectorsKey, tuple(gen.Each(stamp.Probes, func(probe stamp.Vector) string {
 			return tuple([]string{spell(probe.Offset), spell(probe.Scale)})
 		}))),
+		fmt.Sprintf("_BESIDE_SUFFIX, _NOT_ONNX = %q, %s", stamp.BesideSuffix, spell(weights.Extensions)),
 		"_BOUNDING = " + spell(onnxfile.Bounding),
 		fmt.Sprintf("_CONTROL_HZ, _TUNED_HZ = %q, %q", e.ControlHz, e.TunedHz),
 		"_INPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Inputs)),

@@ -5,15 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
 
-// File is a path and its content.
+// File is a path and its content: Data, and then all of More, if there is that.
 type File struct {
 	Path string
 	Data []byte
+	More io.Reader
 }
 
 // Write stores the files under dir, making folders as needed. None takes its place until all
@@ -32,7 +34,7 @@ func Write(dir string, files []File, inputs ...string) error {
 		}
 		temporary := filepath.Join(filepath.Dir(path), ".lockstep-"+rand.Text())
 		temporaries = append(temporaries, temporary)
-		if err := writeSynced(temporary, file.Data); err != nil {
+		if err := writeSynced(temporary, file); err != nil {
 			if cause, ok := errors.AsType[*fs.PathError](err); ok {
 				err = cause.Err
 			}
@@ -63,7 +65,7 @@ func checkReplaceable(path string, inputs []string) error {
 	return nil
 }
 
-func writeSynced(path string, data []byte) error {
+func writeSynced(path string, content File) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -71,6 +73,8 @@ func writeSynced(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
+	if _, err = file.Write(content.Data); err == nil && content.More != nil {
+		_, err = io.Copy(file, content.More)
+	}
 	return errors.Join(err, file.Sync(), file.Close())
 }

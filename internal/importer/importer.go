@@ -77,6 +77,9 @@ func (r *Result) importRobot(path, name string) error {
 	return err
 }
 
+// ReadRobot reads a URDF or MJCF.
+func ReadRobot(path string) (*draft.Robot, error) { return new(Result).readRobot(path) }
+
 func (r *Result) readRobot(path string) (robot *draft.Robot, err error) {
 	file, err := source.ReadXML(path)
 	switch {

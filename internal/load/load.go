@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/internal/resolve"
 	"github.com/lockstep/lockstep/internal/retime"
 	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/internal/weights"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -57,8 +58,10 @@ func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 		err = l.fromCUE(path)
 	case strings.EqualFold(filepath.Ext(path), ".onnx"):
 		err = l.fromModel(path)
+	case weights.Matches(path):
+		err = l.fromWeights(path)
 	default:
-		err = fmt.Errorf("%s: a contract is a .cue file or a stamped .onnx model", path)
+		err = fmt.Errorf("%s: a contract is a .cue file or a stamped model: .onnx, %s", path, strings.Join(weights.Extensions, ", "))
 	}
 	if err == nil && deployment != "" {
 		err = l.redeploy(deployment)
@@ -130,25 +133,37 @@ func (l *Loaded) fromCUE(path string) error {
 }
 
 func (l *Loaded) fromModel(path string) error {
-	l.Files, l.Sources[""] = []string{path}, finding.Source{Position: finding.Position{File: path}}
+	l.Files = []string{path}
 	model, err := onnxfile.Read(path)
 	if err != nil {
 		return err
 	}
-	c, refusal := stamp.Read(model)
-	if refusal != nil {
-		return finding.List{refusal}
-	}
-	if err := l.compile(c); err != nil {
+	if err := l.fromStamp(stamp.Read(model)); err != nil {
 		return err
 	}
-	l.Tuned = c
 	l.WeightsHash, _ = model.Lookup(stamp.WeightsKey) // which stamp.Read has checked
 	// A baked model has the network's tensors inside.
 	if _, baked := model.Lookup(stamp.BakedKey); baked {
 		return nil
 	}
 	return stamp.Expect(l.Controller).CheckTensors(model).Err()
+}
+
+func (l *Loaded) fromWeights(path string) error {
+	file, err := weights.Read(path)
+	if err != nil {
+		return err
+	}
+	l.Files, l.WeightsHash = []string{path, path + stamp.BesideSuffix}, file.Hash
+	return l.fromStamp(stamp.ReadBeside(file))
+}
+
+func (l *Loaded) fromStamp(c *pb.Contract, refusal *finding.Finding) error {
+	if refusal != nil {
+		return finding.List{refusal}
+	}
+	l.Tuned, l.Sources[""] = c, finding.Source{Position: finding.Position{File: l.Files[0]}}
+	return l.compile(c)
 }
 
 func (l *Loaded) redeploy(path string) error {

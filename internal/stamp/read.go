@@ -20,14 +20,18 @@ func Read(model *onnxfile.Model) (*pb.Contract, *finding.Finding) {
 	for _, entry := range model.Metadata {
 		entries[entry.Key] = entry.Value
 	}
+	return vouchedFor(entries, model.Path, model.WeightsHash())
+}
+
+func vouchedFor(entries map[string]string, path, weightsHash string) (*pb.Contract, *finding.Finding) {
 	c, refusal := ReadEntries(entries)
 	if hash, stated := entries[WeightsKey]; refusal == nil && !stated {
 		refusal = refuse("the stamp lacks %s, so nothing vouches for the weights", WeightsKey).WithHint("stamp the model with lockstep stamp, or Python's stamp_model")
-	} else if refusal == nil && hash != model.WeightsHash() {
+	} else if refusal == nil && hash != weightsHash {
 		refusal = refuse("the graph or the weights have changed since the model was stamped").WithHint("if that is meant, stamp it again from the contract's CUE file")
 	}
 	if refusal != nil {
-		return nil, refusal.At(finding.Position{File: model.Path})
+		return nil, refusal.At(finding.Position{File: path})
 	}
 	return c, nil
 }

@@ -57,13 +57,21 @@ func Check(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.R
 	}
 	findings = append(findings, expected.checkOwnMetadata(model)...)
 	if earlier, stamped := model.Lookup(FingerprintKey); stamped && earlier != contract.Fingerprint(controller.Contract) {
-		findings.Add("metadata-gap", "", "the model is stamped with another contract, whose fingerprint is %.40s", earlier).
-			WithHint("weights belong to one contract. If that one was wrong, stamp the unstamped export")
+		findings = append(findings, stampedOtherwise(earlier, "stamp the unstamped export"))
 	}
+	return withRate(findings, model.Path, controller.Contract, trainedHz)
+}
+
+func stampedOtherwise(fingerprint, remedy string) *finding.Finding {
+	return refuse("the model is stamped with another contract, whose fingerprint is %.40s", fingerprint).WithHint("weights belong to one contract. If that one was wrong, " + remedy)
+}
+
+// withRate places findings in a model's file, and adds that of the contract's rate.
+func withRate(findings finding.List, path string, c *pb.Contract, trainedHz *big.Rat) error {
 	for _, f := range findings {
-		f.File = model.Path
+		f.File = path
 	}
-	if f := checkRate(controller.Contract, trainedHz); f != nil {
+	if f := checkRate(c, trainedHz); f != nil {
 		findings = append(findings, f)
 	}
 	return findings.Err()

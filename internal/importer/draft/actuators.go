@@ -1,7 +1,7 @@
 package draft
 
 import (
-	"slices"
+	"maps"
 
 	"github.com/lockstep/lockstep/internal/finding"
 )
@@ -10,13 +10,13 @@ import (
 func (c *Contract) zeroGains() {
 	var limp, undamped []string
 	for _, joint := range c.Robot.JointNames() {
-		if c.Kp[joint] == 0.0 && !slices.Contains(c.Wheels, joint) {
+		if c.Kp[joint] == 0.0 && c.Modes[joint] == nil {
 			limp = append(limp, joint)
 			c.Kp[joint] = Hole("the source's stiffness is 0, as it is where an actuator model makes the torque: write the motors' Kp in N·m/rad")
 			if c.Kd[joint] == 0.0 {
 				c.Kd[joint] = Hole("the source's damping is 0, like its stiffness: write the motors' Kd in N·m·s/rad")
 			}
-		} else if c.Kd[joint] == 0.0 {
+		} else if c.Kd[joint] == 0.0 && c.Modes[joint] != "torque" {
 			undamped = append(undamped, joint)
 		}
 	}
@@ -45,8 +45,15 @@ func (c *Contract) actuators() Struct {
 	if len(c.Effort) > 0 || len(effort) < len(joints) {
 		actuators = actuators.With("effort", effort.Over(joints, "unknown"))
 	}
-	if len(c.Wheels) > 0 {
-		actuators = actuators.With("mode", Same(c.Wheels, "velocity").Over(joints, "position"))
+	if len(c.Modes) > 0 {
+		actuators = actuators.With("mode", c.Modes.Over(joints, "position"))
 	}
 	return actuators
+}
+
+// AddWheels marks joints that take a velocity target.
+func (c *Contract) AddWheels(joints ...string) {
+	modes := Same(joints, "velocity")
+	maps.Copy(modes, c.Modes)
+	c.Modes = modes
 }

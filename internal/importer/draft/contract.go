@@ -10,6 +10,8 @@ import (
 
 // Contract is a policy as far as the source describes it.
 type Contract struct {
+	// Command is the one that writes the file, unless it is import.
+	Command string
 	// Robot starts as the user's model, or empty.
 	Robot     Robot
 	Joints    []string
@@ -21,8 +23,8 @@ type Contract struct {
 	simulators  Struct
 
 	Q0, Kp, Kd, Effort PerJoint
-	// Wheels take a velocity target.
-	Wheels []string
+	// Modes holds those of the joints that take no position target.
+	Modes PerJoint
 
 	Inputs []Input
 	Action Struct

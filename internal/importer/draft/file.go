@@ -2,6 +2,7 @@ package draft
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -45,7 +46,7 @@ func (c *Contract) File(name, origin string) (*File, error) {
 	}) {
 		imports += "\"lockstep.cue/term\"\n"
 	}
-	return p.file(origin, slices.Concat(c.Notes, c.Robot.Notes), "import (\n"+imports+")\n\n"+body)
+	return p.file(cmp.Or(c.Command, "import"), origin, slices.Concat(c.Notes, c.Robot.Notes), "import (\n"+imports+")\n\n"+body)
 }
 
 // File writes the robot as a package for contracts to import.
@@ -60,7 +61,7 @@ func (r *Robot) File(name, origin string) (*File, error) {
 	if poses != nil {
 		body += "\n\n" + comment("The model's keyframes, for use as actuators.q0.") + "#Keyframes: " + p.print("", poses)
 	}
-	return p.file(origin, r.Notes, body)
+	return p.file("import", origin, r.Notes, body)
 }
 
 // Sealed writes the fields as a file of their own, which a command may replace while it is unedited.
@@ -69,8 +70,8 @@ func (s Struct) Sealed(command string) ([]byte, error) {
 	return append(seal(command, text), text...), err
 }
 
-func (p *printer) file(origin string, notes []string, body string) (*File, error) {
-	head := comment("Imported from " + origin + ".")
+func (p *printer) file(command, origin string, notes []string, body string) (*File, error) {
+	head := comment(map[string]string{"import": "Imported", "capture": "Captured"}[command] + " from " + origin + ".")
 	if p.holes != nil {
 		head += comment("Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.")
 	}
@@ -81,7 +82,7 @@ func (p *printer) file(origin string, notes []string, body string) (*File, error
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the draft as CUE: %w", err)
 	}
-	text = append(seal("import", text), text...)
+	text = append(seal(command, text), text...)
 	parsed, err := parser.ParseFile("", text)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the draft as CUE: %w", err)

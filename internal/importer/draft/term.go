@@ -115,7 +115,7 @@ func (in Input) value(policyJoints []string) (input Struct) {
 	}
 	terms, uses := []any{}, map[string]int{}
 	for _, t := range in.Terms {
-		if uses[t.Standard]++; t.Standard != "" && uses[t.Standard] > 1 {
+		if uses[t.Standard]++; t.Standard != "" && t.Name == "" && uses[t.Standard] > 1 {
 			t.Name = fmt.Sprintf("%s_%d", Identifier(t.Standard), uses[t.Standard])
 		}
 		if !shared {

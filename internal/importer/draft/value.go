@@ -76,7 +76,7 @@ func (p *printer) print(path string, value any) string {
 	case string:
 		return literal.String.Quote(value)
 	case float64:
-		return number(value)
+		return Number(value)
 	case int, bool:
 		return fmt.Sprint(value)
 	case refined:
@@ -137,8 +137,8 @@ func enclose(opening string, fields []string, closing string, width int) string 
 	return opening + "\n" + strings.Join(fields, "\n") + "\n" + closing
 }
 
-// number writes 0.2 for the 0.20000000298023224 that a float32 is exported as.
-func number(value float64) string {
+// Number writes 0.2 for the 0.20000000298023224 that a float32 is exported as.
+func Number(value float64) string {
 	if value == 0 {
 		return "0"
 	}

@@ -78,7 +78,7 @@ func readActions(actions *source.Node, c *draft.Contract) {
 		offset := numbers(action.Get("offset"), len(joints))
 		if class == "JointPositionAction" {
 			positioned, offsets = append(positioned, joints...), append(offsets, offset...)
-		} else if c.Wheels = append(c.Wheels, joints...); slices.ContainsFunc(offset, nonzero) {
+		} else if c.AddWheels(joints...); slices.ContainsFunc(offset, nonzero) {
 			c.Unread(action.Get("offset").Path)
 		}
 		c.Driven = append(c.Driven, joints...)

@@ -33,10 +33,10 @@ func Read(file *source.Node, c *draft.Contract) (string, error) {
 	c.Simulate("rl_sar", s.get("dt").Positive(), s.get("decimation").Int(1))
 	c.Q0, c.Effort = s.perJoint("default_dof_pos", c), s.perJoint("torque_limits", c)
 	if wheels := s.get("wheel_indices"); wheels.Stated() {
-		c.Wheels = wheels.Pick(c.Joints)
+		c.AddWheels(wheels.Pick(c.Joints)...)
 	}
 	if policy == base {
-		c.Kp = draft.Same(c.Wheels, 0.0)
+		c.Kp = draft.Same(slices.Collect(maps.Keys(c.Modes)), 0.0)
 		c.Inputs = []draft.Input{{Name: "obs", Terms: []draft.Term{{Hole: "base.yaml describes no policy: import the config.yaml in a folder below it"}}}}
 		c.Action = draft.RawAction("actions", "q0", draft.Hole("write the policy's action_scale"))
 		return base.Position.File, file.Err()
@@ -124,7 +124,7 @@ func (s settings) term(name string, c *draft.Contract) draft.Term {
 	case "dof_pos":
 		scale := s.get("dof_pos_scale").Spread(len(c.Joints))
 		for i, joint := range c.Joints {
-			if slices.Contains(c.Wheels, joint) {
+			if c.Modes[joint] != nil {
 				scale[i] = 0
 			}
 		}

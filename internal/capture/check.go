@@ -1,0 +1,170 @@
+package capture
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/diff"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/network"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// recorded stands for a file's name in findings about a trace that is not kept.
+const recorded = "the recording"
+
+// Check proves that the environment follows a contract, which need not be worded as a capture would word it.
+// model is empty, or an ONNX file that must give the actions of the policy that was recorded.
+func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
+	proof, names := &Proof{}, r.namesIn(stated.Contract)
+	proof.describe(stated)
+	ticks, err := r.trace(r.seeded, names)
+	if err != nil {
+		return nil, err
+	}
+	seen, err := asTrained(stated, func(c *pb.Contract) { c.Recurrent = nil })
+	if err != nil {
+		return nil, err
+	}
+	err = proof.replay(seen, ticks, recorded)
+	findings, differs := errors.AsType[finding.List](err)
+	if err != nil && !differs {
+		return nil, err
+	}
+	for _, f := range findings {
+		f.Position, f.Message = finding.Position{File: recorded}, strings.Replace(f.Message, "in your loop", "in the environment", 1)
+		f.Hint, _, _ = strings.Cut(f.Hint, "\n    fix:")
+	}
+	for _, gap := range proof.Gaps {
+		if name, isInput := strings.CutPrefix(gap.Key, "inputs."); isInput && !picksFrame(stated.Contract, name) {
+			findings = append(findings, stated.Sources.Locate(finding.List{finding.New("term-set", finding.Path("inputs", name), "the environment gives the actor no such input")})...)
+		}
+	}
+	changes, err := r.changes(stated, differs)
+	if findings = slices.Concat(changes, stated.Sources.Locate(append(r.otherFunctions(stated.Contract), r.otherAnchorRows(stated.Contract)...)), findings); err != nil || findings != nil {
+		return nil, errors.Join(err, findings.Err())
+	}
+	if proof.Gaps = nil; model == "" {
+		return proof, nil
+	}
+	return proof, r.checkModel(proof, stated, model, names)
+}
+
+// namesIn matches by name, or else the one input that is left on each side.
+func (r *Recording) namesIn(c *pb.Contract) tensorNames {
+	own, stated := gen.Each(r.Inputs, func(in input) string { return in.Name }), contract.Names(c.Inputs)
+	lacking := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(stated, name) })
+	spare := slices.DeleteFunc(stated, func(name string) bool { return slices.Contains(own, name) || picksFrame(c, name) })
+	names := tensorNames{outputs: map[string]string{actionOutput: c.Action.Output}}
+	if len(lacking) == 1 && len(spare) == 1 {
+		names.inputs = map[string]string{lacking[0]: spare[0]}
+	}
+	return names
+}
+
+// asTrained gives the controller that takes its reference from the caller, as the environment does, whatever the exported model holds.
+func asTrained(stated *load.Loaded, edit func(*pb.Contract)) (*lower.Controller, error) {
+	c := proto.CloneOf(stated.Contract)
+	c.Reference = nil
+	edit(c)
+	controller, findings := lower.Lower(c, lower.ForLoops)
+	return controller, stated.Sources.Locate(findings).Err()
+}
+
+// changes compares the contract with a new capture. If the trace agrees, only what a trace may fail to show counts:
+// the rest is another way to say the same.
+func (r *Recording) changes(stated *load.Loaded, traceDiffers bool) (changes finding.List, err error) {
+	file, err := r.draft()
+	if err != nil {
+		return nil, err
+	}
+	live, err := load.As(filepath.Join(r.dir, contractFile), file.Text)
+	if err != nil {
+		return nil, fmt.Errorf("no contract can be made of the environment, so its gains and clips cannot be compared: %w", err)
+	}
+	statedJoints := contract.ByName(stated.Contract.Robot.Joints)
+	for _, j := range live.Contract.Robot.Joints {
+		// What the environment does not know is the user's to state.
+		if own := statedJoints[j.Name]; own != nil {
+			j.Kp, j.Kd, j.Effort = cmp.Or(j.Kp, own.Kp), cmp.Or(j.Kd, own.Kd), cmp.Or(j.Effort, own.Effort)
+			j.Command.Kp, j.Command.Kd = cmp.Or(j.Command.Kp, own.Command.Kp), cmp.Or(j.Command.Kd, own.Command.Kd)
+		}
+	}
+	unseen := []string{"gains", "default-pose"}
+	// An environment that a capture does not describe whole may clip in code of its own.
+	ticks, err := r.trace(r.seeded, tensorNames{})
+	if err != nil {
+		return nil, err
+	}
+	if report, err := replayText(live.Controller, ticks, recorded, replay.Defaults()); err == nil && report.Findings == nil {
+		unseen = append(unseen, "clip")
+	}
+	for _, f := range diff.Compare(stated, live) {
+		if diff.AtLeast(f.Class, diff.Behavior) && (traceDiffers || slices.Contains(unseen, f.Kind)) {
+			f.Position, f.Old, f.Field, f.Message = *f.Old, nil, "", "from the contract to the environment, "+f.Message
+			changes = append(changes, f)
+		}
+	}
+	return changes, nil
+}
+
+// otherFunctions finds a change that no replay can: a signal's values are taken from the very term that they stand for.
+func (r *Recording) otherFunctions(c *pb.Contract) (findings finding.List) {
+	signals := contract.ByName(c.Signals)
+	for _, t := range r.terms() {
+		name := r.signalNames[t.Key]
+		if was, isCaptured := strings.CutPrefix(signals[name].GetDescription(), computedBy); isCaptured && was != t.Function {
+			findings.Add("term-set", finding.Path("signals", name)+".description", "the robot supplies %s, but the environment now computes %s", was, t.Function)
+		}
+	}
+	return findings
+}
+
+func (r *Recording) checkModel(proof *Proof, stated *load.Loaded, path string, names tensorNames) error {
+	if !strings.EqualFold(filepath.Ext(path), ".onnx") {
+		return fmt.Errorf("only an ONNX model can be run and compared with the policy: give no policy with %s", path)
+	}
+	model, err := onnxfile.Read(path)
+	if err != nil {
+		return err
+	}
+	controller, err := asTrained(stated, func(*pb.Contract) {})
+	if err != nil {
+		return err
+	}
+	options := replay.Defaults()
+	if options.Network, err = stamp.Network(controller, model, network.Options{}); err != nil {
+		return err
+	}
+	defer options.Network.Close()
+	ticks, err := r.readTicks("policy.jsonl")
+	if err != nil {
+		return err
+	}
+	text, err := r.trace(ticks, names)
+	if err != nil {
+		return err
+	}
+	report, err := replayText(controller, text, recorded, options)
+	if err != nil {
+		return err
+	}
+	for _, f := range report.Findings {
+		f.Position, f.Message = finding.Position{File: path}, "with the trainer's policy acting, "+f.Message
+	}
+	proof.OutputError = report.OutputError
+	return report.Findings.Err()
+}

@@ -1,0 +1,73 @@
+package stamp
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"math/big"
+	"os"
+	"slices"
+
+	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/weights"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// BesideSuffix, added to the name of weights that are not ONNX, names their stamp: one JSON object with the usual keys.
+const BesideSuffix = ".lockstep.json"
+
+// maxBesideSize is far more than any contract takes.
+const maxBesideSize = 256 << 20
+
+// Beside is Apply for such weights. It returns the stamp's own file.
+func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat) ([]byte, error) {
+	described := &onnxfile.Model{Path: file.Path}
+	for _, key := range slices.Sorted(maps.Keys(file.Metadata)) {
+		described.Metadata = append(described.Metadata, onnxfile.Entry{Key: key, Value: file.Metadata[key]})
+	}
+	findings := Expect(controller).checkOwnMetadata(described)
+	if file.NotFinite != "" {
+		findings.Add("precision", "", "the weights %.80q hold a value that is not finite", file.NotFinite)
+	}
+	// A stamp of other weights is left over from an earlier export.
+	if earlier, _ := entriesBeside(file.Path); earlier[WeightsKey] == file.Hash && earlier[FingerprintKey] != contract.Fingerprint(controller.Contract) {
+		findings = append(findings, stampedOtherwise(earlier[FingerprintKey], "delete "+file.Path+BesideSuffix))
+	}
+	if err := withRate(findings, file.Path, controller.Contract, trainedHz); err != nil {
+		return nil, err
+	}
+	metadata, err := Metadata(controller)
+	if err != nil {
+		return nil, err
+	}
+	entries := map[string]string{WeightsKey: file.Hash}
+	for _, entry := range metadata {
+		entries[entry.Key] = entry.Value
+	}
+	text, err := json.MarshalIndent(entries, "", "  ")
+	return append(text, '\n'), err
+}
+
+func entriesBeside(path string) (entries map[string]string, err error) {
+	file, err := os.Open(path + BesideSuffix)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	err = json.NewDecoder(io.LimitReader(file, maxBesideSize)).Decode(&entries)
+	return entries, err
+}
+
+// ReadBeside is Read for such weights.
+func ReadBeside(file *weights.File) (*pb.Contract, *finding.Finding) {
+	entries, err := entriesBeside(file.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, refuse("the stamp cannot be read: %v", err).At(finding.Position{File: file.Path + BesideSuffix})
+	}
+	return vouchedFor(entries, file.Path, file.Hash)
+}

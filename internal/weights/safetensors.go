@@ -1,0 +1,85 @@
+package weights
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+)
+
+// MaxHeaderSize limits the list of a safetensors file's tensors.
+const MaxHeaderSize = 8 << 20
+
+// Tensor is one tensor of a safetensors file.
+type Tensor struct {
+	Name, Type string
+	// Start and Size place its bytes in the file.
+	Start, Size int64
+}
+
+// Tensors gives the tensors of a safetensors file in their order there, and its metadata.
+func Tensors(file io.ReaderAt) (tensors []Tensor, metadata map[string]string, err error) {
+	const lengthBytes, metadataKey = 8, "__metadata__"
+	var length int64
+	var header map[string]json.RawMessage
+	if err := binary.Read(io.NewSectionReader(file, 0, lengthBytes), binary.LittleEndian, &length); err != nil || length < 0 || length > MaxHeaderSize {
+		return nil, nil, errors.New("its header has no plausible length")
+	} else if err := json.NewDecoder(io.NewSectionReader(file, lengthBytes, length)).Decode(&header); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		var entry struct {
+			Type    string   `json:"dtype"`
+			Offsets [2]int64 `json:"data_offsets"`
+		}
+		if name == metadataKey {
+			err = json.Unmarshal(header[name], &metadata)
+		} else if err = json.Unmarshal(header[name], &entry); entry.Offsets[0] < 0 || entry.Offsets[1] < entry.Offsets[0] {
+			err = errors.New("its offsets are out of order")
+		} else {
+			tensors = append(tensors, Tensor{name, entry.Type, lengthBytes + length + entry.Offsets[0], entry.Offsets[1] - entry.Offsets[0]})
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("%.80q: %w", name, err)
+		}
+	}
+	slices.SortStableFunc(tensors, func(a, b Tensor) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Size, b.Size)) })
+	return tensors, metadata, nil
+}
+
+// floats gives the size of each type, and the bits of the exponent in its last two bytes.
+var floats = map[string]struct {
+	size     int64
+	exponent uint16
+}{"F16": {2, 0x7c00}, "BF16": {2, 0x7f80}, "F32": {4, 0x7f80}, "F64": {8, 0x7ff0}}
+
+func (f *File) checkSafetensors(file io.ReaderAt, size int64) error {
+	tensors, metadata, err := Tensors(file)
+	if f.Metadata = metadata; err != nil {
+		return fmt.Errorf("not a whole safetensors file: %w", err)
+	} else if tensors == nil {
+		return errors.New("the file holds no tensor")
+	}
+	end, reader := tensors[0].Start, bufio.NewReader(nil)
+	for _, tensor := range tensors {
+		if tensor.Start != end || end < 0 || tensor.Size > size-end {
+			return fmt.Errorf("not a whole safetensors file: it is cut short or damaged at %.80q", tensor.Name)
+		}
+		end += tensor.Size
+		float, isFloat := floats[tensor.Type]
+		reader.Reset(io.NewSectionReader(file, tensor.Start, tensor.Size))
+		for value := make([]byte, float.size); isFloat && f.NotFinite == ""; {
+			if _, err := io.ReadFull(reader, value); err != nil {
+				break // a fault of the disk shows when the file is hashed
+			} else if binary.LittleEndian.Uint16(value[float.size-2:])&float.exponent == float.exponent {
+				f.NotFinite = tensor.Name
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,30 @@
+"""What `lockstep capture --mjlab` runs in the user's Python."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+from .options import Options
+from .recording import write_recording
+from .results import CaptureError
+from .tasks import load_task
+
+
+def main(folder: Path) -> None:
+    request = json.loads((folder / "request.json").read_bytes())
+    try:
+        for module in request["imports"] or ():
+            importlib.import_module(module)
+        options = Options(steps=request["steps"], seed=request["seed"])
+        env = load_task(request["task"], motion=request["motion"] or None, seed=options.seed)
+        write_recording(env, folder, options, None)
+    except (CaptureError, ModuleNotFoundError) as error:
+        (folder / "refusal.txt").write_text(str(error), encoding="utf-8")
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

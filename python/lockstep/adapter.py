@@ -1,0 +1,209 @@
+"""What mjlab and Isaac Lab have in common. A subclass states where its trainer differs."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from .options import Options
+from .results import CaptureError
+
+
+@dataclass
+class Motor:
+    """One joint's nominal gains and limits. None is unknown."""
+
+    kp: float | None = 0
+    kd: float | None = 0
+    effort: float | None = None
+    #: The simulator limits the joint's target to control_range, and then multiplies it by gear.
+    control_range: tuple[float, float] = (-torch.inf, torch.inf)
+    gear: float = 1
+
+
+@dataclass
+class Meaning:
+    """What a term's function computes, as far as a contract needs it."""
+
+    kind: str = "signal"
+    details: dict[str, Any] = field(default_factory=dict)
+    #: Gives what each environment's own randomisation has added to the function's value.
+    randomised: Callable[[], Tensor] | None = None
+
+
+def is_a(value: object, *classes: str) -> bool:
+    """Goes by name, as projects keep their own copies of some classes."""
+    return any(kind.__name__ in classes for kind in type(value).__mro__)
+
+
+def wrappers(env: Any) -> Iterator[Any]:
+    """Yields each wrapper from the outside in, and then the environment."""
+    while env is not None:
+        yield env
+        env = vars(env).get("env")
+
+
+def nominal(configured: Sequence[float], live: Tensor) -> list[float]:
+    """Gives the config's values, but the live one where several environments agree on it: that is no random draw."""
+    live = live.float().cpu()
+    shared = (live == live[0]).all(dim=0) & (len(live) > 1)
+    return torch.where(shared, live[0], torch.tensor(configured, dtype=torch.float32)).tolist()
+
+
+class Adapter(abc.ABC):
+    name: ClassVar[str]
+    #: The module of the trainer's own observation functions.
+    functions: ClassVar[str]
+    #: Where an action term keeps its robot and its joints' names.
+    action_robot: ClassVar[str]
+    action_joints: ClassVar[str]
+    #: The robot's data for each standard signal of the root.
+    root_signals: ClassVar[Mapping[str, str]]
+    #: The event that randomises gains, and its parameters that hold a range.
+    gain_event: ClassVar[tuple[str, str, str]]
+    usual_gain_operation: ClassVar[str]
+    match_patterns: ClassVar[Any]
+
+    def __init__(self, env: Any, options: Options) -> None:
+        self.env, self.options = env, options
+        self.notes: list[str] = []
+        terms = [env.action_manager.get_term(name) for name in env.action_manager.active_terms]
+        robots = [
+            robot for term in terms if getattr(robot := getattr(term, self.action_robot, None), "joint_names", None)
+        ]
+        if not robots:
+            raise CaptureError("no action of the environment belongs to a robot with joints")
+        self.robot = robots[0]
+        self.joints: list[str] = list(self.robot.joint_names)
+        self.floating = not self.robot.is_fixed_base
+        self.q0 = nominal(self.configured_pose(), self.robot.data.default_joint_pos)
+        self.commands = {name: env.command_manager.get_term(name) for name in env.command_manager.active_terms}
+        self.twist = next((term for term in self.commands.values() if self._is_twist(term)), None)
+        self.motion = next((term for term in self.commands.values() if self._is_motion(term)), None)
+
+    @abc.abstractmethod
+    def configured_pose(self) -> Sequence[float]: ...
+
+    @abc.abstractmethod
+    def motors(self) -> list[Motor]: ...
+
+    @abc.abstractmethod
+    def robot_model(self, folder: Path) -> Path | None:
+        """Gives a URDF or MJCF with the robot's bodies."""
+
+    @abc.abstractmethod
+    def knows_kinematics(self) -> bool: ...
+
+    def by_pattern(self, value: Any, names: Sequence[str], otherwise: float) -> list[float]:
+        """Resolves a config's number, or its map of patterns, with the trainer's own matching."""
+        if not isinstance(value, Mapping):
+            return [float(value)] * len(names)
+        _, matched, values = self.match_patterns(value, list(names))
+        found = dict(zip(matched, values, strict=True))
+        return [float(found.get(name, otherwise)) for name in names]
+
+    def note_late_commands(self, least: int, most: int) -> None:
+        self.notes.append(
+            f"In training, commands reach motors {least} to {most} physics steps late. No controller adds that."
+        )
+
+    def encoder_bias(self) -> Tensor:
+        return torch.zeros_like(self.robot.data.joint_pos)
+
+    def _is_twist(self, term: Any) -> bool:
+        return is_a(term, "UniformVelocityCommand", "NormalVelocityCommand") and term.command.shape[1:] == (3,)
+
+    def _is_motion(self, term: Any) -> bool:
+        return (
+            is_a(term, "MotionCommand") and term.robot is self.robot and term.joint_pos.shape[1:] == (len(self.joints),)
+        )
+
+    def nominal_motors(self) -> list[Motor]:
+        """Leaves a gain unknown if an event draws it from a range that has nothing to do with the config's value."""
+        motors, events = self.motors(), self.env.event_manager
+        function, *ranges = self.gain_event
+        for name in (name for names in events.active_terms.values() for name in names):
+            event = events.get_term_cfg(name)
+            if getattr(event.func, "__name__", type(event.func).__name__) != function:
+                continue
+            operation = event.params.get("operation", self.usual_gain_operation)
+            if getattr(operation, "name", operation) == "abs":
+                self.notes.append(
+                    f"The event {name} draws the gains from a range of its own, so none is nominal: state those that the robot is to use."
+                )
+                for motor in motors:
+                    for gain, key in zip(("kp", "kd"), ranges, strict=True):
+                        if event.params.get(key) is not None and getattr(motor, gain):
+                            setattr(motor, gain, None)
+        return motors
+
+    def signals(self) -> dict[str, Any]:
+        """Gives every standard signal that the environment has, as it truly is, under its key in a trace."""
+        data = self.robot.data
+        found: dict[str, Any] = {"joint_pos": data.joint_pos, "joint_vel": data.joint_vel}
+        if self.floating:
+            found |= {name: getattr(data, attribute) for name, attribute in self.root_signals.items()}
+        if self.twist is not None:
+            found["command"] = self.twist.command
+        if (motion := self.motion) is not None:
+            rows = (motion.joint_pos, motion.joint_vel, motion.anchor_quat_w, motion.anchor_pos_w)
+            keys = ("joint_pos", "joint_vel", "anchor_quat", "anchor_pos")
+            found["ref"] = {"steps": [0], **{key: row[:, None] for key, row in zip(keys, rows, strict=True)}}
+        return found | {name: torch.as_tensor(read(self.env)) for name, read in self.options.signals.items()}
+
+    def meaning(self, func: Any, params: Mapping[str, Any]) -> Meaning:
+        function, command = getattr(func, "__name__", ""), self.commands.get(params.get("command_name"))
+        if (
+            function in ("motion_anchor_pos_b", "motion_anchor_ori_b")
+            and command is not None
+            and command is self.motion
+        ):
+            if self.floating and self.knows_kinematics():
+                return Meaning("anchor_position" if "_pos_" in function else "anchor_rotation")
+        if getattr(func, "__module__", "") != self.functions:
+            return Meaning()
+        if function == "generated_commands":
+            return self._command_meaning(command)
+        if function == "last_action":
+            return Meaning("previous_action", {"action": params.get("action_name") or ""})
+        asset = params.get("asset_cfg")
+        if self.scene_item(asset.name if asset else "robot") is not self.robot:
+            return Meaning()
+        if function in ("base_lin_vel", "base_ang_vel", "projected_gravity") and self.floating:
+            return Meaning(function)
+        columns = torch.arange(len(self.joints))[asset.joint_ids if asset else slice(None)].tolist()
+        return self._joint_meaning(function, columns, params.get("biased", False))
+
+    def scene_item(self, name: str) -> Any:
+        try:
+            return self.env.scene[name]
+        except KeyError:
+            return None
+
+    def _command_meaning(self, command: Any) -> Meaning:
+        if command is self.twist:
+            return Meaning("command")
+        if command is self.motion and torch.equal(
+            command.command, torch.cat([command.joint_pos, command.joint_vel], 1)
+        ):
+            return Meaning("motion_command", {"joints": self.joints})
+        return Meaning(details={"source": "given"})
+
+    def _joint_meaning(self, function: str, columns: list[int], biased: bool) -> Meaning:
+        data, details = self.robot.data, {"joints": [self.joints[column] for column in columns]}
+
+        def pose_offset() -> Tensor:
+            offset: Tensor = data.default_joint_pos.new_tensor(self.q0) - data.default_joint_pos
+            return (offset + self.encoder_bias() if biased else offset)[:, columns]
+
+        if function == "joint_pos_rel":
+            return Meaning(function, details, pose_offset)
+        if function == "joint_vel" or function == "joint_vel_rel" and not data.default_joint_vel[:, columns].any():
+            return Meaning("joint_vel", details)
+        return Meaning(function, details) if function == "joint_pos" else Meaning()

@@ -1,0 +1,73 @@
+"""The calls. Each records an environment, and leaves the judging to the command."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Union
+
+from . import command
+from .options import Options
+from .results import CaptureError, Report
+
+AnyPath = Union[str, "os.PathLike[str]"]
+
+
+def capture(env: Any, out: AnyPath, **options: Any) -> Report:
+    """Writes contract.cue and trace.jsonl in the folder out, and raises Mismatch unless the one replays the other.
+
+    env is a manager-based environment of mjlab or Isaac Lab, in the wrappers that the trainer sees it through.
+    It is stepped and reset. The options are the fields of lockstep.options.Options.
+    """
+    return _report(_record_and_run(env, Options(**options), None, f"--out={os.fspath(out)}"))
+
+
+def verify(env: Any, contract: AnyPath, **options: Any) -> Report:
+    """Records the environment, and raises Mismatch, which names the causes, unless it follows the contract."""
+    return _report(_record_and_run(env, Options(**options), None, f"--check={_existing(contract)}"))
+
+
+def verify_and_stamp(
+    env: Any,
+    contract: AnyPath,
+    model: AnyPath,
+    out: AnyPath,
+    *,
+    policy: Callable[[Any], Any] | None = None,
+    **options: Any,
+) -> Report:
+    """Verifies, and only then writes a stamped copy of the model to out.
+
+    policy is the trainer's own network, from observations to actions. An ONNX model must then give its actions too.
+    """
+    contract, model = _existing(contract), _existing(model)
+    flags = [f"--check={contract}", *([f"--model={model}"] if policy is not None else [])]
+    result = _record_and_run(env, Options(**options), policy, *flags)
+    # The recording has shown the rate that the weights are trained at.
+    stamped = command.run(
+        "stamp", f"--trained-hz={result['control_hz']}", f"--out={os.fspath(out)}", "--", contract, model
+    )
+    report, remarks = _report(result), [stamped["remark"]] if stamped["remark"] else []
+    lines = [report.text, f"wrote {stamped['model']}, fingerprint {stamped['fingerprint']}", *remarks]
+    return dataclasses.replace(report, notes=report.notes + remarks, text="\n".join(lines))
+
+
+def _existing(path: AnyPath) -> str:
+    if not os.path.isfile(path):
+        raise CaptureError(f"there is no file {os.fspath(path)}")
+    return os.fspath(path)
+
+
+def _record_and_run(env: Any, options: Options, policy: Callable[[Any], Any] | None, *flags: str) -> dict[str, Any]:
+    from .recording import write_recording  # Only this needs PyTorch.
+
+    with tempfile.TemporaryDirectory(prefix="lockstep-") as folder:
+        write_recording(env, Path(folder), options, policy)
+        return command.run("capture", f"--recording={folder}", *flags)
+
+
+def _report(result: dict[str, Any]) -> Report:
+    return Report(**command.fields_of(Report, result))

@@ -1,0 +1,195 @@
+"""Where mjlab keeps things."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import mujoco
+import numpy as np
+import torch
+from mjlab.utils.lab_api.string import resolve_matching_names_values
+from mjlab.utils.string import resolve_expr
+from torch import Tensor
+
+from .adapter import Adapter, Meaning, Motor, is_a, nominal
+from .results import CaptureError
+
+
+class Mjlab(Adapter):
+    name = "mjlab"
+    functions = "mjlab.envs.mdp.observations"
+    action_robot, action_joints = "_entity", "target_names"
+    root_signals = {
+        "root_quat": "root_link_quat_w",
+        "root_pos": "root_link_pos_w",
+        "root_ang_vel": "root_link_ang_vel_b",
+        "root_lin_vel": "root_link_lin_vel_b",
+    }
+    gain_event, usual_gain_operation = ("pd_gains", "kp_range", "kd_range"), "scale"
+    match_patterns = staticmethod(resolve_matching_names_values)
+
+    _gyro: Any = None
+    _velocimeter: Any = None
+
+    @property
+    def _model(self) -> Any:
+        """The model as it was compiled. Randomisation changes only each environment's copy."""
+        return self.env.sim.mj_model
+
+    @property
+    def _joint_ids(self) -> list[int]:
+        return list(self.robot.indexing.joint_ids.tolist())
+
+    def configured_pose(self) -> Sequence[float]:
+        if (patterns := self.robot.cfg.init_state.joint_pos) is not None:
+            return list(resolve_expr(patterns, self.robot.joint_names, 0.0))
+        return list(self._model.key("init_state").qpos[self._model.jnt_qposadr[self._joint_ids]])
+
+    def encoder_bias(self) -> Tensor:
+        bias: Tensor = self.robot.data.encoder_bias
+        return bias
+
+    def knows_kinematics(self) -> bool:
+        return not self._randomises("body_pos", "body_quat", "qpos0")
+
+    def _randomises(self, *fields: str) -> bool:
+        return not set(fields).isdisjoint(self.env.sim.expanded_fields)
+
+    def motors(self) -> list[Motor]:
+        model, motors = self._model, {name: Motor() for name in self.joints}
+        names = dict(zip(self._joint_ids, self.joints, strict=True))
+        for actuator in self.robot.actuators:
+            if getattr(actuator.cfg, "delay_max_lag", 0) > 0:
+                self.note_late_commands(actuator.cfg.delay_min_lag, actuator.cfg.delay_max_lag)
+            # The model lists actuators in an order of its own, so each goes to the joint that it moves.
+            for control in actuator.global_ctrl_ids.tolist():
+                if model.actuator_trntype[control] == mujoco.mjtTrn.mjTRN_JOINT:
+                    self._add_control(motors[names[model.actuator_trnid[control, 0]]], control, actuator)
+            if isinstance(getattr(actuator, "stiffness", None), Tensor):
+                self._add_explicit_gains(motors, actuator)
+        for joint, name in names.items():
+            if model.jnt_actfrclimited[joint]:
+                _limit_effort(motors[name], model.jnt_actfrcrange[joint])
+        return list(motors.values())
+
+    def _add_control(self, motor: Motor, control: int, actuator: Any) -> None:
+        model = self._model
+        gear, gain, bias = (
+            model.actuator_gear[control, 0],
+            model.actuator_gainprm[control, 0],
+            model.actuator_biasprm[control],
+        )
+        is_motor = model.actuator_biastype[control] == mujoco.mjtBias.mjBIAS_NONE
+        is_servo = model.actuator_biastype[control] == mujoco.mjtBias.mjBIAS_AFFINE and gear == 1 and bias[0] == 0
+        if model.actuator_forcelimited[control]:
+            _limit_effort(motor, model.actuator_forcerange[control] * abs(gear))
+        if model.actuator_ctrllimited[control] and is_motor:
+            _limit_effort(motor, model.actuator_ctrlrange[control] * abs(gear * gain))
+        integrates = model.actuator_dyntype[control] == mujoco.mjtDyn.mjDYN_INTEGRATOR
+        if model.actuator_gaintype[control] != mujoco.mjtGain.mjGAIN_FIXED or integrates:
+            motor.kp = motor.kd = None
+        elif is_servo and gain == -(bias[1] or bias[2]):
+            kp, kd = nominal(-bias[1:3], -self.env.sim.model.actuator_biasprm[:, control, 1:3])
+            motor.kp, motor.kd = (motor.kp or 0) + kp, (motor.kd or 0) + kd
+        elif not is_motor:
+            motor.kp = motor.kd = None
+        # These hand the joint's target to MuJoCo as it is.
+        if is_a(actuator, "XmlActuator", "BuiltinPositionActuator", "BuiltinVelocityActuator", "BuiltinMotorActuator"):
+            motor.gear = float(gear * gain) if is_motor else 1
+            if model.actuator_ctrllimited[control]:
+                motor.control_range = tuple(model.actuator_ctrlrange[control].tolist())
+
+    def _add_explicit_gains(self, motors: Mapping[str, Motor], actuator: Any) -> None:
+        """The simulator has only a motor for such an actuator, which computes its torque in PyTorch."""
+        names = actuator.target_names
+        kp = nominal(self.by_pattern(actuator.cfg.stiffness, names, 0), actuator.stiffness)
+        kd = nominal(self.by_pattern(actuator.cfg.damping, names, 0), actuator.damping)
+        for name, gains in zip(names, zip(kp, kd, strict=True), strict=True):
+            if name in motors:
+                motors[name].kp, motors[name].kd = (None, None) if is_a(actuator, "LearnedMlpActuator") else gains
+
+    def meaning(self, func: Any, params: Mapping[str, Any]) -> Meaning:
+        function = getattr(func, "__name__", "")
+        if function not in ("builtin_sensor", "projected_gravity_from_sensor") or func.__module__ != self.functions:
+            return super().meaning(func, params)
+        model, kinds = self._model, mujoco.mjtSensor
+        sensor = model.sensor(params["sensor_name"]).id
+        kind, target = model.sensor_type[sensor], (model.sensor_objtype[sensor], model.sensor_objid[sensor])
+        if model.sensor_cutoff[sensor] == 0 and function == "builtin_sensor" and self._is_level_on_root(*target):
+            if kind == kinds.mjSENS_GYRO:
+                self._gyro = self.env.scene[params["sensor_name"]]
+                return Meaning("base_ang_vel")
+            if kind == kinds.mjSENS_VELOCIMETER:
+                self._velocimeter, self._lever = (
+                    self.env.scene[params["sensor_name"]],
+                    model.site_pos[target[1]].tolist(),
+                )
+                return Meaning("base_lin_vel", {"lever": self._lever})
+        is_worlds_z = kind == kinds.mjSENS_FRAMEZAXIS and target == (mujoco.mjtObj.mjOBJ_BODY, 0)
+        if function != "builtin_sensor" and is_worlds_z:
+            if self._is_level_on_root(model.sensor_reftype[sensor], model.sensor_refid[sensor]):
+                return Meaning("projected_gravity")
+        return Meaning(details={"source": "measured"})
+
+    def signals(self) -> dict[str, Any]:
+        """Takes the root's velocities from the actor's sensors, where they differ from the state's by rounding alone.
+
+        MuJoCo Warp finds a lever as the difference of two float32 places in the world, so 40 m out the two are 2e-5 m/s apart.
+        """
+        found = super().signals()
+        for name, sensor in (("root_ang_vel", self._gyro), ("root_lin_vel", self._velocimeter)):
+            if sensor is None:
+                continue
+            spin, sensed = found["root_ang_vel"], sensor.data
+            size = found[name].norm(dim=1, keepdim=True)
+            if sensor is self._velocimeter:
+                sensed = sensed - torch.linalg.cross(spin, spin.new_tensor(self._lever).expand_as(spin))
+                size = size + (1 + found["root_pos"].norm(dim=1, keepdim=True)) * spin.norm(dim=1, keepdim=True)
+            rounding = 16 * torch.finfo(torch.float32).eps * size
+            found[name] = torch.where((sensed - found[name]).abs() <= rounding, sensed, found[name])
+        return found
+
+    def _is_level_on_root(self, kind: int, site: int) -> bool:
+        """Tells whether a sensor's site has the axes of a floating root."""
+        if not self.floating or kind != mujoco.mjtObj.mjOBJ_SITE or self._randomises("site_pos", "site_quat"):
+            return False
+        on_root = self._model.site_bodyid[site] == self.robot.indexing.root_body_id
+        return bool(on_root and not self._model.site_quat[site, 1:].any())
+
+    def robot_model(self, folder: Path) -> Path | None:
+        """Writes the compiled bodies and joints as MJCF, which the command reads already."""
+        model, root = self._model, self.robot.indexing.root_body_id
+        document = ElementTree.Element("mujoco")
+        ElementTree.SubElement(document, "compiler", angle="radian")
+        elements = {model.body_parentid[root]: ElementTree.SubElement(document, "worldbody")}
+        for body, name in zip(self.robot.indexing.body_ids.tolist(), self.robot.body_names, strict=True):
+            place = {} if body == root else {"pos": _text(model.body_pos[body]), "quat": _text(model.body_quat[body])}
+            elements[body] = ElementTree.SubElement(elements[model.body_parentid[body]], "body", place, name=name)
+        if self.floating:
+            ElementTree.SubElement(elements[root], "freejoint")
+        for joint, name in zip(self._joint_ids, self.joints, strict=True):
+            if model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_BALL:
+                raise CaptureError(
+                    f"{name} is a ball joint, and a contract has only joints that turn about one axis or slide"
+                )
+            facts = {
+                "type": "slide" if model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_SLIDE else "hinge",
+                "pos": _text(model.jnt_pos[joint]),
+                "axis": _text(model.jnt_axis[joint]),
+                "ref": _text([model.qpos0[model.jnt_qposadr[joint]]]),
+            }
+            ElementTree.SubElement(elements[model.jnt_bodyid[joint]], "joint", facts, name=name)
+        ElementTree.ElementTree(document).write(folder / "robot.xml", encoding="utf-8")
+        return folder / "robot.xml"
+
+
+def _text(numbers: Any) -> str:
+    return " ".join(repr(float(number)) for number in numbers)
+
+
+def _limit_effort(motor: Motor, limits: Any) -> None:
+    if 0 < (effort := float(np.abs(limits).min())) < (motor.effort or np.inf):
+        motor.effort = effort

@@ -1,0 +1,156 @@
+"""Writes what the command makes a contract and a trace of: an environment's facts, and its ticks."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import torch
+from torch import Tensor
+
+from .actions import Actions
+from .adapter import Adapter, wrappers
+from .observations import Observations, actor_groups
+from .options import Options
+from .results import CaptureError
+from .rollout import Actor, Rollout
+
+
+def write_recording(outer: Any, folder: Path, options: Options, policy: Callable[[Any], Any] | None) -> None:
+    env = getattr(outer, "unwrapped", outer)
+    adapter_class = _adapter_class(env)
+    groups = actor_groups(env.observation_manager, options.groups or getattr(outer, "lockstep_groups", None))
+    with _as_a_guest(env, options.seed):
+        # Some of the randomisation comes with a reset.
+        outer.reset()
+        adapter = adapter_class(env, options)
+        observations, actions = Observations(adapter, groups), Actions(adapter)
+        rollout = Rollout(outer, adapter, observations, actions)
+        _write_ticks(folder / "seeded.jsonl", rollout.ticks(_seeded_actor(env, options.seed), options.steps))
+        if policy is not None:
+            _write_ticks(folder / "policy.jsonl", rollout.ticks(_policy_actor(policy), options.steps))
+        outer.reset()
+    clips = [vars(wrapper)["clip_actions"] for wrapper in wrappers(outer) if "clip_actions" in vars(wrapper)]
+    if not clips:
+        adapter.notes.append(
+            "The environment came without rsl-rl's wrapper. If the trainer clips actions, capture it as the trainer wraps it."
+        )
+    motion, model = adapter.motion, adapter.robot_model(folder)
+    facts = {
+        "trainer": adapter.name,
+        "task": getattr(outer, "lockstep_task", ""),
+        "physics_dt": env.physics_dt,
+        "decimation": env.cfg.decimation,
+        "root": adapter.robot.body_names[0],
+        "floating": adapter.floating,
+        "model": model and str(model),
+        "joints": actions.joint_facts(),
+        "inputs": observations.facts(),
+        "actions": actions.facts(),
+        "action_clip": min((clip for clip in clips if clip is not None), default=None),
+        "motion": motion and {"anchor": motion.cfg.anchor_body_name, "bodies": list(motion.cfg.body_names)},
+        "notes": list(dict.fromkeys(adapter.notes)),
+    }
+    (folder / "facts.json").write_text(json.dumps(_bounded(facts), allow_nan=False), encoding="utf-8")
+
+
+def _adapter_class(env: Any) -> type[Adapter]:
+    packages = {kind.__module__.partition(".")[0] for kind in type(getattr(env, "observation_manager", None)).__mro__}
+    if "mjlab" in packages:
+        from .for_mjlab import Mjlab
+
+        return Mjlab
+    if "isaaclab" in packages and hasattr(env, "termination_manager"):
+        from .for_isaaclab import IsaacLab
+
+        return IsaacLab
+    raise CaptureError(
+        f"{type(env).__name__} is not a manager-based RL environment of mjlab or Isaac Lab. "
+        "lockstep.load_task builds one of an mjlab task's name. For another trainer, use the generated Recorder"
+    )
+
+
+@contextlib.contextmanager
+def _as_a_guest(env: Any, seed: int) -> Iterator[None]:
+    """Leaves PyTorch's random numbers, and the count of steps that a curriculum follows, as they were."""
+    device = torch.device(env.device)
+    # A tensor that rsl-rl made in inference mode can be changed only there, and one made there would hinder a later reset.
+    trained = any(isinstance(value, Tensor) and value.is_inference() for value in getattr(env, "obs_buf", {}).values())
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        with torch.inference_mode() if trained else torch.no_grad():
+            with mock.patch.object(env, "common_step_counter", env.common_step_counter):
+                torch.manual_seed(seed)
+                yield
+
+
+def _seeded_actor(env: Any, seed: int) -> Actor:
+    random, shape = torch.Generator().manual_seed(seed), (env.num_envs, env.action_manager.total_action_dim)
+
+    def act(given: Any, clean: Mapping[str, Tensor], fresh: Tensor) -> Tensor:
+        # A few are large, to reach a clip.
+        sizes = torch.where(torch.rand(shape, generator=random) < 0.02, 8.0, 0.5)
+        return (sizes * torch.randn(shape, generator=random)).to(env.device)
+
+    return act
+
+
+def _policy_actor(policy: Callable[[Any], Any]) -> Actor:
+    def act(given: Any, clean: Mapping[str, Tensor], fresh: Tensor) -> Tensor:
+        if isinstance(given, Tensor):
+            (seen,) = clean.values()
+        else:
+            seen = given.clone() if hasattr(given, "clone") else copy.copy(given)
+            seen.update(dict(clean))
+        if hasattr(policy, "reset"):
+            # Without an argument it also forgets how many environments it last saw.
+            policy.reset() if fresh.all() else policy.reset(fresh.long())
+        with _full_precision():
+            return torch.as_tensor(policy(seen))
+
+    return act
+
+
+@contextlib.contextmanager
+def _full_precision() -> Iterator[None]:
+    """Both trainers turn TF32 on, which has three digits."""
+    matmul = torch.backends.cuda.matmul
+    setting, full = ("fp32_precision", "ieee") if hasattr(matmul, "fp32_precision") else ("allow_tf32", False)
+    before = getattr(matmul, setting)
+    setattr(matmul, setting, full)
+    try:
+        yield
+    finally:
+        setattr(matmul, setting, before)
+
+
+def _write_ticks(path: Path, ticks: list[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for tick in ticks:
+            if broken := [key for key, value in tick.items() if not _is_finite(value)]:
+                raise CaptureError(f"the environment gave values that are not finite, in {', '.join(broken)}")
+            file.write(json.dumps(tick) + "\n")
+
+
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, (dict, list)):
+        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
+    return math.isfinite(value)
+
+
+def _bounded(value: Any) -> Any:
+    """Gives JSON, which has no infinity, the largest float32 for it."""
+    if isinstance(value, dict):
+        return {key: _bounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_bounded(item) for item in value]
+    return (
+        math.copysign(torch.finfo(torch.float32).max, value)
+        if isinstance(value, float) and math.isinf(value)
+        else value
+    )
