@@ -31,11 +31,7 @@ import (
 )
 
 func runLeRobot(t *testing.T, args ...string) {
-	python := os.Getenv("LOCKSTEP_LEROBOT_PYTHON")
-	if python == "" {
-		testkit.Missing(t, "needs Python with LeRobot: run tools/test-all")
-	}
-	command := exec.Command(python, args...)
+	command := exec.Command(testkit.Installed(t, "LOCKSTEP_LEROBOT_PYTHON", "Python with LeRobot"), args...)
 	command.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "HF_HOME="+t.TempDir())
 	testkit.Output(t, command)
 }

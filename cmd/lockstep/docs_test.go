@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,13 +12,10 @@ import (
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
-// step matches a block of the tutorial under a comment that says what to do with it: run, output, or a file's name.
-var step = regexp.MustCompile("(?s)<!-- (\\S+) -->\n```\\w*\n(.*?)```")
-
 func TestTheTutorialWorksAsWritten(t *testing.T) {
 	dir, output, steps := t.TempDir(), "", 0
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, "policy.onnx"), testkit.Model(t, testkit.StarterGraph(), nil), 0o600))
-	for _, match := range step.FindAllStringSubmatch(testkit.ReadFile(t, testkit.Path("docs", "tutorial.md")), -1) {
+	for _, match := range testkit.Step.FindAllStringSubmatch(testkit.ReadFile(t, testkit.Path("docs", "tutorial.md")), -1) {
 		switch kind, text := match[1], match[2]; kind {
 		case "run":
 			shell := exec.Command("sh", "-ec", text)
@@ -39,14 +35,8 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 	}
 }
 
-// blocks joins the code of a page that is marked as a language.
-func blocks(t *testing.T, page, language string) (code string) {
-	for _, match := range step.FindAllStringSubmatch(testkit.ReadFile(t, testkit.Path("docs", page)), -1) {
-		if match[1] == language {
-			code += match[2]
-		}
-	}
-	return code
+func blocks(t *testing.T, page, mark string) string {
+	return testkit.Blocks(t, testkit.Path("docs", page), mark)
 }
 
 func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {

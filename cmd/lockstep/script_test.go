@@ -24,7 +24,9 @@ func scriptParams(t *testing.T) testscript.Params {
 			env.Setenv("REPO", testkit.Path())
 			env.Setenv("GOCACHE", goCache)
 			env.Setenv("GOFLAGS", "-buildvcs=false")
-			return os.WriteFile(filepath.Join(env.WorkDir, "policy.onnx"), testkit.Model(t, testkit.StarterGraph(), nil), 0o600)
+			return errors.Join(
+				os.WriteFile(filepath.Join(env.WorkDir, "policy.onnx"), testkit.Model(t, testkit.StarterGraph(), nil), 0o600),
+				os.WriteFile(filepath.Join(env.WorkDir, "policy.pt"), []byte(testkit.Archive(t, "policy/constants.pkl")), 0o600))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// exit CODE ARGS... runs lockstep, and wants that exit code.

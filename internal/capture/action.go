@@ -51,10 +51,10 @@ func (w *writer) offset() string {
 	offsets := map[string]bool{}
 	for _, a := range w.Actions {
 		for _, j := range a.Joints {
-			_, isLimited := limited(j.Clip)
-			if a.Mode == "position" {
+			switch _, isLimited := limited(j.Clip); a.Mode {
+			case "position":
 				offsets[map[bool]string{true: "q0", false: "none"}[w.c.AreDefaultPose([]string{j.Name}, []float64{j.Offset})]] = true
-			} else if a.Mode == "relative" {
+			case "relative":
 				offsets[map[bool]string{true: "measured", false: "none"}[j.Offset == 0 && !isLimited]] = true
 			}
 		}

@@ -100,6 +100,9 @@ func Open(dir string) (*Recording, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is no recording of an environment: %w", dir, err)
 	}
+	if r.Model != "" && !filepath.IsAbs(r.Model) {
+		r.Model = filepath.Join(dir, r.Model)
+	}
 	r.nameSignals()
 	return r, nil
 }

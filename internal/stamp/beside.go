@@ -18,7 +18,7 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// BesideSuffix, added to the name of weights that are not ONNX, names their stamp: one JSON object with the usual keys.
+// BesideSuffix is added to the name of weights that are not ONNX, to name their stamp: one JSON object with the usual keys.
 const BesideSuffix = ".lockstep.json"
 
 // maxBesideSize is far more than any contract takes.

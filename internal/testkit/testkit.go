@@ -45,11 +45,17 @@ func Shared(t testing.TB, parts ...string) string {
 // Python returns the interpreter of the environment that tools/setup makes.
 func Python(t testing.TB) string {
 	t.Helper()
-	python := os.Getenv("LOCKSTEP_PYTHON")
-	if python == "" {
-		Missing(t, "needs Python with PyTorch, ONNX Runtime and MuJoCo: run tools/test-all")
+	return Installed(t, "LOCKSTEP_PYTHON", "Python with PyTorch, ONNX Runtime and MuJoCo")
+}
+
+// Installed returns the path that tools/test-all has put in an environment variable.
+func Installed(t testing.TB, variable, what string) string {
+	t.Helper()
+	path := os.Getenv(variable)
+	if path == "" {
+		Missing(t, "needs "+what+": run tools/test-all")
 	}
-	return python
+	return path
 }
 
 // Library returns the path of a shared library in that environment, from a pattern such as "mujoco/libmujoco.so.*".

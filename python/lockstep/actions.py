@@ -78,7 +78,7 @@ class Actions:
                 motor.kp = 0
 
     def commands(self) -> dict[str, Any]:
-        """Gives the command as the motors take it. Call it as soon as the actions are applied, as a reset clears them."""
+        """Gives the command as the motors take it. Call it once the actions are applied, as a reset clears them."""
         data, actions = self.adapter.robot.data, self.adapter.env.action_manager.action
         given = torch.stack(
             [getattr(data, _CHANNELS[mode][1])[:, column] for column, mode in enumerate(self.modes)], dim=1

@@ -74,9 +74,8 @@ class Adapter(abc.ABC):
         self.env, self.options = env, options
         self.notes: list[str] = []
         terms = [env.action_manager.get_term(name) for name in env.action_manager.active_terms]
-        robots = [
-            robot for term in terms if getattr(robot := getattr(term, self.action_robot, None), "joint_names", None)
-        ]
+        owners: list[Any] = [getattr(term, self.action_robot, None) for term in terms]
+        robots = [owner for owner in owners if getattr(owner, "joint_names", None)]
         if not robots:
             raise CaptureError("no action of the environment belongs to a robot with joints")
         self.robot = robots[0]
@@ -85,7 +84,7 @@ class Adapter(abc.ABC):
         self.q0 = nominal(self.configured_pose(), self.robot.data.default_joint_pos)
         self.commands = {name: env.command_manager.get_term(name) for name in env.command_manager.active_terms}
         self.twist = next((term for term in self.commands.values() if self._is_twist(term)), None)
-        self.motion = next((term for term in self.commands.values() if self._is_motion(term)), None)
+        self.motion: Any = next((term for term in self.commands.values() if self._is_motion(term)), None)
 
     @abc.abstractmethod
     def configured_pose(self) -> Sequence[float]: ...
@@ -95,7 +94,7 @@ class Adapter(abc.ABC):
 
     @abc.abstractmethod
     def robot_model(self, folder: Path) -> Path | None:
-        """Gives a URDF or MJCF with the robot's bodies."""
+        """Gives a URDF or MJCF with the robot's bodies. A relative path is in the folder."""
 
     @abc.abstractmethod
     def knows_kinematics(self) -> bool: ...
@@ -135,7 +134,7 @@ class Adapter(abc.ABC):
             operation = event.params.get("operation", self.usual_gain_operation)
             if getattr(operation, "name", operation) == "abs":
                 self.notes.append(
-                    f"The event {name} draws the gains from a range of its own, so none is nominal: state those that the robot is to use."
+                    f"The event {name} draws gains from its own range, so none is nominal: state the robot's."
                 )
                 for motor in motors:
                     for gain, key in zip(("kp", "kd"), ranges, strict=True):
@@ -159,13 +158,10 @@ class Adapter(abc.ABC):
 
     def meaning(self, func: Any, params: Mapping[str, Any]) -> Meaning:
         function, command = getattr(func, "__name__", ""), self.commands.get(params.get("command_name"))
-        if (
-            function in ("motion_anchor_pos_b", "motion_anchor_ori_b")
-            and command is not None
-            and command is self.motion
-        ):
-            if self.floating and self.knows_kinematics():
-                return Meaning("anchor_position" if "_pos_" in function else "anchor_rotation")
+        anchor_terms = {"motion_anchor_pos_b": "anchor_position", "motion_anchor_ori_b": "anchor_rotation"}
+        follows_motion = command is not None and command is self.motion
+        if function in anchor_terms and follows_motion and self.floating and self.knows_kinematics():
+            return Meaning(anchor_terms[function])
         if getattr(func, "__module__", "") != self.functions:
             return Meaning()
         if function == "generated_commands":
@@ -189,9 +185,8 @@ class Adapter(abc.ABC):
     def _command_meaning(self, command: Any) -> Meaning:
         if command is self.twist:
             return Meaning("command")
-        if command is self.motion and torch.equal(
-            command.command, torch.cat([command.joint_pos, command.joint_vel], 1)
-        ):
+        rows = [command.joint_pos, command.joint_vel] if command is self.motion else []
+        if rows and torch.equal(command.command, torch.cat(rows, dim=1)):
             return Meaning("motion_command", {"joints": self.joints})
         return Meaning(details={"source": "given"})
 

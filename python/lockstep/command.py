@@ -41,4 +41,4 @@ def _onnx_runtime() -> dict[str, str]:
     """Names this Python's ONNX Runtime, for a graph that the built-in executor cannot run."""
     package = importlib.util.find_spec("onnxruntime")
     libraries = Path(package.origin).parent.glob("capi/libonnxruntime.*") if package and package.origin else ()
-    return {"ONNXRUNTIME_LIB": str(library) for library in libraries}
+    return next(({"ONNXRUNTIME_LIB": str(library)} for library in libraries), {})

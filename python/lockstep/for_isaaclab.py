@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, ClassVar
 
 from isaaclab.utils.string import resolve_matching_names_values
 
-from .adapter import Adapter, Motor, is_a, nominal
+from .adapter import Adapter, Meaning, Motor, is_a, nominal
 
 # The limit that Isaac Lab gives the solver where there is none.
 _NO_LIMIT = 1e9
@@ -17,7 +18,7 @@ class IsaacLab(Adapter):
     name = "isaaclab"
     functions = "isaaclab.envs.mdp.observations"
     action_robot, action_joints = "_asset", "_joint_names"
-    root_signals = {
+    root_signals: ClassVar[Mapping[str, str]] = {
         "root_quat": "root_quat_w",
         "root_pos": "root_pos_w",
         "root_ang_vel": "root_ang_vel_b",
@@ -29,6 +30,14 @@ class IsaacLab(Adapter):
 
     def configured_pose(self) -> Sequence[float]:
         return self.by_pattern(self.robot.cfg.init_state.joint_pos, self.joints, 0)
+
+    def meaning(self, func: Any, params: Mapping[str, Any]) -> Meaning:
+        meaning = super().meaning(func, params)
+        if meaning.kind == "base_lin_vel":
+            self.notes.append(
+                "In Isaac Lab, root_lin_vel is the velocity of the root body's centre of mass, and not of its origin."
+            )
+        return meaning
 
     def robot_model(self, folder: Path) -> Path | None:
         return None if self.options.robot is None else Path(self.options.robot).resolve()

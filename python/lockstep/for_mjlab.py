@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from xml.etree import ElementTree
 
 import mujoco
@@ -22,7 +22,7 @@ class Mjlab(Adapter):
     name = "mjlab"
     functions = "mjlab.envs.mdp.observations"
     action_robot, action_joints = "_entity", "target_names"
-    root_signals = {
+    root_signals: ClassVar[Mapping[str, str]] = {
         "root_quat": "root_link_quat_w",
         "root_pos": "root_link_pos_w",
         "root_ang_vel": "root_link_ang_vel_b",
@@ -129,15 +129,15 @@ class Mjlab(Adapter):
                 )
                 return Meaning("base_lin_vel", {"lever": self._lever})
         is_worlds_z = kind == kinds.mjSENS_FRAMEZAXIS and target == (mujoco.mjtObj.mjOBJ_BODY, 0)
-        if function != "builtin_sensor" and is_worlds_z:
-            if self._is_level_on_root(model.sensor_reftype[sensor], model.sensor_refid[sensor]):
-                return Meaning("projected_gravity")
+        seen_from = (model.sensor_reftype[sensor], model.sensor_refid[sensor])
+        if function != "builtin_sensor" and is_worlds_z and self._is_level_on_root(*seen_from):
+            return Meaning("projected_gravity")
         return Meaning(details={"source": "measured"})
 
     def signals(self) -> dict[str, Any]:
         """Takes the root's velocities from the actor's sensors, where they differ from the state's by rounding alone.
 
-        MuJoCo Warp finds a lever as the difference of two float32 places in the world, so 40 m out the two are 2e-5 m/s apart.
+        MuJoCo Warp subtracts two float32 places in the world for a lever, so 40 m out the two are 2e-5 m/s apart.
         """
         found = super().signals()
         for name, sensor in (("root_ang_vel", self._gyro), ("root_lin_vel", self._velocimeter)):
@@ -183,7 +183,7 @@ class Mjlab(Adapter):
             }
             ElementTree.SubElement(elements[model.jnt_bodyid[joint]], "joint", facts, name=name)
         ElementTree.ElementTree(document).write(folder / "robot.xml", encoding="utf-8")
-        return folder / "robot.xml"
+        return Path("robot.xml")
 
 
 def _text(numbers: Any) -> str:

@@ -39,7 +39,7 @@ def write_recording(outer: Any, folder: Path, options: Options, policy: Callable
     clips = [vars(wrapper)["clip_actions"] for wrapper in wrappers(outer) if "clip_actions" in vars(wrapper)]
     if not clips:
         adapter.notes.append(
-            "The environment came without rsl-rl's wrapper. If the trainer clips actions, capture it as the trainer wraps it."
+            "The environment came without rsl-rl's wrapper, so a clip of the actions there is not known."
         )
     motion, model = adapter.motion, adapter.robot_model(folder)
     facts = {
@@ -80,13 +80,15 @@ def _adapter_class(env: Any) -> type[Adapter]:
 def _as_a_guest(env: Any, seed: int) -> Iterator[None]:
     """Leaves PyTorch's random numbers, and the count of steps that a curriculum follows, as they were."""
     device = torch.device(env.device)
-    # A tensor that rsl-rl made in inference mode can be changed only there, and one made there would hinder a later reset.
+    # A tensor that was made in inference mode, as rsl-rl's are, can be changed only there.
     trained = any(isinstance(value, Tensor) and value.is_inference() for value in getattr(env, "obs_buf", {}).values())
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        with torch.inference_mode() if trained else torch.no_grad():
-            with mock.patch.object(env, "common_step_counter", env.common_step_counter):
-                torch.manual_seed(seed)
-                yield
+    with (
+        torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
+        torch.inference_mode() if trained else torch.no_grad(),
+        mock.patch.object(env, "common_step_counter", env.common_step_counter),
+    ):
+        torch.manual_seed(seed)
+        yield
 
 
 def _seeded_actor(env: Any, seed: int) -> Actor:

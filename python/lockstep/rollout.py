@@ -16,7 +16,7 @@ from .observations import Observations
 
 _RECORDED_ROBOTS = 3
 
-#: From what the trainer was given, the same without randomness, and the environments that have just started, to the actions.
+#: Gives actions for what the trainer was given, the same without randomness, and the mask of new episodes.
 Actor = Callable[[Any, Mapping[str, Tensor], Tensor], Tensor]
 
 

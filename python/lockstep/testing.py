@@ -12,10 +12,10 @@ from .tasks import load_task
 
 
 def assert_follows(env: Any, contract: AnyPath, **options: Any) -> Report:
-    """Fails the test with the findings alone, unless the environment, or the mjlab task of that name, follows the contract."""
+    """Fails the test, with the findings alone, unless an environment or a named mjlab task follows the contract."""
     __tracebackhide__ = True
     try:
         return verify(load_task(env) if isinstance(env, str) else env, contract, **options)
     except Mismatch as mismatch:
         findings = str(mismatch)
-    pytest.fail(f"the environment does not follow {contract}:\n{findings}", pytrace=False)
+    raise pytest.fail.Exception(f"the environment does not follow {contract}:\n{findings}", pytrace=False)

@@ -1,0 +1,135 @@
+"""One observation term: what it means, and its value without randomness."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import types
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .adapter import Adapter, Meaning
+from .noise import read_noise
+
+# A controller refuses a signal that is not finite, as a ray that hits nothing is until its term's clip.
+_FAR = 1e6
+
+
+class Term:
+    def __init__(self, adapter: Adapter, group: str, name: str, cfg: Any) -> None:
+        self.adapter, self.name, self.key, self.cfg = adapter, name, f"{group}/{name}", cfg
+        self.noise, self.modifiers = read_noise(cfg.noise), list(getattr(cfg, "modifiers", None) or ())
+        self.is_reshaped = bool(self.modifiers or self.noise.steady)
+        self.meaning = Meaning() if self.is_reshaped else adapter.meaning(cfg.func, cfg.params)
+        self.most_lag = getattr(cfg, "delay_max_lag", 0)
+        self.lag = min(getattr(cfg, "delay_min_lag", 0), self.most_lag)
+        # A lag that is drawn only now and then starts each episode at 0.
+        self.lag_varies = self.most_lag > 0 and bool(
+            self.lag < self.most_lag or cfg.delay_hold_prob or cfg.delay_update_period
+        )
+        #: The latest value before the clip, without randomness, and the most that randomisation has added.
+        self.value, self.most_randomised = torch.zeros(adapter.env.num_envs, 0), torch.zeros(())
+
+    def _keep(self, value: Tensor) -> Tensor:
+        self.value = value.float().clone()
+        if self.noise.steady is not None:
+            self.value = self.noise.steady(self.value)
+        if self.meaning.randomised is not None:
+            added = self.meaning.randomised()
+            self.value = self.value - added
+            self.most_randomised = torch.maximum(self.most_randomised, added.abs().amax(dim=0).cpu())
+        return value
+
+    def watched(self) -> Any:
+        """Gives a config that works as the term's own. Its function still runs once a tick, as it may have state."""
+        cfg = copy.copy(self.cfg)
+        if self.modifiers:
+            cfg.modifiers = [*self.modifiers, types.SimpleNamespace(func=self._keep, params={})]
+        else:
+            cfg.func = lambda env, **params: self._keep(self.cfg.func(env, **params))
+        return cfg
+
+    def clean(self) -> Any:
+        cfg = copy.copy(self.cfg)
+        cfg.func, cfg.noise, cfg.modifiers = lambda env, **params: self.value, None, None
+        return cfg
+
+    def signal(self) -> Tensor:
+        return self.value.nan_to_num(torch.nan, _FAR, -_FAR).flatten(1)
+
+    def _per_element(self, value: Any) -> Tensor:
+        return torch.as_tensor(value, dtype=torch.float32).cpu().broadcast_to(self.value.shape)[0]
+
+    def reach(self) -> Tensor:
+        """Gives how far the stated randomness can move each element of the term's frames."""
+        reach = self._per_element(torch.inf if self.lag_varies else self.noise.reach + self.most_randomised)
+        reach = (reach * self._per_element(1 if self.cfg.scale is None else self.cfg.scale).abs()).nan_to_num(
+            0, torch.inf
+        )
+        if frames := self.cfg.history_length:
+            reach = reach.expand(frames, *reach.shape)
+            return reach.flatten() if self.cfg.flatten_history_dim else reach
+        return reach
+
+    def facts(self) -> dict[str, Any]:
+        cfg, stated = self.cfg, self.noise.stated
+        return {
+            "name": self.name,
+            "key": self.key,
+            "kind": self.meaning.kind,
+            **self.meaning.details,
+            "shape": list(self.value.shape[1:]),
+            "function": self._function(),
+            "scale": None if cfg.scale is None else self._per_element(cfg.scale).flatten().tolist(),
+            "clip": [float(limit) for limit in cfg.clip] if cfg.clip else None,
+            "frames": cfg.history_length,
+            "delay": self.lag,
+            "most_delay": self.most_lag,
+            "noise": {stated[0]: self._per_element(stated[1]).flatten().tolist()} if stated else None,
+            "other_noise": cfg.noise is not None and not stated,
+        }
+
+    def _function(self) -> str:
+        """Words the call, so that it can be written again for the robot, and a check can tell if it changes."""
+        text = _call(self.cfg.func, self.cfg.params)
+        sensor_name = self.cfg.params.get("sensor_name") or getattr(self.cfg.params.get("sensor_cfg"), "name", None)
+        sensor = getattr(self.adapter.scene_item(sensor_name), "cfg", None) if sensor_name else None
+        if pattern := getattr(sensor, "pattern", None) or getattr(sensor, "pattern_cfg", None):
+            text += f" on {_words(pattern)}"
+        for modifier in self.modifiers:
+            settings = {key: value for key, value in vars(modifier).items() if key not in ("func", "params")}
+            text += f", then {_call(modifier.func, settings | modifier.params)}"
+        return text + (f", then {_words(self.cfg.noise)}" if self.noise.steady else "")
+
+
+def _call(func: Any, params: Mapping[str, Any]) -> str:
+    arguments = ", ".join(f"{key}={_words(value)}" for key, value in sorted(params.items()))
+    return f"{getattr(func, '__name__', type(func).__name__)}({arguments})"
+
+
+def _words(value: Any) -> str:
+    """Is like repr, but the same from run to run, and short."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        stated = {
+            key: item for key, item in vars(value).items() if not key.startswith("_") and not key.endswith("_ids")
+        }
+        return _call(
+            value,
+            {
+                key: item
+                for key, item in stated.items()
+                if item is not None and item is not False and not callable(item)
+            },
+        )
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_words(key)}: {_words(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ", ".join(map(_words, value)) + "]"
+    if value is None or isinstance(value, (str, int, float)):
+        return repr(value)
+    return str(getattr(value, "__name__", type(value).__name__))

@@ -1,0 +1,245 @@
+"""What else a config can say, on a small arm and a cart."""
+
+import dataclasses
+
+import lockstep
+import numpy as np
+import pytest
+import torch
+from helpers import TRACKING, by_name, extend, named, refusal, resolved, ticks
+from mjlab.actuator import IdealPdActuatorCfg
+from mjlab.envs import mdp
+from mjlab.envs.mdp import dr
+from mjlab.envs.mdp.actions import DifferentialIKActionCfg, actions
+from mjlab.managers import EventTermCfg, ObservationGroupCfg, ObservationTermCfg
+from mjlab.rl import MjlabOnPolicyRunner, RslRlVecEnvWrapper
+from mjlab.tasks import registry
+from mjlab.utils import noise
+
+ARM, CART = "Mjlab-Lift-Cube-Yam", "Mjlab-Cartpole-Balance"
+
+
+def captured(task, edit, folder, **options):
+    env = lockstep.load_task(task, edit=edit)
+    report = lockstep.capture(env, folder, steps=24, **options)
+    return env, resolved(folder / "contract.cue"), report
+
+
+def actor(cfg):
+    return cfg.observations["actor"]
+
+
+def test_scales_clips_history_delay_and_every_sort_of_noise(tmp_path):
+    def edit(cfg):
+        terms, uniform = actor(cfg).terms, noise.UniformNoiseCfg(n_min=-0.1, n_max=0.1)
+        terms["joint_pos"].delay_min_lag = terms["joint_pos"].delay_max_lag = 2
+        terms["joint_pos"].history_length, terms["joint_pos"].scale = 3, tuple(range(1, 9))
+        terms["joint_vel"].clip, terms["joint_vel"].scale = (-1, 2), 0.5
+        terms["joint_vel"].delay_min_lag, terms["joint_vel"].delay_max_lag = 1, 3
+        terms["actions"].clip, terms["actions"].noise = (0, np.inf), noise.GaussianNoiseCfg(std=0.2)
+        terms["ee_to_cube"].noise = noise.NoiseModelWithAdditiveBiasCfg(noise_cfg=uniform, bias_noise_cfg=uniform)
+        terms["time"] = ObservationTermCfg(
+            func=mdp.joint_vel_rel, noise=noise.ConstantNoiseCfg(bias=0.0, operation="abs")
+        )
+        terms["command"] = ObservationTermCfg(func=mdp.generated_commands, params={"command_name": "lift_height"})
+        cfg.auto_reset = False
+
+    env, contract, report = captured(ARM, edit, tmp_path)
+    terms = by_name(contract["inputs"][0]["terms"])
+    assert (terms["joint_pos"]["delay"], terms["joint_pos"]["history"]["frames"], terms["joint_vel"]["delay"]) == (
+        "2",
+        "3",
+        "1",
+    )
+    assert "1 to 3 ticks" in terms["joint_vel"]["description"] and terms["actions"]["noise"]["distribution"] == "NORMAL"
+    assert {"time_term", "command_term", "ee_to_cube", "cube_to_goal"} < report.signals.keys()
+    assert not any(any(tick["time_term"]) for tick in ticks(tmp_path)), "the network only ever saw zeros"
+    env.unwrapped.observation_manager.get_term_cfg("actor", "cube_to_goal").params["asset_cfg"] = (
+        mdp.observations._DEFAULT_ASSET_CFG
+    )
+    assert "now computes object_to_goal_distance(asset_cfg" in named(
+        refusal(lockstep.verify, env, tmp_path / "contract.cue", steps=8), "term-set"
+    )
+
+
+def test_explicit_actuators_give_their_own_gains_under_randomisation(tmp_path):
+    def edit(cfg, operation="scale"):
+        motors = [(("joint[4-6]", "left_finger"), 7.0, 0.3), (("joint[1-3]",), 30.0, 2.0)]
+        cfg.scene.entities["robot"].articulation.actuators = tuple(
+            IdealPdActuatorCfg(target_names_expr=names, stiffness=kp, damping=kd, effort_limit=9.0, armature=0.1)
+            for names, kp, kd in motors
+        )
+        ranges = {"kp_range": (0.5, 0.9), "kd_range": (0.5, 0.9), "operation": operation}
+        cfg.events["gains"] = EventTermCfg(func=dr.pd_gains, mode="startup", params=ranges)
+
+    joints = by_name(captured(ARM, edit, tmp_path)[1]["robot"]["joints"])
+    assert [(joints[name]["kp"], joints[name]["kd"], joints[name]["effort"]) for name in ("joint2", "joint5")] == [
+        (30, 2, 9),
+        (7, 0.3, 9),
+    ]
+    assert joints["right_finger"]["mode"] == "TORQUE"
+    env, contract, _ = captured(ARM, lambda cfg: edit(cfg, "abs"), tmp_path)
+    assert "kp" not in by_name(contract["robot"]["joints"])["joint2"]
+    lockstep.verify(
+        env,
+        extend(tmp_path, "actuators: {kp: {right_finger: 0, otherwise: 0.7}, kd: {right_finger: 0, otherwise: 0.7}}"),
+        steps=8,
+    )
+
+
+def position(names, kind=actions.JointPositionActionCfg, **fields):
+    return kind(entity_name="robot", actuator_names=(names,), scale=0.1, **fields)
+
+
+def reaching():
+    return DifferentialIKActionCfg(
+        entity_name="robot", actuator_names=("joint.*",), frame_type="site", frame_name="grasp_site"
+    )
+
+
+ACTIONS = {
+    "relative": lambda: {"all": position(".*", actions.RelativeJointPositionActionCfg)},
+    "mixed": lambda: {
+        "wrist": position("joint[456]", use_default_offset=False, offset=0.2, clip={"joint5": (0.1, 0.25)}),
+        "arm": position("joint[12]", actions.RelativeJointPositionActionCfg, clip={"joint1": (-0.02, 0.03)}),
+        "finger": position("left_finger"),
+    },
+    "partly unknown": lambda: {"arm": reaching(), "finger": position("left_finger")},
+    "unknown": lambda: {"arm": reaching()},
+}
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_action_terms(tmp_path, name):
+    def edit(cfg):
+        cfg.actions = ACTIONS[name]()
+        last = ObservationTermCfg(func=mdp.last_action, params={"action_name": list(cfg.actions)[-1]})
+        actor(cfg).terms["last"] = last
+
+    env = RslRlVecEnvWrapper(lockstep.load_task(ARM, edit=edit).unwrapped, clip_actions=1.0)
+    report = lockstep.capture(env, tmp_path, steps=16)
+    print((tmp_path / "contract.cue").read_text())
+    assert (
+        ("other_targets" in report.signals)
+        == ("unknown" in name)
+        == any("DifferentialIK" in note for note in report.notes)
+    )
+    lockstep.verify(env, tmp_path / "contract.cue", steps=8, seed=1)
+    assert (
+        named(refusal(lockstep.verify, env.unwrapped, tmp_path / "contract.cue", steps=8), "clip") or "unknown" in name
+    )
+
+
+def test_a_geared_motor_gets_the_torque_that_the_simulator_applies(tmp_path):
+    env, contract, _ = captured(CART, None, tmp_path)
+    env.step(torch.tensor([[0.3], [-4.0], [0.0], [0.0]]))
+    applied = env.unwrapped.sim.data.qfrc_actuator[:2, 0].tolist()
+    (joint,) = contract["action"]["joints"]
+    assert applied == pytest.approx([0.3 * joint["scale"], joint["target_clip"]["min"]])
+
+
+def test_frames_that_are_not_flattened(tmp_path):
+    def edit(cfg):
+        actor(cfg).history_length, actor(cfg).flatten_history_dim = 4, False
+
+    (tensor,) = captured(CART, edit, tmp_path)[1]["inputs"]
+    assert (tensor["name"], tensor["shape"], tensor["terms"][0]["history"]["layout"]) == (
+        "obs",
+        ["1", "4", "5"],
+        "PER_FRAME",
+    )
+
+
+def test_the_actors_groups_are_asked_for_and_joined(tmp_path):
+    def edit(cfg):
+        cfg.observations["more"] = ObservationGroupCfg({"cart_pos": ObservationTermCfg(func=mdp.last_action)})
+
+    env = lockstep.load_task(CART, edit=edit).unwrapped
+    with pytest.raises(lockstep.CaptureError, match="which of the observation groups"):
+        lockstep.capture(env, tmp_path)
+    lockstep.capture(env, tmp_path, groups=["more", "actor"], steps=8)
+    assert [term["name"] for term in resolved(tmp_path / "contract.cue")["inputs"][0]["terms"]][:2] == [
+        "cart_pos",
+        "cart_pos_again",
+    ]
+
+
+def test_a_signal_can_be_rewritten_as_a_formula_and_is_then_checked(tmp_path):
+    env, _, _ = captured(CART, None, tmp_path)
+    text = (tmp_path / "contract.cue").read_text()
+    for formula, passes in [
+        ("vec(cos(joint_pos.hinge_1), sin(joint_pos.hinge_1))", True),
+        ("vec(sin(joint_pos.hinge_1), cos(joint_pos.hinge_1))", False),
+    ]:
+        mine = (
+            text.replace('formula: "pole_angle"', f'formula: "{formula}"')
+            .replace("obs:", "state_in:")
+            .replace('"actions"', '"mean"')
+        )
+        (tmp_path / "contract.cue").write_text(mine)
+        if passes:
+            assert "pole_angle" not in lockstep.verify(env, tmp_path / "contract.cue").signals
+        else:
+            assert "pole_angle" in str(refusal(lockstep.verify, env, tmp_path / "contract.cue"))
+    with pytest.raises(lockstep.CaptureError, match="has edits"):
+        lockstep.capture(env, tmp_path)
+    assert (tmp_path / "contract.cue").read_text() == mine
+
+
+def test_a_wrapper_that_changes_the_observation_is_not_taken_for_noise(tmp_path):
+    class Doubling(RslRlVecEnvWrapper):
+        def step(self, actions):
+            observations, *rest = super().step(actions)
+            return observations * 2, *rest
+
+        def reset(self):
+            observations, extras = super().reset()
+            return observations * 2, extras
+
+    def edit(cfg):
+        actor(cfg).terms["cart_vel"].noise = noise.UniformNoiseCfg(n_min=-1e-3, n_max=1e-3)
+
+    mismatch = refusal(lockstep.capture, Doubling(lockstep.load_task(CART, edit=edit).unwrapped), tmp_path)
+    assert "cart_pos" in str(mismatch) and (tmp_path / "contract.cue").exists()
+
+
+def test_a_seed_gives_the_same_trace(tmp_path):
+    for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
+        lockstep.capture(lockstep.load_task(CART), tmp_path / name, seed=seed, steps=8)
+    assert ticks(tmp_path / "a") == ticks(tmp_path / "b") != ticks(tmp_path / "c")
+
+
+def test_a_recurrent_policy(tmp_path):
+    env, _, _ = captured(CART, None, tmp_path)
+    settings = dataclasses.asdict(registry.load_rl_cfg(CART))
+    settings["actor"].update(class_name="RNNModel", rnn_type="gru", rnn_hidden_dim=8, rnn_num_layers=1)
+    runner = MjlabOnPolicyRunner(env, settings)
+    runner.export_policy_to_onnx(str(tmp_path))
+    files, policy = (tmp_path / "policy.onnx", tmp_path / "out.onnx"), runner.get_inference_policy()
+    assert "h_in" in str(refusal(lockstep.verify_and_stamp, env, tmp_path / "contract.cue", *files))
+    contract = extend(tmp_path, 'recurrent: h_in: {from: "h_out", shape: [1, 1, 8]}')
+    assert lockstep.verify_and_stamp(env, contract, *files, policy=policy).largest_output_error < 1e-5
+
+
+def test_what_is_refused(tmp_path, clip):
+    arrays = dict(np.load(clip))
+    clips = {
+        "30 frames a second": arrays | {"fps": [30]},
+        "joint_names lack left_knee_joint": arrays
+        | {"joint_names": np.char.replace(arrays["joint_names"], "left_knee", "knee")},
+        r"joint_pos has the shape \(36,\)": {key: value for key, value in arrays.items() if key != "joint_names"},
+        "Object arrays cannot be loaded": arrays | {"joint_names": arrays["joint_names"].astype(object)},
+    }
+    for cause, content in clips.items():
+        np.savez(tmp_path / "clip.npz", **content)
+        with pytest.raises(lockstep.CaptureError, match=cause):
+            lockstep.load_task(TRACKING, motion=tmp_path / "clip.npz")
+    for cause, call in {
+        "not a whole .npz": lambda: lockstep.load_task(TRACKING, motion=__file__),
+        "names none": lambda: lockstep.load_task(TRACKING),
+        f"but has {CART}": lambda: lockstep.load_task(CART[:-1]),
+        "not a manager-based": lambda: lockstep.capture(object(), tmp_path),
+        "no file": lambda: lockstep.verify(object(), tmp_path / "none.cue"),
+    }.items():
+        with pytest.raises(lockstep.CaptureError, match=cause):
+            call()
