@@ -10,6 +10,9 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
@@ -59,7 +62,7 @@ func entriesBeside(path string) (entries map[string]string, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	err = json.NewDecoder(io.LimitReader(file, maxBesideSize)).Decode(&entries)
+	err = json.NewDecoder(transform.NewReader(io.LimitReader(file, maxBesideSize), unicode.BOMOverride(transform.Nop))).Decode(&entries)
 	return entries, err
 }
 

@@ -38,7 +38,9 @@ func TestTheCommandAndPythonCheckAStampBesideAlike(t *testing.T) {
 	packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python")
 	write := func(path, content string) { testkit.Must(t, os.WriteFile(path, []byte(content), 0o600)) }
 	for want, spoil := range map[string]func(path string){
-		"accepted":             func(string) {},
+		"accepted": func(path string) {
+			write(path+stamp.BesideSuffix, "\uFEFF"+testkit.ReadFile(t, path+stamp.BesideSuffix))
+		},
 		"weights have changed": func(path string) { write(path, testkit.Safetensors(oneWeight, "4321")) },
 		"not stamped":          func(path string) { testkit.Must(t, os.Remove(path+stamp.BesideSuffix)) },
 		"cannot be read":       func(path string) { write(path+stamp.BesideSuffix, testkit.ReadFile(t, path+stamp.BesideSuffix)[:99]) },

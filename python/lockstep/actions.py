@@ -90,10 +90,12 @@ class Actions:
         randomised = given - targets
         low, high = targets.new_tensor([motor.control_range for motor in self.motors]).unbind(dim=1)
         targets = targets.clamp(low, high) * targets.new_tensor([motor.gear for motor in self.motors])
+        # A joint's other channels are kept too, as a subclass may add a feed-forward.
         command: dict[str, Any] = {
-            _CHANNELS[mode][0]: targets * targets.new_tensor([own == mode for own in self.modes])
-            for mode in _CHANNELS
-            if mode in self.modes
+            key: torch.where(
+                targets.new_tensor([own == mode for own in self.modes]).bool(), targets, getattr(data, name)
+            )
+            for mode, (key, name) in _CHANNELS.items()
         }
         for gain in ("kp", "kd"):
             if None not in (gains := [getattr(motor, gain) for motor in self.motors]):

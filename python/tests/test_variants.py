@@ -130,6 +130,22 @@ def test_action_terms(tmp_path, name):
     )
 
 
+def test_a_feed_forward_that_a_subclass_adds_is_not_lost(tmp_path):
+    class Leaning(actions.JointPositionAction):
+        def apply_actions(self):
+            super().apply_actions()
+            self._entity.set_joint_effort_target(0.1 * self.raw_action, joint_ids=self.target_ids)
+
+    def edit(cfg):
+        cfg.actions["joint_pos"].build = lambda env: Leaning(cfg.actions["joint_pos"], env)
+
+    env = lockstep.load_task(ARM, edit=edit)
+    assert "target_torque" in str(refusal(lockstep.capture, env, tmp_path, steps=8))
+    lockstep.verify(
+        env, extend(tmp_path, 'action: command: torque: "joint.*|left_finger": "0.1 * action.raw"'), steps=8
+    )
+
+
 def test_a_geared_motor_gets_the_torque_that_the_simulator_applies(tmp_path):
     env, contract, _ = captured(CART, None, tmp_path)
     env.step(torch.tensor([[0.3], [-4.0], [0.0], [0.0]]))
