@@ -45,7 +45,7 @@ type Setup struct {
 	// Clip, if given, is a CSV file that supplies the reference, in place of the robot. It starts with each episode, aligned to the
 	// robot's heading, and its last frame holds. One at another rate than the model's is resampled.
 	Clip string
-	// Simulated leaves out the deployment layer: signs, zeros, mounts, deployed gains and the publish filter.
+	// Simulated leaves out the deployment layer: signs, zeros, mounts, deployed gains, omitted delays and the publish filter.
 	// Otherwise values are the hardware's own, and both orders must be those that the deployment states.
 	Simulated bool
 	// ControlHz, unless it is 0, is the rate that the model must run at. Give it if the program keeps its own time.

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/explain"
 	"github.com/lockstep/lockstep/internal/faults"
 	"github.com/lockstep/lockstep/internal/testkit"
+	"github.com/lockstep/lockstep/internal/vectors"
 )
 
 func wantKinds(t *testing.T, answer *explain.Answer, kinds ...string) {
@@ -48,6 +49,16 @@ func TestTracesWithAKnownFault(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAPortThatForgetsItsDelays(t *testing.T) {
+	plain := testkit.LoadText(t, testkit.Starter(t))
+	late := testkit.LoadText(t, testkit.Starter(t, "scale: 0.05}", "scale: 0.05, delay: 2}", "scale: 0.25},", "scale: 0.25, delay: 1},", "// deployment:", `deployment: sensor_delays: "added" //`))
+	log, err := vectors.Make(plain.Controller, vectors.Options{})
+	testkit.Must(t, err)
+	answer := explained(t, late.Controller, string(log))
+	wantKinds(t, answer, "delay")
+	testkit.WantError(t, answer.Findings, "joint_vel has a delay of 0, not 2")
 }
 
 func reverseJoints(log lines) lines {

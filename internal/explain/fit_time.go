@@ -49,6 +49,9 @@ func (f *fitter) lags() {
 	}
 	var lags []int
 	for _, g := range f.wrongTerms() {
+		if g.term.Delay > 0 {
+			f.otherDelays(g)
+		}
 		if lag := f.lagOf(g.newest(), itself, 0, longestLag); lag > 0 && g.term.Feedback == nil {
 			lags = append(lags, lag)
 		}
@@ -71,6 +74,13 @@ func (f *fitter) lags() {
 				f.offer(rewire("delay", 1, faults.Arriving(ir.Act, faults.Late(lag, start), f.contract().Action.Output), "the network's output is used %s late", ticks(lag)))
 			}
 		}
+	}
+}
+
+// otherDelays is for a term that has a delay of its own.
+func (f *fitter) otherDelays(g *group) {
+	for delay := range min(2*g.term.Delay+1, longestLag+1) {
+		f.offer(edit("delay", 1, func(c *pb.Contract) { g.in(c).Delay = delay }, "%s has a delay of %d, not %d", g.name, delay, g.term.Delay))
 	}
 }
 

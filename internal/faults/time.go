@@ -97,6 +97,7 @@ func recurrentState(c *catalogue) {
 
 func delay(c *catalogue) {
 	c.inEachSignal("is a tick late", 0, Late(1, Start{}))
+	c.inEachTerm("is not delayed", func(term *pb.Term, _ *lower.Term) { term.Delay = 0 })
 	if len(c.Contract.Action.Joints) > 0 {
 		c.inProgram("the command is a tick late", Leaving(ir.Act, Late(1, Start{})))
 	}
