@@ -100,6 +100,11 @@ func TestMjlabAndIsaacLab(t *testing.T) {
 		u.wants(t, 0, "", "lockstep", "gen", "flat/stamped.pt", "--lang", "python", "--package", "walk", "-o", ".")
 		u.wants(t, 0, "(1, 29)", u.python, "-c", `import torch, walk; walk.check_model("flat/stamped.pt"); print(tuple(torch.jit.load("flat/stamped.pt")(torch.zeros(1, 99)).shape))`)
 	})
+	t.Run("mjlab's train command", func(t *testing.T) {
+		train := strings.Fields("-m lockstep.train flat/contract.cue Mjlab-Velocity-Flat-Unitree-G1 --env.scene.num-envs 4 --gpu-ids None --agent.logger tensorboard --agent.max-iterations 1")
+		u.wants(t, 1, "control rate 50 to 25 Hz", u.python, append(train, "--env.decimation", "8")...)
+		u.wants(t, 0, "stamped.onnx, fingerprint", u.python, train...)
+	})
 	t.Run("the manual's page", func(t *testing.T) {
 		page := testkit.Path("docs", "adopting.md")
 		u.wants(t, 0, "the robot must supply", "sh", "-ec", testkit.Blocks(t, page, "run"))

@@ -128,7 +128,7 @@ func (w *writer) action() error {
 // others gives each joint that no known action drives the target that it was seen to have.
 func (w *writer) others() {
 	targets := draft.PerJoint{}
-	var rest, moving []string
+	var rest, moving, away []string
 	for column, j := range w.Joints {
 		if slices.Contains(w.c.Driven, j.Name) {
 			continue
@@ -140,8 +140,13 @@ func (w *writer) others() {
 		case j.Mode == "position" && first == j.Q0:
 			targets[j.Name] = "q0"
 		default:
-			targets[j.Name] = first
+			if targets[j.Name] = first; j.Mode == "position" {
+				away = append(away, j.Name)
+			}
 		}
+	}
+	if away != nil {
+		w.c.Note("No action drives %s, and the environment holds them away from the default pose. So will the robot: see action.others.", finding.Some(away, 3))
 	}
 	if w.c.Others = targets.Over(rest, nil); moving != nil {
 		w.signals = w.signals.With(otherTargets, draft.Of("type", "per_joint").With("source", "given").

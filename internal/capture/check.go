@@ -29,7 +29,11 @@ const recorded = "the recording"
 // Check proves that the environment follows a contract, which need not be worded as a capture would word it.
 // model is empty, or an ONNX file that must give the actions of the policy that was recorded.
 func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
-	proof, names := &Proof{}, r.namesIn(stated.Contract)
+	file, err := r.draft()
+	if err != nil {
+		return nil, err
+	}
+	proof, names := &Proof{Notes: r.noted}, r.namesIn(stated.Contract)
 	proof.describe(stated)
 	ticks, err := r.trace(r.seeded, names)
 	if err != nil {
@@ -45,16 +49,15 @@ func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 		return nil, err
 	}
 	for _, f := range findings {
-		f.Position, f.Message = finding.Position{File: recorded}, strings.Replace(f.Message, "in your loop", "in the environment", 1)
-		f.Hint, _, _ = strings.Cut(f.Hint, "\n    fix:")
+		f.Position = finding.Position{File: recorded}
 	}
 	for _, gap := range proof.Gaps {
 		if name, isInput := strings.CutPrefix(gap.Key, "inputs."); isInput && !picksFrame(stated.Contract, name) {
 			findings = append(findings, stated.Sources.Locate(finding.List{finding.New("term-set", finding.Path("inputs", name), "the environment gives the actor no such input")})...)
 		}
 	}
-	changes, err := r.changes(stated, differs)
-	if findings = slices.Concat(changes, stated.Sources.Locate(append(r.otherFunctions(stated.Contract), r.otherAnchorRows(stated.Contract)...)), findings); err != nil || findings != nil {
+	changes, err := r.changes(stated, file.Text, differs)
+	if findings = slices.Concat(changes, stated.Sources.Locate(slices.Concat(r.otherFunctions(stated.Contract), r.otherAssumptions(stated.Contract), r.otherAnchorRows(stated.Contract))), findings); err != nil || findings != nil {
 		return nil, errors.Join(err, findings.Err())
 	}
 	if proof.Gaps = nil; model == "" {
@@ -86,12 +89,8 @@ func asTrained(stated *load.Loaded, edit func(*pb.Contract)) (*lower.Controller,
 
 // changes compares the contract with a new capture. If the trace agrees, only what a trace may fail to show counts:
 // the rest is another way to say the same.
-func (r *Recording) changes(stated *load.Loaded, traceDiffers bool) (changes finding.List, err error) {
-	file, err := r.draft()
-	if err != nil {
-		return nil, err
-	}
-	live, err := load.As(filepath.Join(r.dir, contractFile), file.Text)
+func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers bool) (changes finding.List, err error) {
+	live, err := load.As(filepath.Join(r.dir, contractFile), captured)
 	if err != nil {
 		return nil, fmt.Errorf("no contract can be made of the environment, so its gains and clips cannot be compared: %w", err)
 	}
@@ -103,17 +102,16 @@ func (r *Recording) changes(stated *load.Loaded, traceDiffers bool) (changes fin
 			j.Command.Kp, j.Command.Kd = cmp.Or(j.Command.Kp, own.Command.Kp), cmp.Or(j.Command.Kd, own.Command.Kd)
 		}
 	}
-	unseen := []string{"gains", "default-pose"}
-	// An environment that a capture does not describe whole may clip in code of its own.
 	ticks, err := r.trace(r.seeded, tensorNames{})
 	if err != nil {
 		return nil, err
 	}
-	if report, err := replayText(live.Controller, ticks, recorded, replay.Defaults()); err == nil && report.Findings == nil {
-		unseen = append(unseen, "clip")
-	}
+	// An environment that a capture does not describe whole may clip or filter in code of its own.
+	report, err := replayText(live.Controller, ticks, recorded, replay.Defaults())
+	isWhole := err == nil && report.Findings == nil
 	for _, f := range diff.Compare(stated, live) {
-		if diff.AtLeast(f.Class, diff.Behavior) && (traceDiffers || slices.Contains(unseen, f.Kind)) {
+		unseen := f.Kind == "gains" || f.Kind == "default-pose" || strings.HasSuffix(f.Field, ".axis")
+		if diff.AtLeast(f.Class, diff.Behavior) && (unseen || isWhole && (traceDiffers || f.Kind == "clip")) {
 			f.Position, f.Old, f.Field, f.Message = *f.Old, nil, "", "from the contract to the environment, "+f.Message
 			changes = append(changes, f)
 		}
@@ -121,22 +119,7 @@ func (r *Recording) changes(stated *load.Loaded, traceDiffers bool) (changes fin
 	return changes, nil
 }
 
-// otherFunctions finds a change that no replay can: a signal's values are taken from the very term that they stand for.
-func (r *Recording) otherFunctions(c *pb.Contract) (findings finding.List) {
-	signals := contract.ByName(c.Signals)
-	for _, t := range r.terms() {
-		name := r.signalNames[t.Key]
-		if was, isCaptured := strings.CutPrefix(signals[name].GetDescription(), computedBy); isCaptured && was != t.Function {
-			findings.Add("term-set", finding.Path("signals", name)+".description", "the robot supplies %s, but the environment now computes %s", was, t.Function)
-		}
-	}
-	return findings
-}
-
 func (r *Recording) checkModel(proof *Proof, stated *load.Loaded, path string, names tensorNames) error {
-	if !strings.EqualFold(filepath.Ext(path), ".onnx") {
-		return fmt.Errorf("only an ONNX model can be run and compared with the policy: give no policy with %s", path)
-	}
 	model, err := onnxfile.Read(path)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -47,6 +48,7 @@ func (r *Recording) draft() (*draft.File, error) {
 	}
 	w.c.Section("signals", w.signals)
 	w.c.Section("state", w.state)
+	w.c.Description, r.noted = strings.Join(r.assumed(), " "), slices.Concat(r.assumed(), w.c.Notes)
 	return w.c.File(draft.Identifier(cmp.Or(r.Task, "policy")), r.origin())
 }
 

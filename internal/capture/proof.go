@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -53,6 +54,11 @@ func (p *Proof) replay(controller *lower.Controller, text []byte, name string) e
 	// explain allows for rounding that replay does not.
 	if err != nil || answer.Findings == nil {
 		return report.Findings
+	}
+	// explain speaks to the author of a port.
+	for _, f := range answer.Findings {
+		f.Message = strings.Replace(f.Message, "in your loop", "in the environment", 1)
+		f.Hint, _, _ = strings.Cut(f.Hint, "\n    fix:")
 	}
 	return answer.Findings
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/lockstep/lockstep/internal/resolve"
 )
 
-// computedBy starts the description of a signal that stands for a term. A check compares what follows.
-const computedBy = "what training computes as "
-
 var standardTerms = map[string]string{
 	"base_lin_vel": "BaseLinVel", "base_ang_vel": "BaseAngVel", "projected_gravity": "ProjectedGravity", "command": "Command",
 	"joint_pos": "JointPos", "joint_pos_rel": "JointPosRel", "joint_vel": "JointVel", "anchor_position": "RefAnchorPos",
@@ -55,6 +52,9 @@ func (w *writer) term(t term) draft.Term {
 		}
 	}
 	var remarks []string
+	if t.Kind == "signal" {
+		remarks = append(remarks, computedBy+t.Function+".")
+	}
 	if t.Delay > 0 {
 		made.More = made.More.With("delay", t.Delay)
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/atomicfile"
@@ -60,7 +61,7 @@ func (r *Recording) Write(dir string) (*Proof, error) {
 	if err := atomicfile.Write(dir, files); err != nil {
 		return nil, err
 	}
-	proof := &Proof{Notes: file.Notes}
+	proof := &Proof{Notes: slices.Concat(r.assumed(), file.Notes)}
 	for _, written := range files {
 		proof.Files = append(proof.Files, filepath.Join(dir, written.Path))
 	}

@@ -17,7 +17,7 @@ def main(folder: Path) -> None:
     request = json.loads((folder / "request.json").read_bytes())
     try:
         for module in request["imports"] or ():
-            importlib.import_module(module)
+            importlib.import_module(module.removesuffix(".py"))
         options = Options(steps=request["steps"], seed=request["seed"])
         env = load_task(request["task"], motion=request["motion"] or None, seed=options.seed)
         write_recording(env, folder, options, None)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from .adapter import Adapter, is_a, nominal
+from .motors import nominal_motors
 
 _MODES = {
     "JointPositionAction": "position",
@@ -63,7 +64,7 @@ class Action:
 
 class Actions:
     def __init__(self, adapter: Adapter) -> None:
-        self.adapter, self.motors = adapter, adapter.nominal_motors()
+        self.adapter, self.motors = adapter, nominal_motors(adapter)
         self.terms: list[Action] = []
         for name in adapter.env.action_manager.active_terms:
             self.terms.append(Action(adapter, name, self.terms[-1].part.stop if self.terms else 0))

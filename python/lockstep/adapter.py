@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from . import wording
 from .options import Options
 from .results import CaptureError
 
@@ -65,14 +67,13 @@ class Adapter(abc.ABC):
     action_joints: ClassVar[str]
     #: The robot's data for each standard signal of the root.
     root_signals: ClassVar[Mapping[str, str]]
-    #: The event that randomises gains, and its parameters that hold a range.
-    gain_event: ClassVar[tuple[str, str, str]]
-    usual_gain_operation: ClassVar[str]
     match_patterns: ClassVar[Any]
 
     def __init__(self, env: Any, options: Options) -> None:
         self.env, self.options = env, options
         self.notes: list[str] = []
+        #: What training assumes of the robot. A contract records these, and a check fails if they change.
+        self.assumptions: list[str] = []
         terms = [env.action_manager.get_term(name) for name in env.action_manager.active_terms]
         owners: list[Any] = [getattr(term, self.action_robot, None) for term in terms]
         robots = [owner for owner in owners if getattr(owner, "joint_names", None)]
@@ -93,6 +94,10 @@ class Adapter(abc.ABC):
     def motors(self) -> list[Motor]: ...
 
     @abc.abstractmethod
+    def actuators(self) -> Iterator[tuple[Any, Sequence[str]]]:
+        """Yields each actuator with its joints."""
+
+    @abc.abstractmethod
     def robot_model(self, folder: Path) -> Path | None:
         """Gives a URDF or MJCF with the robot's bodies. A relative path is in the folder."""
 
@@ -107,12 +112,12 @@ class Adapter(abc.ABC):
         found = dict(zip(matched, values, strict=True))
         return [float(found.get(name, otherwise)) for name in names]
 
-    def note_late_commands(self, least: int, most: int) -> None:
-        self.notes.append(
-            f"In training, commands reach motors {least} to {most} physics steps late. No controller adds that."
-        )
+    def sensor_words(self, name: str) -> str:
+        cfg = getattr(self.scene_item(name), "cfg", None)
+        return wording.call(cfg, wording.settings(cfg, without=["name"])) if dataclasses.is_dataclass(cfg) else name
 
     def encoder_bias(self) -> Tensor:
+        """Gives each environment's random part."""
         return torch.zeros_like(self.robot.data.joint_pos)
 
     def _is_twist(self, term: Any) -> bool:
@@ -122,25 +127,6 @@ class Adapter(abc.ABC):
         return (
             is_a(term, "MotionCommand") and term.robot is self.robot and term.joint_pos.shape[1:] == (len(self.joints),)
         )
-
-    def nominal_motors(self) -> list[Motor]:
-        """Leaves a gain unknown if an event draws it from a range that has nothing to do with the config's value."""
-        motors, events = self.motors(), self.env.event_manager
-        function, *ranges = self.gain_event
-        for name in (name for names in events.active_terms.values() for name in names):
-            event = events.get_term_cfg(name)
-            if getattr(event.func, "__name__", type(event.func).__name__) != function:
-                continue
-            operation = event.params.get("operation", self.usual_gain_operation)
-            if getattr(operation, "name", operation) == "abs":
-                self.notes.append(
-                    f"The event {name} draws gains from its own range, so none is nominal: state the robot's."
-                )
-                for motor in motors:
-                    for gain, key in zip(("kp", "kd"), ranges, strict=True):
-                        if event.params.get(key) is not None and getattr(motor, gain):
-                            setattr(motor, gain, None)
-        return motors
 
     def signals(self) -> dict[str, Any]:
         """Gives every standard signal that the environment has, as it truly is, under its key in a trace."""

@@ -44,6 +44,10 @@ def verify_and_stamp(
     policy is the trainer's own network, from observations to actions. An ONNX model must then give its actions too.
     """
     contract, model = _existing(contract), _existing(model)
+    if policy is not None and not callable(policy):
+        raise CaptureError("policy is a function from observations to actions, such as runner.get_inference_policy()")
+    if policy is not None and not model.lower().endswith(".onnx"):
+        raise CaptureError(f"only ONNX can be run and compared with the policy: give no policy with {model}")
     flags = [f"--check={contract}", *([f"--model={model}"] if policy is not None else [])]
     result = _record_and_run(env, Options(**options), policy, *flags)
     # The recording has shown the rate that the weights are trained at.
@@ -56,6 +60,8 @@ def verify_and_stamp(
 
 
 def _existing(path: AnyPath) -> str:
+    if os.path.isdir(path):
+        raise CaptureError(f"{os.fspath(path)} is a folder: name a file, such as {os.path.join(path, 'contract.cue')}")
     if not os.path.isfile(path):
         raise CaptureError(f"there is no file {os.fspath(path)}")
     return os.fspath(path)

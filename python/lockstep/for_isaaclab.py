@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,8 +24,6 @@ class IsaacLab(Adapter):
         "root_ang_vel": "root_ang_vel_b",
         "root_lin_vel": "root_lin_vel_b",
     }
-    gain_event = ("randomize_actuator_gains", "stiffness_distribution_params", "damping_distribution_params")
-    usual_gain_operation = "abs"
     match_patterns = staticmethod(resolve_matching_names_values)
 
     def configured_pose(self) -> Sequence[float]:
@@ -45,6 +43,9 @@ class IsaacLab(Adapter):
     def knows_kinematics(self) -> bool:
         return self.options.robot is not None
 
+    def actuators(self) -> Iterator[tuple[Any, Sequence[str]]]:
+        return ((actuator, actuator.joint_names) for actuator in self.robot.actuators.values())
+
     def motors(self) -> list[Motor]:
         """Asks the actuators, as the solver has zero gains for an explicit one."""
         data, motors = self.robot.data, {name: Motor() for name in self.joints}
@@ -58,6 +59,6 @@ class IsaacLab(Adapter):
                 motors[name] = Motor(kp, kd, effort if 0 < effort < _NO_LIMIT else None)
                 if is_a(actuator, "ActuatorNetLSTM", "ActuatorNetMLP"):
                     motors[name].kp = motors[name].kd = None
-            if getattr(actuator.cfg, "max_delay", 0) > 0:
-                self.note_late_commands(actuator.cfg.min_delay, actuator.cfg.max_delay)
+        if getattr(getattr(self.robot.cfg.spawn, "rigid_props", None), "disable_gravity", None):
+            self.assumptions.append("gravity is compensated on every body")
         return list(motors.values())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 from xml.etree import ElementTree
@@ -14,6 +14,7 @@ from mjlab.utils.lab_api.string import resolve_matching_names_values
 from mjlab.utils.string import resolve_expr
 from torch import Tensor
 
+from . import wording
 from .adapter import Adapter, Meaning, Motor, is_a, nominal
 from .results import CaptureError
 
@@ -28,7 +29,6 @@ class Mjlab(Adapter):
         "root_ang_vel": "root_link_ang_vel_b",
         "root_lin_vel": "root_link_lin_vel_b",
     }
-    gain_event, usual_gain_operation = ("pd_gains", "kp_range", "kd_range"), "scale"
     match_patterns = staticmethod(resolve_matching_names_values)
 
     _gyro: Any = None
@@ -50,7 +50,7 @@ class Mjlab(Adapter):
 
     def encoder_bias(self) -> Tensor:
         bias: Tensor = self.robot.data.encoder_bias
-        return bias
+        return bias - bias.new_tensor(nominal([0] * len(self.joints), bias))
 
     def knows_kinematics(self) -> bool:
         return not self._randomises("body_pos", "body_quat", "qpos0")
@@ -58,12 +58,13 @@ class Mjlab(Adapter):
     def _randomises(self, *fields: str) -> bool:
         return not set(fields).isdisjoint(self.env.sim.expanded_fields)
 
+    def actuators(self) -> Iterator[tuple[Any, Sequence[str]]]:
+        return ((actuator, actuator.target_names) for actuator in self.robot.actuators)
+
     def motors(self) -> list[Motor]:
         model, motors = self._model, {name: Motor() for name in self.joints}
         names = dict(zip(self._joint_ids, self.joints, strict=True))
         for actuator in self.robot.actuators:
-            if getattr(actuator.cfg, "delay_max_lag", 0) > 0:
-                self.note_late_commands(actuator.cfg.delay_min_lag, actuator.cfg.delay_max_lag)
             # The model lists actuators in an order of its own, so each goes to the joint that it moves.
             for control in actuator.global_ctrl_ids.tolist():
                 if model.actuator_trntype[control] == mujoco.mjtTrn.mjTRN_JOINT:
@@ -73,6 +74,8 @@ class Mjlab(Adapter):
         for joint, name in names.items():
             if model.jnt_actfrclimited[joint]:
                 _limit_effort(motors[name], model.jnt_actfrcrange[joint])
+        if lifted := np.count_nonzero(model.body_gravcomp[self.robot.indexing.body_ids.tolist()]):
+            self.assumptions.append(f"gravity is compensated on {lifted} of the robot's bodies")
         return list(motors.values())
 
     def _add_control(self, motor: Motor, control: int, actuator: Any) -> None:
@@ -151,6 +154,29 @@ class Mjlab(Adapter):
             rounding = 16 * torch.finfo(torch.float32).eps * size
             found[name] = torch.where((sensed - found[name]).abs() <= rounding, sensed, found[name])
         return found
+
+    def sensor_words(self, name: str) -> str:
+        """Adds where the model has a sensor or a camera, which the config does not say."""
+        model, objects, sensor = self._model, mujoco.mjtObj, self.scene_item(name)
+        if is_a(sensor, "BuiltinSensor"):
+            at = model.sensor(name).id
+            kind = mujoco.mjtSensor(model.sensor_type[at]).name.removeprefix("mjSENS_").lower()
+            text = f"a sensor of the type {kind} at {self._place(model.sensor_objtype[at], model.sensor_objid[at])}"
+            if model.sensor_refid[at] >= 0:
+                text += f", seen from {self._place(model.sensor_reftype[at], model.sensor_refid[at])}"
+            return text + (f", cut off at {model.sensor_cutoff[at]:g}" if model.sensor_cutoff[at] else "")
+        if (camera := getattr(sensor, "camera_idx", None)) is not None:
+            view = wording.words(float(model.cam_fovy[camera]))
+            return f"{super().sensor_words(name)} at {self._place(objects.mjOBJ_CAMERA, camera)}, with a fovy of {view}"
+        return super().sensor_words(name)
+
+    def _place(self, kind: int, index: int) -> str:
+        mounted = {int(mujoco.mjtObj.mjOBJ_SITE): self._model.site, int(mujoco.mjtObj.mjOBJ_CAMERA): self._model.cam}
+        if int(kind) not in mounted:
+            return str(mujoco.mj_id2name(self._model, int(kind), index))
+        part = mounted[int(kind)](index)
+        body = self._model.body(int(part.bodyid[0])).name
+        return f"{wording.words(part.pos)} in {body}, turned by wxyz {wording.words(part.quat)}"
 
     def _is_level_on_root(self, kind: int, site: int) -> bool:
         """Tells whether a sensor's site has the axes of a floating root."""

@@ -55,6 +55,7 @@ def write_recording(outer: Any, folder: Path, options: Options, policy: Callable
         "actions": actions.facts(),
         "action_clip": min((clip for clip in clips if clip is not None), default=None),
         "motion": motion and {"anchor": motion.cfg.anchor_body_name, "bodies": list(motion.cfg.body_names)},
+        "assumptions": list(dict.fromkeys(adapter.assumptions)),
         "notes": list(dict.fromkeys(adapter.notes)),
     }
     (folder / "facts.json").write_text(json.dumps(_bounded(facts), allow_nan=False), encoding="utf-8")
@@ -78,7 +79,7 @@ def _adapter_class(env: Any) -> type[Adapter]:
 
 @contextlib.contextmanager
 def _as_a_guest(env: Any, seed: int) -> Iterator[None]:
-    """Leaves PyTorch's random numbers, and the count of steps that a curriculum follows, as they were."""
+    """Leaves PyTorch's random numbers, the count of steps and the curriculum as they were."""
     device = torch.device(env.device)
     # A tensor that was made in inference mode, as rsl-rl's are, can be changed only there.
     trained = any(isinstance(value, Tensor) and value.is_inference() for value in getattr(env, "obs_buf", {}).values())
@@ -86,6 +87,7 @@ def _as_a_guest(env: Any, seed: int) -> Iterator[None]:
         torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
         torch.inference_mode() if trained else torch.no_grad(),
         mock.patch.object(env, "common_step_counter", env.common_step_counter),
+        mock.patch.object(env.curriculum_manager, "compute", lambda env_ids=None: None),
     ):
         torch.manual_seed(seed)
         yield

@@ -57,9 +57,17 @@ class Rollout:
                 self._fresh[:], self._due[:], self._command = False, False, None
                 for place, robot in enumerate(self._robots, 1):
                     self._due[robot] = step + 1 == steps * place // (len(self._robots) + 1)
+                if step == steps // 8:
+                    self._have_one_stand()
                 given = self._outer.step(actions.clone())[0]
                 steps_taken.append({**signals, **tick, **(self._command or {})})
         return [_row(tick, place) for place in range(len(self._robots)) for tick in steps_taken]
+
+    def _have_one_stand(self) -> None:
+        """Gait clocks often have a rule for standing, and a task draws that too seldom for a short recording."""
+        twist = self._adapter.twist
+        if twist is not None and getattr(twist.cfg, "rel_standing_envs", 0) > 0:
+            twist.is_standing_env[self._robots[0]] = True
 
     def _rows(self, value: Any) -> Any:
         """Copies the recorded robots' part of each batch."""

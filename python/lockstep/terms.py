@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 import types
-from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from . import wording
 from .adapter import Adapter, Meaning
 from .noise import read_noise
 
@@ -82,7 +81,7 @@ class Term:
             "kind": self.meaning.kind,
             **self.meaning.details,
             "shape": list(self.value.shape[1:]),
-            "function": self._function(),
+            "function": self._function() if self.meaning.kind == "signal" else "",
             "scale": None if cfg.scale is None else self._per_element(cfg.scale).flatten().tolist(),
             "clip": [float(limit) for limit in cfg.clip] if cfg.clip else None,
             "frames": cfg.history_length,
@@ -94,42 +93,10 @@ class Term:
 
     def _function(self) -> str:
         """Words the call, so that it can be written again for the robot, and a check can tell if it changes."""
-        text = _call(self.cfg.func, self.cfg.params)
-        sensor_name = self.cfg.params.get("sensor_name") or getattr(self.cfg.params.get("sensor_cfg"), "name", None)
-        sensor = getattr(self.adapter.scene_item(sensor_name), "cfg", None) if sensor_name else None
-        if pattern := getattr(sensor, "pattern", None) or getattr(sensor, "pattern_cfg", None):
-            text += f" on {_words(pattern)}"
+        func, params = self.cfg.func, self.cfg.params
+        text = f"{wording.call(func, params)} with the source {wording.source_digest(func)}"
+        if sensor := params.get("sensor_name") or getattr(params.get("sensor_cfg"), "name", None):
+            text += f", on {self.adapter.sensor_words(sensor)}"
         for modifier in self.modifiers:
-            settings = {key: value for key, value in vars(modifier).items() if key not in ("func", "params")}
-            text += f", then {_call(modifier.func, settings | modifier.params)}"
-        return text + (f", then {_words(self.cfg.noise)}" if self.noise.steady else "")
-
-
-def _call(func: Any, params: Mapping[str, Any]) -> str:
-    arguments = ", ".join(f"{key}={_words(value)}" for key, value in sorted(params.items()))
-    return f"{getattr(func, '__name__', type(func).__name__)}({arguments})"
-
-
-def _words(value: Any) -> str:
-    """Is like repr, but the same from run to run, and short."""
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        stated = {
-            key: item for key, item in vars(value).items() if not key.startswith("_") and not key.endswith("_ids")
-        }
-        return _call(
-            value,
-            {
-                key: item
-                for key, item in stated.items()
-                if item is not None and item is not False and not callable(item)
-            },
-        )
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_words(key)}: {_words(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, (list, tuple)):
-        return "[" + ", ".join(map(_words, value)) + "]"
-    if value is None or isinstance(value, (str, int, float)):
-        return repr(value)
-    return str(getattr(value, "__name__", type(value).__name__))
+            text += f", then {wording.call(modifier.func, wording.settings(modifier, ['params']) | modifier.params)}"
+        return text + (f", then {wording.words(self.cfg.noise)}" if self.noise.steady else "")

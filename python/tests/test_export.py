@@ -48,6 +48,7 @@ def test_gains_go_to_their_joints_and_the_noise_is_kept_apart(flat):
     noise = torch.tensor([tick["input_randomness"]["obs"] for tick in recorded]).abs().amax(dim=0)
     assert 1.4 < noise[38:67].max() <= 1.5 + 1e-5 and not noise[67:].any()
     assert 0.01 < max(max(tick["target_randomness"]) for tick in recorded) <= 0.015
+    assert [0, 0, 0] in [tick["command"] for tick in recorded], "one robot is told to stand"
     starts = [i for i, tick in enumerate(recorded) if tick["reset"]]
     assert len({start % 64 for start in starts}) >= 4, "the robots are reset at different steps"
 

@@ -1,6 +1,9 @@
 """What else a config can say, on a small arm and a cart."""
 
 import dataclasses
+import functools
+import json
+import re
 
 import lockstep
 import numpy as np
@@ -13,6 +16,7 @@ from mjlab.envs.mdp import dr
 from mjlab.envs.mdp.actions import DifferentialIKActionCfg, actions
 from mjlab.managers import EventTermCfg, ObservationGroupCfg, ObservationTermCfg
 from mjlab.rl import MjlabOnPolicyRunner, RslRlVecEnvWrapper
+from mjlab.sensor import BuiltinSensorCfg, ObjRef
 from mjlab.tasks import registry
 from mjlab.utils import noise
 
@@ -69,7 +73,7 @@ def test_explicit_actuators_give_their_own_gains_under_randomisation(tmp_path):
             IdealPdActuatorCfg(target_names_expr=names, stiffness=kp, damping=kd, effort_limit=9.0, armature=0.1)
             for names, kp, kd in motors
         )
-        ranges = {"kp_range": (0.5, 0.9), "kd_range": (0.5, 0.9), "operation": operation}
+        ranges = {"kp_range": (0.5, 1.1), "kd_range": (0.5, 1.1), "operation": operation}
         cfg.events["gains"] = EventTermCfg(func=dr.pd_gains, mode="startup", params=ranges)
 
     joints = by_name(captured(ARM, edit, tmp_path)[1]["robot"]["joints"])
@@ -146,6 +150,91 @@ def test_a_feed_forward_that_a_subclass_adds_is_not_lost(tmp_path):
     )
 
 
+def motors(cfg):
+    return cfg.scene.entities["robot"].articulation.actuators
+
+
+def in_spec(change):
+    def edit(cfg):
+        robot = cfg.scene.entities["robot"]
+        spec = robot.spec_fn()
+        change(spec)
+        robot.spec_fn = spec.copy
+
+    return edit
+
+
+def event(func, **params):
+    return lambda cfg: cfg.events.update(more=EventTermCfg(func=func, mode="startup", params=params))
+
+
+def clock(env, period):
+    return torch.sin(env.episode_length_buf[:, None] * env.step_dt / period)
+
+
+def slower_clock(env, period):
+    return torch.sin(env.episode_length_buf[:, None] * env.step_dt / period / 2)
+
+
+slower_clock.__name__ = "clock"
+
+
+def with_unknown_terms(cfg):
+    site = ObjRef(type="site", name="grasp_site", entity="robot")
+    cfg.scene.sensors += (BuiltinSensorCfg(name="spin", sensor_type="gyro", obj=site),)
+    actor(cfg).terms["spin"] = ObservationTermCfg(func=mdp.builtin_sensor, params={"sensor_name": "robot/spin"})
+    actor(cfg).terms["clock"] = ObservationTermCfg(func=functools.partial(clock, period=0.8))
+
+
+@pytest.fixture(scope="module")
+def arm(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("arm")
+    captured(ARM, with_unknown_terms, folder)
+    return folder / "contract.cue"
+
+
+UNSEEN = {
+    "axis [": in_spec(lambda spec: setattr(spec.joint("joint1"), "axis", -spec.joint("joint1").axis)),
+    "turned by wxyz [0, 1, 0, 0]": in_spec(lambda spec: setattr(spec.site("grasp_site"), "quat", [0, 1, 0, 0])),
+    "gravity is compensated": in_spec(lambda spec: setattr(spec.body("link_6"), "gravcomp", 1)),
+    "8 physics steps late": lambda cfg: vars(motors(cfg)[0]).update(delay_min_lag=8, delay_max_lag=8),
+    "2 to 2.2 times": event(dr.pd_gains, kp_range=(2, 2.2), kd_range=(1, 1)),
+    "default-pose": event(dr.encoder_bias, bias_range=(0.3, 0.3)),
+    "clock(period=0.4)": lambda cfg: setattr(actor(cfg).terms["clock"], "func", functools.partial(clock, period=0.4)),
+    "now computes clock(period=0.8)": lambda cfg: setattr(
+        actor(cfg).terms["clock"], "func", functools.partial(slower_clock, period=0.8)
+    ),
+}
+
+
+@pytest.mark.parametrize("words", UNSEEN)
+def test_an_edit_that_a_recording_alone_would_pass(arm, words):
+    env = lockstep.load_task(ARM, edit=lambda cfg: (with_unknown_terms(cfg), UNSEEN[words](cfg)), num_envs=2)
+    assert words in str(refusal(lockstep.verify, env, arm, steps=8))
+
+
+def test_a_filter_in_a_subclass_is_written_as_the_manual_says(tmp_path):
+    class Smoothed(actions.JointPositionAction):
+        def reset(self, env_ids=None):
+            super().reset(env_ids)
+            self._processed_actions[env_ids] = self._offset[env_ids]
+
+        def process_actions(self, actions):
+            last = self._processed_actions
+            super().process_actions(actions)
+            self._processed_actions = 0.8 * self._processed_actions + 0.2 * last
+
+    def edit(cfg):
+        cfg.actions["joint_pos"].build = lambda env: Smoothed(cfg.actions["joint_pos"], env)
+
+    env = lockstep.load_task(ARM, edit=edit)
+    refusal(lockstep.capture, env, tmp_path, steps=8)
+    state = 'state: sent: {initial: "q0", update: "0.8 * target + 0.2 * sent", when: "after_read", joints: DRIVEN}'
+    driven = [joint["name"] for joint in resolved(tmp_path / "contract.cue")["action"]["joints"]]
+    command = 'action: command: position: "joint.*|left_finger": "0.8 * target + 0.2 * sent"'
+    lockstep.verify(env, extend(tmp_path, f"{state.replace('DRIVEN', json.dumps(driven))}, {command}"), steps=8)
+
+
 def test_a_geared_motor_gets_the_torque_that_the_simulator_applies(tmp_path):
     env, contract, _ = captured(CART, None, tmp_path)
     env.step(torch.tensor([[0.3], [-4.0], [0.0], [0.0]]))
@@ -188,7 +277,7 @@ def test_a_signal_can_be_rewritten_as_a_formula_and_is_then_checked(tmp_path):
         ("vec(sin(joint_pos.hinge_1), cos(joint_pos.hinge_1))", False),
     ]:
         mine = (
-            text.replace('formula: "pole_angle"', f'formula: "{formula}"')
+            re.sub('formula: +"pole_angle"', f'formula: "{formula}"', text)
             .replace("obs:", "state_in:")
             .replace('"actions"', '"mean"')
         )
@@ -197,6 +286,8 @@ def test_a_signal_can_be_rewritten_as_a_formula_and_is_then_checked(tmp_path):
             assert "pole_angle" not in lockstep.verify(env, tmp_path / "contract.cue").signals
         else:
             assert "pole_angle" in str(refusal(lockstep.verify, env, tmp_path / "contract.cue"))
+    (tmp_path / "contract.cue").write_text(mine := mine.replace("'hinge_1'", "'slider'"))
+    assert "now computes pole_angle_cos_sin" in str(refusal(lockstep.verify, env, tmp_path / "contract.cue", steps=8))
     with pytest.raises(lockstep.CaptureError, match="has edits"):
         lockstep.capture(env, tmp_path)
     assert (tmp_path / "contract.cue").read_text() == mine

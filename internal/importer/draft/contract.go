@@ -11,7 +11,8 @@ import (
 // Contract is a policy as far as the source describes it.
 type Contract struct {
 	// Command is the one that writes the file, unless it is import.
-	Command string
+	Command     string
+	Description string
 	// Robot starts as the user's model, or empty.
 	Robot     Robot
 	Joints    []string
@@ -69,11 +70,15 @@ func (c *Contract) value(name string) Struct {
 		}
 	}
 	if c.Robot.Motors == nil {
-		c.Note("The source does not give the hardware's joint order. Add robot.motors to build a controller for the robot.")
+		c.Note("The source does not give the hardware's joint order. State motors, under robot or deployment, to build a controller for the robot.")
 	}
 	if c.unread != nil {
 		c.Section("unread", Holef("import does not understand %s: if that changes what the policy sees or does, write it into the contract. Then delete this line", finding.Some(c.unread, 20)))
 	}
-	head := Of("name", name).Explained("joints", c.Joints, c.WhyJoints).With("time", c.time()).With("actuators", c.actuators()).With("inputs", inputs)
+	head := Of("name", name)
+	if c.Description != "" {
+		head = head.With("description", c.Description)
+	}
+	head = head.Explained("joints", c.Joints, c.WhyJoints).With("time", c.time()).With("actuators", c.actuators()).With("inputs", inputs)
 	return slices.Concat(head, c.sections).With("action", c.action()).With("robot", c.Robot.value())
 }

@@ -1,4 +1,4 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (1d3f3e78361a).
+// Edit freely: lockstep import replaces this file only while it is unchanged (9e2a0f134d8f).
 // Imported from BeyondMimic or mjlab: policy.onnx and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The exporter rounded every list to three decimals: gains, default pose and action scale. A
@@ -6,8 +6,8 @@
 // Note: The model holds its reference motion, and gives a frame of it as outputs. Add a reference
 // section to have the controller take the ref. signals from those, as
 // lockstep.cue/contract/holosoma_g1_wbt.cue does.
-// Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
-// for the robot.
+// Note: The source does not give the hardware's joint order. State motors, under robot or deployment,
+// to build a controller for the robot.
 
 import (
 	"lockstep.cue/schema"

@@ -1,11 +1,11 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (9054ee658fd5).
+// Edit freely: lockstep import replaces this file only while it is unchanged (27d4b2016589).
 // Imported from Holosoma: policy.onnx and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The model holds its reference motion, and gives a frame of it as outputs. Add a reference
 // section to have the controller take the ref. signals from those, as
 // lockstep.cue/contract/holosoma_g1_wbt.cue does.
-// Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
-// for the robot.
+// Note: The source does not give the hardware's joint order. State motors, under robot or deployment,
+// to build a controller for the robot.
 
 import (
 	"lockstep.cue/schema"

@@ -1,11 +1,11 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (49b53d9fe017).
+// Edit freely: lockstep import replaces this file only while it is unchanged (cbc6dff35bcb).
 // Imported from Isaac Lab IO descriptors: isaaclab.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The source does not name the network's tensors. They are "obs" and "actions" here, and stamp
 // refuses a model that has others.
 // Note: The base is floating, as the policy observes how the root turns or moves.
-// Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
-// for the robot.
+// Note: The source does not give the hardware's joint order. State motors, under robot or deployment,
+// to build a controller for the robot.
 
 import (
 	"lockstep.cue/schema"

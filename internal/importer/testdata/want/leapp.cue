@@ -1,9 +1,9 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (562c3faf48ee).
+// Edit freely: lockstep import replaces this file only while it is unchanged (44759068c57b).
 // Imported from LEAPP: leapp.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The base is floating, as the policy observes how the root turns or moves.
-// Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
-// for the robot.
+// Note: The source does not give the hardware's joint order. State motors, under robot or deployment,
+// to build a controller for the robot.
 
 import (
 	"lockstep.cue/schema"

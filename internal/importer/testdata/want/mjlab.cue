@@ -1,4 +1,4 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (346a687091ea).
+// Edit freely: lockstep import replaces this file only while it is unchanged (24ea899eaaa5).
 // Imported from BeyondMimic or mjlab: policy.onnx and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The exporter rounded every list to three decimals: gains, default pose and action scale. A
@@ -7,8 +7,8 @@
 // section to have the controller take the ref. signals from those, as
 // lockstep.cue/contract/holosoma_g1_wbt.cue does.
 // Note: The base is floating, as the policy observes how the root turns or moves.
-// Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
-// for the robot.
+// Note: The source does not give the hardware's joint order. State motors, under robot or deployment,
+// to build a controller for the robot.
 
 import (
 	"lockstep.cue/schema"

@@ -1,8 +1,8 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (1ffc28aa3183).
+// Edit freely: lockstep import replaces this file only while it is unchanged (7dec64b72b8b).
 // Imported from ProtoMotions: protomotions.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
-// Note: The source does not give the hardware's joint order. Add robot.motors to build a controller
-// for the robot.
+// Note: The source does not give the hardware's joint order. State motors, under robot or deployment,
+// to build a controller for the robot.
 
 import (
 	"lockstep.cue/schema"
