@@ -59,6 +59,9 @@ def _read_event(adapter: Adapter, event: Any, motors: list[Motor]) -> None:
         if event.params.get(key) is None:
             continue
         low, high = event.params[key]
+        # Gains that all the environments share have been read from them.
+        if low == high and quantity != "effort" and adapter.env.num_envs > 1:
+            continue
         if event.params.get("distribution") == "gaussian":
             low, high = low - high, low + high
         span = f"{wording.words(float(low))} to {wording.words(float(high))}"

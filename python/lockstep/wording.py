@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import dataclasses
 import functools
 import hashlib
@@ -13,6 +14,7 @@ from typing import Any
 
 # Fields that only name or draw a thing, or that say where it is on this machine.
 _INCIDENTAL = ("_ids", "_file", "debug_vis", "viz", "visualizer_cfg")
+_LONGEST_LIST = 1000
 
 
 def call(func: Any, params: Mapping[str, Any]) -> str:
@@ -46,7 +48,8 @@ def words(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{words(key)}: {words(item)}" for key, item in value.items()) + "}"
     if isinstance(value, (list, tuple)):
-        return "[" + ", ".join(map(words, value)) + "]"
+        items = ", ".join(map(words, value))
+        return f"[{items}]" if len(items) <= _LONGEST_LIST else f"[{len(value)} items with the digest {_digest(items)}]"
     if isinstance(value, float):
         return f"{value:.7g}"
     if value is None or isinstance(value, (str, int)):
@@ -63,14 +66,22 @@ def source_digest(func: Any) -> str:
         text = textwrap.dedent(inspect.getsource(func))
     except (OSError, TypeError):
         return "unknown"
-    if func.__name__ != "<lambda>":
+    # A lambda's line need not be a whole statement.
+    with contextlib.suppress(SyntaxError):
         tree = ast.parse(text)
         for node in ast.walk(tree):
             if isinstance(node, (ast.FunctionDef, ast.ClassDef)) and ast.get_docstring(node) is not None:
                 node.body = node.body[1:]
         text = ast.unparse(tree)
     if inspect.isfunction(func):
+        # Two lambdas may share a line.
+        if func.__name__ == "<lambda>":
+            text += words([func.__code__.co_names, func.__code__.co_consts])
         outer = inspect.getclosurevars(func)
         named = sorted({**outer.globals, **outer.nonlocals}.items())
         text += words([pair for pair in named if isinstance(pair[1], (int, float, tuple))])
+    return _digest(text)
+
+
+def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
