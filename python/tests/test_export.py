@@ -10,6 +10,7 @@ import pytest
 import torch
 from helpers import FLAT, TRACKING, by_name, extend, named, randomise_pose, refusal, resolved, ticks
 from lockstep.testing import assert_follows
+from mjlab.envs import mdp
 from mjlab.envs.mdp import dr
 from mjlab.managers import EventTermCfg
 from mjlab.tasks import registry
@@ -87,16 +88,19 @@ def test_an_edit_is_named_and_nothing_is_stamped(flat, tmp_path, name):
     assert not (tmp_path / "out.onnx").exists()
 
 
-def test_it_passes_under_more_randomisation_and_leaves_no_trace(flat):
+def test_it_passes_under_more_randomisation_and_leaves_no_trace(flat, tmp_path):
     def randomise(cfg):
         gains = {"kp_range": (0.7, 1.3), "kd_range": (0.7, 1.3)}
         cfg.events["gains"] = EventTermCfg(func=dr.pd_gains, mode="reset", params=gains)
+        terms(cfg)["projected_gravity"].func = mdp.projected_gravity_from_sensor
+        terms(cfg)["projected_gravity"].params = {"sensor_name": "robot/imu_upvector"}
         cfg.events["pose"] = EventTermCfg(func=randomise_pose, mode="startup")
 
     env = lockstep.load_task(FLAT, edit=randomise, seed=7, num_envs=6)
     manager, random = env.unwrapped.observation_manager, torch.get_rng_state()
     before = dict(vars(manager), cfgs=list(manager._group_obs_term_cfgs["actor"]))
     assert assert_follows(env, flat, seed=3, steps=32).largest_input_error < 1e-6
+    assert lockstep.capture(env, tmp_path, steps=8).fingerprint == lockstep.verify(env, flat, steps=8).fingerprint
     assert vars(manager).keys() == before.keys() - {"cfgs"}
     assert all(now is was for now, was in zip(manager._group_obs_term_cfgs["actor"], before["cfgs"], strict=True))
     assert torch.equal(random, torch.get_rng_state()) and env.unwrapped.common_step_counter == 0

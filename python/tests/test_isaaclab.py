@@ -1,5 +1,7 @@
 """The adapter against Isaac Lab's own Python. No simulator runs."""
 
+from types import SimpleNamespace
+
 import isaac_without_simulator as isaac
 import lockstep
 import pytest
@@ -9,6 +11,32 @@ from helpers import by_name, named, randomise_pose, refusal, resolved
 
 def height_scan(env):
     return torch.tensor([0.3, torch.inf, -0.2]).expand(env.num_envs, 3)
+
+
+class MotionCommand:
+    """Has what the adapter reads of BeyondMimic's."""
+
+    cfg = SimpleNamespace(anchor_body_name="waist_link", body_names=["base", "waist_link"])
+
+    def __init__(self, robot):
+        self.robot, self.anchor_pos_w = robot, torch.randn(4, 3)
+        self.joint_pos, self.joint_vel = torch.randn(2, 4, 5)
+        self.anchor_quat_w = torch.nn.functional.normalize(torch.randn(4, 4))
+
+    def reset(self, env_ids):
+        return {}
+
+    def compute(self, dt):
+        pass
+
+
+def motion_anchor_ori_b(env, command_name):
+    from isaaclab.utils import math
+
+    data, up = env.scene["robot"].data, torch.tensor([[0.0, 0, 1]]).expand(4, 3)
+    waist = math.quat_mul(data.root_quat_w, math.quat_from_angle_axis(data.joint_pos[:, 2], up))
+    reference = env.command_manager.get_term(command_name).anchor_quat_w
+    return math.matrix_from_quat(math.quat_mul(math.quat_inv(waist), reference))[..., :2].flatten(1)
 
 
 def build(waist_damping=1.5):
@@ -85,3 +113,27 @@ def test_capture_and_verify(tmp_path):
     assert any("centre of mass" in note for note in report.notes)
     lockstep.verify(build(), tmp_path / "contract.cue", seed=1)
     assert "1.5 to 3" in named(refusal(lockstep.verify, build(waist_damping=3.0), tmp_path / "contract.cue"), "gains")
+
+
+def test_a_trackers_anchor_needs_the_robots_bodies(tmp_path):
+    env = build()
+    from isaaclab import managers
+
+    inner, groups = env.unwrapped, {"policy": managers.ObservationGroupCfg()}
+    inner.command_manager._terms["motion"] = MotionCommand(inner.scene["robot"])
+    groups["policy"].anchor = managers.ObservationTermCfg(func=motion_anchor_ori_b, params={"command_name": "motion"})
+    inner.observation_manager = managers.ObservationManager(groups, inner)
+    assert "anchor" in lockstep.capture(env, tmp_path, steps=8).signals
+
+    joint = '<link name="{0}_link"/><joint name="{0}" type="continuous"><parent link="base"/><child link="{0}_link"/>'
+    joints = [joint.format(name) + '<axis xyz="0 0 1"/></joint>' for name in isaac.JOINTS]
+    urdf = tmp_path / "robot.urdf"
+    urdf.write_text(f'<robot name="r"><link name="base"/>{"".join(joints)}</robot>')
+    assert lockstep.capture(env, tmp_path, steps=8, robot=urdf).signals.keys() == {
+        "joint_pos",
+        "root_quat",
+        "ref.anchor_quat",
+    }
+    urdf.write_text(f'<robot name="r"><link name="base"/>{joints[0]}</robot>')
+    with pytest.raises(lockstep.CaptureError, match="is another robot"):
+        lockstep.capture(env, tmp_path, steps=8, robot=urdf)

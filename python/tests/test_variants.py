@@ -293,6 +293,23 @@ def test_a_signal_can_be_rewritten_as_a_formula_and_is_then_checked(tmp_path):
     assert (tmp_path / "contract.cue").read_text() == mine
 
 
+def test_a_formula_may_use_a_signal_of_the_users(tmp_path):
+    env, _, _ = captured(CART, None, tmp_path)
+    text = re.sub(
+        'formula: +"pole_angle"', 'formula: "vec(cos(lean), sin(lean))"', (tmp_path / "contract.cue").read_text()
+    )
+    (tmp_path / "contract.cue").write_text(
+        text.replace("signals: {", 'signals: {lean: {type: "array", shape: [1], source: "measured"}')
+    )
+    assert "no lean" in str(refusal(lockstep.verify, env, tmp_path / "contract.cue", steps=8))
+    lockstep.verify(
+        env,
+        tmp_path / "contract.cue",
+        steps=8,
+        signals={"lean": lambda env: env.scene["cartpole"].data.joint_pos[:, 1:]},
+    )
+
+
 def test_a_wrapper_that_changes_the_observation_is_not_taken_for_noise(tmp_path):
     class Doubling(RslRlVecEnvWrapper):
         def step(self, actions):
