@@ -267,8 +267,10 @@ var reservedNames = []string{"action", "outputs", "fresh", "ref", "ref.steps"}
 var traceKeys = []string{"t", "reset", "inputs", "target_vel", "target_torque", "images", "stamps", "fault", ir.StateAge, ir.MissedDeadlines, "publishes", "dropped", "stop", "stop_before"}
 
 // IsReserved reports whether a name is built in, and so cannot be a signal's.
-func IsReserved(name string) bool {
-	return findBuiltin(name) != nil || slices.Contains(reservedNames, name) || slices.Contains(traceKeys, name)
+func IsReserved(name string) bool { return isBuiltIn(name) || slices.Contains(traceKeys, name) }
+
+func isBuiltIn(name string) bool {
+	return findBuiltin(name) != nil || slices.Contains(reservedNames, name)
 }
 
 func (l *lowering) checkDeclaredNames() {
@@ -281,7 +283,7 @@ func (l *lowering) checkDeclaredNames() {
 			switch {
 			case !formula.IsName(first) || dotted && (section != "signals" || first != "ref" || !formula.IsName(rest)):
 				failWith("use letters, digits and underscores", finding.Invalid, field, "a formula could not refer to %q", name)
-			case IsReserved(name) && (section == "signals" || !slices.Contains(traceKeys, name)):
+			case isBuiltIn(name) || section == "signals" && IsReserved(name):
 				fail(finding.Invalid, field, "the name %q is built in", name)
 			case sections[name] != "" && section == "signals":
 				fail(finding.Invalid, finding.Path(sections[name], name), "%q is the name of a signal", name)

@@ -48,23 +48,24 @@ func (r *Recording) clipped(part string) string {
 
 // offset is the one that all position joints have, or "none", which leaves each to a formula.
 func (w *writer) offset() string {
-	offsets := map[string]bool{}
+	shared := ""
 	for _, a := range w.Actions {
 		for _, j := range a.Joints {
-			switch _, isLimited := limited(j.Clip); a.Mode {
-			case "position":
-				offsets[map[bool]string{true: "q0", false: "none"}[w.c.AreDefaultPose([]string{j.Name}, []float64{j.Offset})]] = true
-			case "relative":
-				offsets[map[bool]string{true: "measured", false: "none"}[j.Offset == 0 && !isLimited]] = true
+			own := "none"
+			switch _, isLimited := limited(j.Clip); {
+			case a.Mode == "velocity" || a.Mode == "torque":
+				continue
+			case a.Mode == "position" && w.c.AreDefaultPose([]string{j.Name}, []float64{j.Offset}):
+				own = "q0"
+			case a.Mode == "relative" && j.Offset == 0 && !isLimited:
+				own = "measured"
+			}
+			if shared = cmp.Or(shared, own); shared != own {
+				return "none"
 			}
 		}
 	}
-	for offset := range offsets {
-		if len(offsets) == 1 {
-			return offset
-		}
-	}
-	return "none"
+	return cmp.Or(shared, "none")
 }
 
 func (w *writer) action() error {

@@ -29,17 +29,17 @@ const recorded = "the recording"
 // Check proves that the environment follows a contract, which need not be worded as a capture would word it.
 // model is empty, or an ONNX file that must give the actions of the policy that was recorded.
 func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
-	file, err := r.draft()
+	file, notes, err := r.draft()
 	if err != nil {
 		return nil, err
 	}
-	proof, names := &Proof{Notes: r.noted}, r.namesIn(stated.Contract)
+	proof, names := &Proof{Notes: notes}, r.namesIn(stated.Contract)
 	proof.describe(stated)
 	ticks, err := r.trace(r.seeded, names)
 	if err != nil {
 		return nil, err
 	}
-	seen, err := asTrained(stated, func(c *pb.Contract) { c.Recurrent = nil })
+	seen, err := asTrained(stated, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +79,10 @@ func (r *Recording) namesIn(c *pb.Contract) tensorNames {
 }
 
 // asTrained gives the controller that takes its reference from the caller, as the environment does, whatever the exported model holds.
-func asTrained(stated *load.Loaded, edit func(*pb.Contract)) (*lower.Controller, error) {
+// Only a run of the model has recurrent state.
+func asTrained(stated *load.Loaded, recurrent []*pb.Recurrent) (*lower.Controller, error) {
 	c := proto.CloneOf(stated.Contract)
-	c.Reference = nil
-	edit(c)
+	c.Reference, c.Recurrent = nil, recurrent
 	controller, findings := lower.Lower(c, lower.ForLoops)
 	return controller, stated.Sources.Locate(findings).Err()
 }
@@ -102,6 +102,10 @@ func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers b
 			j.Command.Kp, j.Command.Kd = cmp.Or(j.Command.Kp, own.Command.Kp), cmp.Or(j.Command.Kd, own.Command.Kd)
 		}
 	}
+	differences := slices.DeleteFunc(diff.Compare(stated, live), func(f *finding.Finding) bool { return !diff.AtLeast(f.Class, diff.Behavior) })
+	if len(differences) == 0 {
+		return nil, nil
+	}
 	ticks, err := r.trace(r.seeded, tensorNames{})
 	if err != nil {
 		return nil, err
@@ -109,9 +113,9 @@ func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers b
 	// An environment that a capture does not describe whole may clip or filter in code of its own.
 	report, err := replayText(live.Controller, ticks, recorded, replay.Defaults())
 	isWhole := err == nil && report.Findings == nil
-	for _, f := range diff.Compare(stated, live) {
+	for _, f := range differences {
 		unseen := f.Kind == "gains" || f.Kind == "default-pose" || strings.HasSuffix(f.Field, ".axis")
-		if diff.AtLeast(f.Class, diff.Behavior) && (unseen || isWhole && (traceDiffers || f.Kind == "clip")) {
+		if unseen || isWhole && (traceDiffers || f.Kind == "clip") {
 			f.Position, f.Old, f.Field, f.Message = *f.Old, nil, "", "from the contract to the environment, "+f.Message
 			changes = append(changes, f)
 		}
@@ -124,7 +128,7 @@ func (r *Recording) checkModel(proof *Proof, stated *load.Loaded, path string, n
 	if err != nil {
 		return err
 	}
-	controller, err := asTrained(stated, func(*pb.Contract) {})
+	controller, err := asTrained(stated, stated.Contract.Recurrent)
 	if err != nil {
 		return err
 	}

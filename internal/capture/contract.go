@@ -23,15 +23,16 @@ type writer struct {
 	signals, state draft.Struct
 }
 
-func (r *Recording) draft() (*draft.File, error) {
+// draft also gives its notes on the environment. The file has further ones, on what is left to state.
+func (r *Recording) draft() (file *draft.File, notes []string, err error) {
 	w := &writer{Recording: r, c: &draft.Contract{Command: command, Notes: r.Notes}}
 	if err := w.robot(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	w.c.Simulate(r.Trainer, r.PhysicsDt, r.Decimation)
 	w.actuators()
 	if err := w.action(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	w.c.Joints = w.policyJoints()
 	for _, in := range r.Inputs {
@@ -48,8 +49,9 @@ func (r *Recording) draft() (*draft.File, error) {
 	}
 	w.c.Section("signals", w.signals)
 	w.c.Section("state", w.state)
-	w.c.Description, r.noted = strings.Join(r.assumed(), " "), slices.Concat(r.assumed(), w.c.Notes)
-	return w.c.File(draft.Identifier(cmp.Or(r.Task, "policy")), r.origin())
+	w.c.Description, notes = strings.Join(r.assumed(), " "), slices.Concat(r.assumed(), w.c.Notes)
+	file, err = w.c.File(draft.Identifier(cmp.Or(r.Task, "policy")), r.origin())
+	return file, notes, err
 }
 
 func (r *Recording) origin() string { return r.Trainer + ": " + cmp.Or(r.Task, "a live environment") }

@@ -34,8 +34,6 @@ type Recording struct {
 	}
 	Assumptions, Notes []string
 
-	// noted is what the draft has to say of the environment.
-	noted  []string
 	seeded []tick
 	// signalNames gives, by a term's key, the signal that stands for it.
 	signalNames map[string]string

@@ -43,9 +43,7 @@ func (r *Recording) nameSignals() {
 
 func (w *writer) term(t term) draft.Term {
 	made := w.formula(t)
-	if made.Name, made.Frames, made.Scale = t.Name, t.Frames, t.Scale; t.Joints != nil {
-		made.Joints = t.Joints
-	}
+	made.Name, made.Joints, made.Frames, made.Scale = t.Name, t.Joints, t.Frames, t.Scale
 	if t.Clip != nil {
 		if limits, isLimited := limited(*t.Clip); isLimited {
 			made.Clip = [][2]float64{limits}

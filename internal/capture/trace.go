@@ -92,6 +92,7 @@ func shortest(value any) any {
 func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 	header := trace.Header{Dt: r.PhysicsDt * float64(r.Decimation), Joints: r.jointNames(), Quat: "wxyz", Source: traceSource + r.origin()}
 	lines, frame := make([]trace.Object, len(ticks)), float32(0)
+	hasOthers := len(r.driven()) < len(r.Joints)
 	for i, t := range ticks {
 		put := func(key string, value any) { lines[i] = append(lines[i], trace.Member{Key: key, Value: value}) }
 		put("t", math.Round(float64(i)*header.Dt*1e9)/1e9)
@@ -102,7 +103,7 @@ func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 				put(r.signalNames[key], unknown[key])
 			}
 		}
-		if len(r.driven()) < len(r.Joints) {
+		if hasOthers {
 			put(otherTargets, t.JointTargets)
 		}
 		inputs := renamed(t.Inputs, names.inputs)

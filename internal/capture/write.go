@@ -45,7 +45,7 @@ func (r *Recording) Write(dir string) (*Proof, error) {
 	if err := CheckReplaceable(dir); err != nil {
 		return nil, err
 	}
-	file, err := r.draft()
+	file, _, err := r.draft()
 	if err != nil {
 		return nil, err
 	}

@@ -34,8 +34,10 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 		described.Metadata = append(described.Metadata, onnxfile.Entry{Key: key, Value: file.Metadata[key]})
 	}
 	findings := Expect(controller).checkOwnMetadata(described)
-	if file.NotFinite != "" {
-		findings.Add("precision", "", "the weights %.80q hold a value that is not finite", file.NotFinite)
+	if name, err := file.NotFinite(); err != nil {
+		return nil, err
+	} else if name != "" {
+		findings.Add("precision", "", "the weights %.80q hold a value that is not finite", name)
 	}
 	// A stamp of other weights is left over from an earlier export.
 	if earlier, _ := entriesBeside(file.Path); earlier[WeightsKey] == file.Hash && earlier[FingerprintKey] != contract.Fingerprint(controller.Contract) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 )
 
@@ -58,28 +59,44 @@ var floats = map[string]struct {
 	exponent uint16
 }{"F16": {2, 0x7c00}, "BF16": {2, 0x7f80}, "F32": {4, 0x7f80}, "F64": {8, 0x7ff0}}
 
-func (f *File) checkSafetensors(file io.ReaderAt, size int64) error {
-	tensors, metadata, err := Tensors(file)
-	if f.Metadata = metadata; err != nil {
+func (f *File) checkSafetensors(file io.ReaderAt, size int64) (err error) {
+	if f.tensors, f.Metadata, err = Tensors(file); err != nil {
 		return fmt.Errorf("not a whole safetensors file: %w", err)
-	} else if tensors == nil {
+	} else if f.tensors == nil {
 		return errors.New("the file holds no tensor")
 	}
-	end, reader := tensors[0].Start, bufio.NewReader(nil)
-	for _, tensor := range tensors {
+	end := f.tensors[0].Start
+	for _, tensor := range f.tensors {
 		if tensor.Start != end || end < 0 || tensor.Size > size-end {
 			return fmt.Errorf("not a whole safetensors file: it is cut short or damaged at %.80q", tensor.Name)
 		}
 		end += tensor.Size
+	}
+	return nil
+}
+
+// NotFinite reads every value, and names the first tensor that holds one which is not finite, or none.
+func (f *File) NotFinite() (string, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	reader := bufio.NewReader(nil)
+	for _, tensor := range f.tensors {
 		float, isFloat := floats[tensor.Type]
+		if !isFloat {
+			continue
+		}
 		reader.Reset(io.NewSectionReader(file, tensor.Start, tensor.Size))
-		for value := make([]byte, float.size); isFloat && f.NotFinite == ""; {
+		value := make([]byte, float.size)
+		for range tensor.Size / float.size {
 			if _, err := io.ReadFull(reader, value); err != nil {
-				break // a fault of the disk shows when the file is hashed
+				return "", fmt.Errorf("%s: %w", f.Path, err)
 			} else if binary.LittleEndian.Uint16(value[float.size-2:])&float.exponent == float.exponent {
-				f.NotFinite = tensor.Name
+				return tensor.Name, nil
 			}
 		}
 	}
-	return nil
+	return "", nil
 }

@@ -39,8 +39,9 @@ func TestValuesThatAreNotFinite(t *testing.T) {
 		header := `"a": {"dtype": "KIND", "data_offsets": [0, 8]}, "b": {"dtype": "KIND", "data_offsets": [8, 16]}`
 		data := strings.Repeat(values[0], 16/len(values[0])-1) + values[1]
 		file, err := weights.Read(testkit.WriteFile(t, "a.safetensors", testkit.Safetensors(strings.ReplaceAll(header, "KIND", kind), data)))
-		if testkit.Must(t, err); file.NotFinite != "b" {
-			t.Errorf("%s: %+v", kind, file)
+		testkit.Must(t, err)
+		if name, err := file.NotFinite(); err != nil || name != "b" {
+			t.Errorf("%s: %q, %v", kind, name, err)
 		}
 	}
 }
@@ -48,8 +49,12 @@ func TestValuesThatAreNotFinite(t *testing.T) {
 func FuzzSafetensors(f *testing.F) {
 	f.Add(testkit.Safetensors(`"__metadata__": {"kp": "1"}, "w": {"dtype": "F16", "data_offsets": [0, 4]}`, "1234"))
 	f.Fuzz(func(t *testing.T, content string) {
-		if file, err := weights.Read(testkit.WriteFile(t, "a.safetensors", content)); err == nil && len(file.Hash) != 64 {
-			t.Errorf("%+v", file)
+		file, err := weights.Read(testkit.WriteFile(t, "a.safetensors", content))
+		if err != nil {
+			return
+		}
+		if _, err := file.NotFinite(); err != nil || len(file.Hash) != 64 {
+			t.Errorf("%+v, %v", file, err)
 		}
 	})
 }

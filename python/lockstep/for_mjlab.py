@@ -140,7 +140,7 @@ class Mjlab(Adapter):
     def signals(self) -> dict[str, Any]:
         """Takes the root's velocities from the actor's sensors, where they differ from the state's by rounding alone.
 
-        MuJoCo Warp subtracts two float32 places in the world for a lever, so 40 m out the two are 2e-5 m/s apart.
+        MuJoCo Warp subtracts two float32 places in the world for a lever, so far out the two are over 1e-5 m/s apart.
         """
         found = super().signals()
         for name, sensor in (("root_ang_vel", self._gyro), ("root_lin_vel", self._velocimeter)):

@@ -68,7 +68,8 @@ def _read_event(adapter: Adapter, event: Any, motors: list[Motor]) -> None:
         if operation == "abs":
             adapter.assumptions.append(f"{quantity} is from {span}, so the config's is not nominal")
             for motor in motors:
-                setattr(motor, quantity, None if getattr(motor, quantity) else getattr(motor, quantity))
+                if getattr(motor, quantity):
+                    setattr(motor, quantity, None)
         elif not low <= (1 if operation == "scale" else 0) <= high:
             adapter.assumptions.append(
                 f"{quantity} is not the stated one, but {span} {'times' if operation == 'scale' else 'above'} that"

@@ -21,8 +21,7 @@ class Term:
     def __init__(self, adapter: Adapter, group: str, name: str, cfg: Any) -> None:
         self.adapter, self.name, self.key, self.cfg = adapter, name, f"{group}/{name}", cfg
         self.noise, self.modifiers = read_noise(cfg.noise), list(getattr(cfg, "modifiers", None) or ())
-        self.is_reshaped = bool(self.modifiers or self.noise.steady)
-        self.meaning = Meaning() if self.is_reshaped else adapter.meaning(cfg.func, cfg.params)
+        self.meaning = Meaning() if self.modifiers or self.noise.steady else adapter.meaning(cfg.func, cfg.params)
         self.most_lag = getattr(cfg, "delay_max_lag", 0)
         self.lag = min(getattr(cfg, "delay_min_lag", 0), self.most_lag)
         # A lag that is drawn only now and then starts each episode at 0.
