@@ -29,7 +29,7 @@ func (a *app) captureCommand() *cobra.Command {
 		case check != "":
 			stated, err = load.Contract(check, "")
 		default:
-			err = capture.CheckReplaceable(out)
+			err = capture.CheckReplaceable(a.writer(nil), out)
 		}
 		if err != nil {
 			return err
@@ -51,14 +51,14 @@ func (a *app) captureCommand() *cobra.Command {
 		if stated != nil {
 			proof, err = recorded.Check(stated, model)
 		} else {
-			proof, err = recorded.Write(out)
+			proof, err = recorded.Write(a.writer(nil), out)
 		}
 		a.sayProof(proof, check, err == nil)
 		return err
 	}
 	flags := command.Flags()
 	flags.StringVar(&task.Name, "mjlab", "", "the `task`, as mjlab's registry names it")
-	flags.StringVarP(&out, "out", "o", "", "the `folder` for contract.cue and trace.jsonl")
+	a.outputFlag(command, &out, "the `folder` for contract.cue and trace.jsonl")
 	flags.StringVar(&check, "check", "", "write nothing, and fail unless the environment follows this `contract`")
 	flags.StringVar(&task.Motion, "motion", "", "a tracking task's clip, as an .npz `file`")
 	flags.StringArrayVar(&task.Imports, "import", nil, "a Python `module` that registers the task")

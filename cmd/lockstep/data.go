@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/gen"
-	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/demos"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/output"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -48,12 +48,13 @@ func (a *app) dataCommand() *cobra.Command {
 		group.AddCommand(command)
 		return command
 	}
-	flags := add("stats DIR", "Compute the statistics of the training episodes", s.stats).Flags()
+	stats := add("stats DIR", "Compute the statistics of the training episodes", s.stats)
+	flags := stats.Flags()
 	flags.StringVar(&s.split, "split", "", "the JSON `file` of the split: read if it is there, and else written")
 	flags.Uint64Var(&s.seed, "seed", 0, "chooses a new split's validation episodes")
 	flags.Float64Var(&s.validation, "validation", 0.2, "the `share` of the episodes that a new split keeps out")
 	flags.Float64Var(&s.floor, "floor", 0.01, "the least `deviation`")
-	flags.StringVarP(&s.out, "out", "o", "", "a CUE `file` to write, which extends the contract with the statistics")
+	a.outputFlag(stats, &s.out, "a CUE `file` to write, which extends the contract with the statistics")
 	add("align DIR", "Find how many frames the state lags the action", s.align)
 	return group
 }
@@ -79,7 +80,9 @@ func (s *scan) stats(command *cobra.Command) error {
 		return errors.New("--validation is a share from 0 to under 1, and --floor a number that is not negative")
 	} else if s.out != "" && (!load.IsCUE(s.contract) || !load.IsCUE(s.out) || s.loaded.Contract.Normalization == nil) {
 		return errors.New("-o writes a .cue file that extends --contract, which must be a .cue file that states normalization.applied_by")
-	} else if err := checkUnedited("data stats", s.out); err != nil {
+	}
+	writer, overlayKind := s.writer(s.loaded), output.Unedited("data stats")
+	if err := writer.Check(overlayKind, s.out); err != nil {
 		return err
 	}
 	split, files, err := s.chooseSplit(command.Flags().Changed("seed") || command.Flags().Changed("validation"))
@@ -90,15 +93,14 @@ func (s *scan) stats(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	var inputs []string
 	if s.out != "" {
 		overlay, err := s.overlay(n)
 		if err != nil {
 			return err
 		}
-		files, inputs = append(files, atomicfile.File{Path: s.out, Data: overlay}), s.loaded.Files
+		files = append(files, output.Of(overlayKind, s.out, overlay))
 	}
-	if err := atomicfile.Write("", files, inputs...); err != nil {
+	if err := writer.Write(files...); err != nil {
 		return err
 	}
 	s.result = n
@@ -110,13 +112,13 @@ func (s *scan) stats(command *cobra.Command) error {
 }
 
 // chooseSplit also gives the file to save a new split in.
-func (s *scan) chooseSplit(asksForNew bool) (demos.Split, []atomicfile.File, error) {
+func (s *scan) chooseSplit(asksForNew bool) (demos.Split, []output.File, error) {
 	split := s.dataset.NewSplit(s.seed, s.validation)
 	if s.split == "" {
 		return split, nil, nil
 	} else if _, err := os.Stat(s.split); err != nil {
 		text, err := json.MarshalIndent(split, "", "  ")
-		return split, []atomicfile.File{{Path: s.split, Data: append(text, '\n')}}, err
+		return split, []output.File{output.Unmarked(s.split, append(text, '\n'))}, err
 	}
 	saved, err := s.dataset.ReadSplit(s.split)
 	if err == nil && asksForNew && fmt.Sprintf("%q", saved) != fmt.Sprintf("%q", split) {

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/explain"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/internal/trace"
 )
 
@@ -19,7 +20,9 @@ func (a *app) explainCommand() *cobra.Command {
 	command = a.contractCommand("explain CONTRACT TRACE", "Name the faults under which the contract reproduces a log", 2, func(loaded *load.Loaded, args []string) error {
 		if out != "" && (!load.IsCUE(out) || !load.IsCUE(loaded.Files[0])) {
 			return errors.New("-o writes a .cue file that extends the contract, which must be a .cue file too")
-		} else if err := checkUnedited("explain", out); err != nil {
+		}
+		writer := a.writer(loaded, args[0])
+		if err := writer.Check(output.Unedited("explain"), out); err != nil {
 			return err
 		}
 		options := explain.Defaults()
@@ -34,7 +37,7 @@ func (a *app) explainCommand() *cobra.Command {
 		}
 		a.result = answer
 		if a.sayAnswer(args[0], answer); out != "" && answer.Findings != nil {
-			if err := writeFollowed(loaded, answer, out, options, func(use func(*trace.Reader) error) error { return readTrace(command, args[0], use) }); err != nil {
+			if err := writeFollowed(writer, loaded, answer, out, options, func(use func(*trace.Reader) error) error { return readTrace(command, args[0], use) }); err != nil {
 				answer.Notes = append(answer.Notes, out+" was not written: "+gen.OneLine(err.Error()))
 				a.say("%s", answer.Notes[len(answer.Notes)-1])
 			} else {
@@ -44,7 +47,7 @@ func (a *app) explainCommand() *cobra.Command {
 		return answer.Findings.Err()
 	})
 	command.Flags().Var(&tolerance, "tolerance", "the largest error allowed besides that of rounding, in place of those of replay")
-	command.Flags().StringVarP(&out, "out", "o", "", "write the contract that the log follows to this CUE `file`")
+	a.outputFlag(command, &out, "write the contract that the log follows to this CUE `file`")
 	return command
 }
 
@@ -69,7 +72,7 @@ func (a *app) sayAnswer(path string, answer *explain.Answer) {
 }
 
 // writeFollowed writes nothing unless the log is clean under what it would write.
-func writeFollowed(loaded *load.Loaded, answer *explain.Answer, out string, options explain.Options, read func(func(*trace.Reader) error) error) error {
+func writeFollowed(writer output.Writer, loaded *load.Loaded, answer *explain.Answer, out string, options explain.Options, read func(func(*trace.Reader) error) error) error {
 	if answer.Followed == nil {
 		return errors.New("the log is not explained in full, or no contract can state its faults")
 	}
@@ -89,6 +92,6 @@ func writeFollowed(loaded *load.Loaded, answer *explain.Answer, out string, opti
 		if again, err := explain.Trace(written.Controller, ticks, options); err != nil || again.Findings != nil {
 			return errors.Join(err, errors.New("the log does not follow it in full"))
 		}
-		return writeOutput(out, ".cue", text, loaded.Files)
+		return writer.Write(output.Of(output.Unedited("explain"), out, text))
 	})
 }

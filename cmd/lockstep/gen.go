@@ -22,11 +22,14 @@ func (a *app) genCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		store, outcome := generate.Write, "wrote %d files of package %s in %s"
+		outcome := "wrote %d files of package %s in %s"
 		if check {
-			store, outcome = generate.Check, "%d files of package %s are up to date in %s"
+			outcome = "%d files of package %s are up to date in %s"
+			err = generate.Check(dir, files)
+		} else {
+			err = generate.Write(a.writer(loaded), dir, files)
 		}
-		if err := store(dir, files); err != nil {
+		if err != nil {
 			return err
 		}
 		var paths []string
@@ -37,7 +40,7 @@ func (a *app) genCommand() *cobra.Command {
 		a.say(outcome, len(files), name, dir)
 		return nil
 	})
-	outputFlag(command, &dir, "the `folder` of the package")
+	a.requiredOutputFlag(command, &dir, "the `folder` of the package")
 	command.Flags().StringSliceVar(&languages, "lang", []string{"go"}, "any of "+strings.Join(generate.Languages(), ", "))
 	command.Flags().StringVar(&packageName, "package", "", "the package's `name`, if not the contract's")
 	command.Flags().BoolVar(&check, "check", false, "write nothing, and exit 1 if the folder is stale")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/importer"
+	"github.com/lockstep/lockstep/internal/output"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -21,6 +23,13 @@ func (a *app) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if !strings.EqualFold(filepath.Ext(out), ".cue") {
+				return fmt.Errorf("cannot write %s: the output is a .cue file", out)
+			}
+			file := output.Of(output.Unedited("import"), out, result.Text)
+			if err := a.writer(nil, result.Inputs...).Write(file); err != nil {
+				return err
+			}
 			findings, err := result.Write(out)
 			if err != nil {
 				return err
@@ -29,7 +38,7 @@ func (a *app) importCommand() *cobra.Command {
 			return findings.Err()
 		},
 	}
-	outputFlag(command, &out, "the CUE `file` to write")
+	a.requiredOutputFlag(command, &out, "the CUE `file` to write")
 	command.Flags().StringVar(&robot, "robot", "", "the robot's URDF or MJCF `file`, for its joints, limits and bodies")
 	return command
 }

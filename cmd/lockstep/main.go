@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/load"
 )
@@ -31,6 +29,7 @@ func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 // app holds the flags that commands share, and what a command has to say.
 type app struct {
 	json       bool
+	force      bool
 	deployment string
 
 	// text is printed after any findings. With --json, the fields of result join them.
@@ -56,7 +55,7 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
 	root.AddCommand(
-		a.initCommand(), a.importCommand(), a.captureCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
+		a.scaffoldCommand(), a.importCommand(), a.captureCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
 		a.replayCommand(), a.explainCommand(), a.reportCommand(), a.vectorsCommand(), a.diffCommand(), a.retimeCommand(), a.motionCommand(), a.dataCommand(),
 	)
 	root.SetArgs(args)
@@ -143,23 +142,4 @@ func argumentCount(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-// outputFlag adds the required flag -o.
-func outputFlag(command *cobra.Command, value *string, usage string) {
-	command.Flags().StringVarP(value, "out", "o", "", usage)
-	command.PreRunE = func(*cobra.Command, []string) error {
-		if *value == "" {
-			return fmt.Errorf("-o is required; usage: %s", command.UseLine())
-		}
-		return nil
-	}
-}
-
-// writeOutput stores a command's one file. It replaces only a file of the same kind, and never an input.
-func writeOutput(path, extension string, data []byte, inputs []string) error {
-	if _, err := os.Stat(path); err == nil && !strings.EqualFold(filepath.Ext(path), extension) {
-		return fmt.Errorf("%s exists and is not a %s file, so it is left as it is", path, extension)
-	}
-	return atomicfile.Write("", []atomicfile.File{{Path: path, Data: data}}, inputs...)
 }

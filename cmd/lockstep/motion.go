@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/motion"
 	"github.com/lockstep/lockstep/internal/motion/npz"
+	"github.com/lockstep/lockstep/internal/output"
 )
 
 type clipFormat struct {
@@ -48,7 +49,7 @@ func (a *app) motionCommand() *cobra.Command {
 			return r.run(a)
 		},
 	}
-	outputFlag(resample, &r.out, "the new clip's `file`: .csv, which controllers read, or .npz")
+	a.requiredOutputFlag(resample, &r.out, "the new clip's `file`: .csv, which controllers read, or .npz")
 	flags := resample.Flags()
 	flags.Var(&r.rate, "hz", "the new rate. With --contract, its control rate unless given")
 	flags.StringVar(&r.contract, "contract", "", "bind the joints to this `contract`, and add the bodies that it needs")
@@ -64,14 +65,16 @@ func (a *app) motionCommand() *cobra.Command {
 }
 
 func (r *resampling) run(a *app) (err error) {
-	inputs := []string{r.in}
+	writer := a.writer(nil, r.in)
 	var target *motion.Target
 	if r.contract != "" {
 		loaded, err := load.Contract(r.contract, "")
 		if err != nil {
 			return err
 		}
-		if inputs, target = append(inputs, loaded.Files...), motion.NewTarget(loaded.Contract, loaded.ClipColumns()); r.rate.hz == nil {
+		writer = a.writer(loaded, r.in)
+		target = motion.NewTarget(loaded.Contract, loaded.ClipColumns())
+		if r.rate.hz == nil {
 			r.rate.hz = contract.Rat(loaded.Contract.ControlHz)
 		}
 	} else if r.rate.hz == nil {
@@ -85,7 +88,7 @@ func (r *resampling) run(a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := r.write(moved, inputs); err != nil {
+	if err := r.write(writer, moved); err != nil {
 		return err
 	}
 	joints, bodies := moved.Parts()
@@ -110,7 +113,7 @@ func (r *resampling) read() (*motion.Clip, error) {
 	return format.parse(data, r.in, r.given)
 }
 
-func (r *resampling) write(clip *motion.Clip, inputs []string) error {
+func (r *resampling) write(writer output.Writer, clip *motion.Clip) error {
 	format, err := formatOf(r.out)
 	if err != nil {
 		return err
@@ -119,5 +122,5 @@ func (r *resampling) write(clip *motion.Clip, inputs []string) error {
 	if err != nil {
 		return err
 	}
-	return writeOutput(r.out, filepath.Ext(r.out), data, inputs)
+	return writer.Write(output.Of(output.Clip, r.out, data))
 }

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"fmt"
 	"math"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/internal/report"
 )
 
@@ -17,8 +16,9 @@ func (a *app) reportCommand() *cobra.Command {
 	var command *cobra.Command
 	var out string
 	command = a.contractCommand("report CONTRACT TRACE...", "Say how runs went: timing, saturation, smoothness and tracking", 2, func(loaded *load.Loaded, paths []string) error {
-		if old, err := os.ReadFile(out); err == nil && !report.IsPage(old) {
-			return fmt.Errorf("%s exists and is not a report, so it is left as it is", out)
+		writer, kind := a.writer(loaded, paths...), output.Starting("a report that lockstep wrote", report.IsPage)
+		if err := writer.Check(kind, out); err != nil {
+			return err
 		}
 		r := report.New(loaded.Contract)
 		for _, path := range paths {
@@ -29,7 +29,7 @@ func (a *app) reportCommand() *cobra.Command {
 		if out != "" {
 			page, err := r.Page()
 			if err == nil {
-				err = writeOutput(out, ".html", page, paths)
+				err = writer.Write(output.Of(kind, out, page))
 			}
 			if err != nil {
 				return err
@@ -42,7 +42,7 @@ func (a *app) reportCommand() *cobra.Command {
 		return nil
 	})
 	command.Args = argumentCount(2, math.MaxInt)
-	command.Flags().StringVarP(&out, "out", "o", "", "also write this HTML `file`, with plots")
+	a.outputFlag(command, &out, "also write this HTML `file`, with plots")
 	return command
 }
 

@@ -2,12 +2,11 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/internal/retime"
 )
 
@@ -24,12 +23,10 @@ func (a *app) retimeCommand() *cobra.Command {
 			return err
 		}
 		wrote := ""
-		if _, err := os.Lstat(out); err == nil {
-			return fmt.Errorf("%s exists, and may be a contract that cannot be made again: remove it, or choose another path", out)
-		} else if out != "" {
+		if out != "" {
 			text, err := loaded.RewrittenAt(moved, out)
 			if err == nil {
-				err = writeOutput(out, ".cue", text, loaded.Files)
+				err = a.writer(loaded).Write(output.Unmarked(out, text))
 			}
 			if err != nil {
 				return err
@@ -43,6 +40,6 @@ func (a *app) retimeCommand() *cobra.Command {
 	})
 	command.Flags().Var(&rate, "hz", "the new control rate")
 	command.Flags().BoolVar(&round, "round", false, "round what falls between two ticks, and show the error")
-	command.Flags().StringVarP(&out, "out", "o", "", "write the contract at that rate to this `file`")
+	a.outputFlag(command, &out, "write the contract at that rate to this `file`")
 	return command
 }

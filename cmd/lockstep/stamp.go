@@ -7,21 +7,20 @@ import (
 	"math/big"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/atomicfile"
-	"github.com/lockstep/lockstep/internal/bake"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/formula"
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/weights"
-	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // rateFlag is an exact rate, such as 50 or 100/3.
@@ -44,6 +43,7 @@ type modelJob struct {
 	*load.Loaded
 	model, out string
 	trainedHz  *big.Rat
+	writer     output.Writer
 	// written and remark are for the user.
 	written, remark string
 }
@@ -55,6 +55,9 @@ func (job *modelJob) convertONNX(convert func(*onnxfile.Model) ([]byte, error)) 
 	} else if weights.Matches(job.out) {
 		return fmt.Errorf("%s would be an ONNX model, and is named as another format", job.out)
 	}
+	if err := job.writer.Check(output.Model, job.out); err != nil {
+		return err
+	}
 	model, err := onnxfile.Read(job.model)
 	if err != nil {
 		return err
@@ -63,7 +66,7 @@ func (job *modelJob) convertONNX(convert func(*onnxfile.Model) ([]byte, error)) 
 	if err != nil {
 		return err
 	}
-	return writeOutput(job.out, ".onnx", data, append(job.Files, job.model))
+	return job.writer.Write(output.Of(output.Model, job.out, data))
 }
 
 // stampBeside copies the weights only if they are to have another name.
@@ -75,28 +78,35 @@ func (job *modelJob) stampBeside() error {
 	if err != nil {
 		return err
 	}
-	text, err := stamp.Beside(job.Controller, file, job.trainedHz)
+	copied := filepath.Clean(job.out) != filepath.Clean(job.model)
+	text, err := stamp.Beside(job.Controller, file, job.trainedHz, copied)
 	if err != nil {
 		return err
 	}
-	files := []atomicfile.File{{Path: job.out + stamp.BesideSuffix, Data: text}}
+	files := []output.File{output.Of(output.Stamp, job.out+stamp.BesideSuffix, text)}
 	job.written, job.remark = files[0].Path, "\nthe shapes of the network's tensors were not checked: only ONNX states them"
-	if filepath.Clean(job.out) != filepath.Clean(job.model) {
+	if copied {
 		original, err := os.Open(job.model)
 		if err != nil {
 			return err
 		}
 		defer original.Close()
-		files, job.written = append(files, atomicfile.File{Path: job.out, More: original}), job.out+" and "+job.written
+		weightsCopy := output.File{File: atomicfile.File{Path: job.out, More: original}, Kind: output.WeightsCopy}
+		files = append([]output.File{weightsCopy}, files...)
+		job.written = job.out + " and " + job.written
 	}
-	return atomicfile.Write("", files, job.Files[0], job.model)
+	// Weights that are their own contract get their stamp anew.
+	job.writer.Inputs = slices.DeleteFunc(job.writer.Inputs, func(input string) bool {
+		return input == job.model+stamp.BesideSuffix
+	})
+	return job.writer.Write(files...)
 }
 
 func (a *app) modelCommand(use, short string, do func(*modelJob) error) *cobra.Command {
 	var out string
 	var trained rateFlag
 	command := a.contractCommand(use, short, 2, func(loaded *load.Loaded, args []string) error {
-		job := &modelJob{Loaded: loaded, model: args[0], out: out, trainedHz: trained.hz}
+		job := &modelJob{Loaded: loaded, model: args[0], out: out, trainedHz: trained.hz, writer: a.writer(loaded, args[0])}
 		err := do(job)
 		if findings, ok := errors.AsType[finding.List](err); ok {
 			return loaded.Sources.Locate(findings)
@@ -108,7 +118,7 @@ func (a *app) modelCommand(use, short string, do func(*modelJob) error) *cobra.C
 		a.say("wrote %s, fingerprint %s, deployment %s%s", job.written, fingerprint, deployment, job.remark)
 		return nil
 	})
-	command.Flags().StringVarP(&out, "out", "o", "", "the new model's `file`")
+	a.outputFlag(command, &out, "the new model's `file`")
 	command.Flags().Var(&trained, "trained-hz", "confirm the control rate that the weights were trained at")
 	return command
 }
@@ -126,37 +136,4 @@ func (a *app) stampCommand() *cobra.Command {
 			return stamped.File, err
 		})
 	})
-}
-
-func (a *app) bakeCommand() *cobra.Command {
-	var joints []string
-	var quaternion string
-	command := a.modelCommand("bake CONTRACT MODEL -o OUT", "Make one ONNX graph from raw signals to motor commands", func(job *modelJob) error {
-		return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
-			caller, err := bakedFor(job.Contract, joints, strings.ToLower(quaternion))
-			if err != nil {
-				return nil, err
-			}
-			job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot, without guards", false: "a simulator"}[caller.OnRobot],
-				finding.Some(caller.Joints, 3), caller.QuaternionOrder())
-			return bake.Model(job.Controller, model, caller, job.trainedHz)
-		})
-	})
-	command.Flags().StringVar(&quaternion, "quat", "", "bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")
-	command.Flags().StringSliceVar(&joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")
-	return command
-}
-
-func bakedFor(c *pb.Contract, joints []string, quaternion string) (lower.Caller, error) {
-	switch {
-	case quaternion == "" && joints == nil && len(c.Deployment.Motors) > 0:
-		return lower.Hardware(c), nil
-	case quaternion == "" && joints == nil:
-		return lower.Caller{}, errors.New("the contract does not state the robot's motors: give robot.motors or --deployment, or bake for a simulator with --quat")
-	case quaternion != "wxyz" && quaternion != "xyzw":
-		return lower.Caller{}, errors.New("a simulator's quaternion order is --quat wxyz or --quat xyzw")
-	case joints == nil:
-		joints = contract.Names(c.Robot.Joints)
-	}
-	return lower.Caller{Joints: joints, ScalarLast: quaternion == "xyzw"}, nil
 }

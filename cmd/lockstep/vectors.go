@@ -1,11 +1,10 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/internal/vectors"
 )
 
@@ -16,8 +15,9 @@ func (a *app) vectorsCommand() *cobra.Command {
 	var out, model string
 	var options vectors.Options
 	command := a.contractCommand("vectors CONTRACT -o TRACE", "Write test vectors that expose each kind of fault that applies", 1, func(loaded *load.Loaded, _ []string) error {
-		if !vectors.Replaceable(out) {
-			return fmt.Errorf("%s exists and does not hold vectors, so it is left as it is", out)
+		writer, kind := a.writer(loaded, model), output.Trace("vectors")
+		if err := writer.Check(kind, out); err != nil {
+			return err
 		}
 		var err error
 		if options.Network, err = openNetwork(loaded, model); err != nil {
@@ -31,7 +31,7 @@ func (a *app) vectorsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := writeOutput(out, ".jsonl", text, loaded.Files); err != nil {
+		if err := writer.Write(output.Of(kind, out, text)); err != nil {
 			return err
 		}
 		a.result = struct {
@@ -48,7 +48,7 @@ func (a *app) vectorsCommand() *cobra.Command {
 		}
 		return nil
 	})
-	outputFlag(command, &out, "the trace's `file`")
+	a.requiredOutputFlag(command, &out, "the trace's `file`")
 	command.Flags().StringVar(&model, "model", "", "take the outputs from this ONNX `file`, in place of random ones")
 	command.Flags().Uint64Var(&options.Seed, "seed", 0, "the seed of the random values")
 	command.Flags().BoolVar(&options.MotorSpace, "motor-space", false, "use the hardware's own values, with the deployment layer applied")

@@ -1,19 +1,13 @@
 package capture
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
-	"github.com/lockstep/lockstep/internal/importer/draft"
 	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/output"
 )
 
 // The files of a capture.
@@ -23,28 +17,19 @@ const (
 	motionFile   = "motion_in_model.cue"
 )
 
-// CheckReplaceable refuses a folder in which a capture would replace somebody's work.
-func CheckReplaceable(dir string) error {
-	for _, name := range []string{contractFile, traceFile, motionFile} {
-		path := filepath.Join(dir, name)
-		old, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if ticks, err := trace.NewReader(bytes.NewReader(old), path); !draft.Unedited(command, old) && (err != nil || !strings.HasPrefix(ticks.Header.Source, traceSource)) {
-			return fmt.Errorf("%s has edits, or was not written by capture, so it is left as it is: capture to another folder, and compare the two with lockstep diff", path)
-		}
-	}
-	return nil
+var contractKind, traceKind = output.Unedited(command), output.Trace(command)
+
+// CheckReplaceable refuses a folder in which a capture would replace somebody's work, before the slow recording.
+func CheckReplaceable(writer output.Writer, dir string) error {
+	return cmp.Or(
+		writer.Check(contractKind, filepath.Join(dir, contractFile)),
+		writer.Check(traceKind, filepath.Join(dir, traceFile)),
+		writer.Check(contractKind, filepath.Join(dir, motionFile)),
+	)
 }
 
 // Write stores the contract and the trace, and then replays the one against the other. They stay if that fails, to be mended.
-func (r *Recording) Write(dir string) (*Proof, error) {
-	if err := CheckReplaceable(dir); err != nil {
-		return nil, err
-	}
+func (r *Recording) Write(writer output.Writer, dir string) (*Proof, error) {
 	file, _, err := r.draft()
 	if err != nil {
 		return nil, err
@@ -54,16 +39,19 @@ func (r *Recording) Write(dir string) (*Proof, error) {
 	if err := errors.Join(err, unwritten); err != nil {
 		return nil, err
 	}
-	files := []atomicfile.File{{Path: contractFile, Data: file.Text}, {Path: traceFile, Data: ticks}}
-	if overlay != nil {
-		files = append(files, atomicfile.File{Path: motionFile, Data: overlay})
+	files := []output.File{
+		output.Of(contractKind, filepath.Join(dir, contractFile), file.Text),
+		output.Of(traceKind, filepath.Join(dir, traceFile), ticks),
 	}
-	if err := atomicfile.Write(dir, files); err != nil {
+	if overlay != nil {
+		files = append(files, output.Of(contractKind, filepath.Join(dir, motionFile), overlay))
+	}
+	if err := writer.Write(files...); err != nil {
 		return nil, err
 	}
 	proof := &Proof{Notes: slices.Concat(r.assumed(), file.Notes)}
 	for _, written := range files {
-		proof.Files = append(proof.Files, filepath.Join(dir, written.Path))
+		proof.Files = append(proof.Files, written.Path)
 	}
 	loaded, err := load.Contract(proof.Files[0], "")
 	if err != nil {

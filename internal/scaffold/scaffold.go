@@ -3,22 +3,22 @@ package scaffold
 
 import (
 	"fmt"
+	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/cuetree"
 	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/templates"
 )
 
 // Starter names the template for a robot of one's own.
 const Starter = "starter"
 
-// ContractFile is the file that Init writes.
+// ContractFile is the file that Write makes for the user to edit.
 const ContractFile = "contract.cue"
 
 // Templates lists the starter and the ready contracts.
@@ -33,8 +33,11 @@ func Templates() []string {
 	return append([]string{Starter}, names...)
 }
 
-// Init writes a contract into a folder, and a copy of the library for editors and the cue command.
-func Init(dir, template string) error {
+// Init is Write without force.
+func Init(dir, template string) error { return Write(output.Writer{}, dir, template) }
+
+// Write puts a contract into a folder, and a copy of the library for editors and the cue command.
+func Write(writer output.Writer, dir, template string) error {
 	text := cuetree.Library()[cuetree.ContractPrefix+template+".cue"]
 	if template == Starter {
 		text, _ = templates.Files.ReadFile("starter/contract.cue") // embedded, so it cannot fail
@@ -42,22 +45,18 @@ func Init(dir, template string) error {
 	if text == nil {
 		return fmt.Errorf("there is no template %q: %s", template, finding.Suggest(template, Templates()))
 	}
-	exists := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	}
-	if exists(ContractFile) {
-		return fmt.Errorf("%s exists already, and is left as it is", filepath.Join(dir, ContractFile))
-	}
-	files := []atomicfile.File{{Path: ContractFile, Data: text}}
-	if module := "cue.mod/module.cue"; !exists(module) {
+	// A contract bears no mark, and one that is there has been adopted.
+	noContract := output.Kind{Name: "empty", Matches: func(string) bool { return false }}
+	files := []output.File{output.Of(noContract, filepath.Join(dir, ContractFile), text)}
+	module := filepath.Join(dir, "cue.mod", "module.cue")
+	if _, err := os.Lstat(module); err != nil {
 		text, _ := templates.Files.ReadFile("starter/module.cue")
-		files = append(files, atomicfile.File{Path: module, Data: text})
+		files = append(files, output.Unmarked(module, text))
 	}
-	for name, text := range cuetree.Library() {
+	for _, name := range slices.Sorted(maps.Keys(cuetree.Library())) {
 		if !strings.HasPrefix(name, cuetree.ContractPrefix) {
-			files = append(files, atomicfile.File{Path: path.Join("cue.mod/pkg", name), Data: text})
+			files = append(files, output.Unmarked(filepath.Join(dir, "cue.mod", "pkg", name), cuetree.Library()[name]))
 		}
 	}
-	return atomicfile.Write(dir, files)
+	return writer.Write(files...)
 }

@@ -27,8 +27,8 @@ const BesideSuffix = ".lockstep.json"
 // maxBesideSize is far more than any contract takes.
 const maxBesideSize = 256 << 20
 
-// Beside is Apply for such weights. It returns the stamp's own file.
-func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat) ([]byte, error) {
+// Beside is Apply for such weights. It returns the stamp's own file, which lies beside a copy if copied is true.
+func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat, copied bool) ([]byte, error) {
 	described := &onnxfile.Model{Path: file.Path}
 	for _, key := range slices.Sorted(maps.Keys(file.Metadata)) {
 		described.Metadata = append(described.Metadata, onnxfile.Entry{Key: key, Value: file.Metadata[key]})
@@ -40,7 +40,7 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 		findings.Add("precision", "", "the weights %.80q hold a value that is not finite", name)
 	}
 	// A stamp of other weights is left over from an earlier export.
-	if earlier, _ := entriesBeside(file.Path); earlier[WeightsKey] == file.Hash && earlier[FingerprintKey] != contract.Fingerprint(controller.Contract) {
+	if earlier, _ := readEntries(file.Path + BesideSuffix); earlier[WeightsKey] == file.Hash && earlier[FingerprintKey] != contract.Fingerprint(controller.Contract) {
 		findings = append(findings, stampedOtherwise(earlier[FingerprintKey], "delete "+file.Path+BesideSuffix))
 	}
 	if err := withRate(findings, file.Path, controller.Contract, trainedHz); err != nil {
@@ -51,6 +51,9 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 		return nil, err
 	}
 	entries := map[string]string{WeightsKey: file.Hash}
+	if copied {
+		entries[CopyKey] = "true"
+	}
 	for _, entry := range metadata {
 		entries[entry.Key] = entry.Value
 	}
@@ -58,8 +61,8 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 	return append(text, '\n'), err
 }
 
-func entriesBeside(path string) (entries map[string]string, err error) {
-	file, err := os.Open(path + BesideSuffix)
+func readEntries(path string) (entries map[string]string, err error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func entriesBeside(path string) (entries map[string]string, err error) {
 
 // ReadBeside is Read for such weights.
 func ReadBeside(file *weights.File) (*pb.Contract, *finding.Finding) {
-	entries, err := entriesBeside(file.Path)
+	entries, err := readEntries(file.Path + BesideSuffix)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, refuse("the stamp cannot be read: %v", err).At(finding.Position{File: file.Path + BesideSuffix})
 	}

@@ -28,6 +28,8 @@ const (
 	ContractKey              = Prefix + "contract"
 	WeightsKey               = Prefix + "weights_sha256"
 	VectorsKey               = Prefix + "test_vectors"
+	// CopyKey is present beside weights that are not ONNX, if lockstep copied them there.
+	CopyKey = Prefix + "weights_copied"
 	// BakedKey is present if the graph takes raw signals and gives commands.
 	BakedKey = Prefix + "baked_for"
 )

@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/generate"
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/internal/stamp"
 )
 
@@ -22,7 +23,7 @@ func Generate(t testing.TB, dir string, loaded *load.Loaded, packageName string,
 	t.Helper()
 	files, err := generate.Files(loaded.Contract, packageName, languages)
 	Must(t, err)
-	Must(t, generate.Write(dir, files))
+	Must(t, generate.Write(output.Writer{}, dir, files))
 	return dir
 }
 

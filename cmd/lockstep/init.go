@@ -1,0 +1,29 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep/lockstep/internal/scaffold"
+)
+
+func (a *app) scaffoldCommand() *cobra.Command {
+	var template string
+	command := &cobra.Command{
+		Use: "init DIR", Short: "Start a contract from a template", Args: argumentCount(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := scaffold.Write(a.writer(nil), args[0], template); err != nil {
+				return err
+			}
+			path := filepath.Join(args[0], scaffold.ContractFile)
+			a.result = map[string]string{"contract": path}
+			a.say("wrote %s\nedit it, then run: lockstep check %[1]s", path)
+			return nil
+		},
+	}
+	command.Flags().StringVar(&template, "template", scaffold.Starter, "one of "+strings.Join(scaffold.Templates(), ", "))
+	a.forceFlag(command)
+	return command
+}
