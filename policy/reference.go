@@ -45,10 +45,13 @@ func readClip(path string, controller *lower.Controller) ([][]float32, error) {
 		return nil, err
 	}
 	frames := make([][]float32, clip.Frames)
+	dt := contract.Float(contract.Dt(controller.Contract))
 	for k := range frames {
 		frames[k] = make([]float32, len(controller.Player.Columns))
 		for i, name := range controller.Player.Columns {
-			if column := clip.Column(name); column != nil {
+			if name == contract.TimeColumn {
+				frames[k][i] = float32(float64(k) * dt)
+			} else if column := clip.Column(name); column != nil {
 				frames[k][i] = float32(column[k])
 			}
 		}
@@ -78,7 +81,8 @@ func (c *Controller) play(frames [][]float32) {
 	}
 }
 
-// ClipEnded reports whether the last tick had reached the last frame of [Setup.Clip], which then holds. Under a loop, call it from OnTick.
+// ClipEnded reports whether the last tick had reached the last frame of [Setup.Clip]. Its pose then holds,
+// with velocities of zero. Under a loop, call it from OnTick.
 func (c *Controller) ClipEnded() bool {
 	return c.player != nil && c.player.given && c.player.tick >= int64(len(c.player.frames)-1)
 }

@@ -16,7 +16,9 @@ import (
 // modelFrame is one signal of a reference that comes out of the model.
 type modelFrame struct {
 	// primed is the formula's value in the priming run.
-	primed      value
+	primed value
+	// next is its value on this tick, which the next one observes.
+	next        *ir.Node
 	first, last *ir.Slot
 }
 
@@ -76,11 +78,11 @@ func (l *lowering) frameOf(signal *pb.Signal, source *pb.NamedFormula) *modelFra
 		shape := ir.Shape{1, primed.width()}
 		frame := &modelFrame{
 			primed: primed,
+			next:   l.b.Reshape(next, shape...),
 			first:  &ir.Slot{Name: "first_" + signal.Name, DType: ir.Float32, Shape: shape},
 			last:   &ir.Slot{Name: "last_" + signal.Name, DType: ir.Float32, Shape: shape, Lasts: true},
 		}
 		l.keepFinite(l.Program.Act, next, "the model's "+signal.Name)
-		l.Program.Act.Writes = append(l.Program.Act.Writes, ir.Write{Slot: frame.last, Value: l.b.Reshape(next, shape...)})
 		l.frames[signal.Name], l.Used[signal.Name] = frame, true
 	}
 	return l.frames[signal.Name]
@@ -124,6 +126,16 @@ func (s *scope) checkWholeRow(slice *formula.Expr) {
 	}
 }
 
+// keepFrames has each tick end by storing the model's frame for the next.
+func (l *lowering) keepFrames() {
+	passed := l.passedModelEnd()
+	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
+		frame := l.frames[name]
+		write := ir.Write{Slot: frame.last, Value: l.atRest(name, frame.next, passed)}
+		l.Program.Act.Writes = append(l.Program.Act.Writes, write)
+	}
+}
+
 // lowerPriming adds the two stages around the run that gives the reference's first frame.
 func (l *lowering) lowerPriming() {
 	reference := l.Contract.Reference
@@ -140,6 +152,7 @@ func (l *lowering) lowerPriming() {
 	if len(l.frames) == 0 {
 		fail(finding.Invalid, "reference.from_model", "it names no signal")
 	}
+	l.keepFrames()
 	b, priming, prime := l.b, &ir.Stage{ID: ir.Priming}, &ir.Stage{ID: ir.Prime}
 	for _, input := range l.Program.Observe.Outputs {
 		values := make([]float64, input.Port.Shape.Size())

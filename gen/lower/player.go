@@ -10,7 +10,8 @@ import (
 )
 
 // Player is what the stage Follow needs of its caller: to fill a row of Rows for each of Steps, with the
-// Columns of the clip's frame at Tick plus that step, or of its last frame. The last column is the time.
+// Columns of the clip's frame at Tick plus that step, or of its last frame. The last column is that frame's
+// exact time, from which the stage tells that the clip is over.
 type Player struct {
 	Columns    []string
 	Steps      []int64
@@ -62,8 +63,11 @@ func (l *lowering) lowerPlayer() {
 		lowering: l, robot: l.newSensors(ir.Follow), commit: stage, field: "robot.anchor", knowsPlace: l.signalPorts[contract.RootPos] != nil,
 		start: func(signal string) *ir.Node { return b.Flatten(read(signal, 0)) },
 	}
+	presentRow := b.Pick(b.Read(ir.Follow, player.Rows), 0, 0)
+	passed := l.passedClipEnd(b.Flatten(b.Pick(presentRow, 1, places[contract.TimeColumn])))
 	for _, name := range signals {
-		n := align.apply(name, read(name, ir.Span(len(player.Steps)-len(l.Steps), len(player.Steps))...))
+		rows := read(name, ir.Span(len(player.Steps)-len(l.Steps), len(player.Steps))...)
+		n := align.apply(name, l.atRest(name, rows, passed))
 		switch l.signals[name].Type {
 		case pb.Signal_PER_JOINT:
 			n = b.Gather(n, 1, l.placeJoints)
@@ -74,7 +78,6 @@ func (l *lowering) lowerPlayer() {
 		stage.Outputs = append(stage.Outputs, ir.Output{Port: l.signalPorts[name], Value: ir.Named(n, name)})
 	}
 	align.robot.declare(stage)
-	l.tick(ir.Follow)
 	player.Tick, l.Player = l.tickSlot, player
 	l.Program.Optional, l.Program.Slots = append(l.Program.Optional, stage), append(l.Program.Slots, player.Rows)
 }

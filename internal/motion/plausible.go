@@ -57,7 +57,7 @@ func (c *Clip) noteOddities(joints []string, stored map[string][]float64) {
 		c.Note("%s reaches %.3g rad/s in frame %d: is that a glitch, or is the rate wrong?", fastest.name, fastest.size, fastest.frame)
 	}
 	if ending.size > stillJoint {
-		c.Note("it ends in motion, with %s at %.2g rad/s. The last frame holds with its velocities, so end the episode there", ending.name, ending.size)
+		c.Note("it ends in motion, with %s at %.2g rad/s. The reference stops dead after the last frame", ending.name, ending.size)
 	}
 	var speed, height peak
 	for _, column := range c.Group(Root, contract.LinVelSuffixes) {

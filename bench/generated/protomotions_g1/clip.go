@@ -42,7 +42,7 @@ var clipColumns = [...]string{
 // Clip is a reference motion at the control rate. Any number of controllers may follow one.
 type Clip struct{ frames [][len(clipColumns)]float32 }
 
-// Frames gives the number of ticks that the clip lasts. Its last frame then holds.
+// Frames gives the number of ticks that the clip lasts. Its last pose then holds, with velocities of zero.
 func (clip *Clip) Frames() int { return len(clip.frames) }
 
 // ReadClip reads the CSV that "lockstep motion resample --contract" writes. It refuses a clip at another rate.
@@ -83,9 +83,11 @@ func (clip *Clip) add(cells []string, places []int) error {
 			return fmt.Errorf("%s is %.20q, and not a finite number", clipColumns[i], cells[place])
 		}
 	}
-	if due := float64(len(clip.frames)) * ControlDt; math.Abs(float64(frame[len(frame)-1])-due) > ControlDt/2 {
+	due := float64(len(clip.frames)) * ControlDt
+	if math.Abs(float64(frame[len(frame)-1])-due) > ControlDt/2 {
 		return fmt.Errorf("t is not %g, so a frame is missing or the rate is another", due)
 	}
+	frame[len(frame)-1] = float32(due)
 	clip.frames = append(clip.frames, frame)
 	return nil
 }

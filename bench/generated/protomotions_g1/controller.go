@@ -114,7 +114,6 @@ type Controller struct {
 	waistPitchJointPlace   int64
 	held                   [4]int64
 	held2                  [29]int64
-	held3                  [29]int64
 	placeJoints            [29]int64
 	inOrder                bool
 	commandKp              [29]float32
@@ -363,9 +362,17 @@ func (c *Controller) align(s *State) error {
 			s.RefJointPos[i][j] = c.clipRows[63+63*i+int(c.held2[j])]
 		}
 	}
+	var value3 [116]float32
+	if 0.5 < float32(c.tick)-c.clipRows[62]/0.02 {
+		clear(value3[:])
+	} else {
+		for i := range 4 {
+			copy(value3[29*i:29+29*i], c.clipRows[96+63*i:125+63*i])
+		}
+	}
 	for i := range 4 {
 		for j := range 29 {
-			s.RefJointVel[i][j] = c.clipRows[63+63*i+int(c.held3[j])]
+			s.RefJointVel[i][j] = value3[29*i+int(c.placeJoints[j])]
 		}
 	}
 	c.headingOffset = headingOffset
@@ -582,7 +589,6 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	}
 	for i := range 29 {
 		c.held2[i] = constantTable[placeJoints[i]]
-		c.held3[i] = constantTable2[placeJoints[i]]
 	}
 	c.placeJoints = placeJoints
 	c.inOrder = inOrder
@@ -708,13 +714,6 @@ var constantTable = [29]int64{
 	12, 13, 14, 15, 16, 17, 18, 19,
 	20, 21, 22, 23, 24, 25, 26, 27,
 	28, 29, 30, 31, 32,
-}
-
-var constantTable2 = [29]int64{
-	33, 34, 35, 36, 37, 38, 39, 40,
-	41, 42, 43, 44, 45, 46, 47, 48,
-	49, 50, 51, 52, 53, 54, 55, 56,
-	57, 58, 59, 60, 61,
 }
 
 var kpTable = [29]float32{
