@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/capture"
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/scratch"
 )
 
 func (a *app) captureCommand() *cobra.Command {
@@ -35,10 +35,10 @@ func (a *app) captureCommand() *cobra.Command {
 			return err
 		}
 		if recording == "" {
-			if recording, err = os.MkdirTemp("", "lockstep-"); err != nil {
+			if recording, err = scratch.Dir(); err != nil {
 				return err
 			}
-			defer func() { _ = os.RemoveAll(recording) }()
+			defer func() { _ = scratch.Remove(recording) }()
 			if err := recordTask(command, task, recording); err != nil {
 				return err
 			}

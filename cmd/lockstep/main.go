@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/scratch"
 )
 
 // The exit codes.
@@ -24,7 +25,10 @@ const (
 	exitFailed   = 2
 )
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	scratch.RemoveOnInterrupt()
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 // app holds the flags that commands share, and what a command has to say.
 type app struct {

@@ -1,14 +1,15 @@
-// Package atomicfile writes files whole or not at all.
+// Package atomicfile writes files whole or not at all. Package output decides which files may be replaced.
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/lockstep/lockstep/internal/scratch"
 )
 
 // File is a path and its content: Data, and then all of More, if there is that.
@@ -18,63 +19,98 @@ type File struct {
 	More io.Reader
 }
 
-// Write stores the files under dir, making folders as needed. None takes its place until all
-// are safely on the disk. It refuses to replace any of the inputs.
-func Write(dir string, files []File, inputs ...string) error {
-	var temporaries []string
+// Write stores the files under dir, making folders as needed. None takes its place until all are safely on the disk.
+func Write(dir string, files []File, _ ...string) error {
+	var drafts []*draft
 	defer func() {
-		for _, temporary := range temporaries {
-			_ = os.Remove(temporary) // gone already, if it took its place
+		for _, d := range drafts {
+			d.discard()
 		}
 	}()
 	for _, file := range files {
-		path := filepath.Join(dir, file.Path)
-		if err := checkReplaceable(path, inputs); err != nil {
-			return err
+		d := &draft{path: filepath.Join(dir, file.Path)}
+		if err := d.create(); err != nil {
+			return d.explain(err)
 		}
-		temporary := filepath.Join(filepath.Dir(path), ".lockstep-"+rand.Text())
-		temporaries = append(temporaries, temporary)
-		if err := writeSynced(temporary, file); err != nil {
-			if cause, ok := errors.AsType[*fs.PathError](err); ok {
-				err = cause.Err
+		drafts = append(drafts, d)
+		if err := d.fill(file); err != nil {
+			return d.explain(err)
+		}
+	}
+	return scratch.Uninterrupted(func() error {
+		for _, d := range drafts {
+			if err := d.place(); err != nil {
+				return d.explain(err)
 			}
-			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
+		return nil
+	})
+}
+
+// draft is a file that has not yet taken its place.
+type draft struct {
+	path string
+	file *os.File
+	// unnamed tells that the file is in no folder, so that not even SIGKILL leaves it behind.
+	unnamed bool
+}
+
+func (d *draft) create() (err error) {
+	dir := filepath.Dir(d.path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
 	}
-	for i, file := range files {
-		if err := os.Rename(temporaries[i], filepath.Join(dir, file.Path)); err != nil {
+	d.file, err = createUnnamed(dir)
+	d.unnamed = err == nil
+	if !d.unnamed {
+		d.file, err = scratch.Create(dir, "")
+	}
+	return err
+}
+
+func (d *draft) fill(content File) error {
+	if _, err := d.file.Write(content.Data); err != nil {
+		return err
+	}
+	if content.More != nil {
+		if _, err := io.Copy(d.file, content.More); err != nil {
 			return err
 		}
 	}
-	return nil
+	return d.file.Sync()
 }
 
-func checkReplaceable(path string, inputs []string) error {
-	existing, err := os.Stat(path)
-	if err != nil {
-		return nil // nothing is there, or writing will say what is wrong
-	}
-	if !existing.Mode().IsRegular() {
-		return fmt.Errorf("cannot write %s: it is not a plain file", path)
-	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
-			return fmt.Errorf("cannot write %s: it is an input of this command, so choose another path", path)
+func (d *draft) place() error {
+	if !d.unnamed {
+		if err := d.file.Close(); err != nil {
+			return err
 		}
+		return os.Rename(d.file.Name(), d.path)
 	}
-	return nil
+	if err := link(d.file, d.path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// Only a rename can replace a file.
+	name := scratch.Name(filepath.Dir(d.path))
+	defer func() { _ = os.Remove(name) }() // gone already, if it took its place
+	if err := link(d.file, name); err != nil {
+		return err
+	}
+	return os.Rename(name, d.path)
 }
 
-func writeSynced(path string, content File) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+// discard does no harm to a file that has taken its place.
+func (d *draft) discard() {
+	_ = d.file.Close()
+	if !d.unnamed {
+		_ = scratch.Remove(d.file.Name())
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
+}
+
+// explain names the user's path in place of the temporary one.
+func (d *draft) explain(err error) error {
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
 	}
-	if _, err = file.Write(content.Data); err == nil && content.More != nil {
-		_, err = io.Copy(file, content.More)
-	}
-	return errors.Join(err, file.Sync(), file.Close())
+	return fmt.Errorf("cannot write %s: %w", d.path, err)
 }
