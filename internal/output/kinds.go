@@ -25,8 +25,7 @@ var (
 	WeightsCopy = Kind{"a copy of weights that lockstep made", stamp.IsCopy}
 	// Code is a file of a generated package.
 	Code = Starting("code that lockstep generated", func(start []byte) bool {
-		firstLine, _, _ := bytes.Cut(start, []byte("\n"))
-		return bytes.Contains(firstLine, []byte(gen.Marker))
+		return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff/# "), []byte(gen.Marker))
 	})
 	// Clip is a resampled clip in either format.
 	Clip = Kind{"a clip that lockstep wrote", func(path string) bool {

@@ -23,7 +23,8 @@ func Generate(t testing.TB, dir string, loaded *load.Loaded, packageName string,
 	t.Helper()
 	files, err := generate.Files(loaded.Contract, packageName, languages)
 	Must(t, err)
-	Must(t, generate.Write(output.Writer{}, dir, files))
+	_, err = generate.Write(output.Writer{}, dir, files)
+	Must(t, err)
 	return dir
 }
 
