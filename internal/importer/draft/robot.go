@@ -20,10 +20,13 @@ type Robot struct {
 	Motors                    []string
 	WhyMotors                 string
 	// Joints are in the order of the file.
-	Joints []Joint
-	Bodies []Body
-	Poses  []Pose
-	Notes  []string
+	Joints  []Joint
+	Bodies  []Body
+	Poses   []Pose
+	Sensors []Sensor
+	Notes   []string
+	// IsMJCF tells that the order of the joints is that of MuJoCo's state.
+	IsMJCF bool
 }
 
 // Joint is one degree of freedom.
@@ -41,6 +44,14 @@ type Joint struct {
 type Body struct {
 	Name, Parent       string
 	Pos, QuatWXYZ, RPY []float64
+}
+
+// Sensor is a "gyro" or a "velocimeter", at a pose in a body.
+type Sensor struct {
+	Name, Kind, Body string
+	Pos, QuatWXYZ    []float64
+	// Cutoff limits each component of a reading, unless it is 0.
+	Cutoff float64
 }
 
 // Pose is a named set of joint positions.

@@ -3,26 +3,37 @@ package mjcf
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
 const mainClass = "main"
 
-// class holds the default attributes of joints and of actuators.
-type class struct{ joint, actuator map[string]string }
+// class holds the defaults of each kind of element.
+type class struct {
+	joint, site map[string]string
+	actuator    actuator
+}
 
 // inherited lists the attributes that are read here and may come from a class.
-var inherited = []string{
-	"type", "pos", "axis", "ref", "range", "limited", "actuatorfrcrange", "actuatorfrclimited",
-	"gear", "forcerange", "forcelimited", "ctrlrange", "ctrllimited",
-}
+var inherited = slices.Concat(rotationForms, []string{
+	"type", "pos", "fromto", "axis", "ref", "range", "limited", "actuatorfrcrange", "actuatorfrclimited",
+	"gear", "group", "forcerange", "forcelimited", "ctrlrange", "ctrllimited", "actrange", "actlimited",
+})
 
 func overlaid(defaults map[string]string, element *source.Element) map[string]string {
 	merged := map[string]string{}
 	maps.Copy(merged, defaults)
+	// A rotation in any other form than quat replaces the class's, and outranks a quat stated later.
+	for _, form := range rotationForms[1:] {
+		if element.Text(form) != "" {
+			maps.DeleteFunc(merged, func(name, _ string) bool { return slices.Contains(rotationForms, name) })
+		}
+	}
+	outranked := slices.ContainsFunc(rotationForms[1:], func(form string) bool { return merged[form] != "" })
 	for _, name := range inherited {
-		if value := element.Text(name); value != "" {
+		if value := element.Text(name); value != "" && (name != "quat" || !outranked) {
 			merged[name] = value
 		}
 	}
@@ -31,13 +42,12 @@ func overlaid(defaults map[string]string, element *source.Element) map[string]st
 
 func (m *model) addClass(element *source.Element, name string, own class) {
 	for _, child := range element.Children {
-		switch child.Tag {
-		// All kinds of actuator share one set of defaults.
-		case "general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder", "muscle", "adhesion":
-			own.actuator = overlaid(own.actuator, child)
+		if slices.Contains(actuatorTags, child.Tag) {
+			own.actuator = own.actuator.with(child)
 		}
 	}
 	own.joint = overlaid(own.joint, element.One("joint"))
+	own.site = overlaid(own.site, element.One("site"))
 	m.classes[name] = own
 	for _, nested := range element.All("default") {
 		name := nested.Required("class")
@@ -62,19 +72,22 @@ func withDefaults(element *source.Element, defaults map[string]string) *source.E
 	return &source.Element{Place: element.Place, Attributes: overlaid(defaults, element)}
 }
 
-// limits returns a range, and whether it applies.
-func (m *model) limits(e *source.Element, rangeName, switchName string) (limits [2]float64, limited bool) {
-	limits = [2]float64(e.Vector(rangeName, 0, 0))
+// limits returns a range, or no limits if it does not apply.
+func (m *model) limits(e *source.Element, rangeName, switchName string) interval {
+	limits := interval(e.Range(rangeName))
 	switch e.Choice(switchName, "auto", "true", "false") {
-	case "true":
-		limited = true
+	case "false":
+		return unlimited
 	case "auto":
-		if limited = limits != [2]float64{}; limited && !m.autoLimits {
+		if limits == (interval{}) {
+			return unlimited
+		}
+		if !m.autoLimits {
 			e.Fail("has %s but not %s, and autolimits is off", rangeName, switchName)
 		}
 	}
-	if limited && limits[0] >= limits[1] {
+	if limits[0] >= limits[1] {
 		e.Fail("the first number of %s must be below the second", rangeName)
 	}
-	return limits, limited
+	return limits
 }

@@ -19,7 +19,13 @@ type pose struct {
 	quat quaternion
 }
 
-var noRotation = quaternion{1, 0, 0, 0}
+var (
+	noRotation = quaternion{1, 0, 0, 0}
+	origin     = pose{quat: noRotation}
+)
+
+// rotationForms are the attributes that state a rotation.
+var rotationForms = []string{"quat", "axisangle", "euler", "xyaxes", "zaxis"}
 
 func (a vector) plus(b vector) vector   { return vector{a[0] + b[0], a[1] + b[1], a[2] + b[2]} }
 func (a vector) times(k float64) vector { return vector{a[0] * k, a[1] * k, a[2] * k} }
@@ -77,10 +83,10 @@ func tidy(values []float64) []float64 {
 	return values
 }
 
-// placement reads the position of a body or a frame, and whichever of the five forms its rotation has.
+// placement reads the position of a body, a frame or a site, and whichever of the five forms its rotation has.
 func (m *model) placement(e *source.Element) pose {
 	var forms []string
-	for _, form := range []string{"quat", "axisangle", "euler", "xyaxes", "zaxis"} {
+	for _, form := range rotationForms {
 		if e.Text(form) != "" {
 			forms = append(forms, form)
 		}

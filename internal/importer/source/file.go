@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -93,4 +94,23 @@ func (p Place) number(text string) float64 {
 		return 0
 	}
 	return value
+}
+
+// bound reads one end of a range: a number, or an infinity as Python, C or YAML writes it.
+func (p Place) bound(text string) float64 {
+	value, err := strconv.ParseFloat(strings.Replace(strings.ToLower(text), ".inf", "inf", 1), 64)
+	if err != nil || math.IsNaN(value) {
+		p.Fail("must be a number, not %.40q", text)
+		return 0
+	}
+	return value
+}
+
+// Far stands in for an infinite end of a range, as a contract's numbers are finite.
+const Far = 1e9
+
+// Bounded brings the ends of a range within Far, and reports whether either of them limits anything.
+// Simulators write an end that is open as an infinity, or as the largest float32.
+func Bounded(ends [2]float64) (finite [2]float64, limited bool) {
+	return [2]float64{max(ends[0], -Far), min(ends[1], Far)}, ends[0] > -Far || ends[1] < Far
 }

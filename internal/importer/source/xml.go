@@ -164,3 +164,17 @@ func (e *Element) Vector(name string, unstated ...float64) []float64 {
 	}
 	return unstated
 }
+
+// Range returns an attribute's two numbers, which may be infinite, or else zeros.
+func (e *Element) Range(name string) (ends [2]float64) {
+	place := Place{e.Position, e.Path + "." + name, e.document}
+	fields := strings.Fields(e.Text(name))
+	if len(fields) != 0 && len(fields) != len(ends) {
+		e.Fail("%s has %d numbers, where 2 are needed", name, len(fields))
+		return ends
+	}
+	for i, field := range fields {
+		ends[i] = place.bound(field)
+	}
+	return ends
+}
