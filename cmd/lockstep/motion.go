@@ -57,6 +57,8 @@ func (a *app) motionCommand() *cobra.Command {
 	flags.StringVar(&r.given.Quaternion, "quat", "", "the `order` of its quaternions, wxyz or xyzw, if it does not record it")
 	flags.StringSliceVar(&r.given.Joints, "joints", nil, "the `names` of its joints in its order, if it does not record them")
 	flags.StringSliceVar(&r.given.Bodies, "bodies", nil, "the same for the bodies of an .npz")
+	flags.StringVar(&r.given.FirstRow, "first-row", "", "`what` a first row such as 0,1,2 is: header or frame")
+	flags.BoolVar(&r.given.StartsTilted, "starts-tilted", false, "the root is meant to start upside down or on its side")
 	group := &cobra.Command{Use: "motion", Short: "Work on reference clips", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 		return fmt.Errorf("usage: %s", resample.UseLine())
 	}}
@@ -93,7 +95,7 @@ func (r *resampling) run(a *app) (err error) {
 	}
 	joints, bodies := moved.Parts()
 	a.result = map[string]any{"clip": r.out, "hz": contract.Float(moved.Hz), "frames": moved.Frames, "joints": joints, "bodies": bodies, "notes": moved.Notes}
-	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %s and %d %s; quaternions are wxyz, and the last frame holds",
+	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %s and %d %s; quaternions are wxyz, and the last pose holds",
 		r.out, moved.Frames, contract.RatText(moved.Hz), clip.Frames, contract.RatText(clip.Hz), counted(len(joints), "joint"), len(bodies), map[bool]string{true: "body", false: "bodies"}[len(bodies) == 1])
 	for _, note := range moved.Notes {
 		a.say("  %s", note)

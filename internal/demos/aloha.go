@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/engine"
 	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/scratch"
 	"github.com/lockstep/lockstep/templates"
 )
 
@@ -61,11 +62,11 @@ func (d *Dataset) readHDF5(ids, paths []string, visit func(*Episode) error) erro
 	script, unrendered := templates.Render("python/episodes.py.tmpl", nil)
 	request, unencoded := json.Marshal(map[string]any{"Paths": paths, "Columns": columns, "Most": MaxValues})
 	// Python looks for modules in its script's folder, which must not be one that a dataset came with.
-	dir, err := os.MkdirTemp("", "lockstep")
+	dir, err := scratch.Dir()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	defer func() { _ = scratch.Remove(dir) }()
 	python := exec.Command(interpreter, filepath.Join(dir, "episodes.py"))
 	python.Stdin, python.Stderr = bytes.NewReader(request), os.Stderr
 	output, err := python.StdoutPipe()

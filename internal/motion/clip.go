@@ -36,6 +36,10 @@ type Clip struct {
 
 	names  []string
 	values map[string][]float64
+	// order is that of the quaternions in the file.
+	order string
+	// mayStartTilted tells that the user has vouched for the first frame, now or when lockstep wrote the file.
+	mayStartTilted bool
 }
 
 // Facts are what the user states of a clip. Where the file records one too, they must agree.
@@ -44,6 +48,10 @@ type Facts struct {
 	// Quaternion is "wxyz", "xyzw" or "".
 	Quaternion     string
 	Joints, Bodies []string
+	// FirstRow is FirstRowHeader, FirstRowFrame or "".
+	FirstRow string
+	// StartsTilted says that a root which starts upside down or on its side is meant to.
+	StartsTilted bool
 }
 
 // New returns a clip without columns.
@@ -119,6 +127,7 @@ func (c *Clip) AddQuaternion(body, order string, columns [][]float64) error {
 	} else if frame := notUnit(columns); frame >= 0 {
 		return c.refuseLength(body, frame)
 	}
+	c.order = order
 	wxyz := make([][]float64, 4)
 	for i, component := range "wxyz" {
 		wxyz[i] = columns[strings.IndexRune(order, component)]

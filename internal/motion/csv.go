@@ -36,6 +36,8 @@ type table struct {
 	titles, header []string
 	lines          []int
 	columns        [][]float64
+	// numbered tells that the header names no joint.
+	numbered bool
 }
 
 var (
@@ -49,6 +51,9 @@ func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	if !slices.Contains([]string{"", FirstRowHeader, FirstRowFrame}, given.FirstRow) {
+		return nil, fmt.Errorf("--first-row is %q or %q, not %.20q", FirstRowHeader, FirstRowFrame, given.FirstRow)
+	}
 	t := &table{path: path, separator: ','}
 	// Beside these two, a comma is a decimal one.
 	for _, line := range firstNumbers.FindAll(text, 3) {
@@ -56,7 +61,7 @@ func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
 			t.separator = rune(line[at])
 		}
 	}
-	if err := t.read(text); err != nil {
+	if err := t.read(text, given.FirstRow); err != nil {
 		return nil, err
 	}
 	return t.clip(given)
@@ -74,7 +79,7 @@ func (t *table) number(cell string) (float64, bool) {
 	return value, err == nil
 }
 
-func (t *table) read(text []byte) error {
+func (t *table) read(text []byte, firstRow string) error {
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = t.separator, -1, true, true
 	for {
@@ -93,22 +98,21 @@ func (t *table) read(text []byte) error {
 		case len(cells) > MaxColumns || len(t.lines)*len(cells) > MaxValues:
 			return t.refuse(line, finding.TooLarge, "a clip has at most %d columns and %d values", MaxColumns, MaxValues)
 		case len(cells) == 0:
-		case t.columns == nil && (!hasNumber || strings.HasPrefix(cells[0], "#")):
+		case t.columns != nil || t.numbered:
+			err = t.addFrame(cells, line)
+		case !hasNumber || strings.HasPrefix(cells[0], "#"):
 			t.titles, t.header = append(t.titles, cells[0]), slices.Clone(cells)
 		default:
-			if err := t.addFrame(cells, line); err != nil {
-				return err
-			}
+			err = t.takeFirstRow(cells, line, firstRow)
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
 
 func (t *table) addFrame(cells []string, line int) error {
 	if t.columns == nil {
-		// One cell alone above several columns is a title.
-		if len(t.header) == 1 && len(cells) > 1 {
-			t.header = nil
-		}
 		t.columns = make([][]float64, len(cells))
 	}
 	if width := max(len(t.columns), len(t.header)); len(cells) != width || t.header != nil && len(t.header) != width {
@@ -134,6 +138,9 @@ func (t *table) clip(given Facts) (*Clip, error) {
 		t.header[i] = strings.TrimSpace(strings.TrimPrefix(name, "#"))
 	}
 	recorded, end, err := t.recorded()
+	if err == nil && t.numbered {
+		err = t.dropNumberedHeader(c)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -156,9 +163,7 @@ func (t *table) recorded() (facts Facts, end string, err error) {
 		facts.Hz, _ = new(big.Rat).SetString(title[1])
 		end = title[2]
 	}
-	at := slices.IndexFunc(t.header, func(name string) bool {
-		return slices.Contains([]string{"t", "time", "time_s", "timestamp"}, strings.ToLower(name))
-	})
+	at := slices.IndexFunc(t.header, isTime)
 	if at < 0 {
 		return facts, end, nil
 	}

@@ -32,6 +32,8 @@ func RateBetween(low, high float64) *big.Rat {
 // Settle takes the rate, and checks the end rule and the quaternion order, that the file and the user state. It returns that order, or "".
 func (c *Clip) Settle(recorded, given Facts, end string) (quaternion string, err error) {
 	c.Hz, quaternion = cmp.Or(recorded.Hz, given.Hz), cmp.Or(recorded.Quaternion, given.Quaternion)
+	// Only lockstep's own files record an end rule.
+	c.mayStartTilted = given.StartsTilted || end != ""
 	switch {
 	case c.Frames == 0:
 		err = c.Refuse(finding.Invalid, "", "it has no frames")

@@ -20,7 +20,7 @@ var (
 func (c *Clip) addNamed(header []string, columns [][]float64, order string) error {
 	for at := 0; at < len(header); {
 		taken, err := c.addBody(header[at:min(at+4, len(header))], columns[at:], order)
-		if name := strings.ToLower(header[at]); taken == 0 && (name == "frame" || name == "" && at == 0) {
+		if taken == 0 && countsFrames(header[at], at) {
 			c.Note("the column that counts the frames is left out")
 		} else if taken == 0 {
 			err = c.Add(header[at], columns[at])

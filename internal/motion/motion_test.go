@@ -130,10 +130,10 @@ func TestWhatIsRefused(t *testing.T) {
 		want  string
 	}{
 		{"hip\n1\n2", motion.Facts{}, "give --source-hz"},
-		{"1,2\n3,4", motion.Facts{Hz: thirty}, "give --joints"},
+		{"1,3\n3,4", motion.Facts{Hz: thirty}, "give --joints"},
 		{"0,0,1,0,0,0,1,0.5", motion.Facts{Hz: thirty, Joints: []string{"hip"}}, "give --quat"},
 		{"t,q0,q1,q2,q3\n0,1,0,0,0\n1,1,0,0,0", motion.Facts{}, "give --quat"},
-		{"1,2\n3,4", motion.Facts{Hz: thirty, Joints: []string{"hip"}}, "a frame has 2 values"},
+		{"1,3\n3,4", motion.Facts{Hz: thirty, Joints: []string{"hip"}}, "a frame has 2 values"},
 		{plain, motion.Facts{Hz: thirty}, "records 25 Hz"},
 		{plain, motion.Facts{Quaternion: "xyzw"}, "--quat says xyzw"},
 		{plain, motion.Facts{Joints: []string{"knee"}}, "no effect"},
@@ -192,8 +192,13 @@ func FuzzCSV(f *testing.F) {
 	f.Add(plain, false)
 	f.Add("0,0,1,0,0,0,1,0.5\n1,0,1,0,0.8,0,0.6,1.5", true)
 	f.Add("# lockstep clip: hz=1/3 quaternions=wxyz end=hold\n;q0;q1;q2;q3;a_vel\n0;1;0;0;0;1,5", true)
+	f.Add(",0,1\n0,0.5,1", true)
 	f.Fuzz(func(t *testing.T, text string, withFacts bool) {
-		given := map[bool]motion.Facts{true: {Hz: fifty, Quaternion: "xyzw", Joints: []string{"a"}}}[withFacts]
+		var given motion.Facts
+		if withFacts {
+			given = motion.Facts{Hz: fifty, Quaternion: "xyzw", Joints: []string{"a"}}
+			given.FirstRow = []string{"", motion.FirstRowHeader, motion.FirstRowFrame}[len(text)%3]
+		}
 		if clip, err := resample(text, big.NewRat(7, 1), given, nil); err == nil && strings.Count(string(clip.CSV()), "\n") != clip.Frames+2 {
 			t.Errorf("%q", clip.CSV())
 		}

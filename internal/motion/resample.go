@@ -13,6 +13,9 @@ import (
 // Resample gives the clip at another rate: floor(T * hz) + 1 frames, where T is the time of its last.
 // target, unless it is nil, binds the joints and asks for bodies. Velocities are computed anew.
 func (c *Clip) Resample(hz *big.Rat, target *Target) (*Clip, error) {
+	if err := c.checkStart(target); err != nil {
+		return nil, err
+	}
 	joints, bodies := c.Parts()
 	if target != nil {
 		if err := target.bind(c); err != nil {
@@ -72,6 +75,7 @@ func (c *Clip) timeline(hz *big.Rat, columns int) (*Clip, []place, error) {
 	}
 	out := New(c.Path, len(places))
 	out.Hz, out.Notes, out.SpinsInOwnAxes = hz, slices.Clone(c.Notes), c.SpinsInOwnAxes
+	out.mayStartTilted = c.mayStartTilted
 	return out, places, nil
 }
 

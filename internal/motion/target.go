@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -100,7 +101,7 @@ func withinReach(c *Clip, joint *pb.Joint) error {
 
 // Bind is for a clip that is used as it is. It reports whether that has every wanted column.
 func (t *Target) Bind(c *Clip) (complete bool, err error) {
-	err, complete = t.bind(c), true
+	err, complete = cmp.Or(c.checkStart(t), t.bind(c)), true
 	for column := range t.wanted {
 		complete = complete && (c.values[column] != nil || column == "" || column == contract.TimeColumn)
 	}

@@ -33,6 +33,9 @@ func Parse(data []byte, path string, given motion.Facts) (*motion.Clip, error) {
 }
 
 func parse(c *motion.Clip, data []byte, given motion.Facts) error {
+	if given.FirstRow != "" {
+		return errors.New("--first-row is for a CSV file, and here it would have no effect")
+	}
 	a, err := openArchive(data)
 	if err != nil {
 		return err

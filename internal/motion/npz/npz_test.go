@@ -117,3 +117,11 @@ func FuzzArrays(f *testing.F) {
 		}
 	})
 }
+
+func TestARealArchiveInTheWrongOrderGetsAQuestion(t *testing.T) {
+	data := testkit.ReadFile(t, testkit.Shared(t, "peers", "holosoma_g1_wbt", "sub3_largebox_003_mj.npz"))
+	clip, err := npz.Parse([]byte(data), "box.npz", motion.Facts{Quaternion: "xyzw"})
+	testkit.Must(t, err)
+	_, err = clip.Resample(fifty, nil)
+	testkit.WantError(t, err, "if it is wxyz")
+}
