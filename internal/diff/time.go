@@ -46,6 +46,9 @@ func (d *differ) rate() {
 		if left != nil {
 			c.text += "; left as they were: " + distinct(left)
 		}
+		if unmoved := retime.Unmoved(d.new.loaded.Controller, d.old.dt()); unmoved != nil {
+			c.text += "; no formula moves: " + few(unmoved)
+		}
 	}
 	d.steps(at("time.future_steps"), "", d.old.FutureSteps, d.new.FutureSteps)
 }

@@ -162,9 +162,17 @@ func usesDt(text string, values []*pb.NamedFormula) (uses bool) {
 	return uses
 }
 
-// WithoutRule lists what no formula moves to another rate.
+const weights = "the trained weights"
+
+// WithoutRule lists what no formula has moved from a contract's tuned rate to its control rate.
 func WithoutRule(controller *lower.Controller) []string {
-	c, items := controller.Contract, []string{"the trained weights"}
+	tunedDt := 1 / contract.Float(contract.Rat(controller.Contract.Training.TunedHz))
+	return append([]string{weights}, Unmoved(controller, tunedDt)...)
+}
+
+// Unmoved lists what no formula moves to a tick of another length, apart from the weights.
+func Unmoved(controller *lower.Controller, otherDt float64) (items []string) {
+	c := controller.Contract
 	if len(c.Recurrent) > 0 {
 		items = append(items, "recurrent state")
 	}
@@ -180,10 +188,9 @@ func WithoutRule(controller *lower.Controller) []string {
 	if controller.Used["tick"] {
 		items = append(items, "formulas that use tick")
 	}
-	for _, name := range contract.Names(c.State) {
-		if !controller.UsesDt[name] {
-			items = append(items, "state "+name)
-		}
+	_, left := States(c, otherDt)
+	for _, name := range left {
+		items = append(items, "state "+name)
 	}
 	return items
 }

@@ -33,7 +33,7 @@ type Table struct {
 // Compare lists each quantity of a controller beside that at another rate. Both were derived from tuned.
 func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
 	oldDt, newDt := contract.Float(contract.Dt(old.Contract)), contract.Float(contract.Dt(moved))
-	t := &Table{Ratio: newDt / oldDt, NotMoved: WithoutRule(old)}
+	t := &Table{Ratio: newDt / oldDt, NotMoved: append([]string{weights}, Unmoved(old, newDt)...)}
 	t.Rows = []Row{{Name: "control rate", Old: 1 / oldDt, New: 1 / newDt, Rule: "given", Meaning: "a tick of " + Duration(oldDt) + " becomes " + Duration(newDt)}}
 	stated, after, tunedDt := Quantities(tuned), Quantities(moved), contract.Float(contract.Dt(tuned))
 	for i, q := range Quantities(old.Contract) {
@@ -48,19 +48,16 @@ func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
 			t.Rows = append(t.Rows, row)
 		}
 	}
-	clocks := slices.DeleteFunc(contract.Names(old.Contract.State), func(name string) bool { return !old.UsesDt[name] })
+	clocks, _ := States(old.Contract, newDt)
 	if old.Used["time"] {
 		clocks = append(clocks, "time")
 	}
 	for _, name := range clocks {
-		t.Rows = append(t.Rows, Row{Name: "dt of " + name, Old: oldDt, New: newDt, Rule: "x * r", Meaning: "its periods in seconds stay"})
+		t.Rows = append(t.Rows, Row{Name: "dt of " + name, Old: oldDt, New: newDt, Rule: "x * r", Meaning: "it changes as much in a second"})
 	}
 	hasRewards := len(moved.Training.Rewards) > 0
 	if !hasRewards {
 		t.NotMoved = append(t.NotMoved, "penalties on the action's change per tick, which the trainer holds")
-	}
-	for _, state := range moved.Training.State {
-		t.NotMoved = append(t.NotMoved, "the trainer's state "+state.Name+", unless its update uses dt")
 	}
 	switch timesDt := moved.Training.RewardsTimesDt; {
 	case timesDt == nil:
