@@ -36,10 +36,10 @@ func (a *app) diffCommand() *cobra.Command {
 		if a.result, a.worded, a.text = report, report.Findings, report.Text(); markdown {
 			a.text = report.Markdown()
 		}
-		a.fails = slices.ContainsFunc(report.Findings, func(f *finding.Finding) bool { return diff.AtLeast(f.Class, failOn) })
+		a.fails = report.Fails(failOn)
 		return nil
 	}
-	command.Flags().StringVar(&failOn, "fail-on", diff.Training, "exit 1 only for this `class` or a graver one: "+strings.Join(diff.Classes, ", ")+" or none")
+	command.Flags().StringVar(&failOn, "fail-on", diff.Training, "exit 1 only for this `class` or a graver one: "+strings.Join(diff.Classes, ", ")+" or none. callers covers all that changes what a robot does")
 	command.Flags().BoolVar(&markdown, "markdown", false, "print Markdown, for a pull request")
 	command.Flags().BoolVar(&forGit, "git", false, "take the arguments that git gives a diff driver")
 	command.Flags().StringVar(&newDeployment, "new-deployment", "", "a deployment `file` for NEW alone")

@@ -101,12 +101,28 @@ func (d *differ) clips(field, what string, list [][2]string) {
 // follows reports whether a joint's scale changed only because the gains that its rule uses did.
 func (d *differ) follows(a, b *pb.DrivenJoint) bool {
 	older, newer := d.old.joints[a.Name], d.new.joints[b.Name]
+	if older == nil || newer == nil {
+		return false
+	}
 	follows := false
-	for _, gain := range []string{"kp", "kd", "effort"} {
-		if a.ScaleRule == b.ScaleRule && parse(a.ScaleRule).Mentions(gain) && differs(older, newer, gain) {
-			if follows = true; differs(a, b, "scale") {
-				d.derived[gain+" "+b.Name] = ", and its derived action scale goes from " + fromTo(known(a.Scale), known(b.Scale))
-			}
+	scale := shifts{{b.Name, known(a.Scale), known(b.Scale)}}
+	gains := shifts{
+		{"kp", known(older.Kp), known(newer.Kp)},
+		{"kd", known(older.Kd), known(newer.Kd)},
+		{"effort", known(older.Effort), known(newer.Effort)},
+	}
+	for _, gain := range gains {
+		name := gain.name
+		if a.ScaleRule != b.ScaleRule || !parse(a.ScaleRule).Mentions(name) || !differs(older, newer, name) {
+			continue
+		}
+		// A gain's last digits do not account for more of the scale.
+		if (shifts{gain}).rounded() && !scale.within(0.02) || (shifts{gain}).negligible() && !scale.within(1e-5) {
+			continue
+		}
+		follows = true
+		if differs(a, b, "scale") {
+			d.derived[name+" "+b.Name] = ", and its derived action scale goes from " + fromTo(known(a.Scale), known(b.Scale))
 		}
 	}
 	return follows

@@ -109,6 +109,10 @@ func Compare(older, newer *load.Loaded) finding.List {
 	if contract.Fingerprint(older.Contract) != contract.Fingerprint(newer.Contract) && !slices.ContainsFunc(d.changes, func(c *change) bool { return AtLeast(c.class, Callers) }) {
 		d.add(Changed, Behavior, at(""), "", "the policy's fingerprint changes, and no rule knows why: do not take it for safe")
 	}
+	setupChanges := contract.DeploymentFingerprint(older.Contract) != contract.DeploymentFingerprint(newer.Contract)
+	if setupChanges && !slices.ContainsFunc(d.changes, func(c *change) bool { return Fails(c.class, Behavior) }) {
+		d.add(Changed, Setup, at("deployment"), "", "the deployment's fingerprint changes, and no rule knows why: do not take it for safe")
+	}
 	slices.SortStableFunc(d.changes, func(a, b *change) int { return slices.Index(Classes, a.class) - slices.Index(Classes, b.class) })
 	return gen.Each(d.changes, func(c *change) *finding.Finding {
 		source, message := newer.Sources.Find(c.place.new), c.text
@@ -125,6 +129,12 @@ func Compare(older, newer *load.Loaded) finding.List {
 // AtLeast reports whether a class is as grave as another.
 func AtLeast(class, other string) bool {
 	return slices.Index(Classes, class) <= slices.Index(Classes, other)
+}
+
+// Fails reports whether a finding's class fails a check for another, which may be "none". A set-up moves
+// the robot as a policy does, so only a check of the weights lets one pass.
+func Fails(class, failOn string) bool {
+	return AtLeast(class, failOn) || class == Setup && AtLeast(Behavior, failOn)
 }
 
 func (d *differ) add(kind, class string, p place, subject, format string, args ...any) *change {

@@ -30,6 +30,9 @@ func TestEachFaultIsNamedAndNoOther(t *testing.T) {
 					continue
 				}
 				findings := diff.Compare(original, &load.Loaded{Controller: fault.Controller})
+				if report := (&diff.Report{Findings: findings}); !report.Fails(diff.Callers) {
+					t.Errorf("%s, %s: %s passes the check for CI", name, kind.ID, fault.Description)
+				}
 				// A default that took over cannot be told from the same value written on purpose, so its kind is an alternative.
 				// Nor can a lost offset from a change of semantics, in the one contract whose scale is 1.
 				other := func(f *finding.Finding) bool { return f.Kind != kind.ID }
@@ -132,6 +135,10 @@ func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 			if policy != (contract.Fingerprint(original.Contract) != contract.Fingerprint(changed.Contract)) ||
 				all[i].role == pb.Role_DEPLOYMENT && !setup || all[i].role == pb.Role_TRAINING && !training || all[i].role == pb.Role_DESCRIPTIVE && len(findings) > 0 {
 				t.Errorf("%s, %s: %v", name, all[i].field.FullName(), findings)
+			}
+			reachesRobot := policy || all[i].role == pb.Role_DEPLOYMENT
+			if report := (&diff.Report{Findings: findings}); report.Fails(diff.Callers) != reachesRobot {
+				t.Errorf("%s, %s: the check for CI misjudges %v", name, all[i].field.FullName(), findings)
 			}
 		}
 	}

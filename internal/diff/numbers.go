@@ -43,14 +43,20 @@ func (list shifts) oneRatio() bool {
 }
 
 // negligible reports whether float32 hardly tells the two sides apart.
-func (list shifts) negligible() bool {
-	return list.all(func(s shift) bool { return math.Abs(s.new-s.old) <= 1e-6*math.Abs(s.old) })
+func (list shifts) negligible() bool { return list.within(1e-6) }
+
+func (list shifts) within(share float64) bool {
+	return list.all(func(s shift) bool { return math.Abs(s.new-s.old) <= share*math.Abs(s.old) })
 }
 
-// rounded reports whether one side is the other with fewer decimals.
+// rounded reports whether one side is the other with fewer decimals, and still much the same.
+// Those that 0.0014 loses to become 0.001 are not its last digits.
 func (list shifts) rounded() bool {
 	if list.negligible() {
 		return true
+	}
+	if !list.within(0.01) {
+		return false
 	}
 	for unit := 1e3; unit <= 1e9; unit *= 10 {
 		for _, forwards := range []bool{true, false} {

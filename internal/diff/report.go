@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/gen"
@@ -18,15 +19,31 @@ type Report struct {
 	NewFingerprint string       `json:"new_fingerprint"`
 	// WeightsDiffer is nil unless both sides are models. It covers the graph too.
 	WeightsDiffer *bool `json:"weights_differ,omitempty"`
+
+	sameMeaning bool
 }
 
 // NewReport compares two contracts.
 func NewReport(older, newer *load.Loaded) *Report {
 	r := &Report{Findings: Compare(older, newer), OldFingerprint: contract.Fingerprint(older.Contract), NewFingerprint: contract.Fingerprint(newer.Contract)}
+	r.sameMeaning = len(r.Findings) == 0
 	if older.WeightsHash != "" && newer.WeightsHash != "" {
 		r.WeightsDiffer = new(older.WeightsHash != newer.WeightsHash)
 	}
+	if r.WeightsDiffer != nil && *r.WeightsDiffer {
+		retrained := &finding.Finding{
+			Kind: Changed, Class: Behavior, Message: "the weights or the graph differ: the same observation gives another action",
+			Position: newer.Sources.Find("").Position, Old: new(older.Sources.Find("").Position),
+		}
+		graver := slices.DeleteFunc(slices.Clone(r.Findings), func(f *finding.Finding) bool { return f.Class != Weights })
+		r.Findings = slices.Insert(r.Findings, len(graver), retrained)
+	}
 	return r
+}
+
+// Fails reports whether some finding fails a check for a class.
+func (r *Report) Fails(failOn string) bool {
+	return slices.ContainsFunc(r.Findings, func(f *finding.Finding) bool { return Fails(f.Class, failOn) })
 }
 
 var headings = map[string]string{
@@ -36,7 +53,7 @@ var headings = map[string]string{
 
 func (r *Report) summary() string {
 	text := fmt.Sprintf("The policy's fingerprint changes from %.8s to %.8s.", r.OldFingerprint, r.NewFingerprint)
-	if len(r.Findings) == 0 {
+	if r.sameMeaning {
 		text = "The contracts mean the same."
 	} else if r.OldFingerprint == r.NewFingerprint {
 		text = "The policy is the same."

@@ -112,7 +112,10 @@ func (d *differ) robot() {
 			a.Limits = b.Limits
 		}
 		oldLow, oldHigh := contract.Bounds(a.Limits)
-		if low, high := contract.Bounds(b.Limits); differs(a, b, "limits") && d.lastDigits(p, b.Name, max(math.Abs(low-oldLow), math.Abs(high-oldHigh))) {
+		low, high := contract.Bounds(b.Limits)
+		// In a narrow range, a small gap is a large share.
+		gap := max(math.Abs(low-oldLow), math.Abs(high-oldHigh)) / min(1, oldHigh-oldLow, high-low)
+		if differs(a, b, "limits") && d.lastDigits(p, b.Name, gap) {
 			a.Limits = b.Limits
 		}
 		axis := "frame"
