@@ -177,6 +177,10 @@ func (s *scan) align(*cobra.Command) error {
 	} else {
 		s.say("there are no timestamps, so the frames are taken to be evenly spaced")
 	}
+	if found.Findings != nil {
+		s.say("no offset is recommended, because of what is wrong with the recording")
+		return found.Findings
+	}
 	if found.RecommendedOffset == nil {
 		s.say("no offset is recommended: that takes both kinds of evidence, in agreement. A slow or blocked gripper lags more than the arms, so record some free and quick moves of both")
 		return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/finding"
 )
 
 // MaxOffset bounds the scan. One more is measured on each side, so that a slope is not taken for a minimum.
@@ -22,13 +23,18 @@ type Evidence struct {
 	Why    string `json:"why,omitempty"`
 	// ByOffset has a mean distance, or a count of edges, from -MaxOffset to MaxOffset.
 	ByOffset []float64 `json:"by_offset"`
+
+	// shown is the offset that it points to, even if that is out of the scan.
+	shown *int
 }
 
 // Alignment is how far the state lags the action.
 type Alignment struct {
 	Distance Evidence `json:"distance"`
 	Grippers Evidence `json:"gripper_edges"`
-	// The rest is nil unless both kinds of evidence agree.
+	// Findings says what is wrong with the recording.
+	Findings finding.List `json:"-"`
+	// The next three are nil unless both kinds of evidence agree, and there are no findings.
 	RecommendedOffset *int     `json:"recommended_offset"`
 	LabelOffset       *int     `json:"label_offset"`
 	LagSeconds        *float64 `json:"lag_seconds"`
@@ -50,15 +56,19 @@ func (d *Dataset) Align() (*Alignment, error) {
 	a, distances, edges := &Alignment{}, &distances{}, edgeVotes{}
 	var arms, grippers []pair
 	var periods Statistics
+	health := &health{Dataset: d}
 	err := d.Each(d.IDs, func(e *Episode) {
 		if arms == nil && grippers == nil {
 			arms, grippers = d.pairs(e)
 		}
 		stretches := e.evenStretches()
-		if a.UnevenSteps += len(stretches) - 1; len(e.Time) > 1 {
+		a.UnevenSteps += len(stretches) - 1
+		if len(e.Time) > 1 {
 			a.Timed = true
 			periods.add([]float64{e.period()})
+			health.checkTimes(e, len(stretches)-1)
 		}
+		health.addEpisode(e.ID, stretches, arms, grippers)
 		for _, stretch := range stretches {
 			distances.add(stretch, arms)
 			edges.add(stretch, grippers)
@@ -68,20 +78,20 @@ func (d *Dataset) Align() (*Alignment, error) {
 		return nil, err
 	}
 	a.Distance, a.Grippers = distances.evidence(), edges.evidence(len(grippers))
-	if found := a.Distance.Offset; found != nil && a.Grippers.Offset != nil && *found == *a.Grippers.Offset {
-		// A robot that reached each target within a tick would give -1, and its labels need no offset.
-		if a.RecommendedOffset, a.LabelOffset = found, new(*found+1); a.Timed {
-			a.LagSeconds = new(float64(-*found) * periods.Mean[0])
-		} else if d.Hz > 0 {
-			a.LagSeconds = new(float64(-*found) / d.Hz)
-		}
+	health.checkEvidence(a, distances)
+	health.checkJoints(arms, grippers)
+	a.Findings, a.Notes = health.findings, d.Notes
+	if a.Findings != nil || a.Distance.Offset == nil || a.Grippers.Offset == nil {
+		return a, nil
 	}
-	if found := a.Distance.Offset; found != nil && *found > 0 {
-		d.note("the state comes before the action, as on no robot: mend the recording, whose columns may be swapped or shifted")
-	} else if distances.frames > 0 && distances.sums[reach] == 0 && found != nil {
-		d.note("the action is a copy of the state, so the recording holds no commands")
+	// A robot that reached each target within a tick would give -1, and its labels need no offset.
+	offset := *a.Distance.Offset
+	a.RecommendedOffset, a.LabelOffset = &offset, new(offset+1)
+	if a.Timed {
+		a.LagSeconds = new(float64(-offset) * periods.Mean[0])
+	} else if d.Hz > 0 {
+		a.LagSeconds = new(float64(-offset) / d.Hz)
 	}
-	a.Notes = d.Notes
 	return a, nil
 }
 
@@ -168,9 +178,13 @@ func (s *distances) evidence() Evidence {
 }
 
 func (e Evidence) settled(offset int) Evidence {
-	if e.Why == "" && (offset < -MaxOffset || offset > MaxOffset) {
+	if e.Why != "" {
+		return e
+	}
+	e.shown = &offset
+	if offset < -MaxOffset || offset > MaxOffset {
 		e.Why = fmt.Sprintf("the offset lies beyond %d frames", MaxOffset)
-	} else if e.Why == "" {
+	} else {
 		e.Offset = &offset
 	}
 	return e

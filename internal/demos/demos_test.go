@@ -145,6 +145,73 @@ func TestAlignRecommendsOnlyWhatBothKindsOfEvidenceShow(t *testing.T) {
 	}
 }
 
+// inEach makes an edit of a recording from one of a frame.
+func inEach(edit func(*frame)) func([]frame) []frame {
+	return func(frames []frame) []frame {
+		for i := range frames {
+			edit(&frames[i])
+		}
+		return frames
+	}
+}
+
+func TestAlignRecommendsNothingForABrokenRecording(t *testing.T) {
+	c := testkit.Arms(t, parquetColumns).Contract
+	edited := func(edit func(*frame)) recording { return recording{armLag: 2, gripperLag: 2, edit: inEach(edit)} }
+	swap := func(f *frame) { f.State, f.Action = f.Action, f.State }
+	inOne := func(edit func(*frame)) recording {
+		return edited(func(f *frame) {
+			if f.Episode == 3 {
+				edit(f)
+			}
+		})
+	}
+	for name, broken := range map[string]struct {
+		recording
+		want string
+	}{
+		"swapped":          {edited(swap), "the state comes before the action"},
+		"far ahead":        {recording{armLag: -6, gripperLag: -6}, "the state comes before the action"},
+		"grippers ahead":   {recording{armLag: 2, gripperLag: -2}, "the state comes before the action"},
+		"one episode":      {inOne(swap), "in episode_3, the state comes before"},
+		"one joint":        {edited(func(f *frame) { f.State[0], f.Action[0] = f.Action[0], f.State[0] }), "for left_waist, the state comes before"},
+		"a copy":           {edited(func(f *frame) { f.Action = f.State }), "a copy of the state"},
+		"two joints":       {edited(func(f *frame) { f.State[0], f.State[3] = f.State[3], f.State[0] }), "the state does not follow"},
+		"a sign":           {edited(func(f *frame) { f.State[0] *= -1 }), "for left_waist, the state does not follow"},
+		"a zero":           {edited(func(f *frame) { f.State[0] += 0.8 }), "for left_waist, the state does not follow"},
+		"a dead encoder":   {edited(func(f *frame) { f.State[0] = 0 }), "for left_waist, the state does not follow"},
+		"gripper's sense":  {edited(func(f *frame) { f.State[6] = 1 - f.State[6] }), "for left_gripper, the state does not follow"},
+		"a frozen episode": {inOne(func(f *frame) { clear(f.State[1:]) }), "in episode_3, the state does not follow"},
+		"disagreement":     {recording{armLag: 1, gripperLag: 3}, "the arms give the offset -1, and the grippers -3"},
+		"out of reach":     {recording{armLag: 6, gripperLag: 6}, "over 3 frames"},
+		"stuttering clock": {inOne(func(f *frame) { f.Time += float32(int(50*f.Time+0.5)/4) / 25 }), "19 of the 79 steps"},
+	} {
+		broken.episodes = 4
+		found, err := open(t, broken.write(t), c).Align()
+		testkit.Must(t, err)
+		if !strings.Contains(found.Findings.Error(), broken.want) || found.RecommendedOffset != nil || found.LabelOffset != nil || found.LagSeconds != nil {
+			t.Errorf("%s: %v, with the offset %v", name, found.Findings, found.RecommendedOffset)
+		}
+	}
+	// With a contract, these are refused for their rate.
+	for want, edit := range map[string]func(*frame){"stand still": func(f *frame) { f.Time = 0 }, "give 25 Hz": func(f *frame) { f.Time *= 2 }} {
+		found, err := open(t, recording{episodes: 1, armLag: 2, gripperLag: 2, edit: inEach(edit)}.write(t), nil).Align()
+		testkit.Must(t, err)
+		testkit.WantError(t, found.Findings.Err(), want)
+	}
+}
+
+func TestASaggingArmAndABlockedGripperAreNotBroken(t *testing.T) {
+	r := recording{episodes: 4, armLag: 2, gripperLag: 2, edit: inEach(func(f *frame) {
+		f.State[1] = 0.9*f.State[1] - 0.1
+		f.State[6] = max(f.State[6], 0.8)
+	})}
+	found, err := open(t, r.write(t), testkit.Arms(t, parquetColumns).Contract).Align()
+	if testkit.Must(t, err); found.Findings != nil || !cmp.Equal(found.LabelOffset, new(-1)) {
+		t.Errorf("%v, with the offset %v", found.Findings, found.LabelOffset)
+	}
+}
+
 func TestOnlyTrainingEpisodesCount(t *testing.T) {
 	plain := open(t, recording{episodes: 5}.write(t), nil)
 	split := plain.NewSplit(7, 0.2)
@@ -206,22 +273,14 @@ func TestMemoryIsFlat(t *testing.T) {
 
 func TestDatasetsThatAreRefused(t *testing.T) {
 	c := testkit.Arms(t, parquetColumns).Contract
-	each := func(edit func(*frame)) func([]frame) []frame {
-		return func(frames []frame) []frame {
-			for i := range frames {
-				edit(&frames[i])
-			}
-			return frames
-		}
-	}
 	swapped, _ := json.Marshal(slices.Concat(c.PolicyJoints[7:], c.PolicyJoints[:7]))
 	for want, r := range map[string]recording{
 		"collected at 30 Hz":           {info: [2]string{`"fps": 50`, `"fps": 30`}},
-		"collected at 25 Hz":           {edit: each(func(f *frame) { f.Time *= 2 })},
-		"far outside its limits":       {edit: each(func(f *frame) { f.State[0] *= 57 })},
-		"its time goes from":           {edit: each(func(f *frame) { f.Time = -f.Time })},
-		"has 13 values in a frame":     {edit: each(func(f *frame) { f.State = f.State[1:] })},
-		"action is not finite":         {edit: each(func(f *frame) { f.Action[3] = float32(math.NaN()) })},
+		"collected at 25 Hz":           {edit: inEach(func(f *frame) { f.Time *= 2 })},
+		"far outside its limits":       {edit: inEach(func(f *frame) { f.State[0] *= 57 })},
+		"its time goes from":           {edit: inEach(func(f *frame) { f.Time = -f.Time })},
+		"has 13 values in a frame":     {edit: inEach(func(f *frame) { f.State = f.State[1:] })},
+		"action is not finite":         {edit: inEach(func(f *frame) { f.Action[3] = float32(math.NaN()) })},
 		`is "right_waist"`:             {info: [2]string{`"names": null`, `"names": {"motors": ` + string(swapped) + "}"}},
 		"is the download or the recor": {info: [2]string{`"total_episodes": 2`, `"total_episodes": 3`}},
 	} {
