@@ -87,7 +87,8 @@ func TestBeyondMimicsModelGivesEachTickItsOwnFrame(t *testing.T) {
 	var text strings.Builder
 	recorder, err := controller.Record(&text)
 	testkit.Must(t, err)
-	for range 4 {
+	const frames = 20
+	for range frames + 3 {
 		sway(controller.State(), 0)
 		_, err := controller.Tick(policy.Timing{})
 		testkit.Must(t, err)
@@ -102,7 +103,12 @@ func TestBeyondMimicsModelGivesEachTickItsOwnFrame(t *testing.T) {
 		if given != nil && !slices.Equal(seen, given) {
 			t.Errorf("tick %d does not observe the frame of the tick before", line.Index)
 		}
-		if given, _ = line.Numbers("outputs", "joint_pos"); slices.Equal(seen, given) {
+		speeds := inputs[119:148]
+		if rests := slices.Max(speeds) == 0 && slices.Min(speeds) == 0; rests != (line.Index >= frames) {
+			t.Errorf("tick %d observes the velocities %v", line.Index, speeds)
+		}
+		given, _ = line.Numbers("outputs", "joint_pos")
+		if line.Index < frames-1 && slices.Equal(seen, given) {
 			t.Errorf("tick %d observes the frame that it asks for", line.Index)
 		}
 	}

@@ -1,7 +1,6 @@
 package demos
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -27,7 +26,8 @@ const (
 // report keeps the first finding of each hint, as one cause shows in many places.
 func (h *health) report(kind, hint, format string, args ...any) {
 	if !slices.ContainsFunc(h.findings, func(f *finding.Finding) bool { return f.Hint == hint }) {
-		h.findings = append(h.findings, finding.New(kind, "", format, args...).At(finding.Position{File: h.Path}).WithHint(hint))
+		found := finding.New(kind, "", format, args...).At(finding.Position{File: h.Path}).WithHint(hint)
+		h.findings = append(h.findings, found)
 	}
 }
 
@@ -46,15 +46,18 @@ func (h *health) checkTimes(e *Episode, uneven int) {
 }
 
 func (h *health) checkEvidence(a *Alignment, distances *distances) {
-	const slowHint = "a slow or blocked gripper lags more than the arms: record some free and quick moves of both, or choose label_offset yourself"
+	const slowHint = "a slow or blocked gripper lags more than the arms: " +
+		"record some free and quick moves of both, or choose label_offset yourself"
 	arms, grippers := a.Distance.shown, a.Grippers.shown
 	switch {
 	case arms != nil && *arms > 0 || grippers != nil && *grippers > 0:
 		h.report("delay", leadHint, "the state comes before the action")
 	case arms != nil && distances.sums[reach] == 0:
-		h.report(finding.Invalid, "record the targets that are sent", "the action is a copy of the state, so the recording holds no commands")
+		h.report(finding.Invalid, "record the targets that are sent",
+			"the action is a copy of the state, so the recording holds no commands")
 	case arms != nil && *arms < -MaxOffset:
-		h.report("delay", "check that the columns are not shifted, or choose label_offset yourself", "the arms lag by over %d frames", MaxOffset)
+		h.report("delay", "check that the columns are not shifted, or choose label_offset yourself",
+			"the arms lag by over %d frames", MaxOffset)
 	case grippers != nil && *grippers < -MaxOffset:
 		h.report("delay", slowHint, "the grippers lag by over %d frames", MaxOffset)
 	case arms != nil && grippers != nil && *arms != *grippers:
@@ -92,7 +95,8 @@ func (h *health) checkJoints(arms, grippers []pair) {
 		}
 		h.judge(where, t, armSlack)
 		if mean := t.gap / t.frames; math.Abs(mean) > farthest {
-			h.report("mismatch", misfitHint, "%s, the state does not follow the action: they are %.2g apart on average", where, math.Abs(mean))
+			h.report("mismatch", misfitHint,
+				"%s, the state does not follow the action: they are %.2g apart on average", where, math.Abs(mean))
 		}
 	}
 }
@@ -106,7 +110,8 @@ func (h *health) takesPositions(joint pair) bool {
 	return h.contract.Robot.Joints[at].Mode == pb.Joint_POSITION
 }
 
-// The share of the motion's variance that may be left between action and state. A gripper that is blocked leaves up to all of it.
+// The share of the motion's variance that may be left between action and state.
+// A gripper that is blocked leaves up to all of it.
 const armSlack, gripperSlack = 0.5, 1.1
 
 func (h *health) judge(where string, t tracking, slack float64) {
@@ -116,18 +121,21 @@ func (h *health) judge(where string, t tracking, slack float64) {
 	}
 	behind, ahead := slices.Min(t.misfit[:reach+1]), slices.Min(t.misfit[reach+1:])
 	if best := min(behind, ahead); best > slack*t.motion {
-		share := fmt.Sprintf("%.0f%%", 100*best/t.motion)
-		h.report("mismatch", misfitHint, "%s, the state does not follow the action: their difference has %s of the variance of the motion", where, share)
+		h.report("mismatch", misfitHint,
+			"%s, the state does not follow the action: their difference has %.0f%% of the variance of the motion",
+			where, 100*best/t.motion)
 	} else if ahead < behind/2 {
 		h.report("delay", leadHint, "%s, the state comes before the action", where)
 	}
 }
 
-// tracking is how closely the state follows the action. Each field is a sum over frames, and squares are about their stretch's mean.
+// tracking is how closely the state follows the action.
+// Each field is a sum over frames, and squares are about their stretch's mean.
 type tracking struct {
 	frames, gap float64
-	// motion has the squares of whichever column moves more, and misfit those of the columns' difference at each offset.
+	// motion has the squares of whichever column moves more.
 	motion float64
+	// misfit has those of the columns' difference, at each offset.
 	misfit [offsets]float64
 }
 

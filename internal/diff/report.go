@@ -32,11 +32,14 @@ func NewReport(older, newer *load.Loaded) *Report {
 	}
 	if r.WeightsDiffer != nil && *r.WeightsDiffer {
 		retrained := &finding.Finding{
-			Kind: Changed, Class: Behavior, Message: "the weights or the graph differ: the same observation gives another action",
+			Kind: Changed, Class: Behavior,
+			Message:  "the weights or the graph differ: the same observation gives another action",
 			Position: newer.Sources.Find("").Position, Old: new(older.Sources.Find("").Position),
 		}
-		graver := slices.DeleteFunc(slices.Clone(r.Findings), func(f *finding.Finding) bool { return f.Class != Weights })
-		r.Findings = slices.Insert(r.Findings, len(graver), retrained)
+		r.Findings = append(r.Findings, retrained)
+		slices.SortStableFunc(r.Findings, func(a, b *finding.Finding) int {
+			return slices.Index(Classes, a.Class) - slices.Index(Classes, b.Class)
+		})
 	}
 	return r
 }

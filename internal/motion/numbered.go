@@ -68,8 +68,9 @@ func (t *table) takeFirstRow(cells []string, line int, answer string) error {
 		return nil
 	case answer == "" && t.numbersColumns(cells):
 		row := strings.Join(cells, string(t.separator))
-		return finding.New(finding.Invalid, "", "is %.40q a header that numbers the columns, as pandas writes, or a frame?", row).
-			At(finding.Position{File: t.path, Line: line}).WithHint("give --first-row header or --first-row frame").Err()
+		const question = "is %.40q a header that numbers the columns, as pandas writes, or a frame?"
+		asked := finding.New(finding.Invalid, "", question, row).At(finding.Position{File: t.path, Line: line})
+		return asked.WithHint("give --first-row header or --first-row frame").Err()
 	}
 	return t.addFrame(cells, line)
 }
@@ -80,8 +81,8 @@ func (t *table) dropNumberedHeader(c *Clip) error {
 	if indices > 0 && c.Frames > 1 {
 		index := t.columns[indices-1]
 		if hz, uneven := rateOf(index); hz == nil {
-			return t.refuse(t.lines[uneven], "rate", "the frames are not evenly spaced: the index goes from %g to %g here",
-				index[uneven-1], index[uneven])
+			return t.refuse(t.lines[uneven], "rate",
+				"the frames are not evenly spaced: the index goes from %g to %g here", index[uneven-1], index[uneven])
 		}
 		c.Note("the column that counts the frames is left out")
 	}

@@ -75,7 +75,7 @@ func TestARootThatStartsUpsideDownGetsAQuestion(t *testing.T) {
 	read := func(text, order string, answered bool) (*motion.Clip, error) {
 		return resample(text, fifty, motion.Facts{Hz: fifty, Joints: []string{"hip"}, Quaternion: order, StartsTilted: answered}, nil)
 	}
-	for yaw := 0.0; yaw <= 120; yaw += 15 {
+	for yaw := 0.0; yaw <= 130; yaw += 15 {
 		_, err := read(standing("wxyz", 5, yaw), "xyzw", false)
 		testkit.WantError(t, err, "if it is wxyz")
 		_, err = read(standing("xyzw", 5, 180-yaw), "wxyz", false)

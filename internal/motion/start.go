@@ -45,7 +45,7 @@ func (c *Clip) base(target *Target) string {
 // robot by an angle which depends on its heading, so it may also land on its side.
 func (c *Clip) checkStart(target *Target) error {
 	// A robot that starts lying down is tilted by little more than 90 degrees.
-	const upsideDown, toppled, upright = 110, 45, 30
+	const upsideDown, toppled = 110, 45
 	body := c.base(target)
 	if body == "" || c.mayStartTilted {
 		return nil
@@ -56,11 +56,12 @@ func (c *Clip) checkStart(target *Target) error {
 	posture := "on its side"
 	if start.tilt() > upsideDown {
 		posture = "upside down"
-	} else if start.tilt() <= toppled || other.tilt() >= upright {
+	} else if start.tilt() <= toppled || other.tilt() >= toppled {
 		return nil
 	}
 	hint := fmt.Sprintf("if it is %s, correct --quat or what the file records. "+
 		"If the motion does start so, give --starts-tilted to lockstep motion resample", otherOrder)
-	return c.Refuse("quat-order", hint, "read as %s, its %s starts %s, tilted by %.0f°, and as %s by %.0f°: is the order right?",
+	return c.Refuse("quat-order", hint,
+		"read as %s, its %s starts %s, tilted by %.0f°, and as %s by %.0f°: is the order right?",
 		order, body, posture, start.tilt(), otherOrder, other.tilt())
 }

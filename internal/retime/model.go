@@ -102,7 +102,9 @@ func parts(e *formula.Expr, expand func(name string) *formula.Expr) []*formula.E
 // reads reports whether a formula uses a name, itself or through named values.
 func (d *declarations) reads(e *formula.Expr, name string) bool {
 	used := parts(e, func(name string) *formula.Expr { return d.values[name] })
-	return slices.ContainsFunc(used, func(part *formula.Expr) bool { return part.Kind == formula.Name && part.Text == name })
+	return slices.ContainsFunc(used, func(part *formula.Expr) bool {
+		return part.Kind == formula.Name && part.Text == name
+	})
 }
 
 // copied gives the update of a state that is only a copy of other things, and so has no past of its own.
