@@ -10,7 +10,6 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/generate"
 	"github.com/lockstep/lockstep/internal/onnxfile"
-	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
 	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
@@ -48,11 +47,7 @@ func TestTheSameContractGivesTheSameBytes(t *testing.T) {
 // stampedFor returns a model with a ready contract's tensors, before and after stamping.
 func stampedFor(t testing.TB, name string) (plain, stamped []byte) {
 	loaded := testkit.Ready(t, name)
-	plain = testkit.Model(t, &onnxpb.Graph{
-		Input:       []*onnxpb.ValueInfo{testkit.Tensor("obs", testkit.Float32, loaded.Inputs[0].Shape...)},
-		Output:      []*onnxpb.ValueInfo{testkit.Tensor(loaded.Contract.Action.Output, testkit.Float32, 1, 29)},
-		Initializer: []*onnxpb.Tensor{{Name: new("weight")}},
-	}, nil)
+	plain = testkit.Model(t, testkit.Perceptron(loaded, "Elu"), nil)
 	model, err := onnxfile.Parse(plain)
 	testkit.Must(t, err)
 	result, err := stamp.Apply(loaded.Controller, model, nil)

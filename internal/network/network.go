@@ -3,6 +3,7 @@ package network
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -36,6 +37,9 @@ type Network struct {
 	Close func()
 }
 
+// ErrNoExecutor marks the failures of Open that show no fault of the model: it may run on another machine.
+var ErrNoExecutor = errors.New("the built-in executor cannot run the model")
+
 // Open prepares a model to take and give tensors of the stated shapes.
 func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Options) (*Network, error) {
 	n, set := &Network{Inputs: withData(inputs), Outputs: withData(outputs)}, cmp.Or(options.Kernels, kernels.Fastest())
@@ -44,14 +48,22 @@ func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Opti
 		n.Executor, n.Run, n.Close = "built-in, "+set.Name, executor.Run, func() {}
 		return n, nil
 	}
+	_, misfit := errors.AsType[builtin.Misfit](unable)
 	library, err := ort.Load(cmp.Or(options.Library, os.Getenv(LibraryVariable), ort.UsualName()))
-	if err != nil {
-		return nil, fmt.Errorf("the built-in executor cannot run the model: %w. ONNX Runtime could not be loaded in its place (%w): set %s to the path of its shared library",
-			unable, err, LibraryVariable)
+	if err != nil && misfit {
+		return nil, unable
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w. ONNX Runtime could not be loaded in its place (%w): "+
+			"set %s to the path of its shared library", ErrNoExecutor, unable, err, LibraryVariable)
 	}
 	session, err := library.Open(model, n.Inputs, n.Outputs)
-	if err != nil {
-		return nil, fmt.Errorf("the built-in executor cannot run the model: %w. Nor can %w", unable, err)
+	switch {
+	case err != nil && misfit:
+		return nil, unable
+	case err != nil && ort.IsLimit(err):
+		return nil, fmt.Errorf("%w: %w. Nor can %w", ErrNoExecutor, unable, err)
+	case err != nil:
+		return nil, err
 	}
 	n.Executor, n.Run, n.Close = "ONNX Runtime", session.Run, session.Close
 	return n, nil

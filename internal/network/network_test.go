@@ -1,6 +1,7 @@
 package network_test
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -99,7 +100,8 @@ func compare(t *testing.T, library *ort.Library, seed uint64) bool {
 	inputs, got, want := []onnxfile.Tensor{input}, model.Outputs(), model.Outputs()
 	got[0].Data, want[0].Data = make([]float32, shown), make([]float32, shown)
 	executor, err := builtin.Compile(model, inputs, got, kernels.Fastest())
-	if err != nil || executor.Run() != nil {
+	_, misfit := errors.AsType[builtin.Misfit](err)
+	if !misfit && (err != nil || executor.Run() != nil) {
 		return false
 	}
 	session, err := library.Open(model, inputs, want)
@@ -109,6 +111,9 @@ func compare(t *testing.T, library *ort.Library, seed uint64) bool {
 	defer session.Close()
 	if session.Run() != nil {
 		return false
+	}
+	if misfit {
+		t.Fatalf("seed %d: ONNX Runtime runs what is called a misfit: %v on %v", seed, model.Graph().Node[0], input.Shape)
 	}
 	for i, expected := range want[0].Data {
 		a, b := float64(got[0].Data[i]), float64(expected)

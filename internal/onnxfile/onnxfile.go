@@ -1,5 +1,5 @@
 // Package onnxfile reads what lockstep needs of an ONNX file, and rewrites its metadata
-// without touching any other byte. It runs nothing.
+// without touching any other byte. Weights in other files are put inside as it is read. It runs nothing.
 package onnxfile
 
 import (
@@ -7,12 +7,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"os"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
@@ -62,8 +60,26 @@ func (t Tensor) GetName() string { return t.Name }
 // Read opens a model.
 func Read(path string) (*Model, error) { return ReadUpTo(path, MaxSize) }
 
-// ReadUpTo opens a model, unless its file has more bytes than the limit.
+// ReadUpTo opens a model, unless it has more bytes than the limit, its external data included.
 func ReadUpTo(path string, limit int64) (*Model, error) {
+	data, err := readFile(path, limit)
+	if err != nil {
+		return nil, err
+	}
+	model, err := Parse(data)
+	if errors.Is(err, errExternal) {
+		if data, err = inline(data, path, limit); err == nil {
+			model, err = Parse(data)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	model.Path = path
+	return model, nil
+}
+
+func readFile(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -73,22 +89,15 @@ func ReadUpTo(path string, limit int64) (*Model, error) {
 	} else if info.Size() > limit {
 		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d", path, info.Size(), limit)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	model, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	model.Path = path
-	return model, nil
+	return os.ReadFile(path)
 }
 
-// Parse reads a model from memory.
+var errExternal = errors.New("the model has weights in another file")
+
+// Parse reads a model from memory. It must be whole, as there is no folder to find external data in.
 func Parse(data []byte) (*Model, error) {
 	var parsed onnxpb.Model
-	if countParts(data, parsed.ProtoReflect().Descriptor(), maxNesting) > MaxParts {
+	if countParts(data, modelType, maxNesting) > MaxParts {
 		return nil, fmt.Errorf("the model has over %d nodes, names, attributes and other parts", MaxParts)
 	}
 	if err := (proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxNesting}).Unmarshal(data, &parsed); err != nil {
@@ -97,19 +106,17 @@ func Parse(data []byte) (*Model, error) {
 	if parsed.Graph == nil || len(parsed.OpsetImport) == 0 {
 		return nil, errors.New("not a whole ONNX model: it lacks its graph or its operator set, so it may be cut short")
 	}
-	model := &Model{data: data, parsed: &parsed}
-	for _, weights := range model.weights() {
-		if len(weights.GetExternalData()) > 0 {
-			return nil, fmt.Errorf("the weights %q are in another file, where a stamp cannot vouch for them. Put them inside, in Python: onnx.save(onnx.load(path), new_path)", weights.name)
-		}
+	if _, err := editExternal(data, func(*onnxpb.Tensor, []byte) ([]byte, error) { return nil, errExternal }); err != nil {
+		return nil, err
 	}
+	model := &Model{data: data, parsed: &parsed}
 	for _, entry := range parsed.MetadataProps {
 		model.Metadata = append(model.Metadata, Entry{entry.GetKey(), entry.GetValue()})
 	}
 	return model, nil
 }
 
-// Bytes returns the file. The caller must not change it.
+// Bytes returns the file, with any external data inside. The caller must not change it.
 func (m *Model) Bytes() []byte { return m.data }
 
 // Graph returns the parts of the graph that lockstep knows. The caller must not change them.
@@ -186,24 +193,11 @@ func describe(values []*onnxpb.ValueInfo) []Tensor {
 	return tensors
 }
 
-// fields yields each top-level field's number and its bytes, tag included. Parse has checked the framing.
-func (m *Model) fields() iter.Seq2[protowire.Number, []byte] {
-	return func(yield func(protowire.Number, []byte) bool) {
-		for rest := m.data; len(rest) > 0; {
-			number, _, length := protowire.ConsumeField(rest)
-			if length < 0 || !yield(number, rest[:length]) {
-				return
-			}
-			rest = rest[length:]
-		}
-	}
-}
-
 // WeightsHash is the SHA-256 of all that decides the model's answers: its graph with the
 // weights, its operator sets and its functions, as they are encoded in the file.
 func (m *Model) WeightsHash() string {
 	hash := sha256.New()
-	for number, field := range m.fields() {
+	for number, field := range fields(m.data) {
 		if number == graphField || number == operatorsField || number == functionsField {
 			hash.Write(field)
 		}
@@ -214,7 +208,7 @@ func (m *Model) WeightsHash() string {
 // WithMetadata returns the file with its metadata replaced.
 func (m *Model) WithMetadata(entries []Entry) ([]byte, error) {
 	out := make([]byte, 0, len(m.data))
-	for number, field := range m.fields() {
+	for number, field := range fields(m.data) {
 		if number != metadataField {
 			out = append(out, field...)
 		}
@@ -222,6 +216,9 @@ func (m *Model) WithMetadata(entries []Entry) ([]byte, error) {
 	var tail onnxpb.Model
 	for _, entry := range entries {
 		tail.MetadataProps = append(tail.MetadataProps, &onnxpb.Entry{Key: &entry.Key, Value: &entry.Value})
+	}
+	if int64(len(out))+int64(proto.Size(&tail)) > MaxSize {
+		return nil, errTooLarge
 	}
 	return proto.MarshalOptions{}.MarshalAppend(out, &tail)
 }

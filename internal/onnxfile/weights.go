@@ -30,7 +30,8 @@ type weights struct {
 func (m *Model) graphs() []*onnxpb.Graph {
 	all := []*onnxpb.Graph{m.Graph()}
 	for _, function := range m.parsed.Functions {
-		all = append(all, &onnxpb.Graph{Node: function.Node})
+		defaults := &onnxpb.Node{Attribute: function.AttributeProto}
+		all = append(all, &onnxpb.Graph{Node: append(slices.Clip(function.Node), defaults)})
 	}
 	for i := 0; i < len(all); i++ {
 		for _, node := range all[i].Node {
@@ -65,6 +66,9 @@ func (m *Model) weights() (all []weights) {
 				}
 				add(name, attribute.T)
 				add(name, attribute.Tensors...)
+				for _, sparse := range append(slices.Clip(attribute.SparseTensors), attribute.SparseTensor) {
+					add(name, sparse.GetValues(), sparse.GetIndices())
+				}
 			}
 		}
 	}

@@ -9,8 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/onnxfile"
 )
 
 // Kind is a kind of file that lockstep writes.
@@ -96,10 +99,21 @@ func (w Writer) checkUnused(path string, target fs.FileInfo) error {
 			return fmt.Errorf("cannot write %s: it is a standard stream of this command, so name a file", path)
 		}
 	}
-	for _, input := range w.Inputs {
+	for _, input := range w.allInputs() {
 		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
 			return fmt.Errorf("cannot write %s: it is an input of this command, so choose another path", path)
 		}
 	}
 	return nil
+}
+
+// allInputs adds the external data of each model.
+func (w Writer) allInputs() []string {
+	all := slices.Clone(w.Inputs)
+	for _, input := range w.Inputs {
+		if strings.EqualFold(filepath.Ext(input), ".onnx") {
+			all = append(all, onnxfile.DataFiles(input)...)
+		}
+	}
+	return all
 }

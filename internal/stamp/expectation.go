@@ -3,6 +3,7 @@ package stamp
 import (
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/network/ort"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 )
 
@@ -55,6 +56,12 @@ func Expect(controller *lower.Controller) Expectation {
 	}
 	return e
 }
+
+// ElementBits is that of package onnxfile, for generated Python.
+func (Expectation) ElementBits() []int64 { return onnxfile.ElementBits }
+
+// RuntimeLimits is ort.Limits, for generated Python.
+func (Expectation) RuntimeLimits() []string { return ort.Limits }
 
 func (q Quantity) set(joint string, value *float64) {
 	if value != nil {

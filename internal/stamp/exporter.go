@@ -2,7 +2,9 @@ package stamp
 
 import (
 	"encoding/json"
+	"iter"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,19 +18,20 @@ import (
 func (e Expectation) checkOwnMetadata(model *onnxfile.Model) finding.List {
 	var findings finding.List
 	orders := [][]string{e.PolicyJoints, e.DrivenJoints}
-	for key, names := range lists(model, e.JointKeys) {
+	for entry, names := range lists(model, e.JointKeys) {
 		if !slices.Equal(names, e.DrivenJoints) {
-			findings = append(findings, checkJointOrder(key, names, e.PolicyJoints)...)
+			findings = append(findings, checkJointOrder(entry.Key, names, e.PolicyJoints)...)
 		}
 		orders = slices.Insert(orders, 0, names)
 	}
-	for key, names := range lists(model, e.AnchorKeys) {
+	for entry, names := range lists(model, e.AnchorKeys) {
 		if e.Anchor != "" && names[0] != e.Anchor {
-			findings.Add("anchor", "", "the model's metadata %q is %q, but the contract's anchor is %q", key, names[0], e.Anchor)
+			findings.Add("anchor", "", "the model's metadata %q is %q, but the contract's anchor is %q", entry.Key, names[0], e.Anchor)
 		}
 	}
 	for _, quantity := range e.Quantities {
-		for key, numbers := range lists(model, quantity.Keys) {
+		for entry, numbers := range lists(model, quantity.Keys) {
+			key, rounding := entry.Key, roundingOf(entry.Value, len(orders[0]))
 			if len(numbers) == 1 {
 				numbers = slices.Repeat(numbers, len(orders[0]))
 			}
@@ -39,7 +42,7 @@ func (e Expectation) checkOwnMetadata(model *onnxfile.Model) finding.List {
 			}
 			var differing []int
 			for i, joint := range orders[at] {
-				if value, known := quantity.Values[joint]; known && !printsAs(value, numbers[i]) {
+				if value, known := quantity.Values[joint]; known && !printsAs(value, numbers[i], rounding) {
 					differing = append(differing, i)
 				}
 			}
@@ -72,8 +75,8 @@ func checkJointOrder(key string, exported, policy []string) finding.List {
 
 // lists yields those of the keys that have a value, each split into its items. Exporters
 // write JSON, or items joined by commas.
-func lists(model *onnxfile.Model, keys []string) func(yield func(string, []string) bool) {
-	return func(yield func(string, []string) bool) {
+func lists(model *onnxfile.Model, keys []string) iter.Seq2[onnxfile.Entry, []string] {
+	return func(yield func(onnxfile.Entry, []string) bool) {
 		for _, entry := range model.Metadata {
 			text := strings.TrimSpace(entry.Value)
 			if !slices.Contains(keys, strings.ToLower(entry.Key)) || slices.Contains([]string{"", "null", "None", "[]"}, text) {
@@ -86,20 +89,37 @@ func lists(model *onnxfile.Model, keys []string) func(yield func(string, []strin
 					items[i] = strings.Trim(item, "[]()'\" \r\n\t")
 				}
 			}
-			if !yield(entry.Key, items) {
+			if !yield(entry, items) {
 				return
 			}
 		}
 	}
 }
 
-// printsAs reports whether a value could have been printed as the text: whether it is within
-// half of the last digit, plus what float32 loses.
-func printsAs(value float64, text string) bool {
+var fixedPoint = regexp.MustCompile(`^-?\d+\.(\d{3,})$`)
+
+// roundingOf gives the most by which an exporter has rounded the numbers in a text.
+// BeyondMimic and mjlab join a list with bare commas, and give each number three decimals.
+// They print a lone number in full, as Holosoma does all of its JSON.
+func roundingOf(text string, joints int) float64 {
+	items := strings.Split(strings.TrimSpace(text), ",")
+	if len(items) == 1 && joints > 1 {
+		return 0
+	}
+	decimals := 0
+	for i, item := range items {
+		match := fixedPoint.FindStringSubmatch(item)
+		if match == nil || i > 0 && len(match[1]) != decimals {
+			return 0
+		}
+		decimals = len(match[1])
+	}
+	return 0.5 * math.Pow10(-decimals)
+}
+
+// printsAs reports whether a value is within the rounding of a printed one, plus what float32 loses.
+func printsAs(value float64, text string, rounding float64) bool {
 	printed, err := strconv.ParseFloat(text, 64)
-	mantissa, exponent, _ := strings.Cut(strings.ToLower(text), "e")
-	_, decimals, _ := strings.Cut(mantissa, ".")
-	power, _ := strconv.Atoi(exponent)
 	const relative = 1e-6
-	return err == nil && math.Abs(value-printed) <= 0.5*math.Pow10(power-len(decimals))+relative*math.Abs(value)
+	return err == nil && math.Abs(value-printed) <= rounding+relative*math.Abs(value)
 }

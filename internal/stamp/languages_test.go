@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,16 @@ type attempt struct {
 	model     []byte
 	trainedHz *big.Rat
 	want      string
+	// path stands in for model, if the model has files beside it.
+	path string
+}
+
+func applyToFile(loaded *load.Loaded, path string, trainedHz *big.Rat) ([]byte, error) {
+	model, err := onnxfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return apply(loaded, model.Bytes(), trainedHz)
 }
 
 // try stamps each model with the command's code, and then wants the same file, or the same kinds of refusal, from Python.
@@ -35,12 +46,16 @@ func try(t *testing.T, loaded *load.Loaded, attempts ...attempt) {
 	t.Helper()
 	args, results, refusals := []string{"testdata/stamp_each.py"}, make([][]byte, len(attempts)), make([]error, len(attempts))
 	for i, a := range attempts {
-		if results[i], refusals[i] = apply(loaded, a.model, a.trainedHz); a.want == "" {
+		if a.path == "" {
+			a.path = testkit.WriteFile(t, "model.onnx", string(a.model))
+		}
+		results[i], refusals[i] = applyToFile(loaded, a.path, a.trainedHz)
+		if a.want == "" {
 			testkit.Must(t, refusals[i])
 		} else {
 			testkit.WantError(t, refusals[i], a.want)
 		}
-		args = append(args, testkit.WriteFile(t, "model.onnx", string(a.model)), "")
+		args = append(args, a.path, "")
 		if a.trainedHz != nil {
 			args[len(args)-1] = a.trainedHz.RatString()
 		}
@@ -87,6 +102,17 @@ func kindsOf(refusal error) []string {
 		text += "(" + f.Kind + ");"
 	}
 	return kindsIn(text)
+}
+
+func TestPythonReplacesOnlyLockstepsFiles(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux leaves nothing after SIGKILL")
+	}
+	graph := testkit.StarterGraph()
+	moveOut(graph.Initializer[0], "location", "w.data")
+	packages := testkit.Generate(t, t.TempDir(), testkit.LoadText(t, testkit.Starter(t)), "policy", "python")
+	model := modelWithData(t, testkit.Model(t, graph, nil))
+	testkit.Output(t, testkit.PythonCommand(t, packages, "testdata/own_files.py", model))
 }
 
 func TestAModelStampedInPythonIsCheckedAlikeInEachLanguage(t *testing.T) {

@@ -23,7 +23,8 @@ type Stamped struct {
 // Apply returns the model with the contract in its metadata, or a finding.List of the
 // ways in which the two disagree. trainedHz is the rate that the user says the weights were trained at, or nil.
 func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (stamped Stamped, err error) {
-	if err := Check(controller, model, trainedHz); err != nil {
+	tried, err := examine(controller, model, trainedHz)
+	if err != nil {
 		return stamped, err
 	}
 	entries, err := Metadata(controller)
@@ -33,7 +34,7 @@ func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.R
 	// Earlier answers may be from another executor, and then they are the better check.
 	vectors, _ := model.Lookup(VectorsKey)
 	if hash, _ := model.Lookup(WeightsKey); vectors == "" || hash != model.WeightsHash() {
-		vectors, stamped.Untested = answer(model, Expect(controller))
+		vectors, stamped.Untested = tried.vectors, tried.untested
 	}
 	if vectors != "" {
 		entries = slices.Insert(entries, 0, onnxfile.Entry{Key: VectorsKey, Value: vectors})
@@ -50,16 +51,27 @@ func Write(model *onnxfile.Model, entries []onnxfile.Entry) ([]byte, error) {
 
 // Check gives the refusals of Apply. templates/python/model.py.tmpl makes the same ones, and the tests here run on both.
 func Check(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) error {
+	_, err := examine(controller, model, trainedHz)
+	return err
+}
+
+func examine(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (tried trial, err error) {
 	expected := Expect(controller)
 	findings := expected.checkNetwork(model)
 	if _, baked := model.Lookup(BakedKey); baked {
-		return findings
+		return tried, findings
+	}
+	if findings == nil {
+		tried = expected.try(model)
+	}
+	if tried.refusal != nil {
+		findings = append(findings, tried.refusal)
 	}
 	findings = append(findings, expected.checkOwnMetadata(model)...)
 	if earlier, stamped := model.Lookup(FingerprintKey); stamped && earlier != contract.Fingerprint(controller.Contract) {
 		findings = append(findings, stampedOtherwise(earlier, "stamp the unstamped export"))
 	}
-	return withRate(findings, model.Path, controller.Contract, trainedHz)
+	return tried, withRate(findings, model.Path, controller.Contract, trainedHz)
 }
 
 func stampedOtherwise(fingerprint, remedy string) *finding.Finding {

@@ -11,8 +11,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/bake"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
 	"github.com/lockstep/lockstep/internal/stamp"
@@ -77,15 +79,16 @@ func TestTensorsThatDisagree(t *testing.T) {
 	const float64Type = 11
 	var attempts []attempt
 	for want, change := range map[string]func(*onnxpb.Graph){
-		`has no input "obs"`:                       func(g *onnxpb.Graph) { g.Input[0].Name = new("observation") },
-		`has no output "actions"`:                  func(g *onnxpb.Graph) { g.Output = nil },
-		`needs the input "h_in" [1, 64]`:           func(g *onnxpb.Graph) { g.Input = append(g.Input, testkit.Tensor("h_in", testkit.Float32, 1, 64)) },
-		"[any, 22] in the model, but [1, 21]":      func(g *onnxpb.Graph) { g.Input[0] = testkit.Tensor("obs", testkit.Float32, -1, 22) },
-		"[4] in the model, but [1, 4]":             func(g *onnxpb.Graph) { g.Output[0] = testkit.Tensor("actions", testkit.Float32, 4) },
-		"is float64 in the model, but float32":     func(g *onnxpb.Graph) { g.Input[0] = testkit.Tensor("obs", float64Type, 1, 21) },
-		`the weights "weight" are in another file`: func(g *onnxpb.Graph) { g.Initializer[0].ExternalData = []*onnxpb.Entry{{}} },
+		`has no input "obs"`:                   func(g *onnxpb.Graph) { g.Input[0].Name = new("observation") },
+		`has no output "actions"`:              func(g *onnxpb.Graph) { g.Output = nil },
+		`needs the input "h_in" [1, 64]`:       func(g *onnxpb.Graph) { g.Input = append(g.Input, testkit.Tensor("h_in", testkit.Float32, 1, 64)) },
+		"[any, 22] in the model, but [1, 21]":  func(g *onnxpb.Graph) { g.Input[0] = testkit.Tensor("obs", testkit.Float32, -1, 22) },
+		"[4] in the model, but [1, 4]":         func(g *onnxpb.Graph) { g.Output[0] = testkit.Tensor("actions", testkit.Float32, 4) },
+		"is float64 in the model, but float32": func(g *onnxpb.Graph) { g.Input[0] = testkit.Tensor("obs", float64Type, 1, 21) },
 		"": func(g *onnxpb.Graph) {
-			g.Input, g.Output = append(g.Input, testkit.Tensor("weight", testkit.Float32, 3)), append(g.Output, testkit.Tensor("value", testkit.Float32, 1))
+			g.Input = append(g.Input, testkit.Tensor("matrix", testkit.Float32, 21, 4))
+			g.Node = append(g.Node, node("Neg", "value", "actions"))
+			g.Output = append(g.Output, testkit.Tensor("value", testkit.Float32, 1, 4))
 		},
 	} {
 		graph := testkit.StarterGraph()
@@ -111,6 +114,58 @@ func TestWeightsThatAreNotFinite(t *testing.T) {
 	try(t, starter, attempts...)
 }
 
+func node(kind, output string, inputs ...string) *onnxpb.Node {
+	return &onnxpb.Node{OpType: &kind, Input: inputs, Output: []string{output}}
+}
+
+// triedNetworks have the starter's tensors, and show what is wrong with them only when they are run.
+func triedNetworks(t *testing.T) []attempt {
+	// The product is zero, and each extent of the tensors is open.
+	with := func(want string, rows, columns int64, nodes ...*onnxpb.Node) attempt {
+		graph := testkit.StarterGraph()
+		graph.Input[0] = testkit.Tensor("obs", testkit.Float32, -1, -1)
+		graph.Input[0].Type.TensorType.Shape.Dim[1].DimParam = new("width")
+		graph.Output[0].Type.TensorType.Shape = nil
+		graph.Initializer[0].Dims, graph.Initializer[0].RawData = []int64{rows, columns}, make([]byte, 4*rows*columns)
+		graph.Node = append([]*onnxpb.Node{node("MatMul", "zero", "obs", "matrix")}, nodes...)
+		return attempt{model: testkit.Model(t, graph, nil), want: want}
+	}
+	unknown := node("Mystery", "actions", "zero")
+	unknown.Domain = new("com.example")
+	custom := with("", 21, 4, unknown)
+	imports, err := proto.Marshal(&onnxpb.Model{OpsetImport: []*onnxpb.OperatorSet{{Domain: unknown.Domain, Version: new(int64(1))}}})
+	testkit.Must(t, err)
+	custom.model = append(custom.model, imports...)
+	return []attempt{
+		with("", 21, 4, node("Neg", "actions", "zero")),
+		custom,
+		with("", 21, 4, node("Mystery", "actions", "zero")),
+		with("does not run with the contract's tensors", 22, 4, node("Neg", "actions", "zero")),
+		with("does not run with the contract's tensors", 22, 4, node("Softsign", "actions", "zero")),
+		with("does not run with the contract's tensors", 21, 5, node("Neg", "actions", "zero")),
+		with("does not run with the contract's tensors", 21, 4, node("Add", "actions", "zero", "obs")),
+		with(`nothing gives "actions"`, 21, 4),
+		with("no finite answer to ordinary inputs: actions[0] is NaN", 21, 4, node("Div", "actions", "zero", "zero")),
+		with("no finite answer to ordinary inputs: actions[0] is -Inf", 21, 4, node("Log", "actions", "zero")),
+	}
+}
+
+func TestNetworksThatDoNotFitOrGiveNoFiniteAnswer(t *testing.T) {
+	starter, attempts := testkit.LoadText(t, testkit.Starter(t)), triedNetworks(t)
+	for _, a := range attempts {
+		model, err := onnxfile.Parse(a.model)
+		testkit.Must(t, err)
+		if a.want != "" {
+			_, err = bake.Model(starter.Controller, model, lower.Caller{Joints: starter.Contract.PolicyJoints}, nil)
+			testkit.WantError(t, err, a.want)
+		}
+	}
+	try(t, starter, attempts...)
+
+	t.Setenv(network.LibraryVariable, testkit.Library(t, "onnxruntime/capi/libonnxruntime.so.*"))
+	try(t, starter, attempts...)
+}
+
 func TestTheExportersOwnMetadata(t *testing.T) {
 	starter := testkit.LoadText(t, testkit.Starter(t, "scale: 0.25}\n", "scale: 0.0745}\n"))
 	_, stamped := stampedStarter(t)
@@ -127,9 +182,18 @@ func TestTheExportersOwnMetadata(t *testing.T) {
 		{"kd", "[2, 2]", "has 2 values, for 4 joints"},
 		{"kd", "soft", "gives soft for left_hip"},
 		{"kd", "null", ""},
-		{"default_joint_pos", "-0.1,-0.2,0.3,0.3", ""},
+		{"default_joint_pos", "-0.1,-0.2,0.3,0.3", "(default-pose)"},
+		{"default_joint_pos", "0,0,0,0", "4 of 4 joints differ"},
+		{"default_joint_pos", "-0.15,-0.15,0.30000001192092896,0.3", ""},
+		{"kp", "1e2,1e2,2e2,2e2", "(gains)"},
 		{"default_joint_pos", "-0.150,-0.149,0.300,0.300", "(default-pose)"},
-		{"action_scale", "0.075,0.074,0.07,0.0745", ""},
+		{"action_scale", "0.075,0.074,0.075,0.075", ""},
+		{"action_scale", "0.075,0.075,0.075,0.076", "1 of 4 joints differ"},
+		{"action_scale", "0.075,0.075,0.075,0.0745", "3 of 4 joints differ"},
+		{"action_scale", "0.07,0.07,0.07,0.07", "(action-scale)"},
+		{"action_scale", "[0.075, 0.075, 0.075, 0.075]", "(action-scale)"},
+		{"action_scale", "0.075", "(action-scale)"},
+		{"action_scale", "0.1", "(action-scale)"},
 		{"action_scale", "0.0745", ""},
 		{"action_scale", "0.0750", "(action-scale)"},
 	} {
@@ -141,9 +205,9 @@ func TestTheExportersOwnMetadata(t *testing.T) {
 func TestARetimedContractNeedsTheTrainedRate(t *testing.T) {
 	faster, model := testkit.LoadText(t, testkit.Starter(t, "control_hz: 50", "control_hz: 100")), testkit.Model(t, testkit.StarterGraph(), nil)
 	try(t, faster,
-		attempt{model, nil, "--trained-hz 100"},
-		attempt{model, big.NewRat(50, 1), "trained at 50 Hz, but the contract runs them at 100 Hz"},
-		attempt{model, big.NewRat(100, 1), ""})
+		attempt{model: model, want: "--trained-hz 100"},
+		attempt{model: model, trainedHz: big.NewRat(50, 1), want: "trained at 50 Hz, but the contract runs them at 100 Hz"},
+		attempt{model: model, trainedHz: big.NewRat(100, 1)})
 }
 
 func TestStampsThatCannotBeTrusted(t *testing.T) {

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/network/kernels"
 	"github.com/lockstep/lockstep/internal/onnxfile"
@@ -38,33 +40,62 @@ func (v Vector) run(n *network.Network) error {
 	return n.Run()
 }
 
-// answer gives the value of VectorsKey, or why the network gives no answers.
-func answer(model *onnxfile.Model, expected Expectation) (string, error) {
+// trial is the outcome of running a network on the probes. One of its fields is set.
+type trial struct {
+	// vectors is the value of VectorsKey.
+	vectors string
+	// untested says why nothing here can run the network.
+	untested error
+	refusal  *finding.Finding
+}
+
+func (e Expectation) try(model *onnxfile.Model) trial {
 	// The plain kernels are not those that a robot will use, so the one checks the other.
-	n, err := network.Open(model, expected.Inputs, expected.Outputs, network.Options{Kernels: kernels.Plain})
-	if err != nil {
-		return "", err
+	n, err := network.Open(model, e.Inputs, e.Outputs, network.Options{Kernels: kernels.Plain})
+	if errors.Is(err, network.ErrNoExecutor) {
+		return trial{untested: err}
+	} else if err != nil {
+		return trial{refusal: misfit(err)}
 	}
 	defer n.Close()
-	var answered []json.RawMessage
+	var answered []string
+	var refusal *finding.Finding
 	for _, probe := range Probes {
-		if err = probe.run(n); err != nil {
+		if err := probe.run(n); err != nil {
+			refusal = cmp.Or(refusal, misfit(err))
+			continue
+		}
+		if notFinite := checkFinite(n.Outputs); notFinite != nil {
+			refusal = notFinite
 			continue
 		}
 		probe.Outputs = map[string][]float32{}
 		for _, output := range n.Outputs {
 			probe.Outputs[output.Name] = output.Data
 		}
-		// This fails only for a value that is not finite.
-		if text, err := json.Marshal(probe); err == nil {
-			answered = append(answered, text)
-		}
+		text, _ := json.Marshal(probe) // finite numbers always encode
+		answered = append(answered, string(text))
 	}
 	if answered == nil {
-		return "", cmp.Or(err, errors.New("the network gives no finite answer to ordinary inputs"))
+		return trial{refusal: refusal}
 	}
-	text, err := json.Marshal(answered)
-	return string(text), err
+	return trial{vectors: "[" + strings.Join(answered, ",") + "]"}
+}
+
+func misfit(cause error) *finding.Finding {
+	return finding.New("term-set", "", "the network does not run with the contract's tensors: %v", cause)
+}
+
+func checkFinite(outputs []onnxfile.Tensor) *finding.Finding {
+	for _, output := range outputs {
+		for i, value := range output.Data {
+			if math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
+				return finding.New("precision", "", "the network gives no finite answer to ordinary inputs: %s[%d] is %g",
+					output.Name, i, value).WithHint("look for a division by zero, as by a normaliser's deviation")
+			}
+		}
+	}
+	return nil
 }
 
 // ReplayVectors reports whether a network gives the answers in its model's stamp.

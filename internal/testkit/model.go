@@ -39,11 +39,15 @@ func Model(t testing.TB, graph *onnxpb.Graph, metadata map[string]string) []byte
 	return data
 }
 
-// StarterGraph has the tensors of the starter contract, and no nodes.
+// StarterGraph has the tensors of the starter contract, and answers with zeros.
 func StarterGraph() *onnxpb.Graph {
 	return &onnxpb.Graph{
-		Input:       []*onnxpb.ValueInfo{Tensor("obs", Float32, -1, 21)},
-		Output:      []*onnxpb.ValueInfo{Tensor("actions", Float32, -1, 4)},
-		Initializer: []*onnxpb.Tensor{{Name: new("weight")}},
+		Name:   new("weights of zero"),
+		Input:  []*onnxpb.ValueInfo{Tensor("obs", Float32, -1, 21)},
+		Output: []*onnxpb.ValueInfo{Tensor("actions", Float32, -1, 4)},
+		Node:   []*onnxpb.Node{{OpType: new("MatMul"), Input: []string{"obs", "matrix"}, Output: []string{"actions"}}},
+		Initializer: []*onnxpb.Tensor{
+			{Name: new("matrix"), DataType: new(int32(Float32)), Dims: []int64{21, 4}, RawData: make([]byte, 4*21*4)},
+		},
 	}
 }

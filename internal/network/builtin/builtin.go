@@ -5,6 +5,8 @@
 package builtin
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -45,6 +47,7 @@ type compiler struct {
 	kernels *kernels.Set
 	opset   int64
 
+	graph  *onnxpb.Graph
 	stored map[string]*onnxpb.Tensor
 	values map[string]*ir.Node
 	// integers marks the values that are whole numbers to ONNX.
@@ -61,27 +64,27 @@ type compiler struct {
 	current *onnxpb.Node
 }
 
-// Compile prepares the nodes that the outputs need, or says what it cannot run.
+// Compile prepares the nodes that the outputs need, or says what it cannot run. That may be a Misfit.
 func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kernels.Set) (_ *Executor, err error) {
 	c := &compiler{
 		Executor: &Executor{}, b: ir.NewBuilder(), kernels: set, opset: model.Opset(), budget: spareElements + len(model.Bytes()),
+		graph:  model.Graph(),
 		stored: map[string]*onnxpb.Tensor{}, values: map[string]*ir.Node{}, integers: map[string]bool{}, readers: map[string][]*onnxpb.Node{},
 		done: map[*onnxpb.Node]bool{}, buffers: map[*ir.Port][]float32{}, tables: map[*ir.Port]bool{},
 	}
 	c.plan = vm.NewPlan(func(leaf *ir.Node) vm.Buffer { return vm.Buffer{Floats: c.buffers[leaf.Port]} })
 	nodes := c.needed(model.Graph(), outputs)
-	if err := unknownOperators(nodes); err != nil {
-		return nil, err
-	}
+	unknown := unknownOperators(nodes)
 	if c.opset < oldestOpset || c.opset > newestOpset {
-		return nil, fmt.Errorf("it knows the opsets %d to %d, and the model has %d", oldestOpset, newestOpset, c.opset)
+		opsets := fmt.Errorf("it knows the opsets %d to %d, and the model has %d", oldestOpset, newestOpset, c.opset)
+		return nil, cmp.Or(unknown, opsets)
 	}
-	// The IR's builder panics on shapes that do not fit, as require does.
 	defer func() {
-		if raised := recover(); raised != nil && c.current != nil {
-			err = fmt.Errorf("it cannot run the %s node %.60q: %v", c.current.GetOpType(), c.current.Output[0], raised)
-		} else if raised != nil {
-			err = fmt.Errorf("%v", raised)
+		if raised := recover(); raised != nil {
+			err = refusal(raised, c.current)
+		}
+		if _, misfit := errors.AsType[Misfit](err); !misfit {
+			err = cmp.Or(unknown, err)
 		}
 	}()
 	for _, tensor := range model.Graph().Initializer {
@@ -91,6 +94,10 @@ func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kern
 		c.values[input.Name] = c.computed(shapeOf(input.Shape), input.Data)
 	}
 	for _, c.current = range nodes {
+		// The nodes before an unknown one may yet show a misfit.
+		if !isKnown(c.current) {
+			return nil, unknown
+		}
 		if !c.done[c.current] {
 			c.translate(c.current)
 		}
@@ -98,7 +105,8 @@ func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kern
 	c.current = nil
 	for _, output := range outputs {
 		n := c.value(output.Name)
-		require(slices.Equal(n.Shape, shapeOf(output.Shape)), "the output %q comes out with the shape %v, and should have %v", output.Name, n.Shape, output.Shape)
+		requireFit(slices.Equal(n.Shape, shapeOf(output.Shape)),
+			"the output %q comes out with the shape %v, and should have %v", output.Name, n.Shape, output.Shape)
 		result := c.plan.Value(n).Floats
 		c.plan.Then(func() { copy(output.Data, result) })
 	}
@@ -128,12 +136,16 @@ func (c *compiler) needed(graph *onnxpb.Graph, outputs []onnxfile.Tensor) (nodes
 	return nodes
 }
 
+func isKnown(node *onnxpb.Node) bool {
+	return onnxfile.IsStandard(node.GetDomain()) && operators[node.GetOpType()] != nil
+}
+
 func unknownOperators(nodes []*onnxpb.Node) error {
 	var names []string
 	for _, node := range nodes {
 		if !onnxfile.IsStandard(node.GetDomain()) {
 			names = append(names, node.GetDomain()+"."+node.GetOpType())
-		} else if operators[node.GetOpType()] == nil {
+		} else if !isKnown(node) {
 			names = append(names, node.GetOpType())
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // dense applies a layer to the last axis.
 func (c *compiler) dense(x *ir.Node, layer kernels.Dense) *ir.Node {
 	last := len(x.Shape) - 1
-	require(last >= 0 && x.Shape[last] == layer.Inputs, "an operand of shape %v meets weights for %d inputs", x.Shape, layer.Inputs)
+	requireFit(last >= 0 && x.Shape[last] == layer.Inputs,
+		"an operand of shape %v meets weights for %d inputs", x.Shape, layer.Inputs)
 	shape := fits(x.Shape.With(last, layer.Outputs))
 	c.spend(layer.PackedSize())
 	c.work += shape[:last].Size() * layer.PackedSize()
@@ -45,7 +46,8 @@ func (c *compiler) biasOf(n *ir.Node, outputs, rank int) []float32 {
 
 func gemm(n *node) *ir.Node {
 	x := n.operand(0)
-	require(len(x.Shape) == 2 && !n.integer, "its operand is no matrix of floats")
+	requireFit(len(x.Shape) == 2, "the operand of shape %v is no matrix", x.Shape)
+	require(!n.integer, "its operand is of integers")
 	if n.int("transA", 0) != 0 {
 		x = n.transposed(x, []int{1, 0})
 	}

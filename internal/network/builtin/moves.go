@@ -18,7 +18,7 @@ func reshape(n *node) *ir.Node {
 	if open := slices.Index(shape, -1); open >= 0 {
 		shape[open] = int(float64(x.Shape.Size()) / sizeOf(shape.With(open, 1)))
 	}
-	require(sizeOf(shape) == float64(x.Shape.Size()), "the shape %v does not fit %v", shape, x.Shape)
+	requireFit(sizeOf(shape) == float64(x.Shape.Size()), "the shape %v does not fit %v", shape, x.Shape)
 	return n.b.Reshape(x, shape...)
 }
 
@@ -135,10 +135,11 @@ func split(n *node) (parts []*ir.Node) {
 		if sizes != nil {
 			size = sizes[i]
 		}
-		require(size > 0 && size <= extent-start, "its parts do not fit an extent of %d", extent)
+		requireFit(size <= extent-start, "its parts do not fit an extent of %d", extent)
+		require(size > 0, "a part is empty")
 		parts, start = append(parts, n.pick(x, along, ir.Span(start, start+size)...)), start+size
 	}
-	require(start == extent, "its parts do not fill an extent of %d", extent)
+	requireFit(start == extent, "its parts do not fill an extent of %d", extent)
 	return parts
 }
 
@@ -149,7 +150,8 @@ func gather(n *node) *ir.Node {
 	if indices.Op == ir.Const {
 		picked := whole(indices)
 		for i, index := range picked {
-			picked[i] = axis(index, extent)
+			requireFit(-extent <= index && index < extent, "the index %d is outside an extent of %d", index, extent)
+			picked[i] = (index + extent) % extent
 		}
 		return n.b.Reshape(n.pick(x, along, picked...), shape...)
 	}

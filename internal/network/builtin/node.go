@@ -84,7 +84,7 @@ func (n *node) list(name string, at int) []int {
 
 // axis counts from the front an axis that may be counted from the back.
 func axis(axis, rank int) int {
-	require(-rank <= axis && axis < rank, "there is no axis %d among %d", axis, rank)
+	requireFit(-rank <= axis && axis < rank, "there is no axis %d among %d", axis, rank)
 	return (axis + rank) % rank
 }
 

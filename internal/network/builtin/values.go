@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/internal/onnxfile"
@@ -46,7 +47,7 @@ func (c *compiler) computed(shape ir.Shape, data []float32) *ir.Node {
 }
 
 func (c *compiler) constant(shape ir.Shape, count int, at func(int) float64) *ir.Node {
-	require(sizeOf(shape) == float64(count), "a constant of shape %v stores %d values", shape, count)
+	requireFit(sizeOf(shape) == float64(count), "a constant of shape %v stores %d values", shape, count)
 	if count <= largestFolded {
 		data := make([]float64, count)
 		for i := range data {
@@ -77,10 +78,18 @@ func (c *compiler) isInteger(name string) bool {
 
 func (c *compiler) value(name string) *ir.Node {
 	if c.values[name] == nil {
-		require(c.stored[name] != nil, "nothing gives %.60q", name)
+		requireFit(c.stored[name] != nil || c.isDefined(name), "nothing gives %.60q", name)
+		require(c.stored[name] != nil, "%.60q is sparse, or is used before it is given", name)
 		c.values[name] = c.tensor(c.stored[name])
 	}
 	return c.values[name]
+}
+
+// isDefined reports whether any node gives a value, or a sparse tensor holds it.
+func (c *compiler) isDefined(name string) bool {
+	gives := func(node *onnxpb.Node) bool { return slices.Contains(node.Output, name) }
+	holds := func(sparse *onnxpb.SparseTensor) bool { return sparse.Values.GetName() == name }
+	return slices.ContainsFunc(c.graph.Node, gives) || slices.ContainsFunc(c.graph.SparseInitializer, holds)
 }
 
 // known gives the elements of a constant, or nil for a node that is none.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -33,6 +34,18 @@ const (
 	releaseValue                   = 96
 	releaseSessionOptions          = 100
 )
+
+// Limits are the words in which ONNX Runtime says that it lacks what a model needs. Its codes do not tell that from a
+// fault of the model.
+var Limits = []string{
+	"is not a registered function/op", "No Op registered for", "Could not find an implementation", "Kernel not found",
+	"Unsupported model IR version", "official released onnx opset", "Failed to allocate",
+}
+
+// IsLimit reports whether an error is no fault of the model.
+func IsLimit(err error) bool {
+	return slices.ContainsFunc(Limits, func(words string) bool { return strings.Contains(err.Error(), words) })
+}
 
 // Library is a loaded ONNX Runtime. It stays loaded.
 type Library struct {

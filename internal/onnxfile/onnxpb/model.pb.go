@@ -31,6 +31,7 @@ type Model struct {
 	Graph         *Graph                 `protobuf:"bytes,7,opt,name=graph" json:"graph,omitempty"`
 	OpsetImport   []*OperatorSet         `protobuf:"bytes,8,rep,name=opset_import,json=opsetImport" json:"opset_import,omitempty"`
 	MetadataProps []*Entry               `protobuf:"bytes,14,rep,name=metadata_props,json=metadataProps" json:"metadata_props,omitempty"`
+	TrainingInfo  []*TrainingInfo        `protobuf:"bytes,20,rep,name=training_info,json=trainingInfo" json:"training_info,omitempty"`
 	Functions     []*Function            `protobuf:"bytes,25,rep,name=functions" json:"functions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -94,9 +95,68 @@ func (x *Model) GetMetadataProps() []*Entry {
 	return nil
 }
 
+func (x *Model) GetTrainingInfo() []*TrainingInfo {
+	if x != nil {
+		return x.TrainingInfo
+	}
+	return nil
+}
+
 func (x *Model) GetFunctions() []*Function {
 	if x != nil {
 		return x.Functions
+	}
+	return nil
+}
+
+type TrainingInfo struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Initialization *Graph                 `protobuf:"bytes,1,opt,name=initialization" json:"initialization,omitempty"`
+	Algorithm      *Graph                 `protobuf:"bytes,2,opt,name=algorithm" json:"algorithm,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *TrainingInfo) Reset() {
+	*x = TrainingInfo{}
+	mi := &file_internal_onnxfile_model_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TrainingInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TrainingInfo) ProtoMessage() {}
+
+func (x *TrainingInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_onnxfile_model_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TrainingInfo.ProtoReflect.Descriptor instead.
+func (*TrainingInfo) Descriptor() ([]byte, []int) {
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *TrainingInfo) GetInitialization() *Graph {
+	if x != nil {
+		return x.Initialization
+	}
+	return nil
+}
+
+func (x *TrainingInfo) GetAlgorithm() *Graph {
+	if x != nil {
+		return x.Algorithm
 	}
 	return nil
 }
@@ -111,7 +171,7 @@ type OperatorSet struct {
 
 func (x *OperatorSet) Reset() {
 	*x = OperatorSet{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[1]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -123,7 +183,7 @@ func (x *OperatorSet) String() string {
 func (*OperatorSet) ProtoMessage() {}
 
 func (x *OperatorSet) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[1]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -136,7 +196,7 @@ func (x *OperatorSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OperatorSet.ProtoReflect.Descriptor instead.
 func (*OperatorSet) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{1}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *OperatorSet) GetDomain() string {
@@ -163,7 +223,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[2]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -175,7 +235,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[2]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -188,7 +248,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{2}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Entry) GetKey() string {
@@ -206,15 +266,17 @@ func (x *Entry) GetValue() string {
 }
 
 type Function struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Node          []*Node                `protobuf:"bytes,7,rep,name=node" json:"node,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  []*Node                `protobuf:"bytes,7,rep,name=node" json:"node,omitempty"`
+	// The defaults of its attributes.
+	AttributeProto []*Attribute `protobuf:"bytes,11,rep,name=attribute_proto,json=attributeProto" json:"attribute_proto,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Function) Reset() {
 	*x = Function{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[3]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -226,7 +288,7 @@ func (x *Function) String() string {
 func (*Function) ProtoMessage() {}
 
 func (x *Function) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[3]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -239,12 +301,19 @@ func (x *Function) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function.ProtoReflect.Descriptor instead.
 func (*Function) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{3}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Function) GetNode() []*Node {
 	if x != nil {
 		return x.Node
+	}
+	return nil
+}
+
+func (x *Function) GetAttributeProto() []*Attribute {
+	if x != nil {
+		return x.AttributeProto
 	}
 	return nil
 }
@@ -264,7 +333,7 @@ type Graph struct {
 
 func (x *Graph) Reset() {
 	*x = Graph{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[4]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +345,7 @@ func (x *Graph) String() string {
 func (*Graph) ProtoMessage() {}
 
 func (x *Graph) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[4]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +358,7 @@ func (x *Graph) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Graph.ProtoReflect.Descriptor instead.
 func (*Graph) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{4}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Graph) GetNode() []*Node {
@@ -355,7 +424,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[5]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -367,7 +436,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[5]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -380,7 +449,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{5}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Node) GetInput() []string {
@@ -439,13 +508,15 @@ type Attribute struct {
 	Tensors       []*Tensor              `protobuf:"bytes,10,rep,name=tensors" json:"tensors,omitempty"`
 	Graphs        []*Graph               `protobuf:"bytes,11,rep,name=graphs" json:"graphs,omitempty"`
 	Type          *int32                 `protobuf:"varint,20,opt,name=type" json:"type,omitempty"`
+	SparseTensor  *SparseTensor          `protobuf:"bytes,22,opt,name=sparse_tensor,json=sparseTensor" json:"sparse_tensor,omitempty"`
+	SparseTensors []*SparseTensor        `protobuf:"bytes,23,rep,name=sparse_tensors,json=sparseTensors" json:"sparse_tensors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Attribute) Reset() {
 	*x = Attribute{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[6]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -457,7 +528,7 @@ func (x *Attribute) String() string {
 func (*Attribute) ProtoMessage() {}
 
 func (x *Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[6]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -470,7 +541,7 @@ func (x *Attribute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute.ProtoReflect.Descriptor instead.
 func (*Attribute) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{6}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Attribute) GetName() string {
@@ -557,6 +628,20 @@ func (x *Attribute) GetType() int32 {
 	return 0
 }
 
+func (x *Attribute) GetSparseTensor() *SparseTensor {
+	if x != nil {
+		return x.SparseTensor
+	}
+	return nil
+}
+
+func (x *Attribute) GetSparseTensors() []*SparseTensor {
+	if x != nil {
+		return x.SparseTensors
+	}
+	return nil
+}
+
 type Tensor struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Dims       []int64                `protobuf:"varint,1,rep,name=dims" json:"dims,omitempty"`
@@ -567,15 +652,16 @@ type Tensor struct {
 	Name       *string                `protobuf:"bytes,8,opt,name=name" json:"name,omitempty"`
 	RawData    []byte                 `protobuf:"bytes,9,opt,name=raw_data,json=rawData" json:"raw_data,omitempty"`
 	DoubleData []float64              `protobuf:"fixed64,10,rep,packed,name=double_data,json=doubleData" json:"double_data,omitempty"`
-	// Not empty when the values are in another file.
+	// Where the values are, if data_location says that they are in another file.
 	ExternalData  []*Entry `protobuf:"bytes,13,rep,name=external_data,json=externalData" json:"external_data,omitempty"`
+	DataLocation  *int32   `protobuf:"varint,14,opt,name=data_location,json=dataLocation" json:"data_location,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Tensor) Reset() {
 	*x = Tensor{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[7]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -587,7 +673,7 @@ func (x *Tensor) String() string {
 func (*Tensor) ProtoMessage() {}
 
 func (x *Tensor) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[7]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -600,7 +686,7 @@ func (x *Tensor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tensor.ProtoReflect.Descriptor instead.
 func (*Tensor) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{7}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Tensor) GetDims() []int64 {
@@ -666,6 +752,13 @@ func (x *Tensor) GetExternalData() []*Entry {
 	return nil
 }
 
+func (x *Tensor) GetDataLocation() int32 {
+	if x != nil && x.DataLocation != nil {
+		return *x.DataLocation
+	}
+	return 0
+}
+
 type SparseTensor struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Values        *Tensor                `protobuf:"bytes,1,opt,name=values" json:"values,omitempty"`
@@ -676,7 +769,7 @@ type SparseTensor struct {
 
 func (x *SparseTensor) Reset() {
 	*x = SparseTensor{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[8]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +781,7 @@ func (x *SparseTensor) String() string {
 func (*SparseTensor) ProtoMessage() {}
 
 func (x *SparseTensor) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[8]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +794,7 @@ func (x *SparseTensor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SparseTensor.ProtoReflect.Descriptor instead.
 func (*SparseTensor) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{8}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SparseTensor) GetValues() *Tensor {
@@ -728,7 +821,7 @@ type ValueInfo struct {
 
 func (x *ValueInfo) Reset() {
 	*x = ValueInfo{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[9]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -740,7 +833,7 @@ func (x *ValueInfo) String() string {
 func (*ValueInfo) ProtoMessage() {}
 
 func (x *ValueInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[9]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -753,7 +846,7 @@ func (x *ValueInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValueInfo.ProtoReflect.Descriptor instead.
 func (*ValueInfo) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{9}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ValueInfo) GetName() string {
@@ -779,7 +872,7 @@ type Type struct {
 
 func (x *Type) Reset() {
 	*x = Type{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[10]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -791,7 +884,7 @@ func (x *Type) String() string {
 func (*Type) ProtoMessage() {}
 
 func (x *Type) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[10]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -804,7 +897,7 @@ func (x *Type) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Type.ProtoReflect.Descriptor instead.
 func (*Type) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{10}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Type) GetTensorType() *TensorType {
@@ -824,7 +917,7 @@ type TensorType struct {
 
 func (x *TensorType) Reset() {
 	*x = TensorType{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[11]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -836,7 +929,7 @@ func (x *TensorType) String() string {
 func (*TensorType) ProtoMessage() {}
 
 func (x *TensorType) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[11]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -849,7 +942,7 @@ func (x *TensorType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TensorType.ProtoReflect.Descriptor instead.
 func (*TensorType) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{11}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *TensorType) GetElemType() int32 {
@@ -875,7 +968,7 @@ type Shape struct {
 
 func (x *Shape) Reset() {
 	*x = Shape{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[12]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -887,7 +980,7 @@ func (x *Shape) String() string {
 func (*Shape) ProtoMessage() {}
 
 func (x *Shape) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[12]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -900,7 +993,7 @@ func (x *Shape) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shape.ProtoReflect.Descriptor instead.
 func (*Shape) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{12}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Shape) GetDim() []*Dimension {
@@ -920,7 +1013,7 @@ type Dimension struct {
 
 func (x *Dimension) Reset() {
 	*x = Dimension{}
-	mi := &file_internal_onnxfile_model_proto_msgTypes[13]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -932,7 +1025,7 @@ func (x *Dimension) String() string {
 func (*Dimension) ProtoMessage() {}
 
 func (x *Dimension) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_onnxfile_model_proto_msgTypes[13]
+	mi := &file_internal_onnxfile_model_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -945,7 +1038,7 @@ func (x *Dimension) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dimension.ProtoReflect.Descriptor instead.
 func (*Dimension) Descriptor() ([]byte, []int) {
-	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{13}
+	return file_internal_onnxfile_model_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Dimension) GetDimValue() int64 {
@@ -966,22 +1059,27 @@ var File_internal_onnxfile_model_proto protoreflect.FileDescriptor
 
 const file_internal_onnxfile_model_proto_rawDesc = "" +
 	"\n" +
-	"\x1dinternal/onnxfile/model.proto\x12\x11lockstep.onnxfile\"\x95\x02\n" +
+	"\x1dinternal/onnxfile/model.proto\x12\x11lockstep.onnxfile\"\xdb\x02\n" +
 	"\x05Model\x12\x1d\n" +
 	"\n" +
 	"ir_version\x18\x01 \x01(\x03R\tirVersion\x12.\n" +
 	"\x05graph\x18\a \x01(\v2\x18.lockstep.onnxfile.GraphR\x05graph\x12A\n" +
 	"\fopset_import\x18\b \x03(\v2\x1e.lockstep.onnxfile.OperatorSetR\vopsetImport\x12?\n" +
-	"\x0emetadata_props\x18\x0e \x03(\v2\x18.lockstep.onnxfile.EntryR\rmetadataProps\x129\n" +
-	"\tfunctions\x18\x19 \x03(\v2\x1b.lockstep.onnxfile.FunctionR\tfunctions\"?\n" +
+	"\x0emetadata_props\x18\x0e \x03(\v2\x18.lockstep.onnxfile.EntryR\rmetadataProps\x12D\n" +
+	"\rtraining_info\x18\x14 \x03(\v2\x1f.lockstep.onnxfile.TrainingInfoR\ftrainingInfo\x129\n" +
+	"\tfunctions\x18\x19 \x03(\v2\x1b.lockstep.onnxfile.FunctionR\tfunctions\"\x88\x01\n" +
+	"\fTrainingInfo\x12@\n" +
+	"\x0einitialization\x18\x01 \x01(\v2\x18.lockstep.onnxfile.GraphR\x0einitialization\x126\n" +
+	"\talgorithm\x18\x02 \x01(\v2\x18.lockstep.onnxfile.GraphR\talgorithm\"?\n" +
 	"\vOperatorSet\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"/\n" +
 	"\x05Entry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"7\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"~\n" +
 	"\bFunction\x12+\n" +
-	"\x04node\x18\a \x03(\v2\x17.lockstep.onnxfile.NodeR\x04node\"\xfc\x02\n" +
+	"\x04node\x18\a \x03(\v2\x17.lockstep.onnxfile.NodeR\x04node\x12E\n" +
+	"\x0fattribute_proto\x18\v \x03(\v2\x1c.lockstep.onnxfile.AttributeR\x0eattributeProto\"\xfc\x02\n" +
 	"\x05Graph\x12+\n" +
 	"\x04node\x18\x01 \x03(\v2\x17.lockstep.onnxfile.NodeR\x04node\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12;\n" +
@@ -997,7 +1095,7 @@ const file_internal_onnxfile_model_proto_rawDesc = "" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
 	"\aop_type\x18\x04 \x01(\tR\x06opType\x12:\n" +
 	"\tattribute\x18\x05 \x03(\v2\x1c.lockstep.onnxfile.AttributeR\tattribute\x12\x16\n" +
-	"\x06domain\x18\a \x01(\tR\x06domain\"\xdb\x02\n" +
+	"\x06domain\x18\a \x01(\tR\x06domain\"\xe9\x03\n" +
 	"\tAttribute\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\f\n" +
 	"\x01f\x18\x02 \x01(\x02R\x01f\x12\f\n" +
@@ -1011,7 +1109,9 @@ const file_internal_onnxfile_model_proto_rawDesc = "" +
 	"\atensors\x18\n" +
 	" \x03(\v2\x19.lockstep.onnxfile.TensorR\atensors\x120\n" +
 	"\x06graphs\x18\v \x03(\v2\x18.lockstep.onnxfile.GraphR\x06graphs\x12\x12\n" +
-	"\x04type\x18\x14 \x01(\x05R\x04type\"\xb5\x02\n" +
+	"\x04type\x18\x14 \x01(\x05R\x04type\x12D\n" +
+	"\rsparse_tensor\x18\x16 \x01(\v2\x1f.lockstep.onnxfile.SparseTensorR\fsparseTensor\x12F\n" +
+	"\x0esparse_tensors\x18\x17 \x03(\v2\x1f.lockstep.onnxfile.SparseTensorR\rsparseTensors\"\xda\x02\n" +
 	"\x06Tensor\x12\x12\n" +
 	"\x04dims\x18\x01 \x03(\x03R\x04dims\x12\x1b\n" +
 	"\tdata_type\x18\x02 \x01(\x05R\bdataType\x12!\n" +
@@ -1026,7 +1126,8 @@ const file_internal_onnxfile_model_proto_rawDesc = "" +
 	"\vdouble_data\x18\n" +
 	" \x03(\x01B\x02\x10\x01R\n" +
 	"doubleData\x12=\n" +
-	"\rexternal_data\x18\r \x03(\v2\x18.lockstep.onnxfile.EntryR\fexternalData\"v\n" +
+	"\rexternal_data\x18\r \x03(\v2\x18.lockstep.onnxfile.EntryR\fexternalData\x12#\n" +
+	"\rdata_location\x18\x0e \x01(\x05R\fdataLocation\"v\n" +
 	"\fSparseTensor\x121\n" +
 	"\x06values\x18\x01 \x01(\v2\x19.lockstep.onnxfile.TensorR\x06values\x123\n" +
 	"\aindices\x18\x02 \x01(\v2\x19.lockstep.onnxfile.TensorR\aindices\"L\n" +
@@ -1058,52 +1159,59 @@ func file_internal_onnxfile_model_proto_rawDescGZIP() []byte {
 	return file_internal_onnxfile_model_proto_rawDescData
 }
 
-var file_internal_onnxfile_model_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_internal_onnxfile_model_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_internal_onnxfile_model_proto_goTypes = []any{
 	(*Model)(nil),        // 0: lockstep.onnxfile.Model
-	(*OperatorSet)(nil),  // 1: lockstep.onnxfile.OperatorSet
-	(*Entry)(nil),        // 2: lockstep.onnxfile.Entry
-	(*Function)(nil),     // 3: lockstep.onnxfile.Function
-	(*Graph)(nil),        // 4: lockstep.onnxfile.Graph
-	(*Node)(nil),         // 5: lockstep.onnxfile.Node
-	(*Attribute)(nil),    // 6: lockstep.onnxfile.Attribute
-	(*Tensor)(nil),       // 7: lockstep.onnxfile.Tensor
-	(*SparseTensor)(nil), // 8: lockstep.onnxfile.SparseTensor
-	(*ValueInfo)(nil),    // 9: lockstep.onnxfile.ValueInfo
-	(*Type)(nil),         // 10: lockstep.onnxfile.Type
-	(*TensorType)(nil),   // 11: lockstep.onnxfile.TensorType
-	(*Shape)(nil),        // 12: lockstep.onnxfile.Shape
-	(*Dimension)(nil),    // 13: lockstep.onnxfile.Dimension
+	(*TrainingInfo)(nil), // 1: lockstep.onnxfile.TrainingInfo
+	(*OperatorSet)(nil),  // 2: lockstep.onnxfile.OperatorSet
+	(*Entry)(nil),        // 3: lockstep.onnxfile.Entry
+	(*Function)(nil),     // 4: lockstep.onnxfile.Function
+	(*Graph)(nil),        // 5: lockstep.onnxfile.Graph
+	(*Node)(nil),         // 6: lockstep.onnxfile.Node
+	(*Attribute)(nil),    // 7: lockstep.onnxfile.Attribute
+	(*Tensor)(nil),       // 8: lockstep.onnxfile.Tensor
+	(*SparseTensor)(nil), // 9: lockstep.onnxfile.SparseTensor
+	(*ValueInfo)(nil),    // 10: lockstep.onnxfile.ValueInfo
+	(*Type)(nil),         // 11: lockstep.onnxfile.Type
+	(*TensorType)(nil),   // 12: lockstep.onnxfile.TensorType
+	(*Shape)(nil),        // 13: lockstep.onnxfile.Shape
+	(*Dimension)(nil),    // 14: lockstep.onnxfile.Dimension
 }
 var file_internal_onnxfile_model_proto_depIdxs = []int32{
-	4,  // 0: lockstep.onnxfile.Model.graph:type_name -> lockstep.onnxfile.Graph
-	1,  // 1: lockstep.onnxfile.Model.opset_import:type_name -> lockstep.onnxfile.OperatorSet
-	2,  // 2: lockstep.onnxfile.Model.metadata_props:type_name -> lockstep.onnxfile.Entry
-	3,  // 3: lockstep.onnxfile.Model.functions:type_name -> lockstep.onnxfile.Function
-	5,  // 4: lockstep.onnxfile.Function.node:type_name -> lockstep.onnxfile.Node
-	5,  // 5: lockstep.onnxfile.Graph.node:type_name -> lockstep.onnxfile.Node
-	7,  // 6: lockstep.onnxfile.Graph.initializer:type_name -> lockstep.onnxfile.Tensor
-	9,  // 7: lockstep.onnxfile.Graph.input:type_name -> lockstep.onnxfile.ValueInfo
-	9,  // 8: lockstep.onnxfile.Graph.output:type_name -> lockstep.onnxfile.ValueInfo
-	9,  // 9: lockstep.onnxfile.Graph.value_info:type_name -> lockstep.onnxfile.ValueInfo
-	8,  // 10: lockstep.onnxfile.Graph.sparse_initializer:type_name -> lockstep.onnxfile.SparseTensor
-	6,  // 11: lockstep.onnxfile.Node.attribute:type_name -> lockstep.onnxfile.Attribute
-	7,  // 12: lockstep.onnxfile.Attribute.t:type_name -> lockstep.onnxfile.Tensor
-	4,  // 13: lockstep.onnxfile.Attribute.g:type_name -> lockstep.onnxfile.Graph
-	7,  // 14: lockstep.onnxfile.Attribute.tensors:type_name -> lockstep.onnxfile.Tensor
-	4,  // 15: lockstep.onnxfile.Attribute.graphs:type_name -> lockstep.onnxfile.Graph
-	2,  // 16: lockstep.onnxfile.Tensor.external_data:type_name -> lockstep.onnxfile.Entry
-	7,  // 17: lockstep.onnxfile.SparseTensor.values:type_name -> lockstep.onnxfile.Tensor
-	7,  // 18: lockstep.onnxfile.SparseTensor.indices:type_name -> lockstep.onnxfile.Tensor
-	10, // 19: lockstep.onnxfile.ValueInfo.type:type_name -> lockstep.onnxfile.Type
-	11, // 20: lockstep.onnxfile.Type.tensor_type:type_name -> lockstep.onnxfile.TensorType
-	12, // 21: lockstep.onnxfile.TensorType.shape:type_name -> lockstep.onnxfile.Shape
-	13, // 22: lockstep.onnxfile.Shape.dim:type_name -> lockstep.onnxfile.Dimension
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	5,  // 0: lockstep.onnxfile.Model.graph:type_name -> lockstep.onnxfile.Graph
+	2,  // 1: lockstep.onnxfile.Model.opset_import:type_name -> lockstep.onnxfile.OperatorSet
+	3,  // 2: lockstep.onnxfile.Model.metadata_props:type_name -> lockstep.onnxfile.Entry
+	1,  // 3: lockstep.onnxfile.Model.training_info:type_name -> lockstep.onnxfile.TrainingInfo
+	4,  // 4: lockstep.onnxfile.Model.functions:type_name -> lockstep.onnxfile.Function
+	5,  // 5: lockstep.onnxfile.TrainingInfo.initialization:type_name -> lockstep.onnxfile.Graph
+	5,  // 6: lockstep.onnxfile.TrainingInfo.algorithm:type_name -> lockstep.onnxfile.Graph
+	6,  // 7: lockstep.onnxfile.Function.node:type_name -> lockstep.onnxfile.Node
+	7,  // 8: lockstep.onnxfile.Function.attribute_proto:type_name -> lockstep.onnxfile.Attribute
+	6,  // 9: lockstep.onnxfile.Graph.node:type_name -> lockstep.onnxfile.Node
+	8,  // 10: lockstep.onnxfile.Graph.initializer:type_name -> lockstep.onnxfile.Tensor
+	10, // 11: lockstep.onnxfile.Graph.input:type_name -> lockstep.onnxfile.ValueInfo
+	10, // 12: lockstep.onnxfile.Graph.output:type_name -> lockstep.onnxfile.ValueInfo
+	10, // 13: lockstep.onnxfile.Graph.value_info:type_name -> lockstep.onnxfile.ValueInfo
+	9,  // 14: lockstep.onnxfile.Graph.sparse_initializer:type_name -> lockstep.onnxfile.SparseTensor
+	7,  // 15: lockstep.onnxfile.Node.attribute:type_name -> lockstep.onnxfile.Attribute
+	8,  // 16: lockstep.onnxfile.Attribute.t:type_name -> lockstep.onnxfile.Tensor
+	5,  // 17: lockstep.onnxfile.Attribute.g:type_name -> lockstep.onnxfile.Graph
+	8,  // 18: lockstep.onnxfile.Attribute.tensors:type_name -> lockstep.onnxfile.Tensor
+	5,  // 19: lockstep.onnxfile.Attribute.graphs:type_name -> lockstep.onnxfile.Graph
+	9,  // 20: lockstep.onnxfile.Attribute.sparse_tensor:type_name -> lockstep.onnxfile.SparseTensor
+	9,  // 21: lockstep.onnxfile.Attribute.sparse_tensors:type_name -> lockstep.onnxfile.SparseTensor
+	3,  // 22: lockstep.onnxfile.Tensor.external_data:type_name -> lockstep.onnxfile.Entry
+	8,  // 23: lockstep.onnxfile.SparseTensor.values:type_name -> lockstep.onnxfile.Tensor
+	8,  // 24: lockstep.onnxfile.SparseTensor.indices:type_name -> lockstep.onnxfile.Tensor
+	11, // 25: lockstep.onnxfile.ValueInfo.type:type_name -> lockstep.onnxfile.Type
+	12, // 26: lockstep.onnxfile.Type.tensor_type:type_name -> lockstep.onnxfile.TensorType
+	13, // 27: lockstep.onnxfile.TensorType.shape:type_name -> lockstep.onnxfile.Shape
+	14, // 28: lockstep.onnxfile.Shape.dim:type_name -> lockstep.onnxfile.Dimension
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_internal_onnxfile_model_proto_init() }
@@ -1117,7 +1225,7 @@ func file_internal_onnxfile_model_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_onnxfile_model_proto_rawDesc), len(file_internal_onnxfile_model_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
