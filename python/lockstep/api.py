@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Union
 
 from . import command
 from .options import Options
 from .results import CaptureError, Report
+from .scratch import scratch_folder
 
 AnyPath = Union[str, "os.PathLike[str]"]
 
 
-def capture(env: Any, out: AnyPath, **options: Any) -> Report:
+def capture(env: Any, out: AnyPath, *, force: bool = False, **options: Any) -> Report:
     """Writes contract.cue and trace.jsonl in the folder out, and raises Mismatch unless the one replays the other.
 
     env is a manager-based environment of mjlab or Isaac Lab, in the wrappers that the trainer sees it through.
     It is stepped and reset. The options are the fields of lockstep.options.Options.
+    Without force, it replaces only files that it wrote and that nobody has edited.
     """
-    return _report(_record_and_run(env, Options(**options), None, f"--out={os.fspath(out)}"))
+    return _report(_record_and_run(env, Options(**options), None, *_output_flags(out, force)))
 
 
 def verify(env: Any, contract: AnyPath, **options: Any) -> Report:
@@ -37,11 +37,13 @@ def verify_and_stamp(
     out: AnyPath,
     *,
     policy: Callable[[Any], Any] | None = None,
+    force: bool = False,
     **options: Any,
 ) -> Report:
     """Verifies, and only then writes a stamped copy of the model to out.
 
     policy is the trainer's own network, from observations to actions. An ONNX model must then give its actions too.
+    Without force, out may replace only a stamped model.
     """
     contract, model = _existing(contract), _existing(model)
     if policy is not None and not callable(policy):
@@ -52,11 +54,15 @@ def verify_and_stamp(
     result = _record_and_run(env, Options(**options), policy, *flags)
     # The recording has shown the rate that the weights are trained at.
     stamped = command.run(
-        "stamp", f"--trained-hz={result['control_hz']}", f"--out={os.fspath(out)}", "--", contract, model
+        "stamp", f"--trained-hz={result['control_hz']}", *_output_flags(out, force), "--", contract, model
     )
     report, remarks = _report(result), [stamped["remark"]] if stamped["remark"] else []
     lines = [report.text, f"wrote {stamped['model']}, fingerprint {stamped['fingerprint']}", *remarks]
     return dataclasses.replace(report, notes=report.notes + remarks, text="\n".join(lines))
+
+
+def _output_flags(out: AnyPath, force: bool) -> list[str]:
+    return [f"--out={os.fspath(out)}", *(["--force"] if force else [])]
 
 
 def _existing(path: AnyPath) -> str:
@@ -70,8 +76,8 @@ def _existing(path: AnyPath) -> str:
 def _record_and_run(env: Any, options: Options, policy: Callable[[Any], Any] | None, *flags: str) -> dict[str, Any]:
     from .recording import write_recording  # Only this needs PyTorch.
 
-    with tempfile.TemporaryDirectory(prefix="lockstep-") as folder:
-        write_recording(env, Path(folder), options, policy)
+    with scratch_folder() as folder:
+        write_recording(env, folder, options, policy)
         return command.run("capture", f"--recording={folder}", *flags)
 
 

@@ -6,12 +6,12 @@ import contextlib
 import difflib
 import io
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .results import CaptureError
+from .scratch import scratch_folder
 
 
 def load_task(
@@ -39,8 +39,8 @@ def load_task(
     cfg.scene.num_envs, cfg.seed = num_envs, seed
     if edit is not None:
         edit(cfg)
-    with tempfile.TemporaryDirectory(prefix="lockstep-") as folder, contextlib.redirect_stdout(io.StringIO()):
-        _give_motion(cfg, task, motion, Path(folder) / "motion.npz")
+    with scratch_folder() as folder, contextlib.redirect_stdout(io.StringIO()):
+        _give_motion(cfg, task, motion, folder / "motion.npz")
         env = RslRlVecEnvWrapper(ManagerBasedRlEnv(cfg, device), clip_actions=trainer.clip_actions)
     env.lockstep_task, env.lockstep_groups = task, trainer.obs_groups.get("actor")
     return env

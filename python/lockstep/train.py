@@ -5,6 +5,7 @@ python -m lockstep.train CONTRACT TASK [the flags of mjlab's train]
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -21,11 +22,14 @@ def _checked(runner_class: Any, contract: str) -> Any:
         learn = runner.learn
 
         def learn_and_stamp(*args: Any, **kwargs: Any) -> None:
+            exported, stamped = Path(log_dir, "exported.onnx"), Path(log_dir, "stamped.onnx")
+            if os.path.lexists(exported):
+                raise CaptureError(f"{exported} exists, and this run's export would replace it: move it away")
             print(verify(env, contract, groups=groups))
             learn(*args, **kwargs)
-            runner.export_policy_to_onnx(log_dir, "exported.onnx")
-            files = Path(log_dir, "exported.onnx"), Path(log_dir, "stamped.onnx")
-            print(verify_and_stamp(env, contract, *files, policy=runner.get_inference_policy(), groups=groups))
+            runner.export_policy_to_onnx(log_dir, exported.name)
+            policy = runner.get_inference_policy()
+            print(verify_and_stamp(env, contract, exported, stamped, policy=policy, groups=groups))
 
         runner.learn = learn_and_stamp
         return runner

@@ -167,6 +167,10 @@ def test_the_trainers_own_export_is_stamped(flat, tmp_path):
     )
     assert "outputs.actions" in str(mismatch) and not (tmp_path / "out.onnx").exists()
 
+    with pytest.raises(lockstep.CaptureError, match="not a model that lockstep stamped"):
+        lockstep.verify_and_stamp(env, flat, exported, tmp_path / "raw.onnx", steps=8)
+    lockstep.verify_and_stamp(env, flat, exported, tmp_path / "raw.onnx", steps=8, force=True)
+
     # TorchScript has its stamp beside it, and has real weights for the Go tests.
     runner.export_policy_to_jit(str(tmp_path))
     lockstep.verify_and_stamp(env, flat, tmp_path / "policy.pt", flat.with_name("stamped.pt"), steps=8)
