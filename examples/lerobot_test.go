@@ -38,7 +38,7 @@ func runLeRobot(t *testing.T, args ...string) {
 
 // importCheckpoint fills the holes as a user would.
 func importCheckpoint(t *testing.T, dir string) *load.Loaded {
-	result, err := importer.Import(filepath.Join(dir, "config.json"), "", "arm")
+	result, err := importer.Import(filepath.Join(dir, "config.json"), importer.Options{Name: "arm"})
 	testkit.Must(t, err)
 	text := string(result.Text)
 	for hole, value := range map[string]string{"joint_names": "", "root": `root: "table"`, `(\w*hz)`: "$1: 30"} {

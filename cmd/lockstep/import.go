@@ -13,13 +13,15 @@ import (
 )
 
 func (a *app) importCommand() *cobra.Command {
-	var out, robot string
+	var out string
+	var options importer.Options
 	command := &cobra.Command{
 		Use:   "import FILE -o OUT",
 		Short: "Write a contract from another project's config, or a robot from its URDF or MJCF",
 		Args:  argumentCount(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			result, err := importer.Import(args[0], robot, strings.TrimSuffix(filepath.Base(out), filepath.Ext(out)))
+			options.Name = strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))
+			result, err := importer.Import(args[0], options)
 			if err != nil {
 				return err
 			}
@@ -30,7 +32,7 @@ func (a *app) importCommand() *cobra.Command {
 			if err := a.writer(nil, result.Inputs...).Write(file); err != nil {
 				return err
 			}
-			findings, err := result.Write(out)
+			findings, err := result.Check(out)
 			if err != nil {
 				return err
 			}
@@ -39,7 +41,13 @@ func (a *app) importCommand() *cobra.Command {
 		},
 	}
 	a.requiredOutputFlag(command, &out, "the CUE `file` to write")
-	command.Flags().StringVar(&robot, "robot", "", "the robot's URDF or MJCF `file`, for its joints, limits and bodies")
+	flags := command.Flags()
+	flags.StringVar(&options.Robot, "robot", "", "the robot's URDF or MJCF `file`, for its joints, limits and bodies")
+	flags.StringSliceVar(&options.Joints, "joints", nil,
+		"for Unitree and LeRobot: the joints' `names` in the order that the source numbers them, "+
+			"or \"file\" for the order of --robot")
+	flags.StringSliceVar(&options.Units, "units", nil,
+		"for LeRobot: the dataset's `units`, radians, degrees, -100..100 or 0..100, as in degrees,gripper=0..100")
 	return command
 }
 

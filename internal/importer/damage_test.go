@@ -21,7 +21,7 @@ func TestAWrongValueAnywhereIsRefusedWithItsFileOrImported(t *testing.T) {
 		for _, at := range value.FindAllStringIndex(text, -1) {
 			for _, wrong := range []string{"null", "[]", "{}", "[[]]", "x", "-1", "0", "1e30", "2000000000", "[2000000000]"} {
 				testkit.Must(t, os.WriteFile(path, []byte(text[:at[0]]+wrong+text[at[1]:]), 0o600))
-				if _, err := importer.Import(path, "", "walk"); err != nil {
+				if _, err := importer.Import(path, importer.Options{Name: "walk"}); err != nil {
 					testkit.WantError(t, err, path)
 				}
 			}

@@ -24,7 +24,7 @@ func fuzz(f *testing.F, name string, seeds ...string) {
 			robot = biped
 		}
 		testkit.Must(t, os.WriteFile(path, data, 0o600))
-		result, err := importer.Import(path, robot, "walk")
+		result, err := importer.Import(path, importer.Options{Name: "walk", Robot: robot})
 		if err != nil {
 			if strings.Contains(err.Error(), "cannot write the draft") {
 				t.Fatal(err)

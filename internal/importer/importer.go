@@ -3,8 +3,10 @@ package importer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/importer/beyondmimic"
@@ -31,40 +33,96 @@ type Result struct {
 	Inputs []string
 }
 
-// Import reads a file. robotPath is a URDF or MJCF, or empty. name is what to call the result.
+// Options are what the user adds to a source. Each may be empty.
+type Options struct {
+	// Name is what to call the result.
+	Name string
+	// Robot is the path of a URDF or MJCF.
+	Robot string
+	// Joints names the joints of a source that only numbers them, in its order. FileOrder alone stands for the robot's.
+	Joints []string
+	// Units are those of a LeRobot dataset, such as "degrees" and "gripper=0..100".
+	Units []string
+}
+
+// FileOrder is the value of Options.Joints that takes the joints in the order of the robot's file.
+const FileOrder = "file"
+
+const leRobot, unitreeLab, unitreeGym = "LeRobot", "unitree_rl_lab", "unitree_rl_gym"
+
+// Import reads a file.
 // What is wrong with a file comes back as a finding.List; any other error means that it could not be read.
-func Import(path, robotPath, name string) (*Result, error) {
-	r, name := &Result{}, draft.Identifier(name)
+func Import(path string, options Options) (*Result, error) {
+	r, name := &Result{}, draft.Identifier(options.Name)
 	var read func(string, *draft.Contract) error
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".urdf", ".xml", ".mjcf":
-		if robotPath != "" {
-			return nil, fmt.Errorf("%s is a robot itself, so --robot has no use", path)
+		if options.Robot != "" || len(options.Joints)+len(options.Units) > 0 {
+			return nil, fmt.Errorf("%s is a robot itself, so --robot, --joints and --units have no use", path)
 		}
 		return r, r.importRobot(path, name)
 	case ".yaml", ".yml":
 		read = r.readConfig
 	case ".json":
-		read = r.readLeRobot
+		read = func(path string, c *draft.Contract) error { return r.readLeRobot(path, options.Units, c) }
 	case ".onnx":
 		read = r.readMetadata
 	default:
-		return nil, fmt.Errorf("%s: import reads a config (.yaml, .yml, .json), a model's metadata (.onnx) or a robot (.urdf, .xml, .mjcf)", path)
+		return nil, fmt.Errorf("%s: import reads a config (.yaml, .yml, .json), a model's metadata (.onnx) "+
+			"or a robot (.urdf, .xml, .mjcf)", path)
 	}
-	c, origin := &draft.Contract{}, filepath.Base(path)
-	if robotPath != "" {
-		robot, err := r.readRobot(robotPath)
+	c, err := r.start(options)
+	if err != nil {
+		return nil, err
+	}
+	r.Inputs = append(r.Inputs, path)
+	if err := read(path, c); err != nil {
+		return nil, err
+	}
+	if len(options.Units) > 0 && r.Format != leRobot {
+		return nil, fmt.Errorf("%s is in radians, so --units has no use", path)
+	}
+	if len(options.Joints) > 0 && !slices.Contains([]string{leRobot, unitreeLab, unitreeGym}, r.Format) {
+		return nil, fmt.Errorf("%s names its joints, so --joints has no use", path)
+	}
+	origin := filepath.Base(path)
+	if options.Robot != "" {
+		origin += " and " + filepath.Base(options.Robot)
+	}
+	r.File, err = c.File(name, r.Format+": "+origin)
+	return r, err
+}
+
+// start returns a contract with the user's robot and joints.
+func (r *Result) start(options Options) (*draft.Contract, error) {
+	c := &draft.Contract{}
+	if options.Robot != "" {
+		robot, err := r.readRobot(options.Robot)
 		if err != nil {
 			return nil, err
 		}
-		c.Robot, origin = *robot, origin+" and "+filepath.Base(robotPath)
+		c.Robot = *robot
 	}
-	r.Inputs = append(r.Inputs, path)
-	err := read(path, c)
-	if err == nil {
-		r.File, err = c.File(name, r.Format+": "+origin)
+	if slices.Equal(options.Joints, []string{FileOrder}) {
+		if options.Robot == "" {
+			return nil, fmt.Errorf("--joints %s needs --robot", FileOrder)
+		}
+		c.StatedOrder = c.Robot.JointNames()
+		return c, nil
 	}
-	return r, err
+	seen := map[string]bool{}
+	for _, joint := range options.Joints {
+		joint = strings.TrimSpace(joint)
+		if joint == "" {
+			return nil, errors.New("--joints has an empty name, and a contract cannot describe skipped motor numbers")
+		}
+		if seen[joint] {
+			return nil, fmt.Errorf("--joints lists %q twice", joint)
+		}
+		seen[joint] = true
+		c.StatedOrder = append(c.StatedOrder, joint)
+	}
+	return c, nil
 }
 
 func (r *Result) importRobot(path, name string) error {
@@ -103,8 +161,8 @@ var configFormats = []struct {
 	matches func(*source.Node) bool
 	read    func(*source.Node, *draft.Contract)
 }{
-	{"unitree_rl_lab", unitreelab.Matches, unitreelab.Read},
-	{"unitree_rl_gym", unitreegym.Matches, unitreegym.Read},
+	{unitreeLab, unitreelab.Matches, unitreelab.Read},
+	{unitreeGym, unitreegym.Matches, unitreegym.Read},
 	{"ProtoMotions", protomotions.Matches, protomotions.Read},
 	{"LEAPP", leapp.Matches, leapp.Read},
 	{"Isaac Lab IO descriptors", isaaclab.Matches, isaaclab.Read},
@@ -131,13 +189,17 @@ func (r *Result) readConfig(path string, c *draft.Contract) error {
 	return file.Err()
 }
 
-func (r *Result) readLeRobot(path string, c *draft.Contract) error {
+func (r *Result) readLeRobot(path string, stated []string, c *draft.Contract) error {
+	units, err := lerobot.ParseUnits(stated)
+	if err != nil {
+		return err
+	}
 	file, err := source.ReadYAML(path)
 	if err != nil {
 		return err
 	}
-	others, err := lerobot.Read(file, c)
-	r.Format, r.Inputs = "LeRobot", append(r.Inputs, others...)
+	others, err := lerobot.Read(file, units, c)
+	r.Format, r.Inputs = leRobot, append(r.Inputs, others...)
 	return err
 }
 

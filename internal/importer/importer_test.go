@@ -4,11 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/importer"
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
@@ -21,9 +23,18 @@ var configs = []string{"unitree_lab.yaml", "unitree_gym.yaml", "protomotions.yam
 
 func imported(t testing.TB, path, robot string) *importer.Result {
 	t.Helper()
-	result, err := importer.Import(path, robot, "walk")
+	options := importer.Options{Name: "walk", Robot: robot}
+	// Unitree's samples go by the motors of biped.urdf, whose order is not one that import knows.
+	if strings.HasPrefix(filepath.Base(path), "unitree_") && filepath.Base(robot) == filepath.Base(biped) {
+		options.Joints = []string{importer.FileOrder}
+	}
+	result, err := importer.Import(path, options)
 	testkit.Must(t, err)
 	return result
+}
+
+func hasHole(result *importer.Result, field string) bool {
+	return slices.ContainsFunc(result.Holes, func(h *finding.Finding) bool { return h.Field == field })
 }
 
 // answers is what a user might write in each hole. Nothing means that the line is deleted.
@@ -32,7 +43,7 @@ var answers = map[string]string{
 	"time.control_hz": "50", "time.tuned_hz": "50", "actuators.q0": "0", "actuators.kp": "40", "actuators.kp.otherwise": "40", "actuators.kd": "1",
 	"action.others": `"q0"`, "action.scale": "0.25", "signals.command.names": `["vx", "vy", "yaw_rate", "height"]`,
 	"inputs.obs.terms[0]": `{name: "q", formula: "joint_pos"}`, "inputs.actor_obs.terms[0]": `{name: "q", formula: "joint_pos"}`,
-	"inputs.obs.terms[3].params.clock": `"time"`,
+	"inputs.obs.terms[3].params.clock": `"time"`, "constants.imu_site": "[0.5, 0, 0]", "training.data.hz": "50",
 }
 
 var hole = regexp.MustCompile(`\{TODO: "(\\.|[^"])*"\}`)
@@ -51,8 +62,8 @@ func filled(result *importer.Result) string {
 // wantSameHoles holds check to the places and the words that import listed.
 func wantSameHoles(t *testing.T, result *importer.Result) {
 	t.Helper()
-	out := filepath.Join(t.TempDir(), "walk.cue")
-	findings, err := result.Write(out)
+	out := testkit.WriteFile(t, "walk.cue", string(result.Text))
+	findings, err := result.Check(out)
 	testkit.Must(t, err)
 	testkit.Must(t, findings.Err())
 	if _, err = load.Contract(out, ""); result.Holes == nil {
@@ -75,21 +86,29 @@ func model(t testing.TB, metadata map[string]string) string {
 	return testkit.WriteFile(t, "policy.onnx", string(testkit.Model(t, graph, metadata)))
 }
 
-func models(t testing.TB) map[string]string {
-	return map[string]string{
-		"holosoma": model(t, map[string]string{"dof_names": `["knee", "hip", "wheel"]`, "kp": "[20, 10, 30]", "kd": "[2, 1, 3]"}),
-		"mjlab": model(t, map[string]string{
+func sampleMetadata() map[string]map[string]string {
+	return map[string]map[string]string{
+		"holosoma": {"dof_names": `["knee", "hip", "wheel"]`, "kp": "[20, 10, 30]", "kd": "[2, 1, 3]"},
+		"mjlab": {
 			"joint_names": "knee,hip,wheel", "joint_stiffness": "20,10,30", "joint_damping": "2,1,3", "default_joint_pos": "0.2,0.1,0.3",
 			"action_scale": "0.5,0.25,0.25", "command_names": "twist", "observation_names": "command,base_ang_vel,joint_vel",
 			"observation_terms_scale": "2.000;2.000;0.250,1.000,0.050", "observation_terms_clip": "-inf;inf,-inf;inf,-10.000;10.000",
 			"observation_terms_history_length": "0.000,0.000,4.000", "observation_terms_flatten_history_dim": "1.000,1.000,1.000",
-		}),
-		"beyondmimic": model(t, map[string]string{
+		},
+		"beyondmimic": {
 			"joint_names": "knee,hip,wheel", "joint_stiffness": "20.000,10.000,30.000", "joint_damping": "2.000,1.000,3.000",
 			"default_joint_pos": "0.200,0.100,0.300", "action_scale": "0.25", "command_names": "motion", "anchor_body_name": "shin",
 			"observation_names": "command,motion_anchor_ori_b,actions", "observation_history_lengths": "1.000,1.000,2.000",
-		}),
+		},
 	}
+}
+
+func models(t testing.TB) map[string]string {
+	paths := map[string]string{}
+	for name, metadata := range sampleMetadata() {
+		paths[name] = model(t, metadata)
+	}
+	return paths
 }
 
 func TestEachFormatGivesItsContract(t *testing.T) {
@@ -137,6 +156,11 @@ func TestWhatIsNotUnderstoodIsAHole(t *testing.T) {
 		{"isaaclab.yaml", "JointVelocityAction", "JointEffortAction", "JointEffortAction"},
 		{"isaaclab.yaml", "shape: [3],", "shape: [3], extras: {modifiers: [bias]},", "extras.modifiers"},
 		{"isaaclab.yaml", "offsets: [0, 0]", "offsets: [0, 1]", "joint_vel_offsets are not zero"},
+		{"isaaclab.yaml", "length: 3,", "length: 3, delay_min_lag: 0, delay_max_lag: 2,", "delay_max_lag"},
+		{"isaaclab.yaml", "scale: 5,", "scale: 5, alpha: 0.5,", "actions[1].alpha"},
+		{"isaaclab.yaml", "shape: [3],", "shape: null,", "write this term yourself"},
+		{"isaaclab.yaml", "  policy:", "  policy: []\n  critic:", "has no term"},
+		{"isaaclab.yaml", "length: 3,", "length: 4,", "make 12 inputs and 3 actions"},
 		{"leapp.yaml", "robot:root_quat_w", "box:root_quat_w", "state:box:root_quat_w"},
 		{"rl_sar/biped/walk/config.yaml", "[4, 2, 0]", "[5, 2, 0]", "not evenly spaced"},
 	} {
@@ -162,30 +186,64 @@ func TestAnInheritedListInAnotherOrderIsAHole(t *testing.T) {
 	base := filepath.Join(config, "..", "..", "base.yaml")
 	testkit.Must(t, os.WriteFile(base, []byte(strings.Replace(testkit.ReadFile(t, base), "[0, 0, 0]", "[0.1, 0.2, 0]", 1)), 0o600))
 	testkit.WantError(t, imported(t, config, biped).Holes.Err(), "base.yaml gives default_dof_pos")
+
+	config = edited(t, "rl_sar/biped/walk/config.yaml", "  wheel_indices: [0]\n", "")
+	base = filepath.Join(config, "..", "..", "base.yaml")
+	testkit.Must(t, os.WriteFile(base, []byte(testkit.ReadFile(t, base)+"  wheel_indices: [2]\n"), 0o600))
+	testkit.WantError(t, imported(t, config, biped).Holes.Err(), "base.yaml gives wheel_indices")
 }
 
-func TestAQuadrupedsMotorsAreInTheSDKsOrder(t *testing.T) {
-	robot := `<robot><link name="trunk"/>`
-	for _, leg := range []string{"FL", "FR", "RL", "RR"} {
-		for _, part := range []string{"_hip", "_thigh", "_calf"} {
-			robot += strings.ReplaceAll(`<link name="@"/><joint name="@_joint" type="continuous"><parent link="trunk"/><child link="@"/></joint>`, "@", leg+part)
+func TestAnUnknownTopLevelKeyIsAHoleInEveryFormat(t *testing.T) {
+	const key = "action_latency"
+	var paths []string
+	for _, config := range append(configs, "rl_sar/biped/base.yaml") {
+		paths = append(paths, edited(t, config, "", key+": 2\n"))
+	}
+	for _, base := range []string{
+		edited(t, "rl_sar/biped/base.yaml", "", key+": 2\n"),
+		edited(t, "rl_sar/biped/base.yaml", "  dt:", "  "+key+": 2\n  dt:"),
+	} {
+		paths = append(paths, base, filepath.Join(filepath.Dir(base), "walk", "config.yaml"))
+	}
+	paths = append(paths, edited(t, "lerobot/config.json", "{", `{"`+key+`": 2,`))
+	for _, metadata := range sampleMetadata() {
+		metadata[key] = "2"
+		paths = append(paths, model(t, metadata))
+	}
+	for _, path := range paths {
+		result := imported(t, path, "")
+		if !hasHole(result, "unread") || !strings.Contains(result.Holes.Error(), key) {
+			t.Errorf("%s gives %v", path, result.Holes)
 		}
 	}
-	gains := "[" + strings.Repeat("1, ", 12) + "]"
-	config := "{joint_ids_map: [3, 0], step_dt: 0.02, stiffness: " + gains + ", damping: " + gains + ", default_joint_pos: [0, 0], observations: {}}"
-	result := imported(t, testkit.WriteFile(t, "deploy.yaml", config), testkit.WriteFile(t, "go2.urdf", robot+"</robot>"))
-	if !strings.Contains(string(result.Text), `joints: ["FL_hip_joint", "FR_hip_joint"]`) {
-		t.Error(string(result.Text))
+}
+
+func TestADelayOfZeroIsNoHole(t *testing.T) {
+	const delay = "length: 3, delay_min_lag: 0, delay_max_lag: 0, delay_hold_prob: 1.0,"
+	got := imported(t, edited(t, "isaaclab.yaml", "length: 3,", delay), biped)
+	if diff := cmp.Diff(string(imported(t, "testdata/isaaclab.yaml", biped).Text), string(got.Text)); diff != "" {
+		t.Error(diff)
 	}
 }
 
-func TestAnOrderThatIsNotTheSDKsIsAHole(t *testing.T) {
-	for _, names := range []*strings.Replacer{
-		strings.NewReplacer("wheel", "left_ankle_joint"),
-		strings.NewReplacer("hip", "FL_hip_joint", "knee", "FR_hip_joint"),
+func TestAnInfiniteEndOfAClipLimitsNothing(t *testing.T) {
+	const sar = "rl_sar/biped/walk/config.yaml"
+	for _, c := range [][4]string{
+		{"isaaclab.yaml", "[-10, 10]", "[-.inf, .inf]", `"oldest_first", fill: "first_frame"} scale: 0.1 }`},
+		{"isaaclab.yaml", "[-10, 10]", "[-3.4028234663852886e+38, 3.4028234663852886e+38]", `"} scale: 0.1 }`},
+		{"isaaclab.yaml", "[-10, 10]", "[0, .inf]", "clip: [0, 1e+09]"},
+		{"isaaclab.yaml", "[[0, 1],", "[[-.inf, 1],", "knee: [-1e+09, 1]"},
+		{"unitree_lab.yaml", "[[-1, 1],", "[[-.inf, .inf],", "target_clip: {hip: [-1, 2], knee: 1}"},
+		{"unitree_lab.yaml", "[-5, 5]", "[-.inf, .Inf]", "#BaseAngVel & {scale: 0.2}"},
+		{"unitree_lab.yaml", "[-1.5, 1.5]", "[-.inf, 1.5]", "clip: [[-1, 1.5], [-0.5, 0.5], [-3, 1.5]]"},
+		{sar, "[1, 2, 4]", "[1, 2, .inf]", "knee: [-3, 1e+09]"},
+		{sar, "clip_obs: 100", "clip_obs: .inf", `fill: "zeros"} terms:`},
 	} {
-		robot := testkit.WriteFile(t, "robot.urdf", names.Replace(testkit.ReadFile(t, biped)))
-		testkit.WantError(t, imported(t, "testdata/unitree_gym.yaml", robot).Holes.Err(), "motor_order")
+		text := filled(imported(t, edited(t, c[0], c[1], c[2]), biped))
+		testkit.LoadText(t, text)
+		if !strings.Contains(strings.Join(strings.Fields(text), " "), c[3]) {
+			t.Errorf("%s gives no %s:\n%s", c[2], c[3], text)
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ const stateMean = `{"normalize_inputs.buffer_observation_state.mean": {"dtype": 
 func importBeside(t testing.TB, weights []byte) (*importer.Result, error) {
 	config := testkit.WriteFile(t, "config.json", testkit.ReadFile(t, lerobotConfig))
 	testkit.Must(t, os.WriteFile(filepath.Join(filepath.Dir(config), "model.safetensors"), weights, 0o600))
-	return importer.Import(config, "", "arm")
+	return importer.Import(config, importer.Options{Name: "arm"})
 }
 
 func TestLeRobotsStatisticsAmongItsWeights(t *testing.T) {
@@ -63,7 +63,7 @@ func TestProcessorsThatDepartFromLeRobotsConfigLeaveAHole(t *testing.T) {
 		config := testkit.WriteFile(t, "config.json", testkit.ReadFile(t, lerobotConfig))
 		pipeline := `{"steps": [{"registry_name": "` + c.step + `_processor", "config": {` + c.settings + "}}]}"
 		testkit.Must(t, os.WriteFile(filepath.Join(filepath.Dir(config), "policy_"+c.file+"processor.json"), []byte(pipeline), 0o600))
-		result, err := importer.Import(config, "", "arm")
+		result, err := importer.Import(config, importer.Options{Name: "arm"})
 		if testkit.Must(t, err); strings.Contains(string(result.Text), "does not understand") != c.hole {
 			t.Errorf("%s gives %v", pipeline, result.Holes)
 		}

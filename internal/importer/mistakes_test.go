@@ -15,7 +15,7 @@ import (
 
 func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 	for _, c := range [][4]string{
-		{"unitree_lab.yaml", "[2, 0, 1]", "[3, 0, 1]", "yaml:1:17: joint_ids_map[0]: there is no joint 3"},
+		{"unitree_lab.yaml", "[2, 0, 1]", "[3, 0, 1]", "yaml:1:17: joint_ids_map[0]: there is no motor 3"},
 		{"unitree_lab.yaml", "[2, 0, 1]", "[2, 0, 0]", `lists "motor_0" twice`},
 		{"unitree_lab.yaml", "[1, 2, 0]", "[1, 2]", "yaml:4:1: damping: has 2 values, where 3 are needed"},
 		{"unitree_lab.yaml", "[1, 2, 0]", "[1, 2, .nan]", "must be a finite number"},
@@ -23,6 +23,9 @@ func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 		{"unitree_lab.yaml", "damping", "stiffness", "yaml:4:1: stiffness: is stated twice"},
 		{"unitree_lab.yaml", "damping", "---\ndamping", "a second YAML document"},
 		{"unitree_lab.yaml", "damping", "\tdamping", "look for a tab"},
+		{"unitree_gym.yaml", "idx: [2]", "idx: [1]", "has a motor that leg_joint2motor_idx has too"},
+		{"isaaclab.yaml", "[-10, 10]", "[.inf, .inf]", "no number of a usable size"},
+		{"isaaclab.yaml", "[-10, 10]", "[-10, .nan]", "must be a number"},
 		{"isaaclab.yaml", "decimation: 4", "decimation: 5", "dt is not physics_dt times decimation"},
 		{"isaaclab.yaml", "[knee, hip]", "[kne, hip]", `did you mean "knee"`},
 		{"rl_sar/biped/walk/config.yaml", "biped/walk", "biped/more/walk", "base.yaml, which is missing"},
@@ -39,7 +42,7 @@ func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 		{"awkward.xml", "<freejoint/>", "<replicate/>", "mj_saveLastXML"},
 	} {
 		t.Run(c[3], func(t *testing.T) {
-			_, err := importer.Import(edited(t, c[0], c[1], c[2]), "", "walk")
+			_, err := importer.Import(edited(t, c[0], c[1], c[2]), importer.Options{Name: "walk"})
 			testkit.WantError(t, err, c[3])
 		})
 	}
@@ -76,7 +79,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		testkit.Must(t, os.Truncate(paths[len(paths)-1], 1e9))
 	}
 	for _, path := range paths {
-		_, err := importer.Import(path, "", "walk")
+		_, err := importer.Import(path, importer.Options{Name: "walk"})
 		testkit.WantError(t, err, "(too-large)")
 	}
 }

@@ -81,8 +81,8 @@ func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) 
 		if scales != nil && term.Hole == "" {
 			term.Scale = oneOrEach(scales[i].SplitAt(";"), width)
 		}
-		if clips != nil && clips[i].Text() != "-inf;inf" {
-			term.Clip = [][2]float64{clips[i].SplitAt(";").Range()}
+		if clips != nil {
+			term.Clip = draft.TermClip(clips[i].SplitAt(";").Range())
 		}
 		size, known = size+width*term.Frames, known && term.Hole == ""
 		input.Terms = append(input.Terms, term)
@@ -114,9 +114,9 @@ func standardTerm(name string, metadata *source.Node, c *draft.Contract) (term d
 		c.FutureSteps = []int{0}
 		return draft.AnchorRotation(), 6
 	case "base_lin_vel":
-		return draft.Term{Standard: "BaseLinVel"}, 3
+		return baseLinVel(metadata, c), 3
 	case "base_ang_vel":
-		return draft.Term{Standard: "BaseAngVel"}, 3
+		return baseAngVel(metadata, c), 3
 	case "projected_gravity":
 		return draft.Term{Standard: "ProjectedGravity"}, 3
 	case "joint_pos":

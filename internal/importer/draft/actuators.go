@@ -9,7 +9,7 @@ import (
 // zeroGains reports gains of zero. A position joint cannot work without stiffness, so that becomes a hole.
 func (c *Contract) zeroGains() {
 	var limp, undamped []string
-	for _, joint := range c.Robot.JointNames() {
+	for _, joint := range c.jointNames() {
 		if c.Kp[joint] == 0.0 && c.Modes[joint] == nil {
 			limp = append(limp, joint)
 			c.Kp[joint] = Hole("the source's stiffness is 0, as it is where an actuator model makes the torque: write the motors' Kp in N·m/rad")
@@ -30,7 +30,7 @@ func (c *Contract) zeroGains() {
 
 func (c *Contract) actuators() Struct {
 	c.zeroGains()
-	joints := c.Robot.JointNames()
+	joints := c.jointNames()
 	actuators := Of("q0", c.Q0.Over(joints, Hole("write the default pose in radians, which the source lacks"))).
 		With("kp", c.Kp.Over(joints, Hole("write the stiffness in N·m/rad, which the source lacks"))).
 		With("kd", c.Kd.Over(joints, Hole("write the damping in N·m·s/rad, which the source lacks")))
@@ -43,7 +43,7 @@ func (c *Contract) actuators() Struct {
 		}
 	}
 	if len(c.Effort) > 0 || len(effort) < len(joints) {
-		actuators = actuators.With("effort", effort.Over(joints, "unknown"))
+		actuators = actuators.With("effort", effort.Over(c.Robot.JointNames(), "unknown"))
 	}
 	if len(c.Modes) > 0 {
 		actuators = actuators.With("mode", c.Modes.Over(joints, "position"))

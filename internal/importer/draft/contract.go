@@ -17,6 +17,10 @@ type Contract struct {
 	Robot     Robot
 	Joints    []string
 	WhyJoints string
+	// StatedOrder is the user's names for the joints of a source that only numbers them, in its order.
+	StatedOrder []string
+	// Numbered stands in for the joints' names while that order is unknown.
+	Numbered []string
 
 	// Hz is nil if the source gives no rate.
 	Hz          *big.Rat
@@ -58,6 +62,12 @@ func (c *Contract) AskAboutRecurrence() {
 // NoteTensorNames tells that the names of the tensors are not the source's.
 func (c *Contract) NoteTensorNames() {
 	c.Note("The source does not name the network's tensors. They are \"obs\" and \"actions\" here, and stamp refuses a model that has others.")
+}
+
+// NoteCentreOfMass tells what Isaac Lab means by the root's linear velocity.
+func (c *Contract) NoteCentreOfMass() {
+	c.Note("In Isaac Lab, the root's linear velocity is that of its centre of mass, and not of its origin. " +
+		"Give the controller that as root_lin_vel.")
 }
 
 func (c *Contract) value(name string) Struct {

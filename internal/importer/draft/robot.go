@@ -2,7 +2,6 @@ package draft
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/contract"
@@ -68,6 +67,20 @@ func (r *Robot) JointNames() (names []string) {
 	return names
 }
 
+// JointsByName returns the joints under their names.
+func (r *Robot) JointsByName() map[string]Joint {
+	joints := map[string]Joint{}
+	for _, joint := range r.Joints {
+		joints[joint.Name] = joint
+	}
+	return joints
+}
+
+// HasExactly reports whether the robot has some joints and no others, in any order.
+func (r *Robot) HasExactly(names []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(r.JointNames())), slices.Sorted(slices.Values(names)))
+}
+
 // CheckNames records a mistake in the file if the robot has no joints, too many, or two parts of one name.
 func (r *Robot) CheckNames(file source.Place) {
 	if len(r.Joints) == 0 || len(r.Joints) > contract.MaxJoints {
@@ -107,21 +120,6 @@ func (c *Contract) UseJoints(names []string, at source.Place) {
 			return
 		}
 	}
-}
-
-// NumberedJoints returns the robot's joints in file order, for a format that counts joints and names none.
-func (c *Contract) NumberedJoints(count int, at source.Place) []string {
-	if len(c.Robot.Joints) == 0 {
-		var names []string
-		for i := range count {
-			names = append(names, fmt.Sprint("motor_", i))
-		}
-		c.UseJoints(names, at)
-		c.Section("joint_names", Hole("the source names no joint, so they are numbered here: import again with --robot URDF_OR_MJCF"))
-	} else if len(c.Robot.Joints) != count {
-		at.Fail("is for %d joints, but the robot has %d that move, so their order says nothing: give the model with exactly these joints", count, len(c.Robot.Joints))
-	}
-	return c.Robot.JointNames()
 }
 
 func statedOr(text string, hole Hole) any {

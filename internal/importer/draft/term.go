@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
 // Input is one input tensor.
@@ -22,6 +24,8 @@ type Input struct {
 type Term struct {
 	Standard, Name, Formula string
 	Hole                    Hole
+	// ReadsRoot marks a formula that needs a floating base.
+	ReadsRoot bool
 	// Joints is what a per-joint term covers.
 	Joints []string
 	Scale  []float64
@@ -71,7 +75,7 @@ func (t Term) Scaled(scale ...float64) Term {
 }
 
 func (t Term) readsRoot() bool {
-	return strings.HasPrefix(t.Standard, "Base") || strings.HasSuffix(t.Standard, "Gravity")
+	return t.ReadsRoot || strings.HasPrefix(t.Standard, "Base") || strings.HasSuffix(t.Standard, "Gravity")
 }
 
 // Clip is the short form of a range.
@@ -82,13 +86,23 @@ func Clip(limits [2]float64) any {
 	return limits
 }
 
-// Clips pairs joints with the short forms of their ranges.
+// Clips pairs joints with the short forms of their ranges. It leaves out those whose range is infinite.
 func Clips(joints []string, ranges [][2]float64) PerJoint {
-	var clips []any
-	for _, limits := range ranges {
-		clips = append(clips, Clip(limits))
+	clips := PerJoint{}
+	for i := range min(len(joints), len(ranges)) {
+		if limits, isLimited := source.Bounded(ranges[i]); isLimited {
+			clips[joints[i]] = Clip(limits)
+		}
 	}
-	return ByJoint(joints, clips)
+	return clips
+}
+
+// TermClip is a term's Clip for one range, which may be infinite.
+func TermClip(ends [2]float64) [][2]float64 {
+	if limits, isLimited := source.Bounded(ends); isLimited {
+		return [][2]float64{limits}
+	}
+	return nil
 }
 
 func (in Input) history(t Term) Struct {

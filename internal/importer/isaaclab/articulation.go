@@ -1,15 +1,13 @@
 package isaaclab
 
 import (
-	"math"
-	"strings"
-
 	"github.com/lockstep/lockstep/internal/importer/draft"
 	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
-// ReadArticulation takes the joints, default pose, gains and limits from a robot under "articulations".
-func ReadArticulation(robot *source.Node, c *draft.Contract) {
+// ReadArticulations takes the joints, default pose, gains and limits of the robot.
+func ReadArticulations(articulations *source.Node, c *draft.Contract) {
+	robot := articulations.Get("robot")
 	list := robot.Get("joint_names")
 	names, hasModel := list.Names(), len(c.Robot.Joints) > 0
 	c.UseJoints(names, list.Place)
@@ -17,6 +15,8 @@ func ReadArticulation(robot *source.Node, c *draft.Contract) {
 	c.Kp = draft.ByJoint(names, robot.Get("default_joint_stiffness").Floats(len(names)))
 	c.Kd = draft.ByJoint(names, robot.Get("default_joint_damping").Floats(len(names)))
 	limits := robot.Get("default_joint_pos_limits")
+	c.Unread(articulations.Unread()...)
+	c.Unread(robot.Unread("default_joint_vel", "default_joint_friction", "default_joint_armature")...)
 	if hasModel || !limits.Stated() {
 		return
 	}
@@ -25,19 +25,9 @@ func ReadArticulation(robot *source.Node, c *draft.Contract) {
 		return
 	}
 	for i, pair := range limits.Items() {
-		if c.Robot.Joints[i].Limits = "none"; !unbounded(pair) {
-			c.Robot.Joints[i].Limits = pair.Range()
+		c.Robot.Joints[i].Limits = "none"
+		if ends, isLimited := source.Bounded(pair.Range()); isLimited {
+			c.Robot.Joints[i].Limits = ends
 		}
 	}
-}
-
-// unbounded reports whether a range is infinite, which the simulator may write as the largest float32.
-func unbounded(pair *source.Node) bool {
-	const huge = 1e30
-	for _, end := range pair.Items() {
-		if !strings.HasSuffix(strings.ToLower(end.Text()), ".inf") && math.Abs(end.Float()) < huge {
-			return false
-		}
-	}
-	return true
 }

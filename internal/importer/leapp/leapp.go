@@ -25,8 +25,9 @@ func Read(file *source.Node, c *draft.Contract) {
 	if frequency := pipeline.Get("configs").Get("frequency"); frequency.Stated() {
 		c.Hz = draft.Rate(1 / frequency.Positive())
 	}
-	if robot := file.Get("agile").Get("articulations").Get("robot"); robot.Stated() {
-		isaaclab.ReadArticulation(robot, c)
+	agile := file.Get("agile")
+	if articulations := agile.Get("articulations"); articulations.Stated() {
+		isaaclab.ReadArticulations(articulations, c)
 	}
 	fedFrom := feedback(pipeline.Get("feedback_flow"), model.Key)
 	var recurrent draft.Struct
@@ -41,6 +42,9 @@ func Read(file *source.Node, c *draft.Contract) {
 			continue
 		}
 		term := readTerm(input, terms)
+		if term.Standard == "BaseLinVel" && !strings.Contains(input.Get("isaaclab_connection").Text(), "root_link_") {
+			c.NoteCentreOfMass()
+		}
 		terms, c.Inputs = append(terms, term), append(c.Inputs, draft.Input{Name: name, Shape: shape, Terms: []draft.Term{term}})
 		c.Joints = joined(c.Joints, term.Joints)
 	}
@@ -49,7 +53,10 @@ func Read(file *source.Node, c *draft.Contract) {
 		c.Section("initial_values", draft.Holef("recurrent state starts from zeros, and the source's from the file %q: if that holds only zeros, delete this line. If not, write those tensors as state", initial.Text()))
 	}
 	readOutputs(model.Get("outputs"), c)
-	c.Unread(pipeline.Unread("inputs", "outputs")...)
+	c.Unread(slices.Concat(
+		file.Unread("system information"), agile.Unread(), model.Unread("parameters"),
+		pipeline.Unread("inputs", "outputs"), pipeline.Get("configs").Unread(),
+	)...)
 }
 
 // joined adds the names that a list lacks.

@@ -3,8 +3,8 @@ package lerobot
 
 import (
 	"cmp"
-	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/contract"
@@ -18,10 +18,23 @@ type reader struct {
 	*draft.Contract
 	before, after processor
 	config        *source.Node
+	units         Units
+}
+
+// unused are the settings that say how the network is built, trained and stored.
+var unused = []string{
+	"device", "dtype", "use_amp", "use_peft", "push_to_hub", "repo_id", "private", "tags", "license",
+	"pretrained_path", "pretrained_revision", "trust_remote_code",
+	"vision_backbone", "pretrained_backbone_weights", "replace_final_stride_with_dilation",
+	"pre_norm", "dim_model", "n_heads", "dim_feedforward", "feedforward_activation",
+	"n_encoder_layers", "n_decoder_layers", "use_vae", "latent_dim", "n_vae_encoder_layers", "dropout", "kl_weight",
+	"optimizer_lr", "optimizer_weight_decay", "optimizer_lr_backbone", "optimizer_fused",
+	// An ensemble runs the network on every tick.
+	"n_action_steps",
 }
 
 // Read returns the other files that it has read.
-func Read(config *source.Node, c *draft.Contract) ([]string, error) {
+func Read(config *source.Node, units Units, c *draft.Contract) ([]string, error) {
 	if !config.Has("input_features") {
 		config.Fail("has no input_features, so it is not the config.json of a LeRobot policy, which is the only JSON that import reads")
 	} else if kind := config.Get("type"); kind.Text() != "act" {
@@ -34,20 +47,36 @@ func Read(config *source.Node, c *draft.Contract) ([]string, error) {
 	if err := cmp.Or(config.Err(), unreadBefore, unreadAfter); err != nil {
 		return nil, err
 	}
-	r := reader{c, before, after, config}
+	r := reader{c, before, after, config, units}
 	state, action := config.Get("input_features").Get(stateKey), config.Get("output_features").Get(actionKey)
-	if width := r.width(action); width != r.width(state) {
+	width := r.width(action)
+	if width != r.width(state) {
 		state.Fail("has another width than the action, so import cannot take both for joint positions")
-	} else if r.joints(width, action); config.Err() == nil {
-		r.images()
-		r.normalization(state, action)
-		r.chunk()
-		c.Section("training", draft.Of("data", draft.Of("hz", draft.Hole("write the dataset's fps, which is in its meta/info.json")).
-			With("label_offset", 0).With("state_column", stateKey).With("action_column", actionKey)))
-		c.Note("For lockstep data align, name the grippers in training.data.grippers.")
-		c.Note("The tensors have the names of LeRobot's features, and the network is the policy without its processors, as examples/lerobot/export.py exports it.")
 	}
+	isNamed := r.joints(width, action.Place)
+	if config.Err() != nil {
+		return nil, config.Err()
+	}
+	conversions, err := units.conversions(c, isNamed)
+	if err != nil {
+		return nil, err
+	}
+	r.images()
+	largest := r.normalization(state, action, conversions, isNamed)
+	r.ask(isNamed, largest)
+	r.chunk()
+	r.training()
+	c.Unread(slices.Concat(config.Unread(unused...), config.Get("output_features").Unread())...)
 	return append(before.files, after.files...), config.Err()
+}
+
+func (r reader) training() {
+	data := draft.Of("hz", draft.Hole("write the dataset's fps, which is in its meta/info.json")).
+		With("label_offset", 0).With("state_column", stateKey).With("action_column", actionKey)
+	r.Section("training", draft.Of("data", data))
+	r.Note("For lockstep data align, name the grippers in training.data.grippers.")
+	r.Note("The tensors have the names of LeRobot's features, and the network is the policy without its " +
+		"processors, as examples/lerobot/export.py exports it.")
 }
 
 func (r reader) width(feature *source.Node) int {
@@ -57,21 +86,6 @@ func (r reader) width(feature *source.Node) int {
 		return 0
 	}
 	return shape[0]
-}
-
-func (r reader) joints(count int, at *source.Node) {
-	if len(r.Robot.Joints) == 0 {
-		for i := range count {
-			r.Joints = append(r.Joints, fmt.Sprint("joint_", i))
-		}
-		r.UseJoints(r.Joints, at.Place)
-		r.Q0, r.Robot.Base = draft.Same(r.Joints, 0.0), "fixed"
-		r.Note("The base is fixed and q0 is 0, as the policy uses neither the root nor a default pose.")
-	} else {
-		r.Joints = r.NumberedJoints(count, at.Place)
-	}
-	r.Kp, r.Kd = draft.Same(r.Joints, "unknown"), draft.Same(r.Joints, "unknown")
-	r.Section("joint_names", draft.Hole("the source names no joint: make joints and robot.joints the names in the dataset's meta/info.json, in that order, and delete this line"))
 }
 
 // normalizes reports whether a type of feature has a mean and a deviation.
@@ -96,7 +110,12 @@ func (r reader) images() {
 		name := strings.TrimPrefix(feature.Key, imagePrefix)
 		image := draft.Of("camera", name).With("layout", "chw").With("colors", "rgb").With("range", []int{0, 1})
 		if r.normalizes("VISUAL") {
-			image = append(image, r.before.statistics(feature, 3, r.before.epsilon, "write those that training used, which are ImageNet's unless it was told otherwise")...).With("normalized_by", "controller")
+			found := r.before.statistics(feature, 3)
+			for i, std := range found.std {
+				found.std[i] = float64(float32(std + r.before.epsilon))
+			}
+			const remedy = "write those that training used, which are ImageNet's unless it was told otherwise"
+			image = append(image, found.fields(feature, remedy)...).With("normalized_by", "controller")
 		}
 		cameras, images = cameras.With(name, draft.Of("width", shape[2]).With("height", shape[1]).With("colors", "rgb")), images.With(feature.Key, image)
 	}
@@ -104,18 +123,53 @@ func (r reader) images() {
 	r.Section("images", images)
 }
 
-func (r reader) normalization(state, action *source.Node) {
-	const remedy = "delete this and let lockstep data stats write it"
-	term, statistics := draft.Term{Standard: "JointPos"}, draft.Struct{}
-	if r.normalizes("STATE") {
-		term.Standard, statistics = "NormalizedJointPos", statistics.With("state", r.before.statistics(state, len(r.Joints), 0, remedy))
+// normalization writes the statistics in the contract's units, so that they also convert to and from the dataset's.
+// It returns how far from 0 the dataset's values get.
+func (r reader) normalization(state, action *source.Node, conversions []conversion, isNamed bool) (largest float64) {
+	converts, epsilon := false, r.before.epsilon
+	for _, conversion := range conversions {
+		converts = converts || conversion != unconverted
+		// One epsilon serves all joints, so it is the least of theirs, and each deviation takes up the rest.
+		epsilon = min(epsilon, r.before.epsilon/conversion.scale)
 	}
-	if r.normalizes("ACTION") {
-		statistics = statistics.With("action", r.after.statistics(action, len(r.Joints), 0, remedy))
+	remedy := "delete this and let lockstep data stats write it"
+	if converts {
+		remedy = "write it in radians"
+		r.Note("The statistics also convert the dataset's units, so the controller takes and gives radians. " +
+			"0 degrees is the joint's 0, and the ends of a range are its limits: check both against the arm's calibration.")
 	}
-	if r.Inputs = []draft.Input{{Name: stateKey, Terms: []draft.Term{term}}}; len(statistics) > 0 {
-		r.Section("normalization", append(draft.Of("applied_by", "controller").With("epsilon", r.before.epsilon), statistics...))
+	// part is given the epsilons that the feature's deviation has in LeRobot and in the contract.
+	part := func(kind string, p processor, feature *source.Node, before, after float64) draft.Struct {
+		var found statistics
+		isNormalized := r.normalizes(kind)
+		if isNormalized {
+			found = p.statistics(feature, len(r.Joints))
+		}
+		largest = max(largest, found.largest())
+		switch {
+		case isNormalized:
+			found = found.converted(conversions, before, after)
+			if isNamed && len(r.units) > 0 {
+				checkMeans(found.mean, r.Contract, feature)
+			}
+		case converts:
+			found = identity(len(r.Joints)).converted(conversions, 0, after)
+		default:
+			return nil
+		}
+		return found.fields(feature, remedy)
 	}
+	ofState := part("STATE", r.before, state, r.before.epsilon, epsilon)
+	both := draft.Of("state", ofState).With("action", part("ACTION", r.after, action, 0, 0))
+	term := draft.Term{Standard: "JointPos"}
+	if ofState != nil {
+		term.Standard = "NormalizedJointPos"
+	}
+	r.Inputs = []draft.Input{{Name: stateKey, Terms: []draft.Term{term}}}
+	if len(both) > 0 {
+		r.Section("normalization", append(draft.Of("applied_by", "controller").With("epsilon", epsilon), both...))
+	}
+	return largest
 }
 
 func (r reader) chunk() {

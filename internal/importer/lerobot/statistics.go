@@ -3,6 +3,7 @@ package lerobot
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/importer/draft"
@@ -35,6 +36,9 @@ func readProcessor(config *source.Node, name, normalizer string, c *draft.Contra
 			if !understood(kind, normalizer, settings, config) {
 				c.Unread("the " + name + "'s step " + kind)
 			}
+		}
+		for _, key := range file.Unread("name") {
+			c.Unread("the " + name + "'s " + key)
 		}
 		if found.files = []string{pipeline}; file.Err() != nil {
 			return found, file.Err()
@@ -73,23 +77,38 @@ func mode(mapping *source.Node, feature string) string {
 	return mapping.Get(feature).Text()
 }
 
-// statistics gives a feature's mean, and its std plus something, or holes.
-func (p processor) statistics(feature *source.Node, width int, plus float64, remedy string) (fields draft.Struct) {
+// statistics are a feature's. Each is nil if no file has it.
+type statistics struct{ mean, std []float64 }
+
+// identity changes no value.
+func identity(width int) statistics {
+	return statistics{mean: make([]float64, width), std: slices.Repeat([]float64{1}, width)}
+}
+
+func (p processor) statistics(feature *source.Node, width int) statistics {
 	buffer := "buffer_" + strings.ReplaceAll(feature.Key, ".", "_")
-	for _, which := range []string{"mean", "std"} {
-		var value any = draft.Holef("no file beside the config has the %s of %s: import it from its checkpoint's folder, or %s", which, feature.Key, remedy)
+	find := func(which string) (found []float64) {
 		for _, name := range []string{feature.Key, "normalize_inputs." + buffer, "unnormalize_outputs." + buffer} {
 			values := p.tensors[name+"."+which]
-			for i := 0; which == "std" && i < len(values); i++ {
-				values[i] = float64(float32(values[i] + plus))
-			}
-			if values != nil && len(values) != width {
-				feature.Fail("has %d values, but the checkpoint's %s of it has %d", width, which, len(values))
+			if len(values) == width {
+				found = slices.Clone(values)
 			} else if values != nil {
-				value = values
+				feature.Fail("has %d values, but the checkpoint's %s of it has %d", width, which, len(values))
 			}
 		}
-		fields = fields.With(which, value)
+		return found
 	}
-	return fields
+	return statistics{find("mean"), find("std")}
+}
+
+// fields has a hole for what is missing.
+func (s statistics) fields(feature *source.Node, remedy string) draft.Struct {
+	orHole := func(which string, values []float64) any {
+		if values != nil {
+			return values
+		}
+		return draft.Holef("no file beside the config has the %s of %s: import it from its checkpoint's folder, or %s",
+			which, feature.Key, remedy)
+	}
+	return draft.Of("mean", orHole("mean", s.mean)).With("std", orHole("std", s.std))
 }

@@ -34,6 +34,7 @@ func Read(file *source.Node, c *draft.Contract) {
 	}
 	readOutputs(file.Get("policy_outputs"), c)
 	readControl(file.Get("control"), c)
+	c.Unread(slices.Concat(timing.Unread(), file.Get("motion").Unread("future_dt_seconds"))...)
 	c.Unread(file.Unread("type", "body_names", "default_joint_stiffness", "default_joint_damping", "_runtime", "metadata")...)
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/importer/draft"
 	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
@@ -21,7 +22,7 @@ func (s settings) get(key string) *source.Node {
 }
 
 // readBase opens the base.yaml of a policy. The policy's key is its folder's path, such as "go2/himloco".
-func readBase(policy *source.Node) (*source.Node, error) {
+func readBase(policy *source.Node, c *draft.Contract) (*source.Node, error) {
 	robot, _, isPolicy := strings.Cut(policy.Key, "/")
 	if !isPolicy {
 		return policy, nil
@@ -36,5 +37,6 @@ func readBase(policy *source.Node) (*source.Node, error) {
 	}
 	base := file.Get(robot)
 	base.Fields()
+	c.Unread(file.Unread()...)
 	return base, base.Err()
 }

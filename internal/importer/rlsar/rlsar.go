@@ -12,13 +12,25 @@ import (
 
 // Matches reports whether a file is of this format.
 func Matches(file *source.Node) bool {
-	return file.IsMapping() && len(file.Fields()) == 1 && slices.ContainsFunc([]string{"joint_mapping", "num_of_dofs", "rl_kp"}, file.Fields()[0].Has)
+	return file.IsMapping() && slices.ContainsFunc(file.Fields(), isSettings)
+}
+
+func isSettings(n *source.Node) bool {
+	return slices.ContainsFunc([]string{"joint_mapping", "num_of_dofs", "rl_kp"}, n.Has)
+}
+
+// unused are the keys that have no bearing on a policy, or none unless it has a certain term.
+var unused = []string{
+	"model_name", "num_observations", "fixed_kp", "fixed_kd", "joint_controller_names", "motion_file",
+	"waist_joint_indices", "observations_history_priority",
+	"lin_vel_scale", "ang_vel_scale", "dof_pos_scale", "dof_vel_scale", "commands_scale",
 }
 
 // Read fills in a contract, and returns the path of the base file.
 func Read(file *source.Node, c *draft.Contract) (string, error) {
-	policy := file.Fields()[0]
-	base, err := readBase(policy)
+	policy := file.Get(file.Fields()[slices.IndexFunc(file.Fields(), isSettings)].Key)
+	c.Unread(file.Unread()...)
+	base, err := readBase(policy, c)
 	if err != nil {
 		return "", err
 	}
@@ -34,49 +46,63 @@ func Read(file *source.Node, c *draft.Contract) (string, error) {
 	c.Q0, c.Effort = s.perJoint("default_dof_pos", c), s.perJoint("torque_limits", c)
 	if wheels := s.get("wheel_indices"); wheels.Stated() {
 		c.AddWheels(wheels.Pick(c.Joints)...)
+		s.askIfReordered(wheels.Key, c, func(joints []string) draft.PerJoint {
+			return draft.Same(wheels.Pick(joints), true)
+		})
 	}
 	if policy == base {
 		c.Kp = draft.Same(slices.Collect(maps.Keys(c.Modes)), 0.0)
 		c.Inputs = []draft.Input{{Name: "obs", Terms: []draft.Term{{Hole: "base.yaml describes no policy: import the config.yaml in a folder below it"}}}}
 		c.Action = draft.RawAction("actions", "q0", draft.Hole("write the policy's action_scale"))
+		c.Unread(base.Unread(unused...)...)
 		return base.Position.File, file.Err()
 	}
 	c.Kp, c.Kd = s.perJoint("rl_kp", c), s.perJoint("rl_kd", c)
 	s.readInput(c)
 	s.readAction(c)
 	c.NoteTensorNames()
-	c.Unread(policy.Unread(
-		"model_name", "num_observations", "fixed_kp", "fixed_kd", "joint_controller_names", "motion_file", "waist_joint_indices",
-		"observations_history_priority", "lin_vel_scale", "ang_vel_scale", "dof_pos_scale", "dof_vel_scale", "commands_scale",
-	)...)
+	c.Unread(slices.Concat(policy.Unread(unused...), base.Unread(unused...))...)
 	return base.Position.File, cmp.Or(file.Err(), base.Err())
 }
 
 func (s settings) perJoint(key string, c *draft.Contract) draft.PerJoint {
-	values := s.get(key).Floats(len(c.Joints))
-	read := draft.ByJoint(c.Joints, values)
-	if !s.policy.Get(key).Stated() && len(c.Robot.Motors) == len(values) && !maps.Equal(read, draft.ByJoint(c.Robot.Motors, values)) {
-		c.Section(key, draft.Holef("base.yaml gives %s beside the robot's joint order, but rl_sar reads it in the policy's, as is done here: check these values against training, and delete this line", key))
+	values := s.get(key).Spread(len(c.Joints))
+	read := func(joints []string) draft.PerJoint { return draft.ByJoint(joints, values) }
+	s.askIfReordered(key, c, read)
+	return read(c.Joints)
+}
+
+// askIfReordered leaves a hole for a setting of base.yaml that means something else in the policy's joint order.
+func (s settings) askIfReordered(key string, c *draft.Contract, read func(joints []string) draft.PerJoint) {
+	if s.policy.Get(key).Stated() || len(c.Robot.Motors) != len(c.Joints) {
+		return
 	}
-	return read
+	if !maps.Equal(read(c.Joints), read(c.Robot.Motors)) {
+		c.Section(key, draft.Holef("base.yaml gives %s beside the robot's joint order, but rl_sar reads it in the "+
+			"policy's, as is done here: check these values against training, and delete this line", key))
+	}
 }
 
 func (s settings) readAction(c *draft.Contract) {
-	c.Action = draft.RawAction("actions", "q0", draft.ByJoint(c.Joints, s.get("action_scale").Spread(len(c.Joints))).Over(c.Joints, nil))
+	c.Action = draft.RawAction("actions", "q0", s.perJoint("action_scale", c).Over(c.Joints, nil))
 	lower, upper := s.get("clip_actions_lower"), s.get("clip_actions_upper")
 	if len(lower.OptionalItems()) == 0 || len(upper.OptionalItems()) == 0 {
 		return
 	}
 	var ranges [][2]float64
-	highs := upper.Floats(len(c.Joints))
-	for i, low := range lower.Floats(len(c.Joints)) {
+	highs := upper.Bounds(len(c.Joints))
+	for i, low := range lower.Bounds(len(c.Joints)) {
 		ranges = append(ranges, [2]float64{low, highs[i]})
+		lower.CheckRange(ranges[i])
 	}
 	c.Action = c.Action.With("clip", draft.Clips(c.Joints, ranges).Over(c.Joints, nil))
 }
 
 func (s settings) readInput(c *draft.Contract) {
-	input := draft.Input{Name: "obs", Fill: "zeros", Clip: s.get("clip_obs").Positive(), Comment: "rl_sar scales each term, clips the whole vector, and starts a history from zeros."}
+	input := draft.Input{Name: "obs", Fill: "zeros", Comment: "rl_sar scales each term, clips the whole vector, and starts a history from zeros."}
+	if clip := s.get("clip_obs"); clip.Bound() < source.Far {
+		input.Clip = clip.Positive()
+	}
 	frames, stride := s.readHistory(&input, c)
 	for _, name := range s.get("observations").Names() {
 		term := s.term(name, c)

@@ -226,8 +226,10 @@ func (n *Node) Int(least int) int {
 func (n *Node) Ints() []int { return each(n.Items(), func(item *Node) int { return item.Int(0) }) }
 
 // Floats returns a list of exactly count numbers.
-func (n *Node) Floats(count int) []float64 {
-	values := each(n.Items(), (*Node).Float)
+func (n *Node) Floats(count int) []float64 { return n.counted(count, (*Node).Float) }
+
+func (n *Node) counted(count int, read func(*Node) float64) []float64 {
+	values := each(n.Items(), read)
 	if len(values) != count {
 		n.Fail("has %d values, where %d are needed", len(values), count)
 		return make([]float64, count)
@@ -243,13 +245,26 @@ func (n *Node) Spread(count int) []float64 {
 	return slices.Repeat([]float64{n.Float()}, count)
 }
 
-// Range returns a [min, max].
+// Bounds is Floats for the ends of ranges, which may be infinite.
+func (n *Node) Bounds(count int) []float64 { return n.counted(count, (*Node).Bound) }
+
+// Bound returns a number that may be infinite.
+func (n *Node) Bound() float64 { return n.bound(n.Text()) }
+
+// Range returns a [min, max], either of which may be infinite. Bounded makes it fit for a contract.
 func (n *Node) Range() [2]float64 {
-	pair := [2]float64(n.Floats(2))
-	if pair[0] > pair[1] {
-		n.Fail("the minimum is above the maximum")
-	}
+	pair := [2]float64(n.Bounds(2))
+	n.CheckRange(pair)
 	return pair
+}
+
+// CheckRange records a mistake here if no value that a contract can hold lies between two ends.
+func (p Place) CheckRange(ends [2]float64) {
+	if ends[0] > ends[1] {
+		p.Fail("the minimum is above the maximum")
+	} else if ends[0] > Far || ends[1] < -Far {
+		p.Fail("no number of a usable size lies between %g and %g", ends[0], ends[1])
+	}
 }
 
 // Ranges returns a list of exactly count ranges.

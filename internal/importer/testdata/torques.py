@@ -1,6 +1,7 @@
 """Prints, as JSON, the least and the greatest torque that MuJoCo gives each joint of some models.
 
-torques.py COUNT FOLDER writes that many random models to the folder. torques.py FILE... takes files without their meshes.
+torques.py COUNT FOLDER writes that many random models to the folder.
+torques.py FILE... takes files without their meshes.
 """
 
 import json
@@ -85,6 +86,7 @@ class Author:
             for _ in range(self.random.choice([0, 1, 1, 1, 2]))
         ]
         targets += self.random.choice([[], [' tendon="t"']])
+        actuators = "\n".join(self.actuator(target + self.any_class()) for target in targets)
         flag = f"<flag{self.maybe(0.05, clampctrl='disable')}/>"
         return f"""<mujoco><compiler autolimits="{str(self.autolimits).lower()}"/>
 <option{self.maybe(0.2, actuatorgroupdisable=2)}>{flag}</option>
@@ -92,7 +94,7 @@ class Author:
 <default class="outer">{self.defaults()}<default class="inner">{self.defaults()}</default></default></default>
 <worldbody>{bodies}</worldbody>
 <tendon><fixed name="t"{self.own_range()}>{wrapped}</fixed></tendon>
-<actuator>{"\n".join(self.actuator(target + self.any_class()) for target in targets)}</actuator></mujoco>"""
+<actuator>{actuators}</actuator></mujoco>"""
 
 
 def without_meshes(path: Path) -> mujoco.MjModel:

@@ -1,4 +1,4 @@
-// Package unitree holds what Unitree's SDK fixes, for both of Unitree's formats.
+// Package unitree holds what Unitree's SDK fixes, for both of Unitree's formats. Their files name no joint.
 package unitree
 
 import (
@@ -8,34 +8,79 @@ import (
 	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
-// Motors sets the hardware's conventions, and returns the joints by motor index.
-func Motors(c *draft.Contract, count int, at source.Place) []string {
-	motors := c.NumberedJoints(count, at)
-	c.Robot.WhyMotors = "For Unitree, the model's movable joints in file order are the SDK's motor order."
-	if legs := quadrupedMotors(); count <= len(legs) && slices.Equal(slices.Sorted(slices.Values(motors)), slices.Sorted(slices.Values(legs[:count]))) {
-		motors, c.Robot.WhyMotors = legs[:count], "Unitree's SDK numbers a quadruped's legs FR, FL, RR, RL, whatever their order in the model."
+// Motors sets the hardware's conventions for a source that goes by motor number, and returns the joints by that number.
+// isKnown tells that the order is that of one of Unitree's robots.
+func Motors(c *draft.Contract, count int, at source.Place) (motors []string, isKnown bool) {
+	stated, known := setUp(c, count, at)
+	switch {
+	case known != nil && (stated == nil || slices.Equal(stated, known.motors)):
+		return known.motors, true
+	case stated != nil:
+		if known != nil {
+			c.Note("--joints is not the order in which Unitree's SDK numbers the motors of the %s.", known.name)
+		}
+		c.Robot.Motors, c.Robot.WhyMotors = stated, "As given with --joints."
+	default:
+		ask(c, "import does not know this robot's motor order", "the order of the SDK's motor numbers")
+		c.Robot.Motors = c.NumberJoints("motor", count, at)
 	}
-	if knownToDiffer(motors) {
-		c.Section("motor_order", draft.Hole("this robot's SDK does not number its motors in the model's order, which is used here: correct robot.motors and whatever the source gives by motor number, and delete this line"))
+	return c.Robot.Motors, false
+}
+
+// SimulatedJoints is Motors for a script that takes the joints in the order of its MJCF, and returns that order.
+func SimulatedJoints(c *draft.Contract, count int, at source.Place) []string {
+	const wanted = "the order of the MJCF that the policy runs in"
+	stated, known := setUp(c, count, at)
+	switch {
+	case stated != nil:
+		if known == nil {
+			c.Section("motor_order", draft.Hole("import does not know this robot's motor order: "+
+				"state robot.motors if you need a controller for the robot, and delete this line"))
+		}
+		return stated
+	case known == nil:
+		ask(c, "import does not know this robot's joint order or motor order", wanted)
+	case known.leg == nil:
+		ask(c, "a quadruped's models do not all list its legs in one order", wanted)
+	case c.Robot.IsMJCF && !slices.Equal(c.Robot.JointNames(), known.motors):
+		ask(c, "this MJCF has another joint order than Unitree's own", wanted)
+	default:
+		// Unitree's MJCFs of these humanoids list the joints in motor order.
+		return known.motors
 	}
-	c.Note("The source names no joint, so the names come from the motor order. Check robot.motors against your robot's SDK.")
-	c.Robot.Motors = motors
+	return c.NumberJoints("joint", count, at)
+}
+
+// setUp states the hardware's conventions as far as they are known, and returns the order that the user stated, if any.
+func setUp(c *draft.Contract, count int, at source.Place) (stated []string, known *robot) {
+	c.HasJoints(count, at)
+	stated = c.UseStatedOrder(count, at)
 	c.Robot.Quaternion, c.Robot.WhyQuaternion = "wxyz", "Unitree's SDK reports w first."
-	return motors
-}
-
-// knownToDiffer reports whether an order cannot be the SDK's: that of the H1, which alone has an ankle
-// of one joint, or of a quadruped with further joints and its left leg first.
-func knownToDiffer(motors []string) bool {
-	return slices.Contains(motors, "left_ankle_joint") || slices.Index(motors, "FL_hip_joint") < slices.Index(motors, "FR_hip_joint")
-}
-
-// quadrupedMotors is the order of the legs' motors, and then the wheels'.
-func quadrupedMotors() []string {
-	var legs, wheels []string
-	for _, leg := range []string{"FR", "FL", "RR", "RL"} {
-		legs = append(legs, leg+"_hip_joint", leg+"_thigh_joint", leg+"_calf_joint")
-		wheels = append(wheels, leg+"_foot_joint")
+	if known = identify(&c.Robot); known != nil {
+		c.Robot.Motors = known.motors
+		c.Robot.WhyMotors = "The joints are those of Unitree's " + known.name + ", and this is how its SDK numbers them."
 	}
-	return slices.Concat(legs, wheels)
+	return stated, known
+}
+
+// ask leaves the hole of a contract whose joints are numbered.
+func ask(c *draft.Contract, why, order string) {
+	if len(c.Robot.Joints) == 0 {
+		c.Section("joint_names", draft.Hole("the source names no joint, so they are numbered here: "+
+			"import again with --robot URDF_OR_MJCF, or with --joints NAME,NAME,..."))
+		return
+	}
+	c.Section("motor_order", draft.Holef("%s, so the joints are numbered here: "+
+		"import again with --joints NAME,NAME,... in %s", why, order))
+}
+
+// Pick returns the joints at a list of motor numbers.
+func Pick(numbers *source.Node, motors []string) []string {
+	for _, item := range numbers.Items() {
+		if number := item.Int(0); number >= len(motors) {
+			item.Fail("there is no motor %d, as the file has gains for %d, counted from 0. "+
+				"A contract cannot describe motor numbers that are skipped", number, len(motors))
+		}
+	}
+	return numbers.Pick(motors)
 }

@@ -3,6 +3,7 @@ package unitreegym
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/importer/draft"
 	"github.com/lockstep/lockstep/internal/importer/source"
@@ -25,8 +26,8 @@ func Read(file *source.Node, c *draft.Contract) {
 	if file.Has("leg_joint2motor_idx") {
 		readHardware(file, c)
 	} else {
-		unitree.Motors(c, count, file.Get("kps").Place)
-		c.Joints, c.WhyJoints = c.Robot.JointNames(), "The script takes the joints in the model's order."
+		c.Joints = unitree.SimulatedJoints(c, count, file.Get("kps").Place)
+		c.WhyJoints = "The script takes the joints in the order of its MJCF."
 		c.Simulate("mujoco", file.Get("simulation_dt").Positive(), file.Get("control_decimation").Int(1))
 	}
 	readJoints(file, c, c.Joints, "default_angles", "kps", "kds")
@@ -48,9 +49,13 @@ func readJoints(file *source.Node, c *draft.Contract, joints []string, q0, kp, k
 
 func readHardware(file *source.Node, c *draft.Contract) {
 	legs, held := file.Get("leg_joint2motor_idx"), file.Get("arm_waist_joint2motor_idx")
-	motors := unitree.Motors(c, len(legs.Items())+len(held.Items()), legs.Place)
-	c.Joints, c.WhyJoints = legs.Pick(motors), "The motors at leg_joint2motor_idx."
-	readJoints(file, c, held.Pick(motors), "arm_waist_target", "arm_waist_kps", "arm_waist_kds")
+	motors, _ := unitree.Motors(c, len(legs.Items())+len(held.Items()), legs.Place)
+	c.Joints, c.WhyJoints = unitree.Pick(legs, motors), "The motors at leg_joint2motor_idx."
+	heldJoints := unitree.Pick(held, motors)
+	if slices.ContainsFunc(heldJoints, func(joint string) bool { return slices.Contains(c.Joints, joint) }) {
+		held.Fail("has a motor that leg_joint2motor_idx has too")
+	}
+	readJoints(file, c, heldJoints, "arm_waist_target", "arm_waist_kps", "arm_waist_kds")
 	c.Others = "q0"
 	c.Hz = draft.Rate(file.Get("control_dt").Positive())
 	if imu := file.Get("imu_type").Text(); imu != "pelvis" {

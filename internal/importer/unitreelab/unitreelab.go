@@ -2,6 +2,7 @@
 package unitreelab
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,15 +17,19 @@ func Matches(file *source.Node) bool { return file.Has("joint_ids_map") || file.
 
 // Read fills in a contract.
 func Read(file *source.Node, c *draft.Contract) {
-	stiffness, named := file.Get("stiffness"), len(c.Robot.Joints) > 0
-	motors := unitree.Motors(c, len(stiffness.Items()), stiffness.Place)
-	c.Joints, c.WhyJoints = file.Get("joint_ids_map").Pick(motors), "The motors at joint_ids_map. The source's gains are in motor order, and its other lists in this one."
+	stiffness := file.Get("stiffness")
+	motors, isKnown := unitree.Motors(c, len(stiffness.Items()), stiffness.Place)
+	c.Joints = unitree.Pick(file.Get("joint_ids_map"), motors)
+	c.WhyJoints = "The motors at joint_ids_map. The source's gains are in motor order, and its other lists in this one."
 	c.Hz = draft.Rate(file.Get("step_dt").Positive())
 	c.Kp = draft.ByJoint(motors, stiffness.Floats(len(motors)))
 	c.Kd = draft.ByJoint(motors, file.Get("damping").Floats(len(motors)))
+	if !isKnown {
+		askAboutGains(file, c)
+	}
 	c.Q0 = draft.ByJoint(c.Joints, file.Get("default_joint_pos").Floats(len(c.Joints)))
 	c.Note("unitree_rl_lab's exporter rounded every number to three significant digits: gains, default pose, scales and step_dt. Put in the training values if you have them.")
-	readAction(file.Get("actions"), c, named)
+	readAction(file.Get("actions"), c)
 
 	observations := file.Get("observations")
 	if !slices.ContainsFunc(observations.Fields(), isGroup) {
@@ -35,6 +40,20 @@ func Read(file *source.Node, c *draft.Contract) {
 		}
 	}
 	c.Unread(file.Unread("commands")...)
+}
+
+// askAboutGains leaves a hole for a file that may be unitree_rl_mjlab's, which has the same keys and its gains in the
+// policy's order. A policy of mjlab starts with a whole limb, where one of Isaac Lab starts with a joint of each limb.
+func askAboutGains(file *source.Node, c *draft.Contract) {
+	ids := file.Get("joint_ids_map").Ints()
+	if len(ids) < 3 || ids[1] != ids[0]+1 || ids[2] != ids[1]+1 || len(ids) != len(c.Kp) {
+		return
+	}
+	inPolicyOrder := func(key string) draft.PerJoint { return draft.ByJoint(c.Joints, file.Get(key).Floats(len(ids))) }
+	if !maps.Equal(c.Kp, inPolicyOrder("stiffness")) || !maps.Equal(c.Kd, inPolicyOrder("damping")) {
+		c.Section("gain_order", draft.Hole("stiffness and damping are read in motor order, as in unitree_rl_lab, "+
+			"but unitree_rl_mjlab has them in the policy's: check kp and kd against training, and delete this line"))
+	}
 }
 
 func isTerm(n *source.Node) bool {
@@ -53,8 +72,7 @@ func subset(ids *source.Node, joints []string) []string {
 	return ids.Pick(joints)
 }
 
-// readAction is told whether the joints have their real names, as only a model gives them.
-func readAction(actions *source.Node, c *draft.Contract, named bool) {
+func readAction(actions *source.Node, c *draft.Contract) {
 	action := actions.Get("JointPositionAction")
 	c.Unread(actions.Unread()...)
 	if !action.Stated() {
@@ -65,7 +83,7 @@ func readAction(actions *source.Node, c *draft.Contract, named bool) {
 	if !slices.Equal(c.Driven, c.Joints) {
 		c.Section("action_joints", draft.Hole("the action's joints are those of joint_ids, as in training, but the C++ controller does not send its targets by them: check action.joints, and delete this line"))
 	}
-	if patterns := action.Get("joint_names"); patterns.Stated() && named && !allMatch(patterns.Names(), c.Driven) {
+	if patterns := action.Get("joint_names"); patterns.Stated() && c.Numbered == nil && !allMatch(patterns.Names(), c.Driven) {
 		c.Section("action_names", draft.Hole("the action's joint_names leave out joints that its joint_ids drive: check action.joints, and delete this line"))
 	}
 	count := len(c.Driven)
@@ -127,8 +145,9 @@ func scaleAndClip(term *draft.Term, entry *source.Node, width int, scaleFirst bo
 	if len(clip.OptionalItems()) == 0 {
 		return
 	}
-	limits := clip.Range()
+	limits, isLimited := source.Bounded(clip.Range())
 	switch {
+	case !isLimited:
 	case term.Clip == nil:
 		term.Clip = [][2]float64{limits}
 	case scaleFirst:
@@ -150,7 +169,12 @@ func standardTerm(entry, file *source.Node, c *draft.Contract) (term draft.Term,
 		return draft.Term{Standard: "ProjectedGravity"}, 3
 	case "velocity_commands":
 		ranges := file.Get("commands").Get("base_velocity").Get("ranges")
-		return draft.Term{Standard: "Command", Clip: [][2]float64{ranges.Get("lin_vel_x").Range(), ranges.Get("lin_vel_y").Range(), ranges.Get("ang_vel_z").Range()}}, 3
+		term = draft.Term{Standard: "Command"}
+		for _, element := range []string{"lin_vel_x", "lin_vel_y", "ang_vel_z"} {
+			limits, _ := source.Bounded(ranges.Get(element).Range())
+			term.Clip = append(term.Clip, limits)
+		}
+		return term, len(term.Clip)
 	case "joint_pos", "joint_pos_rel", "joint_vel_rel":
 		joints := subset(params.Get("asset_cfg").Get("joint_ids"), c.Joints)
 		standard := map[string]string{"joint_pos": "JointPos", "joint_pos_rel": "JointPosRel", "joint_vel_rel": "JointVel"}[entry.Key]

@@ -1,4 +1,4 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (cbc6dff35bcb).
+// Edit freely: lockstep import replaces this file only while it is unchanged (808a9c6de74e).
 // Imported from Isaac Lab IO descriptors: isaaclab.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The source does not name the network's tensors. They are "obs" and "actions" here, and stamp
@@ -40,6 +40,7 @@ contract: schema.#Contract & {
 			]
 		}
 	}
+	missing_terms: {TODO: "Isaac Lab leaves out each term that has no descriptor, and those in the file make 10 inputs and 3 actions: if the network has more, add the missing terms in their places. Then delete this line"}
 	recurrent: {TODO: "the source does not say whether the network has recurrent state: write it, as {h_in: {from: \"h_out\", shape: [1, 1, 64]}}, or delete this line"}
 	action: {
 		output:    "actions"

@@ -1,8 +1,10 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (24ea899eaaa5).
+// Edit freely: lockstep import replaces this file only while it is unchanged (4f0570566550).
 // Imported from BeyondMimic or mjlab: policy.onnx and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
 // Note: The exporter rounded every list to three decimals: gains, default pose and action scale. A
 // scale of 0.0745 reads 0.075, which is 0.7 % more. Put in the training values if you have them.
+// Note: base_ang_vel is in the root's frame, as on mjlab's own robots. If yours was trained with its
+// gyro "imu_ang_vel" rotated or on another body, import again with --robot and that MJCF.
 // Note: The model holds its reference motion, and gives a frame of it as outputs. Add a reference
 // section to have the controller take the ref. signals from those, as
 // lockstep.cue/contract/holosoma_g1_wbt.cue does.

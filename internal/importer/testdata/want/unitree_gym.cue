@@ -1,8 +1,6 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (25d88184569e).
+// Edit freely: lockstep import replaces this file only while it is unchanged (bdc59083683b).
 // Imported from unitree_rl_gym: unitree_gym.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
-// Note: The source names no joint, so the names come from the motor order. Check robot.motors against
-// your robot's SDK.
 // Note: The source does not name the network's tensors. They are "obs" and "actions" here, and stamp
 // refuses a model that has others.
 // Note: The base is floating, as the policy observes how the root turns or moves.
@@ -46,7 +44,7 @@ contract: schema.#Contract & {
 		root: "pelvis"
 		// Unitree's SDK reports w first.
 		quaternion: "wxyz"
-		// For Unitree, the model's movable joints in file order are the SDK's motor order.
+		// As given with --joints.
 		motors: ["hip", "knee", "wheel"]
 		joints: {
 			hip: {body: "thigh", axis: [0, 1, 0], limits: [-1, 2], effort: 80}

@@ -1,8 +1,6 @@
-// Edit freely: lockstep import replaces this file only while it is unchanged (0ed159d2bf71).
+// Edit freely: lockstep import replaces this file only while it is unchanged (13a7610d6372).
 // Imported from unitree_rl_lab: unitree_lab.yaml and biped.urdf.
 // Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.
-// Note: The source names no joint, so the names come from the motor order. Check robot.motors against
-// your robot's SDK.
 // Note: unitree_rl_lab's exporter rounded every number to three significant digits: gains, default
 // pose, scales and step_dt. Put in the training values if you have them.
 // Note: The base is floating, as the policy observes how the root turns or moves.
@@ -58,7 +56,7 @@ contract: schema.#Contract & {
 		root: "pelvis"
 		// Unitree's SDK reports w first.
 		quaternion: "wxyz"
-		// For Unitree, the model's movable joints in file order are the SDK's motor order.
+		// As given with --joints.
 		motors: ["hip", "knee", "wheel"]
 		joints: {
 			hip: {body: "thigh", axis: [0, 1, 0], limits: [-1, 2], effort: 80}
