@@ -41,6 +41,8 @@ type scope struct {
 	feedback *pb.Feedback
 	// priming has outputs be those of the priming run.
 	priming bool
+	// updating tells that the formula is a state's update.
+	updating bool
 
 	known                                           map[string]value
 	expanding                                       []string

@@ -122,7 +122,9 @@ func arithmeticFunctions() []function {
 	}
 }
 
-func (s *scope) number(x float64) value { return value{node: s.b.Floats(x)} }
+func (s *scope) number(x float64) value {
+	return value{node: s.b.Floats(x), sums: []sum{{constant: new(big.Rat).SetFloat64(x)}}}
+}
 
 func (s *scope) reduce(op ir.Op, x value) value {
 	return value{node: s.b.Reduce(op, x.node, x.lastAxis()), steps: x.steps, unit: x.unit}
@@ -170,22 +172,24 @@ func (c call) join() value {
 		result.labels = nil
 	}
 	result.node = c.b.Concat(len(nodes[0].Shape)-1, nodes...)
+	result.sums = c.joinedSums(result, parts)
 	return result
 }
 
 func (c call) cycle() value {
-	time, period := c.ticks(c.arg(0)), c.arg(1).exact
-	if time == nil {
+	clock, period := c.arg(0), c.arg(1).exact
+	time := c.ticks(clock)
+	if time == nil && !clock.isClock() && !c.has(WithFloat32Clocks) {
 		c.failWith(`use time, or state whose update only adds dt or restarts`, "phase", "%s is not a time in whole ticks", c.expr.Args[0])
 	}
 	if period == nil || period.Sign() <= 0 {
 		c.fail("phase", "the period %s must be one fixed number above 0", c.expr.Args[1])
 	}
 	// Below 2^24 the count is exact in float32, and its product with the step fits in int64.
-	const longestBits = 24
 	perTick := new(big.Rat).Quo(c.dt, period)
-	if perTick.Denom().BitLen() > longestBits {
-		c.failWith("write it as a quotient, such as 1/1.5", "phase", "the period %s has too many digits to be counted exactly", c.expr.Args[1])
+	drifts := c.lean() != 0 && !c.has(WithFloat32Clocks)
+	if time == nil || perTick.Denom().BitLen() > floatBits || drifts {
+		return c.modulo(c.product(ir.Div, clock, c.exactly(period)), c.exactly(one))
 	}
 	steps := c.b.Ints(int(perTick.Denom().Int64()))
 	count := c.b.Apply(ir.Mod, time, steps)

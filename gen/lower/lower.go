@@ -41,6 +41,10 @@ type Controller struct {
 	// NetworkDue is nil unless the action is a chunk. It tells whether the coming tick takes the network's outputs, unless chunks are late.
 	NetworkDue *ir.Slot
 	LateChunks bool
+	// Features are those that it was lowered with.
+	Features []Feature
+
+	clocks clocks
 }
 
 // Style says what is cheap for a back end. It changes how a program computes, never what.
@@ -63,11 +67,18 @@ const (
 	WithPlayer Feature = iota
 	// WithLateChunks has Act take a chunk on whichever tick it arrives. See ChunkAge.
 	WithLateChunks
+	// The rest give the variants of ClockRoundings. WithFloat32Clocks computes all but whole ticks in float32, just as the
+	// formulas are written, and WithSummedTime then adds up time in float32 too.
+	WithFloat32Clocks
+	WithSummedTime
+	WithClocksAhead
+	WithClocksBehind
 )
 
 // Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.
 func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, finding.List) {
 	l := newLowering(c, style)
+	l.Features = features
 	l.LateChunks = slices.Contains(features, WithLateChunks) && c.Action.Chunk != nil
 	steps := []func(){l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.checkStatisticsAreUsed, l.lowerGuards, l.lowerPriming}
 	if slices.Contains(features, WithPlayer) {
@@ -117,6 +128,7 @@ type lowering struct {
 	outputPorts             map[string]*ir.Port
 	helpers                 map[string]*ir.Func
 	tickSlot                *ir.Slot
+	summedTime              *delayLine
 	feedback                []feedbackLine
 	pendingState            []*stateVariable
 	action                  actionStages

@@ -67,12 +67,10 @@ func init() {
 			dt.unit = seconds
 			return dt
 		})},
-		{Builtin{"time", "Seconds since the reset: 0 on the reset tick."}, initialising, constant(func(s *scope) value {
-			return value{node: s.tick(ir.Observe), kind: duration, unit: seconds}
-		})},
+		{Builtin{"time", "Seconds since the reset: 0 on the reset tick."}, initialising, constant((*scope).time)},
 		{Builtin{"tick", "Ticks since the reset: 0 on the reset tick."}, initialising, constant(func(s *scope) value {
 			s.Used["tick"] = true
-			return value{node: s.b.Apply(ir.Cast, s.tick(ir.Observe))}
+			return value{node: s.b.Apply(ir.Cast, s.tick(ir.Observe)), sums: s.countSums(s.tick(ir.Observe), one, tickBits)}
 		})},
 		{Builtin{"q0", "The default pose, per joint."}, initialising, jointProperty("q0", "rad", func(j *pb.Joint) *float64 { return &j.Q0 }, nil)},
 		{Builtin{"kp", "Stiffness, per joint. In `action.command` on the robot, the deployed one."}, initialising,
@@ -233,7 +231,7 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 
 func (s *scope) constant(c *pb.Constant, joints []string) value {
 	s.Used[c.Name] = true
-	v := value{node: ir.Named(s.b.Floats(c.Values...), c.Name)}
+	v := value{node: ir.Named(s.b.Floats(c.Values...), c.Name), sums: constantSums(c.Values...)}
 	if c.PerJoint {
 		v.labels, v.perJoint = s.Contract.PolicyJoints, true
 	} else if len(c.Values) == 1 {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -107,6 +106,12 @@ type stateVariable struct {
 	line    *delayLine
 	old     value
 	updated *value
+	// next is what the line takes at the end of the tick, and checked what must then be finite, if anything.
+	next, checked *ir.Node
+	// counter is nil unless the line holds a clock in a unit of its own.
+	counter *counter
+	// isFloat32Clock marks a clock that is not counted, as a feature asks.
+	isFloat32Clock bool
 }
 
 // state gives a variable as the scope sees it.
@@ -114,46 +119,69 @@ func (s *scope) state(v *stateVariable) value {
 	if v.line == nil {
 		s.startState(v)
 	}
+	seen := v.old
 	if v.When == pb.State_BEFORE_READ && s.phase > beforeRead {
-		return s.update(v)
+		seen = s.update(v)
 	}
-	return v.old
+	if v.isFloat32Clock {
+		seen.node = s.leaning(seen.node)
+	}
+	return seen
+}
+
+func (l *lowering) updateScope(v *stateVariable) *scope {
+	s := l.newScope(finding.Path("state", v.Name)+".update", acting).over(v.Joints)
+	s.updating = true
+	if v.When == pb.State_BEFORE_READ {
+		s.phase = beforeRead
+	}
+	return s
 }
 
 func (l *lowering) startState(v *stateVariable) {
-	field := finding.Path("state", v.Name)
-	s, update := l.newScope(field+".initial", initialising).over(v.Joints), l.newScope(field+".update", acting).parse(v.Update)
-	v.old = s.evaluate(v.Initial)
-	if l.UsesDt[v.Name] = update.Mentions("dt"); l.UsesDt[v.Name] && v.old.exact != nil && countsTime(update, v.Name) {
+	s := l.updateScope(v)
+	update := s.parse(v.Update)
+	v.old = l.newScope(finding.Path("state", v.Name)+".initial", initialising).over(v.Joints).evaluate(v.Initial)
+	l.UsesDt[v.Name] = update.Mentions("dt")
+	first := v.old.node
+	inTicks := l.UsesDt[v.Name] && v.old.exact != nil && s.ticks(v.old) != nil && s.countsTime(update, v.Name)
+	if inTicks && !l.has(WithSummedTime) {
 		v.old = s.wholeTicks(v.old)
+		first, l.clocks.inTicks = v.old.node, true
+	} else if counter, count := s.newCounter(v.Name, update, v.old); counter != nil && !l.has(WithFloat32Clocks) {
+		v.counter, first, l.clocks.differInFloat32 = counter, count, true
+	} else {
+		v.isFloat32Clock = counter != nil
 	}
-	v.line = l.newDelayLine("last_"+v.Name, 1, v.old.node)
-	v.old.node, v.old.exact = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...), nil
+	v.line = l.newDelayLine("last_"+v.Name, 1, first)
+	v.old.node, v.old.exact, v.old.sums = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...), nil, nil
+	if v.counter != nil {
+		v.old = v.counter.read(v.old.node, v.old)
+	}
 	l.Used[v.Name] = true
 	l.pendingState = append(l.pendingState, v)
 }
 
-// countsTime reports whether an update does no more than add dt, restart, wrap or stop.
-func countsTime(e *formula.Expr, self string) bool {
+// countsTime reports whether an update does no more than add dt, restart, wrap or stop, all on whole ticks.
+func (s *scope) countsTime(e *formula.Expr, self string) bool {
 	operands := e.Args
 	switch {
 	case e.Kind == formula.Name:
 		return e.Text == self || e.Text == "dt"
 	case e.Exact() != nil:
-		return true
+		return s.ticks(s.exactly(e.Exact())) != nil
 	case e.Kind == formula.Call && e.Text == "select" && len(e.Args) == 3:
 		operands = e.Args[1:]
 	case !slices.Contains([]string{"+", "-", "%", "min", "max"}, e.Text) || e.Kind != formula.Binary && e.Kind != formula.Call:
 		return false
 	}
-	return !slices.ContainsFunc(operands, func(operand *formula.Expr) bool { return !countsTime(operand, self) })
+	return !slices.ContainsFunc(operands, func(operand *formula.Expr) bool { return !s.countsTime(operand, self) })
 }
 
 func (s *scope) wholeTicks(v value) value {
 	ticks := s.ticks(v)
 	if ticks == nil {
-		s.failWith("for a period that is not, let the clock run on and read it with cycle(clock, period)",
-			"rate", "each time in a clock must be a whole number of ticks of %s s", contract.RatText(s.dt))
+		s.failWith("let the clock run on, and read it with cycle(clock, period)", "rate", "a clock's period must be one fixed time above 0")
 	}
 	return value{node: ticks, kind: duration, unit: seconds}
 }
@@ -162,10 +190,7 @@ func (l *lowering) update(v *stateVariable) value {
 	if v.updated != nil {
 		return *v.updated
 	}
-	s := l.newScope(finding.Path("state", v.Name)+".update", acting).over(v.Joints)
-	if v.When == pb.State_BEFORE_READ {
-		s.phase = beforeRead
-	}
+	s := l.updateScope(v)
 	next := s.evaluate(v.Update)
 	switch v.old.kind {
 	case duration:
@@ -179,7 +204,17 @@ func (l *lowering) update(v *stateVariable) value {
 	}
 	s.sameFrame(v.old.frame, next.frame)
 	updated := v.old
-	updated.node = ir.Named(l.b.Broadcast(next.node, v.old.node.Shape), v.Name)
+	updated.node = l.b.Broadcast(next.node, v.old.node.Shape)
+	v.next = updated.node
+	// A count has no NaN, so the update in float32 shows a signal that is not finite.
+	if v.counter == nil || v.counter.hasSignal {
+		v.checked = updated.node
+	}
+	if v.counter != nil {
+		v.next = ir.Named(v.counter.advance(s, v.line.at(ir.Observe, 1)), v.Name+"_count")
+		updated = v.counter.read(v.next, v.old)
+	}
+	ir.Named(updated.node, v.Name)
 	v.updated = &updated
 	return updated
 }
@@ -188,8 +223,10 @@ func (l *lowering) lowerStateUpdates() {
 	// An update may use state that nothing has used yet, which lengthens the list.
 	for i := 0; i < len(l.pendingState); i++ {
 		v := l.pendingState[i]
-		next := l.update(v).node
-		l.keepFinite(l.Program.Act, next, "state "+v.Name)
-		v.line.push(next)
+		l.update(v)
+		if v.checked != nil {
+			l.keepFinite(l.Program.Act, v.checked, "state "+v.Name)
+		}
+		v.line.push(v.next)
 	}
 }

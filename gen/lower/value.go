@@ -42,6 +42,8 @@ type value struct {
 	frame, to string
 	// exact is set for a single number that is known exactly.
 	exact *big.Rat
+	// sums has each element more exactly than the node does, for a clock or a row of constants. See clock.go.
+	sums []sum
 }
 
 func (v value) lastAxis() int { return len(v.node.Shape) - 1 }
@@ -92,7 +94,8 @@ func (s *scope) asNumbers(v value) value {
 	case truths:
 		v.node = s.b.Apply(ir.Cast, v.node)
 	case duration:
-		v.node = s.b.Apply(ir.Mul, s.b.Apply(ir.Cast, v.node), s.b.Floats(contract.Float(s.dt)))
+		v.sums, s.clocks.differInFloat32 = s.countSums(v.node, s.dt, tickBits), true
+		v.node = s.leaning(s.b.Apply(ir.Mul, s.b.Apply(ir.Cast, v.node), s.b.Floats(contract.Float(s.dt))))
 	}
 	v.kind = numbers
 	return v
@@ -146,7 +149,7 @@ func (s *scope) elementwise(op ir.Op, operands ...value) value {
 	case ir.Int64:
 		result.kind = duration
 	}
-	return result
+	return s.follow(op, result, operands)
 }
 
 // alike applies a primitive to two values that must be the same sort of quantity, after any condition.
@@ -179,6 +182,9 @@ func (s *scope) pick(v value, indices ...int) value {
 	picked := value{node: s.b.Pick(v.node, v.lastAxis(), indices...), kind: v.kind, steps: v.steps, perJoint: v.perJoint, unit: v.unit, frame: v.frame}
 	for i := 0; i < len(indices) && v.labels != nil; i++ {
 		picked.labels = append(picked.labels, v.labels[indices[i]])
+	}
+	for i := 0; i < len(indices) && v.sums != nil; i++ {
+		picked.sums = append(picked.sums, v.sums[indices[i]])
 	}
 	return picked
 }
