@@ -132,11 +132,15 @@ func (m *meter) take(tick *trace.Tick) error {
 	if m.tick = tick; tick.Reset {
 		m.startEpisode()
 	}
-	if dropped := m.number(trace.DroppedKey); tick.Reset || dropped > 0 || tick.Stop != "" {
+	dropped, err := tick.Dropped()
+	if err != nil {
+		return err
+	}
+	if tick.Reset || dropped > 0 || tick.Stop != "" {
 		m.stretch = stretch{sent: math.NaN(), references: map[int]reference{}}
-		if dropped > 0 && dropped < math.MaxInt32 && !tick.Reset {
-			m.age += int(dropped)
-		}
+	}
+	if !tick.Reset {
+		m.age += dropped
 	}
 	for _, column := range m.columns {
 		column.Ticks++

@@ -23,9 +23,10 @@ type gripper struct {
 	since           float64
 }
 
+// label gives the first value that names something. A loop may write false or "" on each tick that has no name.
 func label(values ...any) string {
 	for _, value := range values {
-		if value != nil {
+		if value != nil && value != false && value != "" {
 			return fmt.Sprintf("%.200s", fmt.Sprint(value))
 		}
 	}

@@ -68,6 +68,47 @@ func (t *Tick) With(key string, value any) *Tick {
 	return &changed
 }
 
+// readStop fills in Stop and StopBefore. A loop may write both keys on every tick, with an empty or false value.
+func (t *Tick) readStop() error {
+	switch reason := t.Value(StopKey); reason {
+	case nil, false, 0.0:
+	default:
+		var isText bool
+		if t.Stop, isText = reason.(string); !isText {
+			return fmt.Errorf("%s: %q must be the reason, as text", t.Position, StopKey)
+		}
+	}
+	switch t.Value(StopBeforeKey) {
+	case nil, false, 0.0:
+	case true, 1.0:
+		t.StopBefore = true
+	default:
+		return fmt.Errorf("%s: %q must be true or false", t.Position, StopBeforeKey)
+	}
+	if t.StopBefore && t.Stop == "" {
+		return fmt.Errorf("%s: %q must be the reason, as text", t.Position, StopKey)
+	}
+	return nil
+}
+
+// Dropped gives how many ticks are missing before this one. True stands for one.
+func (t *Tick) Dropped() (int, error) {
+	switch count := t.Value(DroppedKey).(type) {
+	case nil:
+		return 0, nil
+	case bool:
+		if count {
+			return 1, nil
+		}
+		return 0, nil
+	case float64:
+		if count >= 0 && count <= math.MaxInt32 && count == math.Trunc(count) {
+			return int(count), nil
+		}
+	}
+	return 0, fmt.Errorf("%s: %q must be a count of ticks, not %.40q", t.Position, DroppedKey, fmt.Sprint(t.Value(DroppedKey)))
+}
+
 // Has reports whether the tick has a value under a path of keys.
 func (t *Tick) Has(path ...string) bool { return t.Value(path...) != nil }
 
@@ -96,6 +137,12 @@ func (t *Tick) flatten(numbers []float64, value any) (_ []float64, problem strin
 	switch value := value.(type) {
 	case float64:
 		return append(numbers, value), ""
+	case []float32:
+		numbers = slices.Grow(numbers, len(value))
+		for _, number := range value {
+			numbers = append(numbers, float64(number))
+		}
+		return numbers, ""
 	case bool:
 		if value {
 			return append(numbers, 1), ""
