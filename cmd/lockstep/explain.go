@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,9 +27,12 @@ func (a *app) explainCommand() *cobra.Command {
 			return err
 		}
 		options := explain.Defaults()
-		tolerance.replace(&options.InputTolerance, &options.CommandTolerance)
+		tolerance.replace(&options.InputTolerance, &options.OutputTolerance, &options.CommandTolerance)
+		options.OwnNetwork = ownNetwork(loaded)
 		var answer *explain.Answer
+		var onRobot bool
 		err := readTrace(command, args[0], func(ticks *trace.Reader) (err error) {
+			onRobot = ticks.Header.MotorSpace
 			answer, err = explain.Trace(loaded.Controller, ticks, options)
 			return err
 		})
@@ -36,7 +40,12 @@ func (a *app) explainCommand() *cobra.Command {
 			return err
 		}
 		a.result = answer
-		if a.sayAnswer(args[0], answer); out != "" && answer.Findings != nil {
+		answer.Omissions = a.withDeployment(answer.Omissions, onRobot)
+		a.sayAnswer(args[0], answer)
+		if answer.Findings == nil && answer.CutShort {
+			return fmt.Errorf("%s: the last line is cut short: remove it to have the rest pass", args[0])
+		}
+		if out != "" && answer.Findings != nil && !answer.MidEpisode {
 			if err := writeFollowed(writer, loaded, answer, out, options, func(use func(*trace.Reader) error) error { return readTrace(command, args[0], use) }); err != nil {
 				answer.Notes = append(answer.Notes, out+" was not written: "+gen.OneLine(err.Error()))
 				a.say("%s", answer.Notes[len(answer.Notes)-1])
@@ -44,7 +53,7 @@ func (a *app) explainCommand() *cobra.Command {
 				a.say("wrote %s, the contract that the log follows", out)
 			}
 		}
-		return answer.Findings.Err()
+		return nil
 	})
 	command.Flags().Var(&tolerance, "tolerance", "the largest error allowed besides that of rounding, in place of those of replay")
 	a.outputFlag(command, &out, "write the contract that the log follows to this CUE `file`")
@@ -52,14 +61,26 @@ func (a *app) explainCommand() *cobra.Command {
 }
 
 func (a *app) sayAnswer(path string, answer *explain.Answer) {
-	switch ticks := counted(answer.Ticks, "tick"); {
-	case !answer.Explained:
-		a.say("%s: no set of up to %d known faults reproduces its %s", path, explain.MaxCauses, ticks)
-	case answer.Findings == nil:
-		a.say("%s: the contract reproduces its %s", path, ticks)
-	default:
-		a.say("%s: with %s, the contract reproduces its %s", path, map[bool]string{true: "this fault", false: "these faults"}[len(answer.Findings) == 1], ticks)
+	ticks := "its " + counted(answer.Total, "tick")
+	if answer.Ticks < answer.Total {
+		ticks = fmt.Sprintf("%d of %s", answer.Ticks, ticks)
 	}
+	verdict := "the contract reproduces " + ticks
+	switch {
+	case !answer.Explained:
+		verdict = fmt.Sprintf("no set of up to %d known faults reproduces %s", explain.MaxCauses, ticks)
+	case answer.MidEpisode:
+		verdict = "only if it starts in mid-episode does the contract reproduce " + ticks
+	case len(answer.Findings) == 1:
+		verdict = "with this fault, " + verdict
+	case len(answer.Findings) > 1:
+		verdict = "with these faults, " + verdict
+	}
+	if answer.Rounding != "" {
+		verdict += ", within the log's rounding to " + answer.Rounding
+	}
+	a.say("%s: %s%s", path, verdict, notCompared(answer.Omissions))
+	a.sayFindings(answer.Findings)
 	if answer.TooStill {
 		a.say("  the log is too still to tell much: record one in which the robot moves, turns and resets")
 	}
@@ -89,7 +110,7 @@ func writeFollowed(writer output.Writer, loaded *load.Loaded, answer *explain.An
 		return err
 	}
 	return read(func(ticks *trace.Reader) error {
-		if again, err := explain.Trace(written.Controller, ticks, options); err != nil || again.Findings != nil {
+		if again, err := explain.Trace(written.Controller, ticks, options); err != nil || again.Findings != nil && !again.MidEpisode {
 			return errors.Join(err, errors.New("the log does not follow it in full"))
 		}
 		return writer.Write(output.Of(output.Unedited("explain"), out, text))

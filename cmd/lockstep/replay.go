@@ -1,8 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +30,7 @@ func (a *app) replayCommand() *cobra.Command {
 		if options.Network, err = openNetwork(loaded, model); err != nil {
 			return err
 		}
+		options.OwnNetwork = ownNetwork(loaded)
 		var report *replay.Report
 		err = readTrace(command, args[0], func(ticks *trace.Reader) (err error) {
 			report, err = replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
@@ -34,10 +39,15 @@ func (a *app) replayCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.result = report; report.Findings == nil {
+		a.result = report
+		report.Omissions = a.withDeployment(report.Omissions, report.OnRobot)
+		if report.Findings == nil {
 			a.sayAgreement(args[0], report, options)
+		} else {
+			a.say("%s: differs from the contract, via %s%s", args[0], options.Via, notCompared(report.Omissions))
+			a.sayFindings(report.Findings)
 		}
-		return report.Findings.Err()
+		return nil
 	})
 	command.Flags().StringVar(&options.Via, "via", options.Via, "the back end: one of "+strings.Join(engine.Names(), ", "))
 	command.Flags().StringVar(&model, "model", "", "also check the recorded outputs against this ONNX `file`")
@@ -57,19 +67,41 @@ func openNetwork(loaded *load.Loaded, path string) (*network.Network, error) {
 	return stamp.Network(loaded.Controller, model, network.Options{})
 }
 
+// withDeployment adds a deployment that the user gave to the omissions, if the trace is not the robot's own.
+func (a *app) withDeployment(omissions []string, onRobot bool) []string {
+	if a.deployment == "" || onRobot || slices.Contains(omissions, replay.TheDeployment) {
+		return omissions
+	}
+	return append(omissions, replay.TheDeployment)
+}
+
+// ownNetwork gives nil unless the contract is a model. Its network is opened when it is first needed.
+func ownNetwork(loaded *load.Loaded) func() (*network.Network, error) {
+	path := loaded.Files[0]
+	if load.IsCUE(path) {
+		return nil
+	}
+	return sync.OnceValues(func() (*network.Network, error) {
+		if !strings.EqualFold(filepath.Ext(path), ".onnx") {
+			return nil, errors.New("only ONNX can be run")
+		}
+		return openNetwork(loaded, path)
+	})
+}
+
 func (a *app) sayAgreement(path string, report *replay.Report, options replay.Options) {
-	a.say("%s: %s in %s agree, via %s", path, counted(report.Ticks, "tick"), counted(report.Episodes, "episode"), options.Via)
-	executor := ""
+	a.say("%s: %s in %s agree, via %s%s", path, counted(report.Ticks, "tick"), counted(report.Episodes, "episode"), options.Via, notCompared(report.Omissions))
+	executor := report.Executor
 	if options.Network != nil {
-		executor = " (" + options.Network.Executor + ")"
+		executor = options.Network.Executor
 	}
 	if report.InputError != nil {
 		a.say("  inputs:   largest error %.2g, allowed %g", *report.InputError, options.InputTolerance)
 	}
 	if report.OutputError != nil {
-		a.say("  outputs:  largest error %.2g, allowed %g%s", *report.OutputError, options.OutputTolerance, executor)
-	} else if options.Network != nil {
-		a.say("  outputs:  not in the trace, so the network's were used%s", executor)
+		a.say("  outputs:  largest error %.2g, allowed %g (%s)", *report.OutputError, options.OutputTolerance, executor)
+	} else if executor != "" {
+		a.say("  outputs:  not in the trace, so the network's were used (%s)", executor)
 	}
 	if report.CommandError != nil {
 		a.say("  commands: largest error %.2g, allowed %g", *report.CommandError, options.CommandTolerance)
@@ -77,18 +109,11 @@ func (a *app) sayAgreement(path string, report *replay.Report, options replay.Op
 	if stop := report.FirstStop; stop != nil {
 		a.say("  stopped for %s, first on tick %d: %q", counted(report.StoppedTicks, "tick"), stop.Tick, stop.Reason)
 	}
-	if report.Skipped > 0 {
-		a.say("  not compared: %d more, as the recorder dropped ticks earlier in their episode", report.Skipped)
+	for _, excuse := range report.Excuses() {
+		a.say("  %s", excuse)
 	}
-	for _, gap := range report.Gaps {
-		if gap.Ticks == 0 {
-			a.say("  not compared: %s, which is not in the trace", gap.Key)
-		} else {
-			a.say("  compared on only %d of %d ticks: %s", gap.Ticks, report.Ticks, gap.Key)
-		}
-	}
-	if a.deployment != "" && !report.OnRobot {
-		a.say(`  not compared: the deployment, which applies only to a trace with "motor_space": true`)
+	if slices.Contains(report.Omissions, replay.TheDeployment) {
+		a.say(`  the deployment applies only to a trace with "motor_space": true`)
 	}
 }
 

@@ -6,10 +6,13 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/trace"
 )
 
@@ -30,6 +33,22 @@ func (f *toleranceFlag) Set(text string) error {
 func (f *toleranceFlag) replace(tolerances ...*float64) {
 	for i := 0; f.value != nil && i < len(tolerances); i++ {
 		*tolerances[i] = *f.value
+	}
+}
+
+// notCompared ends the first line of a verdict.
+func notCompared(omissions []string) string {
+	if len(omissions) == 0 {
+		return ""
+	}
+	return "; not compared: " + gen.OneLine(strings.Join(omissions, ", "))
+}
+
+// sayFindings says findings after a verdict, which has to be the first line.
+func (a *app) sayFindings(findings finding.List) {
+	if findings != nil {
+		a.say("%s", findings.Error())
+		a.worded, a.fails = findings, true
 	}
 }
 

@@ -3,7 +3,6 @@ package explain
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,24 +10,46 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/faults"
 	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/replay"
 	"github.com/lockstep/lockstep/internal/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Options gives the errors that are allowed besides those of rounding.
-type Options struct{ InputTolerance, CommandTolerance float64 }
+type Options struct {
+	InputTolerance, OutputTolerance, CommandTolerance float64
+	// OwnNetwork is that of a replay.
+	OwnNetwork func() (*network.Network, error)
+}
 
 // Defaults returns those of a replay.
 func Defaults() Options {
-	return Options{replay.Defaults().InputTolerance, replay.Defaults().CommandTolerance}
+	d := replay.Defaults()
+	return Options{InputTolerance: d.InputTolerance, OutputTolerance: d.OutputTolerance, CommandTolerance: d.CommandTolerance}
+}
+
+func (o Options) forReplay() replay.Options {
+	r := replay.Defaults()
+	r.InputTolerance, r.OutputTolerance, r.CommandTolerance = o.InputTolerance, o.OutputTolerance, o.CommandTolerance
+	r.OwnNetwork = o.OwnNetwork
+	return r
 }
 
 // Answer is what a log shows.
 type Answer struct {
-	Ticks int `json:"ticks"`
-	// Explained tells that the contract, with the faults that were found, reproduces the whole log.
+	// Ticks counts those of the log's Total that the answer covers, and Omissions words all that it does not.
+	Ticks     int      `json:"ticks"`
+	Total     int      `json:"ticks_read"`
+	Omissions []string `json:"omissions"`
+	// Explained tells that the contract, with the faults that were found, reproduces the log.
 	Explained bool `json:"explained"`
+	// Rounding says to what the log is rounded, if that had to be allowed for.
+	Rounding string `json:"rounding,omitempty"`
+	// MidEpisode tells that the log's one finding is that it seems to start in mid-episode.
+	MidEpisode bool `json:"mid_episode,omitempty"`
+	// CutShort tells that the last line is, and was left out.
+	CutShort bool `json:"cut_short,omitempty"`
 	// TooStill tells that the robot hardly moves, and Unseen lists, for a clean log, the kinds of fault that would not show in it.
 	TooStill bool     `json:"too_still"`
 	Unseen   []string `json:"cannot_show"`
@@ -44,7 +65,7 @@ const firstWindow = 150
 
 // Trace explains a log. An error means that it could not be read.
 func Trace(controller *lower.Controller, reader *trace.Reader, options Options) (*Answer, error) {
-	l, err := readLog(reader, controller)
+	l, err := readLog(reader, controller, options)
 	if err != nil {
 		return nil, err
 	}
@@ -60,26 +81,46 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 	if err != nil {
 		return nil, err
 	}
-	whole := s.compare(controller, len(l.ticks))
+	stated := faults.Fault{Controller: controller}
+	whole := s.compare(stated, len(l.ticks))
 	if whole.misfit != nil && whole.misfit.Kind == unreadable {
 		return nil, errors.New(whole.misfit.Message)
-	} else if whole.misfit == nil && len(whole.groups) == 0 {
-		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, l.header.Position.File)
 	}
 	s.withoutPictures = !slices.ContainsFunc(whole.wrongGroups(), func(g *group) bool { return contract.ByName(controller.Contract.Images)[g.name] != nil })
+	whole = s.tryRivals(stated, whole)
+	if whole.cost > 0 && l.ticks[0].Value("reset") == false {
+		l.isPartial = true
+		whole = s.compare(stated, len(l.ticks))
+	}
 	// A log that does not say where it starts may start in mid-episode, unless one fault explains it as it is.
 	if !l.isPartial && !l.startsAtZero() {
-		if theories, left := s.explain(controller, whole, 1); left.cost == 0 {
+		if theories, left := s.explain(stated, whole, 1); left.cost == 0 {
 			return s.answer(theories, left, rate), nil
 		}
 		l.isPartial = true
-		if theories, left := s.explain(controller, s.compare(controller, len(l.ticks)), MaxCauses); left.cost == 0 {
+		if theories, left := s.explain(stated, s.compare(stated, len(l.ticks)), MaxCauses); left.cost == 0 {
 			return s.answer(theories, left, rate), nil
 		}
 		l.isPartial, s.work = false, s.budget/2
 	}
-	theories, left := s.explain(controller, whole, MaxCauses)
+	theories, left := s.explain(stated, whole, MaxCauses)
 	return s.answer(theories, left, rate), nil
+}
+
+// tryRivals has the search run replay's rivals, which is slow, only if they account for much of what is wrong with a term.
+func (s *search) tryRivals(stated faults.Fault, without *outcome) *outcome {
+	if without.cost == 0 || without.misfit != nil || stated.Controller.ClockRoundings() == nil && s.stated.Reference == nil {
+		return without
+	}
+	s.withRivals = true
+	with := s.compare(stated, len(s.ticks))
+	for _, g := range without.wrongGroups() {
+		if at := slices.IndexFunc(with.groups, g.sameAs); at >= 0 && 2*with.groups[at].wrong < g.wrong {
+			return with
+		}
+	}
+	s.withRivals = false
+	return without
 }
 
 // startsAtZero reports whether the log says that it starts with its episode.
@@ -90,8 +131,8 @@ func (l *log) startsAtZero() bool {
 
 // findRate gives the replay's own finding of another rate, if it has one.
 func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error) {
-	options, header := replay.Defaults(), s.header
-	options.WithoutPictures, options.Watch = true, func(replay.Sight) {}
+	options, header := s.options.forReplay(), s.header
+	options.WithoutPictures, options.WithoutRivals, options.Watch = true, true, func(replay.Sight) {}
 	header.Dt = contract.Float(contract.Dt(controller.Contract))
 	s.caller = replay.Caller(controller, header)
 	report, err := replay.Run(controller, s.header, trace.Each(s.ticks), options)
@@ -115,20 +156,20 @@ func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error
 
 // explain searches the ticks up to a little past the first mismatch, and more of them if the answer fails later.
 // It gives the theories that fit, or the best part of one, and how the first compares with the whole log.
-func (s *search) explain(controller *lower.Controller, whole *outcome, mostKinds int) ([]*theory, *outcome) {
-	best, left := &theory{Fault: faults.Fault{Controller: controller}, outcome: whole}, whole
+func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]*theory, *outcome) {
+	best, left := &theory{Fault: stated, outcome: whole}, whole
 	for s.length = 0; left.cost > 0 && s.length < len(s.ticks) && s.work < s.budget; {
 		s.length = min(len(s.ticks), max(2*s.length, firstWrong(left.groups)+firstWindow))
-		solved, partial := s.solve(&theory{Fault: faults.Fault{Controller: controller}, outcome: s.compare(controller, s.length)}, mostKinds)
+		solved, partial := s.solve(&theory{Fault: stated, outcome: s.compare(stated, s.length)}, mostKinds)
 		if solved == nil {
-			return []*theory{partial}, s.compare(partial.Controller, len(s.ticks))
+			return []*theory{partial}, s.compare(partial.Fault, len(s.ticks))
 		}
-		best, left = solved[0], s.compare(solved[0].Controller, len(s.ticks))
+		best, left = solved[0], s.compare(solved[0].Fault, len(s.ticks))
 		confirmed := slices.DeleteFunc(slices.Clone(solved), func(t *theory) bool {
-			return t == best && left.cost > 0 || t != best && s.compare(t.Controller, len(s.ticks)).cost > 0
+			return t == best && left.cost > 0 || t != best && s.compare(t.Fault, len(s.ticks)).cost > 0
 		})
 		if len(confirmed) > 0 {
-			return confirmed, &outcome{}
+			return confirmed, s.compare(confirmed[0].Fault, len(s.ticks))
 		}
 	}
 	return []*theory{best}, left
@@ -136,10 +177,7 @@ func (s *search) explain(controller *lower.Controller, whole *outcome, mostKinds
 
 func (s *search) answer(theories []*theory, left *outcome, rate *finding.Finding) *Answer {
 	best := theories[0]
-	a := &Answer{Ticks: len(s.ticks), Explained: left.cost == 0, TooStill: s.isStill(), Unseen: []string{}}
-	if s.isPartial {
-		s.note("the log starts in mid-episode, so until its next reset whatever depends on earlier ticks was not compared")
-	}
+	a := &Answer{Ticks: len(s.ticks) - left.skipped, Total: s.total, Explained: left.cost == 0, TooStill: s.isStill(), Unseen: []string{}}
 	changes, judged := s.gainsFromTorque(best.Controller.Contract)
 	if changes != nil {
 		change := otherGains(changes, "the torques")
@@ -152,7 +190,9 @@ func (s *search) answer(theories []*theory, left *outcome, rate *finding.Finding
 	a.Findings = s.causes(best, theories[1:], changes, rate)
 	if !a.Explained {
 		a.Findings = append(a.Findings, s.leftovers(left)...)
-	} else if a.Findings == nil {
+	}
+	s.settle(a, left, judged > 0)
+	if a.Findings == nil {
 		a.Unseen = s.unseen(best, judged > 0)
 	}
 	if a.Notes = append([]string{}, s.notes...); !best.InProgram && a.Explained {
@@ -170,7 +210,7 @@ func (s *search) unseen(t *theory, judgedGains bool) []string {
 		for fault := range kind.Apply(t.Controller) {
 			s.withoutPictures = !fault.InPictures(t.Controller)
 			if kind.ID == "rate" || kind.ID == "gains" && judgedGains ||
-				s.compare(fault.Controller, min(firstWindow, len(s.ticks))).cost > 0 || len(s.ticks) > firstWindow && s.compare(fault.Controller, len(s.ticks)).cost > 0 {
+				s.compare(fault, min(firstWindow, len(s.ticks))).cost > 0 || len(s.ticks) > firstWindow && s.compare(fault, len(s.ticks)).cost > 0 {
 				hidden = 0
 				break
 			} else if hidden++; hidden == mostTried {

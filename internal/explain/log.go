@@ -8,13 +8,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/replay"
 	"github.com/lockstep/lockstep/internal/trace"
 )
 
-// MaxTicks is how much of a log is read, as it is held in memory.
+// MaxTicks is how much of a log is searched, as it is held in memory.
 const MaxTicks = 10_000
 
 // mostPictures is how many ticks keep their pictures, which take far longer than the rest.
@@ -30,49 +33,78 @@ type log struct {
 	halfUnit map[string]float64
 	// shaken has each rounded value moved by that, or is nil if none is.
 	shaken []*trace.Tick
-	// isPartial tells that the first episode began before the log.
+	// rounding words how the values were cut short, or is "" if they were not.
+	rounding string
+	// isPartial tells that the first episode is taken to have begun before the log.
 	isPartial bool
+	// omissions words what was left out of ticks.
+	omissions []string
 	notes     []string
+
+	// verdict is that of a plain replay of the whole log, and total counts its ticks.
+	verdict  *replay.Report
+	total    int
+	pictures int
+	cutShort bool
 }
 
-func readLog(reader *trace.Reader, controller *lower.Controller) (*log, error) {
-	l, pictures := &log{header: reader.Header, halfUnit: map[string]float64{}}, 0
-	for {
+// readLog replays a whole log, and keeps its first ticks.
+func readLog(reader *trace.Reader, controller *lower.Controller, options Options) (*log, error) {
+	l := &log{header: reader.Header, halfUnit: map[string]float64{}}
+	next := func() (*trace.Tick, error) {
 		tick, err := reader.NextWhole()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		} else if len(l.ticks) == MaxTicks {
-			l.note("only the first %d ticks were read: cut the log at a reset to have a later part explained", MaxTicks)
-			break
+		if err == nil {
+			l.keep(*tick, controller)
 		}
-		// Rows that are played from a chunk which the log lacks say nothing.
-		if l.ticks == nil && controller.Contract.Action.Chunk != nil && !tick.Has("outputs") && tick.Value("reset") != true {
-			l.isPartial = true
-			continue
-		}
-		if tick.Has(trace.ImagesKey) {
-			if pictures++; pictures > mostPictures {
-				tick = tick.With(trace.ImagesKey, nil)
-			}
-		}
-		if tick.Index = len(l.ticks); tick.Reset || tick.Index == 0 {
-			tick.Reset, l.starts = true, append(l.starts, tick.Index)
-		} else {
-			l.starts = append(l.starts, l.starts[tick.Index-1])
-		}
-		l.ticks = append(l.ticks, tick)
+		return tick, err
 	}
-	if reader.CutShort {
-		l.note("the last line is cut short, and was left out")
+	var err error
+	if l.verdict, err = replay.Run(controller, reader.Header, next, options.forReplay()); err != nil {
+		return nil, err
 	}
-	if l.ticks == nil {
+	// A replay ends at a misfit, which a fault may explain.
+	for l.verdict.Misfit != nil && err == nil && l.omissions == nil {
+		_, err = next()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if l.ticks == nil && l.total > 0 {
+		return nil, fmt.Errorf("%s: no tick has the outputs of a chunk", l.header.Position.File)
+	} else if l.ticks == nil {
 		return nil, fmt.Errorf("%s: the trace has a header but no ticks", l.header.Position.File)
 	}
-	l.isPartial = l.isPartial || l.ticks[0].Value("reset") == false
+	if l.pictures > mostPictures {
+		l.omissions = append(l.omissions, fmt.Sprintf("the pictures after the first %d ticks that have them", mostPictures))
+	}
+	l.cutShort = reader.CutShort
 	l.findRounding(controller)
 	return l, nil
+}
+
+func (l *log) keep(tick trace.Tick, controller *lower.Controller) {
+	l.total++
+	if len(l.ticks) == MaxTicks {
+		l.omissions = []string{fmt.Sprintf("the ticks after the first %d", MaxTicks)}
+		return
+	}
+	// Rows that are played from a chunk which the log lacks say nothing.
+	if l.ticks == nil && controller.Contract.Action.Chunk != nil && !tick.Has("outputs") && tick.Value("reset") != true {
+		l.isPartial = true
+		return
+	}
+	if tick.Has(trace.ImagesKey) {
+		l.pictures++
+		if l.pictures > mostPictures {
+			tick = *tick.With(trace.ImagesKey, nil)
+		}
+	}
+	tick.Index = len(l.ticks)
+	if tick.Reset || tick.Index == 0 {
+		tick.Reset, l.starts = true, append(l.starts, tick.Index)
+	} else {
+		l.starts = append(l.starts, l.starts[tick.Index-1])
+	}
+	l.ticks = append(l.ticks, &tick)
 }
 
 func (l *log) note(format string, args ...any) {
@@ -118,6 +150,24 @@ func (l *log) decimals(keys ...string) (most int) {
 	return most
 }
 
+// significantDigits gives how many the values under some keys have, if that is as many as printf's %g or %.7g gives, and else 0.
+func (l *log) significantDigits(keys ...string) (most int) {
+	const fewest, finest, sampled = 6, 7, 200
+	for at := 0; at < len(l.ticks); at += 1 + len(l.ticks)/sampled {
+		for _, key := range keys {
+			eachNumber(l.ticks[at].Value(key), func(v float64) float64 {
+				digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'e', -1, 64), "e")
+				most = max(most, len(strings.Replace(digits, ".", "", 1)))
+				return v
+			})
+		}
+	}
+	if most < fewest || most > finest {
+		return 0
+	}
+	return most
+}
+
 // findRounding judges each key alone, but takes one whose values are plain, as a command's are, to be written like the rest.
 func (l *log) findRounding(controller *lower.Controller) {
 	given := []string{"outputs", "ref"}
@@ -130,6 +180,9 @@ func (l *log) findRounding(controller *lower.Controller) {
 	}
 	usual := max(l.decimals("joint_pos"), l.decimals("inputs"), l.decimals("target"))
 	if usual == 0 {
+		if digits := l.significantDigits("joint_pos", "inputs", "target"); digits > 0 {
+			l.rounding = fmt.Sprintf("%d significant digits", digits)
+		}
 		return
 	}
 	for _, key := range keys {
@@ -137,7 +190,7 @@ func (l *log) findRounding(controller *lower.Controller) {
 			l.halfUnit[key] = 0.5 / math.Pow10(max(decimals, usual))
 		}
 	}
-	l.note("the log is rounded to %d decimals, which is no fault", usual)
+	l.rounding = fmt.Sprintf("%d decimals", usual)
 	random := rand.New(rand.NewPCG(1, 2))
 	l.shaken = gen.Each(l.ticks, func(tick *trace.Tick) *trace.Tick {
 		for _, key := range given {

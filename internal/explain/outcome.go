@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/faults"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/replay"
 	"github.com/lockstep/lockstep/internal/trace"
@@ -22,7 +23,7 @@ type column struct {
 	wrong int
 }
 
-// relativeSlack covers float32, and a log that has six significant digits.
+// relativeSlack covers float32, and a log that has six significant digits. It serves the search: the verdict has it only for such a log.
 const relativeSlack = 1e-5
 
 func (c *column) near(a, b float64) bool { return math.Abs(a-b) <= c.slack+relativeSlack*math.Abs(a) }
@@ -31,13 +32,14 @@ func (c *column) isWrong(tick int) bool {
 	return !math.IsNaN(c.recorded[tick]) && !c.near(c.recorded[tick], c.computed[tick])
 }
 
-// group is a term, a recurrent or image input, or a channel of the command.
+// group is a term, a recurrent or image input, an output of the network, or a channel of the command.
 type group struct {
 	name string
 	// term is nil unless it is one of the contract's, at these indices.
 	term         *lower.Term
 	input, index int
 	isChannel    bool
+	isOutput     bool
 	labels       []string
 	columns      []*column
 	wrong        int
@@ -56,6 +58,7 @@ type tensor struct {
 	columns            []*column
 	recorded, computed int
 	joints             []string
+	isOutput           bool
 }
 
 // outcome is how a controller compares with the log's first ticks.
@@ -63,6 +66,9 @@ type outcome struct {
 	tensors map[key]*tensor
 	groups  []*group
 	misfit  *finding.Finding
+	// omissions is what the replay did not compare, and skipped counts the ticks among that.
+	omissions []string
+	skipped   int
 	// cost is 0 if they agree. It is less for an error that is more orderly, so that mending one of two faults in a term shows.
 	cost  float64
 	wrong int
@@ -75,13 +81,15 @@ type key struct {
 
 const misfitCost = 1000
 
-func (s *search) watch(controller *lower.Controller, ticks []*trace.Tick, length int) (map[key]*tensor, *finding.Finding) {
-	tensors, header, options := map[key]*tensor{}, s.header, replay.Defaults()
-	header.Dt, options.WithoutPictures = contract.Float(contract.Dt(controller.Contract)), s.withoutPictures
+// watch replays ticks, and gives an outcome that is yet to be judged.
+func (s *search) watch(fault faults.Fault, ticks []*trace.Tick, length int) *outcome {
+	tensors, header, options := map[key]*tensor{}, s.header, s.options.forReplay()
+	header.Dt = contract.Float(contract.Dt(fault.Controller.Contract))
+	options.WithoutPictures, options.WithoutRivals, options.Rewire = s.withoutPictures, !s.withRivals, fault.Rewire
 	options.Watch = func(sight replay.Sight) {
 		t := tensors[key{sight.Name, sight.IsInput}]
 		if t == nil {
-			t = &tensor{recorded: len(sight.Recorded), computed: len(sight.Computed), joints: sight.Joints}
+			t = &tensor{recorded: len(sight.Recorded), computed: len(sight.Computed), joints: sight.Joints, isOutput: sight.IsOutput}
 			store := slices.Repeat([]float64{math.NaN()}, 2*length*max(t.recorded, t.computed))
 			for pair := range slices.Chunk(store, 2*length) {
 				t.columns = append(t.columns, &column{recorded: pair[:length], computed: pair[length:]})
@@ -97,39 +105,46 @@ func (s *search) watch(controller *lower.Controller, ticks []*trace.Tick, length
 			}
 		}
 	}
-	s.work += len(ticks) + ticksPerLowering
-	report, err := replay.Run(controller, header, trace.Each(ticks), options)
-	if err != nil {
-		return tensors, finding.New(unreadable, "", "%v", err)
+	work := len(ticks) + ticksPerLowering
+	if s.withRivals {
+		work *= rivalsCost
 	}
-	return tensors, report.Misfit
+	s.work += work
+	report, err := replay.Run(fault.Controller, header, trace.Each(ticks), options)
+	if err != nil {
+		return &outcome{tensors: tensors, misfit: finding.New(unreadable, "", "%v", err)}
+	}
+	return &outcome{tensors: tensors, misfit: report.Misfit, omissions: report.Omissions, skipped: report.Skipped}
 }
 
 // unreadable is the kind of a misfit that is no fault of a loop's.
 const unreadable = "could-not-run"
 
 // compare replays the log's first ticks.
-func (s *search) compare(controller *lower.Controller, length int) *outcome {
+func (s *search) compare(fault faults.Fault, length int) *outcome {
+	controller := fault.Controller
 	ticks, lacking := s.atSteps(s.ticks[:length], controller.Steps)
-	o := &outcome{}
-	if o.tensors, o.misfit = s.watch(controller, ticks, length); o.misfit != nil {
+	o := s.watch(fault, ticks, length)
+	if o.misfit != nil {
 		o.cost = misfitCost
 		return o
 	}
 	var shaken, afterPast map[key]*tensor
 	if s.shaken != nil {
 		ticks, _ := s.atSteps(s.shaken[:length], controller.Steps)
-		shaken, _ = s.watch(controller, ticks, length)
+		shaken = s.watch(fault, ticks, length).tensors
 	}
 	if s.isPartial {
 		const past = 37
-		afterPast, _ = s.watch(controller, afterAnotherPast(ticks, past*int(contract.ReplanTicks(controller.Contract))), length)
+		afterPast = s.watch(fault, afterAnotherPast(ticks, past*int(contract.ReplanTicks(controller.Contract))), length).tensors
 	}
 	o.arrange(controller)
 	for name, t := range o.tensors {
 		slack := s.options.CommandTolerance + s.halfUnit[name.name]
 		if name.isInput {
 			slack = s.options.InputTolerance + max(s.halfUnit["inputs"], s.halfUnit[trace.SamplesKey])
+		} else if t.isOutput {
+			slack = s.options.OutputTolerance + s.halfUnit["outputs"]
 		}
 		// Under a limit on acceleration, an error grows or dies by chance, so one joint tells little of its own.
 		s.allow(t, slack, shaken[name], afterPast[name], controller.Contract.Action.AccelLimit > 0)
@@ -212,7 +227,7 @@ func (o *outcome) arrange(controller *lower.Controller) {
 			for element, c := range t.columns {
 				c.element = element
 			}
-			others = append(others, &group{name: name.name, isChannel: !name.isInput, labels: t.joints, columns: t.columns})
+			others = append(others, &group{name: name.name, isChannel: !name.isInput && !t.isOutput, isOutput: t.isOutput, labels: t.joints, columns: t.columns})
 		}
 	}
 	slices.SortFunc(others, func(a, b *group) int { return cmp.Compare(a.name, b.name) })

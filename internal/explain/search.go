@@ -18,6 +18,8 @@ const (
 	beamWidth, mostSteps = 4, 12
 	// ticksPerLowering is what trying a controller costs besides its ticks.
 	ticksPerLowering = 40
+	// rivalsCost is how many times more a replay counts for with its rivals.
+	rivalsCost = 3
 )
 
 // suspect is a change that may explain the log.
@@ -72,6 +74,8 @@ type search struct {
 	// period is the length of a tick in the log, if that is not the contract's.
 	period          float64
 	withoutPictures bool
+	// withRivals tells that the log follows one of replay's, as one does whose clock was summed in float32.
+	withRivals bool
 	// work counts replayed ticks. It bounds the search, so that an answer never depends on the machine.
 	work, budget int
 }
@@ -85,19 +89,21 @@ func (s *search) try(from *theory, change suspect) *theory {
 	if !ok {
 		return nil
 	}
-	after := s.compare(fault.Controller, s.length)
+	after := s.compare(fault, s.length)
 	return &theory{fault, after, append(slices.Clip(from.steps), step{change, from.outcome, after})}
 }
 
 // suspects lists the catalogue's changes of the wanted kinds, and then those that are fitted to what is still wrong.
 func (s *search) suspects(from *theory, wanted func(kind string) bool) (all []suspect) {
-	wrong := from.wrongGroups()
+	// A wrong output may come from any term, and there is nothing to fit to it.
+	wrong := slices.DeleteFunc(from.wrongGroups(), func(g *group) bool { return g.isOutput })
+	anyTerm := len(wrong) < len(from.wrongGroups())
 	for _, kind := range faults.Kinds {
 		if !wanted(kind.ID) {
 			continue
 		}
 		for _, change := range kind.Changes(from.Controller) {
-			touchesWrong := change.Term == "" || slices.ContainsFunc(wrong, func(g *group) bool { return g.name == change.Term })
+			touchesWrong := anyTerm || change.Term == "" || slices.ContainsFunc(wrong, func(g *group) bool { return g.name == change.Term })
 			if !change.IsProbe && touchesWrong {
 				all = append(all, suspect{Change: change})
 			}

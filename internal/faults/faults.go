@@ -56,6 +56,12 @@ func (f Fault) With(change Change) (Fault, bool) {
 	if findings != nil {
 		return f, false
 	}
+	f.Rewire(controller)
+	return Fault{change.Kind, change.Description, controller, f.rewires != nil, f.rewires}, true
+}
+
+// Rewire makes those of the mistakes that no contract can state, in a controller that has just been lowered.
+func (f Fault) Rewire(controller *lower.Controller) {
 	slots := len(controller.Program.Slots)
 	for _, rewire := range f.rewires {
 		rewire(Wiring{controller.Program, ir.NewBuilder()})
@@ -63,7 +69,6 @@ func (f Fault) With(change Change) (Fault, bool) {
 	if controller.Guarded != nil {
 		controller.Guarded.Slots = append(controller.Guarded.Slots, controller.Program.Slots[slots:]...)
 	}
-	return Fault{change.Kind, change.Description, controller, f.rewires != nil, f.rewires}, true
 }
 
 // Kind is one kind of fault.

@@ -50,6 +50,11 @@ type comparison struct {
 	seen    map[string]int
 	// networkTicks counts those on which the network was due to run.
 	networkTicks int
+	// networkFailure is why the contract's own network could not be run.
+	networkFailure error
+	// unknownStops counts the stopped ticks whose held values were left out.
+	unknownStops int
+	rivals       *rivals
 	// differences is keyed by the input's name and the term's, and ordered lists them as they appeared.
 	differences map[[2]string]*Difference
 	ordered     []*Difference
@@ -102,10 +107,31 @@ func (c *comparison) record(tick *trace.Tick, here Difference) {
 	}
 }
 
+// compare checks each element of a sight, or hands it to the watcher. describe names an element that differs.
+func (c *comparison) compare(sight Sight, largest **float64, tolerance float64, describe func(i int) Difference) {
+	if key := sight.Key(); len(c.rivals.live) > 0 && len(sight.Recorded) == len(sight.Computed) {
+		sight.Computed = slices.Clone(sight.Computed)
+		for i, recorded := range sight.Recorded {
+			sight.Computed[i] = c.expected(key, i, recorded, sight.Computed[i], tolerance)
+		}
+	}
+	if c.options.Watch != nil {
+		c.options.Watch(sight)
+		return
+	}
+	for i, recorded := range sight.Recorded {
+		if (sight.ignored == nil || !sight.ignored[i]) && differs(largest, recorded, sight.Computed[i], tolerance) {
+			d := describe(i)
+			d.Recorded, d.Expected = recorded, sight.Computed[i]
+			c.record(sight.Tick, d)
+		}
+	}
+}
+
 func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error {
 	for _, name := range tick.Keys("inputs") {
 		at := slices.IndexFunc(c.Inputs, func(layout lower.Layout) bool { return layout.Name == name })
-		if contract.ByName(c.Contract.Images)[name] != nil {
+		if contract.ByName(c.Contract.Images)[name] != nil || at >= 0 && !tick.Has("inputs", name) {
 			continue
 		} else if at < 0 {
 			var names []string
@@ -114,110 +140,76 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 			}
 			return finding.New("term-set", "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12)).Err()
 		}
+		sight := Sight{Tick: tick, Name: name, IsInput: true, Computed: computed[at]}
+		var err error
 		if c.options.Watch != nil {
-			recorded, err := tick.Numbers("inputs", name)
-			if c.options.Watch(Sight{Tick: tick, Name: name, IsInput: true, Recorded: recorded, Computed: computed[at]}); err != nil {
-				return err
-			}
-			continue
+			sight.Recorded, err = tick.Numbers("inputs", name)
+		} else {
+			sight.Recorded, err = numbers(tick, len(computed[at]), "inputs", name)
 		}
-		recorded, err := numbers(tick, len(computed[at]), "inputs", name)
 		if err != nil {
 			return err
 		}
-		c.seen["inputs."+name]++
-		for i, expected := range computed[at] {
-			if !differs(&c.report.InputError, recorded[i], expected, c.options.InputTolerance) {
-				continue
-			}
+		c.seen[sight.Key()]++
+		c.compare(sight, &c.report.InputError, c.options.InputTolerance, func(i int) Difference {
 			block := c.Inputs[at].BlockAt(i)
-			d := Difference{Input: name, Index: i, Term: block.Name, Element: block.Label(i - block.Offset), When: block.When(), Recorded: recorded[i], Expected: expected}
+			d := Difference{Input: name, Index: i, Term: block.Name, Element: block.Label(i - block.Offset), When: block.When()}
 			if _, isJoint := c.joints[d.Element]; isJoint {
 				d.Joint = d.Element
 			}
-			c.record(tick, d)
-		}
+			return d
+		})
 	}
 	return nil
 }
 
 // compareCommand asks unknown of each channel and joint. A named channel has no joint.
 func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unknown func(channel, joint string) bool) error {
+	anyUnknown := false
 	for at, output := range c.Program.Act.Outputs {
-		key, perJoint := trace.ChannelKey(output.Port.Name), slices.Contains(contract.Channels, output.Port.Name)
-		columns, size := c.jointColumns, len(c.header.Joints)
-		if !perJoint {
-			columns, size = ir.Span(0, len(computed[at])), len(computed[at])
-		}
-		if !tick.Has(key) {
+		channel := output.Port.Name
+		sight := Sight{Tick: tick, Name: trace.ChannelKey(channel)}
+		if !tick.Has(sight.Name) {
 			continue
 		}
-		recorded, err := numbers(tick, size, key)
+		columns, size := ir.Span(0, len(computed[at])), len(computed[at])
+		if slices.Contains(contract.Channels, channel) {
+			sight.Joints = c.binding.Joints
+			columns, size = c.jointColumns[:len(sight.Joints)], len(c.header.Joints)
+		}
+		recorded, err := numbers(tick, size, sight.Name)
 		if err != nil {
 			return err
 		}
-		c.seen[key]++
-		var watched []float64
-		if c.options.Watch != nil {
-			watched = slices.Repeat([]float64{math.NaN()}, len(columns))
-		}
+		sight.Computed = computed[at][:len(columns)]
+		sight.Recorded, sight.ignored = make([]float64, len(columns)), make([]bool, len(columns))
 		for place, column := range columns {
+			joint := ""
+			if sight.Joints != nil {
+				joint = sight.Joints[place]
+			}
 			// A motor without stiffness ignores its position target, so logs hold all sorts of values there.
-			if column < 0 || key == "target" && c.joints[c.header.Joints[column]].Mode != pb.Joint_POSITION {
-				continue
-			}
-			if perJoint && unknown(output.Port.Name, c.header.Joints[column]) || !perJoint && unknown(output.Port.Name, "") {
-				continue
-			}
-			if watched != nil {
-				watched[place] = recorded[column]
-			} else if differs(&c.report.CommandError, recorded[column], computed[at][place], c.options.CommandTolerance) {
-				d := Difference{Index: column, Term: key, Element: fmt.Sprintf("element %d", column), Recorded: recorded[column], Expected: computed[at][place]}
-				if perJoint {
-					d.Joint, d.Element = c.header.Joints[column], c.header.Joints[column]
-				}
-				c.record(tick, d)
+			idle := column < 0 || channel == "position" && c.joints[joint].Mode != pb.Joint_POSITION
+			if idle || unknown(channel, joint) {
+				sight.Recorded[place], sight.ignored[place] = math.NaN(), true
+				anyUnknown = anyUnknown || !idle
+			} else {
+				sight.Recorded[place] = recorded[column]
 			}
 		}
-		if watched != nil && perJoint {
-			c.options.Watch(Sight{Tick: tick, Name: key, Joints: c.binding.Joints, Recorded: watched[:len(c.binding.Joints)], Computed: computed[at][:len(c.binding.Joints)]})
-		} else if watched != nil {
-			c.options.Watch(Sight{Tick: tick, Name: key, Recorded: watched, Computed: computed[at]})
-		}
+		c.seen[sight.Name]++
+		c.compare(sight, &c.report.CommandError, c.options.CommandTolerance, func(place int) Difference {
+			d := Difference{Index: columns[place], Term: sight.Name, Element: fmt.Sprintf("element %d", place)}
+			if sight.Joints != nil {
+				d.Joint, d.Element = sight.Joints[place], sight.Joints[place]
+			}
+			return d
+		})
+	}
+	if anyUnknown {
+		c.unknownStops++
 	}
 	return nil
-}
-
-// gaps covers the inputs, and each channel that is more than a constant.
-func (c *comparison) gaps() []Gap {
-	var keys []string
-	for _, layout := range c.Inputs {
-		keys = append(keys, "inputs."+layout.Name)
-	}
-	// Pictures are large, so a log may well hold few.
-	for _, image := range c.Contract.Images {
-		if c.seen["inputs."+image.Name] == 0 {
-			keys = append(keys, "inputs."+image.Name)
-		}
-	}
-	inputs := len(keys)
-	for _, output := range c.Program.Act.Outputs {
-		channel := slices.Index(contract.Channels, output.Port.Name)
-		if channel < 0 || slices.ContainsFunc(c.Contract.Robot.Joints, func(joint *pb.Joint) bool {
-			formula := *contract.ChannelFormulas(joint.Command)[channel]
-			return formula != "0" && formula != "kp" && formula != "kd"
-		}) {
-			keys = append(keys, trace.ChannelKey(output.Port.Name))
-		}
-	}
-	var gaps []Gap
-	for i, key := range keys {
-		// A stopped robot's network is given nothing.
-		if wanted := c.report.Ticks - c.report.StoppedTicks; c.seen[key] < wanted && (i >= inputs || c.seen[key] < c.networkTicks) {
-			gaps = append(gaps, Gap{key, c.seen[key]})
-		}
-	}
-	return gaps
 }
 
 func (c *comparison) findings() finding.List {

@@ -15,7 +15,7 @@ import (
 // look gives the image tensors of a tick that has pictures, and compares them with those that it recorded.
 func (p *player) look(tick *trace.Tick) ([][]float64, error) {
 	cameras := p.Contract.Cameras
-	if len(cameras) == 0 || p.options.WithoutPictures || !tick.Has(trace.ImagesKey) {
+	if len(cameras) == 0 || p.options.WithoutPictures || len(tick.Keys(trace.ImagesKey)) == 0 {
 		return nil, nil
 	}
 	var pictures [][]float64

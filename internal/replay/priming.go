@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,10 +23,10 @@ func (p *player) prime(tick *trace.Tick) (err error) {
 		return len(recorded) == 0 || slices.Min(recorded) != input.Values[0] || slices.Max(recorded) != input.Values[0]
 	}
 	key, computed := trace.PrimedKey, map[string][]float64{}
-	switch {
+	switch n := cmp.Or(p.options.Network, p.network(tick)); {
 	case tick.Has(key):
-	case p.options.Network != nil:
-		computed, err = stamp.PrimingRun(p.Controller, p.options.Network)
+	case n != nil:
+		computed, err = stamp.PrimingRun(p.Controller, n)
 	case slices.ContainsFunc(p.Contract.Reference.Priming, asksForAnother):
 		err = fmt.Errorf("%s: the reference comes out of the model, and the trace does not hold its first frame: give --model", tick.Position)
 	default:

@@ -23,26 +23,46 @@ type Options struct {
 	Via string
 	// Network, if there is one, must give the recorded outputs.
 	Network *network.Network
+	// OwnNetwork is nil unless the contract is a model. It gives that model's network, which must then give the outputs
+	// of each tick that has no inputs. It is called on each of those.
+	OwnNetwork func() (*network.Network, error)
 	// The tolerances are absolute.
 	InputTolerance, OutputTolerance, CommandTolerance float64
 	// FirstOnly ends the replay at the first tick that differs.
 	FirstOnly bool
 	// WithoutPictures ignores the trace's, which take far longer than the rest.
 	WithoutPictures bool
-	// Watch, unless it is nil, is given the inputs and the commands in place of their being compared.
+	// WithoutRivals holds the trace to the controller alone, and so to exact clocks.
+	WithoutRivals bool
+	// Rewire, unless it is nil, does to a rival's program what was done to the controller's.
+	Rewire func(*lower.Controller)
+	// Watch, unless it is nil, is given the inputs, the outputs and the commands in place of their being compared.
 	Watch func(Sight)
+
+	isVariant bool
 }
 
 // Sight is one tensor or one channel of a tick. It is valid during the call.
 type Sight struct {
 	Tick *trace.Tick
-	// Name is an input's, or else the trace's key of a channel.
-	Name    string
-	IsInput bool
+	// Name is an input's, or else the trace's key of an output or a channel.
+	Name              string
+	IsInput, IsOutput bool
 	// Joints names the elements of a per-joint channel.
 	Joints []string
 	// Recorded is NaN where it says nothing. An input's may be of another length than Computed.
 	Recorded, Computed []float64
+
+	// ignored marks the elements of a channel that are not compared.
+	ignored []bool
+}
+
+// Key is where a trace has the sight.
+func (s Sight) Key() string {
+	if s.IsInput {
+		return "inputs." + s.Name
+	}
+	return s.Name
 }
 
 // Defaults returns the usual options.
@@ -65,6 +85,15 @@ type Report struct {
 	FirstStop    *Stop `json:"first_stop,omitempty"`
 	// Gaps lists what the contract computes and the trace holds on few ticks or none.
 	Gaps []Gap `json:"not_compared,omitempty"`
+	// Omissions words all that was not compared.
+	Omissions []string `json:"omissions"`
+	// SummedClock tells that the trace agrees only with clocks that are kept in float32, and MovingEnd only with a
+	// reference that keeps its velocities past its end. RivalError is how far that puts it from the contract.
+	SummedClock bool    `json:"float32_clock,omitempty"`
+	MovingEnd   bool    `json:"moving_past_the_end,omitempty"`
+	RivalError  float64 `json:"largest_excused_error,omitempty"`
+	// Executor names what ran the contract's own network, if that was run.
+	Executor string `json:"-"`
 	// OnRobot is true if the deployment layer was applied.
 	OnRobot  bool         `json:"deployment_applied"`
 	Findings finding.List `json:"-"`
@@ -86,7 +115,7 @@ type Gap struct {
 
 // Run replays the ticks that next gives, until io.EOF. An error means that it could not be read or run.
 func Run(controller *lower.Controller, header trace.Header, next func() (*trace.Tick, error), options Options) (_ *Report, err error) {
-	report := &Report{}
+	report := &Report{Omissions: []string{}}
 	if header.LateChunks && !controller.LateChunks {
 		var findings finding.List
 		if controller, findings = lower.Lower(controller.Contract, lower.ForLoops, lower.WithLateChunks); findings != nil || options.Network != nil {
@@ -96,15 +125,15 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 	source, refusal := newSource(controller, header)
 	if refusal != nil {
 		report.Findings, report.Misfit = finding.List{refusal.At(header.Position)}, refusal
+		report.Omissions = []string{"any tick"}
 		return report, nil
 	}
-	running, err := engine.Start(options.Via, controller, source.binding)
+	c, err := newPlayer(source, options, report)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, running.Close()) }()
+	defer func() { err = errors.Join(err, c.running.Close()) }()
 	report.OnRobot = source.binding.OnRobot
-	c := &player{comparison: newComparison(source, options, report), running: running}
 	for !options.FirstOnly || c.ordered == nil {
 		tick, err := next()
 		if errors.Is(err, io.EOF) {
@@ -113,6 +142,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 			return nil, err
 		}
 		// A trace that does not fit the contract at all ends the replay with one finding.
+		c.rivals.play(tick)
 		err = c.play(tick)
 		if refused, ok := errors.AsType[engine.Refusal](err); ok {
 			err = finding.New("refused", "", "the controller refuses it: %s", refused).Err()
@@ -121,6 +151,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 			f := misfit[0]
 			f.Position, f.Message = tick.Position, fmt.Sprintf("tick %d: %s", tick.Index, f.Message)
 			report.Findings, report.Misfit = append(c.findings(), f), f
+			report.Omissions = []string{fmt.Sprintf("the ticks from %d on", tick.Index)}
 			return report, nil
 		} else if err != nil {
 			return nil, err
@@ -129,10 +160,12 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 	if report.Ticks == 0 {
 		return nil, fmt.Errorf("%s: the trace has a header but no ticks", header.Position.File)
 	}
-	if options.Watch == nil && cmp.Or(report.InputError, report.OutputError, report.CommandError) == nil {
+	if options.Watch == nil && (c.comparedNothing() || cmp.Or(report.InputError, report.OutputError, report.CommandError) == nil) {
 		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, header.Position.File)
 	}
 	report.Findings, report.Gaps = append(c.findings(), c.pace.findings(header)...), c.gaps()
+	report.Omissions = c.omissions()
+	c.rivals.describe(report)
 	return report, nil
 }
 
@@ -150,9 +183,24 @@ type player struct {
 	episodeTicks int64
 }
 
+func newPlayer(s *source, options Options, report *Report) (*player, error) {
+	p := &player{comparison: newComparison(s, options, report)}
+	var err error
+	if p.rivals, err = startRivals(s, options); err != nil {
+		return nil, err
+	}
+	p.running, err = engine.Start(options.Via, s.Controller, s.binding)
+	return p, err
+}
+
 func (p *player) play(tick *trace.Tick) error {
 	p.pace.add(tick, p.header.Dt)
-	if p.lost = !tick.Reset && (p.lost || tick.Has(trace.DroppedKey)); p.lost {
+	dropped, err := tick.Dropped()
+	if err != nil {
+		return err
+	}
+	p.lost = !tick.Reset && (p.lost || dropped > 0)
+	if p.lost {
 		p.report.Skipped++
 		return nil
 	}
@@ -182,9 +230,9 @@ func (p *player) play(tick *trace.Tick) error {
 	inputs, err := p.observe(tick)
 	if err != nil {
 		return err
-	} else if p.stopped != "" || tick.Stop != "" && !tick.Has("outputs") {
+	} else if p.stopped != "" || tick.Stop != "" && len(tick.Keys("outputs")) == 0 {
 		// A tick with inputs and no outputs was stopped while its network ran.
-		return p.compareStop(tick, !tick.Has("inputs"))
+		return p.compareStop(tick, len(tick.Keys("inputs")) == 0)
 	}
 	due := p.LateChunks || p.episodeTicks%contract.ReplanTicks(p.Contract) == 0
 	p.episodeTicks++
