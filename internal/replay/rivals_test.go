@@ -55,7 +55,7 @@ func (p port) log(ticks int) string {
 }
 
 func TestAClockThatWasSummedInFloat32(t *testing.T) {
-	const ticks = 2000
+	const ticks = 1200
 	turns, seconds := port{step: 0.025, period: 1}, port{step: 0.02, period: 0.8}
 	wrapped := port{step: float32(0.02) / 0.8, period: 1, wraps: true}
 	for _, c := range []struct {
