@@ -141,13 +141,14 @@ func readTerm(entry *source.Node, earlier []draft.Term, c *draft.Contract) draft
 	path, overloads, shape := entry.Get("full_path").Text(), entry.Get("overloads"), shapeOf(entry)
 	term, width := standardTerm(path, entry, c)
 	term.Frames = max(1, overloads.Get("history_length").Int(0))
+	isRow := len(shape) == 1 && shape[0] > 0 && shape[0] <= source.MaxItems
 	switch {
 	case term.Hole != "":
 		return term
 	case term.Standard == "Command" && slices.ContainsFunc(earlier, func(t draft.Term) bool { return t.Standard == "Command" }):
 		term.Hole = "this is a second command: declare it under signals, and write a term that reads it"
 		return term
-	case term.Standard == "Command" && len(shape) == 1 && shape[0] != width && shape[0] > 0 && shape[0] <= source.MaxItems:
+	case term.Standard == "Command" && isRow && shape[0] != width:
 		width = shape[0]
 		c.Section("signals", draft.Of("command", draft.Of("names", draft.Holef("the source does not name the command's %d elements: list their names, as [\"vx\", \"vy\", \"yaw_rate\", \"height\"]", width))))
 	case !slices.Equal(shape, []int{width}):

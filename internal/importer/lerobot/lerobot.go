@@ -136,7 +136,8 @@ func (r reader) normalization(state, action *source.Node, conversions []conversi
 	if converts {
 		remedy = "write it in radians"
 		r.Note("The statistics also convert the dataset's units, so the controller takes and gives radians. " +
-			"0 degrees is the joint's 0, and the ends of a range are its limits: check both against the arm's calibration.")
+			"0 degrees is the joint's 0, and the ends of a range are its limits: " +
+			"check both against the arm's calibration.")
 	}
 	// part is given the epsilons that the feature's deviation has in LeRobot and in the contract.
 	part := func(kind string, p processor, feature *source.Node, before, after float64) draft.Struct {

@@ -99,7 +99,10 @@ func (s settings) readAction(c *draft.Contract) {
 }
 
 func (s settings) readInput(c *draft.Contract) {
-	input := draft.Input{Name: "obs", Fill: "zeros", Comment: "rl_sar scales each term, clips the whole vector, and starts a history from zeros."}
+	input := draft.Input{
+		Name: "obs", Fill: "zeros",
+		Comment: "rl_sar scales each term, clips the whole vector, and starts a history from zeros.",
+	}
 	if clip := s.get("clip_obs"); clip.Bound() < source.Far {
 		input.Clip = clip.Positive()
 	}

@@ -70,8 +70,10 @@ func (r robot) fits(model *draft.Robot) bool {
 		if !inLeg {
 			continue
 		}
-		if slices.ContainsFunc(model.Chain(joint.Body), func(above draft.Joint) bool { return depths[above.Name] > depth }) {
-			return false
+		for _, above := range model.Chain(joint.Body) {
+			if depths[above.Name] > depth {
+				return false
+			}
 		}
 	}
 	return true

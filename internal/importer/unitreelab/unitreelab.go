@@ -83,7 +83,8 @@ func readAction(actions *source.Node, c *draft.Contract) {
 	if !slices.Equal(c.Driven, c.Joints) {
 		c.Section("action_joints", draft.Hole("the action's joints are those of joint_ids, as in training, but the C++ controller does not send its targets by them: check action.joints, and delete this line"))
 	}
-	if patterns := action.Get("joint_names"); patterns.Stated() && c.Numbered == nil && !allMatch(patterns.Names(), c.Driven) {
+	patterns := action.Get("joint_names")
+	if patterns.Stated() && c.Numbered == nil && !allMatch(patterns.Names(), c.Driven) {
 		c.Section("action_names", draft.Hole("the action's joint_names leave out joints that its joint_ids drive: check action.joints, and delete this line"))
 	}
 	count := len(c.Driven)
