@@ -19,6 +19,8 @@ import (
 const (
 	MaxDepth = 32
 	MaxNodes = 500_000
+	// MaxText limits the bytes of all strings and of all fields' paths together.
+	MaxText = 64 << 20
 )
 
 // RobotDefinition is the one definition that is read, from a file that has no fields.
@@ -27,7 +29,19 @@ const RobotDefinition = "#Robot"
 // Evaluate reads a file from the disk or the library. Paths inside its top-level field
 // "contract" leave that name off. Mistakes in the file come back as a finding.List.
 func Evaluate(name string) (*Node, error) {
-	file, err := parse(name)
+	source, err := read(name)
+	if err != nil {
+		return nil, err
+	}
+	if _, embedded := Library()[name]; embedded {
+		return evaluate(name, source)
+	}
+	return evaluateInChild(name, source, MaxTime)
+}
+
+// evaluate has no limit on time or memory.
+func evaluate(name string, source []byte) (*Node, error) {
+	file, err := parse(name, source)
 	if err != nil {
 		return nil, err
 	}
@@ -44,16 +58,45 @@ func Evaluate(name string) (*Node, error) {
 	}
 	root := &Node{Position: start}
 	e.fill(root, value, 0)
+	markReferenced(root, file)
 	if robot := value.LookupPath(cue.MakePath(cue.Def(RobotDefinition))); robot.Exists() && len(root.Children) == 0 {
 		e.child(root, RobotDefinition, "robot", robot, 0)
 	}
 	return root, e.findings.OnePerPlace().Err()
 }
 
+// markReferenced marks the top-level fields that another declaration of the file refers to.
+func markReferenced(root *Node, file *ast.File) {
+	referenced := map[string]bool{}
+	for _, decl := range file.Decls {
+		owner := ""
+		if field, ok := decl.(*ast.Field); ok {
+			owner, _, _ = ast.LabelName(field.Label)
+		}
+		ast.Walk(decl, nil, func(node ast.Node) {
+			ident, ok := node.(*ast.Ident)
+			if !ok || ident.Scope != file {
+				return
+			}
+			name := ident.Name
+			if aliased, ok := ident.Node.(*ast.Field); ok {
+				name, _, _ = ast.LabelName(aliased.Label)
+			}
+			if name != owner {
+				referenced[name] = true
+			}
+		})
+	}
+	for _, field := range root.Children {
+		field.Referenced = referenced[field.Key]
+	}
+}
+
 type evaluator struct {
 	file     string
 	importer *importer
 	nodes    int
+	text     int
 	findings finding.List
 }
 
@@ -72,9 +115,9 @@ func (e *evaluator) child(parent *Node, key, path string, value cue.Value, depth
 }
 
 func (e *evaluator) fill(node *Node, value cue.Value, depth int) {
-	if e.nodes++; depth > MaxDepth || e.nodes > MaxNodes {
-		e.findings = finding.List{node.Finding(finding.TooLarge, "a file may nest %d deep and hold %d values", MaxDepth, MaxNodes)}
-		e.nodes = MaxNodes + 1
+	e.nodes++
+	if depth > MaxDepth || e.nodes > MaxNodes {
+		e.giveUp(node.Finding(finding.TooLarge, "a file may nest %d deep and hold %d values", MaxDepth, MaxNodes))
 		return
 	}
 	value, _ = value.Default()
@@ -104,6 +147,17 @@ func (e *evaluator) fill(node *Node, value cue.Value, depth int) {
 	default:
 		e.incomplete(node, value)
 	}
+	e.text += len(node.Path) + len(node.Text)
+	if e.text > MaxText && e.nodes <= MaxNodes {
+		// The path is left out, as it may be what is too long.
+		e.giveUp(finding.New(finding.TooLarge, "", "a file may hold %d MiB of text", MaxText>>20).At(node.Position))
+	}
+}
+
+// giveUp ends the walk with one finding.
+func (e *evaluator) giveUp(f *finding.Finding) {
+	e.findings = finding.List{f}
+	e.nodes = MaxNodes + 1
 }
 
 func (e *evaluator) fields(node *Node, value cue.Value, depth int) {

@@ -22,28 +22,41 @@ import (
 // MaxFileSize limits one CUE file.
 const MaxFileSize = 4 << 20
 
-// parse reads a file from the library or the disk.
-func parse(name string) (*ast.File, error) {
-	source, embedded := Library()[name]
-	if !embedded {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		source, err = io.ReadAll(transform.NewReader(io.LimitReader(file, MaxFileSize+1), unicode.BOMOverride(transform.Nop)))
-		if err != nil {
-			return nil, err
-		}
-		if len(source) > MaxFileSize {
-			return nil, finding.List{finding.New(finding.TooLarge, "", "a CUE file may have at most %d MiB", MaxFileSize>>20).At(finding.Position{File: name})}
-		}
+// read gives the text of a file in the library or on the disk.
+func read(name string) ([]byte, error) {
+	if source, embedded := Library()[name]; embedded {
+		return source, nil
 	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	source, err := io.ReadAll(transform.NewReader(io.LimitReader(file, MaxFileSize+1), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
+	if len(source) > MaxFileSize {
+		return nil, finding.New(finding.TooLarge, "", "a CUE file may have at most %d MiB", MaxFileSize>>20).
+			At(finding.Position{File: name}).Err()
+	}
+	return source, nil
+}
+
+func parse(name string, source []byte) (*ast.File, error) {
 	file, err := parser.ParseFile(name, source, parser.ParseComments)
 	if err != nil {
 		return nil, syntaxFinding(err, name, source)
 	}
 	return file, nil
+}
+
+func parseFile(name string) (*ast.File, error) {
+	source, err := read(name)
+	if err != nil {
+		return nil, err
+	}
+	return parse(name, source)
 }
 
 // importer gathers a file's packages, from the library and from the user's own module. It never uses the network.
@@ -103,7 +116,7 @@ func (im *importer) load(spec *ast.ImportSpec) (*build.Instance, error) {
 	}
 	var files []*ast.File
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		file, err := parse(name)
+		file, err := parseFile(name)
 		if err != nil {
 			return nil, err
 		}
@@ -127,7 +140,7 @@ func (im *importer) load(spec *ast.ImportSpec) (*build.Instance, error) {
 // moduleFiles lists a package of the CUE module that the contract is in.
 func (im *importer) moduleFiles(importPath string) []string {
 	for dir := im.dir; ; dir = filepath.Join(dir, "..") {
-		if file, err := parse(filepath.Join(dir, "cue.mod", "module.cue")); err == nil {
+		if file, err := parseFile(filepath.Join(dir, "cue.mod", "module.cue")); err == nil {
 			module, _ := im.cue.BuildFile(file).LookupPath(cue.ParsePath("module")).String()
 			inside, ok := strings.CutPrefix(ast.ParseImportPath(importPath).Path+"/", ast.ParseImportPath(module).Path+"/")
 			if !ok {

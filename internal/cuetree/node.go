@@ -34,6 +34,9 @@ type Node struct {
 	Text   string
 	// Children holds a list's items, or a struct's fields in the order written.
 	Children []*Node
+
+	// Referenced marks a top-level field that another declaration of its file refers to.
+	Referenced bool
 }
 
 // Is reports whether the node is of a kind.

@@ -104,6 +104,8 @@ func (l *Loaded) compile(c *pb.Contract) error {
 }
 
 func (l *Loaded) fromCUE(path string) error {
+	// This is needed next, and takes no time if it is done while another process evaluates the file.
+	go resolve.Standard()
 	root, err := l.readContract(path)
 	if err != nil {
 		return err
