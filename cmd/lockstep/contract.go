@@ -3,34 +3,23 @@ package main
 import (
 	"errors"
 	"math"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/scaffold"
+	"github.com/lockstep/lockstep/internal/retime"
 	"github.com/lockstep/lockstep/internal/show"
 )
 
-func (a *app) initCommand() *cobra.Command {
-	var template string
-	command := &cobra.Command{
-		Use: "init DIR", Short: "Start a contract from a template", Args: argumentCount(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if err := scaffold.Init(args[0], template); err != nil {
-				return err
-			}
-			path := filepath.Join(args[0], scaffold.ContractFile)
-			a.result = map[string]string{"contract": path}
-			a.say("wrote %s\nedit it, then run: lockstep check %[1]s", path)
-			return nil
-		},
-	}
-	command.Flags().StringVar(&template, "template", scaffold.Starter, "one of "+strings.Join(scaffold.Templates(), ", "))
-	return command
+// checked is what check prints as JSON. Each map is by path.
+type checked struct {
+	Fingerprints           map[string]string   `json:"fingerprints"`
+	DeploymentFingerprints map[string]string   `json:"deployment_fingerprints"`
+	NotMoved               map[string][]string `json:"not_moved"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -38,27 +27,44 @@ func (a *app) checkCommand() *cobra.Command {
 		Use: "check CONTRACT...", Short: "Validate contracts", Args: argumentCount(1, math.MaxInt),
 		RunE: func(_ *cobra.Command, paths []string) error {
 			var all finding.List
-			fingerprints, deployments := map[string]string{}, map[string]string{}
-			a.result = map[string]any{"fingerprints": fingerprints, "deployment_fingerprints": deployments}
+			result := checked{map[string]string{}, map[string]string{}, map[string][]string{}}
+			a.result = result
 			for _, path := range paths {
-				loaded, err := load.Contract(path, a.deployment)
+				err := a.check(path, result)
 				if findings, ok := errors.AsType[finding.List](err); ok {
 					all = append(all, findings...)
-					continue
-				} else if errors.Is(err, load.ErrOnlyARobot) {
-					a.say("%s: ok, a robot that fits the schema. Its joints and bodies are checked with a contract that imports it", path)
-					continue
 				} else if err != nil {
 					return err
 				}
-				fingerprints[path], deployments[path] = contract.Fingerprint(loaded.Contract), contract.DeploymentFingerprint(loaded.Contract)
-				a.say("%s: ok, fingerprint %s, deployment %s", path, fingerprints[path], deployments[path])
 			}
 			return all.Err()
 		},
 	}
 	a.deploymentFlag(command)
 	return command
+}
+
+func (a *app) check(path string, result checked) error {
+	loaded, err := load.Contract(path, a.deployment)
+	if errors.Is(err, load.ErrOnlyARobot) {
+		a.say("%s: ok, a robot that fits the schema. Its joints and bodies are checked with a contract that imports it", path)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	c := loaded.Contract
+	result.Fingerprints[path] = contract.Fingerprint(c)
+	result.DeploymentFingerprints[path] = contract.DeploymentFingerprint(c)
+	// Loading has refused these in a CUE file. A stamped model opens in spite of them.
+	if findings := contract.Senseless(c); findings != nil {
+		return loaded.Sources.Locate(findings)
+	}
+	a.say("%s: ok, fingerprint %s, deployment %s", path, result.Fingerprints[path], result.DeploymentFingerprints[path])
+	if !proto.Equal(c.ControlHz, c.Training.TunedHz) {
+		result.NotMoved[path] = retime.WithoutRule(loaded.Controller)
+		a.say("  it was tuned at another rate. No formula moves: %s.", strings.Join(result.NotMoved[path], "; "))
+	}
+	return nil
 }
 
 func (a *app) showCommand() *cobra.Command {

@@ -27,7 +27,7 @@ const (
 	MaxMemory = 1 << 30
 )
 
-// childFlag starts the child. The file's name follows it, and the file's text is on standard input.
+// childFlag starts the child. The file's name and the time limit follow it, and the file's text is on standard input.
 const childFlag = "--evaluate-cue-in-child"
 
 // The exit codes of a child that has passed a limit. Go's runtime exits with 2.
@@ -46,21 +46,25 @@ type answer struct {
 
 // Any program that links this package can be the child, and so can its tests.
 func init() {
-	if len(os.Args) != 3 || os.Args[1] != childFlag {
+	if len(os.Args) != 4 || os.Args[1] != childFlag {
 		return
 	}
-	if err := runChild(os.Args[2]); err != nil {
+	if err := runChild(os.Args[2], os.Args[3]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func runChild(name string) error {
+func runChild(name, timeLimit string) error {
+	limit, err := time.ParseDuration(timeLimit)
+	if err != nil {
+		return err
+	}
 	// An ordinary file needs no collection at all, and garbage must not count towards the limit.
 	debug.SetGCPercent(800)
 	debug.SetMemoryLimit(MaxMemory * 3 / 4)
-	go watch()
+	go watch(limit)
 	source, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		return err
@@ -78,7 +82,7 @@ func runChild(name string) error {
 }
 
 // watch ends the child at a limit. It keeps the time too, in case the parent has been killed.
-func watch() {
+func watch(timeLimit time.Duration) {
 	start := time.Now()
 	memory := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(20 * time.Millisecond) {
@@ -86,7 +90,7 @@ func watch() {
 		if memory[0].Value.Uint64()-memory[1].Value.Uint64() > MaxMemory {
 			os.Exit(exitOutOfMemory)
 		}
-		if time.Since(start) > MaxTime {
+		if time.Since(start) > timeLimit {
 			os.Exit(exitOutOfTime)
 		}
 	}
@@ -101,7 +105,7 @@ func evaluateInChild(name string, source []byte, timeLimit time.Duration) (*Node
 	ctx, stop := context.WithTimeout(context.Background(), timeLimit)
 	defer stop()
 	var stderr strings.Builder
-	child := exec.CommandContext(ctx, self, childFlag, name)
+	child := exec.CommandContext(ctx, self, childFlag, name, timeLimit.String())
 	child.Stdin, child.Stderr = bytes.NewReader(source), &stderr
 	stdout, err := child.StdoutPipe()
 	if err != nil {

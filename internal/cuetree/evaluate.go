@@ -36,6 +36,11 @@ func Evaluate(name string) (*Node, error) {
 	if _, embedded := Library()[name]; embedded {
 		return evaluate(name, source)
 	}
+	return EvaluateText(name, source)
+}
+
+// EvaluateText is Evaluate for a text that is not stored under its name yet.
+func EvaluateText(name string, source []byte) (*Node, error) {
 	return evaluateInChild(name, source, MaxTime)
 }
 

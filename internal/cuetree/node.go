@@ -37,6 +37,10 @@ type Node struct {
 
 	// Referenced marks a top-level field that another declaration of its file refers to.
 	Referenced bool
+	// Base is what a per-joint map, or a whole contract, was laid over.
+	Base *Node
+	// Mistakes are those of an entry in a Base. They count only if some joint takes the entry.
+	Mistakes finding.List
 }
 
 // Is reports whether the node is of a kind.

@@ -53,20 +53,24 @@ func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return spec.Definition("#Contract").Overlay(base, file.Get("contract")), nil
+	merged := spec.Definition("#Contract").Overlay(base, file.Get("contract"))
+	merged.Base = base
+	return merged, nil
 }
 
 // section evaluates a file that must have a top-level field of a name. Helpers may stand beside it, but
 // not a field that has slipped out of it and would be ignored.
 func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err error) {
 	l.Files = append(l.Files, path)
-	if file, err = cuetree.Evaluate(path); err != nil {
+	if file, err = l.evaluate(path); err != nil {
 		return nil, err
 	}
 	if file.Get(name) == nil {
 		hint := "write " + name + ": schema." + definition + " & {...}"
 		if file.Get("deployment") != nil {
 			hint = "it holds a deployment: pass it as --deployment, beside a contract"
+		} else if near := finding.Nearest(name, cuetree.Each(file, key)); near != "" {
+			hint = fmt.Sprintf("is %q misspelt?", near)
 		}
 		if robot := file.Get(cuetree.RobotDefinition); robot != nil {
 			if findings := spec.Definition(cuetree.RobotDefinition).Check(robot); findings != nil {
@@ -76,16 +80,17 @@ func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err
 		}
 		return nil, file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint(hint).Err()
 	}
-	for _, field := range file.Children {
-		if spec.Definition(definition)[0].Field(field.Key) != nil {
-			return nil, finding.List{field.Finding(finding.UnknownField, "is outside the %s, where it has no effect", name).WithHint("move it inside. If it is a helper, name it _" + field.Key)}
-		}
-		if field.Key != "extends" && finding.Nearest(field.Key, []string{"extends"}) != "" {
-			return nil, finding.List{field.Finding(finding.UnknownField, "has no effect").WithHint(`did you mean "extends"?`)}
-		}
-	}
-	return file, nil
+	return file, strayFields(file, name, spec.Definition(definition)).Err()
 }
+
+func (l *Loaded) evaluate(path string) (*cuetree.Node, error) {
+	if l.unsaved != nil && len(l.Files) == 1 {
+		return cuetree.EvaluateText(path, l.unsaved)
+	}
+	return cuetree.Evaluate(path)
+}
+
+func key(field *cuetree.Node) string { return field.Key }
 
 func (l *Loaded) readDeployment(path string) (*cuetree.Node, error) {
 	file, err := l.section(path, "deployment", "#Deployment")
@@ -95,5 +100,5 @@ func (l *Loaded) readDeployment(path string) (*cuetree.Node, error) {
 	if extends := file.Get("extends"); extends != nil {
 		return nil, finding.List{extends.Finding(finding.Invalid, "a deployment stands alone, and extends no other file")}
 	}
-	return file.Get("deployment"), spec.Definition("#Deployment").Check(file.Get("deployment")).Err()
+	return file.Get("deployment"), nil
 }

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/cuetree"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/resolve"
@@ -37,10 +39,13 @@ type Loaded struct {
 	rounds bool
 
 	awaitsStatistics bool
+	// unsaved stands in for the text of the first file, and robot is that section as written. Both may be nil.
+	unsaved []byte
+	robot   *cuetree.Node
 }
 
-// Contract opens a contract. deployment names a CUE file whose deployment replaces the
-// contract's, or is empty. What is wrong with the contract comes back as a finding.List;
+// Contract opens a contract. deployment names a CUE file whose deployment takes the place of
+// the contract's, or is empty. What is wrong with the contract comes back as a finding.List;
 // any other error means that it could not be read.
 func Contract(path, deployment string) (*Loaded, error) {
 	return (&Loaded{Sources: finding.Sources{}}).open(path, deployment)
@@ -54,7 +59,7 @@ func BeforeStatistics(path string) (*Loaded, error) {
 func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 	var err error
 	switch {
-	case IsCUE(path):
+	case IsCUE(path) || l.unsaved != nil:
 		err = l.fromCUE(path)
 	case strings.EqualFold(filepath.Ext(path), ".onnx"):
 		err = l.fromModel(path)
@@ -123,10 +128,11 @@ func (l *Loaded) fromCUE(path string) error {
 	if err := l.compile(c); err != nil {
 		return err
 	}
-	if err := l.idleFields().Err(); err != nil {
+	if err := slices.Concat(l.idleFields(), l.unusedFormulas(root), contract.Senseless(c)).Err(); err != nil {
 		return err
 	}
 	l.settle()
+	l.robot = root.Get("robot")
 	l.Tuned, l.rounds = proto.CloneOf(c), root.Get("time").Get("round").True()
 	if f := cmp.Or(retime.To(c, controlHz, l.rounds), contract.CheckCollectionRate(c)); f != nil {
 		return finding.List{f}
@@ -173,7 +179,7 @@ func (l *Loaded) redeploy(path string) error {
 	if err != nil {
 		return err
 	}
-	if findings := resolve.Deployment(l.Contract, source, l.Sources); findings != nil {
+	if findings := resolve.Deployment(l.Contract, l.robot, source, l.Sources); findings != nil {
 		return findings
 	}
 	return l.compile(l.Contract)

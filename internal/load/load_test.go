@@ -15,6 +15,7 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/internal/scaffold"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
@@ -30,7 +31,7 @@ func TestCUEItselfAgreesWithTheCheck(t *testing.T) {
 	}
 	for _, template := range scaffold.Templates() {
 		dir := t.TempDir()
-		testkit.Must(t, scaffold.Init(dir, template))
+		testkit.Must(t, scaffold.Write(output.Writer{}, dir, template))
 		if err := vet(dir); err != nil {
 			t.Errorf("%s: %v", template, err)
 		}
@@ -79,7 +80,7 @@ func FuzzContract(f *testing.F) {
 	f.Add(testkit.ReadFile(f, "testdata/walk.cue"))
 	f.Add(testkit.ReadFile(f, testkit.Path("contracts", "holosoma_g1_loco.cue")))
 	f.Fuzz(func(t *testing.T, text string) {
-		// Those two could read other files, or run a comprehension of any length.
+		// The first could read other files, and the second could run until the time limit.
 		if strings.Contains(text, "extends") || strings.Contains(text, `"list"`) {
 			return
 		}

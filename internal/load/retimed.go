@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math/big"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -59,23 +57,11 @@ func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
 	return source, nil
 }
 
-// As opens a text as if it were stored at out.
+// As opens a text as if it were stored at out. Its findings come back as a plain error, as the text is not the user's.
 func As(out string, source []byte) (*Loaded, error) {
-	dir := filepath.Dir(out)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp(dir, ".lockstep-*.cue")
+	loaded, err := (&Loaded{Sources: finding.Sources{}, unsaved: source}).open(out, "")
 	if err != nil {
-		return nil, err
+		return nil, errors.New(err.Error())
 	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if _, err = file.Write(source); errors.Join(err, file.Close()) != nil {
-		return nil, fmt.Errorf("cannot write in %s", dir)
-	}
-	loaded, err := Contract(file.Name(), "")
-	if err != nil {
-		err = errors.New(strings.ReplaceAll(err.Error(), file.Name(), out))
-	}
-	return loaded, err
+	return loaded, nil
 }

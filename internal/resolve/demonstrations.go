@@ -80,7 +80,7 @@ func (r *resolver) statistics(source *node, joints []string) (all []*pb.Statisti
 	for _, values := range []*node{source.Get("mean"), source.Get("std")} {
 		column := values.Children
 		if !values.Is(cuetree.List) {
-			column = r.perJoint(values, values.Path, "normalization", joints, everyJoint)
+			column = r.perJoint(byJointName(values, joints), values.Path, "normalization", joints, everyJoint)
 		} else if len(column) != len(joints) {
 			r.refuse(values, "normalization", "it has %d values, for %d joints", len(column), len(joints)).WithHint("are these the statistics of another robot, or of another column?")
 			return nil
@@ -92,6 +92,24 @@ func (r *resolver) statistics(source *node, joints []string) (all []*pb.Statisti
 	}
 	slices.SortFunc(all, func(a, b *pb.Statistics) int { return cmp.Compare(a.Name, b.Name) })
 	return all
+}
+
+// byJointName names the values of a list of statistics that a map was laid over. One of another length gives none.
+func byJointName(layer *node, joints []string) *node {
+	if layer == nil || layer.Is(cuetree.List) && len(layer.Children) != len(joints) {
+		return nil
+	}
+	named := *layer
+	named.Base = byJointName(layer.Base, joints)
+	if layer.Is(cuetree.List) {
+		named.Kind, named.Children = cuetree.Struct, nil
+		for i, item := range layer.Children {
+			entry := *item
+			entry.Key = joints[i]
+			named.Children = append(named.Children, &entry)
+		}
+	}
+	return &named
 }
 
 func (r *resolver) data(source *node) *pb.Data {

@@ -4,59 +4,9 @@ import (
 	"cmp"
 
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/cuetree"
 	"github.com/lockstep/lockstep/internal/finding"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
-
-// Deployment replaces a contract's deployment whole: nothing of the old one is kept.
-func Deployment(c *pb.Contract, source *cuetree.Node, sources finding.Sources) finding.List {
-	source.Record(sources)
-	r := &resolver{c: c, sources: sources}
-	if source.Get("motors") == nil {
-		r.Add("joint-order", "deployment.motors", "not stated: this file replaces the deployment whole, so it needs the hardware's joint order").At(source.Position)
-		return r.List
-	}
-	for _, key := range []string{"quaternion", "publish_hz", "sensor_delays"} {
-		if path := "deployment." + key; source.Get(key) == nil {
-			sources[path] = finding.Source{Position: source.Position, Field: path}
-		}
-	}
-	old := c.Deployment
-	if r.deployment(source, nil, nil); r.List == nil {
-		r.refuseSilentChanges(old, source)
-	}
-	return r.List
-}
-
-// refuseSilentChanges keeps a file from undoing a sign, a zero, a filter, a limit or a mount by leaving it out.
-func (r *resolver) refuseSilentChanges(old *pb.Deployment, source *node) {
-	unstated := func(key, format string, args ...any) *finding.Finding {
-		return r.Add("sign", "deployment."+key, "not stated: "+format+", and this file inherits nothing", args...).At(source.Position)
-	}
-	joints := contract.MotorOrder(&pb.Contract{Deployment: old})
-	sign := r.perJoint(source.Get("sign"), "deployment.sign", "sign", joints, someJoints)
-	zero := r.perJoint(source.Get("zero"), "deployment.zero", "default-pose", joints, someJoints)
-	for i, motor := range old.Motors {
-		if motor.Sign != 1 && sign[i] == nil {
-			unstated("sign", "the contract mirrors %q", motor.Joint).WithHint("write its sign, -1 or 1")
-		}
-		if motor.Zero != 0 && zero[i] == nil {
-			unstated("zero", "the contract gives %q the zero %g", motor.Joint, motor.Zero).WithHint("write its zero, even if that is 0").Kind = "default-pose"
-		}
-	}
-	if old.PublishEma != 0 && source.Get("publish_ema") == nil {
-		unstated("publish_ema", "the contract filters what is published").WithHint("write its weight, or 1 for no filter").Kind = "filter"
-	}
-	if now := r.c.Deployment.Guards; old.Guards != nil && now != nil && source.Get("guards") == nil && !sameLimits(old.Guards, now) {
-		unstated("guards", "the contract has limits of its own").WithHint("write them, or guards: {} for the usual ones").Kind = finding.Invalid
-	}
-	for _, mount := range old.Mounts {
-		if source.Get("mounts").Get(mount.Sensor) == nil {
-			unstated("mounts", "the contract has a mount for %q", mount.Sensor).WithHint("write its mount, even if it is not turned").Kind = "frame"
-		}
-	}
-}
 
 // deployment lays the section over what the robot and the timing say of the hardware.
 func (r *resolver) deployment(source, robot, time *node) {

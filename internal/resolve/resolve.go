@@ -30,6 +30,11 @@ var Standard = sync.OnceValue(func() *cuetree.Node {
 func Contract(root *cuetree.Node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
 	root.Record(sources)
 	r := &resolver{sources: sources, c: &pb.Contract{Name: root.Get("name").String(), Description: root.Get("description").String()}}
+	for layer := root; layer != nil; layer = layer.Base {
+		for _, joint := range layer.Get("robot").Get("joints").Items() {
+			r.everJoints = append(r.everJoints, joint.Key)
+		}
+	}
 	// Everything else is in terms of the joints.
 	if r.robot(root.Get("robot"), root.Get("joints")); r.List != nil {
 		return nil, nil, r.List
@@ -58,6 +63,8 @@ type resolver struct {
 	finding.List
 	c       *pb.Contract
 	sources finding.Sources
+	// everJoints lists the robot's joints, and those that it had in a file that the contract extends.
+	everJoints []string
 }
 
 func (r *resolver) refuse(at *node, kind, format string, args ...any) *finding.Finding {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/cuetree"
 	"github.com/lockstep/lockstep/internal/finding"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -110,18 +109,26 @@ func (r *resolver) actuators(actuators *node) {
 		return r.perJoint(actuators.Get(name), "actuators."+name, kind, joints, everyJoint)
 	}
 	q0, mode := field("q0", "default-pose"), field("mode", "action-mode")
-	kp, kd, effort := field("kp", "gains"), field("kd", "gains"), field("effort", "gains")
+	kp, kd := field("kp", "gains"), field("kd", "gains")
+	// Where an overlay and its base both leave a joint out, the base's limit was the robot's own.
+	efforts, cover := actuators.Get("effort"), everyJoint
+	if efforts != nil && efforts.Base != nil {
+		cover = someJoints
+	}
+	before := len(r.List)
+	effort := r.perJoint(efforts, "actuators.effort", "gains", joints, cover)
+	refused := len(r.List) > before
 	var lackingEffort []string
 	for i, joint := range r.c.Robot.Joints {
 		joint.Q0, joint.Mode = q0[i].Float(), word[pb.Joint_Mode](mode[i])
 		joint.Kp, joint.Kd = optional(kp[i]), optional(kd[i])
-		if !actuators.Get("effort").Is(cuetree.Absent) {
+		if effort[i] != nil {
 			joint.Effort = optional(effort[i])
 		} else if joint.Effort == nil {
 			lackingEffort = append(lackingEffort, joint.Name)
 		}
 	}
-	if lackingEffort != nil {
+	if lackingEffort != nil && !refused {
 		r.Add("gains", "actuators.effort", "not stated: the robot gives no torque limit for %s", finding.Some(lackingEffort, 2)).WithHint(`write the limits in N·m, or "unknown"`)
 	}
 }

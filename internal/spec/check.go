@@ -99,32 +99,3 @@ func (t *Type) unknownField(child *cuetree.Node) *finding.Finding {
 	}
 	return child.Finding(finding.UnknownField, "there is no field %q here", child.Key).WithHint(finding.Suggest(child.Key, names))
 }
-
-// Overlay lays one value over another. Sections and maps of named things merge field by
-// field, and null removes a field. Lists and maps of joint patterns are replaced whole.
-func (o Options) Overlay(base, over *cuetree.Node) *cuetree.Node {
-	if over == nil {
-		return base
-	}
-	if len(o) != 1 || o[0].Kind != cuetree.Struct || over.Kind != cuetree.Struct || !base.Is(cuetree.Struct) || isHole(base) {
-		return over
-	}
-	merged := *over
-	merged.Children = slices.Clone(base.Children)
-	for _, child := range over.Children {
-		options := o[0].Element
-		if field := o[0].Field(child.Key); field != nil {
-			options = field.Options
-		}
-		at := slices.IndexFunc(merged.Children, func(other *cuetree.Node) bool { return other.Key == child.Key })
-		switch {
-		case at < 0:
-			merged.Children = append(merged.Children, child)
-		case child.Kind == cuetree.Null:
-			merged.Children = slices.Delete(merged.Children, at, at+1)
-		default:
-			merged.Children[at] = options.Overlay(merged.Children[at], child)
-		}
-	}
-	return &merged
-}

@@ -1,0 +1,60 @@
+package contract
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/formula"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Senseless reports what a valid contract says that nobody can have meant.
+// It is no part of Validate, as a stamped model that says such a thing must still open.
+func Senseless(c *pb.Contract) finding.List {
+	var findings finding.List
+	driven, joints := c.Action.Joints, ByName(c.Robot.Joints)
+	for _, joint := range driven {
+		findings = append(findings, clipOutsideLimits(joint, joints[joint.Name])...)
+	}
+	moves := func(joint *pb.DrivenJoint) bool { return joint.Scale == nil || float32(*joint.Scale) != 0 }
+	if len(driven) > 0 && !slices.ContainsFunc(driven, moves) && !commandsFromUnscaledAction(c) {
+		field := finding.Item("action.scale", driven[0].Name)
+		findings.Add("action-scale", field, "the scale is 0 on every joint, so the network moves nothing").
+			WithHint("write the scale that the policy was trained with")
+	}
+	return findings
+}
+
+// clipOutsideLimits judges a joint only if its target is the position that it is sent.
+func clipOutsideLimits(driven *pb.DrivenJoint, joint *pb.Joint) (findings finding.List) {
+	clipLow, clipHigh := Bounds(driven.TargetClip)
+	low, high := Bounds(joint.Limits)
+	if joint.Mode == pb.Joint_POSITION && joint.Command.Position == "target" && (clipLow > high || clipHigh < low) {
+		findings.Add("clip", finding.Item("action.target_clip", joint.Name),
+			"%s is wholly outside the limits of %q, %s, so every target would push it past them",
+			RangeText(driven.TargetClip), joint.Name, RangeText(joint.Limits)).
+			WithHint(`a target is a position in radians or metres. "limits" gives the joint's own range`)
+	}
+	return findings
+}
+
+// commandsFromUnscaledAction reports whether the action reaches a joint by a formula that goes around its scale.
+func commandsFromUnscaledAction(c *pb.Contract) bool {
+	named := slices.Clone(c.Values)
+	for _, state := range c.State {
+		named = append(named, &pb.NamedFormula{Name: state.Name, Formula: state.Update})
+	}
+	found := false
+	visit := func(part *formula.Expr) {
+		if part.Kind == formula.Field && part.Args[0].Kind == formula.Name {
+			name := part.Args[0].Text + "." + part.Text
+			found = found || slices.Contains([]string{"action.raw", "action.clipped", "outputs." + c.Action.Output}, name)
+		}
+	}
+	for _, joint := range c.Robot.Joints {
+		for _, text := range ChannelFormulas(joint.Command) {
+			EachPart(*text, named, visit)
+		}
+	}
+	return found
+}
