@@ -72,6 +72,8 @@ func settingPath(field protoreflect.FieldDescriptor, section, owner string) stri
 		return finding.Item("deployment.stop.kd", owner)
 	case "StoppedChannel.stop":
 		return finding.Path("deployment.stop.channels", owner)
+	case "Guards.drivers_limit_torque":
+		return "deployment.guards.torque_limit"
 	case "Mount.body", "Mount.quat_wxyz":
 		return finding.Path("deployment.mounts", owner)
 	}
@@ -101,6 +103,11 @@ func valueText(field protoreflect.FieldDescriptor, value protoreflect.Value) str
 	switch field.Kind() {
 	case protoreflect.DoubleKind:
 		return fmt.Sprintf("%.12g", value.Float()+0)
+	case protoreflect.BoolKind:
+		if value.Bool() {
+			return "set"
+		}
+		return "not set"
 	case protoreflect.EnumKind:
 		return strings.ToLower(canonicalValue(field, value))
 	case protoreflect.MessageKind:

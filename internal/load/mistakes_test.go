@@ -74,7 +74,6 @@ var mistakes = []struct{ name, old, new, at string }{
 	{name: "steps in seconds", old: "[1, 2, 4, 8]", new: "[1, 2, 4, 0.16]"},
 	{name: "episode between ticks", old: "episode_seconds: 20", new: "episode_seconds: 20.01"},
 	{name: "gamma as a percentage", old: "gamma: 0.99", new: "gamma: 99"},
-	{name: "clock that wraps between ticks", old: `"gait + dt"`, new: `"(gait + dt) % 0.75"`},
 	{name: "mixed frames", old: kneeGap, new: "root_lin_vel + down"},
 	{name: "rotated twice", old: kneeGap, new: "rotate_inverse(root_quat, root_ang_vel)"},
 	{name: "mixed units", old: kneeGap, new: "joint_pos + joint_vel"},

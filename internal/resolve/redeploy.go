@@ -155,7 +155,7 @@ func leftOut(field string, settings []contract.DeploymentSetting) *finding.Findi
 	for _, setting := range settings {
 		names = append(names, setting.Owner)
 		name := strings.TrimPrefix(strings.TrimPrefix(setting.Path, "deployment."), "guards.")
-		values = append(values, name+" is "+cmp.Or(setting.Value, "not set"))
+		values = append(values, name+" is "+cmp.Or(setting.Value, "none"))
 	}
 	if len(values) > mostListed {
 		values = append(values[:mostListed], fmt.Sprintf("and %d more", len(values)-mostListed))

@@ -34,6 +34,17 @@ func other(field protoreflect.FieldDescriptor, value protoreflect.Value) (protor
 	return value, false
 }
 
+// nameInFiles gives the last key of a setting's path.
+func nameInFiles(deployment *pb.Deployment, field protoreflect.FieldDescriptor) string {
+	for _, setting := range contract.DeploymentSettings(deployment) {
+		if setting.Field == field.FullName() {
+			path, _, _ := strings.Cut(setting.Path, "[")
+			return path[strings.LastIndex(path, ".")+1:]
+		}
+	}
+	return string(field.Name())
+}
+
 // This finds the fields by their roles, so it also tries any that is added later.
 func TestEachSettingThatAFileLeavesOutIsKeptOrRefusedByName(t *testing.T) {
 	base := testkit.LoadText(t, testkit.Starter(t, "// deployment", "deployment")).Contract
@@ -57,9 +68,10 @@ func TestEachSettingThatAFileLeavesOutIsKeptOrRefusedByName(t *testing.T) {
 			}
 			message.Set(field, value)
 			tried++
+			name := nameInFiles(c.Deployment, field)
 			findings := resolve.Deployment(c, nil, file.Get("deployment"), finding.Sources{})
 			kept := findings == nil && part(c.Deployment).ProtoReflect().Get(field).Equal(value)
-			if !kept && !strings.Contains(findings.Error(), string(field.Name())) {
+			if !kept && !strings.Contains(findings.Error(), name) {
 				t.Errorf("%s is neither kept nor refused by name: %v", field.FullName(), findings)
 			}
 		}
