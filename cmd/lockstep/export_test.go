@@ -42,9 +42,9 @@ func TestDefaultExportsNeedNoFurtherStep(t *testing.T) {
 		"defaults":  fmt.Sprintf(exportedContract, "input", "linear_2", ""),
 		"any_batch": fmt.Sprintf(exportedContract, "obs", "actions", ""),
 		"rsl_mlp":   fmt.Sprintf(exportedContract, "obs", "actions", ""),
-		"rsl_gru":   fmt.Sprintf(exportedContract, "obs", "actions", `recurrent: h_in: {from: "h_out", shape: [1, 1, 32]}`),
+		"rsl_gru":   fmt.Sprintf(exportedContract, "obs", "actions", `recurrent: h_in: {from: "h_out", shape: [1, 1, 256]}`),
 		"rsl_lstm": fmt.Sprintf(exportedContract, "obs", "actions",
-			`recurrent: {h_in: {from: "h_out", shape: [2, 1, 32]}, c_in: {from: "c_out", shape: [2, 1, 32]}}`),
+			`recurrent: {h_in: {from: "h_out", shape: [2, 1, 600]}, c_in: {from: "c_out", shape: [2, 1, 600]}}`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(filepath.Join(exports, name))

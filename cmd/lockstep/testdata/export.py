@@ -40,5 +40,6 @@ torch.manual_seed(0)
 plain("defaults")
 plain("any_batch", input_names=["obs"], output_names=["actions"], dynamic_shapes=({0: "batch"},))
 rsl_rl("rsl_mlp", MLPModel)
-rsl_rl("rsl_lstm", RNNModel, rnn_type="lstm", rnn_hidden_dim=32, rnn_num_layers=2)
-rsl_rl("rsl_gru", RNNModel, rnn_type="gru", rnn_hidden_dim=32)
+# PyTorch reorders the gates of a small layer itself, and leaves those of a large one to the graph.
+rsl_rl("rsl_lstm", RNNModel, rnn_type="lstm", rnn_hidden_dim=600, rnn_num_layers=2)
+rsl_rl("rsl_gru", RNNModel, rnn_type="gru")

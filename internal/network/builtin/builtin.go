@@ -60,6 +60,8 @@ type compiler struct {
 	tables  map[*ir.Port]bool
 
 	budget, work int
+	// paid counts the elements of the IR that the budget has been charged for.
+	paid int
 	// current is for messages.
 	current *onnxpb.Node
 }
@@ -67,7 +69,7 @@ type compiler struct {
 // Compile prepares the nodes that the outputs need, or says what it cannot run. That may be a Misfit.
 func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kernels.Set) (_ *Executor, err error) {
 	c := &compiler{
-		Executor: &Executor{}, b: ir.NewBuilder(), kernels: set, opset: model.Opset(), budget: spareElements + len(model.Bytes()),
+		Executor: &Executor{}, b: ir.NewBuilder(), kernels: set, opset: model.Opset(), budget: spareElements + 2*len(model.Bytes()),
 		graph:  model.Graph(),
 		stored: map[string]*onnxpb.Tensor{}, values: map[string]*ir.Node{}, integers: map[string]bool{}, readers: map[string][]*onnxpb.Node{},
 		done: map[*onnxpb.Node]bool{}, buffers: map[*ir.Port][]float32{}, tables: map[*ir.Port]bool{},
@@ -160,10 +162,10 @@ func unknownOperators(nodes []*onnxpb.Node) error {
 func (c *compiler) translate(source *onnxpb.Node) {
 	n := &node{compiler: c, Node: source, results: source.Output, read: map[string]bool{}}
 	n.integer = len(source.Input) > 0 && c.isInteger(source.Input[0])
-	before := c.b.Elements()
+	c.paid = c.b.Elements()
 	results := operators[source.GetOpType()](n)
 	const perNode = 64
-	c.spend(c.b.Elements() - before + perNode)
+	c.spend(c.b.Elements() - c.paid + perNode)
 	// An attribute that was not read may change the meaning.
 	for _, attribute := range source.Attribute {
 		require(n.read[attribute.GetName()], "it does not know the attribute %.60q", attribute.GetName())

@@ -64,7 +64,10 @@ func unsqueeze(n *node) *ir.Node {
 			shape = slices.Insert(shape, at, 1)
 		}
 	}
-	return n.b.Reshape(x, fits(shape)...)
+	if n.known(x) == nil {
+		fits(shape)
+	}
+	return n.b.Reshape(x, shape...)
 }
 
 // bounded resolves the end of a range, which may be counted from the back or lie outside.
@@ -91,6 +94,9 @@ func expand(n *node) *ir.Node {
 func concat(n *node) *ir.Node {
 	parts := n.operands()
 	along, extent := axis(n.int("axis", 0), len(parts[0].Shape)), 0
+	if !slices.ContainsFunc(parts, func(part *ir.Node) bool { return n.known(part) == nil }) {
+		return n.joinConstants(parts, along)
+	}
 	for _, part := range parts {
 		extent += fits(part.Shape)[along]
 	}
@@ -98,6 +104,29 @@ func concat(n *node) *ir.Node {
 	const perMove = 12
 	n.spend(perMove * len(parts) * fits(parts[0].Shape.With(along, extent))[:along].Size())
 	return n.b.Concat(along, parts...)
+}
+
+func (c *compiler) joinConstants(parts []*ir.Node, along int) *ir.Node {
+	// rows gives, for each place along the axis, the part that it comes from and its place in that.
+	type row struct {
+		at            func(int) float64
+		place, extent int
+	}
+	var rows []row
+	for _, part := range parts {
+		requireFit(len(part.Shape) > along && slices.Equal(part.Shape.With(along, 0), parts[0].Shape.With(along, 0)),
+			"cannot join %v to %v", part.Shape, parts[0].Shape)
+		c.spend(part.Shape[along])
+		at := c.known(part)
+		for place := range part.Shape[along] {
+			rows = append(rows, row{at, place, part.Shape[along]})
+		}
+	}
+	width := parts[0].Shape[along+1:].Size()
+	return c.folded(parts[0].Shape.With(along, len(rows)), func(i int) float64 {
+		block, from := i/width/len(rows), rows[i/width%len(rows)]
+		return from.at((block*from.extent+from.place)*width + i%width)
+	})
 }
 
 func slice(n *node) *ir.Node {
@@ -194,8 +223,7 @@ func (c *compiler) transposed(x *ir.Node, order []int) *ir.Node {
 		return place
 	}
 	if at := c.known(x); at != nil {
-		c.spend(shape.Size())
-		return c.constant(shape, shape.Size(), func(i int) float64 { return at(source(i)) })
+		return c.folded(shape, func(i int) float64 { return at(source(i)) })
 	}
 	places := make([]int, fits(shape).Size())
 	for i := range places {

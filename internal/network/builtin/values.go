@@ -64,6 +64,14 @@ func (c *compiler) constant(shape ir.Shape, count int, at func(int) float64) *ir
 	return n
 }
 
+// folded is a constant that a move makes of others. PyTorch leaves the gates of a large LSTM or GRU to be reordered so.
+func (c *compiler) folded(shape ir.Shape, at func(int) float64) *ir.Node {
+	// The node pays for it once it is translated, and may make many before then.
+	room := float64(c.budget - (c.b.Elements() - c.paid))
+	require(sizeOf(shape) >= 1 && sizeOf(shape) <= room, "a tensor of shape %v is empty or too large", shape)
+	return c.constant(shape, shape.Size(), at)
+}
+
 func (c *compiler) tensor(t *onnxpb.Tensor) *ir.Node {
 	require(t.GetDataType() == onnxfile.Float32 || isIntegerType(t.GetDataType()), "a constant has the element type %d", t.GetDataType())
 	count, at := onnxfile.Values(t)
@@ -141,6 +149,13 @@ func (c *compiler) truncate(x *ir.Node) *ir.Node {
 }
 
 func (c *compiler) pick(x *ir.Node, axis int, indices ...int) *ir.Node {
+	if at := c.known(x); at != nil && x.Op != ir.Const {
+		extent, width := x.Shape[axis], x.Shape[axis+1:].Size()
+		return c.folded(x.Shape.With(axis, len(indices)), func(i int) float64 {
+			block, row := i/width/len(indices), indices[i/width%len(indices)]
+			return at((block*extent+row)*width + i%width)
+		})
+	}
 	c.spend(x.Shape.Size() + fits(x.Shape.With(axis, len(indices))).Size())
 	return c.b.Pick(x, axis, indices...)
 }

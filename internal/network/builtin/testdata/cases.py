@@ -129,6 +129,18 @@ case("y = Squeeze(x, a); z = Unsqueeze(x, b)", 13, x=(1, 3, 1), a=[-1], b=[-1, 1
 case("s = Shape(x); a = Gather(s, i); b = Concat<axis = 0>(a, m); y = Reshape(x, b)", x=(2, 3, 4), i=[2], m=[-1])
 case("s = Shape<start = -2>(x); y = Expand(a, s); z = Expand(x, o)", 15, x=(2, 3, 4), a=(3, 1), o=[1])
 case("y = Concat<axis = 1>(a, b, c); z = Concat<axis = 0>(a)", a=(2, 3, 2), b=(2, 9, 2), c={(2, 1, 2)})
+# These constants are too large to be folded in the IR.
+case(
+    "u = Slice(w, a, b, c); v = Concat<axis = 1>(u, k, w); g = Gather<axis = 1>(v, i); y = Add(x, g); z = Add(x, v)",
+    10,
+    x=(1,),
+    w={(3, 40, 50)},
+    k={(3, 2, 50)},
+    a=[3],
+    b=[-2],
+    c=[1],
+    i=[70, 0, 36],
+)
 case("y = Slice<starts = [1, -3], ends = [9, -1], axes = [0, 2]>(x)", until=9, x=(3, 4, 5))
 case(
     "y = Slice(x, a, b, c, d); z = Slice(x, e, f)",
