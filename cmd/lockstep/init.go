@@ -9,7 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/scaffold"
 )
 
-func (a *app) scaffoldCommand() *cobra.Command {
+func (a *app) initCommand() *cobra.Command {
 	var template string
 	command := &cobra.Command{
 		Use: "init DIR", Short: "Start a contract from a template", Args: argumentCount(1, 1),

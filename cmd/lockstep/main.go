@@ -59,7 +59,7 @@ Exit 0: fine. Exit 1: findings. Exit 2: could not run.`,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON for programs")
 	root.AddCommand(
-		a.scaffoldCommand(), a.importCommand(), a.captureCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
+		a.initCommand(), a.importCommand(), a.captureCommand(), a.checkCommand(), a.showCommand(), a.genCommand(), a.stampCommand(), a.bakeCommand(),
 		a.replayCommand(), a.explainCommand(), a.reportCommand(), a.vectorsCommand(), a.diffCommand(), a.retimeCommand(), a.motionCommand(), a.dataCommand(),
 	)
 	root.SetArgs(args)

@@ -106,7 +106,8 @@ func (a *app) modelCommand(use, short string, do func(*modelJob) error) *cobra.C
 	var out string
 	var trained rateFlag
 	command := a.contractCommand(use, short, 2, func(loaded *load.Loaded, args []string) error {
-		job := &modelJob{Loaded: loaded, model: args[0], out: out, trainedHz: trained.hz, writer: a.writer(loaded, args[0])}
+		job := &modelJob{Loaded: loaded, model: args[0], out: out, trainedHz: trained.hz}
+		job.writer = a.writer(loaded, job.model)
 		err := do(job)
 		if findings, ok := errors.AsType[finding.List](err); ok {
 			return loaded.Sources.Locate(findings)

@@ -20,7 +20,7 @@ type File struct {
 }
 
 // Write stores the files under dir, making folders as needed. None takes its place until all are safely on the disk.
-func Write(dir string, files []File, _ ...string) error {
+func Write(dir string, files []File) error {
 	var drafts []*draft
 	defer func() {
 		for _, d := range drafts {

@@ -106,7 +106,8 @@ func Parse(data []byte) (*Model, error) {
 	if parsed.Graph == nil || len(parsed.OpsetImport) == 0 {
 		return nil, errors.New("not a whole ONNX model: it lacks its graph or its operator set, so it may be cut short")
 	}
-	if _, err := editExternal(data, func(*onnxpb.Tensor, []byte) ([]byte, error) { return nil, errExternal }); err != nil {
+	refuse := func(*onnxpb.Tensor, []byte) ([]byte, error) { return nil, errExternal }
+	if _, err := editExternal(data, refuse); err != nil {
 		return nil, err
 	}
 	model := &Model{data: data, parsed: &parsed}

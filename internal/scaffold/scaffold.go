@@ -33,9 +33,6 @@ func Templates() []string {
 	return append([]string{Starter}, names...)
 }
 
-// Init is Write without force.
-func Init(dir, template string) error { return Write(output.Writer{}, dir, template) }
-
 // Write puts a contract into a folder, and a copy of the library for editors and the cue command.
 func Write(writer output.Writer, dir, template string) error {
 	text := cuetree.Library()[cuetree.ContractPrefix+template+".cue"]

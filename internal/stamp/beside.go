@@ -40,7 +40,8 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 		findings.Add("precision", "", "the weights %.80q hold a value that is not finite", name)
 	}
 	// A stamp of other weights is left over from an earlier export.
-	if earlier, _ := readEntries(file.Path + BesideSuffix); earlier[WeightsKey] == file.Hash && earlier[FingerprintKey] != contract.Fingerprint(controller.Contract) {
+	earlier, _ := readEntries(file.Path + BesideSuffix)
+	if earlier[WeightsKey] == file.Hash && earlier[FingerprintKey] != contract.Fingerprint(controller.Contract) {
 		findings = append(findings, stampedOtherwise(earlier[FingerprintKey], "delete "+file.Path+BesideSuffix))
 	}
 	if err := withRate(findings, file.Path, controller.Contract, trainedHz); err != nil {
