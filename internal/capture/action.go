@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/importer/draft"
+	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
 const (
@@ -52,7 +53,7 @@ func (w *writer) offset() string {
 	for _, a := range w.Actions {
 		for _, j := range a.Joints {
 			own := "none"
-			switch _, isLimited := limited(j.Clip); {
+			switch _, isLimited := source.Bounded(j.Clip); {
 			case a.Mode == "velocity" || a.Mode == "torque":
 				continue
 			case a.Mode == "position" && w.c.AreDefaultPose([]string{j.Name}, []float64{j.Offset}):
@@ -101,7 +102,7 @@ func (w *writer) action() error {
 			if scales[j.Name] = j.Scale; formula != "target" {
 				formulas[channel][j.Name] = formula
 			}
-			if limits, isLimited := limited([2]float64{j.Clip[0] - rest, j.Clip[1] - rest}); isLimited {
+			if limits, isLimited := source.Bounded([2]float64{j.Clip[0] - rest, j.Clip[1] - rest}); isLimited {
 				clips[j.Name] = draft.Clip(limits)
 			}
 		}

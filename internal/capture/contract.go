@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/importer"
 	"github.com/lockstep/lockstep/internal/importer/draft"
+	"github.com/lockstep/lockstep/internal/importer/source"
 )
 
 // command seals the files that are written here.
@@ -77,7 +78,7 @@ func (w *writer) robot() error {
 			made = robot.Joints[at]
 		}
 		if made.Limits, made.Effort = "none", 0; j.Limits[0] < j.Limits[1] {
-			if limits, isLimited := limited(j.Limits); isLimited {
+			if limits, isLimited := source.Bounded(j.Limits); isLimited {
 				made.Limits = limits
 			}
 		}

@@ -122,9 +122,3 @@ func (r *Recording) has(kinds ...string) bool {
 func (r *Recording) followsMotion() bool {
 	return r.Motion != nil && r.has("motion_command", "anchor_position", "anchor_rotation")
 }
-
-// limited gives a range whose open ends are far away, and reports whether it limits anything.
-func limited(limits [2]float64) ([2]float64, bool) {
-	const far = 1e9
-	return [2]float64{max(limits[0], -far), min(limits[1], far)}, limits[0] > -far || limits[1] < far
-}

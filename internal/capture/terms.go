@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/importer/draft"
+	"github.com/lockstep/lockstep/internal/importer/source"
 	"github.com/lockstep/lockstep/internal/resolve"
 )
 
@@ -45,7 +46,7 @@ func (w *writer) term(t term) draft.Term {
 	made := w.formula(t)
 	made.Name, made.Joints, made.Frames, made.Scale = t.Name, t.Joints, t.Frames, t.Scale
 	if t.Clip != nil {
-		if limits, isLimited := limited(*t.Clip); isLimited {
+		if limits, isLimited := source.Bounded(*t.Clip); isLimited {
 			made.Clip = [][2]float64{limits}
 		}
 	}

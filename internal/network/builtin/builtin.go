@@ -69,8 +69,8 @@ type compiler struct {
 // Compile prepares the nodes that the outputs need, or says what it cannot run. That may be a Misfit.
 func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kernels.Set) (_ *Executor, err error) {
 	c := &compiler{
-		Executor: &Executor{}, b: ir.NewBuilder(), kernels: set, opset: model.Opset(), budget: spareElements + 2*len(model.Bytes()),
-		graph:  model.Graph(),
+		Executor: &Executor{}, b: ir.NewBuilder(), kernels: set, opset: model.Opset(),
+		graph: model.Graph(), budget: spareElements + 2*len(model.Bytes()),
 		stored: map[string]*onnxpb.Tensor{}, values: map[string]*ir.Node{}, integers: map[string]bool{}, readers: map[string][]*onnxpb.Node{},
 		done: map[*onnxpb.Node]bool{}, buffers: map[*ir.Port][]float32{}, tables: map[*ir.Port]bool{},
 	}
