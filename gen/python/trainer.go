@@ -62,7 +62,7 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 	floats := func(values []float64) string {
 		return tuple(gen.Each(values, func(v float64) string { return spell(v) }))
 	}
-	var takes, draws, columns, resets, pushes []string
+	var takes, draws, columns, velocities, resets, pushes []string
 	perBody := map[string]bool{}
 	for _, id := range []ir.StageID{ir.Observe, ir.Publish, ir.Score} {
 		var names []string
@@ -78,6 +78,9 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(trainer.Columns)) {
 		columns = append(columns, entry(Identifier(name), quote(contract.Word(signals[name].Type)), spell(trainer.Columns[name])))
+		if lower.IsMotion(signals[name]) {
+			velocities = append(velocities, quote(Identifier(name)))
+		}
 	}
 	for _, noise := range t.ResetNoise {
 		values := noise.Values
@@ -97,6 +100,7 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 		"_TAKES: dict[str, tuple[str, ...]] = " + dict(takes),
 		"_DRAWS: dict[str, tuple[str, int]] = " + dict(draws),
 		"_CLIP_COLUMNS: dict[str, tuple[str, tuple[str, ...]]] = " + dict(columns),
+		"_CLIP_VELOCITIES: tuple[str, ...] = " + tuple(velocities),
 		"_RESET_NOISE: dict[str, tuple[float, ...]] = " + dict(resets),
 		"_PUSHES: dict[str, tuple[float, ...]] = " + dict(pushes),
 		"_PUSH_SECONDS: tuple[float, ...] = " + floats(every),

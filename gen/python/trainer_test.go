@@ -32,6 +32,7 @@ const small = `contract: {
 		critic: all: terms: [{name: "touch", formula: "touch"}, {name: "age", formula: "ticks_seen"}]
 		rewards: {
 			behind: {weight: 2, formula: "ref.joint_pos.a - joint_pos.a"}
+			slow: {weight: 1e-9, formula: "ref.joint_vel.a + sum(norm(ref.body_ang_vel_w))"}
 			touching: {weight: -1, formula: "sum(touch > 1)"}
 			turned: {weight: 1, formula: "greatest(yaw(ref.body_quat_w))", bodies: ["tip"]}
 		}

@@ -137,6 +137,11 @@ class Small(unittest.TestCase):
         }
         close(signals["ref_joint_pos"], [[[0, 0], [0, 0.2]]])
         close(reference.at(frames + 9)["ref_body_quat_w"][0, 1], [0, 0, 0.14943813, 0.98877108])
+        last, past = reference.at(frames + reference.frames - 1), reference.at(frames + reference.frames)
+        close(last["ref_joint_vel"], [[[0, 5], [0, 5]]])
+        close(last["ref_body_ang_vel_w"][0, 1], [0, 0, 5], 1e-4)
+        self.assertFalse(past["ref_joint_vel"].any() or past["ref_body_ang_vel_w"].any())
+        close(past["ref_joint_pos"], last["ref_joint_pos"])
         seen = []
         for tick in range(3):
             seen.append(trainer.observe(signals))
