@@ -18,8 +18,14 @@ func pitched(degrees float64) []float64 {
 	return []float64{math.Cos(degrees * math.Pi / 360), 0, math.Sin(degrees * math.Pi / 360), 0}
 }
 
+const (
+	damp = `deployment: stop: {mode: "damp", kd: 4}` + "\n"
+	// strong leaves the torque limit out of reach.
+	strong = "actuators: effort: 1e9\n"
+	atOnce = "deployment: guards: blend_seconds: 0\n"
+)
+
 func TestGuards(t *testing.T) {
-	const damp, atOnce = `deployment: stop: {mode: "damp", kd: 4}` + "\n", "deployment: guards: blend_seconds: 0\n"
 	damped := values{"kp": {0, 0, 0}, "kd": {4, 4, 4}, "velocity": {0, 0, 0}, "torque": {0, 0, 0}}
 	healthy := tick{given: level(nil), want: values{"position": {0.1, 0.2, 0.3}, "kp": {10, 20, 30}}}
 	// trips shows that a guard latches, and that clearing it lets the robot move again.
@@ -32,22 +38,24 @@ func TestGuards(t *testing.T) {
 	}
 	missing := func(count float64) tick { return tick{given: level(values{"missed_deadlines": {count}})} }
 	nan := math.NaN()
-	runScenarios(t, []scenario{
+	scenarios := []scenario{
 		{name: "each guard, at the usual limits", overlay: damp + atOnce + terms("joint_pos", "joint_vel"), guarded: true, ticks: slices.Concat(
 			[]tick{{given: level(values{"state_age": {0.09}, "root_quat": pitched(44), "act": {7.7, -6.3, 1e6}}), want: values{"position": {3.95, -2.95, 500000.3}}}},
-			trips("the state is stale: its age is not within 0.1 s", values{"state_age": {0.11}}),
-			trips("is stale", values{"state_age": {-1000}}),
-			trips("is stale", values{"state_age": {nan}}),
-			trips("signal joint_pos is not finite", values{"joint_pos": {0, 0, nan}}),
-			trips("signal joint_vel is not finite", values{"joint_vel": {math.Inf(1)}}),
-			trips("signal root_quat is not a unit", values{"root_quat": {0, 0, 0, 0}}),
-			trips("output act is not finite", values{"act": {nan}}),
-			trips("a position target is out of range", values{"act": {7.9}}),
+			trips("the state is stale: its age is not within 0.1 s (value 0.11)", values{"state_age": {0.11}}),
+			trips("within 0.1 s (value -1000)", values{"state_age": {-1000}}),
+			trips("within 0.1 s (value nan)", values{"state_age": {nan}}),
+			trips(`signal joint_pos is not finite, at "c" (value nan)`, values{"joint_pos": {0, 0, nan}}),
+			trips(`signal joint_vel is not finite, at "a" (value inf)`, values{"joint_vel": {math.Inf(1)}}),
+			trips("signal root_quat is not a unit quaternion (value 2)", values{"root_quat": {0, 2, 0, 0}}),
+			trips(`output act is not finite, at "b" (value -inf)`, values{"act": {0, math.Inf(-1), nan}}),
+			trips(`by more than the margin, at "a" (value 4.05)`, values{"act": {7.9}}),
+			trips(`by more than the margin, at "b" (value -1e+06)`, values{"act": {0, -2e6}}),
 			trips("a position target is out of range", values{"act": {0, -6.5}}),
-			trips("a measured position is out of range", values{"joint_pos": {57, 0, 0}}),
-			trips("the base is tilted: it is over 45 degrees from upright", values{"root_quat": pitched(46)}),
+			trips(`a measured position is out of range: it is past its joint's limits by more than the margin, at "a" (value 57)`,
+				values{"joint_pos": {57, 0, 0}}),
+			trips("the base is tilted: it is over 45 degrees from upright (value 46)", values{"root_quat": pitched(46)}),
 			[]tick{missing(1), missing(1)}, trips("the loop is late", missing(1).given),
-			trips("the loop is late", missing(3).given),
+			trips("the loop is late: its missed deadlines have reached 3 (value 7)", missing(7).given),
 		)},
 		{name: "rare misses are forgiven", overlay: damp + atOnce, guarded: true, ticks: slices.Concat(
 			[]tick{missing(2)}, slices.Repeat([]tick{healthy}, 11), []tick{missing(1)}, trips("is late", missing(1).given),
@@ -80,7 +88,7 @@ func TestGuards(t *testing.T) {
 				{given: level(values{"joint_pos": {nan}}), stopped: "not finite", want: values{"position": {0.5, 0.6, 0.8}, "kp": {0, 20, 30}, "kd": {4, 1, 1}}},
 				{given: level(nil), stopped: "not finite", want: values{"position": {0.5, 0.6, 0.8}}},
 				// Clearing too early loses neither, and no part of a bad reading is held.
-				{reset: true, given: level(values{"joint_pos": {2, 2, 2}, "root_quat": {nan}}), stopped: "not a unit", want: values{"position": {0.5, 0.6, 0.8}}},
+				{reset: true, given: level(values{"joint_pos": {2, 57, 2}}), stopped: "out of range", want: values{"position": {0.5, 0.6, 0.8}}},
 				{reset: true, given: level(nil), waiting: true, want: values{"position": {1, 1, 0.8}}},
 				{given: level(nil), fresh: level(values{"joint_pos": {2, 2, 2}})},
 				{given: level(values{"state_age": {1}}), stopped: "stale", want: values{"position": {2, 2, 0.3}}},
@@ -90,6 +98,12 @@ func TestGuards(t *testing.T) {
 				{given: level(values{"joint_pos": {0, 0, 0}}), waiting: true},
 				{given: level(nil), want: values{"position": {0.55, 0.6, 0.3}}},
 			}},
+		{name: "a predicted gain may not be negative", guarded: true,
+			overlay: damp + atOnce + `action: command: {kp: a: "action.raw", kd: c: "action.raw"}`, ticks: slices.Concat(
+				[]tick{{given: level(values{"act": {2, -1, 0}}), want: values{"kp": {2, 20, 30}, "kd": {1, 1, 0}}}},
+				[]tick{{given: level(values{"act": {-0.5}}), stopped: `kp is out of range: it is negative, at "a" (value -0.5)`, want: damped}},
+				[]tick{{reset: true, given: level(values{"act": {0, 0, -3}}), stopped: `kd is out of range: it is negative, at "c" (value -3)`, want: damped}},
+			)},
 		{name: "named channels", guarded: true, overlay: damp + `
 			action: channels: {goal: "target", change: "action.scaled"}
 			deployment: stop: channels: {goal: "last", change: "zeros"}`, ticks: []tick{
@@ -100,7 +114,7 @@ func TestGuards(t *testing.T) {
 		{name: "on the robot, limits are in motor space", guarded: true, onRobot: true,
 			overlay: atOnce + `deployment: {stop: {mode: {b: "hold", otherwise: "damp"}, kd: {a: 4, c: 5}}, sign: b: -1, zero: b: 10, kp: b: 7}`, ticks: []tick{
 				{given: level(values{"joint_pos": {0, 0, 9}, "act": {0, 9.4}}), want: values{"position": {0.3, 0.1, 5.1}}},
-				{given: level(values{"joint_pos": {0, 0, 8}, "act": {0, 9.8}}), stopped: "target is out of range", want: values{"position": {0, 0, 8}, "kp": {0, 0, 7}, "kd": {5, 4, 1}}},
+				{given: level(values{"joint_pos": {0, 0, 8}, "act": {0, 9.8}}), stopped: `at "b" (value 4.9)`, want: values{"position": {0, 0, 8}, "kp": {0, 0, 7}, "kd": {5, 4, 1}}},
 			}},
 		{name: "publishing is guarded too", guarded: true, overlay: damp + atOnce + `action: {offset: "measured", measured_at: "publish"}`, ticks: []tick{
 			{given: level(values{"act": {2}}), fresh: level(values{"joint_pos": {2, 2, 2}}), want: values{"position": {3, 2, 2}}},
@@ -116,5 +130,9 @@ func TestGuards(t *testing.T) {
 		{name: "a simulator has no publish filter", overlay: `deployment: {publish_hz: 100, publish_ema: 0.5}`, ticks: []tick{
 			{given: values{}}, {given: values{"act": {8}}, fresh: values{}, want: values{"position": {4.1, 0.2, 0.3}}},
 		}},
-	})
+	}
+	for i := range scenarios {
+		scenarios[i].overlay = strong + scenarios[i].overlay
+	}
+	runScenarios(t, scenarios)
 }

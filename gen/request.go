@@ -5,6 +5,7 @@ package gen
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/gen/ir"
@@ -30,6 +31,10 @@ type Request struct {
 	// Program has its guards, if Guarded is true.
 	Program *ir.Program
 	Guarded bool
+	// LimitsTorque tells that the contract has guards, and does not leave the torque limit to the drivers.
+	LimitsTorque bool
+	// QuotedJoints has each joint's name as a guard's message gives it.
+	QuotedJoints []string
 	// Needed marks the joints, in the order of the constant "joints", that a caller must have.
 	Needed []bool
 	// ForRobot tells whether a controller can be built for the hardware, and ScalarLast whether its quaternions are xyzw.
@@ -79,26 +84,28 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		hardware, err = controller.Bind(lower.Hardware(c))
 	}
 	return &Request{
-		Package:     packageName,
-		Description: c.Description,
-		Fingerprint: contract.Fingerprint(c),
-		Program:     controller.Program,
-		Needed:      controller.Needed,
-		ForRobot:    hardware.OnRobot,
-		MotorPlaces: hardware.Places,
-		ScalarLast:  hardware.ScalarLast,
-		Docs:        portDocs(controller),
-		Constants:   constants(controller),
-		Metadata:    metadata,
-		Expected:    stamp.Expect(controller),
-		Steps:       controller.Steps,
-		Primed:      controller.Program.Stage(ir.Prime) != nil,
-		NetworkDue:  controller.NetworkDue,
-		Looks:       controller.Program.Stage(ir.Look) != nil,
-		Player:      controller.Player,
-		ClipTitle:   fmt.Sprintf(contract.ClipTitle, contract.RatText(contract.Rat(c.ControlHz))),
-		Bind:        controller.Bind,
-		guarded:     controller.Guarded,
+		Package:      packageName,
+		Description:  c.Description,
+		Fingerprint:  contract.Fingerprint(c),
+		Program:      controller.Program,
+		LimitsTorque: controller.Guarded != nil && !c.Deployment.Guards.DriversLimitTorque,
+		QuotedJoints: Each(contract.Names(c.Robot.Joints), strconv.Quote),
+		Needed:       controller.Needed,
+		ForRobot:     hardware.OnRobot,
+		MotorPlaces:  hardware.Places,
+		ScalarLast:   hardware.ScalarLast,
+		Docs:         portDocs(controller),
+		Constants:    constants(controller),
+		Metadata:     metadata,
+		Expected:     stamp.Expect(controller),
+		Steps:        controller.Steps,
+		Primed:       controller.Program.Stage(ir.Prime) != nil,
+		NetworkDue:   controller.NetworkDue,
+		Looks:        controller.Program.Stage(ir.Look) != nil,
+		Player:       controller.Player,
+		ClipTitle:    fmt.Sprintf(contract.ClipTitle, contract.RatText(contract.Rat(c.ControlHz))),
+		Bind:         controller.Bind,
+		guarded:      controller.Guarded,
 	}, err
 }
 
@@ -109,13 +116,17 @@ func ForOneRobot(c *pb.Contract, packageName string, style lower.Style) (*Reques
 		return nil, findings
 	}
 	request, err := Describe(controller, packageName)
-	if err == nil && request.guarded != nil {
-		request.Program, request.Guarded = request.guarded, true
-		for _, port := range request.Program.Stage(ir.Pace).Inputs {
-			request.Docs[port] = []string{port.Doc + "."}
-		}
+	if err == nil {
+		request.AddGuards()
 	}
 	return request, err
+}
+
+// AddGuards gives the request's program its guards, if the contract states a stop.
+func (r *Request) AddGuards() {
+	if r.guarded != nil {
+		r.Program, r.Guarded = r.guarded, true
+	}
 }
 
 // SlotName gives a back end's name for a slot, or "" for nil.
@@ -167,6 +178,15 @@ func portDocs(controller *lower.Controller) map[*ir.Port][]string {
 	if look := program.Stage(ir.Look); look != nil {
 		for _, port := range slices.Concat(look.Inputs, Each(look.Outputs, func(output ir.Output) *ir.Port { return output.Port })) {
 			docs[port] = []string{port.Doc}
+		}
+	}
+	if guarded := controller.Guarded; guarded != nil {
+		for _, port := range guarded.Stage(ir.Pace).Inputs {
+			docs[port] = []string{port.Doc}
+		}
+		for _, port := range guarded.GuardSignals() {
+			described := strings.TrimSuffix(controller.DescribeSignal(signals[port.Name]), ".")
+			docs[port] = []string{described + ". Only the guards read it, to limit the torque"}
 		}
 	}
 	for _, lines := range docs {

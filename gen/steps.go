@@ -21,20 +21,26 @@ var Steps = map[ir.StageID]Step{
 	ir.Follow:  {"align", "State", "State", "turns the clip's rows into the reference's signals."},
 	ir.Look:    {"look", "Pictures", "Images", "turns the cameras' pictures into the network's other inputs. Call it on each tick that runs the network."},
 
-	ir.Pace:  {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
-	ir.Watch: {"watch", "State", "", "fails if the robot is in no state to be driven, and otherwise remembers its pose."},
-	ir.Begin: {"begin", "", "", "takes the last pose as the one to start from, until a tick has ended."},
-	ir.Count: {"count", "", "", "notes that a tick has ended."},
-	ir.Limit: {"limit", "Wanted", "Command", "fails if a target is out of range, and otherwise blends the command in."},
-	ir.Hold:  {"hold", "", "Command", "gives the command that keeps the pose to start from."},
-	ir.Stop:  {"halt", "", "Command", "gives the command of a stopped robot."},
+	ir.Lapse:  {"lapse", "Timing", "", "notes whether the state is fresh, and forgets the pose after a gap."},
+	ir.Sense:  {"sense", "State", "", "remembers the joints' reading, if it is good."},
+	ir.Pace:   {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
+	ir.Watch:  {"watch", "State", "", "fails if the robot is in no state to be driven."},
+	ir.Begin:  {"begin", "", "", "takes the last pose as the one to start from, until a tick has ended."},
+	ir.Screen: {"screen", "Outputs", "", "fails if the action of a joint is not finite."},
+	ir.Count:  {"count", "", "", "notes that a tick has ended."},
+	ir.Limit:  {"limit", "Wanted", "Command", "fails if the command is out of range, and otherwise blends it in and limits its torque."},
+	ir.Hold:   {"hold", "", "Command", "gives the command that keeps the pose to start from."},
+	ir.Stop:   {"halt", "", "Command", "gives the command of a stopped robot."},
 }
 
 // GuardedSteps spells the body of each step of a guarded controller, from the spelling of an attempt at one
 // stage. Act and Publish leave their command in "Wanted", for Limit.
 func GuardedSteps(program *ir.Program, indent string, attempt func(ir.StageID, Step) string) map[string]string {
+	steps := map[string][]ir.StageID{
+		"Sense": ir.GuardedSense, "Observe": ir.GuardedObserve, "Act": ir.GuardedAct, "Publish": ir.GuardedPublish, "Repeat": ir.GuardedRepeat,
+	}
 	bodies := map[string]string{}
-	for name, stages := range map[string][]ir.StageID{"Observe": ir.GuardedObserve, "Act": ir.GuardedAct, "Publish": ir.GuardedPublish, "Repeat": ir.GuardedRepeat} {
+	for name, stages := range steps {
 		bodies["Guarded"+name] = indent + strings.Join(Each(program.Present(stages), func(id ir.StageID) string {
 			step := Steps[id]
 			if !id.IsGuard() && step.To == "Command" {
@@ -58,3 +64,6 @@ func (s Step) Arguments(spell func(structure string) string) (arguments []string
 	}
 	return arguments
 }
+
+// AlwaysRuns reports whether a guarded controller runs a stage even while it is stopped.
+func AlwaysRuns(id ir.StageID) bool { return slices.Contains(ir.GuardedSense, id) }

@@ -56,6 +56,14 @@ func (s Setup) checkSignals(controller *lower.Controller) (findings finding.List
 			findings.Add(kind, "Setup.Signals", "the model needs %s, which this robot does not supply", port.Name).WithHint(port.Name + ": " + controller.DescribeSignal(signals[port.Name]))
 		}
 	}
+	if controller.Guarded != nil && !s.WithoutGuards {
+		for _, port := range controller.Guarded.GuardSignals() {
+			if !slices.Contains(s.Signals, port.Name) {
+				findings.Add("term-set", "Setup.Signals", "the guards need %s to limit the torque, and this robot does not supply it", port.Name).
+					WithHint(`supply it or, if the motor drivers limit the torque, state deployment: guards: torque_limit: "drivers"`)
+			}
+		}
+	}
 	switch deployed := QuaternionOrder(contract.Word(c.Deployment.Quaternion)); {
 	case !hasQuaternion && s.Quaternion == "":
 	case s.Quaternion != WXYZ && s.Quaternion != XYZW:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -78,7 +79,7 @@ func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n
 		c.guards, c.stateAge, c.missed = latch.New(program, c.machine), c.machine.Port(timing[0]), c.machine.Port(timing[1])
 	}
 	signals, channels := map[string][]float32{}, map[string][]float32{}
-	for _, port := range program.Observe.Inputs {
+	for _, port := range program.Signals() {
 		signals[port.Name] = c.machine.Port(port)
 	}
 	for _, output := range program.Observe.Outputs {
@@ -164,8 +165,8 @@ func (c *Controller) Publish(timing Timing) (*Command, error) {
 		err = c.machine.Run(ir.Publish)
 	}
 	command, err := c.result(err)
-	c.state.blank()
 	c.recorder.published(c, timing)
+	c.state.blank()
 	return command, err
 }
 
@@ -186,6 +187,13 @@ func (c *Controller) Stop(reason error) (*Command, error) {
 
 // trip is Stop for a failure, which a robot that is stopped already ignores.
 func (c *Controller) trip(failure error) (*Command, error) { return c.result(c.guards.Trip(failure)) }
+
+// forgetPose tells the stop of a gap in which the robot was sent nothing, and may have moved.
+func (c *Controller) forgetPose() {
+	c.missed[0] = float32(math.Inf(1))
+	_ = c.machine.Run(ir.Lapse) // it has no checks
+	c.recorder.paused(c)
+}
 
 // inherit takes over what another controller's stop knows of the same robot, so that this one's has a command from the start.
 func (c *Controller) inherit(other *Controller) {
@@ -221,7 +229,9 @@ func (c *Controller) ClearStop() {
 }
 
 func (c *Controller) start() {
-	if c.reason, c.ticked, c.acted = nil, false, false; c.player != nil {
+	c.reason = nil
+	c.ticked, c.acted = false, false
+	if c.player != nil {
 		c.player.given = false
 	}
 	if c.late != nil {

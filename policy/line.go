@@ -19,7 +19,7 @@ import (
 type frame struct {
 	values []float32
 	// taken marks the sections that the tick got as far as.
-	taken [4]bool
+	taken [5]bool
 
 	time                       time.Duration
 	stamps                     Stamps
@@ -55,7 +55,9 @@ func (f *frame) take(s *section) {
 type layout struct {
 	header                            []byte
 	signals, inputs, outputs, command section
-	size                              int
+	// lastReading is that of a publish while the tick's network ran.
+	lastReading section
+	size        int
 	// primed goes on each line that starts an episode.
 	primed  string
 	guarded bool
@@ -74,11 +76,16 @@ func asJSON(value any) string {
 func newLayout(c *Controller) *layout {
 	stated, program := c.lowered.Contract, c.lowered.Program
 	l := &layout{guarded: c.guards != nil, grid: newGrid(0, stated.ControlHz)}
-	l.inputs.index, l.outputs.index, l.command.index = 1, 2, 3
-	l.header, _ = trace.Encode(trace.Header{ // which has only text and a finite number
-		Dt: contract.Float(contract.Dt(stated)), Joints: c.setup.Joints, Quat: string(c.setup.Quaternion), MotorSpace: !c.setup.Simulated, Guards: l.guarded, LateChunks: c.late != nil,
+	l.inputs.index, l.outputs.index, l.command.index, l.lastReading.index = 1, 2, 3, 4
+	header := trace.Header{
+		Dt: contract.Float(contract.Dt(stated)), Joints: c.setup.Joints, Quat: string(c.setup.Quaternion),
+		MotorSpace: !c.setup.Simulated, Guards: l.guarded, LateChunks: c.late != nil,
 		Source: "package policy, with " + c.Name() + ", fingerprint " + c.Fingerprint(),
-	}, nil)
+	}
+	if l.guarded {
+		header.TorqueLimit = new(!stated.Deployment.Guards.DriversLimitTorque)
+	}
+	l.header, _ = trace.Encode(header, nil) // which has only text and a finite number
 	if c.primed != nil {
 		l.primed = `,"` + trace.PrimedKey + `":` + asJSON(c.primed)
 	}
@@ -116,6 +123,13 @@ func newLayout(c *Controller) *layout {
 	}
 	for _, output := range program.Act.Outputs {
 		add(&l.command, ",", trace.ChannelKey(output.Port.Name), c.command.channels[output.Port.Name])
+	}
+	if l.guarded {
+		add(&l.lastReading, `,"`+trace.LastReadingKey+`":{`, ir.StateAge, c.stateAge)
+		for _, port := range c.lowered.Guarded.Stage(ir.Sense).Inputs {
+			add(&l.lastReading, ",", port.Name, c.state.signals[port.Name])
+		}
+		l.lastReading.ending = "}"
 	}
 	return l
 }
@@ -158,7 +172,7 @@ func (l *layout) appendLine(line []byte, f *frame) []byte {
 		line = appendNumber(append(line, `,"`+ir.StateAge+`":`...), f.stateAge)
 		line = appendNumber(append(line, `,"`+ir.MissedDeadlines+`":`...), f.missed)
 	}
-	for _, s := range [...]*section{&l.signals, &l.inputs, &l.outputs, &l.command} {
+	for _, s := range [...]*section{&l.signals, &l.inputs, &l.outputs, &l.lastReading, &l.command} {
 		if !f.taken[s.index] {
 			continue
 		}

@@ -91,6 +91,25 @@ func (l *Loop) accepts(c *Controller) error {
 	if !c.setup.Simulated && (!calibrated || imu(a) != imu(b)) {
 		return errors.New("the controller has other motor signs, zeros or IMU mount than the loop's, so one of the two is not this robot's: open both with the same deployment")
 	}
+	return sameStop(a.Guards, b.Guards)
+}
+
+// sameStop refuses another stop than the loop's. Damping in place of a hold would drop an arm.
+func sameStop(next, own *pb.Guards) error {
+	const advice = "open both with the same deployment"
+	joints, channels := contract.ByName(own.Joints), contract.ByName(own.Channels)
+	for _, joint := range next.Joints {
+		if was := joints[joint.Name]; joint.Stop != was.Stop || !contract.SameNumber(joint.Kd, was.Kd) {
+			return fmt.Errorf("the controller has another stop than the loop's: %q has %s, and not %s: %s",
+				joint.Name, contract.StopText(joint), contract.StopText(was), advice)
+		}
+	}
+	for _, channel := range next.Channels {
+		if was := channels[channel.Name]; was != nil && channel.Stop != was.Stop {
+			return fmt.Errorf("the controller has another stop than the loop's: the channel %q has %q, and not %q: %s",
+				channel.Name, contract.Word(channel.Stop), contract.Word(was.Stop), advice)
+		}
+	}
 	return nil
 }
 
@@ -141,7 +160,7 @@ func (l *Loop) ClearStop() { l.wantsClear.Store(l.reason.Load()) }
 func (l *Loop) Reset() { l.wantsReset.Store(true) }
 
 // Switch hands the robot to another controller on the next tick, in a new episode and at its rates.
-// If the robot is stopped, that waits until the stop is cleared.
+// If the robot is stopped, that waits until the stop is cleared. It refuses a controller with another calibration or stop.
 func (l *Loop) Switch(controller *Controller) error {
 	if err := l.accepts(controller); err != nil {
 		return err

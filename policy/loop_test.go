@@ -19,10 +19,14 @@ import (
 	"github.com/lockstep/lockstep/policy"
 )
 
-const publishes = "deployment: publish_hz: 1000\n"
+const (
+	publishes = "deployment: publish_hz: 1000\n"
+	// strong keeps every command below the torque limit, though the rig's joints do not follow their targets.
+	strong = "actuators: effort: 1e6\n"
+)
 
 func TestCommandsGoOutOnTheirDeadlines(t *testing.T) {
-	r := newRig(t, publishes)
+	r := newRig(t, publishes+strong)
 	r.latency = func() time.Duration { return 2500 * time.Microsecond }
 	r.onRead = func(*policy.State) (time.Duration, error) { return ms / 2, nil }
 	wantIs(t, r.runUntil(time.Second), context.Canceled)
@@ -49,7 +53,7 @@ func TestCommandsGoOutOnTheirDeadlines(t *testing.T) {
 }
 
 func TestGuardsChangeNoHealthyTickAfterTheBlend(t *testing.T) {
-	r, bare := newRig(t, ""), setup()
+	r, bare := newRig(t, strong), setup()
 	_ = r.runUntil(time.Second)
 	bare.WithoutGuards = true
 	unguarded, err := policy.Open(modelOf(t, r.loaded), bare)
@@ -294,12 +298,12 @@ func TestASwitchIsBetweenControllersOfOneRobot(t *testing.T) {
 }
 
 func TestAnArmIsHeldWhenANewEpisodeStartsBadly(t *testing.T) {
-	const arm = `deployment: stop: mode: {left_knee: "grip", otherwise: "hold"}`
+	const gripping = `deployment: stop: mode: {left_knee: "grip", otherwise: "hold"}`
 	for name, begin := range map[string]func(*rig){
 		"reset":  func(r *rig) { r.Reset() },
-		"switch": func(r *rig) { testkit.Must(t, r.Switch(open(t, biped(t, arm)))) },
+		"switch": func(r *rig) { testkit.Must(t, r.Switch(open(t, biped(t, gripping)))) },
 	} {
-		r := newRig(t, arm)
+		r := newRig(t, gripping)
 		r.onRead = func(*policy.State) (time.Duration, error) { return r.Time / (21 * tick) * time.Second, nil }
 		r.onTick = func(s policy.Stamps) {
 			if r.ClearStop(); s.Due == 20*tick {

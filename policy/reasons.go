@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 
 	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
 // Why a robot was stopped. Test for them with [errors.Is]. An error of the robot's own, of the network or of a context is wrapped too.
@@ -30,17 +30,14 @@ var sentinels = map[ir.Problem]error{
 	ir.BadPixels: ErrBadPixels,
 }
 
-// explain turns a failed check into an error that lasts, and names the joint if there is one.
+// explain turns a failed check into an error that lasts, and names the joint and the value if it has them.
 func (c *Controller) explain(err error) error {
-	failure, ok := errors.AsType[*vm.Failure](err)
+	failure, ok := errors.AsType[*ir.Failure](err)
 	if !ok {
 		return err
 	}
-	joint := ""
-	if failure.Problem == ir.OutOfRange {
-		joint = fmt.Sprintf(", at %q", c.setup.Joints[failure.Element])
-	}
-	return fmt.Errorf("%s %w%s%s", failure.Subject, sentinels[failure.Problem], failure.Detail, joint)
+	check, culprit := failure.Check, failure.Culprit(contract.Names(c.lowered.Contract.Robot.Joints))
+	return fmt.Errorf("%s %w%s%s", check.Subject, sentinels[check.Problem], check.Detail, culprit)
 }
 
 // catch is deferred, to turn a panic into an error.

@@ -27,6 +27,8 @@ type Recorder struct {
 	start      time.Duration
 	// publishes, the deadlines that those were told of, and lost count since the last tick that was handed on.
 	publishes, missed, lost int
+	// open tells that the current tick has begun and not ended.
+	open bool
 
 	dropped     atomic.Int64
 	closing     sync.Once
@@ -96,6 +98,7 @@ func (r *Recorder) write(w io.Writer) {
 func (r *Recorder) begin(c *Controller) {
 	if r != nil {
 		f := r.current
+		r.open = true
 		*f = frame{values: f.values, reset: !c.ticked, stopBefore: c.reason != nil, stateAge: c.stateAge[0], missed: c.missed[0]}
 		if f.take(&r.layout.signals); f.reset {
 			r.publishes, r.missed = 0, 0
@@ -116,8 +119,22 @@ func (r *Recorder) inferred() {
 }
 
 func (r *Recorder) published(c *Controller, timing Timing) {
-	if r != nil && c.reason == nil {
-		r.publishes, r.missed = r.publishes+1, r.missed+timing.MissedDeadlines
+	if r == nil {
+		return
+	}
+	r.missed += timing.MissedDeadlines
+	if c.reason == nil {
+		r.publishes++
+	}
+	if r.open && r.layout.guarded {
+		r.current.take(&r.layout.lastReading)
+	}
+}
+
+// paused counts a gap as a missed deadline of a stopped robot, which tells replay that it may hold another pose.
+func (r *Recorder) paused(c *Controller) {
+	if r != nil && c.reason != nil {
+		r.missed++
 	}
 }
 
@@ -134,6 +151,7 @@ func (r *Recorder) commit(c *Controller, stamps *Stamps) {
 		return
 	}
 	f := r.current
+	r.open = false
 	if f.time = r.layout.grid.time(r.ticks); stamps != nil {
 		if r.ticks == 0 {
 			r.start = stamps.Due

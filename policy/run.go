@@ -20,6 +20,8 @@ type run struct {
 	waits  bool
 	missed int
 	stamps Stamps
+	// drivenAt is when the robot last took a command, or when a gap since then was noted.
+	drivenAt time.Duration
 }
 
 func newRun(l *Loop) *run {
@@ -31,8 +33,22 @@ func newRun(l *Loop) *run {
 		}
 	}()
 	l.controller.Reset()
-	r.schedule(r.clock.Now())
+	// Nothing drove the robot before this run.
+	l.controller.forgetPose()
+	r.drivenAt = r.clock.Now()
+	r.schedule(r.drivenAt)
 	return r
+}
+
+// noteGap keeps the stop from holding a pose from before a stall, or before writes that failed.
+// It comes before each step that may give the stop.
+func (r *run) noteGap() {
+	oldestState := r.controller.lowered.Contract.Deployment.Guards.StateAgeSeconds
+	interval := r.publishes.time(1) - r.publishes.time(0)
+	if now := r.clock.Now(); (now - r.drivenAt - interval).Seconds() > oldestState {
+		r.controller.forgetPose()
+		r.drivenAt = now
+	}
 }
 
 func (r *run) schedule(start time.Duration) {
@@ -55,6 +71,7 @@ func (r *run) step(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
+	r.noteGap()
 	if reason := r.wantsStop.Swap(nil); reason != nil {
 		command, _ := r.controller.Stop(*reason) // without a command there is nothing to send
 		r.send(command)
@@ -160,14 +177,12 @@ func (r *run) endTick(failure error) {
 	}
 }
 
+// publish reads a stopped robot too, as the stop limits its torque by the reading.
 func (r *run) publish() {
-	var timing Timing
-	if r.controller.Stopped() == nil {
-		var err error
-		if timing, err = r.read(false); err != nil {
-			r.stop(err)
-			return
-		}
+	timing, err := r.read(false)
+	if err != nil && r.controller.Stopped() == nil {
+		r.stop(err)
+		return
 	}
 	command, _ := r.controller.Publish(timing)
 	r.send(command)
@@ -175,6 +190,7 @@ func (r *run) publish() {
 
 func (r *run) stop(reason error) {
 	if r.controller.Stopped() == nil {
+		r.noteGap()
 		command, _ := r.controller.trip(reason)
 		r.send(command)
 	}
@@ -204,6 +220,13 @@ func (r *run) afterWrite(err error) {
 }
 
 func (r *run) read(forTick bool) (timing Timing, err error) {
+	defer func() {
+		// What a failed read has filled in is no reading.
+		if err != nil {
+			r.controller.state.blank()
+		}
+		r.noteGap()
+	}()
 	defer catch(&err)
 	timing.MissedDeadlines, r.missed = r.missed, 0
 	state := r.controller.State()
@@ -219,7 +242,12 @@ func (r *run) write(command *Command) (err error) {
 	if command == nil {
 		return nil
 	}
-	if err = r.robot.Write(command); err != nil && r.controller.Stopped() == nil {
+	// The time is taken first, as a write that blocks is a gap too.
+	began := r.clock.Now()
+	err = r.robot.Write(command)
+	if err == nil {
+		r.drivenAt = began
+	} else if r.controller.Stopped() == nil {
 		err = fmt.Errorf("the robot could not be written to: %w", err)
 	}
 	return err
@@ -232,6 +260,7 @@ func (r *run) end(cause error) (reason error) {
 	defer close(r.requests)
 	cause = cmp.Or(cause, errAbandoned)
 	// The stop goes out before anything that may have panicked is called again.
+	r.noteGap()
 	command, _ := r.controller.trip(cause)
 	failed := r.write(command)
 	defer func() {
@@ -244,6 +273,10 @@ func (r *run) end(cause error) (reason error) {
 		}
 	}()
 	defer catch(new(error))
+	if command == nil {
+		// The stop lacks a pose to hold, which a reading may give it.
+		r.publish()
+	}
 	if !r.open && !r.stopShown {
 		now := r.clock.Now()
 		_ = r.controller.observe(Timing{}) // which only notes the tick, as the robot is stopped

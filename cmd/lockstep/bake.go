@@ -18,20 +18,33 @@ import (
 func (a *app) bakeCommand() *cobra.Command {
 	var joints []string
 	var quaternion string
+	var withoutGuards bool
 	command := a.modelCommand("bake CONTRACT MODEL -o OUT", "Make one ONNX graph from raw signals to motor commands", func(job *modelJob) error {
 		return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
 			caller, err := bakedFor(job.Contract, joints, strings.ToLower(quaternion))
 			if err != nil {
 				return nil, err
 			}
-			job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s", map[bool]string{true: "the robot, without guards", false: "a simulator"}[caller.OnRobot],
-				finding.Some(caller.Joints, 3), caller.QuaternionOrder())
+			caller.Guarded = caller.OnRobot && !withoutGuards
+			job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s",
+				describeCaller(caller), finding.Some(caller.Joints, 3), caller.QuaternionOrder())
 			return bake.Model(job.Controller, model, caller, job.trainedHz)
 		})
 	})
 	command.Flags().StringVar(&quaternion, "quat", "", "bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")
 	command.Flags().StringSliceVar(&joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")
+	command.Flags().BoolVar(&withoutGuards, "without-guards", false, "leave the stop, the guards, the blend and the torque limit out of a graph for the robot")
 	return command
+}
+
+func describeCaller(caller lower.Caller) string {
+	switch {
+	case caller.Guarded:
+		return "the robot, with every guard that needs no clock"
+	case caller.OnRobot:
+		return "the robot, without guards"
+	}
+	return "a simulator"
 }
 
 func bakedFor(c *pb.Contract, joints []string, quaternion string) (lower.Caller, error) {

@@ -53,7 +53,7 @@ func TestThePagesOfEachBackEndWorkAsWritten(t *testing.T) {
 	if targets := in(python, "-c", blocks(t, "baking.md", "python")); strings.Count(targets, "\n") != 3 {
 		t.Error(targets)
 	}
-	if target := in(testkit.Compile(t, dir, testkit.WriteFile(t, "main.cpp", blocks(t, "cpp.md", "cpp")))); target != "-0.15\n0\nthe state is stale: its age is not within 0.1 s\n" {
+	if target := in(testkit.Compile(t, dir, testkit.WriteFile(t, "main.cpp", blocks(t, "cpp.md", "cpp")))); target != "-0.15\n0\nthe state is stale: its age is not within 0.1 s (value 0.5)\n" {
 		t.Error(target)
 	}
 }

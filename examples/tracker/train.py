@@ -145,7 +145,6 @@ def export(actor: MLPModel, folder: Path) -> None:
         bare,
         input_names=names,
         output_names=["actions"],
-        external_data=False,
         verbose=False,
     )
     policy.stamp_model(bare, folder / "stamped.onnx")

@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,62 @@ func TestRealPoliciesWalkAndTheirTracesReplay(t *testing.T) {
 		if testkit.Must(t, err); report.Findings != nil || report.Ticks != 1002 || report.StoppedTicks != 1 {
 			t.Errorf("%s: %+v", name, report)
 		}
+	}
+}
+
+// weakMotors fails the test if a command asks for more than a joint's effort at its reading.
+type weakMotors struct {
+	*simulator
+	t       *testing.T
+	efforts []float64
+	// limited counts the joints' commands that were at their limit.
+	limited int
+}
+
+func (w *weakMotors) Write(command *policy.Command) error {
+	for i := 0; i < len(w.efforts) && !command.Stopped; i++ {
+		spring := float64(command.Kp[i]) * (float64(command.Position[i]) - w.qpos[7+i])
+		torque := math.Abs(spring - float64(command.Kd[i])*w.qvel[6+i])
+		if torque > w.efforts[i]+1e-3 {
+			w.t.Errorf("%s is asked for %g N·m, and its effort is %g", w.joints[i], torque, w.efforts[i])
+		} else if torque > w.efforts[i]-1e-3 {
+			w.limited++
+		}
+	}
+	return w.simulator.Write(command)
+}
+
+func TestRealPoliciesWalkAtTheirTorqueLimit(t *testing.T) {
+	const share = 0.35
+	limited := 0
+	for _, name := range []string{lab, gym} {
+		var cut []string
+		for _, joint := range testkit.Ready(t, name).Contract.Robot.Joints {
+			cut = append(cut, fmt.Sprint(joint.Name, ": ", share*joint.GetEffort()))
+		}
+		overlay := fmt.Sprintf("actuators: effort: {%s}", strings.Join(cut, ", "))
+		loaded := testkit.LoadText(t, fmt.Sprintf("extends: \"lockstep.cue/contract/%s.cue\"\ncontract: {%s}", name, overlay))
+		clock := &policy.SimulatedClock{}
+		simulated, err := newSimulator(library(t), scene(t, name), clock)
+		testkit.Must(t, err)
+		simulated.operator[0] = 0.5
+		robot := &weakMotors{simulator: simulated, t: t}
+		for _, joint := range simulated.joints {
+			robot.efforts = append(robot.efforts, contract.ByName(loaded.Contract.Robot.Joints)[joint].GetEffort())
+		}
+		model := testkit.Stamp(t, loaded, []byte(testkit.ReadFile(t, testkit.RealModel(t, name))))
+		controller, err := policy.Open(model, simulated.setup())
+		testkit.Must(t, err)
+		testkit.Must(t, walk(t.Context(), controller, robot, clock, 20*time.Second))
+		metres := math.Hypot(simulated.root()[0], simulated.root()[1])
+		t.Logf("%s: %.2f m, with %d commands of a joint at its limit", name, metres, robot.limited)
+		if metres <= 9 {
+			t.Errorf("%s did not walk", name)
+		}
+		limited += robot.limited
+	}
+	if limited < 100 {
+		t.Errorf("only %d commands were at their limit", limited)
 	}
 }
 

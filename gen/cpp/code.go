@@ -176,9 +176,9 @@ func (f *function) stmt(stmt loops.Stmt) {
 		args := gen.Each(append([]loops.Element{stmt.To}, stmt.Args...), func(at loops.Element) string { return "&" + f.element(at) })
 		f.text.Line("detail::%s(%s);", stmt.Func.Name, strings.Join(args, ", "))
 	case loops.Require:
-		f.require(f.expr(stmt.Holds, tightest), stmt.Check)
+		f.text.Line("if (!%s) return %s;", f.expr(stmt.Holds, tightest), f.failure(stmt))
 	case loops.RequireFinite:
-		f.require(fmt.Sprintf("detail::all_finite<%d>(&%s)", stmt.Count, f.element(stmt.From)), stmt.Check)
+		f.text.Line("if (!detail::all_finite<%d>(&%s)) return %s;", stmt.Count, f.element(stmt.From), status(stmt.Check))
 	}
 }
 
@@ -187,6 +187,18 @@ var problems = map[ir.Problem]string{
 	ir.Stale: "kStale", ir.Late: "kLate", ir.Tilted: "kTilted", ir.OutOfRange: "kOutOfRange", ir.NoCommand: "kNoCommand",
 }
 
-func (f *function) require(holds string, check ir.Check) {
-	f.text.Line("if (!%s) return {Problem::%s, %s};", holds, problems[check.Problem], quote(check.Message()))
+func status(check ir.Check) string {
+	return fmt.Sprintf("{Problem::%s, %s}", problems[check.Problem], quote(check.Message()))
+}
+
+// failure spells a check's status. A guard also notes the value and the joint, for stop_reason to word.
+func (f *function) failure(require loops.Require) string {
+	if require.Value == nil {
+		return status(require.Check)
+	}
+	arguments := []string{status(require.Check), f.expr(require.Value, 0)}
+	if require.Joint != nil {
+		arguments = append(arguments, f.expr(require.Joint, 0))
+	}
+	return "this->blame(" + strings.Join(arguments, ", ") + ")"
 }

@@ -52,7 +52,7 @@ func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 }
 
 func (g *generator) sections() map[string]string {
-	members, tables := gen.NewNamer(nil, "observed", "acted", "order"), gen.NewNamer(nil, "kNeeded")
+	members, tables := gen.NewNamer(nil, "observed", "acted", "order", "culprit"), gen.NewNamer(nil, "kNeeded")
 	for _, slot := range g.code.Slots {
 		g.names[slot] = members.Take(gen.Snake(slot.Name)) + "_"
 	}
@@ -78,6 +78,7 @@ func (g *generator) sections() map[string]string {
 			}
 		}),
 	}
+	sections["QuotedJoints"] = braces(gen.Each(g.QuotedJoints, quote))
 	maps.Copy(sections, gen.GuardedSteps(g.Program, indent+indent, attempt))
 	return sections
 }
@@ -131,7 +132,7 @@ func spell(value any) (kind, text string) {
 
 func (g *generator) structures() {
 	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
-	g.structure("State", "What the robot or the simulator reports on one tick.", observe.Inputs, nil)
+	g.structure("State", "What the robot or the simulator reports on one tick.", g.code.Signals, nil)
 	g.structure("Inputs", "The network's input tensors, flattened.", observe.Outputs, g.Expected.Inputs)
 	g.structure("Outputs", "The network's output tensors, flattened.", act.Inputs, g.Expected.Outputs)
 	g.structure("Command", "What to send to the motors. Each applies kp * (position - q) + kd * (velocity - dq) + torque.", act.Outputs, nil)
@@ -140,7 +141,7 @@ func (g *generator) structures() {
 		g.structure("Images", "The network's input tensors that are made of pictures, flattened. Keep it off the stack too.", look.Outputs, g.Expected.Inputs)
 	}
 	if g.Guarded {
-		for _, port := range g.code.Stages[ir.Pace].Inputs {
+		for _, port := range slices.Concat(g.code.Stages[ir.Lapse].Inputs, g.code.Stages[ir.Pace].Inputs) {
 			port.Scalar = true
 		}
 		g.structure("Timing", "What the guards need to know of the caller's loop.", g.code.Stages[ir.Pace].Inputs, nil)

@@ -51,7 +51,11 @@ func (g *generator) step(id ir.StageID) {
 }
 
 // attempt spells one stage of a GuardedController's step.
-func attempt(_ ir.StageID, step gen.Step) string {
+func attempt(id ir.StageID, step gen.Step) string {
 	arguments := strings.Replace(strings.Join(step.Arguments(strings.ToLower), ", "), "wanted", "wanted_", 1)
-	return fmt.Sprintf("if (reason_.ok()) reason_ = controller_.%s(%s);", step.Name, arguments)
+	call := fmt.Sprintf("controller_.%s(%s)", step.Name, arguments)
+	if gen.AlwaysRuns(id) {
+		return "static_cast<void>(" + call + ");  // It cannot fail."
+	}
+	return "if (reason_.ok()) reason_ = " + call + ";"
 }

@@ -20,7 +20,7 @@ var sentinels = map[ir.Problem]string{
 func (g *generator) controller(file *jen.File) {
 	g.packageDoc(file)
 	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
-	g.structure(file, "State", "is what the robot or the simulator reports on one tick.", observe.Inputs)
+	g.structure(file, "State", "is what the robot or the simulator reports on one tick.", g.code.Signals)
 	g.structure(file, "Inputs", "holds the network's input tensors, flattened.", observe.Outputs)
 	g.tensors(file, "in", "Inputs", observe.Outputs)
 	g.structure(file, "Outputs", "holds the network's output tensors, flattened.", act.Inputs)
@@ -32,7 +32,7 @@ func (g *generator) controller(file *jen.File) {
 		g.tensors(file, "images", "Images", look.Outputs)
 	}
 	if g.Guarded {
-		for _, port := range g.code.Stages[ir.Pace].Inputs {
+		for _, port := range slices.Concat(g.code.Stages[ir.Lapse].Inputs, g.code.Stages[ir.Pace].Inputs) {
 			port.Scalar = true
 		}
 		g.structure(file, "Timing", "is what the guards need to know of the caller's loop.", g.code.Stages[ir.Pace].Inputs)
@@ -89,6 +89,9 @@ func (g *generator) controllerType(file *jen.File) {
 	file.Type().Id("Controller").StructFunc(func(fields *jen.Group) {
 		fields.List(jen.Id("bound"), jen.Id("observed"), jen.Id("acted")).Bool()
 		fields.Id("order").Index(jen.Id("NumJoints")).Int64()
+		if g.Guarded {
+			fields.Id("culprit").Id("culprit")
+		}
 		for _, slot := range g.code.Slots {
 			fields.Id(g.names[slot]).Add(arrayType(slot))
 		}

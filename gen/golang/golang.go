@@ -86,7 +86,7 @@ func newGenerator(request *gen.Request) *generator {
 	for _, table := range g.code.Tables {
 		g.names[table] = g.globals.Take(unexported(table.Name + " table"))
 	}
-	fields := gen.NewNamer(gen.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order")
+	fields := gen.NewNamer(gen.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order", "blame")
 	for _, step := range gen.Steps {
 		fields.Take(step.Name)
 	}

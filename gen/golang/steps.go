@@ -63,5 +63,9 @@ func (g *generator) step(file *jen.File, id ir.StageID) {
 // attempt spells one stage of a GuardedController's step.
 func attempt(id ir.StageID, step gen.Step) string {
 	arguments := step.Arguments(func(structure string) string { return strings.Replace(parameters[structure], "wanted", "&g.wanted", 1) })
-	return fmt.Sprintf("if g.reason == nil {\n\tg.reason = g.controller.%s(%s)\n}", methodName(id), strings.Join(arguments, ", "))
+	call := fmt.Sprintf("g.controller.%s(%s)", methodName(id), strings.Join(arguments, ", "))
+	if gen.AlwaysRuns(id) {
+		return "_ = " + call + " // it cannot fail"
+	}
+	return fmt.Sprintf("if g.reason == nil {\n\tg.reason = %s\n}", call)
 }

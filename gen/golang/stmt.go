@@ -131,16 +131,30 @@ func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 		}
 		return f.call(stmt)
 	case loops.Require:
-		return f.require(f.expr(stmt.Holds, unaryPrecedence), stmt.Check)
+		return unless(f.expr(stmt.Holds, unaryPrecedence), f.failure(stmt))
 	default:
 		finite := stmt.(loops.RequireFinite)
 		values := f.run(finite.From, finite.Count)
-		return f.require(jen.Id("finite").Call(jen.Id("sum").Call(values)).Op("&&").Op("!").Id("allFinite").Call(values), finite.Check)
+		holds := jen.Id("finite").Call(jen.Id("sum").Call(values)).Op("&&").Op("!").Id("allFinite").Call(values)
+		return unless(holds, jen.Id(f.errorNames[finite.Check.Message()]))
 	}
 }
 
-func (f *function) require(holds *jen.Statement, check ir.Check) *jen.Statement {
-	return jen.If(jen.Op("!").Add(holds)).Block(jen.Return(jen.Id(f.errorNames[check.Message()])))
+func unless(holds, failure *jen.Statement) *jen.Statement {
+	return jen.If(jen.Op("!").Add(holds)).Block(jen.Return(failure))
+}
+
+// failure spells a check's error. A guard also notes the value and the joint, for Stopped to word.
+func (f *function) failure(require loops.Require) *jen.Statement {
+	err := jen.Id(f.errorNames[require.Check.Message()])
+	if require.Value == nil {
+		return err
+	}
+	joint := jen.Id("noJoint")
+	if require.Joint != nil {
+		joint = f.expr(require.Joint, 0)
+	}
+	return jen.Id("c").Dot("blame").Call(err, f.expr(require.Value, 0), joint)
 }
 
 func (f *function) call(call loops.Call) *jen.Statement {

@@ -2,13 +2,12 @@
 package interp
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/lockstep/lockstep/gen/ir"
 )
 
-// Machine holds one controller's state. Running a stage does not allocate.
+// Machine holds one controller's state. A stage that succeeds does not allocate.
 type Machine struct {
 	Observe, Act *Stage
 
@@ -25,14 +24,9 @@ type Stage struct {
 	ports   []*ir.Port
 	buffers map[*ir.Node][]float64
 	kernels []func()
-	checks  []check
+	checks  []ir.Check
 	// Results go through a second buffer, because one may be a slot that another overwrites.
 	results, commits []move
-}
-
-type check struct {
-	holds []float64
-	err   error
 }
 
 type move struct{ to, from []float64 }
@@ -85,10 +79,7 @@ func (m *Machine) compile(source *ir.Stage) *Stage {
 		}
 		return m.slots[leaf.Slot]
 	})
-	stage.buffers, stage.kernels = buffers, kernels
-	for _, c := range source.Checks {
-		stage.checks = append(stage.checks, check{buffers[c.Holds], errors.New(c.Message())})
-	}
+	stage.buffers, stage.kernels, stage.checks = buffers, kernels, source.Checks
 	result := func(n *ir.Node) []float64 {
 		buffer := make([]float64, n.Shape.Size())
 		stage.results = append(stage.results, move{buffer, buffers[n]})
@@ -106,7 +97,7 @@ func (m *Machine) compile(source *ir.Stage) *Stage {
 // Value returns what a node of the stage held in the last run. A slot has moved on since.
 func (s *Stage) Value(n *ir.Node) []float64 { return s.buffers[n] }
 
-// Run computes the stage. After an error, its outputs and the machine's state are as they were.
+// Run computes the stage. After an error, which is an ir.Failure, its outputs and the machine's state are as they were.
 func (s *Stage) Run() error {
 	for i, port := range s.ports {
 		for j, v := range s.Inputs[i] {
@@ -116,9 +107,9 @@ func (s *Stage) Run() error {
 	for _, kernel := range s.kernels {
 		kernel()
 	}
-	for _, c := range s.checks {
-		if slices.Contains(c.holds, 0) {
-			return c.err
+	for _, check := range s.checks {
+		if element := slices.Index(s.buffers[check.Holds], 0); element >= 0 {
+			return s.failure(check, element)
 		}
 	}
 	for _, moves := range [][]move{s.results, s.commits} {
@@ -127,4 +118,15 @@ func (s *Stage) Run() error {
 		}
 	}
 	return nil
+}
+
+func (s *Stage) failure(check ir.Check, element int) error {
+	failure := &ir.Failure{Check: check, Joint: ir.NoJoint}
+	if check.Value != nil {
+		failure.Value = s.buffers[check.Value][element]
+	}
+	if check.Joint != nil {
+		failure.Joint = int(s.buffers[check.Joint][element])
+	}
+	return failure
 }

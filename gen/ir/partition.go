@@ -26,7 +26,12 @@ func (p *partition) apply(program *Program) {
 	for _, stage := range slices.Backward(program.Stages()) {
 		p.stage, p.local = stage.ID, map[*Node]*Node{}
 		for i := range stage.Checks {
-			stage.Checks[i].Holds = p.localize(stage.Checks[i].Holds)
+			check := &stage.Checks[i]
+			for _, n := range []**Node{&check.Holds, &check.Value, &check.Joint} {
+				if *n != nil {
+					*n = p.localize(*n)
+				}
+			}
 		}
 		for i := range stage.Outputs {
 			stage.Outputs[i].Value = p.localize(stage.Outputs[i].Value)

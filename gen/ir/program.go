@@ -70,7 +70,7 @@ type Stage struct {
 func (s *Stage) Roots() []*Node {
 	var roots []*Node
 	for _, check := range s.Checks {
-		roots = append(roots, check.Holds)
+		roots = append(roots, check.Nodes()...)
 	}
 	for _, output := range s.Outputs {
 		roots = append(roots, output.Value)
@@ -114,29 +114,6 @@ type Write struct {
 	Slot  *Slot
 	Value *Node
 }
-
-// Problem is why a stage refuses to run.
-type Problem string
-
-// The problems, worded to follow the name of a value.
-const (
-	NotFinite Problem = "is not finite"
-	NotUnit   Problem = "is not a unit quaternion"
-	NotPrimed Problem = "is not primed"
-	BadPixels Problem = "has pixels that were scaled already"
-)
-
-// Check fails unless every element of Holds is true.
-type Check struct {
-	Holds   *Node
-	Subject string
-	Problem Problem
-	// Detail continues the message, as with the limit that was passed.
-	Detail string
-}
-
-// Message words the failure.
-func (c Check) Message() string { return c.Subject + " " + string(c.Problem) + c.Detail }
 
 // Func is arithmetic on a few short vectors, such as a quaternion product. It is defined
 // once, in element-wise primitives on single elements, and each back end emits it as a helper.

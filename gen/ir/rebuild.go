@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // Rebuilder copies nodes into a builder, which folds them anew, with some replaced on the way.
 type Rebuilder struct {
 	*Builder
@@ -53,4 +55,19 @@ func (r *Rebuilder) Like(n *Node, args []*Node) *Node {
 		return r.Call(n.Func, args...)
 	}
 	return r.Apply(n.Op, args...)
+}
+
+// Bound returns a rebuilder of the program's nodes for one caller. Whatever depends only on the binding becomes a constant.
+func (p *Program) Bound(b *Builder, binding Binding) *Rebuilder {
+	given, bound := binding.Values(), map[*Slot]*Node{}
+	copier := &Rebuilder{Builder: b, Stage: Observe, Replace: func(n *Node, _ []*Node) *Node {
+		if n.Op == Input && slices.Contains(p.Bind.Inputs, n.Port) {
+			return b.Const(n.DType, n.Shape, given[n.Port.Name])
+		}
+		return bound[n.Slot]
+	}}
+	for _, write := range p.Bind.Writes {
+		bound[write.Slot] = copier.Copy(write.Value)
+	}
+	return copier
 }

@@ -13,14 +13,14 @@ type Machine interface {
 // Limit, and fails only if there is none to send.
 type Controller struct {
 	machine         Machine
-	repeat          []ir.StageID
+	act, repeat     []ir.StageID
 	reason          error
 	acted, byCaller bool
 }
 
 // New wraps a machine that is in its reset state.
 func New(program *ir.Program, machine Machine) *Controller {
-	return &Controller{machine: machine, repeat: program.Present(ir.GuardedRepeat)}
+	return &Controller{machine: machine, act: program.Present(ir.GuardedAct), repeat: program.Present(ir.GuardedRepeat)}
 }
 
 func (c *Controller) attempt(stages []ir.StageID) {
@@ -29,22 +29,33 @@ func (c *Controller) attempt(stages []ir.StageID) {
 	}
 }
 
-// Observe gives the network's inputs, unless the robot is stopped.
-func (c *Controller) Observe() { c.attempt(ir.GuardedObserve) }
+func (c *Controller) sense() {
+	for _, stage := range ir.GuardedSense {
+		_ = c.machine.Run(stage) // it has no checks
+	}
+}
+
+// Observe takes the robot's state and, unless the robot is stopped, gives the network's inputs.
+func (c *Controller) Observe() {
+	c.sense()
+	c.attempt(ir.GuardedObserve)
+}
 
 // Look gives the network's image inputs, unless the robot is stopped.
 func (c *Controller) Look() { c.attempt([]ir.StageID{ir.Look}) }
 
 // Act gives the command, and ends the tick.
 func (c *Controller) Act() error {
-	c.attempt(ir.GuardedAct)
+	c.attempt(c.act)
 	c.acted = true
 	return c.Trip(nil)
 }
 
 // Publish gives the command between ticks.
 func (c *Controller) Publish() error {
-	if c.attempt(ir.GuardedPublish); c.reason == nil && !c.acted {
+	c.sense()
+	c.attempt(ir.GuardedPublish)
+	if c.reason == nil && !c.acted {
 		return c.machine.Run(ir.Hold)
 	}
 	c.attempt(c.repeat)

@@ -124,10 +124,10 @@ type (
 		To   Element
 		Args []Element
 	}
-	// Require ends the stage with the check's error unless Holds is true.
+	// Require ends the stage with the check's error unless Holds is true. Value and Joint are nil where the check's are.
 	Require struct {
-		Holds Expr
-		Check ir.Check
+		Holds, Value, Joint Expr
+		Check               ir.Check
 	}
 	// RequireFinite ends the stage with the check's error unless Count elements are all finite.
 	RequireFinite struct {
@@ -157,8 +157,10 @@ type Function struct {
 // Program is the code of a whole controller.
 type Program struct {
 	Slots, Tables []*Array
-	Stages        map[ir.StageID]*Function
-	Helpers       map[*ir.Func]*Function
+	// Signals has an input for each of the program's signals.
+	Signals []*Array
+	Stages  map[ir.StageID]*Function
+	Helpers map[*ir.Func]*Function
 }
 
 // Whole reports whether a run of count elements from here is all of its array.

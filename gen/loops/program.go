@@ -31,6 +31,11 @@ func Compile(source *ir.Program) *Program {
 			}
 		})
 	}
+	program.Signals = slices.Clone(program.Stages[ir.Observe].Inputs)
+	for _, port := range source.GuardSignals() {
+		at := slices.Index(source.Stage(ir.Sense).Inputs, port)
+		program.Signals = append(program.Signals, program.Stages[ir.Sense].Inputs[at])
+	}
 	for _, helper := range source.Funcs {
 		program.Helpers[helper] = all.helper(helper)
 	}
@@ -239,7 +244,11 @@ func Walk(code []Stmt, visit func(e Expr, written bool)) {
 				expr(arg, false)
 			}
 		case Require:
-			expr(stmt.Holds, false)
+			for _, part := range []Expr{stmt.Holds, stmt.Value, stmt.Joint} {
+				if part != nil {
+					expr(part, false)
+				}
+			}
 		case RequireFinite:
 			expr(stmt.From, false)
 		}

@@ -295,21 +295,36 @@ func (w *writer) call(to view, n *ir.Node) []Stmt {
 }
 
 func (w *writer) check(check ir.Check) {
-	holds := check.Holds
-	var code []Stmt
-	if holds.Op == ir.IsFinite {
-		subject := holds.Args[0]
-		from := w.located(subject)
-		axis := from.runAxis(subject.Shape)
-		code = nest(subject.Shape[:axis], 0, func(position []Index, _ int) []Stmt {
-			if count := subject.Shape[axis:].Size(); count > 1 {
-				return []Stmt{RequireFinite{from.at(position), count, check}}
-			}
-			return []Stmt{Require{Apply{ir.IsFinite, ir.Bool, []Expr{from.at(position)}}, check}}
-		})
-	} else {
-		w.ready(holds, 1)
-		code = nest(holds.Shape, 0, func(position []Index, _ int) []Stmt { return []Stmt{Require{w.element(holds, position), check}} })
+	if check.Holds.Op == ir.IsFinite && check.Value == nil {
+		w.checkFinite(check)
+		return
 	}
+	for _, n := range check.Nodes() {
+		w.ready(n, 1)
+	}
+	code := nest(check.Holds.Shape, 0, func(position []Index, _ int) []Stmt {
+		require := Require{Holds: w.element(check.Holds, position), Check: check}
+		if check.Value != nil {
+			require.Value = w.element(check.Value, position)
+		}
+		if check.Joint != nil {
+			require.Joint = w.element(check.Joint, position)
+		}
+		return []Stmt{require}
+	})
+	w.body = append(w.body, code...)
+}
+
+// checkFinite tests whole runs at once, which is quicker but cannot name an element.
+func (w *writer) checkFinite(check ir.Check) {
+	subject := check.Holds.Args[0]
+	from := w.located(subject)
+	axis := from.runAxis(subject.Shape)
+	code := nest(subject.Shape[:axis], 0, func(position []Index, _ int) []Stmt {
+		if count := subject.Shape[axis:].Size(); count > 1 {
+			return []Stmt{RequireFinite{from.at(position), count, check}}
+		}
+		return []Stmt{Require{Holds: Apply{ir.IsFinite, ir.Bool, []Expr{from.at(position)}}, Check: check}}
+	})
 	w.body = append(w.body, code...)
 }

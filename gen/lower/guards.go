@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -18,10 +17,13 @@ const forgiven = 0.1
 type guarding struct {
 	*lowering
 	*pb.Guards
+	readings
 	joints  []string
 	guarded map[string]*pb.GuardedJoint
+	// timing has the inputs of Lapse and Pace.
+	timing []*ir.Port
 
-	misses, ticks, measured, pose, begun, start *ir.Slot
+	misses, ticks *ir.Slot
 }
 
 func newSlot(name string, dtype ir.DType, size int) *ir.Slot {
@@ -35,29 +37,55 @@ func lasting(list *[]*ir.Slot, name string, dtype ir.DType, size int) *ir.Slot {
 }
 
 func (l *lowering) lowerGuards() {
-	if l.Contract.Deployment.Guards == nil {
+	guards := l.Contract.Deployment.Guards
+	if guards == nil {
 		return
 	}
-	for id := ir.Pace; id <= ir.Stop; id++ {
+	for id := ir.Lapse; id <= ir.Stop; id++ {
 		l.guards = append(l.guards, &ir.Stage{ID: id})
 	}
-	joints := contract.Names(l.Contract.Robot.Joints)
 	g := &guarding{
-		lowering: l, Guards: l.Contract.Deployment.Guards, joints: joints, guarded: contract.ByName(l.Contract.Deployment.Guards.Joints),
-		misses: newSlot("recent_misses", ir.Float32, 1), ticks: newSlot("ticks_done", ir.Int64, 1),
-		measured: lasting(&l.PoseMemory, "has_pose", ir.Bool, 1), pose: lasting(&l.PoseMemory, "last_pose", ir.Float32, len(joints)),
-		begun: newSlot("has_begun", ir.Bool, 1), start: newSlot("first_pose", ir.Float32, len(joints)),
+		lowering: l, Guards: guards, joints: contract.Names(l.Contract.Robot.Joints), guarded: contract.ByName(guards.Joints),
+		timing: []*ir.Port{
+			{Name: ir.StateAge, Doc: "the age of the oldest measurement in the state, in seconds"},
+			{Name: ir.MissedDeadlines, Doc: "how many ticks have ended without their command since the last step that was told"},
+		},
+		misses: newSlot("recent_misses", ir.Float32, 1),
+		ticks:  newSlot("ticks_done", ir.Int64, 1),
 	}
+	for _, port := range g.timing {
+		port.DType, port.Shape = ir.Float32, ir.Shape{1}
+	}
+	if !g.isMeasured(contract.JointPos) {
+		fail("metadata-gap", "deployment.stop", "this needs the standard signal %s", contract.JointPos)
+	}
+	takesVelocity := l.signalPorts[contract.JointVel] != nil
 	g.pace()
 	g.watch()
+	g.remember()
+	g.screen()
 	g.commands()
+	// A controller without guards is not asked for velocities that only the torque limit needs.
+	if !takesVelocity {
+		delete(l.signalPorts, contract.JointVel)
+	}
+	l.guards = slices.DeleteFunc(l.guards, func(stage *ir.Stage) bool { return stage.Roots() == nil })
 }
 
-func (g *guarding) stage(id ir.StageID) *ir.Stage { return g.guards[id-ir.Pace] }
+// isMeasured reports whether the robot supplies a per-joint signal.
+func (g *guarding) isMeasured(name string) bool {
+	signal := g.signals[name]
+	return signal.GetType() == pb.Signal_PER_JOINT && !signal.PerStep && signal.Source != pb.Signal_PRIVILEGED
+}
 
-func (g *guarding) check(stage ir.StageID, holds *ir.Node, subject string, problem ir.Problem, format string, args ...any) {
+func (g *guarding) stage(id ir.StageID) *ir.Stage { return g.guards[id-ir.Lapse] }
+
+func (g *guarding) check(stage ir.StageID, check ir.Check) {
+	if check.Detail != "" {
+		check.Detail = ": " + check.Detail
+	}
 	checks := &g.stage(stage).Checks
-	*checks = append(*checks, ir.Check{Holds: holds, Subject: subject, Problem: problem, Detail: ": " + fmt.Sprintf(format, args...)})
+	*checks = append(*checks, check)
 }
 
 func (g *guarding) write(stage ir.StageID, slot *ir.Slot, value *ir.Node) {
@@ -73,17 +101,30 @@ func (g *guarding) input(stage ir.StageID, port *ir.Port) *ir.Node {
 
 func (g *guarding) yes() *ir.Node { return g.b.Const(ir.Bool, ir.Shape{1}, []float64{1}) }
 
+// readTiming gives a stage the age of the state and the count of missed deadlines.
+func (g *guarding) readTiming(stage ir.StageID) (age, missed *ir.Node) {
+	age = g.input(stage, g.timing[0])
+	return age, g.b.Apply(ir.Abs, g.input(stage, g.timing[1]))
+}
+
+// isRecent holds for an age within the limit. A negative one comes from mixing two clocks, and must not pass for fresh.
+func (g *guarding) isRecent(seconds *ir.Node) *ir.Node {
+	return g.b.Apply(ir.LessEqual, g.b.Apply(ir.Abs, seconds), g.b.Floats(g.StateAgeSeconds))
+}
+
 func (g *guarding) pace() {
 	b := g.b
-	// A negative age comes from mixing two clocks, and must not pass for a fresh one.
-	size := func(name, doc string) *ir.Node {
-		return b.Apply(ir.Abs, g.input(ir.Pace, &ir.Port{Name: name, Doc: doc, DType: ir.Float32, Shape: ir.Shape{1}}))
-	}
-	age := size(ir.StateAge, "the age of the oldest measurement in the state, in seconds")
-	missed := size(ir.MissedDeadlines, "how many ticks have ended without their command since the last step that was told")
-	g.check(ir.Pace, b.Apply(ir.LessEqual, age, b.Floats(g.StateAgeSeconds)), "the state", ir.Stale, "its age is not within %s s", contract.Number(g.StateAgeSeconds))
+	age, missed := g.readTiming(ir.Pace)
+	g.check(ir.Pace, ir.Check{
+		Holds: g.isRecent(age), Value: age, Subject: "the state", Problem: ir.Stale,
+		Detail: "its age is not within " + contract.Number(g.StateAgeSeconds) + " s",
+	})
 	misses := ir.Named(b.Apply(ir.Add, b.Read(ir.Pace, g.misses), missed), "misses")
-	g.check(ir.Pace, b.Apply(ir.LessEqual, misses, b.Floats(float64(g.MissedDeadlines-1))), "the loop", ir.Late, "its missed deadlines have reached %d", g.MissedDeadlines)
+	roundedUp := b.Apply(ir.Neg, b.Apply(ir.Floor, b.Apply(ir.Neg, misses)))
+	g.check(ir.Pace, ir.Check{
+		Holds: b.Apply(ir.LessEqual, misses, b.Floats(float64(g.MissedDeadlines-1))), Value: roundedUp,
+		Subject: "the loop", Problem: ir.Late, Detail: "its missed deadlines have reached " + contract.Number(float64(g.MissedDeadlines)),
+	})
 	g.write(ir.Pace, g.misses, misses)
 
 	g.write(ir.Count, g.misses, b.Apply(ir.Max, b.Apply(ir.Sub, b.Read(ir.Count, g.misses), b.Floats(forgiven)), b.Floats(0)))
@@ -91,27 +132,34 @@ func (g *guarding) pace() {
 }
 
 func (g *guarding) watch() {
-	b, sensors, signal := g.b, g.newSensors(ir.Watch), g.signals[contract.JointPos]
-	if signal.GetType() != pb.Signal_PER_JOINT || signal.PerStep || signal.Source == pb.Signal_PRIVILEGED {
-		fail("metadata-gap", "deployment.stop", "this needs the standard signal %s", contract.JointPos)
-	}
-	g.withinMargin(ir.Watch, sensors.raw(signal), "a measured position")
+	sensors := g.newSensors(ir.Watch)
+	g.checkMargin(ir.Watch, sensors.raw(g.signals[contract.JointPos]), "a measured position")
 	if g.TiltDegrees > 0 {
 		g.tilt(sensors)
 	}
-	// A pose is remembered only from a reading that is sound as a whole.
 	for name := range g.observed.ports {
 		sensors.raw(g.signals[name])
 		maps.Copy(sensors.jointsRead[name], g.observed.jointsRead[name])
 	}
-	// Each joint is held where it was measured, whether or not the policy has a use for it.
-	clear(sensors.jointsRead[signal.Name])
+	// Each joint is held and limited, whether or not the policy has a use for it.
+	clear(sensors.jointsRead[contract.JointPos])
+	if g.needsVelocity() {
+		sensors.raw(g.signals[contract.JointVel])
+		clear(sensors.jointsRead[contract.JointVel])
+	}
 	sensors.declare(g.stage(ir.Watch))
-	g.write(ir.Watch, g.pose, sensors.raw(signal))
-	g.write(ir.Watch, g.measured, g.yes())
+}
 
-	g.write(ir.Begin, g.start, b.Apply(ir.Select, b.Apply(ir.Less, b.Read(ir.Begin, g.ticks), b.Ints(1)), b.Read(ir.Begin, g.pose), b.Read(ir.Begin, g.start)))
-	g.write(ir.Begin, g.begun, g.yes())
+// screen repeats the check of Act on the action, to name the joint.
+func (g *guarding) screen() {
+	action := g.Contract.Action
+	if len(action.Joints) == 0 || !g.outputs[action.Output].PerJoint || g.takesOutputs != nil {
+		return
+	}
+	values := g.input(ir.Screen, g.outputPorts[action.Output])
+	check := g.finiteCheck(values, "output "+action.Output)
+	check.Value, check.Joint = values, ir.Named(g.b.Ints(g.indices(g.driven())...), "driven_joints")
+	g.check(ir.Screen, check)
 }
 
 // tilt compares which way is down, so the heading does not count.
@@ -129,14 +177,30 @@ func (g *guarding) tilt(sensors *sensors) {
 		anchor := sensors.pose(g.Contract.Robot.Anchor, pose{quat: root}, field).quat
 		subject, from, cosine = "the anchor", "its reference", b.Reduce(ir.Sum, b.Apply(ir.Mul, g.call("gravity", anchor), g.call("gravity", wanted)), 0)
 	}
-	holds := b.Apply(ir.LessEqual, b.Floats(math.Cos(g.TiltDegrees*math.Pi/180)), ir.Named(cosine, "cosine_of_tilt"))
-	g.check(ir.Watch, holds, subject, ir.Tilted, "it is over %s degrees from %s", contract.Number(g.TiltDegrees), from)
+	ir.Named(cosine, "cosine_of_tilt")
+	fromLevel := b.Apply(ir.Asin, g.between(cosine, b.Floats(-1), b.Floats(1)))
+	g.check(ir.Watch, ir.Check{
+		Holds:   b.Apply(ir.LessEqual, b.Floats(math.Cos(g.TiltDegrees*math.Pi/180)), cosine),
+		Value:   b.Apply(ir.Sub, b.Floats(90), b.Apply(ir.Mul, fromLevel, b.Floats(180/math.Pi))),
+		Subject: subject, Problem: ir.Tilted, Detail: "it is over " + contract.Number(g.TiltDegrees) + " degrees from " + from,
+	})
 }
 
-func (g *guarding) withinMargin(stage ir.StageID, positions *ir.Node, subject string) {
-	if !slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Margin != nil }) {
-		return
+func (g *guarding) between(n, low, high *ir.Node) *ir.Node {
+	return g.b.Apply(ir.Min, g.b.Apply(ir.Max, n, low), high)
+}
+
+func (g *guarding) checkMargin(stage ir.StageID, positions *ir.Node, subject string) {
+	if slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Margin != nil }) {
+		g.check(stage, ir.Check{
+			Holds: g.withinMargin(positions), Value: positions, Joint: g.placeJoints,
+			Subject: subject, Problem: ir.OutOfRange, Detail: "it is past its joint's limits by more than the margin",
+		})
 	}
+}
+
+// withinMargin holds for each position that is finite and not too far past its joint's limits.
+func (g *guarding) withinMargin(positions *ir.Node) *ir.Node {
 	around := func(joint *pb.Joint) (middle, reach float64) {
 		low, high := contract.Bounds(joint.Limits)
 		if margin := g.guarded[joint.Name].Margin; margin != nil && !math.IsInf(high-low, 0) {
@@ -147,5 +211,5 @@ func (g *guarding) withinMargin(stage ir.StageID, positions *ir.Node, subject st
 	middle := g.perJoint("middle", g.joints, func(joint *pb.Joint) float64 { middle, _ := around(joint); return middle })
 	reach := g.perJoint("reach", g.joints, func(joint *pb.Joint) float64 { _, reach := around(joint); return reach })
 	distance := g.b.Apply(ir.Abs, g.b.Apply(ir.Sub, positions, ir.Named(g.toCaller(g.toMotors("position", middle)), "middle_of_range")))
-	g.check(stage, g.b.Apply(ir.LessEqual, distance, ir.Named(g.toCaller(reach), "reach")), subject, ir.OutOfRange, "it is past its joint's limits by more than the margin")
+	return g.b.Apply(ir.LessEqual, distance, ir.Named(g.toCaller(reach), "reach"))
 }

@@ -178,18 +178,34 @@ func (s *sensors) declare(stage *ir.Stage) {
 	var checks []ir.Check
 	for _, name := range slices.Sorted(maps.Keys(s.ports)) {
 		stage.Inputs = append(stage.Inputs, s.ports[name])
-		raw, read := s.raw(s.signals[name]), s.jointsRead[name]
-		if len(read) > 0 && len(read) < len(s.Needed) {
-			// A caller need not fill in joints that nothing reads.
-			raw = s.fromCaller(raw, slices.DeleteFunc(contract.Names(s.Contract.Robot.Joints), func(joint string) bool { return !read[joint] }))
-		}
-		check := s.finiteCheck(raw, "signal "+name)
-		if s.signals[name].Type == pb.Signal_QUATERNION {
-			// This fails for NaN and infinity too.
-			excess := s.b.Apply(ir.Abs, s.b.Apply(ir.Sub, s.squaredLength(s.signals[name]), s.b.Floats(1)))
-			check.Holds, check.Problem = s.b.Apply(ir.LessEqual, excess, s.b.Floats(unitSlack)), ir.NotUnit
+		check := s.signalCheck(s.signals[name])
+		if !stage.ID.IsGuard() {
+			check.Value, check.Joint = nil, nil
 		}
 		checks = append(checks, check)
 	}
 	stage.Checks = append(checks, stage.Checks...)
+}
+
+func (s *sensors) signalCheck(signal *pb.Signal) ir.Check {
+	b, raw, subject := s.b, s.raw(signal), "signal "+signal.Name
+	if signal.Type == pb.Signal_QUATERNION {
+		// This fails for NaN and infinity too.
+		squares := s.squaredLength(signal)
+		excess := b.Apply(ir.Abs, b.Apply(ir.Sub, squares, b.Floats(1)))
+		holds := b.Apply(ir.LessEqual, excess, b.Floats(unitSlack))
+		return ir.Check{Holds: holds, Value: b.Apply(ir.Sqrt, squares), Subject: subject, Problem: ir.NotUnit}
+	}
+	joints, read := s.placeJoints, s.jointsRead[signal.Name]
+	if len(read) > 0 && len(read) < len(s.Needed) {
+		// A caller need not fill in joints that nothing reads.
+		names := slices.DeleteFunc(contract.Names(s.Contract.Robot.Joints), func(joint string) bool { return !read[joint] })
+		raw, joints = s.fromCaller(raw, names), b.Ints(s.indices(names)...)
+	}
+	check := s.finiteCheck(raw, subject)
+	check.Value = raw
+	if signal.Type == pb.Signal_PER_JOINT {
+		check.Joint = b.Broadcast(joints, raw.Shape)
+	}
+	return check
 }

@@ -11,54 +11,102 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+// command has a value for each channel of a command, by name.
+type command map[string]*ir.Node
+
 // commands gives Limit, Hold and Stop their outputs.
 func (g *guarding) commands() {
-	b, named, sent := g.b, contract.ByName(g.Channels), lasting(&g.CommandMemory, "has_sent", ir.Bool, 1)
 	g.requireGains()
-	start := ir.Named(b.Apply(ir.Select, b.Read(ir.Hold, g.begun), b.Read(ir.Hold, g.start), b.Read(ir.Hold, g.pose)), "start")
-	g.write(ir.Hold, g.start, start)
-	g.write(ir.Hold, g.begun, g.yes())
+	b, named := g.b, contract.ByName(g.Channels)
+	sent := lasting(&g.CommandMemory, "has_sent", ir.Bool, 1)
+	commands := map[ir.StageID]command{ir.Limit: {}, ir.Hold: {}, ir.Stop: {}}
+	lasts := map[string]*ir.Slot{}
 	for _, output := range g.Program.Act.Outputs {
-		channel, port := output.Port.Name, new(*output.Port)
-		give := func(stage ir.StageID, n *ir.Node) {
-			outputs := &g.stage(stage).Outputs
-			*outputs = append(*outputs, ir.Output{Port: port, Value: n})
-		}
-		limited, last := g.input(ir.Limit, output.Port), lasting(&g.CommandMemory, "last_"+channel, ir.Float32, port.Shape.Size())
-		if channel == "position" {
-			g.withinMargin(ir.Limit, limited, "a position target")
-		}
-		if named[channel] == nil {
-			// A gripper is neither held where it was measured nor blended from there, as either would let go.
-			gripping := func(stage ir.StageID, pose *ir.Node) *ir.Node {
-				held := g.holding(channel, pose)
-				return g.where(pb.GuardedJoint_GRIP, b.Apply(ir.Select, b.Read(stage, sent), b.Read(stage, last), held), held)
-			}
-			limited = ir.Named(g.where(pb.GuardedJoint_GRIP, limited, g.blend(g.holding(channel, b.Read(ir.Limit, g.start)), limited)), "blended_"+channel)
-			give(ir.Hold, gripping(ir.Hold, start))
-			pose := b.Read(ir.Stop, g.pose)
-			give(ir.Stop, g.where(pb.GuardedJoint_DAMP, g.damping(channel, pose), gripping(ir.Stop, pose)))
-		} else {
+		channel, size := output.Port.Name, output.Port.Shape.Size()
+		wanted := g.input(ir.Limit, output.Port)
+		last := lasting(&g.CommandMemory, "last_"+channel, ir.Float32, size)
+		lasts[channel] = last
+		if named[channel] != nil {
+			commands[ir.Limit][channel] = wanted
 			for _, stage := range []ir.StageID{ir.Hold, ir.Stop} {
-				give(stage, map[bool]*ir.Node{true: b.Read(stage, last), false: g.zeros(port.Shape.Size())}[named[channel].Stop == pb.StoppedChannel_LAST])
+				commands[stage][channel] = g.zeros(size)
+				if named[channel].Stop == pb.StoppedChannel_LAST {
+					commands[stage][channel] = b.Read(stage, last)
+				}
 			}
+			continue
 		}
-		if give(ir.Limit, limited); g.stopReads(last) {
-			g.write(ir.Limit, last, limited)
+		g.judge(channel, wanted)
+		// A gripper is neither held where it was measured nor blended from there, as either would let go.
+		gripping := func(stage ir.StageID, pose *ir.Slot) *ir.Node {
+			held := g.holding(channel, b.Read(stage, pose))
+			return g.where(pb.GuardedJoint_GRIP, b.Apply(ir.Select, b.Read(stage, sent), b.Read(stage, last), held), held)
 		}
+		blended := g.blend(g.holding(channel, b.Read(ir.Limit, g.start)), wanted)
+		commands[ir.Limit][channel] = ir.Named(g.where(pb.GuardedJoint_GRIP, wanted, blended), "blended_"+channel)
+		commands[ir.Hold][channel] = gripping(ir.Hold, g.start)
+		damped := g.damping(channel, b.Read(ir.Stop, g.pose))
+		commands[ir.Stop][channel] = g.where(pb.GuardedJoint_DAMP, damped, gripping(ir.Stop, g.pose))
 	}
-	if slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Stop != pb.GuardedJoint_DAMP }) {
-		g.check(ir.Stop, b.Read(ir.Stop, g.measured), "the robot", ir.NoCommand, "no pose has been measured")
-	}
-	for _, stage := range []ir.StageID{ir.Hold, ir.Stop} {
-		if slices.ContainsFunc(g.Channels, func(channel *pb.StoppedChannel) bool { return channel.Stop == pb.StoppedChannel_LAST }) {
-			g.check(stage, b.Read(stage, sent), "the controller", ir.NoCommand, "a channel has no last value")
+	g.give(commands)
+	g.requireMemory(sent)
+	for _, output := range g.Program.Act.Outputs {
+		if channel := output.Port.Name; g.stopReads(lasts[channel]) {
+			g.write(ir.Limit, lasts[channel], commands[ir.Limit][channel])
 		}
 	}
 	if g.stopReads(sent) {
 		g.write(ir.Limit, sent, g.yes())
 	}
 	g.CommandMemory = slices.DeleteFunc(g.CommandMemory, func(slot *ir.Slot) bool { return !g.stopReads(slot) })
+}
+
+// judge checks a channel as the policy wants it, so that neither the blend nor the torque limit hides a runaway.
+func (g *guarding) judge(channel string, wanted *ir.Node) {
+	switch channel {
+	case "position":
+		g.checkMargin(ir.Limit, wanted, "a position target")
+	case "kp", "kd":
+		if !g.hasFormulaFor(channel) {
+			return
+		}
+		g.check(ir.Limit, ir.Check{
+			Holds: g.b.Apply(ir.LessEqual, g.b.Floats(0), wanted), Value: wanted, Joint: g.placeJoints,
+			Subject: "a commanded " + channel, Problem: ir.OutOfRange, Detail: "it is negative",
+		})
+	}
+}
+
+// give limits each stage's command, and makes it the stage's outputs. The stages share their ports.
+func (g *guarding) give(commands map[ir.StageID]command) {
+	var ports []*ir.Port
+	for _, output := range g.Program.Act.Outputs {
+		ports = append(ports, new(*output.Port))
+	}
+	for _, id := range []ir.StageID{ir.Limit, ir.Hold, ir.Stop} {
+		stage, limited := g.stage(id), g.withinEffort(id, commands[id])
+		for _, port := range ports {
+			value := limited[port.Name]
+			stage.Outputs = append(stage.Outputs, ir.Output{Port: port, Value: value})
+			if id == ir.Limit && value != commands[id][port.Name] {
+				check := g.finiteCheck(value, "the limited "+port.Name)
+				check.Value, check.Joint = value, g.placeJoints
+				g.check(id, check)
+			}
+		}
+	}
+}
+
+// requireMemory leaves Hold and Stop without a command while they lack what they would repeat.
+func (g *guarding) requireMemory(sent *ir.Slot) {
+	if slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Stop != pb.GuardedJoint_DAMP }) {
+		g.check(ir.Stop, ir.Check{Holds: g.b.Read(ir.Stop, g.hasPose), Subject: "the robot", Problem: ir.NoCommand, Detail: "no pose has been measured"})
+	}
+	if slices.ContainsFunc(g.Channels, func(channel *pb.StoppedChannel) bool { return channel.Stop == pb.StoppedChannel_LAST }) {
+		for _, stage := range []ir.StageID{ir.Hold, ir.Stop} {
+			g.check(stage, ir.Check{Holds: g.b.Read(stage, sent), Subject: "the controller", Problem: ir.NoCommand, Detail: "a channel has no last value"})
+		}
+	}
 }
 
 func (g *guarding) stopReads(slot *ir.Slot) bool {
@@ -104,13 +152,19 @@ func (g *guarding) damping(channel string, pose *ir.Node) *ir.Node {
 
 // where takes the joints that stop in one way from a value, and the others from another.
 func (g *guarding) where(stop pb.GuardedJoint_Stop, value, otherwise *ir.Node) *ir.Node {
+	stops := func(joint *pb.Joint) bool { return g.guarded[joint.Name].Stop == stop }
+	return g.b.Apply(ir.Select, g.marked("stops_by_"+contract.Word(stop), stops), value, otherwise)
+}
+
+// marked is true for the joints that pass a test, in the caller's order.
+func (g *guarding) marked(name string, test func(*pb.Joint) bool) *ir.Node {
 	marks := make([]float64, len(g.joints))
-	for i, name := range g.joints {
-		if g.guarded[name].Stop == stop {
+	for i, joint := range g.Contract.Robot.Joints {
+		if test(joint) {
 			marks[i] = 1
 		}
 	}
-	return g.b.Apply(ir.Select, ir.Named(g.toCaller(g.b.Const(ir.Bool, ir.Shape{len(marks)}, marks)), "stops_by_"+contract.Word(stop)), value, otherwise)
+	return ir.Named(g.toCaller(g.b.Const(ir.Bool, ir.Shape{len(marks)}, marks)), name)
 }
 
 // blend moves from one value to another over an episode's first ticks, and from then on gives the second exactly.

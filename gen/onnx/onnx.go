@@ -36,6 +36,12 @@ func Wrap(model *onnxpb.Model, request *gen.Request, binding ir.Binding, primed 
 	model.IrVersion = new(max(model.GetIrVersion(), weightsApartSince))
 
 	t, network := newTick(request.Program, binding, primed), model.Graph
+	own := t.ownNames()
+	for i, name := range own {
+		if slices.Index(own, name) != i {
+			return nil, fmt.Errorf("the signal %s has the name of one of the graph's own tensors: bake it without guards, or rename it", name)
+		}
+	}
 	w := &writer{graph: &onnxpb.Graph{Name: new("lockstep")}, opset: opset, b: t.b, ports: map[*ir.Port]string{}, names: map[*ir.Node]string{}}
 	for _, port := range t.inputs {
 		w.ports[port] = w.declare(&w.graph.Input, port.Name, port.DType, port.Shape)
@@ -46,6 +52,11 @@ func Wrap(model *onnxpb.Model, request *gen.Request, binding ir.Binding, primed 
 	}
 	model.Graph = w.graph
 	return t.faults, nil
+}
+
+// ownNames lists the graph's inputs and outputs, but for the network's tensors.
+func (t *tick) ownNames() []string {
+	return append(contract.Names(t.inputs), gen.Each(t.outputs, func(o ir.Output) string { return o.Port.Name })...)
 }
 
 func (w *writer) declare(list *[]*onnxpb.ValueInfo, name string, dtype ir.DType, shape ir.Shape) string {
@@ -69,7 +80,7 @@ func (w *writer) connect(t *tick, request *gen.Request, network *onnxpb.Graph) (
 		return inside
 	}
 	// The network keeps its names, but for those that one of ours could clash with.
-	own := contract.Positions(append(contract.Names(t.inputs), FaultOutput))
+	own := contract.Positions(t.ownNames())
 	rename := func(name string) string {
 		_, taken := own[name]
 		if first, _, nested := strings.Cut(name, "/"); taken || nested && slices.Contains(ownFolders, first+"/") {

@@ -31,7 +31,7 @@ type class struct {
 
 // templateAttributes are the names that the templates and torch.nn.Module have taken, less their underscore.
 const templateAttributes = `table bind observed acted places precision dtype device num_envs faults signal output zeros blank apply buffers parameters modules version name replicate_for_data_parallel
-	pace watch begin count limit hold halt align picture`
+	lapse sense pace watch begin screen count limit hold halt align picture`
 
 func newClass(request *gen.Request, library *library) *class {
 	c := &class{

@@ -2,6 +2,7 @@ package python
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/lockstep/lockstep/gen"
@@ -11,8 +12,10 @@ import (
 // guardedSections returns the generated parts of GuardedController.
 func (c *class) guardedSections() map[string]string {
 	sections := gen.GuardedSteps(c.Program, strings.Repeat(indent, 4), c.attempt)
+	sections["GuardedSense"] = gen.GuardedSteps(c.Program, strings.Repeat(indent, 3), c.attempt)["GuardedSense"]
+	sections["QuotedJoints"] = tuple(gen.Each(c.QuotedJoints, quote))
 	parameters := []string{"self", "*", ir.StateAge + ": float", ir.MissedDeadlines + ": int"}
-	for _, port := range c.Program.Observe.Inputs {
+	for _, port := range c.Program.Signals() {
 		parameters = append(parameters, Identifier(port.Name)+": npt.ArrayLike")
 	}
 	sections["GuardedParameters"] = c.section(2, func() { c.text.Line("%s,", strings.Join(parameters, ",\n")) })
@@ -33,9 +36,21 @@ func (c *class) attempt(id ir.StageID, step gen.Step) string {
 		name := Identifier(port.Name)
 		return name + "=" + map[string]string{"State": name, "Timing": "[" + name + "]", "Wanted": "self._wanted." + name}[step.From]
 	})
-	if id == ir.Act {
+	if takesOutputs(id) {
 		arguments = []string{"outputs"}
 	}
 	use := map[string]string{"Wanted": "self._wanted = ", "Inputs": "return ", "Command": "return "}[step.To]
 	return use + gen.Wrap("self._controller."+stepOf(id).name+"(", arguments, ")", indent)
+}
+
+// message spells a failed check's text, inside the branch that raises it. A guard's names the joint and the value.
+func (m *method) message(check ir.Check) string {
+	if check.Value == nil {
+		return quote(check.Message())
+	}
+	// A variable that is set in this branch is of no use after it.
+	arrays, plains, rows := maps.Clone(m.arrays), maps.Clone(m.plains), maps.Clone(m.rows)
+	defer func() { m.arrays, m.plains, m.rows = arrays, plains, rows }()
+	arguments := gen.Each(check.Nodes(), func(n *ir.Node) string { return m.array(n).text })
+	return gen.Wrap("_blame(", append([]string{quote(check.Message())}, arguments...), ")", indent)
 }

@@ -195,7 +195,10 @@ func (m *method) result(give func(at int, shape []int64) expr) expr {
 // numpyChecks tests the stage's inputs all together, and one by one only to name a bad one.
 func (m *method) numpyChecks() {
 	write := func(check ir.Check) {
-		m.text.Line("if not %s:\n%sraise binding.%s(%s)", m.numpyHolds(check.Holds).at(logicalNot), indent, cmp.Or(exceptions[check.Problem], "GuardError"), quote(check.Message()))
+		m.text.Line("if not %s:", m.numpyHolds(check.Holds).at(logicalNot))
+		m.text.Indented(func() {
+			m.text.Line("raise binding.%s(%s)", cmp.Or(exceptions[check.Problem], "GuardError"), m.message(check))
+		})
 	}
 	var together, others []ir.Check
 	for _, check := range m.stage.Checks {

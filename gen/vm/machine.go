@@ -25,32 +25,26 @@ type stage struct {
 }
 
 type check struct {
-	holds   []float32
-	failure *Failure
+	holds, values []float32
+	joints        []float64
+	failure       *ir.Failure
 }
 
-// Failure is a check that does not hold. It is valid until the stage runs again.
-type Failure struct {
-	ir.Check
-	// Element is the first for which it does not.
-	Element int
+// fail fills in the check's one Failure, so that a stage which fails does not allocate either.
+func (c check) fail(element int) error {
+	if c.values != nil {
+		c.failure.Value = float64(c.values[element])
+	}
+	if c.joints != nil {
+		c.failure.Joint = int(c.joints[element])
+	}
+	return c.failure
 }
-
-func (f *Failure) Error() string { return f.Message() }
 
 // New returns a machine in its reset state. Whatever depends only on the binding is computed here.
 func New(program *ir.Program, binding ir.Binding) *Machine {
 	m := &Machine{stages: map[ir.StageID]*stage{}, ports: map[*ir.Port]Buffer{}, slots: map[*ir.Slot]Buffer{}}
-	b, given, bound := ir.NewBuilder(), binding.Values(), map[*ir.Slot]*ir.Node{}
-	copier := &ir.Rebuilder{Builder: b, Stage: ir.Observe, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node {
-		if n.Op == ir.Input && slices.Contains(program.Bind.Inputs, n.Port) {
-			return b.Const(n.DType, n.Shape, given[n.Port.Name])
-		}
-		return bound[n.Slot]
-	}}
-	for _, write := range program.Bind.Writes {
-		bound[write.Slot] = copier.Copy(write.Value)
-	}
+	copier := program.Bound(ir.NewBuilder(), binding)
 	for _, slot := range program.Slots {
 		m.slots[slot] = NewBuffer(slot.DType, slot.Shape.Size())
 		if slot.Initial != nil {
@@ -82,7 +76,14 @@ func (m *Machine) compile(source *ir.Stage, copier *ir.Rebuilder) *stage {
 		return m.slots[leaf.Slot]
 	})}
 	for _, c := range source.Checks {
-		s.checks = append(s.checks, check{s.plan.Value(copier.Copy(c.Holds)).Floats, &Failure{Check: c}})
+		compiled := check{holds: s.plan.Value(copier.Copy(c.Holds)).Floats, failure: &ir.Failure{Check: c, Joint: ir.NoJoint}}
+		if c.Value != nil {
+			compiled.values = s.plan.Value(copier.Copy(c.Value)).Floats
+		}
+		if c.Joint != nil {
+			compiled.joints = s.plan.Value(copier.Copy(c.Joint)).Integers
+		}
+		s.checks = append(s.checks, compiled)
 	}
 	for _, output := range source.Outputs {
 		s.transfers = append(s.transfers, transfer{Buffer{Floats: m.Port(output.Port)}, s.plan.Value(copier.Copy(output.Value))})
@@ -122,13 +123,14 @@ func (m *Machine) Slot(slot *ir.Slot) []float32 { return m.slots[slot].Floats }
 // Count returns the value of a slot that holds one integer.
 func (m *Machine) Count(slot *ir.Slot) int64 { return int64(m.slots[slot].Integers[0]) }
 
-// Run computes a stage. After an error, which is a Failure, its outputs and the machine's state are as they were.
+// Run computes a stage. After an error, its outputs and the machine's state are as they were.
+// The error is an ir.Failure, which is valid until the stage runs again.
 func (m *Machine) Run(id ir.StageID) error {
 	s := m.stages[id]
 	s.plan.Run()
 	for _, c := range s.checks {
-		if c.failure.Element = slices.Index(c.holds, 0); c.failure.Element >= 0 {
-			return c.failure
+		if element := slices.Index(c.holds, 0); element >= 0 {
+			return c.fail(element)
 		}
 	}
 	for _, t := range s.transfers {

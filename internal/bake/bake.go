@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/gen/onnx"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/network"
 	"github.com/lockstep/lockstep/internal/onnxfile"
@@ -28,6 +29,10 @@ func Model(controller *lower.Controller, model *onnxfile.Model, caller lower.Cal
 	if controller.Program.Publish != nil {
 		return nil, finding.New("rate", "action", "the command is recomputed from fresh signals at the publish rate, and a baked graph runs only once a tick").
 			WithHint("use a generated package, which has a publish step").Err()
+	}
+	if caller.Guarded && controller.Guarded == nil {
+		return nil, finding.New("metadata-gap", "deployment.stop", "not stated: what is the robot sent when a guard trips?").
+			WithHint(contract.StopHint + ". Or give --without-guards").Err()
 	}
 	whole, err := model.Whole()
 	if err != nil {
@@ -64,6 +69,9 @@ func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map
 	if err != nil {
 		return nil, err
 	}
+	if caller.Guarded {
+		request.AddGuards()
+	}
 	binding, err := request.Bind(caller)
 	if err != nil {
 		return nil, err
@@ -96,13 +104,21 @@ func metadata(stamped []onnxfile.Entry, caller lower.Caller, joints, faults []st
 		text, _ := json.Marshal(items) // text always encodes
 		return string(text)
 	}
-	return append([]onnxfile.Entry{
-		{Key: stamp.BakedKey, Value: map[bool]string{true: "robot", false: "simulator"}[caller.OnRobot]},
+	bakedFor := "simulator"
+	if caller.OnRobot {
+		bakedFor = "robot"
+	}
+	entries := []onnxfile.Entry{
+		{Key: stamp.BakedKey, Value: bakedFor},
 		{Key: stamp.Prefix + "joint_names", Value: list(joints)},
 		{Key: stamp.Prefix + "quaternion_order", Value: caller.QuaternionOrder()},
 		{Key: stamp.Prefix + "output_semantics", Value: "target"},
 		{Key: stamp.Prefix + "faults", Value: list(faults)},
-	}, slices.DeleteFunc(stamped, func(entry onnxfile.Entry) bool {
+	}
+	if caller.Guarded {
+		entries = append(entries, onnxfile.Entry{Key: stamp.Prefix + "guards", Value: "true"})
+	}
+	return append(entries, slices.DeleteFunc(stamped, func(entry onnxfile.Entry) bool {
 		return !slices.Contains(stillTrue, strings.TrimPrefix(entry.Key, stamp.Prefix))
 	})...)
 }

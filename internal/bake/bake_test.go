@@ -13,20 +13,25 @@ import (
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
-// runsLikeItsParts bakes each network for the robot, and compares it with the network between NumPy's steps.
+// runsLikeItsParts bakes each network for the robot, without guards and with them, and compares it with the network between NumPy's steps.
 func runsLikeItsParts(t *testing.T, loaded *load.Loaded, networks ...string) {
 	t.Helper()
 	args := []string{"testdata/same_commands.py"}
 	for _, path := range networks {
 		network, err := onnxfile.Read(path)
 		testkit.Must(t, err)
-		data, err := bake.Model(loaded.Controller, network, lower.Hardware(loaded.Contract), nil)
-		testkit.Must(t, err)
-		baked := testkit.WriteFile(t, "baked.onnx", string(data))
-		if !proto.Equal(testkit.Load(t, baked).Contract, loaded.Contract) {
-			t.Error("the baked model does not carry its contract")
+		args = append(args, path)
+		for _, guarded := range []bool{false, true} {
+			caller := lower.Hardware(loaded.Contract)
+			caller.Guarded = guarded
+			data, err := bake.Model(loaded.Controller, network, caller, nil)
+			testkit.Must(t, err)
+			baked := testkit.WriteFile(t, "baked.onnx", string(data))
+			if !proto.Equal(testkit.Load(t, baked).Contract, loaded.Contract) {
+				t.Error("the baked model does not carry its contract")
+			}
+			args = append(args, baked)
 		}
-		args = append(args, path, baked)
 	}
 	packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python")
 	if output := testkit.Output(t, testkit.PythonCommand(t, packages, args...)); output != "agree\n" {
@@ -43,10 +48,21 @@ func TestRealNetworks(t *testing.T) {
 func TestNetworksOfEveryOpsetWithClashingNames(t *testing.T) {
 	dir := t.TempDir()
 	paths := strings.Fields(testkit.Output(t, testkit.PythonCommand(t, "", "testdata/awkward_networks.py", dir)))
-	runsLikeItsParts(t, testkit.LoadText(t, testkit.Starter(t)), paths...)
+	const stop = `deployment: {stop: {mode: {left_hip: "hold", left_knee: "grip", otherwise: "damp"}, kd: 3}, sign: right_knee: -1}`
+	runsLikeItsParts(t, testkit.LoadText(t, testkit.Starter(t, "training: gamma: 0.99", stop)), paths...)
 }
 
 func TestPicturesAndChunks(t *testing.T) {
 	loaded := testkit.Arms(t, testkit.Queue)
 	runsLikeItsParts(t, loaded, testkit.WriteFile(t, "act.onnx", string(testkit.Model(t, testkit.Perceptron(loaded, "Tanh", 4), nil))))
+}
+
+func TestGuardsNeedAStop(t *testing.T) {
+	loaded := testkit.LoadText(t, testkit.Starter(t))
+	network, err := onnxfile.Parse(testkit.Model(t, testkit.Perceptron(loaded, "Tanh", 4), nil))
+	testkit.Must(t, err)
+	caller := lower.Hardware(loaded.Contract)
+	caller.Guarded = true
+	_, err = bake.Model(loaded.Controller, network, caller, nil)
+	testkit.WantError(t, err, "deployment.stop: not stated")
 }

@@ -39,8 +39,15 @@ func (d *differ) guards() {
 	d.limit("tilt_degrees", "", cmp.Or(older.TiltDegrees, none), cmp.Or(newer.TiltDegrees, none))
 	d.limit("state_age_seconds", "", older.StateAgeSeconds, newer.StateAgeSeconds)
 	d.limit("missed_deadlines", "", float64(older.MissedDeadlines), float64(newer.MissedDeadlines))
-	d.apply(older, newer, at("deployment.guards"), "", Setup, "joints channels tilt_degrees state_age_seconds missed_deadlines",
+	d.apply(older, newer, at("deployment.guards"), "", Setup, "joints channels tilt_degrees state_age_seconds missed_deadlines drivers_limit_torque",
 		rule{"blend_seconds", Changed, "", "the policy takes over at another pace"})
+	if older.DriversLimitTorque != newer.DriversLimitTorque {
+		change := `"drivers" to "guards": each command is limited to its joint's effort`
+		if newer.DriversLimitTorque {
+			change = `"guards" to "drivers": commands are no longer limited, so the drivers must do that`
+		}
+		d.add(Changed, Setup, at("deployment.guards.torque_limit"), "", "torque_limit %s", change)
+	}
 	lost, gained := paired(older.Joints, newer.Joints, (*pb.GuardedJoint).GetName, func(a, b *pb.GuardedJoint) {
 		if differs(a, b, "stop") || differs(a, b, "kd") {
 			d.add(Changed, Setup, at("deployment.stop"), b.Name, "the stop goes from %s to %s", contract.StopText(a), contract.StopText(b))

@@ -5,11 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/cpp"
 	"github.com/lockstep/lockstep/gen/golang"
+	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/templates"
 )
@@ -30,6 +32,32 @@ func withDriver(controller *lower.Controller, backEnd gen.BackEnd, template, pat
 	return append(files, gen.File{Path: path, Data: driver}), err
 }
 
+// startCompiled starts a driver that reads the structure State whole.
+func startCompiled(controller *lower.Controller, binding lower.Caller, files []gen.File, prepare func(dir string) (*exec.Cmd, error)) (Engine, error) {
+	running, err := startProcess(controller, binding, files, prepare)
+	if err != nil || binding.Guarded {
+		return running, err
+	}
+	padded := paddedState{Engine: running}
+	for _, port := range whole(controller).GuardSignals() {
+		padded.zeros = append(padded.zeros, make([]float64, port.Shape.Size()))
+	}
+	return padded, nil
+}
+
+// paddedState fills in the fields that only guards read, for a controller that runs without them.
+type paddedState struct {
+	Engine
+	zeros [][]float64
+}
+
+func (p paddedState) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
+	if id == ir.Observe || id == ir.Publish {
+		inputs = slices.Concat(inputs, p.zeros)
+	}
+	return p.Engine.Run(id, inputs)
+}
+
 func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error) {
 	compiler, err := tool("go", "Go 1.22 or later")
 	if err != nil {
@@ -40,7 +68,7 @@ func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error)
 		return nil, err
 	}
 	files = append(files, gen.File{Path: "go.mod", Data: []byte("module " + packageName + "\n\ngo 1.22\n")})
-	return startProcess(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+	return startCompiled(controller, binding, files, func(dir string) (*exec.Cmd, error) {
 		program := filepath.Join(dir, "driver.exe")
 		compile := exec.Command(compiler, "build", "-trimpath", "-buildvcs=false", "-o", program, "./driver")
 		// The driver runs here, whatever the user's shell is set up to build for.
@@ -61,7 +89,7 @@ func startCpp(controller *lower.Controller, binding lower.Caller) (Engine, error
 	if err != nil {
 		return nil, err
 	}
-	return startProcess(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+	return startCompiled(controller, binding, files, func(dir string) (*exec.Cmd, error) {
 		program := filepath.Join(dir, "driver.exe")
 		compile, err := CppCompiler("-o", program, filepath.Join(dir, "driver.cpp"))
 		if err != nil {

@@ -17,16 +17,16 @@ func (s Stopped) Error() string { return string(s) }
 // byCaller is the reason for a stop that no guard asked for.
 const byCaller = "the caller stopped it"
 
-// Inputs lists the ports of a step. A guarded controller's Observe and Publish also take those of Pace.
+// Inputs lists the ports of a step. A guarded controller's Observe and Publish also take the guards' own signals,
+// and then the inputs of Pace.
 func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Port {
-	if id != ir.Observe && id != ir.Publish {
+	switch {
+	case id != ir.Observe && id != ir.Publish:
 		return cmp.Or(whole(controller).Stage(id), &ir.Stage{}).Inputs
+	case guarded:
+		return append(controller.Guarded.Signals(), controller.Guarded.Stage(ir.Pace).Inputs...)
 	}
-	signals := controller.Program.Observe.Inputs
-	if guarded {
-		return append(signals[:len(signals):len(signals)], controller.Guarded.Stage(ir.Pace).Inputs...)
-	}
-	return signals
+	return controller.Program.Observe.Inputs
 }
 
 // Outputs lists the ports that a step gives.

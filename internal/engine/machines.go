@@ -2,12 +2,14 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/lockstep/lockstep/gen/interp"
 	"github.com/lockstep/lockstep/gen/ir"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
 // whole is a controller's program, with its guards if it has any.
@@ -22,6 +24,8 @@ type machine struct {
 	run func(stage *ir.Stage, inputs [][]float64) ([][]float64, error)
 	// program has the stages.
 	program *ir.Program
+	// joints names the robot's joints, for a guard's message.
+	joints []string
 }
 
 func (m machine) Reset() error { m.reset(); return nil }
@@ -37,10 +41,10 @@ func (m machine) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 		}
 	}
 	outputs, err := m.run(stage, inputs)
-	if err != nil {
-		return nil, Refusal(err.Error())
+	if failure, failed := errors.AsType[*ir.Failure](err); failed {
+		return nil, Refusal(failure.Error() + failure.Culprit(m.joints))
 	}
-	return outputs, nil
+	return outputs, err
 }
 
 func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
@@ -50,7 +54,8 @@ func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
 			return nil, err
 		}
 		running := interp.New(programOf(controller))
-		return machine{program: programOf(controller), reset: running.Reset, run: func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
+		joints := contract.Names(controller.Contract.Robot.Joints)
+		return machine{program: programOf(controller), joints: joints, reset: running.Reset, run: func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
 			stage := running.Stage(source.ID)
 			for i, buffer := range stage.Inputs {
 				copy(buffer, inputs[i])
@@ -77,7 +82,8 @@ func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, er
 		return nil, err
 	}
 	running := vm.New(whole(controller), binding)
-	return machine{program: whole(controller), reset: running.Reset, run: func(stage *ir.Stage, inputs [][]float64) (outputs [][]float64, err error) {
+	joints := contract.Names(controller.Contract.Robot.Joints)
+	return machine{program: whole(controller), joints: joints, reset: running.Reset, run: func(stage *ir.Stage, inputs [][]float64) (outputs [][]float64, err error) {
 		for i, port := range stage.Inputs {
 			vm.Buffer{Floats: running.Port(port)}.Set(inputs[i])
 		}

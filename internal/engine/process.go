@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"os/exec"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/atomicfile"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/scratch"
 )
 
 // process is a driver around generated code. It reads its caller as one line: 0 or 1 for
@@ -40,7 +40,7 @@ const resetLetter = 'r'
 // startProcess writes files to a new folder, and has prepare say how to run the driver among them.
 func startProcess(controller *lower.Controller, binding lower.Caller, files []gen.File, prepare func(dir string) (*exec.Cmd, error)) (_ Engine, err error) {
 	p := &process{controller: controller}
-	if p.dir, err = os.MkdirTemp("", "lockstep-"); err != nil {
+	if p.dir, err = scratch.Dir(); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -134,7 +134,7 @@ func (p *process) stop() error {
 	return nil
 }
 
-func (p *process) Close() error { return errors.Join(p.stop(), os.RemoveAll(p.dir)) }
+func (p *process) Close() error { return errors.Join(p.stop(), scratch.Remove(p.dir)) }
 
 // tool finds a program that a back end needs.
 func tool(name, install string) (string, error) {

@@ -75,6 +75,9 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 			controller = bare.Controller
 		}
 	}
+	if controller, err = replay.AsGuarded(controller, l.header); err != nil {
+		return nil, err
+	}
 	const replays, shortest = 300, 1000
 	s := &search{log: l, options: options, stated: controller.Contract, budget: replays * max(len(l.ticks), shortest)}
 	rate, err := s.findRate(controller)

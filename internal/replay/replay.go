@@ -116,6 +116,9 @@ type Gap struct {
 // Run replays the ticks that next gives, until io.EOF. An error means that it could not be read or run.
 func Run(controller *lower.Controller, header trace.Header, next func() (*trace.Tick, error), options Options) (_ *Report, err error) {
 	report := &Report{Omissions: []string{}}
+	if controller, err = AsGuarded(controller, header); err != nil {
+		return nil, err
+	}
 	if header.LateChunks && !controller.LateChunks {
 		var findings finding.List
 		if controller, findings = lower.Lower(controller.Contract, lower.ForLoops, lower.WithLateChunks); findings != nil || options.Network != nil {
@@ -164,6 +167,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 		return nil, fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, header.Position.File)
 	}
 	report.Findings, report.Gaps = append(c.findings(), c.pace.findings(header)...), c.gaps()
+	c.hintAtTorqueLimit()
 	report.Omissions = c.omissions()
 	c.rivals.describe(report)
 	return report, nil
@@ -225,9 +229,12 @@ func (p *player) play(tick *trace.Tick) error {
 		return err
 	}
 	if p.stopped != "" || tick.StopBefore {
-		return p.compareStop(tick, false)
+		return p.compareEarlierStop(tick)
 	}
 	inputs, err := p.observe(tick)
+	if err == nil {
+		err = p.takeLastReading(tick)
+	}
 	if err != nil {
 		return err
 	} else if p.stopped != "" || tick.Stop != "" && len(tick.Keys("outputs")) == 0 {
@@ -253,7 +260,7 @@ func (p *player) observe(tick *trace.Tick) (inputs [][]float64, err error) {
 	if p.lastSignals, err = p.signals(tick); err != nil {
 		return nil, err
 	}
-	timing, err := p.timing(tick)
+	timing, err := p.guardInputs(tick)
 	if err != nil {
 		return nil, err
 	}

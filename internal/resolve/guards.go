@@ -35,9 +35,10 @@ func (r *resolver) guards(stop, limits *node) {
 		return
 	}
 	guards := &pb.Guards{
-		StateAgeSeconds: stated(limits.Get("state_age_seconds"), usualStateAge),
-		MissedDeadlines: int64(min(stated(limits.Get("missed_deadlines"), usualMisses), math.MaxInt32)),
-		BlendSeconds:    stated(limits.Get("blend_seconds"), usualBlendSeconds),
+		StateAgeSeconds:    stated(limits.Get("state_age_seconds"), usualStateAge),
+		MissedDeadlines:    int64(min(stated(limits.Get("missed_deadlines"), usualMisses), math.MaxInt32)),
+		BlendSeconds:       stated(limits.Get("blend_seconds"), usualBlendSeconds),
+		DriversLimitTorque: limits.Get("torque_limit").String() == "drivers",
 	}
 	if tilt := limits.Get("tilt_degrees"); !r.c.Robot.FixedBase {
 		guards.TiltDegrees = stated(tilt, usualTiltDegrees)

@@ -21,6 +21,10 @@ func (s *sheet) guards() {
 		s.row("stop", channel.Name+": "+contract.Word(channel.Stop))
 	}
 	s.byJoint("margin", guards.Joints, contract.MarginText)
+	joints := contract.ByName(s.c.Robot.Joints)
+	s.byJoint("torque limit", guards.Joints, func(guarded *pb.GuardedJoint) string {
+		return torqueLimitText(guards, joints[guarded.Name])
+	})
 	tilt := "none"
 	if guards.TiltDegrees > 0 {
 		tilt = number(guards.TiltDegrees) + " degrees"
@@ -28,6 +32,18 @@ func (s *sheet) guards() {
 	s.row("tilt limit", tilt)
 	s.row("timing limits", fmt.Sprintf("state %s s old, %d missed deadlines", number(guards.StateAgeSeconds), guards.MissedDeadlines))
 	s.row("blend", number(guards.BlendSeconds)+" s")
+}
+
+func torqueLimitText(guards *pb.Guards, joint *pb.Joint) string {
+	switch {
+	case guards.DriversLimitTorque:
+		return "left to the drivers"
+	case joint.Effort == nil:
+		return "none, as the effort is unknown"
+	case joint.Kp == nil || joint.Kd == nil:
+		return "on feed-forward torque alone, as a gain is unknown"
+	}
+	return "the effort, by the guards"
 }
 
 // byJoint gives a row for each way in which joints are worded.

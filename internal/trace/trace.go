@@ -21,6 +21,9 @@ import (
 // Version is the format that this package reads.
 const Version = 1
 
+// LastReadingKey holds, on a tick, the state of a publish that came between its observe and its act.
+const LastReadingKey = "last_reading"
+
 // MaxLine limits one tick.
 const MaxLine = 32 << 20
 
@@ -32,6 +35,8 @@ type Header struct {
 	Quat       string   `json:"quat,omitempty"`
 	MotorSpace bool     `json:"motor_space,omitempty"`
 	Guards     bool     `json:"guards,omitempty"`
+	// TorqueLimit tells that the guards limited each command. It is nil in a trace from before they could.
+	TorqueLimit *bool `json:"torque_limit,omitempty"`
 	// LateChunks tells that the network ran beside the loop.
 	LateChunks bool   `json:"late_chunks,omitempty"`
 	Source     string `json:"source,omitempty"`
@@ -73,7 +78,7 @@ func NewReader(source io.Reader, name string) (*Reader, error) {
 	var keys map[string]json.RawMessage
 	_ = json.Unmarshal(line, &keys) // it has just been read as an object
 	for key := range keys {
-		if meant := finding.Nearest(key, []string{"motor_space", "guards"}); meant != "" && !strings.EqualFold(key, meant) {
+		if meant := finding.Nearest(key, []string{"motor_space", "guards", "torque_limit"}); meant != "" && !strings.EqualFold(key, meant) {
 			return nil, r.errorf("the header has %q: did you mean %q?", key, meant)
 		}
 	}
@@ -160,9 +165,8 @@ func (r *Reader) Next() (*Tick, error) {
 		return nil, r.errorf(`"reset" must be true or false`)
 	}
 	if r.Header.Guards {
-		tick.Stop, _ = tick.fields[StopKey].(string)
-		if tick.StopBefore = tick.fields[StopBeforeKey] == true; tick.Stop == "" && (tick.Has(StopKey) || tick.StopBefore) {
-			return nil, r.errorf("%q must be the reason, as text", StopKey)
+		if err := tick.readStop(); err != nil {
+			return nil, err
 		}
 	}
 	r.ticks++

@@ -4421,8 +4421,10 @@ type Guards struct {
 	StateAgeSeconds float64 `protobuf:"fixed64,4,opt,name=state_age_seconds,json=stateAgeSeconds,proto3" json:"state_age_seconds,omitempty"`
 	MissedDeadlines int64   `protobuf:"varint,5,opt,name=missed_deadlines,json=missedDeadlines,proto3" json:"missed_deadlines,omitempty"`
 	BlendSeconds    float64 `protobuf:"fixed64,6,opt,name=blend_seconds,json=blendSeconds,proto3" json:"blend_seconds,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// If not, the guards keep each command within its joint's effort.
+	DriversLimitTorque bool `protobuf:"varint,7,opt,name=drivers_limit_torque,json=driversLimitTorque,proto3" json:"drivers_limit_torque,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Guards) Reset() {
@@ -4495,6 +4497,13 @@ func (x *Guards) GetBlendSeconds() float64 {
 		return x.BlendSeconds
 	}
 	return 0
+}
+
+func (x *Guards) GetDriversLimitTorque() bool {
+	if x != nil {
+		return x.DriversLimitTorque
+	}
+	return false
 }
 
 type GuardedJoint struct {
@@ -5191,14 +5200,15 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\fSensorDelays\x12\x1a\n" +
 	"\x16SENSOR_DELAYS_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ADDED\x10\x01\x12\v\n" +
-	"\aOMITTED\x10\x02\"\xc3\x02\n" +
+	"\aOMITTED\x10\x02\"\xfb\x02\n" +
 	"\x06Guards\x12=\n" +
 	"\x06joints\x18\x01 \x03(\v2\x1f.lockstep.contract.GuardedJointB\x04\x88\x81\x19\x02R\x06joints\x12C\n" +
 	"\bchannels\x18\x02 \x03(\v2!.lockstep.contract.StoppedChannelB\x04\x88\x81\x19\x02R\bchannels\x12'\n" +
 	"\ftilt_degrees\x18\x03 \x01(\x01B\x04\x88\x81\x19\x02R\vtiltDegrees\x120\n" +
 	"\x11state_age_seconds\x18\x04 \x01(\x01B\x04\x88\x81\x19\x02R\x0fstateAgeSeconds\x12/\n" +
 	"\x10missed_deadlines\x18\x05 \x01(\x03B\x04\x88\x81\x19\x02R\x0fmissedDeadlines\x12)\n" +
-	"\rblend_seconds\x18\x06 \x01(\x01B\x04\x88\x81\x19\x02R\fblendSeconds\"\xe5\x01\n" +
+	"\rblend_seconds\x18\x06 \x01(\x01B\x04\x88\x81\x19\x02R\fblendSeconds\x126\n" +
+	"\x14drivers_limit_torque\x18\a \x01(\bB\x04\x88\x81\x19\x02R\x12driversLimitTorque\"\xe5\x01\n" +
 	"\fGuardedJoint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x04name\x12>\n" +
 	"\x04stop\x18\x02 \x01(\x0e2$.lockstep.contract.GuardedJoint.StopB\x04\x88\x81\x19\x02R\x04stop\x12\x14\n" +

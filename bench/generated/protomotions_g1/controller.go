@@ -106,6 +106,7 @@ type Timing struct {
 type Controller struct {
 	bound, observed, acted bool
 	order                  [NumJoints]int64
+	culprit                culprit
 	clipRows               [315]float32
 	places                 [3]int64
 	quaternionPlaces       [4]int64
@@ -122,14 +123,21 @@ type Controller struct {
 	lastFilteredAction     [29]float32
 	tick                   int64
 	headingOffset          [4]float32
+	effort                 [29]float32
+	held3                  [29]float32
+	held4                  [29]bool
 	middleOfRange          [29]float32
 	reach                  [29]float32
-	recentMisses           float32
-	lastPose               [29]float32
+	isFresh                bool
 	hasPose                bool
-	firstPose              [29]float32
 	hasBegun               bool
+	lastSpeed              [29]float32
+	lastReading            [29]float32
+	lastPose               [29]float32
+	firstPose              [29]float32
+	recentMisses           float32
 	ticksDone              int64
+	isHeld                 bool
 }
 
 // Reset starts an episode: history, clocks, filters and recurrent state begin anew.
@@ -137,10 +145,12 @@ func (c *Controller) Reset() {
 	c.observed, c.acted = false, false
 	c.lastFilteredAction = [29]float32{}
 	c.tick = 0
-	c.recentMisses = 0
-	c.firstPose = [29]float32{}
 	c.hasBegun = false
+	c.lastSpeed = [29]float32{}
+	c.firstPose = [29]float32{}
+	c.recentMisses = 0
 	c.ticksDone = 0
+	c.isHeld = false
 }
 
 // Observe fills the network's inputs for this tick. Only Act ends a tick, so it may be called again with newer state.
@@ -380,27 +390,75 @@ func (c *Controller) align(s *State) error {
 	return nil
 }
 
+// lapse notes whether the state is fresh, and forgets the pose after a gap.
+func (c *Controller) lapse(timing *Timing) error {
+	noGap := abs(float32(abs(timing.MissedDeadlines)*0.02)) <= 0.1
+	c.isFresh = abs(timing.StateAge) <= 0.1
+	c.hasPose = c.hasPose && noGap
+	c.hasBegun = c.hasBegun && noGap
+	clear(c.lastSpeed[:])
+
+	return nil
+}
+
+// sense remembers the joints' reading, if it is good.
+func (c *Controller) sense(s *State) error {
+	jointsOutside := pick[float32](!(abs(s.JointPos[0]-c.middleOfRange[0]) <= c.reach[0]), 1, 0)
+	for i := range 28 {
+		jointsOutside = jointsOutside + pick[float32](!(abs(s.JointPos[1+i]-c.middleOfRange[1+i]) <= c.reach[1+i]), 1, 0)
+	}
+	isGood := c.isFresh && jointsOutside < 1
+	var pose [29]float32
+	if isGood && !(c.isHeld && c.hasPose) {
+		pose = s.JointPos
+	} else {
+		pose = c.lastPose
+	}
+	if isGood {
+		c.lastReading = s.JointPos
+	}
+	c.lastPose = pose
+	c.hasPose = c.hasPose || isGood
+	if c.hasBegun {
+	} else {
+		c.firstPose = pose
+	}
+	if isGood {
+		for i := range 29 {
+			c.lastSpeed[i] = pick[float32](finite(s.JointVel[i]), s.JointVel[i], 0)
+		}
+	} else {
+		clear(c.lastSpeed[:])
+	}
+
+	return nil
+}
+
 // pace fails if the state is stale or the loop is late.
 func (c *Controller) pace(timing *Timing) error {
 	if !(abs(timing.StateAge) <= 0.1) {
-		return errTheStateStale
+		return c.blame(errTheStateStale, timing.StateAge, noJoint)
 	}
 	misses := c.recentMisses + abs(timing.MissedDeadlines)
 	if !(misses <= 2) {
-		return errTheLoopLate
+		return c.blame(errTheLoopLate, -floor(-misses), noJoint)
 	}
 	c.recentMisses = misses
 
 	return nil
 }
 
-// watch fails if the robot is in no state to be driven, and otherwise remembers its pose.
+// watch fails if the robot is in no state to be driven.
 func (c *Controller) watch(s *State) error {
-	if !finite(sum(s.JointPos[:])) && !allFinite(s.JointPos[:]) {
-		return errSignalJointPosNotFinite
+	for i := range 29 {
+		if !finite(s.JointPos[i]) {
+			return c.blame(errSignalJointPosNotFinite, s.JointPos[i], c.placeJoints[i])
+		}
 	}
-	if !finite(sum(s.JointVel[:])) && !allFinite(s.JointVel[:]) {
-		return errSignalJointVelNotFinite
+	for i := range 29 {
+		if !finite(s.JointVel[i]) {
+			return c.blame(errSignalJointVelNotFinite, s.JointVel[i], c.placeJoints[i])
+		}
 	}
 	var refAnchorQuatWxyz [16]float32
 	for i := range 4 {
@@ -414,21 +472,27 @@ func (c *Controller) watch(s *State) error {
 	}
 	for i := range 4 {
 		if !(abs(refAnchorQuatSquares[i]-1) <= 0.02) {
-			return errSignalRefAnchorQuatNotUnit
+			return c.blame(errSignalRefAnchorQuatNotUnit, sqrt(refAnchorQuatSquares[i]), noJoint)
 		}
 	}
 	for i := range 4 {
-		if !finite(sum(s.RefJointPos[i][:])) && !allFinite(s.RefJointPos[i][:]) {
-			return errSignalRefJointPosNotFinite
+		for j := range 29 {
+			if !finite(s.RefJointPos[i][j]) {
+				return c.blame(errSignalRefJointPosNotFinite, s.RefJointPos[i][j], c.placeJoints[j])
+			}
 		}
 	}
 	for i := range 4 {
-		if !finite(sum(s.RefJointVel[i][:])) && !allFinite(s.RefJointVel[i][:]) {
-			return errSignalRefJointVelNotFinite
+		for j := range 29 {
+			if !finite(s.RefJointVel[i][j]) {
+				return c.blame(errSignalRefJointVelNotFinite, s.RefJointVel[i][j], c.placeJoints[j])
+			}
 		}
 	}
-	if !finite(sum(s.RootAngVel[:])) && !allFinite(s.RootAngVel[:]) {
-		return errSignalRootAngVelNotFinite
+	for i := range 3 {
+		if !finite(s.RootAngVel[i]) {
+			return c.blame(errSignalRootAngVelNotFinite, s.RootAngVel[i], noJoint)
+		}
 	}
 	var rootQuatWxyz [4]float32
 	for i := range 4 {
@@ -436,11 +500,11 @@ func (c *Controller) watch(s *State) error {
 	}
 	rootQuatSquares := squaredLength(&rootQuatWxyz)
 	if !(abs(rootQuatSquares-1) <= 0.02) {
-		return errSignalRootQuatNotUnit
+		return c.blame(errSignalRootQuatNotUnit, sqrt(rootQuatSquares), noJoint)
 	}
 	for i := range 29 {
 		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]) {
-			return errAMeasuredPositionOutOfRange
+			return c.blame(errAMeasuredPositionOutOfRange, s.JointPos[i], c.placeJoints[i])
 		}
 	}
 	var rootQuat [4]float32
@@ -471,10 +535,8 @@ func (c *Controller) watch(s *State) error {
 		cosineOfTilt = cosineOfTilt + float32(gravityResult[1+i]*gravityResult2[1+i])
 	}
 	if !(0.70710677 <= cosineOfTilt) {
-		return errTheAnchorTilted
+		return c.blame(errTheAnchorTilted, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
 	}
-	c.lastPose = s.JointPos
-	c.hasPose = true
 
 	return nil
 }
@@ -489,6 +551,17 @@ func (c *Controller) begin() error {
 	return nil
 }
 
+// screen fails if the action of a joint is not finite.
+func (c *Controller) screen(out *Outputs) error {
+	for i := range 29 {
+		if !finite(out.Actions[i]) {
+			return c.blame(errOutputActionsNotFinite, out.Actions[i], drivenJointsTable[i])
+		}
+	}
+
+	return nil
+}
+
 // count notes that a tick has ended.
 func (c *Controller) count() error {
 	c.recentMisses = max(c.recentMisses-0.1, 0)
@@ -497,22 +570,90 @@ func (c *Controller) count() error {
 	return nil
 }
 
-// limit fails if a target is out of range, and otherwise blends the command in.
+// limit fails if the command is out of range, and otherwise blends it in and limits its torque.
 func (c *Controller) limit(wanted *Command, cmd *Command) error {
 	for i := range 29 {
 		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.reach[i]) {
-			return errAPositionTargetOutOfRange
+			return c.blame(errAPositionTargetOutOfRange, wanted.Position[i], c.placeJoints[i])
 		}
 	}
 	blending := c.ticksDone < 13
 	weight := float32(c.ticksDone) / 12.5
+	var blendedKp [29]float32
 	if blending {
 		for i := range 29 {
-			cmd.Position[i] = c.firstPose[i] + float32(weight*(wanted.Position[i]-c.firstPose[i]))
+			blendedKp[i] = c.commandKp[i] + float32(weight*(wanted.Kp[i]-c.commandKp[i]))
 		}
 	} else {
-		cmd.Position = wanted.Position
+		blendedKp = wanted.Kp
 	}
+	var blendedPosition [29]float32
+	if blending {
+		for i := range 29 {
+			blendedPosition[i] = c.firstPose[i] + float32(weight*(wanted.Position[i]-c.firstPose[i]))
+		}
+	} else {
+		blendedPosition = wanted.Position
+	}
+	var blendedKd [29]float32
+	if blending {
+		for i := range 29 {
+			blendedKd[i] = c.commandKd[i] + float32(weight*(wanted.Kd[i]-c.commandKd[i]))
+		}
+	} else {
+		blendedKd = wanted.Kd
+	}
+	var slip [29]float32
+	for i := range 29 {
+		slip[i] = 0 - c.lastSpeed[i]
+	}
+	var damper [29]float32
+	for i := range 29 {
+		damper[i] = float32(blendedKd[i] * slip[i])
+	}
+	var overEffort [29]bool
+	for i := range 29 {
+		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+	}
+	var movesTarget [29]bool
+	for i := range 29 {
+		movesTarget[i] = overEffort[i] && 0 < blendedKp[i]
+	}
+	var leastError [29]float32
+	for i := range 29 {
+		leastError[i] = (c.held3[i] - damper[i]) / blendedKp[i]
+	}
+	var mostError [29]float32
+	for i := range 29 {
+		mostError[i] = (c.effort[i] - damper[i]) / blendedKp[i]
+	}
+	var limitedPosition [29]float32
+	for i := range 29 {
+		limitedPosition[i] = pick[float32](movesTarget[i], min(max(blendedPosition[i], c.lastReading[i]+min(leastError[i], 0.5)), c.lastReading[i]+max(mostError[i], -0.5)), blendedPosition[i])
+	}
+	for i := range 29 {
+		if !finite(limitedPosition[i]) {
+			return c.blame(errTheLimitedPositionNotFinite, limitedPosition[i], c.placeJoints[i])
+		}
+	}
+	var spring [29]float32
+	for i := range 29 {
+		spring[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
+	}
+	var allowedDamping [29]float32
+	for i := range 29 {
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held3[i]-spring[i]), c.effort[i]-spring[i]), 0)
+	}
+	var limitedKd [29]float32
+	for i := range 29 {
+		limitedKd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), blendedKd[i])
+	}
+	for i := range 29 {
+		if !finite(limitedKd[i]) {
+			return c.blame(errTheLimitedKdNotFinite, limitedKd[i], c.placeJoints[i])
+		}
+	}
+	cmd.Position = limitedPosition
 	if blending {
 		for i := range 29 {
 			cmd.Velocity[i] = float32(weight * wanted.Velocity[i])
@@ -527,38 +668,57 @@ func (c *Controller) limit(wanted *Command, cmd *Command) error {
 	} else {
 		cmd.Torque = wanted.Torque
 	}
-	if blending {
-		for i := range 29 {
-			cmd.Kp[i] = c.commandKp[i] + float32(weight*(wanted.Kp[i]-c.commandKp[i]))
-		}
-	} else {
-		cmd.Kp = wanted.Kp
-	}
-	if blending {
-		for i := range 29 {
-			cmd.Kd[i] = c.commandKd[i] + float32(weight*(wanted.Kd[i]-c.commandKd[i]))
-		}
-	} else {
-		cmd.Kd = wanted.Kd
-	}
+	cmd.Kp = blendedKp
+	cmd.Kd = limitedKd
 
 	return nil
 }
 
 // hold gives the command that keeps the pose to start from.
 func (c *Controller) hold(cmd *Command) error {
-	var start [29]float32
-	if c.hasBegun {
-		start = c.firstPose
-	} else {
-		start = c.lastPose
+	var slip [29]float32
+	for i := range 29 {
+		slip[i] = 0 - c.lastSpeed[i]
 	}
-	cmd.Position = start
+	var damper [29]float32
+	for i := range 29 {
+		damper[i] = float32(c.commandKd[i] * slip[i])
+	}
+	var overEffort [29]bool
+	for i := range 29 {
+		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+	}
+	var movesTarget [29]bool
+	for i := range 29 {
+		movesTarget[i] = overEffort[i] && c.held4[i]
+	}
+	var leastError [29]float32
+	for i := range 29 {
+		leastError[i] = (c.held3[i] - damper[i]) / c.commandKp[i]
+	}
+	var mostError [29]float32
+	for i := range 29 {
+		mostError[i] = (c.effort[i] - damper[i]) / c.commandKp[i]
+	}
+	var limitedPosition [29]float32
+	for i := range 29 {
+		limitedPosition[i] = pick[float32](movesTarget[i], min(max(c.firstPose[i], c.lastReading[i]+min(leastError[i], 0.5)), c.lastReading[i]+max(mostError[i], -0.5)), c.firstPose[i])
+	}
+	cmd.Position = limitedPosition
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	cmd.Kp = c.commandKp
-	cmd.Kd = c.commandKd
-	c.firstPose = start
+	var spring [29]float32
+	for i := range 29 {
+		spring[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
+	}
+	var allowedDamping [29]float32
+	for i := range 29 {
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held3[i]-spring[i]), c.effort[i]-spring[i]), 0)
+	}
+	for i := range 29 {
+		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), c.commandKd[i])
+	}
 	c.hasBegun = true
 
 	return nil
@@ -566,19 +726,59 @@ func (c *Controller) hold(cmd *Command) error {
 
 // halt gives the command of a stopped robot.
 func (c *Controller) halt(cmd *Command) error {
-	cmd.Position = c.lastPose
+	var slip [29]float32
+	for i := range 29 {
+		slip[i] = 0 - c.lastSpeed[i]
+	}
+	var damper [29]float32
+	for i := range 29 {
+		damper[i] = float32(3 * slip[i])
+	}
+	var overEffort [29]bool
+	for i := range 29 {
+		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+	}
+	var movesTarget [29]bool
+	for i := range 29 {
+		movesTarget[i] = overEffort[i] && false
+	}
+	var leastError [29]float32
+	for i := range 29 {
+		leastError[i] = (c.held3[i] - damper[i]) / abs(0)
+	}
+	var mostError [29]float32
+	for i := range 29 {
+		mostError[i] = (c.effort[i] - damper[i]) / abs(0)
+	}
+	var limitedPosition [29]float32
+	for i := range 29 {
+		limitedPosition[i] = pick[float32](movesTarget[i], min(max(c.lastPose[i], c.lastReading[i]+min(leastError[i], 0)), c.lastReading[i]+max(mostError[i], 0)), c.lastPose[i])
+	}
+	cmd.Position = limitedPosition
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	clear(cmd.Kp[:])
+	var spring [29]float32
 	for i := range 29 {
-		cmd.Kd[i] = 3
+		spring[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
 	}
+	var allowedDamping [29]float32
+	for i := range 29 {
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held3[i]-spring[i]), c.effort[i]-spring[i]), 0)
+	}
+	for i := range 29 {
+		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0 && 0 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), 3)
+	}
+	c.isHeld = true
 
 	return nil
 }
 
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
+	for i := range 29 {
+		c.effort[i] = effortTable[placeJoints[i]]
+	}
 	copy(c.places[:], jointPlaces[12:15])
 	c.quaternionPlaces = quaternionPlaces
 	c.waistYawJointPlace = jointPlaces[12]
@@ -598,6 +798,8 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	}
 	c.jointPlaces = jointPlaces
 	for i := range 29 {
+		c.held3[i] = -c.effort[i]
+		c.held4[i] = 0 < kpTable[placeJoints[i]]
 		c.middleOfRange[i] = middleTable[placeJoints[i]]
 		c.reach[i] = reachTable[placeJoints[i]]
 	}
@@ -709,6 +911,13 @@ func axisAngle(out *[4]float32, n *[3]float32, angle float32) {
 	out[3] = float32(nz * sine)
 }
 
+var effortTable = [29]float32{
+	88, 139, 88, 139, 50, 50, 88, 139,
+	88, 139, 50, 50, 88, 50, 50, 25,
+	25, 25, 25, 25, 5, 5, 25, 25,
+	25, 25, 25, 5, 5,
+}
+
 var constantTable = [29]int64{
 	4, 5, 6, 7, 8, 9, 10, 11,
 	12, 13, 14, 15, 16, 17, 18, 19,
@@ -760,6 +969,13 @@ var actionScaleTable = [29]float32{
 
 var zAxisTable = [3]float32{0, 0, 1}
 
+var drivenJointsTable = [29]int64{
+	0, 1, 2, 3, 4, 5, 6, 7,
+	8, 9, 10, 11, 12, 13, 14, 15,
+	16, 17, 18, 19, 20, 21, 22, 23,
+	24, 25, 26, 27, 28,
+}
+
 // The errors are made once, so that a failing step does not allocate either.
 var (
 	errSignalJointPosNotFinite     = fmt.Errorf("%s %w", "signal joint_pos", ErrNotFinite)
@@ -776,4 +992,6 @@ var (
 	errAMeasuredPositionOutOfRange = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a measured position", ErrOutOfRange)
 	errTheAnchorTilted             = fmt.Errorf("%s %w: it is over 45 degrees from its reference", "the anchor", ErrTilted)
 	errAPositionTargetOutOfRange   = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a position target", ErrOutOfRange)
+	errTheLimitedPositionNotFinite = fmt.Errorf("%s %w", "the limited position", ErrNotFinite)
+	errTheLimitedKdNotFinite       = fmt.Errorf("%s %w", "the limited kd", ErrNotFinite)
 )

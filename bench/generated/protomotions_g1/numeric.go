@@ -34,8 +34,19 @@ func sincos(x float32) (sine, cosine float32) {
 	return float32(s), float32(c)
 }
 
+func pick[T any](condition bool, a, b T) T {
+	if condition {
+		return a
+	}
+	return b
+}
+
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
+func floor(x float32) float32 { return float32(math.Floor(float64(x))) }
+
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+func asin(x float32) float32 { return float32(math.Asin(float64(x))) }
 
 func atan2(a, b float32) float32 { return float32(math.Atan2(float64(a), float64(b))) }

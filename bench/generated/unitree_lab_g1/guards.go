@@ -3,7 +3,11 @@
 
 package unitree_lab_g1
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
 
 // Why a guard has stopped the robot, beside the errors of a step. Test for them with [errors.Is].
 var (
@@ -16,7 +20,30 @@ var (
 // ErrNoCommand means that nothing safe is known yet, as before the first measurement. Send nothing.
 var ErrNoCommand = errors.New("has no command to send")
 
-// GuardedController is a controller with guards and a blend. Whatever goes wrong latches the stop:
+// culprit is the element that tripped a guard, until Stopped has added it to the reason.
+type culprit struct {
+	found bool
+	value float32
+	joint int64
+}
+
+const noJoint = -1
+
+func (c *Controller) blame(reason error, value float32, joint int64) error {
+	c.culprit = culprit{true, value, joint}
+	return reason
+}
+
+func (c culprit) String() string {
+	text := ""
+	if c.joint != noJoint {
+		text = fmt.Sprintf(", at %q", Joints[c.joint])
+	}
+	number := strings.TrimPrefix(strings.ToLower(fmt.Sprintf("%.6g", c.value)), "+")
+	return text + " (value " + number + ")"
+}
+
+// GuardedController is a controller with guards, a blend and a torque limit. Whatever goes wrong latches the stop:
 // from then on every command is the contract's stop, until ClearStop. Keep calling, and keep sending.
 type GuardedController struct {
 	controller Controller
@@ -35,8 +62,10 @@ func (c *Controller) WithGuards() *GuardedController {
 	return g
 }
 
-// Observe fills the network's inputs for this tick, unless the robot is stopped.
+// Observe takes the robot's state and, unless the robot is stopped, fills the network's inputs for this tick.
 func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
+	_ = g.controller.lapse(timing) // it cannot fail
+	_ = g.controller.sense(s)      // it cannot fail
 	if g.reason == nil {
 		g.reason = g.controller.pace(timing)
 	}
@@ -54,6 +83,9 @@ func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
 // Act gives the command, and ends the tick. Its only error is [ErrNoCommand].
 func (g *GuardedController) Act(out *Outputs, cmd *Command) error {
 	if g.reason == nil {
+		g.reason = g.controller.screen(out)
+	}
+	if g.reason == nil {
 		g.reason = g.controller.Act(out, &g.wanted)
 	}
 	if g.reason == nil {
@@ -68,6 +100,8 @@ func (g *GuardedController) Act(out *Outputs, cmd *Command) error {
 // Publish checks fresh state, and gives the command to send between ticks. Until the first Act,
 // that holds the pose. Its only error is [ErrNoCommand].
 func (g *GuardedController) Publish(s *State, timing *Timing, cmd *Command) error {
+	_ = g.controller.lapse(timing) // it cannot fail
+	_ = g.controller.sense(s)      // it cannot fail
 	if g.reason == nil {
 		g.reason = g.controller.pace(timing)
 	}
@@ -88,6 +122,7 @@ func (g *GuardedController) Publish(s *State, timing *Timing, cmd *Command) erro
 func (g *GuardedController) Stop(reason error, cmd *Command) error {
 	if reason != nil && !g.byCaller {
 		g.reason, g.byCaller = reason, true
+		g.controller.culprit = culprit{}
 	}
 	if g.reason == nil {
 		return nil
@@ -95,8 +130,14 @@ func (g *GuardedController) Stop(reason error, cmd *Command) error {
 	return g.controller.halt(cmd)
 }
 
-// Stopped returns why the robot is stopped, or nil.
-func (g *GuardedController) Stopped() error { return g.reason }
+// Stopped returns why the robot is stopped, or nil. Its first call after a guard has tripped allocates the message.
+func (g *GuardedController) Stopped() error {
+	if g.controller.culprit.found {
+		g.reason = fmt.Errorf("%w%v", g.reason, g.controller.culprit)
+		g.controller.culprit = culprit{}
+	}
+	return g.reason
+}
 
 // Reset starts an episode, which blends in anew. It does nothing to a stopped robot.
 func (g *GuardedController) Reset() {
@@ -109,6 +150,7 @@ func (g *GuardedController) Reset() {
 func (g *GuardedController) ClearStop() {
 	if g.reason != nil {
 		g.reason, g.byCaller = nil, false
+		g.controller.culprit = culprit{}
 		g.Reset()
 	}
 }

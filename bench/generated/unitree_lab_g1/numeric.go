@@ -29,6 +29,17 @@ func allFinite(values []float32) bool {
 	return !slices.ContainsFunc(values, func(x float32) bool { return !finite(x) })
 }
 
+func pick[T any](condition bool, a, b T) T {
+	if condition {
+		return a
+	}
+	return b
+}
+
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
+func floor(x float32) float32 { return float32(math.Floor(float64(x))) }
+
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+func asin(x float32) float32 { return float32(math.Asin(float64(x))) }

@@ -24,6 +24,8 @@ package schema
 	missed_deadlines?: int & >0
 	// How long the command takes to move from the measured pose to the policy's. Unless stated, 0.25.
 	blend_seconds?: number & >=0
+	// What keeps each joint's torque within its `effort`. Unless stated, "guards", which limit each command.
+	torque_limit?: "guards" | "drivers"
 }
 
 #Margin: number & >=0 | "none"

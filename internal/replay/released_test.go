@@ -1,0 +1,29 @@
+package replay_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/testkit"
+	"github.com/lockstep/lockstep/internal/trace"
+)
+
+// The trace is from the first release's generated NumPy. Its commands pass the effort, it has no
+// velocities, and its stop holds a pose from before a stall.
+func TestAStoredTraceWithoutTheTorqueLimitReplays(t *testing.T) {
+	loaded := testkit.Load(t, "testdata/arm.cue")
+	stored := testkit.ReadFile(t, "testdata/arm_format1.jsonl")
+	play := func(text string) *replay.Report {
+		ticks, err := trace.NewReader(strings.NewReader(text), "run.jsonl")
+		testkit.Must(t, err)
+		report, err := replay.Run(loaded.Controller, ticks.Header, ticks.Next, replay.Defaults())
+		testkit.Must(t, err)
+		return report
+	}
+	if report := play(stored); report.Findings != nil || report.Ticks != 8 || report.StoppedTicks != 2 || *report.CommandError > 1e-6 {
+		t.Errorf("%v\n%+v", report.Findings, report)
+	}
+	changed := strings.ReplaceAll(stored, `"kd": [2.0`, `"kd": [1.0`)
+	testkit.WantError(t, play(changed).Findings.Err(), `the header needs "torque_limit": true`)
+}
