@@ -47,7 +47,8 @@ func (a *app) checkCommand() *cobra.Command {
 func (a *app) check(path string, result checked) error {
 	loaded, err := load.Contract(path, a.deployment)
 	if errors.Is(err, load.ErrOnlyARobot) {
-		a.say("%s: ok, a robot that fits the schema. Its joints and bodies are checked with a contract that imports it", path)
+		a.say("%s: ok, a robot that fits the schema. "+
+			"Its joints and bodies are checked with a contract that imports it", path)
 		return nil
 	} else if err != nil {
 		return err

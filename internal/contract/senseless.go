@@ -44,11 +44,12 @@ func commandsFromUnscaledAction(c *pb.Contract) bool {
 	for _, state := range c.State {
 		named = append(named, &pb.NamedFormula{Name: state.Name, Formula: state.Update})
 	}
+	unscaled := []string{"action.raw", "action.clipped", "outputs." + c.Action.Output}
 	found := false
 	visit := func(part *formula.Expr) {
 		if part.Kind == formula.Field && part.Args[0].Kind == formula.Name {
 			name := part.Args[0].Text + "." + part.Text
-			found = found || slices.Contains([]string{"action.raw", "action.clipped", "outputs." + c.Action.Output}, name)
+			found = found || slices.Contains(unscaled, name)
 		}
 	}
 	for _, joint := range c.Robot.Joints {

@@ -44,7 +44,8 @@ func settingsOf(message protoreflect.Message, section, owner string) (settings [
 		switch {
 		case !holdsSettings(field):
 			id := SettingID{Field: field.FullName(), Owner: owner}
-			settings = append(settings, DeploymentSetting{id, settingPath(field, section, owner), settingText(message, field)})
+			path := settingPath(field, section, owner)
+			settings = append(settings, DeploymentSetting{id, path, settingText(message, field)})
 		case field.IsList():
 			for j := range value.List().Len() {
 				item := value.List().Get(j).Message()

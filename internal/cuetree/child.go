@@ -151,5 +151,6 @@ func whyItEnded(name string, state *os.ProcessState, stderr string, timedOut boo
 		firstLine = state.String()
 	}
 	cause := strings.TrimPrefix(strings.TrimPrefix(firstLine, "panic: "), "fatal error: ")
-	return finding.New(finding.Invalid, "", "CUE could not evaluate the file: %.200s", cause).At(finding.Position{File: name})
+	return finding.New(finding.Invalid, "", "CUE could not evaluate the file: %.200s", cause).
+		At(finding.Position{File: name})
 }

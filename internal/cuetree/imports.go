@@ -32,7 +32,8 @@ func read(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	source, err := io.ReadAll(transform.NewReader(io.LimitReader(file, MaxFileSize+1), unicode.BOMOverride(transform.Nop)))
+	text := transform.NewReader(io.LimitReader(file, MaxFileSize+1), unicode.BOMOverride(transform.Nop))
+	source, err := io.ReadAll(text)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/lockstep/lockstep/internal/onnxfile"
 	"github.com/lockstep/lockstep/internal/resolve"
 	"github.com/lockstep/lockstep/internal/retime"
+	"github.com/lockstep/lockstep/internal/spec"
 	"github.com/lockstep/lockstep/internal/stamp"
 	"github.com/lockstep/lockstep/internal/weights"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -109,7 +110,8 @@ func (l *Loaded) compile(c *pb.Contract) error {
 }
 
 func (l *Loaded) fromCUE(path string) error {
-	// This is needed next, and takes no time if it is done while another process evaluates the file.
+	// These are needed next, and take no time if they are read while another process evaluates the file.
+	go spec.Definition("#Contract")
 	go resolve.Standard()
 	root, err := l.readContract(path)
 	if err != nil {

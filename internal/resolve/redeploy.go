@@ -50,7 +50,7 @@ type keptSettings struct {
 	paths map[string]bool
 }
 
-// keep spells the publish rate, the deployed gains and the stop as a file would. Each has the position that it came from.
+// keep spells the publish rate, the deployed gains and the stop as a file would. Each keeps its position.
 func keep(c *pb.Contract, sources finding.Sources) keptSettings {
 	kept := keptSettings{section: &node{Kind: cuetree.Struct}, paths: map[string]bool{}}
 	put := func(value node, path string, keys ...string) {
@@ -86,7 +86,8 @@ func keep(c *pb.Contract, sources finding.Sources) keptSettings {
 		}
 	}
 	for _, joint := range old.Guards.GetJoints() {
-		put(text(contract.Word(joint.Stop)), finding.Item("deployment.stop.mode", joint.Name), "stop", "mode", joint.Name)
+		path := finding.Item("deployment.stop.mode", joint.Name)
+		put(text(contract.Word(joint.Stop)), path, "stop", "mode", joint.Name)
 		if joint.Kd > 0 {
 			put(number(joint.Kd), finding.Item("deployment.stop.kd", joint.Name), "stop", "kd", joint.Name)
 		}
@@ -130,7 +131,9 @@ func (r *resolver) refuseSilentChanges(old *pb.Deployment, kept keptSettings, so
 		if guardsStated && (field == "guards" || field == "stop") {
 			continue
 		}
-		if !slices.ContainsFunc(lost[field], func(other contract.DeploymentSetting) bool { return other.Path == setting.Path }) {
+		// A mount is two settings at one path.
+		samePath := func(other contract.DeploymentSetting) bool { return other.Path == setting.Path }
+		if !slices.ContainsFunc(lost[field], samePath) {
 			lost[field] = append(lost[field], setting)
 		}
 	}
@@ -177,5 +180,6 @@ func leftOut(field string, settings []contract.DeploymentSetting) *finding.Findi
 		hint = "write each of them, or guards: {} for the usual ones"
 		fact = "the contract has limits of its own (" + strings.Join(values, ", ") + ")"
 	}
-	return finding.New(kind, "deployment."+field, "not stated: %s, and this file does not inherit that", fact).WithHint(hint)
+	return finding.New(kind, "deployment."+field, "not stated: %s, and this file does not inherit that", fact).
+		WithHint(hint)
 }
