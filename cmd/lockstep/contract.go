@@ -56,9 +56,9 @@ func (a *app) check(path string, result checked) error {
 	c := loaded.Contract
 	result.Fingerprints[path] = contract.Fingerprint(c)
 	result.DeploymentFingerprints[path] = contract.DeploymentFingerprint(c)
-	// Loading has refused these in a CUE file. A stamped model opens in spite of them.
-	if findings := contract.Senseless(c); findings != nil {
-		return loaded.Sources.Locate(findings)
+	// A stamped model opens in spite of these.
+	if findings := loaded.Senseless(); findings != nil {
+		return findings
 	}
 	a.say("%s: ok, fingerprint %s, deployment %s", path, result.Fingerprints[path], result.DeploymentFingerprints[path])
 	if !proto.Equal(c.ControlHz, c.Training.TunedHz) {

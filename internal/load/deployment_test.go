@@ -75,6 +75,7 @@ func TestADeploymentFileMustRestateWhatIsTrueOfOneRobot(t *testing.T) {
 		{damped + "deployment: guards: missed_deadlines: 1", "guards: tilt_degrees: 20", "missed_deadlines is 1"},
 		{damped + "deployment: guards: blend_seconds: 0", "guards: tilt_degrees: 20", "blend_seconds is 0"},
 		{damped + "deployment: guards: margin: {hip: 0.1, toe: 0.2}", "guards: margin: hip: 1", "(margin[toe] is 0.2)"},
+		{damped + `deployment: guards: torque_limit: "drivers"`, "guards: tilt_degrees: 20", "torque_limit is set"},
 		{damped, "kp: hip: -1", "at least 0"},
 		{damped, "stop: kd: -1", "above 0"},
 	} {

@@ -59,8 +59,9 @@ func BeforeStatistics(path string) (*Loaded, error) {
 
 func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 	var err error
+	isSource := IsCUE(path) || l.unsaved != nil
 	switch {
-	case IsCUE(path) || l.unsaved != nil:
+	case isSource:
 		err = l.fromCUE(path)
 	case strings.EqualFold(filepath.Ext(path), ".onnx"):
 		err = l.fromModel(path)
@@ -72,12 +73,20 @@ func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 	if err == nil && deployment != "" {
 		err = l.redeploy(deployment)
 	}
+	if err == nil && isSource {
+		err = l.Senseless().Err()
+	}
 	if findings, ok := errors.AsType[finding.List](err); ok {
 		return nil, l.Sources.Locate(findings)
 	} else if err != nil {
 		return nil, err
 	}
 	return l, nil
+}
+
+// Senseless reports what nobody can have meant. A CUE file is refused for it, but a stamped model still opens.
+func (l *Loaded) Senseless() finding.List {
+	return l.Sources.Locate(slices.Concat(contract.Senseless(l.Contract), l.NegativeGains()))
 }
 
 // IsCUE reports whether a path is that of a contract's source.
@@ -130,7 +139,7 @@ func (l *Loaded) fromCUE(path string) error {
 	if err := l.compile(c); err != nil {
 		return err
 	}
-	if err := slices.Concat(l.idleFields(), l.unusedFormulas(root), contract.Senseless(c)).Err(); err != nil {
+	if err := slices.Concat(l.idleFields(), l.unusedFormulas(root)).Err(); err != nil {
 		return err
 	}
 	l.settle()

@@ -7,7 +7,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
@@ -119,6 +118,11 @@ func TestWhatOnlyLooksLikeNonsense(t *testing.T) {
 	}
 }
 
+func TestADeploymentFileMayNotMakeAGainNegative(t *testing.T) {
+	_, err := load.Contract(chain(t, `action: command: kp: "kp - 50"`), deploymentFile(t, "kp: knee: 40"))
+	oneFinding(t, err, "1.cue", `the kp of "knee" is -10`)
+}
+
 func TestAModelThatWasStampedWithNonsenseStillOpens(t *testing.T) {
 	loaded := testkit.Load(t, chain(t, "action: target_clip: 1"))
 	for _, joint := range loaded.Contract.Action.Joints {
@@ -128,7 +132,7 @@ func TestAModelThatWasStampedWithNonsenseStillOpens(t *testing.T) {
 	if !proto.Equal(model.Contract, loaded.Contract) {
 		t.Error("the model does not open whole")
 	}
-	if findings := contract.Senseless(model.Contract); len(findings) != 4 {
+	if findings := model.Senseless(); len(findings) != 4 {
 		t.Errorf("want three clips and the scale, got: %v", findings)
 	}
 }

@@ -74,8 +74,3 @@ func margin(joint *pb.Joint, value *node) *float64 {
 	}
 	return new(stated(value, usualMargin))
 }
-
-func sameLimits(a, b *pb.Guards) bool {
-	return a.TiltDegrees == b.TiltDegrees && a.StateAgeSeconds == b.StateAgeSeconds && a.MissedDeadlines == b.MissedDeadlines && a.BlendSeconds == b.BlendSeconds &&
-		slices.EqualFunc(a.Joints, b.Joints, func(a, b *pb.GuardedJoint) bool { return contract.MarginText(a) == contract.MarginText(b) })
-}
