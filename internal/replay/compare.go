@@ -52,6 +52,8 @@ type comparison struct {
 	networkTicks int
 	// networkFailure is why the contract's own network could not be run.
 	networkFailure error
+	// sawInputs tells that some tick has had all of its inputs.
+	sawInputs bool
 	// unknownStops counts the stopped ticks whose held values were left out.
 	unknownStops int
 	rivals       *rivals

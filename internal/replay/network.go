@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/ir"
@@ -30,6 +31,8 @@ func (c *comparison) network(tick *trace.Tick) *network.Network {
 		return c.options.Network
 	case c.options.OwnNetwork == nil || !c.lacksInputs(tick):
 		return nil
+	case strings.HasPrefix(c.header.Source, trace.VectorsSource) && c.sawInputs:
+		return nil // test vectors leave out large inputs, and their outputs may be random
 	case c.LateChunks:
 		c.networkFailure = errors.New("it ran beside the loop")
 		return nil
@@ -49,6 +52,7 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due b
 		return gen.Each(c.Program.Act.Inputs, func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }), nil
 	}
 	c.networkTicks++
+	c.sawInputs = c.sawInputs || !c.lacksInputs(tick)
 	n := c.network(tick)
 	if n != nil {
 		lacking, err := c.feed(n, tick, computedInputs)

@@ -27,6 +27,9 @@ const (
 	StopBeforeKey = "stop_before"
 )
 
+// VectorsSource starts the source in the header of test vectors.
+const VectorsSource = "lockstep vectors"
+
 // PrimedKey holds, on a trace's first tick, the outputs of the run that gave the first frame of a reference in the model.
 const PrimedKey = "priming_outputs"
 

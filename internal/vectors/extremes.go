@@ -48,7 +48,8 @@ func (m *maker) extremes() []func() moment {
 
 // probe is a tick that the controller accepts, to vary one value of.
 func (m *maker) probe() moment {
-	if standing := m.standing(); m.run(m.newMachine(), standing) == nil {
+	m.probed.Reset()
+	if standing := m.standing(); m.run(m.probed, standing) == nil {
 		return standing
 	}
 	return m.moving()
@@ -56,7 +57,8 @@ func (m *maker) probe() moment {
 
 // saturated counts the elements that a clip has changed on the second of two such ticks, when what is fed back has arrived too.
 func (m *maker) saturated(now moment) (count int) {
-	machine := m.newMachine()
+	machine := m.probed
+	machine.Reset()
 	for range 2 {
 		if m.run(machine, now) != nil {
 			return 0

@@ -14,13 +14,9 @@ var awkwardTurns = [][]float64{{-1, 0, 0, 0}, {-math.Sqrt2 / 2, 0, 0, -math.Sqrt
 
 // episodes plans the trace. One episode ends with the operator idle and one in motion, since
 // what outlives a reset shows only if it differs from its initial value.
-func (m *maker) episodes() [][]func() moment {
-	const settling = 6
-	memory := 0
-	for _, slot := range m.Program.Slots {
-		if slot.Lasts {
-			memory = max(memory, slot.Shape[0])
-		}
+func (m *maker) episodes(remembered int) [][]func() moment {
+	if remembered > shortMemory {
+		remembered = settling
 	}
 	moving := func(ticks int) []func() moment { return slices.Repeat([]func() moment{m.moving}, ticks) }
 	var awkward []func() moment
@@ -29,28 +25,34 @@ func (m *maker) episodes() [][]func() moment {
 	}
 	idle := []func() moment{m.idle, m.idle}
 	return [][]func() moment{
-		slices.Concat([]func() moment{m.standing}, moving(memory+settling), idle, moving(2), awkward, idle),
+		slices.Concat([]func() moment{m.standing}, moving(remembered+settling), idle, moving(2), awkward, idle),
 		append(moving(settling), m.withZeros, m.moving),
 		slices.Concat(moving(2), m.extremes(), moving(1)),
 		m.runaway(),
 	}
 }
 
-// fill gives every signal and output a value.
-func (m *maker) fill(signal func(port *ir.Port, row []float64), output func() float64) moment {
-	now := moment{values{}, values{}}
+// signals gives every signal a value.
+func (m *maker) signals(fill func(port *ir.Port, row []float64)) values {
+	all := values{}
 	for _, port := range m.ports {
-		now.signals[port.Name] = make([]float64, port.Shape.Size())
-		for row := range slices.Chunk(now.signals[port.Name], port.Shape[len(port.Shape)-1]) {
-			signal(port, row)
+		all[port.Name] = make([]float64, port.Shape.Size())
+		for row := range slices.Chunk(all[port.Name], port.Shape[len(port.Shape)-1]) {
+			fill(port, row)
 		}
 	}
+	return all
+}
+
+// outputs gives every output a value.
+func (m *maker) outputs(draw func() float64) values {
+	all := values{}
 	for _, port := range m.Program.Act.Inputs {
 		for range port.Shape.Size() {
-			now.outputs[port.Name] = append(now.outputs[port.Name], output())
+			all[port.Name] = append(all[port.Name], draw())
 		}
 	}
-	return now
+	return all
 }
 
 // setPose fills a row of joint positions, in the caller's order and, on the robot, as the motors read them.
@@ -77,21 +79,28 @@ func isPose(port *ir.Port) bool {
 
 // standing is level and at rest in the default pose.
 func (m *maker) standing() moment {
-	return m.fill(func(port *ir.Port, row []float64) {
+	signals := m.signals(func(port *ir.Port, row []float64) {
 		if isPose(port) {
 			m.setPose(port, row, (*pb.Joint).GetQ0)
 		} else if m.signal(port).Type == pb.Signal_QUATERNION {
 			m.setTurn(row, []float64{1, 0, 0, 0})
 		}
-	}, func() float64 { return 0 })
+	})
+	return moment{signals, m.outputs(func() float64 { return 0 })}
 }
 
 // short keeps the file readable.
 func short(v float64) float64 { return math.Round(v*1e4) / 1e4 }
 
 // moving has every value unlike every other, and each joint anywhere in its range.
-func (m *maker) moving() moment {
-	return m.fill(func(port *ir.Port, row []float64) {
+func (m *maker) moving() moment { return moment{m.movingSignals(), m.movingOutputs()} }
+
+func (m *maker) movingOutputs() values {
+	return m.outputs(func() float64 { return short(m.random.NormFloat64()) })
+}
+
+func (m *maker) movingSignals() values {
+	return m.signals(func(port *ir.Port, row []float64) {
 		for i := range row {
 			row[i] = short(m.random.NormFloat64())
 		}
@@ -107,7 +116,7 @@ func (m *maker) moving() moment {
 				row[i] /= length
 			}
 		}
-	}, func() float64 { return short(m.random.NormFloat64()) })
+	})
 }
 
 // idle moves while what an operator gives is zero.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 
@@ -30,24 +29,14 @@ type Options struct {
 	Network *network.Network
 }
 
-const sourcePrefix = "lockstep vectors of "
-
-// Replaceable reports whether a path holds nothing, or earlier vectors. A recording cannot be made again.
-func Replaceable(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return true // nothing is there, or writing will say what is wrong
-	}
-	defer func() { _ = file.Close() }()
-	reader, err := trace.NewReader(file, path)
-	return err == nil && strings.HasPrefix(reader.Header.Source, sourcePrefix)
-}
-
 // values holds a tick's signals, or the network's outputs, by name.
 type values map[string][]float64
 
 // moment is all that is given to a controller on one tick.
 type moment struct{ signals, outputs values }
+
+// result is what a controller gives on one tick. An input that is nil is not recorded.
+type result struct{ inputs, command [][]float64 }
 
 type maker struct {
 	*lower.Controller
@@ -55,7 +44,8 @@ type maker struct {
 	random  *rand.Rand
 	caller  lower.Caller
 	binding ir.Binding
-	machine *interp.Machine
+	// machine plays the episodes, and probed the ticks that are only tried.
+	machine, probed *interp.Machine
 	// ports has one for each of the contract's signals, read or not: a faulty port may read it.
 	ports []*ir.Port
 	ticks []trace.Object
@@ -88,15 +78,21 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 			return nil, err
 		}
 	}
-	m.machine = m.newMachine()
-	for _, episode := range m.episodes() {
+	m.machine, m.probed = m.newMachine(), m.newMachine()
+	remembered, _ := memory(m.Program)
+	for _, episode := range m.episodes(remembered) {
 		if err := m.play(episode); err != nil {
+			return nil, err
+		}
+	}
+	if remembered > shortMemory {
+		if err := m.playLong(remembered + settling); err != nil {
 			return nil, err
 		}
 	}
 	return trace.Encode(trace.Header{
 		Dt: contract.Float(contract.Dt(c)), Joints: m.caller.Joints, Quat: m.caller.QuaternionOrder(),
-		MotorSpace: options.MotorSpace, Source: fmt.Sprintf(sourcePrefix+"%s, fingerprint %s, seed %d", c.Name, contract.Fingerprint(c), options.Seed),
+		MotorSpace: options.MotorSpace, Source: fmt.Sprintf(trace.VectorsSource+" of %s, fingerprint %s, seed %d", c.Name, contract.Fingerprint(c), options.Seed),
 	}, m.ticks)
 }
 
@@ -148,24 +144,42 @@ func (m *maker) infer(inputs [][]float64, outputs values) error {
 	return err
 }
 
-// play records an episode. A formula may be undefined for a tick's values, as 1/x is for a
-// standing robot. That tick gets other values, and is left out if none will do.
-func (m *maker) play(episode []func() moment) error {
+// eventually tries a tick until the controller takes it. A formula may be undefined for a tick's values, as 1/x is
+// for a standing robot. That tick gets other values, and is left out if none will do.
+func eventually(try func() error) bool {
 	const attempts = 20
-	m.machine.Reset()
-	reset := true
-	var err error
-	for _, draw := range episode {
-		for range attempts {
-			now := draw()
-			if err = m.run(m.machine, now); err == nil {
-				m.record(now, reset)
-				reset = false
-				break
-			}
+	for range attempts {
+		if try() == nil {
+			return true
 		}
 	}
-	if reset {
+	return false
+}
+
+// play records an episode.
+func (m *maker) play(episode []func() moment) error {
+	m.machine.Reset()
+	played := 0
+	var err error
+	for at, draw := range episode {
+		var now moment
+		if !eventually(func() error {
+			now = draw()
+			err = m.run(m.machine, now)
+			return err
+		}) {
+			continue
+		}
+		inputs := slices.Clone(m.machine.Observe.Outputs)
+		for i, input := range m.Inputs {
+			if played >= 2 && at < len(episode)-1 && showsItsPast(input) {
+				inputs[i] = nil
+			}
+		}
+		m.record(now, result{inputs, m.machine.Act.Outputs}, played == 0)
+		played++
+	}
+	if played == 0 {
 		return fmt.Errorf("the controller refuses every tick that was tried: %w", err)
 	}
 	return nil
@@ -175,7 +189,7 @@ func narrow(data []float64) []float32 {
 	return gen.Each(data, func(v float64) float32 { return float32(v) })
 }
 
-func (m *maker) record(now moment, reset bool) {
+func (m *maker) record(now moment, result result, reset bool) {
 	dt := contract.Dt(m.Contract)
 	tick := trace.Object{{Key: "t", Value: float64(int64(len(m.ticks))*dt.Num().Int64()) / float64(dt.Denom().Int64())}, {Key: "reset", Value: reset}}
 	if m.caller.OnRobot && m.Contract.Deployment.PublishEma != 0 {
@@ -198,8 +212,10 @@ func (m *maker) record(now moment, reset bool) {
 	}
 	tick = append(tick, m.seen...)
 	var inputs, outputs, primed trace.Object
-	for i, output := range m.Program.Observe.Outputs {
-		inputs = append(inputs, trace.Member{Key: output.Port.Name, Value: narrow(m.machine.Observe.Outputs[i])})
+	for i, input := range result.inputs {
+		if input != nil {
+			inputs = append(inputs, trace.Member{Key: m.Inputs[i].Name, Value: narrow(input)})
+		}
 	}
 	for _, port := range m.Program.Act.Inputs {
 		outputs = append(outputs, trace.Member{Key: port.Name, Value: narrow(now.outputs[port.Name])})
@@ -208,9 +224,14 @@ func (m *maker) record(now moment, reset bool) {
 	if m.primed != nil && m.ticks == nil {
 		tick = append(tick, trace.Member{Key: trace.PrimedKey, Value: primed})
 	}
-	tick = append(tick, trace.Member{Key: "inputs", Value: inputs}, trace.Member{Key: "outputs", Value: outputs})
+	if inputs != nil {
+		tick = append(tick, trace.Member{Key: "inputs", Value: inputs})
+	}
+	if now.outputs != nil {
+		tick = append(tick, trace.Member{Key: "outputs", Value: outputs})
+	}
 	for i, output := range m.Program.Act.Outputs {
-		tick = append(tick, trace.Member{Key: trace.ChannelKey(output.Port.Name), Value: narrow(m.machine.Act.Outputs[i])})
+		tick = append(tick, trace.Member{Key: trace.ChannelKey(output.Port.Name), Value: narrow(result.command[i])})
 	}
 	m.ticks = append(m.ticks, tick)
 }

@@ -96,6 +96,40 @@ func TestVectorsPassEachClip(t *testing.T) {
 	}
 }
 
+func TestVectorsGrowInProportionToTheMemory(t *testing.T) {
+	for name, edit := range map[string][2]string{
+		"history": {"inputs: obs: terms", `inputs: obs: history: {frames: %d, layout: "per_term", order: "oldest_first", fill: "first_frame"}, inputs: obs: terms`},
+		"delay":   {"term.#Command", "term.#Command & {delay: %d}"},
+		"age":     {`stage: "raw"`, `stage: "raw", age: %d`},
+	} {
+		var sizes []int
+		for _, ticks := range []int{100, 400} {
+			controller := testkit.LoadText(t, testkit.Starter(t, edit[0], fmt.Sprintf(edit[1], ticks))).Controller
+			text, proof := prove(t, controller, vectors.Options{})
+			if len(proof.Hidden) > 0 || proof.Ticks <= ticks {
+				t.Errorf("a %s of %d: %d ticks hide %q", name, ticks, proof.Ticks, proof.Hidden)
+			}
+			// Only a full memory shows a port whose own is a tick short.
+			shorter := testkit.LoadText(t, testkit.Starter(t, edit[0], fmt.Sprintf(edit[1], ticks-1))).Controller
+			if findingsOf(t, controller, text) != nil || findingsOf(t, shorter, text) == nil {
+				t.Errorf("the vectors do not tell a %s of %d from a shorter one", name, ticks)
+			}
+			sizes = append(sizes, len(text))
+		}
+		if sizes[1] > 4*sizes[0]+sizes[0]/4 {
+			t.Errorf("four times the %s gives %d bytes, from %d", name, sizes[1], sizes[0])
+		}
+	}
+}
+
+func findingsOf(t *testing.T, controller *lower.Controller, text []byte) error {
+	ticks, err := trace.NewReader(bytes.NewReader(text), "vectors")
+	testkit.Must(t, err)
+	report, err := replay.Run(controller, ticks.Header, ticks.Next, replay.Defaults())
+	testkit.Must(t, err)
+	return report.Findings.Err()
+}
+
 func TestVectorsAreSeeded(t *testing.T) {
 	controller := testkit.Ready(t, "tracker31").Controller
 	texts := make([][]byte, 3)
