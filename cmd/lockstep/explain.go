@@ -62,7 +62,7 @@ func (a *app) explainCommand() *cobra.Command {
 
 func (a *app) sayAnswer(path string, answer *explain.Answer) {
 	ticks := "its " + counted(answer.Total, "tick")
-	if answer.Ticks < answer.Total {
+	if answer.Explained && answer.Ticks < answer.Total {
 		ticks = fmt.Sprintf("%d of %s", answer.Ticks, ticks)
 	}
 	verdict := "the contract reproduces " + ticks

@@ -312,11 +312,11 @@ func (c *counter) isFixed(e *formula.Expr) bool {
 	fixed := true
 	contract.EachPart(e.String(), c.Contract.Values, func(part *formula.Expr) {
 		name := part.Text
-		if part.Kind == formula.Name && name != "dt" && name != "pi" && c.constants[name] == nil && c.values[name] == nil {
-			fixed = false
-		}
+		isConstant := name == "dt" || name == "pi" || c.constants[name] != nil || c.values[name] != nil
+		fixed = fixed && (part.Kind != formula.Name || isConstant)
 	})
-	return fixed
+	// A function may take a body's name, and read signals.
+	return fixed && c.compile(e).node.Op == ir.Const
 }
 
 // scalar gives the value of a formula that is one constant, or nil.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +64,7 @@ func readLog(reader *trace.Reader, controller *lower.Controller, options Options
 		return nil, err
 	}
 	// A replay ends at a misfit, which a fault may explain.
-	for l.verdict.Misfit != nil && err == nil && l.omissions == nil {
+	for l.verdict.Misfit != nil && err == nil {
 		_, err = next()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -168,6 +169,13 @@ func (l *log) significantDigits(keys ...string) (most int) {
 	return most
 }
 
+// changes reports whether the ticks have different values under a key.
+func (l *log) changes(key string) bool {
+	return slices.ContainsFunc(l.ticks, func(tick *trace.Tick) bool {
+		return !reflect.DeepEqual(tick.Value(key), l.ticks[0].Value(key))
+	})
+}
+
 // findRounding judges each key alone, but takes one whose values are plain, as a command's are, to be written like the rest.
 func (l *log) findRounding(controller *lower.Controller) {
 	given := []string{"outputs", "ref"}
@@ -178,7 +186,13 @@ func (l *log) findRounding(controller *lower.Controller) {
 	for _, output := range controller.Program.Act.Outputs {
 		keys = append(keys, trace.ChannelKey(output.Port.Name))
 	}
-	usual := max(l.decimals("joint_pos"), l.decimals("inputs"), l.decimals("target"))
+	// A value that never changes may be short by nature, so it shows no rounding beside values that have all their digits.
+	telling := []string{"joint_pos", "inputs", "target"}
+	if slices.ContainsFunc(telling, func(key string) bool { return l.changes(key) && l.decimals(key) == 0 }) {
+		isStill := func(key string) bool { return !l.changes(key) }
+		telling, keys = slices.DeleteFunc(telling, isStill), slices.DeleteFunc(keys, isStill)
+	}
+	usual := slices.Max(gen.Each(telling, func(key string) int { return l.decimals(key) }))
 	if usual == 0 {
 		if digits := l.significantDigits("joint_pos", "inputs", "target"); digits > 0 {
 			l.rounding = fmt.Sprintf("%d significant digits", digits)

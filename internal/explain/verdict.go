@@ -11,13 +11,15 @@ import (
 // settle says what an answer covers. The search forgives much, so that it can find faults in a poor log. If it has
 // found none, the verdict is that of the plain replay, less what the log's rounding accounts for.
 func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
-	// A replay cannot tell which rival a rounded log follows, so the search has the last word on such a one.
-	if a.Findings == nil && !s.isPartial && (s.rounding == "" || !s.withRivals) {
+	if a.Findings == nil && !s.isPartial {
 		a.Findings = slices.DeleteFunc(slices.Clone(s.verdict.Findings), func(f *finding.Finding) bool { return s.isRounding(f, left) })
 		a.Ticks, a.Omissions, a.Explained = s.verdict.Ticks, slices.Clone(s.verdict.Omissions), len(a.Findings) == 0
 		if a.Explained {
 			a.Findings = nil
-		} else if s.total > len(s.ticks) {
+		}
+		if s.isBeyondReplay() {
+			a.Ticks, a.Omissions = min(a.Ticks, len(s.ticks)-left.skipped), append(a.Omissions, s.omissions...)
+		} else if !a.Explained && s.total > len(s.ticks) {
 			s.note("only the first %d ticks were searched: cut the log at a reset to have a later part explained", MaxTicks)
 		}
 	} else {
@@ -47,6 +49,9 @@ func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
 	}
 }
 
+// isBeyondReplay tells that the search has the last word on values: a replay cannot tell which rival a rounded log follows.
+func (s *search) isBeyondReplay() bool { return s.rounding != "" && s.withRivals }
+
 // isRounding reports whether a finding of the replay is no larger than the search allows its term. The ticks that
 // were not searched may hold a somewhat worse case.
 func (s *search) isRounding(f *finding.Finding, left *outcome) bool {
@@ -54,6 +59,8 @@ func (s *search) isRounding(f *finding.Finding, left *outcome) bool {
 	d, isDifference := f.Details.(*replay.Difference)
 	if !isDifference || s.rounding == "" {
 		return false
+	} else if s.isBeyondReplay() {
+		return true
 	}
 	allowed := 0.0
 	for _, g := range left.groups {

@@ -112,3 +112,14 @@ func TestAnErrorPastTheSearchedTicksIsFound(t *testing.T) {
 		t.Errorf("%+v", answer)
 	}
 }
+
+func TestAConstantTargetIsNoSignOfRounding(t *testing.T) {
+	controller := arm(t)
+	log := moving(t, controller)
+	for _, line := range log[1:] {
+		line["outputs"], line["target"] = map[string]any{"actions": []any{0.001}}, []any{0.101}
+	}
+	if answer := explained(t, controller, log.String()); answer.Findings == nil || answer.Rounding != "" {
+		t.Errorf("%+v", answer)
+	}
+}

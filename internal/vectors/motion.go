@@ -26,7 +26,7 @@ func (m *maker) episodes(remembered int) [][]func() moment {
 	idle := []func() moment{m.idle, m.idle}
 	return [][]func() moment{
 		slices.Concat([]func() moment{m.standing}, moving(remembered+settling), idle, moving(2), awkward, idle),
-		append(moving(settling), m.withZeros, m.moving),
+		slices.Concat([]func() moment{m.onFirstFrame}, moving(settling-1), []func() moment{m.withZeros, m.moving}),
 		slices.Concat(moving(2), m.extremes(), moving(1)),
 		m.runaway(),
 	}
@@ -117,6 +117,15 @@ func (m *maker) movingSignals() values {
 			}
 		}
 	})
+}
+
+// onFirstFrame has a reference in the model give its first frame again, as a real one does on the tick of a reset.
+func (m *maker) onFirstFrame() moment {
+	now := m.moving()
+	for name, primed := range m.primed {
+		copy(now.outputs[name], primed)
+	}
+	return now
 }
 
 // idle moves while what an operator gives is zero.
