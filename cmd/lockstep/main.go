@@ -136,7 +136,7 @@ func (a *app) contractCommand(use, short string, arguments int, do func(loaded *
 }
 
 func (a *app) deploymentFlag(command *cobra.Command) {
-	command.Flags().StringVar(&a.deployment, "deployment", "", "a CUE `file` whose deployment replaces the contract's whole")
+	command.Flags().StringVar(&a.deployment, "deployment", "", "a CUE `file` with one robot's deployment")
 }
 
 func argumentCount(least, most int) cobra.PositionalArgs {
