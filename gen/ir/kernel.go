@@ -28,8 +28,22 @@ func Kernel(n *Node, args [][]float64, out []float64) func() {
 		return reduceKernel(n, scalarRules[Max], args[0], out)
 	case Call:
 		return callKernel(n, args, out)
-	default:
-		return elementwiseKernel(n, args, out)
+	case Select:
+		if len(args[0]) == 1 && len(args[1]) == len(out) && len(args[2]) == len(out) {
+			return wholeSelectKernel(args, out)
+		}
+	}
+	return elementwiseKernel(n, args, out)
+}
+
+// wholeSelectKernel is for one condition, such as that which fills a long history.
+func wholeSelectKernel(args [][]float64, out []float64) func() {
+	return func() {
+		if args[0][0] != 0 {
+			copy(out, args[1])
+		} else {
+			copy(out, args[2])
+		}
 	}
 }
 

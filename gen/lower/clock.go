@@ -86,7 +86,8 @@ func (s *scope) joinedSums(row value, pieces []value) (sums []sum) {
 	return sums
 }
 
-// follow repeats a primitive on its operands' sums. It gives the result its own, and a node from them where that is better.
+// follow repeats a primitive on its operands' sums.
+// It gives the result its own, and a node from them where that is better.
 func (s *scope) follow(op ir.Op, result value, operands []value) value {
 	if operands[len(operands)-1].node.DType != ir.Float32 || !isWorthFollowing(result, operands) {
 		return result
@@ -167,7 +168,7 @@ func (s *scope) followElement(op ir.Op, operands []value, i int) (sum, *ir.Node)
 	return sum{}, nil
 }
 
-// foldedWidely gives a function of constants in float64, as a period such as sqrt(2) needs more digits than float32 has.
+// foldedWidely gives a function of constants in float64, as float32 is too coarse for a period of sqrt(2).
 func foldedWidely(op ir.Op, x, y sum) sum {
 	if !x.isConstant() || !y.isConstant() {
 		return sum{}
@@ -211,7 +212,8 @@ func (s *scope) multiplied(x, y sum, factor *ir.Node) sum {
 		rest := factor
 		if p.isCount() && p.bits <= tickBits+2 {
 			rest = trailing
-			product = product.plus(sumOf(part{b.Apply(ir.Mul, p.node, leading), times(p.weight, unit), p.bits + factorBits}))
+			count := part{b.Apply(ir.Mul, p.node, leading), times(p.weight, unit), p.bits + factorBits}
+			product = product.plus(sumOf(count))
 		}
 		product = product.plus(sumOf(part{node: b.Apply(ir.Mul, b.Apply(ir.Cast, p.node), rest), weight: p.weight}))
 	}

@@ -18,7 +18,8 @@ type clocks struct {
 // few variants, as the features that give them. That program's values lie between theirs. No robot should run them.
 func (c *Controller) ClockRoundings() (roundings [][][]Feature) {
 	leaning := func(features ...Feature) [][]Feature {
-		return [][]Feature{features, append(slices.Clip(features), WithClocksAhead), append(slices.Clip(features), WithClocksBehind)}
+		features = slices.Clip(features)
+		return [][]Feature{features, append(features, WithClocksAhead), append(features, WithClocksBehind)}
 	}
 	if c.clocks.differInFloat32 {
 		roundings = append(roundings, leaning(WithFloat32Clocks))

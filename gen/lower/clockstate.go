@@ -203,7 +203,9 @@ func (c *counter) note(size *big.Rat, added bool) {
 func (c *counter) signal(e *formula.Expr, weight *big.Rat, added bool) addend {
 	c.hasSignal = true
 	c.note(weight, added)
-	return addend{build: func(s *scope, _ *ir.Node) *ir.Node { return c.counted(s.asNumbers(s.compile(e)).node, weight) }}
+	return addend{build: func(s *scope, _ *ir.Node) *ir.Node {
+		return c.counted(s.asNumbers(s.compile(e)).node, weight)
+	}}
 }
 
 func (c *counter) joined(op ir.Op, x, y addend) addend {
@@ -214,7 +216,9 @@ func (c *counter) joined(op ir.Op, x, y addend) addend {
 	case ir.Sub:
 		gain = x.gain - y.gain
 	}
-	return addend{func(s *scope, old *ir.Node) *ir.Node { return c.b.Apply(op, x.build(s, old), y.build(s, old)) }, gain}
+	return addend{func(s *scope, old *ir.Node) *ir.Node {
+		return c.b.Apply(op, x.build(s, old), y.build(s, old))
+	}, gain}
 }
 
 func (c *counter) choice(condition *formula.Expr, x, y addend) addend {
@@ -240,7 +244,8 @@ func (c *counter) wrappedAngle(x addend, weight *big.Rat) addend {
 // sharedAngle gives the x of atan2(sin(x), cos(x)), or nil.
 func (c *counter) sharedAngle(e *formula.Expr) *formula.Expr {
 	sine, cosine := c.expanded(e.Args[0]), c.expanded(e.Args[1])
-	if sine.Kind == formula.Call && sine.Text == "sin" && len(sine.Args) == 1 && cosine.String() == "cos("+sine.Args[0].String()+")" {
+	isSine := sine.Kind == formula.Call && sine.Text == "sin" && len(sine.Args) == 1
+	if isSine && cosine.String() == "cos("+sine.Args[0].String()+")" {
 		return sine.Args[0]
 	}
 	return nil

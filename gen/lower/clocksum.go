@@ -16,7 +16,7 @@ const (
 	tickBits = 34
 	// floatBits is the precision of float32.
 	floatBits = 24
-	// sameBits is the precision to which two constants must agree to be taken for one, as 2/3 and 0.6666666666666666 are.
+	// sameBits is how far two constants must agree to be taken for one, as 2/3 and 0.6666666666666666 are.
 	sameBits = 46
 )
 

@@ -181,7 +181,8 @@ func (s *scope) countsTime(e *formula.Expr, self string) bool {
 func (s *scope) wholeTicks(v value) value {
 	ticks := s.ticks(v)
 	if ticks == nil {
-		s.failWith("let the clock run on, and read it with cycle(clock, period)", "rate", "a clock's period must be one fixed time above 0")
+		s.failWith("let the clock run on, and read it with cycle(clock, period)",
+			"rate", "a clock's period must be one fixed time above 0")
 	}
 	return value{node: ticks, kind: duration, unit: seconds}
 }

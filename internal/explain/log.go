@@ -75,7 +75,7 @@ func readLog(reader *trace.Reader, controller *lower.Controller, options Options
 		return nil, fmt.Errorf("%s: the trace has a header but no ticks", l.header.Position.File)
 	}
 	if l.pictures > mostPictures {
-		l.omissions = append(l.omissions, fmt.Sprintf("the pictures after the first %d ticks that have them", mostPictures))
+		l.omissions = append(l.omissions, fmt.Sprintf("the pictures of all but %d ticks", mostPictures))
 	}
 	l.cutShort = reader.CutShort
 	l.findRounding(controller)
@@ -151,7 +151,7 @@ func (l *log) decimals(keys ...string) (most int) {
 	return most
 }
 
-// significantDigits gives how many the values under some keys have, if that is as many as printf's %g or %.7g gives, and else 0.
+// significantDigits gives how many the values under some keys have, if printf's %g or %.7g gives that many, and else 0.
 func (l *log) significantDigits(keys ...string) (most int) {
 	const fewest, finest, sampled = 6, 7, 200
 	for at := 0; at < len(l.ticks); at += 1 + len(l.ticks)/sampled {
@@ -186,7 +186,7 @@ func (l *log) findRounding(controller *lower.Controller) {
 	for _, output := range controller.Program.Act.Outputs {
 		keys = append(keys, trace.ChannelKey(output.Port.Name))
 	}
-	// A value that never changes may be short by nature, so it shows no rounding beside values that have all their digits.
+	// A value that never changes may be short by nature, so it shows no rounding beside ones with all their digits.
 	telling := []string{"joint_pos", "inputs", "target"}
 	if slices.ContainsFunc(telling, func(key string) bool { return l.changes(key) && l.decimals(key) == 0 }) {
 		isStill := func(key string) bool { return !l.changes(key) }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/faults"
@@ -164,7 +165,7 @@ func (s *search) allow(t *tensor, slack float64, shaken, afterPast *tensor, pool
 	gaps, unknown := make([]float64, len(t.columns)), make([]int, len(t.columns))
 	for i, c := range t.columns {
 		if shaken != nil {
-			gaps[i] = largestGap(c.computed, shaken.columns[i].computed)
+			gaps[i] = c.gapBetweenJumps(shaken.columns[i].computed, slack)
 		}
 		for tick := 0; afterPast != nil && tick < len(c.computed) && s.starts[tick] == 0; tick++ {
 			if tick < c.age || math.Abs(c.computed[tick]-afterPast.columns[i].computed[tick]) > 0 {
@@ -181,6 +182,27 @@ func (s *search) allow(t *tensor, slack float64, shaken, afterPast *tensor, pool
 			c.recorded[tick] = math.NaN()
 		}
 	}
+}
+
+// gapBetweenJumps gives the most that shaking moves a column. Where rounding decides a condition or a wrap, the column
+// jumps. Those ticks are forgotten, so that they do not excuse an error of that size on all the others.
+func (c *column) gapBetweenJumps(shaken []float64, slack float64) float64 {
+	const jump = 100
+	largest := largestGap(c.computed, shaken)
+	if largest <= jump*slack {
+		return largest
+	}
+	gaps := gen.Each(minus(c.computed, shaken), math.Abs)
+	limit := jump * max(slack, median(gaps))
+	largest = 0
+	for tick, gap := range gaps {
+		if gap > limit {
+			c.recorded[tick] = math.NaN()
+		} else if gap > largest {
+			largest = gap
+		}
+	}
+	return largest
 }
 
 // roundingMargin allows for one shaking not finding the worst case.

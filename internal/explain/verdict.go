@@ -12,7 +12,8 @@ import (
 // found none, the verdict is that of the plain replay, less what the log's rounding accounts for.
 func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
 	if a.Findings == nil && !s.isPartial {
-		a.Findings = slices.DeleteFunc(slices.Clone(s.verdict.Findings), func(f *finding.Finding) bool { return s.isRounding(f, left) })
+		isRounding := func(f *finding.Finding) bool { return s.isRounding(f, left) }
+		a.Findings = slices.DeleteFunc(slices.Clone(s.verdict.Findings), isRounding)
 		a.Ticks, a.Omissions, a.Explained = s.verdict.Ticks, slices.Clone(s.verdict.Omissions), len(a.Findings) == 0
 		if a.Explained {
 			a.Findings = nil
@@ -30,8 +31,8 @@ func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
 	}
 	if s.isPartial && a.Findings == nil {
 		a.MidEpisode = true
-		a.Findings.Add("mismatch", "", "the first ticks are not those after a reset: the log starts in mid-episode, or your loop does not reset as the contract says").
-			At(s.ticks[0].Position).WithHint("the rest agrees. Record from a reset to have the start checked")
+		f := a.Findings.Add("mismatch", "", "the log starts in mid-episode, or your loop does not reset as it should")
+		f.Position, f.Hint = s.ticks[0].Position, "the rest agrees. Record from a reset to have the start checked"
 	}
 	if judgedGains {
 		a.Omissions = slices.DeleteFunc(a.Omissions, func(what string) bool { return what == replay.TheGains })
@@ -49,7 +50,8 @@ func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
 	}
 }
 
-// isBeyondReplay tells that the search has the last word on values: a replay cannot tell which rival a rounded log follows.
+// isBeyondReplay tells that the search has the last word on values.
+// A replay cannot tell which rival a rounded log follows.
 func (s *search) isBeyondReplay() bool { return s.rounding != "" && s.withRivals }
 
 // isRounding reports whether a finding of the replay is no larger than the search allows its term. The ticks that
@@ -59,8 +61,8 @@ func (s *search) isRounding(f *finding.Finding, left *outcome) bool {
 	d, isDifference := f.Details.(*replay.Difference)
 	if !isDifference || s.rounding == "" {
 		return false
-	} else if s.isBeyondReplay() {
-		return true
+	} else if s.isBeyondReplay() || s.omissions == nil {
+		return true // the search has judged each tick
 	}
 	allowed := 0.0
 	for _, g := range left.groups {

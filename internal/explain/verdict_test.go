@@ -15,8 +15,9 @@ import (
 	"github.com/lockstep/lockstep/internal/vectors"
 )
 
-func arm(t *testing.T) *lower.Controller {
-	return testkit.LoadText(t, `contract: {
+// arm takes pairs of old and new text.
+func arm(t *testing.T, edits ...string) *lower.Controller {
+	return testkit.LoadText(t, strings.NewReplacer(edits...).Replace(`contract: {
 		name: "one", joints: ["a"], time: {control_hz: 50, tuned_hz: 50}
 		robot: {name: "arm", base: "fixed", root: "base", joints: a: limits: "none"}
 		actuators: {q0: 0.1, kp: 1, kd: 1, effort: 1}
@@ -25,7 +26,7 @@ func arm(t *testing.T) *lower.Controller {
 			{name: "speed", formula: "joint_vel * 7 / 3", history: {frames: 2, layout: "per_term", order: "oldest_first", fill: "zeros"}},
 		]
 		action: {output: "actions", semantics: "raw", offset: "q0", scale: 0.37}
-	}`).Controller
+	}`)).Controller
 }
 
 // moving gives a right log whose values have all of their digits.
@@ -121,5 +122,35 @@ func TestAConstantTargetIsNoSignOfRounding(t *testing.T) {
 	}
 	if answer := explained(t, controller, log.String()); answer.Findings == nil || answer.Rounding != "" {
 		t.Errorf("%+v", answer)
+	}
+}
+
+func TestAJumpThatRoundingDecidesExcusesNoOtherTick(t *testing.T) {
+	controller := arm(t, "sin(7 * time)", "floor(joint_vel)")
+	log := moving(t, controller)
+	for i, line := range log[5:9] {
+		line["joint_vel"] = []any{float64(i) - 1 + 1e-6}
+	}
+	log, _ = loggedBy(t, controller, log.String())
+	log = parse(t, log.String()).rounded(4)
+	wantKinds(t, explained(t, controller, log.String()))
+	asObject(log[12]["inputs"])["obs"].([]any)[0] = asObject(log[12]["inputs"])["obs"].([]any)[0].(float64) + 0.5
+	wantKinds(t, explained(t, controller, log.String()), "mismatch")
+}
+
+func TestALogWhoseTorqueWasLimited(t *testing.T) {
+	guarded := []string{`name: "one",`, `deployment: {stop: {mode: "damp", kd: 1}, guards: blend_seconds: 0}, name: "one",`, `limits: "none"`, `limits: [-9, 9], motors: ["a"]`, "effort: 1", "effort: 3"}
+	controller := arm(t, guarded...)
+	for scale, want := range map[string][]string{"0.37": nil, "0.5": {"action-scale"}} {
+		log := moving(t, arm(t))[:20]
+		log[0]["guards"], log[0]["torque_limit"] = true, true
+		for i, line := range log[1:] {
+			line["joint_pos"] = []any{math.Sin(float64(i)) + float64(i%5/4*6)}
+		}
+		log, _ = loggedBy(t, arm(t, append(guarded, "0.37", scale)...), log.String())
+		if target := log[5]["target"].([]float64)[0]; target < 1 {
+			t.Fatalf("the target %g is not drawn towards the joint, so nothing was limited", target)
+		}
+		wantKinds(t, explained(t, controller, log.rounded(4).String()), want...)
 	}
 }

@@ -99,7 +99,8 @@ func (c *comparison) feed(n *network.Network, tick *trace.Tick, computed [][]flo
 		}
 		// A contract with a fault that explain tries may no longer fit.
 		if len(values) != len(input.Data) {
-			return "", finding.New("term-set", "", "the network takes %d values of %s, not %d", len(input.Data), input.Name, len(values)).Err()
+			const misfit = "the network takes %d values of %s, not %d"
+			return "", finding.New("term-set", "", misfit, len(input.Data), input.Name, len(values)).Err()
 		}
 		vm.Buffer{Floats: input.Data}.Set(values)
 	}
@@ -120,7 +121,8 @@ func (c *comparison) compareOutputs(n *network.Network, tick *trace.Tick) error 
 			return err
 		}
 		compared = true
-		sight := Sight{Tick: tick, Name: "outputs." + output.Name, IsOutput: true, Recorded: recorded, Computed: make([]float64, len(recorded))}
+		sight := Sight{Tick: tick, Name: "outputs." + output.Name, IsOutput: true, Recorded: recorded}
+		sight.Computed = make([]float64, len(recorded))
 		vm.Buffer{Floats: output.Data}.Get(sight.Computed)
 		c.compare(sight, &c.report.OutputError, c.options.OutputTolerance, func(i int) Difference {
 			return Difference{Output: true, Index: i, Term: sight.Name, Element: fmt.Sprintf("element %d", i)}

@@ -41,7 +41,8 @@ func (c *comparison) comparedNothing() bool {
 	if c.report.StoppedTicks > 0 && len(c.seen) > 0 {
 		return false
 	}
-	return c.seen[networkKey] == 0 && !slices.ContainsFunc(append(inputs, channels...), func(key string) bool { return c.seen[key] > 0 })
+	wasSeen := func(key string) bool { return c.seen[key] > 0 }
+	return !slices.ContainsFunc(slices.Concat(inputs, channels, []string{networkKey}), wasSeen)
 }
 
 // gaps lists the wanted keys that some ticks lack. A stopped robot's network is given nothing.
@@ -50,7 +51,8 @@ func (c *comparison) gaps() (gaps []Gap) {
 	for i, key := range inputs {
 		// Pictures are large, so a log may well hold few.
 		isImage := i >= len(c.Inputs)
-		if c.seen[key] < c.networkTicks && c.seen[key] < c.report.Ticks-c.report.StoppedTicks && (!isImage || c.seen[key] == 0) {
+		wanted := min(c.networkTicks, c.report.Ticks-c.report.StoppedTicks)
+		if c.seen[key] < wanted && (!isImage || c.seen[key] == 0) {
 			gaps = append(gaps, Gap{key, c.seen[key]})
 		}
 	}
@@ -76,6 +78,9 @@ func (c *comparison) omissions() []string {
 	report, running := c.report, c.report.Ticks-c.report.StoppedTicks
 	if report.Skipped > 0 {
 		add("the ticks after dropped ones (%d)", report.Skipped)
+	}
+	if running == 0 {
+		add("the policy, as the robot is stopped throughout")
 	}
 	inputs, channels := c.wantedKeys()
 	lacksInputs := false
@@ -109,7 +114,8 @@ func (c *comparison) omissions() []string {
 // lacksGains reports whether the command has constant gains that no tick records.
 func (c *comparison) lacksGains(channels []string) bool {
 	for _, output := range c.Program.Act.Outputs {
-		if key := output.Port.Name; (key == "kp" || key == "kd") && c.seen[key] == 0 && !slices.Contains(channels, key) {
+		key := output.Port.Name
+		if (key == "kp" || key == "kd") && c.seen[key] == 0 && !slices.Contains(channels, key) {
 			return true
 		}
 	}
@@ -119,6 +125,7 @@ func (c *comparison) lacksGains(channels []string) bool {
 // hasDeployment reports whether the robot's values are other than a simulator's.
 func hasDeployment(c *pb.Contract) bool {
 	d := c.Deployment
+	differs := func(m *pb.Motor) bool { return m.Sign != 1 || m.Zero != 0 || m.Kp != nil || m.Kd != nil }
 	return len(d.Mounts) > 0 || d.PublishEma != 0 || d.SensorDelays == pb.Deployment_OMITTED ||
-		slices.ContainsFunc(d.Motors, func(m *pb.Motor) bool { return m.Sign != 1 || m.Zero != 0 || m.Kp != nil || m.Kd != nil })
+		slices.ContainsFunc(d.Motors, differs)
 }

@@ -113,7 +113,8 @@ func (all *rivals) play(tick *trace.Tick) {
 	}
 }
 
-// nearest gives the value nearest to a recorded one that lies between the variants', or the controller's if they have none.
+// nearest gives the value nearest to a recorded one that lies between the variants'.
+// If they have none, it gives the controller's.
 func (r *rival) nearest(key string, at int, recorded, computed float64) float64 {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, v := range r.variants {
@@ -178,7 +179,8 @@ func (all *rivals) describe(report *Report) {
 // Excuses words the ways in which the trace departs from the contract that are no fault.
 func (r *Report) Excuses() (all []string) {
 	if r.SummedClock {
-		all = append(all, fmt.Sprintf("the trace's clock was kept in float32, which drifts: its values are off by up to %.2g", r.RivalError))
+		const drifts = "the trace's clock was kept in float32, which drifts: its values are off by up to %.2g"
+		all = append(all, fmt.Sprintf(drifts, r.RivalError))
 	}
 	if r.MovingEnd {
 		all = append(all, "the trace's reference keeps its velocities past its end, where the contract's rests")

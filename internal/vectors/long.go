@@ -17,7 +17,8 @@ const (
 	shortMemory = 32
 	// settling is how many ticks an episode goes on once its memory is full.
 	settling = 6
-	// mostOutputs bounds the values that the long episode takes from the network. An ensemble takes a chunk on each tick.
+	// mostOutputs bounds the values that the long episode takes from the network.
+	// An ensemble takes a chunk on each tick.
 	mostOutputs = 1 << 22
 )
 
@@ -40,7 +41,8 @@ func showsItsPast(input lower.Layout) bool {
 	})
 }
 
-// playLong records the episode that fills a long memory. Each tick moves all of that memory, so it runs on the quick machine.
+// playLong records the episode that fills a long memory.
+// Each tick moves all of that memory, so it runs on the quick machine.
 func (m *maker) playLong(ticks int) error {
 	quick, findings := lower.Lower(m.Contract, lower.ForTensors)
 	if findings != nil {
