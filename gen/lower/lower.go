@@ -67,11 +67,16 @@ const (
 	WithPlayer Feature = iota
 	// WithLateChunks has Act take a chunk on whichever tick it arrives. See ChunkAge.
 	WithLateChunks
-	// The rest give the variants of ClockRoundings. WithFloat32Clocks computes all but whole ticks in float32, just as the
-	// formulas are written, and WithSummedTime then adds up time in float32 too.
+
+	// The rest give the variants of ClockRoundings.
+
+	// WithFloat32Clocks computes all but whole ticks in float32, just as the formulas are written.
 	WithFloat32Clocks
+	// WithSummedTime then adds up time in float32 too.
 	WithSummedTime
+	// WithClocksAhead moves each clock ahead by as much as float32's rounding could.
 	WithClocksAhead
+	// WithClocksBehind moves each clock back by as much.
 	WithClocksBehind
 )
 
