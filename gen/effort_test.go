@@ -47,6 +47,9 @@ func TestTheTorqueLimit(t *testing.T) {
 				{given: atQ0(values{"act": {0, 0, 2}})},
 				{given: atQ0(values{"state_age": {1}}), stopped: "stale", want: values{"position": {0.1, 0.2, 0.3 + 5.0/30}}},
 				{given: level(values{"joint_pos": {-1, 0.3, 1.2}}), stopped: "stale", want: values{"position": {-0.5, 0.2, 1.3}}},
+				// One dead encoder does not blind the limit on the others, but a false reading is not used at all.
+				{given: level(values{"joint_pos": {1, math.NaN(), 1.2}}), stopped: "stale", want: values{"position": {0.5, 0.2, 1.3}}},
+				{given: level(values{"joint_pos": {-1, 57, 1.2}}), stopped: "stale", want: values{"position": {0.5, 0.2, 1.3}}},
 			}},
 		{name: "in motor space", guarded: true, onRobot: true,
 			overlay: damp + atOnce + `actuators: effort: {a: 1, b: 2, c: "unknown"}, deployment: {sign: b: -1, zero: b: 10, kp: b: 4}`, ticks: []tick{

@@ -22,6 +22,8 @@ type run struct {
 	stamps Stamps
 	// drivenAt is when the robot last took a command, or when a gap since then was noted.
 	drivenAt time.Duration
+	// inGap tells that the robot has taken no command since that gap.
+	inGap bool
 }
 
 func newRun(l *Loop) *run {
@@ -41,14 +43,17 @@ func newRun(l *Loop) *run {
 }
 
 // noteGap keeps the stop from holding a pose from before a stall, or before writes that failed.
-// It comes before each step that may give the stop.
-func (r *run) noteGap() {
+// It comes before each step that may give the stop, and reports whether it has found a gap.
+func (r *run) noteGap() bool {
 	oldestState := r.controller.lowered.Contract.Deployment.Guards.StateAgeSeconds
 	interval := r.publishes.time(1) - r.publishes.time(0)
-	if now := r.clock.Now(); (now - r.drivenAt - interval).Seconds() > oldestState {
-		r.controller.forgetPose()
-		r.drivenAt = now
+	now := r.clock.Now()
+	if (now - r.drivenAt - interval).Seconds() <= oldestState {
+		return false
 	}
+	r.controller.forgetPose()
+	r.drivenAt, r.inGap = now, true
+	return true
 }
 
 func (r *run) schedule(start time.Duration) {
@@ -61,12 +66,8 @@ func (r *run) step(ctx context.Context) {
 	finished := r.wait()
 	now := r.clock.Now()
 	publish := r.publishes.advance(now) > 0
-	if passed := r.ticks.advance(now); passed > 0 {
-		// A tick's time is also the deadline of the one before.
-		if r.missed += passed; !r.due && !r.open {
-			r.missed--
-		}
-		r.due, publish = true, true
+	if r.countDeadlines(now) {
+		publish = true
 	}
 	if ctx.Err() != nil {
 		return
@@ -94,6 +95,21 @@ func (r *run) step(ctx context.Context) {
 	case publish:
 		r.publish()
 	}
+}
+
+// countDeadlines reports whether a tick has come due, and counts those that have ended without their command.
+func (r *run) countDeadlines(now time.Duration) bool {
+	passed := r.ticks.advance(now)
+	if passed == 0 {
+		return false
+	}
+	// A tick's time is also the deadline of the one before.
+	r.missed += passed
+	if !r.due && !r.open {
+		r.missed--
+	}
+	r.due = true
+	return true
 }
 
 // excuseFirstChunk lets a slow network take as long for an episode's first chunk as a chunk lasts. The robot holds its pose till then.
@@ -225,10 +241,13 @@ func (r *run) read(forTick bool) (timing Timing, err error) {
 		if err != nil {
 			r.controller.state.blank()
 		}
-		r.noteGap()
+		// The read itself may have stalled, and the guards must know before anything is sent.
+		if r.noteGap() {
+			r.countDeadlines(r.clock.Now())
+		}
+		timing.MissedDeadlines, r.missed = r.missed, 0
 	}()
 	defer catch(&err)
-	timing.MissedDeadlines, r.missed = r.missed, 0
 	state := r.controller.State()
 	state.wantsImages = state.wantsImages && forTick
 	if timing.StateAge, err = r.robot.Read(state); err != nil && r.controller.Stopped() == nil {
@@ -246,8 +265,13 @@ func (r *run) write(command *Command) (err error) {
 	began := r.clock.Now()
 	err = r.robot.Write(command)
 	if err == nil {
-		r.drivenAt = began
-	} else if r.controller.Stopped() == nil {
+		r.drivenAt, r.inGap = began, false
+		return nil
+	}
+	if r.inGap {
+		r.controller.forgetPose()
+	}
+	if r.controller.Stopped() == nil {
 		err = fmt.Errorf("the robot could not be written to: %w", err)
 	}
 	return err

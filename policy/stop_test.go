@@ -75,6 +75,14 @@ func TestAfterAStallTheStopHoldsTheNewPose(t *testing.T) {
 				return nil
 			})
 		},
+		"in a read between ticks": func(r *rig) {
+			sinks(r, onset+ms, func(*policy.State) error {
+				if r.Time == onset+ms {
+					r.Time = back
+				}
+				return nil
+			})
+		},
 		"with bad readings at first": func(r *rig) {
 			stallAfterTick(r, func() {})
 			sinks(r, back, func(state *policy.State) error {
@@ -85,7 +93,7 @@ func TestAfterAStallTheStopHoldsTheNewPose(t *testing.T) {
 			})
 		},
 		"of the bus alone": func(r *rig) {
-			sinks(r, onset+time.Second, nil)
+			sinks(r, back, nil)
 			r.onWrite = func() error {
 				if r.Time >= onset && r.Time < back {
 					return errBus

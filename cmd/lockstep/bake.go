@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/stamp"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -27,7 +28,7 @@ func (a *app) bakeCommand() *cobra.Command {
 			}
 			caller.Guarded = caller.OnRobot && !withoutGuards
 			job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s",
-				describeCaller(caller), finding.Some(caller.Joints, 3), caller.QuaternionOrder())
+				stamp.Baked{ForRobot: caller.OnRobot, Guards: caller.Guarded}, finding.Some(caller.Joints, 3), caller.QuaternionOrder())
 			return bake.Model(job.Controller, model, caller, job.trainedHz)
 		})
 	})
@@ -35,16 +36,6 @@ func (a *app) bakeCommand() *cobra.Command {
 	command.Flags().StringSliceVar(&joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")
 	command.Flags().BoolVar(&withoutGuards, "without-guards", false, "leave the stop, the guards, the blend and the torque limit out of a graph for the robot")
 	return command
-}
-
-func describeCaller(caller lower.Caller) string {
-	switch {
-	case caller.Guarded:
-		return "the robot, with every guard that needs no clock"
-	case caller.OnRobot:
-		return "the robot, without guards"
-	}
-	return "a simulator"
 }
 
 func bakedFor(c *pb.Contract, joints []string, quaternion string) (lower.Caller, error) {

@@ -73,9 +73,9 @@ func (a *app) showCommand() *cobra.Command {
 	command := a.contractCommand("show CONTRACT", "Print the resolved contract: joints, timing, derived values and the inputs' layout", 1,
 		func(loaded *load.Loaded, _ []string) (err error) {
 			if a.json {
-				a.result, err = show.JSON(loaded.Controller)
+				a.result, err = show.JSON(loaded)
 			} else {
-				a.text = show.Text(loaded.Controller, loaded.Trainer, everyIndex)
+				a.text = show.Text(loaded, everyIndex)
 			}
 			return err
 		})

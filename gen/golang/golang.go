@@ -35,6 +35,9 @@ type generator struct {
 	uses map[string]bool
 }
 
+// OptionalFiles are those that only some contracts' packages have.
+var OptionalFiles = []string{"clip.go"}
+
 // Generate returns the files of the package.
 func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {

@@ -8,8 +8,8 @@ import (
 // readings is what the guards remember of the joints. A reading is good if it is fresh and each
 // position is within its margin, whatever is wrong with the rest of the state.
 type readings struct {
-	// position is the newest good reading. velocity is zero unless the very last reading was good,
-	// and is nil if the torque limit has no use for it.
+	// position and velocity are what the torque limit goes by. They also take a reading in which some joints gave
+	// no number. velocity is zero unless the very last reading had it, and is nil if the limit has no use for it.
 	position, velocity *ir.Slot
 	// pose is what the stop holds. It follows position until isHeld, which the stop sets. A gap clears hasPose.
 	pose, hasPose, isHeld *ir.Slot
@@ -54,9 +54,12 @@ func (g *guarding) sense(isFresh *ir.Node) {
 	b := g.b
 	old := func(slot *ir.Slot) *ir.Node { return b.Read(ir.Sense, slot) }
 	measured := g.input(ir.Sense, g.signalPorts[contract.JointPos])
-	outside := b.Reduce(ir.Sum, b.Apply(ir.Cast, b.Apply(ir.Not, g.withinMargin(measured))), 0)
-	isGood := ir.Named(b.Apply(ir.And, isFresh, b.Apply(ir.Less, ir.Named(outside, "joints_outside"), b.Floats(1))), "is_good")
-	g.write(ir.Sense, g.position, b.Apply(ir.Select, isGood, measured, old(g.position)))
+	isWithin := ir.Named(g.withinMargin(measured), "is_within_margin")
+	isGood := ir.Named(b.Apply(ir.And, isFresh, g.none(b.Apply(ir.Not, isWithin), "joints_outside")), "is_good")
+	// A dead encoder says nothing against the others. A false number does, as it may come from wrong units or a wrong order.
+	isFalse := b.Apply(ir.And, b.Apply(ir.IsFinite, measured), b.Apply(ir.Not, isWithin))
+	isUsable := ir.Named(b.Apply(ir.And, b.Apply(ir.And, isFresh, g.none(isFalse, "false_joints")), isWithin), "is_usable")
+	g.write(ir.Sense, g.position, b.Apply(ir.Select, isUsable, measured, old(g.position)))
 
 	// A held pose that followed the readings would sag without end.
 	stays := b.Apply(ir.And, old(g.isHeld), old(g.hasPose))
@@ -70,9 +73,15 @@ func (g *guarding) sense(isFresh *ir.Node) {
 		g.velocity = newSlot("last_speed", ir.Float32, len(g.joints))
 		speed := g.input(ir.Sense, g.signalPorts[contract.JointVel])
 		still := g.zeros(len(g.joints))
-		finite := b.Apply(ir.Select, b.Apply(ir.IsFinite, speed), speed, still)
-		g.write(ir.Sense, g.velocity, b.Apply(ir.Select, isGood, finite, still))
+		hasSpeed := b.Apply(ir.And, isUsable, b.Apply(ir.IsFinite, speed))
+		g.write(ir.Sense, g.velocity, b.Apply(ir.Select, hasSpeed, speed, still))
 		// Sense may not get to run, as in Python if it is given no array.
 		g.write(ir.Lapse, g.velocity, still)
 	}
+}
+
+// none holds if no joint is marked. count names their number.
+func (g *guarding) none(marks *ir.Node, count string) *ir.Node {
+	marked := ir.Named(g.b.Reduce(ir.Sum, g.b.Apply(ir.Cast, marks), 0), count)
+	return g.b.Apply(ir.Less, marked, g.b.Floats(1))
 }

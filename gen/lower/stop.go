@@ -100,7 +100,7 @@ func (g *guarding) give(commands map[ir.StageID]command) {
 // requireMemory leaves Hold and Stop without a command while they lack what they would repeat.
 func (g *guarding) requireMemory(sent *ir.Slot) {
 	if slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Stop != pb.GuardedJoint_DAMP }) {
-		g.check(ir.Stop, ir.Check{Holds: g.b.Read(ir.Stop, g.hasPose), Subject: "the robot", Problem: ir.NoCommand, Detail: "no pose has been measured"})
+		g.check(ir.Stop, ir.Check{Holds: g.b.Read(ir.Stop, g.hasPose), Subject: "the robot", Problem: ir.NoCommand, Detail: "no pose has been measured since the start or the last gap"})
 	}
 	if slices.ContainsFunc(g.Channels, func(channel *pb.StoppedChannel) bool { return channel.Stop == pb.StoppedChannel_LAST }) {
 		for _, stage := range []ir.StageID{ir.Hold, ir.Stop} {

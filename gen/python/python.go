@@ -24,6 +24,9 @@ var (
 	blankLines  = regexp.MustCompile(`\n{4,}`)
 )
 
+// OptionalFiles are those that only some contracts' packages have.
+var OptionalFiles = []string{"clip.py", "demonstrations.py", "training.py", trainerSteps}
+
 // Generate returns the files of the package, in a folder of its name.
 func Generate(c *pb.Contract, name string) ([]gen.File, error) {
 	if !packageName.MatchString(name) || slices.Contains(keywords, name) || name == "numpy" || name == "onnx" {

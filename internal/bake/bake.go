@@ -116,7 +116,7 @@ func metadata(stamped []onnxfile.Entry, caller lower.Caller, joints, faults []st
 		{Key: stamp.Prefix + "faults", Value: list(faults)},
 	}
 	if caller.Guarded {
-		entries = append(entries, onnxfile.Entry{Key: stamp.Prefix + "guards", Value: "true"})
+		entries = append(entries, onnxfile.Entry{Key: stamp.GuardsKey, Value: "true"})
 	}
 	return append(entries, slices.DeleteFunc(stamped, func(entry onnxfile.Entry) bool {
 		return !slices.Contains(stillTrue, strings.TrimPrefix(entry.Key, stamp.Prefix))

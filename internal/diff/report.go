@@ -36,6 +36,9 @@ func NewReport(older, newer *load.Loaded) *Report {
 			Message:  "the weights or the graph differ: the same observation gives another action",
 			Position: newer.Sources.Find("").Position, Old: new(older.Sources.Find("").Position),
 		}
+		if older.Baked != nil && newer.Baked != nil && *older.Baked != *newer.Baked {
+			retrained.Message = fmt.Sprintf("the graph was baked for %s, and is now for %s", older.Baked, newer.Baked)
+		}
 		r.Findings = append(r.Findings, retrained)
 		slices.SortStableFunc(r.Findings, func(a, b *finding.Finding) int {
 			return slices.Index(Classes, a.Class) - slices.Index(Classes, b.Class)

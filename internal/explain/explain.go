@@ -194,6 +194,9 @@ func (s *search) answer(theories []*theory, left *outcome, rate *finding.Finding
 	if !a.Explained {
 		a.Findings = append(a.Findings, s.leftovers(left)...)
 	}
+	if !a.Explained && s.header.Guards && s.header.TorqueLimit == nil {
+		s.note(`if the guards limited the torque, the log's header needs "torque_limit": true`)
+	}
 	s.settle(a, left, judged > 0)
 	if a.Findings == nil {
 		a.Unseen = s.unseen(best, judged > 0)

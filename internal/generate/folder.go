@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/gen/golang"
+	"github.com/lockstep/lockstep/gen/python"
 	"github.com/lockstep/lockstep/internal/finding"
 	"github.com/lockstep/lockstep/internal/output"
 )
@@ -57,13 +59,14 @@ func Check(dir string, files []gen.File) (finding.List, error) {
 	return findings, nil
 }
 
-// leftOver lists the generated files that would be part of a Go or a Python package, and are not among its files.
-// A folder may hold the C++ headers of many contracts, so none of those is ever left over.
+// leftOver lists the generated files that a Go or a Python package had for an earlier contract. It goes by
+// their names too, as a file of another name is the user's even if it started as a copy of generated code.
 func leftOver(dir string, files []gen.File) []string {
+	optional := map[string][]string{"model.go": golang.OptionalFiles, "model.py": python.OptionalFiles}
 	var found []string
 	for _, file := range files {
-		if path.Base(file.Path) == "model.go" || path.Base(file.Path) == "model.py" {
-			found = append(found, withExtension(filepath.Join(dir, path.Dir(file.Path)), path.Ext(file.Path))...)
+		for _, name := range optional[path.Base(file.Path)] {
+			found = append(found, filepath.Join(dir, path.Dir(file.Path), name))
 		}
 	}
 	return slices.DeleteFunc(found, func(stale string) bool {

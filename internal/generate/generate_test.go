@@ -2,6 +2,7 @@ package generate_test
 
 import (
 	"bytes"
+	"path/filepath"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -75,4 +76,19 @@ func FuzzTheGeneratedCheckOfAModel(f *testing.F) {
 			t.Error("a model without the fingerprint passes")
 		}
 	})
+}
+
+func TestNoFileOutlivesItsContract(t *testing.T) {
+	plain, dir := testkit.LoadText(t, testkit.Starter(t)), t.TempDir()
+	want, err := generate.Files(plain.Contract, "policy", generate.Languages())
+	testkit.Must(t, err)
+	for _, name := range []string{"tracker31", "act_chunking", "holosoma_g1_wbt"} {
+		testkit.Generate(t, dir, testkit.Ready(t, name), "policy", generate.Languages()...)
+		testkit.Generate(t, dir, plain, "policy", generate.Languages()...)
+		outer, _ := filepath.Glob(filepath.Join(dir, "*.*"))
+		inner, _ := filepath.Glob(filepath.Join(dir, "policy", "*"))
+		if len(outer)+len(inner) != len(want) {
+			t.Errorf("after %s, the folder has %v %v", name, outer, inner)
+		}
+	}
 }

@@ -67,7 +67,9 @@ func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err
 	}
 	if file.Get(name) == nil {
 		hint := "write " + name + ": schema." + definition + " & {...}"
-		if file.Get("deployment") != nil {
+		if file.Get("extends") != nil {
+			hint = "put what the variant changes under " + name + ": {...}"
+		} else if file.Get("deployment") != nil {
 			hint = "it holds a deployment: pass it as --deployment, beside a contract"
 		} else if near := finding.Nearest(name, cuetree.Each(file, key)); near != "" {
 			hint = fmt.Sprintf("is %q misspelt?", near)

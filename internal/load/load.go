@@ -34,6 +34,8 @@ type Loaded struct {
 	Files []string
 	// WeightsHash is empty unless the contract came from a model.
 	WeightsHash string
+	// Baked is nil unless that model was baked.
+	Baked *stamp.Baked
 
 	// Tuned is the contract before it was moved to its control rate, and rounds says that its author allows rounding.
 	Tuned  *pb.Contract
@@ -162,7 +164,8 @@ func (l *Loaded) fromModel(path string) error {
 	}
 	l.WeightsHash, _ = model.Lookup(stamp.WeightsKey) // which stamp.Read has checked
 	// A baked model has the network's tensors inside.
-	if _, baked := model.Lookup(stamp.BakedKey); baked {
+	l.Baked = stamp.BakedAs(model)
+	if l.Baked != nil {
 		return nil
 	}
 	return stamp.Expect(l.Controller).CheckTensors(model).Err()

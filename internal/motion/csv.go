@@ -164,6 +164,9 @@ func (t *table) recorded() (facts Facts, end string, err error) {
 		end = title[2]
 	}
 	at := slices.IndexFunc(t.header, isTime)
+	if at < 0 && t.hasTimeIndex() {
+		at = 0
+	}
 	if at < 0 {
 		return facts, end, nil
 	}

@@ -26,6 +26,12 @@ func isTime(name string) bool {
 	return slices.Contains([]string{"t", "time", "time_s", "timestamp"}, strings.ToLower(name))
 }
 
+// hasTimeIndex reports whether the first column is an index of pandas that has fractions, and so counts no frames.
+func (t *table) hasTimeIndex() bool {
+	isFraction := func(value float64) bool { return value != math.Trunc(value) }
+	return len(t.header) > 0 && t.header[0] == "" && slices.ContainsFunc(t.columns[0], isFraction)
+}
+
 // labels counts the cells at the start of a row that name an index or the time.
 func labels(cells []string) int {
 	for i, cell := range cells {
@@ -53,6 +59,19 @@ func (t *table) numbersColumns(cells []string) bool {
 	return true
 }
 
+// picksColumns reports whether a row has three or more different whole numbers, as a header of selected columns does.
+func (t *table) picksColumns(cells []string) bool {
+	seen := map[float64]bool{}
+	for _, cell := range cells[labels(cells):] {
+		value, ok := t.number(cell)
+		if !ok || value < 0 || value != math.Trunc(value) || seen[value] {
+			return false
+		}
+		seen[value] = true
+	}
+	return len(seen) >= 3
+}
+
 // takeFirstRow adds the first row that has a number, as a frame or as a header that names no joint.
 func (t *table) takeFirstRow(cells []string, line int, answer string) error {
 	// One cell alone above several columns is a title.
@@ -66,7 +85,7 @@ func (t *table) takeFirstRow(cells []string, line int, answer string) error {
 	case answer == FirstRowHeader:
 		t.header, t.numbered = slices.Clone(cells), true
 		return nil
-	case answer == "" && t.numbersColumns(cells):
+	case answer == "" && (t.numbersColumns(cells) || t.picksColumns(cells)):
 		row := strings.Join(cells, string(t.separator))
 		const question = "is %.40q a header that numbers the columns, as pandas writes, or a frame?"
 		asked := finding.New(finding.Invalid, "", question, row).At(finding.Position{File: t.path, Line: line})

@@ -26,6 +26,8 @@ func TestARowThatNumbersTheColumnsGetsAQuestion(t *testing.T) {
 		"# take 3\n0,1\n0.1,0\n0.2,0":                 "a b",
 		"time,0,1\n0,0.1,0\n0.02,0.2,0":               "a b",
 		",Unnamed: 0,0,1\n0,0,0.1,0\n1,1,0.2,0":       "a b",
+		"0,2,5,3\n0.1,0,0,0\n0.2,0,0,0":               "a b c d",
+		",0,1\n0,0.1,0\n0.02,0.2,0":                   "a b",
 		"0,1,2,0,1\n0.1,0,0,0,0\n0.2,0,0,0,0":         "a b c d e",
 		"0.0e+00,1.0e+00,2.0e+00\n0.1,0,0\n0.2,0,0\n": "a b c",
 	} {
@@ -46,6 +48,8 @@ func TestARowThatNumbersTheColumnsGetsAQuestion(t *testing.T) {
 	given.FirstRow = motion.FirstRowHeader
 	_, err = resample(",0,1\n0,0,0\n1,0,0\n5,0,0", fifty, given, nil)
 	testkit.WantError(t, err, "the index goes from 1 to 5")
+	_, err = resample(",0,1\n0,0,0\n0.04,0,0", fifty, given, nil)
+	testkit.WantError(t, err, "it records 25 Hz, and --source-hz says 50")
 	_, err = resample("0,1\n", fifty, given, nil)
 	testkit.WantError(t, err, "no rows")
 }

@@ -158,7 +158,7 @@ func (p *player) publishSinceLastTick(tick *trace.Tick) error {
 // compareEarlierStop checks a tick that began with the robot stopped. The stop limits its torque by the tick's reading.
 func (p *player) compareEarlierStop(tick *trace.Tick) error {
 	if tick.Stop == "" {
-		return p.compareStop(tick, false)
+		return p.compareStop(tick, outsideTrace)
 	}
 	if _, err := p.run(ir.Stop, nil); unlessRefused(err) != nil {
 		return err
@@ -175,12 +175,21 @@ func (p *player) compareEarlierStop(tick *trace.Tick) error {
 	if missed, _ := tick.Numbers(ir.MissedDeadlines); len(missed) > 0 && missed[0] > 0 {
 		p.stopIsKnown = false
 	}
-	return p.compareStop(tick, false)
+	return p.compareStop(tick, outsideTrace)
 }
 
-// compareStop checks a tick on which the trace or the controller is stopped. decided is true if the
-// guards have seen all that the recorded ones saw; otherwise the cause may lie outside the trace.
-func (p *player) compareStop(tick *trace.Tick, decided bool) error {
+// stopCause says in which step of a tick the guards have seen all that the recorded ones saw.
+type stopCause int
+
+const (
+	outsideTrace stopCause = iota
+	inObserve
+	inAct
+)
+
+// compareStop checks a tick on which the trace or the controller is stopped.
+func (p *player) compareStop(tick *trace.Tick, cause stopCause) error {
+	decided := cause != outsideTrace
 	if tick.Stop == "" {
 		return finding.New("mismatch", "", "the trace goes on, but the contract's guards stop the robot: %s", p.stopped).Err()
 	} else if decided && p.stopped == "" {
@@ -190,7 +199,7 @@ func (p *player) compareStop(tick *trace.Tick, decided bool) error {
 	// The stop repeats the last pose and command, which a trace holds only if they were those of its own ticks.
 	if publishes, _ := tick.Numbers(trace.PublishesKey); !p.wasStopped {
 		// Guards that had no torque limit did not take the pose of a tick whose observe stopped them either.
-		tookPose := p.header.TorqueLimit != nil || len(tick.Keys("inputs")) > 0
+		tookPose := p.header.TorqueLimit != nil || cause == inAct
 		p.wasStopped = true
 		p.stopIsKnown = decided && tookPose && !tick.Reset && slices.Equal(publishes, []float64{0})
 	}

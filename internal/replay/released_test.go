@@ -27,3 +27,21 @@ func TestAStoredTraceWithoutTheTorqueLimitReplays(t *testing.T) {
 	changed := strings.ReplaceAll(stored, `"kd": [2.0`, `"kd": [1.0`)
 	testkit.WantError(t, play(changed).Findings.Err(), `the header needs "torque_limit": true`)
 }
+
+func TestTheHeldPoseIsCompared(t *testing.T) {
+	loaded := testkit.Load(t, "testdata/arm.cue")
+	// A recorder in Python writes inputs and outputs on a stopped tick too.
+	const text = `{"trace": 1, "dt": 0.02, "joints": ["elbow", "shoulder"], "guards": true, "torque_limit": true}
+		{"joint_pos": [0, 0], "joint_vel": [0, 0], "outputs": {"actions": [0, 0]}, "target": [0, 0]}
+		{"joint_pos": [1, 0], "joint_vel": [0, 0], "missed_deadlines": 9, "publishes": 0, "stop": "late", ` +
+		`"inputs": {"obs": [0, 0]}, "outputs": {"actions": [0, 0]}, "target": [HELD, 0]}`
+	for held, agrees := range map[string]bool{"1": true, "0": false} {
+		ticks, err := trace.NewReader(strings.NewReader(strings.Replace(text, "HELD", held, 1)), "run.jsonl")
+		testkit.Must(t, err)
+		report, err := replay.Run(loaded.Controller, ticks.Header, ticks.Next, replay.Defaults())
+		testkit.Must(t, err)
+		if (report.Findings == nil) != agrees {
+			t.Errorf("holding %s: %v", held, report.Findings)
+		}
+	}
+}

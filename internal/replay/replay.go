@@ -237,9 +237,13 @@ func (p *player) play(tick *trace.Tick) error {
 	}
 	if err != nil {
 		return err
-	} else if p.stopped != "" || tick.Stop != "" && len(tick.Keys("outputs")) == 0 {
-		// A tick with inputs and no outputs was stopped while its network ran.
-		return p.compareStop(tick, len(tick.Keys("inputs")) == 0)
+	}
+	if p.stopped != "" || tick.Stop != "" && len(tick.Keys("outputs"))+len(tick.Keys("inputs")) == 0 {
+		return p.compareStop(tick, inObserve)
+	}
+	if tick.Stop != "" && len(tick.Keys("outputs")) == 0 {
+		// It was stopped while its network ran.
+		return p.compareStop(tick, outsideTrace)
 	}
 	due := p.LateChunks || p.episodeTicks%contract.ReplanTicks(p.Contract) == 0
 	p.episodeTicks++
@@ -250,8 +254,10 @@ func (p *player) play(tick *trace.Tick) error {
 	command, err := p.run(ir.Act, outputs)
 	if err != nil && tick.Stop == "" {
 		return err
+	} else if err != nil {
+		return p.compareStop(tick, outsideTrace)
 	} else if p.stopped != "" || tick.Stop != "" {
-		return p.compareStop(tick, err == nil)
+		return p.compareStop(tick, inAct)
 	}
 	return p.compareCommand(tick, command, func(_, _ string) bool { return false })
 }

@@ -54,6 +54,9 @@ func (r *resolver) guards(stop, limits *node) {
 	margins := r.perJoint(limits.Get("margin"), "deployment.guards.margin", finding.Invalid, joints, someJoints)
 	for i, joint := range r.c.Robot.Joints {
 		guarded := &pb.GuardedJoint{Name: joint.Name, Stop: word[pb.GuardedJoint_Stop](modes[i]), Margin: margin(joint, margins[i])}
+		if stated := margins[i]; stated != nil && stated.Key == joint.Name && stated.String() != "none" && joint.Mode != pb.Joint_POSITION {
+			r.idle(stated, finding.Invalid, "only a position joint has a margin")
+		}
 		if guarded.Stop == pb.GuardedJoint_DAMP {
 			guarded.Kd = kd[i].Float()
 		}

@@ -12,6 +12,13 @@ import (
 
 func (s *sheet) guards() {
 	guards := s.c.Deployment.Guards
+	if s.baked != nil {
+		s.row("baked for", s.baked.String())
+	}
+	if s.baked != nil && !s.baked.Guards {
+		s.row("stop", "not in this graph, which has no guards, no blend and no torque limit")
+		return
+	}
 	if guards == nil {
 		s.row("stop", "not stated, so there are no guards, and the loop refuses the contract")
 		return
@@ -30,7 +37,11 @@ func (s *sheet) guards() {
 		tilt = number(guards.TiltDegrees) + " degrees"
 	}
 	s.row("tilt limit", tilt)
-	s.row("timing limits", fmt.Sprintf("state %s s old, %d missed deadlines", number(guards.StateAgeSeconds), guards.MissedDeadlines))
+	timing := fmt.Sprintf("state %s s old, %d missed deadlines", number(guards.StateAgeSeconds), guards.MissedDeadlines)
+	if s.baked != nil {
+		timing = "left to your loop, as a graph has no clock"
+	}
+	s.row("timing limits", timing)
 	s.row("blend", number(guards.BlendSeconds)+" s")
 }
 

@@ -3,8 +3,9 @@ package show
 import (
 	"encoding/json"
 
-	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/stamp"
 )
 
 // Sheet is the data sheet for programs.
@@ -15,6 +16,7 @@ type Sheet struct {
 	FutureSteps           []int64            `json:"future_steps,omitempty"`
 	Contract              json.RawMessage    `json:"contract"`
 	Layout                map[string][]Block `json:"layout"`
+	Baked                 *stamp.Baked       `json:"baked,omitempty"`
 }
 
 // Block is a run of an input's elements: one row of one frame of one term.
@@ -28,11 +30,15 @@ type Block struct {
 }
 
 // JSON returns the data sheet for programs.
-func JSON(controller *lower.Controller) (*Sheet, error) {
-	c := controller.Contract
+func JSON(loaded *load.Loaded) (*Sheet, error) {
+	c := loaded.Contract
 	whole, err := contract.Encode(c)
-	sheet := &Sheet{contract.Fingerprint(c), contract.DeploymentFingerprint(c), contract.Float(contract.Dt(c)), controller.Steps, whole, map[string][]Block{}}
-	for _, layout := range controller.Inputs {
+	sheet := &Sheet{
+		Fingerprint: contract.Fingerprint(c), DeploymentFingerprint: contract.DeploymentFingerprint(c),
+		ControlDt: contract.Float(contract.Dt(c)), FutureSteps: loaded.Steps,
+		Contract: whole, Layout: map[string][]Block{}, Baked: loaded.Baked,
+	}
+	for _, layout := range loaded.Inputs {
 		for _, b := range layout.Blocks {
 			block := Block{Start: b.Offset, End: b.Offset + b.Width, Term: b.Name, TicksAgo: b.Age, Elements: b.Labels}
 			if b.Rows != nil {

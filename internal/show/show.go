@@ -12,14 +12,16 @@ import (
 	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/gen/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/load"
 	"github.com/lockstep/lockstep/internal/retime"
+	"github.com/lockstep/lockstep/internal/stamp"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Text returns the data sheet. With everyIndex, it lists each element of each input. trainer may be nil.
-func Text(controller *lower.Controller, trainer *lower.Trainer, everyIndex bool) string {
+func Text(loaded *load.Loaded, everyIndex bool) string {
 	var text strings.Builder
-	s := &sheet{Controller: controller, c: controller.Contract, everyIndex: everyIndex, table: tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	s := &sheet{Controller: loaded.Controller, c: loaded.Contract, baked: loaded.Baked, everyIndex: everyIndex, table: tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
 	s.identity()
 	s.timing()
 	s.joints()
@@ -36,8 +38,8 @@ func Text(controller *lower.Controller, trainer *lower.Trainer, everyIndex bool)
 	s.normalization()
 	s.data()
 	s.deployment()
-	if trainer != nil {
-		s.training(trainer)
+	if loaded.Trainer != nil {
+		s.training(loaded.Trainer)
 	}
 	_ = s.table.Flush() // a strings.Builder takes every write
 	var trimmed strings.Builder
@@ -52,6 +54,7 @@ type sheet struct {
 	c          *pb.Contract
 	table      *tabwriter.Writer
 	everyIndex bool
+	baked      *stamp.Baked
 }
 
 func (s *sheet) heading(format string, args ...any) {

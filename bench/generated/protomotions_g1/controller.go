@@ -403,9 +403,26 @@ func (c *Controller) lapse(timing *Timing) error {
 
 // sense remembers the joints' reading, if it is good.
 func (c *Controller) sense(s *State) error {
-	jointsOutside := pick[float32](!(abs(s.JointPos[0]-c.middleOfRange[0]) <= c.reach[0]), 1, 0)
+	var isWithinMargin [29]bool
+	for i := range 29 {
+		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]
+	}
+	var condition [29]bool
+	for i := range 29 {
+		condition[i] = !isWithinMargin[i]
+	}
+	falseJoints := pick[float32](finite(s.JointPos[0]) && condition[0], 1, 0)
 	for i := range 28 {
-		jointsOutside = jointsOutside + pick[float32](!(abs(s.JointPos[1+i]-c.middleOfRange[1+i]) <= c.reach[1+i]), 1, 0)
+		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && condition[1+i], 1, 0)
+	}
+	condition2 := c.isFresh && falseJoints < 1
+	var isUsable [29]bool
+	for i := range 29 {
+		isUsable[i] = condition2 && isWithinMargin[i]
+	}
+	jointsOutside := pick[float32](condition[0], 1, 0)
+	for i := range 28 {
+		jointsOutside = jointsOutside + pick[float32](condition[1+i], 1, 0)
 	}
 	isGood := c.isFresh && jointsOutside < 1
 	var pose [29]float32
@@ -414,8 +431,8 @@ func (c *Controller) sense(s *State) error {
 	} else {
 		pose = c.lastPose
 	}
-	if isGood {
-		c.lastReading = s.JointPos
+	for i := range 29 {
+		c.lastReading[i] = pick[float32](isUsable[i], s.JointPos[i], c.lastReading[i])
 	}
 	c.lastPose = pose
 	c.hasPose = c.hasPose || isGood
@@ -423,12 +440,8 @@ func (c *Controller) sense(s *State) error {
 	} else {
 		c.firstPose = pose
 	}
-	if isGood {
-		for i := range 29 {
-			c.lastSpeed[i] = pick[float32](finite(s.JointVel[i]), s.JointVel[i], 0)
-		}
-	} else {
-		clear(c.lastSpeed[:])
+	for i := range 29 {
+		c.lastSpeed[i] = pick[float32](isUsable[i] && finite(s.JointVel[i]), s.JointVel[i], 0)
 	}
 
 	return nil
