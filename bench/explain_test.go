@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/explain"
-	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/testkit"
-	"github.com/lockstep/lockstep/internal/trace"
 )
 
 // BenchmarkExplain gives its time over that of a replay, on a recording that is repeated for a minute.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/internal/generate"
+	"github.com/lockstep/lockstep/internal/backend/generate"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 

@@ -15,18 +15,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/lockstep/lockstep/gen"
-	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/demos"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer"
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/demos"
-	"github.com/lockstep/lockstep/internal/importer"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/network"
-	"github.com/lockstep/lockstep/internal/onnxfile"
-	"github.com/lockstep/lockstep/internal/replay"
-	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
+	"github.com/lockstep/lockstep/internal/runtime/network"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
 	"github.com/lockstep/lockstep/internal/testkit"
-	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/policy"
 )
 
@@ -73,7 +73,7 @@ func largestErrorInGo(t *testing.T, dir, model string, loaded *load.Loaded, sour
 		vm.Buffer{Floats: controller.State().JointPos}.Set(position)
 		for camera, source := range sources {
 			pixels, err := tick.Picture(source, 64, 48)
-			testkit.Must(t, errors.Join(err, controller.State().SetImage(camera, gen.Each(pixels, func(v float64) byte { return byte(v) }))))
+			testkit.Must(t, errors.Join(err, controller.State().SetImage(camera, emit.Each(pixels, func(v float64) byte { return byte(v) }))))
 		}
 		command, err := controller.Tick(policy.Timing{})
 		testkit.Must(t, err)

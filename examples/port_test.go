@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/gen"
-	"github.com/lockstep/lockstep/internal/explain"
-	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/testkit"
-	"github.com/lockstep/lockstep/internal/trace"
 )
 
 // Each bug is an edit of the port's own text, and so owes nothing to the catalogue.
@@ -63,7 +63,7 @@ func TestExplainNamesBugsInAPort(t *testing.T) {
 			testkit.Must(t, err)
 			answer, err := explain.Trace(loaded.Controller, ticks, explain.Defaults())
 			testkit.Must(t, err)
-			kinds := gen.Each(answer.Findings, func(f *finding.Finding) string { return f.Kind })
+			kinds := emit.Each(answer.Findings, func(f *finding.Finding) string { return f.Kind })
 			if t.Logf("%s%v %v", ending, answer.Findings, answer.Notes); strings.Join(slices.Sorted(slices.Values(kinds)), " ") != bug.kinds {
 				t.Fail()
 			}

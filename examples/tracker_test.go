@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/gen/vm"
-	"github.com/lockstep/lockstep/internal/diff"
+	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
 	"github.com/lockstep/lockstep/internal/testkit"
-	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/policy"
 )
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/finding"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/gen"
-	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/finding"
-	"github.com/lockstep/lockstep/internal/network"
+	"github.com/lockstep/lockstep/internal/runtime/network"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -29,7 +29,7 @@ type Camera struct {
 }
 
 func (s Setup) checkCameras(c *pb.Contract) (findings finding.List) {
-	names := gen.Each(s.Cameras, func(camera Camera) string { return camera.Name })
+	names := emit.Each(s.Cameras, func(camera Camera) string { return camera.Name })
 	for _, wanted := range c.Cameras {
 		at := slices.Index(names, wanted.Name)
 		if at < 0 {

@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"github.com/lockstep/lockstep/gen/lower"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 

@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/gen/latch"
-	"github.com/lockstep/lockstep/gen/lower"
-	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/network"
+	"github.com/lockstep/lockstep/internal/runtime/latch"
+	"github.com/lockstep/lockstep/internal/runtime/network"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
 )
 
 // Controller is a model and all that is around it, bound to one robot. It is not for concurrent use,

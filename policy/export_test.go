@@ -1,6 +1,6 @@
 package policy
 
-import "github.com/lockstep/lockstep/internal/network"
+import "github.com/lockstep/lockstep/internal/runtime/network"
 
 // OpenModel is Open without a file.
 var OpenModel = open

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep/lockstep/gen/ir"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/format/trace"
 )
 
 // frame is a copy of one tick.

@@ -16,11 +16,11 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/network"
-	"github.com/lockstep/lockstep/internal/onnxfile"
-	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
-	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
+	"github.com/lockstep/lockstep/internal/runtime/network"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/policy"
 )

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/gen/lower"
-	"github.com/lockstep/lockstep/gen/vm"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/finding"
-	"github.com/lockstep/lockstep/internal/motion"
-	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/internal/format/motion"
+	"github.com/lockstep/lockstep/internal/model/stamp"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
 )
 
 // player feeds a clip to the stage Follow.

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/gen/vm"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
 	"github.com/lockstep/lockstep/internal/testkit"
-	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/policy"
 )
 

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lockstep/lockstep/cmd/internal/inspect/show"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/finding"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/retime"
-	"github.com/lockstep/lockstep/internal/show"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/language/retime"
 )
 
 // checked is what check prints as JSON. Each map is by path.

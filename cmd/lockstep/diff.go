@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/diff"
-	"github.com/lockstep/lockstep/internal/finding"
-	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/language/load"
 )
 
 func (a *app) diffCommand() *cobra.Command {

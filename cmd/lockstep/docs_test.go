@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/network/builtin"
+	"github.com/lockstep/lockstep/internal/runtime/network/builtin"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/gen"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/backend/generate"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/generate"
-	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/language/load"
 )
 
 // generation is one use of the command.
@@ -38,7 +38,7 @@ func (g *generation) run(loaded *load.Loaded, _ []string) error {
 	if err != nil {
 		return err
 	}
-	paths := gen.Each(files, func(file gen.File) string { return filepath.Join(g.dir, file.Path) })
+	paths := emit.Each(files, func(file emit.File) string { return filepath.Join(g.dir, file.Path) })
 	others := generate.OtherLanguages(g.dir, name, fingerprint, g.languages)
 	if g.check {
 		stale, err := generate.Check(g.dir, files)

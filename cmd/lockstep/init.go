@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/scaffold"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/scaffold"
 )
 
 func (a *app) initCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/finding"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/scratch"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/scratch"
+	"github.com/lockstep/lockstep/internal/language/load"
 )
 
 // The exit codes.

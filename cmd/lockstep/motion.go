@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/motion"
-	"github.com/lockstep/lockstep/internal/motion/npz"
+	"github.com/lockstep/lockstep/internal/format/motion"
+	"github.com/lockstep/lockstep/internal/format/motion/npz"
+	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
 )
 

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/engine"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/network"
-	"github.com/lockstep/lockstep/internal/onnxfile"
-	"github.com/lockstep/lockstep/internal/replay"
-	"github.com/lockstep/lockstep/internal/stamp"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/backend/engine"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
+	"github.com/lockstep/lockstep/internal/runtime/network"
 )
 
 func (a *app) replayCommand() *cobra.Command {

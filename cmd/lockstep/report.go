@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/gen"
-	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/cmd/internal/verify/report"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
-	"github.com/lockstep/lockstep/internal/report"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -49,10 +49,10 @@ func (a *app) reportCommand() *cobra.Command {
 func (a *app) sayReport(r *report.Report) {
 	for _, table := range r.Tables() {
 		rows := append([][]string{append([]string{table.Title}, table.Names...)}, table.Rows...)
-		a.table(gen.Each(rows, func(cells []string) string { return strings.Join(gen.Each(cells, gen.OneLine), "\t") })...)
+		a.table(emit.Each(rows, func(cells []string) string { return strings.Join(emit.Each(cells, emit.OneLine), "\t") })...)
 		a.say("")
 	}
 	for _, remark := range r.Remarks() {
-		a.say("%s", gen.OneLine(remark))
+		a.say("%s", emit.OneLine(remark))
 	}
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/language/retime"
 	"github.com/lockstep/lockstep/internal/output"
-	"github.com/lockstep/lockstep/internal/retime"
 )
 
 func (a *app) retimeCommand() *cobra.Command {

@@ -12,15 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
+	"github.com/lockstep/lockstep/internal/base/atomicfile"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/finding"
-	"github.com/lockstep/lockstep/internal/formula"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/weights"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/output"
-	"github.com/lockstep/lockstep/internal/stamp"
-	"github.com/lockstep/lockstep/internal/weights"
 )
 
 // rateFlag is an exact rate, such as 50 or 100/3.

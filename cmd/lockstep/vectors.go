@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/cmd/internal/verify/vectors"
+	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
-	"github.com/lockstep/lockstep/internal/vectors"
 )
 
 // faultsPerKind keeps the command quick on a contract with very many terms.

@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/replay"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/testkit"
-	"github.com/lockstep/lockstep/internal/trace"
 	"github.com/lockstep/lockstep/policy"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )

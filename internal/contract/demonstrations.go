@@ -3,7 +3,7 @@ package contract
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 

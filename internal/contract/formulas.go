@@ -1,7 +1,7 @@
 package contract
 
 import (
-	"github.com/lockstep/lockstep/internal/formula"
+	"github.com/lockstep/lockstep/internal/contract/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 

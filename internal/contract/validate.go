@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 

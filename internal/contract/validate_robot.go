@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/finding"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/gen"
-	"github.com/lockstep/lockstep/internal/cuetree"
-	"github.com/lockstep/lockstep/internal/importer/draft"
-	"github.com/lockstep/lockstep/internal/stamp"
-	"github.com/lockstep/lockstep/internal/trace"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	"github.com/lockstep/lockstep/internal/language/draft"
+	"github.com/lockstep/lockstep/internal/model/stamp"
 )
 
 // The kinds that a file's content shows.
@@ -25,7 +25,7 @@ var (
 	WeightsCopy = Kind{"a copy of weights that lockstep made", stamp.IsCopy}
 	// Code is a file of a generated package.
 	Code = Starting("code that lockstep generated", func(start []byte) bool {
-		return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff/# "), []byte(gen.Marker))
+		return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff/# "), []byte(emit.Marker))
 	})
 	// Clip is a resampled clip in either format.
 	Clip = Kind{"a clip that lockstep wrote", func(path string) bool {

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/atomicfile"
-	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/base/atomicfile"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
 )
 
 // Kind is a kind of file that lockstep writes.

@@ -3,7 +3,7 @@ package testkit
 import (
 	"testing"
 
-	"github.com/lockstep/lockstep/internal/load"
+	"github.com/lockstep/lockstep/internal/language/load"
 )
 
 // Queue is an overlay for Arms that replans every 4 of its 8 rows.

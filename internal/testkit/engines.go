@@ -4,9 +4,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/lockstep/lockstep/gen/ir"
-	"github.com/lockstep/lockstep/gen/lower"
-	"github.com/lockstep/lockstep/internal/engine"
+	"github.com/lockstep/lockstep/internal/backend/engine"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
 )
 
 // Values holds tensors by name.

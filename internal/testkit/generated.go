@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/backend/engine"
+	"github.com/lockstep/lockstep/internal/backend/generate"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/engine"
-	"github.com/lockstep/lockstep/internal/generate"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/output"
-	"github.com/lockstep/lockstep/internal/stamp"
 )
 
 // Generate writes a contract's package in a folder, and returns the folder.

@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/load"
-	"github.com/lockstep/lockstep/internal/onnxfile"
-	"github.com/lockstep/lockstep/internal/onnxfile/onnxpb"
-	"github.com/lockstep/lockstep/internal/stamp"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
 )
 
 // Perceptron returns a graph with a contract's tensors and seeded weights. Each hidden layer has the activation.

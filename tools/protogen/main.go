@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	if err := generate("schema/contract.proto", "internal/onnxfile/model.proto"); err != nil {
+	if err := generate("schema/contract.proto", "internal/format/onnxfile/model.proto"); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,0 +1,157 @@
+package capture
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
+	"github.com/lockstep/lockstep/internal/runtime/network"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// recorded stands for a file's name in findings about a trace that is not kept.
+const recorded = "the recording"
+
+// Check proves that the environment follows a contract, which need not be worded as a capture would word it.
+// model is empty, or an ONNX file that must give the actions of the policy that was recorded.
+func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
+	file, notes, err := r.draft()
+	if err != nil {
+		return nil, err
+	}
+	proof, names := &Proof{Notes: notes}, r.namesIn(stated.Contract)
+	proof.describe(stated)
+	ticks, err := r.trace(r.seeded, names)
+	if err != nil {
+		return nil, err
+	}
+	seen, err := asTrained(stated, nil)
+	if err != nil {
+		return nil, err
+	}
+	err = proof.replay(seen, ticks, recorded)
+	findings, differs := errors.AsType[finding.List](err)
+	if err != nil && !differs {
+		return nil, err
+	}
+	for _, f := range findings {
+		f.Position = finding.Position{File: recorded}
+	}
+	for _, gap := range proof.Gaps {
+		if name, isInput := strings.CutPrefix(gap.Key, "inputs."); isInput && !picksFrame(stated.Contract, name) {
+			findings = append(findings, stated.Sources.Locate(finding.List{finding.New("term-set", finding.Path("inputs", name), "the environment gives the actor no such input")})...)
+		}
+	}
+	changes, err := r.changes(stated, file.Text, differs)
+	if findings = slices.Concat(changes, stated.Sources.Locate(slices.Concat(r.otherFunctions(stated.Contract), r.otherAssumptions(stated.Contract), r.otherAnchorRows(stated.Contract))), findings); err != nil || findings != nil {
+		return nil, errors.Join(err, findings.Err())
+	}
+	if proof.Gaps = nil; model == "" {
+		return proof, nil
+	}
+	return proof, r.checkModel(proof, stated, model, names)
+}
+
+// namesIn matches by name, or else the one input that is left on each side.
+func (r *Recording) namesIn(c *pb.Contract) tensorNames {
+	own, stated := emit.Each(r.Inputs, func(in input) string { return in.Name }), contract.Names(c.Inputs)
+	lacking := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(stated, name) })
+	spare := slices.DeleteFunc(stated, func(name string) bool { return slices.Contains(own, name) || picksFrame(c, name) })
+	names := tensorNames{outputs: map[string]string{actionOutput: c.Action.Output}}
+	if len(lacking) == 1 && len(spare) == 1 {
+		names.inputs = map[string]string{lacking[0]: spare[0]}
+	}
+	return names
+}
+
+// asTrained gives the controller that takes its reference from the caller, as the environment does, whatever the exported model holds.
+// Only a run of the model has recurrent state.
+func asTrained(stated *load.Loaded, recurrent []*pb.Recurrent) (*lower.Controller, error) {
+	c := proto.CloneOf(stated.Contract)
+	c.Reference, c.Recurrent = nil, recurrent
+	controller, findings := lower.Lower(c, lower.ForLoops)
+	return controller, stated.Sources.Locate(findings).Err()
+}
+
+// changes compares the contract with a new capture. If the trace agrees, only what a trace may fail to show counts:
+// the rest is another way to say the same.
+func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers bool) (changes finding.List, err error) {
+	live, err := load.As(filepath.Join(r.dir, contractFile), captured)
+	if err != nil {
+		return nil, fmt.Errorf("no contract can be made of the environment, so its gains and clips cannot be compared: %w", err)
+	}
+	statedJoints := contract.ByName(stated.Contract.Robot.Joints)
+	for _, j := range live.Contract.Robot.Joints {
+		// What the environment does not know is the user's to state.
+		if own := statedJoints[j.Name]; own != nil {
+			j.Kp, j.Kd, j.Effort = cmp.Or(j.Kp, own.Kp), cmp.Or(j.Kd, own.Kd), cmp.Or(j.Effort, own.Effort)
+			j.Command.Kp, j.Command.Kd = cmp.Or(j.Command.Kp, own.Command.Kp), cmp.Or(j.Command.Kd, own.Command.Kd)
+		}
+	}
+	differences := slices.DeleteFunc(diff.Compare(stated, live), func(f *finding.Finding) bool { return !diff.AtLeast(f.Class, diff.Behavior) })
+	if len(differences) == 0 {
+		return nil, nil
+	}
+	ticks, err := r.trace(r.seeded, tensorNames{})
+	if err != nil {
+		return nil, err
+	}
+	// An environment that a capture does not describe whole may clip or filter in code of its own.
+	report, err := replayText(live.Controller, ticks, recorded, replay.Defaults())
+	isWhole := err == nil && report.Findings == nil
+	for _, f := range differences {
+		unseen := f.Kind == "gains" || f.Kind == "default-pose" || strings.HasSuffix(f.Field, ".axis")
+		if unseen || isWhole && (traceDiffers || f.Kind == "clip") {
+			f.Position, f.Old, f.Field, f.Message = *f.Old, nil, "", "from the contract to the environment, "+f.Message
+			changes = append(changes, f)
+		}
+	}
+	return changes, nil
+}
+
+func (r *Recording) checkModel(proof *Proof, stated *load.Loaded, path string, names tensorNames) error {
+	model, err := onnxfile.Read(path)
+	if err != nil {
+		return err
+	}
+	controller, err := asTrained(stated, stated.Contract.Recurrent)
+	if err != nil {
+		return err
+	}
+	options := replay.Defaults()
+	if options.Network, err = stamp.Network(controller, model, network.Options{}); err != nil {
+		return err
+	}
+	defer options.Network.Close()
+	ticks, err := r.readTicks("policy.jsonl")
+	if err != nil {
+		return err
+	}
+	text, err := r.trace(ticks, names)
+	if err != nil {
+		return err
+	}
+	report, err := replayText(controller, text, recorded, options)
+	if err != nil {
+		return err
+	}
+	for _, f := range report.Findings {
+		f.Position, f.Message = finding.Position{File: path}, "with the trainer's policy acting, "+f.Message
+	}
+	proof.OutputError = report.OutputError
+	return report.Findings.Err()
+}

@@ -1,0 +1,64 @@
+package capture
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// What no field of a contract can state and no replay can show is kept in descriptions, after these words, and compared as text.
+const (
+	computedBy = "what training computes as "
+	assumes    = "Training assumes that "
+)
+
+// otherFunctions also covers a term whose signal has been replaced by a formula, as a recording exercises only some of that.
+func (r *Recording) otherFunctions(c *pb.Contract) (findings finding.List) {
+	for _, t := range r.terms() {
+		name := r.signalNames[t.Key]
+		fields, descriptions := []string{finding.Path("signals", name)}, []string{contract.ByName(c.Signals)[name].GetDescription()}
+		for _, input := range c.Inputs {
+			if at := slices.Index(contract.Names(input.Terms), t.Name); at >= 0 && name != "" && input.Terms[at].Formula != name && r.isOnlyTermCalled(t.Name) {
+				fields, descriptions = append(fields, contract.TermField(input, at)), append(descriptions, input.Terms[at].Description)
+			}
+		}
+		for i, description := range descriptions {
+			if was, isCaptured := strings.CutPrefix(description, computedBy); isCaptured && !strings.HasPrefix(strings.TrimSuffix(was, ".")+". ", t.Function+". ") {
+				findings.Add("term-set", fields[i]+".description", "%s was %s, and the environment now computes %s", t.Name, was, t.Function).
+					WithHint("if the robot's side still fits, capture again or correct this description")
+				break
+			}
+		}
+	}
+	return findings
+}
+
+func (r *Recording) isOnlyTermCalled(name string) bool {
+	return len(slices.DeleteFunc(r.terms(), func(t term) bool { return t.Name != name })) == 1
+}
+
+func (r *Recording) assumed() []string {
+	return emit.Each(r.Assumptions, func(assumption string) string { return assumes + assumption + "." })
+}
+
+func (r *Recording) otherAssumptions(c *pb.Contract) (findings finding.List) {
+	var changes []string
+	rest := c.Description
+	for _, sentence := range r.assumed() {
+		if !strings.Contains(rest, sentence) {
+			changes = append(changes, "it lacks this: "+sentence)
+		}
+		rest = strings.ReplaceAll(rest, sentence, "")
+	}
+	if at := strings.Index(rest, assumes); at >= 0 {
+		changes = append(changes, "this no longer holds: "+strings.TrimSpace(rest[at:]))
+	}
+	if changes != nil {
+		findings.Add("gains", "description", "the environment's motors are not those of the contract").WithHint(strings.Join(changes, "\n    "))
+	}
+	return findings
+}

@@ -1,0 +1,64 @@
+package capture
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/language/load"
+)
+
+// Proof is how well a recording agrees with a contract.
+type Proof struct {
+	Files       []string `json:"files,omitempty"`
+	Fingerprint string   `json:"fingerprint"`
+	ControlHz   string   `json:"control_hz"`
+	replay.Report
+	// Signals describes, by name, what the robot must supply.
+	Signals map[string]string `json:"signals"`
+	Notes   []string          `json:"notes"`
+}
+
+func (p *Proof) describe(loaded *load.Loaded) {
+	p.Fingerprint, p.ControlHz = contract.Fingerprint(loaded.Contract), contract.RatText(contract.Rat(loaded.Contract.ControlHz))
+	p.Signals, p.Notes = map[string]string{}, append([]string{}, p.Notes...)
+	signals := contract.ByName(loaded.Contract.Signals)
+	for _, port := range loaded.Program.Observe.Inputs {
+		p.Signals[port.Name] = contract.Word(signals[port.Name].Source) + ": " + loaded.DescribeSignal(signals[port.Name])
+	}
+}
+
+func replayText(controller *lower.Controller, text []byte, name string, options replay.Options) (*replay.Report, error) {
+	ticks, err := trace.NewReader(bytes.NewReader(text), name)
+	if err != nil {
+		return nil, err
+	}
+	return replay.Run(controller, ticks.Header, ticks.Next, options)
+}
+
+// replay returns explain's findings if a trace does not agree.
+func (p *Proof) replay(controller *lower.Controller, text []byte, name string) error {
+	report, err := replayText(controller, text, name, replay.Defaults())
+	if err != nil {
+		return err
+	}
+	if p.Report = *report; report.Findings == nil {
+		return nil
+	}
+	ticks, _ := trace.NewReader(bytes.NewReader(text), name) // it has just been read
+	answer, err := explain.Trace(controller, ticks, explain.Defaults())
+	// explain allows for rounding that replay does not.
+	if err != nil || answer.Findings == nil {
+		return report.Findings
+	}
+	// explain speaks to the author of a port.
+	for _, f := range answer.Findings {
+		f.Message = strings.Replace(f.Message, "in your loop", "in the environment", 1)
+		f.Hint, _, _ = strings.Cut(f.Hint, "\n    fix:")
+	}
+	return answer.Findings
+}

@@ -1,0 +1,46 @@
+package capture
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/lockstep/lockstep/internal/backend/engine"
+	"github.com/lockstep/lockstep/python"
+)
+
+// Task says which of mjlab's registered tasks to record, and how.
+type Task struct {
+	Name string `json:"task"`
+	// Motion is a tracker's clip, and Imports are modules that register tasks.
+	Motion  string   `json:"motion"`
+	Imports []string `json:"imports"`
+	Steps   int      `json:"steps"`
+	Seed    uint32   `json:"seed"`
+}
+
+// Record has the user's Python write a recording in an empty folder. What it prints goes to log.
+func (t Task) Record(dir string, log io.Writer) error {
+	interpreter, err := engine.FindPython("mjlab")
+	if err != nil {
+		return err
+	}
+	request, _ := json.Marshal(t) // text and whole numbers always encode
+	if err := errors.Join(os.CopyFS(dir, python.Files), os.WriteFile(filepath.Join(dir, "request.json"), request, 0o600)); err != nil {
+		return err
+	}
+	// This binary's copy of the package comes before an installed one, and the working folder stays on the path for Imports.
+	program := exec.Command(interpreter, "-c", "import runpy, sys; sys.path.insert(0, sys.argv[1]); runpy.run_module('lockstep', run_name='__main__')", dir)
+	program.Stdout, program.Stderr = log, log
+	if err := program.Run(); err != nil {
+		if refusal, unread := os.ReadFile(filepath.Join(dir, "refusal.txt")); unread == nil {
+			return errors.New(string(refusal))
+		}
+		return fmt.Errorf("%s could not build or step %s, as it printed above: %w", interpreter, t.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,220 @@
+// Package importer turns another project's config into a contract, or a URDF or MJCF into a robot.
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/beyondmimic"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/holosoma"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/isaaclab"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/leapp"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/lerobot"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/mjcf"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/protomotions"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/rlsar"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitreegym"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitreelab"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/urdf"
+	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/draft"
+)
+
+// Result is an imported file, not yet written.
+type Result struct {
+	*draft.File
+	Format  string
+	IsRobot bool
+	// Inputs lists every file that was read.
+	Inputs []string
+}
+
+// Options are what the user adds to a source. Each may be empty.
+type Options struct {
+	// Name is what to call the result.
+	Name string
+	// Robot is the path of a URDF or MJCF.
+	Robot string
+	// Joints names the joints of a source that only numbers them, in its order. FileOrder alone stands for the robot's.
+	Joints []string
+	// Units are those of a LeRobot dataset, such as "degrees" and "gripper=0..100".
+	Units []string
+}
+
+// FileOrder is the value of Options.Joints that takes the joints in the order of the robot's file.
+const FileOrder = "file"
+
+const leRobot, unitreeLab, unitreeGym = "LeRobot", "unitree_rl_lab", "unitree_rl_gym"
+
+// Import reads a file.
+// What is wrong with a file comes back as a finding.List; any other error means that it could not be read.
+func Import(path string, options Options) (*Result, error) {
+	r, name := &Result{}, draft.Identifier(options.Name)
+	var read func(string, *draft.Contract) error
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".urdf", ".xml", ".mjcf":
+		if options.Robot != "" || len(options.Joints)+len(options.Units) > 0 {
+			return nil, fmt.Errorf("%s is a robot itself, so --robot, --joints and --units have no use", path)
+		}
+		return r, r.importRobot(path, name)
+	case ".yaml", ".yml":
+		read = r.readConfig
+	case ".json":
+		read = func(path string, c *draft.Contract) error { return r.readLeRobot(path, options.Units, c) }
+	case ".onnx":
+		read = r.readMetadata
+	default:
+		return nil, fmt.Errorf("%s: import reads a config (.yaml, .yml, .json), a model's metadata (.onnx) "+
+			"or a robot (.urdf, .xml, .mjcf)", path)
+	}
+	c, err := r.start(options)
+	if err != nil {
+		return nil, err
+	}
+	r.Inputs = append(r.Inputs, path)
+	if err := read(path, c); err != nil {
+		return nil, err
+	}
+	if len(options.Units) > 0 && r.Format != leRobot {
+		return nil, fmt.Errorf("%s is in radians, so --units has no use", path)
+	}
+	if len(options.Joints) > 0 && !slices.Contains([]string{leRobot, unitreeLab, unitreeGym}, r.Format) {
+		return nil, fmt.Errorf("%s names its joints, so --joints has no use", path)
+	}
+	origin := filepath.Base(path)
+	if options.Robot != "" {
+		origin += " and " + filepath.Base(options.Robot)
+	}
+	r.File, err = c.File(name, r.Format+": "+origin)
+	return r, err
+}
+
+// start returns a contract with the user's robot and joints.
+func (r *Result) start(options Options) (*draft.Contract, error) {
+	c := &draft.Contract{}
+	if options.Robot != "" {
+		robot, err := r.readRobot(options.Robot)
+		if err != nil {
+			return nil, err
+		}
+		c.Robot = *robot
+	}
+	if slices.Equal(options.Joints, []string{FileOrder}) {
+		if options.Robot == "" {
+			return nil, fmt.Errorf("--joints %s needs --robot", FileOrder)
+		}
+		c.StatedOrder = c.Robot.JointNames()
+		return c, nil
+	}
+	seen := map[string]bool{}
+	for _, joint := range options.Joints {
+		joint = strings.TrimSpace(joint)
+		if joint == "" {
+			return nil, errors.New("--joints has an empty name, and a contract cannot describe skipped motor numbers")
+		}
+		if seen[joint] {
+			return nil, fmt.Errorf("--joints lists %q twice", joint)
+		}
+		seen[joint] = true
+		c.StatedOrder = append(c.StatedOrder, joint)
+	}
+	return c, nil
+}
+
+func (r *Result) importRobot(path, name string) error {
+	robot, err := r.readRobot(path)
+	if err != nil {
+		return err
+	}
+	r.IsRobot = true
+	r.File, err = robot.File(name, r.Format+": "+filepath.Base(path))
+	return err
+}
+
+// ReadRobot reads a URDF or MJCF.
+func ReadRobot(path string) (*draft.Robot, error) { return new(Result).readRobot(path) }
+
+func (r *Result) readRobot(path string) (robot *draft.Robot, err error) {
+	file, err := source.ReadXML(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case file.Is("robot"):
+		r.Format, r.Inputs, robot = "URDF", []string{path}, urdf.Read(file)
+	case file.Is("mujoco"):
+		if r.Inputs, err = mjcf.Expand(file); err != nil {
+			return nil, err
+		}
+		r.Format, robot = "MJCF", mjcf.Read(file)
+	default:
+		file.Fail("a URDF starts with <robot>, and an MJCF with <mujoco>")
+	}
+	return robot, file.Err()
+}
+
+var configFormats = []struct {
+	name    string
+	matches func(*source.Node) bool
+	read    func(*source.Node, *draft.Contract)
+}{
+	{unitreeLab, unitreelab.Matches, unitreelab.Read},
+	{unitreeGym, unitreegym.Matches, unitreegym.Read},
+	{"ProtoMotions", protomotions.Matches, protomotions.Read},
+	{"LEAPP", leapp.Matches, leapp.Read},
+	{"Isaac Lab IO descriptors", isaaclab.Matches, isaaclab.Read},
+}
+
+func (r *Result) readConfig(path string, c *draft.Contract) error {
+	file, err := source.ReadYAML(path)
+	if err != nil {
+		return err
+	}
+	for _, format := range configFormats {
+		if format.matches(file) {
+			r.Format = format.name
+			format.read(file, c)
+			return file.Err()
+		}
+	}
+	if rlsar.Matches(file) {
+		base, err := rlsar.Read(file, c)
+		r.Format, r.Inputs = "rl_sar", append(r.Inputs, base)
+		return err
+	}
+	file.Fail("has the keys of no format that import reads: unitree_rl_lab (joint_ids_map), unitree_rl_gym (kps), ProtoMotions (policy_inputs), LEAPP (models, pipeline), Isaac Lab (articulations) or rl_sar (joint_mapping)")
+	return file.Err()
+}
+
+func (r *Result) readLeRobot(path string, stated []string, c *draft.Contract) error {
+	units, err := lerobot.ParseUnits(stated)
+	if err != nil {
+		return err
+	}
+	file, err := source.ReadYAML(path)
+	if err != nil {
+		return err
+	}
+	others, err := lerobot.Read(file, units, c)
+	r.Format, r.Inputs = leRobot, append(r.Inputs, others...)
+	return err
+}
+
+func (r *Result) readMetadata(path string, c *draft.Contract) error {
+	model, metadata, err := source.ReadModel(path)
+	switch {
+	case err != nil:
+		return err
+	case beyondmimic.Matches(metadata):
+		r.Format = "BeyondMimic or mjlab"
+		beyondmimic.Read(model, metadata, c)
+	case holosoma.Matches(metadata):
+		r.Format, err = "Holosoma", holosoma.Read(model, metadata, c)
+	default:
+		metadata.Fail("has no metadata of BeyondMimic or mjlab (observation_names) or of Holosoma (dof_names): import the config beside the model")
+	}
+	return cmp.Or(metadata.Err(), err)
+}

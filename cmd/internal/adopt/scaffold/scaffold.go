@@ -1,0 +1,59 @@
+// Package scaffold starts a project.
+package scaffold
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	"github.com/lockstep/lockstep/internal/output"
+	"github.com/lockstep/lockstep/templates"
+)
+
+// Starter names the template for a robot of one's own.
+const Starter = "starter"
+
+// ContractFile is the file that Write makes for the user to edit.
+const ContractFile = "contract.cue"
+
+// Templates lists the starter and the ready contracts.
+func Templates() []string {
+	var names []string
+	for file := range cuetree.Library() {
+		if name, ok := strings.CutPrefix(file, cuetree.ContractPrefix); ok {
+			names = append(names, strings.TrimSuffix(name, ".cue"))
+		}
+	}
+	slices.Sort(names)
+	return append([]string{Starter}, names...)
+}
+
+// Write puts a contract into a folder, and a copy of the library for editors and the cue command.
+func Write(writer output.Writer, dir, template string) error {
+	text := cuetree.Library()[cuetree.ContractPrefix+template+".cue"]
+	if template == Starter {
+		text, _ = templates.Files.ReadFile("starter/contract.cue") // embedded, so it cannot fail
+	}
+	if text == nil {
+		return fmt.Errorf("there is no template %q: %s", template, finding.Suggest(template, Templates()))
+	}
+	// A contract bears no mark, and one that is there has been adopted.
+	noContract := output.Kind{Name: "empty", Matches: func(string) bool { return false }}
+	files := []output.File{output.Of(noContract, filepath.Join(dir, ContractFile), text)}
+	module := filepath.Join(dir, "cue.mod", "module.cue")
+	if _, err := os.Lstat(module); err != nil {
+		text, _ := templates.Files.ReadFile("starter/module.cue")
+		files = append(files, output.Unmarked(module, text))
+	}
+	for _, name := range slices.Sorted(maps.Keys(cuetree.Library())) {
+		if !strings.HasPrefix(name, cuetree.ContractPrefix) {
+			files = append(files, output.Unmarked(filepath.Join(dir, "cue.mod", "pkg", name), cuetree.Library()[name]))
+		}
+	}
+	return writer.Write(files...)
+}

@@ -1,0 +1,104 @@
+package diff
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/load"
+)
+
+// Report is a whole comparison.
+type Report struct {
+	Findings       finding.List `json:"-"`
+	OldFingerprint string       `json:"old_fingerprint"`
+	NewFingerprint string       `json:"new_fingerprint"`
+	// WeightsDiffer is nil unless both sides are models. It covers the graph too.
+	WeightsDiffer *bool `json:"weights_differ,omitempty"`
+
+	sameMeaning bool
+}
+
+// NewReport compares two contracts.
+func NewReport(older, newer *load.Loaded) *Report {
+	r := &Report{Findings: Compare(older, newer), OldFingerprint: contract.Fingerprint(older.Contract), NewFingerprint: contract.Fingerprint(newer.Contract)}
+	r.sameMeaning = len(r.Findings) == 0
+	if older.WeightsHash != "" && newer.WeightsHash != "" {
+		r.WeightsDiffer = new(older.WeightsHash != newer.WeightsHash)
+	}
+	if r.WeightsDiffer != nil && *r.WeightsDiffer {
+		retrained := &finding.Finding{
+			Kind: Changed, Class: Behavior,
+			Message:  "the weights or the graph differ: the same observation gives another action",
+			Position: newer.Sources.Find("").Position, Old: new(older.Sources.Find("").Position),
+		}
+		if older.Baked != nil && newer.Baked != nil && *older.Baked != *newer.Baked {
+			retrained.Message = fmt.Sprintf("the graph was baked for %s, and is now for %s", older.Baked, newer.Baked)
+		}
+		r.Findings = append(r.Findings, retrained)
+		slices.SortStableFunc(r.Findings, func(a, b *finding.Finding) int {
+			return slices.Index(Classes, a.Class) - slices.Index(Classes, b.Class)
+		})
+	}
+	return r
+}
+
+// Fails reports whether some finding fails a check for a class.
+func (r *Report) Fails(failOn string) bool {
+	return slices.ContainsFunc(r.Findings, func(f *finding.Finding) bool { return Fails(f.Class, failOn) })
+}
+
+var headings = map[string]string{
+	Weights: "The weights no longer fit", Behavior: "It runs, but moves differently", Callers: "Callers must change",
+	Setup: "This robot's set-up only", Training: "Training only",
+}
+
+func (r *Report) summary() string {
+	text := fmt.Sprintf("The policy's fingerprint changes from %.8s to %.8s.", r.OldFingerprint, r.NewFingerprint)
+	if r.sameMeaning {
+		text = "The contracts mean the same."
+	} else if r.OldFingerprint == r.NewFingerprint {
+		text = "The policy is the same."
+	}
+	if r.WeightsDiffer != nil {
+		text += map[bool]string{true: " The weights or the graph differ.", false: " The weights are the same."}[*r.WeightsDiffer]
+	}
+	return text
+}
+
+func kinds(f *finding.Finding) string {
+	return strings.Join(append([]string{f.Kind}, f.Alternatives...), " or ")
+}
+
+func (r *Report) render(heading string, line func(*finding.Finding) string) string {
+	var text strings.Builder
+	for _, group := range groupBy(r.Findings, func(f *finding.Finding) string { return f.Class }) {
+		fmt.Fprintf(&text, heading, headings[group[0].Class], group[0].Class)
+		text.WriteString(strings.Join(emit.Each(group, line), "\n") + "\n\n")
+	}
+	return text.String() + r.summary() + "\n"
+}
+
+// Text words the report for a terminal.
+func (r *Report) Text() string {
+	return r.render("%s (%s)\n", func(f *finding.Finding) string {
+		return fmt.Sprintf("  %s (%s)\n    %s, was %s", f.Message, kinds(f), emit.OneLine(strings.TrimSuffix(f.Position.String()+": "+f.Field, ": ")), emit.OneLine(f.Old.String()))
+	})
+}
+
+// markup matches what Markdown, or a code host, would take for more than text. An underscore inside a word is none.
+var markup = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$@#!]|\\b_|_\\b|://")
+
+// Markdown words the report for a pull request.
+func (r *Report) Markdown() string {
+	plain := func(text string) string {
+		return markup.ReplaceAllStringFunc(emit.OneLine(text), func(found string) string { return fmt.Sprintf("&#%d;%s", found[0], found[1:]) })
+	}
+	return r.render("**%s** (`%s`)\n\n| kind | change | new | old |\n| --- | --- | --- | --- |\n", func(f *finding.Finding) string {
+		return fmt.Sprintf("| %s | %s | %s | %s |", kinds(f), plain(f.Message), plain(f.Position.String()), plain(f.Old.String()))
+	})
+}

@@ -1,0 +1,156 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// mostListed keeps a finding to a line or two.
+const mostListed = 6
+
+func few(items []string) string { return some(items, ", ") }
+
+func some(items []string, separator string) string {
+	if len(items) > mostListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed-1], separator), len(items)-mostListed+1)
+	}
+	return strings.Join(items, separator)
+}
+
+func number(v float64) string { return strconv.FormatFloat(v+0, 'g', 5, 64) }
+
+// fromTo words two numbers, with as many digits as it takes to tell them apart. NaN stands for an unknown one.
+func fromTo(a, b float64) string {
+	for digits := 5; ; digits++ {
+		from, to := strconv.FormatFloat(a+0, 'g', digits, 64), strconv.FormatFloat(b+0, 'g', digits, 64)
+		if from != to || contract.SameNumber(a, b) || digits > 12 {
+			return strings.ReplaceAll(from+" to "+to, "NaN", "unknown")
+		}
+	}
+}
+
+// times words a positive ratio.
+func times(ratio float64, more, less string) string {
+	if ratio < 1 {
+		more = less
+	}
+	if factor := max(ratio, 1/ratio); factor >= 1.5 {
+		return fmt.Sprintf("%.3g times %s", factor, more)
+	}
+	return fmt.Sprintf("%.2g%% %s", 100*math.Abs(ratio-1), more)
+}
+
+func comings(removed, added []string) string {
+	var parts []string
+	if added != nil {
+		parts = append(parts, "gains "+few(added))
+	}
+	if removed != nil {
+		parts = append(parts, "loses "+few(removed))
+	}
+	return strings.Join(parts, " and ")
+}
+
+// permutation words how two orders of the same names differ.
+func permutation(older, newer []string) string {
+	var moved []int
+	for i := range older {
+		if older[i] != newer[i] {
+			moved = append(moved, i)
+		}
+	}
+	if len(moved) == 2 {
+		return fmt.Sprintf("%s and %s change places, at %d and %d", older[moved[0]], older[moved[1]], moved[0], moved[1])
+	}
+	return fmt.Sprintf("%d of %d change places, first %s from %d to %d", len(moved), len(older), older[moved[0]], moved[0], slices.Index(newer, older[moved[0]]))
+}
+
+// phrases lists the words of a joint's name, and each two neighbours.
+func phrases(name string) []string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' })
+	for i := range len(words) - 1 {
+		words = append(words, words[i]+"_"+words[i+1])
+	}
+	return words
+}
+
+func countPhrases(names []string) map[string]int {
+	counts := map[string]int{}
+	for _, name := range names {
+		for _, phrase := range phrases(name) {
+			counts[phrase]++
+		}
+	}
+	return counts
+}
+
+// groupName names some joints by the words that they share and no other has, such as "hip, knee".
+func (d *differ) groupName(group []string) string {
+	if len(group) == len(d.new.joints) && len(group) > 1 {
+		return "every joint"
+	}
+	var names []string
+	inGroup, used := countPhrases(group), map[string]bool{}
+	for _, name := range group {
+		best, most := name, 1
+		for _, phrase := range phrases(name) {
+			if inGroup[phrase] == d.phrases[phrase] && inGroup[phrase] > most {
+				best, most = phrase, inGroup[phrase]
+			}
+		}
+		if !slices.ContainsFunc(phrases(name), func(phrase string) bool { return used[phrase] }) {
+			names, used[best] = append(names, best), most > 1
+		}
+	}
+	return few(names)
+}
+
+func rangeText(r *pb.Range) string {
+	if low, high := contract.Bounds(r); !math.IsInf(low, 0) || !math.IsInf(high, 0) {
+		return fmt.Sprintf("%.12g..%.12g", low, high)
+	}
+	return "none"
+}
+
+// valueText words any field's value.
+func valueText(message proto.Message, name string) string {
+	field := fieldOf(message, name)
+	one := func(value protoreflect.Value) string {
+		switch inner := value.Interface().(type) {
+		case protoreflect.EnumNumber:
+			return strings.ToLower(string(field.Enum().Values().ByNumber(inner).Name()))
+		case float64:
+			return strconv.FormatFloat(inner, 'g', 12, 64)
+		case protoreflect.Message:
+			if fraction, ok := inner.Interface().(*pb.Fraction); ok {
+				return contract.RatText(contract.Rat(fraction))
+			}
+			r, _ := inner.Interface().(*pb.Range)
+			return rangeText(r)
+		}
+		return cmp.Or(value.String(), "none")
+	}
+	value := message.ProtoReflect().Get(field)
+	switch {
+	case field.IsList():
+		items := make([]protoreflect.Value, value.List().Len())
+		for i := range items {
+			items[i] = value.List().Get(i)
+		}
+		return "[" + few(emit.Each(items, one)) + "]"
+	case !message.ProtoReflect().Has(field) && (field.HasPresence() || field.Enum() != nil):
+		return "none"
+	}
+	return one(value)
+}

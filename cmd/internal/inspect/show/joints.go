@@ -1,0 +1,184 @@
+package show
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (s *sheet) joints() {
+	motors, driven := contract.Positions(contract.MotorOrder(s.c)), contract.ByName(s.c.Action.Joints)
+	s.heading("Joints, in the policy's order")
+	s.row("#", "joint", "mode", "q0", "kp", "kd", "effort", "scale", "limits", "motor", "sign", "zero")
+	for i, joint := range s.c.Robot.Joints {
+		index, scale, limits, motor := "-", "-", "unknown", []string{"-", "-", "-"}
+		if i < len(s.c.PolicyJoints) {
+			index = strconv.Itoa(i)
+		}
+		if driven[joint.Name] != nil {
+			scale = optional(driven[joint.Name].Scale)
+		}
+		if joint.Limits != nil {
+			limits = contract.RangeText(joint.Limits)
+		}
+		if at, ok := motors[joint.Name]; ok {
+			motor = []string{strconv.Itoa(at), number(s.c.Deployment.Motors[at].Sign), number(s.c.Deployment.Motors[at].Zero)}
+		}
+		s.row(append([]string{index, joint.Name, contract.Word(joint.Mode), number(joint.Q0), optional(joint.Kp), optional(joint.Kd), optional(joint.Effort), scale, limits}, motor...)...)
+	}
+}
+
+// group is some joints that have the same cells in a table.
+type group struct {
+	joints []string
+	cells  []string
+}
+
+// groups gathers joints by their cells, and leaves out those that have none.
+func groups[T contract.Named](joints []T, cellsOf func(T) []string) []*group {
+	var all []*group
+	byCells := map[string]*group{}
+	for _, joint := range joints {
+		cells := cellsOf(joint)
+		if cells == nil {
+			continue
+		}
+		key := strings.Join(cells, "\t")
+		if byCells[key] == nil {
+			byCells[key] = &group{cells: cells}
+			all = append(all, byCells[key])
+		}
+		byCells[key].joints = append(byCells[key].joints, joint.GetName())
+	}
+	return all
+}
+
+// label names a group briefly: by the words that only its joints have in their names, such as "hip, knee".
+func (s *sheet) label(g *group) string {
+	if len(g.joints) == len(s.c.Robot.Joints) {
+		return "all joints"
+	}
+	inside, elsewhere := contract.Positions(g.joints), map[string]bool{}
+	for _, joint := range s.c.Robot.Joints {
+		if _, ok := inside[joint.Name]; !ok {
+			for _, word := range emit.Words(joint.Name) {
+				elsewhere[word] = true
+			}
+		}
+	}
+	var labels []string
+	for _, joint := range g.joints {
+		label := joint
+		if own := slices.DeleteFunc(emit.Words(joint), func(word string) bool { return elsewhere[word] }); len(own) > 0 && len(g.joints) > 1 {
+			label = own[0]
+		}
+		if !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	const longest = 4
+	if len(labels) > longest {
+		return fmt.Sprintf("%s and %d more", strings.Join(labels[:longest-1], ", "), len(labels)-longest+1)
+	}
+	return strings.Join(labels, ", ")
+}
+
+// scales tabulates derived scales beside the rule's two common factors, which projects often mix up.
+func (s *sheet) scales() {
+	joints := contract.ByName(s.c.Robot.Joints)
+	derived := groups(s.c.Action.Joints, func(driven *pb.DrivenJoint) []string {
+		joint := joints[driven.Name]
+		if driven.ScaleRule == "" || joint.GetKp() == 0 || joint.Effort == nil {
+			return nil
+		}
+		full := joint.GetEffort() / joint.GetKp()
+		return []string{optional(joint.Kp), optional(joint.Effort), optional(driven.Scale), driven.ScaleRule, number(full), number(full / 4)}
+	})
+	if derived == nil {
+		return
+	}
+	s.heading("Derived action scale (the last two columns are only for comparison)")
+	s.row("joints", "kp", "effort", "scale", "rule", "with factor 1", "with factor 0.25")
+	for _, g := range derived {
+		s.row(append([]string{s.label(g)}, g.cells...)...)
+	}
+}
+
+var offsetWords = map[pb.Action_Offset]string{
+	pb.Action_NONE: "", pb.Action_Q0: "q0 + ", pb.Action_MEASURED: "joint_pos + ", pb.Action_LAST_TARGET: "last target + ",
+}
+
+func (s *sheet) action() {
+	action := s.c.Action
+	s.heading("Action")
+	for _, output := range s.c.Outputs {
+		s.row("output", fmt.Sprintf("%s %v", output.Name, output.Shape))
+	}
+	if driven := contract.Names(action.Joints); len(driven) > 0 {
+		s.mapping(driven)
+	}
+	for _, g := range groups(s.c.Robot.Joints, func(joint *pb.Joint) []string {
+		var cells []string
+		for i, formula := range contract.ChannelFormulas(joint.Command) {
+			if *formula != "" {
+				cells = append(cells, contract.Channels[i]+" = "+*formula)
+			}
+		}
+		return cells
+	}) {
+		s.row("command", s.label(g)+": "+strings.Join(g.cells, "; "))
+	}
+	for _, channel := range action.Channels {
+		s.row("channel", channel.Name+" = "+channel.Formula)
+	}
+}
+
+func (s *sheet) mapping(driven []string) {
+	action := s.c.Action
+	tensor := fmt.Sprintf("%s[%d:%d]", action.Output, action.FirstColumn, int(action.FirstColumn)+len(driven))
+	if action.Semantics == pb.Action_TARGET {
+		s.row("target", tensor+", which is final: no scale or offset is applied again")
+	} else {
+		s.row("target", offsetWords[action.Offset]+"scale * "+tensor)
+	}
+	if !slices.Equal(driven, s.c.PolicyJoints) {
+		s.row("drives", strings.Join(driven, ", "))
+	}
+	if action.MeasuredAt != 0 {
+		s.row("measured at", contract.Word(action.MeasuredAt))
+	}
+	if action.InitialTarget != 0 {
+		s.row("initial target", contract.Word(action.InitialTarget))
+	}
+	s.clips("raw clip", (*pb.DrivenJoint).GetClip)
+	s.clips("target clip", (*pb.DrivenJoint).GetTargetClip)
+	s.row("acceleration limit", offOr(action.AccelLimit, " per tick squared"))
+	s.row("EMA", offOr(action.Ema, " of the new target"))
+}
+
+func (s *sheet) clips(name string, of func(*pb.DrivenJoint) *pb.Range) {
+	clipped := groups(s.c.Action.Joints, func(joint *pb.DrivenJoint) []string {
+		if of(joint) == nil {
+			return nil
+		}
+		return []string{contract.RangeText(of(joint))}
+	})
+	if clipped == nil {
+		s.row(name, "off")
+	}
+	for _, g := range clipped {
+		s.row(name, s.label(g)+": "+g.cells[0])
+	}
+}
+
+func offOr(value float64, unit string) string {
+	if value == 0 {
+		return "off"
+	}
+	return number(value) + unit
+}

@@ -1,0 +1,222 @@
+// Package show prints a resolved contract as a data sheet.
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/language/retime"
+	"github.com/lockstep/lockstep/internal/model/stamp"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Text returns the data sheet. With everyIndex, it lists each element of each input. trainer may be nil.
+func Text(loaded *load.Loaded, everyIndex bool) string {
+	var text strings.Builder
+	s := &sheet{Controller: loaded.Controller, c: loaded.Contract, baked: loaded.Baked, everyIndex: everyIndex, table: tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	s.identity()
+	s.timing()
+	s.joints()
+	s.scales()
+	s.signals()
+	s.formulas()
+	s.reference()
+	for _, layout := range s.Inputs {
+		s.layout("Input", layout)
+	}
+	s.images()
+	s.action()
+	s.chunk()
+	s.normalization()
+	s.data()
+	s.deployment()
+	if loaded.Trainer != nil {
+		s.training(loaded.Trainer)
+	}
+	_ = s.table.Flush() // a strings.Builder takes every write
+	var trimmed strings.Builder
+	for line := range strings.Lines(text.String()) {
+		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	return trimmed.String()
+}
+
+type sheet struct {
+	*lower.Controller
+	c          *pb.Contract
+	table      *tabwriter.Writer
+	everyIndex bool
+	baked      *stamp.Baked
+}
+
+func (s *sheet) heading(format string, args ...any) {
+	_, _ = fmt.Fprintf(s.table, "\n%s\n", emit.OneLine(fmt.Sprintf(format, args...)))
+}
+
+func (s *sheet) row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = emit.OneLine(cell)
+	}
+	_, _ = fmt.Fprintf(s.table, "  %s\n", strings.Join(cells, "\t"))
+}
+
+func number(v float64) string { return strconv.FormatFloat(v, 'g', 6, 64) }
+
+func optional(v *float64) string {
+	if v == nil {
+		return "unknown"
+	}
+	return number(*v)
+}
+
+func list[T any](items []T, word func(T) string) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = word(item)
+	}
+	return strings.Join(words, ", ")
+}
+
+func (s *sheet) identity() {
+	_, _ = fmt.Fprintln(s.table, strings.TrimSuffix(s.c.Name+": "+emit.OneLine(s.c.Description), ": "))
+	robot, base := s.c.Robot, "floating"
+	if robot.FixedBase {
+		base = "fixed"
+	}
+	s.row("fingerprint", contract.Fingerprint(s.c))
+	s.row("robot", fmt.Sprintf("%s, %d joints, %s base %s", robot.Name, len(robot.Joints), base, robot.Root))
+	if robot.Anchor != "" {
+		s.row("anchor", robot.Anchor)
+	}
+}
+
+func (s *sheet) timing() {
+	c, training, dt := s.c, s.c.Training, contract.Float(contract.Dt(s.c))
+	hz := func(f *pb.Fraction) string { return contract.RatText(contract.Rat(f)) + " Hz" }
+	s.heading("Timing")
+	s.row("control rate", fmt.Sprintf("%s, control_dt %s s", hz(c.ControlHz), number(dt)))
+	if hz(c.ControlHz) != hz(training.TunedHz) {
+		s.row("tuned rate", hz(training.TunedHz)+"; the values below are derived for the control rate")
+		s.row("not rescaled", strings.Join(retime.WithoutRule(s.Controller), ", "))
+	}
+	if c.Deployment.PublishHz != nil {
+		s.row("publish rate", hz(c.Deployment.PublishHz))
+	}
+	if len(s.Steps) > 0 {
+		s.row("future steps", fmt.Sprintf("%s (%s ms)", list(s.Steps, func(step int64) string { return fmt.Sprint(step) }),
+			list(s.Steps, func(step int64) string { return number(1000 * dt * float64(step)) })))
+	}
+	for _, simulator := range training.Simulators {
+		s.row(simulator.Name, fmt.Sprintf("%s, decimation %d, substeps %d", hz(simulator.PhysicsHz), simulator.Decimation, simulator.Substeps))
+	}
+	if training.Gamma != nil {
+		s.row("gamma", retime.Digits(*training.Gamma))
+	}
+	if training.GaeLambda != nil {
+		s.row("GAE lambda", retime.Digits(*training.GaeLambda))
+	}
+	if training.EpisodeTicks > 0 {
+		s.row("episode", fmt.Sprintf("%d ticks (%s s)", training.EpisodeTicks, number(dt*float64(training.EpisodeTicks))))
+	}
+	if training.RewardsTimesDt != nil {
+		s.row("rewards times dt", strconv.FormatBool(*training.RewardsTimesDt))
+	}
+}
+
+func (s *sheet) signals() {
+	signals := contract.ByName(s.c.Signals)
+	s.heading("Signals that the caller supplies")
+	for _, port := range s.Program.Observe.Inputs {
+		s.row(port.Name, contract.Word(signals[port.Name].Source), s.DescribeSignal(signals[port.Name]))
+	}
+}
+
+func (s *sheet) formulas() {
+	if len(s.c.Constants)+len(s.c.Values)+len(s.c.State) == 0 {
+		return
+	}
+	s.heading("Constants, values and state")
+	for _, constant := range s.c.Constants {
+		s.row(constant.Name, list(constant.Values, number))
+	}
+	for _, value := range s.c.Values {
+		s.row(value.Name, value.Formula)
+	}
+	for _, state := range s.c.State {
+		s.row(state.Name, fmt.Sprintf("starts as %s; %s it becomes %s", state.Initial, strings.Replace(contract.Word(state.When), "_", " the ", 1), state.Update))
+	}
+}
+
+func (s *sheet) layout(title string, layout lower.Layout) {
+	s.heading("%s %s %v", title, layout.Name, layout.Shape)
+	for _, span := range layout.Spans() {
+		s.row(fmt.Sprintf("%d:%d", span.Start, span.End), span.Text)
+	}
+	var notes []string
+	for _, term := range layout.Terms {
+		if h := term.History; h != nil {
+			notes = append(notes, fmt.Sprintf("history: %d frames, stride %d, %s, %s, filled with %s", h.Frames, h.Stride, contract.Word(h.Layout), contract.Word(h.Order), contract.Word(h.Fill)))
+		}
+		if len(term.Joints) > 0 {
+			notes = append(notes, term.Name+" covers "+strings.Join(term.Joints, ", "))
+		}
+	}
+	if clip := contract.ByName(slices.Concat(s.c.Inputs, s.c.Training.Critic))[layout.Name].GetClip(); clip != nil {
+		notes = append(notes, "every term is then clipped to "+contract.RangeText(clip))
+	}
+	for i, note := range notes {
+		if slices.Index(notes, note) == i {
+			s.row("", note)
+		}
+	}
+	for i := 0; s.everyIndex && i < contract.Size(layout.Shape); i++ {
+		block := layout.BlockAt(i)
+		s.row(strconv.Itoa(i), block.Name, block.Label(i-block.Offset), block.When())
+	}
+}
+
+func (s *sheet) deployment() {
+	d := s.c.Deployment
+	s.heading("Deployment")
+	s.row("fingerprint", contract.DeploymentFingerprint(s.c))
+	if d.Description != "" {
+		s.row("description", d.Description)
+	}
+	s.row("quaternions", cmp.Or(contract.Word(d.Quaternion), "not stated"))
+	if len(d.Motors) == 0 {
+		s.row("motors", "not stated, so no controller is built for the robot")
+	}
+	for _, mount := range d.Mounts {
+		s.row(mount.Sensor, fmt.Sprintf("on %s, turned by wxyz (%s)", mount.Body, list(mount.QuatWxyz, number)))
+	}
+	s.guards()
+	joints, departs := contract.ByName(s.c.Robot.Joints), d.PublishEma != 0 || d.SensorDelays == pb.Deployment_OMITTED
+	if d.SensorDelays == pb.Deployment_OMITTED {
+		s.row("departs from training", "terms that read a sensor are not delayed, as the sensors are late themselves")
+	}
+	if d.PublishEma != 0 {
+		s.row("departs from training", "each target that is sent is a moving average, with a weight of "+number(d.PublishEma))
+	}
+	for _, motor := range d.Motors {
+		for _, gain := range []struct {
+			name              string
+			deployed, trained *float64
+		}{{"Kp", motor.Kp, joints[motor.Joint].Kp}, {"Kd", motor.Kd, joints[motor.Joint].Kd}} {
+			if gain.deployed != nil {
+				departs = true
+				s.row("departs from training", fmt.Sprintf("%s: %s %s, trained with %s", motor.Joint, gain.name, optional(gain.deployed), optional(gain.trained)))
+			}
+		}
+	}
+	if !departs {
+		s.row("departs from training", "in nothing")
+	}
+}

@@ -1,0 +1,231 @@
+// Package explain names the faults under which a contract reproduces a log.
+package explain
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/runtime/network"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Options gives the errors that are allowed besides those of rounding.
+type Options struct {
+	InputTolerance, OutputTolerance, CommandTolerance float64
+	// OwnNetwork is that of a replay.
+	OwnNetwork func() (*network.Network, error)
+}
+
+// Defaults returns those of a replay.
+func Defaults() Options {
+	d := replay.Defaults()
+	return Options{InputTolerance: d.InputTolerance, OutputTolerance: d.OutputTolerance, CommandTolerance: d.CommandTolerance}
+}
+
+func (o Options) forReplay() replay.Options {
+	r := replay.Defaults()
+	r.InputTolerance, r.OutputTolerance, r.CommandTolerance = o.InputTolerance, o.OutputTolerance, o.CommandTolerance
+	r.OwnNetwork = o.OwnNetwork
+	return r
+}
+
+// Answer is what a log shows.
+type Answer struct {
+	// Ticks counts those of the log's Total that the answer covers, and Omissions words all that it does not.
+	Ticks     int      `json:"ticks"`
+	Total     int      `json:"ticks_read"`
+	Omissions []string `json:"omissions"`
+	// Explained tells that the contract, with the faults that were found, reproduces the log.
+	Explained bool `json:"explained"`
+	// Rounding says to what the log is rounded, if that had to be allowed for.
+	Rounding string `json:"rounding,omitempty"`
+	// MidEpisode tells that the log's one finding is that it seems to start in mid-episode.
+	MidEpisode bool `json:"mid_episode,omitempty"`
+	// CutShort tells that the last line is, and was left out.
+	CutShort bool `json:"cut_short,omitempty"`
+	// TooStill tells that the robot hardly moves, and Unseen lists, for a clean log, the kinds of fault that would not show in it.
+	TooStill bool     `json:"too_still"`
+	Unseen   []string `json:"cannot_show"`
+	Notes    []string `json:"notes"`
+	// Findings has one for each kind of fault, and one of the kind "mismatch" for each term that is left.
+	Findings finding.List `json:"-"`
+	// Followed is the contract with the faults, or nil if no contract can state them.
+	Followed *pb.Contract `json:"-"`
+}
+
+// firstWindow is how many ticks from the first mismatch on are searched, before an answer is tried on them all.
+const firstWindow = 150
+
+// Trace explains a log. An error means that it could not be read.
+func Trace(controller *lower.Controller, reader *trace.Reader, options Options) (*Answer, error) {
+	l, err := readLog(reader, controller, options)
+	if err != nil {
+		return nil, err
+	}
+	// Guards take as long to build as the rest, and do nothing to a log that lacks them.
+	if !l.header.Guards {
+		if bare, ok := (faults.Fault{Controller: controller}).With(faults.Change{Edit: func(c *pb.Contract) { c.Deployment.Guards = nil }}); ok {
+			controller = bare.Controller
+		}
+	}
+	if controller, err = replay.AsGuarded(controller, l.header); err != nil {
+		return nil, err
+	}
+	const replays, shortest = 300, 1000
+	s := &search{log: l, options: options, stated: controller.Contract, budget: replays * max(len(l.ticks), shortest)}
+	rate, err := s.findRate(controller)
+	if err != nil {
+		return nil, err
+	}
+	stated := faults.Fault{Controller: controller}
+	whole := s.compare(stated, len(l.ticks))
+	if whole.misfit != nil && whole.misfit.Kind == unreadable {
+		return nil, errors.New(whole.misfit.Message)
+	}
+	s.withoutPictures = !slices.ContainsFunc(whole.wrongGroups(), func(g *group) bool { return contract.ByName(controller.Contract.Images)[g.name] != nil })
+	whole = s.tryRivals(stated, whole)
+	if whole.cost > 0 && l.ticks[0].Value("reset") == false {
+		l.isPartial = true
+		whole = s.compare(stated, len(l.ticks))
+	}
+	// A log that does not say where it starts may start in mid-episode, unless one fault explains it as it is.
+	if !l.isPartial && !l.startsAtZero() {
+		if theories, left := s.explain(stated, whole, 1); left.cost == 0 {
+			return s.answer(theories, left, rate), nil
+		}
+		l.isPartial = true
+		if theories, left := s.explain(stated, s.compare(stated, len(l.ticks)), MaxCauses); left.cost == 0 {
+			return s.answer(theories, left, rate), nil
+		}
+		l.isPartial, s.work = false, s.budget/2
+	}
+	theories, left := s.explain(stated, whole, MaxCauses)
+	return s.answer(theories, left, rate), nil
+}
+
+// tryRivals has the search run replay's rivals, which is slow, only if they account for much of what is wrong with a term.
+func (s *search) tryRivals(stated faults.Fault, without *outcome) *outcome {
+	if without.cost == 0 || without.misfit != nil || stated.Controller.ClockRoundings() == nil && s.stated.Reference == nil {
+		return without
+	}
+	s.withRivals = true
+	with := s.compare(stated, len(s.ticks))
+	for _, g := range without.wrongGroups() {
+		if at := slices.IndexFunc(with.groups, g.sameAs); at >= 0 && 2*with.groups[at].wrong < g.wrong {
+			return with
+		}
+	}
+	s.withRivals = false
+	return without
+}
+
+// startsAtZero reports whether the log says that it starts with its episode.
+func (l *log) startsAtZero() bool {
+	first, _ := l.ticks[0].Numbers("t")
+	return l.ticks[0].Value("reset") == true && (len(first) != 1 || first[0] == 0)
+}
+
+// findRate gives the replay's own finding of another rate, if it has one.
+func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error) {
+	options, header := s.options.forReplay(), s.header
+	options.WithoutPictures, options.WithoutRivals, options.Watch = true, true, func(replay.Sight) {}
+	header.Dt = contract.Float(contract.Dt(controller.Contract))
+	s.caller = replay.Caller(controller, header)
+	report, err := replay.Run(controller, s.header, trace.Each(s.ticks), options)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(report.Findings, func(f *finding.Finding) bool { return f.Kind == "rate" })
+	if at < 0 {
+		return nil, nil
+	}
+	if s.period = s.header.Dt; report.Misfit == nil {
+		times := make([]float64, len(s.ticks))
+		for i, tick := range s.ticks {
+			now, _ := tick.Numbers("t")
+			times[i] = append(now, math.NaN())[0]
+		}
+		s.period = median(minus(times, s.continued(times, 1)))
+	}
+	return report.Findings[at], nil
+}
+
+// explain searches the ticks up to a little past the first mismatch, and more of them if the answer fails later.
+// It gives the theories that fit, or the best part of one, and how the first compares with the whole log.
+func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]*theory, *outcome) {
+	best, left := &theory{Fault: stated, outcome: whole}, whole
+	for s.length = 0; left.cost > 0 && s.length < len(s.ticks) && s.work < s.budget; {
+		s.length = min(len(s.ticks), max(2*s.length, firstWrong(left.groups)+firstWindow))
+		solved, partial := s.solve(&theory{Fault: stated, outcome: s.compare(stated, s.length)}, mostKinds)
+		if solved == nil {
+			return []*theory{partial}, s.compare(partial.Fault, len(s.ticks))
+		}
+		best, left = solved[0], s.compare(solved[0].Fault, len(s.ticks))
+		confirmed := slices.DeleteFunc(slices.Clone(solved), func(t *theory) bool {
+			return t == best && left.cost > 0 || t != best && s.compare(t.Fault, len(s.ticks)).cost > 0
+		})
+		if len(confirmed) > 0 {
+			return confirmed, s.compare(confirmed[0].Fault, len(s.ticks))
+		}
+	}
+	return []*theory{best}, left
+}
+
+func (s *search) answer(theories []*theory, left *outcome, rate *finding.Finding) *Answer {
+	best := theories[0]
+	a := &Answer{Ticks: len(s.ticks) - left.skipped, Total: s.total, Explained: left.cost == 0, TooStill: s.isStill(), Unseen: []string{}}
+	changes, judged := s.gainsFromTorque(best.Controller.Contract)
+	if changes != nil {
+		change := otherGains(changes, "the torques")
+		fault, stated := best.With(change.Change)
+		best = &theory{fault, best.outcome, append(slices.Clip(best.steps), step{change, &outcome{}, &outcome{}})}
+		best.InProgram = best.InProgram || !stated
+	} else if s.ticks[0].Has("torque") && judged == 0 {
+		s.note("the torques follow no motor's law of the recorded targets, positions and velocities, so the gains were not judged")
+	}
+	a.Findings = s.causes(best, theories[1:], changes, rate)
+	if !a.Explained {
+		a.Findings = append(a.Findings, s.leftovers(left)...)
+	}
+	if !a.Explained && s.header.Guards && s.header.TorqueLimit == nil {
+		s.note(`if the guards limited the torque, the log's header needs "torque_limit": true`)
+	}
+	s.settle(a, left, judged > 0)
+	if a.Findings == nil {
+		a.Unseen = s.unseen(best, judged > 0)
+	}
+	if a.Notes = append([]string{}, s.notes...); !best.InProgram && a.Explained {
+		a.Followed = best.Controller.Contract
+	}
+	return a
+}
+
+// unseen lists the kinds whose faults, as the catalogue has them, would all leave the log as it is.
+func (s *search) unseen(t *theory, judgedGains bool) []string {
+	const mostTried = 8
+	kinds := []string{}
+	for _, kind := range faults.Kinds {
+		hidden := 0
+		for fault := range kind.Apply(t.Controller) {
+			s.withoutPictures = !fault.InPictures(t.Controller)
+			if kind.ID == "rate" || kind.ID == "gains" && judgedGains ||
+				s.compare(fault, min(firstWindow, len(s.ticks))).cost > 0 || len(s.ticks) > firstWindow && s.compare(fault, len(s.ticks)).cost > 0 {
+				hidden = 0
+				break
+			} else if hidden++; hidden == mostTried {
+				break
+			}
+		}
+		if hidden > 0 {
+			kinds = append(kinds, kind.ID)
+		}
+	}
+	return kinds
+}

@@ -1,0 +1,192 @@
+package explain_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
+	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/vectors"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/testkit"
+)
+
+func wantKinds(t *testing.T, answer *explain.Answer, kinds ...string) {
+	t.Helper()
+	if !slices.Equal(kindsOf(answer), kinds) {
+		t.Errorf("want %v, got:\n%v", kinds, answer.Findings)
+	}
+}
+
+func TestTracesWithAKnownFault(t *testing.T) {
+	for _, c := range []struct {
+		contract, trace string
+		want            map[string]string
+	}{
+		{"unitree_lab_g1", "faulty/quat-order", map[string]string{"quat-order": "root_quat is read as"}},
+		{"unitree_lab_g1", "faulty/history-fill", map[string]string{"history-fill": "the history has the fill zeros"}},
+		{"unitree_lab_g1", "faulty/frame+action-scale", map[string]string{"frame": "root_ang_vel is in the world's axes", "action-scale": "0.35, not 0.25, for waist_yaw_joint, waist_roll_joint, waist_pitch_joint"}},
+		{"protomotions_g1", "peers/protomotions_g1/trace_training", map[string]string{"last-action": "2 ticks ago"}},
+		{"protomotions_g1", "peers/protomotions_g1/trace_filtered", map[string]string{"filter": "limited to 0.05 a tick squared, and it is then smoothed with a weight of 0.6"}},
+		{"act_chunking", "peers/act_chunking/trace_lerobot_newest_strong", map[string]string{"chunk-weights": "newest heaviest, and k = 0.5"}},
+		{"act_chunking", "peers/act_chunking/trace_act_zeros", map[string]string{"chunk-weights": "exact zero are dropped"}},
+	} {
+		options := explain.Defaults()
+		if strings.HasSuffix(c.trace, "training") {
+			options.InputTolerance, options.CommandTolerance = 2e-4, 2e-4
+		}
+		answer, err := explain.Trace(ready(t, c.contract), reader(t, recording(t, c.trace+".jsonl")), options)
+		if testkit.Must(t, err); len(answer.Findings) != len(c.want) || !answer.Explained {
+			t.Errorf("%s: %v", c.trace, answer.Findings)
+		}
+		for _, f := range answer.Findings {
+			if c.want[f.Kind] == "" || !strings.Contains(f.Message, c.want[f.Kind]) || len(f.Alternatives) > 0 {
+				t.Errorf("%s: %v", c.trace, f)
+			}
+		}
+	}
+}
+
+func TestAPortThatForgetsItsDelays(t *testing.T) {
+	plain := testkit.LoadText(t, testkit.Starter(t))
+	late := testkit.LoadText(t, testkit.Starter(t, "scale: 0.05}", "scale: 0.05, delay: 2}", "scale: 0.25},", "scale: 0.25, delay: 1},", "// deployment:", `deployment: sensor_delays: "added" //`))
+	log, err := vectors.Make(plain.Controller, vectors.Options{})
+	testkit.Must(t, err)
+	answer := explained(t, late.Controller, string(log))
+	wantKinds(t, answer, "delay")
+	testkit.WantError(t, answer.Findings, "joint_vel has a delay of 0, not 2")
+}
+
+func reverseJoints(log lines) lines {
+	slices.Reverse(log[0]["joints"].([]any))
+	for _, line := range log[1:] {
+		for _, key := range []string{"joint_pos", "joint_vel", "torque", "target", "target_vel", "target_torque", "kp", "kd"} {
+			values, _ := line[key].([]any)
+			slices.Reverse(values)
+		}
+		for key, rows := range asObject(line["ref"]) {
+			for i := 0; strings.HasPrefix(key, "joint_") && i < len(rows.([]any)); i++ {
+				slices.Reverse(rows.([]any)[i].([]any))
+			}
+		}
+	}
+	return log
+}
+
+func asObject(value any) map[string]any { object, _ := value.(map[string]any); return object }
+
+// asPeopleLog gives a run in each of the forms that real logs take.
+func asPeopleLog(t *testing.T, text string) map[string]string {
+	fromTheMiddle := func() lines {
+		log := slices.Delete(parse(t, text), 1, 6)
+		log[1]["priming_outputs"] = parse(t, text)[1]["outputs"]
+		return log
+	}
+	return map[string]string{
+		"as recorded": text, "4 decimals": parse(t, text).rounded(4).String(), "3 decimals": parse(t, text).rounded(3).String(),
+		"another joint order": reverseJoints(parse(t, text)).String(), "a last line cut off": text[:len(text)-100],
+		"from the middle": fromTheMiddle().String(), "from the middle, without flags": append(fromTheMiddle()[:8].without("reset"), fromTheMiddle()[8:]...).rounded(4).String(),
+		"without targets": parse(t, text).without("target").String(),
+	}
+}
+
+func TestCleanLogsGetNoFinding(t *testing.T) {
+	for name, motion := range motions(t) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			controller := ready(t, name)
+			// That recording needs a wider tolerance.
+			if log, _ := loggedBy(t, controller, motion); strings.HasSuffix(name, "training") {
+				motion = log.String()
+			}
+			for form, text := range asPeopleLog(t, motion) {
+				// A start in mid-episode looks like a reset that was forgotten, and is no pass unless nothing depends on the past.
+				answer := explained(t, controller, text)
+				if answer.MidEpisode && strings.HasPrefix(form, "from the middle") {
+					answer.Findings = nil
+				}
+				if answer.Findings != nil || !answer.Explained || answer.TooStill {
+					t.Errorf("%s: %v", form, answer.Findings)
+				}
+			}
+		})
+	}
+}
+
+func TestFaultsAreFoundInLogsAsPeopleWriteThem(t *testing.T) {
+	controller, text := ready(t, "unitree_lab_g1"), recording(t, "faulty", "frame+action-scale.jsonl")
+	forms := asPeopleLog(t, text)
+	forms["without inputs"] = parse(t, text).without("inputs").String()
+	for form, text := range forms {
+		t.Run(form, func(t *testing.T) {
+			want := map[string][]string{"without targets": {"frame"}, "without inputs": {"action-scale"}}[form]
+			if want == nil {
+				want = []string{"action-scale", "frame"}
+			}
+			wantKinds(t, explained(t, controller, text), want...)
+		})
+	}
+}
+
+func TestWhatNoFaultAccountsForIsLeft(t *testing.T) {
+	log := parse(t, recording(t, "faulty", "quat-order.jsonl"))
+	for tick, line := range log[1:] {
+		line["target"].([]any)[3] = line["target"].([]any)[3].(float64) + 0.1*math.Sin(float64(tick*tick))
+	}
+	answer := explained(t, ready(t, "unitree_lab_g1"), log.String())
+	if wantKinds(t, answer, "mismatch", "quat-order"); answer.Explained || !cmp.Equal(answer.Findings[1].Details.(*explain.Evidence).Joints, []string{"left_knee_joint"}) {
+		t.Errorf("%v", answer.Findings)
+	}
+}
+
+func standing(t *testing.T) lines {
+	log := parse(t, recording(t, "peers", "unitree_lab_g1", "trace.jsonl"))[:31]
+	for _, line := range log[1:] {
+		line["joint_pos"], line["root_quat"], line["command"], line["outputs"] = log[1]["joint_pos"], []float64{1, 0, 0, 0}, log[1]["command"], log[1]["outputs"]
+		line["joint_vel"], line["root_ang_vel"] = make([]float64, 29), make([]float64, 3)
+	}
+	log, _ = loggedBy(t, ready(t, "unitree_lab_g1"), log.String())
+	return log
+}
+
+func TestAStillLogSaysWhatItCannotShow(t *testing.T) {
+	answer := explained(t, ready(t, "unitree_lab_g1"), standing(t).String())
+	if !answer.TooStill || answer.Findings != nil || !slices.Contains(answer.Unseen, "frame") || slices.Contains(answer.Unseen, "default-pose") {
+		t.Errorf("%+v", answer)
+	}
+}
+
+func TestTwoCausesThatFitAreBothGiven(t *testing.T) {
+	log := standing(t)
+	for _, line := range log[1:] {
+		for frame := range 5 {
+			asObject(line["inputs"])["obs"].([]float64)[15+3*frame+2] = 1
+		}
+	}
+	answer := explained(t, ready(t, "unitree_lab_g1"), log.String())
+	if wantKinds(t, answer, "quat-order"); !slices.Contains(answer.Findings[0].Alternatives, "sign") || !strings.Contains(answer.Findings[0].Hint, "tilt the robot") {
+		t.Errorf("%v", answer.Findings)
+	}
+}
+
+func TestLegsThatAreSwappedAtTheMotorsAreOneFault(t *testing.T) {
+	controller, swap := ready(t, "playground_go1"), faults.Reordered(3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8)
+	fault, _ := faults.Fault{Controller: controller}.With(faults.Change{Rewire: func(w faults.Wiring) {
+		faults.Arriving(ir.Observe, swap, "joint_pos", "joint_vel")(w)
+		faults.Leaving(ir.Act, swap, "position")(w)
+	}})
+	log, _ := loggedBy(t, fault.Controller, recording(t, "peers", "playground_go1", "trace.jsonl"))
+	wantKinds(t, explained(t, controller, log.rounded(4).String()), "joint-order")
+}
+
+func TestAClockThatIsWrittenLegByLeg(t *testing.T) {
+	log := parse(t, recording(t, "peers", "playground_g1", "trace.jsonl"))
+	for _, line := range log[1:] {
+		slices.Reverse(asObject(line["inputs"])["obs"].([]any)[100:102])
+	}
+	wantKinds(t, explained(t, ready(t, "playground_g1"), log.String()), "term-order")
+}

@@ -1,0 +1,175 @@
+package explain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// fitter gives the catalogue's faults the sizes that what is wrong with a theory calls for.
+type fitter struct {
+	*search
+	*theory
+	wrong  []*group
+	wanted func(kind string) bool
+	found  []suspect
+}
+
+func (f *fitter) contract() *pb.Contract { return f.Controller.Contract }
+
+func (f *fitter) wants(kinds ...string) bool { return slices.ContainsFunc(kinds, f.wanted) }
+
+func edit(kind string, fitted int, change func(*pb.Contract), format string, args ...any) suspect {
+	return suspect{Change: faults.Change{Kind: kind, Description: fmt.Sprintf(format, args...), Edit: change}, fitted: fitted}
+}
+
+func rewire(kind string, fitted int, change func(faults.Wiring), format string, args ...any) suspect {
+	return suspect{Change: faults.Change{Kind: kind, Description: fmt.Sprintf(format, args...), Rewire: change}, fitted: fitted}
+}
+
+func (f *fitter) offer(change suspect, alternatives ...string) {
+	change.alternatives = alternatives
+	f.found = append(f.found, change)
+}
+
+func (g *group) in(c *pb.Contract) *pb.Term { return c.Inputs[g.input].Terms[g.index] }
+
+func (f *fitter) wrongTerms() []*group {
+	return slices.DeleteFunc(slices.Clone(f.wrong), func(g *group) bool { return g.term == nil })
+}
+
+// wrongTarget is nil if the targets agree.
+func (f *fitter) wrongTarget() *group {
+	if g := f.target(); g != nil && g.wrong > 0 {
+		return g
+	}
+	return nil
+}
+
+// calls finds a call of a function in a formula, or in the values that it uses.
+func (f *fitter) calls(text, function string) (call *formula.Expr) {
+	contract.EachPart(text, f.contract().Values, func(part *formula.Expr) {
+		if part.Kind == formula.Call && part.Text == function {
+			call = part
+		}
+	})
+	return call
+}
+
+func (f *fitter) isClock(g *group) bool {
+	return g.term != nil && f.calls(g.term.Formula, "cycle") != nil
+}
+
+// probe gives what a changed controller computes for some groups, column after column, or nil.
+func (f *fitter) probe(change suspect, groups []*group) (computed []float64) {
+	tried := f.try(f.theory, change)
+	for _, g := range groups {
+		if tried == nil || tried.misfit != nil {
+			return nil
+		}
+		for _, c := range tried.groups[slices.IndexFunc(tried.groups, g.sameAs)].columns {
+			computed = append(computed, c.computed...)
+		}
+	}
+	return computed
+}
+
+func joined(groups []*group) (recorded, computed []float64) {
+	for _, g := range groups {
+		for _, c := range g.columns {
+			recorded, computed = append(recorded, c.recorded...), append(computed, c.computed...)
+		}
+	}
+	return recorded, computed
+}
+
+func squaredGap(a, b []float64) (sum float64) {
+	for _, gap := range minus(a, b) {
+		if !math.IsNaN(gap) {
+			sum += gap * gap
+		}
+	}
+	return sum
+}
+
+// nearest gives the parameters with which a change comes nearest to some groups.
+func (f *fitter) nearest(groups []*group, build func(a, b float64) suspect, starts ...[2]float64) (best [2]float64) {
+	recorded, _ := joined(groups)
+	least := math.Inf(1)
+	for _, start := range starts {
+		computed := f.probe(build(start[0], start[1]), groups)
+		if gap := squaredGap(recorded, computed); computed != nil && gap < least {
+			best, least = start, gap
+		}
+	}
+	return best
+}
+
+// refine moves one or two parameters by Gauss-Newton steps. A nudge of 0 leaves the second as it is.
+func (f *fitter) refine(groups []*group, build func(a, b float64) suspect, at, nudge [2]float64) [2]float64 {
+	recorded, _ := joined(groups)
+	for range 5 {
+		here, first := f.probe(build(at[0], at[1]), groups), f.probe(build(at[0]+nudge[0], at[1]), groups)
+		var second []float64
+		if nudge[1] != 0 {
+			second = minus(f.probe(build(at[0], at[1]+nudge[1]), groups), here)
+		}
+		if here == nil || first == nil || second != nil && len(second) == 0 {
+			break
+		}
+		a, b := solve(minus(recorded, here), minus(first, here), second)
+		if math.IsNaN(a + b - a - b) {
+			break
+		}
+		if at = [2]float64{at[0] + a*nudge[0], at[1] + b*nudge[1]}; math.Hypot(a, b) < 1e-3 {
+			break
+		}
+	}
+	return at
+}
+
+// offerPlainest offers parameters with few digits before those with more, so that the plainest that fit are taken.
+func (f *fitter) offerPlainest(build func(a, b float64) suspect, at [2]float64) {
+	var last [2]float64
+	for digits := 2; digits <= 6; digits++ {
+		if rounded := [2]float64{significant(at[0], digits), math.Round(at[1]*math.Pow10(digits)) / math.Pow10(digits)}; rounded != last || digits == 2 {
+			f.offer(build(rounded[0], rounded[1]))
+			last = rounded
+		}
+	}
+}
+
+// some words a list briefly.
+func some(items []string, separator string) string {
+	const most = 4
+	if len(items) > most+1 {
+		return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
+	}
+	return strings.Join(items, separator)
+}
+
+// byWording words what happens to some elements, joining those to which the same happens. One with no wording is left out.
+func byWording(labels []string, word func(i int) string) string {
+	var wordings []string
+	names := map[string][]string{}
+	for i, label := range labels {
+		if wording := word(i); wording != "" {
+			if names[wording] = append(names[wording], label); len(names[wording]) == 1 {
+				wordings = append(wordings, wording)
+			}
+		}
+	}
+	return some(emit.Each(wordings, func(wording string) string {
+		if len(names[wording]) == len(labels) {
+			return wording
+		}
+		return wording + " for " + some(names[wording], ", ")
+	}), "; ")
+}

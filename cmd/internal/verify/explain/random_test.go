@@ -1,0 +1,310 @@
+package explain_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/cmd/internal/verify/vectors"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/testkit"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+var draws = flag.Int("draws", 0, "how many single faults of each kind to try on each contract, and 10 times as many pairs and 4 times as many triples")
+
+// dice makes faults of random sizes and in random places.
+type dice struct {
+	*rand.Rand
+	*lower.Controller
+	caller lower.Caller
+}
+
+func anyOf[T any](d dice, items ...T) T { return items[d.IntN(len(items))] }
+
+// size has three digits.
+func (d dice) size(low, high float64) float64 {
+	return math.Round(1000*(low+(high-low)*d.Float64())) / 1000
+}
+
+func (d dice) factor() float64 { return anyOf(d, d.size(0.2, 0.9), d.size(1.1, 4)) }
+
+// some chooses one place, a few or all.
+func (d dice) some(count int) []int { return d.Perm(count)[:anyOf(d, 1, min(3, count), count)] }
+
+func (d dice) order(count int) []int {
+	order, moved := ir.Span(0, count), d.Perm(count)[:anyOf(d, min(2, count), min(5, count), count)]
+	for i, place := range moved {
+		order[place] = moved[(i+1)%len(moved)]
+	}
+	return order
+}
+
+func (d dice) inTerm(suits func(*lower.Term) bool, edit func(*pb.Term, *lower.Term)) faults.Change {
+	var all []faults.Change
+	for i, input := range d.Contract.Inputs {
+		for j := range input.Terms {
+			if known := d.Inputs[i].Terms[j]; suits(known) {
+				all = append(all, faults.Change{Description: known.Name, Edit: func(c *pb.Contract) { edit(c.Inputs[i].Terms[j], known) }})
+			}
+		}
+	}
+	return anyOf(d, append(all, faults.Change{})[:max(1, len(all))]...)
+}
+
+func (d dice) inDriven(edit func(*pb.Contract, *pb.DrivenJoint)) faults.Change {
+	return faults.Change{Description: "the action", Edit: func(c *pb.Contract) {
+		for _, at := range d.some(len(c.Action.Joints)) {
+			edit(c, c.Action.Joints[at])
+		}
+	}}
+}
+
+func (d dice) inSignal(suits func(*pb.Signal) bool, change faults.Passage) faults.Change {
+	for _, at := range d.Perm(len(d.Program.Observe.Inputs)) {
+		if name := d.Program.Observe.Inputs[at].Name; suits(contract.ByName(d.Contract.Signals)[name]) {
+			return faults.Change{Description: name, Rewire: faults.Arriving(ir.Observe, change, name)}
+		}
+	}
+	return faults.Change{}
+}
+
+// sized gives the ways to make a kind of fault that has parameters.
+func (d dice) sized(kind string) []faults.Change {
+	c, edit := d.Contract, func(change func(*pb.Contract)) faults.Change {
+		return faults.Change{Description: "the contract", Edit: change}
+	}
+	measured := func(t *lower.Term) bool {
+		return t.Feedback == nil && !strings.Contains(t.Formula, "normalized") && !strings.Contains(t.Formula, "phase") && !strings.Contains(t.Formula, "cycle")
+	}
+	perJoint := func(s *pb.Signal) bool { return s.Type == pb.Signal_PER_JOINT }
+	each := func(t *lower.Term, value func() float64) []float64 {
+		return emit.Each(ir.Span(0, t.Width), func(int) float64 { return value() })
+	}
+	factor, lag, joints := d.factor(), 1+d.IntN(3), contract.ByName(c.Robot.Joints)
+	switch kind {
+	case "joint-order":
+		return []faults.Change{
+			edit(faults.Reorder(d.Controller, d.order(len(c.PolicyJoints)))), d.inSignal(perJoint, faults.Reordered(d.order(len(d.caller.Joints))...)),
+			{Description: "the target", Rewire: faults.Leaving(ir.Act, faults.Reordered(d.order(len(d.caller.Joints))...), "position")},
+		}
+	case "term-order":
+		return []faults.Change{edit(func(c *pb.Contract) {
+			terms := anyOf(d, c.Inputs...).Terms
+			d.Shuffle(len(terms), func(i, j int) { terms[i], terms[j] = terms[j], terms[i] })
+		})}
+	case "term-scale":
+		return []faults.Change{d.inTerm(measured, func(term *pb.Term, _ *lower.Term) { faults.Scale(term, []float64{factor}) })}
+	case "sign":
+		return []faults.Change{d.inTerm(measured, func(term *pb.Term, known *lower.Term) {
+			factors := each(known, func() float64 { return 1 })
+			for _, at := range d.some(known.Width) {
+				factors[at] = -1
+			}
+			faults.Scale(term, factors)
+		}), d.inDriven(func(c *pb.Contract, joint *pb.DrivenJoint) {
+			faults.Send(contract.ByName(c.Robot.Joints)[joint.Name], -1, 0)
+		})}
+	case "units":
+		return []faults.Change{d.inDriven(func(c *pb.Contract, joint *pb.DrivenJoint) {
+			faults.Send(contract.ByName(c.Robot.Joints)[joint.Name], 180/math.Pi, 0)
+		})}
+	case "default-pose":
+		return []faults.Change{d.inDriven(func(c *pb.Contract, driven *pb.DrivenJoint) {
+			low, high := contract.Bounds(joints[driven.Name].Limits)
+			joint := contract.ByName(c.Robot.Joints)[driven.Name]
+			joint.Q0 = min(high, max(low, joint.Q0+anyOf(d, -1., 1)*d.size(0.01, 0.2)))
+		})}
+	case "normalization":
+		return []faults.Change{d.inTerm(func(t *lower.Term) bool { return t.Feedback == nil && t.PerJoint }, func(term *pb.Term, known *lower.Term) {
+			faults.Scale(term, each(known, d.factor))
+			faults.Shift(term, each(known, func() float64 { return d.size(0.05, 0.5) }))
+		})}
+	case "clip":
+		limit := d.size(0.2, 0.9)
+		return []faults.Change{edit(func(c *pb.Contract) { anyOf(d, c.Inputs...).Clip = &pb.Range{Min: new(-limit), Max: &limit} }), edit(func(c *pb.Contract) {
+			for _, joint := range c.Action.Joints {
+				joint.Clip = &pb.Range{Min: new(-limit), Max: &limit}
+			}
+		})}
+	case "action-scale":
+		return []faults.Change{d.inDriven(func(_ *pb.Contract, joint *pb.DrivenJoint) { joint.Scale = new(joint.GetScale() * factor) })}
+	case "filter":
+		return []faults.Change{
+			edit(func(c *pb.Contract) { c.Action.Ema = d.size(0.2, 0.9) }), edit(func(c *pb.Contract) { c.Action.AccelLimit = d.size(0.01, 0.08) }),
+			{Description: "a limit on speed", Rewire: faults.Leaving(ir.Act, faults.Smoothed(1, d.size(0.01, 0.05), faults.Start{}), "position")},
+		}
+	case "gains":
+		return []faults.Change{d.inDriven(func(c *pb.Contract, driven *pb.DrivenJoint) {
+			if joint := contract.ByName(c.Robot.Joints)[driven.Name]; joint.Kp != nil {
+				joint.Kp = new(*joint.Kp * factor)
+			}
+		})}
+	case "delay":
+		return []faults.Change{
+			d.inSignal(func(s *pb.Signal) bool { return !s.PerStep }, faults.Late(lag, faults.Start{})),
+			{Description: "the command", Rewire: faults.Leaving(ir.Act, faults.Late(lag, faults.Start{}))},
+		}
+	case "rate":
+		return []faults.Change{edit(func(c *pb.Contract) { c.ControlHz = contract.Fraction(big.NewRat(anyOf[int64](d, 25, 40, 60, 100), 1)) })}
+	case "phase":
+		return []faults.Change{edit(faults.InCalls("cycle", fmt.Sprintf("cycle(%%s, %g * %%s)", d.size(0.6, 1.6)))), edit(faults.InCalls("cycle", fmt.Sprintf("(cycle(%%s, %%s) + %g)", d.size(0.05, 0.95))))}
+	case "lookahead":
+		return []faults.Change{d.inSignal(func(s *pb.Signal) bool { return s.PerStep }, faults.Late(lag, faults.Start{}))}
+	case "chunk-weights":
+		return []faults.Change{edit(func(c *pb.Contract) {
+			if c.Action.Chunk.GetMode() == pb.Chunk_ENSEMBLE {
+				c.Action.Chunk.K, c.Action.Chunk.Heaviest = d.size(0.05, 1), anyOf(d, pb.Chunk_OLDEST, pb.Chunk_NEWEST)
+			}
+		})}
+	}
+	return nil
+}
+
+// add makes a fault of a kind that shows clearly in the log, beside any that it has.
+func add(t *testing.T, random *rand.Rand, from faults.Fault, kind faults.Kind, text string) (faults.Fault, lines) {
+	const attempts, clearly = 6, 2e-3
+	header := reader(t, text).Header
+	header.Dt = contract.Float(contract.Dt(from.Controller.Contract))
+	d := dice{random, from.Controller, replay.Caller(from.Controller, header)}
+	listed := slices.DeleteFunc(kind.Changes(from.Controller), func(c faults.Change) bool { return c.IsProbe })
+	for range attempts {
+		changes := d.sized(kind.ID)
+		if len(listed) > 0 && (changes == nil || d.IntN(2) == 0) {
+			changes = listed
+		} else if changes == nil {
+			break
+		}
+		if fault, ok := from.With(anyOf(d, changes...)); ok {
+			if log, apart := loggedBy(t, fault.Controller, text); apart > clearly || kind.ID == "precision" && apart > clearly/8 {
+				fault.Description = from.Description + "[" + kind.ID + ": " + fault.Description + "]"
+				return fault, log
+			}
+		}
+	}
+	return from, nil
+}
+
+// motions gives each ready contract a run of its own project, or else vectors.
+func motions(t *testing.T) map[string]string {
+	all := map[string]string{}
+	for _, name := range testkit.Recorded {
+		all[name] = recording(t, "peers", name, "trace.jsonl")
+	}
+	for name, path := range map[string]string{
+		"act_chunking": "act_chunking/trace_act_dense", "variants/act_chunking_queue": "act_chunking/trace_act_queue", "variants/act_chunking_newest": "act_chunking/trace_lerobot_newest",
+		"variants/act_chunking_newest_strong": "act_chunking/trace_lerobot_newest_strong", "variants/protomotions_g1_filtered": "protomotions_g1/trace_filtered",
+		"variants/protomotions_g1_unified": "protomotions_g1/trace_unified", "variants/protomotions_g1_training": "protomotions_g1/trace_training",
+	} {
+		all[name] = recording(t, "peers", path+".jsonl")
+	}
+	for _, name := range []string{"tracker31", "cameras"} {
+		text, err := vectors.Make(ready(t, name), vectors.Options{})
+		testkit.Must(t, err)
+		all[name] = string(text)
+	}
+	return all
+}
+
+func ready(t *testing.T, name string) *lower.Controller {
+	if name == "cameras" {
+		return testkit.Arms(t, "").Controller
+	}
+	return testkit.Ready(t, name).Controller
+}
+
+// score counts, for each row of the table, the logs that were tried and those that were named exactly.
+type score struct {
+	sync.Mutex
+	rows map[string][2]int
+}
+
+func (s *score) add(right bool, rows ...string) {
+	s.Lock()
+	defer s.Unlock()
+	for _, row := range rows {
+		s.rows[row] = [2]int{s.rows[row][0] + 1, s.rows[row][1] + map[bool]int{true: 1}[right]}
+	}
+}
+
+func tryFaults(t *testing.T, name, motion string, s *score) {
+	random, controller := rand.New(rand.NewPCG(uint64(len(motion)), 8)), ready(t, name)
+	// Recomputed, so that only the faults part the log from the contract.
+	clean, _ := loggedBy(t, controller, motion)
+	try := func(kinds ...faults.Kind) (tried bool) {
+		fault, text, want := faults.Fault{Controller: controller}, clean.String(), []string{}
+		for _, kind := range kinds {
+			var log lines
+			if fault, log = add(t, random, fault, kind, text); log == nil {
+				return false
+			}
+			text, want = log.String(), append(want, kind.ID)
+		}
+		if random.IntN(3) == 0 {
+			text, fault.Description = parse(t, text).rounded(4).String(), fault.Description+" rounded"
+		}
+		answer := explained(t, controller, text)
+		right := slices.Equal(kindsOf(answer), slices.Sorted(slices.Values(want)))
+		for _, kind := range want {
+			s.add(right, fmt.Sprint(kind, " ", len(want)))
+		}
+		if s.add(right, fmt.Sprint("all ", len(want))); !right {
+			t.Logf("missed %s: %v", fault.Description, kindsOf(answer))
+		}
+		return true
+	}
+	var applicable []faults.Kind
+	for _, at := range random.Perm(len(faults.Kinds)) {
+		const few = 4
+		for draw := 0; (draw < *draws || draw == 0 && len(applicable) < few) && try(faults.Kinds[at]); draw++ {
+			applicable = append(applicable, faults.Kinds[at])
+		}
+	}
+	applicable = slices.CompactFunc(applicable, func(a, b faults.Kind) bool { return a.ID == b.ID })
+	for i, count := range []int{max(1, 10**draws), 4 * *draws} {
+		for attempt := 0; count > 0 && attempt < 1000; attempt++ {
+			if try(emit.Each(random.Perm(len(applicable))[:i+2], func(at int) faults.Kind { return applicable[at] })...) {
+				count--
+			}
+		}
+	}
+}
+
+func TestRandomFaults(t *testing.T) {
+	s := &score{rows: map[string][2]int{}}
+	t.Run("contracts", func(t *testing.T) {
+		for name, motion := range motions(t) {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				tryFaults(t, name, motion, s)
+			})
+		}
+	})
+	table := "\n| kind | alone | in a pair | in a triple |\n| --- | --- | --- | --- |\n"
+	for _, row := range slices.Sorted(maps.Keys(s.rows)) {
+		if kind, alone := strings.CutSuffix(row, " 1"); alone {
+			table += "| " + kind + " |" + strings.Join(emit.Each([]string{" 1", " 2", " 3"}, func(size string) string {
+				return fmt.Sprintf(" %d of %d |", s.rows[kind+size][1], s.rows[kind+size][0])
+			}), "") + "\n"
+		}
+	}
+	t.Log(table)
+	// A short run has too few pairs for their share to mean much.
+	for row, percent := range map[string]int{"all 1": 95, "all 2": map[bool]int{true: 90, false: 75}[*draws > 0]} {
+		if 100*s.rows[row][1] < percent*s.rows[row][0] {
+			t.Errorf("%s: under %d%% are named exactly", row, percent)
+		}
+	}
+}

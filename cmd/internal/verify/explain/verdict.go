@@ -1,0 +1,78 @@
+package explain
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/base/finding"
+)
+
+// settle says what an answer covers. The search forgives much, so that it can find faults in a poor log. If it has
+// found none, the verdict is that of the plain replay, less what the log's rounding accounts for.
+func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
+	if a.Findings == nil && !s.isPartial {
+		isRounding := func(f *finding.Finding) bool { return s.isRounding(f, left) }
+		a.Findings = slices.DeleteFunc(slices.Clone(s.verdict.Findings), isRounding)
+		a.Ticks, a.Omissions, a.Explained = s.verdict.Ticks, slices.Clone(s.verdict.Omissions), len(a.Findings) == 0
+		if a.Explained {
+			a.Findings = nil
+		}
+		if s.isBeyondReplay() {
+			a.Ticks, a.Omissions = min(a.Ticks, len(s.ticks)-left.skipped), append(a.Omissions, s.omissions...)
+		} else if !a.Explained && s.total > len(s.ticks) {
+			s.note("only the first %d ticks were searched: cut the log at a reset to have a later part explained", MaxTicks)
+		}
+	} else {
+		a.Omissions = append(slices.Clone(left.omissions), s.omissions...)
+	}
+	if s.isPartial {
+		a.Omissions = append(a.Omissions, "what depends on ticks before the log")
+	}
+	if s.isPartial && a.Findings == nil {
+		a.MidEpisode = true
+		f := a.Findings.Add("mismatch", "", "the log starts in mid-episode, or your loop does not reset as it should")
+		f.Position, f.Hint = s.ticks[0].Position, "the rest agrees. Record from a reset to have the start checked"
+	}
+	if judgedGains {
+		a.Omissions = slices.DeleteFunc(a.Omissions, func(what string) bool { return what == replay.TheGains })
+	}
+	a.CutShort = s.cutShort
+	if s.cutShort {
+		a.Omissions = append(a.Omissions, "the last line, which is cut short")
+	}
+	a.Omissions = append([]string{}, a.Omissions...)
+	if s.verdict.Findings != nil {
+		a.Rounding = s.rounding
+	}
+	if s.withRivals {
+		s.notes = append(s.notes, s.verdict.Excuses()...)
+	}
+}
+
+// isBeyondReplay tells that the search has the last word on values.
+// A replay cannot tell which rival a rounded log follows.
+func (s *search) isBeyondReplay() bool { return s.rounding != "" && s.withRivals }
+
+// isRounding reports whether a finding of the replay is no larger than the search allows its term. The ticks that
+// were not searched may hold a somewhat worse case.
+func (s *search) isRounding(f *finding.Finding, left *outcome) bool {
+	const margin = 2
+	d, isDifference := f.Details.(*replay.Difference)
+	if !isDifference || s.rounding == "" {
+		return false
+	} else if s.isBeyondReplay() || s.omissions == nil {
+		return true // the search has judged each tick
+	}
+	allowed := 0.0
+	for _, g := range left.groups {
+		for _, c := range g.columns {
+			for tick := 0; g.name == d.Term && tick < len(c.recorded); tick++ {
+				if !math.IsNaN(c.recorded[tick]) {
+					allowed = max(allowed, c.slack+relativeSlack*math.Abs(c.recorded[tick]))
+				}
+			}
+		}
+	}
+	return d.LargestError <= margin*allowed
+}

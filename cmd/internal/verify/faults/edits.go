@@ -1,0 +1,147 @@
+package faults
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// parse reads a formula that is known to be valid.
+func parse(format string, args ...any) *formula.Expr {
+	expr, err := formula.Parse(fmt.Sprintf(format, args...))
+	if err != nil {
+		return &formula.Expr{Kind: formula.Name} // too long once wrapped, so the fault does not apply
+	}
+	return expr
+}
+
+// InFormulas gives an edit that rewrites the parts of the observation's formulas for which replace gives something.
+func InFormulas(replace func(part *formula.Expr) *formula.Expr) func(*pb.Contract) {
+	return func(edited *pb.Contract) {
+		rewrite := func(text *string) { *text = parse("%s", *text).Rewrite(replace).String() }
+		for _, input := range edited.Inputs {
+			for _, term := range input.Terms {
+				rewrite(&term.Formula)
+			}
+		}
+		for _, value := range edited.Values {
+			rewrite(&value.Formula)
+		}
+		for _, state := range edited.State {
+			rewrite(&state.Update)
+		}
+	}
+}
+
+func (c *catalogue) inFormulas(description string, replace func(part *formula.Expr) *formula.Expr) {
+	c.inContract(description, InFormulas(replace))
+}
+
+// inNames replaces a name, which may have a dot, by a formula.
+func (c *catalogue) inNames(description, name, replacement string) {
+	c.inFormulas(description, func(part *formula.Expr) *formula.Expr {
+		if (part.Kind == formula.Name || part.Kind == formula.Field) && part.String() == name {
+			return parse("%s", replacement)
+		}
+		return nil
+	})
+}
+
+// InCalls gives an edit that replaces each call of a function by a format of its arguments.
+func InCalls(function, format string) func(*pb.Contract) {
+	return InFormulas(func(part *formula.Expr) *formula.Expr {
+		if part.Kind == formula.Call && part.Text == function {
+			return parse(format, emit.Each(part.Args, func(arg *formula.Expr) any { return "(" + arg.String() + ")" })...)
+		}
+		return nil
+	})
+}
+
+func (c *catalogue) inCalls(description, function, format string) {
+	c.inContract(description, InCalls(function, format))
+}
+
+// inProgram offers a fault that no contract can state.
+func (c *catalogue) inProgram(description string, rewire func(Wiring)) {
+	c.offer(Change{Description: description, Rewire: rewire})
+}
+
+// inEachSignal offers a fault for each signal of a type, or of any if that is 0, that changes it as it arrives.
+func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change Passage) {
+	for _, port := range c.Program.Observe.Inputs {
+		if only == 0 || contract.ByName(c.Contract.Signals)[port.Name].Type == only {
+			c.inProgram(port.Name+" "+description, Arriving(ir.Observe, change, port.Name))
+		}
+	}
+}
+
+// Permuted lists the items in a new order, if there is one for each place of it.
+func Permuted[T any](items []T, order []int) []T {
+	if len(items) != len(order) {
+		return items
+	}
+	return emit.Each(order, func(from int) T { return items[from] })
+}
+
+// swapLast is the order in which the last two of some items change places.
+func swapLast(count int) []int {
+	order := ir.Span(0, count)
+	slices.Reverse(order[max(0, count-2):])
+	return order
+}
+
+// Scale multiplies each element of a term by a factor of its own.
+func Scale(term *pb.Term, factors []float64) {
+	if scaled(term, 1); len(term.Scale) == 1 {
+		term.Scale = slices.Repeat(term.Scale, len(factors))
+	}
+	for i, factor := range factors {
+		term.Scale[i] *= factor
+	}
+	if slices.Min(term.Scale) == slices.Max(term.Scale) {
+		term.Scale = term.Scale[:1]
+	}
+}
+
+// Shift adds to each element of a term, as it is after its scale.
+func Shift(term *pb.Term, offsets []float64) {
+	before := make([]string, len(offsets))
+	for i, offset := range offsets {
+		if len(term.Scale) > 0 && offset != 0 {
+			offset /= term.Scale[i%len(term.Scale)]
+		}
+		before[i] = fmt.Sprintf("%.7g", offset)
+	}
+	term.Formula = parse("(%s) + vec(%s)", term.Formula, strings.Join(before, ", ")).String()
+}
+
+// Send has a joint be sent an affine function of its position target.
+func Send(joint *pb.Joint, slope, offset float64) {
+	joint.Command.Position = parse("(%s) * %.7g + %.7g", joint.Command.Position, slope, offset).String()
+}
+
+// scaled multiplies a term's scale, of which it may have none.
+func scaled(term *pb.Term, factor float64) {
+	if term.Scale == nil {
+		term.Scale, term.Order = []float64{1}, pb.Term_CLIP_THEN_SCALE
+	}
+	term.Scale = emit.Each(term.Scale, func(scale float64) float64 { return scale * factor })
+}
+
+// inFirstAndLast offers a fault on one joint, for each end of a list of them.
+func inFirstAndLast[T interface{ GetName() string }](c *catalogue, description string, joints func(*pb.Contract) []T, edit func(T)) {
+	if count := len(joints(c.Contract)); count > 0 {
+		for _, at := range []int{0, count - 1} {
+			c.offer(Change{Description: joints(c.Contract)[at].GetName() + " " + description, IsProbe: true, Edit: func(edited *pb.Contract) { edit(joints(edited)[at]) }})
+		}
+	}
+}
+
+func robotJoints(c *pb.Contract) []*pb.Joint        { return c.Robot.Joints }
+func drivenJoints(c *pb.Contract) []*pb.DrivenJoint { return c.Action.Joints }

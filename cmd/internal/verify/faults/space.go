@@ -1,0 +1,139 @@
+package faults
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Reorder gives the edit of another policy order, in which each joint keeps its own values.
+func Reorder(controller *lower.Controller, order []int) func(*pb.Contract) {
+	return func(edited *pb.Contract) {
+		if slices.Equal(contract.Names(edited.Action.Joints), edited.PolicyJoints) {
+			edited.Action.Joints = Permuted(edited.Action.Joints, order)
+		}
+		edited.PolicyJoints = Permuted(edited.PolicyJoints, order)
+		copy(edited.Robot.Joints, Permuted(edited.Robot.Joints[:len(order)], order))
+		for _, constant := range edited.Constants {
+			if constant.PerJoint {
+				constant.Values = Permuted(constant.Values, order)
+			}
+		}
+		for i, input := range edited.Inputs {
+			for j, term := range input.Terms {
+				if controller.Inputs[i].Terms[j].PerJoint && term.Joints == nil {
+					term.Scale, term.Clip = Permuted(term.Scale, order), Permuted(term.Clip, order)
+				}
+			}
+		}
+	}
+}
+
+func (c *catalogue) reordered(description string, order []int) {
+	c.inContract(description, Reorder(c.Controller, order))
+}
+
+// ReorderTerm has a per-joint term take its joints in another order.
+func ReorderTerm(term *pb.Term, known *lower.Term, order []int) {
+	term.Joints, term.Scale, term.Clip = Permuted(known.Labels, order), Permuted(term.Scale, order), Permuted(term.Clip, order)
+}
+
+func swapJoints(term *pb.Term, known *lower.Term) {
+	if known.PerJoint && known.Width > 1 {
+		ReorderTerm(term, known, swapLast(known.Width))
+	}
+}
+
+func jointOrder(c *catalogue) {
+	c.reordered("two joints change places", swapLast(len(c.Contract.PolicyJoints)))
+	c.inContract("two targets change places", func(edited *pb.Contract) {
+		edited.Action.Joints = Permuted(edited.Action.Joints, swapLast(len(edited.Action.Joints)))
+	})
+	c.inEachTerm("has two joints in each other's place", func(term *pb.Term, known *lower.Term) {
+		if term.Feedback == nil {
+			swapJoints(term, known)
+		}
+	})
+}
+
+func doubleMapping(c *catalogue) {
+	if twice, backwards := contract.WrongMaps(c.Contract); twice != nil {
+		c.reordered("the joint map is applied twice", twice)
+		c.reordered("the joint map is applied backwards", backwards)
+	}
+}
+
+func quatOrder(c *catalogue) {
+	c.inEachSignal("is read as xyzw where it is in the order wxyz", pb.Signal_QUATERNION, Reordered(3, 0, 1, 2))
+	c.inEachSignal("is read as wxyz where it is in the order xyzw", pb.Signal_QUATERNION, Reordered(1, 2, 3, 0))
+	for _, order := range []string{"wxyz", "xyzw"} {
+		c.inCalls("the network is given quaternions as "+order, "quat_as", "quat_as(%s, "+order+")%.0s")
+	}
+}
+
+func frame(c *catalogue) {
+	for _, signal := range c.Contract.Signals {
+		if signal.Type == pb.Signal_VECTOR && signal.Frame == c.Contract.Robot.Root {
+			c.inNames(signal.Name+" is in the world's axes, and not the body's", signal.Name, "vec(rotate(root_quat, "+signal.Name+"))")
+			c.inNames(signal.Name+" is rotated into the body twice", signal.Name, "rotate_inverse(root_quat, vec("+signal.Name+"))")
+		}
+	}
+	c.inCalls("a vector is left in the world's axes", "rotate_inverse", "%.0svec(%s)")
+	c.inCalls("a vector is rotated into the body twice", "rotate_inverse", "rotate_inverse(%[1]s, vec(rotate_inverse(%[1]s, %[2]s)))")
+	c.inCalls("a vector is rotated the wrong way", "rotate_inverse", "vec(rotate(%s, vec(%s)))")
+}
+
+func anchor(c *catalogue) {
+	bodies := contract.ByName(c.Contract.Robot.Bodies)
+	for body := bodies[c.Contract.Robot.Anchor]; body != nil; body = bodies[body.Parent] {
+		c.inContract(body.Parent+" stands in for the anchor, "+c.Contract.Robot.Anchor, func(edited *pb.Contract) { edited.Robot.Anchor = body.Parent })
+	}
+	if c.Contract.Reference.GetAlign() == pb.Reference_HEADING {
+		c.inContract("the model's reference is not aligned to the starting heading", func(edited *pb.Contract) { edited.Reference.Align = pb.Reference_NONE })
+	}
+	c.probes(func() {
+		c.inNames("the reference is not aligned to the starting heading", "ref.anchor_quat", "quat_mul(about_z(0.3), ref.anchor_quat)")
+	})
+}
+
+func rot6dLayout(c *catalogue) {
+	for _, layout := range []string{"xy_rows", "xy_columns", "xz_columns"} {
+		c.inCalls("the six entries of a rotation are laid out as "+layout, "rot6d", "rot6d(%s, "+layout+")%.0s")
+		c.inCalls("rows are taken for columns, and laid out as "+layout, "rot6d", "rot6d(conj(%s), "+layout+")%.0s")
+	}
+}
+
+func sign(c *catalogue) {
+	c.inFormulas("gravity points up", func(part *formula.Expr) *formula.Expr {
+		return map[string]*formula.Expr{"down": parse("-down")}[part.String()]
+	})
+	inFirstAndLast(c, "is driven the other way", drivenJoints, func(joint *pb.DrivenJoint) { joint.Scale = new(-joint.GetScale()) })
+	c.probes(func() {
+		c.inEachTerm("has its last element negated", func(term *pb.Term, known *lower.Term) {
+			scaled(term, 1)
+			if len(term.Scale) == 1 {
+				term.Scale = slices.Repeat(term.Scale, known.Width)
+			}
+			term.Scale[known.Width-1] *= -1
+		})
+	})
+}
+
+func units(c *catalogue) {
+	c.inEachSignal("is in degrees", pb.Signal_PER_JOINT, Times(180/math.Pi))
+	c.inNames("root_ang_vel is in degrees", contract.RootAngVel, "57.29578 * root_ang_vel")
+}
+
+func defaultPose(c *catalogue) {
+	inFirstAndLast(c, "has a default that is off by 0.01", robotJoints, func(joint *pb.Joint) {
+		if _, high := contract.Bounds(joint.Limits); joint.Q0+0.01 > high {
+			joint.Q0 -= 0.02
+		}
+		joint.Q0 += 0.01
+	})
+	c.inNames("the default pose is not subtracted", "q0", "0")
+}

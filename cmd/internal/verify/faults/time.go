@@ -1,0 +1,135 @@
+package faults
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (c *catalogue) inHistories(description string, edit func(*pb.History)) {
+	c.inAllTerms(description, func(term *pb.Term) {
+		if term.History != nil {
+			edit(term.History)
+		}
+	})
+}
+
+// flipInHistories offers the other choice of a convention, in every history and in each alone.
+func flipInHistories[Choice interface {
+	~int32
+	protoreflect.Enum
+}](c *catalogue, what string, of func(*pb.History) *Choice) {
+	for _, stated := range []Choice{1, 2} {
+		description := fmt.Sprintf("has the %s %s, and the contract says %s", what, contract.Word(other(stated)), contract.Word(stated))
+		flip := func(term *pb.Term) {
+			if term.History != nil && *of(term.History) == stated {
+				*of(term.History) = other(stated)
+			}
+		}
+		c.inAllTerms("the history "+description, flip)
+		if what != "layout" {
+			c.inEachTerm(description, func(term *pb.Term, _ *lower.Term) {
+				// A first frame of zeros fills a history alike either way.
+				if what != "fill" || term.Feedback.GetInitial() != pb.Initial_ZEROS {
+					flip(term)
+				}
+			})
+		}
+	}
+}
+
+// other gives the other choice of a convention that has two.
+func other[Choice ~int32](choice Choice) Choice { return 3 - choice }
+
+func historyLayout(c *catalogue) {
+	flipInHistories(c, "layout", func(h *pb.History) *pb.History_Layout { return &h.Layout })
+}
+
+func historyOrder(c *catalogue) {
+	flipInHistories(c, "order", func(h *pb.History) *pb.History_Order { return &h.Order })
+}
+
+func historyFill(c *catalogue) {
+	flipInHistories(c, "fill", func(h *pb.History) *pb.History_Fill { return &h.Fill })
+}
+
+func staleReset(c *catalogue) {
+	outlives := func(description string, chosen func(*ir.Slot) bool) {
+		c.inProgram(description+" outlives a reset", func(w Wiring) {
+			for _, slot := range w.Slots {
+				if chosen(slot) {
+					slot.Initial = nil
+				}
+			}
+		})
+	}
+	var names []string
+	for _, slot := range c.Program.Slots {
+		if alwaysDue := slot == c.NetworkDue && contract.ReplanTicks(c.Contract) == 1; slot.Initial != nil && !alwaysDue {
+			names = append(names, slot.Name)
+			outlives(cmp.Or(map[string]string{"tick": "the count of ticks, and with it the history, the clocks and the filters,"}[slot.Name], slot.Name), func(s *ir.Slot) bool { return s.Name == slot.Name })
+		}
+	}
+	if len(names) > 1 {
+		outlives("all state", func(s *ir.Slot) bool { return slices.Contains(names, s.Name) })
+	}
+}
+
+func recurrentState(c *catalogue) {
+	for i, link := range c.Contract.Recurrent {
+		c.inProgram(link.Input+" is not fed back", Leaving(ir.Observe, Times(0), link.Input))
+		c.inProgram(link.Input+" is fed back a tick late", Leaving(ir.Observe, Late(1, Start{}), link.Input))
+		c.inContract(link.Input+" is crossed with "+c.Contract.Recurrent[0].Input, func(edited *pb.Contract) {
+			a, b := edited.Recurrent[0], edited.Recurrent[i]
+			a.Output, b.Output = b.Output, a.Output
+		})
+	}
+}
+
+func delay(c *catalogue) {
+	c.inEachSignal("is a tick late", 0, Late(1, Start{}))
+	c.inEachTerm("is not delayed", func(term *pb.Term, _ *lower.Term) { term.Delay = 0 })
+	if len(c.Contract.Action.Joints) > 0 {
+		c.inProgram("the command is a tick late", Leaving(ir.Act, Late(1, Start{})))
+	}
+}
+
+func rate(c *catalogue) {
+	c.inContract("the loop runs twice as fast", func(edited *pb.Contract) {
+		edited.ControlHz, edited.Deployment.PublishHz = contract.Fraction(new(big.Rat).Mul(contract.Rat(edited.ControlHz), big.NewRat(2, 1))), nil
+	})
+	c.inNames("clocks advance by another tick length", "dt", "dt + dt")
+	c.inHistories("the history is recorded at half the rate", func(h *pb.History) { h.Stride *= 2 })
+}
+
+func phase(c *catalogue) {
+	c.probes(func() {
+		c.inCalls("the clock's period is 2% longer", "cycle", "cycle(%s, 1.02 * %s)")
+	})
+	c.inCalls("the clock starts a tick later", "cycle", "cycle(%s + dt, %s)")
+	c.inCalls("the clock is half a cycle off", "cycle", "(cycle(%s, %s) + 0.5)")
+	if len(c.UsesDt) > 0 {
+		c.inCalls("the clock ignores its standing rule", "select", "%.0s%.0s%s")
+	}
+}
+
+func lookahead(c *catalogue) {
+	later := func(steps []int64) []int64 { return emit.Each(steps, func(step int64) int64 { return step + 1 }) }
+	c.probes(func() {
+		c.inEachTerm("looks a tick further ahead", func(term *pb.Term, known *lower.Term) {
+			if known.Rows != nil {
+				term.Steps = later(known.Rows)
+			}
+		})
+	})
+	c.inContract("the future steps are in reverse", func(edited *pb.Contract) { slices.Reverse(edited.FutureSteps) })
+}

@@ -1,0 +1,189 @@
+package replay
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/backend/engine"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/format/trace"
+)
+
+// rival is another way to run a contract that a log may have followed, and that is no fault. Its variants run beside
+// the controller. A value that does not depend on what sets it apart is the same in all of them, and so gains nothing.
+type rival struct {
+	variants []*variant
+	// summedClock tells that it keeps clocks in float32, and movingEnd that its reference keeps moving past its end.
+	summedClock, movingEnd bool
+}
+
+// variant is a controller whose values are kept, and not compared.
+type variant struct {
+	*player
+	// values has what it computed on this tick.
+	values map[string][]float64
+}
+
+// rivals holds those that a log may still follow. The log must follow one of them throughout, or the controller.
+type rivals struct {
+	live []*rival
+	// controllerIsOut tells that the log has followed some rival where it did not follow the controller.
+	controllerIsOut bool
+	// reference is the controller itself, if another back end is replayed. No rival excuses that back end's own error.
+	reference *variant
+}
+
+func startRivals(s *source, options Options) (*rivals, error) {
+	all := &rivals{}
+	if options.WithoutRivals {
+		return all, nil
+	}
+	roundings := append([][][]lower.Feature{{nil}}, s.ClockRoundings()...)
+	for _, movingEnd := range []bool{false, true} {
+		for i, rounding := range roundings {
+			r := &rival{summedClock: i > 0, movingEnd: movingEnd}
+			if !r.summedClock && !movingEnd || movingEnd && s.Contract.Reference == nil {
+				continue
+			}
+			if err := r.start(s, rounding, options); err != nil {
+				return nil, err
+			}
+			if r.variants != nil {
+				all.live = append(all.live, r)
+			}
+		}
+	}
+	var err error
+	if all.live != nil && options.Via != engine.Interpreter {
+		all.reference, err = startVariant(s.Controller, s, options)
+	}
+	return all, err
+}
+
+// start leaves out a variant that cannot be lowered, as one with a term that takes only whole ticks.
+func (r *rival) start(s *source, rounding [][]lower.Feature, options Options) error {
+	for _, features := range rounding {
+		features = slices.Concat(s.Features, features)
+		var controller *lower.Controller
+		if r.movingEnd {
+			controller, _ = lower.WithMovingEnd(s.Contract, features...)
+		} else {
+			controller, _ = lower.Lower(s.Contract, lower.ForLoops, features...)
+		}
+		if controller == nil {
+			continue
+		}
+		if options.Rewire != nil {
+			options.Rewire(controller)
+		}
+		v, err := startVariant(controller, s, options)
+		if err != nil {
+			return err
+		}
+		r.variants = append(r.variants, v)
+	}
+	return nil
+}
+
+func startVariant(controller *lower.Controller, s *source, options Options) (*variant, error) {
+	v, own := &variant{values: map[string][]float64{}}, *s
+	own.Controller = controller
+	options.Via = engine.Interpreter
+	options.WithoutRivals, options.WithoutPictures, options.isVariant = true, true, true
+	options.Watch = func(sight Sight) { v.values[sight.Key()] = slices.Clone(sight.Computed) }
+	var err error
+	v.player, err = newPlayer(&own, options, &Report{})
+	return v, err
+}
+
+// play takes each variant through a tick. One that refuses it has no values, and excuses nothing.
+func (all *rivals) play(tick *trace.Tick) {
+	step := func(v *variant) {
+		clear(v.values)
+		_ = v.play(tick)
+	}
+	for _, r := range all.live {
+		for _, v := range r.variants {
+			step(v)
+		}
+	}
+	if all.reference != nil {
+		step(all.reference)
+	}
+}
+
+// nearest gives the value nearest to a recorded one that lies between the variants'.
+// If they have none, it gives the controller's.
+func (r *rival) nearest(key string, at int, recorded, computed float64) float64 {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, v := range r.variants {
+		if at >= len(v.values[key]) {
+			return computed
+		}
+		low, high = min(low, v.values[key][at]), max(high, v.values[key][at])
+	}
+	// The peak of a sine may lie between the variants.
+	margin := (high - low) / 4
+	return min(max(recorded, low-margin), high+margin)
+}
+
+// expected gives the value to compare a recorded one with: the controller's, or a rival's that the log follows.
+func (c *comparison) expected(key string, at int, recorded, computed, tolerance float64) float64 {
+	all := c.rivals
+	if len(all.live) == 0 || math.IsNaN(recorded) {
+		return computed
+	}
+	if all.reference != nil {
+		if values := all.reference.values[key]; at >= len(values) || math.Abs(values[at]-computed) > tolerance {
+			return computed
+		}
+	}
+	miss := func(value float64) float64 { return math.Abs(float64(float32(recorded)) - value) }
+	best := computed
+	for i, r := range all.live {
+		if value := r.nearest(key, at, recorded, computed); miss(value) < miss(best) || i == 0 && all.controllerIsOut {
+			best = value
+		}
+	}
+	// A watcher has a tolerance of its own, so nothing can be ruled out here.
+	if c.options.Watch != nil {
+		if miss(computed) <= tolerance {
+			return computed
+		}
+		return best
+	}
+	if !all.controllerIsOut && (miss(computed) <= tolerance || !(miss(best) <= tolerance)) {
+		best = computed
+	}
+	if miss(best) <= tolerance {
+		all.live = slices.DeleteFunc(all.live, func(r *rival) bool {
+			return miss(r.nearest(key, at, recorded, computed)) > 2*tolerance
+		})
+		all.controllerIsOut = all.controllerIsOut || miss(computed) > 2*tolerance
+		if miss(computed) > tolerance {
+			c.report.RivalError = max(c.report.RivalError, miss(computed))
+		}
+	}
+	return best
+}
+
+// describe says what the log needed of a rival.
+func (all *rivals) describe(report *Report) {
+	if report.RivalError > 0 && len(all.live) > 0 {
+		// The first has the fewest departures.
+		report.SummedClock, report.MovingEnd = all.live[0].summedClock, all.live[0].movingEnd
+	}
+}
+
+// Excuses words the ways in which the trace departs from the contract that are no fault.
+func (r *Report) Excuses() (all []string) {
+	if r.SummedClock {
+		const drifts = "the trace's clock was kept in float32, which drifts: its values are off by up to %.2g"
+		all = append(all, fmt.Sprintf(drifts, r.RivalError))
+	}
+	if r.MovingEnd {
+		all = append(all, "the trace's reference keeps its velocities past its end, where the contract's rests")
+	}
+	return all
+}

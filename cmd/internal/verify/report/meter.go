@@ -1,0 +1,224 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// meter measures one run.
+type meter struct {
+	*Report
+	header trace.Header
+	// places gives the trace's column for each of the robot's joints, or -1. motors is nil unless values are the hardware's own.
+	places []int
+	motors map[string]*pb.Motor
+	body   *skeleton
+	// jointIndex gives each joint's place in the robot, and outputSize the size of the action's tensor.
+	jointIndex map[string]int
+	outputSize int
+
+	run     *Column
+	tick    *trace.Tick
+	failure error
+	episode
+}
+
+// episode is what lasts until a reset.
+type episode struct {
+	// columns are the run's, and the category's if there is one.
+	columns []*Column
+	age     int
+	stretch
+	task
+	alignment *alignment
+}
+
+// stretch is what is known of the ticks just before, until some are missing.
+type stretch struct {
+	sent float64
+	// targets has the last target, and its last first and second difference.
+	targets    [3][]float64
+	torque     []float64
+	feet       map[string][]float64
+	references map[int]reference
+}
+
+func newMeter(r *Report, header trace.Header) (*meter, error) {
+	m, columns := &meter{Report: r, header: header, run: newColumn(header.Position.File)}, contract.Positions(header.Joints)
+	m.run.dt, m.body = header.Dt, newSkeleton(r.contract)
+	m.jointIndex = contract.Positions(contract.Names(r.contract.Robot.Joints))
+	m.outputSize = contract.Size(contract.ByName(r.contract.Outputs)[r.contract.Action.Output].GetShape())
+	for _, joint := range r.contract.Robot.Joints {
+		place, recorded := columns[joint.Name]
+		if !recorded {
+			place = -1
+		}
+		m.places = append(m.places, place)
+	}
+	if slices.Max(m.places) < 0 {
+		return nil, finding.New("term-set", "", "the trace has none of the contract's joints").At(header.Position).WithHint("it has " + finding.Some(header.Joints, 6)).Err()
+	}
+	if header.MotorSpace {
+		m.motors = contract.Motors(r.contract)
+	}
+	return m, nil
+}
+
+func (m *meter) note(format string, args ...any) {
+	m.run.Notes = append(m.run.Notes, fmt.Sprintf(format, args...))
+}
+
+func (m *meter) fail(format string, args ...any) {
+	m.failure = cmp.Or(m.failure, fmt.Errorf("%s: %s", m.tick.Position, fmt.Sprintf(format, args...)))
+}
+
+// add ignores a value that is not known.
+func (m *meter) add(of quantity, value float64) {
+	if math.Abs(value) <= math.MaxFloat32 {
+		m.run.curves[of].add(m.tick.Index, value)
+		for _, column := range m.columns {
+			column.tallies[of].add(value)
+		}
+	}
+}
+
+// numbers is nil if the tick lacks them. A size of 0 allows any.
+func (m *meter) numbers(size int, path ...string) []float64 {
+	if !m.tick.Has(path...) {
+		return nil
+	}
+	values, err := m.tick.Numbers(path...)
+	if m.failure = cmp.Or(m.failure, err); err == nil && size > 0 && len(values) != size {
+		m.fail("%s has %d values, and should have %d", path[len(path)-1], len(values), size)
+		return nil
+	}
+	return values
+}
+
+func (m *meter) number(path ...string) float64 { return append(m.numbers(1, path...), math.NaN())[0] }
+
+// inRobotOrder has NaN for each joint that the trace lacks.
+func (m *meter) inRobotOrder(row []float64) []float64 {
+	values := slices.Repeat([]float64{math.NaN()}, len(m.places))
+	for joint, place := range m.places {
+		if place >= 0 && row != nil {
+			values[joint] = row[place]
+		}
+	}
+	return values
+}
+
+func (m *meter) positions(key string) []float64 {
+	values := m.inRobotOrder(m.numbers(len(m.header.Joints), key))
+	for i, joint := range m.contract.Robot.Joints {
+		if motor := m.motors[joint.Name]; motor != nil {
+			values[i] = motor.Sign * (values[i] - motor.Zero)
+		}
+	}
+	return values
+}
+
+func (m *meter) take(tick *trace.Tick) error {
+	if tick.Reset {
+		m.endEpisode()
+	}
+	if m.tick = tick; tick.Reset {
+		m.startEpisode()
+	}
+	dropped, err := tick.Dropped()
+	if err != nil {
+		return err
+	}
+	if tick.Reset || dropped > 0 || tick.Stop != "" {
+		m.stretch = stretch{sent: math.NaN(), references: map[int]reference{}}
+	}
+	if !tick.Reset {
+		m.age += dropped
+	}
+	for _, column := range m.columns {
+		column.Ticks++
+	}
+	if m.readOutcome(); tick.Stop == "" {
+		position, target := m.positions("joint_pos"), m.positions("target")
+		m.timing()
+		m.actions()
+		m.commands(target)
+		m.tracking(position)
+		m.events(position, target)
+	} else if !m.wasStopped && len(m.run.Notes) < MaxNames {
+		m.note("stopped on tick %d, and the stop's ticks are left out: %.200s", tick.Index, tick.Stop)
+	}
+	m.age, m.wasStopped = m.age+1, tick.Stop != ""
+	return m.failure
+}
+
+func (m *meter) timing() {
+	sampled, sent := m.number("stamps", "sampled"), m.number("stamps", "sent")
+	m.add(interval, sent-m.sent)
+	m.add(latency, sent-sampled)
+	m.add(inference, m.number("stamps", "inferred")-sampled)
+	m.sent = sent
+}
+
+func (m *meter) actions() {
+	stated := m.contract.Action
+	values := m.numbers(m.outputSize, "outputs", stated.Output)
+	for row := range slices.Chunk(values, max(1, len(values)/max(1, int(stated.Chunk.GetHorizon())))) {
+		for _, value := range row[stated.FirstColumn:][:len(stated.Joints)] {
+			m.add(action, value)
+		}
+	}
+}
+
+// change is NaN where the earlier value is not known.
+func change(now, before []float64, seconds float64) []float64 {
+	rates := slices.Repeat([]float64{math.NaN()}, len(now))
+	for i := range before {
+		rates[i] = (now[i] - before[i]) / seconds
+	}
+	return rates
+}
+
+// saturation is the share of its limit from which a torque counts as at it.
+const saturation = 0.98
+
+func (m *meter) commands(target []float64) {
+	dt, torque := m.header.Dt, m.inRobotOrder(m.numbers(len(m.header.Joints), "torque"))
+	speed, torqueRate := change(target, m.targets[0], dt), change(torque, m.torque, dt)
+	acceleration := change(speed, m.targets[1], dt)
+	jerk := change(acceleration, m.targets[2], dt)
+	m.targets, m.torque = [3][]float64{target, speed, acceleration}, torque
+	for i, joint := range m.contract.Robot.Joints {
+		if m.add(torqueChange, torqueRate[i]); joint.Effort != nil && !math.IsNaN(torque[i]) {
+			m.count(saturated, math.Abs(torque[i]) >= saturation**joint.Effort, joint.Name, func(c *Column) map[string]int { return c.saturated })
+		}
+		if joint.Mode != pb.Joint_POSITION {
+			continue
+		}
+		m.add(targetSpeed, speed[i])
+		m.add(targetJerk, jerk[i])
+		// A target that was clipped to a limit may have been rounded since.
+		const slack = 1e-4
+		if low, high := contract.Bounds(joint.Limits); !math.IsInf(high-low, 0) && !math.IsNaN(target[i]) {
+			m.count(pastLimits, target[i] < low-slack || target[i] > high+slack, joint.Name, func(c *Column) map[string]int { return c.pastLimits })
+		}
+	}
+}
+
+func (m *meter) count(of quantity, happens bool, name string, names func(*Column) map[string]int) {
+	if !happens {
+		m.add(of, 0)
+		return
+	}
+	m.add(of, 1)
+	for _, column := range m.columns {
+		names(column)[name]++
+	}
+}

@@ -1,0 +1,144 @@
+// Package report measures how runs went, one tick at a time.
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// MaxNames limits the categories, and the failure stages.
+const MaxNames = 100
+
+// Column is the figures of one run, or of the episodes of one category.
+type Column struct {
+	Name     string `json:"name"`
+	Ticks    int    `json:"ticks"`
+	Episodes int    `json:"episodes"`
+	// Figures and Missing are by a figure's ID. Missing says what the figure needs.
+	Figures map[string]float64 `json:"figures"`
+	Missing map[string]string  `json:"not_computed"`
+	// Stages gives the episodes that failed at each stage, and the other two the ticks of each joint, the most first.
+	Stages     []Count  `json:"failure_stages"`
+	PastLimits []Count  `json:"joints_past_limits"`
+	Saturated  []Count  `json:"joints_saturated"`
+	Notes      []string `json:"notes"`
+
+	tallies                       [quantities]tally
+	stages, pastLimits, saturated map[string]int
+	// curves and dt are a run's.
+	curves [quantities]curve
+	dt     float64
+}
+
+// Count is how often something happened.
+type Count struct {
+	Name  string `json:"name"`
+	Count int    `json:"count"`
+}
+
+func newColumn(name string) *Column {
+	c := &Column{Name: name, Notes: []string{}, stages: map[string]int{}, pastLimits: map[string]int{}, saturated: map[string]int{}}
+	for _, of := range []quantity{latency, inference, action} {
+		c.tallies[of].bins = map[int][2]float64{}
+	}
+	return c
+}
+
+func mostFirst(counts map[string]int) []Count {
+	list := []Count{}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		list = append(list, Count{name, counts[name]})
+	}
+	slices.SortStableFunc(list, func(a, b Count) int { return b.Count - a.Count })
+	return list
+}
+
+func (c *Column) finish() {
+	c.Figures, c.Missing = map[string]float64{}, map[string]string{}
+	for _, figure := range Figures {
+		if value := figure.factor * figure.statistic(&c.tallies[figure.of]); c.tallies[figure.of].count == 0 || math.IsNaN(value-value) {
+			c.Missing[figure.ID] = "needs " + needs[figure.of]
+		} else {
+			c.Figures[figure.ID] = value
+		}
+	}
+	c.Stages, c.PastLimits, c.Saturated = mostFirst(c.stages), mostFirst(c.pastLimits), mostFirst(c.saturated)
+}
+
+// Report has a column for each run, in the order given, and one for each category, the worst first.
+type Report struct {
+	Contract   string    `json:"contract"`
+	Runs       []*Column `json:"runs"`
+	Categories []*Column `json:"categories"`
+
+	contract *pb.Contract
+}
+
+// New returns a report of no runs.
+func New(c *pb.Contract) *Report {
+	return &Report{Contract: c.Name, Categories: []*Column{}, contract: c}
+}
+
+// Add reads a run.
+func (r *Report) Add(reader *trace.Reader) error {
+	header := reader.Header
+	m, err := newMeter(r, header)
+	if err != nil {
+		return err
+	}
+	for {
+		tick, err := reader.NextWhole()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		} else if err := m.take(tick); err != nil {
+			return err
+		}
+	}
+	if m.run.Ticks == 0 {
+		return fmt.Errorf("%s: the trace has a header but no ticks", header.Position.File)
+	}
+	m.endEpisode()
+	if dt := contract.Float(contract.Dt(r.contract)); math.Abs(header.Dt-dt) > 1e-4*dt {
+		m.note("a tick is %g s in the trace, but %g s in the contract", header.Dt, dt)
+	}
+	if reader.CutShort {
+		m.note("the last line is cut short, and was left out")
+	}
+	r.Runs = append(r.Runs, m.run)
+	for _, column := range slices.Concat(r.Runs, r.Categories) {
+		column.finish()
+	}
+	slices.SortStableFunc(r.Categories, worstFirst)
+	return m.failure
+}
+
+func worstFirst(a, b *Column) int {
+	failed := func(c *Column) float64 { return c.tallies[succeeded].count - c.tallies[succeeded].sum }
+	order := cmp.Compare(failed(b)/max(1, b.tallies[succeeded].count), failed(a)/max(1, a.tallies[succeeded].count))
+	for _, id := range []string{"global_error_mm", "local_error_mm", "joint_error_rms", "torques_saturated_percent", "targets_past_limits_percent"} {
+		order = cmp.Or(order, cmp.Compare(b.Figures[id], a.Figures[id]))
+	}
+	return order
+}
+
+// category gives nil if there are too many.
+func (r *Report) category(name string) *Column {
+	at := slices.IndexFunc(r.Categories, func(c *Column) bool { return c.Name == name })
+	if at < 0 && len(r.Categories) == MaxNames {
+		return nil
+	} else if at < 0 {
+		at, r.Categories = len(r.Categories), append(r.Categories, newColumn(name))
+	}
+	return r.Categories[at]
+}

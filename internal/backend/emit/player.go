@@ -1,0 +1,24 @@
+package emit
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// PlayerData spells what a template needs to feed the stage Follow, in a language's names of slots and its quotes. It is nil without that stage.
+func (r *Request) PlayerData(slot func(*ir.Slot) string, quote func(string) string) map[string]any {
+	if r.Player == nil {
+		return nil
+	}
+	var columns []string
+	for line := range slices.Chunk(Each(r.Player.Columns, quote), 4) {
+		columns = append(columns, strings.Join(line, ", ")+",")
+	}
+	return map[string]any{
+		"Rows": slot(r.Player.Rows), "Tick": slot(r.Player.Tick), "Title": quote(r.ClipTitle), "ColumnLines": columns, "Width": len(r.Player.Columns),
+		"Steps": strings.Join(Each(r.Player.Steps, func(step int64) string { return strconv.FormatInt(step, 10) }), ", "),
+	}
+}

@@ -1,0 +1,91 @@
+package emit
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Text gathers indented lines of source, for back ends whose language has no writer of its own.
+type Text struct {
+	// Step is one level of indentation.
+	Step  string
+	depth int
+	text  strings.Builder
+}
+
+// Line adds a line, or several. Users' text must be quoted already.
+func (t *Text) Line(format string, args ...any) {
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		if line != "" {
+			t.text.WriteString(strings.Repeat(t.Step, t.depth) + line)
+		}
+		t.text.WriteByte('\n')
+	}
+}
+
+// Indented adds what body writes one level further in.
+func (t *Text) Indented(body func()) {
+	t.depth++
+	body()
+	t.depth--
+}
+
+// Section returns what write adds to an empty text, at a depth of indentation.
+func (t *Text) Section(depth int, write func()) string {
+	t.depth = depth
+	write()
+	return t.String()
+}
+
+// String returns the lines, without a break after the last.
+func (t *Text) String() string { return strings.TrimRight(t.text.String(), "\n") }
+
+// Wrap puts items between brackets: on one line if they are short, else on as few indented lines as hold them.
+func Wrap(open string, items []string, closing, step string) string {
+	const width = 88
+	if joined := strings.Join(items, ", "); len(joined) <= width-16 && !strings.Contains(joined, "\n") {
+		return open + joined + closing
+	}
+	var lines []string
+	for _, item := range items {
+		item = strings.ReplaceAll(item, "\n", "\n"+step) + ","
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(item) < width && len(item) < width/3 {
+			lines[last] += " " + item
+		} else {
+			lines = append(lines, step+item)
+		}
+	}
+	return open + "\n" + strings.Join(lines, "\n") + "\n" + closing
+}
+
+// Float spells a number in the fewest digits that read back as the same float of that many bits, always with a point or an exponent.
+func Float(value float64, bits int) string {
+	text := strconv.FormatFloat(value, 'g', -1, bits)
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	return text
+}
+
+// Each converts every item of a list.
+func Each[From, To any](items []From, convert func(From) To) []To {
+	out := make([]To, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+// Snake spells users' text as an identifier in lower case.
+func Snake(text string) string { return strings.ToLower(strings.Join(Words(text), "_")) }
+
+// Camel spells users' text as an identifier with a capital to each word.
+func Camel(text string) string {
+	return strings.Join(Each(Words(text), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] }), "")
+}
+
+// OneLine keeps users' text from breaking a row or steering the terminal.
+func OneLine(text string) string {
+	return strings.ReplaceAll(strings.Join(CommentLines(text), " "), "\t", " ")
+}

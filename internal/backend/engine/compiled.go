@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/backend/cpp"
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/backend/golang"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/templates"
+)
+
+// packageName is what drivers import.
+const packageName = "policy"
+
+// withDriver generates a package, and a driver from a template.
+func withDriver(controller *lower.Controller, backEnd emit.BackEnd, template, path string) ([]emit.File, error) {
+	files, err := backEnd(controller.Contract, packageName)
+	if err != nil {
+		return nil, err
+	}
+	driver, err := templates.Render(template, map[string]any{
+		"Publish": controller.Program.Publish != nil, "ForRobot": len(controller.Contract.Deployment.Motors) > 0, "Guarded": controller.Guarded != nil, "ByCaller": byCaller,
+		"Primed": controller.Contract.Reference != nil, "Looks": len(controller.Contract.Images) > 0,
+	})
+	return append(files, emit.File{Path: path, Data: driver}), err
+}
+
+// startCompiled starts a driver that reads the structure State whole.
+func startCompiled(controller *lower.Controller, binding lower.Caller, files []emit.File, prepare func(dir string) (*exec.Cmd, error)) (Engine, error) {
+	running, err := startProcess(controller, binding, files, prepare)
+	if err != nil || binding.Guarded {
+		return running, err
+	}
+	padded := paddedState{Engine: running}
+	for _, port := range whole(controller).GuardSignals() {
+		padded.zeros = append(padded.zeros, make([]float64, port.Shape.Size()))
+	}
+	return padded, nil
+}
+
+// paddedState fills in the fields that only guards read, for a controller that runs without them.
+type paddedState struct {
+	Engine
+	zeros [][]float64
+}
+
+func (p paddedState) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
+	if id == ir.Observe || id == ir.Publish {
+		inputs = slices.Concat(inputs, p.zeros)
+	}
+	return p.Engine.Run(id, inputs)
+}
+
+func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+	compiler, err := tool("go", "Go 1.22 or later")
+	if err != nil {
+		return nil, err
+	}
+	files, err := withDriver(controller, golang.Generate, "go/driver.go.tmpl", "driver/main.go")
+	if err != nil {
+		return nil, err
+	}
+	files = append(files, emit.File{Path: "go.mod", Data: []byte("module " + packageName + "\n\ngo 1.22\n")})
+	return startCompiled(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+		program := filepath.Join(dir, "driver.exe")
+		compile := exec.Command(compiler, "build", "-trimpath", "-buildvcs=false", "-o", program, "./driver")
+		// The driver runs here, whatever the user's shell is set up to build for.
+		compile.Dir, compile.Env = dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOOS=", "GOARCH=", "CGO_ENABLED=0")
+		return exec.Command(program), build(compile)
+	})
+}
+
+// CppCompiler returns a command that runs the user's compiler, with the flags in CXXFLAGS.
+func CppCompiler(args ...string) (*exec.Cmd, error) {
+	words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CXX")), "c++") + " -std=c++17 " + os.Getenv("CXXFLAGS"))
+	compiler, err := tool(words[0], "a C++17 compiler, such as g++ or clang++, or name yours in CXX")
+	return exec.Command(compiler, append(words[1:], args...)...), err
+}
+
+func startCpp(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+	files, err := withDriver(controller, cpp.Generate, "cpp/driver.cpp.tmpl", "driver.cpp")
+	if err != nil {
+		return nil, err
+	}
+	return startCompiled(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+		program := filepath.Join(dir, "driver.exe")
+		compile, err := CppCompiler("-o", program, filepath.Join(dir, "driver.cpp"))
+		if err != nil {
+			return nil, err
+		}
+		return exec.Command(program), build(compile)
+	})
+}

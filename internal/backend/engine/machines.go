@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/interp"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
+)
+
+// whole is a controller's program, with its guards if it has any.
+func whole(controller *lower.Controller) *ir.Program {
+	return cmp.Or(controller.Guarded, controller.Program)
+}
+
+// machine is an engine in this process. It runs a guard like any other stage, and latches nothing.
+type machine struct {
+	reset func()
+	// run takes a value for each of the stage's own inputs.
+	run func(stage *ir.Stage, inputs [][]float64) ([][]float64, error)
+	// program has the stages.
+	program *ir.Program
+	// joints names the robot's joints, for a guard's message.
+	joints []string
+}
+
+func (m machine) Reset() error { m.reset(); return nil }
+func (m machine) Close() error { return nil }
+
+func (m machine) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
+	stage := m.program.Stage(id)
+	if id == ir.Publish {
+		all := inputs
+		inputs = nil
+		for _, port := range stage.Inputs {
+			inputs = append(inputs, all[slices.Index(m.program.Observe.Inputs, port)])
+		}
+	}
+	outputs, err := m.run(stage, inputs)
+	if failure, failed := errors.AsType[*ir.Failure](err); failed {
+		return nil, Refusal(failure.Error() + failure.Culprit(m.joints))
+	}
+	return outputs, err
+}
+
+func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
+	return func(controller *lower.Controller, caller lower.Caller) (Engine, error) {
+		binding, err := controller.Bind(caller)
+		if err != nil {
+			return nil, err
+		}
+		running := interp.New(programOf(controller))
+		joints := contract.Names(controller.Contract.Robot.Joints)
+		return machine{program: programOf(controller), joints: joints, reset: running.Reset, run: func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
+			stage := running.Stage(source.ID)
+			for i, buffer := range stage.Inputs {
+				copy(buffer, inputs[i])
+			}
+			return stage.Outputs, stage.Run()
+		}}, running.BindTo(binding)
+	}
+}
+
+var (
+	startInterpreter       = interpreter(func(controller *lower.Controller) *ir.Program { return controller.Program })
+	startInterpretedGuards = interpreter(whole)
+)
+
+// startRuntime runs what package policy does.
+func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, error) {
+	features := map[bool][]lower.Feature{true: {lower.WithLateChunks}}[controller.LateChunks]
+	controller, findings := lower.Lower(controller.Contract, lower.ForTensors, features...)
+	if findings != nil {
+		return nil, findings
+	}
+	binding, err := controller.Bind(caller)
+	if err != nil {
+		return nil, err
+	}
+	running := vm.New(whole(controller), binding)
+	joints := contract.Names(controller.Contract.Robot.Joints)
+	return machine{program: whole(controller), joints: joints, reset: running.Reset, run: func(stage *ir.Stage, inputs [][]float64) (outputs [][]float64, err error) {
+		for i, port := range stage.Inputs {
+			vm.Buffer{Floats: running.Port(port)}.Set(inputs[i])
+		}
+		err = running.Run(stage.ID)
+		for i, output := range stage.Outputs {
+			outputs = append(outputs, make([]float64, output.Port.Shape.Size()))
+			vm.Buffer{Floats: running.Port(output.Port)}.Get(outputs[i])
+		}
+		return outputs, err
+	}}, nil
+}

@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os/exec"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/atomicfile"
+	"github.com/lockstep/lockstep/internal/base/scratch"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+)
+
+// process is a driver around generated code. It reads its caller as one line: 0 or 1 for
+// each of OnRobot, ScalarLast and Guarded, and the index of each joint in the package's list of joints. It
+// then serves requests: a letter for the step, followed by the step's inputs as bytes or little-endian
+// float32. It answers the binding and each request with a line that is empty or holds the
+// error, and after a step's empty line come its outputs. They also follow a line of "!" and the reason for a stop.
+type process struct {
+	controller *lower.Controller
+	dir        string
+	command    *exec.Cmd
+	request    io.WriteCloser
+	answer     *bufio.Reader
+	stderr     bytes.Buffer
+}
+
+var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p', ir.Stop: 's', ir.Prime: 'i', ir.Look: 'l'}
+
+const resetLetter = 'r'
+
+// startProcess writes files to a new folder, and has prepare say how to run the driver among them.
+func startProcess(controller *lower.Controller, binding lower.Caller, files []emit.File, prepare func(dir string) (*exec.Cmd, error)) (_ Engine, err error) {
+	p := &process{controller: controller}
+	if p.dir, err = scratch.Dir(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_ = p.Close() // the first error says more
+		}
+	}()
+	if err := atomicfile.Write(p.dir, files); err != nil {
+		return nil, err
+	}
+	command, err := prepare(p.dir)
+	if err != nil {
+		return nil, err
+	}
+	command.Stderr = &p.stderr
+	answer, err := command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if p.request, err = command.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	p.command, p.answer = command, bufio.NewReader(answer)
+	bit := map[bool]int{true: 1}
+	line := fmt.Append(nil, bit[binding.OnRobot], bit[binding.ScalarLast], bit[binding.Guarded])
+	joints := contract.Positions(contract.Names(controller.Contract.Robot.Joints))
+	for _, name := range binding.Joints {
+		line = fmt.Appendf(line, " %d", joints[name])
+	}
+	return p, p.exchange(append(line, '\n'))
+}
+
+func (p *process) exchange(request []byte) error {
+	_, writeErr := p.request.Write(request)
+	line, readErr := p.answer.ReadString('\n')
+	if err := errors.Join(writeErr, readErr); err != nil {
+		_ = p.stop() // so that all of its stderr is in
+		return fmt.Errorf("the generated code stopped: %w\n%s", err, p.stderr.String())
+	}
+	line = strings.TrimSuffix(line, "\n")
+	if reason, stopped := strings.CutPrefix(line, "!"); stopped {
+		return Stopped(reason)
+	} else if line != "" {
+		return Refusal(line)
+	}
+	return nil
+}
+
+func (p *process) Reset() error { return p.exchange([]byte{resetLetter}) }
+
+func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
+	request := []byte{stepLetters[id]}
+	for _, values := range inputs {
+		for _, value := range values {
+			if id == ir.Look {
+				request = append(request, byte(value))
+			} else {
+				request = binary.LittleEndian.AppendUint32(request, math.Float32bits(float32(value)))
+			}
+		}
+	}
+	answer := p.exchange(request)
+	if _, stopped := errors.AsType[Stopped](answer); answer != nil && !stopped {
+		return nil, answer
+	}
+	var outputs [][]float64
+	for _, output := range Outputs(p.controller, id) {
+		narrow, wide := make([]float32, output.Port.Shape.Size()), make([]float64, output.Port.Shape.Size())
+		if err := binary.Read(p.answer, binary.LittleEndian, narrow); err != nil {
+			return nil, fmt.Errorf("the generated code stopped: %w", err)
+		}
+		for i, value := range narrow {
+			wide[i] = float64(value)
+		}
+		outputs = append(outputs, wide)
+	}
+	return outputs, answer
+}
+
+func (p *process) stop() error {
+	command := p.command
+	if p.command = nil; command == nil {
+		return nil
+	}
+	if err := errors.Join(p.request.Close(), command.Wait()); err != nil {
+		return fmt.Errorf("the generated code failed: %w\n%s", err, p.stderr.String())
+	}
+	return nil
+}
+
+func (p *process) Close() error { return errors.Join(p.stop(), scratch.Remove(p.dir)) }
+
+// tool finds a program that a back end needs.
+func tool(name, install string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", MissingTool(fmt.Sprintf("%s is not on the PATH: install %s", name, install))
+	}
+	return path, nil
+}
+
+// build runs a compiler, and returns what it said if it fails.
+func build(command *exec.Cmd) error {
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("the generated code did not compile: %w\n%s", err, output)
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+// Package golang generates a Go package that needs only the standard library.
+package golang
+
+import (
+	"bytes"
+	"fmt"
+	"go/format"
+	"go/token"
+	"slices"
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+	"github.com/lockstep/lockstep/templates"
+)
+
+type generator struct {
+	*emit.Request
+	code *loops.Program
+
+	globals     *emit.Namer
+	names       map[*loops.Array]string
+	helperNames map[*ir.Func]string
+	// failures has one check for each message, and errorNames the variable of each message.
+	failures   []ir.Check
+	errorNames map[string]string
+	// fields gives the field of a structure, by the structure and the name of the port.
+	fields map[[2]string]string
+	// uses marks the functions of numeric.go that the code calls.
+	uses map[string]bool
+}
+
+// OptionalFiles are those that only some contracts' packages have.
+var OptionalFiles = []string{"clip.go"}
+
+// Generate returns the files of the package.
+func Generate(c *pb.Contract, name string) ([]emit.File, error) {
+	if !token.IsIdentifier(name) || name == "main" || name == "init" || name == "_" {
+		return nil, fmt.Errorf("%q cannot name a Go package that others import: choose another with --package", name)
+	}
+	request, err := emit.ForOneRobot(c, name, lower.ForLoops)
+	if err != nil {
+		return nil, err
+	}
+	g := newGenerator(request)
+	var files []emit.File
+	for _, part := range []struct {
+		name  string
+		write func(*jen.File)
+	}{{"constants.go", g.constants}, {"controller.go", g.controller}, {"metadata.go", g.metadata}} {
+		file := jen.NewFile(request.Package)
+		for _, line := range request.Header() {
+			file.HeaderComment(line)
+		}
+		part.write(file)
+		var text bytes.Buffer
+		if err := file.Render(&text); err != nil {
+			return nil, err
+		}
+		files = append(files, emit.File{Path: part.name, Data: text.Bytes()})
+	}
+	fixed := []string{"binding.go", "guards.go", "model.go", "numeric.go"}
+	if request.Player != nil {
+		fixed = append(fixed, "clip.go")
+	}
+	for _, name := range fixed {
+		text, err := g.fromTemplate(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, emit.File{Path: name, Data: text})
+	}
+	return files, nil
+}
+
+func newGenerator(request *emit.Request) *generator {
+	g := &generator{
+		Request: request, code: loops.Compile(request.Program), globals: emit.NewNamer(nil, reservedNames()...),
+		names: map[*loops.Array]string{}, helperNames: map[*ir.Func]string{}, errorNames: map[string]string{}, uses: map[string]bool{}, fields: map[[2]string]string{},
+	}
+	for _, helper := range request.Program.Funcs {
+		g.helperNames[helper] = g.globals.Take(unexported(helper.Name))
+	}
+	for _, table := range g.code.Tables {
+		g.names[table] = g.globals.Take(unexported(table.Name + " table"))
+	}
+	fields := emit.NewNamer(emit.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order", "blame")
+	for _, step := range emit.Steps {
+		fields.Take(step.Name)
+	}
+	for _, slot := range g.code.Slots {
+		g.names[slot] = fields.Take(unexported(slot.Name))
+	}
+	for _, stage := range request.Program.Stages() {
+		for _, check := range stage.Checks {
+			if key := check.Message(); g.errorNames[key] == "" {
+				g.failures = append(g.failures, check)
+				g.errorNames[key] = g.globals.Take("err" + emit.Camel(check.Subject) + sentinels[check.Problem][len("Err"):])
+			}
+		}
+	}
+	return g
+}
+
+func (g *generator) fromTemplate(name string) ([]byte, error) {
+	data := g.TemplateData()
+	data["Uses"], data["Code"] = g.uses, emit.GuardedSteps(g.Program, "\t", attempt)
+	slotName := func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }
+	data["Player"], data["NetworkDue"] = g.PlayerData(slotName, strconv.Quote), emit.SlotName(g.NetworkDue, slotName)
+	text, err := templates.Render("go/"+name+".tmpl", data)
+	if err != nil {
+		return nil, err
+	}
+	return format.Source(text)
+}

@@ -1,0 +1,148 @@
+package onnx
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// The further tensors of a graph with guards.
+const (
+	ClearStopInput   = "clear_stop"
+	HasCommandOutput = "has_command"
+	FaultJointOutput = "fault_joint"
+	FaultValueOutput = "fault_value"
+)
+
+// byCaller is the message of fault 1, which a caller latches by writing 1 to the state.
+const byCaller = "the caller stopped the robot"
+
+// reason is why a robot is stopped: the fault's number, or 0, and its joint and value.
+type reason [3]*ir.Node
+
+var reasonNames = [len(reason{})]string{FaultOutput, FaultJointOutput, FaultValueOutput}
+
+// runGuarded is a tick with the stop and each guard that needs no clock. Where package latch
+// leaves a stage out, a graph computes it and drops its results.
+func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
+	b := t.b
+	clearStop := t.input(&t.inputs, ClearStopInput, ir.Bool, ir.Shape{1})
+	var latched reason
+	for i, dtype := range []ir.DType{ir.Int64, ir.Int64, ir.Float32} {
+		latched[i] = t.input(&t.inputs, statePrefix+reasonNames[i], dtype, ir.Shape{1})
+	}
+	wasRunning := b.Apply(ir.Equal, latched[0], b.Ints(0))
+	t.declareState(b.Apply(ir.Select, wasRunning, reset, clearStop), emit.NewNamer(nil, reasonNames[:]...))
+
+	for _, port := range t.stage(ir.Lapse).Inputs {
+		t.ports[port] = b.Floats(0)
+	}
+	t.run(ir.GuardedSense...)
+	sensed := maps.Clone(t.slots)
+	clockless := slices.DeleteFunc(slices.Clone(ir.GuardedObserve), func(id ir.StageID) bool { return id == ir.Pace })
+	checks := withoutRepeats(t.run(slices.Concat(clockless, []ir.StageID{ir.Look}, ir.GuardedAct)...))
+	t.feedNetwork()
+
+	t.faults = append(t.faults, byCaller)
+	why := t.firstFailure(checks, binding)
+	mayRun := b.Apply(ir.Or, wasRunning, clearStop)
+	for i := range why {
+		why[i] = b.Apply(ir.Select, mayRun, why[i], latched[i])
+	}
+	fine := b.Apply(ir.Equal, why[0], b.Ints(0))
+
+	ran := t.slots
+	t.slots = sensed
+	t.giveCommandOrStop(fine)
+	for i, part := range why {
+		t.outputs = append(t.outputs, output(reasonNames[i], part), output(nextStatePrefix+reasonNames[i], part))
+	}
+	next := map[string]*ir.Node{}
+	for slot, name := range t.stateNames {
+		next[name] = b.Apply(ir.Select, fine, ran[slot], t.slots[slot])
+	}
+	t.giveLiveState(next)
+}
+
+// withoutRepeats drops the checks that an earlier one makes, as Watch does those of Observe.
+func withoutRepeats(checks []ir.Check) []ir.Check {
+	seen := map[*ir.Node]bool{}
+	return slices.DeleteFunc(checks, func(check ir.Check) bool {
+		repeats := seen[check.Holds]
+		seen[check.Holds] = true
+		return repeats
+	})
+}
+
+// firstFailure gives the first check that fails, with the joint and the value of its first element that does.
+func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
+	b, first := t.b, len(t.faults)
+	fault := t.fault(checks)
+	var holds, values []*ir.Node
+	var faults, places []int
+	for i, check := range checks {
+		if check.Value == nil {
+			continue
+		}
+		holds = append(holds, b.Flatten(check.Holds))
+		values = append(values, b.Flatten(check.Value))
+		for element := range check.Holds.Shape.Size() {
+			place := ir.NoJoint
+			if check.Joint != nil {
+				place = binding.Places[int(check.Joint.Data[element])]
+			}
+			faults, places = append(faults, first+i), append(places, place)
+		}
+	}
+	failed := b.Apply(ir.And, b.Apply(ir.Not, b.Concat(0, holds...)), b.Apply(ir.Equal, b.Ints(faults...), fault))
+	// Earlier elements rank higher, so the greatest rank among those that failed is the first.
+	ranks := b.Apply(ir.Cast, b.Apply(ir.Sub, b.Ints(len(faults)), b.Ints(ir.Span(0, len(faults))...)))
+	highest := b.Reduce(ir.Greatest, b.Apply(ir.Mul, b.Apply(ir.Cast, failed), ranks), 0)
+	isFirst := b.Apply(ir.Equal, ranks, highest)
+	pick := func(all, zero *ir.Node) *ir.Node { return b.Reduce(ir.Sum, b.Apply(ir.Select, isFirst, all, zero), 0) }
+	noJoint := b.Ints(ir.NoJoint)
+	joint := b.Apply(ir.Add, pick(b.Apply(ir.Sub, b.Ints(places...), noJoint), b.Ints(0)), noJoint)
+	return reason{fault, joint, pick(b.Concat(0, values...), b.Floats(0))}
+}
+
+// giveCommandOrStop runs Stop, and gives the command of Limit where the tick was fine.
+func (t *tick) giveCommandOrStop(fine *ir.Node) {
+	b, channels := t.b, t.stage(ir.Limit).Outputs
+	limited := emit.Each(channels, func(channel ir.Output) *ir.Node { return t.ports[channel.Port] })
+	canStop := b.Const(ir.Bool, ir.Shape{1}, []float64{1})
+	for _, check := range t.run(ir.Stop) {
+		canStop = b.Apply(ir.And, canStop, check.Holds)
+	}
+	hasCommand := b.Apply(ir.Or, fine, canStop)
+	for i, channel := range channels {
+		chosen := b.Apply(ir.Select, fine, limited[i], t.ports[channel.Port])
+		t.giveChannel(channel.Port.Name, t.orNaN(hasCommand, chosen))
+	}
+	t.outputs = append(t.outputs, output(HasCommandOutput, hasCommand))
+}
+
+// giveLiveState adds the next value of each state that an output depends on, on any later tick. It drops the others' inputs.
+func (t *tick) giveLiveState(next map[string]*ir.Node) {
+	for grew := true; grew; {
+		grew = false
+		roots := emit.Each(slices.Concat(t.outputs, t.toNetwork), func(o ir.Output) *ir.Node { return o.Value })
+		for _, n := range ir.Order(roots...) {
+			if n.Op != ir.Input {
+				continue
+			}
+			name, isState := strings.CutPrefix(n.Port.Name, statePrefix)
+			if isState && next[name] != nil {
+				t.outputs = append(t.outputs, output(nextStatePrefix+name, next[name]))
+				delete(next, name)
+				grew = true
+			}
+		}
+	}
+	t.inputs = slices.DeleteFunc(t.inputs, func(port *ir.Port) bool {
+		name, isState := strings.CutPrefix(port.Name, statePrefix)
+		return isState && next[name] != nil
+	})
+}

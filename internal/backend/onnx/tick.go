@@ -1,0 +1,214 @@
+package onnx
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// The names of a baked graph's tensors. Signals go under their own.
+const (
+	ResetInput  = "reset"
+	FaultOutput = "fault"
+
+	statePrefix, nextStatePrefix = "state/", "next_state/"
+	commandPrefix                = "command/"
+	inputsPrefix, outputsPrefix  = "inputs/", "outputs/"
+	primedPrefix                 = "primed/"
+	picturesPrefix               = "pictures/"
+)
+
+// tick is Bind, Observe and Act, with any guards, as one pure function for one caller.
+type tick struct {
+	b       *ir.Builder
+	program *ir.Program
+	// inputs are the graph's own, and fromNetwork the network's outputs, in the order of Act's ports.
+	inputs, fromNetwork []*ir.Port
+	// toNetwork are the network's inputs, in the order of Observe's ports, and outputs the graph's own.
+	toNetwork, outputs []ir.Output
+	// faults holds the message of each value of the output "fault".
+	faults []string
+
+	// copier gives the program's nodes in terms of ports and slots, which hold each one's value so far.
+	copier *ir.Rebuilder
+	ports  map[*ir.Port]*ir.Node
+	slots  map[*ir.Slot]*ir.Node
+	// stateNames names each slot that passes from tick to tick.
+	stateNames map[*ir.Slot]string
+}
+
+func (t *tick) input(list *[]*ir.Port, name string, dtype ir.DType, shape ir.Shape) *ir.Node {
+	port := &ir.Port{Name: name, DType: dtype, Shape: shape}
+	*list = append(*list, port)
+	return t.b.Input(ir.Observe, port)
+}
+
+func output(name string, n *ir.Node) ir.Output {
+	return ir.Output{Port: &ir.Port{Name: name, DType: n.DType, Shape: n.Shape}, Value: n}
+}
+
+// newTick takes the outputs of the priming run as constants or, if there are none, as further inputs.
+func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float64) *tick {
+	t := &tick{
+		b: ir.NewBuilder(), program: program, faults: []string{""},
+		ports: map[*ir.Port]*ir.Node{}, slots: map[*ir.Slot]*ir.Node{}, stateNames: map[*ir.Slot]string{},
+	}
+	t.copier = &ir.Rebuilder{Builder: t.b, Replace: func(n *ir.Node, args []*ir.Node) *ir.Node {
+		switch n.Op {
+		case ir.Input:
+			return t.ports[n.Port]
+		case ir.Read:
+			return t.slots[n.Slot]
+		case ir.Call:
+			return t.inline(n.Func, args, n.Shape)
+		}
+		return nil
+	}}
+	t.declareInputs(binding, primed)
+	reset := t.input(&t.inputs, ResetInput, ir.Bool, ir.Shape{1})
+	if program.Guards != nil {
+		t.runGuarded(reset, binding)
+	} else {
+		t.runBare(reset)
+	}
+	return t
+}
+
+// stage returns one of the program's stages, or an empty one.
+func (t *tick) stage(id ir.StageID) *ir.Stage { return cmp.Or(t.program.Stage(id), &ir.Stage{}) }
+
+func (t *tick) declareInputs(binding ir.Binding, primed map[string][]float64) {
+	oneRobots := func(prefix string, port *ir.Port) {
+		batch := t.input(&t.inputs, prefix+port.Name, port.DType, append(ir.Shape{1}, port.Shape...))
+		t.ports[port] = t.b.Reshape(batch, port.Shape...)
+	}
+	bindValues := binding.Values()
+	for _, port := range t.program.Bind.Inputs {
+		t.ports[port] = t.b.Const(port.DType, port.Shape, bindValues[port.Name])
+	}
+	t.run(ir.Bind)
+	for _, port := range t.program.Signals() {
+		oneRobots("", port)
+	}
+	for _, port := range t.stage(ir.Look).Inputs {
+		oneRobots(picturesPrefix, port)
+	}
+	for _, port := range t.stage(ir.Prime).Inputs {
+		if primed != nil {
+			t.ports[port] = t.b.Const(port.DType, port.Shape, primed[port.Name])
+		} else {
+			t.ports[port] = t.input(&t.inputs, primedPrefix+port.Name, port.DType, port.Shape)
+		}
+	}
+	t.run(ir.Prime)
+	for _, port := range t.program.Act.Inputs {
+		t.ports[port] = t.input(&t.fromNetwork, port.Name, port.DType, port.Shape)
+	}
+}
+
+// declareState makes an input of each slot that lasts. Where restart is true, it has its initial value instead.
+func (t *tick) declareState(restart *ir.Node, names *emit.Namer) {
+	for _, slot := range t.program.Slots {
+		if !slot.Lasts {
+			continue
+		}
+		t.stateNames[slot] = names.Take(emit.Snake(slot.Name))
+		t.slots[slot] = t.input(&t.inputs, statePrefix+t.stateNames[slot], slot.DType, slot.Shape)
+		if slot.Initial != nil {
+			t.slots[slot] = t.b.Apply(ir.Select, restart, t.b.Const(slot.DType, slot.Shape, slot.Initial), t.slots[slot])
+		}
+	}
+}
+
+// run computes stages in turn as if their checks held, and returns the checks.
+func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
+	for _, id := range stages {
+		stage := t.stage(id)
+		for _, check := range stage.Checks {
+			checks = append(checks, t.copyCheck(check))
+		}
+		for _, output := range stage.Outputs {
+			t.ports[output.Port] = t.copier.Copy(output.Value)
+		}
+		// Each write reads the slots as they were before any.
+		values := emit.Each(stage.Writes, func(write ir.Write) *ir.Node { return t.copier.Copy(write.Value) })
+		for i, write := range stage.Writes {
+			t.slots[write.Slot] = values[i]
+		}
+	}
+	return checks
+}
+
+func (t *tick) copyCheck(check ir.Check) ir.Check {
+	for _, n := range []**ir.Node{&check.Holds, &check.Value, &check.Joint} {
+		if *n != nil {
+			*n = t.copier.Copy(*n)
+		}
+	}
+	return check
+}
+
+func (t *tick) feedNetwork() {
+	for _, tensor := range slices.Concat(t.program.Observe.Outputs, t.stage(ir.Look).Outputs) {
+		t.toNetwork = append(t.toNetwork, output(tensor.Port.Name, t.ports[tensor.Port]))
+	}
+}
+
+func (t *tick) giveChannel(name string, n *ir.Node) {
+	t.outputs = append(t.outputs, output(commandPrefix+name, t.b.Reshape(n, 1, n.Shape.Size())))
+}
+
+// orNaN keeps what is no command from passing for one, as a graph cannot raise an error.
+func (t *tick) orNaN(isCommand, channel *ir.Node) *ir.Node {
+	if channel.Op == ir.Const {
+		return channel
+	}
+	return t.b.Apply(ir.Select, isCommand, channel, t.b.Floats(math.NaN()))
+}
+
+// runBare is a tick without guards. One that fails gives no command, and leaves the state as it was.
+func (t *tick) runBare(reset *ir.Node) {
+	t.declareState(reset, emit.NewNamer(nil))
+	before := maps.Clone(t.slots)
+	fault := t.fault(t.run(ir.Observe, ir.Look, ir.Act))
+	t.feedNetwork()
+	fine := t.b.Apply(ir.Equal, fault, t.b.Ints(0))
+	for _, channel := range t.program.Act.Outputs {
+		t.giveChannel(channel.Port.Name, t.orNaN(fine, t.ports[channel.Port]))
+	}
+	t.outputs = append(t.outputs, output(FaultOutput, fault))
+	for _, write := range t.program.Act.Writes {
+		if slot := write.Slot; slot.Lasts {
+			next := t.b.Apply(ir.Select, fine, t.slots[slot], before[slot])
+			t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next))
+		}
+	}
+}
+
+// fault numbers the checks after the faults so far, and gives the number of the first that fails, or 0.
+func (t *tick) fault(checks []ir.Check) *ir.Node {
+	first := len(t.faults)
+	t.faults = append(t.faults, emit.Each(checks, ir.Check.Message)...)
+	fault := t.b.Ints(0)
+	for i, check := range slices.Backward(checks) {
+		fault = t.b.Apply(ir.Select, t.holds(check), fault, t.b.Ints(first+i))
+	}
+	return fault
+}
+
+// holds is one truth value for a whole check.
+func (t *tick) holds(check ir.Check) *ir.Node {
+	// failures is 0 if the check holds everywhere.
+	var failures *ir.Node
+	if check.Holds.Op == ir.IsFinite {
+		x := check.Holds.Args[0]
+		failures = t.b.Apply(ir.Sub, x, x)
+	} else {
+		failures = t.b.Apply(ir.Cast, t.b.Apply(ir.Not, check.Holds))
+	}
+	return t.b.Apply(ir.Less, t.b.Reduce(ir.Sum, t.b.Flatten(failures), 0), t.b.Floats(1))
+}

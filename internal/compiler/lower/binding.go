@@ -1,0 +1,103 @@
+package lower
+
+import (
+	"cmp"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Caller says whose conventions a controller speaks.
+type Caller struct {
+	Joints     []string
+	ScalarLast bool
+	// OnRobot applies the deployment layer. Use Hardware for that.
+	OnRobot bool
+	// Guarded asks for the guards and the blend.
+	Guarded bool
+}
+
+// QuaternionOrder spells the caller's order as a trace or a stamp does.
+func (c Caller) QuaternionOrder() string {
+	if c.ScalarLast {
+		return "xyzw"
+	}
+	return "wxyz"
+}
+
+// Hardware is the contract's robot as a caller. It has no joints if the contract does not state the motors.
+func Hardware(c *pb.Contract) Caller {
+	return Caller{Joints: contract.MotorOrder(c), ScalarLast: c.Deployment.Quaternion == pb.Deployment_XYZW, OnRobot: true}
+}
+
+// Bind matches a caller's joints with the contract's, by name.
+func (c *Controller) Bind(caller Caller) (ir.Binding, error) {
+	places, err := ir.Places(contract.Names(c.Contract.Robot.Joints), c.Needed, caller.Joints)
+	return ir.Binding{Places: places, ScalarLast: caller.ScalarLast, OnRobot: caller.OnRobot}, err
+}
+
+// binding is what a controller is told when it is built. One program serves simulators and
+// the robot: the deployment layer is a choice between constants, made once.
+type binding struct {
+	jointPlaces, placeJoints, quaternionPlaces, inOrder, onRobot *ir.Node
+
+	motors map[string]*pb.Motor
+}
+
+func (l *lowering) declareBinding() {
+	input := func(name string, dtype ir.DType, size int) *ir.Node {
+		port := &ir.Port{Name: name, DType: dtype, Shape: ir.Shape{size}}
+		l.Program.Bind.Inputs = append(l.Program.Bind.Inputs, port)
+		return ir.Named(l.b.Input(ir.Bind, port), name)
+	}
+	joints := len(l.Contract.Robot.Joints)
+	l.binding = binding{
+		jointPlaces:      input(ir.JointPlaces, ir.Int64, joints),
+		placeJoints:      input(ir.PlaceJoints, ir.Int64, joints),
+		quaternionPlaces: input(ir.QuaternionPlaces, ir.Int64, 4),
+		inOrder:          input(ir.InOrder, ir.Bool, 1),
+		onRobot:          input(ir.OnRobot, ir.Bool, 1),
+		motors:           contract.Motors(l.Contract),
+	}
+}
+
+// deployed is a per-joint constant that has other values on the robot.
+func (l *lowering) deployed(name string, joints []string, simulated func(*pb.Joint) float64, onRobot func(*pb.Motor) *float64) *ir.Node {
+	robot := l.perJoint("robot_"+name, joints, func(joint *pb.Joint) float64 {
+		if motor := l.motors[joint.Name]; motor != nil {
+			return *cmp.Or(onRobot(motor), new(simulated(joint)))
+		}
+		return simulated(joint)
+	})
+	simulator := l.perJoint(name, joints, simulated)
+	if robot == simulator && robot.Name == "robot_"+name {
+		robot.Name = name
+	}
+	return ir.Named(l.b.Apply(ir.Select, l.onRobot, robot, simulator), name)
+}
+
+func (l *lowering) motorSign(joints []string) *ir.Node {
+	return l.deployed("sign", joints, func(*pb.Joint) float64 { return 1 }, func(m *pb.Motor) *float64 { return &m.Sign })
+}
+
+func (l *lowering) motorZero(joints []string) *ir.Node {
+	return l.deployed("zero", joints, func(*pb.Joint) float64 { return 0 }, func(m *pb.Motor) *float64 { return &m.Zero })
+}
+
+// fromCaller picks joints out of an array in the caller's order.
+func (l *lowering) fromCaller(x *ir.Node, joints []string) *ir.Node {
+	name := "places"
+	if len(joints) == 1 {
+		name = joints[0] + "_place"
+	}
+	indices := l.b.Ints(l.indices(joints)...)
+	places := ir.Named(l.b.Gather(l.jointPlaces, 0, indices), name)
+	if places == l.jointPlaces {
+		return l.b.Permute(x, len(x.Shape)-1, places, l.inOrder)
+	}
+	return l.b.Gather(x, len(x.Shape)-1, places)
+}
+
+// toCaller puts a value for each of the robot's joints in the caller's order.
+func (l *lowering) toCaller(x *ir.Node) *ir.Node { return l.b.Permute(x, 0, l.placeJoints, l.inOrder) }

@@ -1,0 +1,91 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+var channelDocs = map[string]string{
+	"position": "position targets, rad",
+	"velocity": "velocity targets, rad/s",
+	"torque":   "feed-forward torques, N·m",
+	"kp":       "stiffness, N·m/rad",
+	"kd":       "damping, N·m·s/rad",
+}
+
+// lowerCommand gives a stage one output per channel. A gain that is unknown for any joint has no channel.
+func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
+	add := func(name, doc string, n *ir.Node) {
+		port := &ir.Port{Name: name, Doc: doc, DType: ir.Float32, Shape: n.Shape}
+		if stage.ID == ir.Publish {
+			port = l.Program.Act.Outputs[len(stage.Outputs)].Port
+		}
+		stage.Outputs = append(stage.Outputs, ir.Output{Port: port, Value: n})
+	}
+	robot := l.Contract.Robot.Joints
+	for c, channel := range contract.Channels {
+		formulaOf := func(joint *pb.Joint) string { return *contract.ChannelFormulas(joint.Command)[c] }
+		if slices.ContainsFunc(robot, func(joint *pb.Joint) bool { return formulaOf(joint) == "" }) {
+			continue
+		}
+		l.attempt(func() {
+			n := l.toMotors(channel, l.channel(channel, formulaOf, phase))
+			l.keepFinite(stage, n, "the commanded "+channel)
+			add(channel, channelDocs[channel], ir.Named(l.toCaller(n), "command_"+channel))
+		})
+	}
+	for _, channel := range l.Contract.Action.Channels {
+		l.attempt(func() {
+			s := l.newScope(finding.Path("action.channels", channel.Name), phase).over(l.driven())
+			n := l.b.Flatten(s.asNumbers(s.evaluate(channel.Formula)).node)
+			l.keepFinite(stage, n, "channel "+channel.Name)
+			add(channel.Name, channel.Formula, n)
+		})
+	}
+}
+
+// channel computes one value for each joint of the robot. Joints with the same formula are done together.
+func (l *lowering) channel(name string, formulaOf func(*pb.Joint) string, phase phase) *ir.Node {
+	var formulas []string
+	groups := map[string][]string{}
+	for _, joint := range l.Contract.Robot.Joints {
+		text := formulaOf(joint)
+		if groups[text] == nil {
+			formulas = append(formulas, text)
+		}
+		groups[text] = append(groups[text], joint.Name)
+	}
+	var parts []*ir.Node
+	var grouped []string
+	for _, text := range formulas {
+		joints := groups[text]
+		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase).over(joints)
+		v := s.asNumbers(s.evaluate(text))
+		if v.width() > 1 && !v.perJoint || len(v.steps) > 1 {
+			s.failWith("a command takes one number, or per-joint values", "joint-order", "%s gives %s that are not tied to joints by name", text, v)
+		}
+		parts = append(parts, l.b.Broadcast(l.b.Flatten(v.node), ir.Shape{len(joints)}))
+		grouped = append(grouped, joints...)
+	}
+	place := make([]int, len(grouped))
+	for at, joint := range l.indices(grouped) {
+		place[joint] = at
+	}
+	return l.b.Pick(l.b.Concat(0, parts...), 0, place...)
+}
+
+// toMotors applies the motors' signs and zeros, on the robot.
+func (l *lowering) toMotors(channel string, n *ir.Node) *ir.Node {
+	joints := contract.Names(l.Contract.Robot.Joints)
+	if only, splat := n.Splat(); channel != "kp" && channel != "kd" && (!splat || only != 0) {
+		n = l.b.Apply(ir.Mul, n, l.motorSign(joints))
+	}
+	if channel == "position" {
+		n = l.b.Apply(ir.Add, n, l.motorZero(joints))
+	}
+	return n
+}

@@ -1,0 +1,269 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// piece is a vector that becomes part of an input tensor, with the meaning of its elements.
+type piece struct {
+	node   *ir.Node
+	blocks []Block
+	// terms are those that the piece is made of. They have the same history.
+	terms []*Term
+}
+
+func (l *lowering) lowerInputs() {
+	for _, input := range l.Contract.Inputs {
+		l.lowerInput(input, false)
+	}
+	l.lowerRecurrentInputs()
+}
+
+func (l *lowering) lowerInput(input *pb.Input, noisy bool) {
+	before := len(l.findings)
+	terms := make([]*Term, len(input.Terms))
+	for i := range terms {
+		l.attempt(func() { terms[i] = l.lowerTerm(input, i, noisy) })
+	}
+	if len(l.findings) == before {
+		l.attempt(func() { l.assemble(input, terms) })
+	}
+}
+
+func (l *lowering) lowerRecurrentInputs() {
+	for _, link := range l.Contract.Recurrent {
+		size := contract.Size(link.Shape)
+		line := l.newDelayLine(link.Input, 1, l.zeros(size))
+		line.push(l.outputNode(link.Output))
+		state := &Term{Term: &pb.Term{Name: link.Input, Formula: "the last tick's " + link.Output}, Width: size}
+		l.addInput(Layout{Name: link.Input, Shape: link.Shape, Terms: []*Term{state}, Blocks: []Block{{Term: state}}}, line.at(ir.Observe, 1))
+	}
+}
+
+func (l *lowering) addInput(layout Layout, n *ir.Node) {
+	port := &ir.Port{Name: layout.Name, DType: ir.Float32, Shape: n.Shape}
+	l.Program.Observe.Outputs = append(l.Program.Observe.Outputs, ir.Output{Port: port, Value: n})
+	l.Inputs = append(l.Inputs, layout)
+}
+
+// evaluateTerm gives a term's formula, in the term's own setting.
+func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
+	if s.over(source.Joints).feedback = source.Feedback; len(source.Steps) > 0 {
+		s.steps = source.Steps
+	}
+	if len(source.Bodies) > 0 {
+		s.bodies = source.Bodies
+	}
+	v := s.evaluate(source.Formula)
+	if source.Feedback != nil && !s.usesFeedback {
+		fail("last-action", field+".stage", "has no effect: the formula does not use previous_action")
+	}
+	return v, &Term{Term: source, Field: field, UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, UsesBodies: s.usesBodies}
+}
+
+func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
+	source, field := input.Terms[index], contract.TermField(input, index)
+	s := l.newScope(field+".formula", observing)
+	v, term := s.evaluateTerm(source, field)
+	if v = s.asNumbers(v); v.perBody() {
+		v = s.bodyAfterBody(v)
+	}
+	onePerElement(field+".noise", finding.Invalid, len(source.Noise.GetSize()), v)
+	onePerElement(field+".scale", "term-scale", len(source.Scale), v)
+	onePerElement(field+".clip", "clip", len(source.Clip), v)
+	n := v.node
+	if noisy && source.Noise != nil {
+		n = l.withNoise(n, source)
+	}
+	if source.Order == pb.Term_CLIP_THEN_SCALE {
+		n = l.clip(n, source.Name, source.Clip...)
+	}
+	if len(source.Scale) > 0 {
+		n = l.b.Apply(ir.Mul, n, ir.Named(l.b.Floats(source.Scale...), source.Name+"_scale"))
+	}
+	if source.Order != pb.Term_CLIP_THEN_SCALE {
+		n = l.clip(n, source.Name, source.Clip...)
+	}
+	n = ir.Named(l.clip(n, input.Name, input.Clip), source.Name)
+	l.keepFinite(l.Program.Observe, n, "term "+source.Name)
+	term.Width, term.Labels, term.PerJoint, term.Rows, term.Unit, term.Frame, term.node = v.width(), v.labels, v.perJoint, v.steps, v.unit, v.frame, n
+	if _, splat := n.Splat(); n.Note == "" && !splat {
+		n.Note = term.Definition()
+	}
+	if source.Delay > 0 {
+		s.checkSize(n.Shape.Size() * int(source.Delay))
+		term.node = l.delayed(term)
+	}
+	return term
+}
+
+// delayed gives a term as it was some ticks ago. A trainer often delays a sensor because the real one is late, and then the robot must not do so again.
+func (l *lowering) delayed(term *Term) *ir.Node {
+	line := l.newDelayLine(term.Name+"_queue", int(term.Delay), term.node)
+	line.push(term.node)
+	late := l.b.Reshape(line.at(ir.Observe, int(term.Delay)), term.node.Shape...)
+	readsSensor := slices.ContainsFunc(ir.Order(term.node), func(n *ir.Node) bool {
+		return n.Op == ir.Input && l.signals[n.Port.Name] != nil && l.signals[n.Port.Name].Source != pb.Signal_GIVEN
+	})
+	switch deployment := l.Contract.Deployment; {
+	case !readsSensor || len(deployment.Motors) == 0 || l.trainer != nil:
+	case deployment.SensorDelays == pb.Deployment_OMITTED:
+		late = l.b.Apply(ir.Select, l.onRobot, term.node, late)
+	case deployment.SensorDelays == pb.Deployment_SENSOR_DELAYS_UNSTATED:
+		failWith(`write "omitted" if they are, or "added" to have the controller delay them`, "delay", "deployment.sensor_delays",
+			"not stated: the policy was trained with delayed sensors, so are this robot's that late themselves?")
+	}
+	return ir.Named(late, term.Name+"_delayed")
+}
+
+func onePerElement(field, kind string, count int, v value) {
+	if count > 1 && count != v.width() {
+		fail(kind, field, "has %d entries, but the term is %s", count, v)
+	}
+}
+
+// runs cuts a list wherever two neighbours do not belong together.
+func runs[T any](items []T, together func(a, b T) bool) [][]T {
+	var out [][]T
+	for i, item := range items {
+		if i == 0 || !together(items[i-1], item) {
+			out = append(out, nil)
+		}
+		out[len(out)-1] = append(out[len(out)-1], item)
+	}
+	return out
+}
+
+func (l *lowering) assemble(input *pb.Input, terms []*Term) {
+	field, size := finding.Path("inputs", input.Name), 0
+	for _, term := range terms {
+		frames := max(1, int(term.History.GetFrames()))
+		size += term.node.Shape.Size() * frames
+		l.newScope(term.Field, observing).checkSize(max(size, term.node.Shape.Size()*frames*int(term.History.GetStride())))
+	}
+	var framed, whole []piece
+	for _, run := range runs(terms, func(a, b *Term) bool { return shareSteps(input, a, b) }) {
+		framed = append(framed, l.joinSteps(run))
+	}
+	for _, run := range runs(framed, func(a, b piece) bool {
+		history := a.terms[0].History
+		return (history.GetLayout() == pb.History_PER_FRAME || history != nil && l.style == ForTensors) && proto.Equal(history, b.terms[0].History)
+	}) {
+		whole = append(whole, l.withHistory(l.join(run)))
+		if last := len(whole) - 1; run[0].terms[0].History.GetLayout() == pb.History_PER_TERM {
+			whole[last] = l.byTerm(whole[last])
+		}
+	}
+	tensor, shape := l.join(whole), input.Shape
+	if len(shape) == 0 {
+		shape = []int64{1, int64(size)}
+	} else if contract.Size(shape) != size {
+		fail("term-set", field+".shape", "the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
+	}
+	l.addInput(Layout{Name: input.Name, Shape: shape, Terms: terms, Blocks: tensor.blocks}, tensor.node)
+}
+
+// shareSteps reports whether two neighbouring terms are laid out step by step.
+func shareSteps(input *pb.Input, a, b *Term) bool {
+	if len(a.Rows) < 2 || !slices.Equal(a.Rows, b.Rows) {
+		return false
+	}
+	if input.StepLayout == pb.Input_STEP_LAYOUT_UNSTATED {
+		failWith("write "+contract.Choices(input.StepLayout), "lookahead", finding.Path("inputs", input.Name)+".step_layout",
+			"not stated: do the steps of %s and %s stay with their term, or the terms with their step?", a.Name, b.Name)
+	}
+	if input.StepLayout == pb.Input_PER_STEP && (!proto.Equal(a.History, b.History) || a.History.GetLayout() == pb.History_PER_TERM) {
+		fail("history-layout", b.Field+".history", `terms that are laid out per step need one history, with the layout "per_frame"`)
+	}
+	return input.StepLayout == pb.Input_PER_STEP
+}
+
+// joinSteps lays terms with the same rows out step by step.
+func (l *lowering) joinSteps(terms []*Term) piece {
+	out := piece{terms: terms}
+	nodes := make([]*ir.Node, len(terms))
+	for i, term := range terms {
+		nodes[i] = term.node
+	}
+	out.node = l.b.Flatten(l.b.Concat(len(nodes[0].Shape)-1, nodes...))
+	offset := 0
+	for row := range max(1, len(terms[0].Rows)) {
+		for _, term := range terms {
+			out.blocks = append(out.blocks, Block{Term: term, Offset: offset, Row: row})
+			offset += term.Width
+		}
+	}
+	return out
+}
+
+func (l *lowering) join(pieces []piece) piece {
+	var out piece
+	var nodes []*ir.Node
+	offset := 0
+	for _, p := range pieces {
+		for _, block := range p.blocks {
+			block.Offset += offset
+			out.blocks = append(out.blocks, block)
+		}
+		out.terms, nodes = append(out.terms, p.terms...), append(nodes, p.node)
+		offset += p.node.Shape.Size()
+	}
+	out.node = l.b.Concat(0, nodes...)
+	return out
+}
+
+// byTerm rearranges one history of several terms so that each term's frames are together.
+func (l *lowering) byTerm(p piece) piece {
+	if len(p.terms) == 1 {
+		return p
+	}
+	slices.SortStableFunc(p.blocks, func(a, b Block) int { return slices.Index(p.terms, a.Term) - slices.Index(p.terms, b.Term) })
+	var sources []int
+	for i, block := range p.blocks {
+		p.blocks[i].Offset = len(sources)
+		sources = append(sources, ir.Span(block.Offset, block.Offset+block.Width)...)
+	}
+	p.node = l.b.Gather(p.node, 0, ir.Named(l.b.Ints(sources...), "by_term"))
+	return p
+}
+
+func (l *lowering) withHistory(frame piece) piece {
+	history := frame.terms[0].History
+	if history == nil {
+		return frame
+	}
+	name, width := frame.terms[0].Name, frame.node.Shape.Size()
+	if len(frame.terms) > 1 {
+		name = ir.Named(frame.node, "frame").Name
+	}
+	fill := frame.node
+	if history.Fill == pb.History_ZEROS {
+		fill = l.zeros(width)
+	}
+	var ages []int
+	for i := range history.Frames {
+		ages = append(ages, int(i*history.Stride))
+	}
+	line := l.newDelayLine(name+"_history", ages[len(ages)-1], fill)
+	if history.Order == pb.History_OLDEST_FIRST {
+		slices.Reverse(ages)
+	}
+	out := piece{terms: frame.terms, node: line.frames(frame.node, ages)}
+	out.node.Note = fmt.Sprintf("%s: %d frames, %s", name, history.Frames, strings.ReplaceAll(contract.Word(history.Order), "_", " "))
+	for i, age := range ages {
+		for _, block := range frame.blocks {
+			block.Offset, block.Age = block.Offset+i*width, age
+			out.blocks = append(out.blocks, block)
+		}
+	}
+	return out
+}

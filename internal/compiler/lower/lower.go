@@ -1,0 +1,265 @@
+// Package lower turns a resolved contract into IR. History, clocks, filters, kinematics and
+// the deployment layer get their meaning here, once, for every back end.
+package lower
+
+import (
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Controller is a contract, its program, and what lowering learnt of the two.
+//
+// Observe takes a port per signal and gives one per input tensor. Act takes a port per output
+// tensor and gives one per channel. Tensors are flat; a per-step signal has a row per step.
+type Controller struct {
+	Contract *pb.Contract
+	Program  *ir.Program
+	// Guarded is Program with its guards. It is nil unless the contract states a stop.
+	Guarded *ir.Program
+	// PoseMemory and CommandMemory are what the stop knows of the robot's last pose and last command. They outlive a reset.
+	PoseMemory, CommandMemory []*ir.Slot
+	// Needed marks the robot's joints that a caller must have, because they are read or driven.
+	Needed []bool
+	// Steps gives the future step of each row of a per-step signal.
+	Steps []int64
+	// Inputs describes the outputs of Observe, in order.
+	Inputs []Layout
+	// Used holds the names of the signals, constants, values and state that the program depends on.
+	Used map[string]bool
+	// QuaternionOrders lists the orders in which quaternions enter or leave the network.
+	QuaternionOrders []string
+	// UsesDt marks the state whose update uses dt, and so follows the control rate.
+	UsesDt map[string]bool
+	// Player is nil unless the program has the stage Follow.
+	Player *Player
+	// NetworkDue is nil unless the action is a chunk. It tells whether the coming tick takes the network's outputs, unless chunks are late.
+	NetworkDue *ir.Slot
+	LateChunks bool
+	// Features are those that it was lowered with.
+	Features []Feature
+
+	clocks clocks
+}
+
+// Style says what is cheap for a back end. It changes how a program computes, never what.
+type Style int
+
+const (
+	// ForLoops keeps copies few, for languages that work element by element.
+	ForLoops Style = iota
+	// ForTensors keeps operations few, for libraries in which each has a fixed cost and values are shared by reference.
+	ForTensors
+	// ForBatches is ForTensors where each value has thousands of rows, so that rearranging one costs more than a few more operations.
+	ForBatches
+)
+
+// Feature is a part of a program that only some callers want.
+type Feature int
+
+const (
+	// WithPlayer adds the stage Follow, where a clip could give the reference.
+	WithPlayer Feature = iota
+	// WithLateChunks has Act take a chunk on whichever tick it arrives. See ChunkAge.
+	WithLateChunks
+
+	// The rest give the variants of ClockRoundings.
+
+	// WithFloat32Clocks computes all but whole ticks in float32, just as the formulas are written.
+	WithFloat32Clocks
+	// WithSummedTime then adds up time in float32 too.
+	WithSummedTime
+	// WithClocksAhead moves each clock ahead by as much as float32's rounding could.
+	WithClocksAhead
+	// WithClocksBehind moves each clock back by as much.
+	WithClocksBehind
+)
+
+// Lower checks the formulas of a contract that has passed contract.Validate, and builds its program.
+func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, finding.List) {
+	l := newLowering(c, style)
+	l.Features = features
+	l.LateChunks = slices.Contains(features, WithLateChunks) && c.Action.Chunk != nil
+	steps := []func(){l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.checkStatisticsAreUsed, l.lowerGuards, l.lowerPriming}
+	if slices.Contains(features, WithPlayer) {
+		steps = append(steps, l.lowerPlayer)
+	}
+	// Pictures come last, as they do not count towards the limit on a program's size.
+	return l.run(append(steps, l.lowerImages)...)
+}
+
+func (l *lowering) run(steps ...func()) (*Controller, finding.List) {
+	l.attempt(l.checkDeclaredNames)
+	for _, step := range steps {
+		if l.findings == nil {
+			l.attempt(step)
+		}
+	}
+	if l.findings != nil {
+		return nil, l.findings
+	}
+	l.finish()
+	return l.Controller, nil
+}
+
+type lowering struct {
+	*Controller
+	b        *ir.Builder
+	style    Style
+	findings finding.List
+
+	dt         *big.Rat
+	jointIndex map[string]int
+	signals    map[string]*pb.Signal
+	outputs    map[string]*pb.Output
+	constants  map[string]*pb.Constant
+	values     map[string]*pb.NamedFormula
+	states     map[string]*stateVariable
+
+	binding
+	// trainer is nil unless this is a trainer's program, and scored then has the signals after the simulator's step.
+	trainer                 *Trainer
+	observed, fresh, scored *sensors
+	frames                  map[string]*modelFrame
+	alignment               *alignment
+	signalPorts             map[string]*ir.Port
+	publishedTarget         *ir.Slot
+	guards                  []*ir.Stage
+	outputPorts             map[string]*ir.Port
+	helpers                 map[string]*ir.Func
+	tickSlot                *ir.Slot
+	summedTime              *delayLine
+	feedback                []feedbackLine
+	pendingState            []*stateVariable
+	action                  actionStages
+	// takesOutputs is nil if Act always does, and usesStatistics tells that some formula normalises.
+	takesOutputs   *ir.Node
+	usesStatistics bool
+	usesFresh      bool
+}
+
+func newLowering(c *pb.Contract, style Style) *lowering {
+	l := &lowering{
+		Controller: &Controller{
+			Contract: c,
+			Program:  &ir.Program{Bind: &ir.Stage{ID: ir.Bind}, Observe: &ir.Stage{ID: ir.Observe}, Act: &ir.Stage{ID: ir.Act}},
+			Needed:   make([]bool, len(c.Robot.Joints)),
+			Steps:    referenceSteps(c),
+			Used:     map[string]bool{},
+			UsesDt:   map[string]bool{},
+		},
+		b:           ir.NewBuilder(),
+		style:       style,
+		frames:      map[string]*modelFrame{},
+		dt:          contract.Dt(c),
+		jointIndex:  contract.Positions(contract.Names(c.Robot.Joints)),
+		signals:     contract.ByName(c.Signals),
+		outputs:     contract.ByName(c.Outputs),
+		constants:   contract.ByName(c.Constants),
+		values:      contract.ByName(c.Values),
+		states:      map[string]*stateVariable{},
+		outputPorts: map[string]*ir.Port{},
+		signalPorts: map[string]*ir.Port{},
+		helpers:     map[string]*ir.Func{},
+	}
+	for _, state := range c.State {
+		l.states[state.Name] = &stateVariable{State: state}
+	}
+	l.declareBinding()
+	l.observed, l.fresh = l.newSensors(ir.Observe), l.newSensors(ir.Publish)
+	return l
+}
+
+func referenceSteps(c *pb.Contract) []int64 {
+	steps := slices.Clone(c.FutureSteps)
+	for _, input := range c.Inputs {
+		for _, term := range input.Terms {
+			steps = append(steps, term.Steps...)
+		}
+	}
+	slices.Sort(steps)
+	return slices.Compact(steps)
+}
+
+// attempt runs one piece of lowering. Deep in a formula, a mistake is raised as a panic
+// with a finding, which ends that piece alone.
+func (l *lowering) attempt(piece func()) {
+	defer func() {
+		switch raised := recover().(type) {
+		case nil:
+		case *finding.Finding:
+			l.findings = append(l.findings, raised)
+		default:
+			panic(raised)
+		}
+	}()
+	piece()
+}
+
+func (l *lowering) finish() {
+	program := l.Program
+	l.observed.declare(program.Observe)
+	if program.Publish != nil {
+		l.fresh.declare(program.Publish)
+	}
+	// A robot gives all signals together, so Observe also takes any that only a guard reads.
+	if l.trainer == nil {
+		program.Observe.Inputs = nil
+		for _, name := range slices.Sorted(maps.Keys(l.signalPorts)) {
+			program.Observe.Inputs = append(program.Observe.Inputs, l.signalPorts[name])
+		}
+	}
+	var checks []ir.Check
+	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
+		port := l.outputPorts[name]
+		program.Act.Inputs = append(program.Act.Inputs, port)
+		check := l.finiteCheck(l.b.Input(ir.Act, port), "output "+name)
+		if l.takesOutputs != nil && name == l.Contract.Action.Output {
+			check.Holds = l.b.Apply(ir.Or, l.b.Apply(ir.Not, l.takesOutputs), check.Holds)
+		}
+		checks = append(checks, check)
+	}
+	program.Act.Checks = append(checks, program.Act.Checks...)
+	if l.tickSlot != nil {
+		program.Act.Writes = append(program.Act.Writes, ir.Write{Slot: l.tickSlot, Value: l.b.Apply(ir.Add, l.tick(ir.Act), l.b.Ints(1))})
+	}
+	l.Guarded = program.Partition(l.guards)
+}
+
+func (l *lowering) finiteCheck(n *ir.Node, subject string) ir.Check {
+	return ir.Check{Holds: l.b.Apply(ir.IsFinite, n), Subject: subject, Problem: ir.NotFinite}
+}
+
+// keepFinite has a stage check a result, unless finite inputs are sure to keep it finite.
+func (l *lowering) keepFinite(stage *ir.Stage, n *ir.Node, subject string) {
+	if n.Finite() {
+		return
+	}
+	check := l.finiteCheck(n, subject)
+	if !slices.ContainsFunc(stage.Checks, func(other ir.Check) bool { return other.Holds == check.Holds }) {
+		stage.Checks = append(stage.Checks, check)
+	}
+}
+
+// indices gives each joint's index in the robot.
+func (l *lowering) indices(joints []string) []int {
+	indices := make([]int, len(joints))
+	for i, name := range joints {
+		indices[i] = l.jointIndex[name]
+	}
+	return indices
+}
+
+// perJoint makes a constant with one value for each of the joints.
+func (l *lowering) perJoint(name string, joints []string, of func(*pb.Joint) float64) *ir.Node {
+	values := make([]float64, len(joints))
+	for i, index := range l.indices(joints) {
+		values[i] = of(l.Contract.Robot.Joints[index])
+	}
+	return ir.Named(l.b.Floats(values...), name)
+}

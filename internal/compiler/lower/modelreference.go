@@ -1,0 +1,182 @@
+package lower
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// modelFrame is one signal of a reference that comes out of the model.
+type modelFrame struct {
+	// primed is the formula's value in the priming run.
+	primed value
+	// next is its value on this tick, which the next one observes.
+	next        *ir.Node
+	first, last *ir.Slot
+}
+
+// modelSource gives the formula of a signal that the model supplies, or nil.
+func (l *lowering) modelSource(signal string) *pb.NamedFormula {
+	if name, isReference := strings.CutPrefix(signal, contract.RefPrefix); isReference {
+		return contract.ByName(l.Contract.Reference.GetSignals())[name]
+	}
+	return nil
+}
+
+func (s *scope) fromModel(signal *pb.Signal, source *pb.NamedFormula, joints []string) value {
+	if signal.PerStep && !slices.Equal(s.steps, []int64{0}) {
+		s.failWith("write future_steps: [0]", "lookahead", "the model gives one frame of %s, and not the steps %v", signal.Name, s.steps)
+	}
+	v := s.frameOf(signal, source).primed
+	if v.node = s.frameAt(ir.Observe, signal.Name); s.Contract.Reference.Align == pb.Reference_HEADING {
+		v.node = s.modelAlignment().apply(signal.Name, v.node)
+	}
+	v = s.restrict(v, joints, signal.Name)
+	if v.unit, v.frame = signal.Unit, signal.Frame; signal.PerStep {
+		v.node, v.steps = s.b.Reshape(v.node, 1, v.width()), s.steps
+	}
+	if v.kind == quaternion {
+		v.to = contract.World
+	} else if signal.Type == pb.Signal_VECTOR {
+		v.labels = xyz
+	} else if signal.Type == pb.Signal_ARRAY {
+		v.labels = signal.Names
+	}
+	ir.Named(v.node, signal.Name)
+	return v
+}
+
+// frameAt gives a signal as the model gave it on the last tick, or in the priming run.
+func (l *lowering) frameAt(stage ir.StageID, signal string) *ir.Node {
+	frame := l.frames[signal]
+	return l.b.Flatten(l.b.Apply(ir.Select, l.before(stage, 1), l.b.Read(stage, frame.first), l.b.Read(stage, frame.last)))
+}
+
+func (l *lowering) modelAlignment() *alignment {
+	if l.alignment == nil {
+		l.alignment = &alignment{lowering: l, robot: l.observed, commit: l.Program.Act, field: "reference.align", knowsPlace: true, start: func(signal string) *ir.Node {
+			source := l.modelSource(signal)
+			if source == nil || l.signals[signal] == nil {
+				fail("anchor", "reference.from_model", "the alignment needs %s too", strings.TrimPrefix(signal, contract.RefPrefix))
+			}
+			return l.b.Flatten(l.b.Read(ir.Observe, l.frameOf(l.signals[signal], source).first))
+		}}
+	}
+	return l.alignment
+}
+
+func (l *lowering) frameOf(signal *pb.Signal, source *pb.NamedFormula) *modelFrame {
+	if l.frames[signal.Name] == nil {
+		primed, next := l.frameFormula(signal, source, true), l.frameFormula(signal, source, false).node
+		shape := ir.Shape{1, primed.width()}
+		frame := &modelFrame{
+			primed: primed,
+			next:   l.b.Reshape(next, shape...),
+			first:  &ir.Slot{Name: "first_" + signal.Name, DType: ir.Float32, Shape: shape},
+			last:   &ir.Slot{Name: "last_" + signal.Name, DType: ir.Float32, Shape: shape, Lasts: true},
+		}
+		l.keepFinite(l.Program.Act, next, "the model's "+signal.Name)
+		l.frames[signal.Name], l.Used[signal.Name] = frame, true
+	}
+	return l.frames[signal.Name]
+}
+
+func (l *lowering) frameFormula(signal *pb.Signal, source *pb.NamedFormula, priming bool) value {
+	s := l.newScope(finding.Path("reference.from_model", source.Name), acting).over(l.driven())
+	s.priming = priming
+	expr := s.parse(source.Formula)
+	expr.Rewrite(func(part *formula.Expr) *formula.Expr {
+		if name := dottedName(part); s.defines(name) && !strings.HasPrefix(name, outputPrefix) && l.constants[name] == nil && !slices.Contains([]string{"pi", "q0", "dt"}, name) {
+			s.failWith("use outputs and constants", finding.Invalid, "%s is not known in the priming run", name)
+		} else if part.Kind == formula.Slice {
+			s.checkWholeRow(part)
+		}
+		return nil
+	})
+	v := s.compile(expr)
+	switch width := l.SignalPort(signal).Shape; {
+	case signal.Type == pb.Signal_QUATERNION && v.kind != quaternion:
+		s.failWith(`write quat_from(outputs.NAME, "wxyz"), or "xyzw"`, "quat-order", "%s is a quaternion, but the formula gives %s", signal.Name, v)
+	case signal.Type == pb.Signal_QUATERNION:
+		return v
+	case signal.Type == pb.Signal_PER_JOINT && !v.perJoint:
+		s.failWith("declare the output with per_joint: true", "joint-order", "the formula gives %s that are not tied to joints by name", v)
+	case signal.Type != pb.Signal_PER_JOINT && v.width() != width[len(width)-1]:
+		s.fail("term-set", "%s has %d values, but the formula gives %s", signal.Name, width[len(width)-1], v)
+	}
+	return s.asNumbers(v)
+}
+
+// checkWholeRow refuses a slice that is as long as a row of an output and straddles two, as [7:11] does where body 7 was meant.
+func (s *scope) checkWholeRow(slice *formula.Expr) {
+	shape := contract.ByName(s.Contract.Outputs)[strings.TrimPrefix(dottedName(slice.Args[0]), outputPrefix)].GetShape()
+	if len(shape) < 2 || len(slice.Args) < 3 || slice.Args[1].Exact() == nil || slice.Args[2].Exact() == nil {
+		return
+	}
+	start, end, row := slice.Args[1].Exact().Num().Int64(), slice.Args[2].Exact().Num().Int64(), shape[len(shape)-1]
+	if end-start == row && start%row != 0 {
+		s.failWith(fmt.Sprintf("row %d is [%d:%d]", start, start*row, (start+1)*row), "anchor", "%s takes parts of two rows of %d values", slice, row)
+	}
+}
+
+// keepFrames has each tick end by storing the model's frame for the next.
+func (l *lowering) keepFrames() {
+	passed := l.passedModelEnd()
+	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
+		frame := l.frames[name]
+		write := ir.Write{Slot: frame.last, Value: l.atRest(name, frame.next, passed)}
+		l.Program.Act.Writes = append(l.Program.Act.Writes, write)
+	}
+}
+
+// lowerPriming adds the two stages around the run that gives the reference's first frame.
+func (l *lowering) lowerPriming() {
+	reference := l.Contract.Reference
+	if reference == nil {
+		return
+	}
+	for _, source := range reference.Signals {
+		if field := finding.Path("reference.from_model", source.Name); l.signals[contract.RefPrefix+source.Name] == nil {
+			failWith("write joint_pos, joint_vel, anchor_quat, anchor_pos, or a ref. signal of your own", finding.UnknownName, field, "there is no signal %s%s", contract.RefPrefix, source.Name)
+		} else if l.frames[contract.RefPrefix+source.Name] == nil {
+			fail(finding.Invalid, field, "has no effect: no formula uses %s%s", contract.RefPrefix, source.Name)
+		}
+	}
+	if len(l.frames) == 0 {
+		fail(finding.Invalid, "reference.from_model", "it names no signal")
+	}
+	l.keepFrames()
+	b, priming, prime := l.b, &ir.Stage{ID: ir.Priming}, &ir.Stage{ID: ir.Prime}
+	for _, input := range l.Program.Observe.Outputs {
+		values := make([]float64, input.Port.Shape.Size())
+		if stated := contract.ByName(reference.Priming)[input.Port.Name]; stated != nil {
+			values = slices.Repeat(stated.Values, len(values))
+		}
+		priming.Outputs = append(priming.Outputs, ir.Output{Port: input.Port, Value: b.Floats(values...)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
+		prime.Inputs = append(prime.Inputs, l.outputPorts[name])
+		prime.Checks = append(prime.Checks, l.finiteCheck(b.Input(ir.Prime, l.outputPorts[name]), "output "+name))
+	}
+	var values []*ir.Node
+	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
+		frame := l.frames[name]
+		values = append(values, frame.primed.node)
+		l.keepFinite(prime, frame.primed.node, "the model's "+name)
+		prime.Writes = append(prime.Writes, ir.Write{Slot: frame.first, Value: b.Reshape(frame.primed.node, frame.first.Shape...)})
+	}
+	primed := &ir.Slot{Name: "is_primed", DType: ir.Bool, Shape: ir.Shape{1}}
+	// A batch cannot refuse a step, so there a bad run must leave its environment unprimed.
+	prime.Writes = append(prime.Writes, ir.Write{Slot: primed, Value: b.Apply(ir.IsFinite, b.Reduce(ir.Sum, b.Concat(0, values...), 0))})
+	l.Program.Observe.Checks = slices.Insert(l.Program.Observe.Checks, 0, ir.Check{
+		Holds: b.Read(ir.Observe, primed), Subject: "the reference", Problem: ir.NotPrimed, Detail: ": run the network once on the priming inputs, and give its outputs to prime",
+	})
+	l.Program.Optional = append(l.Program.Optional, priming, prime)
+}

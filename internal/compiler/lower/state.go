@@ -1,0 +1,233 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// tick counts the ticks since the reset.
+func (l *lowering) tick(stage ir.StageID) *ir.Node {
+	if l.tickSlot == nil {
+		l.tickSlot = &ir.Slot{Name: "tick", DType: ir.Int64, Shape: ir.Shape{1}, Lasts: true, Initial: []float64{0}}
+	}
+	return l.b.Read(stage, l.tickSlot)
+}
+
+// before reports whether fewer than count ticks have passed since the reset.
+func (l *lowering) before(stage ir.StageID, count int) *ir.Node {
+	condition := l.b.Apply(ir.Less, l.tick(stage), l.b.Ints(count))
+	if count == 1 {
+		ir.Named(condition, "first_tick")
+	}
+	return condition
+}
+
+// delayLine remembers a vector's last few values, oldest first. All state is one: history,
+// the fed-back action, filters, recurrent state and the contract's own.
+type delayLine struct {
+	*lowering
+	slot *ir.Slot
+	// fill stands in for values from before the reset. It is evaluated on the reset tick.
+	fill *ir.Node
+}
+
+func (l *lowering) newDelayLine(name string, depth int, fill *ir.Node) *delayLine {
+	slot := &ir.Slot{Name: name, DType: fill.DType, Shape: ir.Shape{depth, fill.Shape.Size()}, Lasts: true}
+	if fill.Op == ir.Const {
+		slot.Initial = slices.Repeat(fill.Data, depth)
+	}
+	return &delayLine{l, slot, l.b.Flatten(fill)}
+}
+
+func (l *lowering) zeros(width int) *ir.Node { return l.b.Floats(make([]float64, width)...) }
+
+// past gives one row for each age, in ticks from 1 to the line's depth.
+func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
+	rows := make([]int, len(ages))
+	for i, age := range ages {
+		rows[i] = d.slot.Shape[0] - age
+	}
+	filled := func(stage ir.StageID, kept *ir.Node) *ir.Node {
+		if d.fill.Op == ir.Const {
+			return kept
+		}
+		return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
+	}
+	if d.style != ForLoops && d.fill.Op != ir.Const {
+		return d.b.Pick(ir.Named(filled(ir.Observe, d.b.Read(ir.Observe, d.slot)), d.slot.Name+"_filled"), 0, rows...)
+	}
+	return filled(stage, d.b.Pick(d.b.Read(stage, d.slot), 0, rows...))
+}
+
+// at gives the vector of one age.
+func (d *delayLine) at(stage ir.StageID, age int) *ir.Node { return d.b.Flatten(d.past(stage, age)) }
+
+// push has the tick end by recording a value.
+func (d *delayLine) push(now *ir.Node) {
+	next := d.b.Reshape(now, 1, d.slot.Shape[1])
+	if depth := d.slot.Shape[0]; depth > 1 {
+		ages := ir.Span(1, depth)
+		slices.Reverse(ages)
+		next = ir.Named(d.b.Concat(0, d.past(ir.Act, ages...), next), "next_"+d.slot.Name)
+	}
+	d.Program.Act.Writes = append(d.Program.Act.Writes, ir.Write{Slot: d.slot, Value: next})
+}
+
+// frames records a value, and gives it and its past as one vector with a frame for each age. Age 0, which is now, comes first or last. The line is filled with zeros, or with that value.
+func (d *delayLine) frames(now *ir.Node, ages []int) *ir.Node {
+	b, depth := d.b, d.slot.Shape[0]
+	if d.style != ForLoops {
+		window := b.Concat(0, b.Read(ir.Observe, d.slot), b.Reshape(now, 1, d.slot.Shape[1]))
+		if d.fill == now {
+			window = b.Apply(ir.Select, d.before(ir.Observe, 1), b.Broadcast(now, window.Shape), window)
+		}
+		ir.Named(window, d.slot.Name+"_window")
+		d.Program.Act.Writes = append(d.Program.Act.Writes, ir.Write{Slot: d.slot, Value: ir.Named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_"+d.slot.Name)})
+		rows := make([]int, len(ages))
+		for i, age := range ages {
+			rows[i] = depth - age
+		}
+		return b.Flatten(b.Pick(window, 0, rows...))
+	}
+	d.push(now)
+	if ages[0] == 0 {
+		return b.Concat(0, now, b.Flatten(d.past(ir.Observe, ages[1:]...)))
+	}
+	return b.Concat(0, b.Flatten(d.past(ir.Observe, ages[:len(ages)-1]...)), now)
+}
+
+// stateVariable is state that the contract declares. It gets a line when a formula first uses it.
+type stateVariable struct {
+	*pb.State
+	line    *delayLine
+	old     value
+	updated *value
+	// next is what the line takes at the end of the tick, and checked what must then be finite, if anything.
+	next, checked *ir.Node
+	// counter is nil unless the line holds a clock in a unit of its own.
+	counter *counter
+	// isFloat32Clock marks a clock that is not counted, as a feature asks.
+	isFloat32Clock bool
+}
+
+// state gives a variable as the scope sees it.
+func (s *scope) state(v *stateVariable) value {
+	if v.line == nil {
+		s.startState(v)
+	}
+	seen := v.old
+	if v.When == pb.State_BEFORE_READ && s.phase > beforeRead {
+		seen = s.update(v)
+	}
+	if v.isFloat32Clock {
+		seen.node = s.leaning(seen.node)
+	}
+	return seen
+}
+
+func (l *lowering) updateScope(v *stateVariable) *scope {
+	s := l.newScope(finding.Path("state", v.Name)+".update", acting).over(v.Joints)
+	s.updating = true
+	if v.When == pb.State_BEFORE_READ {
+		s.phase = beforeRead
+	}
+	return s
+}
+
+func (l *lowering) startState(v *stateVariable) {
+	s := l.updateScope(v)
+	update := s.parse(v.Update)
+	v.old = l.newScope(finding.Path("state", v.Name)+".initial", initialising).over(v.Joints).evaluate(v.Initial)
+	l.UsesDt[v.Name] = update.Mentions("dt")
+	first := v.old.node
+	inTicks := l.UsesDt[v.Name] && v.old.exact != nil && s.ticks(v.old) != nil && s.countsTime(update, v.Name)
+	if inTicks && !l.has(WithSummedTime) {
+		v.old = s.wholeTicks(v.old)
+		first, l.clocks.inTicks = v.old.node, true
+	} else if counter, count := s.newCounter(v.Name, update, v.old); counter != nil && !l.has(WithFloat32Clocks) {
+		v.counter, first, l.clocks.differInFloat32 = counter, count, true
+	} else {
+		v.isFloat32Clock = counter != nil
+	}
+	v.line = l.newDelayLine("last_"+v.Name, 1, first)
+	v.old.node, v.old.exact, v.old.sums = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...), nil, nil
+	if v.counter != nil {
+		v.old = v.counter.read(v.old.node, v.old)
+	}
+	l.Used[v.Name] = true
+	l.pendingState = append(l.pendingState, v)
+}
+
+// countsTime reports whether an update does no more than add dt, restart, wrap or stop, all on whole ticks.
+func (s *scope) countsTime(e *formula.Expr, self string) bool {
+	operands := e.Args
+	switch {
+	case e.Kind == formula.Name:
+		return e.Text == self || e.Text == "dt"
+	case e.Exact() != nil:
+		return s.ticks(s.exactly(e.Exact())) != nil
+	case e.Kind == formula.Call && e.Text == "select" && len(e.Args) == 3:
+		operands = e.Args[1:]
+	case !slices.Contains([]string{"+", "-", "%", "min", "max"}, e.Text) || e.Kind != formula.Binary && e.Kind != formula.Call:
+		return false
+	}
+	return !slices.ContainsFunc(operands, func(operand *formula.Expr) bool { return !s.countsTime(operand, self) })
+}
+
+func (s *scope) wholeTicks(v value) value {
+	ticks := s.ticks(v)
+	if ticks == nil {
+		s.failWith("let the clock run on, and read it with cycle(clock, period)",
+			"rate", "a clock's period must be one fixed time above 0")
+	}
+	return value{node: ticks, kind: duration, unit: seconds}
+}
+
+func (l *lowering) update(v *stateVariable) value {
+	if v.updated != nil {
+		return *v.updated
+	}
+	s := l.updateScope(v)
+	next := s.evaluate(v.Update)
+	switch v.old.kind {
+	case duration:
+		next = s.wholeTicks(next)
+	case numbers:
+		next = s.asNumbers(next)
+	}
+	if next.kind != v.old.kind || next.width() != 1 && next.width() != v.old.width() || next.steps != nil && !slices.Equal(next.steps, v.old.steps) {
+		s.failWith(`the initial value fixes the type and the width: write false, zeros(3) or "0 * q0", for instance`,
+			finding.Invalid, "the update gives %s, but the initial value is %s", next, v.old)
+	}
+	s.sameFrame(v.old.frame, next.frame)
+	updated := v.old
+	updated.node = l.b.Broadcast(next.node, v.old.node.Shape)
+	v.next = updated.node
+	// A count has no NaN, so the update in float32 shows a signal that is not finite.
+	if v.counter == nil || v.counter.hasSignal {
+		v.checked = updated.node
+	}
+	if v.counter != nil {
+		v.next = ir.Named(v.counter.advance(s, v.line.at(ir.Observe, 1)), v.Name+"_count")
+		updated = v.counter.read(v.next, v.old)
+	}
+	ir.Named(updated.node, v.Name)
+	v.updated = &updated
+	return updated
+}
+
+func (l *lowering) lowerStateUpdates() {
+	// An update may use state that nothing has used yet, which lengthens the list.
+	for i := 0; i < len(l.pendingState); i++ {
+		v := l.pendingState[i]
+		l.update(v)
+		if v.checked != nil {
+			l.keepFinite(l.Program.Act, v.checked, "state "+v.Name)
+		}
+		v.line.push(v.next)
+	}
+}

@@ -1,0 +1,221 @@
+package lower
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+type kind int
+
+const (
+	numbers kind = iota
+	truths
+	// duration is a time, held as a whole number of ticks so that it never drifts.
+	duration
+	quaternion
+)
+
+const seconds = "s"
+
+var xyz = []string{"x", "y", "z"}
+
+// value is the result of a formula: a row of elements, or one row per future step or per body.
+// Its tags catch mistakes that keep every shape valid. An empty tag is unknown, and fits any.
+type value struct {
+	node *ir.Node
+	kind kind
+	// steps says what each row is: a future step or, below 0, a body. See bodyRows.
+	steps []int64
+	// labels names the elements of a row, if they have names.
+	labels   []string
+	perJoint bool
+	unit     string
+	// frame holds a vector's axes. A quaternion turns vectors from frame into to.
+	frame, to string
+	// exact is set for a single number that is known exactly.
+	exact *big.Rat
+	// sums has each element more exactly than the node does, for a clock or a row of constants. See clock.go.
+	sums []sum
+}
+
+func (v value) lastAxis() int { return len(v.node.Shape) - 1 }
+func (v value) width() int    { return v.node.Shape[v.lastAxis()] }
+
+func (v value) String() string {
+	switch {
+	case v.perBody():
+		v.steps = nil
+		return v.String() + " for each body"
+	case v.kind == quaternion:
+		return "a quaternion"
+	case v.width() == 1 && v.kind == truths:
+		return "a condition"
+	case v.width() == 1:
+		return "one number"
+	case v.perJoint:
+		return fmt.Sprintf("%d per-joint values", v.width())
+	}
+	return fmt.Sprintf("%d values", v.width())
+}
+
+func (s *scope) exactly(number *big.Rat) value {
+	return value{node: s.b.Floats(contract.Float(number)), exact: number}
+}
+
+// ticks gives a value as a count of ticks, or nil if it is not sure to be one.
+func (s *scope) ticks(v value) *ir.Node {
+	if v.kind == duration {
+		return v.node
+	}
+	if v.exact == nil {
+		return nil
+	}
+	count := new(big.Rat).Quo(v.exact, s.dt)
+	if !count.IsInt() || count.Num().BitLen() > 40 {
+		return nil
+	}
+	return s.b.Ints(int(count.Num().Int64()))
+}
+
+// asNumbers gives a condition as 0 or 1, and a duration in seconds.
+func (s *scope) asNumbers(v value) value {
+	switch v.kind {
+	case quaternion:
+		s.failWith(`take its components with quat_as(q, "wxyz") or quat_as(q, "xyzw"), or use rotate, quat_mul or rot6d`,
+			"quat-order", "a quaternion is used as plain numbers, so its order would be a guess")
+	case truths:
+		v.node = s.b.Apply(ir.Cast, v.node)
+	case duration:
+		v.sums, s.clocks.differInFloat32 = s.countSums(v.node, s.dt, tickBits), true
+		v.node = s.leaning(s.b.Apply(ir.Mul, s.b.Apply(ir.Cast, v.node), s.b.Floats(contract.Float(s.dt))))
+	}
+	v.kind = numbers
+	return v
+}
+
+func (s *scope) asTruths(v value) value {
+	if v.kind != truths {
+		s.failWith("compare it with something, as in x > 0", finding.Invalid, "%s is used where a condition is needed", v)
+	}
+	return v
+}
+
+// rows returns the steps that the values share. Each has those rows or none.
+func (s *scope) rows(values ...value) []int64 {
+	var steps []int64
+	for _, v := range values {
+		if steps != nil && v.steps != nil && !slices.Equal(steps, v.steps) {
+			if v.perBody() || steps[0] < 0 {
+				s.fail(finding.Invalid, "a value for each body is combined with one for each future step, or for other bodies")
+			}
+			s.fail("lookahead", "values at the future steps %v and %v are combined", steps, v.steps)
+		}
+		if v.steps != nil {
+			steps = v.steps
+		}
+	}
+	return steps
+}
+
+// elementwise applies a primitive. The result has the operands' steps and labels, and no other tag.
+func (s *scope) elementwise(op ir.Op, operands ...value) value {
+	result := value{steps: s.rows(operands...)}
+	widest := operands[0]
+	nodes := make([]*ir.Node, len(operands))
+	for i, v := range operands {
+		if v.width() > 1 && widest.width() > 1 && v.width() != widest.width() {
+			s.fail("term-set", "%s cannot be combined with %s", widest, v)
+		}
+		if v.width() > widest.width() || v.width() == widest.width() && widest.labels == nil {
+			widest = v
+		}
+		nodes[i] = v.node
+	}
+	if widest.width() > 1 || len(operands) == 1 {
+		result.labels, result.perJoint = widest.labels, widest.perJoint
+	}
+	result.node = s.b.Apply(op, nodes...)
+	switch result.node.DType {
+	case ir.Bool:
+		result.kind = truths
+	case ir.Int64:
+		result.kind = duration
+	}
+	return s.follow(op, result, operands)
+}
+
+// alike applies a primitive to two values that must be the same sort of quantity, after any condition.
+func (s *scope) alike(op ir.Op, a, b value, condition ...value) value {
+	s.sameFrame(a.frame, b.frame)
+	if a.unit != "" && b.unit != "" && a.unit != b.unit {
+		s.fail("units", "a value in %s is combined with one in %s", a.unit, b.unit)
+	}
+	unit, frame := cmp.Or(a.unit, b.unit), cmp.Or(a.frame, b.frame)
+	if unit == seconds && s.ticks(a) != nil && s.ticks(b) != nil {
+		a, b = value{node: s.ticks(a)}, value{node: s.ticks(b)}
+	} else {
+		a, b = s.asNumbers(a), s.asNumbers(b)
+	}
+	result := s.elementwise(op, append(condition, a, b)...)
+	if result.kind != truths {
+		result.unit, result.frame = unit, frame
+	}
+	return result
+}
+
+func (s *scope) sameFrame(a, b string) {
+	if a != "" && b != "" && a != b {
+		s.failWith("bring them into one frame with rotate or rotate_inverse", "frame", "a vector in the frame %q is combined with one in the frame %q", a, b)
+	}
+}
+
+// pick gives some elements of each row.
+func (s *scope) pick(v value, indices ...int) value {
+	picked := value{node: s.b.Pick(v.node, v.lastAxis(), indices...), kind: v.kind, steps: v.steps, perJoint: v.perJoint, unit: v.unit, frame: v.frame}
+	for i := 0; i < len(indices) && v.labels != nil; i++ {
+		picked.labels = append(picked.labels, v.labels[indices[i]])
+	}
+	for i := 0; i < len(indices) && v.sums != nil; i++ {
+		picked.sums = append(picked.sums, v.sums[indices[i]])
+	}
+	return picked
+}
+
+// restrict cuts a per-joint value to the joints. what names it in a message.
+func (s *scope) restrict(v value, joints []string, what string) value {
+	if !v.perJoint {
+		return v
+	}
+	index, indices := contract.Positions(v.labels), make([]int, len(joints))
+	for i, joint := range joints {
+		var ok bool
+		if indices[i], ok = index[joint]; !ok {
+			s.fail("term-set", "%s has no value for %q", what, joint)
+		}
+	}
+	return s.pick(v, indices...)
+}
+
+// clip limits a node by one range for all elements, or one each. An end that is open everywhere costs nothing.
+func (l *lowering) clip(n *ir.Node, name string, ranges ...*pb.Range) *ir.Node {
+	lows, highs := make([]float64, len(ranges)), make([]float64, len(ranges))
+	for i, r := range ranges {
+		low, high := contract.Bounds(r)
+		lows[i], highs[i] = max(low, -math.MaxFloat32), min(high, math.MaxFloat32)
+	}
+	if slices.ContainsFunc(lows, func(low float64) bool { return low > -math.MaxFloat32 }) {
+		n = l.b.Apply(ir.Max, n, ir.Named(l.b.Floats(lows...), name+"_min"))
+	}
+	if slices.ContainsFunc(highs, func(high float64) bool { return high < math.MaxFloat32 }) {
+		n = l.b.Apply(ir.Min, n, ir.Named(l.b.Floats(highs...), name+"_max"))
+	}
+	return n
+}

@@ -1,0 +1,207 @@
+package motion
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+)
+
+// ReadFile returns the bytes of a clip's file, unless there are too many.
+func ReadFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (info.Size() > MaxBytes || !info.Mode().IsRegular()) {
+		return nil, New(path, 0).Refuse(finding.TooLarge, "", "a clip is a file of at most %d MiB", MaxBytes>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// table is a CSV file's cells.
+type table struct {
+	path      string
+	separator rune
+	// titles holds the lines above the header, and lines the line of each frame.
+	titles, header []string
+	lines          []int
+	columns        [][]float64
+	// numbered tells that the header names no joint.
+	numbered bool
+}
+
+var (
+	firstNumbers = regexp.MustCompile(`(?m)^[ "]*[-+]?[\d.][^\n]*`)
+	ourTitle     = regexp.MustCompile(`lockstep clip: hz=([\d./]{1,20}) quaternions=\w+ end=(\w+)`)
+)
+
+// ParseCSV reads a clip with a row for each frame. path is for messages.
+func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if !slices.Contains([]string{"", FirstRowHeader, FirstRowFrame}, given.FirstRow) {
+		return nil, fmt.Errorf("--first-row is %q or %q, not %.20q", FirstRowHeader, FirstRowFrame, given.FirstRow)
+	}
+	t := &table{path: path, separator: ','}
+	// Beside these two, a comma is a decimal one.
+	for _, line := range firstNumbers.FindAll(text, 3) {
+		if at := bytes.IndexAny(line, ";\t"); at >= 0 {
+			t.separator = rune(line[at])
+		}
+	}
+	if err := t.read(text, given.FirstRow); err != nil {
+		return nil, err
+	}
+	return t.clip(given)
+}
+
+func (t *table) refuse(line int, kind, format string, args ...any) error {
+	return finding.New(kind, "", format, args...).At(finding.Position{File: t.path, Line: line}).Err()
+}
+
+func (t *table) number(cell string) (float64, bool) {
+	if t.separator != ',' {
+		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	value, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
+	return value, err == nil
+}
+
+func (t *table) read(text []byte, firstRow string) error {
+	reader := csv.NewReader(bytes.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = t.separator, -1, true, true
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return t.refuse(0, finding.Syntax, "%v", err)
+		}
+		line, _ := reader.FieldPos(0)
+		for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
+			cells = cells[:len(cells)-1]
+		}
+		hasNumber := slices.ContainsFunc(cells, func(cell string) bool { _, ok := t.number(cell); return ok })
+		switch {
+		case len(cells) > MaxColumns || len(t.lines)*len(cells) > MaxValues:
+			return t.refuse(line, finding.TooLarge, "a clip has at most %d columns and %d values", MaxColumns, MaxValues)
+		case len(cells) == 0:
+		case t.columns != nil || t.numbered:
+			err = t.addFrame(cells, line)
+		case !hasNumber || strings.HasPrefix(cells[0], "#"):
+			t.titles, t.header = append(t.titles, cells[0]), slices.Clone(cells)
+		default:
+			err = t.takeFirstRow(cells, line, firstRow)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (t *table) addFrame(cells []string, line int) error {
+	if t.columns == nil {
+		t.columns = make([][]float64, len(cells))
+	}
+	if width := max(len(t.columns), len(t.header)); len(cells) != width || t.header != nil && len(t.header) != width {
+		return t.refuse(line, finding.Invalid, "the row has %d cells, and the one above it has %d", len(cells), map[bool]int{true: len(t.header), false: width}[t.lines == nil])
+	}
+	for i, cell := range cells {
+		value, ok := t.number(cell)
+		if !ok || value-value != 0 {
+			return t.refuse(line, finding.Invalid, "cell %d is %.40q, and not a finite number", i+1, cell)
+		}
+		t.columns[i] = append(t.columns[i], value)
+	}
+	t.lines = append(t.lines, line)
+	return nil
+}
+
+func (t *table) clip(given Facts) (*Clip, error) {
+	c := New(t.path, len(t.lines))
+	if c.Frames == 0 {
+		return nil, c.Refuse(finding.Invalid, "cells are parted by commas, semicolons or tabs", "it has no rows of numbers")
+	}
+	for i, name := range t.header {
+		t.header[i] = strings.TrimSpace(strings.TrimPrefix(name, "#"))
+	}
+	recorded, end, err := t.recorded()
+	if err == nil && t.numbered {
+		err = t.dropNumberedHeader(c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	order, err := c.Settle(recorded, given, end)
+	switch {
+	case err != nil:
+	case given.Bodies != nil || t.header != nil && given.Joints != nil:
+		err = c.Refuse(finding.Invalid, "", "--joints and --bodies name what a file does not, and here they would have no effect")
+	case t.header == nil:
+		err = c.AddPositions(t.columns, given.Joints, order)
+	default:
+		err = c.addNamed(t.header, t.columns, order)
+	}
+	return c, err
+}
+
+// recorded takes the rate from the times, and takes their column out.
+func (t *table) recorded() (facts Facts, end string, err error) {
+	if title := ourTitle.FindStringSubmatch(strings.Join(t.titles, "\n")); title != nil {
+		facts.Hz, _ = new(big.Rat).SetString(title[1])
+		end = title[2]
+	}
+	at := slices.IndexFunc(t.header, isTime)
+	if at < 0 && t.hasTimeIndex() {
+		at = 0
+	}
+	if at < 0 {
+		return facts, end, nil
+	}
+	times := t.columns[at]
+	if t.header, t.columns = slices.Delete(t.header, at, at+1), slices.Delete(t.columns, at, at+1); len(times) == 1 {
+		return facts, end, nil
+	}
+	hz, uneven := rateOf(times)
+	if hz == nil {
+		return facts, end, t.refuse(t.lines[uneven], "rate", "the frames are not evenly spaced: the time goes from %g to %g here", times[uneven-1], times[uneven])
+	} else if facts.Hz == nil {
+		facts.Hz = hz
+	} else if ratio := contract.Float(hz) / contract.Float(facts.Hz); !(ratio > 0.999 && ratio < 1.001) {
+		return facts, end, t.refuse(1, "rate", "this line says %s Hz, and the times say %s", contract.RatText(facts.Hz), contract.RatText(hz))
+	}
+	return facts, end, nil
+}
+
+// CSV spells the clip in the form that generated packages read.
+func (c *Clip) CSV() []byte {
+	var text bytes.Buffer
+	fmt.Fprintf(&text, contract.ClipTitle+"\n", contract.RatText(c.Hz))
+	header := csv.NewWriter(&text)
+	_ = header.WriteAll([][]string{append([]string{contract.TimeColumn}, c.names...)}) // a buffer takes every write
+	columns := make([][]float64, len(c.names))
+	for i, name := range c.names {
+		columns[i] = c.values[name]
+	}
+	out, dt := text.Bytes(), new(big.Rat).Inv(c.Hz)
+	for frame := range c.Frames {
+		out = strconv.AppendFloat(out, contract.Float(new(big.Rat).Mul(dt, big.NewRat(int64(frame), 1))), 'g', 12, 64)
+		for _, column := range columns {
+			out = strconv.AppendFloat(append(out, ','), column[frame]+0, 'g', 9, 64)
+		}
+		out = append(out, '\n')
+	}
+	return out
+}

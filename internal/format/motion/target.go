@@ -1,0 +1,191 @@
+package motion
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/interp"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Target is the contract that a clip is for, and the columns that its player or its trainer reads.
+type Target struct {
+	contract *pb.Contract
+	joints   map[string]*pb.Joint
+	wanted   map[string]bool
+}
+
+// NewTarget ignores a column named "".
+func NewTarget(c *pb.Contract, columns []string) *Target {
+	t := &Target{c, contract.ByName(c.Robot.Joints), map[string]bool{}}
+	for _, column := range columns {
+		t.wanted[column] = true
+	}
+	return t
+}
+
+func (t *Target) hasLimits(joint string) bool {
+	return t != nil && t.joints[joint] != nil && (contract.LowerLimit(t.joints[joint]) != nil || t.joints[joint].Type == pb.Joint_PRISMATIC)
+}
+
+func (t *Target) wants(body string, suffixes ...[]string) bool {
+	return slices.ContainsFunc(suffixes, func(of []string) bool { return t.wanted[body+of[0]] })
+}
+
+func (t *Target) wantsPosition(body string) bool {
+	return t.wants(body, contract.PosSuffixes, contract.LinVelSuffixes)
+}
+
+// bodies lists those whose pose is wanted.
+func (t *Target) bodies() []string {
+	if t == nil {
+		return nil
+	}
+	return slices.DeleteFunc(append([]string{t.contract.Robot.Root}, contract.Names(t.contract.Robot.Bodies)...), func(body string) bool {
+		return !t.wantsPosition(body) && !t.wants(body, contract.QuatSuffixes, contract.AngVelSuffixes)
+	})
+}
+
+// parts is Clip.Parts, but that a joint of the robot is one whatever its name ends with.
+func (t *Target) parts(c *Clip) (joints, bodies []string) {
+	joints, bodies = c.Parts()
+	listed := contract.Positions(joints)
+	for _, name := range c.names {
+		if _, ok := listed[name]; !ok && t.joints[name] != nil {
+			joints = append(joints, name)
+		}
+	}
+	return joints, bodies
+}
+
+// bind gives the clip's joints the contract's spelling, and checks that the wanted ones are there.
+func (t *Target) bind(c *Clip) error {
+	spelt := map[string]int{}
+	for i, name := range c.names {
+		spelt[strings.ToLower(name)] = i
+	}
+	var missing []string
+	for _, joint := range t.contract.Robot.Joints {
+		for _, name := range []string{joint.Name, joint.Name + contract.JointVelSuffix} {
+			if at, ok := spelt[strings.ToLower(name)]; ok && c.values[name] == nil && t.joints[c.names[at]] == nil {
+				c.values[name] = c.values[c.names[at]]
+				delete(c.values, c.names[at])
+				c.names[at] = name
+			}
+		}
+		if c.values[joint.Name] == nil && (t.wanted[joint.Name] || t.wanted[joint.Name+contract.JointVelSuffix]) {
+			missing = append(missing, joint.Name)
+		} else if err := withinReach(c, joint); err != nil {
+			return err
+		}
+	}
+	if missing != nil {
+		return c.Refuse(finding.UnknownJoint, finding.Suggest(missing[0], c.names), "it lacks the contract's joint %s", finding.Some(missing, 4))
+	}
+	return nil
+}
+
+// withinReach lets a retargeted clip pass a limit, but not by as much as another unit or another joint would.
+func withinReach(c *Clip, joint *pb.Joint) error {
+	const slack = 1
+	low, high := contract.Bounds(joint.Limits)
+	if frame := slices.IndexFunc(c.values[joint.Name], func(v float64) bool { return v < low-slack || v > high+slack }); frame >= 0 {
+		return c.Refuse("units", "is it in degrees, or are the joints in another order?", "%s is %.4g in frame %d, far outside its limits of %s", joint.Name, c.values[joint.Name][frame], frame, contract.RangeText(joint.Limits))
+	}
+	return nil
+}
+
+// Bind is for a clip that is used as it is. It reports whether that has every wanted column.
+func (t *Target) Bind(c *Clip) (complete bool, err error) {
+	err, complete = cmp.Or(c.checkStart(t), t.bind(c)), true
+	for column := range t.wanted {
+		complete = complete && (c.values[column] != nil || column == "" || column == contract.TimeColumn)
+	}
+	return complete, err
+}
+
+// addBodies computes, from the root and the joints, each wanted pose that the clip does not hold.
+func (t *Target) addBodies(c *Clip) error {
+	robot := t.contract.Robot
+	for _, suffixes := range [][]string{contract.PosSuffixes, contract.QuatSuffixes} {
+		if own := c.Group(robot.Root, suffixes); own != nil && c.Group(Root, suffixes) == nil {
+			c.setGroup(Root, suffixes, own)
+		}
+	}
+	if err := t.checkBodies(c); err != nil {
+		return err
+	}
+	var placed, turned []string
+	for _, body := range t.bodies() {
+		if t.wantsPosition(body) && c.Group(body, contract.PosSuffixes) == nil {
+			placed = append(placed, body)
+		}
+		if c.Group(body, contract.QuatSuffixes) == nil {
+			turned = append(turned, body)
+		}
+	}
+	if placed == nil && turned == nil {
+		return nil
+	}
+	poses, err := t.poses(c, placed, turned)
+	if err != nil {
+		return err
+	}
+	for i, body := range placed {
+		c.setGroup(body, contract.PosSuffixes, poses[i])
+	}
+	for i, body := range turned {
+		c.setGroup(body, contract.QuatSuffixes, poses[len(placed)+i])
+	}
+	return nil
+}
+
+// poses runs the contract's own kinematics on each frame.
+func (t *Target) poses(c *Clip, placed, turned []string) ([][][]float64, error) {
+	kinematics, findings := lower.Kinematics(t.contract, placed, turned)
+	if findings != nil {
+		return nil, findings
+	}
+	joints := contract.Names(t.contract.Robot.Joints)
+	binding, err := kinematics.Bind(lower.Caller{Joints: joints})
+	if err != nil {
+		return nil, err
+	}
+	signals := map[string][]string{
+		contract.JointPos: joints, contract.RootPos: contract.BodyColumns(Root, contract.PosSuffixes), contract.RootQuat: contract.BodyColumns(Root, contract.QuatSuffixes),
+	}
+	var sources [][][]float64
+	for _, port := range kinematics.Program.Observe.Inputs {
+		columns := make([][]float64, len(signals[port.Name]))
+		for i, name := range signals[port.Name] {
+			if columns[i] = c.values[name]; columns[i] == nil && (port.Name != contract.JointPos || kinematics.Needed[i]) {
+				return nil, c.Refuse("anchor", "a clip holds either a body's own pose, or the root's and the joints'", "it lacks %s, which the pose of %s is computed from", name, finding.Some(slices.Concat(turned, placed), 2))
+			}
+		}
+		sources = append(sources, columns)
+	}
+	machine := interp.New(kinematics.Program)
+	poses := make([][][]float64, len(machine.Observe.Outputs))
+	for i, output := range machine.Observe.Outputs {
+		poses[i] = newColumns(len(output), c.Frames)
+	}
+	err = machine.BindTo(binding)
+	for frame := 0; frame < c.Frames && err == nil; frame++ {
+		for i, columns := range sources {
+			for j, column := range columns {
+				if column != nil {
+					machine.Observe.Inputs[i][j] = column[frame]
+				}
+			}
+		}
+		err = machine.Observe.Run()
+		for i, output := range machine.Observe.Outputs {
+			setFrame(poses[i], frame, output)
+		}
+	}
+	return poses, err
+}

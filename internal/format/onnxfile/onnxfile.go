@@ -1,0 +1,225 @@
+// Package onnxfile reads what lockstep needs of an ONNX file, and rewrites its metadata
+// without touching any other byte. Weights in other files are put inside as it is read. It runs nothing.
+package onnxfile
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+)
+
+// MaxSize is protobuf's own limit on a file.
+const MaxSize = math.MaxInt32
+
+// maxNesting leaves room for about 30 graphs inside one another.
+const maxNesting = 100
+
+// Field numbers of a model.
+const (
+	graphField     = 7
+	operatorsField = 8
+	metadataField  = 14
+	functionsField = 25
+)
+
+// Model is an ONNX file.
+type Model struct {
+	// Path is where it was read from.
+	Path     string
+	Metadata []Entry
+
+	data   []byte
+	parsed *onnxpb.Model
+}
+
+// Entry is one key of the metadata.
+type Entry struct{ Key, Value string }
+
+// Tensor describes an input or an output.
+type Tensor struct {
+	Name string
+	// Type is the element type as NumPy spells it.
+	Type string
+	// Shape holds -1 for an extent that is left open. It is nil if even the rank is.
+	Shape []int64
+	// Data is the memory that an executor reads or fills. A description has none.
+	Data []float32
+}
+
+// GetName returns the tensor's name.
+func (t Tensor) GetName() string { return t.Name }
+
+// Read opens a model.
+func Read(path string) (*Model, error) { return ReadUpTo(path, MaxSize) }
+
+// ReadUpTo opens a model, unless it has more bytes than the limit, its external data included.
+func ReadUpTo(path string, limit int64) (*Model, error) {
+	data, err := readFile(path, limit)
+	if err != nil {
+		return nil, err
+	}
+	model, err := Parse(data)
+	if errors.Is(err, errExternal) {
+		if data, err = inline(data, path, limit); err == nil {
+			model, err = Parse(data)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	model.Path = path
+	return model, nil
+}
+
+func readFile(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > MaxSize {
+		return nil, fmt.Errorf("%s: a model must be a plain file of under 2 GiB", path)
+	} else if info.Size() > limit {
+		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d", path, info.Size(), limit)
+	}
+	return os.ReadFile(path)
+}
+
+var errExternal = errors.New("the model has weights in another file")
+
+// Parse reads a model from memory. It must be whole, as there is no folder to find external data in.
+func Parse(data []byte) (*Model, error) {
+	var parsed onnxpb.Model
+	if countParts(data, modelType, maxNesting) > MaxParts {
+		return nil, fmt.Errorf("the model has over %d nodes, names, attributes and other parts", MaxParts)
+	}
+	if err := (proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxNesting}).Unmarshal(data, &parsed); err != nil {
+		return nil, fmt.Errorf("not a whole ONNX model: its %d bytes are cut short, damaged or of another format", len(data))
+	}
+	if parsed.Graph == nil || len(parsed.OpsetImport) == 0 {
+		return nil, errors.New("not a whole ONNX model: it lacks its graph or its operator set, so it may be cut short")
+	}
+	refuse := func(*onnxpb.Tensor, []byte) ([]byte, error) { return nil, errExternal }
+	if _, err := editExternal(data, refuse); err != nil {
+		return nil, err
+	}
+	model := &Model{data: data, parsed: &parsed}
+	for _, entry := range parsed.MetadataProps {
+		model.Metadata = append(model.Metadata, Entry{entry.GetKey(), entry.GetValue()})
+	}
+	return model, nil
+}
+
+// Bytes returns the file, with any external data inside. The caller must not change it.
+func (m *Model) Bytes() []byte { return m.data }
+
+// Graph returns the parts of the graph that lockstep knows. The caller must not change them.
+func (m *Model) Graph() *onnxpb.Graph { return m.parsed.Graph }
+
+// IsStandard reports whether a domain is that of ONNX's own operators.
+func IsStandard(domain string) bool { return domain == "" || domain == "ai.onnx" }
+
+// Opset returns the version of ONNX's own operators, or 0 if the model names none.
+func Opset(model *onnxpb.Model) int64 {
+	for _, set := range model.OpsetImport {
+		if IsStandard(set.GetDomain()) {
+			return set.GetVersion()
+		}
+	}
+	return 0
+}
+
+// Opset is the function of that name.
+func (m *Model) Opset() int64 { return Opset(m.parsed) }
+
+// Whole returns a copy of the model to edit, with the fields that lockstep does not know kept.
+func (m *Model) Whole() (*onnxpb.Model, error) {
+	whole := &onnxpb.Model{}
+	return whole, proto.Unmarshal(m.data, whole)
+}
+
+// Lookup returns the last value of a metadata key, as ONNX Runtime does.
+func (m *Model) Lookup(key string) (string, bool) {
+	for _, entry := range slices.Backward(m.Metadata) {
+		if entry.Key == key {
+			return entry.Value, true
+		}
+	}
+	return "", false
+}
+
+// Inputs lists the tensors that a caller must supply. Old exporters list the weights too; those are left out.
+func (m *Model) Inputs() []Tensor {
+	weights := map[string]bool{}
+	for _, tensor := range m.Graph().Initializer {
+		weights[tensor.GetName()] = true
+	}
+	return slices.DeleteFunc(describe(m.Graph().Input), func(t Tensor) bool { return weights[t.Name] })
+}
+
+// Outputs lists the tensors that the model gives.
+func (m *Model) Outputs() []Tensor { return describe(m.Graph().Output) }
+
+var typeNames = map[int32]string{
+	0: "not a tensor", 1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64",
+	8: "string", 9: "bool", 10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 16: "bfloat16",
+}
+
+func describe(values []*onnxpb.ValueInfo) []Tensor {
+	tensors := make([]Tensor, len(values))
+	for i, value := range values {
+		kind := value.GetType().GetTensorType()
+		tensors[i] = Tensor{Name: value.GetName(), Type: typeNames[kind.GetElemType()]}
+		if tensors[i].Type == "" {
+			tensors[i].Type = fmt.Sprintf("ONNX type %d", kind.GetElemType())
+		}
+		if kind.GetShape() != nil {
+			tensors[i].Shape = []int64{}
+		}
+		for _, dim := range kind.GetShape().GetDim() {
+			extent := int64(-1)
+			if dim.DimValue != nil {
+				extent = dim.GetDimValue()
+			}
+			tensors[i].Shape = append(tensors[i].Shape, extent)
+		}
+	}
+	return tensors
+}
+
+// WeightsHash is the SHA-256 of all that decides the model's answers: its graph with the
+// weights, its operator sets and its functions, as they are encoded in the file.
+func (m *Model) WeightsHash() string {
+	hash := sha256.New()
+	for number, field := range fields(m.data) {
+		if number == graphField || number == operatorsField || number == functionsField {
+			hash.Write(field)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// WithMetadata returns the file with its metadata replaced.
+func (m *Model) WithMetadata(entries []Entry) ([]byte, error) {
+	out := make([]byte, 0, len(m.data))
+	for number, field := range fields(m.data) {
+		if number != metadataField {
+			out = append(out, field...)
+		}
+	}
+	var tail onnxpb.Model
+	for _, entry := range entries {
+		tail.MetadataProps = append(tail.MetadataProps, &onnxpb.Entry{Key: &entry.Key, Value: &entry.Value})
+	}
+	if int64(len(out))+int64(proto.Size(&tail)) > MaxSize {
+		return nil, errTooLarge
+	}
+	return proto.MarshalOptions{}.MarshalAppend(out, &tail)
+}

@@ -1,0 +1,176 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+)
+
+// ChannelKey gives the key under which a tick holds a channel of the command. A named channel goes under its name.
+func ChannelKey(channel string) string {
+	return cmp.Or(map[string]string{"position": "target", "velocity": "target_vel", "torque": "target_torque"}[channel], channel)
+}
+
+// The keys of a tick that the loop adds, beside the inputs of ir.Pace.
+const (
+	// PublishesKey counts the commands that were sent since the last tick's own.
+	PublishesKey = "publishes"
+	// DroppedKey counts the ticks before this one that are missing from the trace.
+	DroppedKey = "dropped"
+	// StopKey gives why the robot is stopped, and StopBeforeKey tells that the tick's own steps were not the cause.
+	StopKey       = "stop"
+	StopBeforeKey = "stop_before"
+)
+
+// VectorsSource starts the source in the header of test vectors.
+const VectorsSource = "lockstep vectors"
+
+// PrimedKey holds, on a trace's first tick, the outputs of the run that gave the first frame of a reference in the model.
+const PrimedKey = "priming_outputs"
+
+// ImagesKey holds a picture for each camera. SamplesKey may hold every SampleStride-th element of an image tensor, in place of the whole.
+const (
+	ImagesKey    = "images"
+	SamplesKey   = "input_samples"
+	SampleStride = 997
+)
+
+// Tick is one line of a trace.
+type Tick struct {
+	// Index counts from 0, through resets.
+	Index    int
+	Position finding.Position
+	Reset    bool
+	// Stop and StopBefore are the values of their keys, in a trace with guards.
+	Stop       string
+	StopBefore bool
+
+	fields map[string]any
+}
+
+// Value returns what JSON has under a path of keys, or nil.
+func (t *Tick) Value(path ...string) any {
+	var value any = t.fields
+	for _, key := range path {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
+}
+
+// With returns a copy that has another value under a key.
+func (t *Tick) With(key string, value any) *Tick {
+	changed := *t
+	changed.fields = maps.Clone(t.fields)
+	changed.fields[key] = value
+	return &changed
+}
+
+// readStop fills in Stop and StopBefore. A loop may write both keys on every tick, with an empty or false value.
+func (t *Tick) readStop() error {
+	switch reason := t.Value(StopKey); reason {
+	case nil, false, 0.0:
+	default:
+		var isText bool
+		if t.Stop, isText = reason.(string); !isText {
+			return fmt.Errorf("%s: %q must be the reason, as text", t.Position, StopKey)
+		}
+	}
+	switch t.Value(StopBeforeKey) {
+	case nil, false, 0.0:
+	case true, 1.0:
+		t.StopBefore = true
+	default:
+		return fmt.Errorf("%s: %q must be true or false", t.Position, StopBeforeKey)
+	}
+	if t.StopBefore && t.Stop == "" {
+		return fmt.Errorf("%s: %q must be the reason, as text", t.Position, StopKey)
+	}
+	return nil
+}
+
+// Dropped gives how many ticks are missing before this one. True stands for one.
+func (t *Tick) Dropped() (int, error) {
+	switch count := t.Value(DroppedKey).(type) {
+	case nil:
+		return 0, nil
+	case bool:
+		if count {
+			return 1, nil
+		}
+		return 0, nil
+	case float64:
+		if count >= 0 && count <= math.MaxInt32 && count == math.Trunc(count) {
+			return int(count), nil
+		}
+	}
+	return 0, fmt.Errorf("%s: %q must be a count of ticks, not %.40q", t.Position, DroppedKey, fmt.Sprint(t.Value(DroppedKey)))
+}
+
+// Has reports whether the tick has a value under a path of keys.
+func (t *Tick) Has(path ...string) bool { return t.Value(path...) != nil }
+
+// Text returns the text under a path of keys, or "".
+func (t *Tick) Text(path ...string) string {
+	text, _ := t.Value(path...).(string)
+	return text
+}
+
+// Keys lists the keys of an object in the tick.
+func (t *Tick) Keys(path ...string) []string {
+	object, _ := t.Value(path...).(map[string]any)
+	return slices.Sorted(maps.Keys(object))
+}
+
+// Numbers returns the numbers under a path of keys, flattened row by row. On a tick that stops, null stands for a value that is not finite.
+func (t *Tick) Numbers(path ...string) ([]float64, error) {
+	numbers, problem := t.flatten(nil, t.Value(path...))
+	if problem != "" {
+		return nil, fmt.Errorf("%s: %s %s", t.Position, strings.Join(path, "."), problem)
+	}
+	return numbers, nil
+}
+
+func (t *Tick) flatten(numbers []float64, value any) (_ []float64, problem string) {
+	switch value := value.(type) {
+	case float64:
+		return append(numbers, value), ""
+	case []float32:
+		numbers = slices.Grow(numbers, len(value))
+		for _, number := range value {
+			numbers = append(numbers, float64(number))
+		}
+		return numbers, ""
+	case bool:
+		if value {
+			return append(numbers, 1), ""
+		}
+		return append(numbers, 0), ""
+	case []any:
+		start := len(numbers)
+		width := 0
+		for i, item := range value {
+			if numbers, problem = t.flatten(numbers, item); problem != "" {
+				return nil, problem
+			}
+			if i == 0 {
+				width = len(numbers) - start
+			} else if len(numbers)-start != (i+1)*width {
+				return nil, "has rows of different lengths"
+			}
+		}
+		return numbers, ""
+	case nil:
+		if t.Stop != "" {
+			return append(numbers, math.NaN()), ""
+		}
+		return nil, "holds null where a number is needed"
+	default:
+		return nil, fmt.Sprintf("holds %.40q where a number is needed", fmt.Sprint(value))
+	}
+}

@@ -1,0 +1,144 @@
+package draft
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/language/spec"
+)
+
+// PerJoint holds values by joint name.
+type PerJoint map[string]any
+
+// ByJoint pairs names with values.
+func ByJoint[T any](names []string, values []T) PerJoint {
+	paired := PerJoint{}
+	for i := range min(len(names), len(values)) {
+		paired[names[i]] = values[i]
+	}
+	return paired
+}
+
+// Same gives some joints one value.
+func Same(names []string, value any) PerJoint {
+	return ByJoint(names, slices.Repeat([]any{value}, len(names)))
+}
+
+const otherwise = "otherwise"
+
+// Over returns the shortest form that it finds for the values of some joints: one value, or a map
+// of patterns that matches each joint once. A joint without a value gets the missing one, or is left out if that is nil.
+func (values PerJoint) Over(joints []string, missing any) any {
+	type group struct {
+		value  any
+		joints []string
+	}
+	var groups []*group
+	var largest *group
+	byText := map[string]*group{}
+	complete := true
+	for _, joint := range joints {
+		value := cmp.Or(values[joint], missing)
+		if value == nil {
+			complete = false
+			continue
+		}
+		text := new(printer).print("", value)
+		if byText[text] == nil {
+			byText[text] = &group{value: value}
+			groups = append(groups, byText[text])
+		}
+		g := byText[text]
+		if g.joints = append(g.joints, joint); largest == nil || len(g.joints) > len(largest.joints) {
+			largest = g
+		}
+	}
+	if len(groups) == 0 {
+		return missing
+	} else if len(groups) == 1 && complete {
+		return largest.value
+	}
+	// "otherwise" would only hide the name of a single joint.
+	spelt := !complete || len(largest.joints) == 1
+	var entries Struct
+	matches := patternMatches(joints)
+	for _, g := range groups {
+		if g != largest || spelt {
+			for _, key := range cover(g.joints, matches) {
+				entries = append(entries, Field{Key: key, Value: g.value})
+			}
+		}
+	}
+	if spelt {
+		return entries
+	}
+	return entries.With(otherwise, largest.value)
+}
+
+// cover returns keys that together match exactly some joints, none of them twice.
+func cover(joints []string, matches map[string][]string) (keys []string) {
+	left := map[string]bool{}
+	for _, joint := range joints {
+		left[joint] = true
+	}
+	for _, joint := range joints {
+		if !left[joint] {
+			continue
+		}
+		best, covered := joint, []string{joint}
+		if joint == otherwise || joint == spec.HoleKey {
+			best = "(" + joint + ")"
+		}
+		for _, pattern := range patternsOf(joint) {
+			if matched := matches[pattern]; len(matched) > len(covered) && !slices.ContainsFunc(matched, func(other string) bool { return !left[other] }) {
+				best, covered = pattern, matched
+			}
+		}
+		for _, done := range covered {
+			delete(left, done)
+		}
+		keys = append(keys, best)
+	}
+	return keys
+}
+
+// patternMatches maps each pattern to the joints that it matches. It is empty if a name is too odd to be sure of that.
+func patternMatches(joints []string) map[string][]string {
+	matches := map[string][]string{}
+	for _, joint := range joints {
+		patterns := patternsOf(joint)
+		if patterns == nil {
+			return nil
+		}
+		for _, pattern := range patterns {
+			if !slices.Contains(matches[pattern][max(0, len(matches[pattern])-1):], joint) {
+				matches[pattern] = append(matches[pattern], joint)
+			}
+		}
+	}
+	return matches
+}
+
+// patternsOf returns a pattern for each run of a name's words, such as ".*_hip_.*".
+func patternsOf(joint string) (patterns []string) {
+	const mostWords = 12
+	words := strings.Split(joint, "_")
+	if len(words) > mostWords || strings.ContainsAny(joint, "*\n") {
+		return nil
+	}
+	for first := range words {
+		for end := len(words); end > first; end-- {
+			pattern := regexp.QuoteMeta(strings.Join(words[first:end], "_"))
+			if first > 0 {
+				pattern = ".*_" + pattern
+			}
+			if end < len(words) {
+				pattern += "_.*"
+			}
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}

@@ -1,0 +1,171 @@
+// Package draft is what every importer fills in, and the one writer that turns it into CUE.
+package draft
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/language/spec"
+)
+
+// Hole stands for a fact that the source lacks. It says what to supply.
+type Hole string
+
+// Holef words a hole.
+func Holef(format string, args ...any) Hole { return Hole(fmt.Sprintf(format, args...)) }
+
+// Field is a key and a value: a number, text, a bool, a Hole, a Struct or a list of those. A nil value is left out.
+type Field struct {
+	Key     string
+	Value   any
+	Comment string
+}
+
+// Struct is fields in order.
+type Struct []Field
+
+// With returns the struct with one more field.
+func (s Struct) With(key string, value any) Struct { return s.Explained(key, value, "") }
+
+// Explained is With, under a comment.
+func (s Struct) Explained(key string, value any, comment string) Struct {
+	if inner, isStruct := value.(Struct); value == nil || isStruct && len(inner) == 0 {
+		return s
+	}
+	return append(s[:len(s):len(s)], Field{key, value, comment})
+}
+
+// Of starts a struct.
+func Of(key string, value any) Struct { return Struct{}.With(key, value) }
+
+// code is CUE as it stands. It never holds text from a source file.
+type code string
+
+// Null removes a field in an overlay.
+const Null = code("null")
+
+// row is a struct that stays on one line, as a row of a table does.
+type row Struct
+
+// refined is a definition of the library, with fields added.
+type refined struct {
+	definition code
+	fields     Struct
+}
+
+// lineWidth is the length at which a value is spread over several lines.
+const lineWidth = 100
+
+// printer writes values as CUE, and collects their holes in order.
+type printer struct{ holes finding.List }
+
+func (p *printer) print(path string, value any) string {
+	switch value := value.(type) {
+	case code:
+		return string(value)
+	case Hole:
+		p.holes.Add(finding.Hole, path, "%s", value)
+		return "{" + spec.HoleKey + ": " + literal.String.Quote(string(value)) + "}"
+	case string:
+		return literal.String.Quote(value)
+	case float64:
+		return Number(value)
+	case int, bool:
+		return fmt.Sprint(value)
+	case refined:
+		if len(value.fields) == 0 {
+			return string(value.definition)
+		}
+		return string(value.definition) + " & " + p.print(path, value.fields)
+	case row:
+		return enclose("{", p.fields(path, Struct(value)), "}", math.MaxInt)
+	case Struct:
+		return enclose("{", p.fields(path, value), "}", lineWidth)
+	}
+	return p.list(path, reflect.ValueOf(value))
+}
+
+func (p *printer) fields(path string, fields Struct) (lines []string) {
+	for _, field := range fields {
+		label := field.Key
+		if !isPlainLabel(label) {
+			label = literal.String.Quote(label)
+		}
+		lines = append(lines, comment(field.Comment)+label+": "+p.print(finding.Path(path, field.Key), field.Value))
+	}
+	return lines
+}
+
+// isPlainLabel is false for what CUE would take as hidden, as a definition or as a keyword, or would let hide a package.
+func isPlainLabel(label string) bool {
+	switch label {
+	case "term", "schema", "if", "for", "let", "in", "try", "else", "fallback", "func", "import", "package", "true", "false", "null":
+		return false
+	}
+	return ast.IsValidIdent(label) && !strings.ContainsAny(label[:1], "_#")
+}
+
+// list puts several names or numbers on a line, and anything larger on a line of its own.
+func (p *printer) list(path string, list reflect.Value) string {
+	var lines []string
+	packed := list.Type().Elem().Kind() != reflect.Interface
+	for i := range list.Len() {
+		item := p.print(finding.Item(path, i), list.Index(i).Interface())
+		if last := len(lines) - 1; packed && last >= 0 && len(lines[last])+len(item) < lineWidth {
+			lines[last] += ", " + item
+		} else {
+			lines = append(lines, item)
+		}
+	}
+	if len(lines) > 1 {
+		return "[\n" + strings.Join(lines, ",\n") + ",\n]"
+	}
+	return "[" + strings.Join(lines, "") + "]"
+}
+
+func enclose(opening string, fields []string, closing string, width int) string {
+	if line := strings.Join(fields, ", "); len(line) <= width && !strings.Contains(line, "\n") {
+		return opening + line + closing
+	}
+	return opening + "\n" + strings.Join(fields, "\n") + "\n" + closing
+}
+
+// Number writes 0.2 for the 0.20000000298023224 that a float32 is exported as.
+func Number(value float64) string {
+	if value == 0 {
+		return "0"
+	}
+	bits := 64
+	if float64(float32(value)) == value {
+		bits = 32
+	}
+	return strconv.FormatFloat(value, 'g', -1, bits)
+}
+
+// comment wraps text as comment lines. No character of it can end the comment.
+func comment(text string) string {
+	printable := strings.Map(func(r rune) rune {
+		if !strconv.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text)
+	lines, line := "", ""
+	for word := range strings.FieldsSeq(printable) {
+		if line != "" && len(line)+len(word) > lineWidth {
+			lines, line = lines+"//"+line+"\n", ""
+		}
+		line += " " + word
+	}
+	if line != "" {
+		lines += "//" + line + "\n"
+	}
+	return lines
+}

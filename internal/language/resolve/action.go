@@ -1,0 +1,172 @@
+package resolve
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (r *resolver) action(source *node) {
+	action := &pb.Action{
+		Output:        source.Get("output").String(),
+		FirstColumn:   source.Get("first_column").Int(),
+		Semantics:     word[pb.Action_Semantics](source.Get("semantics")),
+		Offset:        word[pb.Action_Offset](source.Get("offset")),
+		MeasuredAt:    word[pb.Action_MeasuredAt](source.Get("measured_at")),
+		InitialTarget: word[pb.Initial](source.Get("initial_target")),
+		AccelLimit:    source.Get("accel_limit").Float(),
+		Ema:           source.Get("ema").Float(),
+		Channels:      r.namedFormulas(source.Get("channels")),
+		Chunk:         r.chunk(source.Get("chunk")),
+	}
+	r.c.Action = action
+	if action.Ema == 1 {
+		action.Ema = 0
+	}
+	if action.Offset != pb.Action_MEASURED {
+		r.idle(source.Get("measured_at"), "action-mode", `the offset is not "measured"`)
+	}
+	if action.Offset != pb.Action_LAST_TARGET {
+		r.idle(source.Get("initial_target"), "action-mode", `the offset is not "last_target"`)
+	}
+	scaleKey := "scale"
+	if action.Semantics == pb.Action_RAW {
+		r.idle(source.Get("scale_in_network"), "output-semantics", "a raw action has not been scaled yet")
+	} else if scaleKey = "scale_in_network"; cmp.Or(source.Get("scale"), source.Get("offset"), source.Get("clip")) != nil {
+		r.refuse(cmp.Or(source.Get("scale"), source.Get("offset"), source.Get("clip")), "output-semantics", "the output is the final target, so this would map it twice").
+			WithHint("remove scale, offset and clip. scale_in_network records a scale without applying it, and target_clip limits a target")
+	}
+	driven := r.c.PolicyJoints
+	if own := source.Get("joints"); own != nil {
+		driven = names(own)
+		r.List = append(r.List, contract.JointList(driven, contract.Names(r.c.Robot.Joints), own.Path)...)
+	}
+	if r.List == nil {
+		r.drivenJoints(source, scaleKey, driven)
+		r.commands(source, driven)
+	}
+}
+
+func (r *resolver) drivenJoints(source *node, scaleKey string, driven []string) {
+	scale := r.perJoint(source.Get(scaleKey), "action.scale", "action-scale", driven, everyJoint)
+	clip := r.perJoint(source.Get("clip"), "action.clip", "clip", driven, someJoints)
+	targetClip := r.perJoint(source.Get("target_clip"), "action.target_clip", "clip", driven, someJoints)
+	joints := contract.ByName(r.c.Robot.Joints)
+	for i, name := range driven {
+		joint := &pb.DrivenJoint{Name: name, Scale: optional(scale[i]), Clip: interval(clip[i]), TargetClip: interval(targetClip[i])}
+		if scale[i].Is(cuetree.String) {
+			joint.Scale, joint.ScaleRule = r.derivedScale(scale[i], joints[name])
+		}
+		if targetClip[i].String() == "limits" {
+			if joints[name].Limits == nil {
+				r.refuse(targetClip[i], "clip", "the limits of %q are unknown", name)
+			} else if joints[name].Mode != pb.Joint_POSITION {
+				r.refuse(targetClip[i], "clip", "%q is a %s joint, and its limits are positions", name, contract.Word(joints[name].Mode))
+			} else if joints[name].Limits.Min != nil {
+				joint.TargetClip = joints[name].Limits
+			}
+		}
+		r.c.Action.Joints = append(r.c.Action.Joints, joint)
+	}
+}
+
+func (r *resolver) derivedScale(rule *node, joint *pb.Joint) (*float64, string) {
+	before := len(r.List)
+	expr := r.formula(rule)
+	quantities := map[string]*float64{"effort": joint.Effort, "kp": joint.Kp, "kd": joint.Kd}
+	scale := expr.Substitute(func(name string) *formula.Expr {
+		value, valid := quantities[name]
+		if value != nil {
+			decimal, _ := new(big.Rat).SetString(contract.Number(*value))
+			return formula.Literal(decimal)
+		}
+		if valid {
+			r.refuse(rule, "action-scale", "the rule needs the %s of %q, which is unknown", name, joint.Name)
+		}
+		return nil
+	}).Exact()
+	if scale != nil {
+		return new(contract.Float(scale)), expr.String()
+	}
+	if len(r.List) == before {
+		r.refuse(rule, "action-scale", "%s has no value for %q", expr, joint.Name).WithHint("a rule uses numbers, effort, kp, kd and + - * /, and does not divide by zero")
+	}
+	return nil, ""
+}
+
+// commands gives each joint the five formulas of its mode, or the author's own.
+func (r *resolver) commands(source *node, driven []string) {
+	all, isDriven := contract.Names(r.c.Robot.Joints), contract.Positions(driven)
+	rest := slices.DeleteFunc(slices.Clone(all), func(name string) bool { _, ok := isDriven[name]; return ok })
+	others := map[string]*node{}
+	if len(rest) == 0 {
+		r.idle(source.Get("others"), finding.Invalid, "the output drives every joint")
+	} else if source.Get("others") == nil {
+		r.Add("term-set", "action.others", "not stated: the output does not drive %s, so what do they do?", finding.Some(rest, 3)).
+			WithHint(`write "q0" to hold the default pose, or a formula`)
+	} else {
+		for i, target := range r.perJoint(source.Get("others"), "action.others", "term-set", rest, everyJoint) {
+			others[rest[i]] = target
+		}
+	}
+	for _, joint := range r.c.Robot.Joints {
+		joint.Command = &pb.Command{}
+	}
+	for c, channel := range contract.Channels {
+		field := "action.command." + channel
+		own := r.perJoint(source.Get("command").Get(channel), field, finding.Invalid, all, someJoints)
+		for i, joint := range r.c.Robot.Joints {
+			if own[i] == nil && (channel == "kp" && joint.Kp == nil || channel == "kd" && joint.Kd == nil) {
+				continue
+			}
+			expr := r.formula(cmp.Or(own[i], Standard().Get("modes").Get(contract.Word(joint.Mode)).Get(channel)))
+			if other := others[joint.Name]; other != nil && expr.Mentions("target") {
+				expr = expr.Substitute(func(name string) *formula.Expr { return map[string]*formula.Expr{"target": r.formula(other)}[name] })
+				cmp.Or(own[i], other).RecordAs(finding.Item(field, joint.Name), r.sources)
+			}
+			*contract.ChannelFormulas(joint.Command)[c] = expr.String()
+		}
+	}
+}
+
+func (r *resolver) outputs(declared, recurrent *node) {
+	driven := int64(len(r.c.Action.Joints))
+	for _, source := range declared.Items() {
+		output := &pb.Output{
+			Name: source.Key, Description: source.Get("description").String(), Shape: integers(source.Get("shape")), PerJoint: source.Get("per_joint").True(),
+		}
+		if output.PerJoint && output.Shape == nil {
+			output.Shape = []int64{1, driven}
+		}
+		r.c.Outputs = append(r.c.Outputs, output)
+	}
+	if declared.Get(r.c.Action.Output) == nil && driven > 0 {
+		shape := []int64{1, driven}
+		if chunk := r.c.Action.Chunk; chunk != nil {
+			shape = slices.Insert(shape, 1, chunk.Horizon)
+		}
+		r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: r.c.Action.Output, Shape: shape})
+	}
+	if output := contract.ByName(r.c.Outputs)[r.c.Action.Output]; output != nil && contract.Size(output.Shape) == int(driven) && r.c.Action.Chunk == nil {
+		output.PerJoint = true
+	}
+	feeds := map[string]string{}
+	for _, source := range sorted(recurrent) {
+		link := &pb.Recurrent{Input: source.Key, Output: source.Get("from").String(), Shape: integers(source.Get("shape"))}
+		if other, taken := feeds[link.Output]; taken {
+			r.refuse(source.Get("from"), "recurrent-state", "%q feeds %q already", link.Output, other)
+		} else if contract.ByName(r.c.Outputs)[link.Output] == nil {
+			r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: link.Output, Shape: link.Shape})
+			source.RecordAs(finding.Path("outputs", link.Output), r.sources)
+		}
+		feeds[link.Output] = link.Input
+		r.c.Recurrent = append(r.c.Recurrent, link)
+	}
+	slices.SortFunc(r.c.Outputs, func(a, b *pb.Output) int { return cmp.Compare(a.Name, b.Name) })
+}

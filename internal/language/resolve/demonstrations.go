@@ -1,0 +1,127 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (r *resolver) chunk(source *node) *pb.Chunk {
+	if source == nil {
+		return nil
+	}
+	chunk := &pb.Chunk{Horizon: source.Get("horizon").Int(), Mode: word[pb.Chunk_Mode](source.Get("mode")), ReplanTicks: source.Get("replan_ticks").Int(), K: source.Get("k").Float()}
+	if chunk.K > 0 {
+		chunk.Heaviest = word[pb.Chunk_Heaviest](source.Get("heaviest"))
+	}
+	if chunk.Mode == pb.Chunk_QUEUE {
+		r.idle(cmp.Or(source.Get("k"), source.Get("heaviest")), "chunk-weights", "a queue blends nothing")
+	} else if r.idle(source.Get("replan_ticks"), "chunk-timing", "an ensemble runs the network on every tick"); source.Get("k") == nil {
+		r.Add("chunk-weights", "action.chunk.k", "not stated: how quickly does a prediction's weight change with its age?").WithHint("ACT has 0.01")
+	}
+	return chunk
+}
+
+func (r *resolver) images(images, cameras *node) {
+	for _, source := range sorted(cameras) {
+		r.c.Cameras = append(r.c.Cameras, &pb.Camera{Name: source.Key, Width: source.Get("width").Int(), Height: source.Get("height").Int(), Colors: word[pb.Colors](source.Get("colors"))})
+	}
+	used := map[string]bool{}
+	for _, source := range sorted(images) {
+		image := &pb.Image{
+			Name: source.Key, Cameras: names(source.Get("stack")), Stacked: source.Get("stack") != nil,
+			Layout: word[pb.Image_Layout](source.Get("layout")), Colors: word[pb.Colors](source.Get("colors")), Range: interval(source.Get("range")),
+			Width: source.Get("size").Get("width").Int(), Height: source.Get("size").Get("height").Int(), Resize: word[pb.Image_Resize](source.Get("resize")),
+			Mean: numbers(source.Get("mean")), Std: numbers(source.Get("std")), NormalizedBy: word[pb.Side](source.Get("normalized_by")),
+		}
+		if one := source.Get("camera"); one != nil && image.Stacked {
+			r.refuse(one, "camera-order", "give either camera or stack")
+		} else if one != nil {
+			image.Cameras = []string{one.String()}
+		}
+		if list := cmp.Or(source.Get("camera"), source.Get("stack")); list != nil {
+			list.RecordAs(source.Path+".cameras", r.sources)
+		}
+		if source.Get("size") == nil && image.Cameras != nil {
+			first := contract.ByName(r.c.Cameras)[image.Cameras[0]]
+			image.Width, image.Height = first.GetWidth(), first.GetHeight()
+		}
+		for _, camera := range image.Cameras {
+			used[camera] = true
+		}
+		r.c.Images = append(r.c.Images, image)
+	}
+	// A robot's other cameras are no concern of this policy's, but a misspelt name is best answered with all of them.
+	if known := slices.DeleteFunc(slices.Clone(r.c.Cameras), func(camera *pb.Camera) bool { return !used[camera.Name] }); len(known) == len(used) {
+		r.c.Cameras = known
+	}
+}
+
+func (r *resolver) normalization(source *node) {
+	if source == nil || r.List != nil {
+		return
+	}
+	r.c.Normalization = &pb.Normalization{
+		AppliedBy: word[pb.Side](source.Get("applied_by")), Epsilon: source.Get("epsilon").Float(), Method: source.Get("method").String(),
+		State: r.statistics(source.Get("state"), r.c.PolicyJoints), Action: r.statistics(source.Get("action"), contract.Names(r.c.Action.Joints)),
+		Episodes: names(source.Get("episodes")), ValidationEpisodes: names(source.Get("validation_episodes")),
+	}
+}
+
+func (r *resolver) statistics(source *node, joints []string) (all []*pb.Statistics) {
+	if source == nil {
+		return nil
+	}
+	var columns [][]*node
+	for _, values := range []*node{source.Get("mean"), source.Get("std")} {
+		column := values.Children
+		if !values.Is(cuetree.List) {
+			column = r.perJoint(byJointName(values, joints), values.Path, "normalization", joints, everyJoint)
+		} else if len(column) != len(joints) {
+			r.refuse(values, "normalization", "it has %d values, for %d joints", len(column), len(joints)).WithHint("are these the statistics of another robot, or of another column?")
+			return nil
+		}
+		columns = append(columns, column)
+	}
+	for i, joint := range joints {
+		all = append(all, &pb.Statistics{Name: joint, Mean: columns[0][i].Float(), Std: columns[1][i].Float()})
+	}
+	slices.SortFunc(all, func(a, b *pb.Statistics) int { return cmp.Compare(a.Name, b.Name) })
+	return all
+}
+
+// byJointName names the values of a list of statistics that a map was laid over. One of another length gives none.
+func byJointName(layer *node, joints []string) *node {
+	if layer == nil || layer.Is(cuetree.List) && len(layer.Children) != len(joints) {
+		return nil
+	}
+	named := *layer
+	named.Base = byJointName(layer.Base, joints)
+	if layer.Is(cuetree.List) {
+		named.Kind, named.Children = cuetree.Struct, nil
+		for i, item := range layer.Children {
+			entry := *item
+			entry.Key = joints[i]
+			named.Children = append(named.Children, &entry)
+		}
+	}
+	return &named
+}
+
+func (r *resolver) data(source *node) *pb.Data {
+	if source == nil {
+		return nil
+	}
+	if state, action := source.Get("state_column"), source.Get("action_column"); state.String() == action.String() {
+		r.refuse(action, finding.Invalid, "the state and the action are one column")
+	}
+	return &pb.Data{
+		Hz: contract.Fraction(r.rate(source.Get("hz"))), LabelOffset: new(source.Get("label_offset").Int()),
+		StateColumn: source.Get("state_column").String(), ActionColumn: source.Get("action_column").String(), TimeColumn: source.Get("time_column").String(),
+		Joints: names(source.Get("joints")), Grippers: names(source.Get("grippers")),
+	}
+}

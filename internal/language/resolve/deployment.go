@@ -1,0 +1,78 @@
+package resolve
+
+import (
+	"cmp"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// deployment lays the section over what the robot and the timing say of the hardware.
+func (r *resolver) deployment(source, robot, time *node) {
+	inherited := func(key string, from *node) *node {
+		value := cmp.Or(source.Get(key), from.Get(key))
+		if value != nil {
+			value.RecordAs("deployment."+key, r.sources)
+		} else if from != nil {
+			r.sources["deployment."+key] = finding.Source{Position: from.Position, Field: from.Path + "." + key}
+		}
+		return value
+	}
+	quaternion := inherited("quaternion", robot)
+	deployment := &pb.Deployment{
+		Description:  source.Get("description").String(),
+		Quaternion:   word[pb.Deployment_QuaternionOrder](quaternion),
+		SensorDelays: word[pb.Deployment_SensorDelays](source.Get("sensor_delays")),
+	}
+	if quaternion == nil && !r.c.Robot.FixedBase {
+		r.List = append(r.List, contract.NoQuaternionOrder())
+	}
+	r.c.Deployment = deployment
+	if publish := inherited("publish_hz", time); publish != nil {
+		deployment.PublishHz = contract.Fraction(r.rate(publish))
+	}
+	for _, mount := range sorted(source.Get("mounts")) {
+		deployment.Mounts = append(deployment.Mounts, &pb.Mount{Sensor: mount.Key, Body: r.frame(mount.Get("body")), QuatWxyz: r.rotation(mount)})
+	}
+	if ema := source.Get("publish_ema").Float(); ema < 1 {
+		deployment.PublishEma = ema
+	}
+	r.guards(source.Get("stop"), source.Get("guards"))
+	motors := names(inherited("motors", robot))
+	if motors == nil {
+		if needing := cmp.Or(source.Get("sign"), source.Get("zero"), source.Get("kp"), source.Get("kd"), source.Get("mounts"), source.Get("publish_ema"), source.Get("sensor_delays")); needing != nil {
+			r.refuse(needing, "joint-order", "applies on the robot, but the hardware's joint order is not stated").WithHint("list it in robot.motors or deployment.motors")
+		}
+		return
+	}
+	joints := contract.Names(r.c.Robot.Joints)
+	field := func(key, kind string) []*node {
+		return r.perJoint(source.Get(key), "deployment."+key, kind, joints, someJoints)
+	}
+	sign, zero, kp, kd := field("sign", "sign"), field("zero", "default-pose"), field("kp", "gains"), field("kd", "gains")
+	asBuilt, index := map[string]*node{}, contract.Positions(joints)
+	for _, joint := range robot.Get("joints").Items() {
+		asBuilt[joint.Key] = joint
+	}
+	for _, name := range motors {
+		motor := &pb.Motor{Joint: name}
+		if i, ok := index[name]; ok {
+			motor.Sign = cmp.Or(sign[i].Float(), asBuilt[name].Get("sign").Float(), 1)
+			motor.Zero = cmp.Or(zero[i], asBuilt[name].Get("zero")).Float()
+			if built := asBuilt[name].Get("zero"); zero[i] == nil && built != nil {
+				built.RecordAs(finding.Item("deployment.zero", name), r.sources)
+			}
+			motor.Kp, motor.Kd = departure(kp[i], r.c.Robot.Joints[i].Kp), departure(kd[i], r.c.Robot.Joints[i].Kd)
+		}
+		deployment.Motors = append(deployment.Motors, motor)
+	}
+}
+
+// departure is a deployed gain, if it differs from the trained one.
+func departure(deployed *node, trained *float64) *float64 {
+	if trained != nil && *trained == deployed.Float() {
+		return nil
+	}
+	return optional(deployed)
+}

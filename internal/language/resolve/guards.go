@@ -1,0 +1,79 @@
+package resolve
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// The usual limits. A walking G1's targets pass its limits by up to 1 rad, and it tilts by up to
+// 25 degrees. It topples in a blend of 2 s.
+const (
+	usualMargin       = 2
+	usualTiltDegrees  = 45
+	usualStateAge     = 0.1
+	usualMisses       = 3
+	usualBlendSeconds = 0.25
+)
+
+func stated(value *node, usual float64) float64 {
+	if value == nil {
+		return usual
+	}
+	return value.Float()
+}
+
+func (r *resolver) guards(stop, limits *node) {
+	if stop == nil {
+		if limits != nil {
+			r.refuse(limits, finding.Invalid, "has no effect without a stop").WithHint(contract.StopHint)
+		}
+		return
+	}
+	guards := &pb.Guards{
+		StateAgeSeconds:    stated(limits.Get("state_age_seconds"), usualStateAge),
+		MissedDeadlines:    int64(min(stated(limits.Get("missed_deadlines"), usualMisses), math.MaxInt32)),
+		BlendSeconds:       stated(limits.Get("blend_seconds"), usualBlendSeconds),
+		DriversLimitTorque: limits.Get("torque_limit").String() == "drivers",
+	}
+	if tilt := limits.Get("tilt_degrees"); !r.c.Robot.FixedBase {
+		guards.TiltDegrees = stated(tilt, usualTiltDegrees)
+	} else if tilt.Float() != 0 {
+		r.refuse(tilt, finding.Invalid, "has no effect, as the robot's base is fixed")
+	}
+	for _, channel := range sorted(stop.Get("channels")) {
+		guards.Channels = append(guards.Channels, &pb.StoppedChannel{Name: channel.Key, Stop: word[pb.StoppedChannel_Stop](channel)})
+	}
+	joints := contract.Names(r.c.Robot.Joints)
+	modes := r.perJoint(stop.Get("mode"), "deployment.stop.mode", finding.Invalid, joints, everyJoint)
+	kd := r.perJoint(stop.Get("kd"), "deployment.stop.kd", "gains", joints, someJoints)
+	margins := r.perJoint(limits.Get("margin"), "deployment.guards.margin", finding.Invalid, joints, someJoints)
+	for i, joint := range r.c.Robot.Joints {
+		guarded := &pb.GuardedJoint{Name: joint.Name, Stop: word[pb.GuardedJoint_Stop](modes[i]), Margin: margin(joint, margins[i])}
+		if stated := margins[i]; stated != nil && stated.Key == joint.Name && stated.String() != "none" && joint.Mode != pb.Joint_POSITION {
+			r.idle(stated, finding.Invalid, "only a position joint has a margin")
+		}
+		if guarded.Stop == pb.GuardedJoint_DAMP {
+			guarded.Kd = kd[i].Float()
+		}
+		guards.Joints = append(guards.Joints, guarded)
+	}
+	slices.SortFunc(guards.Joints, func(a, b *pb.GuardedJoint) int { return cmp.Compare(a.Name, b.Name) })
+	r.c.Deployment.Guards = guards
+}
+
+// margin is nil for a joint that no limit applies to. One whose limits are unknown keeps its margin, and is refused later.
+func margin(joint *pb.Joint, value *node) *float64 {
+	low, high := contract.Bounds(joint.Limits)
+	switch {
+	case value.String() == "none", joint.Mode != pb.Joint_POSITION, joint.Limits != nil && math.IsInf(high-low, 0):
+		return nil
+	case joint.Type == pb.Joint_PRISMATIC && joint.Limits != nil:
+		return new(stated(value, high-low))
+	}
+	return new(stated(value, usualMargin))
+}

@@ -1,0 +1,145 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	"github.com/lockstep/lockstep/internal/language/spec"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (r *resolver) inputs(inputs, actionJoints *node) (all []*pb.Input) {
+	for _, source := range sorted(inputs) {
+		input := &pb.Input{
+			Name:        source.Key,
+			Description: source.Get("description").String(),
+			Shape:       integers(source.Get("shape")),
+			StepLayout:  word[pb.Input_StepLayout](source.Get("step_layout")),
+			Clip:        interval(source.Get("clip")),
+		}
+		for _, term := range source.Get("terms").Items() {
+			input.Terms = append(input.Terms, r.term(term, source, actionJoints))
+		}
+		all = append(all, input)
+	}
+	return all
+}
+
+func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
+	expr := r.termFormula(source)
+	term := &pb.Term{
+		Name:        source.Get("name").String(),
+		Description: source.Get("description").String(),
+		Formula:     expr.String(),
+		Order:       word[pb.Term_Order](source.Get("order")),
+		History:     r.history(source, input),
+		Feedback:    r.feedback(source),
+		Delay:       source.Get("delay").Int(),
+		Bodies:      names(source.Get("bodies")),
+	}
+	for _, key := range []string{"joints", "bodies", "steps", "scale", "clip"} {
+		if list := source.Get(key); list.Is(cuetree.List) && len(list.Children) == 0 {
+			r.refuse(list, finding.Invalid, "the list is empty")
+		}
+	}
+	if steps := cmp.Or(source.Get("steps"), input.Get("steps")); steps != nil {
+		steps.RecordAs(source.Path+".steps", r.sources)
+		term.Steps = integers(steps)
+	}
+	joints, own := r.c.PolicyJoints, source.Get("joints")
+	if own == nil && term.Feedback != nil {
+		own = actionJoints
+	}
+	if term.Joints = names(own); term.Joints != nil {
+		joints = term.Joints
+		if findings := contract.JointList(joints, contract.Names(r.c.Robot.Joints), own.Path); findings != nil {
+			r.List = append(r.List, findings...)
+			return term
+		}
+	}
+	term.Scale = numbers(r.perElement(source.Get("scale"), cuetree.Number, "term-scale", joints, everyJoint))
+	term.Clip = cuetree.Each(r.perElement(source.Get("clip"), cuetree.List, "clip", joints, someJoints), func(n *node) *pb.Range {
+		return cmp.Or(interval(n), &pb.Range{})
+	})
+	if noise := source.Get("noise"); len(noise.Items()) == 1 {
+		size := noise.Children[0]
+		term.Noise = &pb.Noise{Distribution: contract.FromWord[pb.Noise_Distribution](size.Key), Size: numbers(r.perElement(size, cuetree.Number, finding.Invalid, joints, everyJoint))}
+	} else if noise != nil {
+		r.refuse(noise, finding.Invalid, "give either uniform or normal")
+	}
+	return term
+}
+
+// perElement lists a term's scales or clips: one for all, or one each. item is the kind of a list's entries.
+func (r *resolver) perElement(value *node, item cuetree.Kind, kind string, joints []string, cover coverage) *node {
+	switch {
+	case value == nil, value.Is(cuetree.List) && !slices.ContainsFunc(value.Children, func(n *node) bool { return !n.Is(item) }):
+		return value
+	case value.Is(cuetree.Struct):
+		return &node{Children: r.perJoint(value, value.Path, kind, joints, cover)}
+	}
+	return &node{Children: []*node{value}}
+}
+
+func (r *resolver) termFormula(source *node) *formula.Expr {
+	before := len(r.List)
+	expr := r.formula(source.Get("formula"))
+	params := map[string]*formula.Expr{}
+	for _, param := range source.Get("params").Items() {
+		if len(r.List) == before && !expr.Mentions(param.Key) {
+			r.idle(param, finding.UnknownName, "the formula "+expr.String()+" does not use it")
+		}
+		params[param.Key] = r.formula(param)
+	}
+	return expr.Substitute(func(name string) *formula.Expr { return params[name] })
+}
+
+func (r *resolver) history(term, input *node) *pb.History {
+	source := spec.Definition("#History").Overlay(input.Get("history"), term.Get("history"))
+	if source == nil {
+		return nil
+	}
+	source.RecordAs(term.Path+".history", r.sources)
+	if source.Get("frames") == nil {
+		r.Add(finding.Invalid, term.Path+".history.frames", "not stated: how many frames does the network see, this tick's included?")
+	}
+	if source.Get("frames").Int() <= 1 {
+		return nil
+	}
+	return &pb.History{
+		Frames: source.Get("frames").Int(),
+		Stride: cmp.Or(source.Get("stride").Int(), 1),
+		Layout: word[pb.History_Layout](source.Get("layout")),
+		Order:  word[pb.History_Order](source.Get("order")),
+		Fill:   word[pb.History_Fill](source.Get("fill")),
+	}
+}
+
+func (r *resolver) feedback(term *node) *pb.Feedback {
+	if cmp.Or(term.Get("stage"), term.Get("age"), term.Get("initial")) == nil {
+		return nil
+	}
+	feedback := &pb.Feedback{
+		Stage:   word[pb.Feedback_Stage](term.Get("stage")),
+		Age:     cmp.Or(term.Get("age").Int(), 1),
+		Initial: word[pb.Initial](term.Get("initial")),
+	}
+	if feedback.Stage < pb.Feedback_TARGET {
+		feedback.Initial = cmp.Or(feedback.Initial, pb.Initial_ZEROS)
+	}
+	return feedback
+}
+
+func (r *resolver) reference(source *node) {
+	if source == nil {
+		return
+	}
+	r.c.Reference = &pb.Reference{Signals: r.namedFormulas(source.Get("from_model")), Align: word[pb.Reference_Align](source.Get("align"))}
+	for _, input := range sorted(source.Get("priming")) {
+		r.c.Reference.Priming = append(r.c.Reference.Priming, &pb.Constant{Name: input.Key, Values: []float64{input.Float()}})
+	}
+}

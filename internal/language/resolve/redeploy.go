@@ -1,0 +1,185 @@
+package resolve
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	"github.com/lockstep/lockstep/internal/language/spec"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Deployment gives a contract the deployment of a file. What says how the policy is run is kept unless the file states
+// it. Any other setting may be true of one robot alone, so leaving it out is refused wherever that would change it.
+// robot is the contract's robot as it was written, or nil for a stamped model.
+func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sources) finding.List {
+	kept := keep(c, sources)
+	source := spec.Definition("#Deployment").Overlay(kept.section, file)
+	if findings := spec.Definition("#Deployment").Check(source); findings != nil {
+		return findings
+	}
+	r := &resolver{c: c, sources: finding.Sources{}}
+	if source.Get("motors") == nil {
+		r.Add("joint-order", "deployment.motors", "not stated: a deployment file needs the hardware's joint order").
+			At(source.Position)
+		return r.List
+	}
+	old := withJointsAsBuilt(c.Deployment, robot)
+	source.Record(r.sources)
+	r.deployment(source, nil, nil)
+	if r.List == nil {
+		r.refuseSilentChanges(old, kept, source)
+	}
+	maps.DeleteFunc(sources, func(path string, _ finding.Source) bool { return strings.HasPrefix(path, "deployment.") })
+	maps.Copy(sources, r.sources)
+	return r.List
+}
+
+// keptSettings is the part of a contract's deployment that a file is laid over.
+type keptSettings struct {
+	section *node
+	// paths holds those of the settings in it.
+	paths map[string]bool
+}
+
+// keep spells the publish rate, the deployed gains and the stop as a file would. Each keeps its position.
+func keep(c *pb.Contract, sources finding.Sources) keptSettings {
+	kept := keptSettings{section: &node{Kind: cuetree.Struct}, paths: map[string]bool{}}
+	put := func(value node, path string, keys ...string) {
+		kept.paths[path] = true
+		source := sources.Find(path)
+		parent := kept.section
+		for _, key := range keys {
+			if parent.Get(key) == nil {
+				child := &node{Kind: cuetree.Struct, Key: key, Path: source.Field, Position: source.Position}
+				parent.Children = append(parent.Children, child)
+			}
+			parent = parent.Get(key)
+		}
+		parent.Kind, parent.Number, parent.Text = value.Kind, value.Number, value.Text
+	}
+	number := func(x float64) node { return node{Kind: cuetree.Number, Number: new(big.Rat).SetFloat64(x)} }
+	text := func(word string) node { return node{Kind: cuetree.String, Text: word} }
+
+	old := c.Deployment
+	if old.PublishHz != nil {
+		put(node{Kind: cuetree.Number, Number: contract.Rat(old.PublishHz)}, "deployment.publish_hz", "publish_hz")
+	}
+	// A floating base must have its own stated.
+	if order := contract.Word(old.Quaternion); order != "" && c.Robot.FixedBase {
+		put(text(order), "deployment.quaternion", "quaternion")
+	}
+	for _, motor := range old.Motors {
+		if motor.Kp != nil {
+			put(number(*motor.Kp), finding.Item("deployment.kp", motor.Joint), "kp", motor.Joint)
+		}
+		if motor.Kd != nil {
+			put(number(*motor.Kd), finding.Item("deployment.kd", motor.Joint), "kd", motor.Joint)
+		}
+	}
+	for _, joint := range old.Guards.GetJoints() {
+		path := finding.Item("deployment.stop.mode", joint.Name)
+		put(text(contract.Word(joint.Stop)), path, "stop", "mode", joint.Name)
+		if joint.Kd > 0 {
+			put(number(joint.Kd), finding.Item("deployment.stop.kd", joint.Name), "stop", "kd", joint.Name)
+		}
+	}
+	for _, channel := range old.Guards.GetChannels() {
+		path := finding.Path("deployment.stop.channels", channel.Name)
+		put(text(contract.Word(channel.Stop)), path, "stop", "channels", channel.Name)
+	}
+	return kept
+}
+
+// withJointsAsBuilt adds the signs and zeros of the robot's joints, which a contract without motors has no place for.
+func withJointsAsBuilt(deployment *pb.Deployment, robot *node) *pb.Deployment {
+	if len(deployment.Motors) > 0 {
+		return deployment
+	}
+	deployment = proto.CloneOf(deployment)
+	for _, joint := range robot.Get("joints").Items() {
+		motor := &pb.Motor{Joint: joint.Key, Sign: joint.Get("sign").Float(), Zero: joint.Get("zero").Float()}
+		deployment.Motors = append(deployment.Motors, motor)
+	}
+	return deployment
+}
+
+// refuseSilentChanges gives a finding for each field that has changed though the file says nothing of it.
+func (r *resolver) refuseSilentChanges(old *pb.Deployment, kept keptSettings, source *node) {
+	now := map[contract.SettingID]string{}
+	for _, setting := range contract.DeploymentSettings(r.c.Deployment) {
+		now[setting.SettingID] = setting.Value
+	}
+	// "stop: null" asks for no guards, and "guards: {}" for the usual ones.
+	guards := source.Get("guards")
+	guardsStated := r.c.Deployment.Guards == nil || guards != nil && len(guards.Children) == 0
+	lost := map[string][]contract.DeploymentSetting{}
+	for _, setting := range contract.DeploymentSettings(old) {
+		_, stated := r.sources[setting.Path]
+		field := section(setting.Path)
+		if stated || kept.paths[setting.Path] || now[setting.SettingID] == setting.Value {
+			continue
+		}
+		if guardsStated && (field == "guards" || field == "stop") {
+			continue
+		}
+		// A mount is two settings at one path.
+		samePath := func(other contract.DeploymentSetting) bool { return other.Path == setting.Path }
+		if !slices.ContainsFunc(lost[field], samePath) {
+			lost[field] = append(lost[field], setting)
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(lost)) {
+		r.List = append(r.List, leftOut(field, lost[field]).At(source.Position))
+	}
+}
+
+// section gives the field of a deployment that a path is in.
+func section(path string) string {
+	path = strings.TrimPrefix(path, "deployment.")
+	if end := strings.IndexAny(path, ".["); end >= 0 {
+		return path[:end]
+	}
+	return path
+}
+
+// leftOut words the settings that one field of a file lacks.
+func leftOut(field string, settings []contract.DeploymentSetting) *finding.Finding {
+	const mostListed = 6
+	var names, values []string
+	for _, setting := range settings {
+		names = append(names, setting.Owner)
+		name := strings.TrimPrefix(strings.TrimPrefix(setting.Path, "deployment."), "guards.")
+		values = append(values, name+" is "+cmp.Or(setting.Value, "none"))
+	}
+	if len(values) > mostListed {
+		values = append(values[:mostListed], fmt.Sprintf("and %d more", len(values)-mostListed))
+	}
+	kind, hint := finding.Invalid, "write the value that this robot has"
+	fact := "in the contract, " + strings.Join(values, ", ")
+	switch field {
+	case "sign":
+		kind, hint = "sign", "write each sign, -1 or 1"
+		fact = "the contract mirrors " + finding.Some(names, mostListed)
+	case "zero":
+		kind, hint = "default-pose", "write each zero, even if it is 0"
+	case "publish_ema":
+		kind, hint = "filter", "write its weight, or 1 for no filter"
+	case "mounts":
+		kind, hint = "frame", "write each mount, even if it is not turned"
+		fact = "the contract has a mount for " + finding.Some(names, mostListed)
+	case "guards":
+		hint = "write each of them, or guards: {} for the usual ones"
+		fact = "the contract has limits of its own (" + strings.Join(values, ", ") + ")"
+	}
+	return finding.New(kind, "deployment."+field, "not stated: %s, and this file does not inherit that", fact).
+		WithHint(hint)
+}

@@ -1,0 +1,112 @@
+// Package resolve turns a contract as written into a resolved contract at its tuned rate:
+// patterns expanded, defaults filled, and lists in their canonical order.
+package resolve
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"sync"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+type node = cuetree.Node
+
+// Standard returns the signals and modes that every contract has.
+var Standard = sync.OnceValue(func() *cuetree.Node {
+	standard, err := cuetree.Evaluate(cuetree.LibraryPrefix + "standard/standard.cue")
+	if err != nil {
+		panic(err)
+	}
+	return standard
+})
+
+// Contract resolves a value that has passed the schema's check, and records its positions in
+// sources. The result is at the tuned rate; controlHz is the rate that it is to be moved to.
+func Contract(root *cuetree.Node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
+	root.Record(sources)
+	r := &resolver{sources: sources, c: &pb.Contract{Name: root.Get("name").String(), Description: root.Get("description").String()}}
+	for layer := root; layer != nil; layer = layer.Base {
+		for _, joint := range layer.Get("robot").Get("joints").Items() {
+			r.everJoints = append(r.everJoints, joint.Key)
+		}
+	}
+	// Everything else is in terms of the joints.
+	if r.robot(root.Get("robot"), root.Get("joints")); r.List != nil {
+		return nil, nil, r.List
+	}
+	controlHz = r.time(root.Get("time"), root.Get("training"))
+	r.actuators(root.Get("actuators"))
+	r.signals(root.Get("signals"))
+	r.constants(root.Get("constants"))
+	r.c.Values = r.namedFormulas(root.Get("values"))
+	r.state(root.Get("state"))
+	r.c.Inputs = r.inputs(root.Get("inputs"), root.Get("action").Get("joints"))
+	r.training(root.Get("training"), root.Get("action").Get("joints"))
+	r.images(root.Get("images"), root.Get("cameras"))
+	r.reference(root.Get("reference"))
+	r.deployment(root.Get("deployment"), root.Get("robot"), root.Get("time"))
+	// The action is derived from the actuators.
+	if r.List == nil {
+		r.action(root.Get("action"))
+		r.outputs(root.Get("outputs"), root.Get("recurrent"))
+		r.normalization(root.Get("normalization"))
+	}
+	return r.c, controlHz, r.List
+}
+
+type resolver struct {
+	finding.List
+	c       *pb.Contract
+	sources finding.Sources
+	// everJoints lists the robot's joints, and those that it had in a file that the contract extends.
+	everJoints []string
+}
+
+func (r *resolver) refuse(at *node, kind, format string, args ...any) *finding.Finding {
+	f := at.Finding(kind, format, args...)
+	r.List = append(r.List, f)
+	return f
+}
+
+// idle refuses a field that is stated where it would do nothing.
+func (r *resolver) idle(at *node, kind, reason string) {
+	if at != nil {
+		r.refuse(at, kind, "has no effect: %s", reason)
+	}
+}
+
+// sorted lists a struct's fields by name.
+func sorted(n *node) []*node {
+	return slices.SortedFunc(slices.Values(n.Items()), func(a, b *node) int { return cmp.Compare(a.Key, b.Key) })
+}
+
+func names(list *node) []string    { return cuetree.Each(list, (*node).String) }
+func numbers(list *node) []float64 { return cuetree.Each(list, (*node).Float) }
+func integers(list *node) []int64  { return cuetree.Each(list, (*node).Int) }
+
+// optional is a number that may be absent or "unknown".
+func optional(n *node) *float64 {
+	if !n.Is(cuetree.Number) {
+		return nil
+	}
+	return new(n.Float())
+}
+
+// word reads an enum from the word that the schema allows for it.
+func word[E contract.Enum](n *node) E { return contract.FromWord[E](n.String()) }
+
+// interval reads a limit: one number for plus and minus, or a pair.
+func interval(n *node) *pb.Range {
+	switch {
+	case n.Is(cuetree.Number):
+		return &pb.Range{Min: new(-n.Float()), Max: new(n.Float())}
+	case n.Is(cuetree.List):
+		return &pb.Range{Min: new(n.Children[0].Float()), Max: new(n.Children[1].Float())}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package resolve
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (r *resolver) robot(robot, policyJoints *node) {
+	r.c.Robot = &pb.Robot{
+		Name:      robot.Get("name").String(),
+		FixedBase: robot.Get("base").String() == "fixed",
+		Root:      robot.Get("root").String(),
+		Anchor:    robot.Get("anchor").String(),
+	}
+	for _, body := range sorted(robot.Get("bodies")) {
+		r.c.Robot.Bodies = append(r.c.Robot.Bodies, &pb.Body{
+			Name: body.Key, Parent: body.Get("parent").String(), Pos: numbers(body.Get("pos")), QuatWxyz: r.rotation(body),
+		})
+	}
+	var joints []*pb.Joint
+	for _, joint := range sorted(robot.Get("joints")) {
+		joints = append(joints, resolveJoint(joint))
+	}
+	if len(joints) > contract.MaxJoints {
+		r.refuse(robot.Get("joints"), finding.TooLarge, "a robot has at most %d joints", contract.MaxJoints)
+		return
+	}
+	r.c.PolicyJoints = names(policyJoints)
+	r.List = append(r.List, contract.JointList(r.c.PolicyJoints, contract.Names(joints), policyJoints.Path)...)
+	inPolicy := contract.Positions(r.c.PolicyJoints)
+	rank := func(joint *pb.Joint) int {
+		if i, ok := inPolicy[joint.Name]; ok {
+			return i
+		}
+		return len(r.c.PolicyJoints)
+	}
+	slices.SortStableFunc(joints, func(a, b *pb.Joint) int { return rank(a) - rank(b) })
+	r.c.Robot.Joints = joints
+}
+
+func resolveJoint(source *node) *pb.Joint {
+	joint := &pb.Joint{
+		Name:        source.Key,
+		Description: source.Get("description").String(),
+		Type:        word[pb.Joint_Type](source.Get("type")),
+		Body:        source.Get("body").String(),
+		Limits:      interval(source.Get("limits")),
+		Effort:      optional(source.Get("effort")),
+	}
+	joint.Axis, _ = normalize(numbers(source.Get("axis")))
+	if source.Get("limits").String() == "none" {
+		joint.Limits = &pb.Range{}
+	}
+	return joint
+}
+
+func normalize(vector []float64) (unit []float64, length float64) {
+	for _, x := range vector {
+		length = math.Hypot(length, x)
+	}
+	for i := 0; i < len(vector) && length > 0; i++ {
+		unit = append(unit, vector[i]/length)
+	}
+	return unit, length
+}
+
+// rotation reads the quat_wxyz or rpy of a body or a mount.
+func (r *resolver) rotation(owner *node) []float64 {
+	quat, rpy := owner.Get("quat_wxyz"), owner.Get("rpy")
+	if quat != nil {
+		r.idle(rpy, "frame", "quat_wxyz gives the rotation")
+		// Model files print quaternions with as few as three digits.
+		const slack = 0.01
+		unit, length := normalize(numbers(quat))
+		if math.Abs(length-1) > slack {
+			r.refuse(quat, "frame", "the quaternion has length %.4g, not 1", length)
+		}
+		return unit
+	}
+	var sin, cos [3]float64
+	angles := append(numbers(rpy), 0, 0, 0)
+	for i := range sin {
+		if math.Abs(angles[i]) > 2*math.Pi {
+			r.refuse(rpy, "units", "%g is more than a whole turn", angles[i]).WithHint("is it in degrees? Angles are in radians")
+		}
+		sin[i], cos[i] = math.Sincos(angles[i] / 2)
+	}
+	quatWXYZ := []float64{
+		cos[0]*cos[1]*cos[2] + sin[0]*sin[1]*sin[2],
+		sin[0]*cos[1]*cos[2] - cos[0]*sin[1]*sin[2],
+		cos[0]*sin[1]*cos[2] + sin[0]*cos[1]*sin[2],
+		cos[0]*cos[1]*sin[2] - sin[0]*sin[1]*cos[2],
+	}
+	// What should cancel leaves a remainder that differs between machines, and would reach the fingerprint.
+	const grid = 1e12
+	for i, x := range quatWXYZ {
+		quatWXYZ[i] = math.Round(x*grid) / grid
+	}
+	return quatWXYZ
+}
+
+func (r *resolver) actuators(actuators *node) {
+	joints := contract.Names(r.c.Robot.Joints)
+	field := func(name, kind string) []*node {
+		return r.perJoint(actuators.Get(name), "actuators."+name, kind, joints, everyJoint)
+	}
+	q0, mode := field("q0", "default-pose"), field("mode", "action-mode")
+	kp, kd := field("kp", "gains"), field("kd", "gains")
+	// Where an overlay and its base both leave a joint out, the base's limit was the robot's own.
+	efforts, cover := actuators.Get("effort"), everyJoint
+	if efforts != nil && efforts.Base != nil {
+		cover = someJoints
+	}
+	before := len(r.List)
+	effort := r.perJoint(efforts, "actuators.effort", "gains", joints, cover)
+	refused := len(r.List) > before
+	var lackingEffort []string
+	for i, joint := range r.c.Robot.Joints {
+		joint.Q0, joint.Mode = q0[i].Float(), word[pb.Joint_Mode](mode[i])
+		joint.Kp, joint.Kd = optional(kp[i]), optional(kd[i])
+		if effort[i] != nil {
+			joint.Effort = optional(effort[i])
+		} else if joint.Effort == nil {
+			lackingEffort = append(lackingEffort, joint.Name)
+		}
+	}
+	if lackingEffort != nil && !refused {
+		r.Add("gains", "actuators.effort", "not stated: the robot gives no torque limit for %s", finding.Some(lackingEffort, 2)).WithHint(`write the limits in N·m, or "unknown"`)
+	}
+}

@@ -1,0 +1,95 @@
+package retime
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Row is one quantity at two rates.
+type Row struct {
+	Name    string  `json:"name"`
+	Old     float64 `json:"old"`
+	New     float64 `json:"new"`
+	Rule    string  `json:"rule"`
+	Meaning string  `json:"meaning,omitempty"`
+	// RoundingError is the new value less the exact one.
+	RoundingError float64 `json:"rounding_error,omitempty"`
+}
+
+// Table is what becomes of a contract at another rate.
+type Table struct {
+	Ratio    float64  `json:"r"`
+	Rows     []Row    `json:"quantities"`
+	NotMoved []string `json:"not_moved"`
+}
+
+// Compare lists each quantity of a controller beside that at another rate. Both were derived from tuned.
+func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
+	oldDt, newDt := contract.Float(contract.Dt(old.Contract)), contract.Float(contract.Dt(moved))
+	t := &Table{Ratio: newDt / oldDt, NotMoved: append([]string{weights}, Unmoved(old, newDt)...)}
+	t.Rows = []Row{{Name: "control rate", Old: 1 / oldDt, New: 1 / newDt, Rule: "given", Meaning: "a tick of " + Duration(oldDt) + " becomes " + Duration(newDt)}}
+	stated, after, tunedDt := Quantities(tuned), Quantities(moved), contract.Float(contract.Dt(tuned))
+	for i, q := range Quantities(old.Contract) {
+		row := Row{Name: q.Name, Old: q.Value(), New: after[i].Value(), Rule: q.Text, Meaning: q.Meaning(q.Value(), oldDt)}
+		if exact := q.Apply(stated[i].Value(), newDt/tunedDt); q.count != nil && !contract.SameNumber(exact, row.New) {
+			row.RoundingError = row.New - exact
+			row.Meaning = fmt.Sprintf("rounded from %.6g: %s becomes %s", exact, row.Meaning, q.Meaning(row.New, newDt))
+		} else if !contract.SameNumber(q.Apply(row.Old, t.Ratio), row.New) {
+			row.Meaning = q.Meaning(row.New, newDt) + "; the old value was rounded"
+		}
+		if !slices.Contains(t.Rows, row) {
+			t.Rows = append(t.Rows, row)
+		}
+	}
+	clocks, _ := States(old.Contract, newDt)
+	if old.Used["time"] {
+		clocks = append(clocks, "time")
+	}
+	for _, name := range clocks {
+		t.Rows = append(t.Rows, Row{Name: "dt of " + name, Old: oldDt, New: newDt, Rule: "x * r", Meaning: "it changes as much in a second"})
+	}
+	hasRewards := len(moved.Training.Rewards) > 0
+	if !hasRewards {
+		t.NotMoved = append(t.NotMoved, "penalties on the action's change per tick, which the trainer holds")
+	}
+	switch timesDt := moved.Training.RewardsTimesDt; {
+	case timesDt == nil:
+		t.NotMoved = append(t.NotMoved, "the reward's scale, as training.rewards_times_dt is not stated")
+	case *timesDt:
+		t.Rows = append(t.Rows, Row{Name: "per-step reward scale", Old: oldDt, New: newDt, Rule: "x * r", Meaning: "the trainer applies it, as control_dt"})
+	default:
+		by := map[bool]string{true: "it is in the weights above", false: "apply it yourself"}[hasRewards]
+		t.Rows = append(t.Rows, Row{Name: "per-step reward scale", Old: 1, New: t.Ratio, Rule: "x * r", Meaning: by + ", to keep the reward per second"})
+	}
+	return t
+}
+
+func (t *Table) String() string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(columns, "quantity\told\tnew\trule\tmeaning")
+	for _, row := range t.Rows {
+		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", emit.OneLine(row.Name), Digits(row.Old), Digits(row.New), row.Rule, row.Meaning)
+	}
+	_ = columns.Flush() // a strings.Builder takes every write
+	return fmt.Sprintf("%s\nr = %.6g, the new tick over the old.\nNo formula moves: %s.", &text, t.Ratio, strings.Join(t.NotMoved, "; "))
+}
+
+// Digits shows five digits of a fraction, and more of one so near 1 that they would hide it.
+func Digits(x float64) string {
+	digits := 5
+	for gap := 1 - x; gap > 0 && gap < 1e-3; gap *= 10 {
+		digits++
+	}
+	if x >= 1 {
+		digits = 8
+	}
+	return fmt.Sprintf("%.*g", digits, x)
+}

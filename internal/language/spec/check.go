@@ -1,0 +1,101 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+
+	"cuelang.org/go/cue/token"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+)
+
+// Check compares a value with what the schema allows, and fills in its defaults. A value with holes is judged no further.
+func (o Options) Check(node *cuetree.Node) finding.List {
+	if findings := holes(node); findings != nil {
+		return findings
+	}
+	return o.check(node, finding.Invalid)
+}
+
+func (o Options) check(node *cuetree.Node, fault string) finding.List {
+	var inside finding.List
+	var words []string
+	candidates := 0
+	for _, t := range o {
+		if t.Kind != node.Kind {
+			continue
+		}
+		if t.Literal.Is(cuetree.String) {
+			words = append(words, t.Literal.Text)
+		}
+		if !t.admits(node) {
+			continue
+		}
+		candidates++
+		if inside = t.checkChildren(node, fault); inside == nil {
+			return nil
+		}
+	}
+	if candidates == 1 {
+		return inside
+	}
+	f := node.Finding(fault, "must be %s, not %s", o, Show(node))
+	if nearest := finding.Nearest(node.Text, words); nearest != "" {
+		f.Hint = finding.Suggest(node.Text, words)
+	} else if node.Kind == cuetree.List && slices.ContainsFunc(o, func(t *Type) bool { return t.Kind == cuetree.Struct && t.Element != nil }) {
+		f.Hint = `joints go by name, never by index: write {"name or pattern": value}`
+	}
+	return finding.List{f}
+}
+
+// admits judges a value of the right kind, but not what is inside it.
+func (t *Type) admits(node *cuetree.Node) bool {
+	switch {
+	case t.Literal != nil:
+		return Show(t.Literal) == Show(node)
+	case t.Kind == cuetree.List:
+		return t.Length == 0 || t.Length == len(node.Children)
+	case t.Whole && (!node.Number.IsInt() || node.Number.Num().BitLen() > 53):
+		return false
+	}
+	return !slices.ContainsFunc(t.Bounds, func(bound Bound) bool {
+		sign := node.Number.Cmp(bound.Limit)
+		return bound.Operator == token.GTR && sign <= 0 || bound.Operator == token.GEQ && sign < 0 || bound.Operator == token.LEQ && sign > 0
+	})
+}
+
+func (t *Type) checkChildren(node *cuetree.Node, fault string) finding.List {
+	var findings finding.List
+	misspelt := false
+	for _, child := range node.Children {
+		if t.Element != nil {
+			findings = append(findings, t.Element.check(child, fault)...)
+		} else if field := t.Field(child.Key); field != nil {
+			findings = append(findings, field.Options.check(child, cmp.Or(field.Fault, fault))...)
+		} else {
+			findings, misspelt = append(findings, t.unknownField(child)), true
+		}
+	}
+	for _, field := range t.Fields {
+		path := finding.Path(node.Path, field.Name)
+		switch {
+		case node.Get(field.Name) != nil:
+		case field.Default != nil:
+			value := *field.Default
+			value.Key, value.Path, value.Position = field.Name, path, node.Position
+			node.Children = append(node.Children, &value)
+		case field.Required && !misspelt:
+			findings.Add(cmp.Or(field.Fault, fault), path, "not stated: write %s", field.Options).At(node.Position).WithHint(field.Doc)
+		}
+	}
+	return findings
+}
+
+func (t *Type) unknownField(child *cuetree.Node) *finding.Finding {
+	var names []string
+	for _, field := range t.Fields {
+		names = append(names, field.Name)
+	}
+	return child.Finding(finding.UnknownField, "there is no field %q here", child.Key).WithHint(finding.Suggest(child.Key, names))
+}

@@ -1,0 +1,93 @@
+// Package stamp writes a contract into a model's metadata, once the two are shown to agree, and reads it back.
+package stamp
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// FormatVersion rises when an older reader would misread a stamp. New contract fields do not raise it.
+const FormatVersion = 1
+
+// Prefix starts every key of a stamp.
+const Prefix = "lockstep."
+
+// The keys that lockstep reads back.
+const (
+	VersionKey               = Prefix + "format_version"
+	FingerprintKey           = Prefix + "fingerprint"
+	DeploymentFingerprintKey = Prefix + "deployment_fingerprint"
+	ContractKey              = Prefix + "contract"
+	WeightsKey               = Prefix + "weights_sha256"
+	VectorsKey               = Prefix + "test_vectors"
+	// CopyKey is present beside weights that are not ONNX, if lockstep copied them there.
+	CopyKey = Prefix + "weights_copied"
+	// BakedKey is present if the graph takes raw signals and gives commands.
+	BakedKey = Prefix + "baked_for"
+)
+
+// Metadata returns a contract's stamp, all but the hash of the weights. Lists are JSON.
+func Metadata(controller *lower.Controller) ([]onnxfile.Entry, error) {
+	c := controller.Contract
+	whole, err := contract.Encode(c)
+	if err != nil {
+		return nil, err
+	}
+	joints := c.Robot.Joints[:len(c.PolicyJoints)]
+	var stages, ages []string
+	for _, input := range c.Inputs {
+		for _, term := range input.Terms {
+			if term.Feedback != nil {
+				stages, ages = append(stages, contract.Word(term.Feedback.Stage)), append(ages, strconv.FormatInt(term.Feedback.Age, 10))
+			}
+		}
+	}
+	robotOrder := contract.Word(c.Deployment.Quaternion)
+	plain := [][2]string{
+		{"name", c.Name},
+		{"joint_names", list(joints, (*pb.Joint).GetName)},
+		{"quaternion_order", cmp.Or(strings.Join(slices.Sorted(slices.Values(controller.QuaternionOrders)), ","), robotOrder)},
+		{"robot_quaternion_order", robotOrder},
+		{"anchor", c.Robot.Anchor},
+		{"control_dt", contract.Number(contract.Float(contract.Dt(c)))},
+		{"future_steps", list(controller.Steps, func(step int64) int64 { return step })},
+		{"kp", list(joints, func(j *pb.Joint) *float64 { return j.Kp })},
+		{"kd", list(joints, func(j *pb.Joint) *float64 { return j.Kd })},
+		{"effort_limits", list(joints, func(j *pb.Joint) *float64 { return j.Effort })},
+		{"q0", list(joints, (*pb.Joint).GetQ0)},
+		{"action_output", c.Action.Output},
+		{"action_joint_names", list(c.Action.Joints, (*pb.DrivenJoint).GetName)},
+		{"action_scale", list(c.Action.Joints, func(j *pb.DrivenJoint) *float64 { return j.Scale })},
+		{"action_offset", contract.Word(c.Action.Offset)},
+		{"output_semantics", contract.Word(c.Action.Semantics)},
+		{"previous_action_stage", strings.Join(stages, ",")},
+		{"previous_action_age", strings.Join(ages, ",")},
+	}
+	// The version comes last, so that a file cut between two keys is not taken for a whole stamp.
+	entries := []onnxfile.Entry{
+		{Key: FingerprintKey, Value: contract.Fingerprint(c)},
+		{Key: DeploymentFingerprintKey, Value: contract.DeploymentFingerprint(c)},
+	}
+	for _, entry := range plain {
+		entries = append(entries, onnxfile.Entry{Key: Prefix + entry[0], Value: entry[1]})
+	}
+	return append(entries, onnxfile.Entry{Key: ContractKey, Value: string(whole)}, onnxfile.Entry{Key: VersionKey, Value: strconv.Itoa(FormatVersion)}), nil
+}
+
+func list[Item, Value any](items []Item, of func(Item) Value) string {
+	values := make([]Value, len(items))
+	for i, item := range items {
+		values[i] = of(item)
+	}
+	// Text and finite numbers always encode.
+	text, _ := json.Marshal(values)
+	return string(text)
+}

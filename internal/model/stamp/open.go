@@ -1,0 +1,53 @@
+package stamp
+
+import (
+	"fmt"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/runtime/network"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
+)
+
+// Network prepares a model, stamped or not, to run with a contract's tensors. If it cannot fit, the error is a finding.List.
+func Network(controller *lower.Controller, model *onnxfile.Model, options network.Options) (*network.Network, error) {
+	expected := Expect(controller)
+	if findings := expected.checkNetwork(model); findings != nil {
+		return nil, findings
+	}
+	return network.Open(model, expected.Inputs, expected.Outputs, options)
+}
+
+// PrimingRun runs a network that holds its own reference on the priming inputs, and gives its outputs by name.
+func PrimingRun(controller *lower.Controller, n *network.Network) (map[string][]float64, error) {
+	for _, input := range controller.Program.Stage(ir.Priming).Outputs {
+		vm.Buffer{Floats: network.Data(n.Inputs, input.Port.Name)}.Set(input.Value.Data)
+	}
+	if err := n.Run(); err != nil {
+		return nil, fmt.Errorf("the priming run fails: %w", err)
+	}
+	outputs := map[string][]float64{}
+	for _, output := range n.Outputs {
+		outputs[output.Name] = make([]float64, len(output.Data))
+		vm.Buffer{Floats: output.Data}.Get(outputs[output.Name])
+	}
+	return outputs, nil
+}
+
+// checkNetwork gives the reasons for which a model could not be a contract's bare network.
+func (e Expectation) checkNetwork(model *onnxfile.Model) (findings finding.List) {
+	if _, baked := model.Lookup(BakedKey); baked {
+		findings.Add("metadata-gap", "", "the model is baked already: give the network that was exported")
+	} else {
+		findings = e.CheckTensors(model)
+		if err := model.CheckFinite(); err != nil {
+			findings.Add("precision", "", "%v", err)
+		}
+	}
+	for _, f := range findings {
+		f.File = model.Path
+	}
+	return findings
+}

@@ -1,0 +1,105 @@
+package builtin
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+	"github.com/lockstep/lockstep/internal/runtime/network/kernels"
+)
+
+// kernelFor gives the activation that a node is, or nil.
+func kernelFor(source *onnxpb.Node) kernels.Activation {
+	switch kind := source.GetOpType(); {
+	case kind == "Elu" && len(source.Attribute) == 1 && find(source, "alpha") != nil:
+		return kernels.ELU(source.Attribute[0].GetF())
+	case len(source.GetAttribute()) > 0:
+		return nil
+	default:
+		return map[string]kernels.Activation{"Relu": kernels.ELU(0), "Elu": kernels.ELU(1), "Sigmoid": kernels.Sigmoid, "Tanh": kernels.Tanh}[kind]
+	}
+}
+
+// timesItsInput gives the Mul that makes x * sigmoid(x) of a Sigmoid, if that is its only reader.
+func (c *compiler) timesItsInput(sigmoid *onnxpb.Node) *onnxpb.Node {
+	if sigmoid.GetOpType() != "Sigmoid" || len(sigmoid.Input) != 1 || len(sigmoid.Output) != 1 {
+		return nil
+	}
+	readers := c.readers[sigmoid.Output[0]]
+	if len(readers) == 1 && readers[0].GetOpType() == "Mul" && len(readers[0].Input) == 2 && slices.Contains(readers[0].Input, sigmoid.Input[0]) {
+		return readers[0]
+	}
+	return nil
+}
+
+// takeActivation takes in the activation that is all that reads the result, or gives nil.
+func (n *node) takeActivation() kernels.Activation {
+	if activation := kernelFor(n.next()); activation != nil {
+		n.takeIn(n.next())
+		return activation
+	}
+	readers := n.readers[n.results[0]]
+	for _, sigmoid := range readers {
+		if product := n.timesItsInput(sigmoid); product != nil && len(readers) == 2 {
+			n.takeIn(sigmoid)
+			n.takeIn(product)
+			return kernels.Swish
+		}
+	}
+	return nil
+}
+
+func (c *compiler) activated(x *ir.Node, activation kernels.Activation) *ir.Node {
+	out, step := c.kernels.Activate(c.floats(x), activation)
+	c.plan.Then(step)
+	return c.computed(x.Shape, out)
+}
+
+// floats gives the buffer of an operand of a step that is not IR.
+func (c *compiler) floats(x *ir.Node) []float32 {
+	c.spend(fits(x.Shape).Size())
+	return c.plan.Value(x).Floats
+}
+
+func activate(n *node) *ir.Node {
+	n.attribute("alpha")
+	activation := kernelFor(n.Node)
+	require(activation != nil, "it has attributes that are not known")
+	if product := n.timesItsInput(n.Node); product != nil {
+		n.takeIn(product)
+		activation = kernels.Swish
+	}
+	return n.activated(n.operand(0), activation)
+}
+
+// each applies a function that has no kernel to the first operand.
+func (n *node) each(f func(float64) float64) *ir.Node {
+	x := n.floats(n.operand(0))
+	out := make([]float32, len(x))
+	n.plan.Then(func() {
+		for i, v := range x {
+			out[i] = float32(f(float64(v)))
+		}
+	})
+	return n.computed(n.operand(0).Shape, out)
+}
+
+func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
+
+func leakyRelu(n *node) *ir.Node {
+	x, zero := n.operand(0), n.number(0)
+	return n.apply(ir.Add, n.apply(ir.Max, x, zero), n.apply(ir.Mul, n.apply(ir.Min, x, zero), n.number(n.float("alpha", 0.01))))
+}
+
+func selu(n *node) *ir.Node {
+	unscaled := n.activated(n.operand(0), kernels.ELU(float32(n.float("alpha", 1.6732632))))
+	return n.apply(ir.Mul, unscaled, n.number(n.float("gamma", 1.050701)))
+}
+
+func gelu(n *node) *ir.Node {
+	if n.text("approximate", "none") == "tanh" {
+		return n.each(func(x float64) float64 { return x / 2 * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) })
+	}
+	return n.each(func(x float64) float64 { return x / 2 * (1 + math.Erf(x/math.Sqrt2)) })
+}

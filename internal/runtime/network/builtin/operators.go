@@ -1,0 +1,164 @@
+package builtin
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+)
+
+type operator func(*node) []*ir.Node
+
+func one(translate func(*node) *ir.Node) operator {
+	return func(n *node) []*ir.Node { return []*ir.Node{translate(n)} }
+}
+
+var operators = map[string]operator{
+	"Abs": unary(ir.Abs), "Neg": unary(ir.Neg), "Sqrt": unary(ir.Sqrt), "Exp": unary(ir.Exp), "Log": unary(ir.Log),
+	"Sin": unary(ir.Sin), "Cos": unary(ir.Cos), "Floor": unary(ir.Floor),
+	"Add": chain(ir.Add), "Sub": chain(ir.Sub), "Mul": chain(ir.Mul), "Min": chain(ir.Min), "Max": chain(ir.Max),
+	"Div": one(divide), "Pow": one(power), "Clip": one(clip), "Cast": one(cast), "Constant": one(constant),
+	"Reciprocal": one(func(n *node) *ir.Node { return n.apply(ir.Div, n.number(1), n.operand(0)) }),
+
+	"Relu": one(activate), "Elu": one(activate), "Sigmoid": one(activate), "Tanh": one(activate),
+	"LeakyRelu": one(leakyRelu), "Selu": one(selu), "Gelu": one(gelu),
+	"Erf":      one(func(n *node) *ir.Node { return n.each(math.Erf) }),
+	"Softplus": one(func(n *node) *ir.Node { return n.each(softplus) }),
+	"Mish":     one(func(n *node) *ir.Node { return n.each(func(x float64) float64 { return x * math.Tanh(softplus(x)) }) }),
+
+	"Gemm": one(gemm), "MatMul": one(matMul), "LSTM": lstm, "GRU": gru,
+	"ReduceMean": reduce(true), "ReduceSum": reduce(false), "LayerNormalization": one(layerNormalization), "BatchNormalization": one(batchNormalization),
+
+	"Identity": one(func(n *node) *ir.Node { return n.operand(0) }),
+	"Reshape":  one(reshape), "Flatten": one(flatten), "Squeeze": one(squeeze), "Unsqueeze": one(unsqueeze), "Shape": one(shape), "Expand": one(expand),
+	"Concat": one(concat), "Slice": one(slice), "Split": split, "Gather": one(gather), "Transpose": one(transpose),
+}
+
+// Operators lists those that the executor has.
+func Operators() []string { return slices.Sorted(maps.Keys(operators)) }
+
+func unary(op ir.Op) operator {
+	return one(func(n *node) *ir.Node { return n.apply(op, n.operand(0)) })
+}
+
+func chain(op ir.Op) operator {
+	return one(func(n *node) *ir.Node {
+		result := n.operand(0)
+		for _, operand := range n.operands()[1:] {
+			result = n.apply(op, result, operand)
+		}
+		return result
+	})
+}
+
+func divide(n *node) *ir.Node {
+	quotient := n.apply(ir.Div, n.operand(0), n.operand(1))
+	if n.integer {
+		return n.truncate(quotient)
+	}
+	return quotient
+}
+
+func power(n *node) *ir.Node {
+	require(!n.integer, "its base is an integer")
+	x, exponent := n.operand(0), n.operand(1)
+	if only, splat := exponent.Splat(); splat && only == 2 && len(exponent.Shape) == 0 {
+		return n.apply(ir.Mul, x, x)
+	}
+	return n.apply(ir.Pow, x, exponent)
+}
+
+func clip(n *node) *ir.Node {
+	x := n.operand(0)
+	for at, op := range []ir.Op{ir.Max, ir.Min} {
+		if stated := n.attribute([]string{"min", "max"}[at]); stated != nil {
+			x = n.apply(op, x, n.number(float64(stated.GetF())))
+		} else if bound := n.optional(1 + at); bound != nil {
+			x = n.apply(op, x, n.b.Reshape(bound))
+		}
+	}
+	return x
+}
+
+func cast(n *node) *ir.Node {
+	n.attribute("saturate") // which concerns 8-bit floats alone
+	to, wasInteger := int32(n.int("to", 0)), n.integer
+	n.integer = isIntegerType(to)
+	require(n.integer || to == onnxfile.Float32, "it casts to the element type %d", to)
+	if n.integer && !wasInteger {
+		return n.truncate(n.operand(0))
+	}
+	return n.operand(0)
+}
+
+func constant(n *node) *ir.Node {
+	require(len(n.Attribute) == 1, "it has no one value")
+	switch a := n.attribute(n.Attribute[0].GetName()); a.GetName() {
+	case "value_float":
+		return n.number(float64(a.GetF()))
+	case "value_floats":
+		return n.constant(ir.Shape{len(a.Floats)}, len(a.Floats), func(i int) float64 { return float64(a.Floats[i]) })
+	case "value_int":
+		n.integer = true
+		return n.number(float64(a.GetI()))
+	case "value_ints":
+		n.integer = true
+		return n.constant(ir.Shape{len(a.Ints)}, len(a.Ints), func(i int) float64 { return float64(a.Ints[i]) })
+	default:
+		n.integer = isIntegerType(a.GetT().GetDataType())
+		return n.tensor(a.GetT())
+	}
+}
+
+func reduce(mean bool) operator {
+	return one(func(n *node) *ir.Node {
+		require(!n.integer, "its operand is of integers")
+		x, axes := n.operand(0), n.list("axes", 1)
+		if unchanged := n.int("noop_with_empty_axes", 0) != 0; len(axes) == 0 && !unchanged {
+			axes = ir.Span(0, len(x.Shape))
+		}
+		result := n.sum(x, axes, mean)
+		if n.int("keepdims", 1) == 0 {
+			return n.dropAxes(result, axes)
+		}
+		return result
+	})
+}
+
+func (c *compiler) sum(x *ir.Node, axes []int, mean bool) *ir.Node {
+	total := x
+	for _, along := range axes {
+		total = c.b.Reduce(ir.Sum, total, axis(along, len(fits(x.Shape))))
+	}
+	if mean {
+		return c.apply(ir.Div, total, c.number(float64(x.Shape.Size()/total.Shape.Size())))
+	}
+	return total
+}
+
+func layerNormalization(n *node) *ir.Node {
+	x := n.operand(0)
+	require(n.int("stash_type", onnxfile.Float32) == onnxfile.Float32, "it computes in another type than float32")
+	axes := ir.Span(axis(n.int("axis", -1), len(x.Shape)), len(x.Shape))
+	centred := n.apply(ir.Sub, x, n.sum(x, axes, true))
+	variance := n.sum(n.apply(ir.Mul, centred, centred), axes, true)
+	deviation := n.apply(ir.Sqrt, n.apply(ir.Add, variance, n.number(n.float("epsilon", 1e-5))))
+	scaled := n.apply(ir.Mul, n.apply(ir.Div, centred, deviation), n.operand(1))
+	if bias := n.optional(2); bias != nil {
+		return n.apply(ir.Add, scaled, bias)
+	}
+	return scaled
+}
+
+func batchNormalization(n *node) *ir.Node {
+	n.attribute("momentum") // which concerns training alone
+	require(n.int("training_mode", 0) == 0 && n.int("spatial", 1) == 1, "it is not in the usual mode of inference")
+	x := n.operand(0)
+	perChannel := func(at int) *ir.Node {
+		return n.b.Reshape(n.operand(at), ir.Shape(slices.Repeat([]int{1}, len(x.Shape))).With(1, x.Shape[1])...)
+	}
+	gain := n.apply(ir.Div, perChannel(1), n.apply(ir.Sqrt, n.apply(ir.Add, perChannel(4), n.number(n.float("epsilon", 1e-5)))))
+	return n.apply(ir.Add, n.apply(ir.Mul, n.apply(ir.Sub, x, perChannel(3)), gain), perChannel(2))
+}

@@ -1,0 +1,161 @@
+package builtin
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+)
+
+// largestFolded is the size up to which a constant goes into the IR itself.
+const largestFolded = 4096
+
+func shapeOf(extents []int64) ir.Shape {
+	shape := make(ir.Shape, len(extents))
+	for i, extent := range extents {
+		shape[i] = int(extent)
+	}
+	return shape
+}
+
+// sizeOf is Size for a shape that may overflow.
+func sizeOf(shape ir.Shape) float64 {
+	size := 1.0
+	for _, extent := range shape {
+		require(extent >= 0, "the shape %v has a negative extent", shape)
+		size *= float64(extent)
+	}
+	return size
+}
+
+// fits returns a shape, if a tensor of it may be computed.
+func fits(shape ir.Shape) ir.Shape {
+	const mostAxes = 8
+	require(len(shape) <= mostAxes, "a tensor has %d axes", len(shape))
+	require(sizeOf(shape) >= 1 && sizeOf(shape) <= largestValue, "a tensor of shape %v is empty or too large", shape)
+	return shape
+}
+
+// computed makes a node of a buffer that the IR does not fill.
+func (c *compiler) computed(shape ir.Shape, data []float32) *ir.Node {
+	require(sizeOf(shape) == float64(len(data)), "%d values do not fill the shape %v", len(data), shape)
+	port := &ir.Port{DType: ir.Float32, Shape: shape}
+	c.buffers[port] = data
+	return c.b.Input(ir.Observe, port)
+}
+
+func (c *compiler) constant(shape ir.Shape, count int, at func(int) float64) *ir.Node {
+	requireFit(sizeOf(shape) == float64(count), "a constant of shape %v stores %d values", shape, count)
+	if count <= largestFolded {
+		data := make([]float64, count)
+		for i := range data {
+			data[i] = at(i)
+		}
+		return c.b.Const(ir.Float32, shape, data)
+	}
+	data := make([]float32, count)
+	for i := range data {
+		data[i] = float32(at(i))
+	}
+	n := c.computed(shape, data)
+	c.tables[n.Port] = true
+	return n
+}
+
+// folded is a constant that a move makes of others. PyTorch leaves the gates of a large LSTM or GRU to be reordered so.
+func (c *compiler) folded(shape ir.Shape, at func(int) float64) *ir.Node {
+	// The node pays for it once it is translated, and may make many before then.
+	room := float64(c.budget - (c.b.Elements() - c.paid))
+	require(sizeOf(shape) >= 1 && sizeOf(shape) <= room, "a tensor of shape %v is empty or too large", shape)
+	return c.constant(shape, shape.Size(), at)
+}
+
+func (c *compiler) tensor(t *onnxpb.Tensor) *ir.Node {
+	require(t.GetDataType() == onnxfile.Float32 || isIntegerType(t.GetDataType()), "a constant has the element type %d", t.GetDataType())
+	count, at := onnxfile.Values(t)
+	return c.constant(shapeOf(t.Dims), count, at)
+}
+
+func isIntegerType(kind int32) bool { return kind == onnxfile.Int32 || kind == onnxfile.Int64 }
+
+func (c *compiler) isInteger(name string) bool {
+	return c.integers[name] || isIntegerType(c.stored[name].GetDataType())
+}
+
+func (c *compiler) value(name string) *ir.Node {
+	if c.values[name] == nil {
+		requireFit(c.stored[name] != nil || c.isDefined(name), "nothing gives %.60q", name)
+		require(c.stored[name] != nil, "%.60q is sparse, or is used before it is given", name)
+		c.values[name] = c.tensor(c.stored[name])
+	}
+	return c.values[name]
+}
+
+// isDefined reports whether any node gives a value, or a sparse tensor holds it.
+func (c *compiler) isDefined(name string) bool {
+	gives := func(node *onnxpb.Node) bool { return slices.Contains(node.Output, name) }
+	holds := func(sparse *onnxpb.SparseTensor) bool { return sparse.Values.GetName() == name }
+	return slices.ContainsFunc(c.graph.Node, gives) || slices.ContainsFunc(c.graph.SparseInitializer, holds)
+}
+
+// known gives the elements of a constant, or nil for a node that is none.
+func (c *compiler) known(n *ir.Node) func(int) float64 {
+	if n.Op == ir.Reshape {
+		n = n.Args[0]
+	}
+	if data := c.buffers[n.Port]; c.tables[n.Port] {
+		return func(i int) float64 { return float64(data[i]) }
+	} else if n.Op == ir.Const {
+		return func(i int) float64 { return n.Data[i] }
+	}
+	return nil
+}
+
+func (c *compiler) weights(n *ir.Node) func(int) float64 {
+	require(c.known(n) != nil, "its weights are computed")
+	return c.known(n)
+}
+
+// whole reads a constant as integers. Exporters write "to the end" as the largest there is.
+func whole(n *ir.Node) []int {
+	require(n.Op == ir.Const, "a shape or an axis is computed")
+	values := make([]int, len(n.Data))
+	for i, v := range n.Data {
+		values[i] = int(min(max(v, -math.MaxInt32), math.MaxInt32))
+	}
+	return values
+}
+
+// apply is the builder's Apply, within the limit on size.
+func (c *compiler) apply(op ir.Op, args ...*ir.Node) *ir.Node {
+	shapes := make([]ir.Shape, len(args))
+	for i, arg := range args {
+		shapes[i] = fits(arg.Shape)
+	}
+	c.spend(fits(ir.BroadcastShape(shapes...)).Size())
+	return c.b.Apply(op, args...)
+}
+
+func (c *compiler) number(value float64) *ir.Node {
+	return c.b.Const(ir.Float32, ir.Shape{}, []float64{value})
+}
+
+// truncate rounds towards zero.
+func (c *compiler) truncate(x *ir.Node) *ir.Node {
+	size := c.apply(ir.Floor, c.apply(ir.Abs, x))
+	return c.apply(ir.Select, c.apply(ir.Less, x, c.number(0)), c.apply(ir.Neg, size), size)
+}
+
+func (c *compiler) pick(x *ir.Node, axis int, indices ...int) *ir.Node {
+	if at := c.known(x); at != nil && x.Op != ir.Const {
+		extent, width := x.Shape[axis], x.Shape[axis+1:].Size()
+		return c.folded(x.Shape.With(axis, len(indices)), func(i int) float64 {
+			block, row := i/width/len(indices), indices[i/width%len(indices)]
+			return at((block*extent+row)*width + i%width)
+		})
+	}
+	c.spend(x.Shape.Size() + fits(x.Shape.With(axis, len(indices))).Size())
+	return c.b.Pick(x, axis, indices...)
+}

@@ -1,0 +1,83 @@
+// Package network runs a model: on the built-in executor if that has its operators, and otherwise in ONNX Runtime.
+package network
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/runtime/network/builtin"
+	"github.com/lockstep/lockstep/internal/runtime/network/kernels"
+	"github.com/lockstep/lockstep/internal/runtime/network/ort"
+)
+
+// LibraryVariable is the environment variable that gives the path of ONNX Runtime's shared library.
+const LibraryVariable = "ONNXRUNTIME_LIB"
+
+// Options says how to run a model. The zero value is the usual choice.
+type Options struct {
+	// Library is the path of ONNX Runtime, in place of LibraryVariable.
+	Library string
+	// Kernels replaces the fastest ones.
+	Kernels *kernels.Set
+}
+
+// Network is a model that is ready to run.
+type Network struct {
+	// Inputs and Outputs have their Data, which is the network's own.
+	Inputs, Outputs []onnxfile.Tensor
+	// Executor says what runs it.
+	Executor string
+	// Run fills the outputs from the inputs.
+	Run   func() error
+	Close func()
+}
+
+// ErrNoExecutor marks the failures of Open that show no fault of the model: it may run on another machine.
+var ErrNoExecutor = errors.New("the built-in executor cannot run the model")
+
+// Open prepares a model to take and give tensors of the stated shapes.
+func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Options) (*Network, error) {
+	n, set := &Network{Inputs: withData(inputs), Outputs: withData(outputs)}, cmp.Or(options.Kernels, kernels.Fastest())
+	executor, unable := builtin.Compile(model, n.Inputs, n.Outputs, set)
+	if unable == nil {
+		n.Executor, n.Run, n.Close = "built-in, "+set.Name, executor.Run, func() {}
+		return n, nil
+	}
+	_, misfit := errors.AsType[builtin.Misfit](unable)
+	library, err := ort.Load(cmp.Or(options.Library, os.Getenv(LibraryVariable), ort.UsualName()))
+	if err != nil && misfit {
+		return nil, unable
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w. ONNX Runtime could not be loaded in its place (%w): "+
+			"set %s to the path of its shared library", ErrNoExecutor, unable, err, LibraryVariable)
+	}
+	session, err := library.Open(model, n.Inputs, n.Outputs)
+	switch {
+	case err != nil && misfit:
+		return nil, unable
+	case err != nil && ort.IsLimit(err):
+		return nil, fmt.Errorf("%w: %w. Nor can %w", ErrNoExecutor, unable, err)
+	case err != nil:
+		return nil, err
+	}
+	n.Executor, n.Run, n.Close = "ONNX Runtime", session.Run, session.Close
+	return n, nil
+}
+
+func withData(tensors []onnxfile.Tensor) []onnxfile.Tensor {
+	tensors = slices.Clone(tensors)
+	for i, tensor := range tensors {
+		tensors[i].Data = make([]float32, contract.Size(tensor.Shape))
+	}
+	return tensors
+}
+
+// Data returns the memory of the tensor of a name.
+func Data(tensors []onnxfile.Tensor, name string) []float32 {
+	return tensors[slices.IndexFunc(tensors, func(t onnxfile.Tensor) bool { return t.Name == name })].Data
+}
