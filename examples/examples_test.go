@@ -14,6 +14,8 @@ import (
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
+func TestMain(m *testing.M) { testkit.Main(m) }
+
 func sim2sim(t *testing.T, contract, model, scene string, flags ...string) *exec.Cmd {
 	packages := testkit.Generate(t, t.TempDir(), testkit.Ready(t, contract), "policy", "python")
 	args := []string{"sim2sim/sim2sim.py", testkit.StampedRealModel(t, model), testkit.Shared(t, "peers", "robots", scene)}

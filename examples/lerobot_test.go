@@ -15,16 +15,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/lockstep/lockstep/cmd/internal/adopt/demos"
-	"github.com/lockstep/lockstep/cmd/internal/adopt/importer"
-	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
-	"github.com/lockstep/lockstep/internal/model/stamp"
-	"github.com/lockstep/lockstep/internal/runtime/network"
 	"github.com/lockstep/lockstep/internal/runtime/vm"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/policy"
@@ -38,9 +32,9 @@ func runLeRobot(t *testing.T, args ...string) {
 
 // importCheckpoint fills the holes as a user would.
 func importCheckpoint(t *testing.T, dir string) *load.Loaded {
-	result, err := importer.Import(filepath.Join(dir, "config.json"), importer.Options{Name: "arm"})
-	testkit.Must(t, err)
-	text := string(result.Text)
+	imported := filepath.Join(t.TempDir(), "arm.cue")
+	testkit.Must(t, testkit.Lockstep(t, nil, "import", filepath.Join(dir, "config.json"), "-o", imported).Err())
+	text := testkit.ReadFile(t, imported)
 	for hole, value := range map[string]string{"joint_names": "", "root": `root: "table"`, `(\w*hz)`: "$1: 30"} {
 		text = regexp.MustCompile(`\b`+hole+`: +\{TODO: ".*"\}`).ReplaceAllString(text, value)
 	}
@@ -73,7 +67,7 @@ func largestErrorInGo(t *testing.T, dir, model string, loaded *load.Loaded, sour
 		vm.Buffer{Floats: controller.State().JointPos}.Set(position)
 		for camera, source := range sources {
 			pixels, err := tick.Picture(source, 64, 48)
-			testkit.Must(t, errors.Join(err, controller.State().SetImage(camera, emit.Each(pixels, func(v float64) byte { return byte(v) }))))
+			testkit.Must(t, errors.Join(err, controller.State().SetImage(camera, lists.Map(pixels, func(v float64) byte { return byte(v) }))))
 		}
 		command, err := controller.Tick(policy.Timing{})
 		testkit.Must(t, err)
@@ -87,17 +81,8 @@ func largestErrorInGo(t *testing.T, dir, model string, loaded *load.Loaded, sour
 func wantLeRobotsTargets(t *testing.T, dir, exported string) {
 	loaded := importCheckpoint(t, dir)
 	model := testkit.Stamp(t, loaded, []byte(testkit.ReadFile(t, exported)))
-	file, err := onnxfile.Read(model)
-	testkit.Must(t, err)
-	options := replay.Defaults()
-	options.Network, err = stamp.Network(loaded.Controller, file, network.Options{})
-	testkit.Must(t, err)
-	defer options.Network.Close()
 	testkit.EachEngine(t, func(t *testing.T, via string) {
-		ticks := openTrace(t, dir)
-		options.Via = via
-		report, err := replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
-		testkit.Must(t, err)
+		report := testkit.Replay(t, model, filepath.Join(dir, "trace.jsonl"), "--model", model, "--via", via)
 		testkit.Must(t, report.Findings.Err())
 		if t.Logf("targets differ by %.2g", *report.CommandError); report.Episodes != 2 {
 			t.Errorf("%+v", report)
@@ -122,20 +107,22 @@ func TestLeRobot(t *testing.T) {
 	for _, name := range []string{"ensemble", "queue"} {
 		t.Run(name, func(t *testing.T) { wantLeRobotsTargets(t, filepath.Join(dir, name), exported) })
 	}
-	dataset, err := demos.Open(filepath.Join(dir, "dataset"), importCheckpoint(t, filepath.Join(dir, "queue")).Contract)
-	testkit.Must(t, err)
-	got, err := dataset.Normalize(dataset.NewSplit(0, 0), 0)
-	testkit.Must(t, err)
-	var want demos.Normalization
+	type moments struct{ Mean, Std []float64 }
+	var got, want struct{ State, Action moments }
+	arm := importCheckpoint(t, filepath.Join(dir, "queue")).Files[0]
+	findings := testkit.Lockstep(t, &got, "data", "stats", filepath.Join(dir, "dataset"), "--contract", arm, "--validation", "0", "--floor", "0")
+	testkit.Must(t, findings.Err())
 	testkit.Must(t, json.Unmarshal([]byte(testkit.ReadFile(t, filepath.Join(dir, "moments.json"))), &want))
-	moments := func(n *demos.Normalization) [][]float64 {
-		return [][]float64{n.State.Mean, n.State.Std, n.Action.Mean, n.Action.Std}
-	}
-	if diff := cmp.Diff(moments(&want), moments(got), cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
 		t.Error(diff)
 	}
-	if found, err := dataset.Align(); err != nil || found.RecommendedOffset == nil || *found.RecommendedOffset != -2 || !found.Timed {
-		t.Errorf("%+v, %v", found, err)
+	var lag struct {
+		Offset int  `json:"recommended_offset"`
+		Timed  bool `json:"timestamps"`
+	}
+	findings = testkit.Lockstep(t, &lag, "data", "align", filepath.Join(dir, "dataset"), "--contract", arm)
+	if findings != nil || lag.Offset != -2 || !lag.Timed {
+		t.Errorf("%+v, %v", lag, findings)
 	}
 }
 

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
-	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -59,12 +57,10 @@ func TestExplainNamesBugsInAPort(t *testing.T) {
 			if want := []string{"stood", "fell"}; i < len(want) && !strings.HasPrefix(ending, want[i]) {
 				t.Error(ending)
 			}
-			ticks, err := trace.NewReader(strings.NewReader(testkit.ReadFile(t, log)), "run.jsonl")
-			testkit.Must(t, err)
-			answer, err := explain.Trace(loaded.Controller, ticks, explain.Defaults())
-			testkit.Must(t, err)
-			kinds := emit.Each(answer.Findings, func(f *finding.Finding) string { return f.Kind })
-			if t.Logf("%s%v %v", ending, answer.Findings, answer.Notes); strings.Join(slices.Sorted(slices.Values(kinds)), " ") != bug.kinds {
+			findings := testkit.Lockstep(t, nil, "explain", loaded.Files[0], log)
+			t.Logf("%s%v", ending, findings)
+			kinds := lists.Map(findings, func(f *finding.Finding) string { return string(f.Kind) })
+			if strings.Join(slices.Sorted(slices.Values(kinds)), " ") != bug.kinds {
 				t.Fail()
 			}
 		})

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/runtime/vm"
 	"github.com/lockstep/lockstep/internal/testkit"
@@ -25,8 +24,7 @@ func TestTheLampLearnsItsClipAndRunsInGo(t *testing.T) {
 	folder := *trained
 	if folder == "" {
 		folder = filepath.Join(t.TempDir(), "runs")
-		lockstep := filepath.Join(t.TempDir(), "lockstep")
-		testkit.Output(t, exec.Command("go", "build", "-o", lockstep, "../cmd/lockstep"))
+		lockstep := testkit.Command(t)
 		t.Log(testkit.Output(t, testkit.PythonCommand(t, "", "tracker/ablate.py", folder, "tracker/lamp.cue", "--seeds=1", "--iterations=50", "--lockstep", lockstep)))
 	}
 	runs, _ := filepath.Glob(filepath.Join(folder, "*", "seed*"))
@@ -76,9 +74,9 @@ func gapToTheTrainer(t *testing.T, model, clip, recording string) (gap float64) 
 }
 
 func TestEachAblationChangesOneThing(t *testing.T) {
-	base := testkit.Load(t, "tracker/lamp.cue")
 	for name, want := range map[string]string{"quarter_scale": "action.scale", "no_l2c2": "training.ppo.l2c2_weight", "short_lookahead": "time.future_steps"} {
-		if findings := diff.Compare(base, testkit.Load(t, "tracker/ablations/"+name+".cue")); len(findings) != 1 || findings[0].Field != want {
+		findings := testkit.Lockstep(t, nil, "diff", "tracker/lamp.cue", "tracker/ablations/"+name+".cue")
+		if len(findings) != 1 || findings[0].Field != want {
 			t.Errorf("%s: %v", name, findings)
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/runtime/network"
@@ -29,15 +29,15 @@ type Camera struct {
 }
 
 func (s Setup) checkCameras(c *pb.Contract) (findings finding.List) {
-	names := emit.Each(s.Cameras, func(camera Camera) string { return camera.Name })
+	names := lists.Map(s.Cameras, func(camera Camera) string { return camera.Name })
 	for _, wanted := range c.Cameras {
 		at := slices.Index(names, wanted.Name)
 		if at < 0 {
-			findings.Add("camera-order", "Setup.Cameras", "the model needs the camera %q, which this robot does not have", wanted.Name).WithHint(finding.Suggest(wanted.Name, names))
+			findings.Add(finding.CameraOrder, "Setup.Cameras", "the model needs the camera %q, which this robot does not have", wanted.Name).WithHint(finding.Suggest(wanted.Name, names))
 		} else if own := s.Cameras[at]; int64(own.Width) != wanted.Width || int64(own.Height) != wanted.Height {
-			findings.Add("image-geometry", "Setup.Cameras", "%s gives %d by %d pixels, and the model was trained on %d by %d", own.Name, own.Width, own.Height, wanted.Width, wanted.Height)
+			findings.Add(finding.ImageGeometry, "Setup.Cameras", "%s gives %d by %d pixels, and the model was trained on %d by %d", own.Name, own.Width, own.Height, wanted.Width, wanted.Height)
 		} else if string(own.Colors) != contract.Word(wanted.Colors) {
-			findings.Add("channel-order", "Setup.Cameras", "%s gives the colors %q, and the contract says %q", own.Name, own.Colors, contract.Word(wanted.Colors))
+			findings.Add(finding.ChannelOrder, "Setup.Cameras", "%s gives the colors %q, and the contract says %q", own.Name, own.Colors, contract.Word(wanted.Colors))
 		}
 	}
 	return findings

@@ -86,16 +86,16 @@ func (r *Refusal) Unwrap() error { return r.Err }
 func Open(path string, setup Setup) (*Controller, error) {
 	model, err := onnxfile.ReadUpTo(path, cmp.Or(setup.MaxBytes, DefaultMaxBytes))
 	if err != nil {
-		return nil, &Refusal{finding.Invalid, path, err}
+		return nil, &Refusal{string(finding.Invalid), path, err}
 	}
 	controller, err := open(model, setup)
 	if findings, ok := errors.AsType[finding.List](err); ok {
 		for _, f := range findings {
 			f.File = cmp.Or(f.File, path)
 		}
-		return nil, &Refusal{findings[0].Kind, path, findings}
+		return nil, &Refusal{string(findings[0].Kind), path, findings}
 	} else if err != nil {
-		return nil, &Refusal{finding.Invalid, path, fmt.Errorf("%s: %w", path, err)}
+		return nil, &Refusal{string(finding.Invalid), path, fmt.Errorf("%s: %w", path, err)}
 	}
 	return controller, nil
 }
@@ -113,7 +113,7 @@ func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
 	}
 	features := []lower.Feature{lower.WithPlayer}
 	if setup.SlowNetwork && c.Action.Chunk.GetHorizon() < 2 {
-		return nil, finding.New("chunk-timing", "Setup.SlowNetwork", "the model gives no chunk of actions that could be played while it runs").Err()
+		return nil, finding.New(finding.ChunkTiming, "Setup.SlowNetwork", "the model gives no chunk of actions that could be played while it runs").Err()
 	} else if setup.SlowNetwork {
 		features = append(features, lower.WithLateChunks)
 	}
@@ -161,7 +161,7 @@ func (s Setup) expect(c *pb.Contract) error {
 	}
 	for _, expected := range []string{s.Fingerprint, s.Package[stamp.FingerprintKey]} {
 		if actual := contract.Fingerprint(c); expected != "" && expected != actual {
-			return finding.New("metadata-gap", "", "the model was trained with another contract: its fingerprint is %s, and this program's is %s", actual, expected).
+			return finding.New(finding.MetadataGap, "", "the model was trained with another contract: its fingerprint is %s, and this program's is %s", actual, expected).
 				WithHint("lockstep diff says how they differ").Err()
 		}
 	}

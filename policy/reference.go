@@ -26,7 +26,7 @@ type player struct {
 // readClip gives a clip's frames at the control rate, with the columns that the player reads.
 func readClip(path string, controller *lower.Controller) ([][]float32, error) {
 	if controller.Player == nil {
-		return nil, finding.New("term-set", "Setup.Clip", "the model takes no reference that a clip could give, or cannot tell its anchor's heading").Err()
+		return nil, finding.New(finding.TermSet, "Setup.Clip", "the model takes no reference that a clip could give, or cannot tell its anchor's heading").Err()
 	}
 	data, err := motion.ReadFile(path)
 	if err != nil {

@@ -6,16 +6,15 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/policy"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 const tick, ms = 20 * time.Millisecond, time.Millisecond
 
@@ -149,19 +148,12 @@ func (r *rig) firstStop() time.Duration {
 	return r.sent[slices.IndexFunc(r.sent, func(s sent) bool { return s.Stopped })].At
 }
 
-func replayText(t *testing.T, loaded *load.Loaded, text, via string) *replay.Report {
+func replayText(t *testing.T, loaded *load.Loaded, text, via string) *testkit.Replayed {
 	t.Helper()
-	ticks, err := trace.NewReader(strings.NewReader(text), "run.jsonl")
-	testkit.Must(t, err)
-	options := replay.Defaults()
-	options.Via = via
-	report, err := replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
-	testkit.SkipForWantOfTool(t, err)
-	testkit.Must(t, err)
-	return report
+	return testkit.Replay(t, loaded.Files[0], testkit.WriteFile(t, "run.jsonl", text), "--via", via)
 }
 
-func (r *rig) wantCleanReplay(t *testing.T, via string) *replay.Report {
+func (r *rig) wantCleanReplay(t *testing.T, via string) *testkit.Replayed {
 	t.Helper()
 	testkit.Must(t, r.recorder.Close())
 	report := replayText(t, r.loaded, r.trace.String(), via)

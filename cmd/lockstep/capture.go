@@ -12,8 +12,9 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/capture"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/scratch"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/language/load"
 )
 
@@ -73,7 +74,7 @@ func (a *app) captureCommand() *cobra.Command {
 
 // recordTask shows the simulator's own output only if it fails for a cause of its own.
 func recordTask(command *cobra.Command, task capture.Task, dir string) error {
-	command.PrintErrf("recording %s on the CPU; the first time, compiling the simulator takes a minute or two\n", emit.OneLine(task.Name))
+	command.PrintErrf("recording %s on the CPU; the first time, compiling the simulator takes a minute or two\n", words.OneLine(task.Name))
 	var log bytes.Buffer
 	err := task.Record(dir, &log)
 	if err != nil && strings.Contains(log.String(), "Traceback") {
@@ -98,10 +99,10 @@ func (a *app) sayProof(proof *capture.Proof, checked string, agrees bool) {
 	a.sayAgreement(map[bool]string{true: "the trace and the contract", false: "the environment and " + checked}[checked == ""], &proof.Report, replay.Defaults())
 	if checked == "" {
 		a.say("the robot must supply:")
-		a.table(emit.Each(slices.Sorted(maps.Keys(proof.Signals)), func(name string) string { return fmt.Sprintf("  %s\t%s", name, emit.OneLine(proof.Signals[name])) })...)
+		a.table(lists.Map(slices.Sorted(maps.Keys(proof.Signals)), func(name string) string { return fmt.Sprintf("  %s\t%s", name, words.OneLine(proof.Signals[name])) })...)
 	}
 	for _, note := range proof.Notes {
-		a.say("note: %s", emit.OneLine(note))
+		a.say("note: %s", words.OneLine(note))
 	}
 	a.result = struct {
 		*capture.Proof

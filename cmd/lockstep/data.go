@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/demos"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -40,7 +40,7 @@ func (a *app) dataCommand() *cobra.Command {
 			}
 			err := do(command)
 			for _, note := range s.dataset.Notes {
-				s.say("note: %s", emit.OneLine(note))
+				s.say("note: %s", words.OneLine(note))
 			}
 			return err
 		}}
@@ -136,13 +136,13 @@ func (s *scan) overlay(n *demos.Normalization) ([]byte, error) {
 }
 
 func (s *scan) sayStatistics(n *demos.Normalization) {
-	s.say("%s: %d frames of %s. Kept out: %s", s.dataset.Format, n.State.Count, counted(len(n.Split.Training), "training episode"), emit.OneLine(cmp.Or(strings.Join(n.Split.Validation, ", "), "none")))
+	s.say("%s: %d frames of %s. Kept out: %s", s.dataset.Format, n.State.Count, counted(len(n.Split.Training), "training episode"), words.OneLine(cmp.Or(strings.Join(n.Split.Validation, ", "), "none")))
 	for i, statistics := range []demos.Statistics{n.State, n.Action} {
 		rows := []string{[]string{"state", "action"}[i] + "\tmean\tstd"}
 		for at, mean := range statistics.Mean {
 			name := fmt.Sprint(at)
 			if statistics.Joints != nil {
-				name = emit.OneLine(statistics.Joints[at])
+				name = words.OneLine(statistics.Joints[at])
 			}
 			rows = append(rows, fmt.Sprintf("  %s\t%.6g\t%.6g", name, mean, statistics.Std[at]))
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
@@ -47,7 +47,7 @@ func (a *app) explainCommand() *cobra.Command {
 		}
 		if out != "" && answer.Findings != nil && !answer.MidEpisode {
 			if err := writeFollowed(writer, loaded, answer, out, options, func(use func(*trace.Reader) error) error { return readTrace(command, args[0], use) }); err != nil {
-				answer.Notes = append(answer.Notes, out+" was not written: "+emit.OneLine(err.Error()))
+				answer.Notes = append(answer.Notes, out+" was not written: "+words.OneLine(err.Error()))
 				a.say("%s", answer.Notes[len(answer.Notes)-1])
 			} else {
 				a.say("wrote %s, the contract that the log follows", out)

@@ -1,69 +1,50 @@
 package main
 
 import (
-	"cmp"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/gen"
 	"github.com/lockstep/lockstep/internal/backend/generate"
-	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/language/load"
 )
 
-// generation is one use of the command.
-type generation struct {
-	*app
-	dir, packageName string
-	languages        []string
-	check            bool
-}
-
 func (a *app) genCommand() *cobra.Command {
-	g := &generation{app: a}
-	command := a.contractCommand("gen CONTRACT -o DIR", "Generate a controller package", 1, g.run)
-	a.requiredOutputFlag(command, &g.dir, "the `folder` of the package")
+	var options gen.Options
+	command := &cobra.Command{
+		Use:   "gen CONTRACT -o DIR",
+		Short: "Generate a controller package",
+		Args:  argumentCount(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			options.Contract, options.Deployment, options.Force = args[0], a.deployment, a.force
+			return a.generate(options)
+		},
+	}
+	a.deploymentFlag(command)
+	a.requiredOutputFlag(command, &options.Dir, "the `folder` of the package")
 	flags := command.Flags()
-	flags.StringSliceVar(&g.languages, "lang", []string{"go"}, "any of "+strings.Join(generate.Languages(), ", "))
-	flags.StringVar(&g.packageName, "package", "", "the package's `name`, if not the contract's")
-	flags.BoolVar(&g.check, "check", false, "write nothing, and exit 1 if the folder is stale")
+	flags.StringSliceVar(&options.Languages, "lang", []string{"go"}, "any of "+strings.Join(generate.Languages(), ", "))
+	flags.StringVar(&options.Package, "package", "", "the package's `name`, if not the contract's")
+	flags.BoolVar(&options.Check, "check", false, "write nothing, and exit 1 if the folder is stale")
 	return command
 }
 
-func (g *generation) run(loaded *load.Loaded, _ []string) error {
-	name, fingerprint := cmp.Or(g.packageName, loaded.Contract.Name), contract.Fingerprint(loaded.Contract)
-	files, err := generate.Files(loaded.Contract, name, g.languages)
+func (a *app) generate(options gen.Options) error {
+	result, err := gen.Generate(options)
 	if err != nil {
 		return err
 	}
-	paths := emit.Each(files, func(file emit.File) string { return filepath.Join(g.dir, file.Path) })
-	others := generate.OtherLanguages(g.dir, name, fingerprint, g.languages)
-	if g.check {
-		stale, err := generate.Check(g.dir, files)
-		if err := cmp.Or(err, append(stale, others...).Err()); err != nil {
-			return err
-		}
-		g.result = map[string]any{"files": paths, "fingerprint": fingerprint}
-		g.say("%d files of package %s are up to date in %s", len(files), name, g.dir)
+	a.result = result
+	if options.Check {
+		a.say("%d files of package %s are up to date in %s", len(result.Files), result.Package, options.Dir)
 		return nil
 	}
-	removed, err := generate.Write(g.writer(loaded), g.dir, files)
-	if err != nil {
-		return err
+	a.say("wrote %d files of package %s in %s", len(result.Files), result.Package, options.Dir)
+	for _, path := range result.Removed {
+		a.say("removed %s, which the contract no longer generates", path)
 	}
-	g.say("wrote %d files of package %s in %s", len(files), name, g.dir)
-	for _, path := range removed {
-		g.say("removed %s, which the contract no longer generates", path)
-	}
-	notes := []string{}
-	for _, other := range others {
-		notes = append(notes, other.File+" "+other.Message)
-		g.say("note: %s %s", other.File, other.Message)
-	}
-	g.result = map[string]any{
-		"files": paths, "fingerprint": fingerprint, "removed": append([]string{}, removed...), "notes": notes,
+	for _, note := range result.Notes {
+		a.say("note: %s", note)
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func (a *app) finish(err error, stdout, stderr io.Writer) int {
 	if found || a.fails {
 		code = exitFindings
 	} else if err != nil {
-		code, findings = exitFailed, finding.List{finding.New("could-not-run", "", "%v", err)}
+		code, findings = exitFailed, finding.List{finding.New(finding.CouldNotRun, "", "%v", err)}
 		_, _ = fmt.Fprintln(stderr, "lockstep:", err)
 	}
 	output := a.text

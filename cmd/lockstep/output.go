@@ -35,15 +35,7 @@ func (a *app) writer(loaded *load.Loaded, inputs ...string) output.Writer {
 	w := output.Writer{Force: a.force}
 	w.Inputs = append(w.Inputs, inputs...)
 	if loaded != nil {
-		w.Inputs = append(w.Inputs, loaded.Files...)
-		// Only the sources name the files that it imports.
-		imported := map[string]bool{}
-		for _, source := range loaded.Sources {
-			imported[source.File] = true
-		}
-		for file := range imported {
-			w.Inputs = append(w.Inputs, file)
-		}
+		w.Inputs = append(w.Inputs, loaded.AllFiles()...)
 	}
 	return w
 }

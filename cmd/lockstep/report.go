@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/report"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
 )
@@ -49,10 +50,10 @@ func (a *app) reportCommand() *cobra.Command {
 func (a *app) sayReport(r *report.Report) {
 	for _, table := range r.Tables() {
 		rows := append([][]string{append([]string{table.Title}, table.Names...)}, table.Rows...)
-		a.table(emit.Each(rows, func(cells []string) string { return strings.Join(emit.Each(cells, emit.OneLine), "\t") })...)
+		a.table(lists.Map(rows, func(cells []string) string { return strings.Join(lists.Map(cells, words.OneLine), "\t") })...)
 		a.say("")
 	}
 	for _, remark := range r.Remarks() {
-		a.say("%s", emit.OneLine(remark))
+		a.say("%s", words.OneLine(remark))
 	}
 }

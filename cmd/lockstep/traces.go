@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
 
@@ -41,7 +41,7 @@ func notCompared(omissions []string) string {
 	if len(omissions) == 0 {
 		return ""
 	}
-	return "; not compared: " + emit.OneLine(strings.Join(omissions, ", "))
+	return "; not compared: " + words.OneLine(strings.Join(omissions, ", "))
 }
 
 // sayFindings says findings after a verdict, which has to be the first line.

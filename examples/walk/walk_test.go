@@ -14,14 +14,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/policy"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 const lab, gym = "unitree_lab_g1", "unitree_gym_g1"
 
@@ -40,12 +40,8 @@ func TestRealPoliciesWalkAndTheirTracesReplay(t *testing.T) {
 		if metres, _ := strconv.ParseFloat(strings.Fields(output.String())[1], 64); metres <= 9 || !strings.Contains(output.String(), "in 20.0 s") {
 			t.Errorf("%s: %s", name, &output)
 		}
-		file, err := os.Open(path)
-		testkit.Must(t, err)
-		ticks, err := trace.NewReader(file, path)
-		testkit.Must(t, err)
-		report, err := replay.Run(testkit.Ready(t, name).Controller, ticks.Header, ticks.Next, replay.Defaults())
-		if testkit.Must(t, err); report.Findings != nil || report.Ticks != 1002 || report.StoppedTicks != 1 {
+		report := testkit.Replay(t, testkit.Ready(t, name).Files[0], path)
+		if report.Findings != nil || report.Ticks != 1002 || report.StoppedTicks != 1 {
 			t.Errorf("%s: %+v", name, report)
 		}
 	}

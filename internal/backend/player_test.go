@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/python"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/motion"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -38,7 +38,7 @@ func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", "follow.exe", "follow/main.go")
 	build.Dir = dir
 	testkit.Output(t, build)
-	cpp, ports := testkit.Compile(t, dir, "testdata/follow/main.cpp"), loaded.Program.Observe.Inputs
+	cpp, ports := testkit.Compile(t, dir, "testdata/follow/main.cpp"), loaded.Guarded.Signals()
 	var sizes []string
 	for _, port := range ports {
 		sizes = append(sizes, fmt.Sprint(python.Identifier(port.Name), "=", port.Shape.Size()))
@@ -82,7 +82,7 @@ func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 }
 
 func widen(values []float32) []float64 {
-	return emit.Each(values, func(v float32) float64 { return float64(v) })
+	return lists.Map(values, func(v float32) float64 { return float64(v) })
 }
 
 func runtimeFollower(t *testing.T, loaded *load.Loaded) follower {
@@ -168,7 +168,7 @@ func recordedEpisodes(t *testing.T) (episodes [][]tick, clips []string) {
 	for _, known := range frames {
 		clip := motion.New("", len(known))
 		clip.Hz = big.NewRat(50, 1)
-		for i, name := range slices.Concat(joints, emit.Each(joints, func(joint string) string { return joint + "_vel" }), contract.BodyColumns("torso_link", contract.QuatSuffixes)) {
+		for i, name := range slices.Concat(joints, lists.Map(joints, func(joint string) string { return joint + "_vel" }), contract.BodyColumns("torso_link", contract.QuatSuffixes)) {
 			column := make([]float64, len(known))
 			for frame := range column {
 				column[frame] = known[frame][i]

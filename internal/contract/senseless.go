@@ -19,7 +19,7 @@ func Senseless(c *pb.Contract) finding.List {
 	moves := func(joint *pb.DrivenJoint) bool { return joint.Scale == nil || float32(*joint.Scale) != 0 }
 	if len(driven) > 0 && !slices.ContainsFunc(driven, moves) && !commandsFromUnscaledAction(c) {
 		field := finding.Item("action.scale", driven[0].Name)
-		findings.Add("action-scale", field, "the scale is 0 on every joint, so the network moves nothing").
+		findings.Add(finding.ActionScale, field, "the scale is 0 on every joint, so the network moves nothing").
 			WithHint("write the scale that the policy was trained with")
 	}
 	return findings
@@ -30,7 +30,7 @@ func clipOutsideLimits(driven *pb.DrivenJoint, joint *pb.Joint) (findings findin
 	clipLow, clipHigh := Bounds(driven.TargetClip)
 	low, high := Bounds(joint.Limits)
 	if joint.Mode == pb.Joint_POSITION && joint.Command.Position == "target" && (clipLow > high || clipHigh < low) {
-		findings.Add("clip", finding.Item("action.target_clip", joint.Name),
+		findings.Add(finding.Clip, finding.Item("action.target_clip", joint.Name),
 			"%s is wholly outside the limits of %q, %s, so every target would push it past them",
 			RangeText(driven.TargetClip), joint.Name, RangeText(joint.Limits)).
 			WithHint(`a target is a position in radians or metres. "limits" gives the joint's own range`)

@@ -59,7 +59,7 @@ func (v *validator) name() {
 }
 
 // stated reports a convention that is needed and missing.
-func (v *validator) stated(value protoreflect.Enum, kind, field, question string) {
+func (v *validator) stated(value protoreflect.Enum, kind finding.Kind, field, question string) {
 	if value.Number() == 0 {
 		v.Add(kind, field, "not stated: %s", question).WithHint("write " + Choices(value))
 	}
@@ -69,7 +69,7 @@ func (v *validator) rates() {
 	valid := func(f *pb.Fraction, field string) bool {
 		ok := min(f.GetNumerator(), f.GetDenominator()) > 0 && max(f.GetNumerator(), f.GetDenominator()) <= MaxRatePart
 		if !ok {
-			v.Add("rate", field, "a rate is a fraction of whole numbers from 1 to %d", MaxRatePart)
+			v.Add(finding.Rate, field, "a rate is a fraction of whole numbers from 1 to %d", MaxRatePart)
 		}
 		return ok
 	}
@@ -79,7 +79,7 @@ func (v *validator) rates() {
 	publish := v.c.Deployment.PublishHz
 	if valid(v.c.ControlHz, "time.control_hz") && valid(v.c.Training.TunedHz, "time.tuned_hz") &&
 		publish != nil && valid(publish, "deployment.publish_hz") && Rat(publish).Cmp(Rat(v.c.ControlHz)) < 0 {
-		v.Add("rate", "deployment.publish_hz", "%s Hz is below the control rate of %s Hz, so some commands would never be sent", RatText(Rat(publish)), RatText(Rat(v.c.ControlHz)))
+		v.Add(finding.Rate, "deployment.publish_hz", "%s Hz is below the control rate of %s Hz, so some commands would never be sent", RatText(Rat(publish)), RatText(Rat(v.c.ControlHz)))
 	}
 	v.steps(v.c.FutureSteps, "time.future_steps")
 }
@@ -90,7 +90,7 @@ func (v *validator) steps(steps []int64, field string) {
 		if step < 0 || step > MaxTicks {
 			v.Add(finding.TooLarge, field, "step %d is outside 0 to %d", step, MaxTicks)
 		} else if seen[step] {
-			v.Add("lookahead", field, "step %d is listed twice", step)
+			v.Add(finding.Lookahead, field, "step %d is listed twice", step)
 		}
 		seen[step] = true
 	}
@@ -105,7 +105,7 @@ func JointList(names, robot []string, field string) finding.List {
 			findings.Add(finding.UnknownJoint, finding.Item(field, i), "the robot has no joint %q", name).WithHint(finding.Suggest(name, robot))
 			break
 		} else if seen[name] {
-			findings.Add("joint-order", finding.Item(field, i), "%q is listed twice", name)
+			findings.Add(finding.JointOrder, finding.Item(field, i), "%q is listed twice", name)
 		}
 		seen[name] = true
 	}
@@ -121,7 +121,7 @@ func (v *validator) jointList(names []string, field string) bool {
 	return len(findings) == 0
 }
 
-func (v *validator) interval(r *pb.Range, kind, field string) {
+func (v *validator) interval(r *pb.Range, kind finding.Kind, field string) {
 	if low, high := Bounds(r); low > high {
 		v.Add(kind, field, "the minimum %s is above the maximum %s", Number(low), Number(high))
 	}

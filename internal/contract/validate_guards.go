@@ -16,11 +16,11 @@ func (v *validator) publishFilter() {
 	switch d := v.c.Deployment; {
 	case d.PublishEma == 0:
 	case d.PublishEma < 0 || d.PublishEma >= 1:
-		v.Add("filter", field, "a weight lies between 0 and 1")
+		v.Add(finding.Filter, field, "a weight lies between 0 and 1")
 	case d.PublishHz == nil:
-		v.Add("rate", field, "takes a step with each command, but how many are sent in a second is not stated").WithHint("give deployment.publish_hz")
+		v.Add(finding.Rate, field, "takes a step with each command, but how many are sent in a second is not stated").WithHint("give deployment.publish_hz")
 	case len(v.c.Action.Joints) == 0 || v.c.Action.MeasuredAt == pb.Action_PUBLISH:
-		v.Add("filter", field, "needs a target that stays the same through a tick")
+		v.Add(finding.Filter, field, "needs a target that stays the same through a tick")
 	}
 }
 
@@ -38,7 +38,7 @@ func (v *validator) guards() {
 		v.Add(finding.TooLarge, "deployment.guards.blend_seconds", "a blend takes at most %d ticks", MaxTicks)
 	}
 	if tilt := guards.TiltDegrees; tilt > 0 && tilt < math.Pi {
-		v.Add("units", "deployment.guards.tilt_degrees", "%s degrees would stop a robot that stands", Number(tilt)).WithHint("is it in radians? This one angle is in degrees")
+		v.Add(finding.Units, "deployment.guards.tilt_degrees", "%s degrees would stop a robot that stands", Number(tilt)).WithHint("is it in radians? This one angle is in degrees")
 	}
 	for _, guarded := range guards.Joints {
 		v.guardedJoint(guarded, v.joints[guarded.Name])
@@ -59,14 +59,14 @@ func (v *validator) guardedJoint(guarded *pb.GuardedJoint, joint *pb.Joint) {
 	v.stated(guarded.Stop, finding.Invalid, mode, "what does the joint do when the robot is stopped?")
 	switch damps := guarded.Stop == pb.GuardedJoint_DAMP; {
 	case damps && guarded.Kd <= 0:
-		v.Add("gains", finding.Item("deployment.stop.kd", joint.Name), "not stated: with what Kd is %q damped?", joint.Name)
+		v.Add(finding.Gains, finding.Item("deployment.stop.kd", joint.Name), "not stated: with what Kd is %q damped?", joint.Name)
 	case guarded.Stop == pb.GuardedJoint_HOLD && joint.Mode == pb.Joint_TORQUE:
-		v.Add("gains", mode, "the torque joint %q has no stiffness to hold with", joint.Name).WithHint(`write "damp", or "grip" to keep its torque`)
+		v.Add(finding.Gains, mode, "the torque joint %q has no stiffness to hold with", joint.Name).WithHint(`write "damp", or "grip" to keep its torque`)
 	case guarded.Stop == pb.GuardedJoint_GRIP && joint.Mode == pb.Joint_VELOCITY:
-		v.Add("gains", mode, "the velocity joint %q would keep turning", joint.Name).WithHint(`write "damp" or "hold"`)
+		v.Add(finding.Gains, mode, "the velocity joint %q would keep turning", joint.Name).WithHint(`write "damp" or "hold"`)
 	}
 	if margin := finding.Item("deployment.guards.margin", joint.Name); guarded.Margin != nil && joint.Limits == nil {
-		v.Add("metadata-gap", margin, "the guard on targets needs the limits of %q, which are unknown", joint.Name).
+		v.Add(finding.MetadataGap, margin, "the guard on targets needs the limits of %q, which are unknown", joint.Name).
 			WithHint(`state them in robot.joints, or do without: deployment: guards: margin: "none"`)
 	} else if guarded.GetMargin() < 0 {
 		v.Add(finding.Invalid, margin, "a margin is at least 0")

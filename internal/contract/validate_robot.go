@@ -13,13 +13,13 @@ func (v *validator) robot() {
 	robot, policy := v.c.Robot, v.c.PolicyJoints
 	names := Names(robot.Joints)
 	if len(policy) == 0 {
-		v.Add("joint-order", "joints", "the policy needs at least one joint")
+		v.Add(finding.JointOrder, "joints", "the policy needs at least one joint")
 	} else if len(names) > MaxJoints || len(v.joints) < len(names) || len(policy) > len(names) || !slices.Equal(names[:len(policy)], policy) {
 		v.Add(finding.Invalid, "robot.joints", "the robot needs at most %d distinct joints, the policy's first", MaxJoints)
 	}
 	v.bodyTree()
 	if robot.Anchor != "" {
-		v.body(robot.Anchor, "anchor", "robot.anchor")
+		v.body(robot.Anchor, finding.Anchor, "robot.anchor")
 	}
 	movedBy := map[string]string{}
 	for _, joint := range robot.Joints {
@@ -48,7 +48,7 @@ func (v *validator) robot() {
 func (v *validator) radians(joint *pb.Joint, angle float64, field string) {
 	const threeTurns, fullTurnInDegrees = 6 * math.Pi, 360
 	if size := math.Abs(angle); joint.Type == pb.Joint_REVOLUTE && size > threeTurns && size <= fullTurnInDegrees {
-		v.Add("units", field, "%s is over three turns for %q", Number(angle), joint.Name).WithHint("is it in degrees? Angles are in radians")
+		v.Add(finding.Units, field, "%s is over three turns for %q", Number(angle), joint.Name).WithHint("is it in degrees? Angles are in radians")
 	}
 }
 
@@ -60,7 +60,7 @@ func unit(vector []float64, length int) bool {
 	return len(vector) == length && math.Abs(squares-1) < 1e-9
 }
 
-func (v *validator) body(name, kind, field string) bool {
+func (v *validator) body(name string, kind finding.Kind, field string) bool {
 	if name == v.c.Robot.Root || v.bodies[name] != nil {
 		return true
 	}
@@ -100,18 +100,18 @@ func (v *validator) bodyTree() {
 func (v *validator) actuators() {
 	for _, joint := range v.c.Robot.Joints {
 		field := func(name string) string { return finding.Item("actuators."+name, joint.Name) }
-		v.stated(joint.Mode, "action-mode", field("mode"), "which channel carries the target?")
+		v.stated(joint.Mode, finding.ActionMode, field("mode"), "which channel carries the target?")
 		if command := joint.Command; command.GetPosition() == "" || command.Velocity == "" || command.Torque == "" {
 			v.Add(finding.Invalid, "action.command", "%q lacks a formula for a channel", joint.Name)
 		}
 		if low, high := Bounds(joint.Limits); joint.Mode == pb.Joint_POSITION && (joint.Q0 < low || joint.Q0 > high) {
-			f := v.Add("default-pose", field("q0"), "%s is outside the limits of %q, %s to %s", Number(joint.Q0), joint.Name, Number(low), Number(high))
+			f := v.Add(finding.DefaultPose, field("q0"), "%s is outside the limits of %q, %s to %s", Number(joint.Q0), joint.Name, Number(low), Number(high))
 			if radians := joint.Q0 * math.Pi / 180; math.Abs(joint.Q0) > math.Pi && low <= radians && radians <= high {
-				f.Kind, f.Hint = "units", "is it in degrees? Angles are in radians"
+				f.Kind, f.Hint = finding.Units, "is it in degrees? Angles are in radians"
 			}
 		}
 		if joint.Effort != nil && *joint.Effort <= 0 {
-			v.Add("gains", field("effort"), "the torque limit of %q must be above 0, or \"unknown\"", joint.Name)
+			v.Add(finding.Gains, field("effort"), "the torque limit of %q must be above 0, or \"unknown\"", joint.Name)
 		}
 		v.gains(joint, joint.Kp, joint.Kd, field)
 	}
@@ -120,18 +120,18 @@ func (v *validator) actuators() {
 func (v *validator) gains(joint *pb.Joint, kp, kd *float64, field func(string) string) {
 	switch {
 	case kp != nil && joint.Mode == pb.Joint_POSITION && *kp <= 0:
-		v.Add("gains", field("kp"), "Kp is %s on the position joint %q, so it would not follow its target", Number(*kp), joint.Name).
+		v.Add(finding.Gains, field("kp"), "Kp is %s on the position joint %q, so it would not follow its target", Number(*kp), joint.Name).
 			WithHint("give its stiffness, or change actuators.mode")
 	case kp != nil && joint.Mode != pb.Joint_POSITION && *kp != 0:
-		v.Add("gains", field("kp"), "Kp is %s on the %s joint %q, which would pull it towards position 0", Number(*kp), Word(joint.Mode), joint.Name).WithHint("write 0")
+		v.Add(finding.Gains, field("kp"), "Kp is %s on the %s joint %q, which would pull it towards position 0", Number(*kp), Word(joint.Mode), joint.Name).WithHint("write 0")
 	case kd != nil && (*kd < 0 || *kd == 0 && joint.Mode == pb.Joint_VELOCITY):
-		v.Add("gains", field("kd"), "Kd is %s on the %s joint %q, so it would not follow its target", Number(*kd), Word(joint.Mode), joint.Name)
+		v.Add(finding.Gains, field("kd"), "Kd is %s on the %s joint %q, so it would not follow its target", Number(*kd), Word(joint.Mode), joint.Name)
 	}
 }
 
 // NoQuaternionOrder asks for the hardware's.
 func NoQuaternionOrder() *finding.Finding {
-	return finding.New("quat-order", "deployment.quaternion", "not stated: in which order does the hardware report quaternions?").WithHint("write " + Choices(pb.Deployment_WXYZ))
+	return finding.New(finding.QuatOrder, "deployment.quaternion", "not stated: in which order does the hardware report quaternions?").WithHint("write " + Choices(pb.Deployment_WXYZ))
 }
 
 func (v *validator) deployment() {
@@ -145,19 +145,19 @@ func (v *validator) deployment() {
 	listed := Positions(motors)
 	missing := slices.DeleteFunc(Names(v.c.Robot.Joints), func(name string) bool { _, ok := listed[name]; return ok })
 	if len(missing) > 0 {
-		v.Add("joint-order", "deployment.motors", "leaves out %s", finding.Some(missing, 3))
+		v.Add(finding.JointOrder, "deployment.motors", "leaves out %s", finding.Some(missing, 3))
 	}
 	for _, motor := range deployment.Motors {
 		joint := v.joints[motor.Joint]
 		field := func(name string) string { return finding.Item("deployment."+name, motor.Joint) }
 		v.radians(joint, motor.Zero, field("zero"))
 		if math.Abs(motor.Sign) != 1 {
-			v.Add("sign", field("sign"), "a sign is 1 or -1")
+			v.Add(finding.Sign, field("sign"), "a sign is 1 or -1")
 		}
 		if motor.Kp != nil && joint.Kp == nil {
-			v.Add("gains", field("kp"), "the trained Kp of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kp")
+			v.Add(finding.Gains, field("kp"), "the trained Kp of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kp")
 		} else if motor.Kd != nil && joint.Kd == nil {
-			v.Add("gains", field("kd"), "the trained Kd of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kd")
+			v.Add(finding.Gains, field("kd"), "the trained Kd of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kd")
 		}
 		v.gains(joint, motor.Kp, motor.Kd, field)
 	}
@@ -177,11 +177,11 @@ func (v *validator) mount(mount *pb.Mount) {
 	frame, ok := frames[mount.Sensor]
 	switch {
 	case !ok:
-		v.Add("frame", field, "%q is neither the IMU nor a vector signal in a body's frame", mount.Sensor).WithHint(finding.Suggest(mount.Sensor, slices.Sorted(maps.Keys(frames))))
-	case !v.body(mount.Body, "frame", field+".body"):
+		v.Add(finding.Frame, field, "%q is neither the IMU nor a vector signal in a body's frame", mount.Sensor).WithHint(finding.Suggest(mount.Sensor, slices.Sorted(maps.Keys(frames))))
+	case !v.body(mount.Body, finding.Frame, field+".body"):
 	case frame != mount.Body:
-		v.Add("frame", field+".body", "the signal is in the frame of %q, so its sensor must be on that body", frame)
+		v.Add(finding.Frame, field+".body", "the signal is in the frame of %q, so its sensor must be on that body", frame)
 	case !unit(mount.QuatWxyz, 4):
-		v.Add("frame", field, "a mount needs a unit quaternion")
+		v.Add(finding.Frame, field, "a mount needs a unit quaternion")
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/draft"
@@ -23,10 +22,6 @@ var (
 	Stamp = Kind{"a stamp that lockstep wrote", stamp.IsStampFile}
 	// WeightsCopy is a copy of such weights. Weights that were stamped where they lay may be the only ones.
 	WeightsCopy = Kind{"a copy of weights that lockstep made", stamp.IsCopy}
-	// Code is a file of a generated package.
-	Code = Starting("code that lockstep generated", func(start []byte) bool {
-		return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff/# "), []byte(emit.Marker))
-	})
 	// Clip is a resampled clip in either format.
 	Clip = Kind{"a clip that lockstep wrote", func(path string) bool {
 		return bytes.HasPrefix(readUpTo(path, startSize), []byte("# lockstep clip: ")) || isClipArchive(path)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/backend/engine"
+	"github.com/lockstep/lockstep/internal/base/tool"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 )
@@ -33,7 +34,7 @@ func EachEngine(t *testing.T, test func(t *testing.T, via string)) {
 // SkipForWantOfTool ends a test whose engine is not installed.
 func SkipForWantOfTool(t testing.TB, err error) {
 	t.Helper()
-	if missing, ok := errors.AsType[engine.MissingTool](err); ok {
+	if missing, ok := errors.AsType[tool.Missing](err); ok {
 		Missing(t, missing.Error())
 	}
 }

@@ -27,11 +27,11 @@ func Model(controller *lower.Controller, model *onnxfile.Model, caller lower.Cal
 		return nil, err
 	}
 	if controller.Program.Publish != nil {
-		return nil, finding.New("rate", "action", "the command is recomputed from fresh signals at the publish rate, and a baked graph runs only once a tick").
+		return nil, finding.New(finding.Rate, "action", "the command is recomputed from fresh signals at the publish rate, and a baked graph runs only once a tick").
 			WithHint("use a generated package, which has a publish step").Err()
 	}
 	if caller.Guarded && controller.Guarded == nil {
-		return nil, finding.New("metadata-gap", "deployment.stop", "not stated: what is the robot sent when a guard trips?").
+		return nil, finding.New(finding.MetadataGap, "deployment.stop", "not stated: what is the robot sent when a guard trips?").
 			WithHint(contract.StopHint + ". Or give --without-guards").Err()
 	}
 	whole, err := model.Whole()

@@ -8,6 +8,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -69,7 +71,7 @@ func (f *function) bare(e loops.Expr) (text string, binds int) {
 	if apply.Op == ir.Min || apply.Op == ir.Max {
 		name += "<" + types[apply.DType] + ">"
 	}
-	return name + "(" + strings.Join(emit.Each(apply.Args, func(arg loops.Expr) string { return f.expr(arg, 0) }), ", ") + ")", tightest + 1
+	return name + "(" + strings.Join(lists.Map(apply.Args, func(arg loops.Expr) string { return f.expr(arg, 0) }), ", ") + ")", tightest + 1
 }
 
 func (f *function) index(index loops.Index) string {
@@ -125,7 +127,7 @@ func (f *function) block(body []loops.Stmt) {
 			f.stmt(body[i])
 			continue
 		}
-		f.names[declare.Array] = f.locals.Take(emit.Snake(declare.Array.Name))
+		f.names[declare.Array] = f.locals.Take(words.Snake(declare.Array.Name))
 		declaration := arrayType(declare.Array) + " " + f.names[declare.Array]
 		if declare.Array.Size > largestOnStack {
 			declaration = "static thread_local " + declaration
@@ -173,7 +175,7 @@ func (f *function) stmt(stmt loops.Stmt) {
 		}
 		f.text.Line("}")
 	case loops.Call:
-		args := emit.Each(append([]loops.Element{stmt.To}, stmt.Args...), func(at loops.Element) string { return "&" + f.element(at) })
+		args := lists.Map(append([]loops.Element{stmt.To}, stmt.Args...), func(at loops.Element) string { return "&" + f.element(at) })
 		f.text.Line("detail::%s(%s);", stmt.Func.Name, strings.Join(args, ", "))
 	case loops.Require:
 		f.text.Line("if (!%s) return %s;", f.expr(stmt.Holds, tightest), f.failure(stmt))

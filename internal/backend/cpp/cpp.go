@@ -11,6 +11,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -54,10 +56,10 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 func (g *generator) sections() map[string]string {
 	members, tables := emit.NewNamer(nil, "observed", "acted", "order", "culprit"), emit.NewNamer(nil, "kNeeded")
 	for _, slot := range g.code.Slots {
-		g.names[slot] = members.Take(emit.Snake(slot.Name)) + "_"
+		g.names[slot] = members.Take(words.Snake(slot.Name)) + "_"
 	}
 	for _, table := range g.code.Tables {
-		g.names[table] = "detail::" + tables.Take("k"+emit.Camel(table.Name)+"Table")
+		g.names[table] = "detail::" + tables.Take("k"+words.Camel(table.Name)+"Table")
 	}
 	section := func(depth int, write func()) string {
 		g.text = &emit.Text{Step: indent}
@@ -78,14 +80,14 @@ func (g *generator) sections() map[string]string {
 			}
 		}),
 	}
-	sections["QuotedJoints"] = braces(emit.Each(g.QuotedJoints, quote))
+	sections["QuotedJoints"] = braces(lists.Map(g.QuotedJoints, quote))
 	maps.Copy(sections, emit.GuardedSteps(g.Program, indent+indent, attempt))
 	return sections
 }
 
 func (g *generator) constants() {
 	for _, constant := range g.Constants {
-		name := "k" + emit.Camel(constant.Name)
+		name := "k" + words.Camel(constant.Name)
 		g.text.Line("%s", comment(name+" "+constant.Doc))
 		rows, isTable := constant.Value.(emit.Table)
 		if !isTable {
@@ -94,7 +96,7 @@ func (g *generator) constants() {
 			continue
 		}
 		kind, _ := spell(rows[0].Value)
-		entries := emit.Each(rows, func(row emit.Row) string {
+		entries := lists.Map(rows, func(row emit.Row) string {
 			_, key := spell(row.Key)
 			_, value := spell(row.Value)
 			if shape, ok := row.Value.([]int64); ok {
@@ -121,11 +123,11 @@ func spell(value any) (kind, text string) {
 	case float64:
 		return "double", emit.Float(value, 64)
 	case []string:
-		return list("std::string_view", emit.Each(value, func(item string) string { _, text := spell(item); return text }))
+		return list("std::string_view", lists.Map(value, func(item string) string { _, text := spell(item); return text }))
 	case []int64:
-		return list("std::int64_t", emit.Each(value, func(item int64) string { return strconv.FormatInt(item, 10) }))
+		return list("std::int64_t", lists.Map(value, func(item int64) string { return strconv.FormatInt(item, 10) }))
 	case []float32:
-		return list("float", emit.Each(value, func(item float32) string { return literal(ir.Float32, float64(item)) }))
+		return list("float", lists.Map(value, func(item float32) string { return literal(ir.Float32, float64(item)) }))
 	}
 	return "std::size_t", fmt.Sprint(value)
 }
@@ -157,7 +159,7 @@ func (g *generator) structure(name, doc string, ports []*loops.Array, tensors []
 	})
 	g.text.Line("};\n")
 	if tensors != nil {
-		entries := emit.Each(ports, func(port *loops.Array) string {
+		entries := lists.Map(ports, func(port *loops.Array) string {
 			shape := contract.ByName(tensors)[port.Name].Shape
 			_, extents := spell(shape)
 			return fmt.Sprintf("{%s, fields.%s.data(), %d, {%s, %d}}", quote(port.Name), identifier(port.Name), port.Size, extents, len(shape))
@@ -174,7 +176,7 @@ func values(array *loops.Array) string {
 	if !slices.ContainsFunc(array.Data, func(v float64) bool { return v != 0 }) {
 		return "{}"
 	}
-	return braces(emit.Each(array.Data, func(v float64) string { return literal(array.DType, v) }))
+	return braces(lists.Map(array.Data, func(v float64) string { return literal(array.DType, v) }))
 }
 
 func (g *generator) newFunction(parameters ...string) *function {
@@ -188,7 +190,7 @@ func (g *generator) details() {
 	for _, helper := range g.Program.Funcs {
 		code := g.code.Helpers[helper]
 		g.names[code.Outputs[0]] = map[bool]string{true: "*out", false: "out"}[code.Outputs[0].Scalar]
-		parameters := emit.Each(helper.Params, func(param ir.Param) string { return "const float* " + param.Name + "_parts" })
+		parameters := lists.Map(helper.Params, func(param ir.Param) string { return "const float* " + param.Name + "_parts" })
 		g.text.Line("\n%s\ninline void %s(float* out, %s) noexcept {", comment(helper.Name+" "+helper.Doc), helper.Name, strings.Join(parameters, ", "))
 		g.text.Indented(func() {
 			components := code.Inputs
@@ -217,13 +219,13 @@ func (g *generator) reset() {
 
 func (g *generator) bind() {
 	code := g.code.Stages[ir.Bind]
-	parameters := emit.Each(code.Inputs, func(port *loops.Array) string {
+	parameters := lists.Map(code.Inputs, func(port *loops.Array) string {
 		port.Scalar, g.names[port] = port.DType == ir.Bool, port.Name
 		return fmt.Sprintf("[[maybe_unused]] const %s& %s", arrayType(port), port.Name)
 	})
 	g.text.Line("// Computes what depends only on the caller's conventions.\nvoid bind(%s) noexcept {", strings.Join(parameters, ",\n          "))
 	g.text.Indented(func() {
-		g.newFunction(emit.Each(code.Inputs, func(port *loops.Array) string { return port.Name })...).block(code.Body)
+		g.newFunction(lists.Map(code.Inputs, func(port *loops.Array) string { return port.Name })...).block(code.Body)
 	})
 	g.text.Line("}")
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -22,7 +24,7 @@ var reserved = strings.Fields(`alignas alignof and and_eq asm auto bitand bitor 
 
 // identifier spells a name that callers bind to. A reserved word gets an underscore.
 func identifier(text string) string {
-	name := emit.Snake(text)
+	name := words.Snake(text)
 	if slices.Contains(reserved, name) {
 		return name + "_"
 	}
@@ -43,7 +45,7 @@ func quote(text string) string {
 }
 
 func comment(text string) string {
-	return strings.Join(emit.Each(emit.CommentLines(text), func(line string) string {
+	return strings.Join(lists.Map(words.CommentLines(text), func(line string) string {
 		return strings.TrimSpace("// " + strings.ReplaceAll(strings.ReplaceAll(line, "??", "? ? "), "\t", indent))
 	}), "\n")
 }

@@ -1,31 +1,6 @@
 package emit
 
-import (
-	"fmt"
-	"strconv"
-	"strings"
-	"unicode"
-)
-
-// Words cuts users' text into words of ASCII letters and digits. Any other letter is spelt by its code.
-func Words(text string) []string {
-	var spelt strings.Builder
-	for _, r := range text {
-		switch {
-		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
-			spelt.WriteByte(' ')
-		case r > unicode.MaxASCII:
-			fmt.Fprintf(&spelt, "u%04x", r)
-		default:
-			spelt.WriteRune(r)
-		}
-	}
-	words := strings.Fields(spelt.String())
-	if len(words) == 0 || unicode.IsDigit(rune(words[0][0])) {
-		words = append([]string{"x"}, words...)
-	}
-	return words
-}
+import "strconv"
 
 // Namer hands out identifiers that differ from each other and from the reserved ones.
 // Names that callers bind to never clash here: the contract's check has refused that.
@@ -54,19 +29,4 @@ func (n *Namer) Take(wanted string) string {
 	}
 	n.taken[name] = max(n.taken[name], 1)
 	return name
-}
-
-// CommentLines makes users' text safe to follow a line comment's marker in any of our
-// languages: no character in it can end the line, continue it, or reorder what a reader sees.
-func CommentLines(text string) []string {
-	lines := strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(strings.Map(func(r rune) rune {
-			if r == '\t' || unicode.IsPrint(r) {
-				return r
-			}
-			return ' '
-		}, line), " \t\\")
-	}
-	return lines
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -14,11 +15,11 @@ func (r *Request) PlayerData(slot func(*ir.Slot) string, quote func(string) stri
 		return nil
 	}
 	var columns []string
-	for line := range slices.Chunk(Each(r.Player.Columns, quote), 4) {
+	for line := range slices.Chunk(lists.Map(r.Player.Columns, quote), 4) {
 		columns = append(columns, strings.Join(line, ", ")+",")
 	}
 	return map[string]any{
 		"Rows": slot(r.Player.Rows), "Tick": slot(r.Player.Tick), "Title": quote(r.ClipTitle), "ColumnLines": columns, "Width": len(r.Player.Columns),
-		"Steps": strings.Join(Each(r.Player.Steps, func(step int64) string { return strconv.FormatInt(step, 10) }), ", "),
+		"Steps": strings.Join(lists.Map(r.Player.Steps, func(step int64) string { return strconv.FormatInt(step, 10) }), ", "),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/atomicfile"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -89,7 +90,7 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		Fingerprint:  contract.Fingerprint(c),
 		Program:      controller.Program,
 		LimitsTorque: controller.Guarded != nil && !c.Deployment.Guards.DriversLimitTorque,
-		QuotedJoints: Each(contract.Names(c.Robot.Joints), strconv.Quote),
+		QuotedJoints: lists.Map(contract.Names(c.Robot.Joints), strconv.Quote),
 		Needed:       controller.Needed,
 		ForRobot:     hardware.OnRobot,
 		MotorPlaces:  hardware.Places,
@@ -176,7 +177,7 @@ func portDocs(controller *lower.Controller) map[*ir.Port][]string {
 		}
 	}
 	if look := program.Stage(ir.Look); look != nil {
-		for _, port := range slices.Concat(look.Inputs, Each(look.Outputs, func(output ir.Output) *ir.Port { return output.Port })) {
+		for _, port := range slices.Concat(look.Inputs, lists.Map(look.Outputs, func(output ir.Output) *ir.Port { return output.Port })) {
 			docs[port] = []string{port.Doc}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -41,7 +42,7 @@ func GuardedSteps(program *ir.Program, indent string, attempt func(ir.StageID, S
 	}
 	bodies := map[string]string{}
 	for name, stages := range steps {
-		bodies["Guarded"+name] = indent + strings.Join(Each(program.Present(stages), func(id ir.StageID) string {
+		bodies["Guarded"+name] = indent + strings.Join(lists.Map(program.Present(stages), func(id ir.StageID) string {
 			step := Steps[id]
 			if !id.IsGuard() && step.To == "Command" {
 				step.To = "Wanted"

@@ -67,25 +67,3 @@ func Float(value float64, bits int) string {
 	}
 	return text
 }
-
-// Each converts every item of a list.
-func Each[From, To any](items []From, convert func(From) To) []To {
-	out := make([]To, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
-}
-
-// Snake spells users' text as an identifier in lower case.
-func Snake(text string) string { return strings.ToLower(strings.Join(Words(text), "_")) }
-
-// Camel spells users' text as an identifier with a capital to each word.
-func Camel(text string) string {
-	return strings.Join(Each(Words(text), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] }), "")
-}
-
-// OneLine keeps users' text from breaking a row or steering the terminal.
-func OneLine(text string) string {
-	return strings.ReplaceAll(strings.Join(CommentLines(text), " "), "\t", " ")
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep/lockstep/internal/backend/cpp"
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/golang"
+	"github.com/lockstep/lockstep/internal/base/tool"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/templates"
@@ -59,7 +60,7 @@ func (p paddedState) Run(id ir.StageID, inputs [][]float64) ([][]float64, error)
 }
 
 func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error) {
-	compiler, err := tool("go", "Go 1.22 or later")
+	compiler, err := tool.Find("go", "Go 1.22 or later")
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error)
 // CppCompiler returns a command that runs the user's compiler, with the flags in CXXFLAGS.
 func CppCompiler(args ...string) (*exec.Cmd, error) {
 	words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CXX")), "c++") + " -std=c++17 " + os.Getenv("CXXFLAGS"))
-	compiler, err := tool(words[0], "a C++17 compiler, such as g++ or clang++, or name yours in CXX")
+	compiler, err := tool.Find(words[0], "a C++17 compiler, such as g++ or clang++, or name yours in CXX")
 	return exec.Command(compiler, append(words[1:], args...)...), err
 }
 

@@ -29,11 +29,6 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// MissingTool says what to install so that an engine can start.
-type MissingTool string
-
-func (m MissingTool) Error() string { return string(m) }
-
 // PyTorch and ONNX have no guards, so theirs are the interpreter's.
 var starters = map[string]starter{
 	Interpreter: withGuards(startInterpreter, startInterpretedGuards),

@@ -136,15 +136,6 @@ func (p *process) stop() error {
 
 func (p *process) Close() error { return errors.Join(p.stop(), scratch.Remove(p.dir)) }
 
-// tool finds a program that a back end needs.
-func tool(name, install string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err != nil {
-		return "", MissingTool(fmt.Sprintf("%s is not on the PATH: install %s", name, install))
-	}
-	return path, nil
-}
-
 // build runs a compiler, and returns what it said if it fails.
 func build(command *exec.Cmd) error {
 	if output, err := command.CombinedOutput(); err != nil {

@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 
@@ -12,31 +10,16 @@ import (
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/onnx"
 	"github.com/lockstep/lockstep/internal/backend/python"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/tool"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/templates"
 )
 
-// PythonVariable is the environment variable that names the interpreter to use.
-const PythonVariable = "LOCKSTEP_PYTHON"
-
-// FindPython returns an interpreter that has a package. Unless one is named, it is that of
-// the environment that pip put lockstep in, or else the one on the PATH.
-func FindPython(library string) (string, error) {
-	beside := ""
-	if self, err := os.Executable(); err == nil {
-		beside, _ = exec.LookPath(filepath.Join(filepath.Dir(self), "python"))
-	}
-	interpreter, err := tool(cmp.Or(os.Getenv(PythonVariable), beside, "python3"), "Python 3.8 or later, or name yours in "+PythonVariable)
-	if err == nil && exec.Command(interpreter, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))", library).Run() != nil {
-		err = MissingTool(fmt.Sprintf("%s lacks the package %s: run \"%[1]s -m pip install %[2]s\", or name another Python in %s", interpreter, library, PythonVariable))
-	}
-	return interpreter, err
-}
-
 func startPython(library string) starter {
 	return func(controller *lower.Controller, binding lower.Caller) (Engine, error) {
-		interpreter, err := FindPython(library)
+		interpreter, err := tool.Python(library)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +37,7 @@ func startONNX(controller *lower.Controller, binding lower.Caller) (Engine, erro
 
 // StartONNX runs a graph that is baked in a given opset, without a network. It has no Publish.
 func StartONNX(controller *lower.Controller, binding lower.Caller, opset int64) (Engine, error) {
-	interpreter, err := FindPython("onnxruntime")
+	interpreter, err := tool.Python("onnxruntime")
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +68,8 @@ func startScript(controller *lower.Controller, binding lower.Caller, files []emi
 		} else if binding.Guarded {
 			inputs = Inputs(controller, id, true)
 		}
-		outputs := emit.Each(Outputs(controller, id), func(output ir.Output) port { return describe(output.Port) })
-		stages[string(letter)] = map[string][]port{"inputs": emit.Each(inputs, describe), "outputs": outputs}
+		outputs := lists.Map(Outputs(controller, id), func(output ir.Output) port { return describe(output.Port) })
+		stages[string(letter)] = map[string][]port{"inputs": lists.Map(inputs, describe), "outputs": outputs}
 	}
 	description, err := json.Marshal(stages)
 	if err != nil {

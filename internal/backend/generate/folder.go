@@ -17,16 +17,22 @@ import (
 	"github.com/lockstep/lockstep/internal/backend/golang"
 	"github.com/lockstep/lockstep/internal/backend/python"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/output"
 )
+
+// code is the kind of a generated package's files.
+var code = output.Starting("code that lockstep generated", func(start []byte) bool {
+	return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff/# "), []byte(emit.Marker))
+})
 
 // Write stores the files, and removes those that an earlier contract left in their packages. It returns those.
 func Write(writer output.Writer, dir string, files []emit.File) (removed []string, err error) {
 	if err := checkGoPackage(dir, files); err != nil {
 		return nil, err
 	}
-	outputs := emit.Each(files, func(file emit.File) output.File {
-		return output.Of(output.Code, filepath.Join(dir, file.Path), file.Data)
+	outputs := lists.Map(files, func(file emit.File) output.File {
+		return output.Of(code, filepath.Join(dir, file.Path), file.Data)
 	})
 	if err := writer.Write(outputs...); err != nil {
 		return nil, err
@@ -46,15 +52,15 @@ func Check(dir string, files []emit.File) (finding.List, error) {
 		data, err := os.ReadFile(at.File)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			findings.Add("stale", "", "is missing").At(at)
+			findings.Add(finding.Stale, "", "is missing").At(at)
 		case err != nil:
 			return nil, err
 		case !bytes.Equal(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), file.Data):
-			findings.Add("stale", "", "is not what the contract generates").At(at)
+			findings.Add(finding.Stale, "", "is not what the contract generates").At(at)
 		}
 	}
 	for _, stale := range leftOver(dir, files) {
-		findings.Add("stale", "", "is left over: the contract no longer generates it").At(finding.Position{File: stale})
+		findings.Add(finding.Stale, "", "is left over: the contract no longer generates it").At(finding.Position{File: stale})
 	}
 	return findings, nil
 }
@@ -70,7 +76,7 @@ func leftOver(dir string, files []emit.File) []string {
 		}
 	}
 	return slices.DeleteFunc(found, func(stale string) bool {
-		return isAmong(stale, dir, files) || !output.Code.Matches(stale)
+		return isAmong(stale, dir, files) || !code.Matches(stale)
 	})
 }
 
@@ -81,14 +87,14 @@ func OtherLanguages(dir, name, fingerprint string, given []string) finding.List 
 	var findings finding.List
 	for _, language := range Languages() {
 		sample := filepath.Join(dir, samples[language])
-		if slices.Contains(given, language) || !output.Code.Matches(sample) {
+		if slices.Contains(given, language) || !code.Matches(sample) {
 			continue
 		}
 		if language == "go" && goPackage(sample, nil) != name {
 			continue
 		}
 		if text, err := os.ReadFile(sample); err == nil && !bytes.Contains(text, []byte(fingerprint)) {
-			findings.Add("stale", "", "is of another contract: generate it anew with --lang %s, or delete it", language).
+			findings.Add(finding.Stale, "", "is of another contract: generate it anew with --lang %s, or delete it", language).
 				At(finding.Position{File: sample})
 		}
 	}
@@ -119,7 +125,7 @@ func checkGoPackage(dir string, files []emit.File) error {
 	}
 	ours := goPackage(files[at].Path, files[at].Data)
 	for _, other := range withExtension(dir, ".go") {
-		if isAmong(other, dir, files) || output.Code.Matches(other) {
+		if isAmong(other, dir, files) || code.Matches(other) {
 			continue
 		}
 		if theirs := goPackage(other, nil); theirs != "" && theirs != ours {

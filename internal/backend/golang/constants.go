@@ -7,12 +7,13 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
 func (g *generator) constants(file *jen.File) {
 	for _, constant := range g.Constants {
-		name, declaration := emit.Camel(constant.Name), jen.Var()
+		name, declaration := words.Camel(constant.Name), jen.Var()
 		switch constant.Value.(type) {
 		case string, bool, int64, float64:
 			declaration = jen.Const()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -55,7 +56,7 @@ func (g *generator) packageDoc(file *jen.File) {
 		doc += "\n" + g.Description + "\n"
 	}
 	doc += "\nCheck the model with [CheckModel], and build a [Controller]. Then, on every tick, call\n[Controller.Observe], run the network, and call [Controller.Act]."
-	for _, line := range emit.CommentLines(doc) {
+	for _, line := range words.CommentLines(doc) {
 		file.PackageComment(commentLine(line))
 	}
 }
@@ -65,7 +66,7 @@ func (g *generator) structure(file *jen.File, name, doc string, ports []*loops.A
 	file.Add(commentLines(name + " " + doc))
 	file.Type().Id(name).StructFunc(func(fields *jen.Group) {
 		for _, port := range ports {
-			field := names.Take(emit.Camel(port.Name))
+			field := names.Take(words.Camel(port.Name))
 			g.fields[[2]string{name, port.Name}] = field
 			fields.Add(commentLines(field + " holds " + strings.Join(g.Docs[port.Port], "\n")))
 			fields.Id(field).Add(arrayType(port))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -100,7 +101,7 @@ func newGenerator(request *emit.Request) *generator {
 		for _, check := range stage.Checks {
 			if key := check.Message(); g.errorNames[key] == "" {
 				g.failures = append(g.failures, check)
-				g.errorNames[key] = g.globals.Take("err" + emit.Camel(check.Subject) + sentinels[check.Problem][len("Err"):])
+				g.errorNames[key] = g.globals.Take("err" + words.Camel(check.Subject) + sentinels[check.Problem][len("Err"):])
 			}
 		}
 	}

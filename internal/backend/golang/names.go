@@ -6,15 +6,15 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/words"
 )
 
 // buildConstraint matches the one directive that may follow a space, and that gofmt would move to the top of the file.
 var buildConstraint = regexp.MustCompile(`^(\s*\+)build`)
 
 func unexported(text string) string {
-	name := emit.Camel(text)
+	name := words.Camel(text)
 	return strings.ToLower(name[:1]) + name[1:]
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -31,7 +33,7 @@ func methodName(id ir.StageID) string {
 	if emit.IsPrivate(id) {
 		return emit.Steps[id].Name
 	}
-	return emit.Camel(emit.Steps[id].Name)
+	return words.Camel(emit.Steps[id].Name)
 }
 
 func typeName(structure string) string { return strings.Replace(structure, "Wanted", "Command", 1) }
@@ -53,7 +55,7 @@ func (g *generator) step(file *jen.File, id ir.StageID) {
 	for _, flag := range slices.Sorted(maps.Keys(turn.sets)) {
 		body = append(body, jen.Id("c").Dot(flag).Op("=").Lit(turn.sets[flag]))
 	}
-	declarations := emit.Each(step.Arguments(func(structure string) string { return structure }), func(structure string) jen.Code {
+	declarations := lists.Map(step.Arguments(func(structure string) string { return structure }), func(structure string) jen.Code {
 		return jen.Id(parameters[structure]).Op("*").Id(typeName(structure))
 	})
 	file.Add(commentLines(methodName(id) + " " + strings.NewReplacer(" act ", " Act ", " observe ", " Observe ").Replace(step.Doc)))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -175,7 +176,7 @@ func (f *function) call(call loops.Call) *jen.Statement {
 // commentLines spells text as line comments. The space keeps any of it from being a directive.
 func commentLines(text string) *jen.Statement {
 	code := jen.Null()
-	for i, line := range emit.CommentLines(text) {
+	for i, line := range words.CommentLines(text) {
 		if i > 0 {
 			code.Line()
 		}

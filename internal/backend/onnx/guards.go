@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -111,7 +112,7 @@ func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
 // giveCommandOrStop runs Stop, and gives the command of Limit where the tick was fine.
 func (t *tick) giveCommandOrStop(fine *ir.Node) {
 	b, channels := t.b, t.stage(ir.Limit).Outputs
-	limited := emit.Each(channels, func(channel ir.Output) *ir.Node { return t.ports[channel.Port] })
+	limited := lists.Map(channels, func(channel ir.Output) *ir.Node { return t.ports[channel.Port] })
 	canStop := b.Const(ir.Bool, ir.Shape{1}, []float64{1})
 	for _, check := range t.run(ir.Stop) {
 		canStop = b.Apply(ir.And, canStop, check.Holds)
@@ -128,7 +129,7 @@ func (t *tick) giveCommandOrStop(fine *ir.Node) {
 func (t *tick) giveLiveState(next map[string]*ir.Node) {
 	for grew := true; grew; {
 		grew = false
-		roots := emit.Each(slices.Concat(t.outputs, t.toNetwork), func(o ir.Output) *ir.Node { return o.Value })
+		roots := lists.Map(slices.Concat(t.outputs, t.toNetwork), func(o ir.Output) *ir.Node { return o.Value })
 		for _, n := range ir.Order(roots...) {
 			if n.Op != ir.Input {
 				continue

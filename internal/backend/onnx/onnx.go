@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
@@ -56,7 +57,7 @@ func Wrap(model *onnxpb.Model, request *emit.Request, binding ir.Binding, primed
 
 // ownNames lists the graph's inputs and outputs, but for the network's tensors.
 func (t *tick) ownNames() []string {
-	return append(contract.Names(t.inputs), emit.Each(t.outputs, func(o ir.Output) string { return o.Port.Name })...)
+	return append(contract.Names(t.inputs), lists.Map(t.outputs, func(o ir.Output) string { return o.Port.Name })...)
 }
 
 func (w *writer) declare(list *[]*onnxpb.ValueInfo, name string, dtype ir.DType, shape ir.Shape) string {
@@ -89,7 +90,7 @@ func (w *writer) connect(t *tick, request *emit.Request, network *onnxpb.Graph) 
 		return name
 	}
 	for i, tensor := range t.toNetwork {
-		shape := emit.Each(request.Expected.Inputs[i].Shape, func(extent int64) int { return int(extent) })
+		shape := lists.Map(request.Expected.Inputs[i].Shape, func(extent int64) int { return int(extent) })
 		w.named(rename(tensor.Port.Name), "Reshape", w.value(tensor.Value), w.value(w.b.Ints(shape...)))
 	}
 	renameValues(network, rename)
@@ -125,7 +126,7 @@ func renameValues(graph *onnxpb.Graph, rename func(string) string) {
 		}
 	}
 	for _, node := range graph.Node {
-		node.Input, node.Output = emit.Each(node.Input, rename), emit.Each(node.Output, rename)
+		node.Input, node.Output = lists.Map(node.Input, rename), lists.Map(node.Output, rename)
 		for _, attribute := range node.Attribute {
 			for _, inner := range append([]*onnxpb.Graph{attribute.G}, attribute.Graphs...) {
 				renameValues(inner, rename)

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
 )
@@ -37,7 +38,7 @@ type writer struct {
 
 func (w *writer) newName(hint string) string {
 	w.count++
-	return fmt.Sprintf("%s%d_%s", ownPrefix, w.count, emit.Snake(hint))
+	return fmt.Sprintf("%s%d_%s", ownPrefix, w.count, words.Snake(hint))
 }
 
 func (w *writer) node(op string, inputs ...string) string {
@@ -60,7 +61,7 @@ func (w *writer) with(name, attribute string, value int64) string {
 }
 
 func dims(shape ir.Shape) []int64 {
-	return emit.Each(shape, func(extent int) int64 { return int64(extent) })
+	return lists.Map(shape, func(extent int) int64 { return int64(extent) })
 }
 
 func (w *writer) constant(n *ir.Node) string {
@@ -103,7 +104,7 @@ func (w *writer) compute(n *ir.Node) string {
 	if composed := w.composed(n); composed != nil {
 		return w.value(composed)
 	}
-	args := emit.Each(n.Args, w.value)
+	args := lists.Map(n.Args, w.value)
 	switch n.Op {
 	case ir.Const:
 		return w.constant(n)

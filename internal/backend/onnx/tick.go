@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -116,7 +118,7 @@ func (t *tick) declareState(restart *ir.Node, names *emit.Namer) {
 		if !slot.Lasts {
 			continue
 		}
-		t.stateNames[slot] = names.Take(emit.Snake(slot.Name))
+		t.stateNames[slot] = names.Take(words.Snake(slot.Name))
 		t.slots[slot] = t.input(&t.inputs, statePrefix+t.stateNames[slot], slot.DType, slot.Shape)
 		if slot.Initial != nil {
 			t.slots[slot] = t.b.Apply(ir.Select, restart, t.b.Const(slot.DType, slot.Shape, slot.Initial), t.slots[slot])
@@ -135,7 +137,7 @@ func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
 			t.ports[output.Port] = t.copier.Copy(output.Value)
 		}
 		// Each write reads the slots as they were before any.
-		values := emit.Each(stage.Writes, func(write ir.Write) *ir.Node { return t.copier.Copy(write.Value) })
+		values := lists.Map(stage.Writes, func(write ir.Write) *ir.Node { return t.copier.Copy(write.Value) })
 		for i, write := range stage.Writes {
 			t.slots[write.Slot] = values[i]
 		}
@@ -192,7 +194,7 @@ func (t *tick) runBare(reset *ir.Node) {
 // fault numbers the checks after the faults so far, and gives the number of the first that fails, or 0.
 func (t *tick) fault(checks []ir.Check) *ir.Node {
 	first := len(t.faults)
-	t.faults = append(t.faults, emit.Each(checks, ir.Check.Message)...)
+	t.faults = append(t.faults, lists.Map(checks, ir.Check.Message)...)
 	fault := t.b.Ints(0)
 	for i, check := range slices.Backward(checks) {
 		fault = t.b.Apply(ir.Select, t.holds(check), fault, t.b.Ints(first+i))

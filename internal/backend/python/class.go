@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -42,7 +44,7 @@ func newClass(request *emit.Request, library *library) *class {
 		c.bound[write.Slot] = true
 	}
 	for _, slot := range request.Program.Slots {
-		c.slots[slot] = c.attributes.Take(emit.Snake(slot.Name))
+		c.slots[slot] = c.attributes.Take(words.Snake(slot.Name))
 	}
 	return c
 }
@@ -73,7 +75,7 @@ func (c *class) fromList(list string, dtype ir.DType) expr {
 
 // constant spells data as an array that nothing may change.
 func (c *class) constant(dtype ir.DType, shape ir.Shape, data []float64) string {
-	items := emit.Each(data, func(v float64) string { return literal(dtype, v) })
+	items := lists.Map(data, func(v float64) string { return literal(dtype, v) })
 	list := emit.Wrap("[", items, "]", indent)
 	if dtype == ir.Int64 {
 		list = emit.Wrap("[", withRanges(data), "]", indent)
@@ -107,7 +109,7 @@ func withRanges(data []float64) (items []string) {
 
 func (c *class) table(n *ir.Node) expr {
 	if c.tables[n] == "" {
-		c.tables[n] = "self._" + c.attributes.Take(emit.Snake(cmp.Or(n.Name, "constant")))
+		c.tables[n] = "self._" + c.attributes.Take(words.Snake(cmp.Or(n.Name, "constant")))
 		c.tableLines = append(c.tableLines, c.tables[n]+" = "+c.constant(n.DType, n.Shape, n.Data))
 	}
 	return primary(c.tables[n])
@@ -180,12 +182,12 @@ func (c *class) commandFields(arrayType string) {
 func (c *class) helpers() {
 	element := map[bool]string{false: "float", true: "Tensor"}[c.batched]
 	for _, helper := range c.Program.Funcs {
-		parameters := emit.Each(helper.Params, func(param ir.Param) string { return fmt.Sprintf("%s_parts: Sequence[%s]", param.Name, element) })
+		parameters := lists.Map(helper.Params, func(param ir.Param) string { return fmt.Sprintf("%s_parts: Sequence[%s]", param.Name, element) })
 		c.text.Line("def _%s(%s) -> tuple[%s, ...]:", helper.Name, strings.Join(parameters, ", "), element)
 		c.text.Indented(func() {
 			c.text.Line("%s", docstring(strings.ToUpper(helper.Doc[:1])+helper.Doc[1:]))
 			for _, param := range helper.Params {
-				c.text.Line("%s = %s_parts", tuple(emit.Each(param.Components, (*ir.Port).GetName)), param.Name)
+				c.text.Line("%s = %s_parts", tuple(lists.Map(param.Components, (*ir.Port).GetName)), param.Name)
 			}
 			if c.batched {
 				c.helperBody(helper)
@@ -201,7 +203,7 @@ func (c *class) helpers() {
 
 // scalarOperation spells a constant, or an element-wise primitive on single numbers that are spelt already.
 func (c *class) scalarOperation(n *ir.Node, spelt map[*ir.Node]expr) expr {
-	args := emit.Each(n.Args, func(arg *ir.Node) expr { return spelt[arg] })
+	args := lists.Map(n.Args, func(arg *ir.Node) expr { return spelt[arg] })
 	switch operator, isOperator := operators[n.Op]; {
 	case n.Op == ir.Const:
 		return expr{literal(n.DType, n.Data[0]), unary}
@@ -226,12 +228,12 @@ func (c *class) helperBody(helper *ir.Func) {
 		}
 		name := n.Name
 		if name == "" && c.batched && n.Op == ir.Mul && uses[n] > 1 {
-			name = products.Take(emit.Snake(spelt[n].text))
+			name = products.Take(words.Snake(spelt[n].text))
 		}
 		if name != "" {
 			c.text.Line("%s = %s", name, spelt[n].text)
 			spelt[n] = primary(name)
 		}
 	}
-	c.text.Line("return %s", tuple(emit.Each(helper.Results, func(n *ir.Node) string { return spelt[n].text })))
+	c.text.Line("return %s", tuple(lists.Map(helper.Results, func(n *ir.Node) string { return spelt[n].text })))
 }

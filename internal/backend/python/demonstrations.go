@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -13,7 +14,7 @@ func demonstrationSections(c *pb.Contract) map[string]string {
 	data, statistics := c.Training.Data, contract.ByName(contract.Applied(c).Action)
 	state, action := contract.DataJoints(c)
 	labels, _ := contract.Labels(c) // a valid contract has them
-	rows := emit.Each(labels, func(label contract.Label) string {
+	rows := lists.Map(labels, func(label contract.Label) string {
 		mean, std := 0.0, 1.0
 		if of := statistics[label.Joint]; of != nil {
 			mean, std = of.Mean, of.Std

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -63,7 +65,7 @@ func (m *method) keep(n *ir.Node, e expr) expr {
 }
 
 func (m *method) variable(wanted string, e expr) expr {
-	name := m.locals.Take(emit.Snake(wanted))
+	name := m.locals.Take(words.Snake(wanted))
 	m.text.Line("%s = %s", name, e.text)
 	return primary(name)
 }
@@ -326,7 +328,7 @@ func (m *method) components(n *ir.Node) expr {
 	case m.batched:
 		e = call("_split", m.array(n).then("[None]"))
 	case n.Op == ir.Const && len(n.Shape) == 1:
-		e = primary(tuple(emit.Each(n.Data, func(v float64) string { return literal(n.DType, v) })))
+		e = primary(tuple(lists.Map(n.Data, func(v float64) string { return literal(n.DType, v) })))
 	default:
 		e = m.array(n).then(".tolist()")
 	}

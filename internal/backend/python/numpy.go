@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 )
@@ -42,7 +43,7 @@ func (c *class) numpySections() map[string]string {
 	})
 	sections["NetworkDue"] = emit.SlotName(c.NetworkDue, c.slotRef)
 	if follow := c.Program.Stage(ir.Follow); follow != nil {
-		sections["Align"] = emit.Wrap("self._align(", emit.Each(follow.Inputs, func(port *ir.Port) string {
+		sections["Align"] = emit.Wrap("self._align(", lists.Map(follow.Inputs, func(port *ir.Port) string {
 			return fmt.Sprintf("%s=signals[%[1]q]", Identifier(port.Name))
 		}), ")", indent)
 	}
@@ -103,13 +104,13 @@ func (m *method) parameters(arrayType string) (declarations, checks []string) {
 	memory := map[bool]string{true: "memory, "}[m.batched]
 	if !takesOutputs(m.stage.ID) {
 		declarations = m.signalParameters(arrayType)
-		return declarations, emit.Each(m.stage.Inputs, func(port *ir.Port) string {
+		return declarations, lists.Map(m.stage.Inputs, func(port *ir.Port) string {
 			check := map[bool]string{false: "_signal", true: "_picture"}[port.DType == ir.Uint8]
 			return fmt.Sprintf("%s = self.%s(%s%[1]s, %[4]s, %s)", m.ports[port], check, memory, tuple(integers(port.Shape)), quote(Identifier(port.Name)))
 		})
 	}
 	m.locals.Take("outputs")
-	return []string{"outputs: Mapping[str, " + arrayType + "]"}, emit.Each(m.stage.Inputs, func(port *ir.Port) string {
+	return []string{"outputs: Mapping[str, " + arrayType + "]"}, lists.Map(m.stage.Inputs, func(port *ir.Port) string {
 		m.ports[port] = m.locals.Take(Identifier(port.Name))
 		return fmt.Sprintf("%s = self._output(%soutputs, %s, %d)", m.ports[port], memory, quote(port.Name), port.Shape.Size())
 	})
@@ -209,7 +210,7 @@ func (m *method) numpyChecks() {
 		}
 	}
 	if len(together) > 2 {
-		m.text.Line("if not _finite(np.concatenate(%s, None)):", tuple(emit.Each(together, func(check ir.Check) string { return m.array(check.Holds.Args[0]).text })))
+		m.text.Line("if not _finite(np.concatenate(%s, None)):", tuple(lists.Map(together, func(check ir.Check) string { return m.array(check.Holds.Args[0]).text })))
 		m.text.Indented(func() {
 			for _, check := range together {
 				write(check)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
@@ -44,7 +45,7 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	sections := map[string]map[string]string{
 		"__init__.py":         {"Doc": docstring(packageDoc(request)), "Imports": strings.Join(exports(request), ",\n"+indent), "All": allNames(request)},
 		"constants.py":        {"Constants": constants(request.Constants)},
-		"binding.py":          {"Needed": tuple(emit.Each(request.Needed, truth))},
+		"binding.py":          {"Needed": tuple(lists.Map(request.Needed, truth))},
 		"model.py":            {"Expected": expectation(request)},
 		"recorder.py":         recorderSections(c, request),
 		"numpy_controller.py": single.numpySections(),
@@ -88,16 +89,16 @@ Each is imported on its own, so that only its library is needed.`, "\n\n\n\n", "
 }
 
 func exports(request *emit.Request) []string {
-	return slices.Sorted(slices.Values(emit.Each(request.Constants, func(constant emit.Constant) string { return strings.ToUpper(constant.Name) })))
+	return slices.Sorted(slices.Values(lists.Map(request.Constants, func(constant emit.Constant) string { return strings.ToUpper(constant.Name) })))
 }
 
 func allNames(request *emit.Request) string {
 	others := strings.Fields("BadPixelsError ModelError NoCommandError NotFiniteError NotUnitError OutOfTurnError QuaternionOrder Recorder check_metadata check_model stamp_model")
-	return emit.Wrap("[", emit.Each(append(exports(request), others...), quote), "]", indent)
+	return emit.Wrap("[", lists.Map(append(exports(request), others...), quote), "]", indent)
 }
 
 func constants(all []emit.Constant) string {
-	return strings.Join(emit.Each(all, func(constant emit.Constant) string {
+	return strings.Join(lists.Map(all, func(constant emit.Constant) string {
 		name := strings.ToUpper(constant.Name)
 		annotation := "Final[" + typeOf(constant.Value) + "]"
 		if _, text := constant.Value.(string); text {
@@ -130,13 +131,13 @@ func spell(value any) string {
 	case float64:
 		return emit.Float(value, 64)
 	case []string:
-		return tuple(emit.Each(value, quote))
+		return tuple(lists.Map(value, quote))
 	case []int64:
 		return tuple(integers(value))
 	case []float32:
-		return tuple(emit.Each(value, func(v float32) string { return emit.Float(float64(v), 32) }))
+		return tuple(lists.Map(value, func(v float32) string { return emit.Float(float64(v), 32) }))
 	case emit.Table:
-		return emit.Wrap("{", emit.Each(value, func(row emit.Row) string { return quote(row.Key) + ": " + spell(row.Value) }), "}", indent)
+		return emit.Wrap("{", lists.Map(value, func(row emit.Row) string { return quote(row.Key) + ": " + spell(row.Value) }), "}", indent)
 	}
 	return fmt.Sprint(value)
 }
@@ -150,12 +151,12 @@ func expectation(request *emit.Request) string {
 		}
 		return table
 	}
-	quantities := emit.Each(e.Quantities, func(q stamp.Quantity) string {
+	quantities := lists.Map(e.Quantities, func(q stamp.Quantity) string {
 		var values emit.Table
 		for _, joint := range slices.Sorted(maps.Keys(q.Values)) {
 			values = append(values, emit.Row{Key: joint, Value: q.Values[joint]})
 		}
-		return tuple([]string{quote(q.Name), quote(q.Kind), spell(q.Keys), spell(values)})
+		return tuple([]string{quote(q.Name), quote(string(q.Kind)), spell(q.Keys), spell(values)})
 	})
 	var metadata emit.Table
 	for _, entry := range request.Metadata {
@@ -165,7 +166,7 @@ func expectation(request *emit.Request) string {
 		fmt.Sprintf("_PREFIX, _VERSION_KEY = %q, %q", stamp.Prefix, stamp.VersionKey),
 		fmt.Sprintf("_FINGERPRINT_KEY, _WEIGHTS_KEY = %q, %q", stamp.FingerprintKey, stamp.WeightsKey),
 		fmt.Sprintf("_BAKED_KEY, _DEPLOYMENT_KEY = %q, %q", stamp.BakedKey, stamp.DeploymentFingerprintKey),
-		fmt.Sprintf("_VECTORS_KEY, _PROBES = %q, %s", stamp.VectorsKey, tuple(emit.Each(stamp.Probes, func(probe stamp.Vector) string {
+		fmt.Sprintf("_VECTORS_KEY, _PROBES = %q, %s", stamp.VectorsKey, tuple(lists.Map(stamp.Probes, func(probe stamp.Vector) string {
 			return tuple([]string{spell(probe.Offset), spell(probe.Scale)})
 		}))),
 		fmt.Sprintf("_BESIDE_SUFFIX, _NOT_ONNX = %q, %s", stamp.BesideSuffix, spell(weights.Extensions)),

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -19,7 +21,7 @@ var keywords = strings.Fields(`and as assert async await break class continue de
 
 // Identifier spells a name that callers bind to. As is usual in Python, a reserved word gets an underscore.
 func Identifier(text string) string {
-	name := emit.Snake(text)
+	name := words.Snake(text)
 	if slices.Contains(keywords, name) {
 		return name + "_"
 	}
@@ -47,20 +49,20 @@ func tuple(items []string) string {
 }
 
 func integers[T int | int64](values []T) []string {
-	return emit.Each(values, func(v T) string { return strconv.FormatInt(int64(v), 10) })
+	return lists.Map(values, func(v T) string { return strconv.FormatInt(int64(v), 10) })
 }
 
 // directive matches what would make a comment an instruction to a type checker or a linter.
 var directive = regexp.MustCompile(`(?i)#|\b(type|mypy|ruff|noqa|pyright|fmt|isort|flake8)\s*:|\bnoqa\b`)
 
 func comment(text string) string {
-	return strings.Join(emit.Each(emit.CommentLines(text), func(line string) string {
+	return strings.Join(lists.Map(words.CommentLines(text), func(line string) string {
 		return strings.TrimSpace("# " + directive.ReplaceAllStringFunc(line, func(match string) string { return "'" + strings.Trim(match, "#: \t") + "'" }))
 	}), "\n")
 }
 
 func docstring(text string) string {
-	lines := emit.Each(emit.CommentLines(text), strings.NewReplacer(`\`, `\\`, `"""`, `\"\"\"`, "\t", indent).Replace)
+	lines := lists.Map(words.CommentLines(text), strings.NewReplacer(`\`, `\\`, `"""`, `\"\"\"`, "\t", indent).Replace)
 	if len(lines) == 1 && !strings.HasSuffix(lines[0], `"`) {
 		return `"""` + lines[0] + `"""`
 	}
@@ -99,7 +101,7 @@ func (e expr) at(needed int) string {
 }
 
 func call(function string, args ...expr) expr {
-	return primary(emit.Wrap(function+"(", emit.Each(args, func(arg expr) string { return arg.text }), ")", indent))
+	return primary(emit.Wrap(function+"(", lists.Map(args, func(arg expr) string { return arg.text }), ")", indent))
 }
 
 func (e expr) then(suffix string) expr { return primary(e.at(atom) + suffix) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -41,7 +42,7 @@ func (c *class) torchSections() map[string]string {
 	sections["NetworkDue"] = emit.SlotName(c.NetworkDue, c.slotRef)
 	sections["Bind"] = c.section(2, c.bind)
 	sections["Tables"] = c.section(2, func() { c.text.Line("%s", strings.Join(c.tableLines, "\n")) })
-	sections["Faults"] = tuple(emit.Each(append([]string{""}, c.faults...), quote))
+	sections["Faults"] = tuple(lists.Map(append([]string{""}, c.faults...), quote))
 	return sections
 }
 
@@ -68,7 +69,7 @@ func (c *class) torchStep(stage *ir.Stage) {
 	declarations, checks := m.parameters("Tensor")
 	result, passed := fmt.Sprintf(about.result, "Tensor"), []string{"self.memory", "outputs"}
 	if !takesOutputs(stage.ID) {
-		passed = append(passed[:1], emit.Each(stage.Inputs, func(port *ir.Port) string { return m.ports[port] + "=" + m.ports[port] })...)
+		passed = append(passed[:1], lists.Map(stage.Inputs, func(port *ir.Port) string { return m.ports[port] + "=" + m.ports[port] })...)
 	}
 	m.signature(about.name, append([]string{"self"}, declarations...), result)
 	c.text.Indented(func() {
@@ -94,9 +95,9 @@ func (m *method) torchBody(checks []string) {
 	}
 	faults := "memory.faults"
 	if checks := m.stage.Checks; checks != nil {
-		holds := tuple(emit.Each(checks, func(check ir.Check) string { return m.torchHolds(check.Holds).text }))
+		holds := tuple(lists.Map(checks, func(check ir.Check) string { return m.torchHolds(check.Holds).text }))
 		faults = m.variable("faults", primary(fmt.Sprintf("_mark(%s, %d, %s)", faults, len(m.faults)+1, holds))).text
-		m.faults = append(m.faults, emit.Each(checks, ir.Check.Message)...)
+		m.faults = append(m.faults, lists.Map(checks, ir.Check.Message)...)
 	}
 	next := map[*ir.Slot]string{}
 	for _, write := range m.stage.Writes {

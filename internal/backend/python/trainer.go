@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -60,7 +61,7 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 	t, signals := c.Training, contract.ByName(trainer.Contract.Signals)
 	entry := func(key string, parts ...string) string { return quote(key) + ": " + tuple(parts) }
 	floats := func(values []float64) string {
-		return tuple(emit.Each(values, func(v float64) string { return spell(v) }))
+		return tuple(lists.Map(values, func(v float64) string { return spell(v) }))
 	}
 	var takes, draws, columns, velocities, resets, pushes []string
 	perBody := map[string]bool{}

@@ -10,17 +10,6 @@ import (
 	"strings"
 )
 
-// Kinds of finding that are not fault ids.
-const (
-	Invalid      = "invalid"
-	Syntax       = "syntax"
-	UnknownField = "unknown-field"
-	UnknownJoint = "unknown-joint"
-	UnknownName  = "unknown-name"
-	Hole         = "hole"
-	TooLarge     = "too-large"
-)
-
 // Position is a place in a file. Line and Column count from 1, and are 0 where unknown.
 type Position struct {
 	File   string `json:"file,omitempty"`
@@ -40,7 +29,7 @@ func (p Position) String() string {
 
 // Finding is one thing that is invalid, different or refused.
 type Finding struct {
-	Kind    string `json:"kind"`
+	Kind    Kind   `json:"kind"`
 	Message string `json:"message"`
 	Position
 	// Field is a path in the contract, such as inputs.obs.terms[2].scale.
@@ -50,13 +39,13 @@ type Finding struct {
 	Class string    `json:"class,omitempty"`
 	Old   *Position `json:"old,omitempty"`
 	// Alternatives are other kinds that fit as well.
-	Alternatives []string `json:"alternatives,omitempty"`
+	Alternatives []Kind `json:"alternatives,omitempty"`
 	// Details holds the facts of the message, for programs.
 	Details any `json:"details,omitempty"`
 }
 
 // New returns a finding about a field.
-func New(kind, field, format string, args ...any) *Finding {
+func New(kind Kind, field, format string, args ...any) *Finding {
 	return &Finding{Kind: kind, Field: field, Message: fmt.Sprintf(format, args...)}
 }
 
@@ -93,7 +82,7 @@ func (f *Finding) String() string {
 type List []*Finding
 
 // Add appends a new finding, and returns it.
-func (l *List) Add(kind, field, format string, args ...any) *Finding {
+func (l *List) Add(kind Kind, field, format string, args ...any) *Finding {
 	f := New(kind, field, format, args...)
 	*l = append(*l, f)
 	return f

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -32,7 +33,7 @@ func (l *lowering) outputNode(name string) *ir.Node {
 
 func (s *scope) output(name string) value {
 	if contract.ReplanTicks(s.Contract) > 1 || s.LateChunks {
-		s.fail("chunk-timing", "%s%s is stale on the ticks without a run of the network", outputPrefix, name)
+		s.fail(finding.ChunkTiming, "%s%s is stale on the ticks without a run of the network", outputPrefix, name)
 	}
 	n := s.outputNode(name)
 	if s.priming {
@@ -77,13 +78,13 @@ func (l *lowering) measured(from *sensors, field string) *ir.Node {
 
 func (s *scope) needDrivenJoints() {
 	if len(s.Contract.Action.Joints) == 0 {
-		s.failWith("read the tensor as outputs.NAME", "term-set", "the action drives no joints")
+		s.failWith("read the tensor as outputs.NAME", finding.TermSet, "the action drives no joints")
 	}
 }
 
 func (s *scope) previousAction(joints []string) value {
 	if s.feedback == nil {
-		s.failWith("give the term a stage: "+contract.Choices(pb.Feedback_RAW), "last-action", "the stage of the fed-back action is not stated")
+		s.failWith("give the term a stage: "+contract.Choices(pb.Feedback_RAW), finding.LastAction, "the stage of the fed-back action is not stated")
 	}
 	s.needDrivenJoints()
 	s.usesFeedback = true
@@ -102,7 +103,7 @@ func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 	s.needDrivenJoints()
 	n := s.action[stage]
 	if n == nil {
-		s.fail("output-semantics", "the output is a final target or a chunk, so there is no one %s action", contract.Word(stage))
+		s.fail(finding.OutputSemantics, "the output is a final target or a chunk, so there is no one %s action", contract.Word(stage))
 	}
 	if stage >= pb.Feedback_TARGET && s.phase >= commanding && s.Contract.Action.MeasuredAt == pb.Action_PUBLISH {
 		n = s.clipTarget(s.b.Apply(ir.Add, s.measured(s.sensorsNow(), s.field), s.action[pb.Feedback_SCALED]))
@@ -140,7 +141,7 @@ func (l *lowering) average(now, last *ir.Node, weight float64) *ir.Node {
 func (l *lowering) lowerAction() {
 	for _, feedback := range l.feedback {
 		if l.action[feedback.Stage] == nil {
-			fail("last-action", "action", "the output is a final target or a chunk, so there is no one %s action to feed back", contract.Word(feedback.Stage))
+			fail(finding.LastAction, "action", "the output is a final target or a chunk, so there is no one %s action to feed back", contract.Word(feedback.Stage))
 		}
 		l.keepFinite(l.Program.Act, l.action[feedback.Stage], "the "+contract.Word(feedback.Stage)+" action")
 		feedback.line.push(l.action[feedback.Stage])

@@ -66,7 +66,7 @@ func (l *lowering) channel(name string, formulaOf func(*pb.Joint) string, phase 
 		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase).over(joints)
 		v := s.asNumbers(s.evaluate(text))
 		if v.width() > 1 && !v.perJoint || len(v.steps) > 1 {
-			s.failWith("a command takes one number, or per-joint values", "joint-order", "%s gives %s that are not tied to joints by name", text, v)
+			s.failWith("a command takes one number, or per-joint values", finding.JointOrder, "%s gives %s that are not tied to joints by name", text, v)
 		}
 		parts = append(parts, l.b.Broadcast(l.b.Flatten(v.node), ir.Shape{len(joints)}))
 		grouped = append(grouped, joints...)

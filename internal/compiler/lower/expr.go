@@ -61,15 +61,19 @@ func (s *scope) over(joints []string) *scope {
 	return s
 }
 
-func fail(kind, field, format string, args ...any) { failWith("", kind, field, format, args...) }
+func fail(kind finding.Kind, field, format string, args ...any) {
+	failWith("", kind, field, format, args...)
+}
 
-func failWith(hint, kind, field, format string, args ...any) {
+func failWith(hint string, kind finding.Kind, field, format string, args ...any) {
 	panic(finding.New(kind, field, format, args...).WithHint(hint))
 }
 
-func (s *scope) fail(kind, format string, args ...any) { fail(kind, s.field, format, args...) }
+func (s *scope) fail(kind finding.Kind, format string, args ...any) {
+	fail(kind, s.field, format, args...)
+}
 
-func (s *scope) failWith(hint, kind, format string, args ...any) {
+func (s *scope) failWith(hint string, kind finding.Kind, format string, args ...any) {
 	failWith(hint, kind, s.field, format, args...)
 }
 
@@ -243,9 +247,9 @@ func (s *scope) wholeNumber(e *formula.Expr, low, high int) int {
 func (s *scope) slice(e *formula.Expr) value {
 	whole := s.compile(e.Args[0])
 	if whole.perJoint {
-		s.failWith("write x.joint_name, or give the term its own joints", "joint-order", "%s picks joints by index", e)
+		s.failWith("write x.joint_name, or give the term its own joints", finding.JointOrder, "%s picks joints by index", e)
 	} else if whole.kind == quaternion {
-		s.failWith("write q.w, q.x, q.y or q.z", "quat-order", "%s picks from a quaternion by index, so its order would be a guess", e)
+		s.failWith("write q.w, q.x, q.y or q.z", finding.QuatOrder, "%s picks from a quaternion by index, so its order would be a guess", e)
 	}
 	start := s.wholeNumber(e.Args[1], 0, whole.width()-1)
 	end := start + 1

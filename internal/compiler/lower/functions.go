@@ -27,7 +27,7 @@ func (c call) arg(i int) value     { return c.compile(c.expr.Args[i]) }
 func (c call) numbers(i int) value { return c.asNumbers(c.arg(i)) }
 
 // word reads an argument that is a choice or a body's name, with or without quotes.
-func (c call) word(i int, kind string, choices ...string) string {
+func (c call) word(i int, kind finding.Kind, choices ...string) string {
 	arg := c.expr.Args[i]
 	if arg.Kind != formula.Name && arg.Kind != formula.String || choices != nil && !slices.Contains(choices, arg.Text) {
 		c.failWith(finding.Suggest("", choices), kind, "%s cannot take %s", c.expr.Text, arg)
@@ -180,10 +180,10 @@ func (c call) cycle() value {
 	clock, period := c.arg(0), c.arg(1).exact
 	time := c.ticks(clock)
 	if time == nil && !clock.isClock() && !c.has(WithFloat32Clocks) {
-		c.failWith(`use time, or state whose update only adds dt or restarts`, "phase", "%s is not a time in whole ticks", c.expr.Args[0])
+		c.failWith(`use time, or state whose update only adds dt or restarts`, finding.Phase, "%s is not a time in whole ticks", c.expr.Args[0])
 	}
 	if period == nil || period.Sign() <= 0 {
-		c.fail("phase", "the period %s must be one fixed number above 0", c.expr.Args[1])
+		c.fail(finding.Phase, "the period %s must be one fixed number above 0", c.expr.Args[1])
 	}
 	// Below 2^24 the count is exact in float32, and its product with the step fits in int64.
 	perTick := new(big.Rat).Quo(c.dt, period)

@@ -27,7 +27,7 @@ func (c *Controller) NegativeGains() (findings finding.List) {
 		}
 		if joint, value := c.firstNegative(output.Value); joint != nil {
 			field := finding.Item("action.command."+gain, joint.Name)
-			findings.Add("gains", field, "the %s of %q is %.6g: a negative gain drives a joint away from its target", gain, joint.Name, value).
+			findings.Add(finding.Gains, field, "the %s of %q is %.6g: a negative gain drives a joint away from its target", gain, joint.Name, value).
 				WithHint("a motor that turns the other way needs deployment.sign")
 		}
 	}

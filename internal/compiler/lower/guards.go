@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -57,7 +58,7 @@ func (l *lowering) lowerGuards() {
 		port.DType, port.Shape = ir.Float32, ir.Shape{1}
 	}
 	if !g.isMeasured(contract.JointPos) {
-		fail("metadata-gap", "deployment.stop", "this needs the standard signal %s", contract.JointPos)
+		fail(finding.MetadataGap, "deployment.stop", "this needs the standard signal %s", contract.JointPos)
 	}
 	takesVelocity := l.signalPorts[contract.JointVel] != nil
 	g.pace()

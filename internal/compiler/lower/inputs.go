@@ -65,7 +65,7 @@ func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
 	}
 	v := s.evaluate(source.Formula)
 	if source.Feedback != nil && !s.usesFeedback {
-		fail("last-action", field+".stage", "has no effect: the formula does not use previous_action")
+		fail(finding.LastAction, field+".stage", "has no effect: the formula does not use previous_action")
 	}
 	return v, &Term{Term: source, Field: field, UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, UsesBodies: s.usesBodies}
 }
@@ -78,8 +78,8 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 		v = s.bodyAfterBody(v)
 	}
 	onePerElement(field+".noise", finding.Invalid, len(source.Noise.GetSize()), v)
-	onePerElement(field+".scale", "term-scale", len(source.Scale), v)
-	onePerElement(field+".clip", "clip", len(source.Clip), v)
+	onePerElement(field+".scale", finding.TermScale, len(source.Scale), v)
+	onePerElement(field+".clip", finding.Clip, len(source.Clip), v)
 	n := v.node
 	if noisy && source.Noise != nil {
 		n = l.withNoise(n, source)
@@ -119,13 +119,13 @@ func (l *lowering) delayed(term *Term) *ir.Node {
 	case deployment.SensorDelays == pb.Deployment_OMITTED:
 		late = l.b.Apply(ir.Select, l.onRobot, term.node, late)
 	case deployment.SensorDelays == pb.Deployment_SENSOR_DELAYS_UNSTATED:
-		failWith(`write "omitted" if they are, or "added" to have the controller delay them`, "delay", "deployment.sensor_delays",
+		failWith(`write "omitted" if they are, or "added" to have the controller delay them`, finding.Delay, "deployment.sensor_delays",
 			"not stated: the policy was trained with delayed sensors, so are this robot's that late themselves?")
 	}
 	return ir.Named(late, term.Name+"_delayed")
 }
 
-func onePerElement(field, kind string, count int, v value) {
+func onePerElement(field string, kind finding.Kind, count int, v value) {
 	if count > 1 && count != v.width() {
 		fail(kind, field, "has %d entries, but the term is %s", count, v)
 	}
@@ -167,7 +167,7 @@ func (l *lowering) assemble(input *pb.Input, terms []*Term) {
 	if len(shape) == 0 {
 		shape = []int64{1, int64(size)}
 	} else if contract.Size(shape) != size {
-		fail("term-set", field+".shape", "the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
+		fail(finding.TermSet, field+".shape", "the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
 	}
 	l.addInput(Layout{Name: input.Name, Shape: shape, Terms: terms, Blocks: tensor.blocks}, tensor.node)
 }
@@ -178,11 +178,11 @@ func shareSteps(input *pb.Input, a, b *Term) bool {
 		return false
 	}
 	if input.StepLayout == pb.Input_STEP_LAYOUT_UNSTATED {
-		failWith("write "+contract.Choices(input.StepLayout), "lookahead", finding.Path("inputs", input.Name)+".step_layout",
+		failWith("write "+contract.Choices(input.StepLayout), finding.Lookahead, finding.Path("inputs", input.Name)+".step_layout",
 			"not stated: do the steps of %s and %s stay with their term, or the terms with their step?", a.Name, b.Name)
 	}
 	if input.StepLayout == pb.Input_PER_STEP && (!proto.Equal(a.History, b.History) || a.History.GetLayout() == pb.History_PER_TERM) {
-		fail("history-layout", b.Field+".history", `terms that are laid out per step need one history, with the layout "per_frame"`)
+		fail(finding.HistoryLayout, b.Field+".history", `terms that are laid out per step need one history, with the layout "per_frame"`)
 	}
 	return input.StepLayout == pb.Input_PER_STEP
 }

@@ -31,7 +31,7 @@ func (s *sensors) pose(body string, root pose, field string) pose {
 	}
 	// A link without a joint is taken as fixed, which is safe only if no joint is unaccounted for.
 	if fixed := slices.IndexFunc(chain, func(link *pb.Body) bool { return joints[link.Name] == nil }); fixed >= 0 && joints[""] != nil {
-		failWith("give the joint that moves it a body and an axis. If it is fixed, give those to every joint", "anchor", finding.Path("robot.bodies", chain[fixed].Name),
+		failWith("give the joint that moves it a body and an axis. If it is fixed, give those to every joint", finding.Anchor, finding.Path("robot.bodies", chain[fixed].Name),
 			"%s needs to know whether this body moves, and %q does not say which body it moves", field, joints[""].Name)
 	}
 	zero := func() *ir.Node { return s.b.Floats(0, 0, 0) }
@@ -130,7 +130,7 @@ func (s *scope) bodyPos(body string, inWorld bool) value {
 
 func (s *scope) anchor() string {
 	if s.Contract.Robot.Anchor == "" {
-		failWith("write the name of a body", "anchor", "robot.anchor", "not stated: which body is the anchor that %s uses?", s.field)
+		failWith("write the name of a body", finding.Anchor, "robot.anchor", "not stated: which body is the anchor that %s uses?", s.field)
 	}
 	return s.Contract.Robot.Anchor
 }

@@ -32,7 +32,7 @@ func (l *lowering) modelSource(signal string) *pb.NamedFormula {
 
 func (s *scope) fromModel(signal *pb.Signal, source *pb.NamedFormula, joints []string) value {
 	if signal.PerStep && !slices.Equal(s.steps, []int64{0}) {
-		s.failWith("write future_steps: [0]", "lookahead", "the model gives one frame of %s, and not the steps %v", signal.Name, s.steps)
+		s.failWith("write future_steps: [0]", finding.Lookahead, "the model gives one frame of %s, and not the steps %v", signal.Name, s.steps)
 	}
 	v := s.frameOf(signal, source).primed
 	if v.node = s.frameAt(ir.Observe, signal.Name); s.Contract.Reference.Align == pb.Reference_HEADING {
@@ -64,7 +64,7 @@ func (l *lowering) modelAlignment() *alignment {
 		l.alignment = &alignment{lowering: l, robot: l.observed, commit: l.Program.Act, field: "reference.align", knowsPlace: true, start: func(signal string) *ir.Node {
 			source := l.modelSource(signal)
 			if source == nil || l.signals[signal] == nil {
-				fail("anchor", "reference.from_model", "the alignment needs %s too", strings.TrimPrefix(signal, contract.RefPrefix))
+				fail(finding.Anchor, "reference.from_model", "the alignment needs %s too", strings.TrimPrefix(signal, contract.RefPrefix))
 			}
 			return l.b.Flatten(l.b.Read(ir.Observe, l.frameOf(l.signals[signal], source).first))
 		}}
@@ -103,13 +103,13 @@ func (l *lowering) frameFormula(signal *pb.Signal, source *pb.NamedFormula, prim
 	v := s.compile(expr)
 	switch width := l.SignalPort(signal).Shape; {
 	case signal.Type == pb.Signal_QUATERNION && v.kind != quaternion:
-		s.failWith(`write quat_from(outputs.NAME, "wxyz"), or "xyzw"`, "quat-order", "%s is a quaternion, but the formula gives %s", signal.Name, v)
+		s.failWith(`write quat_from(outputs.NAME, "wxyz"), or "xyzw"`, finding.QuatOrder, "%s is a quaternion, but the formula gives %s", signal.Name, v)
 	case signal.Type == pb.Signal_QUATERNION:
 		return v
 	case signal.Type == pb.Signal_PER_JOINT && !v.perJoint:
-		s.failWith("declare the output with per_joint: true", "joint-order", "the formula gives %s that are not tied to joints by name", v)
+		s.failWith("declare the output with per_joint: true", finding.JointOrder, "the formula gives %s that are not tied to joints by name", v)
 	case signal.Type != pb.Signal_PER_JOINT && v.width() != width[len(width)-1]:
-		s.fail("term-set", "%s has %d values, but the formula gives %s", signal.Name, width[len(width)-1], v)
+		s.fail(finding.TermSet, "%s has %d values, but the formula gives %s", signal.Name, width[len(width)-1], v)
 	}
 	return s.asNumbers(v)
 }
@@ -122,7 +122,7 @@ func (s *scope) checkWholeRow(slice *formula.Expr) {
 	}
 	start, end, row := slice.Args[1].Exact().Num().Int64(), slice.Args[2].Exact().Num().Int64(), shape[len(shape)-1]
 	if end-start == row && start%row != 0 {
-		s.failWith(fmt.Sprintf("row %d is [%d:%d]", start, start*row, (start+1)*row), "anchor", "%s takes parts of two rows of %d values", slice, row)
+		s.failWith(fmt.Sprintf("row %d is [%d:%d]", start, start*row, (start+1)*row), finding.Anchor, "%s takes parts of two rows of %d values", slice, row)
 	}
 }
 

@@ -95,7 +95,7 @@ func jointProperty(name, unit string, trained func(*pb.Joint) *float64, deployed
 	return func(s *scope, joints []string) value {
 		known := func(joint *pb.Joint) float64 {
 			if trained(joint) == nil {
-				s.fail("metadata-gap", "the formula needs %s, which is not known for %q", name, joint.Name)
+				s.fail(finding.MetadataGap, "the formula needs %s, which is not known for %q", name, joint.Name)
 			}
 			return *trained(joint)
 		}
@@ -217,7 +217,7 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 	}
 	if signal.PerStep {
 		if s.usesSteps = true; len(s.steps) == 0 {
-			failWith("write a list of ticks ahead; [0] is the present", "lookahead", "time.future_steps", "not stated: how far ahead does each row of %s lie?", name)
+			failWith("write a list of ticks ahead; [0] is the present", finding.Lookahead, "time.future_steps", "not stated: how far ahead does each row of %s lie?", name)
 		}
 		s.checkSize(s.SignalPort(signal).Shape.Size())
 	}

@@ -37,7 +37,7 @@ func rotationFunctions() []function {
 		}},
 		{Builtin{"matrix(q)", "The nine entries of the rotation matrix M, row by row."}, func(c call) value { return c.matrixEntries("rotation_matrix") }},
 		{Builtin{"rot6d(q, layout)", `Six entries of M. "xy_rows" is M00 M01 M10 M11 M20 M21, "xy_columns" is M00 M10 M20 M01 M11 M21, and "xz_columns" is M00 M10 M20 M02 M12 M22.`}, func(c call) value {
-			return c.matrixEntries("rot6d_" + c.word(1, "rot6d-layout", "xy_rows", "xy_columns", "xz_columns"))
+			return c.matrixEntries("rot6d_" + c.word(1, finding.Rot6dLayout, "xy_rows", "xy_columns", "xz_columns"))
 		}},
 		{Builtin{"quat_as(q, order)", `The four components, in the order "wxyz" or "xyzw". The sign is kept.`}, func(c call) value {
 			q, order := c.quaternion(0), c.quaternionOrder()
@@ -93,7 +93,7 @@ func (s *scope) conjugate(q value) value {
 
 func (s *scope) rotate(q, v value) value {
 	if q.frame != "" && v.frame != "" && q.frame != v.frame {
-		s.fail("frame", "the rotation takes vectors from the frame %q to %q, but this vector is in the frame %q", q.frame, q.to, v.frame)
+		s.fail(finding.Frame, "the rotation takes vectors from the frame %q to %q, but this vector is in the frame %q", q.frame, q.to, v.frame)
 	}
 	return s.through("rotate", value{labels: xyz, unit: v.unit, frame: q.to}, q, v)
 }
@@ -111,7 +111,7 @@ func (c call) rotateInverse() value {
 func (c call) quatMul() value {
 	a, b := c.quaternion(0), c.quaternion(1)
 	if a.frame != "" && b.to != "" && a.frame != b.to {
-		c.failWith("is a conj missing, or are the two swapped?", "frame", "%s ends in the frame %q, but %s starts from %q", c.expr.Args[1], b.to, c.expr.Args[0], a.frame)
+		c.failWith("is a conj missing, or are the two swapped?", finding.Frame, "%s ends in the frame %q, but %s starts from %q", c.expr.Args[1], b.to, c.expr.Args[0], a.frame)
 	}
 	return c.through("quat_mul", value{kind: quaternion, frame: b.frame, to: a.to}, a, b)
 }
@@ -121,7 +121,7 @@ func (c call) matrixEntries(helper string) value {
 }
 
 func (c call) quaternionOrder() string {
-	order := c.word(1, "quat-order", "wxyz", "xyzw")
+	order := c.word(1, finding.QuatOrder, "wxyz", "xyzw")
 	if !slices.Contains(c.QuaternionOrders, order) {
 		c.QuaternionOrders = append(c.QuaternionOrders, order)
 	}

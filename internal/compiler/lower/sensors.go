@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -63,7 +64,7 @@ func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value 
 		v.node, v.labels = s.unmount(signal, v.node), xyz
 	case pb.Signal_QUATERNION:
 		if deployment := s.Contract.Deployment; len(deployment.Motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
-			failWith("write "+contract.Choices(deployment.Quaternion), "quat-order", "deployment.quaternion", "not stated: in which order does the hardware give %s?", signal.Name)
+			failWith("write "+contract.Choices(deployment.Quaternion), finding.QuatOrder, "deployment.quaternion", "not stated: in which order does the hardware give %s?", signal.Name)
 		}
 		unit := s.call("normalize", s.wxyz(signal), s.squaredLength(signal))
 		if unit.AssumeBound(1 + unitSlack); hasRows {
@@ -121,7 +122,7 @@ func (s *sensors) standard(name, field string, joints ...string) *ir.Node {
 		want = pb.Signal_VECTOR
 	}
 	if signal.GetType() != want || signal.PerStep {
-		fail("metadata-gap", field, "this needs the standard signal %s", name)
+		fail(finding.MetadataGap, field, "this needs the standard signal %s", name)
 	}
 	s.refusePrivileged(signal, field)
 	return s.read(signal, joints, nil).node
@@ -130,10 +131,10 @@ func (s *sensors) standard(name, field string, joints ...string) *ir.Node {
 // refusePrivileged lets a trainer's program pass, as the actor's formulas have been through here on their own.
 func (l *lowering) refusePrivileged(signal *pb.Signal, field string) {
 	if l.trainer == nil && signal.PerBody {
-		failWith("body_pos(NAME) and body_quat(NAME) compute a body's pose from the joints", "privileged-signal", field, "%s has a row for each body, and only the trainer may use such a signal", signal.Name)
+		failWith("body_pos(NAME) and body_quat(NAME) compute a body's pose from the joints", finding.PrivilegedSignal, field, "%s has a row for each body, and only the trainer may use such a signal", signal.Name)
 	} else if l.trainer == nil && signal.Source == pb.Signal_PRIVILEGED {
 		failWith(fmt.Sprintf(`if your robot does supply it, say so: signals: %q: source: "estimated"`, signal.Name),
-			"privileged-signal", field, "%s is privileged: a simulator knows it and a robot does not, so the actor may not use it", signal.Name)
+			finding.PrivilegedSignal, field, "%s is privileged: a simulator knows it and a robot does not, so the actor may not use it", signal.Name)
 	}
 }
 

@@ -182,7 +182,7 @@ func (s *scope) wholeTicks(v value) value {
 	ticks := s.ticks(v)
 	if ticks == nil {
 		s.failWith("let the clock run on, and read it with cycle(clock, period)",
-			"rate", "a clock's period must be one fixed time above 0")
+			finding.Rate, "a clock's period must be one fixed time above 0")
 	}
 	return value{node: ticks, kind: duration, unit: seconds}
 }

@@ -18,16 +18,16 @@ func (c call) normalized() value {
 	x, stated := c.numbers(0), c.Contract.Normalization
 	switch {
 	case len(stated.GetState()) == 0:
-		c.failWith("lockstep data stats writes them", "normalization", "there are no statistics in normalization.state")
+		c.failWith("lockstep data stats writes them", finding.Normalization, "there are no statistics in normalization.state")
 	case stated.AppliedBy == pb.Side_MODEL:
-		c.fail("normalization", "the model normalises its state inside, so this would do it twice")
+		c.fail(finding.Normalization, "the model normalises its state inside, so this would do it twice")
 	case !x.perJoint || x.unit != "" && x.unit != "rad":
 		c.fail(finding.Invalid, "normalized takes joint positions, and %s is not such a value", c.expr.Args[0])
 	}
 	known := contract.ByName(stated.State)
 	for _, joint := range x.labels {
 		if known[joint] == nil {
-			c.fail("normalization", "normalization.state has nothing for %q", joint)
+			c.fail(finding.Normalization, "normalization.state has nothing for %q", joint)
 		}
 	}
 	c.usesStatistics = true
@@ -47,6 +47,6 @@ func (l *lowering) restored(action *ir.Node) *ir.Node {
 
 func (l *lowering) checkStatisticsAreUsed() {
 	if len(contract.Applied(l.Contract).State) > 0 && !l.usesStatistics {
-		failWith(`use term.#NormalizedJointPos, or write applied_by: "model" if the model does it inside`, "normalization", "normalization.state", "the controller is to apply these, but no term does")
+		failWith(`use term.#NormalizedJointPos, or write applied_by: "model" if the model does it inside`, finding.Normalization, "normalization.state", "the controller is to apply these, but no term does")
 	}
 }

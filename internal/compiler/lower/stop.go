@@ -119,9 +119,9 @@ func (g *guarding) requireGains() {
 		sent := slices.ContainsFunc(g.Program.Act.Outputs, func(output ir.Output) bool { return output.Port.Name == channel })
 		for _, joint := range g.Contract.Robot.Joints {
 			if field := finding.Item("deployment.stop.mode", joint.Name); !sent && g.guarded[joint.Name].Stop == pb.GuardedJoint_DAMP {
-				failWith(`state the gains in actuators, or write "hold"`, "gains", field, "damping sets Kp and Kd, but the command lacks a gain, as it is unknown")
+				failWith(`state the gains in actuators, or write "hold"`, finding.Gains, field, "damping sets Kp and Kd, but the command lacks a gain, as it is unknown")
 			} else if sent && []*float64{joint.Kp, joint.Kd}[at] == nil {
-				failWith("state them in actuators", "gains", field, "the robot holds its pose with its own gains, which are not known for %q", joint.Name)
+				failWith("state them in actuators", finding.Gains, field, "the robot holds its pose with its own gains, which are not known for %q", joint.Name)
 			}
 		}
 	}

@@ -90,7 +90,7 @@ func (s *scope) asNumbers(v value) value {
 	switch v.kind {
 	case quaternion:
 		s.failWith(`take its components with quat_as(q, "wxyz") or quat_as(q, "xyzw"), or use rotate, quat_mul or rot6d`,
-			"quat-order", "a quaternion is used as plain numbers, so its order would be a guess")
+			finding.QuatOrder, "a quaternion is used as plain numbers, so its order would be a guess")
 	case truths:
 		v.node = s.b.Apply(ir.Cast, v.node)
 	case duration:
@@ -116,7 +116,7 @@ func (s *scope) rows(values ...value) []int64 {
 			if v.perBody() || steps[0] < 0 {
 				s.fail(finding.Invalid, "a value for each body is combined with one for each future step, or for other bodies")
 			}
-			s.fail("lookahead", "values at the future steps %v and %v are combined", steps, v.steps)
+			s.fail(finding.Lookahead, "values at the future steps %v and %v are combined", steps, v.steps)
 		}
 		if v.steps != nil {
 			steps = v.steps
@@ -132,7 +132,7 @@ func (s *scope) elementwise(op ir.Op, operands ...value) value {
 	nodes := make([]*ir.Node, len(operands))
 	for i, v := range operands {
 		if v.width() > 1 && widest.width() > 1 && v.width() != widest.width() {
-			s.fail("term-set", "%s cannot be combined with %s", widest, v)
+			s.fail(finding.TermSet, "%s cannot be combined with %s", widest, v)
 		}
 		if v.width() > widest.width() || v.width() == widest.width() && widest.labels == nil {
 			widest = v
@@ -156,7 +156,7 @@ func (s *scope) elementwise(op ir.Op, operands ...value) value {
 func (s *scope) alike(op ir.Op, a, b value, condition ...value) value {
 	s.sameFrame(a.frame, b.frame)
 	if a.unit != "" && b.unit != "" && a.unit != b.unit {
-		s.fail("units", "a value in %s is combined with one in %s", a.unit, b.unit)
+		s.fail(finding.Units, "a value in %s is combined with one in %s", a.unit, b.unit)
 	}
 	unit, frame := cmp.Or(a.unit, b.unit), cmp.Or(a.frame, b.frame)
 	if unit == seconds && s.ticks(a) != nil && s.ticks(b) != nil {
@@ -173,7 +173,7 @@ func (s *scope) alike(op ir.Op, a, b value, condition ...value) value {
 
 func (s *scope) sameFrame(a, b string) {
 	if a != "" && b != "" && a != b {
-		s.failWith("bring them into one frame with rotate or rotate_inverse", "frame", "a vector in the frame %q is combined with one in the frame %q", a, b)
+		s.failWith("bring them into one frame with rotate or rotate_inverse", finding.Frame, "a vector in the frame %q is combined with one in the frame %q", a, b)
 	}
 }
 
@@ -198,7 +198,7 @@ func (s *scope) restrict(v value, joints []string, what string) value {
 	for i, joint := range joints {
 		var ok bool
 		if indices[i], ok = index[joint]; !ok {
-			s.fail("term-set", "%s has no value for %q", what, joint)
+			s.fail(finding.TermSet, "%s has no value for %q", what, joint)
 		}
 	}
 	return s.pick(v, indices...)

@@ -60,7 +60,7 @@ func New(path string, frames int) *Clip {
 }
 
 // Refuse returns a finding about the clip.
-func (c *Clip) Refuse(kind, hint, format string, args ...any) error {
+func (c *Clip) Refuse(kind finding.Kind, hint, format string, args ...any) error {
 	return finding.New(kind, "", format, args...).At(finding.Position{File: c.Path}).WithHint(hint).Err()
 }
 
@@ -123,7 +123,7 @@ func (c *Clip) AddGroup(body string, suffixes []string, columns [][]float64) err
 // AddQuaternion appends a body's orientation, from four columns in the given order.
 func (c *Clip) AddQuaternion(body, order string, columns [][]float64) error {
 	if order == "" {
-		return c.Refuse("quat-order", "give --quat wxyz or --quat xyzw", "it does not say in which order the quaternion of %q is", body)
+		return c.Refuse(finding.QuatOrder, "give --quat wxyz or --quat xyzw", "it does not say in which order the quaternion of %q is", body)
 	} else if frame := notUnit(columns); frame >= 0 {
 		return c.refuseLength(body, frame)
 	}
@@ -145,7 +145,7 @@ const rootWidth = 7
 // AddPositions appends unnamed columns: the joints alone, or the root's position and quaternion and then the joints, as in MuJoCo's qpos.
 func (c *Clip) AddPositions(columns [][]float64, joints []string, order string) error {
 	if joints == nil {
-		return c.Refuse("joint-order", "give --joints with their names, in its order", "it does not name its joints")
+		return c.Refuse(finding.JointOrder, "give --joints with their names, in its order", "it does not name its joints")
 	} else if len(columns) == len(joints)+rootWidth {
 		if err := c.AddGroup(Root, contract.PosSuffixes, columns); err != nil {
 			return err
@@ -154,7 +154,7 @@ func (c *Clip) AddPositions(columns [][]float64, joints []string, order string) 
 		}
 		columns = columns[rootWidth:]
 	} else if len(columns) != len(joints) {
-		return c.Refuse("term-set", "", "a frame has %d values, but %d joints take %[2]d, or %d after the root's position and quaternion", len(columns), len(joints), len(joints)+rootWidth)
+		return c.Refuse(finding.TermSet, "", "a frame has %d values, but %d joints take %[2]d, or %d after the root's position and quaternion", len(columns), len(joints), len(joints)+rootWidth)
 	}
 	for i, joint := range joints {
 		if err := c.Add(joint, columns[i]); err != nil {

@@ -67,7 +67,7 @@ func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
 	return t.clip(given)
 }
 
-func (t *table) refuse(line int, kind, format string, args ...any) error {
+func (t *table) refuse(line int, kind finding.Kind, format string, args ...any) error {
 	return finding.New(kind, "", format, args...).At(finding.Position{File: t.path, Line: line}).Err()
 }
 
@@ -176,11 +176,11 @@ func (t *table) recorded() (facts Facts, end string, err error) {
 	}
 	hz, uneven := rateOf(times)
 	if hz == nil {
-		return facts, end, t.refuse(t.lines[uneven], "rate", "the frames are not evenly spaced: the time goes from %g to %g here", times[uneven-1], times[uneven])
+		return facts, end, t.refuse(t.lines[uneven], finding.Rate, "the frames are not evenly spaced: the time goes from %g to %g here", times[uneven-1], times[uneven])
 	} else if facts.Hz == nil {
 		facts.Hz = hz
 	} else if ratio := contract.Float(hz) / contract.Float(facts.Hz); !(ratio > 0.999 && ratio < 1.001) {
-		return facts, end, t.refuse(1, "rate", "this line says %s Hz, and the times say %s", contract.RatText(facts.Hz), contract.RatText(hz))
+		return facts, end, t.refuse(1, finding.Rate, "this line says %s Hz, and the times say %s", contract.RatText(facts.Hz), contract.RatText(hz))
 	}
 	return facts, end, nil
 }

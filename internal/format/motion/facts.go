@@ -38,17 +38,17 @@ func (c *Clip) Settle(recorded, given Facts, end string) (quaternion string, err
 	case c.Frames == 0:
 		err = c.Refuse(finding.Invalid, "", "it has no frames")
 	case c.Hz == nil:
-		err = c.Refuse("rate", "give --source-hz", "it does not record its rate, as a column t or an array fps would")
+		err = c.Refuse(finding.Rate, "give --source-hz", "it does not record its rate, as a column t or an array fps would")
 	case c.Hz.Cmp(big.NewRat(1, 1)) < 0 || contract.Float(c.Hz) > contract.MaxRatePart:
-		err = c.Refuse("units", "times are in seconds, and a rate is in Hz", "its rate would be %.4g frames a second", contract.Float(c.Hz))
+		err = c.Refuse(finding.Units, "times are in seconds, and a rate is in Hz", "its rate would be %.4g frames a second", contract.Float(c.Hz))
 	case c.Frames > mostKeyframes && c.Hz.Cmp(big.NewRat(1, 1)) == 0 && (given.Hz == nil || given.Hz.Cmp(c.Hz) != 0):
-		err = c.Refuse("rate", "name a column that counts frames \"frame\", and give --source-hz. If the rate is 1 Hz, give --source-hz 1", "its times go up by 1, as the numbers of frames do")
+		err = c.Refuse(finding.Rate, "name a column that counts frames \"frame\", and give --source-hz. If the rate is 1 Hz, give --source-hz 1", "its times go up by 1, as the numbers of frames do")
 	case given.Hz != nil && given.Hz.Cmp(c.Hz) != 0:
-		err = c.Refuse("rate", "", "it records %s Hz, and --source-hz says %s", contract.RatText(c.Hz), contract.RatText(given.Hz))
+		err = c.Refuse(finding.Rate, "", "it records %s Hz, and --source-hz says %s", contract.RatText(c.Hz), contract.RatText(given.Hz))
 	case quaternion != "" && quaternion != "wxyz" && quaternion != "xyzw":
-		err = c.Refuse("quat-order", "", `a quaternion order is "wxyz" or "xyzw", not %.20q`, quaternion)
+		err = c.Refuse(finding.QuatOrder, "", `a quaternion order is "wxyz" or "xyzw", not %.20q`, quaternion)
 	case given.Quaternion != "" && given.Quaternion != quaternion:
-		err = c.Refuse("quat-order", "", "it records the quaternion order %s, and --quat says %s", quaternion, given.Quaternion)
+		err = c.Refuse(finding.QuatOrder, "", "it records the quaternion order %s, and --quat says %s", quaternion, given.Quaternion)
 	case end != "" && end != Hold:
 		err = c.Refuse(finding.Invalid, "", "its end rule is %.20q, and the only one that lockstep has is %q", end, Hold)
 	}

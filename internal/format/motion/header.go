@@ -57,7 +57,7 @@ func (c *Clip) addBody(names []string, columns [][]float64, order string) (int, 
 	switch {
 	case axes == "wxyz" || axes == "xyzw":
 		if order != "" && order != axes {
-			return 4, c.Refuse("quat-order", "", "%s to %s are in the order %s, and --quat says %s", names[0], names[3], axes, order)
+			return 4, c.Refuse(finding.QuatOrder, "", "%s to %s are in the order %s, and --quat says %s", names[0], names[3], axes, order)
 		}
 		return 4, c.AddQuaternion(bodyName(first[1]), axes, columns)
 	case strings.HasPrefix(axes, "xyz") && !isRotation(first[2]):

@@ -100,7 +100,7 @@ func (t *table) dropNumberedHeader(c *Clip) error {
 	if indices > 0 && c.Frames > 1 {
 		index := t.columns[indices-1]
 		if hz, uneven := rateOf(index); hz == nil {
-			return t.refuse(t.lines[uneven], "rate",
+			return t.refuse(t.lines[uneven], finding.Rate,
 				"the frames are not evenly spaced: the index goes from %g to %g here", index[uneven-1], index[uneven])
 		}
 		c.Note("the column that counts the frames is left out")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
@@ -36,7 +37,7 @@ func (t *Target) checkBodies(c *Clip) error {
 				apart = quaternionAt(own, frame).turnTo(quaternionAt(computed, frame))
 			}
 			if gap := math.Hypot(math.Hypot(apart[0], apart[1]), apart[2]); gap > limit {
-				return c.Refuse("anchor", "check the order of its joints, bodies and quaternions. If you edited the joints or the root, delete the bodies, which are then computed",
+				return c.Refuse(finding.Anchor, "check the order of its joints, bodies and quaternions. If you edited the joints or the root, delete the bodies, which are then computed",
 					"at %.3g s, its %s is %.2g %s from where its root and joints put that body", float64(frame)/contract.Float(c.Hz), body, gap, unit)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
@@ -61,7 +62,7 @@ func (c *Clip) checkStart(target *Target) error {
 	}
 	hint := fmt.Sprintf("if it is %s, correct --quat or what the file records. "+
 		"If the motion does start so, give --starts-tilted to lockstep motion resample", otherOrder)
-	return c.Refuse("quat-order", hint,
+	return c.Refuse(finding.QuatOrder, hint,
 		"read as %s, its %s starts %s, tilted by %.0f°, and as %s by %.0f°: is the order right?",
 		order, body, posture, start.tilt(), otherOrder, other.tilt())
 }

@@ -94,7 +94,7 @@ func withinReach(c *Clip, joint *pb.Joint) error {
 	const slack = 1
 	low, high := contract.Bounds(joint.Limits)
 	if frame := slices.IndexFunc(c.values[joint.Name], func(v float64) bool { return v < low-slack || v > high+slack }); frame >= 0 {
-		return c.Refuse("units", "is it in degrees, or are the joints in another order?", "%s is %.4g in frame %d, far outside its limits of %s", joint.Name, c.values[joint.Name][frame], frame, contract.RangeText(joint.Limits))
+		return c.Refuse(finding.Units, "is it in degrees, or are the joints in another order?", "%s is %.4g in frame %d, far outside its limits of %s", joint.Name, c.values[joint.Name][frame], frame, contract.RangeText(joint.Limits))
 	}
 	return nil
 }
@@ -163,7 +163,7 @@ func (t *Target) poses(c *Clip, placed, turned []string) ([][][]float64, error) 
 		columns := make([][]float64, len(signals[port.Name]))
 		for i, name := range signals[port.Name] {
 			if columns[i] = c.values[name]; columns[i] == nil && (port.Name != contract.JointPos || kinematics.Needed[i]) {
-				return nil, c.Refuse("anchor", "a clip holds either a body's own pose, or the root's and the joints'", "it lacks %s, which the pose of %s is computed from", name, finding.Some(slices.Concat(turned, placed), 2))
+				return nil, c.Refuse(finding.Anchor, "a clip holds either a body's own pose, or the root's and the joints'", "it lacks %s, which the pose of %s is computed from", name, finding.Some(slices.Concat(turned, placed), 2))
 			}
 		}
 		sources = append(sources, columns)

@@ -67,7 +67,7 @@ type Place struct {
 // Fail records a mistake here, unless the file has one already.
 func (p Place) Fail(format string, args ...any) { p.fail(finding.Invalid, format, args...) }
 
-func (p Place) fail(kind, format string, args ...any) {
+func (p Place) fail(kind finding.Kind, format string, args ...any) {
 	if p.document.mistake == nil {
 		p.document.mistake = finding.New(kind, p.Path, format, args...).At(p.Position)
 	}

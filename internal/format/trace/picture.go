@@ -35,7 +35,7 @@ func (t *Tick) Picture(camera string, width, height int) ([]float64, error) {
 		size, _, err = image.DecodeConfig(bytes.NewReader(data))
 	}
 	if err == nil && (size.Width != width || size.Height != height) {
-		return nil, finding.New("image-geometry", "", "the picture of %s is %d by %d, but the contract's camera gives %d by %d", camera, size.Width, size.Height, width, height).Err()
+		return nil, finding.New(finding.ImageGeometry, "", "the picture of %s is %d by %d, but the contract's camera gives %d by %d", camera, size.Width, size.Height, width, height).Err()
 	}
 	var picture image.Image
 	if err == nil {

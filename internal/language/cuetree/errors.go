@@ -135,7 +135,7 @@ func (e *evaluator) incomplete(node *Node, value cue.Value) {
 func unstated(path string, at finding.Position, field cue.Value) *finding.Finding {
 	f := finding.New(finding.Invalid, path, "not stated").At(at)
 	if fault := field.Attribute("fault"); fault.Err() == nil {
-		f.Kind = fault.Contents()
+		f.Kind = finding.Kind(fault.Contents())
 	}
 	for _, comment := range field.Doc() {
 		f.Hint = strings.TrimSpace(comment.Text())

@@ -98,7 +98,7 @@ func Each[T any](list *Node, convert func(*Node) T) []T {
 }
 
 // Finding returns a finding at the node.
-func (n *Node) Finding(kind, format string, args ...any) *finding.Finding {
+func (n *Node) Finding(kind finding.Kind, format string, args ...any) *finding.Finding {
 	return finding.New(kind, n.Path, format, args...).At(n.Position)
 }
 

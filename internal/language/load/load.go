@@ -91,6 +91,16 @@ func (l *Loaded) Senseless() finding.List {
 	return l.Sources.Locate(slices.Concat(contract.Senseless(l.Contract), l.NegativeGains()))
 }
 
+// AllFiles lists the files that were named to get the contract, and those that they import.
+func (l *Loaded) AllFiles() []string {
+	files := slices.Clone(l.Files)
+	for _, source := range l.Sources {
+		files = append(files, source.File)
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
 // IsCUE reports whether a path is that of a contract's source.
 func IsCUE(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cue") }
 

@@ -51,7 +51,7 @@ func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
 		return nil, fmt.Errorf("%s would not be a valid contract; keep it beside the files that it extends or imports, or edit time.control_hz by hand: %w", out, err)
 	}
 	if got.Contract.Deployment = want.Contract.Deployment; !proto.Equal(got.Contract, want.Contract) {
-		return nil, l.Sources.Locate(finding.List{finding.New("rate", "time.control_hz", "rewriting this would change more than the rate derives").
+		return nil, l.Sources.Locate(finding.List{finding.New(finding.Rate, "time.control_hz", "rewriting this would change more than the rate derives").
 			WithHint("another field refers to it. State tuned_hz, and whatever is counted in ticks, as plain numbers")})
 	}
 	return source, nil

@@ -30,16 +30,16 @@ func (r *resolver) action(source *node) {
 		action.Ema = 0
 	}
 	if action.Offset != pb.Action_MEASURED {
-		r.idle(source.Get("measured_at"), "action-mode", `the offset is not "measured"`)
+		r.idle(source.Get("measured_at"), finding.ActionMode, `the offset is not "measured"`)
 	}
 	if action.Offset != pb.Action_LAST_TARGET {
-		r.idle(source.Get("initial_target"), "action-mode", `the offset is not "last_target"`)
+		r.idle(source.Get("initial_target"), finding.ActionMode, `the offset is not "last_target"`)
 	}
 	scaleKey := "scale"
 	if action.Semantics == pb.Action_RAW {
-		r.idle(source.Get("scale_in_network"), "output-semantics", "a raw action has not been scaled yet")
+		r.idle(source.Get("scale_in_network"), finding.OutputSemantics, "a raw action has not been scaled yet")
 	} else if scaleKey = "scale_in_network"; cmp.Or(source.Get("scale"), source.Get("offset"), source.Get("clip")) != nil {
-		r.refuse(cmp.Or(source.Get("scale"), source.Get("offset"), source.Get("clip")), "output-semantics", "the output is the final target, so this would map it twice").
+		r.refuse(cmp.Or(source.Get("scale"), source.Get("offset"), source.Get("clip")), finding.OutputSemantics, "the output is the final target, so this would map it twice").
 			WithHint("remove scale, offset and clip. scale_in_network records a scale without applying it, and target_clip limits a target")
 	}
 	driven := r.c.PolicyJoints
@@ -54,9 +54,9 @@ func (r *resolver) action(source *node) {
 }
 
 func (r *resolver) drivenJoints(source *node, scaleKey string, driven []string) {
-	scale := r.perJoint(source.Get(scaleKey), "action.scale", "action-scale", driven, everyJoint)
-	clip := r.perJoint(source.Get("clip"), "action.clip", "clip", driven, someJoints)
-	targetClip := r.perJoint(source.Get("target_clip"), "action.target_clip", "clip", driven, someJoints)
+	scale := r.perJoint(source.Get(scaleKey), "action.scale", finding.ActionScale, driven, everyJoint)
+	clip := r.perJoint(source.Get("clip"), "action.clip", finding.Clip, driven, someJoints)
+	targetClip := r.perJoint(source.Get("target_clip"), "action.target_clip", finding.Clip, driven, someJoints)
 	joints := contract.ByName(r.c.Robot.Joints)
 	for i, name := range driven {
 		joint := &pb.DrivenJoint{Name: name, Scale: optional(scale[i]), Clip: interval(clip[i]), TargetClip: interval(targetClip[i])}
@@ -65,9 +65,9 @@ func (r *resolver) drivenJoints(source *node, scaleKey string, driven []string) 
 		}
 		if targetClip[i].String() == "limits" {
 			if joints[name].Limits == nil {
-				r.refuse(targetClip[i], "clip", "the limits of %q are unknown", name)
+				r.refuse(targetClip[i], finding.Clip, "the limits of %q are unknown", name)
 			} else if joints[name].Mode != pb.Joint_POSITION {
-				r.refuse(targetClip[i], "clip", "%q is a %s joint, and its limits are positions", name, contract.Word(joints[name].Mode))
+				r.refuse(targetClip[i], finding.Clip, "%q is a %s joint, and its limits are positions", name, contract.Word(joints[name].Mode))
 			} else if joints[name].Limits.Min != nil {
 				joint.TargetClip = joints[name].Limits
 			}
@@ -87,7 +87,7 @@ func (r *resolver) derivedScale(rule *node, joint *pb.Joint) (*float64, string) 
 			return formula.Literal(decimal)
 		}
 		if valid {
-			r.refuse(rule, "action-scale", "the rule needs the %s of %q, which is unknown", name, joint.Name)
+			r.refuse(rule, finding.ActionScale, "the rule needs the %s of %q, which is unknown", name, joint.Name)
 		}
 		return nil
 	}).Exact()
@@ -95,7 +95,7 @@ func (r *resolver) derivedScale(rule *node, joint *pb.Joint) (*float64, string) 
 		return new(contract.Float(scale)), expr.String()
 	}
 	if len(r.List) == before {
-		r.refuse(rule, "action-scale", "%s has no value for %q", expr, joint.Name).WithHint("a rule uses numbers, effort, kp, kd and + - * /, and does not divide by zero")
+		r.refuse(rule, finding.ActionScale, "%s has no value for %q", expr, joint.Name).WithHint("a rule uses numbers, effort, kp, kd and + - * /, and does not divide by zero")
 	}
 	return nil, ""
 }
@@ -108,10 +108,10 @@ func (r *resolver) commands(source *node, driven []string) {
 	if len(rest) == 0 {
 		r.idle(source.Get("others"), finding.Invalid, "the output drives every joint")
 	} else if source.Get("others") == nil {
-		r.Add("term-set", "action.others", "not stated: the output does not drive %s, so what do they do?", finding.Some(rest, 3)).
+		r.Add(finding.TermSet, "action.others", "not stated: the output does not drive %s, so what do they do?", finding.Some(rest, 3)).
 			WithHint(`write "q0" to hold the default pose, or a formula`)
 	} else {
-		for i, target := range r.perJoint(source.Get("others"), "action.others", "term-set", rest, everyJoint) {
+		for i, target := range r.perJoint(source.Get("others"), "action.others", finding.TermSet, rest, everyJoint) {
 			others[rest[i]] = target
 		}
 	}
@@ -160,7 +160,7 @@ func (r *resolver) outputs(declared, recurrent *node) {
 	for _, source := range sorted(recurrent) {
 		link := &pb.Recurrent{Input: source.Key, Output: source.Get("from").String(), Shape: integers(source.Get("shape"))}
 		if other, taken := feeds[link.Output]; taken {
-			r.refuse(source.Get("from"), "recurrent-state", "%q feeds %q already", link.Output, other)
+			r.refuse(source.Get("from"), finding.RecurrentState, "%q feeds %q already", link.Output, other)
 		} else if contract.ByName(r.c.Outputs)[link.Output] == nil {
 			r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: link.Output, Shape: link.Shape})
 			source.RecordAs(finding.Path("outputs", link.Output), r.sources)

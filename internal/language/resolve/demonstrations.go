@@ -19,9 +19,9 @@ func (r *resolver) chunk(source *node) *pb.Chunk {
 		chunk.Heaviest = word[pb.Chunk_Heaviest](source.Get("heaviest"))
 	}
 	if chunk.Mode == pb.Chunk_QUEUE {
-		r.idle(cmp.Or(source.Get("k"), source.Get("heaviest")), "chunk-weights", "a queue blends nothing")
-	} else if r.idle(source.Get("replan_ticks"), "chunk-timing", "an ensemble runs the network on every tick"); source.Get("k") == nil {
-		r.Add("chunk-weights", "action.chunk.k", "not stated: how quickly does a prediction's weight change with its age?").WithHint("ACT has 0.01")
+		r.idle(cmp.Or(source.Get("k"), source.Get("heaviest")), finding.ChunkWeights, "a queue blends nothing")
+	} else if r.idle(source.Get("replan_ticks"), finding.ChunkTiming, "an ensemble runs the network on every tick"); source.Get("k") == nil {
+		r.Add(finding.ChunkWeights, "action.chunk.k", "not stated: how quickly does a prediction's weight change with its age?").WithHint("ACT has 0.01")
 	}
 	return chunk
 }
@@ -39,7 +39,7 @@ func (r *resolver) images(images, cameras *node) {
 			Mean: numbers(source.Get("mean")), Std: numbers(source.Get("std")), NormalizedBy: word[pb.Side](source.Get("normalized_by")),
 		}
 		if one := source.Get("camera"); one != nil && image.Stacked {
-			r.refuse(one, "camera-order", "give either camera or stack")
+			r.refuse(one, finding.CameraOrder, "give either camera or stack")
 		} else if one != nil {
 			image.Cameras = []string{one.String()}
 		}
@@ -80,9 +80,9 @@ func (r *resolver) statistics(source *node, joints []string) (all []*pb.Statisti
 	for _, values := range []*node{source.Get("mean"), source.Get("std")} {
 		column := values.Children
 		if !values.Is(cuetree.List) {
-			column = r.perJoint(byJointName(values, joints), values.Path, "normalization", joints, everyJoint)
+			column = r.perJoint(byJointName(values, joints), values.Path, finding.Normalization, joints, everyJoint)
 		} else if len(column) != len(joints) {
-			r.refuse(values, "normalization", "it has %d values, for %d joints", len(column), len(joints)).WithHint("are these the statistics of another robot, or of another column?")
+			r.refuse(values, finding.Normalization, "it has %d values, for %d joints", len(column), len(joints)).WithHint("are these the statistics of another robot, or of another column?")
 			return nil
 		}
 		columns = append(columns, column)

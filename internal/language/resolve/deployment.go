@@ -42,15 +42,15 @@ func (r *resolver) deployment(source, robot, time *node) {
 	motors := names(inherited("motors", robot))
 	if motors == nil {
 		if needing := cmp.Or(source.Get("sign"), source.Get("zero"), source.Get("kp"), source.Get("kd"), source.Get("mounts"), source.Get("publish_ema"), source.Get("sensor_delays")); needing != nil {
-			r.refuse(needing, "joint-order", "applies on the robot, but the hardware's joint order is not stated").WithHint("list it in robot.motors or deployment.motors")
+			r.refuse(needing, finding.JointOrder, "applies on the robot, but the hardware's joint order is not stated").WithHint("list it in robot.motors or deployment.motors")
 		}
 		return
 	}
 	joints := contract.Names(r.c.Robot.Joints)
-	field := func(key, kind string) []*node {
+	field := func(key string, kind finding.Kind) []*node {
 		return r.perJoint(source.Get(key), "deployment."+key, kind, joints, someJoints)
 	}
-	sign, zero, kp, kd := field("sign", "sign"), field("zero", "default-pose"), field("kp", "gains"), field("kd", "gains")
+	sign, zero, kp, kd := field("sign", finding.Sign), field("zero", finding.DefaultPose), field("kp", finding.Gains), field("kd", finding.Gains)
 	asBuilt, index := map[string]*node{}, contract.Positions(joints)
 	for _, joint := range robot.Get("joints").Items() {
 		asBuilt[joint.Key] = joint

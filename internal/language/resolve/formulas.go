@@ -77,7 +77,7 @@ func (r *resolver) frame(n *node) string {
 		return r.c.Robot.Root
 	case "anchor":
 		if r.c.Robot.Anchor == "" {
-			r.refuse(n, "anchor", "the robot has no anchor").WithHint("name a body in robot.anchor")
+			r.refuse(n, finding.Anchor, "the robot has no anchor").WithHint("name a body in robot.anchor")
 		}
 		return r.c.Robot.Anchor
 	}

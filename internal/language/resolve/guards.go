@@ -50,7 +50,7 @@ func (r *resolver) guards(stop, limits *node) {
 	}
 	joints := contract.Names(r.c.Robot.Joints)
 	modes := r.perJoint(stop.Get("mode"), "deployment.stop.mode", finding.Invalid, joints, everyJoint)
-	kd := r.perJoint(stop.Get("kd"), "deployment.stop.kd", "gains", joints, someJoints)
+	kd := r.perJoint(stop.Get("kd"), "deployment.stop.kd", finding.Gains, joints, someJoints)
 	margins := r.perJoint(limits.Get("margin"), "deployment.guards.margin", finding.Invalid, joints, someJoints)
 	for i, joint := range r.c.Robot.Joints {
 		guarded := &pb.GuardedJoint{Name: joint.Name, Stop: word[pb.GuardedJoint_Stop](modes[i]), Margin: margin(joint, margins[i])}

@@ -61,8 +61,8 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 			return term
 		}
 	}
-	term.Scale = numbers(r.perElement(source.Get("scale"), cuetree.Number, "term-scale", joints, everyJoint))
-	term.Clip = cuetree.Each(r.perElement(source.Get("clip"), cuetree.List, "clip", joints, someJoints), func(n *node) *pb.Range {
+	term.Scale = numbers(r.perElement(source.Get("scale"), cuetree.Number, finding.TermScale, joints, everyJoint))
+	term.Clip = cuetree.Each(r.perElement(source.Get("clip"), cuetree.List, finding.Clip, joints, someJoints), func(n *node) *pb.Range {
 		return cmp.Or(interval(n), &pb.Range{})
 	})
 	if noise := source.Get("noise"); len(noise.Items()) == 1 {
@@ -75,7 +75,7 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 }
 
 // perElement lists a term's scales or clips: one for all, or one each. item is the kind of a list's entries.
-func (r *resolver) perElement(value *node, item cuetree.Kind, kind string, joints []string, cover coverage) *node {
+func (r *resolver) perElement(value *node, item cuetree.Kind, kind finding.Kind, joints []string, cover coverage) *node {
 	switch {
 	case value == nil, value.Is(cuetree.List) && !slices.ContainsFunc(value.Children, func(n *node) bool { return !n.Is(item) }):
 		return value

@@ -24,7 +24,7 @@ const mostWrongKeys = 20
 
 // perJoint expands one value, or a map of patterns, to a value for each joint. An entry is
 // nil where the map says nothing. Each entry's source is filed under field[joint].
-func (r *resolver) perJoint(value *node, field, kind string, joints []string, cover coverage) []*node {
+func (r *resolver) perJoint(value *node, field string, kind finding.Kind, joints []string, cover coverage) []*node {
 	before := len(r.List)
 	values := slices.Repeat([]*node{value}, len(joints))
 	if value.Is(cuetree.Struct) {
@@ -46,7 +46,7 @@ func (r *resolver) perJoint(value *node, field, kind string, joints []string, co
 }
 
 // layers gives each joint the entry of the topmost map that covers it. A base that no joint reaches is not read.
-func (r *resolver) layers(top *node, kind string, joints []string) []*node {
+func (r *resolver) layers(top *node, kind finding.Kind, joints []string) []*node {
 	values := make([]*node, len(joints))
 	for layer := top; layer.Is(cuetree.Struct); layer = layer.Base {
 		r.fillFrom(layer, layer != top, kind, joints, values)
@@ -68,7 +68,7 @@ func (r *resolver) layers(top *node, kind string, joints []string) []*node {
 }
 
 // fillFrom gives the entries of one map to the joints that have no value yet.
-func (r *resolver) fillFrom(layer *node, inherited bool, kind string, joints []string, values []*node) {
+func (r *resolver) fillFrom(layer *node, inherited bool, kind finding.Kind, joints []string, values []*node) {
 	before := len(r.List)
 	own := make([]*node, len(joints))
 	for _, entry := range layer.Children {

@@ -28,7 +28,7 @@ func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sourc
 	}
 	r := &resolver{c: c, sources: finding.Sources{}}
 	if source.Get("motors") == nil {
-		r.Add("joint-order", "deployment.motors", "not stated: a deployment file needs the hardware's joint order").
+		r.Add(finding.JointOrder, "deployment.motors", "not stated: a deployment file needs the hardware's joint order").
 			At(source.Position)
 		return r.List
 	}
@@ -167,14 +167,14 @@ func leftOut(field string, settings []contract.DeploymentSetting) *finding.Findi
 	fact := "in the contract, " + strings.Join(values, ", ")
 	switch field {
 	case "sign":
-		kind, hint = "sign", "write each sign, -1 or 1"
+		kind, hint = finding.Sign, "write each sign, -1 or 1"
 		fact = "the contract mirrors " + finding.Some(names, mostListed)
 	case "zero":
-		kind, hint = "default-pose", "write each zero, even if it is 0"
+		kind, hint = finding.DefaultPose, "write each zero, even if it is 0"
 	case "publish_ema":
-		kind, hint = "filter", "write its weight, or 1 for no filter"
+		kind, hint = finding.Filter, "write its weight, or 1 for no filter"
 	case "mounts":
-		kind, hint = "frame", "write each mount, even if it is not turned"
+		kind, hint = finding.Frame, "write each mount, even if it is not turned"
 		fact = "the contract has a mount for " + finding.Some(names, mostListed)
 	case "guards":
 		hint = "write each of them, or guards: {} for the usual ones"

@@ -67,14 +67,14 @@ type resolver struct {
 	everJoints []string
 }
 
-func (r *resolver) refuse(at *node, kind, format string, args ...any) *finding.Finding {
+func (r *resolver) refuse(at *node, kind finding.Kind, format string, args ...any) *finding.Finding {
 	f := at.Finding(kind, format, args...)
 	r.List = append(r.List, f)
 	return f
 }
 
 // idle refuses a field that is stated where it would do nothing.
-func (r *resolver) idle(at *node, kind, reason string) {
+func (r *resolver) idle(at *node, kind finding.Kind, reason string) {
 	if at != nil {
 		r.refuse(at, kind, "has no effect: %s", reason)
 	}

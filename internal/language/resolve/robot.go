@@ -72,12 +72,12 @@ func normalize(vector []float64) (unit []float64, length float64) {
 func (r *resolver) rotation(owner *node) []float64 {
 	quat, rpy := owner.Get("quat_wxyz"), owner.Get("rpy")
 	if quat != nil {
-		r.idle(rpy, "frame", "quat_wxyz gives the rotation")
+		r.idle(rpy, finding.Frame, "quat_wxyz gives the rotation")
 		// Model files print quaternions with as few as three digits.
 		const slack = 0.01
 		unit, length := normalize(numbers(quat))
 		if math.Abs(length-1) > slack {
-			r.refuse(quat, "frame", "the quaternion has length %.4g, not 1", length)
+			r.refuse(quat, finding.Frame, "the quaternion has length %.4g, not 1", length)
 		}
 		return unit
 	}
@@ -85,7 +85,7 @@ func (r *resolver) rotation(owner *node) []float64 {
 	angles := append(numbers(rpy), 0, 0, 0)
 	for i := range sin {
 		if math.Abs(angles[i]) > 2*math.Pi {
-			r.refuse(rpy, "units", "%g is more than a whole turn", angles[i]).WithHint("is it in degrees? Angles are in radians")
+			r.refuse(rpy, finding.Units, "%g is more than a whole turn", angles[i]).WithHint("is it in degrees? Angles are in radians")
 		}
 		sin[i], cos[i] = math.Sincos(angles[i] / 2)
 	}
@@ -105,18 +105,18 @@ func (r *resolver) rotation(owner *node) []float64 {
 
 func (r *resolver) actuators(actuators *node) {
 	joints := contract.Names(r.c.Robot.Joints)
-	field := func(name, kind string) []*node {
+	field := func(name string, kind finding.Kind) []*node {
 		return r.perJoint(actuators.Get(name), "actuators."+name, kind, joints, everyJoint)
 	}
-	q0, mode := field("q0", "default-pose"), field("mode", "action-mode")
-	kp, kd := field("kp", "gains"), field("kd", "gains")
+	q0, mode := field("q0", finding.DefaultPose), field("mode", finding.ActionMode)
+	kp, kd := field("kp", finding.Gains), field("kd", finding.Gains)
 	// Where an overlay and its base both leave a joint out, the base's limit was the robot's own.
 	efforts, cover := actuators.Get("effort"), everyJoint
 	if efforts != nil && efforts.Base != nil {
 		cover = someJoints
 	}
 	before := len(r.List)
-	effort := r.perJoint(efforts, "actuators.effort", "gains", joints, cover)
+	effort := r.perJoint(efforts, "actuators.effort", finding.Gains, joints, cover)
 	refused := len(r.List) > before
 	var lackingEffort []string
 	for i, joint := range r.c.Robot.Joints {
@@ -129,6 +129,6 @@ func (r *resolver) actuators(actuators *node) {
 		}
 	}
 	if lackingEffort != nil && !refused {
-		r.Add("gains", "actuators.effort", "not stated: the robot gives no torque limit for %s", finding.Some(lackingEffort, 2)).WithHint(`write the limits in N·m, or "unknown"`)
+		r.Add(finding.Gains, "actuators.effort", "not stated: the robot gives no torque limit for %s", finding.Some(lackingEffort, 2)).WithHint(`write the limits in N·m, or "unknown"`)
 	}
 }

@@ -22,7 +22,7 @@ func To(c *pb.Contract, hz *big.Rat, round bool) *finding.Finding {
 		return nil
 	}
 	if !contract.RateFits(hz) {
-		return finding.New("rate", "time.control_hz", "a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart)
+		return finding.New(finding.Rate, "time.control_hz", "a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart)
 	}
 	ratio, all := new(big.Rat).Quo(from, hz), Quantities(c)
 	var misfits []string
@@ -32,7 +32,7 @@ func To(c *pb.Contract, hz *big.Rat, round bool) *finding.Finding {
 		}
 	}
 	if len(misfits) > 0 && !round {
-		return finding.New("rate", "time.control_hz", "at %s Hz, counts stated at %s Hz are not whole: %s", contract.RatText(hz), contract.RatText(from), strings.Join(misfits, "; ")).
+		return finding.New(finding.Rate, "time.control_hz", "at %s Hz, counts stated at %s Hz are not whole: %s", contract.RatText(hz), contract.RatText(from), strings.Join(misfits, "; ")).
 			WithHint("nothing is rounded unless you ask, with time.round or retime --round. The nearest rates that fit: " + strings.Join(nearestRates(all, from, hz), " and "))
 	}
 	steps := distinctSteps(all, contract.Float(ratio))

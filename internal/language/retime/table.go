@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -76,7 +76,7 @@ func (t *Table) String() string {
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(columns, "quantity\told\tnew\trule\tmeaning")
 	for _, row := range t.Rows {
-		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", emit.OneLine(row.Name), Digits(row.Old), Digits(row.New), row.Rule, row.Meaning)
+		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", words.OneLine(row.Name), Digits(row.Old), Digits(row.New), row.Rule, row.Meaning)
 	}
 	_ = columns.Flush() // a strings.Builder takes every write
 	return fmt.Sprintf("%s\nr = %.6g, the new tick over the old.\nNo formula moves: %s.", &text, t.Ratio, strings.Join(t.NotMoved, "; "))

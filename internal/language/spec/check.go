@@ -18,7 +18,7 @@ func (o Options) Check(node *cuetree.Node) finding.List {
 	return o.check(node, finding.Invalid)
 }
 
-func (o Options) check(node *cuetree.Node, fault string) finding.List {
+func (o Options) check(node *cuetree.Node, fault finding.Kind) finding.List {
 	var inside finding.List
 	var words []string
 	candidates := 0
@@ -65,7 +65,7 @@ func (t *Type) admits(node *cuetree.Node) bool {
 	})
 }
 
-func (t *Type) checkChildren(node *cuetree.Node, fault string) finding.List {
+func (t *Type) checkChildren(node *cuetree.Node, fault finding.Kind) finding.List {
 	var findings finding.List
 	misspelt := false
 	for _, child := range node.Children {

@@ -15,6 +15,7 @@ import (
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 )
 
@@ -49,7 +50,7 @@ type Field struct {
 	Default   *cuetree.Node
 	Options   Options
 	// Fault is the kind of a finding in this field, if a fault id fits.
-	Fault string
+	Fault finding.Kind
 }
 
 // Definition returns a definition of the schema, such as "#Contract".
@@ -157,7 +158,8 @@ func (r reader) structure(expr *ast.StructLit) *Type {
 		field := &Field{Name: fmt.Sprint(source.Label), Doc: Doc(source), Required: source.Constraint == token.NOT}
 		field.Options = r.options(source.Value, field)
 		for _, attribute := range source.Attrs {
-			_, field.Fault = attribute.Split()
+			_, fault := attribute.Split()
+			field.Fault = finding.Kind(fault)
 		}
 		if _, pattern := source.Label.(*ast.ListLit); pattern {
 			t.Element = field.Options

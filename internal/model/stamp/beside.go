@@ -37,7 +37,7 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 	if name, err := file.NotFinite(); err != nil {
 		return nil, err
 	} else if name != "" {
-		findings.Add("precision", "", "the weights %.80q hold a value that is not finite", name)
+		findings.Add(finding.Precision, "", "the weights %.80q hold a value that is not finite", name)
 	}
 	// A stamp of other weights is left over from an earlier export.
 	earlier, _ := readEntries(file.Path + BesideSuffix)

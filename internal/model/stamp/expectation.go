@@ -1,6 +1,7 @@
 package stamp
 
 import (
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
@@ -20,18 +21,19 @@ type Expectation struct {
 
 // Quantity is a per-joint value, where it is known.
 type Quantity struct {
-	Name, Kind string
-	Keys       []string
-	Values     map[string]float64
+	Name   string
+	Kind   finding.Kind
+	Keys   []string
+	Values map[string]float64
 }
 
 // Expect describes the models that fit a contract.
 func Expect(controller *lower.Controller) Expectation {
 	c := controller.Contract
-	kp := Quantity{"kp", "gains", []string{"kp", "joint_stiffness", "stiffness"}, map[string]float64{}}
-	kd := Quantity{"kd", "gains", []string{"kd", "joint_damping", "damping"}, map[string]float64{}}
-	q0 := Quantity{"q0", "default-pose", []string{"q0", "default_joint_pos", "default_dof_pos", "default_angles"}, map[string]float64{}}
-	scale := Quantity{"scale", "action-scale", []string{"action_scale"}, map[string]float64{}}
+	kp := Quantity{"kp", finding.Gains, []string{"kp", "joint_stiffness", "stiffness"}, map[string]float64{}}
+	kd := Quantity{"kd", finding.Gains, []string{"kd", "joint_damping", "damping"}, map[string]float64{}}
+	q0 := Quantity{"q0", finding.DefaultPose, []string{"q0", "default_joint_pos", "default_dof_pos", "default_angles"}, map[string]float64{}}
+	scale := Quantity{"scale", finding.ActionScale, []string{"action_scale"}, map[string]float64{}}
 	for _, joint := range c.Robot.Joints {
 		kp.set(joint.Name, joint.Kp)
 		kd.set(joint.Name, joint.Kd)

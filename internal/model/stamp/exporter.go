@@ -26,7 +26,7 @@ func (e Expectation) checkOwnMetadata(model *onnxfile.Model) finding.List {
 	}
 	for entry, names := range lists(model, e.AnchorKeys) {
 		if e.Anchor != "" && names[0] != e.Anchor {
-			findings.Add("anchor", "", "the model's metadata %q is %q, but the contract's anchor is %q", entry.Key, names[0], e.Anchor)
+			findings.Add(finding.Anchor, "", "the model's metadata %q is %q, but the contract's anchor is %q", entry.Key, names[0], e.Anchor)
 		}
 	}
 	for _, quantity := range e.Quantities {
@@ -63,10 +63,10 @@ func checkJointOrder(key string, exported, policy []string) finding.List {
 	shared := slices.DeleteFunc(slices.Clone(exported), func(name string) bool { _, ok := inPolicy[name]; return !ok })
 	for i, name := range policy {
 		if !slices.Contains(shared, name) {
-			findings.Add("joint-order", "", "the model's metadata %q lacks the contract's joint %q", key, name).WithHint("it lists " + finding.Some(exported, 4))
+			findings.Add(finding.JointOrder, "", "the model's metadata %q lacks the contract's joint %q", key, name).WithHint("it lists " + finding.Some(exported, 4))
 			break
 		} else if len(shared) >= len(policy) && shared[i] != name {
-			findings.Add("joint-order", "", "joint %d is %q in the model's metadata %q, but %q in the contract", i, shared[i], key, name)
+			findings.Add(finding.JointOrder, "", "joint %d is %q in the model's metadata %q, but %q in the contract", i, shared[i], key, name)
 			break
 		}
 	}

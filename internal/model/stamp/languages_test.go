@@ -99,7 +99,7 @@ func kindsOf(refusal error) []string {
 	findings, _ := errors.AsType[finding.List](refusal)
 	text := ""
 	for _, f := range findings {
-		text += "(" + f.Kind + ");"
+		text += "(" + string(f.Kind) + ");"
 	}
 	return kindsIn(text)
 }

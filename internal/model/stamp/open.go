@@ -39,11 +39,11 @@ func PrimingRun(controller *lower.Controller, n *network.Network) (map[string][]
 // checkNetwork gives the reasons for which a model could not be a contract's bare network.
 func (e Expectation) checkNetwork(model *onnxfile.Model) (findings finding.List) {
 	if _, baked := model.Lookup(BakedKey); baked {
-		findings.Add("metadata-gap", "", "the model is baked already: give the network that was exported")
+		findings.Add(finding.MetadataGap, "", "the model is baked already: give the network that was exported")
 	} else {
 		findings = e.CheckTensors(model)
 		if err := model.CheckFinite(); err != nil {
-			findings.Add("precision", "", "%v", err)
+			findings.Add(finding.Precision, "", "%v", err)
 		}
 	}
 	for _, f := range findings {

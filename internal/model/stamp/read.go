@@ -11,7 +11,7 @@ import (
 )
 
 func refuse(format string, args ...any) *finding.Finding {
-	return finding.New("metadata-gap", "", format, args...)
+	return finding.New(finding.MetadataGap, "", format, args...)
 }
 
 // Read returns the contract that a model carries, or the reason not to trust it.

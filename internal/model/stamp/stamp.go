@@ -94,10 +94,10 @@ func checkRate(c *pb.Contract, trainedHz *big.Rat) *finding.Finding {
 	control, tuned := contract.Rat(c.ControlHz), contract.Rat(c.Training.TunedHz)
 	switch {
 	case trainedHz != nil && trainedHz.Cmp(control) != 0:
-		return finding.New("rate", "time.control_hz", "the weights were trained at %s Hz, but the contract runs them at %s Hz", contract.RatText(trainedHz), contract.RatText(control)).
+		return finding.New(finding.Rate, "time.control_hz", "the weights were trained at %s Hz, but the contract runs them at %s Hz", contract.RatText(trainedHz), contract.RatText(control)).
 			WithHint("no formula moves weights to another rate: train again, or change the contract's rate back")
 	case trainedHz == nil && control.Cmp(tuned) != 0:
-		return finding.New("rate", "time.control_hz", "the contract runs at %s Hz but was tuned at %s Hz, and a model does not show which it was trained at", contract.RatText(control), contract.RatText(tuned)).
+		return finding.New(finding.Rate, "time.control_hz", "the contract runs at %s Hz but was tuned at %s Hz, and a model does not show which it was trained at", contract.RatText(control), contract.RatText(tuned)).
 			WithHint(fmt.Sprintf("if these weights were trained at %[1]s Hz, confirm it with --trained-hz %[1]s", contract.RatText(control)))
 	}
 	return nil
@@ -111,7 +111,7 @@ func (e Expectation) CheckTensors(model *onnxfile.Model) finding.List {
 	if stated := contract.ByName(e.Inputs); findings == nil {
 		for _, input := range model.Inputs() {
 			if _, ok := stated[input.Name]; !ok {
-				findings.Add("term-set", "", "the model needs the input %q %s, which the contract does not give", input.Name, shapeText(input.Shape))
+				findings.Add(finding.TermSet, "", "the model needs the input %q %s, which the contract does not give", input.Name, shapeText(input.Shape))
 			}
 		}
 	}
@@ -125,11 +125,11 @@ func compareTensors(role string, wanted, actual []onnxfile.Tensor) finding.List 
 		got, ok := byName[want.Name]
 		switch {
 		case !ok:
-			findings.Add("term-set", "", "the model has no %s %q", role, want.Name).WithHint("its " + role + "s are " + finding.Some(contract.Names(actual), 12))
+			findings.Add(finding.TermSet, "", "the model has no %s %q", role, want.Name).WithHint("its " + role + "s are " + finding.Some(contract.Names(actual), 12))
 		case got.Type != want.Type:
-			findings.Add("precision", "", "the %s %q is %s in the model, but %s in the contract", role, want.Name, got.Type, want.Type)
+			findings.Add(finding.Precision, "", "the %s %q is %s in the model, but %s in the contract", role, want.Name, got.Type, want.Type)
 		case got.Shape != nil && !slices.EqualFunc(got.Shape, want.Shape, func(got, want int64) bool { return got < 0 || got == want }):
-			findings.Add("term-set", "", "the %s %q has the shape %s in the model, but %s in the contract", role, want.Name, shapeText(got.Shape), shapeText(want.Shape))
+			findings.Add(finding.TermSet, "", "the %s %q has the shape %s in the model, but %s in the contract", role, want.Name, shapeText(got.Shape), shapeText(want.Shape))
 		}
 	}
 	return findings

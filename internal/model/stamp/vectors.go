@@ -83,14 +83,14 @@ func (e Expectation) try(model *onnxfile.Model) trial {
 }
 
 func misfit(cause error) *finding.Finding {
-	return finding.New("term-set", "", "the network does not run with the contract's tensors: %v", cause)
+	return finding.New(finding.TermSet, "", "the network does not run with the contract's tensors: %v", cause)
 }
 
 func checkFinite(outputs []onnxfile.Tensor) *finding.Finding {
 	for _, output := range outputs {
 		for i, value := range output.Data {
 			if math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
-				return finding.New("precision", "", "the network gives no finite answer to ordinary inputs: %s[%d] is %g",
+				return finding.New(finding.Precision, "", "the network gives no finite answer to ordinary inputs: %s[%d] is %g",
 					output.Name, i, value).WithHint("look for a division by zero, as by a normaliser's deviation")
 			}
 		}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
@@ -53,7 +53,7 @@ func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 	}
 	for _, gap := range proof.Gaps {
 		if name, isInput := strings.CutPrefix(gap.Key, "inputs."); isInput && !picksFrame(stated.Contract, name) {
-			findings = append(findings, stated.Sources.Locate(finding.List{finding.New("term-set", finding.Path("inputs", name), "the environment gives the actor no such input")})...)
+			findings = append(findings, stated.Sources.Locate(finding.List{finding.New(finding.TermSet, finding.Path("inputs", name), "the environment gives the actor no such input")})...)
 		}
 	}
 	changes, err := r.changes(stated, file.Text, differs)
@@ -68,7 +68,7 @@ func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 
 // namesIn matches by name, or else the one input that is left on each side.
 func (r *Recording) namesIn(c *pb.Contract) tensorNames {
-	own, stated := emit.Each(r.Inputs, func(in input) string { return in.Name }), contract.Names(c.Inputs)
+	own, stated := lists.Map(r.Inputs, func(in input) string { return in.Name }), contract.Names(c.Inputs)
 	lacking := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(stated, name) })
 	spare := slices.DeleteFunc(stated, func(name string) bool { return slices.Contains(own, name) || picksFrame(c, name) })
 	names := tensorNames{outputs: map[string]string{actionOutput: c.Action.Output}}
@@ -114,8 +114,8 @@ func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers b
 	report, err := replayText(live.Controller, ticks, recorded, replay.Defaults())
 	isWhole := err == nil && report.Findings == nil
 	for _, f := range differences {
-		unseen := f.Kind == "gains" || f.Kind == "default-pose" || strings.HasSuffix(f.Field, ".axis")
-		if unseen || isWhole && (traceDiffers || f.Kind == "clip") {
+		unseen := f.Kind == finding.Gains || f.Kind == finding.DefaultPose || strings.HasSuffix(f.Field, ".axis")
+		if unseen || isWhole && (traceDiffers || f.Kind == finding.Clip) {
 			f.Position, f.Old, f.Field, f.Message = *f.Old, nil, "", "from the contract to the environment, "+f.Message
 			changes = append(changes, f)
 		}

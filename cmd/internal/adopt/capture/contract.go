@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer"
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
@@ -38,7 +38,7 @@ func (r *Recording) draft() (file *draft.File, notes []string, err error) {
 	w.c.Joints = w.policyJoints()
 	for _, in := range r.Inputs {
 		w.c.Inputs = append(w.c.Inputs, draft.Input{
-			Name: in.Name, Shape: in.Shape, Layout: in.Layout, Order: "oldest_first", Fill: "first_frame", Terms: uniquelyNamed(emit.Each(in.Terms, w.term)),
+			Name: in.Name, Shape: in.Shape, Layout: in.Layout, Order: "oldest_first", Fill: "first_frame", Terms: uniquelyNamed(lists.Map(in.Terms, w.term)),
 		})
 	}
 	if r.followsMotion() {
@@ -72,7 +72,7 @@ func (w *writer) robot() error {
 		*robot = draft.Robot{Root: model.Root, Bodies: model.Bodies, Joints: model.Joints}
 	}
 	described := contract.Positions(robot.JointNames())
-	robot.Joints = emit.Each(w.Joints, func(j joint) draft.Joint {
+	robot.Joints = lists.Map(w.Joints, func(j joint) draft.Joint {
 		made := draft.Joint{Name: j.Name}
 		if at, ok := described[j.Name]; ok {
 			made = robot.Joints[at]
@@ -118,7 +118,7 @@ func (w *writer) actuators() {
 
 // policyJoints is the network's own list, if one of its lists holds all the others, and else the simulator's.
 func (w *writer) policyJoints() []string {
-	lists := append([][]string{w.c.Driven}, emit.Each(w.terms(), func(t term) []string { return t.Joints })...)
+	lists := append([][]string{w.c.Driven}, lists.Map(w.terms(), func(t term) []string { return t.Joints })...)
 	longest := slices.MaxFunc(lists, func(a, b []string) int { return len(a) - len(b) })
 	if len(longest) == 0 || len(contract.Positions(slices.Concat(lists...))) > len(longest) {
 		return w.jointNames()

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -28,7 +28,7 @@ func (r *Recording) otherFunctions(c *pb.Contract) (findings finding.List) {
 		}
 		for i, description := range descriptions {
 			if was, isCaptured := strings.CutPrefix(description, computedBy); isCaptured && !strings.HasPrefix(strings.TrimSuffix(was, ".")+". ", t.Function+". ") {
-				findings.Add("term-set", fields[i]+".description", "%s was %s, and the environment now computes %s", t.Name, was, t.Function).
+				findings.Add(finding.TermSet, fields[i]+".description", "%s was %s, and the environment now computes %s", t.Name, was, t.Function).
 					WithHint("if the robot's side still fits, capture again or correct this description")
 				break
 			}
@@ -42,7 +42,7 @@ func (r *Recording) isOnlyTermCalled(name string) bool {
 }
 
 func (r *Recording) assumed() []string {
-	return emit.Each(r.Assumptions, func(assumption string) string { return assumes + assumption + "." })
+	return lists.Map(r.Assumptions, func(assumption string) string { return assumes + assumption + "." })
 }
 
 func (r *Recording) otherAssumptions(c *pb.Contract) (findings finding.List) {
@@ -58,7 +58,7 @@ func (r *Recording) otherAssumptions(c *pb.Contract) (findings finding.List) {
 		changes = append(changes, "this no longer holds: "+strings.TrimSpace(rest[at:]))
 	}
 	if changes != nil {
-		findings.Add("gains", "description", "the environment's motors are not those of the contract").WithHint(strings.Join(changes, "\n    "))
+		findings.Add(finding.Gains, "description", "the environment's motors are not those of the contract").WithHint(strings.Join(changes, "\n    "))
 	}
 	return findings
 }

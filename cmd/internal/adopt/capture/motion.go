@@ -54,7 +54,7 @@ func (r *Recording) otherAnchorRows(c *pb.Contract) (findings finding.List) {
 	for _, signal := range c.Reference.GetSignals() {
 		for output, width := range map[string]int{"body_quat_w": 4, "body_pos_w": 3} {
 			if r.Motion != nil && strings.Contains(signal.Formula, "outputs."+output+"[") && !strings.Contains(signal.Formula, r.anchorRow(output, width)) {
-				findings.Add("anchor", finding.Path("reference.from_model", signal.Name), "in the environment's list of bodies, the anchor %s is %s", r.Motion.Anchor, r.anchorRow(output, width))
+				findings.Add(finding.Anchor, finding.Path("reference.from_model", signal.Name), "in the environment's list of bodies, the anchor %s is %s", r.Motion.Anchor, r.anchorRow(output, width))
 			}
 		}
 	}

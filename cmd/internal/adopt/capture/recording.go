@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 )
 
 // Recording is what python/lockstep/recording.py wrote in a folder. The two are always of one release.
@@ -108,11 +108,11 @@ func Open(dir string) (*Recording, error) {
 }
 
 func (r *Recording) jointNames() []string {
-	return emit.Each(r.Joints, func(j joint) string { return j.Name })
+	return lists.Map(r.Joints, func(j joint) string { return j.Name })
 }
 
 func (r *Recording) terms() []term {
-	return slices.Concat(emit.Each(r.Inputs, func(in input) []term { return in.Terms })...)
+	return slices.Concat(lists.Map(r.Inputs, func(in input) []term { return in.Terms })...)
 }
 
 func (r *Recording) has(kinds ...string) bool {

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/lockstep/lockstep/internal/backend/engine"
+	"github.com/lockstep/lockstep/internal/base/tool"
 	"github.com/lockstep/lockstep/python"
 )
 
@@ -25,7 +25,7 @@ type Task struct {
 
 // Record has the user's Python write a recording in an empty folder. What it prints goes to log.
 func (t Task) Record(dir string, log io.Writer) error {
-	interpreter, err := engine.FindPython("mjlab")
+	interpreter, err := tool.Python("mjlab")
 	if err != nil {
 		return err
 	}

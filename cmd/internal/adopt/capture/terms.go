@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
@@ -24,7 +25,7 @@ func (r *Recording) nameSignals() {
 	r.signalNames = map[string]string{}
 	taken := map[string]bool{otherTargets: true, lastActions: true, inputRandomness: true, targetRandomness: true, "position": true, "velocity": true}
 	name := func(key, wanted string) {
-		wanted = strings.ToLower(strings.Join(emit.Words(wanted), "_"))
+		wanted = strings.ToLower(strings.Join(words.Split(wanted), "_"))
 		for taken[wanted] || lower.IsReserved(wanted) || resolve.Standard().Get("signals").Get(wanted) != nil || resolve.Standard().Get("per_body").Get(wanted) != nil {
 			wanted += "_term"
 		}
@@ -82,7 +83,7 @@ func (w *writer) formula(t term) draft.Term {
 	case "base_lin_vel":
 		if t.Lever != [3]float64{} {
 			w.c.Note("%s is the velocity of the sensor's site. The controller derives it from root_lin_vel, which is that of the root's origin.", t.Name)
-			return draft.Term{Formula: fmt.Sprintf("root_lin_vel + cross(root_ang_vel, vec(%s))", strings.Join(emit.Each(t.Lever[:], draft.Number), ", "))}
+			return draft.Term{Formula: fmt.Sprintf("root_lin_vel + cross(root_ang_vel, vec(%s))", strings.Join(lists.Map(t.Lever[:], draft.Number), ", "))}
 		}
 	case "anchor_position":
 		w.signals = slices.DeleteFunc(w.signals, func(f draft.Field) bool { return f.Key == "root_pos" }).With("root_pos", draft.Of("source", "estimated"))

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
 
@@ -82,9 +82,9 @@ func shortest(value any) any {
 	case float64:
 		return float32(value)
 	case []any:
-		return emit.Each(value, shortest)
+		return lists.Map(value, shortest)
 	case map[string]any:
-		return trace.Object(emit.Each(slices.Sorted(maps.Keys(value)), func(key string) trace.Member { return trace.Member{Key: key, Value: shortest(value[key])} }))
+		return trace.Object(lists.Map(slices.Sorted(maps.Keys(value)), func(key string) trace.Member { return trace.Member{Key: key, Value: shortest(value[key])} }))
 	}
 	return value
 }

@@ -14,10 +14,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
-	"github.com/lockstep/lockstep/internal/backend/engine"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/scratch"
+	"github.com/lockstep/lockstep/internal/base/tool"
 	"github.com/lockstep/lockstep/templates"
 )
 
@@ -44,7 +44,7 @@ func (d *Dataset) openALOHA() error {
 	slices.SortFunc(d.IDs, compareIDs)
 	d.Format, d.Columns.State, d.Columns.Action = "ALOHA", cmp.Or(d.Columns.State, "observations/qpos"), cmp.Or(d.Columns.Action, "action")
 	d.read = func(ids []string, visit func(*Episode) error) error {
-		return d.readHDF5(ids, emit.Each(ids, func(id string) string { return paths[id] }), visit)
+		return d.readHDF5(ids, lists.Map(ids, func(id string) string { return paths[id] }), visit)
 	}
 	return nil
 }
@@ -54,7 +54,7 @@ func (d *Dataset) readHDF5(ids, paths []string, visit func(*Episode) error) erro
 		Name     string
 		Required bool
 	}
-	interpreter, err := engine.FindPython("h5py")
+	interpreter, err := tool.Python("h5py")
 	if err != nil {
 		return err
 	}

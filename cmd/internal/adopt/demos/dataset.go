@@ -82,7 +82,7 @@ func (d *Dataset) note(format string, args ...any) {
 	}
 }
 
-func refuse(file, kind, hint, format string, args ...any) error {
+func refuse(file string, kind finding.Kind, hint, format string, args ...any) error {
 	return finding.New(kind, "", format, args...).At(finding.Position{File: file}).WithHint(hint).Err()
 }
 
@@ -90,7 +90,7 @@ func (d *Dataset) checkRate(place string, hz, slack float64) error {
 	if d.contract == nil || hz == 0 {
 		return nil
 	} else if wanted := contract.Float(contract.Rat(d.contract.ControlHz)); !(math.Abs(hz-wanted) <= slack*wanted) {
-		return refuse(place, "rate", "a policy moves at the speed of its demonstrations only at their rate", "it was collected at %.4g Hz, and the contract runs at %.4g Hz", hz, wanted)
+		return refuse(place, finding.Rate, "a policy moves at the speed of its demonstrations only at their rate", "it was collected at %.4g Hz, and the contract runs at %.4g Hz", hz, wanted)
 	}
 	return nil
 }
@@ -103,7 +103,7 @@ func (d *Dataset) checkNames(column string, recorded, stated []string) error {
 			d.note("the dataset's names, such as %q in "+strings.ReplaceAll(column, "%", "%%")+", are not the contract's, so its elements are taken in the contract's order: check that", name)
 		}
 		if place, known := places[strings.TrimSuffix(name, ".pos")]; known && place != i {
-			return refuse(d.Path, "joint-order", "state the dataset's order in training.data.joints", "element %d of %s is %q, which the contract expects as element %d", i, column, name, place)
+			return refuse(d.Path, finding.JointOrder, "state the dataset's order in training.data.joints", "element %d of %s is %q, which the contract expects as element %d", i, column, name, place)
 		}
 	}
 	return nil
@@ -120,7 +120,7 @@ func (d *Dataset) Each(ids []string, visit func(*Episode)) error {
 		for i, rows := range [][][]float64{e.State, e.Action} {
 			column := []string{d.Columns.State, d.Columns.Action}[i]
 			if widths[i] = cmp.Or(widths[i], len(rows[0])); len(rows[0]) != widths[i] {
-				return refuse(place, "term-set", "training.data.joints names the elements of both columns", "%s has %d values in a frame, and not %d", column, len(rows[0]), widths[i])
+				return refuse(place, finding.TermSet, "training.data.joints names the elements of both columns", "%s has %d values in a frame, and not %d", column, len(rows[0]), widths[i])
 			} else if frame := slices.IndexFunc(rows, notFinite); frame >= 0 {
 				return refuse(place, finding.Invalid, "", "%s is not finite in frame %d", column, frame)
 			}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 )
 
 // edge is the first frame in which a gripper is past the middle of its travel.
@@ -16,7 +16,7 @@ type edge struct {
 
 // edges counts a move only once it has gone from the lowest quarter of the travel to the highest, or back, so that noise makes none.
 func edges(rows [][]float64, place int, leastTravel float64) (found []edge) {
-	values := emit.Each(rows, func(row []float64) float64 { return row[place] })
+	values := lists.Map(rows, func(row []float64) float64 { return row[place] })
 	low, travel := slices.Min(values), slices.Max(values)-slices.Min(values)
 	side, crossed := 0, 0
 	for frame := 0; travel >= leastTravel && frame < len(values); frame++ {

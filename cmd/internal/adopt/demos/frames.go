@@ -3,6 +3,7 @@ package demos
 import (
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -30,7 +31,7 @@ func (d *Dataset) checkUnits(place, column string, names []string, rows [][]floa
 		low, high := contract.Bounds(joints[name].GetLimits())
 		frame := slices.IndexFunc(rows, func(row []float64) bool { return row[i] < low-slack || row[i] > high+slack })
 		if frame >= 0 && joints[name].Mode == pb.Joint_POSITION {
-			return refuse(place, "units", "is it in degrees or percent, or are the joints in another order?", "%s has %.4g for %s in frame %d, far outside its limits of %s", column, rows[frame][i], name, frame, contract.RangeText(joints[name].Limits))
+			return refuse(place, finding.Units, "is it in degrees or percent, or are the joints in another order?", "%s has %.4g for %s in frame %d, far outside its limits of %s", column, rows[frame][i], name, frame, contract.RangeText(joints[name].Limits))
 		}
 	}
 	return nil

@@ -24,7 +24,7 @@ const (
 )
 
 // report keeps the first finding of each hint, as one cause shows in many places.
-func (h *health) report(kind, hint, format string, args ...any) {
+func (h *health) report(kind finding.Kind, hint, format string, args ...any) {
 	if !slices.ContainsFunc(h.findings, func(f *finding.Finding) bool { return f.Hint == hint }) {
 		found := finding.New(kind, "", format, args...).At(finding.Position{File: h.Path}).WithHint(hint)
 		h.findings = append(h.findings, found)
@@ -37,11 +37,11 @@ func (h *health) checkTimes(e *Episode, uneven int) {
 	steps, hz := len(e.Time)-1, 1/e.period()
 	switch {
 	case math.IsInf(hz, 0):
-		h.report("rate", hint, "the timestamps of %s stand still", e.ID)
+		h.report(finding.Rate, hint, "the timestamps of %s stand still", e.ID)
 	case uneven >= fewest && float64(uneven) > largestShare*float64(steps):
-		h.report("rate", hint, "%d of the %d steps in the timestamps of %s are uneven", uneven, steps, e.ID)
+		h.report(finding.Rate, hint, "%d of the %d steps in the timestamps of %s are uneven", uneven, steps, e.ID)
 	case steps > 1 && h.Hz > 0 && math.Abs(hz-h.Hz) > jitter*h.Hz:
-		h.report("rate", hint, "the timestamps of %s give %.4g Hz, and the dataset says %.4g Hz", e.ID, hz, h.Hz)
+		h.report(finding.Rate, hint, "the timestamps of %s give %.4g Hz, and the dataset says %.4g Hz", e.ID, hz, h.Hz)
 	}
 }
 
@@ -51,17 +51,17 @@ func (h *health) checkEvidence(a *Alignment, distances *distances) {
 	arms, grippers := a.Distance.shown, a.Grippers.shown
 	switch {
 	case arms != nil && *arms > 0 || grippers != nil && *grippers > 0:
-		h.report("delay", leadHint, "the state comes before the action")
+		h.report(finding.Delay, leadHint, "the state comes before the action")
 	case arms != nil && distances.sums[reach] == 0:
 		h.report(finding.Invalid, "record the targets that are sent",
 			"the action is a copy of the state, so the recording holds no commands")
 	case arms != nil && *arms < -MaxOffset:
-		h.report("delay", "check that the columns are not shifted, or choose label_offset yourself",
+		h.report(finding.Delay, "check that the columns are not shifted, or choose label_offset yourself",
 			"the arms lag by over %d frames", MaxOffset)
 	case grippers != nil && *grippers < -MaxOffset:
-		h.report("delay", slowHint, "the grippers lag by over %d frames", MaxOffset)
+		h.report(finding.Delay, slowHint, "the grippers lag by over %d frames", MaxOffset)
 	case arms != nil && grippers != nil && *arms != *grippers:
-		h.report("delay", slowHint, "the arms give the offset %d, and the grippers %d", *arms, *grippers)
+		h.report(finding.Delay, slowHint, "the arms give the offset %d, and the grippers %d", *arms, *grippers)
 	}
 }
 
@@ -95,7 +95,7 @@ func (h *health) checkJoints(arms, grippers []pair) {
 		}
 		h.judge(where, t, armSlack)
 		if mean := t.gap / t.frames; math.Abs(mean) > farthest {
-			h.report("mismatch", misfitHint,
+			h.report(finding.Mismatch, misfitHint,
 				"%s, the state does not follow the action: they are %.2g apart on average", where, math.Abs(mean))
 		}
 	}
@@ -121,11 +121,11 @@ func (h *health) judge(where string, t tracking, slack float64) {
 	}
 	behind, ahead := slices.Min(t.misfit[:reach+1]), slices.Min(t.misfit[reach+1:])
 	if best := min(behind, ahead); best > slack*t.motion {
-		h.report("mismatch", misfitHint,
+		h.report(finding.Mismatch, misfitHint,
 			"%s, the state does not follow the action: their difference has %.0f%% of the variance of the motion",
 			where, 100*best/t.motion)
 	} else if ahead < behind/2 {
-		h.report("delay", leadHint, "%s, the state comes before the action", where)
+		h.report(finding.Delay, leadHint, "%s, the state comes before the action", where)
 	}
 }
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
@@ -83,10 +83,10 @@ func (d *Dataset) labeller(n *Normalization) (func(*Episode), error) {
 	c, inState := d.contract, contract.Positions(d.StateNames)
 	labels, lacking := contract.Labels(c)
 	if lacking != "" {
-		return nil, refuse(d.Path, "action-mode", "", "no label follows from a recording for %q", lacking)
+		return nil, refuse(d.Path, finding.ActionMode, "", "no label follows from a recording for %q", lacking)
 	}
 	n.State.Joints, n.Action.Joints = c.PolicyJoints, contract.Names(c.Action.Joints)
-	places := emit.Each(c.PolicyJoints, func(joint string) int { return inState[joint] })
+	places := lists.Map(c.PolicyJoints, func(joint string) int { return inState[joint] })
 	// An absolute action has one value however many chunks hold it. A relative one has another in each.
 	first, rows := 0, 1
 	for _, label := range labels {

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/retime"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -24,33 +24,33 @@ func (d *differ) action() {
 	remapped := older.Semantics != newer.Semantics || older.Offset != newer.Offset && unmapped(older) != unmapped(newer) && differs(older, newer, "joints")
 	switch {
 	case remapped && unmapped(newer):
-		d.add("output-semantics", Behavior, p.field("semantics"), "", "the output is now sent as the target: a raw action would reach the motors with no scale or offset")
+		d.add(finding.OutputSemantics, Behavior, p.field("semantics"), "", "the output is now sent as the target: a raw action would reach the motors with no scale or offset")
 	case remapped:
-		d.add("output-semantics", Behavior, p.field("semantics"), "", "the output is now scaled and offset: a network that has done that already would have it done twice")
+		d.add(finding.OutputSemantics, Behavior, p.field("semantics"), "", "the output is now scaled and offset: a network that has done that already would have it done twice")
 	case older.Offset != newer.Offset:
-		c := d.add("action-mode", Behavior, p.field("offset"), "", "offset %s to %s: the same action gives another target", contract.Word(older.Offset), contract.Word(newer.Offset))
+		c := d.add(finding.ActionMode, Behavior, p.field("offset"), "", "offset %s to %s: the same action gives another target", contract.Word(older.Offset), contract.Word(newer.Offset))
 		// With a scale of 1, the offset is all that tells a raw action from a target.
 		if unmapped(older) != unmapped(newer) {
-			c.alternatives = []string{"output-semantics"}
+			c.alternatives = []finding.Kind{finding.OutputSemantics}
 		}
 	}
 	if remapped || older.Offset != newer.Offset {
 		older.MeasuredAt, older.InitialTarget = newer.MeasuredAt, newer.InitialTarget
 	}
 	d.apply(older, newer, p, "", Behavior, "semantics offset joints ema accel_limit channels chunk",
-		rule{"output", "term-set", Weights, "the action is read from another tensor"},
-		rule{"first_column", "term-order", "", "the action is read from other columns"},
-		rule{"measured_at", "action-mode", "", "the action is added to a position of another age"},
-		rule{"initial_target", "action-mode", "", "the first target after a reset starts elsewhere"})
-	d.timed("filter", Behavior, p.field("ema"), "", "EMA factor", retime.Average, older.Ema, newer.Ema)
-	d.timed("filter", Behavior, p.field("accel_limit"), "", "acceleration limit", retime.Squared, older.AccelLimit, newer.AccelLimit)
-	d.order("joint-order", p.field("joints"), "the action", contract.Names(older.Joints), contract.Names(newer.Joints))
+		rule{"output", finding.TermSet, Weights, "the action is read from another tensor"},
+		rule{"first_column", finding.TermOrder, "", "the action is read from other columns"},
+		rule{"measured_at", finding.ActionMode, "", "the action is added to a position of another age"},
+		rule{"initial_target", finding.ActionMode, "", "the first target after a reset starts elsewhere"})
+	d.timed(finding.Filter, Behavior, p.field("ema"), "", "EMA factor", retime.Average, older.Ema, newer.Ema)
+	d.timed(finding.Filter, Behavior, p.field("accel_limit"), "", "acceleration limit", retime.Squared, older.AccelLimit, newer.AccelLimit)
+	d.order(finding.JointOrder, p.field("joints"), "the action", contract.Names(older.Joints), contract.Names(newer.Joints))
 	d.drivenJoints(remapped)
 	removed, added := paired(older.Channels, newer.Channels, (*pb.NamedFormula).GetName, func(a, b *pb.NamedFormula) {
 		d.formula(at(finding.Path("action.channels", b.Name)), b.Name, a.Formula, b.Formula, false)
 	})
 	if removed != nil || added != nil {
-		d.formulas = cmp.Or(d.formulas, d.add("term-set", Callers, p.field("channels"), "", "the command %s", comings(removed, added)))
+		d.formulas = cmp.Or(d.formulas, d.add(finding.TermSet, Callers, p.field("channels"), "", "the command %s", comings(removed, added)))
 	}
 }
 
@@ -78,10 +78,10 @@ func (d *differ) drivenJoints(remapped bool) {
 	})
 	d.clips("clip", "large actions", clips["clip"])
 	d.clips("target_clip", "targets", clips["target_clip"])
-	for _, c := range d.report(perJoint{"action.scale", "action scale", "action-scale", Behavior, d.scaleEffect}, scales) {
+	for _, c := range d.report(perJoint{"action.scale", "action scale", finding.ActionScale, Behavior, d.scaleEffect}, scales) {
 		if !slices.ContainsFunc(d.new.Action.Joints, func(joint *pb.DrivenJoint) bool { return joint.GetScale() != 1 }) {
-			if c.alternatives = []string{"metadata-gap"}; unmapped(d.new.Action) {
-				c.alternatives = append(c.alternatives, "output-semantics")
+			if c.alternatives = []finding.Kind{finding.MetadataGap}; unmapped(d.new.Action) {
+				c.alternatives = append(c.alternatives, finding.OutputSemantics)
 			}
 		}
 	}
@@ -92,10 +92,10 @@ func (d *differ) clips(field, what string, list [][2]string) {
 	if list == nil {
 		return
 	}
-	parts := emit.Each(groupBy(list, func(pair [2]string) string { return pair[1] }), func(group [][2]string) string {
-		return d.groupName(emit.Each(group, func(pair [2]string) string { return pair[0] })) + " " + field + " " + group[0][1]
+	parts := lists.Map(groupBy(list, func(pair [2]string) string { return pair[1] }), func(group [][2]string) string {
+		return d.groupName(lists.Map(group, func(pair [2]string) string { return pair[0] })) + " " + field + " " + group[0][1]
 	})
-	d.add("clip", Behavior, at(finding.Item("action."+field, list[0][0])), "", "%s: %s are cut off elsewhere", some(parts, "; "), what)
+	d.add(finding.Clip, Behavior, at(finding.Item("action."+field, list[0][0])), "", "%s: %s are cut off elsewhere", some(parts, "; "), what)
 }
 
 // follows reports whether a joint's scale changed only because the gains that its rule uses did.
@@ -153,12 +153,12 @@ func (d *differ) outputs() {
 	lost, gained := paired(d.old.Recurrent, d.new.Recurrent, (*pb.Recurrent).GetInput, func(a, b *pb.Recurrent) {
 		p := at(finding.Path("recurrent", b.Input))
 		if a.Output != b.Output {
-			d.add("recurrent-state", Behavior, p, b.Input, "fed from another output, so the network's memory is crossed")
+			d.add(finding.RecurrentState, Behavior, p, b.Input, "fed from another output, so the network's memory is crossed")
 		}
-		d.apply(a, b, p, b.Input, Weights, "output", rule{"shape", "recurrent-state", "", "the network's memory has another size"})
+		d.apply(a, b, p, b.Input, Weights, "output", rule{"shape", finding.RecurrentState, "", "the network's memory has another size"})
 	})
 	if lost != nil || gained != nil {
-		d.add("recurrent-state", Weights, at("recurrent"), "", "the recurrent state %s", comings(lost, gained))
+		d.add(finding.RecurrentState, Weights, at("recurrent"), "", "the recurrent state %s", comings(lost, gained))
 	}
 	removed, added := paired(d.old.Outputs, d.new.Outputs, (*pb.Output).GetName, func(a, b *pb.Output) {
 		rowsChanged := b.Name == d.new.Action.Output && d.old.Action.Chunk.GetHorizon() != d.new.Action.Chunk.GetHorizon()
@@ -166,7 +166,7 @@ func (d *differ) outputs() {
 			a.Shape = b.Shape
 		}
 		d.apply(a, b, at(finding.Path("outputs", b.Name)), b.Name, Behavior, "",
-			rule{"shape", "term-set", Weights, "the old network does not give it"}, rule{"per_joint", "joint-order", "", "its values are reordered on one side only"})
+			rule{"shape", finding.TermSet, Weights, "the old network does not give it"}, rule{"per_joint", finding.JointOrder, "", "its values are reordered on one side only"})
 	})
 	others := func(names []string, s *side) []string {
 		names = slices.DeleteFunc(names, func(name string) bool {
@@ -175,6 +175,6 @@ func (d *differ) outputs() {
 		return append([]string(nil), names...)
 	}
 	if removed, added = others(removed, d.old), others(added, d.new); removed != nil || added != nil {
-		d.add("term-set", Weights, at("outputs"), "", "the list of the network's outputs %s", comings(removed, added))
+		d.add(finding.TermSet, Weights, at("outputs"), "", "the list of the network's outputs %s", comings(removed, added))
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -15,7 +15,7 @@ func (d *differ) chunk() {
 	older, newer, p := d.old.Action.Chunk, d.new.Action.Chunk, at("action.chunk")
 	if older == nil || newer == nil {
 		if older != newer {
-			d.add("chunk-timing", Weights, p, "", "the output is %s a chunk of actions: the old network does not give it", comesOrGoes(newer != nil))
+			d.add(finding.ChunkTiming, Weights, p, "", "the output is %s a chunk of actions: the old network does not give it", comesOrGoes(newer != nil))
 		}
 		return
 	}
@@ -28,10 +28,10 @@ func (d *differ) chunk() {
 		older.ReplanTicks = newer.ReplanTicks
 	}
 	d.apply(older, newer, p, "", Behavior, "",
-		rule{"horizon", "chunk-timing", Weights, "the old network gives another number of rows"},
-		rule{"mode", "chunk-weights", "", "chunks are blended on one side, and played in turn on the other"},
-		rule{"replan_ticks", "chunk-timing", "", "the robot acts on an observation for another time"},
-		rule{"k", "chunk-weights", "", otherMix}, rule{"heaviest", "chunk-weights", "", otherMix})
+		rule{"horizon", finding.ChunkTiming, Weights, "the old network gives another number of rows"},
+		rule{"mode", finding.ChunkWeights, "", "chunks are blended on one side, and played in turn on the other"},
+		rule{"replan_ticks", finding.ChunkTiming, "", "the robot acts on an observation for another time"},
+		rule{"k", finding.ChunkWeights, "", otherMix}, rule{"heaviest", finding.ChunkWeights, "", otherMix})
 }
 
 func comesOrGoes(comes bool) string { return map[bool]string{true: "now", false: "no longer"}[comes] }
@@ -42,32 +42,32 @@ func (d *differ) images() {
 	removed, added := paired(d.old.Images, d.new.Images, (*pb.Image).GetName, func(a, b *pb.Image) {
 		p := at(finding.Path("images", b.Name))
 		if !slices.Equal(a.Cameras, b.Cameras) {
-			d.add("camera-order", map[bool]string{true: Behavior, false: Weights}[len(a.Cameras) == len(b.Cameras)], p.field("cameras"), b.Name,
+			d.add(finding.CameraOrder, map[bool]string{true: Behavior, false: Weights}[len(a.Cameras) == len(b.Cameras)], p.field("cameras"), b.Name,
 				"cameras %s become %s: the old weights look for one view in another", strings.Join(a.Cameras, ", "), strings.Join(b.Cameras, ", "))
 		}
 		if a.Width != b.Width || a.Height != b.Height {
 			a.Resize = b.Resize
-			d.add("image-geometry", Weights, p.field("size"), b.Name, "%d by %d pixels become %d by %d: %s", a.Width, a.Height, b.Width, b.Height, otherShape)
+			d.add(finding.ImageGeometry, Weights, p.field("size"), b.Name, "%d by %d pixels become %d by %d: %s", a.Width, a.Height, b.Width, b.Height, otherShape)
 		}
 		d.apply(a, b, p, b.Name, Behavior, "cameras width height",
-			rule{"stacked", "camera-order", Weights, otherShape}, rule{"layout", "channel-order", Weights, otherShape},
-			rule{"colors", "channel-order", "", "red and blue trade places"}, rule{"range", "pixel-range", "", otherValues}, rule{"resize", "image-geometry", "", otherValues},
-			rule{"mean", "normalization", "", otherValues}, rule{"std", "normalization", "", otherValues},
-			rule{"normalized_by", "normalization", "", "with the old network, pictures are normalised twice or never"})
+			rule{"stacked", finding.CameraOrder, Weights, otherShape}, rule{"layout", finding.ChannelOrder, Weights, otherShape},
+			rule{"colors", finding.ChannelOrder, "", "red and blue trade places"}, rule{"range", finding.PixelRange, "", otherValues}, rule{"resize", finding.ImageGeometry, "", otherValues},
+			rule{"mean", finding.Normalization, "", otherValues}, rule{"std", finding.Normalization, "", otherValues},
+			rule{"normalized_by", finding.Normalization, "", "with the old network, pictures are normalised twice or never"})
 	})
 	if removed != nil || added != nil {
-		d.add("camera-order", Weights, at("images"), "", "the list of image inputs %s", comings(removed, added))
+		d.add(finding.CameraOrder, Weights, at("images"), "", "the list of image inputs %s", comings(removed, added))
 	}
 	explained := len(d.changes) > before
 	removed, added = paired(d.old.Cameras, d.new.Cameras, (*pb.Camera).GetName, func(a, b *pb.Camera) {
 		p := at(finding.Path("cameras", b.Name))
 		if a.Width != b.Width || a.Height != b.Height {
-			d.add("image-geometry", Behavior, p, b.Name, "a camera of %d by %d pixels becomes one of %d by %d: its view or its sharpness is another", a.Width, a.Height, b.Width, b.Height)
+			d.add(finding.ImageGeometry, Behavior, p, b.Name, "a camera of %d by %d pixels becomes one of %d by %d: its view or its sharpness is another", a.Width, a.Height, b.Width, b.Height)
 		}
-		d.apply(a, b, p, b.Name, Behavior, "width height", rule{"colors", "channel-order", "", "the same bytes have red and blue traded"})
+		d.apply(a, b, p, b.Name, Behavior, "width height", rule{"colors", finding.ChannelOrder, "", "the same bytes have red and blue traded"})
 	})
 	if !explained && (removed != nil || added != nil) {
-		d.add("camera-order", Callers, at("cameras"), "", "the list of cameras %s", comings(removed, added))
+		d.add(finding.CameraOrder, Callers, at("cameras"), "", "the list of cameras %s", comings(removed, added))
 	}
 }
 
@@ -75,18 +75,18 @@ func (d *differ) normalization() {
 	older, newer, p := d.old.Normalization, d.new.Normalization, at("normalization")
 	if older == nil || newer == nil {
 		if older != newer {
-			d.add("normalization", Behavior, p, "", "statistics are %s stated: the old weights may expect other values, and give others", comesOrGoes(newer != nil))
+			d.add(finding.Normalization, Behavior, p, "", "statistics are %s stated: the old weights may expect other values, and give others", comesOrGoes(newer != nil))
 		}
 		return
 	}
 	d.apply(older, newer, p, "", Behavior, "state action episodes validation_episodes",
-		rule{"applied_by", "normalization", "", "with the old network, values are normalised twice or never"},
-		rule{"epsilon", "normalization", "", "a joint that hardly moved reads otherwise"})
+		rule{"applied_by", finding.Normalization, "", "with the old network, values are normalised twice or never"},
+		rule{"epsilon", finding.Normalization, "", "a joint that hardly moved reads otherwise"})
 	d.statistics(p.field("state"), older.State, newer.State, "the old weights read each position as another")
 	d.statistics(p.field("action"), older.Action, newer.Action, "the same output gives another target")
 	for _, field := range []string{"episodes", "validation_episodes"} {
 		if differs(older, newer, field) {
-			d.add(Changed, Training, p.field(field), "", "the statistics come from another split of the episodes")
+			d.add(finding.Changed, Training, p.field(field), "", "the statistics come from another split of the episodes")
 		}
 	}
 }
@@ -98,9 +98,9 @@ func (d *differ) statistics(p place, older, newer []*pb.Statistics, effect strin
 		list.note("the deviation of "+b.Name, a.Std, b.Std)
 	})
 	if list != nil {
-		d.add("normalization", Behavior, p, "", "%s: %s", few(emit.Each(list, func(s shift) string { return fmt.Sprint(s.name, " ", fromTo(s.old, s.new)) })), effect)
+		d.add(finding.Normalization, Behavior, p, "", "%s: %s", few(lists.Map(list, func(s shift) string { return fmt.Sprint(s.name, " ", fromTo(s.old, s.new)) })), effect)
 	}
 	if d.unexplained(removed, added) {
-		d.add("normalization", Behavior, p, "", "the list of joints with statistics %s: %s", comings(removed, added), effect)
+		d.add(finding.Normalization, Behavior, p, "", "the list of joints with statistics %s: %s", comings(removed, added), effect)
 	}
 }

@@ -10,8 +10,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/load"
@@ -29,9 +30,6 @@ const (
 
 // Classes lists them from the gravest.
 var Classes = []string{Weights, Behavior, Callers, Setup, Training}
-
-// Changed is the kind of a change that no fault's kind fits.
-const Changed = "changed"
 
 // side is one of the two contracts.
 type side struct {
@@ -68,11 +66,12 @@ func (p place) field(key string) place { return place{p.old + "." + key, p.new +
 
 // change is a finding in the making. Changes that differ only in their subject have one cause, and are joined.
 type change struct {
-	kind, class  string
+	kind         finding.Kind
+	class        string
 	place        place
 	subjects     []string
 	text         string
-	alternatives []string
+	alternatives []finding.Kind
 }
 
 type differ struct {
@@ -107,20 +106,20 @@ func Compare(older, newer *load.Loaded) finding.List {
 	d.unknown(d.old.Contract, d.new.Contract, at(""), Behavior,
 		"robot policy_joints control_hz future_steps signals constants values state inputs outputs recurrent reference action training deployment cameras images normalization")
 	if contract.Fingerprint(older.Contract) != contract.Fingerprint(newer.Contract) && !slices.ContainsFunc(d.changes, func(c *change) bool { return AtLeast(c.class, Callers) }) {
-		d.add(Changed, Behavior, at(""), "", "the policy's fingerprint changes, and no rule knows why: do not take it for safe")
+		d.add(finding.Changed, Behavior, at(""), "", "the policy's fingerprint changes, and no rule knows why: do not take it for safe")
 	}
 	setupChanges := contract.DeploymentFingerprint(older.Contract) != contract.DeploymentFingerprint(newer.Contract)
 	if setupChanges && !slices.ContainsFunc(d.changes, func(c *change) bool { return Fails(c.class, Behavior) }) {
-		d.add(Changed, Setup, at("deployment"), "", "the deployment's fingerprint changes, and no rule knows why: do not take it for safe")
+		d.add(finding.Changed, Setup, at("deployment"), "", "the deployment's fingerprint changes, and no rule knows why: do not take it for safe")
 	}
 	slices.SortStableFunc(d.changes, func(a, b *change) int { return slices.Index(Classes, a.class) - slices.Index(Classes, b.class) })
-	return emit.Each(d.changes, func(c *change) *finding.Finding {
+	return lists.Map(d.changes, func(c *change) *finding.Finding {
 		source, message := newer.Sources.Find(c.place.new), c.text
 		if c.subjects != nil {
 			message = few(c.subjects) + ": " + message
 		}
 		return &finding.Finding{
-			Kind: c.kind, Class: c.class, Alternatives: c.alternatives, Message: emit.OneLine(message),
+			Kind: c.kind, Class: c.class, Alternatives: c.alternatives, Message: words.OneLine(message),
 			Position: source.Position, Field: source.Field, Old: new(older.Sources.Find(c.place.old).Position),
 		}
 	})
@@ -137,8 +136,8 @@ func Fails(class, failOn string) bool {
 	return AtLeast(class, failOn) || class == Setup && AtLeast(Behavior, failOn)
 }
 
-func (d *differ) add(kind, class string, p place, subject, format string, args ...any) *change {
-	key := [3]string{kind, class, fmt.Sprintf(format, args...)}
+func (d *differ) add(kind finding.Kind, class string, p place, subject, format string, args ...any) *change {
+	key := [3]string{string(kind), class, fmt.Sprintf(format, args...)}
 	c := d.joined[key]
 	if c == nil {
 		c = &change{kind: kind, class: class, place: p, text: key[2]}
@@ -155,7 +154,7 @@ func (d *differ) unknown(a, b proto.Message, p place, class, covered string) {
 	fields := a.ProtoReflect().Descriptor().Fields()
 	for i := range fields.Len() {
 		if name := string(fields.Get(i).Name()); !slices.Contains(strings.Fields(covered), name) && differs(a, b, name) {
-			d.add(Changed, class, p.field(name), "", "%s changes, and no rule knows the effect: do not take it for safe", strings.TrimPrefix(p.field(name).new, "."))
+			d.add(finding.Changed, class, p.field(name), "", "%s changes, and no rule knows the effect: do not take it for safe", strings.TrimPrefix(p.field(name).new, "."))
 		}
 	}
 }
@@ -169,7 +168,11 @@ func differs(a, b proto.Message, name string) bool {
 }
 
 // rule covers one field whose change needs no more than its two values and a sentence.
-type rule struct{ field, kind, class, effect string }
+type rule struct {
+	field         string
+	kind          finding.Kind
+	class, effect string
+}
 
 // apply runs rules on two messages, and reports the fields that neither they nor the caller cover.
 func (d *differ) apply(a, b proto.Message, p place, subject, class, covered string, rules ...rule) {
@@ -183,7 +186,7 @@ func (d *differ) apply(a, b proto.Message, p place, subject, class, covered stri
 
 // paired calls both for each name that two lists share, and returns the names that only one has.
 func paired[T any](older, newer []T, name func(T) string, both func(a, b T)) (removed, added []string) {
-	inOld, inNew := contract.Positions(emit.Each(older, name)), contract.Positions(emit.Each(newer, name))
+	inOld, inNew := contract.Positions(lists.Map(older, name)), contract.Positions(lists.Map(newer, name))
 	for _, a := range older {
 		if _, ok := inNew[name(a)]; !ok {
 			removed = append(removed, name(a))

@@ -13,8 +13,8 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/testkit"
@@ -240,7 +240,7 @@ func TestWhatIsRenamedIsStillCompared(t *testing.T) {
 		"phase changed":  {gym, strings.NewReplacer("gait_time", "clock", "before_read", "after_read").Replace(gym)},
 	} {
 		findings := diff.Compare(testkit.LoadText(t, texts[0]), testkit.LoadText(t, texts[1]))
-		if got := strings.Join(emit.Each(findings, func(f *finding.Finding) string { return f.Kind }), " "); got != want {
+		if got := strings.Join(lists.Map(findings, func(f *finding.Finding) string { return string(f.Kind) }), " "); got != want {
 			t.Errorf("want %s, got:\n%v", want, findings)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/contract/formula"
 )
@@ -39,13 +40,13 @@ func departures(here departure) (all []departure) {
 	return all
 }
 
-// words counts the names and functions in a formula.
-func words(e *formula.Expr, counts map[string]int, step int) map[string]int {
+// countNames counts the names and functions in a formula.
+func countNames(e *formula.Expr, counts map[string]int, step int) map[string]int {
 	if e.Kind == formula.Name || e.Kind == formula.Call || e.Kind == formula.Field {
 		counts[e.Text] += step
 	}
 	for _, arg := range e.Args {
-		words(arg, counts, step)
+		countNames(arg, counts, step)
 	}
 	return counts
 }
@@ -73,8 +74,8 @@ func line(outer, inner *formula.Expr) (slope, offset float64, ok bool) {
 }
 
 // kindOf names the fault that a departure would be. inClock is true in a formula that has to do with a clock.
-func (d *differ) kindOf(p departure, wholeTerm, inClock bool) (kind, effect string) {
-	changed, around := words(p.new, words(p.old, map[string]int{}, 1), -1), ""
+func (d *differ) kindOf(p departure, wholeTerm, inClock bool) (kind finding.Kind, effect string) {
+	changed, around := countNames(p.new, countNames(p.old, map[string]int{}, 1), -1), ""
 	if p.parent != nil && p.parent.Kind == formula.Call {
 		around = p.parent.Text
 	}
@@ -89,31 +90,31 @@ func (d *differ) kindOf(p departure, wholeTerm, inClock bool) (kind, effect stri
 	}
 	switch {
 	case linear && offset == 0 && (p.old.String() == "dt" || p.new.String() == "dt"):
-		return "rate", "it advances by another length of tick"
+		return finding.Rate, "it advances by another length of tick"
 	case anyOf(changed, "wxyz", "xyzw"):
-		return "quat-order", "the scalar part moves to the other end"
+		return finding.QuatOrder, "the scalar part moves to the other end"
 	case around == "rot6d" && (p.index == 1 || anyOf(changed, "conj")):
-		return "rot6d-layout", "the six entries are others, or in another order"
+		return finding.Rot6dLayout, "the six entries are others, or in another order"
 	case linear && offset == 0 && near(slope, -1):
-		return "sign", "it runs the other way"
+		return finding.Sign, "it runs the other way"
 	case linear && offset == 0 && isDegrees(slope):
-		return "units", "degrees and radians change places"
+		return finding.Units, "degrees and radians change places"
 	case linear && offset == 0 && wholeTerm:
-		return "term-scale", "the network sees values of another size"
+		return finding.TermScale, "the network sees values of another size"
 	case onlyConstants && wholeTerm:
-		return "normalization", "the network sees another mean and spread"
+		return finding.Normalization, "the network sees another mean and spread"
 	case anyOf(changed, "q0"):
-		return "default-pose", "each joint's value is offset by its default"
+		return finding.DefaultPose, "each joint's value is offset by its default"
 	case anyOf(changed, "clip") && !anyOf(changed, "select") || around == "clip" && p.index > 0:
-		return "clip", "large values are cut off elsewhere"
+		return finding.Clip, "large values are cut off elsewhere"
 	case inClock:
-		return "phase", "the clock keeps another period, start or standing rule"
+		return finding.Phase, "the clock keeps another period, start or standing rule"
 	case anyOf(changed, "rotate", "rotate_inverse"):
-		return "frame", "a vector is in other axes, which shows only when the robot turns"
-	case anyOf(words(p.new, words(p.old, map[string]int{}, 1), 1), "anchor_quat", "anchor_pos"):
-		return "anchor", "a pose is taken from another body, or aligned otherwise"
+		return finding.Frame, "a vector is in other axes, which shows only when the robot turns"
+	case anyOf(countNames(p.new, countNames(p.old, map[string]int{}, 1), 1), "anchor_quat", "anchor_pos"):
+		return finding.Anchor, "a pose is taken from another body, or aligned otherwise"
 	}
-	return Changed, "no rule knows the effect: do not take it for safe"
+	return finding.Changed, "no rule knows the effect: do not take it for safe"
 }
 
 func parse(text string) *formula.Expr {
@@ -129,7 +130,7 @@ func (d *differ) formula(p place, subject, older, newer string, isTerm bool) (ma
 		return nil
 	}
 	a, inClock := parse(older), d.clocks[subject] && !isTerm
-	for name := range words(a, map[string]int{}, 1) {
+	for name := range countNames(a, map[string]int{}, 1) {
 		inClock = inClock || d.clocks[name]
 	}
 	parts := departures(departure{old: a, new: parse(newer)})
@@ -158,10 +159,10 @@ func (d *differ) formula(p place, subject, older, newer string, isTerm bool) (ma
 func clockNames(s *side) map[string]bool {
 	uses := map[string]map[string]int{}
 	for _, value := range s.Values {
-		uses[value.Name] = words(parse(value.Formula), map[string]int{}, 1)
+		uses[value.Name] = countNames(parse(value.Formula), map[string]int{}, 1)
 	}
 	for _, state := range s.State {
-		uses[state.Name] = words(parse(state.Update), map[string]int{}, 1)
+		uses[state.Name] = countNames(parse(state.Update), map[string]int{}, 1)
 	}
 	reads, clocks := map[string]bool{"cycle": true, "time": true, "dt": true}, map[string]bool{}
 	var readsTime func(name string) bool

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/retime"
@@ -21,11 +21,11 @@ func (d *differ) inputs() {
 	}
 	if len(removed) == 1 && len(added) == 1 {
 		a, b := contract.ByName(d.old.Inputs)[removed[0]], contract.ByName(d.new.Inputs)[added[0]]
-		d.add("term-set", Weights, place{finding.Path("inputs", a.Name), finding.Path("inputs", b.Name)}, "", "the input %s is now called %s: the old network has no such tensor", a.Name, b.Name)
+		d.add(finding.TermSet, Weights, place{finding.Path("inputs", a.Name), finding.Path("inputs", b.Name)}, "", "the input %s is now called %s: the old network has no such tensor", a.Name, b.Name)
 		d.input(a, b)
 		return
 	}
-	d.formulas = cmp.Or(d.formulas, d.add("term-set", Weights, at("inputs"), "", "the list of the network's inputs %s", comings(removed, added)))
+	d.formulas = cmp.Or(d.formulas, d.add(finding.TermSet, Weights, at("inputs"), "", "the list of the network's inputs %s", comings(removed, added)))
 }
 
 // match gives, for each new term, the index of the old one that it continues, or -1. Names only describe, so what a term computes counts first.
@@ -75,7 +75,7 @@ func (d *differ) input(a, b *pb.Input) {
 	}
 	resized := differs(a, b, "shape")
 	if removed != nil || added != nil {
-		c := d.add("term-set", Behavior, p.field("terms"), "", "%s %s", b.Name, comings(removed, added))
+		c := d.add(finding.TermSet, Behavior, p.field("terms"), "", "%s %s", b.Name, comings(removed, added))
 		if d.formulas = cmp.Or(d.formulas, c); resized {
 			c.class, c.text = Weights, fmt.Sprintf("%s: %d values become %d", c.text, contract.Size(a.Shape), contract.Size(b.Shape))
 		}
@@ -86,16 +86,16 @@ func (d *differ) input(a, b *pb.Input) {
 		b.StepLayout = cmp.Or(b.StepLayout, a.StepLayout)
 	}
 	if !slices.Equal(kept, inOrder) {
-		names := func(order []int) []string { return emit.Each(order, func(i int) string { return a.Terms[i].Name }) }
-		d.add("term-order", Behavior, p.field("terms"), "", "the terms of %s run %s, and were %s: the network reads each where another was", b.Name, few(moved(names(kept), kept, inOrder)), few(moved(names(inOrder), kept, inOrder)))
+		names := func(order []int) []string { return lists.Map(order, func(i int) string { return a.Terms[i].Name }) }
+		d.add(finding.TermOrder, Behavior, p.field("terms"), "", "the terms of %s run %s, and were %s: the network reads each where another was", b.Name, few(moved(names(kept), kept, inOrder)), few(moved(names(inOrder), kept, inOrder)))
 	}
 	// With a single step there is no layout of steps.
 	if len(d.old.FutureSteps) != len(d.new.FutureSteps) && a.StepLayout*b.StepLayout == 0 {
 		a.StepLayout = b.StepLayout
 	}
 	d.apply(a, b, p, b.Name, Behavior, "name terms shape",
-		rule{"step_layout", "lookahead", "", "the same values of the reference arrive in other places"},
-		rule{"clip", "clip", "", "large values are cut off elsewhere"})
+		rule{"step_layout", finding.Lookahead, "", "the same values of the reference arrive in other places"},
+		rule{"clip", finding.Clip, "", "large values are cut off elsewhere"})
 }
 
 // shapes comes last, as whatever else changes a size has said so.
@@ -103,7 +103,7 @@ func (d *differ) shapes() {
 	explained := slices.ContainsFunc(d.changes, func(c *change) bool { return c.class == Weights })
 	paired(d.old.Inputs, d.new.Inputs, (*pb.Input).GetName, func(a, b *pb.Input) {
 		if differs(a, b, "shape") && (!explained || !d.resized(b)) {
-			d.add("term-set", Weights, at(finding.Path("inputs", b.Name)+".shape"), b.Name, "shape %v to %v: the old network does not take it", a.Shape, b.Shape)
+			d.add(finding.TermSet, Weights, at(finding.Path("inputs", b.Name)+".shape"), b.Name, "shape %v to %v: the old network does not take it", a.Shape, b.Shape)
 		}
 	})
 }
@@ -122,16 +122,16 @@ func (d *differ) term(a, b *pb.Term) {
 	older, newer := d.old.terms[a], d.new.terms[b]
 	p := place{older.Field, newer.Field}
 	for _, c := range d.formula(p, b.Name, a.Formula, b.Formula, true) {
-		if c.kind == Changed {
-			c.kind = "term-set"
+		if c.kind == finding.Changed {
+			c.kind = finding.TermSet
 		}
 		if older.Width != newer.Width && len(d.cameOrWent) == 0 {
 			c.class = Weights
 		}
 	}
-	order := "joint-order"
+	order := finding.JointOrder
 	if a.Feedback != nil && b.Feedback != nil {
-		order = "last-action"
+		order = finding.LastAction
 		d.timed(order, Behavior, p.field("age"), b.Name, "age", retime.Ticks, float64(a.Feedback.Age), float64(b.Feedback.Age))
 		d.apply(a.Feedback, b.Feedback, p, b.Name, Behavior, "age",
 			rule{"stage", order, "", "another stage of the action is fed back"}, rule{"initial", order, "", "the first ticks after a reset differ"})
@@ -147,7 +147,7 @@ func (d *differ) term(a, b *pb.Term) {
 		d.steps(p.field("steps"), b.Name, orElse(a.Steps, d.old.FutureSteps), orElse(b.Steps, d.new.FutureSteps))
 	}
 	d.history(p.field("history"), b.Name, a.History, b.History)
-	d.timed("delay", Behavior, p.field("delay"), b.Name, "delay", retime.Ticks, float64(a.Delay), float64(b.Delay))
+	d.timed(finding.Delay, Behavior, p.field("delay"), b.Name, "delay", retime.Ticks, float64(a.Delay), float64(b.Delay))
 	d.scaleAndClip(p, a, b, older, newer)
 	d.noise(p, a, b)
 	d.unknown(a, b, p, Behavior, "formula joints steps scale clip order history feedback noise delay")
@@ -158,14 +158,14 @@ func (d *differ) history(p place, subject string, a, b *pb.History) {
 		span := func(h *pb.History, s *side) string {
 			return retime.Duration(float64(max(0, h.GetFrames()-1)*h.GetStride()) * s.dt())
 		}
-		d.add("term-set", Weights, p.field("frames"), subject, "frames of history %d to %d: its span goes from %s to %s", frames, now, span(a, d.old), span(b, d.new))
+		d.add(finding.TermSet, Weights, p.field("frames"), subject, "frames of history %d to %d: its span goes from %s to %s", frames, now, span(a, d.old), span(b, d.new))
 	}
 	if a != nil && b != nil {
-		d.timed("rate", Behavior, p.field("stride"), subject, "history stride", retime.Ticks, float64(a.Stride), float64(b.Stride))
+		d.timed(finding.Rate, Behavior, p.field("stride"), subject, "history stride", retime.Ticks, float64(a.Stride), float64(b.Stride))
 		d.apply(a, b, p, subject, Behavior, "frames stride",
-			rule{"layout", "history-layout", "", "every value arrives, most in another place"},
-			rule{"order", "history-order", "", "time runs backwards for the network, which shows only in motion"},
-			rule{"fill", "history-fill", "", "the first ticks after a reset differ"})
+			rule{"layout", finding.HistoryLayout, "", "every value arrives, most in another place"},
+			rule{"order", finding.HistoryOrder, "", "time runs backwards for the network, which shows only in motion"},
+			rule{"fill", finding.HistoryFill, "", "the first ticks after a reset differ"})
 	}
 }
 
@@ -180,7 +180,7 @@ func element[T any](values []T, index int, neutral T) T {
 // scaleAndClip compares element by element, and joints by name.
 func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) {
 	label := func(term *lower.Term, i int) string { return element(term.Labels, i, strconv.Itoa(i)) }
-	inOld := contract.Positions(emit.Each(older.Labels, d.newName))
+	inOld := contract.Positions(lists.Map(older.Labels, d.newName))
 	var scales shifts
 	var clips []string
 	shared := 0
@@ -199,29 +199,29 @@ func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) 
 		}
 	}
 	if clips != nil {
-		d.add("clip", Behavior, p.field("clip"), b.Name, "clip %s: large values are cut off elsewhere", few(slices.Compact(clips)))
+		d.add(finding.Clip, Behavior, p.field("clip"), b.Name, "clip %s: large values are cut off elsewhere", few(slices.Compact(clips)))
 	}
 	if a.Order != b.Order && a.Scale != nil && b.Scale != nil && a.Clip != nil && b.Clip != nil {
-		d.add("clip", Behavior, p.field("order"), b.Name, "%s to %s: the limit is in other units", contract.Word(a.Order), contract.Word(b.Order))
+		d.add(finding.Clip, Behavior, p.field("order"), b.Name, "%s to %s: the limit is in other units", contract.Word(a.Order), contract.Word(b.Order))
 	}
 	if scales == nil {
 		return
 	}
-	kind, effect := scales.kind("term-scale"), "the network sees values that it was not trained on"
+	kind, effect := scales.kind(finding.TermScale), "the network sees values that it was not trained on"
 	switch {
 	case scales.all(func(s shift) bool { return s.new == 0 }):
-		kind, effect = "term-set", "the network sees only zeros"
-	case kind == "sign":
+		kind, effect = finding.TermSet, "the network sees only zeros"
+	case kind == finding.Sign:
 		effect = "the network sees it negated"
 	case a.Formula != b.Formula:
 		effect = "its formula changes too"
 	case scales.oneRatio() && scales[0].ratio() > 0:
 		effect = "the network sees values " + times(scales[0].ratio(), "larger", "smaller")
 	}
-	d.add(kind, Behavior, p.field("scale"), b.Name, "scale %s: %s", few(emit.Each(groupBy(scales, func(s shift) string { return fromTo(s.old, s.new) }), func(group []shift) string {
+	d.add(kind, Behavior, p.field("scale"), b.Name, "scale %s: %s", few(lists.Map(groupBy(scales, func(s shift) string { return fromTo(s.old, s.new) }), func(group []shift) string {
 		text := fromTo(group[0].old, group[0].new)
 		if len(group) < shared {
-			text += " for " + few(emit.Each(group, func(s shift) string { return s.name }))
+			text += " for " + few(lists.Map(group, func(s shift) string { return s.name }))
 		}
 		return text
 	})), effect)
@@ -230,7 +230,7 @@ func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) 
 func (d *differ) reference() {
 	older, newer, p := d.old.Reference, d.new.Reference, at("reference")
 	if (older == nil) != (newer == nil) {
-		d.formulas = cmp.Or(d.formulas, d.add("lookahead", Behavior, p, "", "the reference %s comes out of the model", map[bool]string{true: "now", false: "no longer"}[older == nil]))
+		d.formulas = cmp.Or(d.formulas, d.add(finding.Lookahead, Behavior, p, "", "the reference %s comes out of the model", map[bool]string{true: "now", false: "no longer"}[older == nil]))
 	}
 	if older == nil || newer == nil {
 		return
@@ -239,10 +239,10 @@ func (d *differ) reference() {
 		d.formula(at(finding.Path("reference.from_model", b.Name)), contract.RefPrefix+b.Name, a.Formula, b.Formula, false)
 	})
 	if removed != nil || added != nil {
-		d.add("term-set", Behavior, p.field("from_model"), "", "the reference from the model %s", comings(removed, added))
+		d.add(finding.TermSet, Behavior, p.field("from_model"), "", "the reference from the model %s", comings(removed, added))
 	}
 	if differs(older, newer, "priming") {
-		d.add("lookahead", Behavior, p.field("priming"), "", "the priming run has other inputs: an episode starts from another frame")
+		d.add(finding.Lookahead, Behavior, p.field("priming"), "", "the priming run has other inputs: an episode starts from another frame")
 	}
-	d.apply(older, newer, p, "", Behavior, "signals priming", rule{"align", "anchor", "", "the robot follows the motion in another direction"})
+	d.apply(older, newer, p, "", Behavior, "signals priming", rule{"align", finding.Anchor, "", "the robot follows the motion in another direction"})
 }

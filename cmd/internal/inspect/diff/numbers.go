@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
@@ -80,16 +80,16 @@ func isDegrees(ratio float64) bool {
 }
 
 // kind gives the most specific kind that fits all the shifts.
-func (list shifts) kind(usual string) string {
+func (list shifts) kind(usual finding.Kind) finding.Kind {
 	switch {
 	case !list.all(func(s shift) bool { return !math.IsNaN(s.old + s.new) }):
-		return "metadata-gap"
+		return finding.MetadataGap
 	case list.rounded():
-		return "precision"
+		return finding.Precision
 	case list.all(func(s shift) bool { return isDegrees(s.ratio()) }):
-		return "units"
-	case usual != "default-pose" && list.all(func(s shift) bool { return near(s.new, -s.old) }):
-		return "sign"
+		return finding.Units
+	case usual != finding.DefaultPose && list.all(func(s shift) bool { return near(s.new, -s.old) }):
+		return finding.Sign
 	}
 	return usual
 }
@@ -109,7 +109,9 @@ func groupBy[T any, Key comparable](items []T, key func(T) Key) (groups [][]T) {
 
 // perJoint is a number that each joint has.
 type perJoint struct {
-	field, name, kind, class string
+	field, name string
+	kind        finding.Kind
+	class       string
 	// effect words what the same shift of some joints does.
 	effect func(shift) string
 }
@@ -130,11 +132,11 @@ func (d *differ) report(q perJoint, list shifts) (made []*change) {
 	}
 	for _, cause := range causes {
 		kind := shifts(cause).kind(q.kind)
-		parts := emit.Each(groupBy(cause, func(s shift) string { return fromTo(s.old, s.new) }), func(group []shift) string {
+		parts := lists.Map(groupBy(cause, func(s shift) string { return fromTo(s.old, s.new) }), func(group []shift) string {
 			s := group[0]
-			text := d.groupName(emit.Each(group, func(s shift) string { return s.name })) + " " + q.name + " " + fromTo(s.old, s.new)
+			text := d.groupName(lists.Map(group, func(s shift) string { return s.name })) + " " + q.name + " " + fromTo(s.old, s.new)
 			switch {
-			case kind == "precision":
+			case kind == finding.Precision:
 				return text
 			case math.IsNaN(s.old + s.new):
 				return text + ": the two cannot be compared"
@@ -143,7 +145,7 @@ func (d *differ) report(q perJoint, list shifts) (made []*change) {
 			}
 			return text + q.effect(s)
 		})
-		made = append(made, d.add(kind, q.class, at(field(cause[0])), "", "%s%s", some(parts, "; "), map[string]string{"precision": ": only the last digits differ"}[kind]))
+		made = append(made, d.add(kind, q.class, at(field(cause[0])), "", "%s%s", some(parts, "; "), map[finding.Kind]string{finding.Precision: ": only the last digits differ"}[kind]))
 	}
 	return made
 }

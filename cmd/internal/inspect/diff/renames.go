@@ -3,7 +3,8 @@ package diff
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/contract/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -29,8 +30,8 @@ func (d *differ) renameJoints() {
 	if said == nil {
 		return
 	}
-	d.add("term-set", Behavior, at("joints"), "", "%s: callers must use the new names, and unless these are the same joints, the network drives others", few(said))
-	all := func(names []string) { copy(names, emit.Each(names, d.newName)) }
+	d.add(finding.TermSet, Behavior, at("joints"), "", "%s: callers must use the new names, and unless these are the same joints, the network drives others", few(said))
+	all := func(names []string) { copy(names, lists.Map(names, d.newName)) }
 	all(d.old.PolicyJoints)
 	for _, joint := range d.old.Robot.Joints {
 		joint.Name = d.newName(joint.Name)
@@ -76,7 +77,7 @@ func renameOne[T contract.Named](d *differ, older, newer []T, name func(T) *stri
 			part.Text = added[0]
 		}
 	})
-	d.add(Changed, Callers, at(""), "", "%s is now called %s: the name is in the fingerprint, so generate and stamp again", removed[0], added[0])
+	d.add(finding.Changed, Callers, at(""), "", "%s is now called %s: the name is in the fingerprint, so generate and stamp again", removed[0], added[0])
 }
 
 // rewrite lets edit change each part of each formula.

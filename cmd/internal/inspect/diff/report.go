@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/load"
 )
@@ -32,7 +33,7 @@ func NewReport(older, newer *load.Loaded) *Report {
 	}
 	if r.WeightsDiffer != nil && *r.WeightsDiffer {
 		retrained := &finding.Finding{
-			Kind: Changed, Class: Behavior,
+			Kind: finding.Changed, Class: Behavior,
 			Message:  "the weights or the graph differ: the same observation gives another action",
 			Position: newer.Sources.Find("").Position, Old: new(older.Sources.Find("").Position),
 		}
@@ -71,14 +72,18 @@ func (r *Report) summary() string {
 }
 
 func kinds(f *finding.Finding) string {
-	return strings.Join(append([]string{f.Kind}, f.Alternatives...), " or ")
+	text := string(f.Kind)
+	for _, other := range f.Alternatives {
+		text += " or " + string(other)
+	}
+	return text
 }
 
 func (r *Report) render(heading string, line func(*finding.Finding) string) string {
 	var text strings.Builder
 	for _, group := range groupBy(r.Findings, func(f *finding.Finding) string { return f.Class }) {
 		fmt.Fprintf(&text, heading, headings[group[0].Class], group[0].Class)
-		text.WriteString(strings.Join(emit.Each(group, line), "\n") + "\n\n")
+		text.WriteString(strings.Join(lists.Map(group, line), "\n") + "\n\n")
 	}
 	return text.String() + r.summary() + "\n"
 }
@@ -86,7 +91,7 @@ func (r *Report) render(heading string, line func(*finding.Finding) string) stri
 // Text words the report for a terminal.
 func (r *Report) Text() string {
 	return r.render("%s (%s)\n", func(f *finding.Finding) string {
-		return fmt.Sprintf("  %s (%s)\n    %s, was %s", f.Message, kinds(f), emit.OneLine(strings.TrimSuffix(f.Position.String()+": "+f.Field, ": ")), emit.OneLine(f.Old.String()))
+		return fmt.Sprintf("  %s (%s)\n    %s, was %s", f.Message, kinds(f), words.OneLine(strings.TrimSuffix(f.Position.String()+": "+f.Field, ": ")), words.OneLine(f.Old.String()))
 	})
 }
 
@@ -96,7 +101,7 @@ var markup = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$@#!]|\\b_|_\\b|://")
 // Markdown words the report for a pull request.
 func (r *Report) Markdown() string {
 	plain := func(text string) string {
-		return markup.ReplaceAllStringFunc(emit.OneLine(text), func(found string) string { return fmt.Sprintf("&#%d;%s", found[0], found[1:]) })
+		return markup.ReplaceAllStringFunc(words.OneLine(text), func(found string) string { return fmt.Sprintf("&#%d;%s", found[0], found[1:]) })
 	}
 	return r.render("**%s** (`%s`)\n\n| kind | change | new | old |\n| --- | --- | --- | --- |\n", func(f *finding.Finding) string {
 		return fmt.Sprintf("| %s | %s | %s | %s |", kinds(f), plain(f.Message), plain(f.Position.String()), plain(f.Old.String()))

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/retime"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -33,9 +33,9 @@ func (d *differ) rate() {
 			}
 		})
 		distinct := func(items []string) string {
-			return few(emit.Each(groupBy(items, func(item string) string { return item }), func(same []string) string { return same[0] }))
+			return few(lists.Map(groupBy(items, func(item string) string { return item }), func(same []string) string { return same[0] }))
 		}
-		c := d.add("rate", Behavior, at("time.control_hz"), "", "control rate %s to %s Hz: weights trained with a tick of %s get one of %s",
+		c := d.add(finding.Rate, Behavior, at("time.control_hz"), "", "control rate %s to %s Hz: weights trained with a tick of %s get one of %s",
 			valueText(d.old.Contract, "control_hz"), valueText(d.new.Contract, "control_hz"), retime.Duration(d.old.dt()), retime.Duration(d.new.dt()))
 		if derived != nil {
 			c.text += "; derived to keep their timing: " + distinct(derived)
@@ -60,12 +60,12 @@ func (d *differ) steps(p place, subject string, older, newer []int64) {
 	reach := func(steps []int64, s *side) float64 {
 		return 1000 * s.dt() * float64(slices.Max(append([]int64{0}, steps...)))
 	}
-	d.add("lookahead", map[bool]string{true: Behavior, false: Weights}[len(older) == len(newer)], p, subject,
+	d.add(finding.Lookahead, map[bool]string{true: Behavior, false: Weights}[len(older) == len(newer)], p, subject,
 		"future steps %v to %v: look-ahead %s to %s ms", older, newer, number(reach(older, d.old)), number(reach(newer, d.new)))
 }
 
 // timed reports a quantity that is stated in ticks, with its physical meaning. Zero is off, and NaN is not stated.
-func (d *differ) timed(kind, class string, p place, subject, name string, rule *retime.Rule, older, newer float64) {
+func (d *differ) timed(kind finding.Kind, class string, p place, subject, name string, rule *retime.Rule, older, newer float64) {
 	meaning := func(value float64, s *side) string {
 		if value > 0 {
 			return cmp.Or(rule.Meaning(value, s.dt()), "none")
@@ -83,22 +83,22 @@ func (d *differ) training() {
 	older, newer, p := d.old.Training, d.new.Training, at("training")
 	moved := differs(d.old.Contract, d.new.Contract, "control_hz")
 	if differs(older, newer, "tuned_hz") && !moved {
-		d.add("rate", Training, at("time.tuned_hz"), "", "tuned rate %s to %s Hz: counts of ticks are stated for another rate", valueText(older, "tuned_hz"), valueText(newer, "tuned_hz"))
+		d.add(finding.Rate, Training, at("time.tuned_hz"), "", "tuned rate %s to %s Hz: counts of ticks are stated for another rate", valueText(older, "tuned_hz"), valueText(newer, "tuned_hz"))
 	}
-	d.timed(Changed, Training, p.field("gamma"), "", "gamma", retime.Discount, known(older.Gamma), known(newer.Gamma))
-	d.timed(Changed, Training, p.field("gae_lambda"), "", "GAE lambda", retime.Discount, known(older.GaeLambda), known(newer.GaeLambda))
-	d.timed(Changed, Training, p.field("episode_seconds"), "", "ticks in an episode", retime.Ticks, float64(older.EpisodeTicks), float64(newer.EpisodeTicks))
-	d.apply(older, newer, p, "", Training, "tuned_hz gamma gae_lambda episode_ticks simulators"+d.trainer(), rule{"rewards_times_dt", Changed, "", "returns have another scale"})
+	d.timed(finding.Changed, Training, p.field("gamma"), "", "gamma", retime.Discount, known(older.Gamma), known(newer.Gamma))
+	d.timed(finding.Changed, Training, p.field("gae_lambda"), "", "GAE lambda", retime.Discount, known(older.GaeLambda), known(newer.GaeLambda))
+	d.timed(finding.Changed, Training, p.field("episode_seconds"), "", "ticks in an episode", retime.Ticks, float64(older.EpisodeTicks), float64(newer.EpisodeTicks))
+	d.apply(older, newer, p, "", Training, "tuned_hz gamma gae_lambda episode_ticks simulators"+d.trainer(), rule{"rewards_times_dt", finding.Changed, "", "returns have another scale"})
 	removed, added := paired(older.Simulators, newer.Simulators, (*pb.Simulator).GetName, func(a, b *pb.Simulator) {
 		p := at(finding.Path("time.simulators", b.Name))
-		d.timed("rate", Training, p, b.Name, "decimation", retime.PerTick, float64(a.Decimation), float64(b.Decimation))
+		d.timed(finding.Rate, Training, p, b.Name, "decimation", retime.PerTick, float64(a.Decimation), float64(b.Decimation))
 		// The physics rate is the control rate times the decimation.
 		if moved || a.Decimation != b.Decimation {
 			a.PhysicsHz = b.PhysicsHz
 		}
-		d.apply(a, b, p, b.Name, Training, "decimation", rule{"substeps", "rate", "", "contacts are solved in other steps"})
+		d.apply(a, b, p, b.Name, Training, "decimation", rule{"substeps", finding.Rate, "", "contacts are solved in other steps"})
 	})
 	if removed != nil || added != nil {
-		d.add(Changed, Training, at("time.simulators"), "", "the list of simulators %s", comings(removed, added))
+		d.add(finding.Changed, Training, at("time.simulators"), "", "the list of simulators %s", comings(removed, added))
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -55,7 +55,7 @@ type setting struct {
 }
 
 func (s setting) report(path, subject, format string, args ...any) {
-	s.add(Changed, Training, at(path), subject, format+": %s", append(args, s.effect)...)
+	s.add(finding.Changed, Training, at(path), subject, format+": %s", append(args, s.effect)...)
 }
 
 func (s setting) message(a, b proto.Message, path, subject string) {
@@ -81,7 +81,7 @@ func (s setting) field(a, b proto.Message, name, path, subject string) {
 	case field.Message() != nil && !field.IsList():
 		s.report(path, subject, "%s is %s stated", name, comesOrGoes(newer.Message().IsValid()))
 	case name == "formula":
-		parts := emit.Each(departures(departure{old: parse(older.String()), new: parse(newer.String())}), func(part departure) string {
+		parts := lists.Map(departures(departure{old: parse(older.String()), new: parse(newer.String())}), func(part departure) string {
 			return part.old.String() + " becomes " + part.new.String()
 		})
 		s.report(path, subject, "%s", few(slices.Compact(parts)))

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -148,7 +148,7 @@ func valueText(message proto.Message, name string) string {
 		for i := range items {
 			items[i] = value.List().Get(i)
 		}
-		return "[" + few(emit.Each(items, one)) + "]"
+		return "[" + few(lists.Map(items, one)) + "]"
 	case !message.ProtoReflect().Has(field) && (field.HasPresence() || field.Enum() != nil):
 		return "none"
 	}

@@ -9,7 +9,7 @@ import (
 
 	"cuelang.org/go/cue/ast"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/resolve"
@@ -114,7 +114,7 @@ func (p *page) definitions(path string, shown int) {
 			}
 			return true
 		}, nil)
-		p.row(slices.Concat([]string{code(name)}, emit.Each(texts[:shown], code), []string{doc})...)
+		p.row(slices.Concat([]string{code(name)}, lists.Map(texts[:shown], code), []string{doc})...)
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -66,7 +66,7 @@ func (s *sheet) label(g *group) string {
 	inside, elsewhere := contract.Positions(g.joints), map[string]bool{}
 	for _, joint := range s.c.Robot.Joints {
 		if _, ok := inside[joint.Name]; !ok {
-			for _, word := range emit.Words(joint.Name) {
+			for _, word := range words.Split(joint.Name) {
 				elsewhere[word] = true
 			}
 		}
@@ -74,7 +74,7 @@ func (s *sheet) label(g *group) string {
 	var labels []string
 	for _, joint := range g.joints {
 		label := joint
-		if own := slices.DeleteFunc(emit.Words(joint), func(word string) bool { return elsewhere[word] }); len(own) > 0 && len(g.joints) > 1 {
+		if own := slices.DeleteFunc(words.Split(joint), func(word string) bool { return elsewhere[word] }); len(own) > 0 && len(g.joints) > 1 {
 			label = own[0]
 		}
 		if !slices.Contains(labels, label) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/load"
@@ -58,12 +58,12 @@ type sheet struct {
 }
 
 func (s *sheet) heading(format string, args ...any) {
-	_, _ = fmt.Fprintf(s.table, "\n%s\n", emit.OneLine(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintf(s.table, "\n%s\n", words.OneLine(fmt.Sprintf(format, args...)))
 }
 
 func (s *sheet) row(cells ...string) {
 	for i, cell := range cells {
-		cells[i] = emit.OneLine(cell)
+		cells[i] = words.OneLine(cell)
 	}
 	_, _ = fmt.Fprintf(s.table, "  %s\n", strings.Join(cells, "\t"))
 }
@@ -86,7 +86,7 @@ func list[T any](items []T, word func(T) string) string {
 }
 
 func (s *sheet) identity() {
-	_, _ = fmt.Fprintln(s.table, strings.TrimSuffix(s.c.Name+": "+emit.OneLine(s.c.Description), ": "))
+	_, _ = fmt.Fprintln(s.table, strings.TrimSuffix(s.c.Name+": "+words.OneLine(s.c.Description), ": "))
 	robot, base := s.c.Robot, "floating"
 	if robot.FixedBase {
 		base = "fixed"

@@ -142,7 +142,7 @@ func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(report.Findings, func(f *finding.Finding) bool { return f.Kind == "rate" })
+	at := slices.IndexFunc(report.Findings, func(f *finding.Finding) bool { return f.Kind == finding.Rate })
 	if at < 0 {
 		return nil, nil
 	}
@@ -215,7 +215,7 @@ func (s *search) unseen(t *theory, judgedGains bool) []string {
 		hidden := 0
 		for fault := range kind.Apply(t.Controller) {
 			s.withoutPictures = !fault.InPictures(t.Controller)
-			if kind.ID == "rate" || kind.ID == "gains" && judgedGains ||
+			if kind.ID == finding.Rate || kind.ID == finding.Gains && judgedGains ||
 				s.compare(fault, min(firstWindow, len(s.ticks))).cost > 0 || len(s.ticks) > firstWindow && s.compare(fault, len(s.ticks)).cost > 0 {
 				hidden = 0
 				break
@@ -224,7 +224,7 @@ func (s *search) unseen(t *theory, judgedGains bool) []string {
 			}
 		}
 		if hidden > 0 {
-			kinds = append(kinds, kind.ID)
+			kinds = append(kinds, string(kind.ID))
 		}
 	}
 	return kinds

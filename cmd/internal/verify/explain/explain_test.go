@@ -44,7 +44,7 @@ func TestTracesWithAKnownFault(t *testing.T) {
 			t.Errorf("%s: %v", c.trace, answer.Findings)
 		}
 		for _, f := range answer.Findings {
-			if c.want[f.Kind] == "" || !strings.Contains(f.Message, c.want[f.Kind]) || len(f.Alternatives) > 0 {
+			if c.want[string(f.Kind)] == "" || !strings.Contains(f.Message, c.want[string(f.Kind)]) || len(f.Alternatives) > 0 {
 				t.Errorf("%s: %v", c.trace, f)
 			}
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
@@ -23,43 +23,43 @@ type Evidence struct {
 }
 
 // advice gives, for each kind, the fix, and the motion in which it shows.
-var advice = map[string][2]string{
-	"joint-order":      {"bind the joints by name, in the order that lockstep show lists", "move one joint at a time"},
-	"double-mapping":   {"apply the joint map once on the way in, and its inverse once on the way out", "move one joint at a time"},
-	"quat-order":       {"reorder the quaternion where it is read", "tilt the robot and turn it"},
-	"term-order":       {"join the terms in the order that lockstep show lists", "change the command and move the joints"},
-	"term-set":         {"fill in the terms and joints that lockstep show lists, and no others", "move every joint, and change the command"},
-	"term-scale":       {"use the contract's scale for that term", "have that term take several values"},
-	"frame":            {"give the vector in the body's axes, rotated once", "turn the robot by a quarter turn, and tilt it"},
-	"anchor":           {"take the pose of the contract's anchor, and align the reference's heading at each reset", "turn the waist, and start at another heading"},
-	"rot6d-layout":     {"flatten the rotation as the contract's layout says", "turn and tilt the robot away from its reference"},
-	"sign":             {"turn the sign, or state it in deployment.sign if the motor runs that way", "move that joint both ways"},
-	"units":            {"convert to radians and SI units", "move the joints"},
-	"default-pose":     {"use the contract's q0, which is the pose before any randomisation", "move the joints"},
-	"normalization":    {"apply the contract's statistics, once", "have the values vary"},
-	"clip":             {"clip only where the contract does, to its limits and on the same side of the scale", "have the values pass the limit, and stay inside it"},
-	"action-scale":     {"use the contract's scale for each joint", "have the actions vary"},
-	"output-semantics": {"scale and offset the output once in all, counting what the network does", "have the actions vary"},
-	"action-mode":      {"add the action to what the contract's offset says", "push the joints away from their targets"},
-	"last-action":      {"feed back the stage, the age and the order that the contract states", "have the actions change quickly, across a reset"},
-	"filter":           {"filter as training did, or state the filter and train with it", "have the targets change quickly"},
-	"gains":            {"send the contract's gains, or state the robot's in the deployment", "record the torque while the joints move"},
-	"history-layout":   {"group the frames as the contract's layout says", "keep moving for the history's length"},
-	"history-order":    {"put the frames in the contract's order", "keep moving for the history's length"},
-	"history-fill":     {"fill the history at a reset as the contract says", "record from a reset"},
-	"stale-reset":      {"clear that at each reset", "reset in the middle of a motion"},
-	"recurrent-state":  {"feed each recurrent output to its own input on the next tick", "record the recurrent inputs"},
-	"delay":            {"take the delay out, or train with it", "move quickly"},
-	"rate":             {"run at the contract's rate, or move the contract with lockstep retime and train again", "record the time of each tick"},
-	"phase":            {"use the contract's period, start and standing rule", "walk for some cycles, and stand"},
-	"lookahead":        {"sample the reference at the contract's steps, from the clip's first frame", "follow a quick part of the clip"},
-	"chunk-weights":    {"blend the chunks as the contract says", "run for a whole horizon"},
-	"chunk-timing":     {"run the network at the contract's interval, and play each chunk from its first row", "run for two chunks"},
-	"camera-order":     {"give each camera to the input that has its name", "cover one camera"},
-	"pixel-range":      {"give the camera's bytes to the generated code, or scale them to the contract's range once", "show a bright scene"},
-	"channel-order":    {"order the channels and the axes as the contract says", "show something red"},
-	"image-geometry":   {"resize by the contract's rule, and do not flip", "show a pattern"},
-	"precision":        {"export the constants with all of their digits", "log more decimals"},
+var advice = map[finding.Kind][2]string{
+	finding.JointOrder:      {"bind the joints by name, in the order that lockstep show lists", "move one joint at a time"},
+	finding.DoubleMapping:   {"apply the joint map once on the way in, and its inverse once on the way out", "move one joint at a time"},
+	finding.QuatOrder:       {"reorder the quaternion where it is read", "tilt the robot and turn it"},
+	finding.TermOrder:       {"join the terms in the order that lockstep show lists", "change the command and move the joints"},
+	finding.TermSet:         {"fill in the terms and joints that lockstep show lists, and no others", "move every joint, and change the command"},
+	finding.TermScale:       {"use the contract's scale for that term", "have that term take several values"},
+	finding.Frame:           {"give the vector in the body's axes, rotated once", "turn the robot by a quarter turn, and tilt it"},
+	finding.Anchor:          {"take the pose of the contract's anchor, and align the reference's heading at each reset", "turn the waist, and start at another heading"},
+	finding.Rot6dLayout:     {"flatten the rotation as the contract's layout says", "turn and tilt the robot away from its reference"},
+	finding.Sign:            {"turn the sign, or state it in deployment.sign if the motor runs that way", "move that joint both ways"},
+	finding.Units:           {"convert to radians and SI units", "move the joints"},
+	finding.DefaultPose:     {"use the contract's q0, which is the pose before any randomisation", "move the joints"},
+	finding.Normalization:   {"apply the contract's statistics, once", "have the values vary"},
+	finding.Clip:            {"clip only where the contract does, to its limits and on the same side of the scale", "have the values pass the limit, and stay inside it"},
+	finding.ActionScale:     {"use the contract's scale for each joint", "have the actions vary"},
+	finding.OutputSemantics: {"scale and offset the output once in all, counting what the network does", "have the actions vary"},
+	finding.ActionMode:      {"add the action to what the contract's offset says", "push the joints away from their targets"},
+	finding.LastAction:      {"feed back the stage, the age and the order that the contract states", "have the actions change quickly, across a reset"},
+	finding.Filter:          {"filter as training did, or state the filter and train with it", "have the targets change quickly"},
+	finding.Gains:           {"send the contract's gains, or state the robot's in the deployment", "record the torque while the joints move"},
+	finding.HistoryLayout:   {"group the frames as the contract's layout says", "keep moving for the history's length"},
+	finding.HistoryOrder:    {"put the frames in the contract's order", "keep moving for the history's length"},
+	finding.HistoryFill:     {"fill the history at a reset as the contract says", "record from a reset"},
+	finding.StaleReset:      {"clear that at each reset", "reset in the middle of a motion"},
+	finding.RecurrentState:  {"feed each recurrent output to its own input on the next tick", "record the recurrent inputs"},
+	finding.Delay:           {"take the delay out, or train with it", "move quickly"},
+	finding.Rate:            {"run at the contract's rate, or move the contract with lockstep retime and train again", "record the time of each tick"},
+	finding.Phase:           {"use the contract's period, start and standing rule", "walk for some cycles, and stand"},
+	finding.Lookahead:       {"sample the reference at the contract's steps, from the clip's first frame", "follow a quick part of the clip"},
+	finding.ChunkWeights:    {"blend the chunks as the contract says", "run for a whole horizon"},
+	finding.ChunkTiming:     {"run the network at the contract's interval, and play each chunk from its first row", "run for two chunks"},
+	finding.CameraOrder:     {"give each camera to the input that has its name", "cover one camera"},
+	finding.PixelRange:      {"give the camera's bytes to the generated code, or scale them to the contract's range once", "show a bright scene"},
+	finding.ChannelOrder:    {"order the channels and the axes as the contract says", "show something red"},
+	finding.ImageGeometry:   {"resize by the contract's rule, and do not flip", "show a pattern"},
+	finding.Precision:       {"export the constants with all of their digits", "log more decimals"},
 }
 
 // gather adds what is wrong in some groups, and is less so in others.
@@ -90,8 +90,8 @@ func (e *Evidence) gather(before, after []*group, joints map[string]int) {
 	}
 }
 
-func (s *search) newFinding(kind, message string, e *Evidence) *finding.Finding {
-	f := finding.New(kind, "", "%s", emit.OneLine(message)).At(s.header.Position)
+func (s *search) newFinding(kind finding.Kind, message string, e *Evidence) *finding.Finding {
+	f := finding.New(kind, "", "%s", words.OneLine(message)).At(s.header.Position)
 	if f.Details = e; e.FirstTick >= 0 {
 		f.Position = s.ticks[e.FirstTick].Position
 	}
@@ -99,7 +99,7 @@ func (s *search) newFinding(kind, message string, e *Evidence) *finding.Finding 
 }
 
 func (e *Evidence) String() string {
-	return emit.OneLine(fmt.Sprintf("%d values of %s differ from tick %d on, by up to %.3g", e.Values, some(e.Terms, ", "), e.FirstTick, e.LargestError))
+	return words.OneLine(fmt.Sprintf("%d values of %s differ from tick %d on, by up to %.3g", e.Values, some(e.Terms, ", "), e.FirstTick, e.LargestError))
 }
 
 func newEvidence() *Evidence { return &Evidence{Terms: []string{}, Joints: []string{}, FirstTick: -1} }
@@ -107,16 +107,17 @@ func newEvidence() *Evidence { return &Evidence{Terms: []string{}, Joints: []str
 // causes words each kind of a theory. others are theories that fit as well.
 func (s *search) causes(best *theory, others []*theory, gains []gainChange, rate *finding.Finding) (findings finding.List) {
 	kinds := best.kinds()
-	if rate != nil && !slices.Contains(kinds, "rate") {
-		kinds = append([]string{"rate"}, kinds...)
+	if rate != nil && !slices.Contains(kinds, finding.Rate) {
+		kinds = append([]finding.Kind{finding.Rate}, kinds...)
 	}
 	for _, kind := range kinds {
-		var parts, alternatives []string
+		var parts []string
+		var alternatives []finding.Kind
 		e := newEvidence()
-		if kind == "rate" && rate != nil {
+		if kind == finding.Rate && rate != nil {
 			parts = []string{rate.Message}
 		}
-		for i := 0; kind == "gains" && i < len(gains); i++ {
+		for i := 0; kind == finding.Gains && i < len(gains); i++ {
 			e.Joints = slices.Compact(append(e.Joints, gains[i].joint))
 		}
 		for _, step := range best.steps {
@@ -131,7 +132,7 @@ func (s *search) causes(best *theory, others []*theory, gains []gainChange, rate
 			}
 		}
 		f := s.newFinding(kind, "in your loop, "+strings.Join(parts, "; "), e)
-		f.Alternatives = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(alternatives))), func(other string) bool { return slices.Contains(kinds, other) })
+		f.Alternatives = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(alternatives))), func(other finding.Kind) bool { return slices.Contains(kinds, other) })
 		hints := []string{"fix: " + advice[kind][0]}
 		if e.Values > 0 {
 			hints = slices.Insert(hints, 0, "evidence: "+e.String())
@@ -151,20 +152,20 @@ func (s *search) leftovers(left *outcome) (findings finding.List) {
 	}
 	for name, t := range left.tensors {
 		if t.recorded != t.computed {
-			findings.Add("term-set", "", "%s has %d values in the log, and %d in the contract", name.name, t.recorded, t.computed).At(s.ticks[0].Position)
+			findings.Add(finding.TermSet, "", "%s has %d values in the log, and %d in the contract", name.name, t.recorded, t.computed).At(s.ticks[0].Position)
 		}
 	}
 	slices.SortFunc(findings, func(a, b *finding.Finding) int { return cmp.Compare(a.Message, b.Message) })
 	for _, g := range left.wrongGroups() {
 		e := newEvidence()
 		e.gather([]*group{g}, nil, contract.Positions(s.header.Joints))
-		f := s.newFinding("mismatch", "no known fault accounts for this: "+e.String(), e)
+		f := s.newFinding(finding.Mismatch, "no known fault accounts for this: "+e.String(), e)
 		at := slices.IndexFunc(g.columns, func(c *column) bool { return c.isWrong(e.FirstTick) })
 		label := fmt.Sprint("element ", g.columns[at].element)
 		if g.labels != nil {
 			label = g.labels[g.columns[at].element]
 		}
-		findings = append(findings, f.WithHint(emit.OneLine(fmt.Sprintf("on that tick, %s is %.7g in the log, and should be %.7g", label, g.columns[at].recorded[e.FirstTick], g.columns[at].computed[e.FirstTick]))))
+		findings = append(findings, f.WithHint(words.OneLine(fmt.Sprintf("on that tick, %s is %.7g in the log, and should be %.7g", label, g.columns[at].recorded[e.FirstTick], g.columns[at].computed[e.FirstTick]))))
 	}
 	return findings
 }

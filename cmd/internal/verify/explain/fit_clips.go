@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -91,13 +92,13 @@ func (f *fitter) clips() {
 		if limit := symmetric(found); limit > 0 {
 			// If only one term shows it, the clip is taken for that term's.
 			fitted = 1
-			f.offer(edit("clip", 2, func(c *pb.Contract) { c.Inputs[g.input].Clip = &pb.Range{Min: new(-limit), Max: &limit} }, "%s is clipped to ±%.4g", f.contract().Inputs[g.input].Name, limit))
+			f.offer(edit(finding.Clip, 2, func(c *pb.Contract) { c.Inputs[g.input].Clip = &pb.Range{Min: new(-limit), Max: &limit} }, "%s is clipped to ±%.4g", f.contract().Inputs[g.input].Name, limit))
 			if g.term.Feedback != nil {
 				f.clippedAction(limit)
 			}
 			found = slices.Repeat([]*pb.Range{{Min: new(-limit), Max: &limit}}, len(found))
 		}
-		f.found = slices.Insert(f.found, first, edit("clip", fitted, func(c *pb.Contract) {
+		f.found = slices.Insert(f.found, first, edit(finding.Clip, fitted, func(c *pb.Contract) {
 			term := g.in(c)
 			if len(term.Clip) < 2 {
 				term.Clip = slices.Repeat(append(term.Clip, &pb.Range{})[:1], len(found))
@@ -113,7 +114,7 @@ func (f *fitter) clips() {
 			}
 		}, "%s is clipped %s", g.name, wordBounds(g.labels, found)))
 	}
-	if g := f.wrongTarget(); g != nil && f.wants("clip") {
+	if g := f.wrongTarget(); g != nil && f.wants(finding.Clip) {
 		f.targetClips(g, bounds(g, asIs))
 	}
 }
@@ -131,7 +132,7 @@ func divided(r *pb.Range, by float64) *pb.Range {
 
 func (f *fitter) clippedAction(limit float64) {
 	f.offerPlainest(func(limit, _ float64) suspect {
-		return edit("clip", 1, func(c *pb.Contract) {
+		return edit(finding.Clip, 1, func(c *pb.Contract) {
 			for _, joint := range c.Action.Joints {
 				joint.Clip = &pb.Range{Min: new(-limit), Max: &limit}
 			}
@@ -152,13 +153,13 @@ func (f *fitter) targetClips(g *group, found []*pb.Range) {
 	if limit := median(actions); limit > 0 && len(slices.DeleteFunc(actions, func(v float64) bool { return math.Abs(v/limit-1) > 5e-3 })) > g.wrong/2 {
 		f.clippedAction(limit)
 	}
-	f.offer(edit("clip", 0, func(c *pb.Contract) {
+	f.offer(edit(finding.Clip, 0, func(c *pb.Contract) {
 		for _, joint := range c.Action.Joints {
 			joint.TargetClip = joints[joint.Name].Limits
 		}
 	}, "the targets are clipped to the joints' limits"))
 	if found != nil && !f.caller.OnRobot {
-		f.offer(edit("clip", len(found), func(c *pb.Contract) {
+		f.offer(edit(finding.Clip, len(found), func(c *pb.Contract) {
 			for i, name := range g.labels {
 				if joint := contract.ByName(c.Action.Joints)[name]; joint != nil {
 					joint.TargetClip = narrowed(joint.TargetClip, found[i])

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -42,11 +43,11 @@ func (f *fitter) smoothing(g *group, plain []float64) float64 {
 // targetStarts lists what a memory of the targets may hold after a reset.
 func (f *fitter) targetStarts() []faults.Start {
 	joints := contract.ByName(f.contract().Robot.Joints)
-	return []faults.Start{{}, {Values: emit.Each(f.caller.Joints, func(name string) float64 { return joints[name].Q0 })}, {Values: []float64{}}, {Carries: true}}
+	return []faults.Start{{}, {Values: lists.Map(f.caller.Joints, func(name string) float64 { return joints[name].Q0 })}, {Values: []float64{}}, {Carries: true}}
 }
 
 func (f *fitter) filters() {
-	if !f.wants("filter") {
+	if !f.wants(finding.Filter) {
 		return
 	}
 	for _, g := range f.wrongTerms() {
@@ -66,7 +67,7 @@ func (f *fitter) filters() {
 		} else if limit <= 0 {
 			wording = "the target is smoothed by a moving average, with a weight of %.4[1]g"
 		}
-		return edit("filter", 2, func(c *pb.Contract) { c.Action.Ema, c.Action.AccelLimit = share, max(limit, 0) }, wording, share, limit)
+		return edit(finding.Filter, 2, func(c *pb.Contract) { c.Action.Ema, c.Action.AccelLimit = share, max(limit, 0) }, wording, share, limit)
 	}
 	_, plain := joined([]*group{g})
 	if unfiltered := f.probe(both(1, 0), []*group{g}); unfiltered != nil {
@@ -75,9 +76,9 @@ func (f *fitter) filters() {
 	if share := f.smoothing(g, plain); share > 0 {
 		f.offerPlainest(both, [2]float64{share, 0})
 		for _, start := range f.targetStarts() {
-			f.offer(rewire("filter", 3, faults.Leaving(ir.Act, faults.Smoothed(plainest(share, 2e-4), 0, start), "position"), "the target is smoothed on its way to the motors, with a weight of %.4g", share))
+			f.offer(rewire(finding.Filter, 3, faults.Leaving(ir.Act, faults.Smoothed(plainest(share, 2e-4), 0, start), "position"), "the target is smoothed on its way to the motors, with a weight of %.4g", share))
 		}
-		f.offer(rewire("filter", 3, faults.Arriving(ir.Act, faults.Smoothed(plainest(share, 2e-4), 0, faults.Start{Values: []float64{}}), f.contract().Action.Output), "the action is smoothed, with a weight of %.4g", share))
+		f.offer(rewire(finding.Filter, 3, faults.Arriving(ir.Act, faults.Smoothed(plainest(share, 2e-4), 0, faults.Start{Values: []float64{}}), f.contract().Action.Output), "the action is smoothed, with a weight of %.4g", share))
 	}
 	if share, limit := f.accelerationLimit(g); limit > 0 {
 		f.offerPlainest(both, [2]float64{share, limit})
@@ -88,7 +89,7 @@ func (f *fitter) filters() {
 	}
 	if step, count := pileAtTheTop(steps, 2*g.columns[0].slack); count > 3 {
 		for _, start := range f.targetStarts() {
-			f.offer(rewire("filter", 2, faults.Leaving(ir.Act, faults.Smoothed(1, step, start), "position"), "the target moves by at most %.4g a tick", step))
+			f.offer(rewire(finding.Filter, 2, faults.Leaving(ir.Act, faults.Smoothed(1, step, start), "position"), "the target moves by at most %.4g a tick", step))
 		}
 	}
 }
@@ -97,7 +98,7 @@ func (f *fitter) smoothedSignals(g *group, share float64) {
 	for _, port := range f.Controller.Program.Observe.Inputs {
 		for _, start := range []faults.Start{{}, {Values: []float64{}}} {
 			if strings.Contains(g.term.Formula, port.Name) {
-				f.offer(rewire("filter", 2, faults.Arriving(ir.Observe, faults.Smoothed(plainest(share, 2e-4), 0, start), port.Name), "%s is smoothed, with a weight of %.4g", port.Name, share))
+				f.offer(rewire(finding.Filter, 2, faults.Arriving(ir.Observe, faults.Smoothed(plainest(share, 2e-4), 0, start), port.Name), "%s is smoothed, with a weight of %.4g", port.Name, share))
 			}
 		}
 	}
@@ -110,7 +111,7 @@ func pileAtTheTop(values []float64, slack float64) (top float64, count int) {
 			top = math.Abs(v)
 		}
 	}
-	pile := slices.DeleteFunc(emit.Each(values, math.Abs), func(v float64) bool { return !(v > top-slack) })
+	pile := slices.DeleteFunc(lists.Map(values, math.Abs), func(v float64) bool { return !(v > top-slack) })
 	if top < 10*slack {
 		return 0, 0
 	}

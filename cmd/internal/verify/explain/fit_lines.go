@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-var lineKinds = []string{"term-set", "term-scale", "sign", "units", "default-pose", "normalization", "action-scale", "output-semantics", "phase", "last-action"}
+var lineKinds = []finding.Kind{finding.TermSet, finding.TermScale, finding.Sign, finding.Units, finding.DefaultPose, finding.Normalization, finding.ActionScale, finding.OutputSemantics, finding.Phase, finding.LastAction}
 
 // linesOf fits each element that is wrong, over all of its columns. x gives what a column is to be a line of, and y the values to explain.
 func linesOf(g *group, prefersShift bool, series func(*column) (x, y []float64)) []line {
@@ -67,7 +68,7 @@ func (f *fitter) lines() {
 }
 
 // split offers, for each kind, the parts of the lines that are of that kind.
-func split(lines []line, parts func(i int, l line) map[string]line, offer func(kind string, own []line, count int)) {
+func split(lines []line, parts func(i int, l line) map[finding.Kind]line, offer func(kind finding.Kind, own []line, count int)) {
 	for _, kind := range lineKinds {
 		own, count := slices.Repeat([]line{identity}, len(lines)), 0
 		for i, l := range lines {
@@ -82,7 +83,7 @@ func split(lines []line, parts func(i int, l line) map[string]line, offer func(k
 }
 
 func sameSlope(lines []line) bool {
-	slopes := emit.Each(lines, func(l line) float64 { return l.slope })
+	slopes := lists.Map(lines, func(l line) float64 { return l.slope })
 	return slices.Max(slopes)-slices.Min(slopes) < 2e-3*math.Abs(slopes[0])
 }
 
@@ -91,44 +92,44 @@ func (f *fitter) termLines(g *group) {
 	isClock := f.isClock(g)
 	isPose := g.term.PerJoint && (g.term.Unit == "rad" && g.term.Feedback == nil || g.term.Feedback.GetStage() >= pb.Feedback_TARGET)
 	lines := linesOf(g, isPose, func(c *column) (_, _ []float64) { return c.computed, c.recorded })
-	split(lines, func(i int, l line) map[string]line {
-		kind := "normalization"
+	split(lines, func(i int, l line) map[finding.Kind]line {
+		kind := finding.Normalization
 		switch {
 		case isClock && l.slope == -1:
-			kind = "phase"
+			kind = finding.Phase
 		case l.slope == 0:
-			kind = "term-set"
+			kind = finding.TermSet
 		case l.slope == -1:
-			kind = "sign"
+			kind = finding.Sign
 		case (isAngle || isStandardised) && l.isOtherUnit():
-			kind = "units"
+			kind = finding.Units
 		case isStandardised:
 		case l.offset == 0 && g.term.Feedback != nil && f.isStatedScale(g.labels[i], l.slope):
-			kind = "last-action"
+			kind = finding.LastAction
 		case l.offset == 0:
-			kind = "term-scale"
+			kind = finding.TermScale
 		case isPose && l.slope == 1:
-			kind = "default-pose"
+			kind = finding.DefaultPose
 		case isPose && sameSlope(lines):
-			return map[string]line{"term-scale": {l.slope, 0}}
+			return map[finding.Kind]line{finding.TermScale: {l.slope, 0}}
 		}
-		return map[string]line{kind: l}
-	}, func(kind string, own []line, count int) {
-		slopes, offsets := emit.Each(own, func(l line) float64 { return l.slope }), emit.Each(own, func(l line) float64 { return l.offset })
+		return map[finding.Kind]line{kind: l}
+	}, func(kind finding.Kind, own []line, count int) {
+		slopes, offsets := lists.Map(own, func(l line) float64 { return l.slope }), lists.Map(own, func(l line) float64 { return l.offset })
 		wording := byWording(g.labels, func(i int) string { return own[i].String() })
 		f.offer(edit(kind, count, func(c *pb.Contract) {
 			term := g.in(c)
 			// A scale of 0 would take the offset with it.
 			if slices.ContainsFunc(own, func(l line) bool { return l.slope == 0 && l.offset != 0 }) {
-				term.Formula = fmt.Sprintf("(%s) * vec(%s)", term.Formula, strings.Join(emit.Each(slopes, contract.Number), ", "))
+				term.Formula = fmt.Sprintf("(%s) * vec(%s)", term.Formula, strings.Join(lists.Map(slopes, contract.Number), ", "))
 			} else if slices.Min(slopes) != 1 || slices.Max(slopes) != 1 {
 				faults.Scale(term, slopes)
 			}
 			if slices.Min(offsets) != 0 || slices.Max(offsets) != 0 {
 				faults.Shift(term, offsets)
 			}
-		}, "%s is %s", g.name, wording), map[string][]string{"term-set": {"term-scale"}}[kind]...)
-		if kind == "default-pose" && len(g.term.Scale) < 2 {
+		}, "%s is %s", g.name, wording), map[finding.Kind][]finding.Kind{finding.TermSet: {finding.TermScale}}[kind]...)
+		if kind == finding.DefaultPose && len(g.term.Scale) < 2 {
 			f.otherDefaultPose(g.labels, offsets, -1/cmp.Or(append(slices.Clone(g.term.Scale), 1)...), count)
 		}
 	})
@@ -143,7 +144,7 @@ func (f *fitter) isStatedScale(joint string, factor float64) bool {
 func (f *fitter) otherDefaultPose(joints []string, offsets []float64, factor float64, count int) {
 	stated := contract.ByName(f.contract().Robot.Joints)
 	moved := func(i int) float64 { return plainest(stated[joints[i]].Q0+factor*offsets[i], 1e-7, 0) }
-	change := edit("default-pose", count, func(c *pb.Contract) {
+	change := edit(finding.DefaultPose, count, func(c *pb.Contract) {
 		for i, name := range joints {
 			joint := contract.ByName(c.Robot.Joints)[name]
 			if low, high := contract.Bounds(joint.Limits); moved(i) >= low && moved(i) <= high {
@@ -175,30 +176,30 @@ func (f *fitter) targetLines(g *group) {
 		if more == nil {
 			return
 		}
-		moves = emit.Each(minus(more, moves), func(v float64) float64 { return v / (nudge - 1) })
+		moves = lists.Map(minus(more, moves), func(v float64) float64 { return v / (nudge - 1) })
 	}
 	move := func(c *column) []float64 { return moves[c.element*f.length:][:f.length] }
 	lines := linesOf(g, true, func(c *column) (_, _ []float64) { return move(c), minus(c.recorded, minus(c.computed, move(c))) })
 	hasStatistics := len(contract.Applied(c).Action) > 0
-	split(lines, func(i int, l line) map[string]line {
-		q0, kind := joints[g.labels[i]].Q0, "normalization"
+	split(lines, func(i int, l line) map[finding.Kind]line {
+		q0, kind := joints[g.labels[i]].Q0, finding.Normalization
 		switch {
 		case l.slope == 0 && driven[g.labels[i]] != nil:
-			kind = "term-set"
+			kind = finding.TermSet
 		case l.slope == -1:
-			kind = "sign"
+			kind = finding.Sign
 		case l.isOtherUnit():
-			kind = "units"
+			kind = finding.Units
 		case hasStatistics && l.slope != 1:
 		case l.slope == 1:
-			return map[string]line{map[bool]string{true: "normalization", false: "default-pose"}[hasStatistics]: l}
+			return map[finding.Kind]line{map[bool]finding.Kind{true: finding.Normalization, false: finding.DefaultPose}[hasStatistics]: l}
 		case isMappedAgain(l, isRaw, q0, driven[g.labels[i]].GetScale()):
-			return map[string]line{"output-semantics": l, "action-scale": {l.slope, 0}}
+			return map[finding.Kind]line{finding.OutputSemantics: l, finding.ActionScale: {l.slope, 0}}
 		default:
-			return map[string]line{"action-scale": {l.slope, 0}}
+			return map[finding.Kind]line{finding.ActionScale: {l.slope, 0}}
 		}
-		return map[string]line{kind: l}
-	}, func(kind string, own []line, count int) { f.offerTargetLines(g, kind, own, count) })
+		return map[finding.Kind]line{kind: l}
+	}, func(kind finding.Kind, own []line, count int) { f.offerTargetLines(g, kind, own, count) })
 }
 
 // isMappedAgain reports whether a line is that of q0 + scale * target.
@@ -209,7 +210,7 @@ func isMappedAgain(l line, isRaw bool, q0, scale float64) bool {
 	return math.Abs(l.offset-q0) < 1e-3
 }
 
-func (f *fitter) offerTargetLines(g *group, kind string, own []line, count int) {
+func (f *fitter) offerTargetLines(g *group, kind finding.Kind, own []line, count int) {
 	stated := contract.ByName(f.contract().Action.Joints)
 	isRaw := f.contract().Action.Semantics == pb.Action_RAW
 	// The log is in the motors' terms, and the contract in the policy's.
@@ -224,7 +225,7 @@ func (f *fitter) offerTargetLines(g *group, kind string, own []line, count int) 
 		}
 	}
 	what, wording := "the target is", byWording(g.labels, func(i int) string { return own[i].String() })
-	if kind == "action-scale" && isRaw {
+	if kind == finding.ActionScale && isRaw {
 		what, wording = "the action scale is", byWording(g.labels, func(i int) string {
 			if scale := stated[g.labels[i]].GetScale(); own[i] != identity {
 				return fmt.Sprintf("%.4g, not %.4g,", own[i].slope*scale, scale)
@@ -238,7 +239,7 @@ func (f *fitter) offerTargetLines(g *group, kind string, own []line, count int) 
 			for i, name := range g.labels {
 				switch l := own[i]; {
 				case l == identity:
-				case kind == "normalization" && statistics[name] != nil && !isRaw && l.slope > 0:
+				case kind == finding.Normalization && statistics[name] != nil && !isRaw && l.slope > 0:
 					statistics[name].Mean, statistics[name].Std = l.slope*statistics[name].Mean+offsets[i], l.slope*statistics[name].Std
 				case !isRaw || driven[name] == nil || l.slope == 1:
 					faults.Send(joints[name], l.slope, offsets[i])
@@ -254,9 +255,9 @@ func (f *fitter) offerTargetLines(g *group, kind string, own []line, count int) 
 	}
 	f.offer(edit(kind, count, change(false), "%s %s", what, wording))
 	// A mistake that is made on the way to the motors is not fed back.
-	if isRaw && f.contract().Action.Offset == pb.Action_Q0 && kind != "default-pose" {
+	if isRaw && f.contract().Action.Offset == pb.Action_Q0 && kind != finding.DefaultPose {
 		f.offer(edit(kind, count, change(true), "%s %s", what, wording))
-	} else if kind == "default-pose" {
+	} else if kind == finding.DefaultPose {
 		f.otherDefaultPose(g.labels, offsets, 1, count)
 	}
 }

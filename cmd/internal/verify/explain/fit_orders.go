@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -80,7 +81,7 @@ func wordMoves(order []int, word func(to, from int) string) (moves []string) {
 func (f *fitter) orders() {
 	seen := map[string]bool{}
 	for _, g := range f.wrong {
-		if g.term == nil && !g.isTarget() || !f.wants("joint-order", "double-mapping", "last-action", "term-order", "phase") {
+		if g.term == nil && !g.isTarget() || !f.wants(finding.JointOrder, finding.DoubleMapping, finding.LastAction, finding.TermOrder, finding.Phase) {
 			continue
 		}
 		order := orderOf(g)
@@ -89,8 +90,8 @@ func (f *fitter) orders() {
 		}
 		moves := wordMoves(order, func(to, from int) string { return g.labels[to] + " has that of " + g.labels[from] })
 		if g.term != nil && !g.term.PerJoint {
-			parts := strings.Join(emit.Each(order, func(from int) string { return fmt.Sprintf("vec(%s)[%d]", g.term.Formula, from) }), ", ")
-			f.offer(edit(map[bool]string{true: "phase", false: "term-order"}[f.isClock(g)], len(moves), func(c *pb.Contract) { g.in(c).Formula = "vec(" + parts + ")" }, "in %s, %s", g.name, some(moves, ", ")))
+			parts := strings.Join(lists.Map(order, func(from int) string { return fmt.Sprintf("vec(%s)[%d]", g.term.Formula, from) }), ", ")
+			f.offer(edit(map[bool]finding.Kind{true: finding.Phase, false: finding.TermOrder}[f.isClock(g)], len(moves), func(c *pb.Contract) { g.in(c).Formula = "vec(" + parts + ")" }, "in %s, %s", g.name, some(moves, ", ")))
 			continue
 		}
 		f.jointOrders(g, order, moves, seen)
@@ -104,10 +105,10 @@ func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[str
 	if g.isTarget() && inPolicy != nil {
 		inPolicy = inverse(inPolicy)
 	}
-	kind, how := "joint-order", ""
-	var alternatives []string
+	kind, how := finding.JointOrder, ""
+	var alternatives []finding.Kind
 	if twice, backwards := contract.WrongMaps(c); inPolicy != nil && (slices.Equal(inPolicy, twice) || slices.Equal(inPolicy, backwards)) {
-		kind, alternatives, how = "double-mapping", []string{"joint-order"}, map[bool]string{true: ", as the joint map is applied twice", false: ", as the joint map is applied backwards"}[slices.Equal(inPolicy, twice)]
+		kind, alternatives, how = finding.DoubleMapping, []finding.Kind{finding.JointOrder}, map[bool]string{true: ", as the joint map is applied twice", false: ", as the joint map is applied backwards"}[slices.Equal(inPolicy, twice)]
 	} else if inPolicy != nil && slices.Equal(faults.Permuted(c.PolicyJoints, inPolicy), contract.MotorOrder(c)) {
 		how = ", as the motors' order is taken for the policy's"
 	}
@@ -133,7 +134,7 @@ func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[str
 	default:
 		reorder := func(c *pb.Contract) { faults.ReorderTerm(g.in(c), g.term, order) }
 		if offer("in "+g.name, reorder, nil); g.term.Feedback != nil {
-			f.offer(edit("last-action", len(moves)-1, reorder, "in %s, %s", g.name, some(moves, ", ")), "joint-order")
+			f.offer(edit(finding.LastAction, len(moves)-1, reorder, "in %s, %s", g.name, some(moves, ", ")), finding.JointOrder)
 		}
 		if key := fmt.Sprint("motors", inCaller); inCaller != nil && g.term.Feedback == nil && !seen[key] {
 			seen[key] = true
@@ -156,7 +157,7 @@ func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[str
 func (f *fitter) termOrder() {
 	for i, input := range f.contract().Inputs {
 		terms := slices.DeleteFunc(f.wrongTerms(), func(g *group) bool { return g.input != i })
-		if len(terms) < 2 || !f.wants("term-order") {
+		if len(terms) < 2 || !f.wants(finding.TermOrder) {
 			continue
 		}
 		all, places := f.tensors[key{input.Name, true}].columns, map[int]int{}
@@ -175,7 +176,7 @@ func (f *fitter) termOrder() {
 		// Terms that have another fault too may be anywhere.
 		for at := 0; at == 0 || lost != nil && at <= len(found); at++ {
 			if order := slices.Insert(slices.Clone(found), at, lost...); len(order) == len(input.Terms) {
-				f.offer(edit("term-order", 1, func(c *pb.Contract) { c.Inputs[i].Terms = faults.Permuted(c.Inputs[i].Terms, order) },
+				f.offer(edit(finding.TermOrder, 1, func(c *pb.Contract) { c.Inputs[i].Terms = faults.Permuted(c.Inputs[i].Terms, order) },
 					"the terms of %s are in the order %s", input.Name, strings.Join(contract.Names(faults.Permuted(input.Terms, order)), ", ")))
 			}
 		}
@@ -194,7 +195,7 @@ func (f *fitter) mixedTerms(input string, all []*column) {
 	}
 	if order := orderOf(whole); order != nil {
 		moves := wordMoves(order, func(to, from int) string { return fmt.Sprintf("%s[%d] has that of [%d]", input, to, from) })
-		f.offer(rewire("term-order", len(moves)+1, faults.Leaving(ir.Observe, faults.Reordered(order...), input), "%s", some(moves, ", ")))
+		f.offer(rewire(finding.TermOrder, len(moves)+1, faults.Leaving(ir.Observe, faults.Reordered(order...), input), "%s", some(moves, ", ")))
 	}
 }
 
@@ -225,7 +226,7 @@ func (f *fitter) widths() {
 			continue
 		}
 		change := func(change func(*pb.Input), format string, args ...any) {
-			f.offer(edit("term-set", 1, func(c *pb.Contract) { c.Inputs[i].Shape = nil; change(c.Inputs[i]) }, format, args...))
+			f.offer(edit(finding.TermSet, 1, func(c *pb.Contract) { c.Inputs[i].Shape = nil; change(c.Inputs[i]) }, format, args...))
 		}
 		history := input.Terms[0].History
 		frames := max(1, int(history.GetFrames()))
@@ -268,7 +269,7 @@ func (f *fitter) missingJoints(input, lacking int) {
 		}
 	}
 	for count := range terms {
-		f.offer(edit("term-set", len(gone), func(c *pb.Contract) {
+		f.offer(edit(finding.TermSet, len(gone), func(c *pb.Contract) {
 			for _, g := range terms[:count+1] {
 				c.Inputs[input].Shape, g.in(c).Joints = nil, slices.DeleteFunc(slices.Clone(g.labels), func(joint string) bool { return slices.Contains(gone, joint) })
 			}

@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -44,7 +45,7 @@ func ticks(count int) string {
 }
 
 func (f *fitter) lags() {
-	if !f.wants("delay", "lookahead") {
+	if !f.wants(finding.Delay, finding.Lookahead) {
 		return
 	}
 	var lags []int
@@ -67,11 +68,11 @@ func (f *fitter) lags() {
 	if g := f.wrongTarget(); g != nil {
 		if lag := f.lagOf(g.columns, itself, 0, longestLag); lag > 0 {
 			for _, start := range f.targetStarts() {
-				f.offer(rewire("delay", 1, faults.Leaving(ir.Act, faults.Late(lag, start), "position"), "the target is sent %s late", ticks(lag)))
+				f.offer(rewire(finding.Delay, 1, faults.Leaving(ir.Act, faults.Late(lag, start), "position"), "the target is sent %s late", ticks(lag)))
 			}
-			f.offer(rewire("delay", 1, faults.Leaving(ir.Act, faults.Late(lag, faults.Start{})), "the command is sent %s late", ticks(lag)))
+			f.offer(rewire(finding.Delay, 1, faults.Leaving(ir.Act, faults.Late(lag, faults.Start{})), "the command is sent %s late", ticks(lag)))
 			for _, start := range []faults.Start{{}, {Values: []float64{}}} {
-				f.offer(rewire("delay", 1, faults.Arriving(ir.Act, faults.Late(lag, start), f.contract().Action.Output), "the network's output is used %s late", ticks(lag)))
+				f.offer(rewire(finding.Delay, 1, faults.Arriving(ir.Act, faults.Late(lag, start), f.contract().Action.Output), "the network's output is used %s late", ticks(lag)))
 			}
 		}
 	}
@@ -80,7 +81,7 @@ func (f *fitter) lags() {
 // otherDelays is for a term that has a delay of its own.
 func (f *fitter) otherDelays(g *group) {
 	for delay := range min(2*g.term.Delay+1, longestLag+1) {
-		f.offer(edit("delay", 1, func(c *pb.Contract) { g.in(c).Delay = delay }, "%s has a delay of %d, not %d", g.name, delay, g.term.Delay))
+		f.offer(edit(finding.Delay, 1, func(c *pb.Contract) { g.in(c).Delay = delay }, "%s has a delay of %d, not %d", g.name, delay, g.term.Delay))
 	}
 }
 
@@ -94,24 +95,24 @@ func (f *fitter) lateSignals(lag int) {
 		}
 	}
 	for _, names := range append(slices.Collect(slices.Chunk(all, 1)), measured, references, all) {
-		kind := "delay"
+		kind := finding.Delay
 		if names != nil && !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(references, name) }) {
-			kind = "lookahead"
+			kind = finding.Lookahead
 		}
 		for _, start := range []faults.Start{{}, {Carries: true}} {
 			f.offer(rewire(kind, 2, faults.Arriving(ir.Observe, faults.Late(lag, start), names...), "%s %s %s late", some(names, ", "), map[bool]string{true: "is", false: "are"}[len(names) == 1], ticks(lag)),
-				map[string][]string{"lookahead": {"delay"}}[kind]...)
+				map[finding.Kind][]finding.Kind{finding.Lookahead: {finding.Delay}}[kind]...)
 		}
 	}
 	for _, g := range f.wrongTerms() {
 		if g.term.History == nil {
-			f.offer(rewire("delay", 2, faults.Leaving(ir.Observe, faults.LateAt(emit.Each(g.columns, func(c *column) int {
+			f.offer(rewire(finding.Delay, 2, faults.Leaving(ir.Observe, faults.LateAt(lists.Map(g.columns, func(c *column) int {
 				return slices.Index(f.tensors[key{f.contract().Inputs[g.input].Name, true}].columns, c)
 			}), lag), f.contract().Inputs[g.input].Name), "%s is zero at first, and then %s late", g.name, ticks(lag)))
 		}
 	}
 	for _, start := range []faults.Start{{}, {Values: []float64{}}} {
-		f.offer(rewire("delay", 2, faults.Leaving(ir.Observe, faults.Late(lag, start)), "the whole observation is %s late", ticks(lag)))
+		f.offer(rewire(finding.Delay, 2, faults.Leaving(ir.Observe, faults.Late(lag, start)), "the whole observation is %s late", ticks(lag)))
 	}
 }
 
@@ -119,7 +120,7 @@ func (f *fitter) lateSignals(lag int) {
 func (f *fitter) lookahead() {
 	const reach = 24
 	for _, g := range f.wrongTerms() {
-		if g.term.Rows == nil || !f.wants("lookahead") {
+		if g.term.Rows == nil || !f.wants(finding.Lookahead) {
 			continue
 		}
 		first, steps := g.newest(), slices.Clone(g.term.Rows)
@@ -130,7 +131,7 @@ func (f *fitter) lookahead() {
 				steps[row] = g.term.Rows[0] - int64(f.lagOf(own, func(c *column) *column { return first[c.element] }, -far, int(g.term.Rows[0])))
 			}
 		}
-		f.offer(edit("lookahead", 1, func(c *pb.Contract) {
+		f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) {
 			if slices.Equal(c.FutureSteps, g.term.Rows) {
 				c.FutureSteps = steps
 			}
@@ -142,12 +143,12 @@ func (f *fitter) lookahead() {
 				}
 			}
 		}, "the reference is sampled at the steps %v, and the contract says %v", steps, g.term.Rows))
-		f.offer(edit("lookahead", 1, func(c *pb.Contract) { g.in(c).Steps = steps }, "%s is sampled at the steps %v, and the contract says %v", g.name, steps, g.term.Rows))
+		f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) { g.in(c).Steps = steps }, "%s is sampled at the steps %v, and the contract says %v", g.name, steps, g.term.Rows))
 	}
 	if c := f.contract(); c.Reference != nil {
 		for _, g := range f.wrongTerms() {
 			if shift := median(minus(g.columns[0].recorded, g.columns[0].computed)); strings.Contains(g.term.Formula, "tick") && shift == math.Round(shift) {
-				f.offer(edit("lookahead", 1, func(c *pb.Contract) { faults.Shift(g.in(c), []float64{shift}) }, "the model is asked for a frame that is %+g from the contract's", shift))
+				f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) { faults.Shift(g.in(c), []float64{shift}) }, "the model is asked for a frame that is %+g from the contract's", shift))
 			}
 		}
 	}
@@ -167,11 +168,11 @@ func (f *fitter) turnPerTick(series []float64) float64 {
 
 func (f *fitter) clocks() {
 	clocks := slices.DeleteFunc(f.wrongTerms(), func(g *group) bool { return !f.isClock(g) })
-	if len(clocks) == 0 || !f.wants("phase") {
+	if len(clocks) == 0 || !f.wants(finding.Phase) {
 		return
 	}
 	for _, threshold := range []float64{0.01, 0.1} {
-		f.offer(edit("phase", 1, func(c *pb.Contract) {
+		f.offer(edit(finding.Phase, 1, func(c *pb.Contract) {
 			for _, g := range clocks {
 				g.in(c).Formula = fmt.Sprintf("select(norm(command) < %g, 0, %s)", threshold, g.term.Formula)
 			}
@@ -193,7 +194,7 @@ func (f *fitter) clocks() {
 			if start != 0 {
 				call, wording = fmt.Sprintf("(%s + %.6f)", call, start), append(wording, fmt.Sprintf("is %+.4g of a cycle off", start))
 			}
-			return edit("phase", len(wording), faults.InCalls("cycle", call), "the clock %s", strings.Join(wording, "; and it "))
+			return edit(finding.Phase, len(wording), faults.InCalls("cycle", call), "the clock %s", strings.Join(wording, "; and it "))
 		}
 	}
 	byPeriod, byRate := build("* %.6g", func(v float64) float64 { return v }), build("/ %.6g", func(v float64) float64 { return 1 / v })
@@ -210,7 +211,7 @@ func (f *fitter) clocks() {
 
 func (f *fitter) rates() {
 	if f.period > 0 {
-		f.offer(edit("rate", 0, func(c *pb.Contract) {
+		f.offer(edit(finding.Rate, 0, func(c *pb.Contract) {
 			c.ControlHz, c.Deployment.PublishHz = contract.Fraction(big.NewRat(int64(math.Round(1000/f.period)), 1000)), nil
 		}, "the clocks follow the loop's own rate"))
 	}
@@ -218,7 +219,7 @@ func (f *fitter) rates() {
 		return
 	}
 	for stride := int64(1); stride <= 4; stride++ {
-		f.offer(edit("rate", 1, func(c *pb.Contract) {
+		f.offer(edit(finding.Rate, 1, func(c *pb.Contract) {
 			for _, input := range c.Inputs {
 				for _, term := range input.Terms {
 					if term.History != nil {
@@ -236,23 +237,23 @@ func (f *fitter) chunks() {
 		return
 	}
 	f.chunkTiming(chunk)
-	if g == nil || !f.wants("chunk-weights") {
+	if g == nil || !f.wants(finding.ChunkWeights) {
 		return
 	}
 	weighed := func(k, _ float64) suspect {
 		heaviest := map[bool]pb.Chunk_Heaviest{true: pb.Chunk_OLDEST, false: pb.Chunk_NEWEST}[k > 0]
-		return edit("chunk-weights", 1, func(c *pb.Contract) {
+		return edit(finding.ChunkWeights, 1, func(c *pb.Contract) {
 			c.Action.Chunk = &pb.Chunk{Horizon: chunk.Horizon, Mode: pb.Chunk_ENSEMBLE, K: math.Abs(k), Heaviest: heaviest}
 		}, "predictions are blended with the %s heaviest, and k = %.4g", contract.Word(heaviest), math.Abs(k))
 	}
-	starts := emit.Each([]float64{-1.5, -0.4, -0.05, 0.05, 0.4, 1.5}, func(k float64) [2]float64 { return [2]float64{k, 0} })
+	starts := lists.Map([]float64{-1.5, -0.4, -0.05, 0.05, 0.4, 1.5}, func(k float64) [2]float64 { return [2]float64{k, 0} })
 	f.offerPlainest(weighed, f.refine([]*group{g}, weighed, f.nearest([]*group{g}, weighed, starts...), [2]float64{1e-3, 0}))
 }
 
 func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 	output := f.contract().Action.Output
 	for _, first := range []int{-1, 2, 3} {
-		f.offer(rewire("chunk-timing", 1, faults.Arriving(ir.Act, faults.FromRow(first, int(chunk.Horizon)), output), "each chunk is played from its row %d", first))
+		f.offer(rewire(finding.ChunkTiming, 1, faults.Arriving(ir.Act, faults.FromRow(first, int(chunk.Horizon)), output), "each chunk is played from its row %d", first))
 	}
 	asked := slices.IndexFunc(f.ticks[1:], func(tick *trace.Tick) bool { return tick.Has("outputs") }) + 1
 	intervals := []int{asked}
@@ -265,14 +266,14 @@ func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 	rows := int64(len(values)) / shape[len(shape)-1]
 	for _, interval := range intervals {
 		// Without a chunk for each tick there is nothing to blend.
-		if kind := map[pb.Chunk_Mode]string{pb.Chunk_QUEUE: "chunk-timing", pb.Chunk_ENSEMBLE: "chunk-weights"}[chunk.Mode]; rows == chunk.Horizon {
+		if kind := map[pb.Chunk_Mode]finding.Kind{pb.Chunk_QUEUE: finding.ChunkTiming, pb.Chunk_ENSEMBLE: finding.ChunkWeights}[chunk.Mode]; rows == chunk.Horizon {
 			f.offer(edit(kind, 1, func(c *pb.Contract) {
 				c.Action.Chunk = &pb.Chunk{Horizon: rows, Mode: pb.Chunk_QUEUE, ReplanTicks: int64(interval)}
 			},
 				"the network runs every %s, and its rows are played in turn", strings.TrimPrefix(ticks(interval), "a ")))
 			continue
 		}
-		f.offer(edit("chunk-timing", 1, func(c *pb.Contract) {
+		f.offer(edit(finding.ChunkTiming, 1, func(c *pb.Contract) {
 			c.Action.Chunk.Horizon, c.Action.Chunk.ReplanTicks = rows, min(chunk.ReplanTicks, 1)*int64(interval)
 			contract.ByName(c.Outputs)[output].Shape[len(shape)-2] = rows
 		}, "a chunk has %d rows, and the contract says %d", rows, chunk.Horizon))
@@ -282,12 +283,12 @@ func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 // headings finds, for each episode, the angle by which the reference is turned. A term is a sinusoid of it.
 func (f *fitter) headings() {
 	terms := slices.DeleteFunc(f.wrongTerms(), func(g *group) bool { return !strings.Contains(g.term.Formula, contract.RefAnchorQuat) })
-	if len(terms) == 0 || !f.wants("anchor") {
+	if len(terms) == 0 || !f.wants(finding.Anchor) {
 		return
 	}
 	turned := func(angles ...float64) suspect {
-		degrees := some(emit.Each(angles, func(angle float64) string { return fmt.Sprintf("%.3g°", math.Remainder(angle*degree, 360)) }), ", ")
-		return rewire("anchor", len(angles), faults.Arriving(ir.Observe, faults.Turned(angles, f.caller.ScalarLast), contract.RefAnchorQuat), "the reference is not aligned to the starting heading: it is turned by %s", degrees)
+		degrees := some(lists.Map(angles, func(angle float64) string { return fmt.Sprintf("%.3g°", math.Remainder(angle*degree, 360)) }), ", ")
+		return rewire(finding.Anchor, len(angles), faults.Arriving(ir.Observe, faults.Turned(angles, f.caller.ScalarLast), contract.RefAnchorQuat), "the reference is not aligned to the starting heading: it is turned by %s", degrees)
 	}
 	// A quaternion follows half the angle, and a matrix all of it.
 	for _, whole := range []float64{math.Pi, 2 * math.Pi} {
@@ -296,7 +297,7 @@ func (f *fitter) headings() {
 		if quarter == nil || half == nil {
 			return
 		}
-		cosine := emit.Each(minus(none, half), func(v float64) float64 { return v / 2 })
+		cosine := lists.Map(minus(none, half), func(v float64) float64 { return v / 2 })
 		fixed := minus(none, cosine)
 		var angles []float64
 		for _, start := range slices.Compact(slices.Clone(f.starts[:f.length])) {

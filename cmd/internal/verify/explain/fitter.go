@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/contract/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -18,23 +19,23 @@ type fitter struct {
 	*search
 	*theory
 	wrong  []*group
-	wanted func(kind string) bool
+	wanted func(kind finding.Kind) bool
 	found  []suspect
 }
 
 func (f *fitter) contract() *pb.Contract { return f.Controller.Contract }
 
-func (f *fitter) wants(kinds ...string) bool { return slices.ContainsFunc(kinds, f.wanted) }
+func (f *fitter) wants(kinds ...finding.Kind) bool { return slices.ContainsFunc(kinds, f.wanted) }
 
-func edit(kind string, fitted int, change func(*pb.Contract), format string, args ...any) suspect {
+func edit(kind finding.Kind, fitted int, change func(*pb.Contract), format string, args ...any) suspect {
 	return suspect{Change: faults.Change{Kind: kind, Description: fmt.Sprintf(format, args...), Edit: change}, fitted: fitted}
 }
 
-func rewire(kind string, fitted int, change func(faults.Wiring), format string, args ...any) suspect {
+func rewire(kind finding.Kind, fitted int, change func(faults.Wiring), format string, args ...any) suspect {
 	return suspect{Change: faults.Change{Kind: kind, Description: fmt.Sprintf(format, args...), Rewire: change}, fitted: fitted}
 }
 
-func (f *fitter) offer(change suspect, alternatives ...string) {
+func (f *fitter) offer(change suspect, alternatives ...finding.Kind) {
 	change.alternatives = alternatives
 	f.found = append(f.found, change)
 }
@@ -166,7 +167,7 @@ func byWording(labels []string, word func(i int) string) string {
 			}
 		}
 	}
-	return some(emit.Each(wordings, func(wording string) string {
+	return some(lists.Map(wordings, func(wording string) string {
 		if len(names[wording]) == len(labels) {
 			return wording
 		}

@@ -6,7 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -22,13 +23,13 @@ func gainOf(joint *pb.Joint, name string) **float64 {
 }
 
 func otherGains(changes []gainChange, source string) suspect {
-	wording := byWording(emit.Each(changes, func(c gainChange) string { return c.joint }), func(i int) string {
+	wording := byWording(lists.Map(changes, func(c gainChange) string { return c.joint }), func(i int) string {
 		return fmt.Sprintf("%s is %.4g, not %.4g,", changes[i].gain, changes[i].found, changes[i].stated)
 	})
 	if len(slices.CompactFunc(slices.Clone(changes), func(a, b gainChange) bool { a.joint = b.joint; return a == b })) == 1 {
-		wording += " for " + some(emit.Each(changes, func(c gainChange) string { return c.joint }), ", ")
+		wording += " for " + some(lists.Map(changes, func(c gainChange) string { return c.joint }), ", ")
 	}
-	return edit("gains", len(changes), func(c *pb.Contract) {
+	return edit(finding.Gains, len(changes), func(c *pb.Contract) {
 		for _, change := range changes {
 			*gainOf(contract.ByName(c.Robot.Joints)[change.joint], change.gain) = new(change.found)
 		}
@@ -114,7 +115,7 @@ type motorLaw struct {
 func fitMotor(torque, errors, speed []float64) (law motorLaw) {
 	// A motor at its limit follows no law.
 	top, count := pileAtTheTop(torque, 1e-3)
-	torque = emit.Each(torque, func(v float64) float64 {
+	torque = lists.Map(torque, func(v float64) float64 {
 		return map[bool]float64{true: math.NaN(), false: v}[count > 1 && math.Abs(v) > top-1e-3]
 	})
 	kp, damping := solve(torque, errors, speed)

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
@@ -118,7 +118,7 @@ func eachNumber(value any, change func(float64) float64) any {
 	case float64:
 		return change(value)
 	case []any:
-		return emit.Each(value, func(item any) any { return eachNumber(item, change) })
+		return lists.Map(value, func(item any) any { return eachNumber(item, change) })
 	case map[string]any:
 		changed := maps.Clone(value)
 		for _, key := range slices.Sorted(maps.Keys(value)) {
@@ -192,7 +192,7 @@ func (l *log) findRounding(controller *lower.Controller) {
 		isStill := func(key string) bool { return !l.changes(key) }
 		telling, keys = slices.DeleteFunc(telling, isStill), slices.DeleteFunc(keys, isStill)
 	}
-	usual := slices.Max(emit.Each(telling, func(key string) int { return l.decimals(key) }))
+	usual := slices.Max(lists.Map(telling, func(key string) int { return l.decimals(key) }))
 	if usual == 0 {
 		if digits := l.significantDigits("joint_pos", "inputs", "target"); digits > 0 {
 			l.rounding = fmt.Sprintf("%d significant digits", digits)
@@ -206,7 +206,7 @@ func (l *log) findRounding(controller *lower.Controller) {
 	}
 	l.rounding = fmt.Sprintf("%d decimals", usual)
 	random := rand.New(rand.NewPCG(1, 2))
-	l.shaken = emit.Each(l.ticks, func(tick *trace.Tick) *trace.Tick {
+	l.shaken = lists.Map(l.ticks, func(tick *trace.Tick) *trace.Tick {
 		for _, key := range given {
 			if half := l.halfUnit[key]; half > 0 {
 				tick = tick.With(key, eachNumber(tick.Value(key), func(v float64) float64 {
@@ -230,7 +230,7 @@ func (l *log) atSteps(ticks []*trace.Tick, steps []int64) (_ []*trace.Tick, lack
 		return ticks, nil
 	}
 	lacking = map[[2]int]bool{}
-	return emit.Each(ticks, func(tick *trace.Tick) *trace.Tick {
+	return lists.Map(ticks, func(tick *trace.Tick) *trace.Tick {
 		reference := map[string]any{}
 		for _, step := range steps {
 			from, row, distance := tick, 0, math.MaxInt
@@ -250,7 +250,7 @@ func (l *log) atSteps(ticks []*trace.Tick, steps []int64) (_ []*trace.Tick, lack
 				}
 			}
 		}
-		reference["steps"] = emit.Each(steps, func(step int64) any { return float64(step) })
+		reference["steps"] = lists.Map(steps, func(step int64) any { return float64(step) })
 		return tick.With("ref", reference)
 	}), lacking
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -55,7 +55,7 @@ func explained(t testing.TB, controller *lower.Controller, text string) *explain
 func kindsOf(answer *explain.Answer) []string {
 	kinds := []string{}
 	for _, f := range answer.Findings {
-		kinds = append(kinds, f.Kind)
+		kinds = append(kinds, string(f.Kind))
 	}
 	slices.Sort(kinds)
 	return slices.Compact(kinds)
@@ -96,9 +96,9 @@ func eachNumber(value any, change func(float64) float64) any {
 	case float64:
 		return change(value)
 	case []float64:
-		return emit.Each(value, change)
+		return lists.Map(value, change)
 	case []any:
-		return emit.Each(value, func(item any) any { return eachNumber(item, change) })
+		return lists.Map(value, func(item any) any { return eachNumber(item, change) })
 	case map[string]any:
 		for key := range value {
 			value[key] = eachNumber(value[key], change)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -192,7 +192,7 @@ func (c *column) gapBetweenJumps(shaken []float64, slack float64) float64 {
 	if largest <= jump*slack {
 		return largest
 	}
-	gaps := emit.Each(minus(c.computed, shaken), math.Abs)
+	gaps := lists.Map(minus(c.computed, shaken), math.Abs)
 	limit := jump * max(slack, median(gaps))
 	largest = 0
 	for tick, gap := range gaps {

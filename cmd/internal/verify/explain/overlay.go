@@ -9,8 +9,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/draft"
 	"github.com/lockstep/lockstep/internal/language/load"
@@ -91,7 +91,7 @@ func list[T any](items []T) any {
 	return items
 }
 
-func counts(items []int64) any { return list(emit.Each(items, func(v int64) int { return int(v) })) }
+func counts(items []int64) any { return list(lists.Map(items, func(v int64) int { return int(v) })) }
 
 func interval(r *pb.Range) any {
 	if r.GetMin() == 0 && r.GetMax() == 0 {
@@ -143,7 +143,7 @@ func describe(c *pb.Contract) draft.Struct {
 }
 
 func describeInput(c *pb.Contract, input *pb.Input) any {
-	terms := emit.Each(input.Terms, func(t *pb.Term) any {
+	terms := lists.Map(input.Terms, func(t *pb.Term) any {
 		joints := t.Joints
 		// Unless told, a fed-back action would follow the action's order.
 		if t.Feedback != nil && joints == nil && !slices.Equal(c.PolicyJoints, contract.Names(c.Action.Joints)) {
@@ -158,7 +158,7 @@ func describeInput(c *pb.Contract, input *pb.Input) any {
 		if len(t.Clip) == 1 {
 			fields = fields.With("clip", limits(t.Clip[0]))
 		} else {
-			fields = fields.With("clip", list(emit.Each(t.Clip, limits)))
+			fields = fields.With("clip", list(lists.Map(t.Clip, limits)))
 		}
 		if len(t.Scale) > 0 && len(t.Clip) > 0 {
 			fields = fields.With("order", word(t.Order))

@@ -15,7 +15,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/cmd/internal/verify/vectors"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -91,7 +91,7 @@ func (d dice) sized(kind string) []faults.Change {
 	}
 	perJoint := func(s *pb.Signal) bool { return s.Type == pb.Signal_PER_JOINT }
 	each := func(t *lower.Term, value func() float64) []float64 {
-		return emit.Each(ir.Span(0, t.Width), func(int) float64 { return value() })
+		return lists.Map(ir.Span(0, t.Width), func(int) float64 { return value() })
 	}
 	factor, lag, joints := d.factor(), 1+d.IntN(3), contract.ByName(c.Robot.Joints)
 	switch kind {
@@ -181,7 +181,7 @@ func add(t *testing.T, random *rand.Rand, from faults.Fault, kind faults.Kind, t
 	d := dice{random, from.Controller, replay.Caller(from.Controller, header)}
 	listed := slices.DeleteFunc(kind.Changes(from.Controller), func(c faults.Change) bool { return c.IsProbe })
 	for range attempts {
-		changes := d.sized(kind.ID)
+		changes := d.sized(string(kind.ID))
 		if len(listed) > 0 && (changes == nil || d.IntN(2) == 0) {
 			changes = listed
 		} else if changes == nil {
@@ -189,7 +189,7 @@ func add(t *testing.T, random *rand.Rand, from faults.Fault, kind faults.Kind, t
 		}
 		if fault, ok := from.With(anyOf(d, changes...)); ok {
 			if log, apart := loggedBy(t, fault.Controller, text); apart > clearly || kind.ID == "precision" && apart > clearly/8 {
-				fault.Description = from.Description + "[" + kind.ID + ": " + fault.Description + "]"
+				fault.Description = from.Description + "[" + string(kind.ID) + ": " + fault.Description + "]"
 				return fault, log
 			}
 		}
@@ -250,7 +250,7 @@ func tryFaults(t *testing.T, name, motion string, s *score) {
 			if fault, log = add(t, random, fault, kind, text); log == nil {
 				return false
 			}
-			text, want = log.String(), append(want, kind.ID)
+			text, want = log.String(), append(want, string(kind.ID))
 		}
 		if random.IntN(3) == 0 {
 			text, fault.Description = parse(t, text).rounded(4).String(), fault.Description+" rounded"
@@ -275,7 +275,7 @@ func tryFaults(t *testing.T, name, motion string, s *score) {
 	applicable = slices.CompactFunc(applicable, func(a, b faults.Kind) bool { return a.ID == b.ID })
 	for i, count := range []int{max(1, 10**draws), 4 * *draws} {
 		for attempt := 0; count > 0 && attempt < 1000; attempt++ {
-			if try(emit.Each(random.Perm(len(applicable))[:i+2], func(at int) faults.Kind { return applicable[at] })...) {
+			if try(lists.Map(random.Perm(len(applicable))[:i+2], func(at int) faults.Kind { return applicable[at] })...) {
 				count--
 			}
 		}
@@ -295,7 +295,7 @@ func TestRandomFaults(t *testing.T) {
 	table := "\n| kind | alone | in a pair | in a triple |\n| --- | --- | --- | --- |\n"
 	for _, row := range slices.Sorted(maps.Keys(s.rows)) {
 		if kind, alone := strings.CutSuffix(row, " 1"); alone {
-			table += "| " + kind + " |" + strings.Join(emit.Each([]string{" 1", " 2", " 3"}, func(size string) string {
+			table += "| " + kind + " |" + strings.Join(lists.Map([]string{" 1", " 2", " 3"}, func(size string) string {
 				return fmt.Sprintf(" %d of %d |", s.rows[kind+size][1], s.rows[kind+size][0])
 			}), "") + "\n"
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -28,7 +29,7 @@ type suspect struct {
 	// fitted counts the numbers that were chosen to suit the log. The fewer, the more specific.
 	fitted int
 	// alternatives are kinds that no log could tell from it.
-	alternatives []string
+	alternatives []finding.Kind
 }
 
 // step is a suspect that was taken, with what it was taken for.
@@ -44,7 +45,7 @@ type theory struct {
 	steps []step
 }
 
-func (t *theory) kinds() (kinds []string) {
+func (t *theory) kinds() (kinds []finding.Kind) {
 	for _, step := range t.steps {
 		if !slices.Contains(kinds, step.Kind) {
 			kinds = append(kinds, step.Kind)
@@ -94,7 +95,7 @@ func (s *search) try(from *theory, change suspect) *theory {
 }
 
 // suspects lists the catalogue's changes of the wanted kinds, and then those that are fitted to what is still wrong.
-func (s *search) suspects(from *theory, wanted func(kind string) bool) (all []suspect) {
+func (s *search) suspects(from *theory, wanted func(kind finding.Kind) bool) (all []suspect) {
 	// A wrong output may come from any term, and there is nothing to fit to it.
 	wrong := slices.DeleteFunc(from.wrongGroups(), func(g *group) bool { return g.isOutput })
 	anyTerm := len(wrong) < len(from.wrongGroups())
@@ -124,7 +125,7 @@ func improves(to, from *theory) bool {
 }
 
 // bestOfEachKind takes one more step.
-func (s *search) bestOfEachKind(from *theory, wanted func(kind string) bool) (best []*theory) {
+func (s *search) bestOfEachKind(from *theory, wanted func(kind finding.Kind) bool) (best []*theory) {
 	for _, change := range s.suspects(from, wanted) {
 		at := slices.IndexFunc(best, func(t *theory) bool { return t.Kind == change.Kind })
 		if at >= 0 && best[at].cost == 0 {
@@ -146,7 +147,7 @@ func (s *search) bestOfEachKind(from *theory, wanted func(kind string) bool) (be
 func (s *search) complete(t *theory) *theory {
 	for t.cost > 0 && len(t.steps) < mostSteps {
 		kinds := t.kinds()
-		next := s.bestOfEachKind(t, func(kind string) bool { return slices.Contains(kinds, kind) })
+		next := s.bestOfEachKind(t, func(kind finding.Kind) bool { return slices.Contains(kinds, kind) })
 		if next == nil {
 			break
 		}
@@ -162,7 +163,7 @@ func (s *search) solve(start *theory, mostKinds int) (solved []*theory, partial 
 		var next []*theory
 		for _, from := range beam {
 			kinds := from.kinds()
-			for _, t := range s.bestOfEachKind(from, func(kind string) bool { return !slices.Contains(kinds, kind) }) {
+			for _, t := range s.bestOfEachKind(from, func(kind finding.Kind) bool { return !slices.Contains(kinds, kind) }) {
 				if t = s.complete(t); t.cost == 0 {
 					solved = append(solved, t)
 				} else if next = append(next, t); t.isSound() && t.cost < partial.cost {
@@ -187,7 +188,7 @@ func sameKinds(a, b *theory) bool {
 
 // isSound reports whether each kind in a theory has made some term right on every tick, and none wrong.
 func (t *theory) isSound() bool {
-	mended := map[string]bool{}
+	mended := map[finding.Kind]bool{}
 	for _, step := range t.steps {
 		before, after := step.before.wrongGroups(), step.after.wrongGroups()
 		if slices.ContainsFunc(after, func(g *group) bool { return !slices.ContainsFunc(before, g.sameAs) }) && step.before.misfit == nil {

@@ -31,7 +31,7 @@ func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
 	}
 	if s.isPartial && a.Findings == nil {
 		a.MidEpisode = true
-		f := a.Findings.Add("mismatch", "", "the log starts in mid-episode, or your loop does not reset as it should")
+		f := a.Findings.Add(finding.Mismatch, "", "the log starts in mid-episode, or your loop does not reset as it should")
 		f.Position, f.Hint = s.ticks[0].Position, "the rest agrees. Record from a reset to have the start checked"
 	}
 	if judgedGains {

@@ -3,7 +3,7 @@ package faults
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -48,7 +48,7 @@ func chunkTiming(c *catalogue) {
 // FromRow has a chunk start at another row. Its ends repeat.
 func FromRow(first, horizon int) Passage {
 	return func(w Wiring, _ *ir.Stage, chunk *ir.Node) *ir.Node {
-		rows := emit.Each(ir.Span(first, first+horizon), func(row int) int { return min(max(row, 0), horizon-1) })
+		rows := lists.Map(ir.Span(first, first+horizon), func(row int) int { return min(max(row, 0), horizon-1) })
 		return w.b.Flatten(w.b.Pick(w.b.Reshape(chunk, horizon, chunk.Shape.Size()/horizon), 0, rows...))
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/contract/formula"
@@ -57,7 +57,7 @@ func (c *catalogue) inNames(description, name, replacement string) {
 func InCalls(function, format string) func(*pb.Contract) {
 	return InFormulas(func(part *formula.Expr) *formula.Expr {
 		if part.Kind == formula.Call && part.Text == function {
-			return parse(format, emit.Each(part.Args, func(arg *formula.Expr) any { return "(" + arg.String() + ")" })...)
+			return parse(format, lists.Map(part.Args, func(arg *formula.Expr) any { return "(" + arg.String() + ")" })...)
 		}
 		return nil
 	})
@@ -86,7 +86,7 @@ func Permuted[T any](items []T, order []int) []T {
 	if len(items) != len(order) {
 		return items
 	}
-	return emit.Each(order, func(from int) T { return items[from] })
+	return lists.Map(order, func(from int) T { return items[from] })
 }
 
 // swapLast is the order in which the last two of some items change places.
@@ -131,7 +131,7 @@ func scaled(term *pb.Term, factor float64) {
 	if term.Scale == nil {
 		term.Scale, term.Order = []float64{1}, pb.Term_CLIP_THEN_SCALE
 	}
-	term.Scale = emit.Each(term.Scale, func(scale float64) float64 { return scale * factor })
+	term.Scale = lists.Map(term.Scale, func(scale float64) float64 { return scale * factor })
 }
 
 // inFirstAndLast offers a fault on one joint, for each end of a list of them.

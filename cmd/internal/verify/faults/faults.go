@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -17,7 +18,7 @@ import (
 
 // Change is one mistake, not yet made. It edits the contract, or the program where no contract can say it, or both.
 type Change struct {
-	Kind string
+	Kind finding.Kind
 	// Description says what a loop with the mistake does.
 	Description string
 	Edit        func(*pb.Contract)
@@ -30,7 +31,8 @@ type Change struct {
 
 // Fault is a controller with mistakes. Kind and Description are those of the last.
 type Fault struct {
-	Kind, Description string
+	Kind        finding.Kind
+	Description string
 	// Controller has the mistakes. If InProgram is true, its contract does not say them all.
 	Controller *lower.Controller
 	InProgram  bool
@@ -73,49 +75,49 @@ func (f Fault) Rewire(controller *lower.Controller) {
 
 // Kind is one kind of fault.
 type Kind struct {
-	ID   string
+	ID   finding.Kind
 	list func(*catalogue)
 }
 
 // Kinds lists every kind.
 var Kinds = []Kind{
-	{ID: "joint-order", list: allProbes(jointOrder)},
-	{ID: "double-mapping", list: doubleMapping},
-	{ID: "quat-order", list: quatOrder},
-	{ID: "term-order", list: termOrder},
-	{ID: "term-set", list: termSet},
-	{ID: "term-scale", list: termScale},
-	{ID: "frame", list: frame},
-	{ID: "anchor", list: anchor},
-	{ID: "rot6d-layout", list: rot6dLayout},
-	{ID: "sign", list: sign},
-	{ID: "units", list: units},
-	{ID: "default-pose", list: defaultPose},
-	{ID: "normalization", list: normalization},
-	{ID: "clip", list: clip},
-	{ID: "action-scale", list: actionScale},
-	{ID: "output-semantics", list: outputSemantics},
-	{ID: "action-mode", list: actionMode},
-	{ID: "last-action", list: lastAction},
-	{ID: "filter", list: filter},
-	{ID: "gains", list: gains},
-	{ID: "history-layout", list: historyLayout},
-	{ID: "history-order", list: historyOrder},
-	{ID: "history-fill", list: historyFill},
-	{ID: "stale-reset", list: staleReset},
-	{ID: "recurrent-state", list: recurrentState},
-	{ID: "delay", list: allProbes(delay)},
-	{ID: "rate", list: allProbes(rate)},
-	{ID: "phase", list: phase},
-	{ID: "lookahead", list: lookahead},
-	{ID: "chunk-weights", list: chunkWeights},
-	{ID: "chunk-timing", list: chunkTiming},
-	{ID: "camera-order", list: cameraOrder},
-	{ID: "pixel-range", list: pixelRange},
-	{ID: "channel-order", list: channelOrder},
-	{ID: "image-geometry", list: imageGeometry},
-	{ID: "precision", list: precision},
-	{ID: "metadata-gap", list: allProbes(metadataGap)},
+	{ID: finding.JointOrder, list: allProbes(jointOrder)},
+	{ID: finding.DoubleMapping, list: doubleMapping},
+	{ID: finding.QuatOrder, list: quatOrder},
+	{ID: finding.TermOrder, list: termOrder},
+	{ID: finding.TermSet, list: termSet},
+	{ID: finding.TermScale, list: termScale},
+	{ID: finding.Frame, list: frame},
+	{ID: finding.Anchor, list: anchor},
+	{ID: finding.Rot6dLayout, list: rot6dLayout},
+	{ID: finding.Sign, list: sign},
+	{ID: finding.Units, list: units},
+	{ID: finding.DefaultPose, list: defaultPose},
+	{ID: finding.Normalization, list: normalization},
+	{ID: finding.Clip, list: clip},
+	{ID: finding.ActionScale, list: actionScale},
+	{ID: finding.OutputSemantics, list: outputSemantics},
+	{ID: finding.ActionMode, list: actionMode},
+	{ID: finding.LastAction, list: lastAction},
+	{ID: finding.Filter, list: filter},
+	{ID: finding.Gains, list: gains},
+	{ID: finding.HistoryLayout, list: historyLayout},
+	{ID: finding.HistoryOrder, list: historyOrder},
+	{ID: finding.HistoryFill, list: historyFill},
+	{ID: finding.StaleReset, list: staleReset},
+	{ID: finding.RecurrentState, list: recurrentState},
+	{ID: finding.Delay, list: allProbes(delay)},
+	{ID: finding.Rate, list: allProbes(rate)},
+	{ID: finding.Phase, list: phase},
+	{ID: finding.Lookahead, list: lookahead},
+	{ID: finding.ChunkWeights, list: chunkWeights},
+	{ID: finding.ChunkTiming, list: chunkTiming},
+	{ID: finding.CameraOrder, list: cameraOrder},
+	{ID: finding.PixelRange, list: pixelRange},
+	{ID: finding.ChannelOrder, list: channelOrder},
+	{ID: finding.ImageGeometry, list: imageGeometry},
+	{ID: finding.Precision, list: precision},
+	{ID: finding.MetadataGap, list: allProbes(metadataGap)},
 }
 
 // Changes lists the mistakes of this kind that might be made in a controller.
@@ -151,7 +153,7 @@ func (f Fault) InPictures(original *lower.Controller) bool {
 
 type catalogue struct {
 	*lower.Controller
-	kind    string
+	kind    finding.Kind
 	changes []Change
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -123,7 +123,7 @@ func phase(c *catalogue) {
 }
 
 func lookahead(c *catalogue) {
-	later := func(steps []int64) []int64 { return emit.Each(steps, func(step int64) int64 { return step + 1 }) }
+	later := func(steps []int64) []int64 { return lists.Map(steps, func(step int64) int64 { return step + 1 }) }
 	c.probes(func() {
 		c.inEachTerm("looks a tick further ahead", func(term *pb.Term, known *lower.Term) {
 			if known.Rows != nil {

@@ -140,7 +140,7 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 			for _, layout := range c.Inputs {
 				names = append(names, layout.Name)
 			}
-			return finding.New("term-set", "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12)).Err()
+			return finding.New(finding.TermSet, "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12)).Err()
 		}
 		sight := Sight{Tick: tick, Name: name, IsInput: true, Computed: computed[at]}
 		var err error
@@ -224,7 +224,7 @@ func (c *comparison) findings() finding.List {
 		if d.Input != "" {
 			where = fmt.Sprintf("%s[%d], term %s", d.Input, d.Index, where)
 		}
-		f := findings.Add("mismatch", "", "tick %d: %s: the trace has %.7g, and the %s gives %.7g", d.Tick, where, d.Recorded,
+		f := findings.Add(finding.Mismatch, "", "tick %d: %s: the trace has %.7g, and the %s gives %.7g", d.Tick, where, d.Recorded,
 			map[bool]string{true: "network", false: "contract"}[d.Output], d.Expected)
 		f.Position, f.Details = d.position, d
 		f.Hint = fmt.Sprintf("%d of %d ticks differ, by up to %.3g, in %s", d.Ticks, c.report.Ticks, d.LargestError, finding.Some(d.Elements, 6))

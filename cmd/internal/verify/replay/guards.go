@@ -141,7 +141,7 @@ func (p *player) publishSinceLastTick(tick *trace.Tick) error {
 	if err != nil {
 		return err
 	} else if !(count[0] >= 0 && count[0] <= maxPublishes) || count[0] != math.Trunc(count[0]) {
-		return finding.New("rate", "", "%s is %g, which is no count of commands", trace.PublishesKey, count[0]).Err()
+		return finding.New(finding.Rate, "", "%s is %g, which is no count of commands", trace.PublishesKey, count[0]).Err()
 	}
 	publishes := int(count[0])
 	if p.header.Guards && tick.Has(trace.LastReadingKey) {
@@ -191,9 +191,9 @@ const (
 func (p *player) compareStop(tick *trace.Tick, cause stopCause) error {
 	decided := cause != outsideTrace
 	if tick.Stop == "" {
-		return finding.New("mismatch", "", "the trace goes on, but the contract's guards stop the robot: %s", p.stopped).Err()
+		return finding.New(finding.Mismatch, "", "the trace goes on, but the contract's guards stop the robot: %s", p.stopped).Err()
 	} else if decided && p.stopped == "" {
-		return finding.New("mismatch", "", "the trace stops (%.200s), but the contract's guards do not", tick.Stop).
+		return finding.New(finding.Mismatch, "", "the trace stops (%.200s), but the contract's guards do not", tick.Stop).
 			WithHint(`if something else stopped it, the tick needs "` + trace.StopBeforeKey + `": true`).Err()
 	}
 	// The stop repeats the last pose and command, which a trace holds only if they were those of its own ticks.

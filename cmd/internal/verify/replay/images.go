@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -21,7 +21,7 @@ func (p *player) look(tick *trace.Tick) ([][]float64, error) {
 	var pictures [][]float64
 	for _, camera := range cameras {
 		if !tick.Has(trace.ImagesKey, camera.Name) {
-			return nil, finding.New("camera-order", "", "the trace has no picture of %q", camera.Name).WithHint("it has " + finding.Some(tick.Keys(trace.ImagesKey), 6)).Err()
+			return nil, finding.New(finding.CameraOrder, "", "the trace has no picture of %q", camera.Name).WithHint("it has " + finding.Some(tick.Keys(trace.ImagesKey), 6)).Err()
 		}
 		pixels, err := tick.Picture(camera.Name, int(camera.Width), int(camera.Height))
 		if err != nil {
@@ -49,7 +49,7 @@ func (c *comparison) compareImage(tick *trace.Tick, image *pb.Image, computed []
 	}
 	recorded, err := numbers(tick, (len(computed)+stride-1)/stride, key, image.Name)
 	if c.seen["inputs."+image.Name]++; c.options.Watch != nil && err == nil {
-		sampled := emit.Each(ir.Span(0, len(recorded)), func(i int) float64 { return computed[i*stride] })
+		sampled := lists.Map(ir.Span(0, len(recorded)), func(i int) float64 { return computed[i*stride] })
 		c.options.Watch(Sight{Tick: tick, Name: image.Name, IsInput: true, Recorded: recorded, Computed: sampled})
 		return nil
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -49,7 +49,7 @@ func (c *comparison) network(tick *trace.Tick) *network.Network {
 // outputs gives what to act on: the tick's own outputs or, if it has none, those of the network. Unless it is due to run, any will do.
 func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due bool) ([][]float64, error) {
 	if !due {
-		return emit.Each(c.Program.Act.Inputs, func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }), nil
+		return lists.Map(c.Program.Act.Inputs, func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }), nil
 	}
 	c.networkTicks++
 	c.sawInputs = c.sawInputs || !c.lacksInputs(tick)
@@ -70,7 +70,7 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due b
 		}
 	}
 	if n == nil && c.Contract.Action.Chunk != nil && !tick.Has("outputs") {
-		return nil, finding.New("chunk-timing", "", "the contract runs the network on this tick, and the trace has no outputs").WithHint("if the trace has none at all, give --model").Err()
+		return nil, finding.New(finding.ChunkTiming, "", "the contract runs the network on this tick, and the trace has no outputs").WithHint("if the trace has none at all, give --model").Err()
 	}
 	var all [][]float64
 	for _, port := range c.Program.Act.Inputs {
@@ -100,7 +100,7 @@ func (c *comparison) feed(n *network.Network, tick *trace.Tick, computed [][]flo
 		// A contract with a fault that explain tries may no longer fit.
 		if len(values) != len(input.Data) {
 			const misfit = "the network takes %d values of %s, not %d"
-			return "", finding.New("term-set", "", misfit, len(input.Data), input.Name, len(values)).Err()
+			return "", finding.New(finding.TermSet, "", misfit, len(input.Data), input.Name, len(values)).Err()
 		}
 		vm.Buffer{Floats: input.Data}.Set(values)
 	}

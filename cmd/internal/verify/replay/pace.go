@@ -34,7 +34,7 @@ func (p *pace) add(tick *trace.Tick, dt float64) {
 
 func (p *pace) findings(header trace.Header) (findings finding.List) {
 	if mean := p.seconds / float64(p.intervals); 2*p.off > p.intervals && math.Abs(mean-header.Dt) > paceSlack*header.Dt {
-		findings.Add("rate", "", `the ticks are %.4g s apart by their "t", but the header and the contract say %g s`, mean, header.Dt).At(header.Position)
+		findings.Add(finding.Rate, "", `the ticks are %.4g s apart by their "t", but the header and the contract say %g s`, mean, header.Dt).At(header.Position)
 	}
 	return findings
 }

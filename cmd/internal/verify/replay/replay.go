@@ -148,7 +148,7 @@ func Run(controller *lower.Controller, header trace.Header, next func() (*trace.
 		c.rivals.play(tick)
 		err = c.play(tick)
 		if refused, ok := errors.AsType[engine.Refusal](err); ok {
-			err = finding.New("refused", "", "the controller refuses it: %s", refused).Err()
+			err = finding.New(finding.Refused, "", "the controller refuses it: %s", refused).Err()
 		}
 		if misfit, ok := errors.AsType[finding.List](err); ok {
 			f := misfit[0]

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -30,16 +30,16 @@ func newSource(controller *lower.Controller, header trace.Header) (*source, *fin
 	s := &source{Controller: controller, header: header, signalInfo: contract.ByName(c.Signals), quaternionColumns: ir.Span(0, 4)}
 	// Four digits are enough to tell any two rates in use apart.
 	if dt := contract.Float(contract.Dt(c)); math.Abs(header.Dt-dt) > 1e-4*dt {
-		return nil, finding.New("rate", "", "a tick is %g s in the trace, but %g s in the contract", header.Dt, dt)
+		return nil, finding.New(finding.Rate, "", "a tick is %g s in the trace, but %g s in the contract", header.Dt, dt)
 	}
 	joints, inTrace := contract.Names(c.Robot.Joints), contract.Positions(header.Joints)
 	for i, joint := range joints {
 		if _, ok := inTrace[joint]; !ok && controller.Needed[i] {
-			return nil, finding.New("term-set", "", "the trace has no joint %q", joint).WithHint("it has " + finding.Some(header.Joints, 6))
+			return nil, finding.New(finding.TermSet, "", "the trace has no joint %q", joint).WithHint("it has " + finding.Some(header.Joints, 6))
 		}
 	}
 	if header.Quat == "" && slices.ContainsFunc(controller.Program.Observe.Inputs, func(port *ir.Port) bool { return s.signalInfo[port.Name].Type == pb.Signal_QUATERNION }) {
-		return nil, finding.New("quat-order", "", `the header does not give the order of its quaternions`).WithHint(`add "quat": "wxyz" or "quat": "xyzw"`)
+		return nil, finding.New(finding.QuatOrder, "", `the header does not give the order of its quaternions`).WithHint(`add "quat": "wxyz" or "quat": "xyzw"`)
 	}
 	inRobot := contract.Positions(joints)
 	s.binding = lower.Caller{
@@ -48,7 +48,7 @@ func newSource(controller *lower.Controller, header trace.Header) (*source, *fin
 	}
 	if header.MotorSpace {
 		if s.binding = lower.Hardware(c); s.binding.Joints == nil {
-			return nil, finding.New("joint-order", "", "the trace holds the motors' own values, but the contract does not state the motors").WithHint("give robot.motors, or --deployment")
+			return nil, finding.New(finding.JointOrder, "", "the trace holds the motors' own values, but the contract does not state the motors").WithHint("give robot.motors, or --deployment")
 		}
 		if s.binding.ScalarLast && header.Quat != "xyzw" {
 			s.quaternionColumns = []int{1, 2, 3, 0}
@@ -57,7 +57,7 @@ func newSource(controller *lower.Controller, header trace.Header) (*source, *fin
 		}
 	}
 	if s.binding.Guarded = header.Guards; header.Guards && controller.Guarded == nil {
-		return nil, finding.New("metadata-gap", "", "the trace was recorded with guards, but the contract does not state its stop").WithHint("give deployment.stop, or --deployment")
+		return nil, finding.New(finding.MetadataGap, "", "the trace was recorded with guards, but the contract does not state its stop").WithHint("give deployment.stop, or --deployment")
 	}
 	s.jointColumns = slices.Repeat([]int{-1}, len(joints))
 	for place, joint := range s.binding.Joints {
@@ -72,7 +72,7 @@ func newSource(controller *lower.Controller, header trace.Header) (*source, *fin
 func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 	name := strings.Join(path, ".")
 	if !tick.Has(path...) {
-		f := finding.New("term-set", "", "the trace has no %s, which the contract needs", name)
+		f := finding.New(finding.TermSet, "", "the trace has no %s, which the contract needs", name)
 		if keys := tick.Keys(path[:len(path)-1]...); len(keys) > 0 {
 			f.Hint = "it has " + finding.Some(keys, 16)
 		}
@@ -80,7 +80,7 @@ func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 	}
 	values, err := tick.Numbers(path...)
 	if err == nil && len(values) != size {
-		return nil, finding.New("term-set", "", "%s has %d values in the trace, but should have %d", name, len(values), size).Err()
+		return nil, finding.New(finding.TermSet, "", "%s has %d values in the trace, but should have %d", name, len(values), size).Err()
 	}
 	return values, err
 }
@@ -121,12 +121,12 @@ func (s *source) signals(tick *trace.Tick) ([][]float64, error) {
 // stepRows finds the trace's row for each of the contract's future steps.
 func (s *source) stepRows(tick *trace.Tick) (rows []int, recorded int, err error) {
 	if !tick.Has("ref", "steps") {
-		return nil, 0, finding.New("lookahead", "", "the trace has no ref.steps, which says how far ahead each row lies").Err()
+		return nil, 0, finding.New(finding.Lookahead, "", "the trace has no ref.steps, which says how far ahead each row lies").Err()
 	}
 	steps, err := tick.Numbers("ref", "steps")
 	for i := 0; i < len(s.Steps) && err == nil; i++ {
 		if rows = append(rows, slices.Index(steps, float64(s.Steps[i]))); rows[i] < 0 {
-			err = finding.New("lookahead", "", "the reference is at the steps %v in the trace, but the contract needs %v", steps, s.Steps).Err()
+			err = finding.New(finding.Lookahead, "", "the reference is at the steps %v in the trace, but the contract needs %v", steps, s.Steps).Err()
 		}
 	}
 	return rows, len(steps), err
@@ -134,7 +134,7 @@ func (s *source) stepRows(tick *trace.Tick) (rows []int, recorded int, err error
 
 // misspeltKey refuses a near miss of a key that a trace may lack, as its values would pass without being compared.
 func misspeltKey(tick *trace.Tick) error {
-	for _, wanted := range append(emit.Each(contract.Channels, trace.ChannelKey), "inputs", "reset") {
+	for _, wanted := range append(lists.Map(contract.Channels, trace.ChannelKey), "inputs", "reset") {
 		for _, key := range tick.Keys() {
 			if key != wanted && !tick.Has(wanted) && strings.TrimSuffix(strings.ToLower(key), "s") == strings.TrimSuffix(wanted, "s") {
 				return finding.New(finding.UnknownName, "", "the key %q would be ignored", key).WithHint(finding.Suggest(key, []string{wanted})).Err()

@@ -63,7 +63,7 @@ func newMeter(r *Report, header trace.Header) (*meter, error) {
 		m.places = append(m.places, place)
 	}
 	if slices.Max(m.places) < 0 {
-		return nil, finding.New("term-set", "", "the trace has none of the contract's joints").At(header.Position).WithHint("it has " + finding.Some(header.Joints, 6)).Err()
+		return nil, finding.New(finding.TermSet, "", "the trace has none of the contract's joints").At(header.Position).WithHint("it has " + finding.Some(header.Joints, 6)).Err()
 	}
 	if header.MotorSpace {
 		m.motors = contract.Motors(r.contract)

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/report"
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/testkit"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -130,7 +130,7 @@ func TestCategoriesComeWorstFirst(t *testing.T) {
 			{"reset": true, "category": "kneel", "success": true}, {"reset": true, "category": "kneel", "failure_stage": "landing"}, {"reset": true, "category": "kneel", "failure_stage": "rising"},
 		}[k]
 	}), run(t, "b", object{"category": "walk", "success": true}, 1, func(int) object { return object{} }))
-	got := emit.Each(r.Categories, func(c *report.Column) string {
+	got := lists.Map(r.Categories, func(c *report.Column) string {
 		return fmt.Sprintf("%s %d %.0f", c.Name, c.Episodes, c.Figures["success_percent"])
 	})
 	if !cmp.Equal(got, []string{"dance 1 0", "kneel 3 33", "walk 2 100"}) || !cmp.Equal(r.Runs[0].Stages, []report.Count{{"landing", 2}, {"rising", 1}}) {

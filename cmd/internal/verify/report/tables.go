@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 )
 
 // Table has a column for each run or category, after one of labels.
@@ -27,9 +27,9 @@ func number(value float64) string {
 const absent = "–"
 
 func newTable(title string, columns []*Column) Table {
-	t := Table{Title: title, Names: emit.Each(columns, func(c *Column) string { return c.Name })}
+	t := Table{Title: title, Names: lists.Map(columns, func(c *Column) string { return c.Name })}
 	row := func(label string, cell func(*Column) string) {
-		if cells := emit.Each(columns, cell); slices.ContainsFunc(cells, func(cell string) bool { return cell != absent }) {
+		if cells := lists.Map(columns, cell); slices.ContainsFunc(cells, func(cell string) bool { return cell != absent }) {
 			t.Rows = append(t.Rows, append([]string{label}, cells...))
 		}
 	}
@@ -86,7 +86,7 @@ func (r *Report) Remarks() (remarks []string) {
 		lacking := slices.DeleteFunc(slices.Clone(r.Runs), func(run *Column) bool { return run.Missing[figure.ID] == "" })
 		name, _, _ := strings.Cut(figure.Label, ",")
 		if len(lacking) < len(r.Runs) {
-			name += ", in " + strings.Join(emit.Each(lacking, func(run *Column) string { return run.Name }), " and ") + ","
+			name += ", in " + strings.Join(lists.Map(lacking, func(run *Column) string { return run.Name }), " and ") + ","
 		}
 		if len(lacking) > 0 {
 			remarks = append(remarks, "not computed: "+name+" "+lacking[0].Missing[figure.ID])

@@ -3,7 +3,7 @@ package vectors
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -126,5 +126,5 @@ func (r *quickRun) output(output ir.Output) []float64 {
 }
 
 func (r *quickRun) outputs(id ir.StageID) [][]float64 {
-	return emit.Each(r.program.Stage(id).Outputs, r.output)
+	return lists.Map(r.program.Stage(id).Outputs, r.output)
 }

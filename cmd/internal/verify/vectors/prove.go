@@ -54,9 +54,9 @@ func Prove(controller *lower.Controller, text []byte, perKind int) (*Proof, erro
 			case err != nil:
 				return nil, err
 			case exposed:
-				proof.Exposed[kind.ID]++
+				proof.Exposed[string(kind.ID)]++
 			default:
-				proof.Hidden = append(proof.Hidden, kind.ID+": "+fault.Description)
+				proof.Hidden = append(proof.Hidden, string(kind.ID)+": "+fault.Description)
 			}
 			if tried++; tried == perKind {
 				break

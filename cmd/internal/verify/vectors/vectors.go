@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
@@ -186,7 +186,7 @@ func (m *maker) play(episode []func() moment) error {
 }
 
 func narrow(data []float64) []float32 {
-	return emit.Each(data, func(v float64) float32 { return float32(v) })
+	return lists.Map(data, func(v float64) float32 { return float32(v) })
 }
 
 func (m *maker) record(now moment, result result, reset bool) {

@@ -60,7 +60,7 @@ func TestVectorsExposeEveryFaultThatApplies(t *testing.T) {
 		}
 	}
 	for _, kind := range faults.Kinds {
-		if exposed[kind.ID] == 0 {
+		if exposed[string(kind.ID)] == 0 {
 			t.Errorf("%s was never exposed", kind.ID)
 		}
 	}
@@ -176,7 +176,7 @@ func TestTheCatalogueHasEveryKind(t *testing.T) {
 		listed = append(listed, match[1])
 	}
 	for _, kind := range faults.Kinds {
-		catalogued = append(catalogued, kind.ID)
+		catalogued = append(catalogued, string(kind.ID))
 	}
 	if diff := cmp.Diff(listed, catalogued); diff != "" {
 		t.Error(diff)

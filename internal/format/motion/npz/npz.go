@@ -92,9 +92,9 @@ func addBodies(c *motion.Clip, a *archive, bodies []string, order string) error 
 	case a.err != nil || places == nil && turns == nil:
 		return a.err
 	case bodies == nil:
-		return c.Refuse("anchor", "give --bodies with their names, in its order", "it does not name its bodies")
+		return c.Refuse(finding.Anchor, "give --bodies with their names, in its order", "it does not name its bodies")
 	case len(places) != 3*len(bodies) || len(turns) != 4*len(bodies) || len(places[0]) != c.Frames || len(turns[0]) != c.Frames:
-		return c.Refuse("term-set", "", "%s and %s must have the shapes (%d, %d, 3) and (%[3]d, %[4]d, 4)", bodyPosKey, bodyQuatKey, c.Frames, len(bodies))
+		return c.Refuse(finding.TermSet, "", "%s and %s must have the shapes (%d, %d, 3) and (%[3]d, %[4]d, 4)", bodyPosKey, bodyQuatKey, c.Frames, len(bodies))
 	}
 	for i, body := range bodies {
 		if body == motion.Root && c.Group(body, contract.PosSuffixes) != nil {

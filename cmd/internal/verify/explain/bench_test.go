@@ -1,4 +1,4 @@
-package bench
+package explain_test
 
 import (
 	"bytes"
