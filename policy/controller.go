@@ -72,10 +72,10 @@ func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n
 	c := &Controller{lowered: lowered, setup: setup, network: n, stateAge: make([]float32, 1), missed: make([]float32, 1)}
 	program, last := lowered.Program, lowered.Program.Act
 	if !setup.WithoutGuards {
-		program, last = lowered.Guarded, lowered.Guarded.Stage(ir.Limit)
+		program, last = lowered.Guarded, lowered.Guarded.Stage(ir.LimitCommand)
 	}
 	if c.machine = vm.New(program, binding); !setup.WithoutGuards {
-		timing := program.Stage(ir.Pace).Inputs
+		timing := program.Stage(ir.CheckTiming).Inputs
 		c.guards, c.stateAge, c.missed = latch.New(program, c.machine), c.machine.Port(timing[0]), c.machine.Port(timing[1])
 	}
 	signals, channels := map[string][]float32{}, map[string][]float32{}
@@ -191,7 +191,7 @@ func (c *Controller) trip(failure error) (*Command, error) { return c.result(c.g
 // forgetPose tells the stop of a gap in which the robot was sent nothing, and may have moved.
 func (c *Controller) forgetPose() {
 	c.missed[0] = float32(math.Inf(1))
-	_ = c.machine.Run(ir.Lapse) // it has no checks
+	_ = c.machine.Run(ir.NoteTiming) // it has no checks
 	c.recorder.paused(c)
 }
 

@@ -126,7 +126,7 @@ func newLayout(c *Controller) *layout {
 	}
 	if l.guarded {
 		add(&l.lastReading, `,"`+trace.LastReadingKey+`":{`, ir.StateAge, c.stateAge)
-		for _, port := range c.lowered.Guarded.Stage(ir.Sense).Inputs {
+		for _, port := range c.lowered.Guarded.Stage(ir.NoteReading).Inputs {
 			add(&l.lastReading, ",", port.Name, c.state.signals[port.Name])
 		}
 		l.lastReading.ending = "}"

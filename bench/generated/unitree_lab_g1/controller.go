@@ -319,8 +319,8 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	return nil
 }
 
-// lapse notes whether the state is fresh, and forgets the pose after a gap.
-func (c *Controller) lapse(timing *Timing) error {
+// noteTiming notes whether the state is fresh, and forgets the pose after a gap.
+func (c *Controller) noteTiming(timing *Timing) error {
 	noGap := abs(float32(abs(timing.MissedDeadlines)*0.02)) <= 0.1
 	c.isFresh = abs(timing.StateAge) <= 0.1
 	c.hasPose = c.hasPose && noGap
@@ -330,8 +330,8 @@ func (c *Controller) lapse(timing *Timing) error {
 	return nil
 }
 
-// sense remembers the joints' reading, if it is good.
-func (c *Controller) sense(s *State) error {
+// noteReading remembers the joints' reading, if it is good.
+func (c *Controller) noteReading(s *State) error {
 	var isWithinMargin [29]bool
 	for i := range 29 {
 		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]
@@ -376,8 +376,8 @@ func (c *Controller) sense(s *State) error {
 	return nil
 }
 
-// pace fails if the state is stale or the loop is late.
-func (c *Controller) pace(timing *Timing) error {
+// checkTiming fails if the state is stale or the loop is late.
+func (c *Controller) checkTiming(timing *Timing) error {
 	if !(abs(timing.StateAge) <= 0.1) {
 		return c.blame(errTheStateStale, timing.StateAge, noJoint)
 	}
@@ -390,8 +390,8 @@ func (c *Controller) pace(timing *Timing) error {
 	return nil
 }
 
-// watch fails if the robot is in no state to be driven.
-func (c *Controller) watch(s *State) error {
+// checkState fails if the robot is in no state to be driven.
+func (c *Controller) checkState(s *State) error {
 	for i := range 3 {
 		if !finite(s.Command[i]) {
 			return c.blame(errSignalCommandNotFinite, s.Command[i], noJoint)
@@ -437,8 +437,8 @@ func (c *Controller) watch(s *State) error {
 	return nil
 }
 
-// begin takes the last pose as the one to start from, until a tick has ended.
-func (c *Controller) begin() error {
+// setStartPose takes the last pose as the one to start from, until a tick has ended.
+func (c *Controller) setStartPose() error {
 	if c.ticksDone < 1 {
 		c.firstPose = c.lastPose
 	}
@@ -447,8 +447,8 @@ func (c *Controller) begin() error {
 	return nil
 }
 
-// screen fails if the action of a joint is not finite.
-func (c *Controller) screen(out *Outputs) error {
+// checkAction fails if the action of a joint is not finite.
+func (c *Controller) checkAction(out *Outputs) error {
 	for i := range 29 {
 		if !finite(out.Actions[i]) {
 			return c.blame(errOutputActionsNotFinite, out.Actions[i], drivenJointsTable[i])
@@ -458,16 +458,16 @@ func (c *Controller) screen(out *Outputs) error {
 	return nil
 }
 
-// count notes that a tick has ended.
-func (c *Controller) count() error {
+// endTick notes that a tick has ended.
+func (c *Controller) endTick() error {
 	c.recentMisses = max(c.recentMisses-0.1, 0)
 	c.ticksDone = c.ticksDone + 1
 
 	return nil
 }
 
-// limit fails if the command is out of range, and otherwise blends it in and limits its torque.
-func (c *Controller) limit(wanted *Command, cmd *Command) error {
+// limitCommand fails if the command is out of range, and otherwise blends it in and limits its torque.
+func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	for i := range 29 {
 		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.reach[i]) {
 			return c.blame(errAPositionTargetOutOfRange, wanted.Position[i], c.placeJoints[i])

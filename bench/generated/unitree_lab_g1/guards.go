@@ -64,16 +64,16 @@ func (c *Controller) WithGuards() *GuardedController {
 
 // Observe takes the robot's state and, unless the robot is stopped, fills the network's inputs for this tick.
 func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
-	_ = g.controller.lapse(timing) // it cannot fail
-	_ = g.controller.sense(s)      // it cannot fail
+	_ = g.controller.noteTiming(timing) // it cannot fail
+	_ = g.controller.noteReading(s)     // it cannot fail
 	if g.reason == nil {
-		g.reason = g.controller.pace(timing)
+		g.reason = g.controller.checkTiming(timing)
 	}
 	if g.reason == nil {
-		g.reason = g.controller.watch(s)
+		g.reason = g.controller.checkState(s)
 	}
 	if g.reason == nil {
-		g.reason = g.controller.begin()
+		g.reason = g.controller.setStartPose()
 	}
 	if g.reason == nil {
 		g.reason = g.controller.Observe(s, in)
@@ -83,16 +83,16 @@ func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
 // Act gives the command, and ends the tick. Its only error is [ErrNoCommand].
 func (g *GuardedController) Act(out *Outputs, cmd *Command) error {
 	if g.reason == nil {
-		g.reason = g.controller.screen(out)
+		g.reason = g.controller.checkAction(out)
 	}
 	if g.reason == nil {
 		g.reason = g.controller.Act(out, &g.wanted)
 	}
 	if g.reason == nil {
-		g.reason = g.controller.count()
+		g.reason = g.controller.endTick()
 	}
 	if g.reason == nil {
-		g.reason = g.controller.limit(&g.wanted, cmd)
+		g.reason = g.controller.limitCommand(&g.wanted, cmd)
 	}
 	return g.Stop(nil, cmd)
 }
@@ -100,19 +100,19 @@ func (g *GuardedController) Act(out *Outputs, cmd *Command) error {
 // Publish checks fresh state, and gives the command to send between ticks. Until the first Act,
 // that holds the pose. Its only error is [ErrNoCommand].
 func (g *GuardedController) Publish(s *State, timing *Timing, cmd *Command) error {
-	_ = g.controller.lapse(timing) // it cannot fail
-	_ = g.controller.sense(s)      // it cannot fail
+	_ = g.controller.noteTiming(timing) // it cannot fail
+	_ = g.controller.noteReading(s)     // it cannot fail
 	if g.reason == nil {
-		g.reason = g.controller.pace(timing)
+		g.reason = g.controller.checkTiming(timing)
 	}
 	if g.reason == nil {
-		g.reason = g.controller.watch(s)
+		g.reason = g.controller.checkState(s)
 	}
 	if g.reason == nil && !g.controller.acted {
 		return g.controller.hold(cmd)
 	}
 	if g.reason == nil {
-		g.reason = g.controller.limit(&g.wanted, cmd)
+		g.reason = g.controller.limitCommand(&g.wanted, cmd)
 	}
 	return g.Stop(nil, cmd)
 }

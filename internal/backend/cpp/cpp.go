@@ -143,10 +143,10 @@ func (g *generator) structures() {
 		g.structure("Images", "The network's input tensors that are made of pictures, flattened. Keep it off the stack too.", look.Outputs, g.Expected.Inputs)
 	}
 	if g.Guarded {
-		for _, port := range slices.Concat(g.code.Stages[ir.Lapse].Inputs, g.code.Stages[ir.Pace].Inputs) {
+		for _, port := range slices.Concat(g.code.Stages[ir.NoteTiming].Inputs, g.code.Stages[ir.CheckTiming].Inputs) {
 			port.Scalar = true
 		}
-		g.structure("Timing", "What the guards need to know of the caller's loop.", g.code.Stages[ir.Pace].Inputs, nil)
+		g.structure("Timing", "What the guards need to know of the caller's loop.", g.code.Stages[ir.CheckTiming].Inputs, nil)
 	}
 }
 

@@ -182,7 +182,7 @@ func portDocs(controller *lower.Controller) map[*ir.Port][]string {
 		}
 	}
 	if guarded := controller.Guarded; guarded != nil {
-		for _, port := range guarded.Stage(ir.Pace).Inputs {
+		for _, port := range guarded.Stage(ir.CheckTiming).Inputs {
 			docs[port] = []string{port.Doc}
 		}
 		for _, port := range guarded.GuardSignals() {

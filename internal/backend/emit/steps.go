@@ -22,20 +22,20 @@ var Steps = map[ir.StageID]Step{
 	ir.Follow:  {"align", "State", "State", "turns the clip's rows into the reference's signals."},
 	ir.Look:    {"look", "Pictures", "Images", "turns the cameras' pictures into the network's other inputs. Call it on each tick that runs the network."},
 
-	ir.Lapse:  {"lapse", "Timing", "", "notes whether the state is fresh, and forgets the pose after a gap."},
-	ir.Sense:  {"sense", "State", "", "remembers the joints' reading, if it is good."},
-	ir.Pace:   {"pace", "Timing", "", "fails if the state is stale or the loop is late."},
-	ir.Watch:  {"watch", "State", "", "fails if the robot is in no state to be driven."},
-	ir.Begin:  {"begin", "", "", "takes the last pose as the one to start from, until a tick has ended."},
-	ir.Screen: {"screen", "Outputs", "", "fails if the action of a joint is not finite."},
-	ir.Count:  {"count", "", "", "notes that a tick has ended."},
-	ir.Limit:  {"limit", "Wanted", "Command", "fails if the command is out of range, and otherwise blends it in and limits its torque."},
-	ir.Hold:   {"hold", "", "Command", "gives the command that keeps the pose to start from."},
-	ir.Stop:   {"halt", "", "Command", "gives the command of a stopped robot."},
+	ir.NoteTiming:   {"note_timing", "Timing", "", "notes whether the state is fresh, and forgets the pose after a gap."},
+	ir.NoteReading:  {"note_reading", "State", "", "remembers the joints' reading, if it is good."},
+	ir.CheckTiming:  {"check_timing", "Timing", "", "fails if the state is stale or the loop is late."},
+	ir.CheckState:   {"check_state", "State", "", "fails if the robot is in no state to be driven."},
+	ir.SetStartPose: {"set_start_pose", "", "", "takes the last pose as the one to start from, until a tick has ended."},
+	ir.CheckAction:  {"check_action", "Outputs", "", "fails if the action of a joint is not finite."},
+	ir.EndTick:      {"end_tick", "", "", "notes that a tick has ended."},
+	ir.LimitCommand: {"limit_command", "Wanted", "Command", "fails if the command is out of range, and otherwise blends it in and limits its torque."},
+	ir.Hold:         {"hold", "", "Command", "gives the command that keeps the pose to start from."},
+	ir.Stop:         {"halt", "", "Command", "gives the command of a stopped robot."},
 }
 
 // GuardedSteps spells the body of each step of a guarded controller, from the spelling of an attempt at one
-// stage. Act and Publish leave their command in "Wanted", for Limit.
+// stage. Act and Publish leave their command in "Wanted", for LimitCommand.
 func GuardedSteps(program *ir.Program, indent string, attempt func(ir.StageID, Step) string) map[string]string {
 	steps := map[string][]ir.StageID{
 		"Sense": ir.GuardedSense, "Observe": ir.GuardedObserve, "Act": ir.GuardedAct, "Publish": ir.GuardedPublish, "Repeat": ir.GuardedRepeat,

@@ -18,13 +18,13 @@ func (s Stopped) Error() string { return string(s) }
 const byCaller = "the caller stopped it"
 
 // Inputs lists the ports of a step. A guarded controller's Observe and Publish also take the guards' own signals,
-// and then the inputs of Pace.
+// and then the inputs of CheckTiming.
 func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Port {
 	switch {
 	case id != ir.Observe && id != ir.Publish:
 		return cmp.Or(whole(controller).Stage(id), &ir.Stage{}).Inputs
 	case guarded:
-		return append(controller.Guarded.Signals(), controller.Guarded.Stage(ir.Pace).Inputs...)
+		return append(controller.Guarded.Signals(), controller.Guarded.Stage(ir.CheckTiming).Inputs...)
 	}
 	return controller.Program.Observe.Inputs
 }
@@ -102,7 +102,7 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 	for i, port := range Inputs(g.Controller, id, true) {
 		g.values[port] = inputs[i]
 	}
-	last := g.Guarded.Stage(ir.Limit)
+	last := g.Guarded.Stage(ir.LimitCommand)
 	switch id {
 	case ir.Prime:
 		return nil, stages{g}.Run(id)

@@ -33,10 +33,10 @@ func (g *generator) controller(file *jen.File) {
 		g.tensors(file, "images", "Images", look.Outputs)
 	}
 	if g.Guarded {
-		for _, port := range slices.Concat(g.code.Stages[ir.Lapse].Inputs, g.code.Stages[ir.Pace].Inputs) {
+		for _, port := range slices.Concat(g.code.Stages[ir.NoteTiming].Inputs, g.code.Stages[ir.CheckTiming].Inputs) {
 			port.Scalar = true
 		}
-		g.structure(file, "Timing", "is what the guards need to know of the caller's loop.", g.code.Stages[ir.Pace].Inputs)
+		g.structure(file, "Timing", "is what the guards need to know of the caller's loop.", g.code.Stages[ir.CheckTiming].Inputs)
 	}
 	g.controllerType(file)
 	g.reset(file)

@@ -92,7 +92,7 @@ func newGenerator(request *emit.Request) *generator {
 	}
 	fields := emit.NewNamer(emit.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order", "blame")
 	for _, step := range emit.Steps {
-		fields.Take(step.Name)
+		fields.Take(unexported(step.Name))
 	}
 	for _, slot := range g.code.Slots {
 		g.names[slot] = fields.Take(unexported(slot.Name))

@@ -31,7 +31,7 @@ var turns = map[ir.StageID]struct {
 
 func methodName(id ir.StageID) string {
 	if emit.IsPrivate(id) {
-		return emit.Steps[id].Name
+		return unexported(emit.Steps[id].Name)
 	}
 	return words.Camel(emit.Steps[id].Name)
 }

@@ -33,8 +33,8 @@ func Compile(source *ir.Program) *Program {
 	}
 	program.Signals = slices.Clone(program.Stages[ir.Observe].Inputs)
 	for _, port := range source.GuardSignals() {
-		at := slices.Index(source.Stage(ir.Sense).Inputs, port)
-		program.Signals = append(program.Signals, program.Stages[ir.Sense].Inputs[at])
+		at := slices.Index(source.Stage(ir.NoteReading).Inputs, port)
+		program.Signals = append(program.Signals, program.Stages[ir.NoteReading].Inputs[at])
 	}
 	for _, helper := range source.Funcs {
 		program.Helpers[helper] = all.helper(helper)

@@ -38,12 +38,12 @@ func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	wasRunning := b.Apply(ir.Equal, latched[0], b.Ints(0))
 	t.declareState(b.Apply(ir.Select, wasRunning, reset, clearStop), emit.NewNamer(nil, reasonNames[:]...))
 
-	for _, port := range t.stage(ir.Lapse).Inputs {
+	for _, port := range t.stage(ir.NoteTiming).Inputs {
 		t.ports[port] = b.Floats(0)
 	}
 	t.run(ir.GuardedSense...)
 	sensed := maps.Clone(t.slots)
-	clockless := slices.DeleteFunc(slices.Clone(ir.GuardedObserve), func(id ir.StageID) bool { return id == ir.Pace })
+	clockless := slices.DeleteFunc(slices.Clone(ir.GuardedObserve), func(id ir.StageID) bool { return id == ir.CheckTiming })
 	checks := withoutRepeats(t.run(slices.Concat(clockless, []ir.StageID{ir.Look}, ir.GuardedAct)...))
 	t.feedNetwork()
 
@@ -68,7 +68,7 @@ func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	t.giveLiveState(next)
 }
 
-// withoutRepeats drops the checks that an earlier one makes, as Watch does those of Observe.
+// withoutRepeats drops the checks that an earlier one makes, as CheckState does those of Observe.
 func withoutRepeats(checks []ir.Check) []ir.Check {
 	seen := map[*ir.Node]bool{}
 	return slices.DeleteFunc(checks, func(check ir.Check) bool {
@@ -109,9 +109,9 @@ func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
 	return reason{fault, joint, pick(b.Concat(0, values...), b.Floats(0))}
 }
 
-// giveCommandOrStop runs Stop, and gives the command of Limit where the tick was fine.
+// giveCommandOrStop runs Stop, and gives the command of LimitCommand where the tick was fine.
 func (t *tick) giveCommandOrStop(fine *ir.Node) {
-	b, channels := t.b, t.stage(ir.Limit).Outputs
+	b, channels := t.b, t.stage(ir.LimitCommand).Outputs
 	limited := lists.Map(channels, func(channel ir.Output) *ir.Node { return t.ports[channel.Port] })
 	canStop := b.Const(ir.Bool, ir.Shape{1}, []float64{1})
 	for _, check := range t.run(ir.Stop) {

@@ -33,7 +33,7 @@ type class struct {
 
 // templateAttributes are the names that the templates and torch.nn.Module have taken, less their underscore.
 const templateAttributes = `table bind observed acted places precision dtype device num_envs faults signal output zeros blank apply buffers parameters modules version name replicate_for_data_parallel
-	lapse sense pace watch begin screen count limit hold halt align picture`
+	note_timing note_reading check_timing check_state set_start_pose check_action end_tick limit_command hold halt align picture`
 
 func newClass(request *emit.Request, library *library) *class {
 	c := &class{

@@ -4,43 +4,43 @@ import "slices"
 
 // The stages of a guarded controller. A guard is one of their checks.
 const (
-	// Lapse takes how old the state is and how many deadlines were missed. After a gap, it forgets the pose.
-	Lapse StageID = firstGuard + iota
-	// Sense remembers the joints' reading, if it is good.
-	Sense
-	// Pace has the inputs of Lapse, and checks them.
-	Pace
-	// Watch checks the signals.
-	Watch
-	// Begin takes the pose as the one to start from, until a tick has ended.
-	Begin
-	// Screen checks the network's action, joint by joint. A program whose output is not per joint lacks it.
-	Screen
-	// Count notes that a tick has ended.
-	Count
-	// Limit takes the outputs of Act or Publish, checks them, blends them in and limits their torque.
-	Limit
+	// NoteTiming takes how old the state is and how many deadlines were missed. After a gap, it forgets the pose.
+	NoteTiming StageID = firstGuard + iota
+	// NoteReading remembers the joints' reading, if it is good.
+	NoteReading
+	// CheckTiming has the inputs of NoteTiming, and checks them.
+	CheckTiming
+	// CheckState checks the signals.
+	CheckState
+	// SetStartPose takes the pose as the one to start from, until a tick has ended.
+	SetStartPose
+	// CheckAction checks the network's action, joint by joint. A program whose output is not per joint lacks it.
+	CheckAction
+	// EndTick notes that a tick has ended.
+	EndTick
+	// LimitCommand takes the outputs of Act or Publish, checks them, blends them in and limits their torque.
+	LimitCommand
 	// Hold gives the command until the first inference, and Stop that of a stopped robot. They
-	// have the outputs of Limit. If one fails, there is nothing to send.
+	// have the outputs of LimitCommand. If one fails, there is nothing to send.
 	Hold
 	Stop
 )
 
 // GuardedSense starts each step that takes the robot's state. Its stages cannot fail, and they
 // run even while the robot is stopped, so that the stop knows where the robot is.
-var GuardedSense = []StageID{Lapse, Sense}
+var GuardedSense = []StageID{NoteTiming, NoteReading}
 
 // Each step then runs those of its stages that the program has. The first that fails latches
 // the stop. From then on none is run, and every command is that of Stop.
 var (
-	GuardedObserve = []StageID{Pace, Watch, Begin, Observe}
-	GuardedAct     = []StageID{Screen, Act, Count, Limit}
+	GuardedObserve = []StageID{CheckTiming, CheckState, SetStartPose, Observe}
+	GuardedAct     = []StageID{CheckAction, Act, EndTick, LimitCommand}
 	// GuardedPublish is followed by GuardedRepeat or, before an episode's first Act, by Hold.
-	GuardedPublish = []StageID{Pace, Watch}
-	GuardedRepeat  = []StageID{Publish, Limit}
+	GuardedPublish = []StageID{CheckTiming, CheckState}
+	GuardedRepeat  = []StageID{Publish, LimitCommand}
 )
 
-// The inputs of Lapse and Pace.
+// The inputs of NoteTiming and CheckTiming.
 const (
 	StateAge        = "state_age"
 	MissedDeadlines = "missed_deadlines"
@@ -68,7 +68,7 @@ func (p *Program) Signals() []*Port { return slices.Concat(p.Observe.Inputs, p.G
 
 // GuardSignals lists the signals that only a guarded controller takes.
 func (p *Program) GuardSignals() []*Port {
-	sense := p.Stage(Sense)
+	sense := p.Stage(NoteReading)
 	if sense == nil {
 		return nil
 	}

@@ -21,7 +21,7 @@ type guarding struct {
 	readings
 	joints  []string
 	guarded map[string]*pb.GuardedJoint
-	// timing has the inputs of Lapse and Pace.
+	// timing has the inputs of NoteTiming and CheckTiming.
 	timing []*ir.Port
 
 	misses, ticks *ir.Slot
@@ -42,7 +42,7 @@ func (l *lowering) lowerGuards() {
 	if guards == nil {
 		return
 	}
-	for id := ir.Lapse; id <= ir.Stop; id++ {
+	for id := ir.NoteTiming; id <= ir.Stop; id++ {
 		l.guards = append(l.guards, &ir.Stage{ID: id})
 	}
 	g := &guarding{
@@ -79,7 +79,7 @@ func (g *guarding) isMeasured(name string) bool {
 	return signal.GetType() == pb.Signal_PER_JOINT && !signal.PerStep && signal.Source != pb.Signal_PRIVILEGED
 }
 
-func (g *guarding) stage(id ir.StageID) *ir.Stage { return g.guards[id-ir.Lapse] }
+func (g *guarding) stage(id ir.StageID) *ir.Stage { return g.guards[id-ir.NoteTiming] }
 
 func (g *guarding) check(stage ir.StageID, check ir.Check) {
 	if check.Detail != "" {
@@ -115,26 +115,26 @@ func (g *guarding) isRecent(seconds *ir.Node) *ir.Node {
 
 func (g *guarding) pace() {
 	b := g.b
-	age, missed := g.readTiming(ir.Pace)
-	g.check(ir.Pace, ir.Check{
+	age, missed := g.readTiming(ir.CheckTiming)
+	g.check(ir.CheckTiming, ir.Check{
 		Holds: g.isRecent(age), Value: age, Subject: "the state", Problem: ir.Stale,
 		Detail: "its age is not within " + contract.Number(g.StateAgeSeconds) + " s",
 	})
-	misses := ir.Named(b.Apply(ir.Add, b.Read(ir.Pace, g.misses), missed), "misses")
+	misses := ir.Named(b.Apply(ir.Add, b.Read(ir.CheckTiming, g.misses), missed), "misses")
 	roundedUp := b.Apply(ir.Neg, b.Apply(ir.Floor, b.Apply(ir.Neg, misses)))
-	g.check(ir.Pace, ir.Check{
+	g.check(ir.CheckTiming, ir.Check{
 		Holds: b.Apply(ir.LessEqual, misses, b.Floats(float64(g.MissedDeadlines-1))), Value: roundedUp,
 		Subject: "the loop", Problem: ir.Late, Detail: "its missed deadlines have reached " + contract.Number(float64(g.MissedDeadlines)),
 	})
-	g.write(ir.Pace, g.misses, misses)
+	g.write(ir.CheckTiming, g.misses, misses)
 
-	g.write(ir.Count, g.misses, b.Apply(ir.Max, b.Apply(ir.Sub, b.Read(ir.Count, g.misses), b.Floats(forgiven)), b.Floats(0)))
-	g.write(ir.Count, g.ticks, b.Apply(ir.Add, b.Read(ir.Count, g.ticks), b.Ints(1)))
+	g.write(ir.EndTick, g.misses, b.Apply(ir.Max, b.Apply(ir.Sub, b.Read(ir.EndTick, g.misses), b.Floats(forgiven)), b.Floats(0)))
+	g.write(ir.EndTick, g.ticks, b.Apply(ir.Add, b.Read(ir.EndTick, g.ticks), b.Ints(1)))
 }
 
 func (g *guarding) watch() {
-	sensors := g.newSensors(ir.Watch)
-	g.checkMargin(ir.Watch, sensors.raw(g.signals[contract.JointPos]), "a measured position")
+	sensors := g.newSensors(ir.CheckState)
+	g.checkMargin(ir.CheckState, sensors.raw(g.signals[contract.JointPos]), "a measured position")
 	if g.TiltDegrees > 0 {
 		g.tilt(sensors)
 	}
@@ -148,7 +148,7 @@ func (g *guarding) watch() {
 		sensors.raw(g.signals[contract.JointVel])
 		clear(sensors.jointsRead[contract.JointVel])
 	}
-	sensors.declare(g.stage(ir.Watch))
+	sensors.declare(g.stage(ir.CheckState))
 }
 
 // screen repeats the check of Act on the action, to name the joint.
@@ -157,10 +157,10 @@ func (g *guarding) screen() {
 	if len(action.Joints) == 0 || !g.outputs[action.Output].PerJoint || g.takesOutputs != nil {
 		return
 	}
-	values := g.input(ir.Screen, g.outputPorts[action.Output])
+	values := g.input(ir.CheckAction, g.outputPorts[action.Output])
 	check := g.finiteCheck(values, "output "+action.Output)
 	check.Value, check.Joint = values, ir.Named(g.b.Ints(g.indices(g.driven())...), "driven_joints")
-	g.check(ir.Screen, check)
+	g.check(ir.CheckAction, check)
 }
 
 // tilt compares which way is down, so the heading does not count.
@@ -170,7 +170,7 @@ func (g *guarding) tilt(sensors *sensors) {
 	subject, from, cosine := "the base", "upright", b.Apply(ir.Neg, b.Pick(g.call("gravity", root), 0, 2))
 	var wanted *ir.Node
 	if signal := g.signals[reference]; signal.GetType() == pb.Signal_QUATERNION && g.frames[reference] != nil {
-		wanted = g.frameAt(ir.Watch, reference)
+		wanted = g.frameAt(ir.CheckState, reference)
 	} else if signal.GetType() == pb.Signal_QUATERNION && g.observed.ports[reference] != nil {
 		wanted = b.Flatten(sensors.read(signal, nil, g.Steps[:min(1, len(g.Steps))]).node)
 	}
@@ -180,7 +180,7 @@ func (g *guarding) tilt(sensors *sensors) {
 	}
 	ir.Named(cosine, "cosine_of_tilt")
 	fromLevel := b.Apply(ir.Asin, g.between(cosine, b.Floats(-1), b.Floats(1)))
-	g.check(ir.Watch, ir.Check{
+	g.check(ir.CheckState, ir.Check{
 		Holds:   b.Apply(ir.LessEqual, b.Floats(math.Cos(g.TiltDegrees*math.Pi/180)), cosine),
 		Value:   b.Apply(ir.Sub, b.Floats(90), b.Apply(ir.Mul, fromLevel, b.Floats(180/math.Pi))),
 		Subject: subject, Problem: ir.Tilted, Detail: "it is over " + contract.Number(g.TiltDegrees) + " degrees from " + from,

@@ -17,7 +17,7 @@ type readings struct {
 	start, hasBegun *ir.Slot
 }
 
-// remember builds Lapse, Sense and Begin.
+// remember builds NoteTiming, NoteReading and SetStartPose.
 func (g *guarding) remember() {
 	b, joints := g.b, len(g.joints)
 	g.readings = readings{
@@ -30,11 +30,11 @@ func (g *guarding) remember() {
 	}
 	isFresh := &ir.Slot{Name: "is_fresh", DType: ir.Bool, Shape: ir.Shape{1}}
 	g.lapse(isFresh)
-	g.sense(b.Read(ir.Sense, isFresh))
+	g.sense(b.Read(ir.NoteReading, isFresh))
 
-	isFirstTick := b.Apply(ir.Less, b.Read(ir.Begin, g.ticks), b.Ints(1))
-	g.write(ir.Begin, g.start, b.Apply(ir.Select, isFirstTick, b.Read(ir.Begin, g.pose), b.Read(ir.Begin, g.start)))
-	g.write(ir.Begin, g.hasBegun, g.yes())
+	isFirstTick := b.Apply(ir.Less, b.Read(ir.SetStartPose, g.ticks), b.Ints(1))
+	g.write(ir.SetStartPose, g.start, b.Apply(ir.Select, isFirstTick, b.Read(ir.SetStartPose, g.pose), b.Read(ir.SetStartPose, g.start)))
+	g.write(ir.SetStartPose, g.hasBegun, g.yes())
 	g.write(ir.Hold, g.hasBegun, g.yes())
 	g.write(ir.Stop, g.isHeld, g.yes())
 }
@@ -42,41 +42,41 @@ func (g *guarding) remember() {
 // lapse takes missed deadlines for a gap if they last longer than a state may be old. The robot may have moved since.
 func (g *guarding) lapse(isFresh *ir.Slot) {
 	b := g.b
-	age, missed := g.readTiming(ir.Lapse)
-	g.write(ir.Lapse, isFresh, g.isRecent(age))
+	age, missed := g.readTiming(ir.NoteTiming)
+	g.write(ir.NoteTiming, isFresh, g.isRecent(age))
 	noGap := ir.Named(g.isRecent(b.Apply(ir.Mul, missed, b.Floats(contract.Float(g.dt)))), "no_gap")
 	for _, flag := range []*ir.Slot{g.hasPose, g.hasBegun} {
-		g.write(ir.Lapse, flag, b.Apply(ir.And, b.Read(ir.Lapse, flag), noGap))
+		g.write(ir.NoteTiming, flag, b.Apply(ir.And, b.Read(ir.NoteTiming, flag), noGap))
 	}
 }
 
 func (g *guarding) sense(isFresh *ir.Node) {
 	b := g.b
-	old := func(slot *ir.Slot) *ir.Node { return b.Read(ir.Sense, slot) }
-	measured := g.input(ir.Sense, g.signalPorts[contract.JointPos])
+	old := func(slot *ir.Slot) *ir.Node { return b.Read(ir.NoteReading, slot) }
+	measured := g.input(ir.NoteReading, g.signalPorts[contract.JointPos])
 	isWithin := ir.Named(g.withinMargin(measured), "is_within_margin")
 	isGood := ir.Named(b.Apply(ir.And, isFresh, g.none(b.Apply(ir.Not, isWithin), "joints_outside")), "is_good")
 	// A dead encoder says nothing against the others. A false number does, as it may come from wrong units or a wrong order.
 	isFalse := b.Apply(ir.And, b.Apply(ir.IsFinite, measured), b.Apply(ir.Not, isWithin))
 	isUsable := ir.Named(b.Apply(ir.And, b.Apply(ir.And, isFresh, g.none(isFalse, "false_joints")), isWithin), "is_usable")
-	g.write(ir.Sense, g.position, b.Apply(ir.Select, isUsable, measured, old(g.position)))
+	g.write(ir.NoteReading, g.position, b.Apply(ir.Select, isUsable, measured, old(g.position)))
 
 	// A held pose that followed the readings would sag without end.
 	stays := b.Apply(ir.And, old(g.isHeld), old(g.hasPose))
 	follows := ir.Named(b.Apply(ir.And, isGood, b.Apply(ir.Not, stays)), "follows")
 	pose := ir.Named(b.Apply(ir.Select, follows, measured, old(g.pose)), "pose")
-	g.write(ir.Sense, g.pose, pose)
-	g.write(ir.Sense, g.hasPose, b.Apply(ir.Or, old(g.hasPose), isGood))
-	g.write(ir.Sense, g.start, b.Apply(ir.Select, old(g.hasBegun), old(g.start), pose))
+	g.write(ir.NoteReading, g.pose, pose)
+	g.write(ir.NoteReading, g.hasPose, b.Apply(ir.Or, old(g.hasPose), isGood))
+	g.write(ir.NoteReading, g.start, b.Apply(ir.Select, old(g.hasBegun), old(g.start), pose))
 
 	if g.needsVelocity() {
 		g.velocity = newSlot("last_speed", ir.Float32, len(g.joints))
-		speed := g.input(ir.Sense, g.signalPorts[contract.JointVel])
+		speed := g.input(ir.NoteReading, g.signalPorts[contract.JointVel])
 		still := g.zeros(len(g.joints))
 		hasSpeed := b.Apply(ir.And, isUsable, b.Apply(ir.IsFinite, speed))
-		g.write(ir.Sense, g.velocity, b.Apply(ir.Select, hasSpeed, speed, still))
-		// Sense may not get to run, as in Python if it is given no array.
-		g.write(ir.Lapse, g.velocity, still)
+		g.write(ir.NoteReading, g.velocity, b.Apply(ir.Select, hasSpeed, speed, still))
+		// NoteReading may not get to run, as in Python if it is given no array.
+		g.write(ir.NoteTiming, g.velocity, still)
 	}
 }
 

@@ -14,20 +14,20 @@ import (
 // command has a value for each channel of a command, by name.
 type command map[string]*ir.Node
 
-// commands gives Limit, Hold and Stop their outputs.
+// commands gives LimitCommand, Hold and Stop their outputs.
 func (g *guarding) commands() {
 	g.requireGains()
 	b, named := g.b, contract.ByName(g.Channels)
 	sent := lasting(&g.CommandMemory, "has_sent", ir.Bool, 1)
-	commands := map[ir.StageID]command{ir.Limit: {}, ir.Hold: {}, ir.Stop: {}}
+	commands := map[ir.StageID]command{ir.LimitCommand: {}, ir.Hold: {}, ir.Stop: {}}
 	lasts := map[string]*ir.Slot{}
 	for _, output := range g.Program.Act.Outputs {
 		channel, size := output.Port.Name, output.Port.Shape.Size()
-		wanted := g.input(ir.Limit, output.Port)
+		wanted := g.input(ir.LimitCommand, output.Port)
 		last := lasting(&g.CommandMemory, "last_"+channel, ir.Float32, size)
 		lasts[channel] = last
 		if named[channel] != nil {
-			commands[ir.Limit][channel] = wanted
+			commands[ir.LimitCommand][channel] = wanted
 			for _, stage := range []ir.StageID{ir.Hold, ir.Stop} {
 				commands[stage][channel] = g.zeros(size)
 				if named[channel].Stop == pb.StoppedChannel_LAST {
@@ -42,8 +42,8 @@ func (g *guarding) commands() {
 			held := g.holding(channel, b.Read(stage, pose))
 			return g.where(pb.GuardedJoint_GRIP, b.Apply(ir.Select, b.Read(stage, sent), b.Read(stage, last), held), held)
 		}
-		blended := g.blend(g.holding(channel, b.Read(ir.Limit, g.start)), wanted)
-		commands[ir.Limit][channel] = ir.Named(g.where(pb.GuardedJoint_GRIP, wanted, blended), "blended_"+channel)
+		blended := g.blend(g.holding(channel, b.Read(ir.LimitCommand, g.start)), wanted)
+		commands[ir.LimitCommand][channel] = ir.Named(g.where(pb.GuardedJoint_GRIP, wanted, blended), "blended_"+channel)
 		commands[ir.Hold][channel] = gripping(ir.Hold, g.start)
 		damped := g.damping(channel, b.Read(ir.Stop, g.pose))
 		commands[ir.Stop][channel] = g.where(pb.GuardedJoint_DAMP, damped, gripping(ir.Stop, g.pose))
@@ -52,11 +52,11 @@ func (g *guarding) commands() {
 	g.requireMemory(sent)
 	for _, output := range g.Program.Act.Outputs {
 		if channel := output.Port.Name; g.stopReads(lasts[channel]) {
-			g.write(ir.Limit, lasts[channel], commands[ir.Limit][channel])
+			g.write(ir.LimitCommand, lasts[channel], commands[ir.LimitCommand][channel])
 		}
 	}
 	if g.stopReads(sent) {
-		g.write(ir.Limit, sent, g.yes())
+		g.write(ir.LimitCommand, sent, g.yes())
 	}
 	g.CommandMemory = slices.DeleteFunc(g.CommandMemory, func(slot *ir.Slot) bool { return !g.stopReads(slot) })
 }
@@ -65,12 +65,12 @@ func (g *guarding) commands() {
 func (g *guarding) judge(channel string, wanted *ir.Node) {
 	switch channel {
 	case "position":
-		g.checkMargin(ir.Limit, wanted, "a position target")
+		g.checkMargin(ir.LimitCommand, wanted, "a position target")
 	case "kp", "kd":
 		if !g.hasFormulaFor(channel) {
 			return
 		}
-		g.check(ir.Limit, ir.Check{
+		g.check(ir.LimitCommand, ir.Check{
 			Holds: g.b.Apply(ir.LessEqual, g.b.Floats(0), wanted), Value: wanted, Joint: g.placeJoints,
 			Subject: "a commanded " + channel, Problem: ir.OutOfRange, Detail: "it is negative",
 		})
@@ -83,12 +83,12 @@ func (g *guarding) give(commands map[ir.StageID]command) {
 	for _, output := range g.Program.Act.Outputs {
 		ports = append(ports, new(*output.Port))
 	}
-	for _, id := range []ir.StageID{ir.Limit, ir.Hold, ir.Stop} {
+	for _, id := range []ir.StageID{ir.LimitCommand, ir.Hold, ir.Stop} {
 		stage, limited := g.stage(id), g.withinEffort(id, commands[id])
 		for _, port := range ports {
 			value := limited[port.Name]
 			stage.Outputs = append(stage.Outputs, ir.Output{Port: port, Value: value})
-			if id == ir.Limit && value != commands[id][port.Name] {
+			if id == ir.LimitCommand && value != commands[id][port.Name] {
 				check := g.finiteCheck(value, "the limited "+port.Name)
 				check.Value, check.Joint = value, g.placeJoints
 				g.check(id, check)
@@ -169,7 +169,7 @@ func (g *guarding) marked(name string, test func(*pb.Joint) bool) *ir.Node {
 
 // blend moves from one value to another over an episode's first ticks, and from then on gives the second exactly.
 func (g *guarding) blend(from, to *ir.Node) *ir.Node {
-	b, ticks := g.b, g.b.Read(ir.Limit, g.ticks)
+	b, ticks := g.b, g.b.Read(ir.LimitCommand, g.ticks)
 	seconds, _ := new(big.Rat).SetString(contract.Number(g.BlendSeconds))
 	length := contract.Float(seconds.Quo(seconds, g.dt))
 	if length <= 1 {

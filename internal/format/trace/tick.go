@@ -16,7 +16,7 @@ func ChannelKey(channel string) string {
 	return cmp.Or(map[string]string{"position": "target", "velocity": "target_vel", "torque": "target_torque"}[channel], channel)
 }
 
-// The keys of a tick that the loop adds, beside the inputs of ir.Pace.
+// The keys of a tick that the loop adds, beside the inputs of ir.CheckTiming.
 const (
 	// PublishesKey counts the commands that were sent since the last tick's own.
 	PublishesKey = "publishes"

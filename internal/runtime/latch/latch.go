@@ -10,7 +10,7 @@ type Machine interface {
 }
 
 // Controller is a guarded controller. A step that gives a command leaves it in the outputs of
-// Limit, and fails only if there is none to send.
+// LimitCommand, and fails only if there is none to send.
 type Controller struct {
 	machine         Machine
 	act, repeat     []ir.StageID

@@ -113,7 +113,7 @@ func (p *player) takeLastReading(tick *trace.Tick) (err error) {
 	for i, port := range engine.Inputs(p.Controller, ir.Publish, true) {
 		if port.Name == ir.StateAge && tick.Has(trace.LastReadingKey, port.Name) {
 			given[i], err = numbers(tick, 1, trace.LastReadingKey, port.Name)
-		} else if slices.Contains(p.Guarded.Stage(ir.Sense).Inputs, port) {
+		} else if slices.Contains(p.Guarded.Stage(ir.NoteReading).Inputs, port) {
 			given[i], err = p.perJoint(tick, trace.LastReadingKey, port.Name)
 		}
 		if err != nil {
