@@ -68,16 +68,9 @@ func (b *Builder) fold(n *Node) *Node {
 	folded := b.Const(n.DType, n.Shape, out)
 	if n.Op == Gather {
 		Named(folded, n.Args[0].Name)
+		Hinted(folded, n.Args[0].hint)
 	}
 	return folded
-}
-
-// Named gives a node a name, unless it has one. Lone numbers stay nameless, as unrelated uses share them.
-func Named(n *Node, name string) *Node {
-	if _, splat := n.Splat(); n.Name == "" && !splat {
-		n.Name = name
-	}
-	return n
 }
 
 // Const makes a constant.
@@ -188,7 +181,7 @@ func BroadcastShape(shapes ...Shape) Shape {
 func (b *Builder) Gather(x *Node, axis int, indices *Node) *Node {
 	shape := x.Shape.With(axis, indices.Shape[0])
 	if value, ok := x.Splat(); ok {
-		return b.Const(x.DType, shape, slices.Repeat([]float64{value}, shape.Size()))
+		return Hinted(b.Const(x.DType, shape, slices.Repeat([]float64{value}, shape.Size())), x.hint)
 	}
 	if start, step, ok := indices.Progression(); ok && start == 0 && step == 1 && slices.Equal(shape, x.Shape) {
 		return x

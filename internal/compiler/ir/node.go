@@ -132,8 +132,12 @@ type Node struct {
 	Slot *Slot     // Read
 	Func *Func     // Call
 
-	// Name and Note are hints for readable code. They are users' text, and not unique.
+	// Name and Note make code readable. They are users' text, and not unique. See Named and NameValues.
 	Name, Note string
+
+	// hint comes from Hinted, and hintsDiffer tells that a later call gave another.
+	hint        string
+	hintsDiffer bool
 
 	id    int
 	stage StageID
@@ -184,6 +188,20 @@ func Order(roots ...*Node) []*Node {
 		visit(root)
 	}
 	return order
+}
+
+// Uses counts how often each node is an operand or a root.
+func Uses(roots ...*Node) map[*Node]int {
+	uses := map[*Node]int{}
+	for _, root := range roots {
+		uses[root]++
+	}
+	for _, n := range Order(roots...) {
+		for _, arg := range n.Args {
+			uses[arg]++
+		}
+	}
+	return uses
 }
 
 // Primitives lists every op that a back end must translate.

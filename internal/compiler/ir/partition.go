@@ -97,7 +97,7 @@ func (p *partition) hold(n *Node) *Slot {
 		key.writer = Bind
 	}
 	if p.held[key] == nil {
-		p.held[key] = &Slot{Name: cmp.Or(n.Name, "held"), DType: n.DType, Shape: n.Shape}
+		p.held[key] = &Slot{Name: cmp.Or(n.Name, "held"), DType: n.DType, Shape: n.Shape, isCarrier: true}
 		writer := p.program.Stage(key.writer)
 		writer.Writes = append(writer.Writes, Write{p.held[key], n})
 	}

@@ -107,6 +107,11 @@ type Slot struct {
 	Lasts bool
 	// Initial is the value after a reset. It is nil if nothing depends on the slot until it is next written.
 	Initial []float64
+	// Hint is what generated code calls the slot if another has its Name. A baked graph goes by the Name alone.
+	Hint string
+
+	// isCarrier marks a slot that Partition made.
+	isCarrier bool
 }
 
 // Write gives a slot its next value.
