@@ -288,7 +288,7 @@ def test_a_signal_can_be_rewritten_as_a_formula_and_is_then_checked(tmp_path):
             assert "pole_angle" in str(refusal(lockstep.verify, env, tmp_path / "contract.cue"))
     (tmp_path / "contract.cue").write_text(mine := mine.replace("'hinge_1'", "'slider'"))
     assert "now computes pole_angle_cos_sin" in str(refusal(lockstep.verify, env, tmp_path / "contract.cue", steps=8))
-    with pytest.raises(lockstep.CaptureError, match="has edits"):
+    with pytest.raises(lockstep.CaptureError, match="not as lockstep capture wrote it"):
         lockstep.capture(env, tmp_path)
     assert (tmp_path / "contract.cue").read_text() == mine
 
