@@ -5,63 +5,76 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
-// lateChunks tells the controller when a slow network was asked, and how old its answer is.
+// lateChunks tells the controller when a slow network was started, and how old its chunk is.
 type lateChunks struct {
-	age, asked []float32
-	// interval is the least number of ticks between two questions, and since counts those from the last.
-	interval, since int64
-	// pending tells that the network has a question of this episode, and answered that the next tick has its answer.
-	pending, answered bool
+	// age and started are the machine's inputs ChunkAge and ChunkAsked.
+	age, started []float32
+	// interval is the least number of ticks between two starts of the network.
+	// sinceStart counts those since the last one.
+	interval, sinceStart int64
+	// pending tells that the network is working on a chunk of this episode, and arrived that the next tick takes one.
+	pending, arrived bool
 }
 
-const noAnswer = -1
+// noChunk is the age on a tick that takes no new chunk.
+const noChunk = -1
 
 func (c *Controller) connectLateChunks() {
 	if !c.lowered.LateChunks {
 		return
 	}
 	// A queue that were played to its end would be empty while the network runs.
-	c.late = &lateChunks{interval: min(contract.ReplanTicks(c.lowered.Contract), max(1, c.lowered.Contract.Action.Chunk.Horizon/2))}
+	halfAChunk := max(1, c.lowered.Contract.Action.Chunk.Horizon/2)
+	c.late = &lateChunks{interval: min(contract.ReplanTicks(c.lowered.Contract), halfAChunk)}
 	for _, port := range c.lowered.Program.Act.Inputs {
 		switch port.Name {
 		case lower.ChunkAge:
 			c.late.age = c.machine.Port(port)
 		case lower.ChunkAsked:
-			c.late.asked = c.machine.Port(port)
+			c.late.started = c.machine.Port(port)
 		}
 	}
 }
 
-// NeedsNetwork reports whether the next tick runs the network. Between the chunks of a queue it does not, and needs no pictures.
+// NeedsNetwork reports whether the next tick runs the network.
+// Between the chunks of a queue it does not, and needs no images.
 func (c *Controller) NeedsNetwork() bool {
 	if c.late != nil {
-		return !c.ticked || !c.late.pending && c.late.since >= c.late.interval
+		return !c.ticked || !c.late.pending && c.late.sinceStart >= c.late.interval
 	}
 	return c.lowered.NetworkDue == nil || c.machine.Slot(c.lowered.NetworkDue)[0] != 0
 }
 
-// playsOn reports whether a tick can go by while the network runs.
-func (c *Controller) playsOn() bool { return c.late != nil && c.ticked && c.reason == nil }
+// canTickAlone reports whether a tick can go by while the network runs.
+func (c *Controller) canTickAlone() bool { return c.late != nil && c.ticked && c.reason == nil }
 
-func (l *lateChunks) begin(asks bool) {
+func (l *lateChunks) begin(startsNetwork bool) {
 	if l == nil {
 		return
 	}
-	if l.age[0], l.asked[0] = noAnswer, 0; l.answered {
-		l.age[0], l.answered = float32(l.since), false
+	l.age[0] = noChunk
+	if l.arrived {
+		l.age[0] = float32(l.sinceStart)
+		l.arrived = false
 	}
-	if asks {
-		l.asked[0], l.since, l.pending = 1, 0, true
+	l.started[0] = 0
+	if startsNetwork {
+		l.started[0] = 1
+		l.sinceStart = 0
+		l.pending = true
 	}
-	l.since++
+	l.sinceStart++
 }
 
-// takeAnswer gives the network's outputs to the tick that waited for them, or else to the next.
-func (c *Controller) takeAnswer(waited bool) {
-	transferAll(c.toMachine)
-	if l := c.late; l != nil {
-		if l.pending, l.answered = false, !waited; waited {
-			l.age[0] = 0
-		}
+// takeOutputs gives the network's outputs to the tick that waited for them, or else to the next.
+func (c *Controller) takeOutputs(waited bool) {
+	transferAll(c.fromNetwork)
+	if c.late == nil {
+		return
+	}
+	c.late.pending = false
+	c.late.arrived = !waited
+	if waited {
+		c.late.age[0] = 0
 	}
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
 
+const sectionCount = 5
+
 // frame is a copy of one tick.
 type frame struct {
 	values []float32
 	// taken marks the sections that the tick got as far as.
-	taken [5]bool
+	taken [sectionCount]bool
 
 	time                       time.Duration
 	stamps                     Stamps
@@ -33,7 +35,8 @@ type frame struct {
 type section struct {
 	index  int
 	arrays []array
-	ending string
+	// opening comes before the next array that is added, and ending after the last.
+	opening, ending string
 }
 
 type array struct {
@@ -74,64 +77,101 @@ func asJSON(value any) string {
 }
 
 func newLayout(c *Controller) *layout {
-	stated, program := c.lowered.Contract, c.lowered.Program
-	l := &layout{guarded: c.guards != nil, grid: newGrid(0, stated.ControlHz)}
-	l.inputs.index, l.outputs.index, l.command.index, l.lastReading.index = 1, 2, 3, 4
-	header := trace.Header{
-		Dt: contract.Float(contract.Dt(stated)), Joints: c.setup.Joints, Quat: string(c.setup.Quaternion),
-		MotorSpace: !c.setup.Simulated, Guards: l.guarded, LateChunks: c.late != nil,
-		Source: "package policy, with " + c.Name() + ", fingerprint " + c.Fingerprint(),
+	l := &layout{guarded: c.guards != nil, grid: newGrid(0, c.lowered.Contract.ControlHz), header: traceHeader(c)}
+	for i, s := range l.sections() {
+		s.index = i
 	}
-	if l.guarded {
-		header.TorqueLimit = new(!stated.Deployment.Guards.DriversLimitTorque)
-	}
-	l.header, _ = trace.Encode(header, nil) // which has only text and a finite number
 	if c.primed != nil {
 		l.primed = `,"` + trace.PrimedKey + `":` + asJSON(c.primed)
 	}
-	add := func(s *section, opening, key string, source []float32) *array {
-		s.arrays = append(s.arrays, array{before: opening + asJSON(key) + ":", source: source, offset: l.size})
-		l.size += len(source)
-		return &s.arrays[len(s.arrays)-1]
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.state.signals)) {
-		if slices.Contains(c.setup.Signals, name) && !strings.HasPrefix(name, "ref.") {
-			add(&l.signals, ",", name, c.state.signals[name])
-		}
-	}
-	opening := `,"ref":{"steps":` + asJSON(append([]int64{}, c.lowered.Steps...)) + ","
-	for _, port := range program.Observe.Inputs {
-		if key, nested := strings.CutPrefix(port.Name, "ref."); nested {
-			if added := add(&l.signals, opening, key, c.state.signals[port.Name]); len(port.Shape) > 1 {
-				added.row = port.Shape[1]
-			}
-			opening, l.signals.ending = ",", "}"
-		}
-	}
-	if l.signals.ending == "" && len(c.lowered.Steps) > 0 {
-		l.signals.ending = strings.TrimSuffix(opening, ",") + "}"
-	}
-	opening, l.inputs.ending = `,"inputs":{`, "}"
+	l.addSignals(c)
+	l.addReference(c)
+
+	program := c.lowered.Program
+	l.inputs.begin("inputs")
 	for _, output := range program.Observe.Outputs {
-		add(&l.inputs, opening, output.Port.Name, c.machine.Port(output.Port))
-		opening = ","
+		l.add(&l.inputs, output.Port.Name, c.machine.Port(output.Port))
 	}
-	opening, l.outputs.ending = `,"outputs":{`, "}"
+	l.outputs.begin("outputs")
 	for _, port := range program.Act.Inputs {
-		add(&l.outputs, opening, port.Name, c.machine.Port(port))
-		opening = ","
+		l.add(&l.outputs, port.Name, c.machine.Port(port))
 	}
 	for _, output := range program.Act.Outputs {
-		add(&l.command, ",", trace.ChannelKey(output.Port.Name), c.command.channels[output.Port.Name])
+		l.add(&l.command, trace.ChannelKey(output.Port.Name), c.command.channels[output.Port.Name])
 	}
 	if l.guarded {
-		add(&l.lastReading, `,"`+trace.LastReadingKey+`":{`, ir.StateAge, c.stateAge)
+		l.lastReading.begin(trace.LastReadingKey)
+		l.add(&l.lastReading, ir.StateAge, c.stateAge)
 		for _, port := range c.lowered.Guarded.Stage(ir.NoteReading).Inputs {
-			add(&l.lastReading, ",", port.Name, c.state.signals[port.Name])
+			l.add(&l.lastReading, port.Name, c.state.signals[port.Name])
 		}
-		l.lastReading.ending = "}"
 	}
 	return l
+}
+
+// sections lists them in the order of a line.
+func (l *layout) sections() [sectionCount]*section {
+	return [...]*section{&l.signals, &l.inputs, &l.outputs, &l.lastReading, &l.command}
+}
+
+func traceHeader(c *Controller) []byte {
+	stated := c.lowered.Contract
+	header := trace.Header{
+		Dt:         contract.Float(contract.Dt(stated)),
+		Joints:     c.setup.Joints,
+		Quat:       string(c.setup.Quaternion),
+		MotorSpace: !c.setup.Simulated,
+		Guards:     c.guards != nil,
+		LateChunks: c.late != nil,
+		Source:     "package policy, with " + c.Name() + ", fingerprint " + c.Fingerprint(),
+	}
+	if header.Guards {
+		header.TorqueLimit = new(!stated.Deployment.Guards.DriversLimitTorque)
+	}
+	line, _ := trace.Encode(header, nil) // which has only text and a finite number
+	return line
+}
+
+// begin puts the section's further arrays in an object of their own.
+func (s *section) begin(key string) {
+	s.opening = "," + asJSON(key) + ":{"
+	s.ending = "}"
+}
+
+func (l *layout) add(s *section, key string, source []float32) *array {
+	before := cmp.Or(s.opening, ",") + asJSON(key) + ":"
+	s.opening = ""
+	s.arrays = append(s.arrays, array{before: before, source: source, offset: l.size})
+	l.size += len(source)
+	return &s.arrays[len(s.arrays)-1]
+}
+
+func (l *layout) addSignals(c *Controller) {
+	for _, name := range slices.Sorted(maps.Keys(c.state.signals)) {
+		if slices.Contains(c.setup.Signals, name) && !strings.HasPrefix(name, contract.RefPrefix) {
+			l.add(&l.signals, name, c.state.signals[name])
+		}
+	}
+}
+
+func (l *layout) addReference(c *Controller) {
+	steps := `,"ref":{"steps":` + asJSON(append([]int64{}, c.lowered.Steps...))
+	if len(c.lowered.Steps) > 0 {
+		// A reference inside the model has steps and no signals.
+		l.signals.ending = steps + "}"
+	}
+	l.signals.opening = steps + ","
+	for _, port := range c.lowered.Program.Observe.Inputs {
+		key, isReference := strings.CutPrefix(port.Name, contract.RefPrefix)
+		if !isReference {
+			continue
+		}
+		added := l.add(&l.signals, key, c.state.signals[port.Name])
+		if len(port.Shape) > 1 {
+			added.row = port.Shape[1]
+		}
+		l.signals.ending = "}"
+	}
 }
 
 func (l *layout) newFrame() *frame { return &frame{values: make([]float32, l.size)} }
@@ -160,7 +200,8 @@ func appendList(line []byte, values []float32, row int) []byte {
 }
 
 func (l *layout) appendLine(line []byte, f *frame) []byte {
-	line = strconv.AppendBool(append(appendSeconds(line, `{"t":`, f.time), `,"reset":`...), f.reset)
+	line = appendSeconds(line, `{"t":`, f.time)
+	line = strconv.AppendBool(append(line, `,"reset":`...), f.reset)
 	if f.reset {
 		line = append(line, l.primed...)
 	}
@@ -172,7 +213,7 @@ func (l *layout) appendLine(line []byte, f *frame) []byte {
 		line = appendNumber(append(line, `,"`+ir.StateAge+`":`...), f.stateAge)
 		line = appendNumber(append(line, `,"`+ir.MissedDeadlines+`":`...), f.missed)
 	}
-	for _, s := range [...]*section{&l.signals, &l.inputs, &l.outputs, &l.lastReading, &l.command} {
+	for _, s := range l.sections() {
 		if !f.taken[s.index] {
 			continue
 		}
@@ -182,8 +223,10 @@ func (l *layout) appendLine(line []byte, f *frame) []byte {
 		line = append(line, s.ending...)
 	}
 	if f.stamped {
-		line = appendSeconds(appendSeconds(line, `,"stamps":{"sampled":`, f.stamps.Sampled), `,"inferred":`, f.stamps.Inferred)
-		line = append(appendSeconds(line, `,"sent":`, f.stamps.Sent), '}')
+		line = appendSeconds(line, `,"stamps":{"sampled":`, f.stamps.Sampled)
+		line = appendSeconds(line, `,"inferred":`, f.stamps.Inferred)
+		line = appendSeconds(line, `,"sent":`, f.stamps.Sent)
+		line = append(line, '}')
 	}
 	return append(l.appendStop(line, f), '}', '\n')
 }

@@ -4,13 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/lockstep/lockstep/internal/contract"
-	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Robot is the hardware or a simulator. A loop calls it from one goroutine, and no guard can act while a call blocks.
@@ -38,7 +33,8 @@ type LoopOptions struct {
 	OnStop func(reason error)
 }
 
-// Loop runs the network at the control rate, and sends commands at the publish rate. Any goroutine may call its methods.
+// Loop runs the network at the control rate, and sends commands at the publish rate.
+// Any goroutine may call its methods.
 type Loop struct {
 	robot   Robot
 	options LoopOptions
@@ -57,10 +53,10 @@ type Loop struct {
 	inferring bool
 	done      chan struct{}
 	failure   error
-	// stopShown tells that a whole tick has shown the present stop.
+	// stopShown tells that a whole tick has sent and recorded the present stop. Until then, it cannot be cleared.
 	stopShown bool
-	// told is the controller's count of stops when the caller was last told of one.
-	told int
+	// reportedStops is the controller's count of stops when OnStop was last called.
+	reportedStops int
 }
 
 // NewLoop returns a loop that has not begun.
@@ -74,53 +70,9 @@ func NewLoop(controller *Controller, robot Robot, options LoopOptions) (*Loop, e
 	}
 	if reason := controller.Stopped(); reason != nil {
 		l.reason.Store(&reason)
-		l.told = controller.stops
+		l.reportedStops = controller.stops
 	}
 	return l, nil
-}
-
-func (l *Loop) accepts(c *Controller) error {
-	if c.guards == nil {
-		return errors.New("a loop runs only a controller with guards, whose contract states its stop")
-	}
-	if own := l.first.setup; !slices.Equal(c.setup.Joints, own.Joints) || c.setup.Quaternion != own.Quaternion || c.setup.Simulated != own.Simulated {
-		return errors.New("the controller was opened for another robot than the loop's")
-	}
-	a, b := c.lowered.Contract.Deployment, l.first.lowered.Contract.Deployment
-	calibrated := slices.EqualFunc(a.Motors, b.Motors, func(a, b *pb.Motor) bool { return a.Sign == b.Sign && contract.SameNumber(a.Zero, b.Zero) })
-	if !c.setup.Simulated && (!calibrated || imu(a) != imu(b)) {
-		return errors.New("the controller has other motor signs, zeros or IMU mount than the loop's, so one of the two is not this robot's: open both with the same deployment")
-	}
-	return sameStop(a.Guards, b.Guards)
-}
-
-// sameStop refuses another stop than the loop's. Damping in place of a hold would drop an arm.
-func sameStop(next, own *pb.Guards) error {
-	const advice = "open both with the same deployment"
-	joints, channels := contract.ByName(own.Joints), contract.ByName(own.Channels)
-	for _, joint := range next.Joints {
-		if was := joints[joint.Name]; joint.Stop != was.Stop || !contract.SameNumber(joint.Kd, was.Kd) {
-			return fmt.Errorf("the controller has another stop than the loop's: %q has %s, and not %s: %s",
-				joint.Name, contract.StopText(joint), contract.StopText(was), advice)
-		}
-	}
-	for _, channel := range next.Channels {
-		if was := channels[channel.Name]; was != nil && channel.Stop != was.Stop {
-			return fmt.Errorf("the controller has another stop than the loop's: the channel %q has %q, and not %q: %s",
-				channel.Name, contract.Word(channel.Stop), contract.Word(was.Stop), advice)
-		}
-	}
-	return nil
-}
-
-// imu is the same text for the same mount. Other sensors' mounts are there only if the model reads them.
-func imu(deployment *pb.Deployment) string {
-	for _, mount := range deployment.Mounts {
-		if mount.Sensor == contract.IMU {
-			return fmt.Sprintf("%q %.9f", mount.Body, mount.QuatWxyz)
-		}
-	}
-	return ""
 }
 
 // Run starts an episode, and drives the robot until the context ends. A stop does not end it: the loop then sends
@@ -153,14 +105,16 @@ func (l *Loop) Stopped() error {
 	return nil
 }
 
-// ClearStop lets a stopped robot move again from the next tick, in a new episode. It does nothing to a stop that is yet to come.
+// ClearStop lets a stopped robot move again from the next tick, in a new episode.
+// It does nothing to a stop that is yet to come.
 func (l *Loop) ClearStop() { l.wantsClear.Store(l.reason.Load()) }
 
 // Reset starts a new episode on the next tick. It does not clear a stop.
 func (l *Loop) Reset() { l.wantsReset.Store(true) }
 
 // Switch hands the robot to another controller on the next tick, in a new episode and at its rates.
-// If the robot is stopped, that waits until the stop is cleared. It refuses a controller with another calibration or stop.
+// If the robot is stopped, that waits until the stop is cleared.
+// It refuses a controller with another calibration or stop.
 func (l *Loop) Switch(controller *Controller) error {
 	if err := l.accepts(controller); err != nil {
 		return err

@@ -34,18 +34,20 @@ const DefaultMaxBytes = 256 << 20
 type Setup struct {
 	// Joints names the places of every per-joint array. It is required.
 	Joints []string
-	// Quaternion is the order in which the robot gives quaternions. It is required if it gives any that the model needs.
+	// Quaternion is the order in which the robot gives quaternions.
+	// It is required if it gives any that the model needs.
 	Quaternion QuaternionOrder
 	// Signals names those that the robot fills in, such as "joint_pos" and "root_quat". It is required.
 	Signals []string
 	// Cameras lists the robot's, in any order. It must have those that the model needs.
 	Cameras []Camera
-	// Anchor is the body that the signals "ref.anchor_quat" and "ref.anchor_pos" describe. It is required if the robot supplies one.
+	// Anchor is the body that the signals "ref.anchor_quat" and "ref.anchor_pos" describe.
+	// It is required if the robot supplies one of them.
 	Anchor string
-	// Clip, if given, is a CSV file that supplies the reference, in place of the robot. It starts with each episode, aligned to the
-	// robot's heading, and its last frame holds. One at another rate than the model's is resampled.
+	// Clip, if given, is a CSV file that supplies the reference, in place of the robot. It starts with each
+	// episode, aligned to the robot's heading, and its last pose holds. One at another rate is resampled.
 	Clip string
-	// Simulated leaves out the deployment layer: signs, zeros, mounts, deployed gains, omitted delays and the publish filter.
+	// Simulated leaves out the deployment: signs, zeros, mounts, deployed gains, omitted delays and the publish filter.
 	// Otherwise values are the hardware's own, and both orders must be those that the deployment states.
 	Simulated bool
 	// ControlHz, unless it is 0, is the rate that the model must run at. Give it if the program keeps its own time.
@@ -53,7 +55,8 @@ type Setup struct {
 	// StateHz, unless it is 0, is how often the robot's state is new. The model may not run more often.
 	StateHz float64
 
-	// SlowNetwork has a [Loop] go on playing chunks while the network runs, and drop the rows of its answer that are stale by then.
+	// SlowNetwork has a [Loop] go on playing chunks while the network runs.
+	// The rows of a new chunk that are in the past by then are dropped.
 	SlowNetwork bool
 
 	// Package, if given, is what Metadata returns in a generated package. The model must have that
@@ -82,49 +85,36 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Err.Error() }
 func (r *Refusal) Unwrap() error { return r.Err }
 
-// Open loads a stamped model, and shows with its test vectors that this machine computes it rightly. Its error is a [*Refusal].
+// Open loads a stamped model, and shows with its test vectors that this machine computes it correctly.
+// Its error is a [*Refusal].
 func Open(path string, setup Setup) (*Controller, error) {
 	model, err := onnxfile.ReadUpTo(path, cmp.Or(setup.MaxBytes, DefaultMaxBytes))
 	if err != nil {
-		return nil, &Refusal{string(finding.Invalid), path, err}
+		return nil, &Refusal{Kind: string(finding.Invalid), Path: path, Err: err}
 	}
 	controller, err := open(model, setup)
-	if findings, ok := errors.AsType[finding.List](err); ok {
-		for _, f := range findings {
-			f.File = cmp.Or(f.File, path)
-		}
-		return nil, &Refusal{string(findings[0].Kind), path, findings}
-	} else if err != nil {
-		return nil, &Refusal{string(finding.Invalid), path, fmt.Errorf("%s: %w", path, err)}
+	if err == nil {
+		return controller, nil
 	}
-	return controller, nil
+	findings, ok := errors.AsType[finding.List](err)
+	if !ok {
+		return nil, &Refusal{Kind: string(finding.Invalid), Path: path, Err: fmt.Errorf("%s: %w", path, err)}
+	}
+	for _, f := range findings {
+		f.File = cmp.Or(f.File, path)
+	}
+	return nil, &Refusal{Kind: string(findings[0].Kind), Path: path, Err: findings}
 }
 
 func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
-	c, refusal := stamp.Read(model)
-	if refusal != nil {
-		return nil, refusal.Err()
-	}
-	if err := setup.expect(c); err != nil {
+	lowered, err := setup.lower(model)
+	if err != nil {
 		return nil, err
-	}
-	if findings := contract.Validate(c); findings != nil {
-		return nil, findings
-	}
-	features := []lower.Feature{lower.WithPlayer}
-	if setup.SlowNetwork && c.Action.Chunk.GetHorizon() < 2 {
-		return nil, finding.New(finding.ChunkTiming, "Setup.SlowNetwork", "the model gives no chunk of actions that could be played while it runs").Err()
-	} else if setup.SlowNetwork {
-		features = append(features, lower.WithLateChunks)
-	}
-	lowered, findings := lower.Lower(c, lower.ForTensors, features...)
-	if findings != nil {
-		return nil, findings
 	}
 	var clip [][]float32
 	if setup.Clip != "" {
-		var err error
-		if clip, err = readClip(setup.Clip, lowered); err != nil {
+		clip, err = readClip(setup.Clip, lowered)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -137,7 +127,8 @@ func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
 		return nil, err
 	}
 	controller := newController(lowered, binding, setup, n)
-	if err = stamp.ReplayVectors(model, n); err == nil && c.Reference != nil {
+	err = stamp.ReplayVectors(model, n)
+	if err == nil && lowered.Contract.Reference != nil {
 		err = controller.prime()
 	}
 	if err != nil {
@@ -150,19 +141,48 @@ func open(model *onnxfile.Model, setup Setup) (*Controller, error) {
 	return controller, nil
 }
 
+// lower checks the contract in a model's stamp, and builds its program.
+func (s Setup) lower(model *onnxfile.Model) (*lower.Controller, error) {
+	c, refusal := stamp.Read(model)
+	if refusal != nil {
+		return nil, refusal.Err()
+	}
+	if err := s.expect(c); err != nil {
+		return nil, err
+	}
+	if findings := contract.Validate(c); findings != nil {
+		return nil, findings
+	}
+	features := []lower.Feature{lower.WithPlayer}
+	if s.SlowNetwork {
+		if c.Action.Chunk.GetHorizon() < 2 {
+			const cause = "the model gives no chunk of actions that could be played while it runs"
+			return nil, finding.New(finding.ChunkTiming, "Setup.SlowNetwork", cause).Err()
+		}
+		features = append(features, lower.WithLateChunks)
+	}
+	lowered, findings := lower.Lower(c, lower.ForTensors, features...)
+	return lowered, findings.Err()
+}
+
 // expect compares the fingerprints that the program knows, and takes over its package's deployment.
 func (s Setup) expect(c *pb.Contract) error {
 	var generated *pb.Contract
 	if s.Package != nil {
 		var refusal *finding.Finding
-		if generated, refusal = stamp.ReadEntries(s.Package); refusal != nil {
-			return finding.New(refusal.Kind, "", "Setup.Package is not what a generated package's Metadata returns: %s", refusal.Message).Err()
+		generated, refusal = stamp.ReadEntries(s.Package)
+		if refusal != nil {
+			const format = "Setup.Package is not what a generated package's Metadata returns: %s"
+			return finding.New(refusal.Kind, "", format, refusal.Message).Err()
 		}
 	}
+	actual := contract.Fingerprint(c)
 	for _, expected := range []string{s.Fingerprint, s.Package[stamp.FingerprintKey]} {
-		if actual := contract.Fingerprint(c); expected != "" && expected != actual {
-			return finding.New(finding.MetadataGap, "", "the model was trained with another contract: its fingerprint is %s, and this program's is %s", actual, expected).
-				WithHint("lockstep diff says how they differ").Err()
+		if expected != "" && expected != actual {
+			const format = "the model was trained with another contract: " +
+				"its fingerprint is %s, and this program's is %s"
+			mismatch := finding.New(finding.MetadataGap, "", format, actual, expected)
+			return mismatch.WithHint("lockstep diff says how they differ").Err()
 		}
 	}
 	if generated != nil {

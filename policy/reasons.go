@@ -9,7 +9,8 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
-// Why a robot was stopped. Test for them with [errors.Is]. An error of the robot's own, of the network or of a context is wrapped too.
+// Why a robot was stopped. Test for them with [errors.Is].
+// An error of the robot's own, of the network or of a context is wrapped too.
 var (
 	ErrNotFinite  = errors.New(string(ir.NotFinite))
 	ErrNotUnit    = errors.New(string(ir.NotUnit))
@@ -26,8 +27,13 @@ var (
 var ErrNoCommand = errors.New("there is no command to send yet")
 
 var sentinels = map[ir.Problem]error{
-	ir.NotFinite: ErrNotFinite, ir.NotUnit: ErrNotUnit, ir.Stale: ErrStale, ir.Late: ErrLate, ir.Tilted: ErrTilted, ir.OutOfRange: ErrOutOfRange,
-	ir.BadPixels: ErrBadPixels,
+	ir.NotFinite:  ErrNotFinite,
+	ir.NotUnit:    ErrNotUnit,
+	ir.Stale:      ErrStale,
+	ir.Late:       ErrLate,
+	ir.Tilted:     ErrTilted,
+	ir.OutOfRange: ErrOutOfRange,
+	ir.BadPixels:  ErrBadPixels,
 }
 
 // explain turns a failed check into an error that lasts, and names the joint and the value if it has them.
@@ -36,7 +42,8 @@ func (c *Controller) explain(err error) error {
 	if !ok {
 		return err
 	}
-	check, culprit := failure.Check, failure.Culprit(contract.Names(c.lowered.Contract.Robot.Joints))
+	check := failure.Check
+	culprit := failure.Culprit(contract.Names(c.lowered.Contract.Robot.Joints))
 	return fmt.Errorf("%s %w%s%s", check.Subject, sentinels[check.Problem], check.Detail, culprit)
 }
 

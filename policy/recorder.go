@@ -20,7 +20,8 @@ const (
 // for it: if the writer falls too far behind, ticks are dropped, and the trace says how many.
 type Recorder struct {
 	layout *layout
-	// current is the tick in the making, and is the controller's. Frames go to the writer through full, and return through free.
+	// current is the tick in the making, and is the controller's.
+	// Frames go to the writer through full, and return through free.
 	current    *frame
 	full, free chan *frame
 	ticks      int64
@@ -47,7 +48,8 @@ func (c *Controller) Record(w io.Writer) (*Recorder, error) {
 		return nil, err
 	}
 	count := min(mostFrames, max(8, recorderBytes/(4*r.layout.size)))
-	r.current, r.full, r.free = r.layout.newFrame(), make(chan *frame, count), make(chan *frame, count)
+	r.current = r.layout.newFrame()
+	r.full, r.free = make(chan *frame, count), make(chan *frame, count)
 	for range count {
 		r.free <- r.layout.newFrame()
 	}
@@ -96,13 +98,20 @@ func (r *Recorder) write(w io.Writer) {
 // The controller calls the methods below as its tick goes on. Each does nothing without a recorder.
 
 func (r *Recorder) begin(c *Controller) {
-	if r != nil {
-		f := r.current
-		r.open = true
-		*f = frame{values: f.values, reset: !c.ticked, stopBefore: c.reason != nil, stateAge: c.stateAge[0], missed: c.missed[0]}
-		if f.take(&r.layout.signals); f.reset {
-			r.publishes, r.missed = 0, 0
-		}
+	if r == nil {
+		return
+	}
+	r.open = true
+	*r.current = frame{
+		values:     r.current.values,
+		reset:      !c.ticked,
+		stopBefore: c.reason != nil,
+		stateAge:   c.stateAge[0],
+		missed:     c.missedDeadlines[0],
+	}
+	r.current.take(&r.layout.signals)
+	if r.current.reset {
+		r.publishes, r.missed = 0, 0
 	}
 }
 
@@ -152,14 +161,20 @@ func (r *Recorder) commit(c *Controller, stamps *Stamps) {
 	}
 	f := r.current
 	r.open = false
-	if f.time = r.layout.grid.time(r.ticks); stamps != nil {
+	f.time = r.layout.grid.time(r.ticks)
+	if stamps != nil {
 		if r.ticks == 0 {
 			r.start = stamps.Due
 		}
-		f.time, f.stamps, f.stamped = stamps.Due-r.start, *stamps, true
+		f.time = stamps.Due - r.start
+		f.stamps, f.stamped = *stamps, true
 	}
-	f.stop, f.stops, f.publishes, f.missed, f.dropped = c.reason, c.stops, r.publishes, f.missed+float32(r.missed), r.lost
-	r.ticks, r.publishes, r.missed = r.ticks+1, 0, 0
+	f.stop, f.stops = c.reason, c.stops
+	f.publishes = r.publishes
+	f.missed += float32(r.missed)
+	f.dropped = r.lost
+	r.ticks++
+	r.publishes, r.missed = 0, 0
 	select {
 	case r.current = <-r.free:
 		r.lost = 0

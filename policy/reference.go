@@ -18,15 +18,16 @@ type player struct {
 	*lower.Player
 	machine *vm.Machine
 	frames  [][]float32
-	// tick is the episode's, and given tells that the state has a reference of this episode.
-	tick  int64
-	given bool
+	// tick is the episode's, and hasReference tells that the state has a reference of this episode.
+	tick         int64
+	hasReference bool
 }
 
 // readClip gives a clip's frames at the control rate, with the columns that the player reads.
 func readClip(path string, controller *lower.Controller) ([][]float32, error) {
 	if controller.Player == nil {
-		return nil, finding.New(finding.TermSet, "Setup.Clip", "the model takes no reference that a clip could give, or cannot tell its anchor's heading").Err()
+		const cause = "the model takes no reference that a clip could give, or cannot tell its anchor's heading"
+		return nil, finding.New(finding.TermSet, "Setup.Clip", cause).Err()
 	}
 	data, err := motion.ReadFile(path)
 	if err != nil {
@@ -34,9 +35,11 @@ func readClip(path string, controller *lower.Controller) ([][]float32, error) {
 	}
 	clip, err := motion.ParseCSV(data, path, motion.Facts{})
 	if err != nil {
-		return nil, fmt.Errorf("Setup.Clip is not a CSV file that records its rate and names, as lockstep motion resample writes: %s", err.Error())
+		const wanted = "a CSV file that records its rate and names, as lockstep motion resample writes"
+		return nil, fmt.Errorf("Setup.Clip is not %s: %s", wanted, err.Error())
 	}
-	hz, target := contract.Rat(controller.Contract.ControlHz), motion.NewTarget(controller.Contract, controller.Player.Columns)
+	hz := contract.Rat(controller.Contract.ControlHz)
+	target := motion.NewTarget(controller.Contract, controller.Player.Columns)
 	complete, err := target.Bind(clip)
 	if err == nil && (!complete || clip.Hz.Cmp(hz) != 0) {
 		clip, err = clip.Resample(hz, target)
@@ -59,7 +62,8 @@ func readClip(path string, controller *lower.Controller) ([][]float32, error) {
 	return frames, nil
 }
 
-// follow puts this tick's reference in the state. If the robot's own signals are bad, the step that comes next says so.
+// follow puts this tick's reference in the state.
+// If the robot's own signals are bad, the step that comes next says so.
 func (p *player) follow() {
 	if p == nil {
 		return
@@ -67,12 +71,15 @@ func (p *player) follow() {
 	rows := p.machine.Slot(p.Rows)
 	p.tick = p.machine.Count(p.Tick)
 	for _, step := range p.Steps {
-		rows = rows[copy(rows, p.frames[min(p.tick+step, int64(len(p.frames)-1))]):]
+		frame := p.frames[min(p.tick+step, int64(len(p.frames)-1))]
+		copy(rows, frame)
+		rows = rows[len(frame):]
 	}
-	p.given = p.machine.Run(ir.Follow) == nil
+	p.hasReference = p.machine.Run(ir.Follow) == nil
 }
 
-// play has a clip supply the signals that it can. They then last from one tick to the next, for the commands between.
+// play has a clip supply the signals that it can.
+// They then last from one tick to the next, for the commands between.
 func (c *Controller) play(frames [][]float32) {
 	c.player = &player{Player: c.lowered.Player, machine: c.machine, frames: frames}
 	for _, output := range c.lowered.Program.Stage(ir.Follow).Outputs {
@@ -84,7 +91,7 @@ func (c *Controller) play(frames [][]float32) {
 // ClipEnded reports whether the last tick had reached the last frame of [Setup.Clip]. Its pose then holds,
 // with velocities of zero. Under a loop, call it from OnTick.
 func (c *Controller) ClipEnded() bool {
-	return c.player != nil && c.player.given && c.player.tick >= int64(len(c.player.frames)-1)
+	return c.player != nil && c.player.hasReference && c.player.tick >= int64(len(c.player.frames)-1)
 }
 
 // prime gives the controller the first frame of a reference in the model.

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// run is one call of Loop.Run. The network has a goroutine of its own, so that one which is slow or hangs holds up neither publishing nor the stop.
+// run is one call of Loop.Run. The network has a goroutine of its own,
+// so that one which is slow or hangs holds up neither publishing nor the stop.
 type run struct {
 	*Loop
 	clock            Clock
@@ -52,13 +53,15 @@ func (r *run) noteGap() bool {
 		return false
 	}
 	r.controller.forgetPose()
-	r.drivenAt, r.inGap = now, true
+	r.drivenAt = now
+	r.inGap = true
 	return true
 }
 
 func (r *run) schedule(start time.Duration) {
 	c := r.controller.lowered.Contract
-	r.ticks, r.publishes = newGrid(start, c.ControlHz), newGrid(start, cmp.Or(c.Deployment.PublishHz, c.ControlHz))
+	r.ticks = newGrid(start, c.ControlHz)
+	r.publishes = newGrid(start, cmp.Or(c.Deployment.PublishHz, c.ControlHz))
 }
 
 // step waits for the next thing to do, and does it.
@@ -78,19 +81,21 @@ func (r *run) step(ctx context.Context) {
 		r.send(command)
 	}
 	r.excuseFirstChunk(finished)
-	if finished && !r.open && r.controller.playsOn() {
-		if r.controller.takeAnswer(false); r.failure != nil {
+	if finished && !r.open && r.controller.canTickAlone() {
+		r.controller.takeOutputs(false)
+		if r.failure != nil {
 			r.stop(r.failure)
 		}
 	}
 	switch {
 	case finished && r.open:
+		r.stamps.Inferred = now
 		// The guards hear of missed deadlines first, so that a command which is long overdue is never sent.
-		if r.stamps.Inferred = now; r.missed > 0 {
+		if r.missed > 0 {
 			r.publish()
 		}
 		r.endTick(r.failure)
-	case r.due && (!r.inferring || !r.open && r.controller.playsOn()):
+	case r.due && (!r.inferring || !r.open && r.controller.canTickAlone()):
 		r.beginTick()
 	case publish:
 		r.publish()
@@ -112,10 +117,20 @@ func (r *run) countDeadlines(now time.Duration) bool {
 	return true
 }
 
-// excuseFirstChunk lets a slow network take as long for an episode's first chunk as a chunk lasts. The robot holds its pose till then.
+// excuseFirstChunk lets a slow network take as long for an episode's first chunk as a chunk lasts.
+// The robot holds its pose until then.
 func (r *run) excuseFirstChunk(finished bool) {
-	if c := r.controller; c.late != nil && r.open && r.clock.Now()-r.stamps.Due <= time.Duration(c.lowered.Contract.Action.Chunk.Horizon)*c.Period() {
-		r.missed, r.due = 0, r.due && !finished
+	c := r.controller
+	if c.late == nil || !r.open {
+		return
+	}
+	allowed := time.Duration(c.lowered.Contract.Action.Chunk.Horizon) * c.Period()
+	if r.clock.Now()-r.stamps.Due > allowed {
+		return
+	}
+	r.missed = 0
+	if finished {
+		r.due = false
 	}
 }
 
@@ -137,7 +152,8 @@ func (r *run) takeRequests() {
 	if r.stopShown && r.wantsClear.CompareAndSwap(r.reason.Load(), nil) {
 		r.controller.ClearStop()
 		r.reason.Store(nil)
-		r.stopShown, r.missed = false, 0
+		r.stopShown = false
+		r.missed = 0
 	}
 	if r.wantsReset.Swap(false) {
 		r.controller.Reset()
@@ -148,7 +164,8 @@ func (r *run) takeRequests() {
 	if next := r.wantsSwitch.Swap(nil); next != nil {
 		next.inherit(r.controller)
 		r.controller.Reset()
-		r.controller, r.told = next, 0
+		r.controller = next
+		r.reportedStops = 0
 		next.Reset()
 		r.schedule(r.ticks.time(r.ticks.next - 1))
 		r.ticks.next, r.publishes.next = 1, 1
@@ -165,9 +182,11 @@ func (r *run) beginTick() {
 		r.stop(err)
 	}
 	now := r.clock.Now()
-	r.due, r.open, r.stamps = false, true, Stamps{Due: r.ticks.time(r.ticks.next - 1), Sampled: now - timing.StateAge, Inferred: now}
+	r.due, r.open = false, true
+	r.stamps = Stamps{Due: r.ticks.time(r.ticks.next - 1), Sampled: now - timing.StateAge, Inferred: now}
 	_ = r.controller.observe(timing) // with guards, an error is a stop
-	if r.waits = r.controller.asks && !r.controller.playsOn(); r.controller.asks {
+	r.waits = r.controller.runsNetwork && !r.controller.canTickAlone()
+	if r.controller.runsNetwork {
 		r.inferring = true
 		r.requests <- r.controller
 	}
@@ -185,7 +204,8 @@ func (r *run) endTick(failure error) {
 	command, _ := r.controller.act(r.waits, failure)
 	r.controller.recorder.acted(command)
 	err := r.write(command)
-	r.stamps.Sent, r.stopShown = r.clock.Now(), r.controller.Stopped() != nil
+	r.stamps.Sent = r.clock.Now()
+	r.stopShown = r.controller.Stopped() != nil
 	r.controller.recorder.commit(r.controller, &r.stamps)
 	r.afterWrite(err)
 	if r.options.OnTick != nil {
@@ -226,8 +246,8 @@ func (r *run) afterWrite(err error) {
 	if err != nil {
 		r.stop(err)
 	}
-	if reason := r.controller.Stopped(); reason != nil && r.told != r.controller.stops {
-		r.told = r.controller.stops
+	if reason := r.controller.Stopped(); reason != nil && r.reportedStops != r.controller.stops {
+		r.reportedStops = r.controller.stops
 		r.reason.Store(new(reason))
 		if r.options.OnStop != nil {
 			r.options.OnStop(reason)
@@ -245,12 +265,14 @@ func (r *run) read(forTick bool) (timing Timing, err error) {
 		if r.noteGap() {
 			r.countDeadlines(r.clock.Now())
 		}
-		timing.MissedDeadlines, r.missed = r.missed, 0
+		timing.MissedDeadlines = r.missed
+		r.missed = 0
 	}()
 	defer catch(&err)
 	state := r.controller.State()
 	state.wantsImages = state.wantsImages && forTick
-	if timing.StateAge, err = r.robot.Read(state); err != nil && r.controller.Stopped() == nil {
+	timing.StateAge, err = r.robot.Read(state)
+	if err != nil && r.controller.Stopped() == nil {
 		err = fmt.Errorf("the robot could not be read: %w", err)
 	}
 	return timing, err
@@ -265,7 +287,8 @@ func (r *run) write(command *Command) (err error) {
 	began := r.clock.Now()
 	err = r.robot.Write(command)
 	if err == nil {
-		r.drivenAt, r.inGap = began, false
+		r.drivenAt = began
+		r.inGap = false
 		return nil
 	}
 	if r.inGap {
@@ -288,8 +311,9 @@ func (r *run) end(cause error) (reason error) {
 	command, _ := r.controller.trip(cause)
 	failed := r.write(command)
 	defer func() {
-		r.reason.Store(new(r.controller.Stopped()))
-		if reason = r.controller.Stopped(); !errors.Is(reason, cause) {
+		reason = r.controller.Stopped()
+		r.reason.Store(new(reason))
+		if !errors.Is(reason, cause) {
 			reason = errors.Join(reason, cause)
 		}
 		if failed != nil {
@@ -304,7 +328,8 @@ func (r *run) end(cause error) (reason error) {
 	if !r.open && !r.stopShown {
 		now := r.clock.Now()
 		_ = r.controller.observe(Timing{}) // which only notes the tick, as the robot is stopped
-		r.open, r.stamps = true, Stamps{now, now, now, now}
+		r.open = true
+		r.stamps = Stamps{Due: now, Sampled: now, Inferred: now, Sent: now}
 	}
 	r.endTick(nil)
 	return nil

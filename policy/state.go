@@ -19,7 +19,7 @@ type State struct {
 	// all has the same slices, in an order.
 	all [][]float32
 
-	pictures    []*picture
+	images      []*image
 	wantsImages bool
 }
 
@@ -35,8 +35,13 @@ type standardSignal struct {
 
 func (s *State) standard(joints int) []standardSignal {
 	return []standardSignal{
-		{"joint_pos", &s.JointPos, joints}, {"joint_vel", &s.JointVel, joints}, {"torque", &s.Torque, joints},
-		{"root_quat", &s.RootQuat, 4}, {"root_ang_vel", &s.RootAngVel, 3}, {"root_lin_vel", &s.RootLinVel, 3}, {"root_pos", &s.RootPos, 3},
+		{"joint_pos", &s.JointPos, joints},
+		{"joint_vel", &s.JointVel, joints},
+		{"torque", &s.Torque, joints},
+		{"root_quat", &s.RootQuat, 4},
+		{"root_ang_vel", &s.RootAngVel, 3},
+		{"root_lin_vel", &s.RootLinVel, 3},
+		{"root_pos", &s.RootPos, 3},
 		{"command", &s.Command, 3},
 	}
 }
@@ -57,6 +62,7 @@ func newState(used map[string][]float32, joints int) *State {
 	return s
 }
 
+// blank fills every signal with NaN, so that one which the robot leaves unset next time is noticed.
 func (s *State) blank() {
 	for _, values := range s.all {
 		for i := range values {
@@ -80,7 +86,14 @@ type Command struct {
 func (c *Command) Channel(name string) []float32 { return c.channels[name] }
 
 func newCommand(channels map[string][]float32) Command {
-	return Command{Position: channels["position"], Velocity: channels["velocity"], Torque: channels["torque"], Kp: channels["kp"], Kd: channels["kd"], channels: channels}
+	return Command{
+		Position: channels["position"],
+		Velocity: channels["velocity"],
+		Torque:   channels["torque"],
+		Kp:       channels["kp"],
+		Kd:       channels["kd"],
+		channels: channels,
+	}
 }
 
 // Timing is what the guards need to know of the caller's loop.

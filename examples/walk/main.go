@@ -23,7 +23,9 @@ import (
 var errFinished = errors.New("the time is up")
 
 // walk returns an error if a guard has stopped the robot. The loop runs on to the end, and sends the stop.
-func walk(ctx context.Context, controller *policy.Controller, robot policy.Robot, clock policy.Clock, length time.Duration) (stopped error) {
+func walk(
+	ctx context.Context, controller *policy.Controller, robot policy.Robot, clock policy.Clock, length time.Duration,
+) (stopped error) {
 	ctx, finish := context.WithCancelCause(ctx)
 	defer finish(nil)
 	loop, err := policy.NewLoop(controller, robot, policy.LoopOptions{
@@ -48,13 +50,17 @@ func walk(ctx context.Context, controller *policy.Controller, robot policy.Robot
 
 func run(args []string, stdout io.Writer) (err error) {
 	flags := flag.NewFlagSet("walk [flags] STAMPED.onnx SCENE.xml", flag.ExitOnError)
-	library := flags.String("mujoco", os.Getenv("MUJOCO_LIB"), "the `path` of MuJoCo's shared library, in place of MUJOCO_LIB")
+	library := flags.String("mujoco", os.Getenv("MUJOCO_LIB"),
+		"the `path` of MuJoCo's shared library, in place of MUJOCO_LIB")
 	length := flags.Duration("for", 20*time.Second, "how long to walk")
-	vx, vy, yawRate := flags.Float64("vx", 0.5, "m/s forward"), flags.Float64("vy", 0, "m/s to the left"), flags.Float64("yaw-rate", 0, "rad/s to the left")
+	vx := flags.Float64("vx", 0.5, "m/s forward")
+	vy := flags.Float64("vy", 0, "m/s to the left")
+	yawRate := flags.Float64("yaw-rate", 0, "rad/s to the left")
 	fingerprint := flags.String("fingerprint", "", "refuse a model that has another")
 	clip := flags.String("clip", "", "play this CSV `file` as a tracker's reference")
 	tracePath := flags.String("trace", "", "record the run in this new `file`")
-	if _ = flags.Parse(args); flags.NArg() != 2 || *library == "" { // it exits on an error
+	_ = flags.Parse(args) // it exits on an error
+	if flags.NArg() != 2 || *library == "" {
 		flags.Usage()
 		return errors.New("give a model, a scene, and MuJoCo's library, which is in the folder of its Python package")
 	}
@@ -87,7 +93,9 @@ func run(args []string, stdout io.Writer) (err error) {
 	start := robot.root()
 	stopped := walk(ctx, controller, robot, clock, *length)
 	end := robot.root()
-	_, err = fmt.Fprintf(stdout, "walked %.2f m in %.1f s, and the root is at %.2f m (%s)\n", math.Hypot(end[0]-start[0], end[1]-start[1]), clock.Now().Seconds(), end[2], controller.Executor())
+	distance := math.Hypot(end[0]-start[0], end[1]-start[1])
+	_, err = fmt.Fprintf(stdout, "walked %.2f m in %.1f s, and the root is at %.2f m (%s)\n",
+		distance, clock.Now().Seconds(), end[2], controller.Executor())
 	return errors.Join(stopped, err)
 }
 

@@ -55,8 +55,15 @@ func newSimulator(libraryPath, scene string, clock policy.Clock) (*simulator, er
 	}
 	s := &simulator{clock: clock}
 	for name, function := range map[string]any{
-		"mj_loadXML": &s.loadXML, "mj_makeData": &s.makeData, "mj_resetDataKeyframe": &s.resetKeyframe, "mj_step": &s.step, "mj_id2name": &s.name,
-		"mj_stateSize": &s.stateSize, "mj_getState": &s.getState, "mj_setState": &s.setState, "mju_rotVecQuat": &s.rotate,
+		"mj_loadXML":           &s.loadXML,
+		"mj_makeData":          &s.makeData,
+		"mj_resetDataKeyframe": &s.resetKeyframe,
+		"mj_step":              &s.step,
+		"mj_id2name":           &s.name,
+		"mj_stateSize":         &s.stateSize,
+		"mj_getState":          &s.getState,
+		"mj_setState":          &s.setState,
+		"mju_rotVecQuat":       &s.rotate,
 	} {
 		symbol, err := purego.Dlsym(library, name)
 		if err != nil {
@@ -65,15 +72,18 @@ func newSimulator(libraryPath, scene string, clock policy.Clock) (*simulator, er
 		purego.RegisterFunc(function, symbol)
 	}
 	var message [1000]byte
-	if s.model = s.loadXML(scene, 0, &message[0], int32(len(message))); s.model == 0 {
+	s.model = s.loadXML(scene, 0, &message[0], int32(len(message)))
+	if s.model == 0 {
 		return nil, fmt.Errorf("%s: %s", scene, bytes.TrimRight(message[:], "\x00\n"))
 	}
 	count := s.stateSize(s.model, velocityPart) - 6
 	if count < 1 || s.stateSize(s.model, positionPart) != count+7 || s.stateSize(s.model, torquePart) != count {
-		return nil, fmt.Errorf("%s: this example needs one free joint, a motor for each other joint, and MuJoCo 3.3", scene)
+		const needs = "one free joint, a motor for each other joint, and MuJoCo 3.3"
+		return nil, fmt.Errorf("%s: this example needs %s", scene, needs)
 	}
 	for i := range count {
-		if s.joints = append(s.joints, s.name(s.model, jointObject, i+1)); s.name(s.model, actuatorObject, i) != s.joints[i] {
+		s.joints = append(s.joints, s.name(s.model, jointObject, i+1))
+		if s.name(s.model, actuatorObject, i) != s.joints[i] {
 			return nil, fmt.Errorf("%s: motor %d must have the name of its joint, %q", scene, i, s.joints[i])
 		}
 	}
@@ -87,7 +97,9 @@ func newSimulator(libraryPath, scene string, clock policy.Clock) (*simulator, er
 func (s *simulator) setup() policy.Setup {
 	return policy.Setup{
 		Joints: s.joints, Quaternion: policy.WXYZ, Simulated: true,
-		Signals: []string{"joint_pos", "joint_vel", "torque", "root_quat", "root_ang_vel", "root_lin_vel", "root_pos", "command"},
+		Signals: []string{
+			"joint_pos", "joint_vel", "torque", "root_quat", "root_ang_vel", "root_lin_vel", "root_pos", "command",
+		},
 	}
 }
 
@@ -99,12 +111,15 @@ func (s *simulator) catchUp() error {
 	for s.state[0] < s.clock.Now().Seconds()-rounding {
 		position, velocity, torque, kp, kd := s.held[0], s.held[1], s.held[2], s.held[3], s.held[4]
 		for i := range position {
-			s.torque[i] = float64(kp[i])*(float64(position[i])-s.qpos[7+i]) + float64(kd[i])*(float64(velocity[i])-s.qvel[6+i]) + float64(torque[i])
+			spring := float64(kp[i]) * (float64(position[i]) - s.qpos[7+i])
+			damper := float64(kd[i]) * (float64(velocity[i]) - s.qvel[6+i])
+			s.torque[i] = spring + damper + float64(torque[i])
 		}
 		before := s.state[0]
 		s.setState(s.model, s.data, &s.torque[0], torquePart)
 		s.step(s.model, s.data)
-		if s.getState(s.model, s.data, &s.state[0], timePart|positionPart|velocityPart); s.state[0] <= before {
+		s.getState(s.model, s.data, &s.state[0], timePart|positionPart|velocityPart)
+		if s.state[0] <= before {
 			s.state[0] = math.Inf(1)
 			return errors.New("the simulation has diverged")
 		}

@@ -35,7 +35,9 @@ func generate(paths ...string) error {
 	request := &pluginpb.CodeGeneratorRequest{
 		FileToGenerate: paths,
 		Parameter:      proto.String("module=github.com/lockstep/lockstep"),
-		ProtoFile:      []*descriptorpb.FileDescriptorProto{protodesc.ToFileDescriptorProto(descriptorpb.File_google_protobuf_descriptor_proto)},
+		ProtoFile: []*descriptorpb.FileDescriptorProto{
+			protodesc.ToFileDescriptorProto(descriptorpb.File_google_protobuf_descriptor_proto),
+		},
 	}
 	for _, file := range files {
 		request.ProtoFile = append(request.ProtoFile, protodesc.ToFileDescriptorProto(file))
