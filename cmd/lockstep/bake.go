@@ -16,26 +16,43 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+// bakeFlags says what a graph is for.
+type bakeFlags struct {
+	joints        []string
+	quaternion    string
+	withoutGuards bool
+}
+
 func (a *app) bakeCommand() *cobra.Command {
-	var joints []string
-	var quaternion string
-	var withoutGuards bool
-	command := a.modelCommand("bake CONTRACT MODEL -o OUT", "Make one ONNX graph from raw signals to motor commands", func(job *modelJob) error {
-		return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
-			caller, err := bakedFor(job.Contract, joints, strings.ToLower(quaternion))
-			if err != nil {
-				return nil, err
-			}
-			caller.Guarded = caller.OnRobot && !withoutGuards
-			job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s",
-				stamp.Baked{ForRobot: caller.OnRobot, Guards: caller.Guarded}, finding.Some(caller.Joints, 3), caller.QuaternionOrder())
-			return bake.Model(job.Controller, model, caller, job.trainedHz)
-		})
-	})
-	command.Flags().StringVar(&quaternion, "quat", "", "bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")
-	command.Flags().StringSliceVar(&joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")
-	command.Flags().BoolVar(&withoutGuards, "without-guards", false, "leave the stop, the guards, the blend and the torque limit out of a graph for the robot")
+	b := &bakeFlags{}
+	command := &cobra.Command{
+		Use:     "bake CONTRACT MODEL -o OUT",
+		Short:   "Make one ONNX graph that takes sensor readings and gives motor commands",
+		Example: "  lockstep bake walk.cue policy.onnx -o baked.onnx",
+		Args:    argumentCount(2, 2),
+	}
+	a.onModel(command, b.run)
+	flags := command.Flags()
+	flags.StringVar(&b.quaternion, "quat", "",
+		"bake for a simulator with this quaternion `order`, wxyz or xyzw, and not for the robot")
+	flags.StringSliceVar(&b.joints, "joints", nil, "that simulator's joint `names`, if their order is not the policy's")
+	flags.BoolVar(&b.withoutGuards, "without-guards", false,
+		"leave the stop, the guards, the blend and the torque limit out of a graph for the robot")
 	return command
+}
+
+func (b *bakeFlags) run(job *modelJob) error {
+	return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
+		caller, err := bakedFor(job.Contract, b.joints, strings.ToLower(b.quaternion))
+		if err != nil {
+			return nil, err
+		}
+		caller.Guarded = caller.OnRobot && !b.withoutGuards
+		target := stamp.Baked{ForRobot: caller.OnRobot, Guards: caller.Guarded}
+		job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s",
+			target, finding.Some(caller.Joints, 3), caller.QuaternionOrder())
+		return bake.Model(job.Controller, model, caller, job.trainedHz)
+	})
 }
 
 func bakedFor(c *pb.Contract, joints []string, quaternion string) (lower.Caller, error) {
@@ -43,7 +60,8 @@ func bakedFor(c *pb.Contract, joints []string, quaternion string) (lower.Caller,
 	case quaternion == "" && joints == nil && len(c.Deployment.Motors) > 0:
 		return lower.Hardware(c), nil
 	case quaternion == "" && joints == nil:
-		return lower.Caller{}, errors.New("the contract does not state the robot's motors: give robot.motors or --deployment, or bake for a simulator with --quat")
+		return lower.Caller{}, errors.New("the contract does not state the robot's motors: " +
+			"give robot.motors or --deployment, or bake for a simulator with --quat")
 	case quaternion != "wxyz" && quaternion != "xyzw":
 		return lower.Caller{}, errors.New("a simulator's quaternion order is --quat wxyz or --quat xyzw")
 	case joints == nil:

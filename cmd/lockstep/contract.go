@@ -24,7 +24,10 @@ type checked struct {
 
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "check CONTRACT...", Short: "Validate contracts", Args: argumentCount(1, math.MaxInt),
+		Use:     "check CONTRACT...",
+		Short:   "Find the mistakes in contracts, and print their fingerprints",
+		Example: "  lockstep check walk.cue",
+		Args:    argumentCount(1, math.MaxInt),
 		RunE: func(_ *cobra.Command, paths []string) error {
 			var all finding.List
 			result := checked{map[string]string{}, map[string]string{}, map[string][]string{}}
@@ -70,15 +73,20 @@ func (a *app) check(path string, result checked) error {
 
 func (a *app) showCommand() *cobra.Command {
 	var everyIndex bool
-	command := a.contractCommand("show CONTRACT", "Print the resolved contract: joints, timing, derived values and the inputs' layout", 1,
-		func(loaded *load.Loaded, _ []string) (err error) {
-			if a.json {
-				a.result, err = show.JSON(loaded)
-			} else {
-				a.text = show.Text(loaded, everyIndex)
-			}
-			return err
-		})
+	command := &cobra.Command{
+		Use:     "show CONTRACT",
+		Short:   "Print a contract in full: joints, timing, derived values and the layout of the inputs",
+		Example: "  lockstep show walk.onnx --indices",
+		Args:    argumentCount(1, 1),
+	}
+	a.onContract(command, func(_ *cobra.Command, loaded *load.Loaded, _ []string) (err error) {
+		if a.json {
+			a.result, err = show.JSON(loaded)
+		} else {
+			a.text = show.Text(loaded, everyIndex)
+		}
+		return err
+	})
 	command.Flags().BoolVar(&everyIndex, "indices", false, "list every element of every input")
 	return command
 }

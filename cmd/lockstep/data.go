@@ -30,33 +30,40 @@ type scan struct {
 
 func (a *app) dataCommand() *cobra.Command {
 	s := &scan{app: a}
-	group := &cobra.Command{Use: "data", Short: "Measure demonstrations: ALOHA episodes or a LeRobot dataset", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return errors.New("usage: lockstep data stats|align DIR --contract CONTRACT")
-	}}
-	add := func(use, short string, do func(*cobra.Command) error) *cobra.Command {
-		command := &cobra.Command{Use: use, Short: short, Args: argumentCount(1, 1), RunE: func(command *cobra.Command, args []string) error {
-			if err := s.open(command, args[0]); err != nil {
-				return err
-			}
-			err := do(command)
-			for _, note := range s.dataset.Notes {
-				s.say("note: %s", words.OneLine(note))
-			}
-			return err
-		}}
-		command.Flags().StringVar(&s.contract, "contract", "", "the `contract` that names the columns, the joints and the grippers")
-		group.AddCommand(command)
-		return command
+	group := &cobra.Command{
+		Use:   "data",
+		Short: "Measure demonstrations: ALOHA episodes or a LeRobot dataset",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("usage: lockstep data stats|align DIR --contract CONTRACT")
+		},
 	}
-	stats := add("stats DIR", "Compute the statistics of the training episodes", s.stats)
+	stats := s.command("stats DIR", "Compute each joint's mean and deviation in the training episodes", s.stats)
 	flags := stats.Flags()
 	flags.StringVar(&s.split, "split", "", "the JSON `file` of the split: read if it is there, and else written")
 	flags.Uint64Var(&s.seed, "seed", 0, "chooses a new split's validation episodes")
 	flags.Float64Var(&s.validation, "validation", 0.2, "the `share` of the episodes that a new split keeps out")
 	flags.Float64Var(&s.floor, "floor", 0.01, "the least `deviation`")
 	a.outputFlag(stats, &s.out, "a CUE `file` to write, which extends the contract with the statistics")
-	add("align DIR", "Find how many frames the state lags the action", s.align)
+	align := s.command("align DIR", "Find how many frames the state lags the action", s.align)
+	group.AddCommand(stats, align)
 	return group
+}
+
+// command returns one that opens the dataset before it acts.
+func (s *scan) command(use, short string, action func(*cobra.Command) error) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Args: argumentCount(1, 1)}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if err := s.open(command, args[0]); err != nil {
+			return err
+		}
+		err := action(command)
+		s.sayNotes(s.dataset.Notes)
+		return err
+	}
+	command.Flags().StringVar(&s.contract, "contract", "",
+		"the `contract` that names the columns, the joints and the grippers")
+	return command
 }
 
 func (s *scan) open(command *cobra.Command, dir string) (err error) {
@@ -78,8 +85,10 @@ func (s *scan) open(command *cobra.Command, dir string) (err error) {
 func (s *scan) stats(command *cobra.Command) error {
 	if !(s.validation >= 0 && s.validation < 1 && s.floor >= 0 && s.floor < 1e9) {
 		return errors.New("--validation is a share from 0 to under 1, and --floor a number that is not negative")
-	} else if s.out != "" && (!load.IsCUE(s.contract) || !load.IsCUE(s.out) || s.loaded.Contract.Normalization == nil) {
-		return errors.New("-o writes a .cue file that extends --contract, which must be a .cue file that states normalization.applied_by")
+	}
+	if s.out != "" && (!load.IsCUE(s.contract) || !load.IsCUE(s.out) || s.loaded.Contract.Normalization == nil) {
+		return errors.New("-o writes a .cue file that extends --contract, " +
+			"which must be a .cue file that states normalization.applied_by")
 	}
 	writer, overlayKind := s.writer(s.loaded), output.Unedited("data stats")
 	if err := writer.Check(overlayKind, s.out); err != nil {
@@ -122,7 +131,8 @@ func (s *scan) chooseSplit(asksForNew bool) (demos.Split, []output.File, error) 
 	}
 	saved, err := s.dataset.ReadSplit(s.split)
 	if err == nil && asksForNew && fmt.Sprintf("%q", saved) != fmt.Sprintf("%q", split) {
-		err = fmt.Errorf("%s holds another split than --seed and --validation give: leave those out, or name a new file", s.split)
+		err = fmt.Errorf("%s holds another split than --seed and --validation give: "+
+			"leave those out, or name a new file", s.split)
 	}
 	return saved, nil, err
 }
@@ -136,21 +146,26 @@ func (s *scan) overlay(n *demos.Normalization) ([]byte, error) {
 }
 
 func (s *scan) sayStatistics(n *demos.Normalization) {
-	s.say("%s: %d frames of %s. Kept out: %s", s.dataset.Format, n.State.Count, counted(len(n.Split.Training), "training episode"), words.OneLine(cmp.Or(strings.Join(n.Split.Validation, ", "), "none")))
-	for i, statistics := range []demos.Statistics{n.State, n.Action} {
-		rows := []string{[]string{"state", "action"}[i] + "\tmean\tstd"}
-		for at, mean := range statistics.Mean {
-			name := fmt.Sprint(at)
-			if statistics.Joints != nil {
-				name = words.OneLine(statistics.Joints[at])
-			}
-			rows = append(rows, fmt.Sprintf("  %s\t%.6g\t%.6g", name, mean, statistics.Std[at]))
+	episodes := counted(len(n.Split.Training), "training episode")
+	keptOut := words.OneLine(cmp.Or(strings.Join(n.Split.Validation, ", "), "none"))
+	s.say("%s: %d frames of %s. Kept out: %s", s.dataset.Format, n.State.Count, episodes, keptOut)
+	s.sayMoments("state", n.State)
+	s.sayMoments("action", n.Action)
+}
+
+func (s *scan) sayMoments(title string, statistics demos.Statistics) {
+	rows := []string{title + "\tmean\tstd"}
+	for at, mean := range statistics.Mean {
+		name := fmt.Sprint(at)
+		if statistics.Joints != nil {
+			name = words.OneLine(statistics.Joints[at])
 		}
-		for _, at := range statistics.Raised {
-			rows[at+1] += " (raised: it hardly moves)"
-		}
-		s.table(rows...)
+		rows = append(rows, fmt.Sprintf("  %s\t%.6g\t%.6g", name, mean, statistics.Std[at]))
 	}
+	for _, at := range statistics.Raised {
+		rows[at+1] += " (raised: it hardly moves)"
+	}
+	s.table(rows...)
 }
 
 func (s *scan) align(*cobra.Command) error {
@@ -159,19 +174,15 @@ func (s *scan) align(*cobra.Command) error {
 		return err
 	}
 	s.result = found
-	s.say("%s, %s: for which d is action[t + d] the state at t?", s.dataset.Format, counted(len(s.dataset.IDs), "episode"))
+	episodes := counted(len(s.dataset.IDs), "episode")
+	s.say("%s, %s: for which d is action[t + d] the state at t?", s.dataset.Format, episodes)
 	rows := []string{"  d\tmean distance\tgripper edges"}
 	for i, distance := range found.Distance.ByOffset {
 		rows = append(rows, fmt.Sprintf("  %+d\t%.5g\t%.0f", i-demos.MaxOffset, distance, found.Grippers.ByOffset[i]))
 	}
 	s.table(rows...)
-	for i, evidence := range []demos.Evidence{found.Distance, found.Grippers} {
-		if way := []string{"distance", "gripper edges"}[i]; evidence.Offset == nil {
-			s.say("by %s: unknown, as %s", way, evidence.Why)
-		} else {
-			s.say("by %s: %d", way, *evidence.Offset)
-		}
-	}
+	s.sayEvidence("distance", found.Distance)
+	s.sayEvidence("gripper edges", found.Grippers)
 	if found.Timed {
 		s.say("the timestamps show %s, and nothing was compared across one", counted(found.UnevenSteps, "uneven step"))
 	} else {
@@ -182,13 +193,25 @@ func (s *scan) align(*cobra.Command) error {
 		return found.Findings
 	}
 	if found.RecommendedOffset == nil {
-		s.say("no offset is recommended: that takes both kinds of evidence, in agreement. A slow or blocked gripper lags more than the arms, so record some free and quick moves of both")
+		s.say("no offset is recommended: that takes both kinds of evidence, in agreement. " +
+			"A slow or blocked gripper lags more than the arms, so record some free and quick moves of both")
 		return nil
 	}
-	s.say("recommended offset: %d, a lag of %.3g ms. A robot that reached each target within a frame would give -1", *found.RecommendedOffset, 1000**found.LagSeconds)
-	s.say("training.data.label_offset: %d starts each label with the action that the next frame's state shows", *found.LabelOffset)
+	milliseconds := *found.LagSeconds * 1000
+	s.say("recommended offset: %d, a lag of %.3g ms. A robot that reached each target within a frame would give -1",
+		*found.RecommendedOffset, milliseconds)
+	s.say("training.data.label_offset: %d starts each label with the action that the next frame's state shows",
+		*found.LabelOffset)
 	if data := s.loaded.Contract.Training.Data; data != nil {
 		s.say("the contract states %d", data.GetLabelOffset())
 	}
 	return nil
+}
+
+func (s *scan) sayEvidence(method string, evidence demos.Evidence) {
+	if evidence.Offset == nil {
+		s.say("by %s: unknown, as %s", method, evidence.Why)
+	} else {
+		s.say("by %s: %d", method, *evidence.Offset)
+	}
 }

@@ -15,36 +15,54 @@ import (
 	"github.com/lockstep/lockstep/internal/language/load"
 )
 
+// diffJob is one use of the command.
+type diffJob struct {
+	*app
+	failOn, newDeployment string
+	markdown, forGit      bool
+}
+
 func (a *app) diffCommand() *cobra.Command {
-	var failOn, newDeployment string
-	var markdown, forGit bool
-	command := &cobra.Command{Use: "diff OLD NEW", Short: "Say what changed between two contracts or models, and what that does to the robot"}
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		if forGit {
-			return a.gitDiff(args)
-		}
-		if err := argumentCount(2, 2)(command, args); err != nil {
-			return err
-		}
-		if failOn != "none" && !slices.Contains(diff.Classes, failOn) {
-			return fmt.Errorf("there is no class %q: %s", failOn, finding.Suggest(failOn, append(slices.Clone(diff.Classes), "none")))
-		}
-		report, err := a.compare(args[0], args[1], cmp.Or(newDeployment, a.deployment))
-		if err != nil {
-			return err
-		}
-		if a.result, a.worded, a.text = report, report.Findings, report.Text(); markdown {
-			a.text = report.Markdown()
-		}
-		a.fails = report.Fails(failOn)
-		return nil
+	job := &diffJob{app: a}
+	command := &cobra.Command{
+		Use:     "diff OLD NEW",
+		Short:   "Say what changed between two contracts or models, and what that does to the robot",
+		Example: "  lockstep diff released.onnx walk.cue --fail-on callers",
+		RunE:    job.run,
 	}
-	command.Flags().StringVar(&failOn, "fail-on", diff.Training, "exit 1 only for this `class` or a graver one: "+strings.Join(diff.Classes, ", ")+" or none. callers covers all that changes what a robot does")
-	command.Flags().BoolVar(&markdown, "markdown", false, "print Markdown, for a pull request")
-	command.Flags().BoolVar(&forGit, "git", false, "take the arguments that git gives a diff driver")
-	command.Flags().StringVar(&newDeployment, "new-deployment", "", "a deployment `file` for NEW alone")
+	flags := command.Flags()
+	flags.StringVar(&job.failOn, "fail-on", diff.Training,
+		"exit 1 only for this `class` or a more serious one: "+strings.Join(diff.Classes, ", ")+" or none. "+
+			"callers covers all that changes what a robot does")
+	flags.BoolVar(&job.markdown, "markdown", false, "print Markdown, for a pull request")
+	flags.BoolVar(&job.forGit, "git", false, "take the arguments that git gives a diff driver")
+	flags.StringVar(&job.newDeployment, "new-deployment", "", "a deployment `file` for NEW alone")
 	a.deploymentFlag(command)
 	return command
+}
+
+func (job *diffJob) run(command *cobra.Command, args []string) error {
+	if job.forGit {
+		return job.gitDiff(args)
+	}
+	if err := argumentCount(2, 2)(command, args); err != nil {
+		return err
+	}
+	if choices := append(slices.Clone(diff.Classes), "none"); !slices.Contains(choices, job.failOn) {
+		return fmt.Errorf("there is no class %q: %s", job.failOn, finding.Suggest(job.failOn, choices))
+	}
+	report, err := job.compare(args[0], args[1], cmp.Or(job.newDeployment, job.deployment))
+	if err != nil {
+		return err
+	}
+	job.result = report
+	job.reported = report.Findings
+	job.fails = report.Fails(job.failOn)
+	job.text = report.Text()
+	if job.markdown {
+		job.text = report.Markdown()
+	}
+	return nil
 }
 
 func (a *app) compare(oldPath, newPath, newDeployment string) (*diff.Report, error) {
@@ -65,7 +83,8 @@ func (a *app) gitDiff(args []string) error {
 	if len(args) == 0 {
 		return errors.New("--git takes its arguments from git")
 	}
-	switch a.say("lockstep diff %s", args[0]); {
+	a.say("lockstep diff %s", args[0])
+	switch {
 	case len(args) < fewest:
 		a.say("It is not merged.")
 	case args[oldFile] == os.DevNull || args[newFile] == os.DevNull:

@@ -14,50 +14,75 @@ import (
 	"github.com/lockstep/lockstep/internal/output"
 )
 
+// explainJob is one use of the command.
+type explainJob struct {
+	*app
+	options   explain.Options
+	tolerance toleranceFlag
+	out       string
+
+	// readLog gives the log to a function, from its start.
+	readLog func(use func(*trace.Reader) error) error
+}
+
 func (a *app) explainCommand() *cobra.Command {
-	var command *cobra.Command
-	var tolerance toleranceFlag
-	var out string
-	command = a.contractCommand("explain CONTRACT TRACE", "Name the faults under which the contract reproduces a log", 2, func(loaded *load.Loaded, args []string) error {
-		if out != "" && (!load.IsCUE(out) || !load.IsCUE(loaded.Files[0])) {
-			return errors.New("-o writes a .cue file that extends the contract, which must be a .cue file too")
-		}
-		writer := a.writer(loaded, args[0])
-		if err := writer.Check(output.Unedited("explain"), out); err != nil {
-			return err
-		}
-		options := explain.Defaults()
-		tolerance.replace(&options.InputTolerance, &options.OutputTolerance, &options.CommandTolerance)
-		options.OwnNetwork = ownNetwork(loaded)
-		var answer *explain.Answer
-		var onRobot bool
-		err := readTrace(command, args[0], func(ticks *trace.Reader) (err error) {
-			onRobot = ticks.Header.MotorSpace
-			answer, err = explain.Trace(loaded.Controller, ticks, options)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		a.result = answer
-		answer.Omissions = a.withDeployment(answer.Omissions, onRobot)
-		a.sayAnswer(args[0], answer)
-		if answer.Findings == nil && answer.CutShort {
-			return fmt.Errorf("%s: the last line is cut short: remove it to have the rest pass", args[0])
-		}
-		if out != "" && answer.Findings != nil && !answer.MidEpisode {
-			if err := writeFollowed(writer, loaded, answer, out, options, func(use func(*trace.Reader) error) error { return readTrace(command, args[0], use) }); err != nil {
-				answer.Notes = append(answer.Notes, out+" was not written: "+words.OneLine(err.Error()))
-				a.say("%s", answer.Notes[len(answer.Notes)-1])
-			} else {
-				a.say("wrote %s, the contract that the log follows", out)
-			}
-		}
-		return nil
-	})
-	command.Flags().Var(&tolerance, "tolerance", "the largest error allowed besides that of rounding, in place of those of replay")
-	a.outputFlag(command, &out, "write the contract that the log follows to this CUE `file`")
+	job := &explainJob{app: a, options: explain.Defaults()}
+	command := &cobra.Command{
+		Use:     "explain CONTRACT TRACE",
+		Short:   "Name the bugs that make a log differ from the contract",
+		Example: "  lockstep explain walk.cue run.jsonl",
+		Args:    argumentCount(2, 2),
+	}
+	a.onContract(command, job.run)
+	command.Flags().Var(&job.tolerance, "tolerance",
+		"the largest error allowed besides that of rounding, in place of those of replay")
+	a.outputFlag(command, &job.out, "write the contract that the log follows to this CUE `file`")
 	return command
+}
+
+func (job *explainJob) run(command *cobra.Command, loaded *load.Loaded, args []string) error {
+	path := args[0]
+	if job.out != "" && (!load.IsCUE(job.out) || !load.IsCUE(loaded.Files[0])) {
+		return errors.New("-o writes a .cue file that extends the contract, which must be a .cue file too")
+	}
+	writer := job.writer(loaded, path)
+	if err := writer.Check(output.Unedited("explain"), job.out); err != nil {
+		return err
+	}
+	job.tolerance.replace(&job.options.InputTolerance, &job.options.OutputTolerance, &job.options.CommandTolerance)
+	job.options.OwnNetwork = ownNetwork(loaded)
+	job.readLog = func(use func(*trace.Reader) error) error { return readTrace(command, path, use) }
+	answer, err := job.explain(loaded)
+	if err != nil {
+		return err
+	}
+	job.result = answer
+	job.sayAnswer(path, answer)
+	if answer.Findings == nil && answer.CutShort {
+		return fmt.Errorf("%s: the last line is cut short: remove it to have the rest pass", path)
+	}
+	if job.out == "" || answer.Findings == nil || answer.MidEpisode {
+		return nil
+	}
+	if err := job.writeFollowed(writer, loaded, answer); err != nil {
+		note := job.out + " was not written: " + words.OneLine(err.Error())
+		answer.Notes = append(answer.Notes, note)
+		job.say("%s", note)
+		return nil
+	}
+	job.say("wrote %s, the contract that the log follows", job.out)
+	return nil
+}
+
+func (job *explainJob) explain(loaded *load.Loaded) (answer *explain.Answer, err error) {
+	err = job.readLog(func(ticks *trace.Reader) error {
+		answer, err = explain.Trace(loaded.Controller, ticks, job.options)
+		if err == nil {
+			answer.Omissions = job.withDeployment(answer.Omissions, ticks.Header.MotorSpace)
+		}
+		return err
+	})
+	return answer, err
 }
 
 func (a *app) sayAnswer(path string, answer *explain.Answer) {
@@ -93,11 +118,11 @@ func (a *app) sayAnswer(path string, answer *explain.Answer) {
 }
 
 // writeFollowed writes nothing unless the log is clean under what it would write.
-func writeFollowed(writer output.Writer, loaded *load.Loaded, answer *explain.Answer, out string, options explain.Options, read func(func(*trace.Reader) error) error) error {
+func (job *explainJob) writeFollowed(writer output.Writer, loaded *load.Loaded, answer *explain.Answer) error {
 	if answer.Followed == nil {
 		return errors.New("the log is not explained in full, or no contract can state its faults")
 	}
-	base, err := pathFrom(out, loaded.Files[0])
+	base, err := pathFrom(job.out, loaded.Files[0])
 	if err != nil {
 		return err
 	}
@@ -105,14 +130,13 @@ func writeFollowed(writer output.Writer, loaded *load.Loaded, answer *explain.An
 	if err != nil {
 		return err
 	}
-	written, err := load.As(out, text)
+	written, err := load.As(job.out, text)
 	if err != nil {
 		return err
 	}
-	return read(func(ticks *trace.Reader) error {
-		if again, err := explain.Trace(written.Controller, ticks, options); err != nil || again.Findings != nil && !again.MidEpisode {
-			return errors.Join(err, errors.New("the log does not follow it in full"))
-		}
-		return writer.Write(output.Of(output.Unedited("explain"), out, text))
-	})
+	again, err := job.explain(written)
+	if err != nil || again.Findings != nil && !again.MidEpisode {
+		return errors.Join(err, errors.New("the log does not follow it in full"))
+	}
+	return writer.Write(output.Of(output.Unedited("explain"), job.out, text))
 }

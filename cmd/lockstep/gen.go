@@ -12,9 +12,10 @@ import (
 func (a *app) genCommand() *cobra.Command {
 	var options gen.Options
 	command := &cobra.Command{
-		Use:   "gen CONTRACT -o DIR",
-		Short: "Generate a controller package",
-		Args:  argumentCount(1, 1),
+		Use:     "gen CONTRACT -o DIR",
+		Short:   "Generate the code around the network, in Go, Python or C++",
+		Example: "  lockstep gen walk.cue --lang python,cpp -o controller",
+		Args:    argumentCount(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			options.Contract, options.Deployment, options.Force = args[0], a.deployment, a.force
 			return a.generate(options)

@@ -16,9 +16,10 @@ func (a *app) importCommand() *cobra.Command {
 	var out string
 	var options importer.Options
 	command := &cobra.Command{
-		Use:   "import FILE -o OUT",
-		Short: "Write a contract from another project's config, or a robot from its URDF or MJCF",
-		Args:  argumentCount(1, 1),
+		Use:     "import FILE -o OUT",
+		Short:   "Write a contract from another project's config, or a robot from its URDF or MJCF",
+		Example: "  lockstep import deploy.yaml --robot g1.urdf -o walk.cue",
+		Args:    argumentCount(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			options.Name = strings.TrimSuffix(filepath.Base(out), filepath.Ext(out))
 			result, err := importer.Import(args[0], options)
@@ -61,7 +62,8 @@ func (a *app) sayImported(out string, result *importer.Result) {
 	if result.Holes == nil {
 		a.say("wrote %s from %s, with no holes", out, result.Format)
 	} else {
-		a.say("wrote %s from %s, with %s to fill:\n%v", out, result.Format, counted(len(result.Holes), "hole"), result.Holes)
+		a.say("wrote %s from %s, with %s to fill:\n%v",
+			out, result.Format, counted(len(result.Holes), "hole"), result.Holes)
 	}
 	for _, note := range result.Notes {
 		a.say("note: %s", note)

@@ -12,7 +12,10 @@ import (
 func (a *app) initCommand() *cobra.Command {
 	var template string
 	command := &cobra.Command{
-		Use: "init DIR", Short: "Start a contract from a template", Args: argumentCount(1, 1),
+		Use:     "init DIR",
+		Short:   "Start a contract from a template",
+		Example: "  lockstep init walk --template unitree_lab_g1",
+		Args:    argumentCount(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := scaffold.Write(a.writer(nil), args[0], template); err != nil {
 				return err
@@ -23,7 +26,8 @@ func (a *app) initCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&template, "template", scaffold.Starter, "one of "+strings.Join(scaffold.Templates(), ", "))
+	choices := strings.Join(scaffold.Templates(), ", ")
+	command.Flags().StringVar(&template, "template", scaffold.Starter, "one of "+choices)
 	a.forceFlag(command)
 	return command
 }

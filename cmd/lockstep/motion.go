@@ -43,7 +43,10 @@ type resampling struct {
 func (a *app) motionCommand() *cobra.Command {
 	var r resampling
 	resample := &cobra.Command{
-		Use: "resample CLIP --hz N -o OUT", Short: "Move a .csv or .npz clip to another rate, and compute its velocities anew", Args: argumentCount(1, 1),
+		Use:     "resample CLIP --hz N -o OUT",
+		Short:   "Convert a .csv or .npz clip to another rate, and recompute its velocities",
+		Example: "  lockstep motion resample dance.csv --contract tracker.cue -o dance50.csv",
+		Args:    argumentCount(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			r.in, r.given.Hz = args[0], r.source.hz
 			return r.run(a)
@@ -52,16 +55,23 @@ func (a *app) motionCommand() *cobra.Command {
 	a.requiredOutputFlag(resample, &r.out, "the new clip's `file`: .csv, which controllers read, or .npz")
 	flags := resample.Flags()
 	flags.Var(&r.rate, "hz", "the new rate. With --contract, its control rate unless given")
-	flags.StringVar(&r.contract, "contract", "", "bind the joints to this `contract`, and add the bodies that it needs")
+	flags.StringVar(&r.contract, "contract", "",
+		"bind the joints to this `contract`, and add the bodies that it needs")
 	flags.Var(&r.source, "source-hz", "the clip's own rate, if it does not record it")
-	flags.StringVar(&r.given.Quaternion, "quat", "", "the `order` of its quaternions, wxyz or xyzw, if it does not record it")
-	flags.StringSliceVar(&r.given.Joints, "joints", nil, "the `names` of its joints in its order, if it does not record them")
+	flags.StringVar(&r.given.Quaternion, "quat", "",
+		"the `order` of its quaternions, wxyz or xyzw, if it does not record it")
+	flags.StringSliceVar(&r.given.Joints, "joints", nil,
+		"the `names` of its joints in its order, if it does not record them")
 	flags.StringSliceVar(&r.given.Bodies, "bodies", nil, "the same for the bodies of an .npz")
 	flags.StringVar(&r.given.FirstRow, "first-row", "", "`what` a first row such as 0,1,2 is: header or frame")
-	flags.BoolVar(&r.given.StartsTilted, "starts-tilted", false, "the root is meant to start upside down or on its side")
-	group := &cobra.Command{Use: "motion", Short: "Work on reference clips", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return fmt.Errorf("usage: %s", resample.UseLine())
-	}}
+	flags.BoolVar(&r.given.StartsTilted, "starts-tilted", false,
+		"the root is meant to start upside down or on its side")
+	group := &cobra.Command{
+		Use:   "motion",
+		Short: "Work on reference motion clips",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return fmt.Errorf("usage: %s", resample.UseLine()) },
+	}
 	group.AddCommand(resample)
 	return group
 }
@@ -93,14 +103,27 @@ func (r *resampling) run(a *app) (err error) {
 	if err := r.write(writer, moved); err != nil {
 		return err
 	}
+	a.sayResampled(r.out, clip, moved)
+	return nil
+}
+
+func (a *app) sayResampled(path string, original, moved *motion.Clip) {
 	joints, bodies := moved.Parts()
-	a.result = map[string]any{"clip": r.out, "hz": contract.Float(moved.Hz), "frames": moved.Frames, "joints": joints, "bodies": bodies, "notes": moved.Notes}
-	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %s and %d %s; quaternions are wxyz, and the last pose holds",
-		r.out, moved.Frames, contract.RatText(moved.Hz), clip.Frames, contract.RatText(clip.Hz), counted(len(joints), "joint"), len(bodies), map[bool]string{true: "body", false: "bodies"}[len(bodies) == 1])
+	a.result = map[string]any{
+		"clip":   path,
+		"hz":     contract.Float(moved.Hz),
+		"frames": moved.Frames,
+		"joints": joints,
+		"bodies": bodies,
+		"notes":  moved.Notes,
+	}
+	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %s and %s; "+
+		"quaternions are wxyz, and the last pose holds",
+		path, moved.Frames, contract.RatText(moved.Hz), original.Frames, contract.RatText(original.Hz),
+		counted(len(joints), "joint"), counted(len(bodies), "body"))
 	for _, note := range moved.Notes {
 		a.say("  %s", note)
 	}
-	return nil
 }
 
 func (r *resampling) read() (*motion.Clip, error) {

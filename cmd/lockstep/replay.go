@@ -19,40 +19,58 @@ import (
 	"github.com/lockstep/lockstep/internal/runtime/network"
 )
 
+// replayJob is one use of the command.
+type replayJob struct {
+	*app
+	options   replay.Options
+	tolerance toleranceFlag
+	model     string
+}
+
 func (a *app) replayCommand() *cobra.Command {
-	options := replay.Defaults()
-	var tolerance toleranceFlag
-	var model string
-	var command *cobra.Command
-	command = a.contractCommand("replay CONTRACT TRACE", "Recompute a trace, and compare its inputs and commands", 2, func(loaded *load.Loaded, args []string) error {
-		tolerance.replace(&options.InputTolerance, &options.OutputTolerance, &options.CommandTolerance)
-		var err error
-		if options.Network, err = openNetwork(loaded, model); err != nil {
-			return err
-		}
-		options.OwnNetwork = ownNetwork(loaded)
-		var report *replay.Report
-		err = readTrace(command, args[0], func(ticks *trace.Reader) (err error) {
-			report, err = replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		a.result = report
-		report.Omissions = a.withDeployment(report.Omissions, report.OnRobot)
-		if report.Findings == nil {
-			a.sayAgreement(args[0], report, options)
-		} else {
-			a.say("%s: differs from the contract, via %s%s", args[0], options.Via, notCompared(report.Omissions))
-			a.sayFindings(report.Findings)
-		}
-		return nil
-	})
-	command.Flags().StringVar(&options.Via, "via", options.Via, "the back end: one of "+strings.Join(engine.Names(), ", "))
-	command.Flags().StringVar(&model, "model", "", "also check the recorded outputs against this ONNX `file`")
-	command.Flags().Var(&tolerance, "tolerance", fmt.Sprintf("the largest error allowed, in place of %g for inputs and %g for outputs and commands", options.InputTolerance, options.CommandTolerance))
+	job := &replayJob{app: a, options: replay.Defaults()}
+	command := &cobra.Command{
+		Use:     "replay CONTRACT TRACE",
+		Short:   "Recompute a log from the contract, and compare its inputs and commands",
+		Example: "  lockstep replay walk.cue run.jsonl --via cpp",
+		Args:    argumentCount(2, 2),
+	}
+	a.onContract(command, job.run)
+	flags := command.Flags()
+	flags.StringVar(&job.options.Via, "via", job.options.Via,
+		"the back end: one of "+strings.Join(engine.Names(), ", "))
+	flags.StringVar(&job.model, "model", "", "also check the recorded outputs against this ONNX `file`")
+	flags.Var(&job.tolerance, "tolerance", fmt.Sprintf(
+		"the largest error allowed, in place of %g for inputs and %g for outputs and commands",
+		job.options.InputTolerance, job.options.CommandTolerance))
 	return command
+}
+
+func (job *replayJob) run(command *cobra.Command, loaded *load.Loaded, args []string) (err error) {
+	path, options := args[0], job.options
+	job.tolerance.replace(&options.InputTolerance, &options.OutputTolerance, &options.CommandTolerance)
+	options.Network, err = openNetwork(loaded, job.model)
+	if err != nil {
+		return err
+	}
+	options.OwnNetwork = ownNetwork(loaded)
+	var report *replay.Report
+	err = readTrace(command, path, func(ticks *trace.Reader) (err error) {
+		report, err = replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	report.Omissions = job.withDeployment(report.Omissions, report.OnRobot)
+	job.result = report
+	if report.Findings == nil {
+		job.sayAgreement(path, report, options)
+		return nil
+	}
+	job.say("%s: differs from the contract, via %s%s", path, options.Via, notCompared(report.Omissions))
+	job.sayFindings(report.Findings)
+	return nil
 }
 
 // openNetwork gives nil if there is no path.
@@ -90,7 +108,8 @@ func ownNetwork(loaded *load.Loaded) func() (*network.Network, error) {
 }
 
 func (a *app) sayAgreement(path string, report *replay.Report, options replay.Options) {
-	a.say("%s: %s in %s agree, via %s%s", path, counted(report.Ticks, "tick"), counted(report.Episodes, "episode"), options.Via, notCompared(report.Omissions))
+	ticks, episodes := counted(report.Ticks, "tick"), counted(report.Episodes, "episode")
+	a.say("%s: %s in %s agree, via %s%s", path, ticks, episodes, options.Via, notCompared(report.Omissions))
 	executor := report.Executor
 	if options.Network != nil {
 		executor = options.Network.Executor
@@ -115,11 +134,4 @@ func (a *app) sayAgreement(path string, report *replay.Report, options replay.Op
 	if slices.Contains(report.Omissions, replay.TheDeployment) {
 		a.say(`  the deployment applies only to a trace with "motor_space": true`)
 	}
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -15,28 +15,12 @@ import (
 	"github.com/lockstep/lockstep/internal/base/atomicfile"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/contract/formula"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/weights"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/output"
 )
-
-// rateFlag is an exact rate, such as 50 or 100/3.
-type rateFlag struct{ hz *big.Rat }
-
-func (f *rateFlag) Type() string   { return "rate" }
-func (f *rateFlag) String() string { return "" }
-
-func (f *rateFlag) Set(text string) error {
-	expr, err := formula.Parse(text)
-	if err != nil || expr.Exact() == nil || expr.Exact().Sign() <= 0 {
-		return fmt.Errorf("%q is not a rate such as 50 or 100/3", text)
-	}
-	f.hz = expr.Exact()
-	return nil
-}
 
 // modelJob is a contract and a model, of which a command makes a new model.
 type modelJob struct {
@@ -50,9 +34,11 @@ type modelJob struct {
 
 // convertONNX writes what a function makes of the model.
 func (job *modelJob) convertONNX(convert func(*onnxfile.Model) ([]byte, error)) error {
-	if job.written = job.out; job.out == "" {
+	job.written = job.out
+	if job.out == "" {
 		return errors.New("-o is required: it names the new model")
-	} else if weights.Matches(job.out) {
+	}
+	if weights.Matches(job.out) {
 		return fmt.Errorf("%s would be an ONNX model, and is named as another format", job.out)
 	}
 	if err := job.writer.Check(output.Model, job.out); err != nil {
@@ -71,8 +57,10 @@ func (job *modelJob) convertONNX(convert func(*onnxfile.Model) ([]byte, error)) 
 
 // stampBeside copies the weights only if they are to have another name.
 func (job *modelJob) stampBeside() error {
-	if job.out = cmp.Or(job.out, job.model); !strings.EqualFold(filepath.Ext(job.out), filepath.Ext(job.model)) {
-		return fmt.Errorf("-o names a copy of the weights, so it must end in %s. Without -o, the stamp is written beside %s", filepath.Ext(job.model), job.model)
+	job.out = cmp.Or(job.out, job.model)
+	if extension := filepath.Ext(job.model); !strings.EqualFold(filepath.Ext(job.out), extension) {
+		return fmt.Errorf("-o names a copy of the weights, so it must end in %s. "+
+			"Without -o, the stamp is written beside %s", extension, job.model)
 	}
 	file, err := weights.Read(job.model)
 	if err != nil {
@@ -84,7 +72,8 @@ func (job *modelJob) stampBeside() error {
 		return err
 	}
 	files := []output.File{output.Of(output.Stamp, job.out+stamp.BesideSuffix, text)}
-	job.written, job.remark = files[0].Path, "\nthe shapes of the network's tensors were not checked: only ONNX states them"
+	job.written = files[0].Path
+	job.remark = "\nthe shapes of the network's tensors were not checked: only ONNX states them"
 	if copied {
 		original, err := os.Open(job.model)
 		if err != nil {
@@ -102,39 +91,59 @@ func (job *modelJob) stampBeside() error {
 	return job.writer.Write(files...)
 }
 
-func (a *app) modelCommand(use, short string, do func(*modelJob) error) *cobra.Command {
+// onModel has a command take a contract and a model, and say what it wrote.
+func (a *app) onModel(command *cobra.Command, action func(*modelJob) error) {
 	var out string
 	var trained rateFlag
-	command := a.contractCommand(use, short, 2, func(loaded *load.Loaded, args []string) error {
+	a.onContract(command, func(_ *cobra.Command, loaded *load.Loaded, args []string) error {
 		job := &modelJob{Loaded: loaded, model: args[0], out: out, trainedHz: trained.hz}
 		job.writer = a.writer(loaded, job.model)
-		err := do(job)
+		err := action(job)
 		if findings, ok := errors.AsType[finding.List](err); ok {
 			return loaded.Sources.Locate(findings)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		fingerprint, deployment := contract.Fingerprint(loaded.Contract), contract.DeploymentFingerprint(loaded.Contract)
-		a.result = map[string]string{"model": job.out, "fingerprint": fingerprint, "deployment_fingerprint": deployment, "remark": strings.TrimSpace(job.remark)}
-		a.say("wrote %s, fingerprint %s, deployment %s%s", job.written, fingerprint, deployment, job.remark)
+		a.sayWritten(job)
 		return nil
 	})
 	a.outputFlag(command, &out, "the new model's `file`")
 	command.Flags().Var(&trained, "trained-hz", "confirm the control rate that the weights were trained at")
-	return command
+}
+
+func (a *app) sayWritten(job *modelJob) {
+	fingerprint := contract.Fingerprint(job.Contract)
+	deployment := contract.DeploymentFingerprint(job.Contract)
+	a.result = map[string]string{
+		"model":                  job.out,
+		"fingerprint":            fingerprint,
+		"deployment_fingerprint": deployment,
+		"remark":                 strings.TrimSpace(job.remark),
+	}
+	a.say("wrote %s, fingerprint %s, deployment %s%s", job.written, fingerprint, deployment, job.remark)
 }
 
 func (a *app) stampCommand() *cobra.Command {
-	return a.modelCommand("stamp CONTRACT MODEL -o OUT", "Check a model against a contract, and write the contract into its metadata or beside it", func(job *modelJob) error {
-		if weights.Matches(job.model) {
-			return job.stampBeside()
+	command := &cobra.Command{
+		Use:     "stamp CONTRACT MODEL -o OUT",
+		Short:   "Check a model against a contract, and write the contract into its metadata or beside it",
+		Example: "  lockstep stamp walk.cue policy.onnx -o walk.onnx",
+		Args:    argumentCount(2, 2),
+	}
+	a.onModel(command, (*modelJob).stamp)
+	return command
+}
+
+func (job *modelJob) stamp() error {
+	if weights.Matches(job.model) {
+		return job.stampBeside()
+	}
+	return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
+		stamped, err := stamp.Apply(job.Controller, model, job.trainedHz)
+		if stamped.Untested != nil {
+			job.remark = "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
 		}
-		return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
-			stamped, err := stamp.Apply(job.Controller, model, job.trainedHz)
-			if stamped.Untested != nil {
-				job.remark = "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
-			}
-			return stamped.File, err
-		})
+		return stamped.File, err
 	})
 }

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"errors"
 	"io"
-	"math"
 	"os"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,26 +11,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
-
-// toleranceFlag is nil until it is given.
-type toleranceFlag struct{ value *float64 }
-
-func (f *toleranceFlag) String() string { return "" }
-func (f *toleranceFlag) Type() string   { return "float" }
-
-func (f *toleranceFlag) Set(text string) error {
-	value, err := strconv.ParseFloat(text, 64)
-	if f.value = &value; err != nil || !(value >= 0) || math.IsInf(value, 0) {
-		return errors.New("--tolerance must be a finite number, at least 0")
-	}
-	return nil
-}
-
-func (f *toleranceFlag) replace(tolerances ...*float64) {
-	for i := 0; f.value != nil && i < len(tolerances); i++ {
-		*tolerances[i] = *f.value
-	}
-}
 
 // notCompared ends the first line of a verdict.
 func notCompared(omissions []string) string {
@@ -48,18 +24,8 @@ func notCompared(omissions []string) string {
 func (a *app) sayFindings(findings finding.List) {
 	if findings != nil {
 		a.say("%s", findings.Error())
-		a.worded, a.fails = findings, true
-	}
-}
-
-// progress returns a function that prints to the standard error, but not before work has gone on for a while, and not often.
-func progress(command *cobra.Command) func(format string, args ...any) {
-	last := time.Now()
-	return func(format string, args ...any) {
-		if time.Since(last) > 2*time.Second {
-			last = time.Now()
-			command.PrintErrf(format+"\n", args...)
-		}
+		a.reported = findings
+		a.fails = true
 	}
 }
 
@@ -89,7 +55,8 @@ func readTrace(command *cobra.Command, path string, use func(*trace.Reader) erro
 		return err
 	}
 	show := progress(command)
-	ticks, err := trace.NewReader(&countingReader{Reader: file, tell: func(done int64) { show("%s: read %d of %d MB", path, done/1e6, info.Size()/1e6) }}, path)
+	tell := func(done int64) { show("%s: read %d of %d MB", path, done/1e6, info.Size()/1e6) }
+	ticks, err := trace.NewReader(&countingReader{Reader: file, tell: tell}, path)
 	if err != nil {
 		return err
 	}

@@ -11,46 +11,67 @@ import (
 // faultsPerKind keeps the command quick on a contract with very many terms.
 const faultsPerKind = 24
 
+// vectorsJob is one use of the command.
+type vectorsJob struct {
+	*app
+	out, model string
+	options    vectors.Options
+}
+
 func (a *app) vectorsCommand() *cobra.Command {
-	var out, model string
-	var options vectors.Options
-	command := a.contractCommand("vectors CONTRACT -o TRACE", "Write test vectors that expose each kind of fault that applies", 1, func(loaded *load.Loaded, _ []string) error {
-		writer, kind := a.writer(loaded, model), output.Trace("vectors")
-		if err := writer.Check(kind, out); err != nil {
-			return err
-		}
-		var err error
-		if options.Network, err = openNetwork(loaded, model); err != nil {
-			return err
-		}
-		text, err := vectors.Make(loaded.Controller, options)
-		if err != nil {
-			return err
-		}
-		proof, err := vectors.Prove(loaded.Controller, text, faultsPerKind)
-		if err != nil {
-			return err
-		}
-		if err := writer.Write(output.Of(kind, out, text)); err != nil {
-			return err
-		}
-		a.result = struct {
-			Trace string `json:"trace"`
-			*vectors.Proof
-		}{out, proof}
-		exposed := 0
-		for _, count := range proof.Exposed {
-			exposed += count
-		}
-		a.say("wrote %s: %d ticks, which expose %d of %d faults tried, of %d kinds", out, proof.Ticks, exposed, exposed+len(proof.Hidden), len(proof.Exposed))
-		for _, hidden := range proof.Hidden {
-			a.say("  not exposed: %q", hidden)
-		}
-		return nil
-	})
-	a.requiredOutputFlag(command, &out, "the trace's `file`")
-	command.Flags().StringVar(&model, "model", "", "take the outputs from this ONNX `file`, in place of random ones")
-	command.Flags().Uint64Var(&options.Seed, "seed", 0, "the seed of the random values")
-	command.Flags().BoolVar(&options.MotorSpace, "motor-space", false, "use the hardware's own values, with the deployment layer applied")
+	job := &vectorsJob{app: a}
+	command := &cobra.Command{
+		Use:     "vectors CONTRACT -o TRACE",
+		Short:   "Write test inputs and expected results for a controller that was written by hand",
+		Example: "  lockstep vectors walk.cue -o vectors.jsonl",
+		Args:    argumentCount(1, 1),
+	}
+	a.onContract(command, job.run)
+	a.requiredOutputFlag(command, &job.out, "the trace's `file`")
+	flags := command.Flags()
+	flags.StringVar(&job.model, "model", "", "take the outputs from this ONNX `file`, in place of random ones")
+	flags.Uint64Var(&job.options.Seed, "seed", 0, "the seed of the random values")
+	flags.BoolVar(&job.options.MotorSpace, "motor-space", false,
+		"write the values as the motors have them, with the deployment's order, signs and zeros")
 	return command
+}
+
+func (job *vectorsJob) run(_ *cobra.Command, loaded *load.Loaded, _ []string) (err error) {
+	writer, kind := job.writer(loaded, job.model), output.Trace("vectors")
+	if err := writer.Check(kind, job.out); err != nil {
+		return err
+	}
+	job.options.Network, err = openNetwork(loaded, job.model)
+	if err != nil {
+		return err
+	}
+	text, err := vectors.Make(loaded.Controller, job.options)
+	if err != nil {
+		return err
+	}
+	proof, err := vectors.Prove(loaded.Controller, text, faultsPerKind)
+	if err != nil {
+		return err
+	}
+	if err := writer.Write(output.Of(kind, job.out, text)); err != nil {
+		return err
+	}
+	job.sayProof(proof)
+	return nil
+}
+
+func (job *vectorsJob) sayProof(proof *vectors.Proof) {
+	job.result = struct {
+		Trace string `json:"trace"`
+		*vectors.Proof
+	}{job.out, proof}
+	exposed := 0
+	for _, count := range proof.Exposed {
+		exposed += count
+	}
+	job.say("wrote %s: %d ticks, which expose %d of %d faults tried, of %d kinds",
+		job.out, proof.Ticks, exposed, exposed+len(proof.Hidden), len(proof.Exposed))
+	for _, hidden := range proof.Hidden {
+		job.say("  not exposed: %q", hidden)
+	}
 }
