@@ -113,8 +113,8 @@ type Controller struct {
 	waistYawJointPlace     int64
 	waistRollJointPlace    int64
 	waistPitchJointPlace   int64
-	held                   [4]int64
-	held2                  [29]int64
+	quaternionPlacesPicked [4]int64
+	refJointPosPicked      [29]int64
 	placeJoints            [29]int64
 	inOrder                bool
 	commandKp              [29]float32
@@ -123,11 +123,11 @@ type Controller struct {
 	lastFilteredAction     [29]float32
 	tick                   int64
 	headingOffset          [4]float32
-	effort                 [29]float32
-	held3                  [29]float32
-	held4                  [29]bool
+	boundEffort            [29]float32
+	effortNegated          [29]float32
+	commandKpTest          [29]bool
 	middleOfRange          [29]float32
-	reach                  [29]float32
+	boundReach             [29]float32
 	isFresh                bool
 	hasPose                bool
 	hasBegun               bool
@@ -203,11 +203,11 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 
 	// previous_target = previous_action (filtered, age 1, starts as zeros)
 	in.HistoricalPreviousProcessedActions = c.lastFilteredAction
-	var rootQuat [4]float32
-	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
+	var rootQuatNormalize [4]float32
+	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
 	var waistYawLinkQuat [4]float32
-	turnZ(&waistYawLinkQuat, &rootQuat, waistYawJointPos)
+	turnZ(&waistYawLinkQuat, &rootQuatNormalize, waistYawJointPos)
 	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
 	var waistRollLinkQuat [4]float32
 	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
@@ -216,18 +216,18 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
 	var torsoLinkQuatInverse [4]float32
 	conjugate(&torsoLinkQuatInverse, &torsoLinkQuat)
-	var refAnchorQuat [16]float32
+	var refAnchorQuatNormalize [16]float32
 	for i := range 4 {
-		normalize((*[4]float32)(refAnchorQuat[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
+		normalize((*[4]float32)(refAnchorQuatNormalize[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
 	}
-	var quatMulResult [16]float32
+	var torsoLinkQuatInverseQuatMul [16]float32
 	for i := range 4 {
-		quatMul((*[4]float32)(quatMulResult[4*i:4+4*i]), &torsoLinkQuatInverse, (*[4]float32)(refAnchorQuat[4*i:4+4*i]))
+		quatMul((*[4]float32)(torsoLinkQuatInverseQuatMul[4*i:4+4*i]), &torsoLinkQuatInverse, (*[4]float32)(refAnchorQuatNormalize[4*i:4+4*i]))
 	}
 
 	// ref_anchor_rot6d = rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xz_columns)
 	for i := range 4 {
-		rot6dXzColumns((*[6]float32)(in.NoisyMimicReducedCoordsTargetPoses[64*i:6+64*i]), (*[4]float32)(quatMulResult[4*i:4+4*i]))
+		rot6dXzColumns((*[6]float32)(in.NoisyMimicReducedCoordsTargetPoses[64*i:6+64*i]), (*[4]float32)(torsoLinkQuatInverseQuatMul[4*i:4+4*i]))
 	}
 
 	// ref_joint_vel = ref.joint_vel
@@ -323,11 +323,11 @@ func (c *Controller) align(s *State) error {
 	if !c.bound {
 		return ErrOutOfTurn
 	}
-	var value [3]float32
+	var jointPosPicked [3]float32
 	for i := range 3 {
-		value[i] = s.JointPos[c.places[i]]
+		jointPosPicked[i] = s.JointPos[c.places[i]]
 	}
-	if !finite(sum(value[:])) && !allFinite(value[:]) {
+	if !finite(sum(jointPosPicked[:])) && !allFinite(jointPosPicked[:]) {
 		return errSignalJointPosNotFinite
 	}
 	var rootQuatWxyz [4]float32
@@ -338,51 +338,51 @@ func (c *Controller) align(s *State) error {
 	if !(abs(rootQuatSquares-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
-	var rootQuat [4]float32
-	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
+	var rootQuatNormalize [4]float32
+	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
 	var waistYawLinkQuat [4]float32
-	turnZ(&waistYawLinkQuat, &rootQuat, waistYawJointPos)
+	turnZ(&waistYawLinkQuat, &rootQuatNormalize, waistYawJointPos)
 	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
 	var waistRollLinkQuat [4]float32
 	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
 	waistPitchJointPos := s.JointPos[c.waistPitchJointPlace]
 	var torsoLinkQuat [4]float32
 	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
-	yawResult := yaw(&torsoLinkQuat)
-	yawResult2 := yaw((*[4]float32)(c.clipRows[:4]))
-	value2 := yawResult - yawResult2
+	torsoLinkQuatYaw := yaw(&torsoLinkQuat)
+	headingOffsetYaw := yaw((*[4]float32)(c.clipRows[:4]))
+	headingOffsetDifference := torsoLinkQuatYaw - headingOffsetYaw
 	var headingOffset [4]float32
 	if c.tick < 1 {
-		axisAngle(&headingOffset, &zAxisTable, value2)
+		axisAngle(&headingOffset, &zAxisTable, headingOffsetDifference)
 	} else {
 		headingOffset = c.headingOffset
 	}
-	var quatMulResult [16]float32
+	var headingOffsetQuatMul [16]float32
 	for i := range 4 {
-		quatMul((*[4]float32)(quatMulResult[4*i:4+4*i]), &headingOffset, (*[4]float32)(c.clipRows[63+63*i:67+63*i]))
+		quatMul((*[4]float32)(headingOffsetQuatMul[4*i:4+4*i]), &headingOffset, (*[4]float32)(c.clipRows[63+63*i:67+63*i]))
 	}
 	for i := range 4 {
 		for j := range 4 {
-			s.RefAnchorQuat[i][j] = quatMulResult[4*i+int(c.held[j])]
+			s.RefAnchorQuat[i][j] = headingOffsetQuatMul[4*i+int(c.quaternionPlacesPicked[j])]
 		}
 	}
 	for i := range 4 {
 		for j := range 29 {
-			s.RefJointPos[i][j] = c.clipRows[63+63*i+int(c.held2[j])]
+			s.RefJointPos[i][j] = c.clipRows[63+63*i+int(c.refJointPosPicked[j])]
 		}
 	}
-	var value3 [116]float32
+	var refJointVelChoice [116]float32
 	if 0.5 < float32(c.tick)-c.clipRows[62]/0.02 {
-		clear(value3[:])
+		clear(refJointVelChoice[:])
 	} else {
 		for i := range 4 {
-			copy(value3[29*i:29+29*i], c.clipRows[96+63*i:125+63*i])
+			copy(refJointVelChoice[29*i:29+29*i], c.clipRows[96+63*i:125+63*i])
 		}
 	}
 	for i := range 4 {
 		for j := range 29 {
-			s.RefJointVel[i][j] = value3[29*i+int(c.placeJoints[j])]
+			s.RefJointVel[i][j] = refJointVelChoice[29*i+int(c.placeJoints[j])]
 		}
 	}
 	c.headingOffset = headingOffset
@@ -405,24 +405,24 @@ func (c *Controller) noteTiming(timing *Timing) error {
 func (c *Controller) noteReading(s *State) error {
 	var isWithinMargin [29]bool
 	for i := range 29 {
-		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]
+		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]
 	}
-	var condition [29]bool
+	var isWithinMarginNegated [29]bool
 	for i := range 29 {
-		condition[i] = !isWithinMargin[i]
+		isWithinMarginNegated[i] = !isWithinMargin[i]
 	}
-	falseJoints := pick[float32](finite(s.JointPos[0]) && condition[0], 1, 0)
+	falseJoints := pick[float32](finite(s.JointPos[0]) && isWithinMarginNegated[0], 1, 0)
 	for i := range 28 {
-		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && condition[1+i], 1, 0)
+		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && isWithinMarginNegated[1+i], 1, 0)
 	}
-	condition2 := c.isFresh && falseJoints < 1
+	isFreshBoth := c.isFresh && falseJoints < 1
 	var isUsable [29]bool
 	for i := range 29 {
-		isUsable[i] = condition2 && isWithinMargin[i]
+		isUsable[i] = isFreshBoth && isWithinMargin[i]
 	}
-	jointsOutside := pick[float32](condition[0], 1, 0)
+	jointsOutside := pick[float32](isWithinMarginNegated[0], 1, 0)
 	for i := range 28 {
-		jointsOutside = jointsOutside + pick[float32](condition[1+i], 1, 0)
+		jointsOutside = jointsOutside + pick[float32](isWithinMarginNegated[1+i], 1, 0)
 	}
 	isGood := c.isFresh && jointsOutside < 1
 	var pose [29]float32
@@ -516,36 +516,36 @@ func (c *Controller) checkState(s *State) error {
 		return c.blame(errSignalRootQuatNotUnit, sqrt(rootQuatSquares), noJoint)
 	}
 	for i := range 29 {
-		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]) {
+		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
 			return c.blame(errAMeasuredPositionOutOfRange, s.JointPos[i], c.placeJoints[i])
 		}
 	}
-	var rootQuat [4]float32
-	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
+	var rootQuatNormalize [4]float32
+	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
 	var waistYawLinkQuat [4]float32
-	turnZ(&waistYawLinkQuat, &rootQuat, waistYawJointPos)
+	turnZ(&waistYawLinkQuat, &rootQuatNormalize, waistYawJointPos)
 	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
 	var waistRollLinkQuat [4]float32
 	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
 	waistPitchJointPos := s.JointPos[c.waistPitchJointPlace]
 	var torsoLinkQuat [4]float32
 	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
-	var gravityResult [3]float32
-	gravity(&gravityResult, &torsoLinkQuat)
-	var normalizeResult [16]float32
+	var torsoLinkQuatGravity [3]float32
+	gravity(&torsoLinkQuatGravity, &torsoLinkQuat)
+	var refAnchorQuatWxyzNormalize [16]float32
 	for i := range 4 {
-		normalize((*[4]float32)(normalizeResult[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
+		normalize((*[4]float32)(refAnchorQuatWxyzNormalize[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
 	}
-	var refAnchorQuat [4]float32
+	var refAnchorQuatPicked [4]float32
 	for i := range 4 {
-		refAnchorQuat[i] = normalizeResult[i]
+		refAnchorQuatPicked[i] = refAnchorQuatWxyzNormalize[i]
 	}
-	var gravityResult2 [3]float32
-	gravity(&gravityResult2, &refAnchorQuat)
-	cosineOfTilt := float32(gravityResult[0] * gravityResult2[0])
+	var cosineOfTiltGravity [3]float32
+	gravity(&cosineOfTiltGravity, &refAnchorQuatPicked)
+	cosineOfTilt := float32(torsoLinkQuatGravity[0] * cosineOfTiltGravity[0])
 	for i := range 2 {
-		cosineOfTilt = cosineOfTilt + float32(gravityResult[1+i]*gravityResult2[1+i])
+		cosineOfTilt = cosineOfTilt + float32(torsoLinkQuatGravity[1+i]*cosineOfTiltGravity[1+i])
 	}
 	if !(0.70710677 <= cosineOfTilt) {
 		return c.blame(errTheAnchorTilted, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
@@ -586,7 +586,7 @@ func (c *Controller) endTick() error {
 // limitCommand fails if the command is out of range, and otherwise blends it in and limits its torque.
 func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	for i := range 29 {
-		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.reach[i]) {
+		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
 			return c.blame(errAPositionTargetOutOfRange, wanted.Position[i], c.placeJoints[i])
 		}
 	}
@@ -626,7 +626,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -634,11 +634,11 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.held3[i] - damper[i]) / blendedKp[i]
+		leastError[i] = (c.effortNegated[i] - damper[i]) / blendedKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.effort[i] - damper[i]) / blendedKp[i]
+		mostError[i] = (c.boundEffort[i] - damper[i]) / blendedKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -649,13 +649,13 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 			return c.blame(errTheLimitedPositionNotFinite, limitedPosition[i], c.placeJoints[i])
 		}
 	}
-	var spring [29]float32
+	var springProduct [29]float32
 	for i := range 29 {
-		spring[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		springProduct[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held3[i]-spring[i]), c.effort[i]-spring[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
 	}
 	var limitedKd [29]float32
 	for i := range 29 {
@@ -699,19 +699,19 @@ func (c *Controller) hold(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
-		movesTarget[i] = overEffort[i] && c.held4[i]
+		movesTarget[i] = overEffort[i] && c.commandKpTest[i]
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.held3[i] - damper[i]) / c.commandKp[i]
+		leastError[i] = (c.effortNegated[i] - damper[i]) / c.commandKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.effort[i] - damper[i]) / c.commandKp[i]
+		mostError[i] = (c.boundEffort[i] - damper[i]) / c.commandKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -721,13 +721,13 @@ func (c *Controller) hold(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	cmd.Kp = c.commandKp
-	var spring [29]float32
+	var springProduct [29]float32
 	for i := range 29 {
-		spring[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		springProduct[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held3[i]-spring[i]), c.effort[i]-spring[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), c.commandKd[i])
@@ -749,7 +749,7 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -757,11 +757,11 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.held3[i] - damper[i]) / abs(0)
+		leastError[i] = (c.effortNegated[i] - damper[i]) / abs(0)
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.effort[i] - damper[i]) / abs(0)
+		mostError[i] = (c.boundEffort[i] - damper[i]) / abs(0)
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -771,13 +771,13 @@ func (c *Controller) halt(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	clear(cmd.Kp[:])
-	var spring [29]float32
+	var springProduct [29]float32
 	for i := range 29 {
-		spring[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
+		springProduct[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held3[i]-spring[i]), c.effort[i]-spring[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0 && 0 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), 3)
@@ -790,7 +790,7 @@ func (c *Controller) halt(cmd *Command) error {
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	for i := range 29 {
-		c.effort[i] = effortTable[placeJoints[i]]
+		c.boundEffort[i] = effortTable[placeJoints[i]]
 	}
 	copy(c.places[:], jointPlaces[12:15])
 	c.quaternionPlaces = quaternionPlaces
@@ -798,10 +798,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	c.waistRollJointPlace = jointPlaces[13]
 	c.waistPitchJointPlace = jointPlaces[14]
 	for i := range 4 {
-		c.held[i] = quaternionPlaces[quaternionPlaces[quaternionPlaces[i]]]
+		c.quaternionPlacesPicked[i] = quaternionPlaces[quaternionPlaces[quaternionPlaces[i]]]
 	}
 	for i := range 29 {
-		c.held2[i] = constantTable[placeJoints[i]]
+		c.refJointPosPicked[i] = refJointPosIndicesTable[placeJoints[i]]
 	}
 	c.placeJoints = placeJoints
 	c.inOrder = inOrder
@@ -811,10 +811,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	}
 	c.jointPlaces = jointPlaces
 	for i := range 29 {
-		c.held3[i] = -c.effort[i]
-		c.held4[i] = 0 < kpTable[placeJoints[i]]
+		c.effortNegated[i] = -c.boundEffort[i]
+		c.commandKpTest[i] = 0 < kpTable[placeJoints[i]]
 		c.middleOfRange[i] = middleTable[placeJoints[i]]
-		c.reach[i] = reachTable[placeJoints[i]]
+		c.boundReach[i] = reachTable[placeJoints[i]]
 	}
 }
 
@@ -931,7 +931,7 @@ var effortTable = [29]float32{
 	25, 25, 25, 5, 5,
 }
 
-var constantTable = [29]int64{
+var refJointPosIndicesTable = [29]int64{
 	4, 5, 6, 7, 8, 9, 10, 11,
 	12, 13, 14, 15, 16, 17, 18, 19,
 	20, 21, 22, 23, 24, 25, 26, 27,

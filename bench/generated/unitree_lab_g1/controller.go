@@ -101,11 +101,11 @@ type Controller struct {
 	previousActionHistory   [116]float32
 	lastRawAction           [29]float32
 	tick                    int64
-	effort                  [29]float32
-	held                    [29]float32
-	held2                   [29]bool
+	boundEffort             [29]float32
+	effortNegated           [29]float32
+	commandKpTest           [29]bool
 	middleOfRange           [29]float32
-	reach                   [29]float32
+	boundReach              [29]float32
 	isFresh                 bool
 	hasPose                 bool
 	hasBegun                bool
@@ -162,11 +162,11 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	for i := range 3 {
 		c.baseAngVel[i] = float32(s.RootAngVel[i] * 0.2)
 	}
-	var rootQuat [4]float32
-	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
+	var rootQuatNormalize [4]float32
+	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
 
 	// projected_gravity = rotate_inverse(root_quat, down)
-	gravity(&c.projectedGravity, &rootQuat)
+	gravity(&c.projectedGravity, &rootQuatNormalize)
 
 	// command = command, clipped to (-0.5..1, -0.3..0.3, -0.2..0.2)
 	for i := range 3 {
@@ -334,24 +334,24 @@ func (c *Controller) noteTiming(timing *Timing) error {
 func (c *Controller) noteReading(s *State) error {
 	var isWithinMargin [29]bool
 	for i := range 29 {
-		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]
+		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]
 	}
-	var condition [29]bool
+	var isWithinMarginNegated [29]bool
 	for i := range 29 {
-		condition[i] = !isWithinMargin[i]
+		isWithinMarginNegated[i] = !isWithinMargin[i]
 	}
-	falseJoints := pick[float32](finite(s.JointPos[0]) && condition[0], 1, 0)
+	falseJoints := pick[float32](finite(s.JointPos[0]) && isWithinMarginNegated[0], 1, 0)
 	for i := range 28 {
-		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && condition[1+i], 1, 0)
+		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && isWithinMarginNegated[1+i], 1, 0)
 	}
-	condition2 := c.isFresh && falseJoints < 1
+	isFreshBoth := c.isFresh && falseJoints < 1
 	var isUsable [29]bool
 	for i := range 29 {
-		isUsable[i] = condition2 && isWithinMargin[i]
+		isUsable[i] = isFreshBoth && isWithinMargin[i]
 	}
-	jointsOutside := pick[float32](condition[0], 1, 0)
+	jointsOutside := pick[float32](isWithinMarginNegated[0], 1, 0)
 	for i := range 28 {
-		jointsOutside = jointsOutside + pick[float32](condition[1+i], 1, 0)
+		jointsOutside = jointsOutside + pick[float32](isWithinMarginNegated[1+i], 1, 0)
 	}
 	isGood := c.isFresh && jointsOutside < 1
 	var pose [29]float32
@@ -421,15 +421,15 @@ func (c *Controller) checkState(s *State) error {
 		return c.blame(errSignalRootQuatNotUnit, sqrt(rootQuatSquares), noJoint)
 	}
 	for i := range 29 {
-		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.reach[i]) {
+		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
 			return c.blame(errAMeasuredPositionOutOfRange, s.JointPos[i], c.placeJoints[i])
 		}
 	}
-	var rootQuat [4]float32
-	normalize(&rootQuat, &rootQuatWxyz, rootQuatSquares)
-	var gravityResult [3]float32
-	gravity(&gravityResult, &rootQuat)
-	cosineOfTilt := -gravityResult[2]
+	var rootQuatNormalize [4]float32
+	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
+	var rootQuatGravity [3]float32
+	gravity(&rootQuatGravity, &rootQuatNormalize)
+	cosineOfTilt := -rootQuatGravity[2]
 	if !(0.70710677 <= cosineOfTilt) {
 		return c.blame(errTheBaseTilted, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
 	}
@@ -469,7 +469,7 @@ func (c *Controller) endTick() error {
 // limitCommand fails if the command is out of range, and otherwise blends it in and limits its torque.
 func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	for i := range 29 {
-		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.reach[i]) {
+		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
 			return c.blame(errAPositionTargetOutOfRange, wanted.Position[i], c.placeJoints[i])
 		}
 	}
@@ -509,7 +509,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -517,11 +517,11 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.held[i] - damper[i]) / blendedKp[i]
+		leastError[i] = (c.effortNegated[i] - damper[i]) / blendedKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.effort[i] - damper[i]) / blendedKp[i]
+		mostError[i] = (c.boundEffort[i] - damper[i]) / blendedKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -532,13 +532,13 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 			return c.blame(errTheLimitedPositionNotFinite, limitedPosition[i], c.placeJoints[i])
 		}
 	}
-	var spring [29]float32
+	var springProduct [29]float32
 	for i := range 29 {
-		spring[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		springProduct[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held[i]-spring[i]), c.effort[i]-spring[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
 	}
 	var limitedKd [29]float32
 	for i := range 29 {
@@ -582,19 +582,19 @@ func (c *Controller) hold(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
-		movesTarget[i] = overEffort[i] && c.held2[i]
+		movesTarget[i] = overEffort[i] && c.commandKpTest[i]
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.held[i] - damper[i]) / c.commandKp[i]
+		leastError[i] = (c.effortNegated[i] - damper[i]) / c.commandKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.effort[i] - damper[i]) / c.commandKp[i]
+		mostError[i] = (c.boundEffort[i] - damper[i]) / c.commandKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -604,13 +604,13 @@ func (c *Controller) hold(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	cmd.Kp = c.commandKp
-	var spring [29]float32
+	var springProduct [29]float32
 	for i := range 29 {
-		spring[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		springProduct[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held[i]-spring[i]), c.effort[i]-spring[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), c.commandKd[i])
@@ -632,7 +632,7 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.effort[i])
+		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -640,11 +640,11 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.held[i] - damper[i]) / abs(0)
+		leastError[i] = (c.effortNegated[i] - damper[i]) / abs(0)
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.effort[i] - damper[i]) / abs(0)
+		mostError[i] = (c.boundEffort[i] - damper[i]) / abs(0)
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -654,13 +654,13 @@ func (c *Controller) halt(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	clear(cmd.Kp[:])
-	var spring [29]float32
+	var springProduct [29]float32
 	for i := range 29 {
-		spring[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
+		springProduct[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.held[i]-spring[i]), c.effort[i]-spring[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0 && 0 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), 3)
@@ -673,7 +673,7 @@ func (c *Controller) halt(cmd *Command) error {
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	for i := range 29 {
-		c.effort[i] = effortTable[placeJoints[i]]
+		c.boundEffort[i] = effortTable[placeJoints[i]]
 	}
 	c.placeJoints = placeJoints
 	c.inOrder = inOrder
@@ -684,10 +684,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	c.quaternionPlaces = quaternionPlaces
 	c.jointPlaces = jointPlaces
 	for i := range 29 {
-		c.held[i] = -c.effort[i]
-		c.held2[i] = 0 < kpTable[placeJoints[i]]
+		c.effortNegated[i] = -c.boundEffort[i]
+		c.commandKpTest[i] = 0 < kpTable[placeJoints[i]]
 		c.middleOfRange[i] = middleTable[placeJoints[i]]
-		c.reach[i] = reachTable[placeJoints[i]]
+		c.boundReach[i] = reachTable[placeJoints[i]]
 	}
 }
 

@@ -11,15 +11,16 @@ import (
 type shared struct {
 	slots  map[*ir.Slot]*Array
 	tables map[*ir.Node]*Array
+	names  *ir.Names
 }
 
 // Compile writes a program as loops.
 func Compile(source *ir.Program) *Program {
-	all := &shared{slots: map[*ir.Slot]*Array{}, tables: map[*ir.Node]*Array{}}
+	all := &shared{slots: map[*ir.Slot]*Array{}, tables: map[*ir.Node]*Array{}, names: ir.NameValues(source)}
 	program := &Program{Stages: map[ir.StageID]*Function{}, Helpers: map[*ir.Func]*Function{}}
 	for _, slot := range source.Slots {
 		size := slot.Shape.Size()
-		all.slots[slot] = &Array{Name: slot.Name, Role: Slot, DType: slot.DType, Size: size, Scalar: size == 1, Data: slot.Initial}
+		all.slots[slot] = &Array{Name: all.names.Slot(slot), Role: Slot, DType: slot.DType, Size: size, Scalar: size == 1, Data: slot.Initial}
 		program.Slots = append(program.Slots, all.slots[slot])
 	}
 	listed := map[*Array]bool{}

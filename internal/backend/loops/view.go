@@ -1,7 +1,6 @@
 package loops
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -116,7 +115,7 @@ func (w *writer) view(n *ir.Node) (view, bool) {
 		return wholeView(w.slots[n.Slot], n.Shape), true
 	case ir.Const:
 		if w.tables[n] == nil {
-			w.tables[n] = &Array{Name: cmp.Or(n.Name, "constant"), Role: Table, DType: n.DType, Size: len(n.Data), Data: n.Data}
+			w.tables[n] = &Array{Name: w.names.Value(n), Role: Table, DType: n.DType, Size: len(n.Data), Data: n.Data}
 		}
 		return wholeView(w.tables[n], n.Shape), true
 	case ir.Gather:

@@ -1,7 +1,6 @@
 package loops
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,7 +23,7 @@ type writer struct {
 func (w *writer) store(n *ir.Node) view {
 	array := w.homes[n]
 	if array == nil {
-		array = &Array{Name: cmp.Or(n.Name, unnamed(n)), DType: n.DType, Size: n.Shape.Size(), Scalar: n.Shape.Size() == 1}
+		array = &Array{Name: w.names.Value(n), DType: n.DType, Size: n.Shape.Size(), Scalar: n.Shape.Size() == 1}
 	}
 	place := wholeView(array, n.Shape)
 	code := w.compute(place, n)
@@ -34,18 +33,6 @@ func (w *writer) store(n *ir.Node) view {
 	w.body = append(w.body, w.withNote(n, code)...)
 	w.stored[n] = place
 	return place
-}
-
-func unnamed(n *ir.Node) string {
-	switch {
-	case n.Op == ir.Call:
-		return n.Func.Name + "_result"
-	case n.Op == ir.Gather && n.Args[0].Name != "":
-		return n.Args[0].Name + "_part"
-	case n.DType == ir.Bool:
-		return "condition"
-	}
-	return "value"
 }
 
 func (w *writer) withNote(n *ir.Node, code []Stmt) []Stmt {

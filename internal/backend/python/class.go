@@ -1,7 +1,6 @@
 package python
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ type class struct {
 	*library
 	text *emit.Text
 
+	names      *ir.Names
 	attributes *emit.Namer
 	slots      map[*ir.Slot]string
 	// bound marks the slots that the Bind stage writes.
@@ -37,14 +37,14 @@ const templateAttributes = `table bind observed acted places precision dtype dev
 
 func newClass(request *emit.Request, library *library) *class {
 	c := &class{
-		Request: request, library: library, attributes: emit.NewNamer(emit.NewNamer(nil, keywords...), strings.Fields(templateAttributes)...),
+		Request: request, library: library, names: ir.NameValues(request.Program), attributes: emit.NewNamer(emit.NewNamer(nil, keywords...), strings.Fields(templateAttributes)...),
 		slots: map[*ir.Slot]string{}, bound: map[*ir.Slot]bool{}, tables: map[*ir.Node]string{}, scalars: map[string]string{}, lists: map[*ir.Slot]string{},
 	}
 	for _, write := range request.Program.Bind.Writes {
 		c.bound[write.Slot] = true
 	}
 	for _, slot := range request.Program.Slots {
-		c.slots[slot] = c.attributes.Take(words.Snake(slot.Name))
+		c.slots[slot] = c.attributes.Take(words.Snake(c.names.Slot(slot)))
 	}
 	return c
 }
@@ -109,7 +109,7 @@ func withRanges(data []float64) (items []string) {
 
 func (c *class) table(n *ir.Node) expr {
 	if c.tables[n] == "" {
-		c.tables[n] = "self._" + c.attributes.Take(words.Snake(cmp.Or(n.Name, "constant")))
+		c.tables[n] = "self._" + c.attributes.Take(words.Snake(c.names.Value(n)))
 		c.tableLines = append(c.tableLines, c.tables[n]+" = "+c.constant(n.DType, n.Shape, n.Data))
 	}
 	return primary(c.tables[n])

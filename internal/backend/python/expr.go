@@ -1,7 +1,6 @@
 package python
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -61,7 +60,7 @@ func (m *method) keep(n *ir.Node, e expr) expr {
 	if n.Note != "" && n.Note != n.Name {
 		m.text.Line("%s", comment(n.Note))
 	}
-	return m.variable(cmp.Or(n.Name, "value"), e)
+	return m.variable(m.names.Value(n), e)
 }
 
 func (m *method) variable(wanted string, e expr) expr {
@@ -258,7 +257,7 @@ func (m *method) gather(n *ir.Node) expr {
 	source, indices := n.Args[0], n.Args[1]
 	from := m.array(source)
 	if len(n.Args) == 3 && from.binds < atom {
-		from = m.variable(cmp.Or(source.Name, "value"), from)
+		from = m.variable(m.names.Value(source), from)
 	}
 	var picked expr
 	if index, ok := m.slice(indices); ok {
@@ -319,7 +318,10 @@ func (m *method) components(n *ir.Node) expr {
 		if slot := n.Args[1].Slot; m.lists[slot] == "" {
 			m.lists[slot] = "self._" + m.attributes.Take(m.slots[slot]+"_list")
 		}
-		parts := m.variable("parts", m.components(n.Args[0]))
+		parts := m.components(n.Args[0])
+		if m.uses[n.Args[0]] == 1 { // otherwise they have a variable already
+			parts = m.variable(m.names.Value(n.Args[0])+" parts", parts)
+		}
 		e = primary(fmt.Sprintf("[%s[part] for part in %s]", parts.text, m.lists[n.Args[1].Slot]))
 	case !m.batched && n.Op == ir.Gather && len(n.Shape) == 1 && m.isPlain(n.Args[1]):
 		e = primary("(" + m.array(n.Args[0]).then(".item("+m.plain(n.Args[1]).text+")").text + ",)")
@@ -333,7 +335,7 @@ func (m *method) components(n *ir.Node) expr {
 		e = m.array(n).then(".tolist()")
 	}
 	if n.Op != ir.Const && m.uses[n] > 1 || n.Op == ir.Call && (n.Name != "" || len(e.text) > longestInline) {
-		e = m.variable(cmp.Or(n.Name, "value")+" parts", e)
+		e = m.variable(m.names.Value(n)+" parts", e)
 	}
 	m.rows[n] = e
 	return e
@@ -342,8 +344,11 @@ func (m *method) components(n *ir.Node) expr {
 func (m *method) callHelper(n *ir.Node) expr {
 	var args []expr
 	var loopVariables, sources []string
+	operands := lists.Map(n.Args, m.components)
+	// A comprehension is a scope of its own, so each can use the same variables.
+	inner := emit.NewNamer(m.locals)
 	for i, arg := range n.Args {
-		e := m.components(arg)
+		e := operands[i]
 		switch {
 		case len(arg.Shape) > 2:
 			m.unsupported = fmt.Errorf("the Python back end cannot apply %s to a value of rank %d", n.Func.Name, len(arg.Shape))
@@ -351,7 +356,7 @@ func (m *method) callHelper(n *ir.Node) expr {
 		case arg.Shape[0] < n.Shape[0]:
 			e = e.then("[0]")
 		default:
-			row := m.locals.Take(n.Func.Params[i].Name + "_row")
+			row := inner.Take(n.Func.Params[i].Name + "_row")
 			loopVariables, sources, e = append(loopVariables, row), append(sources, e.text), primary(row)
 		}
 		args = append(args, e)

@@ -64,7 +64,7 @@ func (c *class) numpyReset() {
 }
 
 func (c *class) initial(slot *ir.Slot) expr {
-	return c.table(&ir.Node{Op: ir.Const, DType: slot.DType, Shape: slot.Shape, Data: slot.Initial, Name: "initial " + slot.Name})
+	return c.table(&ir.Node{Op: ir.Const, DType: slot.DType, Shape: slot.Shape, Data: slot.Initial, Name: "initial " + c.names.Slot(slot)})
 }
 
 // step describes one method of a controller.
@@ -144,7 +144,7 @@ func (c *class) numpyStep(stage *ir.Stage) {
 			// Every value is computed before any is stored, as each may read another's slot.
 			value := m.written(write)
 			if strings.Contains(value.text, "self.") {
-				value = m.variable("next "+write.Slot.Name, value)
+				value = m.variable("next "+c.names.Slot(write.Slot), value)
 			}
 			assignments = append(assignments, c.slotRef(write.Slot)+" = "+value.text)
 		}
