@@ -11,45 +11,112 @@ import (
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/weights"
 	"github.com/lockstep/lockstep/internal/model/stamp"
+	"github.com/lockstep/lockstep/internal/runtime/network/ort"
 )
 
 // expectation spells the data that model.py checks a model against, and writes into it.
 func expectation(request *emit.Request) string {
-	e := request.Expected
-	shapes := func(tensors []onnxfile.Tensor) (table emit.Table) {
-		for _, tensor := range tensors {
-			table = append(table, emit.Row{Key: tensor.Name, Value: tensor.Shape})
-		}
-		return table
-	}
-	quantities := lists.Map(e.Quantities, func(q stamp.Quantity) string {
-		var values emit.Table
-		for _, joint := range slices.Sorted(maps.Keys(q.Values)) {
-			values = append(values, emit.Row{Key: joint, Value: q.Values[joint]})
-		}
-		return tuple([]string{quote(q.Name), quote(string(q.Kind)), spell(q.Keys), spell(values)})
+	expected := request.Expected
+	probes := lists.Map(stamp.Probes, func(probe stamp.Vector) string {
+		return tuple([]string{spell(probe.Offset), spell(probe.Scale)})
 	})
+	var typeNames []string
+	for _, number := range slices.Sorted(maps.Keys(onnxfile.TypeNames)) {
+		typeNames = append(typeNames, fmt.Sprintf("%d: %s", number, quote(onnxfile.TypeNames[number])))
+	}
 	var metadata emit.Table
 	for _, entry := range request.Metadata {
 		metadata = append(metadata, emit.Row{Key: entry.Key, Value: entry.Value})
 	}
 	return strings.Join([]string{
-		fmt.Sprintf("_PREFIX, _VERSION_KEY = %q, %q", stamp.Prefix, stamp.VersionKey),
-		fmt.Sprintf("_FINGERPRINT_KEY, _WEIGHTS_KEY = %q, %q", stamp.FingerprintKey, stamp.WeightsKey),
-		fmt.Sprintf("_BAKED_KEY, _DEPLOYMENT_KEY = %q, %q", stamp.BakedKey, stamp.DeploymentFingerprintKey),
-		fmt.Sprintf("_VECTORS_KEY, _PROBES = %q, %s", stamp.VectorsKey, tuple(lists.Map(stamp.Probes, func(probe stamp.Vector) string {
-			return tuple([]string{spell(probe.Offset), spell(probe.Scale)})
-		}))),
-		fmt.Sprintf("_BESIDE_SUFFIX, _NOT_ONNX = %q, %s", stamp.BesideSuffix, spell(weights.Extensions)),
+		"_PREFIX = " + quote(stamp.Prefix),
+		"_VERSION_KEY = " + quote(stamp.VersionKey),
+		"_FINGERPRINT_KEY = " + quote(stamp.FingerprintKey),
+		"_DEPLOYMENT_KEY = " + quote(stamp.DeploymentFingerprintKey),
+		"_WEIGHTS_KEY = " + quote(stamp.WeightsKey),
+		"_VECTORS_KEY = " + quote(stamp.VectorsKey),
+		"_BAKED_KEY = " + quote(stamp.BakedKey),
+		"_BESIDE_SUFFIX = " + quote(stamp.BesideSuffix),
+		"_NOT_ONNX = " + spell(weights.Extensions),
+		"# The name and the size of each element type that has one, by its number.",
+		"_TYPE_NAMES = " + emit.Wrap("{", typeNames, "}", indent),
+		"_ELEMENT_BITS = " + spell(onnxfile.ElementBits),
+		"# To these operators, infinity is an ordinary operand.",
 		"_BOUNDING = " + spell(onnxfile.Bounding),
-		fmt.Sprintf("_CONTROL_HZ, _TUNED_HZ = %q, %q", e.ControlHz, e.TunedHz),
-		"_INPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Inputs)),
-		"_OUTPUTS: dict[str, tuple[int, ...]] = " + spell(shapes(e.Outputs)),
-		"_POLICY_JOINTS: tuple[str, ...] = " + spell(e.PolicyJoints),
-		"_DRIVEN_JOINTS: tuple[str, ...] = " + spell(e.DrivenJoints),
-		"_ANCHOR: str = " + spell(e.Anchor),
-		"_JOINT_KEYS, _ANCHOR_KEYS = " + spell(e.JointKeys) + ", " + spell(e.AnchorKeys),
-		"_QUANTITIES: tuple[tuple[str, str, tuple[str, ...], dict[str, float]], ...] = " + tuple(quantities),
+		"# In these words ONNX Runtime says that it lacks what a model needs.",
+		"_RUNTIME_LIMITS = " + spell(ort.Limits),
+		"# The offset and the scale of each test vector's inputs.",
+		"_PROBES = " + tuple(probes),
+		"",
+		"_INPUTS: dict[str, tuple[int, ...]] = " + spellShapesByName(expected.Inputs),
+		"_OUTPUTS: dict[str, tuple[int, ...]] = " + spellShapesByName(expected.Outputs),
+		"_POLICY_JOINTS: tuple[str, ...] = " + spell(expected.PolicyJoints),
+		"_DRIVEN_JOINTS: tuple[str, ...] = " + spell(expected.DrivenJoints),
+		"_JOINT_NAME_FACTS = " + spell(stamp.JointNameFacts),
+		"# These must hold before the network is run.",
+		"_NETWORK_RULES = " + spellStampRules(expected, expected.NetworkRules()),
+		"_OTHER_RULES = " + spellStampRules(expected, expected.OtherRules()),
 		"_METADATA = " + spell(metadata),
 	}, "\n")
+}
+
+func spellShapesByName(tensors []onnxfile.Tensor) string {
+	var table emit.Table
+	for _, tensor := range tensors {
+		table = append(table, emit.Row{Key: tensor.Name, Value: tensor.Shape})
+	}
+	return spell(table)
+}
+
+// spellStampRules writes a list of model.py's _Rule, with an argument on each line.
+func spellStampRules(expected stamp.Expectation, rules []stamp.Rule) string {
+	var text strings.Builder
+	text.WriteString("[\n")
+	for _, rule := range rules {
+		text.WriteString(indent + "_Rule(\n")
+		for _, argument := range stampRuleArguments(expected, rule) {
+			indented := strings.ReplaceAll(argument, "\n", "\n"+indent+indent)
+			text.WriteString(indent + indent + indented + ",\n")
+		}
+		text.WriteString(indent + "),\n")
+	}
+	return text.String() + "]"
+}
+
+func stampRuleArguments(expected stamp.Expectation, rule stamp.Rule) []string {
+	names := func(values []string) string {
+		switch {
+		case slices.Equal(values, expected.PolicyJoints):
+			return "_POLICY_JOINTS"
+		case slices.Equal(values, expected.DrivenJoints):
+			return "_DRIVEN_JOINTS"
+		}
+		return spell(values)
+	}
+	arguments := []string{"facts=" + spell(rule.Facts), "compare=_" + string(rule.Compare)}
+	if rule.Want != nil {
+		arguments = append(arguments, "want="+names(rule.Want))
+	}
+	if len(rule.PerJoint) > 0 {
+		var values emit.Table
+		for _, joint := range slices.Sorted(maps.Keys(rule.PerJoint)) {
+			values = append(values, emit.Row{Key: joint, Value: rule.PerJoint[joint]})
+		}
+		arguments = append(arguments, "want="+spell(values))
+	}
+	if rule.Exempt != nil {
+		arguments = append(arguments, "exempt="+names(rule.Exempt))
+	}
+	if rule.IfNoOther {
+		arguments = append(arguments, "if_no_other=True")
+	}
+	if rule.Final {
+		arguments = append(arguments, "final=True")
+	}
+	// ModelError has one line for each reason.
+	message := rule.Message
+	if rule.Hint != "" {
+		message += ": " + rule.Hint
+	}
+	return append(arguments, "message="+quote(fmt.Sprintf("%s (%s)", message, rule.Kind)))
 }

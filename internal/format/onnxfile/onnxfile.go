@@ -167,7 +167,8 @@ func (m *Model) Inputs() []Tensor {
 // Outputs lists the tensors that the model gives.
 func (m *Model) Outputs() []Tensor { return describe(m.Graph().Output) }
 
-var typeNames = map[int32]string{
+// TypeNames gives NumPy's name for an element type, by its number.
+var TypeNames = map[int32]string{
 	0: "not a tensor", 1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64",
 	8: "string", 9: "bool", 10: "float16", 11: "float64", 12: "uint32", 13: "uint64", 16: "bfloat16",
 }
@@ -176,7 +177,7 @@ func describe(values []*onnxpb.ValueInfo) []Tensor {
 	tensors := make([]Tensor, len(values))
 	for i, value := range values {
 		kind := value.GetType().GetTensorType()
-		tensors[i] = Tensor{Name: value.GetName(), Type: typeNames[kind.GetElemType()]}
+		tensors[i] = Tensor{Name: value.GetName(), Type: TypeNames[kind.GetElemType()]}
 		if tensors[i].Type == "" {
 			tensors[i].Type = fmt.Sprintf("ONNX type %d", kind.GetElemType())
 		}

@@ -2,9 +2,6 @@ package stamp
 
 import "github.com/lockstep/lockstep/internal/format/onnxfile"
 
-// GuardsKey is in the stamp of a baked model whose graph has the guards.
-const GuardsKey = Prefix + "guards"
-
 // Baked is what a model was baked for.
 type Baked struct {
 	ForRobot bool `json:"for_robot"`

@@ -3,6 +3,7 @@ package stamp
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -10,18 +11,16 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
-	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/weights"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// BesideSuffix is added to the name of weights that are not ONNX, to name their stamp: one JSON object with the usual keys.
+// BesideSuffix is added to the name of weights that are not ONNX, to name their stamp.
+// That file is one JSON object with the usual keys.
 const BesideSuffix = ".lockstep.json"
 
 // maxBesideSize is far more than any contract takes.
@@ -29,22 +28,7 @@ const maxBesideSize = 256 << 20
 
 // Beside is Apply for such weights. It returns the stamp's own file, which lies beside a copy if copied is true.
 func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat, copied bool) ([]byte, error) {
-	described := &onnxfile.Model{Path: file.Path}
-	for _, key := range slices.Sorted(maps.Keys(file.Metadata)) {
-		described.Metadata = append(described.Metadata, onnxfile.Entry{Key: key, Value: file.Metadata[key]})
-	}
-	findings := Expect(controller).checkOwnMetadata(described)
-	if name, err := file.NotFinite(); err != nil {
-		return nil, err
-	} else if name != "" {
-		findings.Add(finding.Precision, "", "the weights %.80q hold a value that is not finite", name)
-	}
-	// A stamp of other weights is left over from an earlier export.
-	earlier, _ := readEntries(file.Path + BesideSuffix)
-	if earlier[WeightsKey] == file.Hash && earlier[FingerprintKey] != contract.Fingerprint(controller.Contract) {
-		findings = append(findings, stampedOtherwise(earlier[FingerprintKey], "delete "+file.Path+BesideSuffix))
-	}
-	if err := withRate(findings, file.Path, controller.Contract, trainedHz); err != nil {
+	if err := Expect(controller).checkWeightsFile(file, trainedHz); err != nil {
 		return nil, err
 	}
 	metadata, err := Metadata(controller)
@@ -62,13 +46,41 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 	return append(text, '\n'), err
 }
 
+// checkWeightsFile applies the rules that need no graph.
+func (e Expectation) checkWeightsFile(file *weights.File, trainedHz *big.Rat) error {
+	var metadata []onnxfile.Entry
+	for _, key := range slices.Sorted(maps.Keys(file.Metadata)) {
+		metadata = append(metadata, onnxfile.Entry{Key: key, Value: file.Metadata[key]})
+	}
+	facts := append(exporterFacts(metadata), rateFact(trainedHz))
+
+	notFinite, err := file.NotFinite()
+	if err != nil {
+		return err
+	}
+	if notFinite != "" {
+		label := fmt.Sprintf("the weights %.80q hold a value that is not finite", notFinite)
+		facts = append(facts, fact{name: badWeightsFact, label: label})
+	}
+
+	// A stamp of other weights is left over from an earlier export.
+	stampPath := file.Path + BesideSuffix
+	earlier, _ := readEntries(stampPath)
+	if earlier[WeightsKey] == file.Hash {
+		facts = append(facts, fact{FingerprintKey, earlier[FingerprintKey], shorten(earlier[FingerprintKey])})
+	}
+
+	rules := append(e.exporterRules(), finiteWeightsRule, e.sameContractRule("delete "+stampPath))
+	return e.check(append(rules, e.rateRules()...), facts, file.Path).Err()
+}
+
 func readEntries(path string) (entries map[string]string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	err = json.NewDecoder(transform.NewReader(io.LimitReader(file, maxBesideSize), unicode.BOMOverride(transform.Nop))).Decode(&entries)
+	err = json.NewDecoder(textfile.NewReader(io.LimitReader(file, maxBesideSize))).Decode(&entries)
 	return entries, err
 }
 

@@ -3,7 +3,6 @@ package stamp
 import (
 	"fmt"
 
-	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
@@ -11,10 +10,12 @@ import (
 	"github.com/lockstep/lockstep/internal/runtime/vm"
 )
 
-// Network prepares a model, stamped or not, to run with a contract's tensors. If it cannot fit, the error is a finding.List.
+// Network prepares a model, stamped or not, to run with a contract's tensors.
+// If it cannot fit, the error is a finding.List.
 func Network(controller *lower.Controller, model *onnxfile.Model, options network.Options) (*network.Network, error) {
 	expected := Expect(controller)
-	if findings := expected.checkNetwork(model); findings != nil {
+	findings := expected.check(expected.NetworkRules(), networkFacts(model), model.Path)
+	if findings != nil {
 		return nil, findings
 	}
 	return network.Open(model, expected.Inputs, expected.Outputs, options)
@@ -34,20 +35,4 @@ func PrimingRun(controller *lower.Controller, n *network.Network) (map[string][]
 		vm.Buffer{Floats: output.Data}.Get(outputs[output.Name])
 	}
 	return outputs, nil
-}
-
-// checkNetwork gives the reasons for which a model could not be a contract's bare network.
-func (e Expectation) checkNetwork(model *onnxfile.Model) (findings finding.List) {
-	if _, baked := model.Lookup(BakedKey); baked {
-		findings.Add(finding.MetadataGap, "", "the model is baked already: give the network that was exported")
-	} else {
-		findings = e.CheckTensors(model)
-		if err := model.CheckFinite(); err != nil {
-			findings.Add(finding.Precision, "", "%v", err)
-		}
-	}
-	for _, f := range findings {
-		f.File = model.Path
-	}
-	return findings
 }

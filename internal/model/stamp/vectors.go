@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/runtime/network"
 	"github.com/lockstep/lockstep/internal/runtime/network/kernels"
@@ -26,12 +25,14 @@ type Vector struct {
 // Probes are the vectors to answer. The last suits a network that takes no negative input.
 var Probes = []Vector{{Scale: 0.1}, {Scale: -1}, {Offset: 0.5, Scale: 0.5}}
 
-// vectorTolerance is a share of the largest answer, or of 1. Executors round differently, and a wrong one is off by far more.
+// vectorTolerance is a share of the largest answer, or of 1.
+// Executors round differently, and a wrong one is off by far more.
 const vectorTolerance = 1e-3
 
 func (v Vector) run(n *network.Network) error {
+	byName := func(a, b onnxfile.Tensor) int { return cmp.Compare(a.Name, b.Name) }
 	i := 0.0
-	for _, input := range slices.SortedFunc(slices.Values(n.Inputs), func(a, b onnxfile.Tensor) int { return cmp.Compare(a.Name, b.Name) }) {
+	for _, input := range slices.SortedFunc(slices.Values(n.Inputs), byName) {
 		for at := range input.Data {
 			input.Data[at] = float32(v.Offset + v.Scale*math.Sin(i*i))
 			i++
@@ -46,7 +47,8 @@ type trial struct {
 	vectors string
 	// untested says why nothing here can run the network.
 	untested error
-	refusal  *finding.Finding
+	// failure holds the fact for which the network is refused.
+	failure []fact
 }
 
 func (e Expectation) try(model *onnxfile.Model) trial {
@@ -55,18 +57,20 @@ func (e Expectation) try(model *onnxfile.Model) trial {
 	if errors.Is(err, network.ErrNoExecutor) {
 		return trial{untested: err}
 	} else if err != nil {
-		return trial{refusal: misfit(err)}
+		return trial{failure: runError(err)}
 	}
 	defer n.Close()
 	var answered []string
-	var refusal *finding.Finding
+	var failure []fact
 	for _, probe := range Probes {
 		if err := probe.run(n); err != nil {
-			refusal = cmp.Or(refusal, misfit(err))
+			if failure == nil {
+				failure = runError(err)
+			}
 			continue
 		}
-		if notFinite := checkFinite(n.Outputs); notFinite != nil {
-			refusal = notFinite
+		if notFinite := firstNotFinite(n.Outputs); notFinite != "" {
+			failure = []fact{{name: badAnswerFact, label: notFinite}}
 			continue
 		}
 		probe.Outputs = map[string][]float32{}
@@ -77,32 +81,31 @@ func (e Expectation) try(model *onnxfile.Model) trial {
 		answered = append(answered, string(text))
 	}
 	if answered == nil {
-		return trial{refusal: refusal}
+		return trial{failure: failure}
 	}
 	return trial{vectors: "[" + strings.Join(answered, ",") + "]"}
 }
 
-func misfit(cause error) *finding.Finding {
-	return finding.New(finding.TermSet, "", "the network does not run with the contract's tensors: %v", cause)
-}
+func runError(cause error) []fact { return []fact{{name: runErrorFact, label: cause.Error()}} }
 
-func checkFinite(outputs []onnxfile.Tensor) *finding.Finding {
+// firstNotFinite describes the first value that is NaN or infinite, or gives "".
+func firstNotFinite(outputs []onnxfile.Tensor) string {
 	for _, output := range outputs {
 		for i, value := range output.Data {
 			if math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
-				return finding.New(finding.Precision, "", "the network gives no finite answer to ordinary inputs: %s[%d] is %g",
-					output.Name, i, value).WithHint("look for a division by zero, as by a normaliser's deviation")
+				return fmt.Sprintf("%s[%d] is %g", output.Name, i, value)
 			}
 		}
 	}
-	return nil
+	return ""
 }
 
 // ReplayVectors reports whether a network gives the answers in its model's stamp.
 func ReplayVectors(model *onnxfile.Model, n *network.Network) error {
 	text, ok := model.Lookup(VectorsKey)
 	if !ok {
-		return errors.New("the stamp has no test vectors, so nothing would show a wrong executor: stamp the model again, where it can be run")
+		return errors.New("the stamp has no test vectors, so nothing would show a wrong executor: " +
+			"stamp the model again, where it can be run")
 	}
 	var vectors [maxVectors]*Vector
 	if err := json.Unmarshal([]byte(text), &vectors); err != nil || vectors[0] == nil {
