@@ -37,12 +37,14 @@ func New(program *ir.Program) *Machine {
 	for _, slot := range program.Slots {
 		m.slots[slot] = make([]float64, slot.Shape.Size())
 	}
-	m.Observe, m.Act = m.Stage(ir.Observe), m.Stage(ir.Act)
+	m.Observe = m.Stage(ir.Observe)
+	m.Act = m.Stage(ir.Act)
 	m.Reset()
 	return m
 }
 
-// Stage returns any of the program's stages, or nil. Its buffers are made when it is first asked for, as a picture's are large.
+// Stage returns any of the program's stages, or nil. Its buffers are made when it is first asked for, as those of
+// an image are large.
 func (m *Machine) Stage(id ir.StageID) *Stage {
 	if m.stages[id] == nil && m.program.Stage(id) != nil {
 		m.stages[id] = m.compile(m.program.Stage(id))
@@ -59,7 +61,8 @@ func (m *Machine) Reset() {
 
 // BindTo runs the Bind stage.
 func (m *Machine) BindTo(binding ir.Binding) error {
-	values, bind := binding.Values(), m.Stage(ir.Bind)
+	values := binding.Values()
+	bind := m.Stage(ir.Bind)
 	for i, port := range bind.ports {
 		copy(bind.Inputs[i], values[port.Name])
 	}
@@ -67,7 +70,7 @@ func (m *Machine) BindTo(binding ir.Binding) error {
 }
 
 func (m *Machine) compile(source *ir.Stage) *Stage {
-	stage := &Stage{ports: source.Inputs}
+	stage := &Stage{ports: source.Inputs, checks: source.Checks}
 	inputs := map[*ir.Port][]float64{}
 	for _, port := range source.Inputs {
 		inputs[port] = make([]float64, port.Shape.Size())
@@ -79,7 +82,7 @@ func (m *Machine) compile(source *ir.Stage) *Stage {
 		}
 		return m.slots[leaf.Slot]
 	})
-	stage.buffers, stage.kernels, stage.checks = buffers, kernels, source.Checks
+	stage.buffers, stage.kernels = buffers, kernels
 	result := func(n *ir.Node) []float64 {
 		buffer := make([]float64, n.Shape.Size())
 		stage.results = append(stage.results, move{buffer, buffers[n]})
@@ -112,10 +115,11 @@ func (s *Stage) Run() error {
 			return s.failure(check, element)
 		}
 	}
-	for _, moves := range [][]move{s.results, s.commits} {
-		for _, m := range moves {
-			copy(m.to, m.from)
-		}
+	for _, result := range s.results {
+		copy(result.to, result.from)
+	}
+	for _, commit := range s.commits {
+		copy(commit.to, commit.from)
 	}
 	return nil
 }

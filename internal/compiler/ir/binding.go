@@ -36,7 +36,8 @@ func (b Binding) Values() map[string][]float64 {
 		OnRobot:          {truth(b.OnRobot)},
 	}
 	for joint, place := range b.Places {
-		values[JointPlaces][joint], values[PlaceJoints][place] = float64(place), float64(joint)
+		values[JointPlaces][joint] = float64(place)
+		values[PlaceJoints][place] = float64(joint)
 	}
 	if b.ScalarLast {
 		values[QuaternionPlaces] = []float64{3, 0, 1, 2}

@@ -68,7 +68,6 @@ func (b *Builder) fold(n *Node) *Node {
 	folded := b.Const(n.DType, n.Shape, out)
 	if n.Op == Gather {
 		Named(folded, n.Args[0].Name)
-		Hinted(folded, n.Args[0].hint)
 	}
 	return folded
 }
@@ -79,7 +78,15 @@ func (b *Builder) Const(dtype DType, shape Shape, data []float64) *Node {
 	for i, v := range data {
 		rounded[i] = dtype.Round(v) + 0 // the sum turns -0 into 0
 	}
-	return b.add(Node{Op: Const, DType: dtype, Shape: shape, Data: rounded})
+	n := b.add(Node{Op: Const, DType: dtype, Shape: shape, Data: rounded})
+	n.unhintedUses++
+	return n
+}
+
+// resized gives a constant whose elements are all the same another shape.
+func (b *Builder) resized(splat *Node, shape Shape) *Node {
+	data, hint := slices.Repeat(splat.Data[:1], shape.Size()), splat.sureHint()
+	return Hinted(b.Const(splat.DType, shape, data), hint)
 }
 
 // Floats makes a constant vector of float32.
@@ -95,6 +102,9 @@ func (b *Builder) Ints(values ...int) *Node {
 	}
 	return b.Const(Int64, Shape{len(values)}, data)
 }
+
+// Truth makes a constant that is one truth value.
+func (b *Builder) Truth(holds bool) *Node { return b.Const(Bool, Shape{1}, []float64{truth(holds)}) }
 
 // Input reads a port of a stage.
 func (b *Builder) Input(stage StageID, port *Port) *Node {
@@ -118,13 +128,15 @@ func (b *Builder) Apply(op Op, args ...*Node) *Node {
 	}
 	// C++ compilers warn of an integer compared with itself.
 	if (op == Less || op == LessEqual || op == Equal) && args[0] == args[1] && args[0].DType != Float32 {
-		return b.Broadcast(b.Const(Bool, Shape{1}, []float64{truth(op != Less)}), shape)
+		return b.Broadcast(b.Truth(op != Less), shape)
 	}
 	args = slices.Clone(args)
-	if slices.ContainsFunc(args, func(arg *Node) bool { return arg.Op != Const && slices.Equal(arg.Shape, shape) }) {
+	// Where another operand gives the result its shape, one element of a uniform constant is enough.
+	givesShape := func(arg *Node) bool { return arg.Op != Const && slices.Equal(arg.Shape, shape) }
+	if slices.ContainsFunc(args, givesShape) {
 		for i, arg := range args {
-			if value, ok := arg.Splat(); ok {
-				args[i] = b.Const(arg.DType, Shape{1}, []float64{value})
+			if _, splat := arg.Splat(); splat {
+				args[i] = b.resized(arg, Shape{1})
 			}
 		}
 	}
@@ -149,9 +161,13 @@ func unchangedOperand(op Op, args []*Node) *Node {
 		return ok && value == want
 	}
 	switch {
-	case (op == Add || op == Sub) && is(1, 0), (op == Mul || op == Div) && is(1, 1), op == Cast && args[0].DType == Float32:
+	case (op == Add || op == Sub) && is(1, 0),
+		(op == Mul || op == Div) && is(1, 1),
+		op == Cast && args[0].DType == Float32:
 		return args[0]
-	case op == Add && is(0, 0), op == Mul && is(0, 1), op == Select && (is(0, 1) || args[1] == args[2]):
+	case op == Add && is(0, 0),
+		op == Mul && is(0, 1),
+		op == Select && (is(0, 1) || args[1] == args[2]):
 		return args[1]
 	case op == Select && is(0, 0):
 		return args[2]
@@ -180,10 +196,11 @@ func BroadcastShape(shapes ...Shape) Shape {
 // Gather picks along an axis by computed indices.
 func (b *Builder) Gather(x *Node, axis int, indices *Node) *Node {
 	shape := x.Shape.With(axis, indices.Shape[0])
-	if value, ok := x.Splat(); ok {
-		return Hinted(b.Const(x.DType, shape, slices.Repeat([]float64{value}, shape.Size())), x.hint)
+	if _, splat := x.Splat(); splat {
+		return b.resized(x, shape)
 	}
-	if start, step, ok := indices.Progression(); ok && start == 0 && step == 1 && slices.Equal(shape, x.Shape) {
+	first, step, regular := indices.Progression()
+	if regular && first == 0 && step == 1 && slices.Equal(shape, x.Shape) {
 		return x
 	}
 	if x.Op == Gather && x.Axis == axis {
@@ -237,7 +254,8 @@ func (b *Builder) Concat(axis int, parts ...*Node) *Node {
 		}
 		extent += part.Shape[axis]
 	}
-	return b.add(Node{Op: Concat, DType: parts[0].DType, Shape: parts[0].Shape.With(axis, extent), Args: slices.Clone(parts), Axis: axis})
+	shape := parts[0].Shape.With(axis, extent)
+	return b.add(Node{Op: Concat, DType: parts[0].DType, Shape: shape, Args: slices.Clone(parts), Axis: axis})
 }
 
 // Reshape gives the same elements another shape.
@@ -258,7 +276,8 @@ func (b *Builder) Flatten(x *Node) *Node { return b.Reshape(x, x.Shape.Size()) }
 
 // Broadcast repeats a tensor to fill a shape.
 func (b *Builder) Broadcast(x *Node, shape Shape) *Node {
-	if shape = BroadcastShape(x.Shape, shape); shape.Size() == x.Shape.Size() {
+	shape = BroadcastShape(x.Shape, shape)
+	if shape.Size() == x.Shape.Size() {
 		return b.Reshape(x, shape...)
 	}
 	return b.add(Node{Op: Broadcast, DType: x.DType, Shape: shape, Args: []*Node{x}})
@@ -281,5 +300,6 @@ func (b *Builder) Call(f *Func, args ...*Node) *Node {
 		}
 		rows[i] = leading(arg.Shape)
 	}
-	return b.add(Node{Op: Call, DType: Float32, Shape: append(BroadcastShape(rows...), len(f.Results)), Args: slices.Clone(args), Func: f})
+	shape := append(BroadcastShape(rows...), len(f.Results))
+	return b.add(Node{Op: Call, DType: Float32, Shape: shape, Args: slices.Clone(args), Func: f})
 }

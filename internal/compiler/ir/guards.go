@@ -68,10 +68,10 @@ func (p *Program) Signals() []*Port { return slices.Concat(p.Observe.Inputs, p.G
 
 // GuardSignals lists the signals that only a guarded controller takes.
 func (p *Program) GuardSignals() []*Port {
-	sense := p.Stage(NoteReading)
-	if sense == nil {
+	reading := p.Stage(NoteReading)
+	if reading == nil {
 		return nil
 	}
 	observed := func(port *Port) bool { return slices.Contains(p.Observe.Inputs, port) }
-	return slices.DeleteFunc(slices.Clone(sense.Inputs), observed)
+	return slices.DeleteFunc(slices.Clone(reading.Inputs), observed)
 }

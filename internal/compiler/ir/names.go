@@ -20,15 +20,24 @@ func Named(n *Node, name string) *Node {
 	return n
 }
 
-// Hinted says what to call a node that has no name, if a back end needs a variable for it. The first hint holds.
+// Hinted says what to call a node if a back end needs a variable for it, and the node has no name or another has
+// the same. The first hint holds.
 func Hinted(n *Node, hint string) *Node {
-	switch {
-	case n.hint == "":
+	if n.hint == "" {
 		n.hint = hint
-	case hint != "" && hint != n.hint:
-		n.hintsDiffer = true
+	}
+	if hint != "" && hint == n.hint {
+		n.unhintedUses--
 	}
 	return n
+}
+
+// sureHint returns a constant's hint if each use of the constant gave it, and else "".
+func (n *Node) sureHint() string {
+	if n.unhintedUses > 0 {
+		return ""
+	}
+	return n.hint
 }
 
 // Names has what generated code calls each value and slot of a program. They are users' text, in snake case where
@@ -108,24 +117,29 @@ func (m *namer) given(n *Node) string {
 	return ""
 }
 
-// splatName names a constant after its one value, unless it has a meaning that nothing else is likely to share.
+// splatName names a constant after its one value, unless all of its uses agree on its meaning.
 func splatName(n *Node, value float64) string {
-	number := strconv.FormatFloat(value, 'g', -1, 32)
-	if n.DType != Float32 {
-		number = strconv.FormatFloat(value, 'f', 0, 64)
-	}
-	number = strings.NewReplacer(".", "_", "-", "minus_", "+", "").Replace(number)
-	kind := strings.TrimRight(string(n.DType), "0123456789")
-	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Shape), "[]"), " ", "_by_")
-	switch {
-	case len(n.Shape) == 1 && n.Shape[0] == 1:
-		return kind + "_" + number
-	case value == 0 && n.DType == Float32:
-		return "zeros_" + shape
-	case value != 0 && value != 1 && n.hint != "" && !n.hintsDiffer:
+	if n.sureHint() != "" {
 		return n.hint
 	}
-	return kind + "_" + number + "_times_" + shape
+	var name string
+	switch n.DType {
+	case Bool:
+		name = fmt.Sprint("all_", value != 0)
+	case Float32:
+		name = "float_" + strconv.FormatFloat(value, 'g', -1, 32)
+	default:
+		name = fmt.Sprintf("int_%.0f", value)
+	}
+	name = strings.NewReplacer(".", "_", "-", "minus_", "+", "").Replace(name)
+	if slices.Equal(n.Shape, Shape{1}) {
+		return name
+	}
+	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Shape), "[]"), " ", "_by_")
+	if n.DType == Float32 && value == 0 {
+		return "zeros_" + shape
+	}
+	return name + "_of_shape_" + shape
 }
 
 // subject returns the operand that says most about a node.
@@ -199,6 +213,7 @@ func (m *namer) findPurposes(stage *Stage) {
 var resultWords = map[Op]string{
 	Neg: "negated", IsFinite: "is_finite", Not: "negated", Cast: "as_float",
 	Add: "sum", Sub: "difference", Mul: "product", Div: "ratio", Mod: "remainder", Pow: "power",
+	Min: "capped", Max: "raised",
 	Less: "test", LessEqual: "test", Equal: "test", And: "both", Or: "either", Select: "choice",
 	Gather: "picked", Concat: "joined", Reshape: "reshaped", Broadcast: "repeated", Sum: "total",
 }
@@ -207,6 +222,8 @@ func resultWord(n *Node) string {
 	switch {
 	case n.Op == Call:
 		return n.Func.Name
+	case n.Op == Min && n.Args[0].Op == Max:
+		return "clipped"
 	case n.Op == Const && n.DType == Int64:
 		return "indices"
 	case n.Op == Const:
@@ -218,10 +235,11 @@ func resultWord(n *Node) string {
 // candidates lists the names that fit a node, best first.
 func (m *namer) candidates(n *Node) []string {
 	served, word := m.purposes[n], "_"+resultWord(n)
-	if name := m.given(n); name != "" && n.Op == Const {
-		return []string{name, name + "_for_" + served.name}
-	} else if name != "" {
-		return []string{name, name + word, name + "_for_" + served.name}
+	if name := m.given(n); name != "" {
+		if n.Op == Const {
+			return []string{name, name + "_for_" + served.name}
+		}
+		return []string{name, cmp.Or(n.hint, name), name + word, name + "_for_" + served.name}
 	}
 	var names []string
 	if served.isWhole {

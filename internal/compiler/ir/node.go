@@ -1,5 +1,3 @@
-// Package ir is the dataflow program that every back end translates: fixed-shape tensors,
-// a few primitives and explicit state. It knows nothing of robots.
 package ir
 
 import (
@@ -135,12 +133,14 @@ type Node struct {
 	// Name and Note make code readable. They are users' text, and not unique. See Named and NameValues.
 	Name, Note string
 
-	// hint comes from Hinted, and hintsDiffer tells that a later call gave another.
-	hint        string
-	hintsDiffer bool
+	// hint comes from Hinted. unhintedUses counts the times that a constant was asked for and not given that hint.
+	hint         string
+	unhintedUses int
 
-	id    int
+	id int
+	// stage is the first in which the value is known. It is 0 for a constant.
 	stage StageID
+	// bound is an upper limit on the absolute value of the elements.
 	bound float64
 }
 
@@ -206,5 +206,6 @@ func Uses(roots ...*Node) map[*Node]int {
 
 // Primitives lists every op that a back end must translate.
 func Primitives() []Op {
-	return append(slices.Sorted(maps.Keys(scalarRules)), Const, Input, Read, Gather, Concat, Reshape, Broadcast, Sum, Greatest, Call)
+	elementwise := slices.Sorted(maps.Keys(scalarRules))
+	return append(elementwise, Const, Input, Read, Gather, Concat, Reshape, Broadcast, Sum, Greatest, Call)
 }

@@ -10,75 +10,81 @@ import (
 // it, and handed on through a slot. Partition also fills in the program's Slots and Funcs.
 // If there are guards, it returns a second program that has them too.
 func (p *Program) Partition(guards []*Stage) (guarded *Program) {
-	cut := partition{held: map[heldKey]*Slot{}}
-	if cut.apply(p); guards == nil {
+	cut := partition{carriers: map[carrierKey]*Slot{}}
+	cut.apply(p)
+	if guards == nil {
 		return nil
 	}
-	added := &Program{Bind: &Stage{ID: Bind}, Guards: guards, Slots: slices.Clone(p.Slots), Funcs: slices.Clone(p.Funcs)}
-	cut.apply(added)
-	added.Bind.Inputs, added.Bind.Writes = p.Bind.Inputs, slices.Concat(p.Bind.Writes, added.Bind.Writes)
-	added.Observe, added.Act, added.Publish, added.Optional = p.Observe, p.Act, p.Publish, p.Optional
-	return added
-}
-
-func (p *partition) apply(program *Program) {
-	p.program = program
-	for _, stage := range slices.Backward(program.Stages()) {
-		p.stage, p.local = stage.ID, map[*Node]*Node{}
-		for i := range stage.Checks {
-			check := &stage.Checks[i]
-			for _, n := range []**Node{&check.Holds, &check.Value, &check.Joint} {
-				if *n != nil {
-					*n = p.localize(*n)
-				}
-			}
-		}
-		for i := range stage.Outputs {
-			stage.Outputs[i].Value = p.localize(stage.Outputs[i].Value)
-		}
-		for i := range stage.Writes {
-			stage.Writes[i].Value = p.localize(stage.Writes[i].Value)
-		}
+	// The guards have a Bind of their own at first, so that the program without them computes nothing for them.
+	guarded = &Program{
+		Slots:  slices.Clone(p.Slots),
+		Funcs:  slices.Clone(p.Funcs),
+		Bind:   &Stage{ID: Bind, Inputs: p.Bind.Inputs},
+		Guards: guards,
 	}
-	listed := map[*Slot]bool{}
-	for _, stage := range program.Stages() {
-		for _, write := range stage.Writes {
-			if !listed[write.Slot] {
-				program.Slots, listed[write.Slot] = append(program.Slots, write.Slot), true
-			}
-		}
-		for _, n := range Order(stage.Roots()...) {
-			if n.Op == Call && !slices.Contains(program.Funcs, n.Func) {
-				program.Funcs = append(program.Funcs, n.Func)
-			}
-		}
-	}
-}
-
-type heldKey struct {
-	value  *Node
-	writer StageID
+	cut.apply(guarded)
+	guarded.Bind.Writes = slices.Concat(p.Bind.Writes, guarded.Bind.Writes)
+	guarded.Observe = p.Observe
+	guarded.Act = p.Act
+	guarded.Publish = p.Publish
+	guarded.Optional = p.Optional
+	return guarded
 }
 
 type partition struct {
-	program *Program
-	held    map[heldKey]*Slot
+	program  *Program
+	carriers map[carrierKey]*Slot
 
+	// stage is the one that is being cut out, and local has its copy of each node so far.
 	stage StageID
 	local map[*Node]*Node
 }
 
+// carrierKey identifies the slot in which a stage hands a value on.
+type carrierKey struct {
+	value  *Node
+	writer StageID
+}
+
+// apply takes the last stage first, as each adds writes to earlier ones.
+func (p *partition) apply(program *Program) {
+	p.program = program
+	for _, stage := range slices.Backward(program.Stages()) {
+		p.localizeStage(stage)
+	}
+	program.listSlotsAndFuncs()
+}
+
+func (p *partition) localizeStage(stage *Stage) {
+	p.stage = stage.ID
+	p.local = map[*Node]*Node{}
+	for i := range stage.Checks {
+		check := &stage.Checks[i]
+		check.Holds = p.localize(check.Holds)
+		check.Value = p.localize(check.Value)
+		check.Joint = p.localize(check.Joint)
+	}
+	for i := range stage.Outputs {
+		stage.Outputs[i].Value = p.localize(stage.Outputs[i].Value)
+	}
+	for i := range stage.Writes {
+		stage.Writes[i].Value = p.localize(stage.Writes[i].Value)
+	}
+}
+
+// localize returns a copy of a node that depends only on the current stage's inputs, and on slots.
 func (p *partition) localize(n *Node) *Node {
+	if n == nil || n.Op == Const {
+		return n
+	}
 	if local, ok := p.local[n]; ok {
 		return local
 	}
 	local := *n
 	// State does not change between Observe and Act, and a change of shape is not worth a slot.
 	repeatable := n.Op == Read && p.stage == Act || n.Op == Broadcast || n.Op == Reshape
-	if n.Op == Const {
-		return n
-	} else if n.stage < p.stage && !repeatable {
-		local = Node{Op: Read, DType: n.DType, Shape: n.Shape, Slot: p.hold(n), bound: n.bound}
+	if n.stage < p.stage && !repeatable {
+		local = Node{Op: Read, DType: n.DType, Shape: n.Shape, Slot: p.carrier(n), bound: n.bound}
 	} else {
 		local.Args = make([]*Node, len(n.Args))
 		for i, arg := range n.Args {
@@ -89,17 +95,34 @@ func (p *partition) localize(n *Node) *Node {
 	return &local
 }
 
-// hold has an earlier stage store a value. A tick's values pass through every stage between,
+// carrier has an earlier stage store a value. A tick's values pass through every stage between,
 // so that Publish still sees the last committed tick after the next Observe.
-func (p *partition) hold(n *Node) *Slot {
-	key := heldKey{n, min(p.stage-1, Act)}
+func (p *partition) carrier(n *Node) *Slot {
+	key := carrierKey{value: n, writer: min(p.stage-1, Act)}
 	if n.stage == Bind {
 		key.writer = Bind
 	}
-	if p.held[key] == nil {
-		p.held[key] = &Slot{Name: cmp.Or(n.Name, "held"), DType: n.DType, Shape: n.Shape, isCarrier: true}
-		writer := p.program.Stage(key.writer)
-		writer.Writes = append(writer.Writes, Write{p.held[key], n})
+	if p.carriers[key] == nil {
+		slot := &Slot{Name: cmp.Or(n.Name, "held"), DType: n.DType, Shape: n.Shape, isCarrier: true}
+		p.carriers[key] = slot
+		p.program.Stage(key.writer).Write(slot, n)
 	}
-	return p.held[key]
+	return p.carriers[key]
+}
+
+func (p *Program) listSlotsAndFuncs() {
+	listed := map[*Slot]bool{}
+	for _, stage := range p.Stages() {
+		for _, write := range stage.Writes {
+			if !listed[write.Slot] {
+				listed[write.Slot] = true
+				p.Slots = append(p.Slots, write.Slot)
+			}
+		}
+		for _, n := range Order(stage.Roots()...) {
+			if n.Op == Call && !slices.Contains(p.Funcs, n.Func) {
+				p.Funcs = append(p.Funcs, n.Func)
+			}
+		}
+	}
 }

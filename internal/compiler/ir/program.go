@@ -22,9 +22,10 @@ const (
 	// run's outputs. What Prime stores outlives a reset.
 	Priming
 	Prime
-	// Follow takes the rows of a clip in the slot ClipRows, and gives the reference's signals.
+	// Follow takes the rows of a clip, which the caller puts in a slot, and gives the reference's signals.
 	Follow
-	// Look turns the cameras' pictures into the network's other inputs. It has no state, so it may run beside any other stage.
+	// Look turns the cameras' images into the network's other inputs. It has no state, so it may run beside any
+	// other stage.
 	Look
 	firstGuard
 )
@@ -43,7 +44,8 @@ type Program struct {
 
 // Stages lists the program's stages in order.
 func (p *Program) Stages() []*Stage {
-	return slices.DeleteFunc(slices.Concat([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, p.Optional, p.Guards), func(s *Stage) bool { return s == nil })
+	stages := slices.Concat([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, p.Optional, p.Guards)
+	return slices.DeleteFunc(stages, func(s *Stage) bool { return s == nil })
 }
 
 // Stage returns one of the program's stages, or nil if it lacks that one.
@@ -64,6 +66,11 @@ type Stage struct {
 	Checks  []Check
 	Outputs []Output
 	Writes  []Write
+}
+
+// Write has the stage end by giving a slot a value.
+func (s *Stage) Write(slot *Slot, value *Node) {
+	s.Writes = append(s.Writes, Write{Slot: slot, Value: value})
 }
 
 // Roots lists the nodes that the stage must compute.

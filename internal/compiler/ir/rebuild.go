@@ -57,9 +57,11 @@ func (r *Rebuilder) Like(n *Node, args []*Node) *Node {
 	return r.Apply(n.Op, args...)
 }
 
-// Bound returns a rebuilder of the program's nodes for one caller. Whatever depends only on the binding becomes a constant.
+// Bound returns a rebuilder of the program's nodes for one caller. Whatever depends only on the binding becomes
+// a constant.
 func (p *Program) Bound(b *Builder, binding Binding) *Rebuilder {
-	given, bound := binding.Values(), map[*Slot]*Node{}
+	given := binding.Values()
+	bound := map[*Slot]*Node{}
 	copier := &Rebuilder{Builder: b, Stage: Observe, Replace: func(n *Node, _ []*Node) *Node {
 		if n.Op == Input && slices.Contains(p.Bind.Inputs, n.Port) {
 			return b.Const(n.DType, n.Shape, given[n.Port.Name])

@@ -26,7 +26,8 @@ func (l *lowering) driven() []string { return contract.Names(l.Contract.Action.J
 func (l *lowering) outputNode(name string) *ir.Node {
 	if l.outputPorts[name] == nil {
 		output := l.outputs[name]
-		l.outputPorts[name] = &ir.Port{Name: name, Doc: output.Description, DType: ir.Float32, Shape: ir.Shape{contract.Size(output.Shape)}}
+		shape := ir.Shape{contract.Size(output.Shape)}
+		l.outputPorts[name] = &ir.Port{Name: name, Doc: output.Description, DType: ir.Float32, Shape: shape}
 	}
 	return l.b.Input(ir.Act, l.outputPorts[name])
 }
@@ -84,31 +85,43 @@ func (s *scope) needDrivenJoints() {
 
 func (s *scope) previousAction(joints []string) value {
 	if s.feedback == nil {
-		s.failWith("give the term a stage: "+contract.Choices(pb.Feedback_RAW), finding.LastAction, "the stage of the fed-back action is not stated")
+		s.failWith("give the term a stage: "+contract.Choices(pb.Feedback_RAW), finding.LastAction,
+			"the stage of the fed-back action is not stated")
 	}
 	s.needDrivenJoints()
 	s.usesFeedback = true
 	age := int(s.feedback.Age)
 	s.checkSize(age * len(s.driven()))
-	at := slices.IndexFunc(s.lowering.feedback, func(f feedbackLine) bool { return proto.Equal(f.Feedback, s.feedback) })
-	if at < 0 {
-		at = len(s.lowering.feedback)
-		name := fmt.Sprintf("last_%s_action", contract.Word(s.feedback.Stage))
-		s.lowering.feedback = append(s.lowering.feedback, feedbackLine{s.feedback, s.newDelayLine(name, age, s.startingTarget(s.feedback.Initial, s.field))})
+	earlier := s.feedbackLine().at(ir.Observe, age)
+	return s.restrict(s.overDriven(earlier), joints, "the action")
+}
+
+// feedbackLine gives the line that all terms with the scope's feedback share.
+func (s *scope) feedbackLine() *delayLine {
+	for _, known := range s.feedbackLines {
+		if proto.Equal(known.Feedback, s.feedback) {
+			return known.line
+		}
 	}
-	return s.restrict(s.overDriven(s.lowering.feedback[at].line.at(ir.Observe, age)), joints, "the action")
+	name := fmt.Sprintf("last_%s_action", contract.Word(s.feedback.Stage))
+	line := s.newDelayLine(name, int(s.feedback.Age), s.startingTarget(s.feedback.Initial, s.field))
+	line.slot.Hint = fmt.Sprintf("%s_of_age_%d", name, s.feedback.Age)
+	s.feedbackLines = append(s.feedbackLines, feedbackLine{s.feedback, line})
+	return line
 }
 
 func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 	s.needDrivenJoints()
 	n := s.action[stage]
 	if n == nil {
-		s.fail(finding.OutputSemantics, "the output is a final target or a chunk, so there is no one %s action", contract.Word(stage))
+		s.fail(finding.OutputSemantics,
+			"the output is a final target or a chunk, so there is no one %s action", contract.Word(stage))
 	}
-	if stage >= pb.Feedback_TARGET && s.phase >= commanding && s.Contract.Action.MeasuredAt == pb.Action_PUBLISH {
+	inCommand := s.phase >= commanding
+	if inCommand && stage >= pb.Feedback_TARGET && s.Contract.Action.MeasuredAt == pb.Action_PUBLISH {
 		n = s.clipTarget(s.b.Apply(ir.Add, s.measured(s.sensorsNow(), s.field), s.action[pb.Feedback_SCALED]))
 	}
-	if stage == pb.Feedback_FILTERED && s.phase >= commanding && s.Contract.Deployment.PublishEma != 0 {
+	if inCommand && stage == pb.Feedback_FILTERED && s.Contract.Deployment.PublishEma != 0 {
 		n = s.smoothPublished(n)
 	}
 	return s.restrict(s.overDriven(n), joints, "the action")
@@ -117,7 +130,8 @@ func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 // smoothPublished takes a step of the robot's own filter, which runs with each command that is sent.
 func (s *scope) smoothPublished(target *ir.Node) *ir.Node {
 	if s.publishedTarget == nil {
-		s.publishedTarget, s.usesFresh = &ir.Slot{Name: "published_target", DType: ir.Float32, Shape: target.Shape, Lasts: true}, true
+		s.publishedTarget = &ir.Slot{Name: "published_target", DType: ir.Float32, Shape: target.Shape, Lasts: true}
+		s.usesFresh = true
 	}
 	stage := s.Program.Act
 	if s.phase == publishing {
@@ -128,23 +142,28 @@ func (s *scope) smoothPublished(target *ir.Node) *ir.Node {
 		next = s.b.Apply(ir.Select, s.before(ir.Act, 1), target, next)
 	}
 	next = ir.Named(s.b.Apply(ir.Select, s.onRobot, next, target), "target_to_publish")
-	if write := (ir.Write{Slot: s.publishedTarget, Value: next}); !slices.Contains(stage.Writes, write) {
-		stage.Writes = append(stage.Writes, write)
+	if !slices.Contains(stage.Writes, ir.Write{Slot: s.publishedTarget, Value: next}) {
+		stage.Write(s.publishedTarget, next)
 	}
 	return next
 }
 
 func (l *lowering) average(now, last *ir.Node, weight float64) *ir.Node {
-	return l.b.Apply(ir.Add, l.b.Apply(ir.Mul, now, l.b.Floats(weight)), l.b.Apply(ir.Mul, last, l.b.Floats(1-weight)))
+	fromNow := l.b.Apply(ir.Mul, now, l.b.Floats(weight))
+	fromLast := l.b.Apply(ir.Mul, last, l.b.Floats(1-weight))
+	return l.b.Apply(ir.Add, fromNow, fromLast)
 }
 
+// lowerAction feeds the action back, and makes the command of it.
 func (l *lowering) lowerAction() {
-	for _, feedback := range l.feedback {
-		if l.action[feedback.Stage] == nil {
-			fail(finding.LastAction, "action", "the output is a final target or a chunk, so there is no one %s action to feed back", contract.Word(feedback.Stage))
+	for _, feedback := range l.feedbackLines {
+		action, stage := l.action[feedback.Stage], contract.Word(feedback.Stage)
+		if action == nil {
+			fail(finding.LastAction, "action",
+				"the output is a final target or a chunk, so there is no one %s action to feed back", stage)
 		}
-		l.keepFinite(l.Program.Act, l.action[feedback.Stage], "the "+contract.Word(feedback.Stage)+" action")
-		feedback.line.push(l.action[feedback.Stage])
+		l.keepFinite(l.Program.Act, action, "the "+stage+" action")
+		feedback.line.push(action)
 	}
 	l.lowerCommand(l.Program.Act, commanding)
 	if l.usesFresh && l.findings == nil {
@@ -153,52 +172,76 @@ func (l *lowering) lowerAction() {
 	}
 }
 
+// mapAction takes the network's output through each stage of the action, up to the filtered target.
 func (l *lowering) mapAction() {
-	action, width := l.Contract.Action, len(l.Contract.Action.Joints)
-	if width == 0 {
+	action := l.Contract.Action
+	if len(action.Joints) == 0 {
 		return
 	}
 	l.action = actionStages{}
-	var clips []*pb.Range
-	var scales []float64
 	for _, joint := range action.Joints {
-		clips, scales = append(clips, joint.Clip), append(scales, joint.GetScale())
 		l.Needed[l.jointIndex[joint.Name]] = true
 	}
-	n := l.outputNode(action.Output)
-	if chunk := action.Chunk; chunk != nil {
-		n = l.b.Reshape(n, int(chunk.Horizon), n.Shape.Size()/int(chunk.Horizon))
-	}
-	n = l.restored(l.b.Pick(n, len(n.Shape)-1, ir.Span(int(action.FirstColumn), int(action.FirstColumn)+width)...))
+	n := l.denormalized(l.actionColumns())
 	var lastTarget *delayLine
 	if action.Offset == pb.Action_LAST_TARGET {
 		lastTarget = l.newDelayLine("last_target", 1, l.startingTarget(action.InitialTarget, "action.initial_target"))
 	}
 	if action.Semantics == pb.Action_RAW {
-		l.action[pb.Feedback_RAW] = n
-		l.action[pb.Feedback_CLIPPED] = ir.Named(l.clip(n, "action", clips...), "action")
-		n = l.b.Apply(ir.Mul, l.action[pb.Feedback_CLIPPED], ir.Named(l.b.Floats(scales...), "action_scale"))
-		l.action[pb.Feedback_SCALED] = ir.Named(n, "scaled_action")
-		switch action.Offset {
-		case pb.Action_Q0:
-			n = l.b.Apply(ir.Add, l.startingTarget(pb.Initial_Q0, "action.offset"), n)
-		case pb.Action_MEASURED:
-			n = l.b.Apply(ir.Add, l.whenAsked(l.measured(l.observed, "action.offset")), n)
-		case pb.Action_LAST_TARGET:
-			n = l.b.Apply(ir.Add, l.onPositionJoints(lastTarget.at(ir.Act, 1)), n)
-		}
+		n = l.withOffset(l.clipAndScale(n), lastTarget)
 	}
 	if action.Chunk != nil {
 		n = l.playChunks(n)
-		l.action = actionStages{}
+		l.action = actionStages{} // the stages so far have a row for each tick, and so cannot be fed back
 	}
-	n = ir.Named(l.clipTarget(n), "target")
-	l.action[pb.Feedback_TARGET] = n
-	l.action[pb.Feedback_FILTERED] = l.smooth(l.limitAcceleration(n))
+	target := ir.Named(l.clipTarget(n), "target")
+	filtered := l.smooth(l.limitAcceleration(target))
+	l.action[pb.Feedback_TARGET] = target
+	l.action[pb.Feedback_FILTERED] = filtered
 	if lastTarget != nil {
-		l.keepFinite(l.Program.Act, l.action[pb.Feedback_FILTERED], "the target")
-		lastTarget.push(l.action[pb.Feedback_FILTERED])
+		l.keepFinite(l.Program.Act, filtered, "the target")
+		lastTarget.push(filtered)
 	}
+}
+
+// actionColumns gives the driven joints' part of the output. A chunk has a row for each tick.
+func (l *lowering) actionColumns() *ir.Node {
+	action := l.Contract.Action
+	n := l.outputNode(action.Output)
+	if action.Chunk != nil {
+		horizon := int(action.Chunk.Horizon)
+		n = l.b.Reshape(n, horizon, n.Shape.Size()/horizon)
+	}
+	first := int(action.FirstColumn)
+	return l.b.Pick(n, len(n.Shape)-1, ir.Span(first, first+len(action.Joints))...)
+}
+
+func (l *lowering) clipAndScale(raw *ir.Node) *ir.Node {
+	var clips []*pb.Range
+	var scales []float64
+	for _, joint := range l.Contract.Action.Joints {
+		clips = append(clips, joint.Clip)
+		scales = append(scales, joint.GetScale())
+	}
+	clipped := ir.Named(l.clip(raw, "action", clips...), "action")
+	scale := ir.Named(l.b.Floats(scales...), "action_scale")
+	scaled := ir.Named(l.b.Apply(ir.Mul, clipped, scale), "scaled_action")
+	l.action[pb.Feedback_RAW] = raw
+	l.action[pb.Feedback_CLIPPED] = clipped
+	l.action[pb.Feedback_SCALED] = scaled
+	return scaled
+}
+
+func (l *lowering) withOffset(scaled *ir.Node, lastTarget *delayLine) *ir.Node {
+	switch l.Contract.Action.Offset {
+	case pb.Action_Q0:
+		return l.b.Apply(ir.Add, l.startingTarget(pb.Initial_Q0, "action.offset"), scaled)
+	case pb.Action_MEASURED:
+		return l.b.Apply(ir.Add, l.whenAsked(l.measured(l.observed, "action.offset")), scaled)
+	case pb.Action_LAST_TARGET:
+		return l.b.Apply(ir.Add, l.onPositionJoints(lastTarget.at(ir.Act, 1)), scaled)
+	}
+	return scaled
 }
 
 func (l *lowering) clipTarget(n *ir.Node) *ir.Node {
@@ -227,7 +270,8 @@ func (l *lowering) limitAcceleration(target *ir.Node) *ir.Node {
 	return l.filter("limited", 2, target, func(line *delayLine) *ir.Node {
 		last := line.at(ir.Act, 1)
 		step := ir.Named(l.b.Apply(ir.Sub, last, line.at(ir.Act, 2)), "last_step")
-		change := l.clip(l.b.Apply(ir.Sub, l.b.Apply(ir.Sub, target, last), step), "acceleration", &pb.Range{Min: new(-limit), Max: &limit})
+		wanted := l.b.Apply(ir.Sub, l.b.Apply(ir.Sub, target, last), step)
+		change := ir.Hinted(l.clip(wanted, "acceleration", &pb.Range{Min: new(-limit), Max: &limit}), "acceleration")
 		// Slowing down takes time, so the result can overshoot a limit that the target kept.
 		return l.clipTarget(l.b.Apply(ir.Add, l.b.Apply(ir.Add, last, step), change))
 	})
@@ -238,5 +282,7 @@ func (l *lowering) smooth(target *ir.Node) *ir.Node {
 	if weight == 0 {
 		return target
 	}
-	return l.filter("smoothed", 1, target, func(line *delayLine) *ir.Node { return l.average(target, line.at(ir.Act, 1), weight) })
+	return l.filter("smoothed", 1, target, func(line *delayLine) *ir.Node {
+		return l.average(target, line.at(ir.Act, 1), weight)
+	})
 }

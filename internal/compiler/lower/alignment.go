@@ -19,39 +19,50 @@ type alignment struct {
 	// start gives the reference's anchor in its first frame. It is read on the first tick alone.
 	start func(signal string) *ir.Node
 
-	turn, shift *ir.Node
+	// These are made when they are first needed.
+	rotation, shift *ir.Node
 }
 
+// fixedAtReset gives the value that a node had on the episode's first tick.
 func (a *alignment) fixedAtReset(name string, n *ir.Node) *ir.Node {
 	slot := &ir.Slot{Name: name, DType: ir.Float32, Shape: ir.Shape{1, n.Shape.Size()}, Lasts: true}
-	fixed := ir.Named(a.b.Apply(ir.Select, a.before(a.robot.stage, 1), n, a.b.Flatten(a.b.Read(a.robot.stage, slot))), name)
-	a.commit.Writes = append(a.commit.Writes, ir.Write{Slot: slot, Value: a.b.Reshape(fixed, slot.Shape...)})
+	b, stage := a.b, a.robot.stage
+	kept := b.Flatten(b.Read(stage, slot))
+	ir.Hinted(n, "new_"+name)
+	fixed := ir.Named(b.Apply(ir.Select, a.before(stage, 1), n, kept), name)
+	a.commit.Write(slot, b.Reshape(fixed, slot.Shape...))
 	return fixed
 }
 
 func (a *alignment) anchor() pose {
-	return a.robot.pose(a.Contract.Robot.Anchor, pose{quat: a.robot.standard(contract.RootQuat, a.field)}, a.field)
+	root := pose{quat: a.robot.standard(contract.RootQuat, a.field)}
+	return a.robot.pose(a.Contract.Robot.Anchor, root, a.field)
 }
 
+// heading gives the rotation from the reference's heading to the robot's.
 func (a *alignment) heading() *ir.Node {
-	if a.turn == nil {
-		angle := a.b.Apply(ir.Sub, a.call("yaw", a.anchor().quat), a.call("yaw", a.start(contract.RefAnchorQuat)))
-		a.turn = a.fixedAtReset("heading_offset", a.call("axis_angle", ir.Named(a.b.Floats(0, 0, 1), "z_axis"), angle))
+	if a.rotation == nil {
+		robot := ir.Hinted(a.call("yaw", a.anchor().quat), "robot_yaw")
+		reference := ir.Hinted(a.call("yaw", a.start(contract.RefAnchorQuat)), "reference_yaw")
+		angle := ir.Hinted(a.b.Apply(ir.Sub, robot, reference), "yaw_offset")
+		a.rotation = a.fixedAtReset("heading_offset", a.call("axis_angle", a.zAxis(), angle))
 	}
-	return a.turn
+	return a.rotation
 }
 
 // apply aligns the rows of a signal. A fixed base has no heading, and joints need none.
 func (a *alignment) apply(signal string, rows *ir.Node) *ir.Node {
 	if a.Contract.Robot.FixedBase || signal != contract.RefAnchorQuat && signal != contract.RefAnchorPos {
 		return rows
-	} else if signal == contract.RefAnchorQuat {
-		return a.call("quat_mul", a.heading(), rows)
+	}
+	if signal == contract.RefAnchorQuat {
+		return ir.Hinted(a.call("quat_mul", a.heading(), rows), "aligned_anchor_quat")
 	}
 	if a.shift == nil {
 		// A controller that is not told where the robot is takes it to start at the origin.
 		place := a.b.Floats(0, 0, 0)
-		if signal := a.signals[contract.RootPos]; a.knowsPlace && signal != nil && signal.Source != pb.Signal_PRIVILEGED {
+		position := a.signals[contract.RootPos]
+		if a.knowsPlace && position != nil && position.Source != pb.Signal_PRIVILEGED {
 			place = a.b.Apply(ir.Add, a.robot.standard(contract.RootPos, a.field), a.anchor().offset())
 		}
 		gap := a.b.Apply(ir.Sub, place, a.call("rotate", a.heading(), a.start(contract.RefAnchorPos)))

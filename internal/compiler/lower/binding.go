@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -28,7 +28,11 @@ func (c Caller) QuaternionOrder() string {
 
 // Hardware is the contract's robot as a caller. It has no joints if the contract does not state the motors.
 func Hardware(c *pb.Contract) Caller {
-	return Caller{Joints: contract.MotorOrder(c), ScalarLast: c.Deployment.Quaternion == pb.Deployment_XYZW, OnRobot: true}
+	return Caller{
+		Joints:     contract.MotorOrder(c),
+		ScalarLast: c.Deployment.Quaternion == pb.Deployment_XYZW,
+		OnRobot:    true,
+	}
 }
 
 // Bind matches a caller's joints with the contract's, by name.
@@ -63,31 +67,40 @@ func (l *lowering) declareBinding() {
 }
 
 // deployed is a per-joint constant that has other values on the robot.
-func (l *lowering) deployed(name string, joints []string, simulated func(*pb.Joint) float64, onRobot func(*pb.Motor) *float64) *ir.Node {
-	robot := l.perJoint("robot_"+name, joints, func(joint *pb.Joint) float64 {
-		if motor := l.motors[joint.Name]; motor != nil {
-			return *cmp.Or(onRobot(motor), new(simulated(joint)))
-		}
-		return simulated(joint)
-	})
+func (l *lowering) deployed(
+	name string, joints []string, simulated func(*pb.Joint) float64, onRobot func(*pb.Motor) *float64,
+) *ir.Node {
 	simulator := l.perJoint(name, joints, simulated)
-	if robot == simulator && robot.Name == "robot_"+name {
-		robot.Name = name
+	robot := func(joint *pb.Joint) float64 {
+		motor := l.motors[joint.Name]
+		if motor == nil || onRobot(motor) == nil {
+			return simulated(joint)
+		}
+		return *onRobot(motor)
 	}
-	return ir.Named(l.b.Apply(ir.Select, l.onRobot, robot, simulator), name)
+	differs := func(joint *pb.Joint) bool { return robot(joint) != simulated(joint) }
+	if !slices.ContainsFunc(elementsAt(l.Contract.Robot.Joints, l.indices(joints)), differs) {
+		return simulator
+	}
+	return ir.Named(l.b.Apply(ir.Select, l.onRobot, l.perJoint("robot_"+name, joints, robot), simulator), name)
 }
 
+func motorKp(motor *pb.Motor) *float64 { return motor.Kp }
+func motorKd(motor *pb.Motor) *float64 { return motor.Kd }
+
 func (l *lowering) motorSign(joints []string) *ir.Node {
-	return l.deployed("sign", joints, func(*pb.Joint) float64 { return 1 }, func(m *pb.Motor) *float64 { return &m.Sign })
+	simulated := func(*pb.Joint) float64 { return 1 }
+	return l.deployed("sign", joints, simulated, func(motor *pb.Motor) *float64 { return &motor.Sign })
 }
 
 func (l *lowering) motorZero(joints []string) *ir.Node {
-	return l.deployed("zero", joints, func(*pb.Joint) float64 { return 0 }, func(m *pb.Motor) *float64 { return &m.Zero })
+	simulated := func(*pb.Joint) float64 { return 0 }
+	return l.deployed("zero", joints, simulated, func(motor *pb.Motor) *float64 { return &motor.Zero })
 }
 
 // fromCaller picks joints out of an array in the caller's order.
 func (l *lowering) fromCaller(x *ir.Node, joints []string) *ir.Node {
-	name := "places"
+	name := "read_places"
 	if len(joints) == 1 {
 		name = joints[0] + "_place"
 	}

@@ -2,70 +2,60 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// bodyRows marks rows as those of bodies: -1 is the first of the training section's. All that works on future steps then works on bodies too.
-func (s *scope) bodyRows(bodies []string) []int64 {
-	rows, all := make([]int64, len(bodies)), s.Contract.Training.Bodies
-	for i, body := range bodies {
-		at := slices.Index(all, body)
-		if at < 0 {
-			s.fail(finding.UnknownName, "the formula needs the body %q, which training.bodies leaves out", body)
-		}
-		rows[i] = int64(-1 - at)
-	}
-	return rows
-}
-
-func bodyIndex(row int64) int { return int(-1 - row) }
-
-func (v value) perBody() bool { return len(v.steps) > 0 && v.steps[0] < 0 }
-
-func (s *scope) bodiesOf(v value) (bodies []string) {
-	for i := 0; v.perBody() && i < len(v.steps); i++ {
-		bodies = append(bodies, s.Contract.Training.Bodies[bodyIndex(v.steps[i])])
-	}
-	return bodies
-}
-
 // bodyNamed gives the body that a word stands for, or "".
 func (s *scope) bodyNamed(word string) string {
 	robot := s.Contract.Robot
-	if word == robot.Root || slices.ContainsFunc(robot.Bodies, func(body *pb.Body) bool { return body.Name == word }) {
+	isNamed := func(body *pb.Body) bool { return body.Name == word }
+	switch {
+	case word == robot.Root || slices.ContainsFunc(robot.Bodies, isNamed):
 		return word
+	case word == "root":
+		return robot.Root
+	case word == "anchor":
+		return robot.Anchor
 	}
-	return map[string]string{"root": robot.Root, "anchor": robot.Anchor}[word]
+	return ""
 }
 
+// perBodySignal reads a signal that has a row for each of the training section's bodies, and cuts it to some.
 func (s *scope) perBodySignal(from *sensors, signal *pb.Signal, bodies []string) value {
 	if len(bodies) == 0 {
 		fail(finding.Invalid, "training.bodies", "not stated: which bodies does %s cover?", signal.Name)
 	}
 	s.checkSize(s.SignalPort(signal).Shape.Size())
-	return from.read(signal, nil, s.bodyRows(bodies))
+	for _, body := range bodies {
+		if !slices.Contains(s.Contract.Training.Bodies, body) {
+			s.fail(finding.UnknownName, "the formula needs the body %q, which training.bodies leaves out", body)
+		}
+	}
+	return from.read(signal, nil, rows{bodies: bodies})
 }
 
 func (s *scope) ofOneBody(name, body string) value {
 	s.refusePrivileged(s.signals[name], s.field)
 	v := s.withoutRows(s.perBodySignal(s.sensors(), s.signals[name], []string{body}))
-	return s.turningFrom(v, body)
+	ir.Hinted(v.node, body+"_"+strings.Replace(name, "body_", "", 1))
+	return v.inFrameOf(body)
 }
 
 func (s *scope) pickBody(v value, body string) value {
-	at := slices.Index(s.bodiesOf(v), body)
+	at := slices.Index(v.rows.bodies, body)
 	if at < 0 {
 		s.fail(finding.UnknownName, "the value does not cover the body %q", body)
 	}
 	v.node = s.b.Pick(v.node, 0, at)
-	return s.turningFrom(s.withoutRows(v), body)
+	return s.withoutRows(v).inFrameOf(body)
 }
 
-// turningFrom lets the orientation of one of the robot's own bodies turn that body's vectors.
-func (s *scope) turningFrom(v value, body string) value {
+// inFrameOf lets the orientation of one of the robot's own bodies rotate that body's vectors.
+func (v value) inFrameOf(body string) value {
 	if v.kind == quaternion && v.frame == "body" {
 		v.frame = body
 	}
@@ -74,7 +64,8 @@ func (s *scope) turningFrom(v value, body string) value {
 
 // withoutRows makes a plain row of a value that has only one.
 func (l *lowering) withoutRows(v value) value {
-	v.node, v.steps = l.b.Flatten(v.node), nil
+	v.node = l.b.Flatten(v.node)
+	v.rows = rows{}
 	return v
 }
 
@@ -86,12 +77,14 @@ func (s *scope) acrossBodies(v value) value {
 	return v
 }
 
+// bodyAfterBody joins the rows of all bodies into one.
 func (s *scope) bodyAfterBody(v value) value {
 	var labels []string
-	for _, body := range s.bodiesOf(v) {
+	for _, body := range v.rows.bodies {
 		for element := range v.width() {
-			labels = append(labels, body+" "+(&Term{Labels: v.labels}).Label(element))
+			labels = append(labels, body+" "+label(v.labels, element))
 		}
 	}
-	return value{node: s.b.Flatten(s.b.Broadcast(v.node, ir.Shape{len(v.steps), v.width()})), labels: labels, unit: v.unit, frame: v.frame}
+	all := s.b.Broadcast(v.node, ir.Shape{v.rows.count(), v.width()})
+	return value{node: s.b.Flatten(all), labels: labels, unit: v.unit, frame: v.frame}
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -28,9 +29,13 @@ func (l *lowering) whenAsked(now *ir.Node) *ir.Node {
 	if !l.LateChunks {
 		return now
 	}
-	b, line := l.b, l.newDelayLine("when_asked", 1, l.zeros(now.Shape.Size()))
-	line.push(b.Apply(ir.Select, b.Apply(ir.Less, b.Floats(0), l.lateInput(ChunkAsked)), now, line.at(ir.Act, 1)))
-	return b.Apply(ir.Select, b.Apply(ir.Equal, l.lateInput(ChunkAge), b.Floats(0)), now, line.at(ir.Act, 1))
+	b := l.b
+	line := l.newDelayLine("when_asked", 1, l.zeros(now.Shape.Size()))
+	kept := line.at(ir.Act, 1)
+	asksNow := b.Apply(ir.Less, b.Floats(0), l.lateInput(ChunkAsked))
+	line.push(b.Apply(ir.Select, asksNow, now, kept))
+	answersNow := b.Apply(ir.Equal, l.lateInput(ChunkAge), b.Floats(0))
+	return b.Apply(ir.Select, answersNow, now, kept)
 }
 
 // rowWeights gives the weight of each row. A row is played when its chunk is as old as its index.
@@ -46,76 +51,92 @@ func (l *lowering) rowWeights(chunk *pb.Chunk) *ir.Node {
 	return ir.Named(l.b.Const(ir.Float32, ir.Shape{len(weights), 1}, weights), "row_weights")
 }
 
-// playChunks keeps, for each of the next ticks, a weighted sum of its rows and the sum of their weights. A weight of 0, and never a
-// value, marks a tick that has no row. A queue is the case in which a new chunk replaces the sums.
+// playChunks keeps, for each of the next ticks, a weighted sum of its rows and the sum of their weights. A weight of
+// 0, and never a value, marks a tick that has no row. A queue is the case in which a new chunk replaces the sums.
 func (l *lowering) playChunks(rows *ir.Node) *ir.Node {
-	b, chunk, horizon := l.b, l.Contract.Action.Chunk, rows.Shape[0]
+	b, chunk := l.b, l.Contract.Action.Chunk
 	weights := l.rowWeights(chunk)
-	rows = b.Apply(ir.Mul, rows, weights)
-	if l.scheduleNetwork(); l.LateChunks {
-		rows, weights = l.withoutStaleRows(rows), l.withoutStaleRows(weights)
-	}
-	accumulate := func(name string, arrived *ir.Node) *ir.Node {
-		slot := &ir.Slot{Name: name, DType: ir.Float32, Shape: arrived.Shape, Lasts: true}
-		// An episode's first chunk replaces all of a queue that is on time.
-		if chunk.Mode == pb.Chunk_ENSEMBLE || l.LateChunks {
-			slot.Initial = make([]float64, arrived.Shape.Size())
-		}
-		kept := b.Read(ir.Act, slot)
-		if chunk.Mode == pb.Chunk_ENSEMBLE {
-			arrived = b.Apply(ir.Add, kept, arrived)
-		}
-		if l.takesOutputs != nil {
-			arrived = b.Apply(ir.Select, l.takesOutputs, arrived, kept)
-		}
-		l.keepFinite(l.Program.Act, ir.Named(arrived, "all_"+name), "the chunk")
-		next := b.Reshape(l.zeros(arrived.Shape[1]), 1, arrived.Shape[1])
-		if horizon > 1 {
-			next = b.Concat(0, b.Pick(arrived, 0, ir.Span(1, horizon)...), next)
-		}
-		l.Program.Act.Writes = append(l.Program.Act.Writes, ir.Write{Slot: slot, Value: next})
-		return b.Flatten(b.Pick(arrived, 0, 0))
+	rows = ir.Hinted(b.Apply(ir.Mul, rows, weights), "weighted_rows")
+	l.scheduleNetwork()
+	if l.LateChunks {
+		rows = l.withoutStaleRows(rows)
+		weights = l.withoutStaleRows(weights)
 	}
 	// A queue that is on time always has a row.
 	if chunk.Mode == pb.Chunk_QUEUE && !l.LateChunks {
-		return accumulate("queued_rows", rows)
+		return l.accumulate("queued_rows", rows)
 	}
-	weight := accumulate("weight_sums", weights)
+	weight := l.accumulate("weight_sums", weights)
 	if l.LateChunks {
-		l.Program.Act.Checks = append(l.Program.Act.Checks, ir.Check{Holds: b.Apply(ir.Less, b.Floats(0), weight), Subject: "the network", Problem: ir.Late, Detail: ": its last chunk has run out"})
+		l.Program.Act.Checks = append(l.Program.Act.Checks, ir.Check{
+			Holds:   b.Apply(ir.Less, b.Floats(0), weight),
+			Subject: "the network",
+			Problem: ir.Late,
+			Detail:  ": its last chunk has run out",
+		})
 	}
-	return b.Apply(ir.Div, accumulate("row_sums", rows), weight)
+	return b.Apply(ir.Div, l.accumulate("row_sums", rows), weight)
 }
 
+// accumulate keeps a row for each of the next ticks in a slot, takes in those that have arrived, and gives this tick's.
+func (l *lowering) accumulate(name string, arrived *ir.Node) *ir.Node {
+	b := l.b
+	horizon, width := arrived.Shape[0], arrived.Shape[1]
+	isEnsemble := l.Contract.Action.Chunk.Mode == pb.Chunk_ENSEMBLE
+	slot := &ir.Slot{Name: name, DType: ir.Float32, Shape: arrived.Shape, Lasts: true}
+	// An episode's first chunk replaces all of a queue that is on time.
+	if isEnsemble || l.LateChunks {
+		slot.Initial = make([]float64, arrived.Shape.Size())
+	}
+	kept, all := b.Read(ir.Act, slot), arrived
+	if isEnsemble {
+		all = b.Apply(ir.Add, kept, all)
+	}
+	if l.takesOutputs != nil {
+		all = b.Apply(ir.Select, l.takesOutputs, all, kept)
+	}
+	l.keepFinite(l.Program.Act, ir.Named(all, "all_"+name), "the chunk")
+	next := b.Reshape(l.zeros(width), 1, width)
+	if horizon > 1 {
+		next = b.Concat(0, b.Pick(all, 0, ir.Span(1, horizon)...), next)
+	}
+	l.Program.Act.Write(slot, next)
+	return b.Flatten(ir.Hinted(b.Pick(all, 0, 0), "first_of_"+name))
+}
+
+// scheduleNetwork decides on which ticks Act takes a new chunk.
 func (l *lowering) scheduleNetwork() {
-	b, every := l.b, int(contract.ReplanTicks(l.Contract))
+	b := l.b
+	every := int(contract.ReplanTicks(l.Contract))
 	l.NetworkDue = &ir.Slot{Name: "network_due", DType: ir.Bool, Shape: ir.Shape{1}, Lasts: true, Initial: []float64{1}}
-	next := b.Const(ir.Bool, ir.Shape{1}, []float64{1})
+	next := b.Truth(true)
 	if l.LateChunks {
 		l.takesOutputs = b.Apply(ir.LessEqual, b.Floats(0), l.lateInput(ChunkAge))
-		l.lateInput(ChunkAsked)
+		l.lateInput(ChunkAsked) // the caller gives it whether or not the program reads it
 	} else if every > 1 {
 		l.takesOutputs = b.Read(ir.Act, l.NetworkDue)
-		next = b.Apply(ir.Equal, b.Apply(ir.Mod, b.Apply(ir.Add, l.tick(ir.Act), b.Ints(1)), b.Ints(every)), b.Ints(0))
+		nextTick := b.Apply(ir.Add, l.tick(ir.Act), b.Ints(1))
+		next = b.Apply(ir.Equal, b.Apply(ir.Mod, nextTick, b.Ints(every)), b.Ints(0))
 	}
-	l.Program.Act.Writes = append(l.Program.Act.Writes, ir.Write{Slot: l.NetworkDue, Value: next})
+	l.Program.Act.Write(l.NetworkDue, next)
 }
 
-// withoutStaleRows moves the rows up by the chunk's age, and fills the end with zeros. It shifts by each binary digit in turn.
+// withoutStaleRows moves the rows up by the chunk's age, and fills the end with zeros. It shifts by each binary
+// digit of the age in turn.
 func (l *lowering) withoutStaleRows(rows *ir.Node) *ir.Node {
-	b, horizon := l.b, rows.Shape[0]
-	left, shift := b.Apply(ir.Min, l.lateInput(ChunkAge), b.Floats(float64(horizon))), 1
-	for 2*shift <= horizon {
-		shift *= 2
-	}
-	for ; shift > 0; shift /= 2 {
-		moved := b.Reshape(l.zeros(shift*rows.Shape[1]), shift, rows.Shape[1])
+	b := l.b
+	horizon, width := rows.Shape[0], rows.Shape[1]
+	left := b.Apply(ir.Min, l.lateInput(ChunkAge), b.Floats(float64(horizon)))
+	highestDigit := 1 << (bits.Len(uint(horizon)) - 1)
+	for shift := highestDigit; shift > 0; shift /= 2 {
+		moved := b.Reshape(l.zeros(shift*width), shift, width)
 		if shift < horizon {
 			moved = b.Concat(0, b.Pick(rows, 0, ir.Span(shift, horizon)...), moved)
 		}
 		by := b.Floats(float64(shift))
 		applies := b.Apply(ir.LessEqual, by, left)
-		rows, left = b.Apply(ir.Select, applies, moved, rows), b.Apply(ir.Select, applies, b.Apply(ir.Sub, left, by), left)
+		rows = b.Apply(ir.Select, applies, moved, rows)
+		left = b.Apply(ir.Select, applies, b.Apply(ir.Sub, left, by), left)
 	}
 	return rows
 }

@@ -60,7 +60,7 @@ func (s *scope) sumAt(v value, i int) sum {
 		return v.sums[i]
 	case v.exact != nil:
 		return sum{constant: v.exact}
-	case v.node.Op == ir.Const && !math.IsNaN(v.node.Data[i]-v.node.Data[i]):
+	case v.node.Op == ir.Const && !math.IsNaN(v.node.Data[i]) && !math.IsInf(v.node.Data[i], 0):
 		return sum{constant: new(big.Rat).SetFloat64(v.node.Data[i])}
 	}
 	return sumOf(part{node: s.b.Pick(v.node, 0, i), weight: one})
@@ -98,13 +98,14 @@ func (s *scope) follow(op ir.Op, result value, operands []value) value {
 		sums[i], nodes[i] = s.followElement(op, operands, i)
 		improved = improved || nodes[i] != nil
 	}
-	for i := 0; improved && i < len(nodes); i++ {
-		if nodes[i] == nil {
-			nodes[i] = s.b.Pick(result.node, 0, i)
-		}
-	}
 	if improved {
-		result.node, s.clocks.differInFloat32 = s.b.Concat(0, nodes...), true
+		for i := range nodes {
+			if nodes[i] == nil {
+				nodes[i] = s.b.Pick(result.node, 0, i)
+			}
+		}
+		result.node = s.b.Concat(0, nodes...)
+		s.clocks.differInFloat32 = true
 	}
 	if result.kind != numbers {
 		return result
@@ -204,7 +205,8 @@ func (s *scope) multiplied(x, y sum, factor *ir.Node) sum {
 	} else if !x.hasCount() {
 		return sum{}
 	}
-	b, unit := s.b, powerOfTwo(-fractionBits)
+	b := s.b
+	unit := powerOfTwo(-fractionBits)
 	leading := s.toCount(s.weighted(factor, over(one, unit)), factorBits)
 	trailing := b.Apply(ir.Sub, factor, s.weighted(leading, unit))
 	product := sumOf(part{node: factor, weight: one}).times(x.constant)
@@ -215,7 +217,8 @@ func (s *scope) multiplied(x, y sum, factor *ir.Node) sum {
 			count := part{b.Apply(ir.Mul, p.node, leading), times(p.weight, unit), p.bits + factorBits}
 			product = product.plus(sumOf(count))
 		}
-		product = product.plus(sumOf(part{node: b.Apply(ir.Mul, b.Apply(ir.Cast, p.node), rest), weight: p.weight}))
+		inexact := b.Apply(ir.Mul, b.Apply(ir.Cast, p.node), rest)
+		product = product.plus(sumOf(part{node: inexact, weight: p.weight}))
 	}
 	return product
 }
@@ -228,10 +231,11 @@ func (s *scope) chosen(condition *ir.Node, x, y sum) sum {
 		return y
 	}
 	total := sum{constant: new(big.Rat)}
-	for side, branch := range []sum{x, y} {
-		for _, p := range append(slices.Clip(branch.parts), part{s.b.Ints(1), branch.constant, 1}) {
+	add := func(branch sum, whereHolds bool) {
+		constant := part{node: s.b.Ints(1), weight: branch.constant, bits: 1}
+		for _, p := range append(slices.Clip(branch.parts), constant) {
 			zero := s.b.Const(p.node.DType, p.node.Shape, []float64{0})
-			if side == 0 {
+			if whereHolds {
 				p.node = s.b.Apply(ir.Select, condition, p.node, zero)
 			} else {
 				p.node = s.b.Apply(ir.Select, condition, zero, p.node)
@@ -239,6 +243,8 @@ func (s *scope) chosen(condition *ir.Node, x, y sum) sum {
 			total = total.plus(sumOf(p))
 		}
 	}
+	add(x, true)
+	add(y, false)
 	return total
 }
 

@@ -10,7 +10,8 @@ import (
 
 // clocks is what lowering has learnt of a contract's clocks.
 type clocks struct {
-	// differInFloat32 tells that WithFloat32Clocks would compute something else, and inTicks that WithSummedTime would.
+	// differInFloat32 tells that WithFloat32Clocks would compute something else, and inTicks that WithSummedTime
+	// would.
 	differInFloat32, inTicks bool
 }
 
@@ -32,8 +33,6 @@ func (c *Controller) ClockRoundings() (roundings [][][]Feature) {
 	}
 	return roundings
 }
-
-func (l *lowering) has(feature Feature) bool { return slices.Contains(l.Features, feature) }
 
 // lean is 1 if the scope's clocks are ahead, -1 if they are behind, and else 0. State never leans, as a restart that
 // came a tick early would part the variants for good.

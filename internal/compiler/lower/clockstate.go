@@ -115,7 +115,8 @@ func (c *counter) advance(s *scope, old *ir.Node) *ir.Node {
 
 // read gives a count as the number that it stands for, with the tags of another value.
 func (c *counter) read(count *ir.Node, tags value) value {
-	tags.node, tags.sums = c.weighted(count, c.unit), c.countSums(count, c.unit, c.bits)
+	tags.node = c.weighted(count, c.unit)
+	tags.sums = c.countSums(count, c.unit, c.bits)
 	return tags
 }
 

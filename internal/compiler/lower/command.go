@@ -65,8 +65,9 @@ func (l *lowering) channel(name string, formulaOf func(*pb.Joint) string, phase 
 		joints := groups[text]
 		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase).over(joints)
 		v := s.asNumbers(s.evaluate(text))
-		if v.width() > 1 && !v.perJoint || len(v.steps) > 1 {
-			s.failWith("a command takes one number, or per-joint values", finding.JointOrder, "%s gives %s that are not tied to joints by name", text, v)
+		if v.width() > 1 && !v.perJoint || v.rows.count() > 1 {
+			s.failWith("a command takes one number, or per-joint values", finding.JointOrder,
+				"%s gives %s that are not tied to joints by name", text, v)
 		}
 		parts = append(parts, l.b.Broadcast(l.b.Flatten(v.node), ir.Shape{len(joints)}))
 		grouped = append(grouped, joints...)
@@ -78,10 +79,18 @@ func (l *lowering) channel(name string, formulaOf func(*pb.Joint) string, phase 
 	return l.b.Pick(l.b.Concat(0, parts...), 0, place...)
 }
 
+func isGain(channel string) bool { return channel == "kp" || channel == "kd" }
+
+// isZero reports whether a node is a constant that is 0 everywhere.
+func isZero(n *ir.Node) bool {
+	value, splat := n.Splat()
+	return splat && value == 0
+}
+
 // toMotors applies the motors' signs and zeros, on the robot.
 func (l *lowering) toMotors(channel string, n *ir.Node) *ir.Node {
 	joints := contract.Names(l.Contract.Robot.Joints)
-	if only, splat := n.Splat(); channel != "kp" && channel != "kd" && (!splat || only != 0) {
+	if !isGain(channel) && !isZero(n) {
 		n = l.b.Apply(ir.Mul, n, l.motorSign(joints))
 	}
 	if channel == "position" {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -22,10 +23,12 @@ func hasGains(joint *pb.Joint) bool { return joint.Kp != nil && joint.Kd != nil 
 
 // needsVelocity reports whether the torque of some limited joint depends on its measured velocity.
 func (g *guarding) needsVelocity() bool {
-	return g.isMeasured(contract.JointVel) && slices.ContainsFunc(g.Contract.Robot.Joints, func(joint *pb.Joint) bool {
-		damps := joint.GetKd() != 0 || joint.Command.Kd != "kd" || g.motors[joint.Name].GetKd() != 0 || g.guarded[joint.Name].Kd != 0
-		return g.isLimited(joint) && hasGains(joint) && damps
-	})
+	isDampedAndLimited := func(joint *pb.Joint) bool {
+		inPolicy := joint.GetKd() != 0 || joint.Command.Kd != "kd" || g.motors[joint.Name].GetKd() != 0
+		inStop := g.guarded[joint.Name].Kd != 0
+		return g.isLimited(joint) && hasGains(joint) && (inPolicy || inStop)
+	}
+	return g.isMeasured(contract.JointVel) && slices.ContainsFunc(g.Contract.Robot.Joints, isDampedAndLimited)
 }
 
 // motorLaw is a command at the newest reading: kp*(position-q) + kd*(velocity-dq) + torque.
@@ -46,7 +49,8 @@ func (g *guarding) withinEffort(stage ir.StageID, wanted command) command {
 	if !slices.ContainsFunc(joints, g.isLimited) {
 		return wanted
 	}
-	law, limited := g.newMotorLaw(stage, wanted), maps.Clone(wanted)
+	law := g.newMotorLaw(stage, wanted)
+	limited := maps.Clone(wanted)
 	if g.isUsed("torque") {
 		law.shedTorque()
 		limited["torque"] = law.torque
@@ -55,10 +59,12 @@ func (g *guarding) withinEffort(stage ir.StageID, wanted command) command {
 		return limited
 	}
 	// The stop may be the last command that a driver gets, so it never drives a moving joint along.
-	lead, neutralVelocity := 0.0, g.zeros(len(joints))
+	lead := 0.0
+	neutralVelocity := g.zeros(len(joints))
 	if stage != ir.Stop {
 		isWheel := g.marked("is_velocity_joint", func(joint *pb.Joint) bool { return joint.Mode == pb.Joint_VELOCITY })
-		lead, neutralVelocity = longestLead, g.b.Apply(ir.Select, isWheel, law.dq, neutralVelocity)
+		lead = longestLead
+		neutralVelocity = g.b.Apply(ir.Select, isWheel, law.dq, neutralVelocity)
 	}
 	if g.isUsed("velocity") {
 		law.moveVelocity(neutralVelocity)
@@ -75,16 +81,21 @@ func (g *guarding) withinEffort(stage ir.StageID, wanted command) command {
 // isUsed reports whether the policy ever gives a channel another value than 0.
 func (g *guarding) isUsed(channel string) bool {
 	return slices.ContainsFunc(g.Program.Act.Outputs, func(output ir.Output) bool {
-		value, constant := output.Value.Splat()
-		return output.Port.Name == channel && (!constant || value != 0)
+		return output.Port.Name == channel && !isZero(output.Value)
 	})
 }
 
 func (g *guarding) newMotorLaw(stage ir.StageID, wanted command) *motorLaw {
 	b, zeros := g.b, g.zeros(len(g.joints))
 	law := &motorLaw{
-		guarding: g, position: wanted["position"], velocity: wanted["velocity"], torque: wanted["torque"],
-		kp: g.knownGain("kp", wanted), kd: g.knownGain("kd", wanted), q: b.Read(stage, g.position), dq: zeros,
+		guarding: g,
+		position: wanted["position"],
+		velocity: wanted["velocity"],
+		torque:   wanted["torque"],
+		kp:       g.knownGain("kp", wanted),
+		kd:       g.knownGain("kd", wanted),
+		q:        b.Read(stage, g.position),
+		dq:       zeros,
 	}
 	if g.velocity != nil {
 		law.dq = b.Read(stage, g.velocity)
@@ -95,12 +106,13 @@ func (g *guarding) newMotorLaw(stage ir.StageID, wanted command) *motorLaw {
 	if !g.isUsed("torque") {
 		law.torque = zeros
 	}
-	law.effort = ir.Named(g.toCaller(g.perJoint("effort", g.joints, func(joint *pb.Joint) float64 {
+	effort := g.perJoint("effort", g.joints, func(joint *pb.Joint) float64 {
 		if !g.isLimited(joint) {
 			return math.MaxFloat32
 		}
 		return *joint.Effort
-	})), "effort")
+	})
+	law.effort = ir.Named(g.toCaller(effort), "effort_limit")
 	asked := ir.Named(b.Apply(ir.Add, b.Apply(ir.Add, law.spring(), law.damper()), law.torque), "asked_torque")
 	law.over = ir.Named(b.Apply(ir.Not, b.Apply(ir.LessEqual, b.Apply(ir.Abs, asked), law.effort)), "over_effort")
 	return law
@@ -116,17 +128,28 @@ func (g *guarding) knownGain(channel string, wanted command) *ir.Node {
 }
 
 func (m *motorLaw) spring() *ir.Node {
-	return ir.Named(m.b.Apply(ir.Mul, m.kp, m.b.Apply(ir.Sub, m.position, m.q)), "spring")
+	torque := m.b.Apply(ir.Mul, m.kp, m.b.Apply(ir.Sub, m.position, m.q))
+	return ir.Named(torque, nameOfPart("spring", m.position))
 }
 
 func (m *motorLaw) damper() *ir.Node {
-	return ir.Named(m.b.Apply(ir.Mul, m.kd, m.b.Apply(ir.Sub, m.velocity, m.dq)), "damper")
+	torque := m.b.Apply(ir.Mul, m.kd, m.b.Apply(ir.Sub, m.velocity, m.dq))
+	return ir.Named(torque, nameOfPart("damper", m.velocity))
+}
+
+// nameOfPart tells a part of the law after its target was limited from the same part before.
+func nameOfPart(part string, target *ir.Node) string {
+	if strings.HasPrefix(target.Name, "limited_") {
+		return "limited_" + part
+	}
+	return part
 }
 
 // room gives the least and the most torque that one part of the law may give, beside the two others.
 func (m *motorLaw) room(first, second *ir.Node) (least, most *ir.Node) {
 	rest := m.b.Apply(ir.Add, first, second)
-	return m.b.Apply(ir.Sub, m.b.Apply(ir.Neg, m.effort), rest), m.b.Apply(ir.Sub, m.effort, rest)
+	lowest := ir.Hinted(m.b.Apply(ir.Neg, m.effort), "negative_effort_limit")
+	return m.b.Apply(ir.Sub, lowest, rest), m.b.Apply(ir.Sub, m.effort, rest)
 }
 
 // towards clips a value to a range, but never takes it past a neutral one.
@@ -156,17 +179,21 @@ func (m *motorLaw) moveVelocity(neutral *ir.Node) {
 
 // movePosition moves the target at most lead past the reading. It marks the joints for which that is not enough.
 func (m *motorLaw) movePosition(lead float64) (remains *ir.Node) {
-	b, ahead, behind := m.b, m.b.Floats(lead), m.b.Floats(-lead)
+	b := m.b
+	ahead := ir.Named(b.Floats(lead), "lead_ahead")
+	behind := ir.Named(b.Floats(-lead), "lead_behind")
 	least, most := m.room(m.damper(), m.torque)
 	least = ir.Named(b.Apply(ir.Div, least, m.kp), "least_error")
 	most = ir.Named(b.Apply(ir.Div, most, m.kp), "most_error")
-	lowest := b.Apply(ir.Add, m.q, b.Apply(ir.Min, least, ahead))
-	highest := b.Apply(ir.Add, m.q, b.Apply(ir.Max, most, behind))
+	lowest := ir.Hinted(b.Apply(ir.Add, m.q, b.Apply(ir.Min, least, ahead)), "lowest_target")
+	highest := ir.Hinted(b.Apply(ir.Add, m.q, b.Apply(ir.Max, most, behind)), "highest_target")
 	moves := ir.Named(m.andPositive(m.over, m.kp), "moves_target")
-	m.position = ir.Named(b.Apply(ir.Select, moves, m.between(m.position, lowest, highest), m.position), "limited_position")
+	moved := ir.Hinted(m.between(m.position, lowest, highest), "moved_target")
+	m.position = ir.Named(b.Apply(ir.Select, moves, moved, m.position), "limited_position")
 
 	reaches := b.Apply(ir.And, b.Apply(ir.LessEqual, least, ahead), b.Apply(ir.LessEqual, behind, most))
-	return ir.Named(b.Apply(ir.And, m.over, b.Apply(ir.Not, b.Apply(ir.And, moves, reaches))), "still_over")
+	isEnough := b.Apply(ir.And, moves, ir.Hinted(reaches, "is_within_lead"))
+	return ir.Named(b.Apply(ir.And, m.over, b.Apply(ir.Not, isEnough)), "still_over")
 }
 
 // easedDamping gives the channel Kd, lowered where the damper alone passes the limit.
@@ -175,10 +202,12 @@ func (m *motorLaw) easedDamping(remains, channel *ir.Node) *ir.Node {
 	least, most := m.room(m.spring(), m.torque)
 	slip := ir.Named(b.Apply(ir.Sub, m.velocity, m.dq), "slip")
 	allowed := b.Apply(ir.Select, b.Apply(ir.Less, slip, zero), b.Apply(ir.Neg, least), most)
+	ir.Hinted(allowed, "room_for_damping")
 	allowed = ir.Named(b.Apply(ir.Max, allowed, zero), "allowed_damping")
 	// Rounding alone, after a velocity target has been moved, is no reason to change a gain.
 	const rounding = 1e-5
 	excessive := b.Apply(ir.Less, b.Apply(ir.Mul, allowed, b.Floats(1+rounding)), b.Apply(ir.Abs, m.damper()))
-	tooStrong := b.Apply(ir.And, remains, excessive)
-	return ir.Named(b.Apply(ir.Select, tooStrong, b.Apply(ir.Div, allowed, b.Apply(ir.Abs, slip)), channel), "limited_kd")
+	tooStrong := ir.Hinted(b.Apply(ir.And, remains, excessive), "damps_too_much")
+	eased := b.Apply(ir.Div, allowed, b.Apply(ir.Abs, slip))
+	return ir.Named(b.Apply(ir.Select, tooStrong, eased, channel), "limited_kd")
 }

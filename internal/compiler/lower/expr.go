@@ -20,13 +20,13 @@ const maxProgramElements = 1 << 24
 type phase int
 
 const (
-	initialising phase = iota
-	beforeRead
-	observing
-	acting
-	scoring
-	commanding
-	publishing
+	initialising phase = iota // a state's initial value
+	beforeRead                // the update of a state that is updated before the terms read it
+	observing                 // a term
+	acting                    // any other update, which also sees the network's outputs
+	scoring                   // a reward or a termination
+	commanding                // a channel of the command, in Act
+	publishing                // the same channel, in Publish
 )
 
 // scope is the setting of one formula.
@@ -44,13 +44,23 @@ type scope struct {
 	// updating tells that the formula is a state's update.
 	updating bool
 
-	known                                           map[string]value
-	expanding                                       []string
+	// known has the named values that have been evaluated, and expanding those that are being evaluated.
+	known     map[string]value
+	expanding []string
+	// These record which parts of the setting the formula has used.
 	usesJoints, usesSteps, usesBodies, usesFeedback bool
 }
 
 func (l *lowering) newScope(field string, phase phase) *scope {
-	return &scope{lowering: l, field: field, phase: phase, joints: l.Contract.PolicyJoints, steps: l.Contract.FutureSteps, bodies: l.Contract.Training.Bodies, known: map[string]value{}}
+	return &scope{
+		lowering: l,
+		field:    field,
+		phase:    phase,
+		joints:   l.Contract.PolicyJoints,
+		steps:    l.Contract.FutureSteps,
+		bodies:   l.Contract.Training.Bodies,
+		known:    map[string]value{},
+	}
 }
 
 // over gives the scope other joints than the policy's, unless there are none.
@@ -59,22 +69,6 @@ func (s *scope) over(joints []string) *scope {
 		s.joints = joints
 	}
 	return s
-}
-
-func fail(kind finding.Kind, field, format string, args ...any) {
-	failWith("", kind, field, format, args...)
-}
-
-func failWith(hint string, kind finding.Kind, field, format string, args ...any) {
-	panic(finding.New(kind, field, format, args...).WithHint(hint))
-}
-
-func (s *scope) fail(kind finding.Kind, format string, args ...any) {
-	fail(kind, s.field, format, args...)
-}
-
-func (s *scope) failWith(hint string, kind finding.Kind, format string, args ...any) {
-	failWith(hint, kind, s.field, format, args...)
 }
 
 func (s *scope) parse(text string) *formula.Expr {
@@ -90,7 +84,8 @@ func (s *scope) evaluate(text string) value { return s.compile(s.parse(text)) }
 func (s *scope) compile(e *formula.Expr) value {
 	v := s.compileForm(e)
 	s.checkSize(v.node.Shape.Size())
-	if v.node.Op == ir.Const && slices.ContainsFunc(v.node.Data, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat32) }) {
+	isNotFinite := func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat32) }
+	if v.node.Op == ir.Const && slices.ContainsFunc(v.node.Data, isNotFinite) {
 		s.fail(finding.Invalid, "%.80s is never finite", e)
 	}
 	return v
@@ -98,7 +93,8 @@ func (s *scope) compile(e *formula.Expr) value {
 
 func (s *scope) checkSize(elements int) {
 	if elements > contract.MaxElements || s.b.Elements() > maxProgramElements {
-		s.fail(finding.TooLarge, "a value may have %d elements, and all of a contract's together %d", contract.MaxElements, maxProgramElements)
+		s.fail(finding.TooLarge, "a value may have %d elements, and all of a contract's together %d",
+			contract.MaxElements, maxProgramElements)
 	}
 }
 
@@ -138,7 +134,8 @@ func (s *scope) keepingTags(op ir.Op, operand value) value {
 }
 
 func (s *scope) arithmetic(operator string, a, b value) value {
-	if divides := operator == "/" || operator == "%"; divides && b.node.Op == ir.Const && slices.Contains(b.node.Data, 0) {
+	divides := operator == "/" || operator == "%"
+	if divides && b.node.Op == ir.Const && slices.Contains(b.node.Data, 0) {
 		s.fail(finding.Invalid, "the formula divides by zero")
 	}
 	if exact := formula.Arithmetic(operator, a.exact, b.exact); exact != nil {
@@ -159,14 +156,24 @@ func (s *scope) arithmetic(operator string, a, b value) value {
 		return s.product(ir.Div, a, b)
 	case "%":
 		return s.modulo(a, b)
+	case "+":
+		return s.alike(ir.Add, a, b)
+	case "-":
+		return s.alike(ir.Sub, a, b)
+	case "<":
+		return s.alike(ir.Less, a, b)
+	case "<=":
+		return s.alike(ir.LessEqual, a, b)
 	case ">":
 		return s.alike(ir.Less, b, a)
 	case ">=":
 		return s.alike(ir.LessEqual, b, a)
+	case "==":
+		return s.alike(ir.Equal, a, b)
 	case "!=":
 		return s.elementwise(ir.Not, s.alike(ir.Equal, a, b))
 	}
-	return s.alike(map[string]ir.Op{"+": ir.Add, "-": ir.Sub, "<": ir.Less, "<=": ir.LessEqual, "==": ir.Equal}[operator], a, b)
+	panic("lower: the parser gave the unknown operator " + operator)
 }
 
 // product loses the unit, since a bare factor may have one. A scaled vector stays in its frame.
@@ -209,12 +216,14 @@ func (s *scope) element(e *formula.Expr) value {
 	if name := dottedName(e); name != "" && (s.defines(name) || !s.defines(e.Args[0].Text)) {
 		return s.name(name, s.joints)
 	}
-	var whole value
 	// Any joint or body can be named, not only those of the scope.
-	name, body := dottedName(e.Args[0]), s.bodyNamed(e.Text)
-	if _, isJoint := s.jointIndex[e.Text]; s.signals[name].GetPerBody() && body != "" {
+	name := dottedName(e.Args[0])
+	body := s.bodyNamed(e.Text)
+	if s.signals[name].GetPerBody() && body != "" {
 		return s.ofOneBody(name, body)
-	} else if isJoint && s.defines(name) {
+	}
+	var whole value
+	if _, isJoint := s.jointIndex[e.Text]; isJoint && s.defines(name) {
 		whole = s.name(name, []string{e.Text})
 	} else {
 		whole = s.compile(e.Args[0])
@@ -223,22 +232,31 @@ func (s *scope) element(e *formula.Expr) value {
 		return s.pickBody(whole, body)
 	}
 	if whole.kind == quaternion {
-		whole = value{node: whole.node, steps: whole.steps, labels: []string{"w", "x", "y", "z"}}
+		whole = whole.components()
 	}
 	at := slices.Index(whole.labels, e.Text)
-	if at < 0 && whole.perJoint {
-		s.failWith(finding.Suggest(e.Text, whole.labels), finding.UnknownJoint, "%s has no joint %q", e.Args[0], e.Text)
-	} else if at < 0 {
-		s.failWith(finding.Suggest(e.Text, slices.Concat(whole.labels, s.bodiesOf(whole))), finding.UnknownName, "%s has no element %q", e.Args[0], e.Text)
+	if at < 0 {
+		hint := finding.Suggest(e.Text, whole.labels)
+		if whole.perJoint {
+			s.failWith(hint, finding.UnknownJoint, "%s has no joint %q", e.Args[0], e.Text)
+		}
+		hint = finding.Suggest(e.Text, slices.Concat(whole.labels, whole.rows.bodies))
+		s.failWith(hint, finding.UnknownName, "%s has no element %q", e.Args[0], e.Text)
 	}
-	one := s.pick(whole, at)
-	one.perJoint = false
-	return one
+	picked := s.pick(whole, at)
+	picked.perJoint = false
+	return picked
+}
+
+// components gives a quaternion as four plain numbers.
+func (v value) components() value {
+	return value{node: v.node, rows: v.rows, labels: []string{"w", "x", "y", "z"}}
 }
 
 func (s *scope) wholeNumber(e *formula.Expr, low, high int) int {
 	number := s.compile(e).exact
-	if number == nil || !number.IsInt() || number.Cmp(big.NewRat(int64(low), 1)) < 0 || number.Cmp(big.NewRat(int64(high), 1)) > 0 {
+	lowest, highest := big.NewRat(int64(low), 1), big.NewRat(int64(high), 1)
+	if number == nil || !number.IsInt() || number.Cmp(lowest) < 0 || number.Cmp(highest) > 0 {
 		s.fail(finding.Invalid, "%s must be a whole number from %d to %d", e, low, high)
 	}
 	return int(number.Num().Int64())
@@ -247,9 +265,12 @@ func (s *scope) wholeNumber(e *formula.Expr, low, high int) int {
 func (s *scope) slice(e *formula.Expr) value {
 	whole := s.compile(e.Args[0])
 	if whole.perJoint {
-		s.failWith("write x.joint_name, or give the term its own joints", finding.JointOrder, "%s picks joints by index", e)
-	} else if whole.kind == quaternion {
-		s.failWith("write q.w, q.x, q.y or q.z", finding.QuatOrder, "%s picks from a quaternion by index, so its order would be a guess", e)
+		s.failWith("write x.joint_name, or give the term its own joints", finding.JointOrder,
+			"%s picks joints by index", e)
+	}
+	if whole.kind == quaternion {
+		s.failWith("write q.w, q.x, q.y or q.z", finding.QuatOrder,
+			"%s picks from a quaternion by index, so its order would be a guess", e)
 	}
 	start := s.wholeNumber(e.Args[1], 0, whole.width()-1)
 	end := start + 1

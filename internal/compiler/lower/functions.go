@@ -29,7 +29,8 @@ func (c call) numbers(i int) value { return c.asNumbers(c.arg(i)) }
 // word reads an argument that is a choice or a body's name, with or without quotes.
 func (c call) word(i int, kind finding.Kind, choices ...string) string {
 	arg := c.expr.Args[i]
-	if arg.Kind != formula.Name && arg.Kind != formula.String || choices != nil && !slices.Contains(choices, arg.Text) {
+	isWord := arg.Kind == formula.Name || arg.Kind == formula.String
+	if !isWord || choices != nil && !slices.Contains(choices, arg.Text) {
 		c.failWith(finding.Suggest("", choices), kind, "%s cannot take %s", c.expr.Text, arg)
 	}
 	return arg.Text
@@ -46,16 +47,28 @@ func Functions() []Builtin {
 
 var functions []function
 
-func init() { functions = slices.Concat(arithmeticFunctions(), rotationFunctions()) }
+// The table is filled here, as its functions refer back to it.
+func init() {
+	functions = slices.Concat(elementFunctions(), rowFunctions(), rotationFunctions(), bodyFunctions())
+}
+
+func define(usage, doc string, apply func(call) value) function {
+	return function{Builtin: Builtin{Usage: usage, Doc: doc}, apply: apply}
+}
 
 func (s *scope) function(e *formula.Expr) value {
 	var names []string
 	for _, f := range functions {
 		name, params, _ := strings.Cut(f.Usage, "(")
-		if names = append(names, name); name != e.Text {
+		if name != e.Text {
+			names = append(names, name)
 			continue
 		}
-		if variadic := strings.Contains(params, "..."); variadic && len(e.Args) == 0 || !variadic && len(e.Args) != strings.Count(params, ",")+1 {
+		fits := len(e.Args) == strings.Count(params, ",")+1
+		if strings.Contains(params, "...") {
+			fits = len(e.Args) > 0
+		}
+		if !fits {
 			s.fail(finding.Invalid, "%s is given %d arguments, but is called as %s", name, len(e.Args), f.Usage)
 		}
 		return f.apply(call{s, e})
@@ -64,7 +77,8 @@ func (s *scope) function(e *formula.Expr) value {
 	return value{}
 }
 
-func arithmeticFunctions() []function {
+// elementFunctions work on each element by itself.
+func elementFunctions() []function {
 	each := func(op ir.Op) func(call) value {
 		return func(c call) value {
 			operands := make([]value, len(c.expr.Args))
@@ -75,50 +89,80 @@ func arithmeticFunctions() []function {
 		}
 	}
 	return []function{
-		{Builtin{"sin(x)", "The sine."}, each(ir.Sin)},
-		{Builtin{"cos(x)", "The cosine."}, each(ir.Cos)},
-		{Builtin{"asin(x)", "The inverse sine."}, each(ir.Asin)},
-		{Builtin{"acos(x)", "The inverse cosine."}, func(c call) value { return c.elementwise(ir.Sub, c.number(math.Pi/2), each(ir.Asin)(c)) }},
-		{Builtin{"atan2(y, x)", "The angle of the point (x, y)."}, each(ir.Atan2)},
-		{Builtin{"tanh(x)", "The hyperbolic tangent."}, each(ir.Tanh)},
-		{Builtin{"exp(x)", "The exponential."}, each(ir.Exp)},
-		{Builtin{"log(x)", "The natural logarithm."}, each(ir.Log)},
-		{Builtin{"sqrt(x)", "The square root."}, each(ir.Sqrt)},
-		{Builtin{"pow(x, y)", "x to the power y."}, each(ir.Pow)},
-		{Builtin{"floor(x)", "The largest whole number not above x."}, each(ir.Floor)},
-		{Builtin{"abs(x)", "The absolute value."}, func(c call) value { return c.keepingTags(ir.Abs, c.arg(0)) }},
-		{Builtin{"min(a, b)", "The smaller, element by element."}, func(c call) value { return c.alike(ir.Min, c.arg(0), c.arg(1)) }},
-		{Builtin{"max(a, b)", "The larger, element by element."}, func(c call) value { return c.alike(ir.Max, c.arg(0), c.arg(1)) }},
-		{Builtin{"clip(x, low, high)", "x, limited."}, func(c call) value { return c.alike(ir.Min, c.alike(ir.Max, c.arg(0), c.arg(1)), c.arg(2)) }},
-		{Builtin{"wrap(angle)", "The same angle, from -pi up to pi."}, func(c call) value {
+		define("sin(x)", "The sine.", each(ir.Sin)),
+		define("cos(x)", "The cosine.", each(ir.Cos)),
+		define("asin(x)", "The inverse sine.", each(ir.Asin)),
+		define("acos(x)", "The inverse cosine.", func(c call) value {
+			return c.elementwise(ir.Sub, c.number(math.Pi/2), c.elementwise(ir.Asin, c.numbers(0)))
+		}),
+		define("atan2(y, x)", "The angle of the point (x, y).", each(ir.Atan2)),
+		define("tanh(x)", "The hyperbolic tangent.", each(ir.Tanh)),
+		define("exp(x)", "The exponential.", each(ir.Exp)),
+		define("log(x)", "The natural logarithm.", each(ir.Log)),
+		define("sqrt(x)", "The square root.", each(ir.Sqrt)),
+		define("pow(x, y)", "x to the power y.", each(ir.Pow)),
+		define("floor(x)", "The largest whole number not above x.", each(ir.Floor)),
+		define("abs(x)", "The absolute value.", func(c call) value { return c.keepingTags(ir.Abs, c.arg(0)) }),
+		define("min(a, b)", "The smaller, element by element.", func(c call) value {
+			return c.alike(ir.Min, c.arg(0), c.arg(1))
+		}),
+		define("max(a, b)", "The larger, element by element.", func(c call) value {
+			return c.alike(ir.Max, c.arg(0), c.arg(1))
+		}),
+		define("clip(x, low, high)", "x, limited.", func(c call) value {
+			raised := c.alike(ir.Max, c.arg(0), c.arg(1))
+			return c.alike(ir.Min, raised, c.arg(2))
+		}),
+		define("wrap(angle)", "The same angle, from -pi up to pi.", func(c call) value {
 			shifted := c.modulo(c.alike(ir.Add, c.arg(0), c.number(math.Pi)), c.number(2*math.Pi))
 			return c.alike(ir.Sub, shifted, c.number(math.Pi))
-		}},
-		{Builtin{"select(condition, a, b)", "a where the condition holds, else b."}, call.choose},
-		{Builtin{"vec(x, ...)", "Its arguments, joined into one row."}, call.join},
-		{Builtin{"zeros(n)", "A row of n zeros."}, func(c call) value {
-			return value{node: c.b.Floats(make([]float64, c.wholeNumber(c.expr.Args[0], 1, 1<<20))...)}
-		}},
-		{Builtin{"sum(x)", "The sum of a row, or of one number for each body. The next four take either too."}, func(c call) value { return c.reduce(ir.Sum, c.acrossBodies(c.numbers(0))) }},
-		{Builtin{"mean(x)", "The mean of a row."}, func(c call) value {
+		}),
+		define("select(condition, a, b)", "a where the condition holds, else b.", call.choose),
+	}
+}
+
+// rowFunctions make, reduce or rescale a whole row.
+func rowFunctions() []function {
+	return []function{
+		define("vec(x, ...)", "Its arguments, joined into one row.", call.join),
+		define("zeros(n)", "A row of n zeros.", func(c call) value {
+			return value{node: c.zeros(c.wholeNumber(c.expr.Args[0], 1, 1<<20))}
+		}),
+		define("sum(x)", "The sum of a row, or of one number for each body. The next four take either too.",
+			func(c call) value { return c.reduce(ir.Sum, c.acrossBodies(c.numbers(0))) }),
+		define("mean(x)", "The mean of a row.", func(c call) value {
 			x := c.acrossBodies(c.numbers(0))
 			return c.elementwise(ir.Div, c.reduce(ir.Sum, x), c.number(float64(x.width())))
-		}},
-		{Builtin{"greatest(x)", "The largest element of a row."}, func(c call) value { return c.reduce(ir.Greatest, c.acrossBodies(c.numbers(0))) }},
-		{Builtin{"any(condition)", "Whether it holds for some element of a row."}, func(c call) value { return c.some(c.asTruths(c.arg(0))) }},
-		{Builtin{"all(condition)", "Whether it holds for every element of a row."}, func(c call) value {
-			return c.elementwise(ir.Not, c.some(c.elementwise(ir.Not, c.asTruths(c.arg(0)))))
-		}},
-		{Builtin{"norm(x)", "The Euclidean length of a row."}, func(c call) value {
+		}),
+		define("greatest(x)", "The largest element of a row.", func(c call) value {
+			return c.reduce(ir.Greatest, c.acrossBodies(c.numbers(0)))
+		}),
+		define("any(condition)", "Whether it holds for some element of a row.", func(c call) value {
+			return c.some(c.asTruths(c.arg(0)))
+		}),
+		define("all(condition)", "Whether it holds for every element of a row.", func(c call) value {
+			fails := c.elementwise(ir.Not, c.asTruths(c.arg(0)))
+			return c.elementwise(ir.Not, c.some(fails))
+		}),
+		define("norm(x)", "The Euclidean length of a row.", func(c call) value {
 			x := c.numbers(0)
 			length := c.elementwise(ir.Sqrt, c.sumOfSquares(x))
 			length.unit = x.unit
 			return length
-		}},
-		{Builtin{"sqnorm(x)", "The sum of the squares of a row."}, func(c call) value { return c.sumOfSquares(c.numbers(0)) }},
-		{Builtin{"normalized(x)", "Joint positions, less their mean and over their deviation plus epsilon, from `normalization.state`."}, call.normalized},
-		{Builtin{"dot(a, b)", "The dot product."}, func(c call) value { return c.reduce(ir.Sum, c.product(ir.Mul, c.arg(0), c.arg(1))) }},
-		{Builtin{"cycle(time, period)", "How far a time is through its period in seconds, from 0 up to 1. It is computed in whole ticks, and as exact after a day as at the start."}, call.cycle},
+		}),
+		define("sqnorm(x)", "The sum of the squares of a row.", func(c call) value {
+			return c.sumOfSquares(c.numbers(0))
+		}),
+		define("normalized(x)",
+			"Joint positions, less their mean and over their deviation plus epsilon, from `normalization.state`.",
+			call.normalized),
+		define("dot(a, b)", "The dot product.", func(c call) value {
+			return c.reduce(ir.Sum, c.product(ir.Mul, c.arg(0), c.arg(1)))
+		}),
+		define("cycle(time, period)",
+			"How far a time is through its period in seconds, from 0 up to 1. "+
+				"It is computed in whole ticks, and as exact after a day as at the start.",
+			call.cycle),
 	}
 }
 
@@ -127,7 +171,7 @@ func (s *scope) number(x float64) value {
 }
 
 func (s *scope) reduce(op ir.Op, x value) value {
-	return value{node: s.b.Reduce(op, x.node, x.lastAxis()), steps: x.steps, unit: x.unit}
+	return value{node: s.b.Reduce(op, x.node, x.lastAxis()), rows: x.rows, unit: x.unit}
 }
 
 func (s *scope) sumOfSquares(x value) value { return s.reduce(ir.Sum, s.elementwise(ir.Mul, x, x)) }
@@ -137,7 +181,8 @@ func (s *scope) some(condition value) value {
 }
 
 func (c call) choose() value {
-	condition, a, b := c.asTruths(c.arg(0)), c.arg(1), c.arg(2)
+	condition := c.asTruths(c.arg(0))
+	a, b := c.arg(1), c.arg(2)
 	if a.kind != b.kind || a.kind != truths && a.kind != quaternion {
 		return c.alike(ir.Select, a, b, condition)
 	}
@@ -159,12 +204,13 @@ func (c call) join() value {
 		parts[i] = c.numbers(i)
 		width += parts[i].width()
 	}
-	result := value{steps: c.rows(parts...)}
-	c.checkSize(width * max(1, len(result.steps)))
+	result := value{rows: c.sharedRows(parts...)}
+	c.checkSize(width * max(1, result.rows.count()))
 	nodes := make([]*ir.Node, len(parts))
 	for i, part := range parts {
-		if nodes[i] = part.node; result.steps != nil {
-			nodes[i] = c.b.Broadcast(part.node, ir.Shape{len(result.steps), part.width()})
+		nodes[i] = part.node
+		if result.hasRows() {
+			nodes[i] = c.b.Broadcast(part.node, ir.Shape{result.rows.count(), part.width()})
 		}
 		result.labels = append(result.labels, part.labels...)
 	}
@@ -177,10 +223,12 @@ func (c call) join() value {
 }
 
 func (c call) cycle() value {
-	clock, period := c.arg(0), c.arg(1).exact
+	clock := c.arg(0)
+	period := c.arg(1).exact
 	time := c.ticks(clock)
 	if time == nil && !clock.isClock() && !c.has(WithFloat32Clocks) {
-		c.failWith(`use time, or state whose update only adds dt or restarts`, finding.Phase, "%s is not a time in whole ticks", c.expr.Args[0])
+		c.failWith(`use time, or state whose update only adds dt or restarts`, finding.Phase,
+			"%s is not a time in whole ticks", c.expr.Args[0])
 	}
 	if period == nil || period.Sign() <= 0 {
 		c.fail(finding.Phase, "the period %s must be one fixed number above 0", c.expr.Args[1])

@@ -22,12 +22,13 @@ func (c *Controller) hasFormulaFor(gain string) bool {
 func (c *Controller) NegativeGains() (findings finding.List) {
 	for _, output := range c.Program.Act.Outputs {
 		gain := output.Port.Name
-		if gain != "kp" && gain != "kd" || !c.hasFormulaFor(gain) {
+		if !isGain(gain) || !c.hasFormulaFor(gain) {
 			continue
 		}
 		if joint, value := c.firstNegative(output.Value); joint != nil {
 			field := finding.Item("action.command."+gain, joint.Name)
-			findings.Add(finding.Gains, field, "the %s of %q is %.6g: a negative gain drives a joint away from its target", gain, joint.Name, value).
+			const message = "the %s of %q is %.6g: a negative gain drives a joint away from its target"
+			findings.Add(finding.Gains, field, message, gain, joint.Name, value).
 				WithHint("a motor that turns the other way needs deployment.sign")
 		}
 	}

@@ -14,15 +14,16 @@ import (
 // forgiven is how much of a missed deadline each tick takes off the count.
 const forgiven = 0.1
 
-// guarding builds the stages in ir/guards.go. Per-joint values in them are the caller's own: in its order and, on the robot, in motor space.
+// guarding builds the stages in ir/guards.go. Per-joint values in them are the caller's own: in its order and, on
+// the robot, in motor space.
 type guarding struct {
 	*lowering
 	*pb.Guards
 	readings
 	joints  []string
 	guarded map[string]*pb.GuardedJoint
-	// timing has the inputs of NoteTiming and CheckTiming.
-	timing []*ir.Port
+	// These are the inputs of NoteTiming and CheckTiming.
+	stateAge, missedDeadlines *ir.Port
 
 	misses, ticks *ir.Slot
 }
@@ -33,8 +34,13 @@ func newSlot(name string, dtype ir.DType, size int) *ir.Slot {
 
 // lasting makes a slot that a reset leaves alone, and adds it to a list. It starts as zeros.
 func lasting(list *[]*ir.Slot, name string, dtype ir.DType, size int) *ir.Slot {
-	*list = append(*list, &ir.Slot{Name: name, DType: dtype, Shape: ir.Shape{size}, Lasts: true})
-	return (*list)[len(*list)-1]
+	slot := &ir.Slot{Name: name, DType: dtype, Shape: ir.Shape{size}, Lasts: true}
+	*list = append(*list, slot)
+	return slot
+}
+
+func numberPort(name, doc string) *ir.Port {
+	return &ir.Port{Name: name, Doc: doc, DType: ir.Float32, Shape: ir.Shape{1}}
 }
 
 func (l *lowering) lowerGuards() {
@@ -46,25 +52,25 @@ func (l *lowering) lowerGuards() {
 		l.guards = append(l.guards, &ir.Stage{ID: id})
 	}
 	g := &guarding{
-		lowering: l, Guards: guards, joints: contract.Names(l.Contract.Robot.Joints), guarded: contract.ByName(guards.Joints),
-		timing: []*ir.Port{
-			{Name: ir.StateAge, Doc: "the age of the oldest measurement in the state, in seconds"},
-			{Name: ir.MissedDeadlines, Doc: "how many ticks have ended without their command since the last step that was told"},
-		},
+		lowering: l,
+		Guards:   guards,
+		joints:   contract.Names(l.Contract.Robot.Joints),
+		guarded:  contract.ByName(guards.Joints),
+		stateAge: numberPort(ir.StateAge, "the age of the oldest measurement in the state, in seconds"),
+		missedDeadlines: numberPort(ir.MissedDeadlines,
+			"how many ticks have ended without their command since the last step that was told"),
 		misses: newSlot("recent_misses", ir.Float32, 1),
 		ticks:  newSlot("ticks_done", ir.Int64, 1),
-	}
-	for _, port := range g.timing {
-		port.DType, port.Shape = ir.Float32, ir.Shape{1}
 	}
 	if !g.isMeasured(contract.JointPos) {
 		fail(finding.MetadataGap, "deployment.stop", "this needs the standard signal %s", contract.JointPos)
 	}
 	takesVelocity := l.signalPorts[contract.JointVel] != nil
-	g.pace()
-	g.watch()
-	g.remember()
-	g.screen()
+	g.checkTiming()
+	g.endTick()
+	g.checkState()
+	g.rememberReadings()
+	g.checkAction()
 	g.commands()
 	// A controller without guards is not asked for velocities that only the torque limit needs.
 	if !takesVelocity {
@@ -90,8 +96,7 @@ func (g *guarding) check(stage ir.StageID, check ir.Check) {
 }
 
 func (g *guarding) write(stage ir.StageID, slot *ir.Slot, value *ir.Node) {
-	writes := &g.stage(stage).Writes
-	*writes = append(*writes, ir.Write{Slot: slot, Value: value})
+	g.stage(stage).Write(slot, value)
 }
 
 func (g *guarding) input(stage ir.StageID, port *ir.Port) *ir.Node {
@@ -100,43 +105,52 @@ func (g *guarding) input(stage ir.StageID, port *ir.Port) *ir.Node {
 	return g.b.Input(stage, port)
 }
 
-func (g *guarding) yes() *ir.Node { return g.b.Const(ir.Bool, ir.Shape{1}, []float64{1}) }
-
 // readTiming gives a stage the age of the state and the count of missed deadlines.
 func (g *guarding) readTiming(stage ir.StageID) (age, missed *ir.Node) {
-	age = g.input(stage, g.timing[0])
-	return age, g.b.Apply(ir.Abs, g.input(stage, g.timing[1]))
+	age = g.input(stage, g.stateAge)
+	return age, g.b.Apply(ir.Abs, g.input(stage, g.missedDeadlines))
 }
 
-// isRecent holds for an age within the limit. A negative one comes from mixing two clocks, and must not pass for fresh.
+// isRecent holds for an age within the limit. A negative one comes from mixing two clocks, and must not pass for
+// fresh.
 func (g *guarding) isRecent(seconds *ir.Node) *ir.Node {
 	return g.b.Apply(ir.LessEqual, g.b.Apply(ir.Abs, seconds), g.b.Floats(g.StateAgeSeconds))
 }
 
-func (g *guarding) pace() {
+func (g *guarding) checkTiming() {
 	b := g.b
 	age, missed := g.readTiming(ir.CheckTiming)
 	g.check(ir.CheckTiming, ir.Check{
-		Holds: g.isRecent(age), Value: age, Subject: "the state", Problem: ir.Stale,
-		Detail: "its age is not within " + contract.Number(g.StateAgeSeconds) + " s",
+		Holds:   g.isRecent(age),
+		Value:   age,
+		Subject: "the state",
+		Problem: ir.Stale,
+		Detail:  "its age is not within " + contract.Number(g.StateAgeSeconds) + " s",
 	})
 	misses := ir.Named(b.Apply(ir.Add, b.Read(ir.CheckTiming, g.misses), missed), "misses")
 	roundedUp := b.Apply(ir.Neg, b.Apply(ir.Floor, b.Apply(ir.Neg, misses)))
 	g.check(ir.CheckTiming, ir.Check{
-		Holds: b.Apply(ir.LessEqual, misses, b.Floats(float64(g.MissedDeadlines-1))), Value: roundedUp,
-		Subject: "the loop", Problem: ir.Late, Detail: "its missed deadlines have reached " + contract.Number(float64(g.MissedDeadlines)),
+		Holds:   b.Apply(ir.LessEqual, misses, b.Floats(float64(g.MissedDeadlines-1))),
+		Value:   roundedUp,
+		Subject: "the loop",
+		Problem: ir.Late,
+		Detail:  "its missed deadlines have reached " + contract.Number(float64(g.MissedDeadlines)),
 	})
 	g.write(ir.CheckTiming, g.misses, misses)
+}
 
-	g.write(ir.EndTick, g.misses, b.Apply(ir.Max, b.Apply(ir.Sub, b.Read(ir.EndTick, g.misses), b.Floats(forgiven)), b.Floats(0)))
+func (g *guarding) endTick() {
+	b := g.b
+	fewer := b.Apply(ir.Sub, b.Read(ir.EndTick, g.misses), b.Floats(forgiven))
+	g.write(ir.EndTick, g.misses, b.Apply(ir.Max, fewer, b.Floats(0)))
 	g.write(ir.EndTick, g.ticks, b.Apply(ir.Add, b.Read(ir.EndTick, g.ticks), b.Ints(1)))
 }
 
-func (g *guarding) watch() {
+func (g *guarding) checkState() {
 	sensors := g.newSensors(ir.CheckState)
 	g.checkMargin(ir.CheckState, sensors.raw(g.signals[contract.JointPos]), "a measured position")
 	if g.TiltDegrees > 0 {
-		g.tilt(sensors)
+		g.checkTilt(sensors)
 	}
 	for name := range g.observed.ports {
 		sensors.raw(g.signals[name])
@@ -151,40 +165,58 @@ func (g *guarding) watch() {
 	sensors.declare(g.stage(ir.CheckState))
 }
 
-// screen repeats the check of Act on the action, to name the joint.
-func (g *guarding) screen() {
+// checkAction repeats the check of Act on the action, to name the joint.
+func (g *guarding) checkAction() {
 	action := g.Contract.Action
 	if len(action.Joints) == 0 || !g.outputs[action.Output].PerJoint || g.takesOutputs != nil {
 		return
 	}
 	values := g.input(ir.CheckAction, g.outputPorts[action.Output])
 	check := g.finiteCheck(values, "output "+action.Output)
-	check.Value, check.Joint = values, ir.Named(g.b.Ints(g.indices(g.driven())...), "driven_joints")
+	check.Value = values
+	check.Joint = ir.Named(g.b.Ints(g.indices(g.driven())...), "driven_joints")
 	g.check(ir.CheckAction, check)
 }
 
-// tilt compares which way is down, so the heading does not count.
-func (g *guarding) tilt(sensors *sensors) {
-	const field, reference = "deployment.guards.tilt_degrees", contract.RefAnchorQuat
-	b, root := g.b, sensors.standard(contract.RootQuat, field)
-	subject, from, cosine := "the base", "upright", b.Apply(ir.Neg, b.Pick(g.call("gravity", root), 0, 2))
-	var wanted *ir.Node
-	if signal := g.signals[reference]; signal.GetType() == pb.Signal_QUATERNION && g.frames[reference] != nil {
-		wanted = g.frameAt(ir.CheckState, reference)
-	} else if signal.GetType() == pb.Signal_QUATERNION && g.observed.ports[reference] != nil {
-		wanted = b.Flatten(sensors.read(signal, nil, g.Steps[:min(1, len(g.Steps))]).node)
-	}
-	if wanted != nil {
+// checkTilt compares which way is down, so the heading does not count.
+func (g *guarding) checkTilt(sensors *sensors) {
+	const field = "deployment.guards.tilt_degrees"
+	b := g.b
+	root := sensors.standard(contract.RootQuat, field)
+	subject, from := "the base", "upright"
+	cosine := b.Apply(ir.Neg, b.Pick(g.call("gravity", root), 0, 2))
+	if wanted := g.referenceAnchor(sensors); wanted != nil {
+		subject, from = "the anchor", "its reference"
 		anchor := sensors.pose(g.Contract.Robot.Anchor, pose{quat: root}, field).quat
-		subject, from, cosine = "the anchor", "its reference", b.Reduce(ir.Sum, b.Apply(ir.Mul, g.call("gravity", anchor), g.call("gravity", wanted)), 0)
+		down := ir.Hinted(g.call("gravity", anchor), "anchor_down")
+		wantedDown := ir.Hinted(g.call("gravity", wanted), "reference_down")
+		cosine = b.Reduce(ir.Sum, b.Apply(ir.Mul, down, wantedDown), 0)
 	}
 	ir.Named(cosine, "cosine_of_tilt")
 	fromLevel := b.Apply(ir.Asin, g.between(cosine, b.Floats(-1), b.Floats(1)))
+	degrees := b.Apply(ir.Sub, b.Floats(90), b.Apply(ir.Mul, fromLevel, b.Floats(180/math.Pi)))
 	g.check(ir.CheckState, ir.Check{
 		Holds:   b.Apply(ir.LessEqual, b.Floats(math.Cos(g.TiltDegrees*math.Pi/180)), cosine),
-		Value:   b.Apply(ir.Sub, b.Floats(90), b.Apply(ir.Mul, fromLevel, b.Floats(180/math.Pi))),
-		Subject: subject, Problem: ir.Tilted, Detail: "it is over " + contract.Number(g.TiltDegrees) + " degrees from " + from,
+		Value:   ir.Hinted(degrees, "tilt_degrees"),
+		Subject: subject,
+		Problem: ir.Tilted,
+		Detail:  "it is over " + contract.Number(g.TiltDegrees) + " degrees from " + from,
 	})
+}
+
+// referenceAnchor gives the orientation that the reference has for the anchor, or nil if the policy reads none.
+func (g *guarding) referenceAnchor(sensors *sensors) *ir.Node {
+	const name = contract.RefAnchorQuat
+	switch signal := g.signals[name]; {
+	case signal.GetType() != pb.Signal_QUATERNION:
+		return nil
+	case g.frames[name] != nil:
+		return g.frameAt(ir.CheckState, name)
+	case g.observed.ports[name] != nil:
+		nearest := rows{steps: g.Steps[:min(1, len(g.Steps))]}
+		return g.b.Flatten(sensors.read(signal, nil, nearest).node)
+	}
+	return nil
 }
 
 func (g *guarding) between(n, low, high *ir.Node) *ir.Node {
@@ -194,23 +226,38 @@ func (g *guarding) between(n, low, high *ir.Node) *ir.Node {
 func (g *guarding) checkMargin(stage ir.StageID, positions *ir.Node, subject string) {
 	if slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Margin != nil }) {
 		g.check(stage, ir.Check{
-			Holds: g.withinMargin(positions), Value: positions, Joint: g.placeJoints,
-			Subject: subject, Problem: ir.OutOfRange, Detail: "it is past its joint's limits by more than the margin",
+			Holds:   g.withinMargin(positions),
+			Value:   positions,
+			Joint:   g.placeJoints,
+			Subject: subject,
+			Problem: ir.OutOfRange,
+			Detail:  "it is past its joint's limits by more than the margin",
 		})
 	}
 }
 
 // withinMargin holds for each position that is finite and not too far past its joint's limits.
 func (g *guarding) withinMargin(positions *ir.Node) *ir.Node {
-	around := func(joint *pb.Joint) (middle, reach float64) {
-		low, high := contract.Bounds(joint.Limits)
-		if margin := g.guarded[joint.Name].Margin; margin != nil && !math.IsInf(high-low, 0) {
-			return (low + high) / 2, min((high-low)/2+*margin, math.MaxFloat32)
-		}
+	middle := g.perJoint("middle", g.joints, func(joint *pb.Joint) float64 {
+		middle, _ := g.allowedRange(joint)
+		return middle
+	})
+	reach := g.perJoint("reach", g.joints, func(joint *pb.Joint) float64 {
+		_, reach := g.allowedRange(joint)
+		return reach
+	})
+	middle = ir.Named(g.toCaller(g.toMotors("position", middle)), "middle_of_range")
+	reach = ir.Named(g.toCaller(reach), "allowed_distance")
+	distance := g.b.Apply(ir.Abs, g.b.Apply(ir.Sub, positions, middle))
+	return ir.Hinted(g.b.Apply(ir.LessEqual, distance, reach), "is_within_margin")
+}
+
+// allowedRange gives the middle of a joint's limits, and how far from that its position may be.
+func (g *guarding) allowedRange(joint *pb.Joint) (middle, reach float64) {
+	low, high := contract.Bounds(joint.Limits)
+	margin := g.guarded[joint.Name].Margin
+	if margin == nil || math.IsInf(high-low, 0) {
 		return 0, math.MaxFloat32
 	}
-	middle := g.perJoint("middle", g.joints, func(joint *pb.Joint) float64 { middle, _ := around(joint); return middle })
-	reach := g.perJoint("reach", g.joints, func(joint *pb.Joint) float64 { _, reach := around(joint); return reach })
-	distance := g.b.Apply(ir.Abs, g.b.Apply(ir.Sub, positions, ir.Named(g.toCaller(g.toMotors("position", middle)), "middle_of_range")))
-	return g.b.Apply(ir.LessEqual, distance, ir.Named(g.toCaller(reach), "reach"))
+	return (low + high) / 2, min((high-low)/2+*margin, math.MaxFloat32)
 }

@@ -30,6 +30,8 @@ var matrixEntries = [3][3]string{
 	{"2*(q.x*q.z - q.w*q.y)", "2*(q.y*q.z + q.w*q.x)", "1 - 2*(q.x*q.x + q.y*q.y)"},
 }
 
+var yawFormula = "atan2(" + matrixEntries[1][0] + ", " + matrixEntries[0][0] + ")"
+
 // entries is a helper that gives entries of a rotation matrix, each written as its row and column.
 func entries(which string) helper {
 	h := helper{doc: "gives the entries " + which + " of q's rotation matrix.", params: "q:wxyz"}
@@ -44,7 +46,9 @@ func withHalfAngle(results ...string) []string {
 }
 
 var helperSources = map[string]helper{
-	"squared_length": {"gives the sum of the squares of q's components.", "q:wxyz", []string{"q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z"}},
+	"squared_length": {"gives the sum of the squares of q's components.", "q:wxyz", []string{
+		"q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z",
+	}},
 	"normalize": {"scales q to unit length, given its squared length.", "q:wxyz squares", []string{
 		"scale = 1 / sqrt(squares)", "q.w*scale", "q.x*scale", "q.y*scale", "q.z*scale",
 	}},
@@ -59,21 +63,28 @@ var helperSources = map[string]helper{
 		"tx = 2*(q.y*v.z - q.z*v.y)", "ty = 2*(q.z*v.x - q.x*v.z)", "tz = 2*(q.x*v.y - q.y*v.x)",
 		"v.x + q.w*tx + (q.y*tz - q.z*ty)", "v.y + q.w*ty + (q.z*tx - q.x*tz)", "v.z + q.w*tz + (q.x*ty - q.y*tx)",
 	}},
-	"rotation_angle": {"gives the angle that q turns by, from 0 to pi.", "q:wxyz", []string{"2*atan2(sqrt(q.x*q.x + q.y*q.y + q.z*q.z), abs(q.w))"}},
-	"cross":          {"gives the cross product of a and b.", "a:xyz b:xyz", []string{"a.y*b.z - a.z*b.y", "a.z*b.x - a.x*b.z", "a.x*b.y - a.y*b.x"}},
-	"axis_angle":     {"gives the rotation by angle about the unit axis n.", "n:xyz angle", withHalfAngle("cosine", "n.x*sine", "n.y*sine", "n.z*sine")},
+	"rotation_angle": {"gives the angle that q turns by, from 0 to pi.", "q:wxyz", []string{
+		"2*atan2(sqrt(q.x*q.x + q.y*q.y + q.z*q.z), abs(q.w))",
+	}},
+	"cross": {"gives the cross product of a and b.", "a:xyz b:xyz", []string{
+		"a.y*b.z - a.z*b.y", "a.z*b.x - a.x*b.z", "a.x*b.y - a.y*b.x",
+	}},
+	"axis_angle": {"gives the rotation by angle about the unit axis n.", "n:xyz angle", withHalfAngle(
+		"cosine", "n.x*sine", "n.y*sine", "n.z*sine")},
 	"turn_x": {"turns q by angle about its own x axis.", "q:wxyz angle", withHalfAngle(
 		"q.w*cosine - q.x*sine", "q.x*cosine + q.w*sine", "q.y*cosine + q.z*sine", "q.z*cosine - q.y*sine")},
 	"turn_y": {"turns q by angle about its own y axis.", "q:wxyz angle", withHalfAngle(
 		"q.w*cosine - q.y*sine", "q.x*cosine - q.z*sine", "q.y*cosine + q.w*sine", "q.z*cosine + q.x*sine")},
 	"turn_z": {"turns q by angle about its own z axis.", "q:wxyz angle", withHalfAngle(
 		"q.w*cosine - q.z*sine", "q.x*cosine + q.y*sine", "q.y*cosine - q.x*sine", "q.z*cosine + q.w*sine")},
-	"gravity": {"gives the world's down vector in q's body.", "q:wxyz", []string{"2*(q.w*q.y - q.x*q.z)", "-2*(q.y*q.z + q.w*q.x)", "2*(q.x*q.x + q.y*q.y) - 1"}},
-	"yaw":     {"gives q's heading about the vertical.", "q:wxyz", []string{"atan2(" + matrixEntries[1][0] + ", " + matrixEntries[0][0] + ")"}},
+	"gravity": {"gives the world's down vector in q's body.", "q:wxyz", []string{
+		"2*(q.w*q.y - q.x*q.z)", "-2*(q.y*q.z + q.w*q.x)", "2*(q.x*q.x + q.y*q.y) - 1",
+	}},
+	"yaw": {"gives q's heading about the vertical.", "q:wxyz", []string{yawFormula}},
 	"roll_pitch_yaw": {"gives q as turns about the fixed x, y and z axes.", "q:wxyz", []string{
 		"atan2(" + matrixEntries[2][1] + ", " + matrixEntries[2][2] + ")",
 		"asin(min(max(-" + matrixEntries[2][0] + ", -1), 1))",
-		"atan2(" + matrixEntries[1][0] + ", " + matrixEntries[0][0] + ")",
+		yawFormula,
 	}},
 }
 

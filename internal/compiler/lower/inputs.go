@@ -45,7 +45,8 @@ func (l *lowering) lowerRecurrentInputs() {
 		line := l.newDelayLine(link.Input, 1, l.zeros(size))
 		line.push(l.outputNode(link.Output))
 		state := &Term{Term: &pb.Term{Name: link.Input, Formula: "the last tick's " + link.Output}, Width: size}
-		l.addInput(Layout{Name: link.Input, Shape: link.Shape, Terms: []*Term{state}, Blocks: []Block{{Term: state}}}, line.at(ir.Observe, 1))
+		layout := Layout{Name: link.Input, Shape: link.Shape, Terms: []*Term{state}, Blocks: []Block{{Term: state}}}
+		l.addInput(layout, line.at(ir.Observe, 1))
 	}
 }
 
@@ -57,7 +58,9 @@ func (l *lowering) addInput(layout Layout, n *ir.Node) {
 
 // evaluateTerm gives a term's formula, in the term's own setting.
 func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
-	if s.over(source.Joints).feedback = source.Feedback; len(source.Steps) > 0 {
+	s.over(source.Joints)
+	s.feedback = source.Feedback
+	if len(source.Steps) > 0 {
 		s.steps = source.Steps
 	}
 	if len(source.Bodies) > 0 {
@@ -67,14 +70,22 @@ func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
 	if source.Feedback != nil && !s.usesFeedback {
 		fail(finding.LastAction, field+".stage", "has no effect: the formula does not use previous_action")
 	}
-	return v, &Term{Term: source, Field: field, UsesJoints: s.usesJoints, UsesSteps: s.usesSteps, UsesBodies: s.usesBodies}
+	return v, &Term{
+		Term:       source,
+		Field:      field,
+		UsesJoints: s.usesJoints,
+		UsesSteps:  s.usesSteps,
+		UsesBodies: s.usesBodies,
+	}
 }
 
 func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
-	source, field := input.Terms[index], contract.TermField(input, index)
+	source := input.Terms[index]
+	field := contract.TermField(input, index)
 	s := l.newScope(field+".formula", observing)
 	v, term := s.evaluateTerm(source, field)
-	if v = s.asNumbers(v); v.perBody() {
+	v = s.asNumbers(v)
+	if v.perBody() {
 		v = s.bodyAfterBody(v)
 	}
 	onePerElement(field+".noise", finding.Invalid, len(source.Noise.GetSize()), v)
@@ -84,18 +95,18 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 	if noisy && source.Noise != nil {
 		n = l.withNoise(n, source)
 	}
-	if source.Order == pb.Term_CLIP_THEN_SCALE {
-		n = l.clip(n, source.Name, source.Clip...)
-	}
-	if len(source.Scale) > 0 {
-		n = l.b.Apply(ir.Mul, n, ir.Named(l.b.Floats(source.Scale...), source.Name+"_scale"))
-	}
-	if source.Order != pb.Term_CLIP_THEN_SCALE {
-		n = l.clip(n, source.Name, source.Clip...)
-	}
+	n = l.scaleAndClip(n, source)
 	n = ir.Named(l.clip(n, input.Name, input.Clip), source.Name)
 	l.keepFinite(l.Program.Observe, n, "term "+source.Name)
-	term.Width, term.Labels, term.PerJoint, term.Rows, term.Unit, term.Frame, term.node = v.width(), v.labels, v.perJoint, v.steps, v.unit, v.frame, n
+	term.node = n
+	term.input = input.Name
+	if noisy {
+		term.input = "noisy_" + input.Name
+	}
+	term.Width = v.width()
+	term.Labels, term.PerJoint = v.labels, v.perJoint
+	term.Rows = v.rows.steps
+	term.Unit, term.Frame = v.unit, v.frame
 	if _, splat := n.Splat(); n.Note == "" && !splat {
 		n.Note = term.Definition()
 	}
@@ -106,23 +117,50 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 	return term
 }
 
-// delayed gives a term as it was some ticks ago. A trainer often delays a sensor because the real one is late, and then the robot must not do so again.
+func (l *lowering) scaleAndClip(n *ir.Node, term *pb.Term) *ir.Node {
+	clipsFirst := term.Order == pb.Term_CLIP_THEN_SCALE
+	if clipsFirst {
+		n = l.clip(n, term.Name, term.Clip...)
+	}
+	if len(term.Scale) > 0 {
+		n = l.b.Apply(ir.Mul, n, ir.Named(l.b.Floats(term.Scale...), term.Name+"_scale"))
+	}
+	if !clipsFirst {
+		n = l.clip(n, term.Name, term.Clip...)
+	}
+	return n
+}
+
+// delayed gives a term as it was some ticks ago. A trainer often delays a sensor because the real one is late, and
+// then the robot must not do so again.
 func (l *lowering) delayed(term *Term) *ir.Node {
 	line := l.newDelayLine(term.Name+"_queue", int(term.Delay), term.node)
 	line.push(term.node)
 	late := l.b.Reshape(line.at(ir.Observe, int(term.Delay)), term.node.Shape...)
-	readsSensor := slices.ContainsFunc(ir.Order(term.node), func(n *ir.Node) bool {
-		return n.Op == ir.Input && l.signals[n.Port.Name] != nil && l.signals[n.Port.Name].Source != pb.Signal_GIVEN
-	})
-	switch deployment := l.Contract.Deployment; {
-	case !readsSensor || len(deployment.Motors) == 0 || l.trainer != nil:
-	case deployment.SensorDelays == pb.Deployment_OMITTED:
-		late = l.b.Apply(ir.Select, l.onRobot, term.node, late)
-	case deployment.SensorDelays == pb.Deployment_SENSOR_DELAYS_UNSTATED:
-		failWith(`write "omitted" if they are, or "added" to have the controller delay them`, finding.Delay, "deployment.sensor_delays",
-			"not stated: the policy was trained with delayed sensors, so are this robot's that late themselves?")
+	deployment := l.Contract.Deployment
+	runsOnRobot := len(deployment.Motors) > 0 && l.trainer == nil
+	if runsOnRobot && l.readsSensor(term.node) {
+		switch deployment.SensorDelays {
+		case pb.Deployment_OMITTED:
+			late = l.b.Apply(ir.Select, l.onRobot, term.node, late)
+		case pb.Deployment_SENSOR_DELAYS_UNSTATED:
+			failWith(`write "omitted" if they are, or "added" to have the controller delay them`,
+				finding.Delay, "deployment.sensor_delays",
+				"not stated: the policy was trained with delayed sensors, so are this robot's that late themselves?")
+		}
 	}
 	return ir.Named(late, term.Name+"_delayed")
+}
+
+// readsSensor reports whether a value depends on a signal that is measured or estimated.
+func (l *lowering) readsSensor(root *ir.Node) bool {
+	return slices.ContainsFunc(ir.Order(root), func(n *ir.Node) bool {
+		if n.Op != ir.Input {
+			return false
+		}
+		signal := l.signals[n.Port.Name]
+		return signal != nil && signal.Source != pb.Signal_GIVEN
+	})
 }
 
 func onePerElement(field string, kind finding.Kind, count int, v value) {
@@ -143,33 +181,43 @@ func runs[T any](items []T, together func(a, b T) bool) [][]T {
 	return out
 }
 
+// assemble lays an input's terms out in its tensor: first their future steps, and then their histories.
 func (l *lowering) assemble(input *pb.Input, terms []*Term) {
-	field, size := finding.Path("inputs", input.Name), 0
+	size := 0
 	for _, term := range terms {
-		frames := max(1, int(term.History.GetFrames()))
-		size += term.node.Shape.Size() * frames
-		l.newScope(term.Field, observing).checkSize(max(size, term.node.Shape.Size()*frames*int(term.History.GetStride())))
+		withFrames := term.node.Shape.Size() * max(1, int(term.History.GetFrames()))
+		remembered := withFrames * int(term.History.GetStride())
+		size += withFrames
+		l.newScope(term.Field, observing).checkSize(max(size, remembered))
 	}
-	var framed, whole []piece
+	var frames, histories []piece
 	for _, run := range runs(terms, func(a, b *Term) bool { return shareSteps(input, a, b) }) {
-		framed = append(framed, l.joinSteps(run))
+		frames = append(frames, l.joinSteps(run))
 	}
-	for _, run := range runs(framed, func(a, b piece) bool {
-		history := a.terms[0].History
-		return (history.GetLayout() == pb.History_PER_FRAME || history != nil && l.style == ForTensors) && proto.Equal(history, b.terms[0].History)
-	}) {
-		whole = append(whole, l.withHistory(l.join(run)))
-		if last := len(whole) - 1; run[0].terms[0].History.GetLayout() == pb.History_PER_TERM {
-			whole[last] = l.byTerm(whole[last])
+	for _, run := range runs(frames, l.shareHistory) {
+		history := l.withHistory(l.join(run))
+		if history.terms[0].History.GetLayout() == pb.History_PER_TERM {
+			history = l.byTerm(history)
 		}
+		histories = append(histories, history)
 	}
-	tensor, shape := l.join(whole), input.Shape
+	tensor := l.join(histories)
+	shape := input.Shape
 	if len(shape) == 0 {
 		shape = []int64{1, int64(size)}
 	} else if contract.Size(shape) != size {
-		fail(finding.TermSet, field+".shape", "the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
+		fail(finding.TermSet, finding.Path("inputs", input.Name)+".shape",
+			"the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
 	}
 	l.addInput(Layout{Name: input.Name, Shape: shape, Terms: terms, Blocks: tensor.blocks}, tensor.node)
+}
+
+// shareHistory reports whether two neighbouring pieces are kept in one delay line. With tensors that is quicker
+// even where their frames must then be sorted by term.
+func (l *lowering) shareHistory(a, b piece) bool {
+	history := a.terms[0].History
+	mayShare := history.GetLayout() == pb.History_PER_FRAME || history != nil && l.style == ForTensors
+	return mayShare && proto.Equal(history, b.terms[0].History)
 }
 
 // shareSteps reports whether two neighbouring terms are laid out step by step.
@@ -178,13 +226,18 @@ func shareSteps(input *pb.Input, a, b *Term) bool {
 		return false
 	}
 	if input.StepLayout == pb.Input_STEP_LAYOUT_UNSTATED {
-		failWith("write "+contract.Choices(input.StepLayout), finding.Lookahead, finding.Path("inputs", input.Name)+".step_layout",
+		field := finding.Path("inputs", input.Name) + ".step_layout"
+		failWith("write "+contract.Choices(input.StepLayout), finding.Lookahead, field,
 			"not stated: do the steps of %s and %s stay with their term, or the terms with their step?", a.Name, b.Name)
 	}
-	if input.StepLayout == pb.Input_PER_STEP && (!proto.Equal(a.History, b.History) || a.History.GetLayout() == pb.History_PER_TERM) {
-		fail(finding.HistoryLayout, b.Field+".history", `terms that are laid out per step need one history, with the layout "per_frame"`)
+	if input.StepLayout != pb.Input_PER_STEP {
+		return false
 	}
-	return input.StepLayout == pb.Input_PER_STEP
+	if !proto.Equal(a.History, b.History) || a.History.GetLayout() == pb.History_PER_TERM {
+		fail(finding.HistoryLayout, b.Field+".history",
+			`terms that are laid out per step need one history, with the layout "per_frame"`)
+	}
+	return true
 }
 
 // joinSteps lays terms with the same rows out step by step.
@@ -214,7 +267,8 @@ func (l *lowering) join(pieces []piece) piece {
 			block.Offset += offset
 			out.blocks = append(out.blocks, block)
 		}
-		out.terms, nodes = append(out.terms, p.terms...), append(nodes, p.node)
+		out.terms = append(out.terms, p.terms...)
+		nodes = append(nodes, p.node)
 		offset += p.node.Shape.Size()
 	}
 	out.node = l.b.Concat(0, nodes...)
@@ -226,7 +280,9 @@ func (l *lowering) byTerm(p piece) piece {
 	if len(p.terms) == 1 {
 		return p
 	}
-	slices.SortStableFunc(p.blocks, func(a, b Block) int { return slices.Index(p.terms, a.Term) - slices.Index(p.terms, b.Term) })
+	slices.SortStableFunc(p.blocks, func(a, b Block) int {
+		return slices.Index(p.terms, a.Term) - slices.Index(p.terms, b.Term)
+	})
 	var sources []int
 	for i, block := range p.blocks {
 		p.blocks[i].Offset = len(sources)
@@ -241,7 +297,8 @@ func (l *lowering) withHistory(frame piece) piece {
 	if history == nil {
 		return frame
 	}
-	name, width := frame.terms[0].Name, frame.node.Shape.Size()
+	name := frame.terms[0].Name
+	width := frame.node.Shape.Size()
 	if len(frame.terms) > 1 {
 		name = ir.Named(frame.node, "frame").Name
 	}
@@ -254,14 +311,18 @@ func (l *lowering) withHistory(frame piece) piece {
 		ages = append(ages, int(i*history.Stride))
 	}
 	line := l.newDelayLine(name+"_history", ages[len(ages)-1], fill)
+	// A term may be in several inputs, and in the noisy twin of each.
+	line.slot.Hint = frame.terms[0].input + "_" + line.slot.Name
 	if history.Order == pb.History_OLDEST_FIRST {
 		slices.Reverse(ages)
 	}
 	out := piece{terms: frame.terms, node: line.frames(frame.node, ages)}
-	out.node.Note = fmt.Sprintf("%s: %d frames, %s", name, history.Frames, strings.ReplaceAll(contract.Word(history.Order), "_", " "))
+	order := strings.ReplaceAll(contract.Word(history.Order), "_", " ")
+	out.node.Note = fmt.Sprintf("%s: %d frames, %s", name, history.Frames, order)
 	for i, age := range ages {
 		for _, block := range frame.blocks {
-			block.Offset, block.Age = block.Offset+i*width, age
+			block.Offset += i * width
+			block.Age = age
 			out.blocks = append(out.blocks, block)
 		}
 	}

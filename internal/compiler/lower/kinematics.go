@@ -21,18 +21,21 @@ type pose struct {
 // pose walks from the root down to a body. The result is in the frame that root.quat turns into.
 func (s *sensors) pose(body string, root pose, field string) pose {
 	robot := s.Contract.Robot
-	bodies, joints := contract.ByName(robot.Bodies), map[string]*pb.Joint{}
+	bodies := contract.ByName(robot.Bodies)
 	var chain []*pb.Body
 	for at := bodies[body]; at != nil; at = bodies[at.Parent] {
 		chain = append(chain, at)
 	}
+	joints := map[string]*pb.Joint{} // by the body that each moves
 	for _, joint := range robot.Joints {
 		joints[joint.Body] = joint
 	}
 	// A link without a joint is taken as fixed, which is safe only if no joint is unaccounted for.
-	if fixed := slices.IndexFunc(chain, func(link *pb.Body) bool { return joints[link.Name] == nil }); fixed >= 0 && joints[""] != nil {
-		failWith("give the joint that moves it a body and an axis. If it is fixed, give those to every joint", finding.Anchor, finding.Path("robot.bodies", chain[fixed].Name),
-			"%s needs to know whether this body moves, and %q does not say which body it moves", field, joints[""].Name)
+	fixed := slices.IndexFunc(chain, func(link *pb.Body) bool { return joints[link.Name] == nil })
+	if unplaced := joints[""]; fixed >= 0 && unplaced != nil {
+		failWith("give the joint that moves it a body and an axis. If it is fixed, give those to every joint",
+			finding.Anchor, finding.Path("robot.bodies", chain[fixed].Name),
+			"%s needs to know whether this body moves, and %q does not say which body it moves", field, unplaced.Name)
 	}
 	zero := func() *ir.Node { return s.b.Floats(0, 0, 0) }
 	at := pose{quat: root.quat, offset: zero, spin: zero}
@@ -42,18 +45,22 @@ func (s *sensors) pose(body string, root pose, field string) pose {
 	return at
 }
 
+// descend gives the pose of a body from that of its parent. joint is nil for a fixed link.
 func (s *sensors) descend(parent pose, body *pb.Body, joint *pb.Joint, field string) pose {
-	child := pose{quat: s.compose(parent.quat, ir.Named(s.b.Floats(body.QuatWxyz...), body.Name+"_rotation")), spin: parent.spin}
+	rotation := ir.Named(s.b.Floats(body.QuatWxyz...), body.Name+"_rotation")
+	child := pose{quat: s.compose(parent.quat, rotation), spin: parent.spin}
 	placed := func() *ir.Node {
-		return s.b.Apply(ir.Add, parent.offset(), s.turn(parent.quat, ir.Named(s.b.Floats(body.Pos...), body.Name+"_origin")))
+		origin := ir.Named(s.b.Floats(body.Pos...), body.Name+"_origin")
+		return s.b.Apply(ir.Add, parent.offset(), s.rotated(parent.quat, origin))
 	}
 	child.offset = placed
 	if joint == nil {
 		return child
 	}
-	axis, atZero := ir.Named(s.b.Floats(joint.Axis...), axisName(joint)), child.quat
+	axis := ir.Named(s.b.Floats(joint.Axis...), axisName(joint))
+	atZero := child.quat
 	alongAxis := func(signal string) *ir.Node {
-		return s.b.Apply(ir.Mul, s.turn(atZero, axis), s.standard(signal, field, joint.Name))
+		return s.b.Apply(ir.Mul, s.rotated(atZero, axis), s.standard(signal, field, joint.Name))
 	}
 	if joint.Type == pb.Joint_PRISMATIC {
 		child.offset = func() *ir.Node { return s.b.Apply(ir.Add, placed(), alongAxis(contract.JointPos)) }
@@ -92,8 +99,8 @@ func (l *lowering) compose(outer, inner *ir.Node) *ir.Node {
 	return l.call("quat_mul", outer, inner)
 }
 
-func (l *lowering) turn(quat, vector *ir.Node) *ir.Node {
-	if only, splat := vector.Splat(); isIdentity(quat) || splat && only == 0 {
+func (l *lowering) rotated(quat, vector *ir.Node) *ir.Node {
+	if isIdentity(quat) || isZero(vector) {
 		return vector
 	}
 	return l.call("rotate", quat, vector)
@@ -130,16 +137,27 @@ func (s *scope) bodyPos(body string, inWorld bool) value {
 
 func (s *scope) anchor() string {
 	if s.Contract.Robot.Anchor == "" {
-		failWith("write the name of a body", finding.Anchor, "robot.anchor", "not stated: which body is the anchor that %s uses?", s.field)
+		failWith("write the name of a body", finding.Anchor, "robot.anchor",
+			"not stated: which body is the anchor that %s uses?", s.field)
 	}
 	return s.Contract.Robot.Anchor
 }
 
-// Kinematics builds a program whose Observe gives the position of each body in placed, and then the wxyz orientation of each in turned.
+// Kinematics builds a program whose Observe gives the position of each body in placed, and then the wxyz
+// orientation of each in turned.
 func Kinematics(c *pb.Contract, placed, turned []string) (*Controller, finding.List) {
-	l := newLowering(&pb.Contract{Robot: c.Robot, ControlHz: c.ControlHz, Training: &pb.Training{}, Deployment: &pb.Deployment{}, Signals: []*pb.Signal{
-		{Name: contract.JointPos, Type: pb.Signal_PER_JOINT}, {Name: contract.RootPos, Type: pb.Signal_VECTOR}, {Name: contract.RootQuat, Type: pb.Signal_QUATERNION},
-	}}, ForTensors)
+	robotAlone := &pb.Contract{
+		Robot:      c.Robot,
+		ControlHz:  c.ControlHz,
+		Training:   &pb.Training{},
+		Deployment: &pb.Deployment{},
+		Signals: []*pb.Signal{
+			{Name: contract.JointPos, Type: pb.Signal_PER_JOINT},
+			{Name: contract.RootPos, Type: pb.Signal_VECTOR},
+			{Name: contract.RootQuat, Type: pb.Signal_QUATERNION},
+		},
+	}
+	l := newLowering(robotAlone, ForTensors)
 	return l.run(func() {
 		s := l.newScope("robot.bodies", observing)
 		for _, body := range placed {

@@ -37,6 +37,8 @@ type Term struct {
 	UsesJoints, UsesSteps, UsesBodies bool
 
 	node *ir.Node
+	// input is what generated code calls the tensor that the term is in.
+	input string
 }
 
 // Block is a run of elements: one row of one frame of one term.
@@ -49,7 +51,8 @@ type Block struct {
 
 // BlockAt returns the block that holds an element.
 func (l Layout) BlockAt(index int) Block {
-	return l.Blocks[sort.Search(len(l.Blocks), func(i int) bool { return l.Blocks[i].Offset > index })-1]
+	next := sort.Search(len(l.Blocks), func(i int) bool { return l.Blocks[i].Offset > index })
+	return l.Blocks[next-1]
 }
 
 // When words a block's place in time, or is "" if its term has only one.
@@ -70,11 +73,13 @@ func (b Block) When() string {
 }
 
 // Label names one element of a row.
-func (t *Term) Label(i int) string {
-	if t.Labels == nil {
+func (t *Term) Label(i int) string { return label(t.Labels, i) }
+
+func label(labels []string, i int) string {
+	if labels == nil {
 		return fmt.Sprintf("element %d", i)
 	}
-	return t.Labels[i]
+	return labels[i]
 }
 
 // Meaning words the term's formula and what is done to its result.

@@ -1,5 +1,3 @@
-// Package lower turns a resolved contract into IR. History, clocks, filters, kinematics and
-// the deployment layer get their meaning here, once, for every back end.
 package lower
 
 import (
@@ -22,7 +20,8 @@ type Controller struct {
 	Program  *ir.Program
 	// Guarded is Program with its guards. It is nil unless the contract states a stop.
 	Guarded *ir.Program
-	// PoseMemory and CommandMemory are what the stop knows of the robot's last pose and last command. They outlive a reset.
+	// PoseMemory and CommandMemory are what the stop knows of the robot's last pose and last command. They outlive
+	// a reset. They are nil under WithoutUnreadState.
 	PoseMemory, CommandMemory []*ir.Slot
 	// Needed marks the robot's joints that a caller must have, because they are read or driven.
 	Needed []bool
@@ -38,7 +37,8 @@ type Controller struct {
 	UsesDt map[string]bool
 	// Player is nil unless the program has the stage Follow.
 	Player *Player
-	// NetworkDue is nil unless the action is a chunk. It tells whether the coming tick takes the network's outputs, unless chunks are late.
+	// NetworkDue is nil unless the action is a chunk. It tells whether the coming tick takes the network's outputs,
+	// unless chunks are late.
 	NetworkDue *ir.Slot
 	LateChunks bool
 	// Features are those that it was lowered with.
@@ -55,7 +55,8 @@ const (
 	ForLoops Style = iota
 	// ForTensors keeps operations few, for libraries in which each has a fixed cost and values are shared by reference.
 	ForTensors
-	// ForBatches is ForTensors where each value has thousands of rows, so that rearranging one costs more than a few more operations.
+	// ForBatches is ForTensors where each value has thousands of rows, so that rearranging one costs more than a few
+	// more operations.
 	ForBatches
 )
 
@@ -67,6 +68,9 @@ const (
 	WithPlayer Feature = iota
 	// WithLateChunks has Act take a chunk on whichever tick it arrives. See ChunkAge.
 	WithLateChunks
+	// WithoutUnreadState drops the slots that nothing reads, which suits generated code. Other callers need them:
+	// the runtime hands PoseMemory on to the next controller, and a baked graph has an input for each state.
+	WithoutUnreadState
 
 	// The rest give the variants of ClockRoundings.
 
@@ -84,15 +88,26 @@ const (
 func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, finding.List) {
 	l := newLowering(c, style)
 	l.Features = features
-	l.LateChunks = slices.Contains(features, WithLateChunks) && c.Action.Chunk != nil
-	steps := []func(){l.lowerInputs, l.mapAction, l.lowerAction, l.lowerStateUpdates, l.checkStatisticsAreUsed, l.lowerGuards, l.lowerPriming}
-	if slices.Contains(features, WithPlayer) {
+	l.LateChunks = l.has(WithLateChunks) && c.Action.Chunk != nil
+	steps := []func(){
+		l.lowerInputs,
+		l.mapAction,
+		l.lowerAction,
+		l.lowerStateUpdates,
+		l.checkStatisticsAreUsed,
+		l.lowerGuards,
+		l.lowerPriming,
+	}
+	if l.has(WithPlayer) {
 		steps = append(steps, l.lowerPlayer)
 	}
-	// Pictures come last, as they do not count towards the limit on a program's size.
+	// Images come last, as they do not count towards the limit on a program's size.
 	return l.run(append(steps, l.lowerImages)...)
 }
 
+func (l *lowering) has(feature Feature) bool { return slices.Contains(l.Features, feature) }
+
+// run takes the steps in order. It skips those after one that finds a mistake, as they would build on it.
 func (l *lowering) run(steps ...func()) (*Controller, finding.List) {
 	l.attempt(l.checkDeclaredNames)
 	for _, step := range steps {
@@ -107,6 +122,7 @@ func (l *lowering) run(steps ...func()) (*Controller, finding.List) {
 	return l.Controller, nil
 }
 
+// lowering is a Controller while it is being built.
 type lowering struct {
 	*Controller
 	b        *ir.Builder
@@ -122,36 +138,44 @@ type lowering struct {
 	states     map[string]*stateVariable
 
 	binding
-	// trainer is nil unless this is a trainer's program, and scored then has the signals after the simulator's step.
-	trainer                 *Trainer
+	// trainer is nil unless this is a trainer's program.
+	trainer *Trainer
+	// These read the signals in Observe, in Publish, and after the simulator's step in Score.
 	observed, fresh, scored *sensors
-	frames                  map[string]*modelFrame
-	alignment               *alignment
 	signalPorts             map[string]*ir.Port
-	publishedTarget         *ir.Slot
-	guards                  []*ir.Stage
 	outputPorts             map[string]*ir.Port
 	helpers                 map[string]*ir.Func
-	tickSlot                *ir.Slot
-	summedTime              *delayLine
-	feedback                []feedbackLine
-	pendingState            []*stateVariable
-	action                  actionStages
-	// takesOutputs is nil if Act always does, and usesStatistics tells that some formula normalises.
-	takesOutputs   *ir.Node
-	usesStatistics bool
-	usesFresh      bool
+	guards                  []*ir.Stage
+
+	// Each of these is made when something first needs it.
+	tickSlot        *ir.Slot
+	summedTime      *delayLine
+	publishedTarget *ir.Slot
+	alignment       *alignment
+	frames          map[string]*modelFrame
+	feedbackLines   []feedbackLine
+	pendingState    []*stateVariable
+
+	action actionStages
+	// takesOutputs tells whether Act takes the network's outputs on a tick. It is nil if Act always does.
+	takesOutputs *ir.Node
+	// usesStatistics tells that some formula normalises, and usesFresh that the program needs the stage Publish.
+	usesStatistics, usesFresh bool
 }
 
 func newLowering(c *pb.Contract, style Style) *lowering {
 	l := &lowering{
 		Controller: &Controller{
 			Contract: c,
-			Program:  &ir.Program{Bind: &ir.Stage{ID: ir.Bind}, Observe: &ir.Stage{ID: ir.Observe}, Act: &ir.Stage{ID: ir.Act}},
-			Needed:   make([]bool, len(c.Robot.Joints)),
-			Steps:    referenceSteps(c),
-			Used:     map[string]bool{},
-			UsesDt:   map[string]bool{},
+			Program: &ir.Program{
+				Bind:    &ir.Stage{ID: ir.Bind},
+				Observe: &ir.Stage{ID: ir.Observe},
+				Act:     &ir.Stage{ID: ir.Act},
+			},
+			Needed: make([]bool, len(c.Robot.Joints)),
+			Steps:  referenceSteps(c),
+			Used:   map[string]bool{},
+			UsesDt: map[string]bool{},
 		},
 		b:           ir.NewBuilder(),
 		style:       style,
@@ -171,7 +195,8 @@ func newLowering(c *pb.Contract, style Style) *lowering {
 		l.states[state.Name] = &stateVariable{State: state}
 	}
 	l.declareBinding()
-	l.observed, l.fresh = l.newSensors(ir.Observe), l.newSensors(ir.Publish)
+	l.observed = l.newSensors(ir.Observe)
+	l.fresh = l.newSensors(ir.Publish)
 	return l
 }
 
@@ -184,21 +209,6 @@ func referenceSteps(c *pb.Contract) []int64 {
 	}
 	slices.Sort(steps)
 	return slices.Compact(steps)
-}
-
-// attempt runs one piece of lowering. Deep in a formula, a mistake is raised as a panic
-// with a finding, which ends that piece alone.
-func (l *lowering) attempt(piece func()) {
-	defer func() {
-		switch raised := recover().(type) {
-		case nil:
-		case *finding.Finding:
-			l.findings = append(l.findings, raised)
-		default:
-			panic(raised)
-		}
-	}()
-	piece()
 }
 
 func (l *lowering) finish() {
@@ -214,21 +224,40 @@ func (l *lowering) finish() {
 			program.Observe.Inputs = append(program.Observe.Inputs, l.signalPorts[name])
 		}
 	}
+	l.declareOutputs()
+	if l.tickSlot != nil {
+		program.Act.Write(l.tickSlot, l.b.Apply(ir.Add, l.tick(ir.Act), l.b.Ints(1)))
+	}
+	if l.has(WithoutUnreadState) {
+		l.dropUnreadState()
+	}
+	l.Guarded = program.Partition(l.guards)
+}
+
+// declareOutputs gives Act the network's outputs that were read, and puts their checks ahead of its others.
+func (l *lowering) declareOutputs() {
+	act := l.Program.Act
 	var checks []ir.Check
 	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
 		port := l.outputPorts[name]
-		program.Act.Inputs = append(program.Act.Inputs, port)
+		act.Inputs = append(act.Inputs, port)
 		check := l.finiteCheck(l.b.Input(ir.Act, port), "output "+name)
 		if l.takesOutputs != nil && name == l.Contract.Action.Output {
-			check.Holds = l.b.Apply(ir.Or, l.b.Apply(ir.Not, l.takesOutputs), check.Holds)
+			isIgnored := ir.Hinted(l.b.Apply(ir.Not, l.takesOutputs), "output_is_ignored")
+			check.Holds = ir.Hinted(l.b.Apply(ir.Or, isIgnored, check.Holds), "output_is_fine")
 		}
 		checks = append(checks, check)
 	}
-	program.Act.Checks = append(checks, program.Act.Checks...)
-	if l.tickSlot != nil {
-		program.Act.Writes = append(program.Act.Writes, ir.Write{Slot: l.tickSlot, Value: l.b.Apply(ir.Add, l.tick(ir.Act), l.b.Ints(1))})
+	act.Checks = append(checks, act.Checks...)
+}
+
+func (l *lowering) dropUnreadState() {
+	readByCallers := []*ir.Slot{l.NetworkDue}
+	if l.Player != nil {
+		readByCallers = append(readByCallers, l.Player.Tick)
 	}
-	l.Guarded = program.Partition(l.guards)
+	ir.DropUnread(slices.Concat(l.Program.Stages(), l.guards), readByCallers...)
+	l.PoseMemory, l.CommandMemory = nil, nil
 }
 
 func (l *lowering) finiteCheck(n *ir.Node, subject string) ir.Check {

@@ -32,21 +32,26 @@ func (l *lowering) modelSource(signal string) *pb.NamedFormula {
 
 func (s *scope) fromModel(signal *pb.Signal, source *pb.NamedFormula, joints []string) value {
 	if signal.PerStep && !slices.Equal(s.steps, []int64{0}) {
-		s.failWith("write future_steps: [0]", finding.Lookahead, "the model gives one frame of %s, and not the steps %v", signal.Name, s.steps)
+		s.failWith("write future_steps: [0]", finding.Lookahead,
+			"the model gives one frame of %s, and not the steps %v", signal.Name, s.steps)
 	}
 	v := s.frameOf(signal, source).primed
-	if v.node = s.frameAt(ir.Observe, signal.Name); s.Contract.Reference.Align == pb.Reference_HEADING {
+	v.node = s.frameAt(ir.Observe, signal.Name)
+	if s.Contract.Reference.Align == pb.Reference_HEADING {
 		v.node = s.modelAlignment().apply(signal.Name, v.node)
 	}
 	v = s.restrict(v, joints, signal.Name)
-	if v.unit, v.frame = signal.Unit, signal.Frame; signal.PerStep {
-		v.node, v.steps = s.b.Reshape(v.node, 1, v.width()), s.steps
+	v.unit, v.frame = signal.Unit, signal.Frame
+	if signal.PerStep {
+		v.node = s.b.Reshape(v.node, 1, v.width())
+		v.rows = rows{steps: s.steps}
 	}
-	if v.kind == quaternion {
+	switch {
+	case v.kind == quaternion:
 		v.to = contract.World
-	} else if signal.Type == pb.Signal_VECTOR {
+	case signal.Type == pb.Signal_VECTOR:
 		v.labels = xyz
-	} else if signal.Type == pb.Signal_ARRAY {
+	case signal.Type == pb.Signal_ARRAY:
 		v.labels = signal.Names
 	}
 	ir.Named(v.node, signal.Name)
@@ -56,25 +61,41 @@ func (s *scope) fromModel(signal *pb.Signal, source *pb.NamedFormula, joints []s
 // frameAt gives a signal as the model gave it on the last tick, or in the priming run.
 func (l *lowering) frameAt(stage ir.StageID, signal string) *ir.Node {
 	frame := l.frames[signal]
-	return l.b.Flatten(l.b.Apply(ir.Select, l.before(stage, 1), l.b.Read(stage, frame.first), l.b.Read(stage, frame.last)))
+	first, last := l.b.Read(stage, frame.first), l.b.Read(stage, frame.last)
+	given := l.b.Apply(ir.Select, l.before(stage, 1), first, last)
+	return l.b.Flatten(ir.Hinted(given, "given_"+signal))
 }
 
 func (l *lowering) modelAlignment() *alignment {
 	if l.alignment == nil {
-		l.alignment = &alignment{lowering: l, robot: l.observed, commit: l.Program.Act, field: "reference.align", knowsPlace: true, start: func(signal string) *ir.Node {
-			source := l.modelSource(signal)
-			if source == nil || l.signals[signal] == nil {
-				fail(finding.Anchor, "reference.from_model", "the alignment needs %s too", strings.TrimPrefix(signal, contract.RefPrefix))
-			}
-			return l.b.Flatten(l.b.Read(ir.Observe, l.frameOf(l.signals[signal], source).first))
-		}}
+		l.alignment = &alignment{
+			lowering:   l,
+			robot:      l.observed,
+			commit:     l.Program.Act,
+			field:      "reference.align",
+			knowsPlace: true,
+			start:      l.primedFrame,
+		}
 	}
 	return l.alignment
 }
 
+// primedFrame gives a signal as the model gave it in the priming run.
+func (l *lowering) primedFrame(signal string) *ir.Node {
+	source := l.modelSource(signal)
+	if source == nil || l.signals[signal] == nil {
+		fail(finding.Anchor, "reference.from_model",
+			"the alignment needs %s too", strings.TrimPrefix(signal, contract.RefPrefix))
+	}
+	return l.b.Flatten(l.b.Read(ir.Observe, l.frameOf(l.signals[signal], source).first))
+}
+
 func (l *lowering) frameOf(signal *pb.Signal, source *pb.NamedFormula) *modelFrame {
 	if l.frames[signal.Name] == nil {
-		primed, next := l.frameFormula(signal, source, true), l.frameFormula(signal, source, false).node
+		primed := l.frameFormula(signal, source, true)
+		next := l.frameFormula(signal, source, false).node
+		ir.Hinted(primed.node, "primed_"+source.Name)
+		ir.Hinted(next, "model_"+source.Name)
 		shape := ir.Shape{1, primed.width()}
 		frame := &modelFrame{
 			primed: primed,
@@ -83,7 +104,8 @@ func (l *lowering) frameOf(signal *pb.Signal, source *pb.NamedFormula) *modelFra
 			last:   &ir.Slot{Name: "last_" + signal.Name, DType: ir.Float32, Shape: shape, Lasts: true},
 		}
 		l.keepFinite(l.Program.Act, next, "the model's "+signal.Name)
-		l.frames[signal.Name], l.Used[signal.Name] = frame, true
+		l.frames[signal.Name] = frame
+		l.Used[signal.Name] = true
 	}
 	return l.frames[signal.Name]
 }
@@ -93,36 +115,49 @@ func (l *lowering) frameFormula(signal *pb.Signal, source *pb.NamedFormula, prim
 	s.priming = priming
 	expr := s.parse(source.Formula)
 	expr.Rewrite(func(part *formula.Expr) *formula.Expr {
-		if name := dottedName(part); s.defines(name) && !strings.HasPrefix(name, outputPrefix) && l.constants[name] == nil && !slices.Contains([]string{"pi", "q0", "dt"}, name) {
+		if name := dottedName(part); s.defines(name) && !l.isKnownInPriming(name) {
 			s.failWith("use outputs and constants", finding.Invalid, "%s is not known in the priming run", name)
-		} else if part.Kind == formula.Slice {
+		}
+		if part.Kind == formula.Slice {
 			s.checkWholeRow(part)
 		}
 		return nil
 	})
 	v := s.compile(expr)
-	switch width := l.SignalPort(signal).Shape; {
+	shape := l.SignalPort(signal).Shape
+	switch width := shape[len(shape)-1]; {
 	case signal.Type == pb.Signal_QUATERNION && v.kind != quaternion:
-		s.failWith(`write quat_from(outputs.NAME, "wxyz"), or "xyzw"`, finding.QuatOrder, "%s is a quaternion, but the formula gives %s", signal.Name, v)
+		s.failWith(`write quat_from(outputs.NAME, "wxyz"), or "xyzw"`, finding.QuatOrder,
+			"%s is a quaternion, but the formula gives %s", signal.Name, v)
 	case signal.Type == pb.Signal_QUATERNION:
 		return v
 	case signal.Type == pb.Signal_PER_JOINT && !v.perJoint:
-		s.failWith("declare the output with per_joint: true", finding.JointOrder, "the formula gives %s that are not tied to joints by name", v)
-	case signal.Type != pb.Signal_PER_JOINT && v.width() != width[len(width)-1]:
-		s.fail(finding.TermSet, "%s has %d values, but the formula gives %s", signal.Name, width[len(width)-1], v)
+		s.failWith("declare the output with per_joint: true", finding.JointOrder,
+			"the formula gives %s that are not tied to joints by name", v)
+	case signal.Type != pb.Signal_PER_JOINT && v.width() != width:
+		s.fail(finding.TermSet, "%s has %d values, but the formula gives %s", signal.Name, width, v)
 	}
 	return s.asNumbers(v)
 }
 
-// checkWholeRow refuses a slice that is as long as a row of an output and straddles two, as [7:11] does where body 7 was meant.
+func (l *lowering) isKnownInPriming(name string) bool {
+	isConstant := l.constants[name] != nil || name == "pi" || name == "q0" || name == "dt"
+	return isConstant || strings.HasPrefix(name, outputPrefix)
+}
+
+// checkWholeRow refuses a slice that is as long as a row of an output and straddles two, as [7:11] does where
+// body 7 was meant.
 func (s *scope) checkWholeRow(slice *formula.Expr) {
-	shape := contract.ByName(s.Contract.Outputs)[strings.TrimPrefix(dottedName(slice.Args[0]), outputPrefix)].GetShape()
+	output := strings.TrimPrefix(dottedName(slice.Args[0]), outputPrefix)
+	shape := s.outputs[output].GetShape()
 	if len(shape) < 2 || len(slice.Args) < 3 || slice.Args[1].Exact() == nil || slice.Args[2].Exact() == nil {
 		return
 	}
-	start, end, row := slice.Args[1].Exact().Num().Int64(), slice.Args[2].Exact().Num().Int64(), shape[len(shape)-1]
-	if end-start == row && start%row != 0 {
-		s.failWith(fmt.Sprintf("row %d is [%d:%d]", start, start*row, (start+1)*row), finding.Anchor, "%s takes parts of two rows of %d values", slice, row)
+	start, end := slice.Args[1].Exact().Num().Int64(), slice.Args[2].Exact().Num().Int64()
+	width := shape[len(shape)-1]
+	if end-start == width && start%width != 0 {
+		hint := fmt.Sprintf("row %d is [%d:%d]", start, start*width, (start+1)*width)
+		s.failWith(hint, finding.Anchor, "%s takes parts of two rows of %d values", slice, width)
 	}
 }
 
@@ -131,8 +166,7 @@ func (l *lowering) keepFrames() {
 	passed := l.passedModelEnd()
 	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
 		frame := l.frames[name]
-		write := ir.Write{Slot: frame.last, Value: l.atRest(name, frame.next, passed)}
-		l.Program.Act.Writes = append(l.Program.Act.Writes, write)
+		l.Program.Act.Write(frame.last, l.atRest(name, frame.next, passed))
 	}
 }
 
@@ -143,40 +177,62 @@ func (l *lowering) lowerPriming() {
 		return
 	}
 	for _, source := range reference.Signals {
-		if field := finding.Path("reference.from_model", source.Name); l.signals[contract.RefPrefix+source.Name] == nil {
-			failWith("write joint_pos, joint_vel, anchor_quat, anchor_pos, or a ref. signal of your own", finding.UnknownName, field, "there is no signal %s%s", contract.RefPrefix, source.Name)
-		} else if l.frames[contract.RefPrefix+source.Name] == nil {
-			fail(finding.Invalid, field, "has no effect: no formula uses %s%s", contract.RefPrefix, source.Name)
+		field := finding.Path("reference.from_model", source.Name)
+		signal := contract.RefPrefix + source.Name
+		if l.signals[signal] == nil {
+			const hint = "write joint_pos, joint_vel, anchor_quat, anchor_pos, or a ref. signal of your own"
+			failWith(hint, finding.UnknownName, field, "there is no signal %s", signal)
+		}
+		if l.frames[signal] == nil {
+			fail(finding.Invalid, field, "has no effect: no formula uses %s", signal)
 		}
 	}
 	if len(l.frames) == 0 {
 		fail(finding.Invalid, "reference.from_model", "it names no signal")
 	}
 	l.keepFrames()
-	b, priming, prime := l.b, &ir.Stage{ID: ir.Priming}, &ir.Stage{ID: ir.Prime}
+	isPrimed := &ir.Slot{Name: "is_primed", DType: ir.Bool, Shape: ir.Shape{1}}
+	l.Program.Optional = append(l.Program.Optional, l.primingStage(), l.primeStage(isPrimed))
+	l.Program.Observe.Checks = slices.Insert(l.Program.Observe.Checks, 0, ir.Check{
+		Holds:   l.b.Read(ir.Observe, isPrimed),
+		Subject: "the reference",
+		Problem: ir.NotPrimed,
+		Detail:  ": run the network once on the priming inputs, and give its outputs to prime",
+	})
+}
+
+// primingStage gives the network's inputs for the priming run. They are zeros, unless the contract states them.
+func (l *lowering) primingStage() *ir.Stage {
+	stage := &ir.Stage{ID: ir.Priming}
+	stated := contract.ByName(l.Contract.Reference.Priming)
 	for _, input := range l.Program.Observe.Outputs {
 		values := make([]float64, input.Port.Shape.Size())
-		if stated := contract.ByName(reference.Priming)[input.Port.Name]; stated != nil {
-			values = slices.Repeat(stated.Values, len(values))
+		if given := stated[input.Port.Name]; given != nil {
+			values = slices.Repeat(given.Values, len(values))
 		}
-		priming.Outputs = append(priming.Outputs, ir.Output{Port: input.Port, Value: b.Floats(values...)})
+		stage.Outputs = append(stage.Outputs, ir.Output{Port: input.Port, Value: l.b.Floats(values...)})
 	}
+	return stage
+}
+
+// primeStage stores the first frame of each signal, from the outputs of the priming run.
+func (l *lowering) primeStage(isPrimed *ir.Slot) *ir.Stage {
+	b := l.b
+	stage := &ir.Stage{ID: ir.Prime}
 	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
-		prime.Inputs = append(prime.Inputs, l.outputPorts[name])
-		prime.Checks = append(prime.Checks, l.finiteCheck(b.Input(ir.Prime, l.outputPorts[name]), "output "+name))
+		port := l.outputPorts[name]
+		stage.Inputs = append(stage.Inputs, port)
+		stage.Checks = append(stage.Checks, l.finiteCheck(b.Input(ir.Prime, port), "output "+name))
 	}
 	var values []*ir.Node
 	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
 		frame := l.frames[name]
 		values = append(values, frame.primed.node)
-		l.keepFinite(prime, frame.primed.node, "the model's "+name)
-		prime.Writes = append(prime.Writes, ir.Write{Slot: frame.first, Value: b.Reshape(frame.primed.node, frame.first.Shape...)})
+		l.keepFinite(stage, frame.primed.node, "the model's "+name)
+		stage.Write(frame.first, b.Reshape(frame.primed.node, frame.first.Shape...))
 	}
-	primed := &ir.Slot{Name: "is_primed", DType: ir.Bool, Shape: ir.Shape{1}}
 	// A batch cannot refuse a step, so there a bad run must leave its environment unprimed.
-	prime.Writes = append(prime.Writes, ir.Write{Slot: primed, Value: b.Apply(ir.IsFinite, b.Reduce(ir.Sum, b.Concat(0, values...), 0))})
-	l.Program.Observe.Checks = slices.Insert(l.Program.Observe.Checks, 0, ir.Check{
-		Holds: b.Read(ir.Observe, primed), Subject: "the reference", Problem: ir.NotPrimed, Detail: ": run the network once on the priming inputs, and give its outputs to prime",
-	})
-	l.Program.Optional = append(l.Program.Optional, priming, prime)
+	all := ir.Hinted(b.Concat(0, values...), "primed_frame")
+	stage.Write(isPrimed, b.Apply(ir.IsFinite, b.Reduce(ir.Sum, all, 0)))
+	return stage
 }

@@ -22,8 +22,9 @@ type Builtin struct {
 
 type builtinName struct {
 	Builtin
+	// from is the first phase that may use the name.
 	from phase
-	get  func(s *scope, joints []string) value
+	get  getter
 }
 
 // Prefixes of names that the contract's own declarations complete.
@@ -39,59 +40,96 @@ func Names() []Builtin {
 		docs = append(docs, name.Builtin)
 	}
 	return append(docs,
-		Builtin{outputPrefix + "NAME", `An output tensor of this tick. Write outputs["a/b"] for a name with other characters.`},
-		Builtin{freshPrefix + "NAME", "A signal as it is each time the command is published. Only in `action.command`."})
+		Builtin{outputPrefix + "NAME", "An output tensor of this tick. " +
+			`Write outputs["a/b"] for a name with other characters.`},
+		Builtin{freshPrefix + "NAME", "A signal as it is each time the command is published. " +
+			"Only in `action.command`."})
 }
 
 var builtinNames []builtinName
 
-func init() {
-	constant := func(v func(s *scope) value) func(*scope, []string) value {
-		return func(s *scope, _ []string) value { return v(s) }
+// The table is filled here, as its functions refer back to it.
+func init() { builtinNames = slices.Concat(generalNames(), robotNames(), actionNames()) }
+
+// getter gives what a name stands for. A per-joint value covers the joints.
+type getter = func(s *scope, joints []string) value
+
+// builtin describes a name that any formula may use.
+func builtin(name, doc string, get getter) builtinName {
+	return builtinName{Builtin: Builtin{Usage: name, Doc: doc}, from: initialising, get: get}
+}
+
+// jointless is the getter of a value that is not per joint.
+func jointless(get func(*scope) value) getter {
+	return func(s *scope, _ []string) value { return get(s) }
+}
+
+func generalNames() []builtinName {
+	truth := func(holds bool) getter {
+		return jointless(func(s *scope) value { return value{node: s.b.Truth(holds), kind: truths} })
 	}
-	truth := func(is float64) func(*scope, []string) value {
-		return constant(func(s *scope) value { return value{node: s.b.Const(ir.Bool, ir.Shape{1}, []float64{is}), kind: truths} })
-	}
-	stage := func(which pb.Feedback_Stage) func(*scope, []string) value {
-		return func(s *scope, joints []string) value { return s.actionStage(which, joints) }
-	}
-	builtinNames = []builtinName{
-		{Builtin{"pi", "3.14159..."}, initialising, constant(func(s *scope) value { return s.exactly(new(big.Rat).SetFloat64(math.Pi)) })},
-		{Builtin{"true", "The condition that always holds."}, initialising, truth(1)},
-		{Builtin{"false", "The condition that never holds."}, initialising, truth(0)},
-		{Builtin{"down", "The world vector (0, 0, -1)."}, initialising, constant(func(s *scope) value {
+	return []builtinName{
+		builtin("pi", "3.14159...", jointless(func(s *scope) value {
+			return s.exactly(new(big.Rat).SetFloat64(math.Pi))
+		})),
+		builtin("true", "The condition that always holds.", truth(true)),
+		builtin("false", "The condition that never holds.", truth(false)),
+		builtin("down", "The world vector (0, 0, -1).", jointless(func(s *scope) value {
 			return value{node: ir.Named(s.b.Floats(0, 0, -1), "down"), labels: xyz, frame: contract.World}
-		})},
-		{Builtin{"dt", "The length of a tick in seconds."}, initialising, constant(func(s *scope) value {
+		})),
+		builtin("dt", "The length of a tick in seconds.", jointless(func(s *scope) value {
 			dt := s.exactly(s.dt)
 			dt.unit = seconds
 			return dt
-		})},
-		{Builtin{"time", "Seconds since the reset: 0 on the reset tick."}, initialising, constant((*scope).time)},
-		{Builtin{"tick", "Ticks since the reset: 0 on the reset tick."}, initialising, constant(func(s *scope) value {
+		})),
+		builtin("time", "Seconds since the reset: 0 on the reset tick.", jointless((*scope).time)),
+		builtin("tick", "Ticks since the reset: 0 on the reset tick.", jointless(func(s *scope) value {
 			s.Used["tick"] = true
-			return value{node: s.b.Apply(ir.Cast, s.tick(ir.Observe)), sums: s.countSums(s.tick(ir.Observe), one, tickBits)}
-		})},
-		{Builtin{"q0", "The default pose, per joint."}, initialising, jointProperty("q0", "rad", func(j *pb.Joint) *float64 { return &j.Q0 }, nil)},
-		{Builtin{"kp", "Stiffness, per joint. In `action.command` on the robot, the deployed one."}, initialising,
-			jointProperty("kp", "", func(j *pb.Joint) *float64 { return j.Kp }, func(m *pb.Motor) *float64 { return m.Kp })},
-		{Builtin{"kd", "Damping, per joint. In `action.command` on the robot, the deployed one."}, initialising,
-			jointProperty("kd", "", func(j *pb.Joint) *float64 { return j.Kd }, func(m *pb.Motor) *float64 { return m.Kd })},
-		{Builtin{"effort", "The torque limit, per joint."}, initialising, jointProperty("effort", "N·m", func(j *pb.Joint) *float64 { return j.Effort }, nil)},
-		{Builtin{"lower", "The lowest position, per joint."}, initialising, jointProperty("lower", "rad", contract.LowerLimit, nil)},
-		{Builtin{"upper", "The highest position, per joint."}, initialising, jointProperty("upper", "rad", contract.UpperLimit, nil)},
-		{Builtin{"anchor_quat", "The anchor's orientation in the world, from the root and the joints."}, initialising, constant(func(s *scope) value { return s.bodyQuat(s.anchor(), true) })},
-		{Builtin{"anchor_pos", "The anchor's position in the world. On a floating base it needs `root_pos`."}, initialising, constant(func(s *scope) value { return s.bodyPos(s.anchor(), true) })},
-		{Builtin{"previous_action", "An earlier action, per joint, as the term's `stage`, `age` and `initial` say."}, initialising, (*scope).previousAction},
-		{Builtin{"action.raw", "This tick's action as the network gave it, per joint."}, acting, stage(pb.Feedback_RAW)},
-		{Builtin{"action.clipped", "The action after `action.clip`."}, acting, stage(pb.Feedback_CLIPPED)},
-		{Builtin{"action.scaled", "The action after the scale."}, acting, stage(pb.Feedback_SCALED)},
-		{Builtin{"action.target", "The target after the offset and `target_clip`, before the filters."}, acting, stage(pb.Feedback_TARGET)},
-		{Builtin{"target", "The final target, after the filters."}, acting, stage(pb.Feedback_FILTERED)},
+			tick := s.tick(ir.Observe)
+			return value{node: s.b.Apply(ir.Cast, tick), sums: s.countSums(tick, one, tickBits)}
+		})),
 	}
 }
 
-func jointProperty(name, unit string, trained func(*pb.Joint) *float64, deployed func(*pb.Motor) *float64) func(*scope, []string) value {
+func robotNames() []builtinName {
+	const deployedToo = " In `action.command` on the robot, the deployed one."
+	return []builtinName{
+		builtin("q0", "The default pose, per joint.",
+			jointProperty("q0", "rad", func(j *pb.Joint) *float64 { return &j.Q0 }, nil)),
+		builtin("kp", "Stiffness, per joint."+deployedToo,
+			jointProperty("kp", "", func(j *pb.Joint) *float64 { return j.Kp }, motorKp)),
+		builtin("kd", "Damping, per joint."+deployedToo,
+			jointProperty("kd", "", func(j *pb.Joint) *float64 { return j.Kd }, motorKd)),
+		builtin("effort", "The torque limit, per joint.",
+			jointProperty("effort", "N·m", func(j *pb.Joint) *float64 { return j.Effort }, nil)),
+		builtin("lower", "The lowest position, per joint.", jointProperty("lower", "rad", contract.LowerLimit, nil)),
+		builtin("upper", "The highest position, per joint.", jointProperty("upper", "rad", contract.UpperLimit, nil)),
+		builtin("anchor_quat", "The anchor's orientation in the world, from the root and the joints.",
+			jointless(func(s *scope) value { return s.bodyQuat(s.anchor(), true) })),
+		builtin("anchor_pos", "The anchor's position in the world. On a floating base it needs `root_pos`.",
+			jointless(func(s *scope) value { return s.bodyPos(s.anchor(), true) })),
+	}
+}
+
+func actionNames() []builtinName {
+	stage := func(name, doc string, which pb.Feedback_Stage) builtinName {
+		get := func(s *scope, joints []string) value { return s.actionStage(which, joints) }
+		return builtinName{Builtin: Builtin{Usage: name, Doc: doc}, from: acting, get: get}
+	}
+	return []builtinName{
+		builtin("previous_action", "An earlier action, per joint, as the term's `stage`, `age` and `initial` say.",
+			(*scope).previousAction),
+		stage("action.raw", "This tick's action as the network gave it, per joint.", pb.Feedback_RAW),
+		stage("action.clipped", "The action after `action.clip`.", pb.Feedback_CLIPPED),
+		stage("action.scaled", "The action after the scale.", pb.Feedback_SCALED),
+		stage("action.target", "The target after the offset and `target_clip`, before the filters.",
+			pb.Feedback_TARGET),
+		stage("target", "The final target, after the filters.", pb.Feedback_FILTERED),
+	}
+}
+
+// jointProperty gives a number of each joint. deployed is nil unless the robot's motors may have their own.
+func jointProperty(name, unit string, trained func(*pb.Joint) *float64, deployed func(*pb.Motor) *float64) getter {
 	return func(s *scope, joints []string) value {
 		known := func(joint *pb.Joint) float64 {
 			if trained(joint) == nil {
@@ -123,9 +161,9 @@ func (s *scope) meaning(name string) (get func(joints []string) value, from phas
 	if known, ok := s.known[name]; ok {
 		return func([]string) value { return known }, initialising
 	}
-	switch builtin := findBuiltin(name); {
-	case builtin != nil:
-		return func(joints []string) value { return builtin.get(s, joints) }, builtin.from
+	switch found := findBuiltin(name); {
+	case found != nil:
+		return func(joints []string) value { return found.get(s, joints) }, found.from
 	case s.signals[name] != nil:
 		return func(joints []string) value { return s.signal(s.sensors(), name, joints) }, initialising
 	case s.constants[name] != nil:
@@ -149,7 +187,8 @@ func (s *scope) defines(name string) bool {
 
 var tooEarly = map[phase]string{
 	beforeRead: "an initial value cannot depend on state such as %s",
-	acting:     "%s is not known until the network has run: use previous_action, or state that is updated after the read",
+	acting: "%s is not known until the network has run: " +
+		"use previous_action, or state that is updated after the read",
 	commanding: "%s can be used only in action.command",
 }
 
@@ -171,14 +210,16 @@ func (s *scope) unknownName(name string) {
 	if s.Contract.Robot.FixedBase && strings.HasPrefix(name, "root_") {
 		s.fail(finding.UnknownName, "there is no %s, as the robot's base is fixed", name)
 	}
-	valid := slices.Concat(contract.Names(s.Contract.Signals), contract.Names(s.Contract.Constants), contract.Names(s.Contract.Values), contract.Names(s.Contract.State))
-	for _, builtin := range builtinNames {
-		valid = append(valid, builtin.Usage)
+	c := s.Contract
+	valid := slices.Concat(
+		contract.Names(c.Signals), contract.Names(c.Constants), contract.Names(c.Values), contract.Names(c.State))
+	for _, known := range builtinNames {
+		valid = append(valid, known.Usage)
 	}
-	for _, output := range s.Contract.Outputs {
+	for _, output := range c.Outputs {
 		valid = append(valid, outputPrefix+output.Name)
 	}
-	for _, signal := range s.Contract.Signals {
+	for _, signal := range c.Signals {
 		valid = append(valid, freshPrefix+signal.Name)
 	}
 	hint := "declare it under signals, constants, values, state or outputs"
@@ -216,17 +257,21 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 		s.anchor()
 	}
 	if signal.PerStep {
-		if s.usesSteps = true; len(s.steps) == 0 {
-			failWith("write a list of ticks ahead; [0] is the present", finding.Lookahead, "time.future_steps", "not stated: how far ahead does each row of %s lie?", name)
+		s.usesSteps = true
+		if len(s.steps) == 0 {
+			failWith("write a list of ticks ahead; [0] is the present", finding.Lookahead, "time.future_steps",
+				"not stated: how far ahead does each row of %s lie?", name)
 		}
 		s.checkSize(s.SignalPort(signal).Shape.Size())
 	}
 	if source := s.modelSource(name); source != nil {
 		return s.fromModel(signal, source, joints)
-	} else if signal.PerStep && s.phase == scoring {
-		return s.withoutRows(from.read(signal, joints, s.steps))
 	}
-	return from.read(signal, joints, s.steps)
+	v := from.read(signal, joints, rows{steps: s.steps})
+	if signal.PerStep && s.phase == scoring {
+		return s.withoutRows(v)
+	}
+	return v
 }
 
 func (s *scope) constant(c *pb.Constant, joints []string) value {
@@ -246,15 +291,19 @@ func (s *scope) namedValue(named *pb.NamedFormula) value {
 	outer := s.field
 	s.field = finding.Path("values", named.Name)
 	if slices.Contains(s.expanding, named.Name) {
-		s.failWith("what lasts from tick to tick belongs under state", finding.Invalid, "%s is defined in terms of itself", named.Name)
-	} else if len(s.expanding) > longestChain {
+		s.failWith("what lasts from tick to tick belongs under state", finding.Invalid,
+			"%s is defined in terms of itself", named.Name)
+	}
+	if len(s.expanding) > longestChain {
 		s.fail(finding.TooLarge, "named values may build on each other %d deep", longestChain)
 	}
 	s.expanding = append(s.expanding, named.Name)
 	v := s.evaluate(named.Formula)
-	s.expanding, s.field = s.expanding[:len(s.expanding)-1], outer
+	s.expanding = s.expanding[:len(s.expanding)-1]
+	s.field = outer
 	ir.Named(v.node, named.Name)
-	s.known[named.Name], s.Used[named.Name] = v, true
+	s.known[named.Name] = v
+	s.Used[named.Name] = true
 	return v
 }
 
@@ -262,7 +311,10 @@ func (s *scope) namedValue(named *pb.NamedFormula) value {
 var reservedNames = []string{"action", "outputs", "fresh", "ref", "ref.steps"}
 
 // traceKeys cannot name a signal, as a trace or a baked graph has its own use for them.
-var traceKeys = []string{"t", "reset", "inputs", "target_vel", "target_torque", "images", "stamps", "fault", ir.StateAge, ir.MissedDeadlines, "publishes", "dropped", "stop", "stop_before"}
+var traceKeys = []string{
+	"t", "reset", "inputs", "target_vel", "target_torque", "images", "stamps", "fault",
+	ir.StateAge, ir.MissedDeadlines, "publishes", "dropped", "stop", "stop_before",
+}
 
 // IsReserved reports whether a name is built in, and so cannot be a signal's.
 func IsReserved(name string) bool { return isBuiltIn(name) || slices.Contains(traceKeys, name) }
@@ -272,15 +324,23 @@ func isBuiltIn(name string) bool {
 }
 
 func (l *lowering) checkDeclaredNames() {
-	c, sections := l.Contract, map[string]string{}
-	declared := map[string][]string{"signals": contract.Names(c.Signals), "constants": contract.Names(c.Constants), "values": contract.Names(c.Values), "state": contract.Names(c.State)}
+	c := l.Contract
+	sections := map[string]string{}
+	declared := map[string][]string{
+		"signals":   contract.Names(c.Signals),
+		"constants": contract.Names(c.Constants),
+		"values":    contract.Names(c.Values),
+		"state":     contract.Names(c.State),
+	}
 	for _, section := range slices.Sorted(maps.Keys(declared)) {
 		for _, name := range declared[section] {
 			field := finding.Path(section, name)
 			first, rest, dotted := strings.Cut(name, ".")
+			isReference := section == "signals" && first == "ref" && formula.IsName(rest)
 			switch {
-			case !formula.IsName(first) || dotted && (section != "signals" || first != "ref" || !formula.IsName(rest)):
-				failWith("use letters, digits and underscores", finding.Invalid, field, "a formula could not refer to %q", name)
+			case !formula.IsName(first) || dotted && !isReference:
+				failWith("use letters, digits and underscores", finding.Invalid, field,
+					"a formula could not refer to %q", name)
 			case isBuiltIn(name) || section == "signals" && IsReserved(name):
 				fail(finding.Invalid, field, "the name %q is built in", name)
 			case sections[name] != "" && section == "signals":

@@ -32,14 +32,14 @@ func (l *lowering) atRest(signal string, values, passed *ir.Node) *ir.Node {
 	if !IsMotion(l.signals[signal]) {
 		return values
 	}
-	return l.b.Apply(ir.Select, passed, l.b.Floats(0), values)
+	return ir.Hinted(l.b.Apply(ir.Select, passed, l.b.Floats(0), values), signal+"_or_rest")
 }
 
 // passedClipEnd compares the tick with the time of the frame that it was given. Only past the end does that lag.
 func (l *lowering) passedClipEnd(frameTime *ir.Node) *ir.Node {
 	b := l.b
 	frame := b.Apply(ir.Div, frameTime, b.Floats(contract.Float(l.dt)))
-	lag := b.Apply(ir.Sub, b.Apply(ir.Cast, l.tick(ir.Follow)), frame)
+	lag := ir.Hinted(b.Apply(ir.Sub, b.Apply(ir.Cast, l.tick(ir.Follow)), frame), "ticks_past_frame")
 	return ir.Named(b.Apply(ir.Less, b.Floats(0.5), lag), "past_the_end")
 }
 
@@ -64,14 +64,14 @@ func (l *lowering) passedModelEnd() *ir.Node {
 	}
 	// Velocities alone may stay the same in the middle of a motion.
 	if !hasPose || !hasMotion || asked == nil {
-		return b.Const(ir.Bool, ir.Shape{1}, []float64{0})
+		return b.Truth(false)
 	}
 	largestChange := func(now, before *ir.Node) *ir.Node {
 		return b.Reduce(ir.Greatest, b.Apply(ir.Abs, b.Apply(ir.Sub, now, before)), 0)
 	}
 
-	frame := b.Concat(0, given...)
-	lastFrame := l.newDelayLine("last_model_frame", 1, b.Concat(0, first...))
+	frame := ir.Hinted(b.Concat(0, given...), "model_frame")
+	lastFrame := l.newDelayLine("last_model_frame", 1, ir.Hinted(b.Concat(0, first...), "first_model_frame"))
 	lastFrame.push(frame)
 	repeats := b.Apply(ir.LessEqual, largestChange(frame, lastFrame.at(ir.Act, 1)), b.Floats(0))
 	ir.Named(repeats, "frame_repeats")

@@ -17,8 +17,8 @@ type readings struct {
 	start, hasBegun *ir.Slot
 }
 
-// remember builds NoteTiming, NoteReading and SetStartPose.
-func (g *guarding) remember() {
+// rememberReadings builds NoteTiming, NoteReading and SetStartPose.
+func (g *guarding) rememberReadings() {
 	b, joints := g.b, len(g.joints)
 	g.readings = readings{
 		hasPose:  lasting(&g.PoseMemory, "has_pose", ir.Bool, 1),
@@ -29,18 +29,20 @@ func (g *guarding) remember() {
 		start:    newSlot("first_pose", ir.Float32, joints),
 	}
 	isFresh := &ir.Slot{Name: "is_fresh", DType: ir.Bool, Shape: ir.Shape{1}}
-	g.lapse(isFresh)
-	g.sense(b.Read(ir.NoteReading, isFresh))
+	g.noteTiming(isFresh)
+	g.noteReading(b.Read(ir.NoteReading, isFresh))
 
 	isFirstTick := b.Apply(ir.Less, b.Read(ir.SetStartPose, g.ticks), b.Ints(1))
-	g.write(ir.SetStartPose, g.start, b.Apply(ir.Select, isFirstTick, b.Read(ir.SetStartPose, g.pose), b.Read(ir.SetStartPose, g.start)))
-	g.write(ir.SetStartPose, g.hasBegun, g.yes())
-	g.write(ir.Hold, g.hasBegun, g.yes())
-	g.write(ir.Stop, g.isHeld, g.yes())
+	start := b.Apply(ir.Select, isFirstTick, b.Read(ir.SetStartPose, g.pose), b.Read(ir.SetStartPose, g.start))
+	g.write(ir.SetStartPose, g.start, start)
+	g.write(ir.SetStartPose, g.hasBegun, b.Truth(true))
+	g.write(ir.Hold, g.hasBegun, b.Truth(true))
+	g.write(ir.Stop, g.isHeld, b.Truth(true))
 }
 
-// lapse takes missed deadlines for a gap if they last longer than a state may be old. The robot may have moved since.
-func (g *guarding) lapse(isFresh *ir.Slot) {
+// noteTiming takes missed deadlines for a gap if they last longer than a state may be old. The robot may have
+// moved since.
+func (g *guarding) noteTiming(isFresh *ir.Slot) {
 	b := g.b
 	age, missed := g.readTiming(ir.NoteTiming)
 	g.write(ir.NoteTiming, isFresh, g.isRecent(age))
@@ -50,15 +52,18 @@ func (g *guarding) lapse(isFresh *ir.Slot) {
 	}
 }
 
-func (g *guarding) sense(isFresh *ir.Node) {
+func (g *guarding) noteReading(isFresh *ir.Node) {
 	b := g.b
 	old := func(slot *ir.Slot) *ir.Node { return b.Read(ir.NoteReading, slot) }
 	measured := g.input(ir.NoteReading, g.signalPorts[contract.JointPos])
 	isWithin := ir.Named(g.withinMargin(measured), "is_within_margin")
-	isGood := ir.Named(b.Apply(ir.And, isFresh, g.none(b.Apply(ir.Not, isWithin), "joints_outside")), "is_good")
-	// A dead encoder says nothing against the others. A false number does, as it may come from wrong units or a wrong order.
-	isFalse := b.Apply(ir.And, b.Apply(ir.IsFinite, measured), b.Apply(ir.Not, isWithin))
-	isUsable := ir.Named(b.Apply(ir.And, b.Apply(ir.And, isFresh, g.none(isFalse, "false_joints")), isWithin), "is_usable")
+	isOutside := ir.Hinted(b.Apply(ir.Not, isWithin), "is_outside_margin")
+	isGood := ir.Named(b.Apply(ir.And, isFresh, g.none(isOutside, "joints_outside")), "is_good")
+	// A dead encoder says nothing against the others. A false number does, as it may come from wrong units or a
+	// wrong order.
+	isFalse := ir.Hinted(b.Apply(ir.And, b.Apply(ir.IsFinite, measured), isOutside), "is_false_number")
+	isTrusted := ir.Hinted(b.Apply(ir.And, isFresh, g.none(isFalse, "false_joints")), "is_trusted")
+	isUsable := ir.Named(b.Apply(ir.And, isTrusted, isWithin), "is_usable")
 	g.write(ir.NoteReading, g.position, b.Apply(ir.Select, isUsable, measured, old(g.position)))
 
 	// A held pose that followed the readings would sag without end.

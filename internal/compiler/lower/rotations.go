@@ -10,54 +10,86 @@ import (
 )
 
 func rotationFunctions() []function {
+	return []function{
+		define("cross(a, b)", "The cross product.", call.cross),
+		define("rotate(q, v)", "A vector in q's body, expressed in the world.", func(c call) value {
+			return c.rotate(c.quaternion(0), c.vector(1))
+		}),
+		define("rotate_inverse(q, v)", "A vector in the world, expressed in q's body.", call.rotateInverse),
+		define("conj(q)", "The inverse rotation.", func(c call) value { return c.conjugate(c.quaternion(0)) }),
+		define("quat_mul(a, b)", "The Hamilton product: b, and then a.", call.quatMul),
+		define("angle(a, b)", "The angle of the shortest rotation between two orientations, from 0 to pi.", call.angle),
+		define("yaw(q)", "The heading: the angle about the vertical.", func(c call) value {
+			return c.applyHelper("yaw", value{unit: "rad"}, c.quaternion(0))
+		}),
+		define("rpy(q)", "Roll, pitch and yaw about the fixed x, y and z axes.", func(c call) value {
+			tags := value{unit: "rad", labels: []string{"roll", "pitch", "yaw"}}
+			return c.applyHelper("roll_pitch_yaw", tags, c.quaternion(0))
+		}),
+		define("about_z(angle)", "The rotation by an angle about the z axis. It fits any frame.", func(c call) value {
+			return c.applyHelper("axis_angle", value{kind: quaternion}, value{node: c.zAxis()}, c.sized(0, 1))
+		}),
+		define("matrix(q)", "The nine entries of the rotation matrix M, row by row.", func(c call) value {
+			return c.matrixEntries("rotation_matrix")
+		}),
+		define("rot6d(q, layout)",
+			`Six entries of M. "xy_rows" is M00 M01 M10 M11 M20 M21, "xy_columns" is M00 M10 M20 M01 M11 M21, `+
+				`and "xz_columns" is M00 M10 M20 M02 M12 M22.`,
+			func(c call) value {
+				return c.matrixEntries("rot6d_" + c.word(1, finding.Rot6dLayout, "xy_rows", "xy_columns", "xz_columns"))
+			}),
+		define("quat_as(q, order)", `The four components, in the order "wxyz" or "xyzw". The sign is kept.`,
+			func(c call) value {
+				return c.pick(c.quaternion(0).components(), reorder("wxyz", c.quaternionOrder())...)
+			}),
+		define("quat_from(x, order)", "The rotation whose components are x, scaled to unit length. It fits any frame.",
+			call.quatFrom),
+	}
+}
+
+func bodyFunctions() []function {
+	const inWorld, inRoot = true, false
 	body := func(of func(*scope, string, bool) value, inWorld bool) func(call) value {
 		return func(c call) value { return of(c.scope, c.word(0, finding.UnknownName), inWorld) }
 	}
 	return []function{
-		{Builtin{"cross(a, b)", "The cross product."}, func(c call) value {
-			a, b := c.vector(0), c.vector(1)
-			c.sameFrame(a.frame, b.frame)
-			return c.through("cross", value{labels: xyz, frame: cmp.Or(a.frame, b.frame)}, a, b)
-		}},
-		{Builtin{"rotate(q, v)", "A vector in q's body, expressed in the world."}, func(c call) value { return c.rotate(c.quaternion(0), c.vector(1)) }},
-		{Builtin{"rotate_inverse(q, v)", "A vector in the world, expressed in q's body."}, call.rotateInverse},
-		{Builtin{"conj(q)", "The inverse rotation."}, func(c call) value { return c.conjugate(c.quaternion(0)) }},
-		{Builtin{"quat_mul(a, b)", "The Hamilton product: b, and then a."}, call.quatMul},
-		{Builtin{"angle(a, b)", "The angle of the shortest rotation between two orientations, from 0 to pi."}, func(c call) value {
-			a, b := c.quaternion(0), c.quaternion(1)
-			c.sameFrame(a.to, b.to)
-			return c.through("rotation_angle", value{unit: "rad"}, c.through("quat_mul", value{}, c.conjugate(a), b))
-		}},
-		{Builtin{"yaw(q)", "The heading: the angle about the vertical."}, func(c call) value { return c.through("yaw", value{unit: "rad"}, c.quaternion(0)) }},
-		{Builtin{"rpy(q)", "Roll, pitch and yaw about the fixed x, y and z axes."}, func(c call) value {
-			return c.through("roll_pitch_yaw", value{unit: "rad", labels: []string{"roll", "pitch", "yaw"}}, c.quaternion(0))
-		}},
-		{Builtin{"about_z(angle)", "The rotation by an angle about the z axis. It fits any frame."}, func(c call) value {
-			return c.through("axis_angle", value{kind: quaternion}, value{node: ir.Named(c.b.Floats(0, 0, 1), "z_axis")}, c.sized(0, 1))
-		}},
-		{Builtin{"matrix(q)", "The nine entries of the rotation matrix M, row by row."}, func(c call) value { return c.matrixEntries("rotation_matrix") }},
-		{Builtin{"rot6d(q, layout)", `Six entries of M. "xy_rows" is M00 M01 M10 M11 M20 M21, "xy_columns" is M00 M10 M20 M01 M11 M21, and "xz_columns" is M00 M10 M20 M02 M12 M22.`}, func(c call) value {
-			return c.matrixEntries("rot6d_" + c.word(1, finding.Rot6dLayout, "xy_rows", "xy_columns", "xz_columns"))
-		}},
-		{Builtin{"quat_as(q, order)", `The four components, in the order "wxyz" or "xyzw". The sign is kept.`}, func(c call) value {
-			q, order := c.quaternion(0), c.quaternionOrder()
-			return c.pick(value{node: q.node, steps: q.steps, labels: strings.Split("wxyz", "")}, reorder("wxyz", order)...)
-		}},
-		{Builtin{"quat_from(x, order)", "The rotation whose components are x, scaled to unit length. It fits any frame."}, func(c call) value {
-			wxyz := c.pick(c.sized(0, 4), reorder(c.quaternionOrder(), "wxyz")...)
-			return c.through("normalize", value{kind: quaternion}, wxyz, c.through("squared_length", value{}, wxyz))
-		}},
-		{Builtin{"body_quat(body)", "A body's orientation in the world, from the root and the joints."}, body((*scope).bodyQuat, true)},
-		{Builtin{"body_pos(body)", "A body's position in the world. On a floating base it needs `root_pos`."}, body((*scope).bodyPos, true)},
-		{Builtin{"body_quat_in_root(body)", "A body's orientation in the root's frame, from the joints alone."}, body((*scope).bodyQuat, false)},
-		{Builtin{"body_pos_in_root(body)", "A body's position in the root's frame, from the joints alone."}, body((*scope).bodyPos, false)},
+		define("body_quat(body)", "A body's orientation in the world, from the root and the joints.",
+			body((*scope).bodyQuat, inWorld)),
+		define("body_pos(body)", "A body's position in the world. On a floating base it needs `root_pos`.",
+			body((*scope).bodyPos, inWorld)),
+		define("body_quat_in_root(body)", "A body's orientation in the root's frame, from the joints alone.",
+			body((*scope).bodyQuat, inRoot)),
+		define("body_pos_in_root(body)", "A body's position in the root's frame, from the joints alone.",
+			body((*scope).bodyPos, inRoot)),
 	}
+}
+
+func (l *lowering) zAxis() *ir.Node { return ir.Named(l.b.Floats(0, 0, 1), "z_axis") }
+
+func (c call) cross() value {
+	a, b := c.vector(0), c.vector(1)
+	c.sameFrame(a.frame, b.frame)
+	return c.applyHelper("cross", value{labels: xyz, frame: cmp.Or(a.frame, b.frame)}, a, b)
+}
+
+func (c call) angle() value {
+	a, b := c.quaternion(0), c.quaternion(1)
+	c.sameFrame(a.to, b.to)
+	between := c.applyHelper("quat_mul", value{}, c.conjugate(a), b)
+	return c.applyHelper("rotation_angle", value{unit: "rad"}, between)
+}
+
+func (c call) quatFrom() value {
+	wxyz := c.pick(c.sized(0, 4), reorder(c.quaternionOrder(), "wxyz")...)
+	squares := c.applyHelper("squared_length", value{}, wxyz)
+	return c.applyHelper("normalize", value{kind: quaternion}, wxyz, squares)
 }
 
 func (c call) quaternion(i int) value {
 	q := c.arg(i)
 	if q.kind != quaternion {
-		c.fail(finding.Invalid, "argument %d of %s must be a quaternion, but %s is %s", i+1, c.expr.Text, c.expr.Args[i], q)
+		c.fail(finding.Invalid, "argument %d of %s must be a quaternion, but %s is %s",
+			i+1, c.expr.Text, c.expr.Args[i], q)
 	}
 	return q
 }
@@ -65,26 +97,27 @@ func (c call) quaternion(i int) value {
 func (c call) sized(i, width int) value {
 	v := c.arg(i)
 	if v.kind == quaternion || v.width() != width {
-		c.fail(finding.Invalid, "argument %d of %s must be %d plain numbers, but %s is %s", i+1, c.expr.Text, width, c.expr.Args[i], v)
+		c.fail(finding.Invalid, "argument %d of %s must be %d plain numbers, but %s is %s",
+			i+1, c.expr.Text, width, c.expr.Args[i], v)
 	}
 	return c.asNumbers(v)
 }
 
 func (c call) vector(i int) value { return c.sized(i, 3) }
 
-// through applies a helper, and gives the result the tags.
-func (s *scope) through(helper string, tags value, operands ...value) value {
+// applyHelper applies a helper, and gives the result the tags.
+func (s *scope) applyHelper(helper string, tags value, operands ...value) value {
 	nodes := make([]*ir.Node, len(operands))
 	for i, v := range operands {
 		nodes[i] = v.node
 	}
-	tags.steps = s.rows(operands...)
+	tags.rows = s.sharedRows(operands...)
 	tags.node = s.call(helper, nodes...)
 	return tags
 }
 
 func (s *scope) conjugate(q value) value {
-	inverse := s.through("conjugate", value{kind: quaternion, frame: q.to, to: q.frame}, q)
+	inverse := s.applyHelper("conjugate", value{kind: quaternion, frame: q.to, to: q.frame}, q)
 	if q.node.Name != "" {
 		ir.Named(inverse.node, q.node.Name+"_inverse")
 	}
@@ -93,13 +126,15 @@ func (s *scope) conjugate(q value) value {
 
 func (s *scope) rotate(q, v value) value {
 	if q.frame != "" && v.frame != "" && q.frame != v.frame {
-		s.fail(finding.Frame, "the rotation takes vectors from the frame %q to %q, but this vector is in the frame %q", q.frame, q.to, v.frame)
+		s.fail(finding.Frame, "the rotation takes vectors from the frame %q to %q, but this vector is in the frame %q",
+			q.frame, q.to, v.frame)
 	}
-	return s.through("rotate", value{labels: xyz, unit: v.unit, frame: q.to}, q, v)
+	return s.applyHelper("rotate", value{labels: xyz, unit: v.unit, frame: q.to}, q, v)
 }
 
 func (c call) rotateInverse() value {
-	q, v := c.quaternion(0), c.vector(1)
+	q := c.quaternion(0)
+	v := c.vector(1)
 	result := c.rotate(c.conjugate(q), v)
 	// Nearly every policy sees gravity, and that takes a third of the work.
 	if v.node.Op == ir.Const && slices.Equal(v.node.Data, []float64{0, 0, -1}) {
@@ -111,13 +146,18 @@ func (c call) rotateInverse() value {
 func (c call) quatMul() value {
 	a, b := c.quaternion(0), c.quaternion(1)
 	if a.frame != "" && b.to != "" && a.frame != b.to {
-		c.failWith("is a conj missing, or are the two swapped?", finding.Frame, "%s ends in the frame %q, but %s starts from %q", c.expr.Args[1], b.to, c.expr.Args[0], a.frame)
+		c.failWith("is a conj missing, or are the two swapped?", finding.Frame,
+			"%s ends in the frame %q, but %s starts from %q", c.expr.Args[1], b.to, c.expr.Args[0], a.frame)
 	}
-	return c.through("quat_mul", value{kind: quaternion, frame: b.frame, to: a.to}, a, b)
+	product := c.applyHelper("quat_mul", value{kind: quaternion, frame: b.frame, to: a.to}, a, b)
+	if body, isInverse := strings.CutSuffix(a.node.Name, "_quat_inverse"); isInverse && b.node.Name != "" {
+		ir.Hinted(product.node, b.node.Name+"_in_"+body)
+	}
+	return product
 }
 
 func (c call) matrixEntries(helper string) value {
-	return c.through(helper, value{labels: strings.Fields(matrixLayouts[helper])}, c.quaternion(0))
+	return c.applyHelper(helper, value{labels: strings.Fields(matrixLayouts[helper])}, c.quaternion(0))
 }
 
 func (c call) quaternionOrder() string {

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,19 +29,32 @@ func (l *lowering) newSensors(stage ir.StageID) *sensors {
 
 // SignalPort describes how a caller passes a signal.
 func (c *Controller) SignalPort(signal *pb.Signal) *ir.Port {
-	widths := map[pb.Signal_Type]int{pb.Signal_PER_JOINT: len(c.Contract.Robot.Joints), pb.Signal_VECTOR: 3, pb.Signal_QUATERNION: 4, pb.Signal_ARRAY: contract.Size(signal.Shape)}
-	shape := ir.Shape{widths[signal.Type]}
+	var width int
+	switch signal.Type {
+	case pb.Signal_PER_JOINT:
+		width = len(c.Contract.Robot.Joints)
+	case pb.Signal_VECTOR:
+		width = 3
+	case pb.Signal_QUATERNION:
+		width = 4
+	case pb.Signal_ARRAY:
+		width = contract.Size(signal.Shape)
+	}
+	shape := ir.Shape{width}
 	if signal.PerStep {
-		shape = ir.Shape{len(c.Steps), shape[0]}
+		shape = ir.Shape{len(c.Steps), width}
 	} else if signal.PerBody {
-		shape = ir.Shape{len(c.Contract.Training.Bodies), shape[0]}
+		shape = ir.Shape{len(c.Contract.Training.Bodies), width}
 	}
 	return &ir.Port{Name: signal.Name, Doc: signal.Description, DType: ir.Float32, Shape: shape}
 }
 
+// raw gives a signal as the caller gives it. All stages share one port for it.
 func (s *sensors) raw(signal *pb.Signal) *ir.Node {
 	if s.ports[signal.Name] == nil {
-		s.signalPorts[signal.Name] = cmp.Or(s.signalPorts[signal.Name], s.SignalPort(signal))
+		if s.signalPorts[signal.Name] == nil {
+			s.signalPorts[signal.Name] = s.SignalPort(signal)
+		}
 		s.ports[signal.Name] = s.signalPorts[signal.Name]
 		s.jointsRead[signal.Name] = map[string]bool{}
 		s.Used[signal.Name] = true
@@ -51,39 +63,53 @@ func (s *sensors) raw(signal *pb.Signal) *ir.Node {
 }
 
 // read gives a signal, cut to the joints and to the steps or bodies if it has such axes.
-func (s *sensors) read(signal *pb.Signal, joints []string, steps []int64) value {
+func (s *sensors) read(signal *pb.Signal, joints []string, wanted rows) value {
 	v := value{node: s.raw(signal), unit: signal.Unit, frame: signal.Frame, labels: signal.Names}
-	hasRows := signal.PerStep || signal.PerBody
-	if hasRows {
-		v.node, v.steps = s.b.Pick(v.node, 0, s.rowsOf(steps)...), steps
+	if signal.Type == pb.Signal_QUATERNION {
+		v.node = s.unitQuaternion(signal)
+	}
+	if signal.PerStep || signal.PerBody {
+		v.node = s.b.Pick(v.node, 0, s.rowIndices(wanted)...)
+		v.rows = wanted
 	}
 	switch signal.Type {
 	case pb.Signal_PER_JOINT:
-		v.node, v.labels, v.perJoint = s.readJoints(signal, v.node, joints), joints, true
+		v.node = s.readJoints(signal, v.node, joints)
+		v.labels, v.perJoint = joints, true
 	case pb.Signal_VECTOR:
-		v.node, v.labels = s.unmount(signal, v.node), xyz
+		v.node = s.unmount(signal, v.node)
+		v.labels = xyz
 	case pb.Signal_QUATERNION:
-		if deployment := s.Contract.Deployment; len(deployment.Motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
-			failWith("write "+contract.Choices(deployment.Quaternion), finding.QuatOrder, "deployment.quaternion", "not stated: in which order does the hardware give %s?", signal.Name)
-		}
-		unit := s.call("normalize", s.wxyz(signal), s.squaredLength(signal))
-		if unit.AssumeBound(1 + unitSlack); hasRows {
-			unit = s.b.Pick(unit, 0, s.rowsOf(steps)...)
-		}
-		v.node, v.kind, v.to = s.unmount(signal, unit), quaternion, contract.World
+		v.node = s.unmount(signal, v.node)
+		v.kind, v.to = quaternion, contract.World
 	}
-	ir.Named(v.node, signal.Name)
+	// The hint is for languages in which the port has taken the name.
+	ir.Hinted(ir.Named(v.node, signal.Name), "policy_"+signal.Name)
 	return v
 }
 
-func (s *sensors) rowsOf(steps []int64) []int {
-	rows := make([]int, len(steps))
-	for i, step := range steps {
-		if rows[i], _ = slices.BinarySearch(s.Steps, step); step < 0 {
-			rows[i] = bodyIndex(step)
-		}
+// rowIndices finds rows in a signal as the caller gives it.
+func (s *sensors) rowIndices(wanted rows) (indices []int) {
+	for _, step := range wanted.steps {
+		index, _ := slices.BinarySearch(s.Steps, step)
+		indices = append(indices, index)
 	}
-	return rows
+	for _, body := range wanted.bodies {
+		indices = append(indices, slices.Index(s.Contract.Training.Bodies, body))
+	}
+	return indices
+}
+
+// unitQuaternion gives all rows of a signal in the order wxyz, and scaled to unit length.
+func (s *sensors) unitQuaternion(signal *pb.Signal) *ir.Node {
+	deployment := s.Contract.Deployment
+	if len(deployment.Motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
+		failWith("write "+contract.Choices(deployment.Quaternion), finding.QuatOrder, "deployment.quaternion",
+			"not stated: in which order does the hardware give %s?", signal.Name)
+	}
+	unit := s.call("normalize", s.wxyz(signal), s.squaredLength(signal))
+	unit.AssumeBound(1 + unitSlack)
+	return ir.Hinted(unit, "unit_"+signal.Name)
 }
 
 func (s *sensors) wxyz(signal *pb.Signal) *ir.Node {
@@ -97,7 +123,8 @@ func (s *sensors) squaredLength(signal *pb.Signal) *ir.Node {
 
 func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *ir.Node {
 	for _, joint := range joints {
-		s.jointsRead[signal.Name][joint], s.Needed[s.jointIndex[joint]] = true, true
+		s.jointsRead[signal.Name][joint] = true
+		s.Needed[s.jointIndex[joint]] = true
 	}
 	n := s.fromCaller(raw, joints)
 	if signal.Name == contract.JointPos {
@@ -114,7 +141,8 @@ func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *
 
 // standard reads a signal that lowering itself needs. field is blamed if the contract lacks it.
 func (s *sensors) standard(name, field string, joints ...string) *ir.Node {
-	signal, want := s.signals[name], pb.Signal_PER_JOINT
+	signal := s.signals[name]
+	want := pb.Signal_PER_JOINT
 	switch name {
 	case contract.RootQuat:
 		want = pb.Signal_QUATERNION
@@ -125,16 +153,21 @@ func (s *sensors) standard(name, field string, joints ...string) *ir.Node {
 		fail(finding.MetadataGap, field, "this needs the standard signal %s", name)
 	}
 	s.refusePrivileged(signal, field)
-	return s.read(signal, joints, nil).node
+	return s.read(signal, joints, rows{}).node
 }
 
 // refusePrivileged lets a trainer's program pass, as the actor's formulas have been through here on their own.
 func (l *lowering) refusePrivileged(signal *pb.Signal, field string) {
-	if l.trainer == nil && signal.PerBody {
-		failWith("body_pos(NAME) and body_quat(NAME) compute a body's pose from the joints", finding.PrivilegedSignal, field, "%s has a row for each body, and only the trainer may use such a signal", signal.Name)
-	} else if l.trainer == nil && signal.Source == pb.Signal_PRIVILEGED {
-		failWith(fmt.Sprintf(`if your robot does supply it, say so: signals: %q: source: "estimated"`, signal.Name),
-			finding.PrivilegedSignal, field, "%s is privileged: a simulator knows it and a robot does not, so the actor may not use it", signal.Name)
+	switch {
+	case l.trainer != nil:
+	case signal.PerBody:
+		const hint = "body_pos(NAME) and body_quat(NAME) compute a body's pose from the joints"
+		failWith(hint, finding.PrivilegedSignal, field,
+			"%s has a row for each body, and only the trainer may use such a signal", signal.Name)
+	case signal.Source == pb.Signal_PRIVILEGED:
+		hint := fmt.Sprintf(`if your robot does supply it, say so: signals: %q: source: "estimated"`, signal.Name)
+		failWith(hint, finding.PrivilegedSignal, field,
+			"%s is privileged: a simulator knows it and a robot does not, so the actor may not use it", signal.Name)
 	}
 }
 
@@ -189,19 +222,24 @@ func (s *sensors) declare(stage *ir.Stage) {
 }
 
 func (s *sensors) signalCheck(signal *pb.Signal) ir.Check {
-	b, raw, subject := s.b, s.raw(signal), "signal "+signal.Name
+	b := s.b
+	raw := s.raw(signal)
+	subject := "signal " + signal.Name
 	if signal.Type == pb.Signal_QUATERNION {
 		// This fails for NaN and infinity too.
 		squares := s.squaredLength(signal)
 		excess := b.Apply(ir.Abs, b.Apply(ir.Sub, squares, b.Floats(1)))
-		holds := b.Apply(ir.LessEqual, excess, b.Floats(unitSlack))
+		holds := ir.Hinted(b.Apply(ir.LessEqual, excess, b.Floats(unitSlack)), signal.Name+"_is_unit")
 		return ir.Check{Holds: holds, Value: b.Apply(ir.Sqrt, squares), Subject: subject, Problem: ir.NotUnit}
 	}
-	joints, read := s.placeJoints, s.jointsRead[signal.Name]
+	joints := s.placeJoints
+	read := s.jointsRead[signal.Name]
 	if len(read) > 0 && len(read) < len(s.Needed) {
 		// A caller need not fill in joints that nothing reads.
-		names := slices.DeleteFunc(contract.Names(s.Contract.Robot.Joints), func(joint string) bool { return !read[joint] })
-		raw, joints = s.fromCaller(raw, names), b.Ints(s.indices(names)...)
+		isUnread := func(joint string) bool { return !read[joint] }
+		names := slices.DeleteFunc(contract.Names(s.Contract.Robot.Joints), isUnread)
+		raw = s.fromCaller(raw, names)
+		joints = ir.Hinted(b.Ints(s.indices(names)...), "read_joints")
 	}
 	check := s.finiteCheck(raw, subject)
 	check.Value = raw

@@ -40,7 +40,7 @@ func (l *lowering) newDelayLine(name string, depth int, fill *ir.Node) *delayLin
 	if fill.Op == ir.Const {
 		slot.Initial = slices.Repeat(fill.Data, depth)
 	}
-	return &delayLine{l, slot, l.b.Flatten(fill)}
+	return &delayLine{lowering: l, slot: slot, fill: l.b.Flatten(fill)}
 }
 
 func (l *lowering) zeros(width int) *ir.Node { return l.b.Floats(make([]float64, width)...) }
@@ -58,7 +58,8 @@ func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
 		return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
 	}
 	if d.style != ForLoops && d.fill.Op != ir.Const {
-		return d.b.Pick(ir.Named(filled(ir.Observe, d.b.Read(ir.Observe, d.slot)), d.slot.Name+"_filled"), 0, rows...)
+		whole := ir.Named(filled(ir.Observe, d.b.Read(ir.Observe, d.slot)), d.slot.Name+"_filled")
+		return d.b.Pick(whole, 0, rows...)
 	}
 	return filled(stage, d.b.Pick(d.b.Read(stage, d.slot), 0, rows...))
 }
@@ -74,30 +75,41 @@ func (d *delayLine) push(now *ir.Node) {
 		slices.Reverse(ages)
 		next = ir.Named(d.b.Concat(0, d.past(ir.Act, ages...), next), "next_"+d.slot.Name)
 	}
-	d.Program.Act.Writes = append(d.Program.Act.Writes, ir.Write{Slot: d.slot, Value: next})
+	d.Program.Act.Write(d.slot, next)
 }
 
-// frames records a value, and gives it and its past as one vector with a frame for each age. Age 0, which is now, comes first or last. The line is filled with zeros, or with that value.
+// frames records a value, and gives it and its past as one vector with a frame for each age. Age 0, which is now,
+// comes first or last. The line is filled with zeros, or with that value.
 func (d *delayLine) frames(now *ir.Node, ages []int) *ir.Node {
-	b, depth := d.b, d.slot.Shape[0]
 	if d.style != ForLoops {
-		window := b.Concat(0, b.Read(ir.Observe, d.slot), b.Reshape(now, 1, d.slot.Shape[1]))
-		if d.fill == now {
-			window = b.Apply(ir.Select, d.before(ir.Observe, 1), b.Broadcast(now, window.Shape), window)
-		}
-		ir.Named(window, d.slot.Name+"_window")
-		d.Program.Act.Writes = append(d.Program.Act.Writes, ir.Write{Slot: d.slot, Value: ir.Named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_"+d.slot.Name)})
-		rows := make([]int, len(ages))
-		for i, age := range ages {
-			rows[i] = depth - age
-		}
-		return b.Flatten(b.Pick(window, 0, rows...))
+		return d.framesFromWindow(now, ages)
 	}
+	b := d.b
 	d.push(now)
 	if ages[0] == 0 {
 		return b.Concat(0, now, b.Flatten(d.past(ir.Observe, ages[1:]...)))
 	}
 	return b.Concat(0, b.Flatten(d.past(ir.Observe, ages[:len(ages)-1]...)), now)
+}
+
+// framesFromWindow joins the past and the present once, and takes both the frames and the next state from that.
+func (d *delayLine) framesFromWindow(now *ir.Node, ages []int) *ir.Node {
+	b, name := d.b, d.slot.Name
+	depth, width := d.slot.Shape[0], d.slot.Shape[1]
+	newest := ir.Hinted(b.Reshape(now, 1, width), name+"_newest")
+	window := b.Concat(0, b.Read(ir.Observe, d.slot), newest)
+	if d.fill == now {
+		ir.Hinted(window, name+"_extended")
+		window = b.Apply(ir.Select, d.before(ir.Observe, 1), b.Broadcast(now, window.Shape), window)
+	}
+	ir.Named(window, name+"_window")
+	next := ir.Named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_"+name)
+	d.Program.Act.Write(d.slot, next)
+	rows := make([]int, len(ages))
+	for i, age := range ages {
+		rows[i] = depth - age
+	}
+	return ir.Hinted(b.Flatten(b.Pick(window, 0, rows...)), name+"_frames")
 }
 
 // stateVariable is state that the contract declares. It gets a line when a formula first uses it.
@@ -138,23 +150,30 @@ func (l *lowering) updateScope(v *stateVariable) *scope {
 	return s
 }
 
+// startState gives a variable its line. A clock is kept in whole ticks if it can be, or else as a count of some other
+// unit. Any other state is kept as it is.
 func (l *lowering) startState(v *stateVariable) {
 	s := l.updateScope(v)
 	update := s.parse(v.Update)
-	v.old = l.newScope(finding.Path("state", v.Name)+".initial", initialising).over(v.Joints).evaluate(v.Initial)
+	initialScope := l.newScope(finding.Path("state", v.Name)+".initial", initialising).over(v.Joints)
+	v.old = initialScope.evaluate(v.Initial)
 	l.UsesDt[v.Name] = update.Mentions("dt")
 	first := v.old.node
 	inTicks := l.UsesDt[v.Name] && v.old.exact != nil && s.ticks(v.old) != nil && s.countsTime(update, v.Name)
 	if inTicks && !l.has(WithSummedTime) {
+		l.clocks.inTicks = true
 		v.old = s.wholeTicks(v.old)
-		first, l.clocks.inTicks = v.old.node, true
+		first = v.old.node
 	} else if counter, count := s.newCounter(v.Name, update, v.old); counter != nil && !l.has(WithFloat32Clocks) {
-		v.counter, first, l.clocks.differInFloat32 = counter, count, true
+		l.clocks.differInFloat32 = true
+		v.counter = counter
+		first = count
 	} else {
 		v.isFloat32Clock = counter != nil
 	}
 	v.line = l.newDelayLine("last_"+v.Name, 1, first)
-	v.old.node, v.old.exact, v.old.sums = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...), nil, nil
+	v.old.node = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...)
+	v.old.exact, v.old.sums = nil, nil // they were those of the initial value
 	if v.counter != nil {
 		v.old = v.counter.read(v.old.node, v.old)
 	}
@@ -172,7 +191,9 @@ func (s *scope) countsTime(e *formula.Expr, self string) bool {
 		return s.ticks(s.exactly(e.Exact())) != nil
 	case e.Kind == formula.Call && e.Text == "select" && len(e.Args) == 3:
 		operands = e.Args[1:]
-	case !slices.Contains([]string{"+", "-", "%", "min", "max"}, e.Text) || e.Kind != formula.Binary && e.Kind != formula.Call:
+	case e.Kind != formula.Binary && e.Kind != formula.Call:
+		return false
+	case !slices.Contains([]string{"+", "-", "%", "min", "max"}, e.Text):
 		return false
 	}
 	return !slices.ContainsFunc(operands, func(operand *formula.Expr) bool { return !s.countsTime(operand, self) })
@@ -199,7 +220,9 @@ func (l *lowering) update(v *stateVariable) value {
 	case numbers:
 		next = s.asNumbers(next)
 	}
-	if next.kind != v.old.kind || next.width() != 1 && next.width() != v.old.width() || next.steps != nil && !slices.Equal(next.steps, v.old.steps) {
+	widthFits := next.width() == 1 || next.width() == v.old.width()
+	rowsFit := !next.hasRows() || next.rows.equal(v.old.rows)
+	if next.kind != v.old.kind || !widthFits || !rowsFit {
 		s.failWith(`the initial value fixes the type and the width: write false, zeros(3) or "0 * q0", for instance`,
 			finding.Invalid, "the update gives %s, but the initial value is %s", next, v.old)
 	}

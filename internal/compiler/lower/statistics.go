@@ -8,17 +8,20 @@ import (
 )
 
 // moments gives the means, and the deviations plus an epsilon, of some joints.
-func (l *lowering) moments(name string, statistics []*pb.Statistics, joints []string, epsilon float64) (mean, std *ir.Node) {
-	known := contract.ByName(statistics)
-	return l.perJoint(name+"_mean", joints, func(joint *pb.Joint) float64 { return known[joint.Name].Mean }),
-		l.perJoint(name+"_std", joints, func(joint *pb.Joint) float64 { return known[joint.Name].Std + epsilon })
+func (l *lowering) moments(name string, stated []*pb.Statistics, joints []string, eps float64) (mean, std *ir.Node) {
+	known := contract.ByName(stated)
+	mean = l.perJoint(name+"_mean", joints, func(joint *pb.Joint) float64 { return known[joint.Name].Mean })
+	std = l.perJoint(name+"_std", joints, func(joint *pb.Joint) float64 { return known[joint.Name].Std + eps })
+	return mean, std
 }
 
 func (c call) normalized() value {
-	x, stated := c.numbers(0), c.Contract.Normalization
+	x := c.numbers(0)
+	stated := c.Contract.Normalization
 	switch {
 	case len(stated.GetState()) == 0:
-		c.failWith("lockstep data stats writes them", finding.Normalization, "there are no statistics in normalization.state")
+		c.failWith("lockstep data stats writes them", finding.Normalization,
+			"there are no statistics in normalization.state")
 	case stated.AppliedBy == pb.Side_MODEL:
 		c.fail(finding.Normalization, "the model normalises its state inside, so this would do it twice")
 	case !x.perJoint || x.unit != "" && x.unit != "rad":
@@ -35,8 +38,8 @@ func (c call) normalized() value {
 	return c.elementwise(ir.Div, c.elementwise(ir.Sub, x, value{node: mean}), value{node: std})
 }
 
-// restored takes the normalisation out of the action.
-func (l *lowering) restored(action *ir.Node) *ir.Node {
+// denormalized takes the normalisation out of the action.
+func (l *lowering) denormalized(action *ir.Node) *ir.Node {
 	statistics := contract.Applied(l.Contract).Action
 	if len(statistics) == 0 {
 		return action
@@ -47,6 +50,7 @@ func (l *lowering) restored(action *ir.Node) *ir.Node {
 
 func (l *lowering) checkStatisticsAreUsed() {
 	if len(contract.Applied(l.Contract).State) > 0 && !l.usesStatistics {
-		failWith(`use term.#NormalizedJointPos, or write applied_by: "model" if the model does it inside`, finding.Normalization, "normalization.state", "the controller is to apply these, but no term does")
+		failWith(`use term.#NormalizedJointPos, or write applied_by: "model" if the model does it inside`,
+			finding.Normalization, "normalization.state", "the controller is to apply these, but no term does")
 	}
 }

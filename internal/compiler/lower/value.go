@@ -32,8 +32,7 @@ var xyz = []string{"x", "y", "z"}
 type value struct {
 	node *ir.Node
 	kind kind
-	// steps says what each row is: a future step or, below 0, a body. See bodyRows.
-	steps []int64
+	rows rows
 	// labels names the elements of a row, if they have names.
 	labels   []string
 	perJoint bool
@@ -46,13 +45,27 @@ type value struct {
 	sums []sum
 }
 
+// rows says what each row of a value stands for: a future step, or a body. A plain row has neither.
+type rows struct {
+	steps  []int64
+	bodies []string
+}
+
+func (r rows) count() int { return len(r.steps) + len(r.bodies) }
+
+func (r rows) equal(other rows) bool {
+	return slices.Equal(r.steps, other.steps) && slices.Equal(r.bodies, other.bodies)
+}
+
+func (v value) hasRows() bool { return v.rows.count() > 0 }
+func (v value) perBody() bool { return len(v.rows.bodies) > 0 }
 func (v value) lastAxis() int { return len(v.node.Shape) - 1 }
 func (v value) width() int    { return v.node.Shape[v.lastAxis()] }
 
 func (v value) String() string {
 	switch {
 	case v.perBody():
-		v.steps = nil
+		v.rows = rows{}
 		return v.String() + " for each body"
 	case v.kind == quaternion:
 		return "a quaternion"
@@ -89,12 +102,14 @@ func (s *scope) ticks(v value) *ir.Node {
 func (s *scope) asNumbers(v value) value {
 	switch v.kind {
 	case quaternion:
-		s.failWith(`take its components with quat_as(q, "wxyz") or quat_as(q, "xyzw"), or use rotate, quat_mul or rot6d`,
-			finding.QuatOrder, "a quaternion is used as plain numbers, so its order would be a guess")
+		const hint = `take its components with quat_as(q, "wxyz") or quat_as(q, "xyzw"), ` +
+			"or use rotate, quat_mul or rot6d"
+		s.failWith(hint, finding.QuatOrder, "a quaternion is used as plain numbers, so its order would be a guess")
 	case truths:
 		v.node = s.b.Apply(ir.Cast, v.node)
 	case duration:
-		v.sums, s.clocks.differInFloat32 = s.countSums(v.node, s.dt, tickBits), true
+		s.clocks.differInFloat32 = true
+		v.sums = s.countSums(v.node, s.dt, tickBits)
 		v.node = s.leaning(s.b.Apply(ir.Mul, s.b.Apply(ir.Cast, v.node), s.b.Floats(contract.Float(s.dt))))
 	}
 	v.kind = numbers
@@ -103,31 +118,33 @@ func (s *scope) asNumbers(v value) value {
 
 func (s *scope) asTruths(v value) value {
 	if v.kind != truths {
-		s.failWith("compare it with something, as in x > 0", finding.Invalid, "%s is used where a condition is needed", v)
+		s.failWith("compare it with something, as in x > 0", finding.Invalid,
+			"%s is used where a condition is needed", v)
 	}
 	return v
 }
 
-// rows returns the steps that the values share. Each has those rows or none.
-func (s *scope) rows(values ...value) []int64 {
-	var steps []int64
+// sharedRows returns the rows that the values share. Each has those rows or none.
+func (s *scope) sharedRows(values ...value) rows {
+	var shared rows
 	for _, v := range values {
-		if steps != nil && v.steps != nil && !slices.Equal(steps, v.steps) {
-			if v.perBody() || steps[0] < 0 {
-				s.fail(finding.Invalid, "a value for each body is combined with one for each future step, or for other bodies")
-			}
-			s.fail(finding.Lookahead, "values at the future steps %v and %v are combined", steps, v.steps)
-		}
-		if v.steps != nil {
-			steps = v.steps
+		switch {
+		case !v.hasRows() || v.rows.equal(shared):
+		case shared.count() == 0:
+			shared = v.rows
+		case v.perBody() || shared.bodies != nil:
+			s.fail(finding.Invalid,
+				"a value for each body is combined with one for each future step, or for other bodies")
+		default:
+			s.fail(finding.Lookahead, "values at the future steps %v and %v are combined", shared.steps, v.rows.steps)
 		}
 	}
-	return steps
+	return shared
 }
 
-// elementwise applies a primitive. The result has the operands' steps and labels, and no other tag.
+// elementwise applies a primitive. The result has the operands' rows and labels, and no other tag.
 func (s *scope) elementwise(op ir.Op, operands ...value) value {
-	result := value{steps: s.rows(operands...)}
+	result := value{rows: s.sharedRows(operands...)}
 	widest := operands[0]
 	nodes := make([]*ir.Node, len(operands))
 	for i, v := range operands {
@@ -173,18 +190,32 @@ func (s *scope) alike(op ir.Op, a, b value, condition ...value) value {
 
 func (s *scope) sameFrame(a, b string) {
 	if a != "" && b != "" && a != b {
-		s.failWith("bring them into one frame with rotate or rotate_inverse", finding.Frame, "a vector in the frame %q is combined with one in the frame %q", a, b)
+		s.failWith("bring them into one frame with rotate or rotate_inverse", finding.Frame,
+			"a vector in the frame %q is combined with one in the frame %q", a, b)
 	}
 }
 
 // pick gives some elements of each row.
 func (s *scope) pick(v value, indices ...int) value {
-	picked := value{node: s.b.Pick(v.node, v.lastAxis(), indices...), kind: v.kind, steps: v.steps, perJoint: v.perJoint, unit: v.unit, frame: v.frame}
-	for i := 0; i < len(indices) && v.labels != nil; i++ {
-		picked.labels = append(picked.labels, v.labels[indices[i]])
+	return value{
+		node:     s.b.Pick(v.node, v.lastAxis(), indices...),
+		kind:     v.kind,
+		rows:     v.rows,
+		labels:   elementsAt(v.labels, indices),
+		perJoint: v.perJoint,
+		unit:     v.unit,
+		frame:    v.frame,
+		sums:     elementsAt(v.sums, indices),
 	}
-	for i := 0; i < len(indices) && v.sums != nil; i++ {
-		picked.sums = append(picked.sums, v.sums[indices[i]])
+}
+
+// elementsAt picks from a list, and gives nil for nil.
+func elementsAt[T any](items []T, indices []int) (picked []T) {
+	if items == nil {
+		return nil
+	}
+	for _, index := range indices {
+		picked = append(picked, items[index])
 	}
 	return picked
 }
@@ -194,12 +225,14 @@ func (s *scope) restrict(v value, joints []string, what string) value {
 	if !v.perJoint {
 		return v
 	}
-	index, indices := contract.Positions(v.labels), make([]int, len(joints))
+	positions := contract.Positions(v.labels)
+	indices := make([]int, len(joints))
 	for i, joint := range joints {
-		var ok bool
-		if indices[i], ok = index[joint]; !ok {
+		index, found := positions[joint]
+		if !found {
 			s.fail(finding.TermSet, "%s has no value for %q", what, joint)
 		}
+		indices[i] = index
 	}
 	return s.pick(v, indices...)
 }
