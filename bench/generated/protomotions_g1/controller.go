@@ -104,40 +104,40 @@ type Timing struct {
 // Controller holds what lasts from tick to tick. Build one with [ForSimulator] or [ForRobotWithoutGuards].
 // Its methods do not allocate, and are not for concurrent use. One that returns an error has changed nothing.
 type Controller struct {
-	bound, observed, acted bool
-	order                  [NumJoints]int64
-	culprit                culprit
-	clipRows               [315]float32
-	places                 [3]int64
-	quaternionPlaces       [4]int64
-	waistYawJointPlace     int64
-	waistRollJointPlace    int64
-	waistPitchJointPlace   int64
-	quaternionPlacesPicked [4]int64
-	refJointPosPicked      [29]int64
-	placeJoints            [29]int64
-	inOrder                bool
-	commandKp              [29]float32
-	commandKd              [29]float32
-	jointPlaces            [29]int64
-	lastFilteredAction     [29]float32
-	tick                   int64
-	headingOffset          [4]float32
-	boundEffort            [29]float32
-	effortNegated          [29]float32
-	commandKpTest          [29]bool
-	middleOfRange          [29]float32
-	boundReach             [29]float32
-	isFresh                bool
-	hasPose                bool
-	hasBegun               bool
-	lastSpeed              [29]float32
-	lastReading            [29]float32
-	lastPose               [29]float32
-	firstPose              [29]float32
-	recentMisses           float32
-	ticksDone              int64
-	isHeld                 bool
+	bound, observed, acted  bool
+	order                   [NumJoints]int64
+	culprit                 culprit
+	clipRows                [315]float32
+	readPlaces              [3]int64
+	quaternionPlaces        [4]int64
+	waistYawJointPlace      int64
+	waistRollJointPlace     int64
+	waistPitchJointPlace    int64
+	placeComponents         [4]int64
+	boundRefJointPosIndices [29]int64
+	placeJoints             [29]int64
+	inOrder                 bool
+	commandKp               [29]float32
+	commandKd               [29]float32
+	jointPlaces             [29]int64
+	lastFilteredAction      [29]float32
+	tick                    int64
+	headingOffset           [4]float32
+	effortLimit             [29]float32
+	negativeEffortLimit     [29]float32
+	commandKpTest           [29]bool
+	middleOfRange           [29]float32
+	allowedDistance         [29]float32
+	isFresh                 bool
+	hasPose                 bool
+	hasBegun                bool
+	lastSpeed               [29]float32
+	lastReading             [29]float32
+	lastPose                [29]float32
+	firstPose               [29]float32
+	recentMisses            float32
+	ticksDone               int64
+	isHeld                  bool
 }
 
 // Reset starts an episode: history, clocks, filters and recurrent state begin anew.
@@ -203,11 +203,11 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 
 	// previous_target = previous_action (filtered, age 1, starts as zeros)
 	in.HistoricalPreviousProcessedActions = c.lastFilteredAction
-	var rootQuatNormalize [4]float32
-	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
 	var waistYawLinkQuat [4]float32
-	turnZ(&waistYawLinkQuat, &rootQuatNormalize, waistYawJointPos)
+	turnZ(&waistYawLinkQuat, &unitRootQuat, waistYawJointPos)
 	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
 	var waistRollLinkQuat [4]float32
 	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
@@ -216,18 +216,18 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
 	var torsoLinkQuatInverse [4]float32
 	conjugate(&torsoLinkQuatInverse, &torsoLinkQuat)
-	var refAnchorQuatNormalize [16]float32
+	var unitRefAnchorQuat [16]float32
 	for i := range 4 {
-		normalize((*[4]float32)(refAnchorQuatNormalize[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
+		normalize((*[4]float32)(unitRefAnchorQuat[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
 	}
-	var torsoLinkQuatInverseQuatMul [16]float32
+	var refAnchorQuatInTorsoLink [16]float32
 	for i := range 4 {
-		quatMul((*[4]float32)(torsoLinkQuatInverseQuatMul[4*i:4+4*i]), &torsoLinkQuatInverse, (*[4]float32)(refAnchorQuatNormalize[4*i:4+4*i]))
+		quatMul((*[4]float32)(refAnchorQuatInTorsoLink[4*i:4+4*i]), &torsoLinkQuatInverse, (*[4]float32)(unitRefAnchorQuat[4*i:4+4*i]))
 	}
 
 	// ref_anchor_rot6d = rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xz_columns)
 	for i := range 4 {
-		rot6dXzColumns((*[6]float32)(in.NoisyMimicReducedCoordsTargetPoses[64*i:6+64*i]), (*[4]float32)(torsoLinkQuatInverseQuatMul[4*i:4+4*i]))
+		rot6dXzColumns((*[6]float32)(in.NoisyMimicReducedCoordsTargetPoses[64*i:6+64*i]), (*[4]float32)(refAnchorQuatInTorsoLink[4*i:4+4*i]))
 	}
 
 	// ref_joint_vel = ref.joint_vel
@@ -325,7 +325,7 @@ func (c *Controller) align(s *State) error {
 	}
 	var jointPosPicked [3]float32
 	for i := range 3 {
-		jointPosPicked[i] = s.JointPos[c.places[i]]
+		jointPosPicked[i] = s.JointPos[c.readPlaces[i]]
 	}
 	if !finite(sum(jointPosPicked[:])) && !allFinite(jointPosPicked[:]) {
 		return errSignalJointPosNotFinite
@@ -338,51 +338,51 @@ func (c *Controller) align(s *State) error {
 	if !(abs(rootQuatSquares-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
-	var rootQuatNormalize [4]float32
-	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
 	var waistYawLinkQuat [4]float32
-	turnZ(&waistYawLinkQuat, &rootQuatNormalize, waistYawJointPos)
+	turnZ(&waistYawLinkQuat, &unitRootQuat, waistYawJointPos)
 	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
 	var waistRollLinkQuat [4]float32
 	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
 	waistPitchJointPos := s.JointPos[c.waistPitchJointPlace]
 	var torsoLinkQuat [4]float32
 	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
-	torsoLinkQuatYaw := yaw(&torsoLinkQuat)
-	headingOffsetYaw := yaw((*[4]float32)(c.clipRows[:4]))
-	headingOffsetDifference := torsoLinkQuatYaw - headingOffsetYaw
+	robotYaw := yaw(&torsoLinkQuat)
+	referenceYaw := yaw((*[4]float32)(c.clipRows[:4]))
+	yawOffset := robotYaw - referenceYaw
 	var headingOffset [4]float32
 	if c.tick < 1 {
-		axisAngle(&headingOffset, &zAxisTable, headingOffsetDifference)
+		axisAngle(&headingOffset, &zAxisTable, yawOffset)
 	} else {
 		headingOffset = c.headingOffset
 	}
-	var headingOffsetQuatMul [16]float32
+	var alignedAnchorQuat [16]float32
 	for i := range 4 {
-		quatMul((*[4]float32)(headingOffsetQuatMul[4*i:4+4*i]), &headingOffset, (*[4]float32)(c.clipRows[63+63*i:67+63*i]))
+		quatMul((*[4]float32)(alignedAnchorQuat[4*i:4+4*i]), &headingOffset, (*[4]float32)(c.clipRows[63+63*i:67+63*i]))
 	}
 	for i := range 4 {
 		for j := range 4 {
-			s.RefAnchorQuat[i][j] = headingOffsetQuatMul[4*i+int(c.quaternionPlacesPicked[j])]
+			s.RefAnchorQuat[i][j] = alignedAnchorQuat[4*i+int(c.placeComponents[j])]
 		}
 	}
 	for i := range 4 {
 		for j := range 29 {
-			s.RefJointPos[i][j] = c.clipRows[63+63*i+int(c.refJointPosPicked[j])]
+			s.RefJointPos[i][j] = c.clipRows[63+63*i+int(c.boundRefJointPosIndices[j])]
 		}
 	}
-	var refJointVelChoice [116]float32
+	var refJointVelOrRest [116]float32
 	if 0.5 < float32(c.tick)-c.clipRows[62]/0.02 {
-		clear(refJointVelChoice[:])
+		clear(refJointVelOrRest[:])
 	} else {
 		for i := range 4 {
-			copy(refJointVelChoice[29*i:29+29*i], c.clipRows[96+63*i:125+63*i])
+			copy(refJointVelOrRest[29*i:29+29*i], c.clipRows[96+63*i:125+63*i])
 		}
 	}
 	for i := range 4 {
 		for j := range 29 {
-			s.RefJointVel[i][j] = refJointVelChoice[29*i+int(c.placeJoints[j])]
+			s.RefJointVel[i][j] = refJointVelOrRest[29*i+int(c.placeJoints[j])]
 		}
 	}
 	c.headingOffset = headingOffset
@@ -405,24 +405,24 @@ func (c *Controller) noteTiming(timing *Timing) error {
 func (c *Controller) noteReading(s *State) error {
 	var isWithinMargin [29]bool
 	for i := range 29 {
-		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]
+		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.allowedDistance[i]
 	}
-	var isWithinMarginNegated [29]bool
+	var isOutsideMargin [29]bool
 	for i := range 29 {
-		isWithinMarginNegated[i] = !isWithinMargin[i]
+		isOutsideMargin[i] = !isWithinMargin[i]
 	}
-	falseJoints := pick[float32](finite(s.JointPos[0]) && isWithinMarginNegated[0], 1, 0)
+	falseJoints := pick[float32](finite(s.JointPos[0]) && isOutsideMargin[0], 1, 0)
 	for i := range 28 {
-		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && isWithinMarginNegated[1+i], 1, 0)
+		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && isOutsideMargin[1+i], 1, 0)
 	}
-	isFreshBoth := c.isFresh && falseJoints < 1
+	isTrusted := c.isFresh && falseJoints < 1
 	var isUsable [29]bool
 	for i := range 29 {
-		isUsable[i] = isFreshBoth && isWithinMargin[i]
+		isUsable[i] = isTrusted && isWithinMargin[i]
 	}
-	jointsOutside := pick[float32](isWithinMarginNegated[0], 1, 0)
+	jointsOutside := pick[float32](isOutsideMargin[0], 1, 0)
 	for i := range 28 {
-		jointsOutside = jointsOutside + pick[float32](isWithinMarginNegated[1+i], 1, 0)
+		jointsOutside = jointsOutside + pick[float32](isOutsideMargin[1+i], 1, 0)
 	}
 	isGood := c.isFresh && jointsOutside < 1
 	var pose [29]float32
@@ -516,36 +516,36 @@ func (c *Controller) checkState(s *State) error {
 		return c.blame(errSignalRootQuatNotUnit, sqrt(rootQuatSquares), noJoint)
 	}
 	for i := range 29 {
-		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
+		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.allowedDistance[i]) {
 			return c.blame(errAMeasuredPositionOutOfRange, s.JointPos[i], c.placeJoints[i])
 		}
 	}
-	var rootQuatNormalize [4]float32
-	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
 	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
 	var waistYawLinkQuat [4]float32
-	turnZ(&waistYawLinkQuat, &rootQuatNormalize, waistYawJointPos)
+	turnZ(&waistYawLinkQuat, &unitRootQuat, waistYawJointPos)
 	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
 	var waistRollLinkQuat [4]float32
 	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
 	waistPitchJointPos := s.JointPos[c.waistPitchJointPlace]
 	var torsoLinkQuat [4]float32
 	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
-	var torsoLinkQuatGravity [3]float32
-	gravity(&torsoLinkQuatGravity, &torsoLinkQuat)
-	var refAnchorQuatWxyzNormalize [16]float32
+	var anchorDown [3]float32
+	gravity(&anchorDown, &torsoLinkQuat)
+	var unitRefAnchorQuat [16]float32
 	for i := range 4 {
-		normalize((*[4]float32)(refAnchorQuatWxyzNormalize[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
+		normalize((*[4]float32)(unitRefAnchorQuat[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
 	}
-	var refAnchorQuatPicked [4]float32
+	var policyRefAnchorQuat [4]float32
 	for i := range 4 {
-		refAnchorQuatPicked[i] = refAnchorQuatWxyzNormalize[i]
+		policyRefAnchorQuat[i] = unitRefAnchorQuat[i]
 	}
-	var cosineOfTiltGravity [3]float32
-	gravity(&cosineOfTiltGravity, &refAnchorQuatPicked)
-	cosineOfTilt := float32(torsoLinkQuatGravity[0] * cosineOfTiltGravity[0])
+	var referenceDown [3]float32
+	gravity(&referenceDown, &policyRefAnchorQuat)
+	cosineOfTilt := float32(anchorDown[0] * referenceDown[0])
 	for i := range 2 {
-		cosineOfTilt = cosineOfTilt + float32(torsoLinkQuatGravity[1+i]*cosineOfTiltGravity[1+i])
+		cosineOfTilt = cosineOfTilt + float32(anchorDown[1+i]*referenceDown[1+i])
 	}
 	if !(0.70710677 <= cosineOfTilt) {
 		return c.blame(errTheAnchorTilted, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
@@ -586,16 +586,16 @@ func (c *Controller) endTick() error {
 // limitCommand fails if the command is out of range, and otherwise blends it in and limits its torque.
 func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	for i := range 29 {
-		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
+		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.allowedDistance[i]) {
 			return c.blame(errAPositionTargetOutOfRange, wanted.Position[i], c.placeJoints[i])
 		}
 	}
 	blending := c.ticksDone < 13
-	weight := float32(c.ticksDone) / 12.5
+	blendWeight := float32(c.ticksDone) / 12.5
 	var blendedKp [29]float32
 	if blending {
 		for i := range 29 {
-			blendedKp[i] = c.commandKp[i] + float32(weight*(wanted.Kp[i]-c.commandKp[i]))
+			blendedKp[i] = c.commandKp[i] + float32(blendWeight*(wanted.Kp[i]-c.commandKp[i]))
 		}
 	} else {
 		blendedKp = wanted.Kp
@@ -603,7 +603,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	var blendedPosition [29]float32
 	if blending {
 		for i := range 29 {
-			blendedPosition[i] = c.firstPose[i] + float32(weight*(wanted.Position[i]-c.firstPose[i]))
+			blendedPosition[i] = c.firstPose[i] + float32(blendWeight*(wanted.Position[i]-c.firstPose[i]))
 		}
 	} else {
 		blendedPosition = wanted.Position
@@ -611,7 +611,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	var blendedKd [29]float32
 	if blending {
 		for i := range 29 {
-			blendedKd[i] = c.commandKd[i] + float32(weight*(wanted.Kd[i]-c.commandKd[i]))
+			blendedKd[i] = c.commandKd[i] + float32(blendWeight*(wanted.Kd[i]-c.commandKd[i]))
 		}
 	} else {
 		blendedKd = wanted.Kd
@@ -626,7 +626,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
+		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.effortLimit[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -634,11 +634,11 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.effortNegated[i] - damper[i]) / blendedKp[i]
+		leastError[i] = (c.negativeEffortLimit[i] - damper[i]) / blendedKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.boundEffort[i] - damper[i]) / blendedKp[i]
+		mostError[i] = (c.effortLimit[i] - damper[i]) / blendedKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -649,13 +649,13 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 			return c.blame(errTheLimitedPositionNotFinite, limitedPosition[i], c.placeJoints[i])
 		}
 	}
-	var springProduct [29]float32
+	var limitedSpring [29]float32
 	for i := range 29 {
-		springProduct[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		limitedSpring[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.negativeEffortLimit[i]-limitedSpring[i]), c.effortLimit[i]-limitedSpring[i]), 0)
 	}
 	var limitedKd [29]float32
 	for i := range 29 {
@@ -669,14 +669,14 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	cmd.Position = limitedPosition
 	if blending {
 		for i := range 29 {
-			cmd.Velocity[i] = float32(weight * wanted.Velocity[i])
+			cmd.Velocity[i] = float32(blendWeight * wanted.Velocity[i])
 		}
 	} else {
 		cmd.Velocity = wanted.Velocity
 	}
 	if blending {
 		for i := range 29 {
-			cmd.Torque[i] = float32(weight * wanted.Torque[i])
+			cmd.Torque[i] = float32(blendWeight * wanted.Torque[i])
 		}
 	} else {
 		cmd.Torque = wanted.Torque
@@ -699,7 +699,7 @@ func (c *Controller) hold(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
+		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.effortLimit[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -707,11 +707,11 @@ func (c *Controller) hold(cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.effortNegated[i] - damper[i]) / c.commandKp[i]
+		leastError[i] = (c.negativeEffortLimit[i] - damper[i]) / c.commandKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.boundEffort[i] - damper[i]) / c.commandKp[i]
+		mostError[i] = (c.effortLimit[i] - damper[i]) / c.commandKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -721,13 +721,13 @@ func (c *Controller) hold(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	cmd.Kp = c.commandKp
-	var springProduct [29]float32
+	var limitedSpring [29]float32
 	for i := range 29 {
-		springProduct[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		limitedSpring[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.negativeEffortLimit[i]-limitedSpring[i]), c.effortLimit[i]-limitedSpring[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), c.commandKd[i])
@@ -749,7 +749,7 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
+		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.effortLimit[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -757,11 +757,11 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.effortNegated[i] - damper[i]) / abs(0)
+		leastError[i] = (c.negativeEffortLimit[i] - damper[i]) / abs(0)
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.boundEffort[i] - damper[i]) / abs(0)
+		mostError[i] = (c.effortLimit[i] - damper[i]) / abs(0)
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -771,13 +771,13 @@ func (c *Controller) halt(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	clear(cmd.Kp[:])
-	var springProduct [29]float32
+	var limitedSpring [29]float32
 	for i := range 29 {
-		springProduct[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
+		limitedSpring[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.negativeEffortLimit[i]-limitedSpring[i]), c.effortLimit[i]-limitedSpring[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0 && 0 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), 3)
@@ -790,18 +790,18 @@ func (c *Controller) halt(cmd *Command) error {
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	for i := range 29 {
-		c.boundEffort[i] = effortTable[placeJoints[i]]
+		c.effortLimit[i] = effortTable[placeJoints[i]]
 	}
-	copy(c.places[:], jointPlaces[12:15])
+	copy(c.readPlaces[:], jointPlaces[12:15])
 	c.quaternionPlaces = quaternionPlaces
 	c.waistYawJointPlace = jointPlaces[12]
 	c.waistRollJointPlace = jointPlaces[13]
 	c.waistPitchJointPlace = jointPlaces[14]
 	for i := range 4 {
-		c.quaternionPlacesPicked[i] = quaternionPlaces[quaternionPlaces[quaternionPlaces[i]]]
+		c.placeComponents[i] = quaternionPlaces[quaternionPlaces[quaternionPlaces[i]]]
 	}
 	for i := range 29 {
-		c.refJointPosPicked[i] = refJointPosIndicesTable[placeJoints[i]]
+		c.boundRefJointPosIndices[i] = refJointPosIndicesTable[placeJoints[i]]
 	}
 	c.placeJoints = placeJoints
 	c.inOrder = inOrder
@@ -811,10 +811,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	}
 	c.jointPlaces = jointPlaces
 	for i := range 29 {
-		c.effortNegated[i] = -c.boundEffort[i]
+		c.negativeEffortLimit[i] = -c.effortLimit[i]
 		c.commandKpTest[i] = 0 < kpTable[placeJoints[i]]
 		c.middleOfRange[i] = middleTable[placeJoints[i]]
-		c.boundReach[i] = reachTable[placeJoints[i]]
+		c.allowedDistance[i] = reachTable[placeJoints[i]]
 	}
 }
 

@@ -101,11 +101,11 @@ type Controller struct {
 	previousActionHistory   [116]float32
 	lastRawAction           [29]float32
 	tick                    int64
-	boundEffort             [29]float32
-	effortNegated           [29]float32
+	effortLimit             [29]float32
+	negativeEffortLimit     [29]float32
 	commandKpTest           [29]bool
 	middleOfRange           [29]float32
-	boundReach              [29]float32
+	allowedDistance         [29]float32
 	isFresh                 bool
 	hasPose                 bool
 	hasBegun                bool
@@ -162,11 +162,11 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	for i := range 3 {
 		c.baseAngVel[i] = float32(s.RootAngVel[i] * 0.2)
 	}
-	var rootQuatNormalize [4]float32
-	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
 
 	// projected_gravity = rotate_inverse(root_quat, down)
-	gravity(&c.projectedGravity, &rootQuatNormalize)
+	gravity(&c.projectedGravity, &unitRootQuat)
 
 	// command = command, clipped to (-0.5..1, -0.3..0.3, -0.2..0.2)
 	for i := range 3 {
@@ -334,24 +334,24 @@ func (c *Controller) noteTiming(timing *Timing) error {
 func (c *Controller) noteReading(s *State) error {
 	var isWithinMargin [29]bool
 	for i := range 29 {
-		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]
+		isWithinMargin[i] = abs(s.JointPos[i]-c.middleOfRange[i]) <= c.allowedDistance[i]
 	}
-	var isWithinMarginNegated [29]bool
+	var isOutsideMargin [29]bool
 	for i := range 29 {
-		isWithinMarginNegated[i] = !isWithinMargin[i]
+		isOutsideMargin[i] = !isWithinMargin[i]
 	}
-	falseJoints := pick[float32](finite(s.JointPos[0]) && isWithinMarginNegated[0], 1, 0)
+	falseJoints := pick[float32](finite(s.JointPos[0]) && isOutsideMargin[0], 1, 0)
 	for i := range 28 {
-		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && isWithinMarginNegated[1+i], 1, 0)
+		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && isOutsideMargin[1+i], 1, 0)
 	}
-	isFreshBoth := c.isFresh && falseJoints < 1
+	isTrusted := c.isFresh && falseJoints < 1
 	var isUsable [29]bool
 	for i := range 29 {
-		isUsable[i] = isFreshBoth && isWithinMargin[i]
+		isUsable[i] = isTrusted && isWithinMargin[i]
 	}
-	jointsOutside := pick[float32](isWithinMarginNegated[0], 1, 0)
+	jointsOutside := pick[float32](isOutsideMargin[0], 1, 0)
 	for i := range 28 {
-		jointsOutside = jointsOutside + pick[float32](isWithinMarginNegated[1+i], 1, 0)
+		jointsOutside = jointsOutside + pick[float32](isOutsideMargin[1+i], 1, 0)
 	}
 	isGood := c.isFresh && jointsOutside < 1
 	var pose [29]float32
@@ -421,14 +421,14 @@ func (c *Controller) checkState(s *State) error {
 		return c.blame(errSignalRootQuatNotUnit, sqrt(rootQuatSquares), noJoint)
 	}
 	for i := range 29 {
-		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
+		if !(abs(s.JointPos[i]-c.middleOfRange[i]) <= c.allowedDistance[i]) {
 			return c.blame(errAMeasuredPositionOutOfRange, s.JointPos[i], c.placeJoints[i])
 		}
 	}
-	var rootQuatNormalize [4]float32
-	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
 	var rootQuatGravity [3]float32
-	gravity(&rootQuatGravity, &rootQuatNormalize)
+	gravity(&rootQuatGravity, &unitRootQuat)
 	cosineOfTilt := -rootQuatGravity[2]
 	if !(0.70710677 <= cosineOfTilt) {
 		return c.blame(errTheBaseTilted, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
@@ -469,16 +469,16 @@ func (c *Controller) endTick() error {
 // limitCommand fails if the command is out of range, and otherwise blends it in and limits its torque.
 func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	for i := range 29 {
-		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.boundReach[i]) {
+		if !(abs(wanted.Position[i]-c.middleOfRange[i]) <= c.allowedDistance[i]) {
 			return c.blame(errAPositionTargetOutOfRange, wanted.Position[i], c.placeJoints[i])
 		}
 	}
 	blending := c.ticksDone < 13
-	weight := float32(c.ticksDone) / 12.5
+	blendWeight := float32(c.ticksDone) / 12.5
 	var blendedKp [29]float32
 	if blending {
 		for i := range 29 {
-			blendedKp[i] = c.commandKp[i] + float32(weight*(wanted.Kp[i]-c.commandKp[i]))
+			blendedKp[i] = c.commandKp[i] + float32(blendWeight*(wanted.Kp[i]-c.commandKp[i]))
 		}
 	} else {
 		blendedKp = wanted.Kp
@@ -486,7 +486,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	var blendedPosition [29]float32
 	if blending {
 		for i := range 29 {
-			blendedPosition[i] = c.firstPose[i] + float32(weight*(wanted.Position[i]-c.firstPose[i]))
+			blendedPosition[i] = c.firstPose[i] + float32(blendWeight*(wanted.Position[i]-c.firstPose[i]))
 		}
 	} else {
 		blendedPosition = wanted.Position
@@ -494,7 +494,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	var blendedKd [29]float32
 	if blending {
 		for i := range 29 {
-			blendedKd[i] = c.commandKd[i] + float32(weight*(wanted.Kd[i]-c.commandKd[i]))
+			blendedKd[i] = c.commandKd[i] + float32(blendWeight*(wanted.Kd[i]-c.commandKd[i]))
 		}
 	} else {
 		blendedKd = wanted.Kd
@@ -509,7 +509,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
+		overEffort[i] = !(abs(float32(blendedKp[i]*(blendedPosition[i]-c.lastReading[i]))+damper[i]) <= c.effortLimit[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -517,11 +517,11 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.effortNegated[i] - damper[i]) / blendedKp[i]
+		leastError[i] = (c.negativeEffortLimit[i] - damper[i]) / blendedKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.boundEffort[i] - damper[i]) / blendedKp[i]
+		mostError[i] = (c.effortLimit[i] - damper[i]) / blendedKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -532,13 +532,13 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 			return c.blame(errTheLimitedPositionNotFinite, limitedPosition[i], c.placeJoints[i])
 		}
 	}
-	var springProduct [29]float32
+	var limitedSpring [29]float32
 	for i := range 29 {
-		springProduct[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		limitedSpring[i] = float32(blendedKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.negativeEffortLimit[i]-limitedSpring[i]), c.effortLimit[i]-limitedSpring[i]), 0)
 	}
 	var limitedKd [29]float32
 	for i := range 29 {
@@ -552,14 +552,14 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	cmd.Position = limitedPosition
 	if blending {
 		for i := range 29 {
-			cmd.Velocity[i] = float32(weight * wanted.Velocity[i])
+			cmd.Velocity[i] = float32(blendWeight * wanted.Velocity[i])
 		}
 	} else {
 		cmd.Velocity = wanted.Velocity
 	}
 	if blending {
 		for i := range 29 {
-			cmd.Torque[i] = float32(weight * wanted.Torque[i])
+			cmd.Torque[i] = float32(blendWeight * wanted.Torque[i])
 		}
 	} else {
 		cmd.Torque = wanted.Torque
@@ -582,7 +582,7 @@ func (c *Controller) hold(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
+		overEffort[i] = !(abs(float32(c.commandKp[i]*(c.firstPose[i]-c.lastReading[i]))+damper[i]) <= c.effortLimit[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -590,11 +590,11 @@ func (c *Controller) hold(cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.effortNegated[i] - damper[i]) / c.commandKp[i]
+		leastError[i] = (c.negativeEffortLimit[i] - damper[i]) / c.commandKp[i]
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.boundEffort[i] - damper[i]) / c.commandKp[i]
+		mostError[i] = (c.effortLimit[i] - damper[i]) / c.commandKp[i]
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -604,13 +604,13 @@ func (c *Controller) hold(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	cmd.Kp = c.commandKp
-	var springProduct [29]float32
+	var limitedSpring [29]float32
 	for i := range 29 {
-		springProduct[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
+		limitedSpring[i] = float32(c.commandKp[i] * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.negativeEffortLimit[i]-limitedSpring[i]), c.effortLimit[i]-limitedSpring[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), c.commandKd[i])
@@ -632,7 +632,7 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var overEffort [29]bool
 	for i := range 29 {
-		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.boundEffort[i])
+		overEffort[i] = !(abs(float32(0*(c.lastPose[i]-c.lastReading[i]))+damper[i]) <= c.effortLimit[i])
 	}
 	var movesTarget [29]bool
 	for i := range 29 {
@@ -640,11 +640,11 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var leastError [29]float32
 	for i := range 29 {
-		leastError[i] = (c.effortNegated[i] - damper[i]) / abs(0)
+		leastError[i] = (c.negativeEffortLimit[i] - damper[i]) / abs(0)
 	}
 	var mostError [29]float32
 	for i := range 29 {
-		mostError[i] = (c.boundEffort[i] - damper[i]) / abs(0)
+		mostError[i] = (c.effortLimit[i] - damper[i]) / abs(0)
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
@@ -654,13 +654,13 @@ func (c *Controller) halt(cmd *Command) error {
 	clear(cmd.Velocity[:])
 	clear(cmd.Torque[:])
 	clear(cmd.Kp[:])
-	var springProduct [29]float32
+	var limitedSpring [29]float32
 	for i := range 29 {
-		springProduct[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
+		limitedSpring[i] = float32(0 * (limitedPosition[i] - c.lastReading[i]))
 	}
 	var allowedDamping [29]float32
 	for i := range 29 {
-		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.effortNegated[i]-springProduct[i]), c.boundEffort[i]-springProduct[i]), 0)
+		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.negativeEffortLimit[i]-limitedSpring[i]), c.effortLimit[i]-limitedSpring[i]), 0)
 	}
 	for i := range 29 {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0 && 0 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), 3)
@@ -673,7 +673,7 @@ func (c *Controller) halt(cmd *Command) error {
 // bind computes what depends only on the caller's conventions.
 func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaternionPlaces [4]int64, inOrder bool, onRobot bool) {
 	for i := range 29 {
-		c.boundEffort[i] = effortTable[placeJoints[i]]
+		c.effortLimit[i] = effortTable[placeJoints[i]]
 	}
 	c.placeJoints = placeJoints
 	c.inOrder = inOrder
@@ -684,10 +684,10 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 	c.quaternionPlaces = quaternionPlaces
 	c.jointPlaces = jointPlaces
 	for i := range 29 {
-		c.effortNegated[i] = -c.boundEffort[i]
+		c.negativeEffortLimit[i] = -c.effortLimit[i]
 		c.commandKpTest[i] = 0 < kpTable[placeJoints[i]]
 		c.middleOfRange[i] = middleTable[placeJoints[i]]
-		c.boundReach[i] = reachTable[placeJoints[i]]
+		c.allowedDistance[i] = reachTable[placeJoints[i]]
 	}
 }
 

@@ -96,11 +96,11 @@ func (c *Controller) Observe(s *State, in *Inputs) error {
 	if !(abs(rootQuatSquares-1) <= 0.02) {
 		return errSignalRootQuatNotUnit
 	}
-	var rootQuatNormalize [4]float32
-	normalize(&rootQuatNormalize, &rootQuatWxyz, rootQuatSquares)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
 
 	// projected_gravity = rotate_inverse(root_quat, down)
-	gravity((*[3]float32)(in.Obs[:3]), &rootQuatNormalize)
+	gravity((*[3]float32)(in.Obs[:3]), &unitRootQuat)
 
 	// base_ang_vel = root_ang_vel, times 0.25
 	for i := range 3 {

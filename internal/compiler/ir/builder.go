@@ -80,6 +80,7 @@ func (b *Builder) Const(dtype DType, shape Shape, data []float64) *Node {
 	}
 	n := b.add(Node{Op: Const, DType: dtype, Shape: shape, Data: rounded})
 	n.unhintedUses++
+	n.awaitsHint = true
 	return n
 }
 

@@ -26,9 +26,10 @@ func Hinted(n *Node, hint string) *Node {
 	if n.hint == "" {
 		n.hint = hint
 	}
-	if hint != "" && hint == n.hint {
+	if n.awaitsHint && hint != "" && hint == n.hint {
 		n.unhintedUses--
 	}
+	n.awaitsHint = false
 	return n
 }
 
@@ -117,9 +118,10 @@ func (m *namer) given(n *Node) string {
 	return ""
 }
 
-// splatName names a constant after its one value, unless all of its uses agree on its meaning.
+// splatName names a constant after its one value, unless all of its uses agree on its meaning. Zeros and ones
+// are clearest as what they are.
 func splatName(n *Node, value float64) string {
-	if n.sureHint() != "" {
+	if n.sureHint() != "" && value != 0 && value != 1 {
 		return n.hint
 	}
 	var name string
@@ -224,7 +226,7 @@ func resultWord(n *Node) string {
 		return n.Func.Name
 	case n.Op == Min && n.Args[0].Op == Max:
 		return "clipped"
-	case n.Op == Const && n.DType == Int64:
+	case n.DType == Int64 && (n.Op == Const || n.Op == Gather):
 		return "indices"
 	case n.Op == Const:
 		return "numbers"

@@ -133,9 +133,11 @@ type Node struct {
 	// Name and Note make code readable. They are users' text, and not unique. See Named and NameValues.
 	Name, Note string
 
-	// hint comes from Hinted. unhintedUses counts the times that a constant was asked for and not given that hint.
+	// hint comes from Hinted. unhintedUses counts the times that a constant was asked for and not given that hint,
+	// and awaitsHint tells that the last of them still may be.
 	hint         string
 	unhintedUses int
+	awaitsHint   bool
 
 	id int
 	// stage is the first in which the value is known. It is 0 for a constant.
