@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,15 +125,21 @@ func Golden(t testing.TB, path, got string) {
 	}
 }
 
-// Starter returns the text of the starter contract, with each old text in the pairs replaced by the new.
+// Starter is Edited for the starter contract.
 func Starter(t testing.TB, pairs ...string) string {
 	t.Helper()
-	text := ReadFile(t, Path("templates", "starter", "contract.cue"))
-	for i := 0; i < len(pairs); i += 2 {
-		if !strings.Contains(text, pairs[i]) {
-			t.Fatalf("the starter has no %q", pairs[i])
+	return Edited(t, Path("templates", "starter", "contract.cue"), pairs...)
+}
+
+// Edited returns a file's text, with each old text in the pairs replaced by the new.
+func Edited(t testing.TB, path string, pairs ...string) string {
+	t.Helper()
+	text := ReadFile(t, path)
+	for pair := range slices.Chunk(pairs, 2) {
+		if !strings.Contains(text, pair[0]) {
+			t.Fatalf("%s has no %q", path, pair[0])
 		}
-		text = strings.ReplaceAll(text, pairs[i], pairs[i+1])
+		text = strings.ReplaceAll(text, pair[0], pair[1])
 	}
 	return text
 }
@@ -158,7 +165,10 @@ func WantError(t testing.TB, err error, want string) {
 }
 
 // Recorded lists the ready contracts that have a trace of the project's own controller in ../shared/peers.
-var Recorded = []string{"unitree_lab_g1", "unitree_gym_g1", "playground_go1", "playground_g1", "holosoma_g1_loco", "protomotions_g1", "holosoma_g1_wbt"}
+var Recorded = []string{
+	"unitree_lab_g1", "unitree_gym_g1", "playground_go1", "playground_g1",
+	"holosoma_g1_loco", "protomotions_g1", "holosoma_g1_wbt",
+}
 
 // RealModel returns the path of the network that a recorded project published.
 func RealModel(t testing.TB, name string) string {
