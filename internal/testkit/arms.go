@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/language/load"
@@ -15,9 +16,18 @@ func ArmsText(t testing.TB, overlay string) string {
 	base := WriteFile(t, "arms.cue", `extends: "lockstep.cue/contract/act_chunking.cue"
 		contract: {
 			cameras: {top: {width: 50, height: 40}, wrist: {width: 32, height: 24, colors: "bgr"}}
-			images: image: {stack: ["top", "wrist"], size: {width: 32, height: 24}, resize: "bilinear", normalized_by: "controller"}
+			images: image: {
+				stack: ["top", "wrist"]
+				size: {width: 32, height: 24}
+				resize: "bilinear"
+				normalized_by: "controller"
+			}
 		}`)
-	return "import \"lockstep.cue/robot/aloha\"\n_robot: aloha.#Robot\nextends: \"" + base + "\"\ncontract: {" + overlay + "\n}"
+	return fmt.Sprintf(`import "lockstep.cue/robot/aloha"
+_robot: aloha.#Robot
+extends: %q
+contract: {%s
+}`, base, overlay)
 }
 
 // Arms opens ArmsText.
@@ -30,7 +40,11 @@ func Arms(t testing.TB, overlay string) *load.Loaded {
 func Faultable(t testing.TB) map[string]*load.Loaded {
 	t.Helper()
 	all := map[string]*load.Loaded{"ensemble": Arms(t, ""), "queue": Arms(t, Queue)}
-	for _, name := range append([]string{"tracker31", "variants/protomotions_g1_filtered", "variants/protomotions_g1_unified", "../examples/balance/contract"}, Recorded...) {
+	others := []string{
+		"tracker31", "variants/protomotions_g1_filtered", "variants/protomotions_g1_unified",
+		"../examples/balance/contract",
+	}
+	for _, name := range append(others, Recorded...) {
 		all[name] = Ready(t, name)
 	}
 	return all

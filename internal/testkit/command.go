@@ -33,14 +33,16 @@ func Main(m *testing.M) {
 }
 
 var buildCommand = sync.OnceValues(func() (string, error) {
+	// Tests that run in an emulator cannot start Go, and are given the command.
+	if path := os.Getenv("LOCKSTEP_COMMAND"); path != "" {
+		return path, nil
+	}
 	if commandDir == "" {
 		return "", errors.New("the package's TestMain must call testkit.Main")
 	}
 	path := filepath.Join(commandDir, "lockstep.exe")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/lockstep")
 	build.Dir = Path()
-	// The command is for this machine, even if the tests run in an emulator.
-	build.Env = append(os.Environ(), "GOOS=", "GOARCH=")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)
 	}

@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-// Step matches a block of a page under a comment that says what to do with it: run, output, a language or a file's name.
+// Step matches a block of a page under a comment that says what to do with it: run, output, a language or a file's
+// name.
 var Step = regexp.MustCompile("(?s)<!-- (\\S+) -->\n```\\w*\n(.*?)```")
 
 // Blocks joins the blocks of a page that have a mark.

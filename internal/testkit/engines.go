@@ -74,7 +74,8 @@ func (r *Rig) Step(stage ir.StageID, values Values) (Values, string) {
 		return nil, string(refusal)
 	}
 	stopped, ok := errors.AsType[engine.Stopped](err)
-	if r.Stopped = string(stopped); ok && (stage == ir.Observe || stage == ir.Look) {
+	r.Stopped = string(stopped)
+	if ok && (stage == ir.Observe || stage == ir.Look) {
 		return nil, "" // the inputs of a stopped robot mean nothing
 	} else if !ok {
 		Must(r.t, err)

@@ -24,13 +24,18 @@ func Tensor(name string, elementType int32, shape ...int64) *onnxpb.ValueInfo {
 		}
 		dims.Dim = append(dims.Dim, dim)
 	}
-	return &onnxpb.ValueInfo{Name: &name, Type: &onnxpb.Type{TensorType: &onnxpb.TensorType{ElemType: &elementType, Shape: dims}}}
+	tensorType := &onnxpb.TensorType{ElemType: &elementType, Shape: dims}
+	return &onnxpb.ValueInfo{Name: &name, Type: &onnxpb.Type{TensorType: tensorType}}
 }
 
 // Model returns an ONNX file around a graph.
 func Model(t testing.TB, graph *onnxpb.Graph, metadata map[string]string) []byte {
 	t.Helper()
-	model := &onnxpb.Model{IrVersion: new(int64(8)), Graph: graph, OpsetImport: []*onnxpb.OperatorSet{{Version: new(int64(13))}}}
+	model := &onnxpb.Model{
+		IrVersion:   new(int64(8)),
+		Graph:       graph,
+		OpsetImport: []*onnxpb.OperatorSet{{Version: new(int64(13))}},
+	}
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		model.MetadataProps = append(model.MetadataProps, &onnxpb.Entry{Key: &key, Value: new(metadata[key])})
 	}

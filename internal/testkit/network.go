@@ -14,7 +14,9 @@ import (
 
 // Perceptron returns a graph with a contract's tensors and seeded weights. Each hidden layer has the activation.
 func Perceptron(loaded *load.Loaded, activation string, hidden ...int) *onnxpb.Graph {
-	graph, random, expected := &onnxpb.Graph{Name: new("perceptron")}, rand.New(rand.NewPCG(1, 2)), stamp.Expect(loaded.Controller)
+	graph := &onnxpb.Graph{Name: new("perceptron")}
+	random := rand.New(rand.NewPCG(1, 2))
+	expected := stamp.Expect(loaded.Controller)
 	add := func(kind string, inputs ...string) string {
 		node := &onnxpb.Node{OpType: &kind, Input: inputs, Output: []string{fmt.Sprint("value", len(graph.Node))}}
 		graph.Node = append(graph.Node, node)
@@ -26,7 +28,9 @@ func Perceptron(loaded *load.Loaded, activation string, hidden ...int) *onnxpb.G
 		return tensor.GetName()
 	}
 	reshape := func(x string, shape ...int64) string {
-		return add("Reshape", x, store(&onnxpb.Tensor{DataType: new(int32(onnxfile.Int64)), Dims: []int64{int64(len(shape))}, Int64Data: shape}))
+		rank := []int64{int64(len(shape))}
+		extents := store(&onnxpb.Tensor{DataType: new(int32(onnxfile.Int64)), Dims: rank, Int64Data: shape})
+		return add("Reshape", x, extents)
 	}
 	weights := func(deviation float64, shape ...int64) string {
 		values := make([]float32, contract.Size(shape))
@@ -36,17 +40,20 @@ func Perceptron(loaded *load.Loaded, activation string, hidden ...int) *onnxpb.G
 		return store(&onnxpb.Tensor{DataType: new(int32(Float32)), Dims: shape, FloatData: values})
 	}
 	dense := func(x string, inputs, outputs int, gain float64) string {
-		return add("Gemm", x, weights(gain/math.Sqrt(float64(inputs)), int64(inputs), int64(outputs)), weights(0.1, int64(outputs)))
+		matrix := weights(gain/math.Sqrt(float64(inputs)), int64(inputs), int64(outputs))
+		return add("Gemm", x, matrix, weights(0.1, int64(outputs)))
 	}
 	var parts []string
 	width := 0
 	for _, input := range expected.Inputs {
-		graph.Input, parts = append(graph.Input, Tensor(input.Name, Float32, input.Shape...)), append(parts, reshape(input.Name, 1, -1))
+		graph.Input = append(graph.Input, Tensor(input.Name, Float32, input.Shape...))
+		parts = append(parts, reshape(input.Name, 1, -1))
 		width += contract.Size(input.Shape)
 	}
 	x := add("Concat", parts...)
 	const integer = 2
-	graph.Node[len(graph.Node)-1].Attribute = []*onnxpb.Attribute{{Name: new("axis"), I: new(int64(1)), Type: new(int32(integer))}}
+	axis := &onnxpb.Attribute{Name: new("axis"), I: new(int64(1)), Type: new(int32(integer))}
+	graph.Node[len(graph.Node)-1].Attribute = []*onnxpb.Attribute{axis}
 	for _, size := range hidden {
 		x, width = add(activation, dense(x, width, size, 1)), size
 	}

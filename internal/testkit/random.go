@@ -57,8 +57,15 @@ func (a author) formula(depth int, leaves ...string) string {
 	x, y := a.formula(depth-1, leaves...), a.formula(a.IntN(depth), leaves...)
 	// A factor of one drops the units, which random operands would not share.
 	return fmt.Sprintf(oneOf(a.Rand,
-		"(%s * 1 + %s * 1)", "(%s * 0.5 - %s * 1)", "tanh(%s) * %s", "min(%s * 1, %s * 1)", "sin(%s) * norm(%s)", "(%[1]s * %[1]s * 0.25 + mean(%s))",
-		"select(command.vx > 0, %s * 1, %s * 1)", "select(%[1]s * 0 + command.vy > 0, %[1]s * 1, greatest(%s) * 1)", "-abs(%s) / (2 + cos(%s))",
+		"(%s * 1 + %s * 1)",
+		"(%s * 0.5 - %s * 1)",
+		"tanh(%s) * %s",
+		"min(%s * 1, %s * 1)",
+		"sin(%s) * norm(%s)",
+		"(%[1]s * %[1]s * 0.25 + mean(%s))",
+		"select(command.vx > 0, %s * 1, %s * 1)",
+		"select(%[1]s * 0 + command.vy > 0, %[1]s * 1, greatest(%s) * 1)",
+		"-abs(%s) / (2 + cos(%s))",
 	), x, y)
 }
 
@@ -73,16 +80,26 @@ func (a author) term(index int, driven []string) object {
 		term["formula"] = a.formula(a.IntN(2), append(perJoint, "ref.joint_vel")...) + " * tanh(ref.joint_pos)"
 		a.maybe(term, "steps", Shuffled(a.Rand, []int{0, 2, 5})[:1+a.IntN(3)])
 	case 2:
-		term["formula"] = a.formula(a.IntN(3), "root_ang_vel", "rotate_inverse(root_quat, down)", "command", "body_pos_in_root(tip)", "cross(command, root_ang_vel)")
+		term["formula"] = a.formula(a.IntN(3), "root_ang_vel", "rotate_inverse(root_quat, down)", "command",
+			"body_pos_in_root(tip)", "cross(command, root_ang_vel)")
 	case 3:
-		term["formula"] = oneOf(a.Rand, "rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xy_rows)", "quat_as(anchor_quat, xyzw)", "matrix(root_quat)[2:7]",
-			"vec(rotate(ref.anchor_quat, command).z, command, sum(ref.joint_pos))", "sin(2 * pi * cycle(clock, 0.3) + vec(0, 1))", "vec(tick, 3, time)", "pair")
+		term["formula"] = oneOf(a.Rand,
+			"rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xy_rows)",
+			"quat_as(anchor_quat, xyzw)",
+			"matrix(root_quat)[2:7]",
+			"vec(rotate(ref.anchor_quat, command).z, command, sum(ref.joint_pos))",
+			"sin(2 * pi * cycle(clock, 0.3) + vec(0, 1))",
+			"vec(tick, 3, time)",
+			"pair")
 	case 4:
 		term["formula"] = "joint_pos." + oneOf(a.Rand, a.all...)
 	default:
-		term["formula"], term["stage"], term["age"] = "previous_action", oneOf(a.Rand, "raw", "clipped", "scaled"), 1+a.IntN(3)
+		term["formula"] = "previous_action"
+		term["stage"] = oneOf(a.Rand, "raw", "clipped", "scaled")
+		term["age"] = 1 + a.IntN(3)
 		if a.often() {
-			term["stage"], term["initial"] = oneOf(a.Rand, "target", "filtered"), oneOf(a.Rand, "zeros", "q0", "measured")
+			term["stage"] = oneOf(a.Rand, "target", "filtered")
+			term["initial"] = oneOf(a.Rand, "zeros", "q0", "measured")
 		}
 		a.maybe(term, "joints", a.some(driven))
 	}
@@ -116,8 +133,10 @@ func (a author) input(driven []string) object {
 }
 
 func (a author) action(driven []string) object {
-	action := object{"output": "act", "semantics": "raw", "joints": driven, "scale": a.perJoint(driven, func() any { return a.number() })}
-	switch action["offset"] = oneOf(a.Rand, "q0", "none", "measured", "last_target"); action["offset"] {
+	action := object{"output": "act", "semantics": "raw", "joints": driven}
+	action["scale"] = a.perJoint(driven, func() any { return a.number() })
+	action["offset"] = oneOf(a.Rand, "q0", "none", "measured", "last_target")
+	switch action["offset"] {
 	case "measured":
 		action["measured_at"] = oneOf(a.Rand, "observe", "publish")
 	case "last_target":
@@ -132,7 +151,8 @@ func (a author) action(driven []string) object {
 	}
 	a.maybe(action, "clip", a.perJoint(a.some(driven), func() any { return a.number() }))
 	a.maybe(action, "target_clip", a.number())
-	a.maybe(action, "command", object{"torque": a.perJoint(a.some(driven), func() any { return a.formula(1, "kp * (target - fresh.joint_pos)", "joint_vel", "kd") })})
+	torque := func() any { return a.formula(1, "kp * (target - fresh.joint_pos)", "joint_vel", "kd") }
+	a.maybe(action, "command", object{"torque": a.perJoint(a.some(driven), torque)})
 	a.maybe(action, "channels", object{"extra": "vec(root_ang_vel, sum(outputs.act))"})
 	return action
 }
@@ -142,20 +162,43 @@ func (a author) robot() object {
 	triple := func() []float64 { return []float64{a.number(), -a.number(), a.number() - 1} }
 	for _, joint := range a.all {
 		body := joint + "_link"
-		bodies[body] = object{"parent": oneOf(a.Rand, parents[len(parents)/2:]...), "pos": triple(), "rpy": oneOf(a.Rand, triple(), []float64{0, 0, 0})}
-		joints[joint] = object{"body": body, "axis": triple(), "limits": "none", "type": oneOf(a.Rand, "revolute", "revolute", "prismatic")}
+		bodies[body] = object{
+			"parent": oneOf(a.Rand, parents[len(parents)/2:]...),
+			"pos":    triple(),
+			"rpy":    oneOf(a.Rand, triple(), []float64{0, 0, 0}),
+		}
+		joints[joint] = object{
+			"body":   body,
+			"axis":   triple(),
+			"limits": "none",
+			"type":   oneOf(a.Rand, "revolute", "revolute", "prismatic"),
+		}
 		parents = append(parents, body)
 	}
 	bodies["tip"] = object{"parent": parents[len(parents)-1], "pos": triple()}
 	return object{
-		"name": "random", "base": "floating", "root": "base", "anchor": oneOf(a.Rand, parents...), "joints": joints, "bodies": bodies,
-		"motors": Shuffled(a.Rand, a.all), "quaternion": oneOf(a.Rand, "wxyz", "xyzw"),
+		"name":       "random",
+		"base":       "floating",
+		"root":       "base",
+		"anchor":     oneOf(a.Rand, parents...),
+		"joints":     joints,
+		"bodies":     bodies,
+		"motors":     Shuffled(a.Rand, a.all),
+		"quaternion": oneOf(a.Rand, "wxyz", "xyzw"),
 	}
+}
+
+// stopModes lists the stops that suit each mode of a joint.
+var stopModes = map[any][]string{
+	"position": {"damp", "hold", "grip"},
+	"velocity": {"damp", "hold"},
+	"torque":   {"damp", "grip"},
 }
 
 // stop adds what only a robot has. A random orientation passes its limit on tilt.
 func (a author) stop(deployment, action, mode object) {
-	if deployment["publish_hz"] = 500; action["measured_at"] != "publish" {
+	deployment["publish_hz"] = 500
+	if action["measured_at"] != "publish" {
 		a.maybe(deployment, "publish_ema", a.number()/4)
 	}
 	if a.often() {
@@ -163,13 +206,37 @@ func (a author) stop(deployment, action, mode object) {
 	}
 	stops := object{}
 	for _, joint := range a.all {
-		stops[joint] = oneOf(a.Rand, map[any][]string{"position": {"damp", "hold", "grip"}, "velocity": {"damp", "hold"}, "torque": {"damp", "grip"}}[mode[joint]]...)
+		stops[joint] = oneOf(a.Rand, stopModes[mode[joint]]...)
 	}
 	stop := object{"mode": stops, "kd": a.number()}
 	if action["channels"] != nil {
 		stop["channels"] = object{"extra": oneOf(a.Rand, "last", "zeros")}
 	}
 	deployment["stop"], deployment["guards"] = stop, object{"tilt_degrees": 179.9, "blend_seconds": a.number() / 10}
+}
+
+func (a author) deployment() object {
+	deployment := object{"sensor_delays": "added"}
+	if len(a.all)%2 == 1 {
+		deployment["sensor_delays"] = "omitted"
+	}
+	a.maybe(deployment, "sign", a.perJoint(a.some(a.all), func() any { return -1 }))
+	a.maybe(deployment, "zero", a.perJoint(a.some(a.all), func() any { return a.number() }))
+	a.maybe(deployment, "kd", a.number())
+	imu := object{"body": oneOf(a.Rand, "base", "tip"), "rpy": []float64{1, 2, 3}}
+	a.maybe(deployment, "mounts", object{"imu": imu})
+	return deployment
+}
+
+func (a author) state() object {
+	variable := func(initial any, update string) object {
+		return object{"initial": initial, "update": update, "when": oneOf(a.Rand, "before_read", "after_read")}
+	}
+	return object{
+		"slow":  variable(oneOf(a.Rand, "q0", "joint_pos"), "0.9 * slow + 0.1 * joint_vel"),
+		"clock": variable(0, "select(command.vy > 1, 0, clock + dt)"),
+		"pair":  variable([]int{1, 2}, "vec(pair[1], tanh(sum(pair) + sum(slow)))"),
+	}
 }
 
 // RandomContract writes a valid contract.
@@ -180,28 +247,36 @@ func RandomContract(random *rand.Rand) string {
 	}
 	a.policy = oneOf(random, Shuffled(random, a.all), a.some(a.all))
 	driven := oneOf(random, a.policy, a.some(a.all))
-	mode, kp := a.perJoint(a.all, func() any { return oneOf(random, "position", "position", "position", "velocity", "torque") }), object{}
+	anyMode := func() any { return oneOf(random, "position", "position", "position", "velocity", "torque") }
+	mode := a.perJoint(a.all, anyMode)
+	kp := object{}
 	for _, joint := range a.all {
-		if kp[joint] = 0; mode[joint] == "position" {
+		kp[joint] = 0
+		if mode[joint] == "position" {
 			kp[joint] = a.number()
 		}
 	}
-	deployment := object{"sensor_delays": []string{"added", "omitted"}[len(a.all)%2]}
-	a.maybe(deployment, "sign", a.perJoint(a.some(a.all), func() any { return -1 }))
-	a.maybe(deployment, "zero", a.perJoint(a.some(a.all), func() any { return a.number() }))
-	a.maybe(deployment, "kd", a.number())
-	a.maybe(deployment, "mounts", object{"imu": object{"body": oneOf(random, "base", "tip"), "rpy": []float64{1, 2, 3}}})
-	when := func() string { return oneOf(random, "before_read", "after_read") }
+	deployment := a.deployment()
 	c := object{
-		"name": "random", "robot": a.robot(), "joints": a.policy, "deployment": deployment, "action": a.action(driven),
-		"time":      object{"control_hz": oneOf(random, 50, 50, 100), "tuned_hz": 50, "future_steps": []int{1, 2, 4}[:1+a.IntN(3)]},
-		"actuators": object{"q0": a.perJoint(a.all, func() any { return a.number() }), "kp": kp, "kd": 1, "effort": 9, "mode": mode},
-		"inputs":    object{"first": a.input(driven), "second": a.input(driven)},
-		"state": object{
-			"slow":  object{"initial": oneOf(random, "q0", "joint_pos"), "update": "0.9 * slow + 0.1 * joint_vel", "when": when()},
-			"clock": object{"initial": 0, "update": "select(command.vy > 1, 0, clock + dt)", "when": when()},
-			"pair":  object{"initial": []int{1, 2}, "update": "vec(pair[1], tanh(sum(pair) + sum(slow)))", "when": when()},
+		"name":       "random",
+		"robot":      a.robot(),
+		"joints":     a.policy,
+		"deployment": deployment,
+		"action":     a.action(driven),
+		"time": object{
+			"control_hz":   oneOf(random, 50, 50, 100),
+			"tuned_hz":     50,
+			"future_steps": []int{1, 2, 4}[:1+a.IntN(3)],
 		},
+		"actuators": object{
+			"q0":     a.perJoint(a.all, func() any { return a.number() }),
+			"kp":     kp,
+			"kd":     1,
+			"effort": 9,
+			"mode":   mode,
+		},
+		"inputs": object{"first": a.input(driven), "second": a.input(driven)},
+		"state":  a.state(),
 	}
 	a.stop(deployment, c["action"].(object), mode)
 	a.maybe(c, "recurrent", object{"memory": object{"from": "next_memory", "shape": []int{1, 1 + a.IntN(3)}}})
