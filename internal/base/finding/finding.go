@@ -70,7 +70,8 @@ func (f *Finding) Err() error {
 }
 
 func (f *Finding) String() string {
-	parts := slices.DeleteFunc([]string{f.Position.String(), f.Field, f.Message}, func(part string) bool { return part == "" })
+	parts := []string{f.Position.String(), f.Field, f.Message}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	text := fmt.Sprintf("%s (%s)", strings.Join(parts, ": "), f.Kind)
 	if f.Hint != "" {
 		text += "\n    " + f.Hint

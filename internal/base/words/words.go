@@ -34,7 +34,8 @@ func Snake(text string) string { return strings.ToLower(strings.Join(Split(text)
 
 // Camel spells users' text as an identifier with a capital to each word.
 func Camel(text string) string {
-	return strings.Join(lists.Map(Split(text), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] }), "")
+	capitalize := func(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+	return strings.Join(lists.Map(Split(text), capitalize), "")
 }
 
 // OneLine keeps users' text from breaking a row or steering the terminal.

@@ -1,4 +1,7 @@
 // Package motion reads, resamples and writes reference clips.
+//
+// A clip is a table of joint positions and body poses, with a row for each frame. A group is the columns of one
+// quantity of a body, such as its position. A target is the contract that a clip is prepared for.
 package motion
 
 import (
@@ -31,7 +34,8 @@ type Clip struct {
 	Frames int
 	// Notes tells what was assumed or left out.
 	Notes []string
-	// SpinsInOwnAxes tells that the clip's archive had the root's angular velocity in the root's axes, so that a new one should too.
+	// SpinsInOwnAxes tells that the clip's archive had the root's angular velocity in the root's axes,
+	// so that a new one should too.
 	SpinsInOwnAxes bool
 
 	names  []string
@@ -97,9 +101,10 @@ func (c *Clip) set(name string, values []float64) {
 // Group gives the columns of one quantity of a body, or nil unless it has them all.
 func (c *Clip) Group(body string, suffixes []string) (columns [][]float64) {
 	for _, name := range contract.BodyColumns(body, suffixes) {
-		if columns = append(columns, c.values[name]); c.values[name] == nil {
+		if c.values[name] == nil {
 			return nil
 		}
+		columns = append(columns, c.values[name])
 	}
 	return columns
 }
@@ -123,8 +128,10 @@ func (c *Clip) AddGroup(body string, suffixes []string, columns [][]float64) err
 // AddQuaternion appends a body's orientation, from four columns in the given order.
 func (c *Clip) AddQuaternion(body, order string, columns [][]float64) error {
 	if order == "" {
-		return c.Refuse(finding.QuatOrder, "give --quat wxyz or --quat xyzw", "it does not say in which order the quaternion of %q is", body)
-	} else if frame := notUnit(columns); frame >= 0 {
+		return c.Refuse(finding.QuatOrder, "give --quat wxyz or --quat xyzw",
+			"it does not say in which order the quaternion of %q is", body)
+	}
+	if frame := notUnit(columns); frame >= 0 {
 		return c.refuseLength(body, frame)
 	}
 	c.order = order
@@ -142,19 +149,25 @@ func (c *Clip) refuseLength(body string, frame int) error {
 // rootWidth is that of a free joint: a position and a quaternion.
 const rootWidth = 7
 
-// AddPositions appends unnamed columns: the joints alone, or the root's position and quaternion and then the joints, as in MuJoCo's qpos.
+// AddPositions appends unnamed columns. They are the joints alone, or the root's position and quaternion and then the
+// joints, as in MuJoCo's qpos.
 func (c *Clip) AddPositions(columns [][]float64, joints []string, order string) error {
-	if joints == nil {
-		return c.Refuse(finding.JointOrder, "give --joints with their names, in its order", "it does not name its joints")
-	} else if len(columns) == len(joints)+rootWidth {
+	switch {
+	case joints == nil:
+		return c.Refuse(finding.JointOrder, "give --joints with their names, in its order",
+			"it does not name its joints")
+	case len(columns) == len(joints)+rootWidth:
 		if err := c.AddGroup(Root, contract.PosSuffixes, columns); err != nil {
 			return err
-		} else if err := c.AddQuaternion(Root, order, columns[3:rootWidth]); err != nil {
+		}
+		if err := c.AddQuaternion(Root, order, columns[3:rootWidth]); err != nil {
 			return err
 		}
 		columns = columns[rootWidth:]
-	} else if len(columns) != len(joints) {
-		return c.Refuse(finding.TermSet, "", "a frame has %d values, but %d joints take %[2]d, or %d after the root's position and quaternion", len(columns), len(joints), len(joints)+rootWidth)
+	case len(columns) != len(joints):
+		return c.Refuse(finding.TermSet, "",
+			"a frame has %d values, but %d joints take %[2]d, or %d after the root's position and quaternion",
+			len(columns), len(joints), len(joints)+rootWidth)
 	}
 	for i, joint := range joints {
 		if err := c.Add(joint, columns[i]); err != nil {
@@ -164,22 +177,34 @@ func (c *Clip) AddPositions(columns [][]float64, joints []string, order string) 
 	return nil
 }
 
+// bodyQuantities gives the endings of the columns of each quantity that a body may have.
+var bodyQuantities = [][]string{
+	contract.PosSuffixes, contract.QuatSuffixes, contract.LinVelSuffixes, contract.AngVelSuffixes,
+}
+
 // Parts sorts the columns by what they describe. Joints are all that is neither a body's nor a joint's velocity.
 func (c *Clip) Parts() (joints, bodies []string) {
-	ofBody, listed := map[string]bool{}, map[string]bool{}
+	ofBody := map[string]bool{}
+	listed := map[string]bool{}
 	for _, name := range c.names {
-		for _, suffixes := range [][]string{contract.PosSuffixes, contract.QuatSuffixes, contract.LinVelSuffixes, contract.AngVelSuffixes} {
-			if body, first := strings.CutSuffix(name, suffixes[0]); first && c.Group(body, suffixes) != nil {
-				for _, column := range contract.BodyColumns(body, suffixes) {
-					ofBody[column] = true
-				}
-				if !listed[body] {
-					bodies, listed[body] = append(bodies, body), true
-				}
+		for _, suffixes := range bodyQuantities {
+			body, startsGroup := strings.CutSuffix(name, suffixes[0])
+			if !startsGroup || c.Group(body, suffixes) == nil {
+				continue
+			}
+			for _, column := range contract.BodyColumns(body, suffixes) {
+				ofBody[column] = true
+			}
+			if !listed[body] {
+				listed[body] = true
+				bodies = append(bodies, body)
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return ofBody[name] || strings.HasSuffix(name, contract.JointVelSuffix) }), bodies
+	joints = slices.DeleteFunc(slices.Clone(c.names), func(name string) bool {
+		return ofBody[name] || strings.HasSuffix(name, contract.JointVelSuffix)
+	})
+	return joints, bodies
 }
 
 // Note records what the user should know.

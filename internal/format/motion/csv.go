@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
 	"os"
 	"regexp"
@@ -13,10 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
@@ -47,7 +46,7 @@ var (
 
 // ParseCSV reads a clip with a row for each frame. path is for messages.
 func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -79,9 +78,17 @@ func (t *table) number(cell string) (float64, bool) {
 	return value, err == nil
 }
 
+func (t *table) isNumber(cell string) bool {
+	_, ok := t.number(cell)
+	return ok
+}
+
 func (t *table) read(text []byte, firstRow string) error {
 	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = t.separator, -1, true, true
+	reader.Comma = t.separator
+	reader.FieldsPerRecord = -1
+	reader.LazyQuotes = true
+	reader.ReuseRecord = true
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -93,15 +100,17 @@ func (t *table) read(text []byte, firstRow string) error {
 		for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
 			cells = cells[:len(cells)-1]
 		}
-		hasNumber := slices.ContainsFunc(cells, func(cell string) bool { _, ok := t.number(cell); return ok })
+
 		switch {
 		case len(cells) > MaxColumns || len(t.lines)*len(cells) > MaxValues:
-			return t.refuse(line, finding.TooLarge, "a clip has at most %d columns and %d values", MaxColumns, MaxValues)
+			const limits = "a clip has at most %d columns and %d values"
+			return t.refuse(line, finding.TooLarge, limits, MaxColumns, MaxValues)
 		case len(cells) == 0:
 		case t.columns != nil || t.numbered:
 			err = t.addFrame(cells, line)
-		case !hasNumber || strings.HasPrefix(cells[0], "#"):
-			t.titles, t.header = append(t.titles, cells[0]), slices.Clone(cells)
+		case !slices.ContainsFunc(cells, t.isNumber) || strings.HasPrefix(cells[0], "#"):
+			t.titles = append(t.titles, cells[0])
+			t.header = slices.Clone(cells)
 		default:
 			err = t.takeFirstRow(cells, line, firstRow)
 		}
@@ -115,12 +124,17 @@ func (t *table) addFrame(cells []string, line int) error {
 	if t.columns == nil {
 		t.columns = make([][]float64, len(cells))
 	}
-	if width := max(len(t.columns), len(t.header)); len(cells) != width || t.header != nil && len(t.header) != width {
-		return t.refuse(line, finding.Invalid, "the row has %d cells, and the one above it has %d", len(cells), map[bool]int{true: len(t.header), false: width}[t.lines == nil])
+	width := max(len(t.columns), len(t.header))
+	if len(cells) != width || t.header != nil && len(t.header) != width {
+		above := width
+		if t.lines == nil {
+			above = len(t.header)
+		}
+		return t.refuse(line, finding.Invalid, "the row has %d cells, and the one above it has %d", len(cells), above)
 	}
 	for i, cell := range cells {
 		value, ok := t.number(cell)
-		if !ok || value-value != 0 {
+		if !ok || math.IsNaN(value) || math.IsInf(value, 0) {
 			return t.refuse(line, finding.Invalid, "cell %d is %.40q, and not a finite number", i+1, cell)
 		}
 		t.columns[i] = append(t.columns[i], value)
@@ -132,7 +146,8 @@ func (t *table) addFrame(cells []string, line int) error {
 func (t *table) clip(given Facts) (*Clip, error) {
 	c := New(t.path, len(t.lines))
 	if c.Frames == 0 {
-		return nil, c.Refuse(finding.Invalid, "cells are parted by commas, semicolons or tabs", "it has no rows of numbers")
+		return nil, c.Refuse(finding.Invalid, "cells are separated by commas, semicolons or tabs",
+			"it has no rows of numbers")
 	}
 	for i, name := range t.header {
 		t.header[i] = strings.TrimSpace(strings.TrimPrefix(name, "#"))
@@ -144,11 +159,12 @@ func (t *table) clip(given Facts) (*Clip, error) {
 	if err != nil {
 		return nil, err
 	}
-	order, err := c.Settle(recorded, given, end)
+	order, err := c.TakeFacts(recorded, given, end)
 	switch {
 	case err != nil:
 	case given.Bodies != nil || t.header != nil && given.Joints != nil:
-		err = c.Refuse(finding.Invalid, "", "--joints and --bodies name what a file does not, and here they would have no effect")
+		err = c.Refuse(finding.Invalid, "",
+			"--joints and --bodies name what a file does not, and here they would have no effect")
 	case t.header == nil:
 		err = c.AddPositions(t.columns, given.Joints, order)
 	default:
@@ -171,18 +187,30 @@ func (t *table) recorded() (facts Facts, end string, err error) {
 		return facts, end, nil
 	}
 	times := t.columns[at]
-	if t.header, t.columns = slices.Delete(t.header, at, at+1), slices.Delete(t.columns, at, at+1); len(times) == 1 {
-		return facts, end, nil
+	t.header = slices.Delete(t.header, at, at+1)
+	t.columns = slices.Delete(t.columns, at, at+1)
+	if len(times) > 1 {
+		facts.Hz, err = t.rate(times, facts.Hz)
 	}
+	return facts, end, err
+}
+
+// rate gives the rate of the times. One that the title states is exact, and is kept if the times agree with it.
+func (t *table) rate(times []float64, inTitle *big.Rat) (*big.Rat, error) {
 	hz, uneven := rateOf(times)
 	if hz == nil {
-		return facts, end, t.refuse(t.lines[uneven], finding.Rate, "the frames are not evenly spaced: the time goes from %g to %g here", times[uneven-1], times[uneven])
-	} else if facts.Hz == nil {
-		facts.Hz = hz
-	} else if ratio := contract.Float(hz) / contract.Float(facts.Hz); !(ratio > 0.999 && ratio < 1.001) {
-		return facts, end, t.refuse(1, finding.Rate, "this line says %s Hz, and the times say %s", contract.RatText(facts.Hz), contract.RatText(hz))
+		return nil, t.refuse(t.lines[uneven], finding.Rate,
+			"the frames are not evenly spaced: the time goes from %g to %g here", times[uneven-1], times[uneven])
 	}
-	return facts, end, nil
+	if inTitle == nil {
+		return hz, nil
+	}
+	ratio := contract.Float(hz) / contract.Float(inTitle)
+	if ratio > 0.999 && ratio < 1.001 {
+		return inTitle, nil
+	}
+	return nil, t.refuse(1, finding.Rate,
+		"this line says %s Hz, and the times say %s", contract.RatText(inTitle), contract.RatText(hz))
 }
 
 // CSV spells the clip in the form that generated packages read.
@@ -195,10 +223,13 @@ func (c *Clip) CSV() []byte {
 	for i, name := range c.names {
 		columns[i] = c.values[name]
 	}
-	out, dt := text.Bytes(), new(big.Rat).Inv(c.Hz)
+	out := text.Bytes()
+	dt := new(big.Rat).Inv(c.Hz)
 	for frame := range c.Frames {
-		out = strconv.AppendFloat(out, contract.Float(new(big.Rat).Mul(dt, big.NewRat(int64(frame), 1))), 'g', 12, 64)
+		seconds := new(big.Rat).Mul(dt, big.NewRat(int64(frame), 1))
+		out = strconv.AppendFloat(out, contract.Float(seconds), 'g', 12, 64)
 		for _, column := range columns {
+			// Adding zero turns -0 into 0.
 			out = strconv.AppendFloat(append(out, ','), column[frame]+0, 'g', 9, 64)
 		}
 		out = append(out, '\n')

@@ -20,27 +20,45 @@ var (
 func (c *Clip) addNamed(header []string, columns [][]float64, order string) error {
 	for at := 0; at < len(header); {
 		taken, err := c.addBody(header[at:min(at+4, len(header))], columns[at:], order)
-		if taken == 0 && countsFrames(header[at], at) {
+		switch {
+		case taken > 0:
+		case countsFrames(header[at], at):
 			c.Note("the column that counts the frames is left out")
-		} else if taken == 0 {
+		default:
 			err = c.Add(header[at], columns[at])
 		}
-		if at += max(1, taken); err != nil {
+		if err != nil {
 			return err
 		}
+		at += max(1, taken)
 	}
+	return c.checkQuaternions()
+}
+
+// checkQuaternions refuses one that does not have unit length, or whose columns were taken for joints.
+func (c *Clip) checkQuaternions() error {
 	joints, bodies := c.Parts()
 	for _, body := range bodies {
-		if turn := c.Group(body, contract.QuatSuffixes); turn != nil && notUnit(turn) >= 0 {
-			return c.refuseLength(body, notUnit(turn))
+		orientation := c.Group(body, contract.QuatSuffixes)
+		if orientation != nil && notUnit(orientation) >= 0 {
+			return c.refuseLength(body, notUnit(orientation))
 		}
 	}
-	for _, name := range joints {
-		if parts := component.FindStringSubmatch(name); parts != nil && isRotation(parts[2]) && (len(parts[2]) == 1 || strings.EqualFold(parts[3], "w")) {
-			return c.Refuse(finding.Invalid, "", "%s is part of a quaternion whose four columns are not side by side", name)
-		}
+	if at := slices.IndexFunc(joints, isPartOfQuaternion); at >= 0 {
+		return c.Refuse(finding.Invalid, "",
+			"%s is part of a quaternion whose four columns are not side by side", joints[at])
 	}
 	return nil
+}
+
+// isPartOfQuaternion is true of qx and of rot_w. A name such as rot_x may well be a joint's.
+func isPartOfQuaternion(name string) bool {
+	parts := component.FindStringSubmatch(name)
+	if parts == nil {
+		return false
+	}
+	quantity, axis := parts[2], parts[3]
+	return isRotation(quantity) && (len(quantity) == 1 || strings.EqualFold(axis, "w"))
 }
 
 func isRotation(quantity string) bool {
@@ -49,30 +67,63 @@ func isRotation(quantity string) bool {
 
 // addBody takes the first three or four columns if they are one quantity of a body, and says how many.
 func (c *Clip) addBody(names []string, columns [][]float64, order string) (int, error) {
-	axes, first := "", component.FindStringSubmatch(names[0])
-	for i := 0; first != nil && i < len(names) && strings.EqualFold(names[i][:max(1, len(names[i]))-1], names[0][:len(names[0])-1]); i++ {
-		axes += strings.ToLower(names[i][max(1, len(names[i]))-1:])
+	var body, quantity, axes string
+	if parts := component.FindStringSubmatch(names[0]); parts != nil {
+		body, quantity = parts[1], parts[2]
+		axes = lastLetters(names)
 	}
-	counted := numbered.FindStringSubmatch(names[0])
 	switch {
 	case axes == "wxyz" || axes == "xyzw":
 		if order != "" && order != axes {
-			return 4, c.Refuse(finding.QuatOrder, "", "%s to %s are in the order %s, and --quat says %s", names[0], names[3], axes, order)
+			return 4, c.Refuse(finding.QuatOrder, "",
+				"%s to %s are in the order %s, and --quat says %s", names[0], names[3], axes, order)
 		}
-		return 4, c.AddQuaternion(bodyName(first[1]), axes, columns)
-	case strings.HasPrefix(axes, "xyz") && !isRotation(first[2]):
-		suffixes := map[string][]string{"v": contract.LinVelSuffixes, "w": contract.AngVelSuffixes}[strings.ToLower(first[2])]
-		if suffixes == nil && velocityName.MatchString(first[1]) {
-			c.Note("%s to %s are left out: velocities are computed anew, in the world's axes", names[0], names[2])
-			return 3, nil
-		} else if suffixes == nil {
-			suffixes = contract.PosSuffixes
-		}
-		return 3, c.AddGroup(bodyName(first[1]), suffixes, columns)
-	case counted != nil && len(names) == 4 && notUnit(columns) < 0 && !slices.ContainsFunc(names, func(name string) bool { return !numbered.MatchString(name) }):
-		return 4, c.AddQuaternion(bodyName(counted[1]), order, columns)
+		return 4, c.AddQuaternion(bodyName(body), axes, columns)
+	case strings.HasPrefix(axes, "xyz") && !isRotation(quantity):
+		return 3, c.addVector(names, body, quantity, columns)
+	case isNumberedQuaternion(names, columns):
+		body = numbered.FindStringSubmatch(names[0])[1]
+		return 4, c.AddQuaternion(bodyName(body), order, columns)
 	}
 	return 0, nil
+}
+
+// lastLetters joins the last letters of the leading names that differ from the first in nothing else.
+func lastLetters(names []string) string {
+	stem := names[0][:len(names[0])-1]
+	letters := ""
+	for _, name := range names {
+		last := max(0, len(name)-1)
+		if !strings.EqualFold(name[:last], stem) {
+			break
+		}
+		letters += strings.ToLower(name[last:])
+	}
+	return letters
+}
+
+func isNumberedQuaternion(names []string, columns [][]float64) bool {
+	for _, name := range names {
+		if !numbered.MatchString(name) {
+			return false
+		}
+	}
+	return len(names) == 4 && notUnit(columns) < 0
+}
+
+// addVector takes three columns as a body's velocity or position.
+func (c *Clip) addVector(names []string, body, quantity string, columns [][]float64) error {
+	suffixes := contract.PosSuffixes
+	switch {
+	case strings.EqualFold(quantity, "v"):
+		suffixes = contract.LinVelSuffixes
+	case strings.EqualFold(quantity, "w"):
+		suffixes = contract.AngVelSuffixes
+	case velocityName.MatchString(body):
+		c.Note("%s to %s are left out: velocities are computed anew, in the world's axes", names[0], names[2])
+		return nil
+	}
+	return c.AddGroup(bodyName(body), suffixes, columns)
 }
 
 var velocityName = regexp.MustCompile(`(?i)(^|[_. ])(vel|velocity)$`)

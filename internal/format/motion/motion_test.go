@@ -69,7 +69,8 @@ func TestFrameCountsAreExact(t *testing.T) {
 		}
 	}
 	clip, err := motion.ParseCSV([]byte(table("a", 300, 30000.0/1001, ramp)), "", motion.Facts{})
-	if testkit.Must(t, err); math.Abs(contract.Float(clip.Hz)-29.97) > 1e-3 {
+	testkit.Must(t, err)
+	if math.Abs(contract.Float(clip.Hz)-29.97) > 1e-3 {
 		t.Errorf("video's rate is taken for %v", clip.Hz)
 	}
 }
@@ -183,7 +184,8 @@ func TestProtoMotionsClipGetsItsOwnTorsoAndReadsBack(t *testing.T) {
 	}
 	faster := resampled(t, read("clip.csv"), fifty)
 	back, err := motion.ParseCSV(faster.CSV(), "", motion.Facts{})
-	if testkit.Must(t, err); faster.Frames != 249 || string(back.CSV()) != string(faster.CSV()) {
+	testkit.Must(t, err)
+	if faster.Frames != 249 || string(back.CSV()) != string(faster.CSV()) {
 		t.Errorf("%d frames, or they do not read back", faster.Frames)
 	}
 }
@@ -197,7 +199,8 @@ func FuzzCSV(f *testing.F) {
 		var given motion.Facts
 		if withFacts {
 			given = motion.Facts{Hz: fifty, Quaternion: "xyzw", Joints: []string{"a"}}
-			given.FirstRow = []string{"", motion.FirstRowHeader, motion.FirstRowFrame}[len(text)%3]
+			answers := []string{"", motion.FirstRowHeader, motion.FirstRowFrame}
+			given.FirstRow = answers[len(text)%len(answers)]
 		}
 		if clip, err := resample(text, big.NewRat(7, 1), given, nil); err == nil && strings.Count(string(clip.CSV()), "\n") != clip.Frames+2 {
 			t.Errorf("%q", clip.CSV())

@@ -83,7 +83,8 @@ func (t *table) takeFirstRow(cells []string, line int, answer string) error {
 		return t.refuse(line, finding.Invalid, "it has a header of names, and --first-row says that it has none")
 	case t.header != nil:
 	case answer == FirstRowHeader:
-		t.header, t.numbered = slices.Clone(cells), true
+		t.header = slices.Clone(cells)
+		t.numbered = true
 		return nil
 	case answer == "" && (t.numbersColumns(cells) || t.picksColumns(cells)):
 		row := strings.Join(cells, string(t.separator))
@@ -105,6 +106,7 @@ func (t *table) dropNumberedHeader(c *Clip) error {
 		}
 		c.Note("the column that counts the frames is left out")
 	}
-	t.header, t.columns = nil, t.columns[indices:]
+	t.header = nil
+	t.columns = t.columns[indices:]
 	return nil
 }

@@ -23,7 +23,10 @@ func (c *Clip) Resample(hz *big.Rat, target *Target) (*Clip, error) {
 		}
 		joints, bodies = target.parts(c)
 	}
-	out, places, err := c.timeline(hz, len(c.names)+len(joints)+13*(len(bodies)+len(target.bodies())))
+	// A body has a position, a quaternion and two velocities.
+	const perBody = 3 + 4 + 3 + 3
+	mostColumns := len(c.names) + len(joints) + perBody*(len(bodies)+len(target.bodies()))
+	out, samples, err := c.timeline(hz, mostColumns)
 	if err != nil {
 		return nil, err
 	}
@@ -31,15 +34,16 @@ func (c *Clip) Resample(hz *big.Rat, target *Target) (*Clip, error) {
 	for _, name := range c.names {
 		values := c.values[name]
 		if _, ok := isJoint[name]; ok {
-			if values, err = c.unwrapped(name, target, out); err != nil {
+			values, err = c.unwrapped(name, target, out)
+			if err != nil {
 				return nil, err
 			}
 		}
-		out.set(name, interpolate(values, places))
+		out.set(name, interpolate(values, samples))
 	}
 	for _, body := range bodies {
 		if orientation := c.Group(body, contract.QuatSuffixes); orientation != nil {
-			out.setGroup(body, contract.QuatSuffixes, slerp(orientation, places))
+			out.setGroup(body, contract.QuatSuffixes, slerp(orientation, samples))
 		}
 	}
 	if target != nil {
@@ -50,36 +54,45 @@ func (c *Clip) Resample(hz *big.Rat, target *Target) (*Clip, error) {
 	}
 	stored := maps.Clone(out.values)
 	out.differentiate(joints, bodies)
-	out.noteOddities(joints, stored)
+	out.noteJointSpeeds(joints)
+	out.noteRootUnits()
+	out.noteReplacedVelocities(stored)
 	return out, nil
 }
 
-// place is a moment in a clip: a frame, and a share of the way to the next.
-type place struct {
+// sample is a moment in a clip: a frame, and a share of the way to the next.
+type sample struct {
 	frame int
 	share float64
 }
 
 // timeline works in exact fractions, so that a frame which falls on the end is never lost to rounding.
-func (c *Clip) timeline(hz *big.Rat, columns int) (*Clip, []place, error) {
+func (c *Clip) timeline(hz *big.Rat, columns int) (*Clip, []sample, error) {
 	step := new(big.Rat).Quo(c.Hz, hz)
 	last := new(big.Int).Mul(big.NewInt(int64(c.Frames-1)), step.Denom())
-	if last.Quo(last, step.Num()); last.Cmp(big.NewInt(int64(4*MaxValues/max(1, columns)))) >= 0 || !contract.RateFits(hz) {
-		return nil, nil, c.Refuse(finding.TooLarge, "", "at %.6g Hz it would have over %d values, or a rate that is no fraction of whole numbers up to %d", contract.Float(hz), 4*MaxValues, contract.MaxRatePart)
+	last.Quo(last, step.Num())
+	mostFrames := big.NewInt(int64(4 * MaxValues / max(1, columns)))
+	if last.Cmp(mostFrames) >= 0 || !contract.RateFits(hz) {
+		return nil, nil, c.Refuse(finding.TooLarge, "",
+			"at %.6g Hz it would have over %d values, or a rate that is no fraction of whole numbers up to %d",
+			contract.Float(hz), 4*MaxValues, contract.MaxRatePart)
 	}
-	places := make([]place, last.Int64()+1)
+	samples := make([]sample, last.Int64()+1)
 	var whole, rest big.Int
-	for k := range places {
+	for k := range samples {
 		whole.QuoRem(whole.Mul(big.NewInt(int64(k)), step.Num()), step.Denom(), &rest)
-		places[k] = place{int(whole.Int64()), contract.Float(new(big.Rat).SetFrac(&rest, step.Denom()))}
+		samples[k] = sample{int(whole.Int64()), contract.Float(new(big.Rat).SetFrac(&rest, step.Denom()))}
 	}
-	out := New(c.Path, len(places))
-	out.Hz, out.Notes, out.SpinsInOwnAxes = hz, slices.Clone(c.Notes), c.SpinsInOwnAxes
+	out := New(c.Path, len(samples))
+	out.Hz = hz
+	out.Notes = slices.Clone(c.Notes)
+	out.SpinsInOwnAxes = c.SpinsInOwnAxes
 	out.mayStartTilted = c.mayStartTilted
-	return out, places, nil
+	return out, samples, nil
 }
 
-// unwrapped takes each whole turn out of an angle that jumps by over half a turn between two frames, and notes that in out.
+// unwrapped takes each whole turn out of an angle that jumps by over half a turn between two frames.
+// It notes that in out.
 func (c *Clip) unwrapped(joint string, target *Target, out *Clip) ([]float64, error) {
 	values := c.values[joint]
 	// What was kept within one turn cannot be larger.
@@ -89,10 +102,14 @@ func (c *Clip) unwrapped(joint string, target *Target, out *Clip) ([]float64, er
 	var unwrapped []float64
 	turns := 0.0
 	for k := 1; k < len(values); k++ {
-		if jump := values[k] - values[k-1]; math.Abs(jump) > math.Pi && target.hasLimits(joint) {
-			return nil, c.Refuse(finding.Invalid, "", "%s jumps from %.3g to %.3g at frame %d, and does not turn freely", joint, values[k-1], values[k], k)
-		} else if math.Abs(jump) > math.Pi {
-			if turns -= math.Round(jump / (2 * math.Pi)); unwrapped == nil {
+		if jump := values[k] - values[k-1]; math.Abs(jump) > math.Pi {
+			if target.hasLimits(joint) {
+				return nil, c.Refuse(finding.Invalid, "",
+					"%s jumps from %.3g to %.3g at frame %d, and does not turn freely",
+					joint, values[k-1], values[k], k)
+			}
+			turns -= math.Round(jump / (2 * math.Pi))
+			if unwrapped == nil {
 				unwrapped = slices.Clone(values)
 				out.Note("%s was unwrapped, as it jumps by a turn at frame %d", joint, k)
 			}
@@ -107,10 +124,11 @@ func (c *Clip) unwrapped(joint string, target *Target, out *Clip) ([]float64, er
 	return unwrapped, nil
 }
 
-func interpolate(values []float64, places []place) []float64 {
-	out := make([]float64, len(places))
-	for k, at := range places {
-		if out[k] = values[at.frame]; at.share > 0 {
+func interpolate(values []float64, samples []sample) []float64 {
+	out := make([]float64, len(samples))
+	for k, at := range samples {
+		out[k] = values[at.frame]
+		if at.share > 0 {
 			out[k] += at.share * (values[at.frame+1] - out[k])
 		}
 	}
@@ -118,14 +136,15 @@ func interpolate(values []float64, places []place) []float64 {
 }
 
 // slerp also keeps the sign from one frame to the next.
-func slerp(orientation [][]float64, places []place) [][]float64 {
-	out, last := newColumns(4, len(places)), quaternionAt(orientation, 0)
-	for k, at := range places {
-		q := quaternionAt(orientation, at.frame).unit()
+func slerp(orientation [][]float64, samples []sample) [][]float64 {
+	out := newColumns(4, len(samples))
+	last := quaternionAt(orientation, 0)
+	for k, at := range samples {
+		q := quaternionAt(orientation, at.frame).Unit()
 		if at.share > 0 {
-			q = q.slerp(quaternionAt(orientation, at.frame+1).unit(), at.share)
+			q = q.Slerp(quaternionAt(orientation, at.frame+1).Unit(), at.share)
 		}
-		last = q.near(last)
+		last = q.Near(last)
 		setFrame(out, k, last[:])
 	}
 	return out
@@ -165,8 +184,8 @@ func (c *Clip) derivative(values []float64) []float64 {
 func (c *Clip) Spin(orientation [][]float64) [][]float64 {
 	spin := newColumns(3, c.Frames)
 	c.eachSpan(func(frame, before, after int, rate float64) {
-		turn := quaternionAt(orientation, before).turnTo(quaternionAt(orientation, after))
-		setFrame(spin, frame, []float64{turn[0] * rate, turn[1] * rate, turn[2] * rate})
+		velocity := quaternionAt(orientation, before).RotationTo(quaternionAt(orientation, after)).Scale(rate)
+		setFrame(spin, frame, velocity[:])
 	})
 	return spin
 }

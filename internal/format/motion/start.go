@@ -3,24 +3,19 @@ package motion
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
-// tilt is the angle between a body's z axis and the world's, in degrees.
-func (q quaternion) tilt() float64 {
-	return 2 * math.Atan2(math.Hypot(q[1], q[2]), math.Hypot(q[0], q[3])) * 180 / math.Pi
-}
-
-// reread gives the rotation that the same four numbers are in the other order, and that order.
-func (q quaternion) reread(order string) (quaternion, string) {
+// inOtherOrder gives the rotation that the same four numbers are in the other order, and that order.
+func inOtherOrder(q spatial.Quaternion, order string) (spatial.Quaternion, string) {
 	if order == "xyzw" {
-		return quaternion{q[1], q[2], q[3], q[0]}, "wxyz"
+		return spatial.Quaternion(q.XYZW()), "wxyz"
 	}
-	return quaternion{q[3], q[0], q[1], q[2]}, "xyzw"
+	return spatial.FromXYZW(q[:]), "xyzw"
 }
 
 // base names the body whose orientation stands for the robot's, or is "". target may be nil.
@@ -53,16 +48,18 @@ func (c *Clip) checkStart(target *Target) error {
 	}
 	order := cmp.Or(c.order, "wxyz")
 	start := quaternionAt(c.Group(body, contract.QuatSuffixes), 0)
-	other, otherOrder := start.reread(order)
+	other, otherOrder := inOtherOrder(start, order)
+	tilt := spatial.Degrees(start.Tilt())
+	otherTilt := spatial.Degrees(other.Tilt())
 	posture := "on its side"
-	if start.tilt() > upsideDown {
+	if tilt > upsideDown {
 		posture = "upside down"
-	} else if start.tilt() <= toppled || other.tilt() >= toppled {
+	} else if tilt <= toppled || otherTilt >= toppled {
 		return nil
 	}
 	hint := fmt.Sprintf("if it is %s, correct --quat or what the file records. "+
 		"If the motion does start so, give --starts-tilted to lockstep motion resample", otherOrder)
 	return c.Refuse(finding.QuatOrder, hint,
 		"read as %s, its %s starts %s, tilted by %.0f°, and as %s by %.0f°: is the order right?",
-		order, body, posture, start.tilt(), otherOrder, other.tilt())
+		order, body, posture, tilt, otherOrder, otherTilt)
 }

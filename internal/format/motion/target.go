@@ -29,7 +29,10 @@ func NewTarget(c *pb.Contract, columns []string) *Target {
 }
 
 func (t *Target) hasLimits(joint string) bool {
-	return t != nil && t.joints[joint] != nil && (contract.LowerLimit(t.joints[joint]) != nil || t.joints[joint].Type == pb.Joint_PRISMATIC)
+	if t == nil || t.joints[joint] == nil {
+		return false
+	}
+	return contract.LowerLimit(t.joints[joint]) != nil || t.joints[joint].Type == pb.Joint_PRISMATIC
 }
 
 func (t *Target) wants(body string, suffixes ...[]string) bool {
@@ -45,7 +48,9 @@ func (t *Target) bodies() []string {
 	if t == nil {
 		return nil
 	}
-	return slices.DeleteFunc(append([]string{t.contract.Robot.Root}, contract.Names(t.contract.Robot.Bodies)...), func(body string) bool {
+	robot := t.contract.Robot
+	all := append([]string{robot.Root}, contract.Names(robot.Bodies)...)
+	return slices.DeleteFunc(all, func(body string) bool {
 		return !t.wantsPosition(body) && !t.wants(body, contract.QuatSuffixes, contract.AngVelSuffixes)
 	})
 }
@@ -71,7 +76,8 @@ func (t *Target) bind(c *Clip) error {
 	var missing []string
 	for _, joint := range t.contract.Robot.Joints {
 		for _, name := range []string{joint.Name, joint.Name + contract.JointVelSuffix} {
-			if at, ok := spelt[strings.ToLower(name)]; ok && c.values[name] == nil && t.joints[c.names[at]] == nil {
+			at, found := spelt[strings.ToLower(name)]
+			if found && c.values[name] == nil && t.joints[c.names[at]] == nil {
 				c.values[name] = c.values[c.names[at]]
 				delete(c.values, c.names[at])
 				c.names[at] = name
@@ -84,7 +90,8 @@ func (t *Target) bind(c *Clip) error {
 		}
 	}
 	if missing != nil {
-		return c.Refuse(finding.UnknownJoint, finding.Suggest(missing[0], c.names), "it lacks the contract's joint %s", finding.Some(missing, 4))
+		return c.Refuse(finding.UnknownJoint, finding.Suggest(missing[0], c.names),
+			"it lacks the contract's joint %s", finding.Some(missing, 4))
 	}
 	return nil
 }
@@ -93,15 +100,20 @@ func (t *Target) bind(c *Clip) error {
 func withinReach(c *Clip, joint *pb.Joint) error {
 	const slack = 1
 	low, high := contract.Bounds(joint.Limits)
-	if frame := slices.IndexFunc(c.values[joint.Name], func(v float64) bool { return v < low-slack || v > high+slack }); frame >= 0 {
-		return c.Refuse(finding.Units, "is it in degrees, or are the joints in another order?", "%s is %.4g in frame %d, far outside its limits of %s", joint.Name, c.values[joint.Name][frame], frame, contract.RangeText(joint.Limits))
+	for frame, value := range c.values[joint.Name] {
+		if value < low-slack || value > high+slack {
+			return c.Refuse(finding.Units, "is it in degrees, or are the joints in another order?",
+				"%s is %.4g in frame %d, far outside its limits of %s",
+				joint.Name, value, frame, contract.RangeText(joint.Limits))
+		}
 	}
 	return nil
 }
 
 // Bind is for a clip that is used as it is. It reports whether that has every wanted column.
 func (t *Target) Bind(c *Clip) (complete bool, err error) {
-	err, complete = cmp.Or(c.checkStart(t), t.bind(c)), true
+	err = cmp.Or(c.checkStart(t), t.bind(c))
+	complete = true
 	for column := range t.wanted {
 		complete = complete && (c.values[column] != nil || column == "" || column == contract.TimeColumn)
 	}
@@ -119,73 +131,90 @@ func (t *Target) addBodies(c *Clip) error {
 	if err := t.checkBodies(c); err != nil {
 		return err
 	}
-	var placed, turned []string
+	var placed, oriented []string
 	for _, body := range t.bodies() {
 		if t.wantsPosition(body) && c.Group(body, contract.PosSuffixes) == nil {
 			placed = append(placed, body)
 		}
 		if c.Group(body, contract.QuatSuffixes) == nil {
-			turned = append(turned, body)
+			oriented = append(oriented, body)
 		}
 	}
-	if placed == nil && turned == nil {
+	if placed == nil && oriented == nil {
 		return nil
 	}
-	poses, err := t.poses(c, placed, turned)
+	positions, orientations, err := t.poses(c, placed, oriented)
 	if err != nil {
 		return err
 	}
 	for i, body := range placed {
-		c.setGroup(body, contract.PosSuffixes, poses[i])
+		c.setGroup(body, contract.PosSuffixes, positions[i])
 	}
-	for i, body := range turned {
-		c.setGroup(body, contract.QuatSuffixes, poses[len(placed)+i])
+	for i, body := range oriented {
+		c.setGroup(body, contract.QuatSuffixes, orientations[i])
 	}
 	return nil
 }
 
-// poses runs the contract's own kinematics on each frame.
-func (t *Target) poses(c *Clip, placed, turned []string) ([][][]float64, error) {
-	kinematics, findings := lower.Kinematics(t.contract, placed, turned)
+// poses runs the contract's own kinematics on each frame. It gives a group of columns for each of the bodies named.
+func (t *Target) poses(c *Clip, placed, oriented []string) (positions, orientations [][][]float64, err error) {
+	kinematics, findings := lower.Kinematics(t.contract, placed, oriented)
 	if findings != nil {
-		return nil, findings
+		return nil, nil, findings
 	}
 	joints := contract.Names(t.contract.Robot.Joints)
 	binding, err := kinematics.Bind(lower.Caller{Joints: joints})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	signals := map[string][]string{
-		contract.JointPos: joints, contract.RootPos: contract.BodyColumns(Root, contract.PosSuffixes), contract.RootQuat: contract.BodyColumns(Root, contract.QuatSuffixes),
+		contract.JointPos: joints,
+		contract.RootPos:  contract.BodyColumns(Root, contract.PosSuffixes),
+		contract.RootQuat: contract.BodyColumns(Root, contract.QuatSuffixes),
 	}
-	var sources [][][]float64
+	var inputs [][][]float64
 	for _, port := range kinematics.Program.Observe.Inputs {
-		columns := make([][]float64, len(signals[port.Name]))
+		var columns [][]float64
 		for i, name := range signals[port.Name] {
-			if columns[i] = c.values[name]; columns[i] == nil && (port.Name != contract.JointPos || kinematics.Needed[i]) {
-				return nil, c.Refuse(finding.Anchor, "a clip holds either a body's own pose, or the root's and the joints'", "it lacks %s, which the pose of %s is computed from", name, finding.Some(slices.Concat(turned, placed), 2))
+			needed := port.Name != contract.JointPos || kinematics.Needed[i]
+			if needed && c.values[name] == nil {
+				const hint = "a clip holds either a body's own pose, or the root's and the joints'"
+				bodies := finding.Some(slices.Concat(oriented, placed), 2)
+				return nil, nil, c.Refuse(finding.Anchor, hint,
+					"it lacks %s, which the pose of %s is computed from", name, bodies)
 			}
+			columns = append(columns, c.values[name])
 		}
-		sources = append(sources, columns)
+		inputs = append(inputs, columns)
 	}
 	machine := interp.New(kinematics.Program)
-	poses := make([][][]float64, len(machine.Observe.Outputs))
-	for i, output := range machine.Observe.Outputs {
-		poses[i] = newColumns(len(output), c.Frames)
+	if err := machine.BindTo(binding); err != nil {
+		return nil, nil, err
 	}
-	err = machine.BindTo(binding)
-	for frame := 0; frame < c.Frames && err == nil; frame++ {
-		for i, columns := range sources {
+	poses, err := observeEachFrame(machine, inputs, c.Frames)
+	return poses[:len(placed)], poses[len(placed):], err
+}
+
+// observeEachFrame takes the columns of each input, and gives those of each output. A nil column stays zero.
+func observeEachFrame(machine *interp.Machine, inputs [][][]float64, frames int) ([][][]float64, error) {
+	outputs := make([][][]float64, len(machine.Observe.Outputs))
+	for i, output := range machine.Observe.Outputs {
+		outputs[i] = newColumns(len(output), frames)
+	}
+	for frame := range frames {
+		for i, columns := range inputs {
 			for j, column := range columns {
 				if column != nil {
 					machine.Observe.Inputs[i][j] = column[frame]
 				}
 			}
 		}
-		err = machine.Observe.Run()
+		if err := machine.Observe.Run(); err != nil {
+			return outputs, err
+		}
 		for i, output := range machine.Observe.Outputs {
-			setFrame(poses[i], frame, output)
+			setFrame(outputs[i], frame, output)
 		}
 	}
-	return poses, err
+	return outputs, nil
 }

@@ -151,7 +151,8 @@ func dataFile(modelPath, location string) (path string, size int64, err error) {
 		return "", 0, err
 	}
 	linkFolder, _ := filepath.Split(modelPath)
-	if linkFolder, err = realPath(linkFolder + "."); err != nil {
+	linkFolder, err = realPath(linkFolder + ".")
+	if err != nil {
 		return "", 0, err
 	}
 	path, err = realPath(filepath.Join(filepath.Dir(model), location))

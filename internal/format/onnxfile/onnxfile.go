@@ -68,7 +68,8 @@ func ReadUpTo(path string, limit int64) (*Model, error) {
 	}
 	model, err := Parse(data)
 	if errors.Is(err, errExternal) {
-		if data, err = inline(data, path, limit); err == nil {
+		data, err = inline(data, path, limit)
+		if err == nil {
 			model, err = Parse(data)
 		}
 	}
@@ -86,7 +87,8 @@ func readFile(path string, limit int64) ([]byte, error) {
 	}
 	if !info.Mode().IsRegular() || info.Size() > MaxSize {
 		return nil, fmt.Errorf("%s: a model must be a plain file of under 2 GiB", path)
-	} else if info.Size() > limit {
+	}
+	if info.Size() > limit {
 		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d", path, info.Size(), limit)
 	}
 	return os.ReadFile(path)
@@ -100,8 +102,10 @@ func Parse(data []byte) (*Model, error) {
 	if countParts(data, modelType, maxNesting) > MaxParts {
 		return nil, fmt.Errorf("the model has over %d nodes, names, attributes and other parts", MaxParts)
 	}
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxNesting}).Unmarshal(data, &parsed); err != nil {
-		return nil, fmt.Errorf("not a whole ONNX model: its %d bytes are cut short, damaged or of another format", len(data))
+	options := proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxNesting}
+	if err := options.Unmarshal(data, &parsed); err != nil {
+		const damaged = "not a whole ONNX model: its %d bytes are cut short, damaged or of another format"
+		return nil, fmt.Errorf(damaged, len(data))
 	}
 	if parsed.Graph == nil || len(parsed.OpsetImport) == 0 {
 		return nil, errors.New("not a whole ONNX model: it lacks its graph or its operator set, so it may be cut short")

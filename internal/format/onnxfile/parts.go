@@ -28,7 +28,8 @@ func countParts(data []byte, message protoreflect.MessageDescriptor, depth int) 
 				count += len(content) / 16
 			}
 		}
-		count, data = count+1, data[tag+length:]
+		count++
+		data = data[tag+length:]
 	}
 	return count
 }

@@ -36,7 +36,8 @@ func (m *Model) graphs() []*onnxpb.Graph {
 	for i := 0; i < len(all); i++ {
 		for _, node := range all[i].Node {
 			for _, attribute := range node.Attribute {
-				if all = append(all, attribute.Graphs...); attribute.G != nil {
+				all = append(all, attribute.Graphs...)
+				if attribute.G != nil {
 					all = append(all, attribute.G)
 				}
 			}
@@ -106,7 +107,8 @@ func Values(t *onnxpb.Tensor) (count int, at func(int) float64) {
 	case !known:
 		return 0, nil
 	case t.RawData != nil:
-		return len(t.RawData) / encoding.size, func(i int) float64 { return encoding.decode(t.RawData[i*encoding.size:]) }
+		at = func(i int) float64 { return encoding.decode(t.RawData[i*encoding.size:]) }
+		return len(t.RawData) / encoding.size, at
 	case kind == Float32:
 		return listed(t.FloatData)
 	case kind == Float64:

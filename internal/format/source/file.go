@@ -10,10 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // Limits on a file, together with what it includes or repeats by alias.
@@ -34,7 +32,8 @@ func CheckSize(path string, limit int64) error {
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not a plain file", path)
 	case info.Size() > limit:
-		return finding.New(finding.TooLarge, "", "a file of this kind may have at most %d MiB", limit>>20).At(finding.Position{File: path}).Err()
+		return finding.New(finding.TooLarge, "", "a file of this kind may have at most %d MiB", limit>>20).
+			At(finding.Position{File: path}).Err()
 	}
 	return nil
 }
@@ -48,7 +47,7 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	return io.ReadAll(textfile.NewReader(file))
 }
 
 // document is what the values of one file share.
@@ -82,7 +81,8 @@ func (p Place) admit(depth, size int) bool {
 	p.document.bytes += size
 	if depth > MaxDepth || p.document.values > MaxValues || p.document.bytes > MaxTextSize {
 		p.Path = ""
-		p.fail(finding.TooLarge, "with aliases and includes written out, a file may nest %d deep, and hold %d values and %d MiB", MaxDepth, MaxValues, MaxTextSize>>20)
+		const limits = "with aliases and includes written out, a file may nest %d deep, and hold %d values and %d MiB"
+		p.fail(finding.TooLarge, limits, MaxDepth, MaxValues, MaxTextSize>>20)
 	}
 	return p.document.mistake == nil
 }

@@ -38,7 +38,8 @@ func (n *Node) Split() *Node { return n.SplitAt(",") }
 
 // SplitAt is Split for another separator.
 func (n *Node) SplitAt(separator string) *Node {
-	list, items := &Node{Place: n.Place}, &yaml.Node{Kind: yaml.SequenceNode}
+	list := &Node{Place: n.Place}
+	items := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, item := range strings.SplitN(n.Text(), separator, MaxValues) {
 		items.Content = append(items.Content, scalar(strings.TrimSpace(item)))
 	}

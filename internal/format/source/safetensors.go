@@ -6,12 +6,12 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 
 	"github.com/lockstep/lockstep/internal/format/weights"
 )
 
-// ReadSmallTensors gives the finite float32 tensors of a safetensors file that have at most MaxItems values and a wanted name.
+// ReadSmallTensors gives the finite float32 tensors of a safetensors file that have at most
+// MaxItems values and a wanted name.
 func ReadSmallTensors(path string, wanted func(name string) bool) (map[string][]float64, error) {
 	if err := CheckSize(path, math.MaxInt64); err != nil {
 		return nil, err
@@ -41,12 +41,14 @@ func smallTensors(file io.ReaderAt, wanted func(name string) bool) (map[string][
 			continue
 		}
 		values := make([]float32, size/valueBytes)
-		if err := binary.Read(io.NewSectionReader(file, entry.Start, size), binary.LittleEndian, values); err != nil {
+		section := io.NewSectionReader(file, entry.Start, size)
+		if err := binary.Read(section, binary.LittleEndian, values); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
-		} else if slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 }) {
-			return nil, fmt.Errorf("%s is not finite", name)
 		}
 		for _, value := range values {
+			if math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
+				return nil, fmt.Errorf("%s is not finite", name)
+			}
 			tensors[name] = append(tensors[name], float64(value))
 		}
 	}

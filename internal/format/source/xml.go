@@ -56,9 +56,11 @@ func parseXML(path string, text []byte, shared *document, depth int) (*Element, 
 		switch token := token.(type) {
 		case xml.StartElement:
 			parent := open[len(open)-1]
-			child := newElement(token, Place{finding.Position{File: path, Line: line, Column: column}, token.Name.Local, shared})
+			position := finding.Position{File: path, Line: line, Column: column}
+			child := newElement(token, Place{position, token.Name.Local, shared})
 			child.admit(depth+len(open), 0)
-			parent.Children, open = append(parent.Children, child), append(open, child)
+			parent.Children = append(parent.Children, child)
+			open = append(open, child)
 		case xml.EndElement:
 			open = open[:len(open)-1]
 		}

@@ -31,7 +31,8 @@ func ReadYAML(path string) (*Node, error) {
 		return nil, err
 	}
 	root := &Node{Place: Place{Position: finding.Position{File: path}, document: &document{}}}
-	if root.parse(text); !root.Stated() {
+	root.parse(text)
+	if !root.Stated() {
 		root.Fail("the file is empty")
 	}
 	return root, root.Err()
@@ -49,7 +50,8 @@ func (n *Node) parse(text []byte) {
 			return
 		case err != nil:
 			n.fail(finding.Syntax, "%v", err)
-			n.document.mistake.Hint = "YAML is indented with plain spaces: look for a tab, a no-break space, or a ``` left from pasting"
+			n.document.mistake.Hint = "YAML is indented with plain spaces: " +
+				"look for a tab, a no-break space, or a ``` left from pasting"
 		case parsed.Content[0].Tag == "!!null":
 		case n.Stated():
 			n.Fail("a second YAML document starts on line %d, and only one can be imported", parsed.Line)

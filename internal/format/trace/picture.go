@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	inlinePNG       = "data:image/png;base64,"
-	maxPictureBytes = 64 << 20
+	inlinePNG     = "data:image/png;base64,"
+	maxImageBytes = 64 << 20
 )
 
-// InlinePicture spells a picture so that a trace needs no other file.
+// InlinePicture spells an image so that a trace needs no other file.
 func InlinePicture(picture image.Image) string {
 	var data bytes.Buffer
 	_ = png.Encode(&data, picture) // a buffer takes every write
@@ -29,20 +29,23 @@ func InlinePicture(picture image.Image) string {
 
 // Picture gives a camera's pixels row by row, each as red, green and blue. A wrong size is a finding.List.
 func (t *Tick) Picture(camera string, width, height int) ([]float64, error) {
-	data, err := t.pictureFile(t.Text(ImagesKey, camera))
-	var size image.Config
-	if err == nil {
-		size, _, err = image.DecodeConfig(bytes.NewReader(data))
-	}
-	if err == nil && (size.Width != width || size.Height != height) {
-		return nil, finding.New(finding.ImageGeometry, "", "the picture of %s is %d by %d, but the contract's camera gives %d by %d", camera, size.Width, size.Height, width, height).Err()
-	}
-	var picture image.Image
-	if err == nil {
-		picture, _, err = image.Decode(bytes.NewReader(data))
-	}
+	data, err := t.imageFile(t.Text(ImagesKey, camera))
 	if err != nil {
-		return nil, fmt.Errorf("%s: the picture of %s is not a PNG or JPEG file beside the trace: %w", t.Position, camera, err)
+		return nil, t.unreadableImage(camera, err)
+	}
+	// The size is checked first, so that a huge image is never decoded.
+	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return nil, t.unreadableImage(camera, err)
+	}
+	if size.Width != width || size.Height != height {
+		const differs = "the image of %s is %d by %d, but the contract's camera gives %d by %d"
+		wrong := finding.New(finding.ImageGeometry, "", differs, camera, size.Width, size.Height, width, height)
+		return nil, wrong.Err()
+	}
+	picture, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return nil, t.unreadableImage(camera, err)
 	}
 	pixels := make([]float64, 0, 3*width*height)
 	for y := range height {
@@ -54,13 +57,17 @@ func (t *Tick) Picture(camera string, width, height int) ([]float64, error) {
 	return pixels, nil
 }
 
-func (t *Tick) pictureFile(text string) ([]byte, error) {
+func (t *Tick) unreadableImage(camera string, cause error) error {
+	return fmt.Errorf("%s: the image of %s is not a PNG or JPEG file beside the trace: %w", t.Position, camera, cause)
+}
+
+func (t *Tick) imageFile(text string) ([]byte, error) {
 	if encoded, inline := strings.CutPrefix(text, inlinePNG); inline {
 		return base64.StdEncoding.DecodeString(encoded)
 	}
 	path := filepath.Join(filepath.Dir(t.Position.File), text)
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxPictureBytes) {
-		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, maxPictureBytes>>20)
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxImageBytes) {
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, maxImageBytes>>20)
 	}
 	return os.ReadFile(path)
 }

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -13,7 +12,15 @@ import (
 
 // ChannelKey gives the key under which a tick holds a channel of the command. A named channel goes under its name.
 func ChannelKey(channel string) string {
-	return cmp.Or(map[string]string{"position": "target", "velocity": "target_vel", "torque": "target_torque"}[channel], channel)
+	switch channel {
+	case "position":
+		return "target"
+	case "velocity":
+		return "target_vel"
+	case "torque":
+		return "target_torque"
+	}
+	return channel
 }
 
 // The keys of a tick that the loop adds, beside the inputs of ir.CheckTiming.
@@ -30,10 +37,12 @@ const (
 // VectorsSource starts the source in the header of test vectors.
 const VectorsSource = "lockstep vectors"
 
-// PrimedKey holds, on a trace's first tick, the outputs of the run that gave the first frame of a reference in the model.
+// PrimedKey is on a trace's first tick, if the model holds the reference.
+// It has the outputs of the run that gave the reference's first frame.
 const PrimedKey = "priming_outputs"
 
-// ImagesKey holds a picture for each camera. SamplesKey may hold every SampleStride-th element of an image tensor, in place of the whole.
+// ImagesKey holds an image for each camera.
+// SamplesKey may hold every SampleStride-th element of an image tensor, in place of the whole.
 const (
 	ImagesKey    = "images"
 	SamplesKey   = "input_samples"
@@ -76,10 +85,11 @@ func (t *Tick) readStop() error {
 	switch reason := t.Value(StopKey); reason {
 	case nil, false, 0.0:
 	default:
-		var isText bool
-		if t.Stop, isText = reason.(string); !isText {
+		text, isText := reason.(string)
+		if !isText {
 			return fmt.Errorf("%s: %q must be the reason, as text", t.Position, StopKey)
 		}
+		t.Stop = text
 	}
 	switch t.Value(StopBeforeKey) {
 	case nil, false, 0.0:
@@ -109,7 +119,8 @@ func (t *Tick) Dropped() (int, error) {
 			return int(count), nil
 		}
 	}
-	return 0, fmt.Errorf("%s: %q must be a count of ticks, not %.40q", t.Position, DroppedKey, fmt.Sprint(t.Value(DroppedKey)))
+	written := fmt.Sprint(t.Value(DroppedKey))
+	return 0, fmt.Errorf("%s: %q must be a count of ticks, not %.40q", t.Position, DroppedKey, written)
 }
 
 // Has reports whether the tick has a value under a path of keys.
@@ -127,7 +138,8 @@ func (t *Tick) Keys(path ...string) []string {
 	return slices.Sorted(maps.Keys(object))
 }
 
-// Numbers returns the numbers under a path of keys, flattened row by row. On a tick that stops, null stands for a value that is not finite.
+// Numbers returns the numbers under a path of keys, flattened row by row.
+// On a tick that stops, null stands for a value that is not finite.
 func (t *Tick) Numbers(path ...string) ([]float64, error) {
 	numbers, problem := t.flatten(nil, t.Value(path...))
 	if problem != "" {
@@ -155,7 +167,8 @@ func (t *Tick) flatten(numbers []float64, value any) (_ []float64, problem strin
 		start := len(numbers)
 		width := 0
 		for i, item := range value {
-			if numbers, problem = t.flatten(numbers, item); problem != "" {
+			numbers, problem = t.flatten(numbers, item)
+			if problem != "" {
 				return nil, problem
 			}
 			if i == 0 {

@@ -12,10 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // Version is the format that this package reads.
@@ -61,7 +59,7 @@ type Reader struct {
 
 // NewReader reads the header. name is for messages.
 func NewReader(source io.Reader, name string) (*Reader, error) {
-	r := &Reader{lines: bufio.NewScanner(transform.NewReader(source, unicode.BOMOverride(transform.Nop))), at: finding.Position{File: name}}
+	r := &Reader{lines: bufio.NewScanner(textfile.NewReader(source)), at: finding.Position{File: name}}
 	r.lines.Buffer(nil, MaxLine)
 	line, err := r.nextLine()
 	if errors.Is(err, io.EOF) {
@@ -78,7 +76,8 @@ func NewReader(source io.Reader, name string) (*Reader, error) {
 	var keys map[string]json.RawMessage
 	_ = json.Unmarshal(line, &keys) // it has just been read as an object
 	for key := range keys {
-		if meant := finding.Nearest(key, []string{"motor_space", "guards", "torque_limit"}); meant != "" && !strings.EqualFold(key, meant) {
+		meant := finding.Nearest(key, []string{"motor_space", "guards", "torque_limit"})
+		if meant != "" && !strings.EqualFold(key, meant) {
 			return nil, r.errorf("the header has %q: did you mean %q?", key, meant)
 		}
 	}
@@ -134,13 +133,19 @@ func (r *Reader) decode(line []byte, into any) error {
 	case err == nil:
 		return nil
 	case malformed && nonFinite.Match(line):
-		return r.errorf("the line holds %s, which JSON does not allow and no controller accepts", nonFinite.FindSubmatch(line)[1])
-	case malformed && (strings.Contains(syntax.Error(), "unexpected end") || syntax.Offset == int64(len(line)) && line[len(line)-1] != '}'):
+		number := nonFinite.FindSubmatch(line)[1]
+		return r.errorf("the line holds %s, which JSON does not allow and no controller accepts", number)
+	case malformed && isCutShort(line, syntax):
 		return fmt.Errorf("%s: %w", r.at, errCutShort)
 	case malformed:
 		return r.errorf("the line is not JSON from byte %d on: %v", syntax.Offset, err)
 	}
 	return r.errorf("a number is too large")
+}
+
+func isCutShort(line []byte, syntax *json.SyntaxError) bool {
+	failsAtEnd := syntax.Offset == int64(len(line)) && line[len(line)-1] != '}'
+	return failsAtEnd || strings.Contains(syntax.Error(), "unexpected end")
 }
 
 // Next returns the next tick, or io.EOF after the last.

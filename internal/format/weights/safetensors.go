@@ -27,30 +27,44 @@ type Tensor struct {
 func Tensors(file io.ReaderAt) (tensors []Tensor, metadata map[string]string, err error) {
 	const lengthBytes, metadataKey = 8, "__metadata__"
 	var length int64
-	var header map[string]json.RawMessage
-	if err := binary.Read(io.NewSectionReader(file, 0, lengthBytes), binary.LittleEndian, &length); err != nil || length < 0 || length > MaxHeaderSize {
+	err = binary.Read(io.NewSectionReader(file, 0, lengthBytes), binary.LittleEndian, &length)
+	if err != nil || length < 0 || length > MaxHeaderSize {
 		return nil, nil, errors.New("its header has no plausible length")
-	} else if err := json.NewDecoder(io.NewSectionReader(file, lengthBytes, length)).Decode(&header); err != nil {
+	}
+	var header map[string]json.RawMessage
+	if err := json.NewDecoder(io.NewSectionReader(file, lengthBytes, length)).Decode(&header); err != nil {
 		return nil, nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(header)) {
-		var entry struct {
-			Type    string   `json:"dtype"`
-			Offsets [2]int64 `json:"data_offsets"`
-		}
 		if name == metadataKey {
 			err = json.Unmarshal(header[name], &metadata)
-		} else if err = json.Unmarshal(header[name], &entry); entry.Offsets[0] < 0 || entry.Offsets[1] < entry.Offsets[0] {
-			err = errors.New("its offsets are out of order")
 		} else {
-			tensors = append(tensors, Tensor{name, entry.Type, lengthBytes + length + entry.Offsets[0], entry.Offsets[1] - entry.Offsets[0]})
+			var tensor Tensor
+			tensor, err = parseTensor(name, header[name], lengthBytes+length)
+			tensors = append(tensors, tensor)
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("%.80q: %w", name, err)
 		}
 	}
-	slices.SortStableFunc(tensors, func(a, b Tensor) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Size, b.Size)) })
+	slices.SortStableFunc(tensors, func(a, b Tensor) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Size, b.Size))
+	})
 	return tensors, metadata, nil
+}
+
+// parseTensor reads one entry of the header, whose offsets count from dataStart.
+func parseTensor(name string, text json.RawMessage, dataStart int64) (Tensor, error) {
+	var entry struct {
+		Type    string   `json:"dtype"`
+		Offsets [2]int64 `json:"data_offsets"`
+	}
+	err := json.Unmarshal(text, &entry)
+	begin, end := entry.Offsets[0], entry.Offsets[1]
+	if begin < 0 || end < begin {
+		return Tensor{}, errors.New("its offsets are out of order")
+	}
+	return Tensor{Name: name, Type: entry.Type, Start: dataStart + begin, Size: end - begin}, err
 }
 
 // floats gives the size of each type, and the bits of the exponent in its last two bytes.
@@ -60,9 +74,11 @@ var floats = map[string]struct {
 }{"F16": {2, 0x7c00}, "BF16": {2, 0x7f80}, "F32": {4, 0x7f80}, "F64": {8, 0x7ff0}}
 
 func (f *File) checkSafetensors(file io.ReaderAt, size int64) (err error) {
-	if f.tensors, f.Metadata, err = Tensors(file); err != nil {
+	f.tensors, f.Metadata, err = Tensors(file)
+	if err != nil {
 		return fmt.Errorf("not a whole safetensors file: %w", err)
-	} else if f.tensors == nil {
+	}
+	if f.tensors == nil {
 		return errors.New("the file holds no tensor")
 	}
 	end := f.tensors[0].Start
@@ -93,7 +109,8 @@ func (f *File) NotFinite() (string, error) {
 		for range tensor.Size / float.size {
 			if _, err := io.ReadFull(reader, value); err != nil {
 				return "", fmt.Errorf("%s: %w", f.Path, err)
-			} else if binary.LittleEndian.Uint16(value[float.size-2:])&float.exponent == float.exponent {
+			}
+			if binary.LittleEndian.Uint16(value[float.size-2:])&float.exponent == float.exponent {
 				return tensor.Name, nil
 			}
 		}

@@ -39,7 +39,8 @@ func Read(path string) (*File, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file", path)
 	}
 	file, err := os.Open(path)
@@ -68,8 +69,11 @@ func checkTorchScript(file io.ReaderAt, size int64) error {
 	if err != nil {
 		return errors.New("not a whole TorchScript file: it is cut short, damaged or of another format")
 	}
-	if !slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return strings.HasSuffix(entry.Name, "/constants.pkl") }) {
-		return errors.New("not TorchScript: a checkpoint of torch.save is no exported network, so export it with torch.jit.save, as safetensors or as ONNX")
+	for _, entry := range archive.File {
+		if strings.HasSuffix(entry.Name, "/constants.pkl") {
+			return nil
+		}
 	}
-	return nil
+	return errors.New("not TorchScript: a checkpoint of torch.save is no exported network, " +
+		"so export it with torch.jit.save, as safetensors or as ONNX")
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -40,52 +41,102 @@ func (a *archive) fail(key, format string, args ...any) {
 	a.err = cmp.Or(a.err, fmt.Errorf("%s: %w", key, fmt.Errorf(format, args...)))
 }
 
-// read gives an array as a slice of its own type. It checks each size that the file claims, as npyio trusts them.
-func (a *archive) read(key string) (values reflect.Value, header npy.Header) {
+// read gives an array as a slice of its own type.
+func (a *archive) read(key string) (reflect.Value, npy.Header) {
 	file := a.files[key]
 	if file == nil || a.err != nil {
-		return values, header
-	} else if file.UncompressedSize64 > 8*motion.MaxValues {
-		a.fail(key, "an array has at most %d MiB", 8*motion.MaxValues>>20)
-		return values, header
+		return reflect.Value{}, npy.Header{}
 	}
-	defer func() {
-		if raised := recover(); raised != nil { // which is how npyio meets some damaged headers
-			values = reflect.Value{}
-			a.fail(key, "its header is damaged")
-		}
-	}()
-	var data []byte
-	contents, err := file.Open()
-	if err == nil {
-		data, err = io.ReadAll(contents)
-	}
-	if err != nil || len(data) < 12 || data[6] > 1 && int(binary.LittleEndian.Uint32(data[8:])) > len(data) {
-		a.fail(key, "it is cut short or damaged")
-		return values, header
-	}
-	reader, err := npy.NewReader(bytes.NewReader(data))
+	values, header, err := readArray(file)
 	if err != nil {
 		a.fail(key, "%w", err)
-		return values, header
 	}
-	about := reader.Header.Descr
-	kind := strings.Trim(about.Type, "'<>|=")
-	element := map[string]any{"f4": float32(0), "f8": 0.0, "i4": int32(0), "i8": int64(0), "U": "", "S": ""}[strings.TrimRight(kind, map[bool]string{true: "0123456789"}[kind[0] == 'U' || kind[0] == 'S'])]
-	size, _ := strconv.ParseFloat(kind[1:], 64)
-	for _, extent := range about.Shape {
+	return values, header
+}
+
+var errDamaged = errors.New("it is cut short or damaged")
+
+// readArray checks each size that the file claims, as npyio trusts them.
+func readArray(file *zip.File) (values reflect.Value, header npy.Header, err error) {
+	data, err := unzip(file)
+	if err != nil {
+		return values, header, err
+	}
+	// From version 2 on, the length of the header has four bytes.
+	const versionAt, lengthAt, shortest = 6, 8, 12
+	if len(data) < shortest || data[versionAt] > 1 && int(binary.LittleEndian.Uint32(data[lengthAt:])) > len(data) {
+		return values, header, errDamaged
+	}
+	defer func() {
+		if recover() != nil { // which is how npyio meets some damaged headers
+			err = errors.New("its header is damaged")
+		}
+	}()
+	reader, err := npy.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return values, header, err
+	}
+	header = reader.Header
+	dtype := strings.Trim(header.Descr.Type, "'<>|=")
+	element := elementType(dtype)
+	if element == nil {
+		const unknown = "its type is %.20q, and not float32, float64, int32, int64 or text. " +
+			"Pickled objects are never loaded"
+		return values, header, fmt.Errorf(unknown, strings.Trim(header.Descr.Type, "'"))
+	}
+	size, _ := strconv.ParseFloat(dtype[1:], 64)
+	for _, extent := range header.Descr.Shape {
 		size *= float64(max(extent, 0))
 	}
-	if element == nil {
-		a.fail(key, "its type is %.20q, and not float32, float64, int32, int64 or text. Pickled objects are never loaded", strings.Trim(about.Type, "'"))
-	} else if size == 0 || size > float64(len(data)) {
-		a.fail(key, "it is empty or cut short")
-	} else if slice := reflect.New(reflect.SliceOf(reflect.TypeOf(element))); reader.Read(slice.Interface()) != nil {
-		a.fail(key, "it is cut short or damaged")
-	} else {
-		values = slice.Elem()
+	if size == 0 || size > float64(len(data)) {
+		return values, header, errors.New("it is empty or cut short")
 	}
-	return values, reader.Header
+	slice := reflect.New(reflect.SliceOf(element))
+	if reader.Read(slice.Interface()) != nil {
+		return values, header, errDamaged
+	}
+	return slice.Elem(), header, nil
+}
+
+func unzip(file *zip.File) ([]byte, error) {
+	const mostBytes = 8 * motion.MaxValues
+	if file.UncompressedSize64 > mostBytes {
+		return nil, fmt.Errorf("an array has at most %d MiB", mostBytes>>20)
+	}
+	contents, err := file.Open()
+	if err != nil {
+		return nil, errDamaged
+	}
+	data, err := io.ReadAll(contents)
+	if err != nil {
+		return nil, errDamaged
+	}
+	return data, nil
+}
+
+// elementType gives the Go type for a NumPy one without its byte order, or nil.
+func elementType(dtype string) reflect.Type {
+	switch dtype {
+	case "f4":
+		return reflect.TypeFor[float32]()
+	case "f8":
+		return reflect.TypeFor[float64]()
+	case "i4":
+		return reflect.TypeFor[int32]()
+	case "i8":
+		return reflect.TypeFor[int64]()
+	}
+	if letter := strings.TrimRight(dtype, "0123456789"); letter == "U" || letter == "S" {
+		return reflect.TypeFor[string]()
+	}
+	return nil
+}
+
+// contentsByRank says what an array of numbers should hold.
+var contentsByRank = map[int]string{
+	0: "one number",
+	2: "a row of numbers for each frame",
+	3: "a row of numbers for each frame and body",
 }
 
 // numbers gives a column for each element of a frame. Rank 0 asks for one number, in any shape.
@@ -98,8 +149,9 @@ func (a *archive) numbers(key string, rank int) [][]float64 {
 	if rank == 0 && values.Len() == 1 {
 		shape, rank = []int{1, 1}, 2
 	}
-	if len(shape) != rank || rank == 0 || !values.Type().Elem().ConvertibleTo(reflect.TypeFor[float64]()) || values.Len()/shape[0] > motion.MaxColumns {
-		a.fail(key, "it has the shape %v, and should hold %s", shape, map[int]string{0: "one number", 2: "a row of numbers for each frame", 3: "a row of numbers for each frame and body"}[rank])
+	isNumeric := values.Type().Elem().Kind() != reflect.String
+	if len(shape) != rank || rank == 0 || !isNumeric || values.Len()/shape[0] > motion.MaxColumns {
+		a.fail(key, "it has the shape %v, and should hold %s", shape, contentsByRank[rank])
 		return nil
 	}
 	frames, width := shape[0], shape[rank-1]
@@ -107,7 +159,11 @@ func (a *archive) numbers(key string, rank int) [][]float64 {
 	for i := range columns {
 		first, stride := i, len(columns)
 		if header.Descr.Fortran {
-			first, stride = (i%width*(len(columns)/width)+i/width)*frames, 1
+			// The first axis varies fastest, and the last slowest.
+			bodies := len(columns) / width
+			body, component := i/width, i%width
+			first = (component*bodies + body) * frames
+			stride = 1
 		}
 		columns[i] = make([]float64, frames)
 		for frame := range frames {
@@ -140,7 +196,9 @@ func (a *archive) names(key string, given []string) []string {
 	recorded := a.texts(key)
 	if given == nil {
 		return recorded
-	} else if a.err = before; recorded != nil && !slices.Equal(recorded, given) {
+	}
+	a.err = before
+	if recorded != nil && !slices.Equal(recorded, given) {
 		a.fail(key, "it has other names than the flag gives")
 	}
 	return given
@@ -152,7 +210,9 @@ func byFrame(columns [][]float64, shape ...int) any {
 	for _, extent := range slices.Backward(shape) {
 		frame = reflect.ArrayOf(extent, frame)
 	}
-	array, width := reflect.MakeSlice(reflect.SliceOf(frame), len(columns[0]), len(columns[0])), shape[len(shape)-1]
+	frames := len(columns[0])
+	width := shape[len(shape)-1]
+	array := reflect.MakeSlice(reflect.SliceOf(frame), frames, frames)
 	for i, column := range columns {
 		for k, value := range column {
 			row := array.Index(k)
