@@ -1,4 +1,6 @@
 // Package latch runs a guarded program's stages in the order that package ir gives, for machines written in Go.
+//
+// The first stage that fails latches the stop: every later command is the stop's, until Clear.
 package latch
 
 import "github.com/lockstep/lockstep/internal/compiler/ir"
@@ -20,7 +22,11 @@ type Controller struct {
 
 // New wraps a machine that is in its reset state.
 func New(program *ir.Program, machine Machine) *Controller {
-	return &Controller{machine: machine, act: program.Present(ir.GuardedAct), repeat: program.Present(ir.GuardedRepeat)}
+	return &Controller{
+		machine: machine,
+		act:     program.Present(ir.GuardedAct),
+		repeat:  program.Present(ir.GuardedRepeat),
+	}
 }
 
 func (c *Controller) attempt(stages []ir.StageID) {
@@ -62,10 +68,12 @@ func (c *Controller) Publish() error {
 	return c.Trip(nil)
 }
 
-// Stop is Trip for a reason of the caller's. That replaces a guard's, or whoever clears the one would clear the other unseen.
+// Stop is Trip for a reason of the caller's.
+// That replaces a guard's reason, or whoever clears the one would clear the other unseen.
 func (c *Controller) Stop(reason error) error {
 	if !c.byCaller {
-		c.reason, c.byCaller = reason, true
+		c.reason = reason
+		c.byCaller = true
 	}
 	return c.Trip(nil)
 }
@@ -89,6 +97,8 @@ func (c *Controller) Stopped() error { return c.reason }
 
 // Clear lets the robot move again, and starts an episode.
 func (c *Controller) Clear() {
-	c.reason, c.acted, c.byCaller = nil, false, false
+	c.reason = nil
+	c.byCaller = false
+	c.acted = false
 	c.machine.Reset()
 }

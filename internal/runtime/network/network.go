@@ -42,10 +42,13 @@ var ErrNoExecutor = errors.New("the built-in executor cannot run the model")
 
 // Open prepares a model to take and give tensors of the stated shapes.
 func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Options) (*Network, error) {
-	n, set := &Network{Inputs: withData(inputs), Outputs: withData(outputs)}, cmp.Or(options.Kernels, kernels.Fastest())
+	n := &Network{Inputs: withData(inputs), Outputs: withData(outputs)}
+	set := cmp.Or(options.Kernels, kernels.Fastest())
 	executor, unable := builtin.Compile(model, n.Inputs, n.Outputs, set)
 	if unable == nil {
-		n.Executor, n.Run, n.Close = "built-in, "+set.Name, executor.Run, func() {}
+		n.Executor = "built-in, " + set.Name
+		n.Run = executor.Run
+		n.Close = func() {}
 		return n, nil
 	}
 	_, misfit := errors.AsType[builtin.Misfit](unable)
@@ -65,7 +68,9 @@ func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Opti
 	case err != nil:
 		return nil, err
 	}
-	n.Executor, n.Run, n.Close = "ONNX Runtime", session.Run, session.Close
+	n.Executor = "ONNX Runtime"
+	n.Run = session.Run
+	n.Close = session.Close
 	return n, nil
 }
 

@@ -62,6 +62,8 @@ func integer(name string, value int64) *onnxpb.Attribute {
 	return &onnxpb.Attribute{Name: &name, Type: new(int32(2)), I: &value}
 }
 
+func oneOf[T any](w *writer, choices ...T) T { return choices[w.IntN(len(choices))] }
+
 func randomModel(t testing.TB, seed uint64) (_ *onnxfile.Model, input onnxfile.Tensor) {
 	w, operators := &writer{Rand: rand.New(rand.NewPCG(seed, 0))}, builtin.Operators()
 	input = onnxfile.Tensor{Name: "x", Shape: w.small(w.IntN(4), 1, 3)}
@@ -69,16 +71,23 @@ func randomModel(t testing.TB, seed uint64) (_ *onnxfile.Model, input onnxfile.T
 		input.Data = append(input.Data, float32(2*w.NormFloat64()))
 	}
 	operands, length := []string{"x"}, 1+w.IntN(2)
-	for range []int{0, 0, 1, 1, 1, 2, 3, 4}[w.IntN(8)] {
-		operands = append(operands, []string{"x", w.integers(w.small(length, -3, 3)...), w.integers(w.small(length, -1, 2)...), w.floats(w.small(w.IntN(3), 1, 3)...)}[w.IntN(4)])
+	for range oneOf(w, 0, 0, 1, 1, 1, 2, 3, 4) {
+		indices := w.integers(w.small(length, -3, 3)...)
+		extents := w.integers(w.small(length, -1, 2)...)
+		values := w.floats(w.small(w.IntN(3), 1, 3)...)
+		operands = append(operands, oneOf(w, "x", indices, extents, values))
 	}
 	var attributes []*onnxpb.Attribute
-	if name := []string{"axis", "axis", "keepdims", "transA", "transB", "start", "end", "allowzero"}[w.IntN(8)]; w.IntN(2) == 0 {
-		if attributes = append(attributes, integer(name, w.small(1, 0, 1)[0])); len(name) < 6 {
-			attributes[0].I = &w.small(1, -3, 3)[0]
+	name := oneOf(w, "axis", "axis", "keepdims", "transA", "transB", "start", "end", "allowzero")
+	if w.IntN(2) == 0 {
+		value := w.small(1, 0, 1)[0]
+		if name == "axis" || name == "start" || name == "end" {
+			value = w.small(1, -3, 3)[0]
 		}
+		attributes = append(attributes, integer(name, value))
 	} else if w.IntN(3) == 0 {
-		attributes = append(attributes, &onnxpb.Attribute{Name: new([]string{"axes", "perm"}[w.IntN(2)]), Type: new(int32(7)), Ints: w.small(length, -1, 2)})
+		list := &onnxpb.Attribute{Name: new(oneOf(w, "axes", "perm")), Type: new(int32(7)), Ints: w.small(length, -1, 2)}
+		attributes = append(attributes, list)
 	}
 	result, first := w.add(operators[w.IntN(len(operators))], attributes, operands...), []*onnxpb.Attribute{integer("axis", 0)}
 	toFloat := func(x string) string { return w.add("Cast", []*onnxpb.Attribute{integer("to", onnxfile.Float32)}, x) }

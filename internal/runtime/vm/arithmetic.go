@@ -47,7 +47,10 @@ func (p *Plan) elementwise(n *ir.Node) []float32 {
 		return nil
 	}
 	out := make([]float32, n.Shape.Size())
-	a, b := p.spread(n.Args[max(0, len(n.Args)-2)], n.Shape), p.spread(n.Args[len(n.Args)-1], n.Shape)
+	// The last two operands are the values of a Select too. A primitive that has one takes it twice.
+	last := len(n.Args) - 1
+	a := p.spread(n.Args[max(0, last-1)], n.Shape)
+	b := p.spread(n.Args[last], n.Shape)
 	if loop != nil {
 		p.Then(func() { loop(out, a, b) })
 		return out
@@ -64,7 +67,8 @@ func (p *Plan) elementwise(n *ir.Node) []float32 {
 }
 
 func (p *Plan) sumOfRows(n *ir.Node) []float32 {
-	source, out := p.Value(n.Args[0]).Floats, make([]float32, n.Shape.Size())
+	source := p.Value(n.Args[0]).Floats
+	out := make([]float32, n.Shape.Size())
 	width := len(source) / len(out)
 	p.Then(func() {
 		for row := range out {
@@ -115,8 +119,10 @@ func (i *instruction) run() {
 
 // call writes out a helper once for each row.
 func (p *Plan) call(n *ir.Node) []float32 {
-	out, width := make([]float32, n.Shape.Size()), len(n.Func.Results)
-	rows, body := n.Shape[:len(n.Shape)-1], ir.Order(n.Func.Results...)
+	out := make([]float32, n.Shape.Size())
+	width := len(n.Func.Results)
+	rows := n.Shape[:len(n.Shape)-1]
+	body := ir.Order(n.Func.Results...)
 	args := make([][]float32, len(n.Args))
 	for i, arg := range n.Args {
 		args[i] = p.spread(arg, n.Shape.With(len(rows), len(n.Func.Params[i].Components)))
@@ -124,18 +130,22 @@ func (p *Plan) call(n *ir.Node) []float32 {
 	var tape []instruction
 	var results []move
 	for row := range rows.Size() {
-		components, cells, scratch := map[*ir.Port][]float32{}, map[*ir.Node][]float32{}, make([]float32, len(body))
+		components := map[*ir.Port][]float32{}
+		cells := map[*ir.Node][]float32{}
+		scratch := make([]float32, len(body))
 		for i, param := range n.Func.Params {
 			for j, port := range param.Components {
 				components[port] = args[i][row*len(param.Components)+j:][:1]
 			}
 		}
 		for i, result := range n.Func.Results {
-			if cell := out[row*width+i:][:1]; result.Op == ir.Input {
+			cell := out[row*width+i:][:1]
+			switch {
+			case result.Op == ir.Input:
 				results = append(results, move{cell, components[result.Port]})
-			} else if cells[result] != nil {
+			case cells[result] != nil:
 				results = append(results, move{cell, cells[result]})
-			} else {
+			default:
 				cells[result] = cell
 			}
 		}
@@ -165,7 +175,12 @@ func (p *Plan) call(n *ir.Node) []float32 {
 }
 
 func newInstruction(n *ir.Node, cells map[*ir.Node][]float32) instruction {
-	i := instruction{code: codes[n.Op], out: &cells[n][0], a: &cells[n.Args[0]][0], b: &cells[n.Args[len(n.Args)-1]][0]}
+	i := instruction{
+		code: codes[n.Op],
+		out:  &cells[n][0],
+		a:    &cells[n.Args[0]][0],
+		b:    &cells[n.Args[len(n.Args)-1]][0],
+	}
 	if i.code == 0 {
 		args := make([]Buffer, len(n.Args))
 		for at, arg := range n.Args {

@@ -75,29 +75,32 @@ func (m *Machine) compile(source *ir.Stage, copier *ir.Rebuilder) *stage {
 		}
 		return m.slots[leaf.Slot]
 	})}
+	valueOf := func(n *ir.Node) Buffer { return s.plan.Value(copier.Copy(n)) }
 	for _, c := range source.Checks {
-		compiled := check{holds: s.plan.Value(copier.Copy(c.Holds)).Floats, failure: &ir.Failure{Check: c, Joint: ir.NoJoint}}
+		compiled := check{holds: valueOf(c.Holds).Floats, failure: &ir.Failure{Check: c, Joint: ir.NoJoint}}
 		if c.Value != nil {
-			compiled.values = s.plan.Value(copier.Copy(c.Value)).Floats
+			compiled.values = valueOf(c.Value).Floats
 		}
 		if c.Joint != nil {
-			compiled.joints = s.plan.Value(copier.Copy(c.Joint)).Integers
+			compiled.joints = valueOf(c.Joint).Integers
 		}
 		s.checks = append(s.checks, compiled)
 	}
 	for _, output := range source.Outputs {
-		s.transfers = append(s.transfers, transfer{Buffer{Floats: m.Port(output.Port)}, s.plan.Value(copier.Copy(output.Value))})
+		s.transfers = append(s.transfers, transfer{Buffer{Floats: m.Port(output.Port)}, valueOf(output.Value)})
 	}
 	written := map[*ir.Slot]bool{}
 	for _, write := range source.Writes {
 		n := copier.Copy(write.Value)
 		value := s.plan.Value(n)
+		// An earlier write would overwrite this value before it is stored.
 		if written[mayShare(n)] {
 			saved := transfer{NewBuffer(n.DType, n.Shape.Size()), value}
 			s.plan.Then(func() { saved.to.copyFrom(saved.from) })
 			value = saved.to
 		}
-		s.transfers, written[write.Slot] = append(s.transfers, transfer{m.slots[write.Slot], value}), true
+		s.transfers = append(s.transfers, transfer{m.slots[write.Slot], value})
+		written[write.Slot] = true
 	}
 	return s
 }

@@ -49,7 +49,8 @@ func (p *Plan) move(moves []move) {
 
 // places finds where a node that only moves elements takes each from, by running it on their indices.
 func places(n *ir.Node, indices []float64) []int32 {
-	source, moved := make([]float64, n.Args[0].Shape.Size()), make([]float64, n.Shape.Size())
+	source := make([]float64, n.Args[0].Shape.Size())
+	moved := make([]float64, n.Shape.Size())
 	for i := range source {
 		source[i] = float64(i)
 	}
@@ -71,7 +72,8 @@ func (p *Plan) gather(n *ir.Node) []float32 {
 
 // spread gives a node broadcast to a shape.
 func (p *Plan) spread(n *ir.Node, shape ir.Shape) []float32 {
-	source, from := p.Value(n).Floats, broadcastPlaces(n.Shape, shape)
+	source := p.Value(n).Floats
+	from := broadcastPlaces(n.Shape, shape)
 	if n.Op != ir.Const {
 		return p.pick(source, from)
 	}
@@ -82,12 +84,15 @@ func (p *Plan) spread(n *ir.Node, shape ir.Shape) []float32 {
 }
 
 func (p *Plan) concat(n *ir.Node) []float32 {
-	out, rows := make([]float32, n.Shape.Size()), n.Shape[:n.Axis].Size()
+	out := make([]float32, n.Shape.Size())
+	rows := n.Shape[:n.Axis].Size()
 	var moves []move
-	for row, rest := 0, out; row < rows; row++ {
+	rest := out
+	for row := range rows {
 		for _, arg := range n.Args {
 			width := arg.Shape.Size() / rows
-			moves, rest = append(moves, move{rest[:width], p.Value(arg).Floats[row*width:]}), rest[width:]
+			moves = append(moves, move{rest[:width], p.Value(arg).Floats[row*width:]})
+			rest = rest[width:]
 		}
 	}
 	p.move(moves)

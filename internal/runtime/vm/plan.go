@@ -1,4 +1,7 @@
-// Package vm runs IR in float32, quickly and without allocating. Where speed does not matter it calls the reference kernels.
+// Package vm runs IR in float32, quickly and without allocating.
+//
+// A Plan is the steps that compute some nodes, each into a Buffer that is allocated once. A Machine has a plan for each
+// stage of a program, and its state. Where speed does not matter, a step calls the reference kernel.
 package vm
 
 import "github.com/lockstep/lockstep/internal/compiler/ir"
@@ -19,7 +22,8 @@ func NewBuffer(dtype ir.DType, size int) Buffer {
 
 // Set fills the buffer from wide values.
 func (b Buffer) Set(values []float64) {
-	if copy(b.Integers, values); b.Floats != nil {
+	copy(b.Integers, values)
+	if b.Floats != nil {
 		for i, v := range values {
 			b.Floats[i] = float32(v)
 		}
@@ -118,7 +122,8 @@ func (p *Plan) quick(n *ir.Node) []float32 {
 
 // reference wraps the interpreter's kernel.
 func reference(n *ir.Node, args []Buffer, out Buffer) func() {
-	wideArgs, wideOut := make([][]float64, len(args)), make([]float64, n.Shape.Size())
+	wideArgs := make([][]float64, len(args))
+	wideOut := make([]float64, n.Shape.Size())
 	for i, arg := range n.Args {
 		wideArgs[i] = make([]float64, arg.Shape.Size())
 	}

@@ -9,6 +9,14 @@ import (
 	"github.com/lockstep/lockstep/internal/runtime/network/kernels"
 )
 
+// plainActivations are the kernels of nodes that have no attribute.
+var plainActivations = map[string]kernels.Activation{
+	"Relu":    kernels.ELU(0),
+	"Elu":     kernels.ELU(1),
+	"Sigmoid": kernels.Sigmoid,
+	"Tanh":    kernels.Tanh,
+}
+
 // kernelFor gives the activation that a node is, or nil.
 func kernelFor(source *onnxpb.Node) kernels.Activation {
 	switch kind := source.GetOpType(); {
@@ -17,7 +25,7 @@ func kernelFor(source *onnxpb.Node) kernels.Activation {
 	case len(source.GetAttribute()) > 0:
 		return nil
 	default:
-		return map[string]kernels.Activation{"Relu": kernels.ELU(0), "Elu": kernels.ELU(1), "Sigmoid": kernels.Sigmoid, "Tanh": kernels.Tanh}[kind]
+		return plainActivations[kind]
 	}
 }
 
@@ -27,23 +35,27 @@ func (c *compiler) timesItsInput(sigmoid *onnxpb.Node) *onnxpb.Node {
 		return nil
 	}
 	readers := c.readers[sigmoid.Output[0]]
-	if len(readers) == 1 && readers[0].GetOpType() == "Mul" && len(readers[0].Input) == 2 && slices.Contains(readers[0].Input, sigmoid.Input[0]) {
-		return readers[0]
+	if len(readers) != 1 || readers[0].GetOpType() != "Mul" {
+		return nil
 	}
-	return nil
+	product := readers[0]
+	if len(product.Input) != 2 || !slices.Contains(product.Input, sigmoid.Input[0]) {
+		return nil
+	}
+	return product
 }
 
-// takeActivation takes in the activation that is all that reads the result, or gives nil.
-func (n *node) takeActivation() kernels.Activation {
+// fuseActivation fuses the activation that is all that reads the result, or gives nil.
+func (n *node) fuseActivation() kernels.Activation {
 	if activation := kernelFor(n.next()); activation != nil {
-		n.takeIn(n.next())
+		n.fuse(n.next())
 		return activation
 	}
 	readers := n.readers[n.results[0]]
 	for _, sigmoid := range readers {
 		if product := n.timesItsInput(sigmoid); product != nil && len(readers) == 2 {
-			n.takeIn(sigmoid)
-			n.takeIn(product)
+			n.fuse(sigmoid)
+			n.fuse(product)
 			return kernels.Swish
 		}
 	}
@@ -67,7 +79,7 @@ func activate(n *node) *ir.Node {
 	activation := kernelFor(n.Node)
 	require(activation != nil, "it has attributes that are not known")
 	if product := n.timesItsInput(n.Node); product != nil {
-		n.takeIn(product)
+		n.fuse(product)
 		activation = kernels.Swish
 	}
 	return n.activated(n.operand(0), activation)
@@ -87,9 +99,15 @@ func (n *node) each(f func(float64) float64) *ir.Node {
 
 func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
 
+func mish(x float64) float64 { return x * math.Tanh(softplus(x)) }
+
 func leakyRelu(n *node) *ir.Node {
-	x, zero := n.operand(0), n.number(0)
-	return n.apply(ir.Add, n.apply(ir.Max, x, zero), n.apply(ir.Mul, n.apply(ir.Min, x, zero), n.number(n.float("alpha", 0.01))))
+	x := n.operand(0)
+	zero := n.number(0)
+	positive := n.apply(ir.Max, x, zero)
+	negative := n.apply(ir.Min, x, zero)
+	slope := n.number(n.float("alpha", 0.01))
+	return n.apply(ir.Add, positive, n.apply(ir.Mul, negative, slope))
 }
 
 func selu(n *node) *ir.Node {
@@ -99,7 +117,9 @@ func selu(n *node) *ir.Node {
 
 func gelu(n *node) *ir.Node {
 	if n.text("approximate", "none") == "tanh" {
-		return n.each(func(x float64) float64 { return x / 2 * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) })
+		return n.each(func(x float64) float64 {
+			return x / 2 * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x)))
+		})
 	}
 	return n.each(func(x float64) float64 { return x / 2 * (1 + math.Erf(x/math.Sqrt2)) })
 }

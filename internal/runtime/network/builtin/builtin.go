@@ -2,6 +2,7 @@
 // its constants, with dense layers and activations as steps of their own.
 //
 // Every value is float32. The integers of a policy are shapes and frame numbers, which that holds exactly.
+// A node is fused when an earlier one does its work, as a dense layer does for its bias and its activation.
 package builtin
 
 import (
@@ -52,9 +53,10 @@ type compiler struct {
 	values map[string]*ir.Node
 	// integers marks the values that are whole numbers to ONNX.
 	integers map[string]bool
-	// readers lists the nodes that use a value, with nil for the caller. done marks those that an earlier one has taken in.
+	// readers lists the nodes that use a value, with nil for the caller.
 	readers map[string][]*onnxpb.Node
-	done    map[*onnxpb.Node]bool
+	// fused marks the nodes whose work an earlier one has done.
+	fused map[*onnxpb.Node]bool
 	// buffers holds what the IR takes as inputs, and tables marks those that are constants too large to fold.
 	buffers map[*ir.Port][]float32
 	tables  map[*ir.Port]bool
@@ -66,15 +68,29 @@ type compiler struct {
 	current *onnxpb.Node
 }
 
-// Compile prepares the nodes that the outputs need, or says what it cannot run. That may be a Misfit.
-func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kernels.Set) (_ *Executor, err error) {
+func newCompiler(model *onnxfile.Model, set *kernels.Set) *compiler {
 	c := &compiler{
-		Executor: &Executor{}, b: ir.NewBuilder(), kernels: set, opset: model.Opset(),
-		graph: model.Graph(), budget: spareElements + 2*len(model.Bytes()),
-		stored: map[string]*onnxpb.Tensor{}, values: map[string]*ir.Node{}, integers: map[string]bool{}, readers: map[string][]*onnxpb.Node{},
-		done: map[*onnxpb.Node]bool{}, buffers: map[*ir.Port][]float32{}, tables: map[*ir.Port]bool{},
+		Executor: &Executor{},
+		b:        ir.NewBuilder(),
+		kernels:  set,
+		opset:    model.Opset(),
+		graph:    model.Graph(),
+		stored:   map[string]*onnxpb.Tensor{},
+		values:   map[string]*ir.Node{},
+		integers: map[string]bool{},
+		readers:  map[string][]*onnxpb.Node{},
+		fused:    map[*onnxpb.Node]bool{},
+		buffers:  map[*ir.Port][]float32{},
+		tables:   map[*ir.Port]bool{},
+		budget:   spareElements + 2*len(model.Bytes()),
 	}
 	c.plan = vm.NewPlan(func(leaf *ir.Node) vm.Buffer { return vm.Buffer{Floats: c.buffers[leaf.Port]} })
+	return c
+}
+
+// Compile prepares the nodes that the outputs need, or says what it cannot run. That may be a Misfit.
+func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kernels.Set) (_ *Executor, err error) {
+	c := newCompiler(model, set)
 	nodes := c.needed(model.Graph(), outputs)
 	unknown := unknownOperators(nodes)
 	if c.opset < oldestOpset || c.opset > newestOpset {
@@ -100,7 +116,7 @@ func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kern
 		if !isKnown(c.current) {
 			return nil, unknown
 		}
-		if !c.done[c.current] {
+		if !c.fused[c.current] {
 			c.translate(c.current)
 		}
 	}
@@ -151,12 +167,14 @@ func unknownOperators(nodes []*onnxpb.Node) error {
 			names = append(names, node.GetOpType())
 		}
 	}
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) == 1 {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	switch len(names) {
+	case 0:
+		return nil
+	case 1:
 		return fmt.Errorf("it lacks the operator %.60q", names[0])
-	} else if names != nil {
-		return fmt.Errorf("it lacks the operators %.60q", names[:min(len(names), 12)])
 	}
-	return nil
+	return fmt.Errorf("it lacks the operators %.60q", names[:min(len(names), 12)])
 }
 
 func (c *compiler) translate(source *onnxpb.Node) {
@@ -173,7 +191,8 @@ func (c *compiler) translate(source *onnxpb.Node) {
 	require(len(n.results) <= len(results), "it gives %d outputs, not %d", len(results), len(n.results))
 	for i, name := range n.results {
 		require(name == "" || c.values[name] == nil && c.stored[name] == nil, "%.60q is defined twice", name)
-		c.values[name], c.integers[name] = results[i], n.integer
+		c.values[name] = results[i]
+		c.integers[name] = n.integer
 		if results[i].Op != ir.Const {
 			// Compiling each value at once keeps the plan's recursion shallow.
 			c.plan.Value(results[i])

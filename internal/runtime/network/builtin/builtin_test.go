@@ -37,7 +37,8 @@ func agrees(t *testing.T, model *onnxfile.Model, runs []run, set *kernels.Set) (
 		for i, output := range run.Outputs {
 			for j, want := range output.Data {
 				miss := math.Abs(float64(outputs[i].Data[j]-want)) / max(1, math.Abs(float64(want)))
-				if worst = max(worst, miss); !(miss <= 2e-5) {
+				worst = max(worst, miss)
+				if !(miss <= 2e-5) {
 					t.Fatalf("%s: %s[%d] is %g, and ONNX Runtime gives %g", set.Name, output.Name, j, outputs[i].Data[j], want)
 				}
 			}

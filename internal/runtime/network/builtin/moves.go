@@ -8,7 +8,8 @@ import (
 )
 
 func reshape(n *node) *ir.Node {
-	x, shape := n.operand(0), ir.Shape(whole(n.operand(1)))
+	x := n.operand(0)
+	shape := ir.Shape(whole(n.operand(1)))
 	keepsZero := n.int("allowzero", 0) != 0
 	for i, extent := range shape {
 		if extent == 0 && !keepsZero {
@@ -23,7 +24,8 @@ func reshape(n *node) *ir.Node {
 }
 
 func flatten(n *node) *ir.Node {
-	x, cut := n.operand(0), n.int("axis", 1)
+	x := n.operand(0)
+	cut := n.int("axis", 1)
 	if cut != len(x.Shape) {
 		cut = axis(cut, len(x.Shape))
 	}
@@ -49,7 +51,8 @@ func (c *compiler) dropAxes(x *ir.Node, axes []int) *ir.Node {
 }
 
 func squeeze(n *node) *ir.Node {
-	x, axes := n.operand(0), n.list("axes", 1)
+	x := n.operand(0)
+	axes := n.list("axes", 1)
 	if len(axes) == 0 {
 		return n.b.Reshape(x, slices.DeleteFunc(slices.Clone(x.Shape), func(extent int) bool { return extent == 1 })...)
 	}
@@ -57,7 +60,8 @@ func squeeze(n *node) *ir.Node {
 }
 
 func unsqueeze(n *node) *ir.Node {
-	x, axes := n.operand(0), n.list("axes", 1)
+	x := n.operand(0)
+	axes := n.list("axes", 1)
 	shape := slices.Clone(x.Shape)
 	for at, added := range marked(axes, len(shape)+len(axes)) {
 		if added {
@@ -93,10 +97,11 @@ func expand(n *node) *ir.Node {
 
 func concat(n *node) *ir.Node {
 	parts := n.operands()
-	along, extent := axis(n.int("axis", 0), len(parts[0].Shape)), 0
+	along := axis(n.int("axis", 0), len(parts[0].Shape))
 	if !slices.ContainsFunc(parts, func(part *ir.Node) bool { return n.known(part) == nil }) {
 		return n.joinConstants(parts, along)
 	}
+	extent := 0
 	for _, part := range parts {
 		extent += fits(part.Shape)[along]
 	}
@@ -130,7 +135,10 @@ func (c *compiler) joinConstants(parts []*ir.Node, along int) *ir.Node {
 }
 
 func slice(n *node) *ir.Node {
-	x, starts, ends, axes, steps := n.operand(0), n.list("starts", 1), n.list("ends", 2), n.list("axes", 3), n.list("steps", 4)
+	x := n.operand(0)
+	starts, ends := n.list("starts", 1), n.list("ends", 2)
+	axes := n.list("axes", 3)
+	steps := n.list("steps", 4)
 	for i := range starts {
 		along, step := i, 1
 		if axes != nil {
@@ -155,9 +163,12 @@ func slice(n *node) *ir.Node {
 }
 
 func split(n *node) (parts []*ir.Node) {
-	x, sizes := n.operand(0), n.list("split", 1)
+	x := n.operand(0)
+	sizes := n.list("split", 1)
 	along := axis(n.int("axis", 0), len(x.Shape))
-	count, extent, start := n.int("num_outputs", len(n.Output)), x.Shape[along], 0
+	count := n.int("num_outputs", len(n.Output))
+	extent := x.Shape[along]
+	start := 0
 	require(count == len(n.Output), "it has %d outputs, not %d", len(n.Output), count)
 	for i := range count {
 		size := min((extent+count-1)/count, extent-start)
@@ -166,16 +177,19 @@ func split(n *node) (parts []*ir.Node) {
 		}
 		requireFit(size <= extent-start, "its parts do not fit an extent of %d", extent)
 		require(size > 0, "a part is empty")
-		parts, start = append(parts, n.pick(x, along, ir.Span(start, start+size)...)), start+size
+		parts = append(parts, n.pick(x, along, ir.Span(start, start+size)...))
+		start += size
 	}
 	requireFit(start == extent, "its parts do not fill an extent of %d", extent)
 	return parts
 }
 
 func gather(n *node) *ir.Node {
-	x, indices := n.operand(0), n.operand(1)
+	x := n.operand(0)
+	indices := n.operand(1)
 	along := axis(n.int("axis", 0), len(x.Shape))
-	extent, shape := x.Shape[along], fits(slices.Concat(x.Shape[:along], indices.Shape, x.Shape[along+1:]))
+	extent := x.Shape[along]
+	shape := fits(slices.Concat(x.Shape[:along], indices.Shape, x.Shape[along+1:]))
 	if indices.Op == ir.Const {
 		picked := whole(indices)
 		for i, index := range picked {
@@ -184,9 +198,13 @@ func gather(n *node) *ir.Node {
 		}
 		return n.b.Reshape(n.pick(x, along, picked...), shape...)
 	}
-	source, rows, width := n.plan.Value(x).Floats, n.floats(indices), x.Shape[along+1:].Size()
+	source := n.plan.Value(x).Floats
+	rows := n.floats(indices)
+	width := x.Shape[along+1:].Size()
 	n.spend(shape.Size())
-	out, executor := make([]float32, shape.Size()), n.Executor
+	out := make([]float32, shape.Size())
+	// The step must not keep the whole compiler alive.
+	executor := n.Executor
 	outside := fmt.Errorf("an index is outside the %d rows that the Gather node %.60q has", extent, n.Output[0])
 	n.plan.Then(func() {
 		for at := 0; at < len(out); at += width {
@@ -202,7 +220,8 @@ func gather(n *node) *ir.Node {
 }
 
 func transpose(n *node) *ir.Node {
-	x, order := n.operand(0), n.list("perm", 1)
+	x := n.operand(0)
+	order := n.list("perm", 1)
 	if order == nil {
 		order = ir.Span(0, len(x.Shape))
 		slices.Reverse(order)
@@ -211,14 +230,17 @@ func transpose(n *node) *ir.Node {
 }
 
 func (c *compiler) transposed(x *ir.Node, order []int) *ir.Node {
-	require(slices.Equal(slices.Sorted(slices.Values(order)), ir.Span(0, len(x.Shape))), "%v is no order of %d axes", order, len(x.Shape))
-	shape, strides := make(ir.Shape, len(order)), x.Shape.Strides()
+	sorted := slices.Sorted(slices.Values(order))
+	require(slices.Equal(sorted, ir.Span(0, len(x.Shape))), "%v is no order of %d axes", order, len(x.Shape))
+	shape := make(ir.Shape, len(order))
+	strides := x.Shape.Strides()
 	for at, from := range order {
 		shape[at] = x.Shape[from]
 	}
 	source := func(i int) (place int) {
 		for at, extent := range slices.Backward(shape) {
-			place, i = place+i%extent*strides[order[at]], i/extent
+			place += i % extent * strides[order[at]]
+			i /= extent
 		}
 		return place
 	}

@@ -1,8 +1,6 @@
 package builtin
 
 import (
-	"slices"
-
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
 )
@@ -11,7 +9,7 @@ import (
 type node struct {
 	*compiler
 	*onnxpb.Node
-	// results names what the translation gives. Taking in a later node changes that.
+	// results names what the translation gives. Fusing a later node changes that.
 	results []string
 	// integer tells whether the results are whole numbers.
 	integer bool
@@ -40,8 +38,10 @@ func (n *node) operands() []*ir.Node {
 }
 
 func find(source *onnxpb.Node, name string) *onnxpb.Attribute {
-	if at := slices.IndexFunc(source.Attribute, func(a *onnxpb.Attribute) bool { return a.GetName() == name }); at >= 0 {
-		return source.Attribute[at]
+	for _, attribute := range source.Attribute {
+		if attribute.GetName() == name {
+			return attribute
+		}
 	}
 	return nil
 }
@@ -96,5 +96,8 @@ func (n *node) next() *onnxpb.Node {
 	return nil
 }
 
-// takeIn has this node give the results of a later one.
-func (n *node) takeIn(later *onnxpb.Node) { n.done[later], n.results = true, later.Output }
+// fuse has this node give the results of a later one.
+func (n *node) fuse(later *onnxpb.Node) {
+	n.fused[later] = true
+	n.results = later.Output
+}

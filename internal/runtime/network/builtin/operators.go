@@ -16,24 +16,58 @@ func one(translate func(*node) *ir.Node) operator {
 }
 
 var operators = map[string]operator{
-	"Abs": unary(ir.Abs), "Neg": unary(ir.Neg), "Sqrt": unary(ir.Sqrt), "Exp": unary(ir.Exp), "Log": unary(ir.Log),
-	"Sin": unary(ir.Sin), "Cos": unary(ir.Cos), "Floor": unary(ir.Floor),
-	"Add": chain(ir.Add), "Sub": chain(ir.Sub), "Mul": chain(ir.Mul), "Min": chain(ir.Min), "Max": chain(ir.Max),
-	"Div": one(divide), "Pow": one(power), "Clip": one(clip), "Cast": one(cast), "Constant": one(constant),
+	"Abs":        unary(ir.Abs),
+	"Neg":        unary(ir.Neg),
+	"Sqrt":       unary(ir.Sqrt),
+	"Exp":        unary(ir.Exp),
+	"Log":        unary(ir.Log),
+	"Sin":        unary(ir.Sin),
+	"Cos":        unary(ir.Cos),
+	"Floor":      unary(ir.Floor),
+	"Add":        chain(ir.Add),
+	"Sub":        chain(ir.Sub),
+	"Mul":        chain(ir.Mul),
+	"Min":        chain(ir.Min),
+	"Max":        chain(ir.Max),
+	"Div":        one(divide),
+	"Pow":        one(power),
+	"Clip":       one(clip),
+	"Cast":       one(cast),
+	"Constant":   one(constant),
 	"Reciprocal": one(func(n *node) *ir.Node { return n.apply(ir.Div, n.number(1), n.operand(0)) }),
 
-	"Relu": one(activate), "Elu": one(activate), "Sigmoid": one(activate), "Tanh": one(activate),
-	"LeakyRelu": one(leakyRelu), "Selu": one(selu), "Gelu": one(gelu),
-	"Erf":      one(func(n *node) *ir.Node { return n.each(math.Erf) }),
-	"Softplus": one(func(n *node) *ir.Node { return n.each(softplus) }),
-	"Mish":     one(func(n *node) *ir.Node { return n.each(func(x float64) float64 { return x * math.Tanh(softplus(x)) }) }),
+	"Relu":      one(activate),
+	"Elu":       one(activate),
+	"Sigmoid":   one(activate),
+	"Tanh":      one(activate),
+	"LeakyRelu": one(leakyRelu),
+	"Selu":      one(selu),
+	"Gelu":      one(gelu),
+	"Erf":       one(func(n *node) *ir.Node { return n.each(math.Erf) }),
+	"Softplus":  one(func(n *node) *ir.Node { return n.each(softplus) }),
+	"Mish":      one(func(n *node) *ir.Node { return n.each(mish) }),
 
-	"Gemm": one(gemm), "MatMul": one(matMul), "LSTM": lstm, "GRU": gru,
-	"ReduceMean": reduce(true), "ReduceSum": reduce(false), "LayerNormalization": one(layerNormalization), "BatchNormalization": one(batchNormalization),
+	"Gemm":               one(gemm),
+	"MatMul":             one(matMul),
+	"LSTM":               lstm,
+	"GRU":                gru,
+	"ReduceMean":         reduce(true),
+	"ReduceSum":          reduce(false),
+	"LayerNormalization": one(layerNormalization),
+	"BatchNormalization": one(batchNormalization),
 
-	"Identity": one(func(n *node) *ir.Node { return n.operand(0) }),
-	"Reshape":  one(reshape), "Flatten": one(flatten), "Squeeze": one(squeeze), "Unsqueeze": one(unsqueeze), "Shape": one(shape), "Expand": one(expand),
-	"Concat": one(concat), "Slice": one(slice), "Split": split, "Gather": one(gather), "Transpose": one(transpose),
+	"Identity":  one(func(n *node) *ir.Node { return n.operand(0) }),
+	"Reshape":   one(reshape),
+	"Flatten":   one(flatten),
+	"Squeeze":   one(squeeze),
+	"Unsqueeze": one(unsqueeze),
+	"Shape":     one(shape),
+	"Expand":    one(expand),
+	"Concat":    one(concat),
+	"Slice":     one(slice),
+	"Split":     split,
+	"Gather":    one(gather),
+	"Transpose": one(transpose),
 }
 
 // Operators lists those that the executor has.
@@ -63,7 +97,8 @@ func divide(n *node) *ir.Node {
 
 func power(n *node) *ir.Node {
 	require(!n.integer, "its base is an integer")
-	x, exponent := n.operand(0), n.operand(1)
+	x := n.operand(0)
+	exponent := n.operand(1)
 	if only, splat := exponent.Splat(); splat && only == 2 && len(exponent.Shape) == 0 {
 		return n.apply(ir.Mul, x, x)
 	}
@@ -71,20 +106,25 @@ func power(n *node) *ir.Node {
 }
 
 func clip(n *node) *ir.Node {
-	x := n.operand(0)
-	for at, op := range []ir.Op{ir.Max, ir.Min} {
-		if stated := n.attribute([]string{"min", "max"}[at]); stated != nil {
-			x = n.apply(op, x, n.number(float64(stated.GetF())))
-		} else if bound := n.optional(1 + at); bound != nil {
-			x = n.apply(op, x, n.b.Reshape(bound))
-		}
+	raised := n.bound(n.operand(0), ir.Max, "min", 1)
+	return n.bound(raised, ir.Min, "max", 2)
+}
+
+// bound applies a limit that old opsets have as an attribute, and new ones as an operand, if the node has it.
+func (n *node) bound(x *ir.Node, op ir.Op, name string, at int) *ir.Node {
+	if stated := n.attribute(name); stated != nil {
+		return n.apply(op, x, n.number(float64(stated.GetF())))
+	}
+	if limit := n.optional(at); limit != nil {
+		return n.apply(op, x, n.b.Reshape(limit))
 	}
 	return x
 }
 
 func cast(n *node) *ir.Node {
 	n.attribute("saturate") // which concerns 8-bit floats alone
-	to, wasInteger := int32(n.int("to", 0)), n.integer
+	to := int32(n.int("to", 0))
+	wasInteger := n.integer
 	n.integer = isIntegerType(to)
 	require(n.integer || to == onnxfile.Float32, "it casts to the element type %d", to)
 	if n.integer && !wasInteger {
@@ -115,8 +155,10 @@ func constant(n *node) *ir.Node {
 func reduce(mean bool) operator {
 	return one(func(n *node) *ir.Node {
 		require(!n.integer, "its operand is of integers")
-		x, axes := n.operand(0), n.list("axes", 1)
-		if unchanged := n.int("noop_with_empty_axes", 0) != 0; len(axes) == 0 && !unchanged {
+		x := n.operand(0)
+		axes := n.list("axes", 1)
+		keepsAll := n.int("noop_with_empty_axes", 0) != 0
+		if len(axes) == 0 && !keepsAll {
 			axes = ir.Span(0, len(x.Shape))
 		}
 		result := n.sum(x, axes, mean)
@@ -159,6 +201,10 @@ func batchNormalization(n *node) *ir.Node {
 	perChannel := func(at int) *ir.Node {
 		return n.b.Reshape(n.operand(at), ir.Shape(slices.Repeat([]int{1}, len(x.Shape))).With(1, x.Shape[1])...)
 	}
-	gain := n.apply(ir.Div, perChannel(1), n.apply(ir.Sqrt, n.apply(ir.Add, perChannel(4), n.number(n.float("epsilon", 1e-5)))))
-	return n.apply(ir.Add, n.apply(ir.Mul, n.apply(ir.Sub, x, perChannel(3)), gain), perChannel(2))
+	const scaleAt, biasAt, meanAt, varianceAt = 1, 2, 3, 4
+	scale := perChannel(scaleAt)
+	variance := n.apply(ir.Add, perChannel(varianceAt), n.number(n.float("epsilon", 1e-5)))
+	gain := n.apply(ir.Div, scale, n.apply(ir.Sqrt, variance))
+	centred := n.apply(ir.Sub, x, perChannel(meanAt))
+	return n.apply(ir.Add, n.apply(ir.Mul, centred, gain), perChannel(biasAt))
 }

@@ -73,7 +73,8 @@ func (c *compiler) folded(shape ir.Shape, at func(int) float64) *ir.Node {
 }
 
 func (c *compiler) tensor(t *onnxpb.Tensor) *ir.Node {
-	require(t.GetDataType() == onnxfile.Float32 || isIntegerType(t.GetDataType()), "a constant has the element type %d", t.GetDataType())
+	kind := t.GetDataType()
+	require(kind == onnxfile.Float32 || isIntegerType(kind), "a constant has the element type %d", kind)
 	count, at := onnxfile.Values(t)
 	return c.constant(shapeOf(t.Dims), count, at)
 }

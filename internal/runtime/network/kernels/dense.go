@@ -16,14 +16,17 @@ func (d Dense) PackedSize() int { return roundUp(d.Inputs, streams) * roundUp(d.
 
 // Pack lays the weights out for the kernels, and returns a step that fills out from each row of x.
 func (s *Set) Pack(d Dense, x []float32) (out []float32, step func()) {
-	matrix, bias, sums := aligned(d.PackedSize()), aligned(d.Outputs), aligned(d.Outputs)
+	matrix := aligned(d.PackedSize())
+	bias := aligned(d.Outputs)
+	sums := aligned(d.Outputs)
 	copy(bias, d.Bias)
 	for input := range d.Inputs {
 		for output := range d.Outputs {
 			matrix[input*len(sums)+output] = d.Weight(input, output)
 		}
 	}
-	rows, padded := len(x)/d.Inputs, make([]float32, roundUp(d.Inputs, streams))
+	rows := len(x) / d.Inputs
+	padded := make([]float32, roundUp(d.Inputs, streams))
 	out = make([]float32, rows*d.Outputs)
 	return out, func() {
 		for row := range rows {

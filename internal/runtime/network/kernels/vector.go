@@ -13,7 +13,8 @@ import (
 func Fastest() *Set {
 	name := "NEON"
 	if runtime.GOARCH == "amd64" {
-		if name = "AVX2"; !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		name = "AVX2"
+		if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 			return Plain
 		}
 	}

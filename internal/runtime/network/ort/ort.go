@@ -75,15 +75,23 @@ func Load(path string) (*Library, error) {
 	var table func(version uint32) *[len(l.functions)]uintptr
 	purego.RegisterFunc(&base, entry)
 	purego.RegisterFunc(&table, *base())
-	if l.functions = table(apiVersion); l.functions == nil {
+	l.functions = table(apiVersion)
+	if l.functions == nil {
 		return nil, fmt.Errorf("%s is older than ONNX Runtime 1.%d", path, apiVersion)
 	}
 	purego.RegisterFunc(&l.message, l.functions[getErrorMessage])
 	const fatalOnly, arena, usualMemory = 4, 1, 0
-	if err := l.call(createEnv, fatalOnly, uintptr(unsafe.Pointer(text("lockstep"))), uintptr(unsafe.Pointer(&l.environment))); err != nil {
+	err = l.call(createEnv, fatalOnly,
+		uintptr(unsafe.Pointer(text("lockstep"))),
+		uintptr(unsafe.Pointer(&l.environment)))
+	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(l.call(disableTelemetryEvents, l.environment), l.call(createCPUMemoryInfo, arena, usualMemory, uintptr(unsafe.Pointer(&l.memory)))); err != nil {
+	err = errors.Join(
+		l.call(disableTelemetryEvents, l.environment),
+		l.call(createCPUMemoryInfo, arena, usualMemory, uintptr(unsafe.Pointer(&l.memory))),
+	)
+	if err != nil {
 		return nil, err
 	}
 	loaded[path] = l
@@ -116,7 +124,8 @@ type Session struct {
 	values, names []uintptr
 	// runArguments are built once, so that a run need not allocate them.
 	runArguments []uintptr
-	// kept holds the memory that the library points to, which Go never moves. A runtime.Pinner would crash a program that drops a session unclosed.
+	// kept holds the memory that the library points to, which Go never moves.
+	// A runtime.Pinner would crash a program that drops a session unclosed.
 	kept []any
 }
 
@@ -138,19 +147,29 @@ func (l *Library) Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor)
 		return nil, err
 	}
 	file := model.Bytes()
-	if err := l.call(createSessionFromArray, l.environment, uintptr(unsafe.Pointer(&file[0])), uintptr(len(file)), options, uintptr(unsafe.Pointer(&s.handle))); err != nil {
+	err = l.call(createSessionFromArray, l.environment,
+		uintptr(unsafe.Pointer(&file[0])), uintptr(len(file)),
+		options, uintptr(unsafe.Pointer(&s.handle)))
+	if err != nil {
 		return nil, err
 	}
 	for i, t := range slices.Concat(inputs, outputs) {
 		s.names[i] = keep(s, text(t.Name))
-		err := l.call(createTensorWithDataAsOrtValue, l.memory, keep(s, &t.Data[0]), uintptr(4*len(t.Data)),
-			uintptr(unsafe.Pointer(unsafe.SliceData(t.Shape))), uintptr(len(t.Shape)), onnxfile.Float32, uintptr(unsafe.Pointer(&s.values[i])))
+		err := l.call(createTensorWithDataAsOrtValue, l.memory,
+			keep(s, &t.Data[0]), uintptr(4*len(t.Data)),
+			uintptr(unsafe.Pointer(unsafe.SliceData(t.Shape))), uintptr(len(t.Shape)),
+			onnxfile.Float32, uintptr(unsafe.Pointer(&s.values[i])))
 		if err != nil {
 			return nil, err
 		}
 	}
-	first := len(inputs)
-	s.runArguments = []uintptr{s.handle, 0, keep(s, &s.names[0]), keep(s, &s.values[0]), uintptr(first), keep(s, &s.names[first]), uintptr(len(outputs)), keep(s, &s.values[first])}
+	const noRunOptions = 0
+	firstOutput := len(inputs)
+	s.runArguments = []uintptr{
+		s.handle, noRunOptions,
+		keep(s, &s.names[0]), keep(s, &s.values[0]), uintptr(len(inputs)),
+		keep(s, &s.names[firstOutput]), uintptr(len(outputs)), keep(s, &s.values[firstOutput]),
+	}
 	return s, nil
 }
 
