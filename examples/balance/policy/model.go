@@ -23,9 +23,11 @@ func CheckMetadata(found map[string]string) error {
 	case found[fingerprintKey] == "":
 		return errors.New("the model is not stamped: run lockstep stamp")
 	case found[versionKey] != metadata[versionKey]:
-		return fmt.Errorf("the model's stamp has format %q, and this package reads %q", found[versionKey], metadata[versionKey])
+		return fmt.Errorf("the model's stamp has format %q, and this package reads %q",
+			found[versionKey], metadata[versionKey])
 	case found[fingerprintKey] != Fingerprint:
-		return fmt.Errorf("the model was trained with another contract: its fingerprint is %s, and that of %s is %s", found[fingerprintKey], ContractName, Fingerprint)
+		return fmt.Errorf("the model was trained with another contract: its fingerprint is %s, and that of %s is %s",
+			found[fingerprintKey], ContractName, Fingerprint)
 	case found["lockstep.baked_for"] == "robot" && found["lockstep.deployment_fingerprint"] != DeploymentFingerprint:
 		return errors.New("the model was baked with another robot's deployment")
 	}
@@ -36,7 +38,8 @@ func CheckMetadata(found map[string]string) error {
 // the graph and weights that it was stamped with.
 func CheckModel(file []byte) error {
 	const graph, operatorSets, metadataEntry, functions = 7, 8, 14, 25
-	found, weights := map[string]string{}, sha256.New()
+	found := map[string]string{}
+	weights := sha256.New()
 	for len(file) > 0 {
 		number, content, length := readField(file)
 		switch number {
