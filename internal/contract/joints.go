@@ -1,0 +1,69 @@
+package contract
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// Bounds returns the ends of a range, infinite where it is open or absent.
+func Bounds(r *pb.Range) (low, high float64) {
+	low, high = math.Inf(-1), math.Inf(1)
+	if r != nil && r.Min != nil {
+		low = *r.Min
+	}
+	if r != nil && r.Max != nil {
+		high = *r.Max
+	}
+	return low, high
+}
+
+// LowerLimit is a joint's lowest position, or nil if it is unknown or there is none.
+func LowerLimit(joint *pb.Joint) *float64 { return cmp.Or(joint.Limits, &pb.Range{}).Min }
+
+// UpperLimit is a joint's highest position, or nil if it is unknown or there is none.
+func UpperLimit(joint *pb.Joint) *float64 { return cmp.Or(joint.Limits, &pb.Range{}).Max }
+
+// MotorOrder lists the joints in the hardware's order. It is empty if that is not stated.
+func MotorOrder(c *pb.Contract) []string {
+	var names []string
+	for _, motor := range c.Deployment.GetMotors() {
+		names = append(names, motor.Joint)
+	}
+	return names
+}
+
+// Motors gives the deployment's motors by their joints' names.
+func Motors(c *pb.Contract) map[string]*pb.Motor {
+	motors := map[string]*pb.Motor{}
+	for _, motor := range c.Deployment.Motors {
+		motors[motor.Joint] = motor
+	}
+	return motors
+}
+
+// WrongMaps returns the policy's joints, by index, as they arrive when the map from the motors' order is applied twice, and backwards.
+func WrongMaps(c *pb.Contract) (twice, backwards []int) {
+	inPolicy := Positions(c.PolicyJoints)
+	var toPolicy []int
+	for _, joint := range MotorOrder(c) {
+		if at, ok := inPolicy[joint]; ok {
+			toPolicy = append(toPolicy, at)
+		}
+	}
+	twice = slices.Clone(toPolicy)
+	for motor, at := range toPolicy {
+		twice[at], backwards = motor, append(backwards, toPolicy[at])
+	}
+	return twice, backwards
+}
+
+// Channels names the five channels of a command.
+var Channels = []string{"position", "velocity", "torque", "kp", "kd"}
+
+// ChannelFormulas points to a command's formulas, in the order of Channels.
+func ChannelFormulas(c *pb.Command) []*string {
+	return []*string{&c.Position, &c.Velocity, &c.Torque, &c.Kp, &c.Kd}
+}
