@@ -30,20 +30,28 @@ func BodyColumns(body string, suffixes []string) (columns []string) {
 }
 
 var perBodySuffixes = map[string][]string{
-	"ref.body_pos_w": PosSuffixes, "ref.body_quat_w": QuatSuffixes, "ref.body_lin_vel_w": LinVelSuffixes, "ref.body_ang_vel_w": AngVelSuffixes,
+	"ref.body_pos_w":     PosSuffixes,
+	"ref.body_quat_w":    QuatSuffixes,
+	"ref.body_lin_vel_w": LinVelSuffixes,
+	"ref.body_ang_vel_w": AngVelSuffixes,
 }
 
-// ClipColumns names a clip's column for each element of a signal, at one step. It is nil if clips do not hold the signal.
+var widths = map[pb.Signal_Type]int{pb.Signal_VECTOR: 3, pb.Signal_QUATERNION: 4}
+
+// ClipColumns names a clip's column for each element of a signal, at one step.
+// It is nil if clips do not hold the signal.
 func ClipColumns(c *pb.Contract, signal *pb.Signal) (columns []string) {
 	switch name := signal.Name; {
-	case signal.PerBody && len(perBodySuffixes[name]) == map[pb.Signal_Type]int{pb.Signal_VECTOR: 3, pb.Signal_QUATERNION: 4}[signal.Type]:
+	case signal.PerBody && len(perBodySuffixes[name]) == widths[signal.Type]:
 		for _, body := range c.Training.Bodies {
 			columns = append(columns, BodyColumns(body, perBodySuffixes[name])...)
 		}
 	case !signal.PerStep:
-	case (name == RefJointPos || name == RefJointVel) && signal.Type == pb.Signal_PER_JOINT:
+	case name == RefJointPos && signal.Type == pb.Signal_PER_JOINT:
+		return Names(c.Robot.Joints)
+	case name == RefJointVel && signal.Type == pb.Signal_PER_JOINT:
 		for _, joint := range c.Robot.Joints {
-			columns = append(columns, joint.Name+map[string]string{RefJointVel: JointVelSuffix}[name])
+			columns = append(columns, joint.Name+JointVelSuffix)
 		}
 	case name == RefAnchorQuat && signal.Type == pb.Signal_QUATERNION:
 		return BodyColumns(c.Robot.Anchor, QuatSuffixes)

@@ -5,7 +5,7 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Limits on pictures.
+// Limits on images.
 const (
 	MaxImageSide = 4096
 	// MaxPixels limits all cameras together, and all image tensors together.
@@ -25,9 +25,13 @@ func Applied(c *pb.Contract) *pb.Normalization {
 
 // CheckCollectionRate is apart from Validate, which also sees a contract at its tuned rate.
 func CheckCollectionRate(c *pb.Contract) *finding.Finding {
-	if data := c.Training.Data; data != nil && Rat(data.Hz).Cmp(Rat(c.ControlHz)) != 0 {
-		return finding.New(finding.Rate, "training.data.hz", "the demonstrations were collected at %s Hz, so a control rate of %s Hz would play them at another speed", RatText(Rat(data.Hz)), RatText(Rat(c.ControlHz))).
-			WithHint("no formula moves a policy's rows to another rate: collect at that rate, state it here, and train again")
+	data := c.Training.Data
+	if data == nil || Rat(data.Hz).Cmp(Rat(c.ControlHz)) == 0 {
+		return nil
 	}
-	return nil
+	return finding.New(finding.Rate, "training.data.hz",
+		"the demonstrations were collected at %s Hz, so a control rate of %s Hz would play them at another speed",
+		RatText(Rat(data.Hz)), RatText(Rat(c.ControlHz))).
+		WithHint("no formula moves a policy's rows to another rate: " +
+			"collect at that rate, state it here, and train again")
 }

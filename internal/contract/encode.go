@@ -38,10 +38,20 @@ func Decode(data []byte) (*pb.Contract, error) {
 	var err error
 	all := func(protoreflect.FieldDescriptor) bool { return true }
 	walk(c.ProtoReflect(), "", all, func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value) {
-		if field.Kind() == protoreflect.EnumKind && field.Enum().Values().ByNumber(value.Enum()) == nil ||
-			field.Kind() == protoreflect.DoubleKind && !(math.Abs(value.Float()) <= math.MaxFloat32) {
+		if !isPossible(field, value) {
 			err = fmt.Errorf("%s cannot be %s", path, value)
 		}
 	})
 	return c, err
+}
+
+// isPossible is false for a number that is not in its enum, and for one that float32 cannot hold, such as NaN.
+func isPossible(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+	switch field.Kind() {
+	case protoreflect.EnumKind:
+		return field.Enum().Values().ByNumber(value.Enum()) != nil
+	case protoreflect.DoubleKind:
+		return math.Abs(value.Float()) <= math.MaxFloat32
+	}
+	return true
 }

@@ -12,7 +12,12 @@ func Word(value protoreflect.Enum) string {
 	if value.Number() == 0 {
 		return ""
 	}
-	return strings.ToLower(string(value.Descriptor().Values().ByNumber(value.Number()).Name()))
+	return EnumWord(value.Descriptor(), value.Number())
+}
+
+// EnumWord is Word for a value that was read by reflection, and is stated.
+func EnumWord(enum protoreflect.EnumDescriptor, number protoreflect.EnumNumber) string {
+	return strings.ToLower(string(enum.Values().ByNumber(number).Name()))
 }
 
 // Enum is any enum of the contract.

@@ -25,12 +25,6 @@ func DeploymentFingerprint(c *pb.Contract) string {
 // Digest identifies what the weights were trained with in one part of a contract.
 func Digest(part proto.Message) string { return digest(part, pb.Role_POLICY) }
 
-// RoleOf returns a field's marking.
-func RoleOf(field protoreflect.FieldDescriptor) pb.Role {
-	role, _ := proto.GetExtension(field.Options(), pb.E_Role).(pb.Role)
-	return role
-}
-
 // digest hashes a canonical form: a line for each value that is set, with fields in the
 // order of their names. Protobuf's own encodings promise no stable bytes.
 func digest(message proto.Message, role pb.Role) string {
@@ -39,9 +33,10 @@ func digest(message proto.Message, role pb.Role) string {
 	covered := func(field protoreflect.FieldDescriptor) bool {
 		return RoleOf(field) == role || RoleOf(field) == pb.Role_POLICY
 	}
-	walk(message.ProtoReflect(), "", covered, func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value) {
+	write := func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value) {
 		_, _ = fmt.Fprintf(hash, "%s=%s\n", path, canonicalValue(field, value))
-	})
+	}
+	walk(message.ProtoReflect(), "", covered, write)
 	const bytesKept = 16
 	return hex.EncodeToString(hash.Sum(nil)[:bytesKept])
 }
@@ -61,13 +56,15 @@ func canonicalValue(field protoreflect.FieldDescriptor, value protoreflect.Value
 	}
 }
 
-// canonicalNumber has twelve digits: far finer than float32, and blind to the last-bit differences of derived values between machines.
+// canonicalNumber has twelve digits: far finer than float32, and blind to the last-bit differences
+// of derived values between machines.
 func canonicalNumber(v float64) string { return strconv.FormatFloat(v+0, 'e', 11, 64) }
 
 // SameNumber reports whether a fingerprint would take two numbers for the same.
 func SameNumber(a, b float64) bool { return a == b || canonicalNumber(a) == canonicalNumber(b) }
 
-// SameField reports whether two messages agree in a field, as a fingerprint would see it: descriptions apart, and to twelve digits.
+// SameField reports whether two messages agree in a field, as a fingerprint would see it:
+// descriptions apart, and to twelve digits.
 func SameField(a, b protoreflect.Message, field protoreflect.FieldDescriptor) bool {
 	form := func(message protoreflect.Message) (lines []string) {
 		covered := func(f protoreflect.FieldDescriptor) bool {
@@ -81,10 +78,12 @@ func SameField(a, b protoreflect.Message, field protoreflect.FieldDescriptor) bo
 	return slices.Equal(form(a), form(b))
 }
 
+type fieldFilter func(protoreflect.FieldDescriptor) bool
+
 type visitor func(path string, field protoreflect.FieldDescriptor, value protoreflect.Value)
 
 // walk visits each value that is set in the covered fields, and what is inside it.
-func walk(message protoreflect.Message, prefix string, covered func(protoreflect.FieldDescriptor) bool, visit visitor) {
+func walk(message protoreflect.Message, prefix string, covered fieldFilter, visit visitor) {
 	var fields []protoreflect.FieldDescriptor
 	message.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
 		if covered(field) {
@@ -100,7 +99,8 @@ func walk(message protoreflect.Message, prefix string, covered func(protoreflect
 				walk(value.Message(), path+".", covered, visit)
 			}
 		}
-		path, value := prefix+string(field.Name()), message.Get(field)
+		path := prefix + string(field.Name())
+		value := message.Get(field)
 		if !field.IsList() {
 			enter(path, value)
 			continue

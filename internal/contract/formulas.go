@@ -8,14 +8,18 @@ import (
 // EachPart visits every part of a formula, and of each value that it uses, once.
 func EachPart(text string, values []*pb.NamedFormula, visit func(part *formula.Expr)) {
 	unseen := ByName(values)
-	for texts := []string{text}; len(texts) > 0; texts = texts[1:] {
-		if expr, err := formula.Parse(texts[0]); err == nil {
-			expr.Rewrite(func(part *formula.Expr) *formula.Expr {
-				if visit(part); part.Kind == formula.Name && unseen[part.Text] != nil {
-					texts, unseen[part.Text] = append(texts, unseen[part.Text].Formula), nil
-				}
-				return nil
-			})
+	for queue := []string{text}; len(queue) > 0; queue = queue[1:] {
+		expr, err := formula.Parse(queue[0])
+		if err != nil {
+			continue
 		}
+		expr.Rewrite(func(part *formula.Expr) *formula.Expr {
+			visit(part)
+			if part.Kind == formula.Name && unseen[part.Text] != nil {
+				queue = append(queue, unseen[part.Text].Formula)
+				delete(unseen, part.Text)
+			}
+			return nil
+		})
 	}
 }

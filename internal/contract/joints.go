@@ -44,7 +44,8 @@ func Motors(c *pb.Contract) map[string]*pb.Motor {
 	return motors
 }
 
-// WrongMaps returns the policy's joints, by index, as they arrive when the map from the motors' order is applied twice, and backwards.
+// WrongMaps returns the policy's joints, by index, as they arrive when the map from the motors' order
+// is applied twice, and backwards.
 func WrongMaps(c *pb.Contract) (twice, backwards []int) {
 	inPolicy := Positions(c.PolicyJoints)
 	var toPolicy []int
@@ -55,7 +56,8 @@ func WrongMaps(c *pb.Contract) (twice, backwards []int) {
 	}
 	twice = slices.Clone(toPolicy)
 	for motor, at := range toPolicy {
-		twice[at], backwards = motor, append(backwards, toPolicy[at])
+		twice[at] = motor
+		backwards = append(backwards, toPolicy[at])
 	}
 	return twice, backwards
 }

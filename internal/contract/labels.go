@@ -20,12 +20,15 @@ func DataJoints(c *pb.Contract) (state, action []string) {
 	return c.PolicyJoints, Names(c.Action.Joints)
 }
 
-// Labels inverts the action's mapping. If a recording lacks what that takes, it gives the first joint for which it does.
+// Labels inverts the action's mapping. If a recording does not hold enough to do that for some joint,
+// it returns the first such joint as lacking.
 func Labels(c *pb.Contract) (labels []Label, lacking string) {
 	state, action := DataJoints(c)
-	inState, inAction, joints := Positions(state), Positions(action), ByName(c.Robot.Joints)
+	inState, inAction := Positions(state), Positions(action)
+	joints := ByName(c.Robot.Joints)
+	offset := c.Action.Offset
 	for _, driven := range c.Action.Joints {
-		label, offset := Label{Joint: driven.Name, Action: inAction[driven.Name], State: -1, Scale: 1}, c.Action.Offset
+		label := Label{Joint: driven.Name, Action: inAction[driven.Name], State: -1, Scale: 1}
 		if c.Action.Semantics == pb.Action_RAW {
 			label.Scale = driven.GetScale()
 		}

@@ -1,5 +1,7 @@
 package contract
 
+import "slices"
+
 // Named is a message with a name.
 type Named interface{ GetName() string }
 
@@ -28,4 +30,9 @@ func Positions(names []string) map[string]int {
 		index[name] = i
 	}
 	return index
+}
+
+// sameNames reports whether two lists have the same names, in any order.
+func sameNames(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

@@ -12,7 +12,8 @@ import (
 // It is no part of Validate, as a stamped model that says such a thing must still open.
 func Senseless(c *pb.Contract) finding.List {
 	var findings finding.List
-	driven, joints := c.Action.Joints, ByName(c.Robot.Joints)
+	driven := c.Action.Joints
+	joints := ByName(c.Robot.Joints)
 	for _, joint := range driven {
 		findings = append(findings, clipOutsideLimits(joint, joints[joint.Name])...)
 	}

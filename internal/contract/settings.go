@@ -2,7 +2,6 @@ package contract
 
 import (
 	"fmt"
-	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -47,8 +46,8 @@ func settingsOf(message protoreflect.Message, section, owner string) (settings [
 			path := settingPath(field, section, owner)
 			settings = append(settings, DeploymentSetting{id, path, settingText(message, field)})
 		case field.IsList():
-			for j := range value.List().Len() {
-				item := value.List().Get(j).Message()
+			for _, entry := range Values(message, field) {
+				item := entry.Message()
 				name := item.Get(item.Descriptor().Fields().Get(0)).String()
 				settings = append(settings, settingsOf(item, section, name)...)
 			}
@@ -94,8 +93,8 @@ func settingText(message protoreflect.Message, field protoreflect.FieldDescripto
 		return valueText(field, value)
 	}
 	var items []string
-	for i := range value.List().Len() {
-		items = append(items, valueText(field, value.List().Get(i)))
+	for _, item := range Values(message, field) {
+		items = append(items, valueText(field, item))
 	}
 	return fmt.Sprint(items)
 }
@@ -110,7 +109,7 @@ func valueText(field protoreflect.FieldDescriptor, value protoreflect.Value) str
 		}
 		return "not set"
 	case protoreflect.EnumKind:
-		return strings.ToLower(canonicalValue(field, value))
+		return EnumWord(field.Enum(), value.Enum())
 	case protoreflect.MessageKind:
 		return Digest(value.Message().Interface())
 	default:

@@ -28,18 +28,33 @@ const (
 // The findings' fields are paths in the source.
 func Validate(c *pb.Contract) finding.List {
 	if c.Robot == nil || c.Action == nil || c.Training == nil || c.Deployment == nil {
-		return finding.List{finding.New(finding.Invalid, "", "the contract lacks its robot, action, training or deployment section")}
+		const message = "the contract lacks its robot, action, training or deployment section"
+		return finding.List{finding.New(finding.Invalid, "", message)}
 	}
 	v := &validator{c: c, joints: ByName(c.Robot.Joints), bodies: ByName(c.Robot.Bodies)}
-	// Later checks rely on the robot and the rates.
-	for _, checks := range [][]func(){{v.name, v.robot, v.rates}, {v.actuators, v.names, v.signals, v.inputs, v.outputs, v.action, v.chunk, v.images, v.normalization, v.data, v.reference, v.training, v.deployment, v.publishFilter, v.guards}} {
-		for _, check := range checks {
-			check()
-		}
-		if len(v.List) > 0 {
-			break
-		}
+	v.name()
+	v.robot()
+	v.rates()
+	// The other checks rely on the robot and the rates.
+	if len(v.List) > 0 {
+		return v.List
 	}
+	v.actuators()
+	v.names()
+	v.signals()
+	v.declarations()
+	v.inputs()
+	v.outputs()
+	v.action()
+	v.chunk()
+	v.images()
+	v.normalization()
+	v.data()
+	v.reference()
+	v.training()
+	v.deployment()
+	v.publishFilter()
+	v.guards()
 	return v.List
 }
 
@@ -54,7 +69,9 @@ var packageName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
 func (v *validator) name() {
 	if !packageName.MatchString(v.c.Name) {
-		v.Add(finding.Invalid, "name", "%q cannot name a package: use lower-case letters, digits and underscores, and start with a letter", v.c.Name)
+		v.Add(finding.Invalid, "name",
+			"%q cannot name a package: use lower-case letters, digits and underscores, and start with a letter",
+			v.c.Name)
 	}
 }
 
@@ -66,22 +83,31 @@ func (v *validator) stated(value protoreflect.Enum, kind finding.Kind, field, qu
 }
 
 func (v *validator) rates() {
-	valid := func(f *pb.Fraction, field string) bool {
-		ok := min(f.GetNumerator(), f.GetDenominator()) > 0 && max(f.GetNumerator(), f.GetDenominator()) <= MaxRatePart
-		if !ok {
-			v.Add(finding.Rate, field, "a rate is a fraction of whole numbers from 1 to %d", MaxRatePart)
-		}
-		return ok
-	}
 	for _, simulator := range v.c.Training.Simulators {
-		valid(simulator.PhysicsHz, finding.Path("time.simulators", simulator.Name)+".physics_hz")
+		v.rate(simulator.PhysicsHz, finding.Path("time.simulators", simulator.Name)+".physics_hz")
 	}
-	publish := v.c.Deployment.PublishHz
-	if valid(v.c.ControlHz, "time.control_hz") && valid(v.c.Training.TunedHz, "time.tuned_hz") &&
-		publish != nil && valid(publish, "deployment.publish_hz") && Rat(publish).Cmp(Rat(v.c.ControlHz)) < 0 {
-		v.Add(finding.Rate, "deployment.publish_hz", "%s Hz is below the control rate of %s Hz, so some commands would never be sent", RatText(Rat(publish)), RatText(Rat(v.c.ControlHz)))
+	if v.rate(v.c.ControlHz, "time.control_hz") && v.rate(v.c.Training.TunedHz, "time.tuned_hz") {
+		v.publishRate()
 	}
 	v.steps(v.c.FutureSteps, "time.future_steps")
+}
+
+func (v *validator) rate(hz *pb.Fraction, field string) bool {
+	numerator, denominator := hz.GetNumerator(), hz.GetDenominator()
+	ok := min(numerator, denominator) > 0 && max(numerator, denominator) <= MaxRatePart
+	if !ok {
+		v.Add(finding.Rate, field, "a rate is a fraction of whole numbers from 1 to %d", MaxRatePart)
+	}
+	return ok
+}
+
+func (v *validator) publishRate() {
+	const field = "deployment.publish_hz"
+	publish, control := v.c.Deployment.PublishHz, v.c.ControlHz
+	if publish != nil && v.rate(publish, field) && Rat(publish).Cmp(Rat(control)) < 0 {
+		v.Add(finding.Rate, field, "%s Hz is below the control rate of %s Hz, so some commands would never be sent",
+			RatText(Rat(publish)), RatText(Rat(control)))
+	}
 }
 
 func (v *validator) steps(steps []int64, field string) {
@@ -99,10 +125,12 @@ func (v *validator) steps(steps []int64, field string) {
 // JointList checks that each name is one of the robot's joints, and is listed once.
 func JointList(names, robot []string, field string) finding.List {
 	var findings finding.List
-	known, seen := Positions(robot), map[string]bool{}
+	known := Positions(robot)
+	seen := map[string]bool{}
 	for i, name := range names {
 		if _, ok := known[name]; !ok {
-			findings.Add(finding.UnknownJoint, finding.Item(field, i), "the robot has no joint %q", name).WithHint(finding.Suggest(name, robot))
+			findings.Add(finding.UnknownJoint, finding.Item(field, i), "the robot has no joint %q", name).
+				WithHint(finding.Suggest(name, robot))
 			break
 		} else if seen[name] {
 			findings.Add(finding.JointOrder, finding.Item(field, i), "%q is listed twice", name)
@@ -134,7 +162,8 @@ func (v *validator) shape(shape []int64, field string) bool {
 	}
 	size := int64(1)
 	for _, extent := range shape {
-		if size *= min(extent, MaxElements+1); extent < 1 || size > MaxElements {
+		size *= min(extent, MaxElements+1)
+		if extent < 1 || size > MaxElements {
 			v.Add(finding.TooLarge, field, "a tensor has from 1 to %d elements", MaxElements)
 			return false
 		}
@@ -142,11 +171,14 @@ func (v *validator) shape(shape []int64, field string) bool {
 	return true
 }
 
-// distinct reports names that generated code could not tell apart. Each entry is a name and its field.
-func (v *validator) distinct(entries [][2]string) {
+// entry is a name, and the field that states it.
+type entry struct{ name, field string }
+
+// distinct reports names that generated code could not tell apart.
+func (v *validator) distinct(sections ...[]entry) {
 	first := map[string]string{}
-	for _, entry := range entries {
-		name, field := entry[0], entry[1]
+	for _, entry := range slices.Concat(sections...) {
+		name, field := entry.name, entry.field
 		key := strings.Map(func(r rune) rune {
 			if unicode.IsLetter(r) || unicode.IsDigit(r) {
 				return unicode.ToLower(r)
@@ -154,7 +186,8 @@ func (v *validator) distinct(entries [][2]string) {
 			return -1
 		}, name)
 		if other, ok := first[key]; ok {
-			v.Add(finding.Invalid, field, "%q and %q would have the same name in generated code", name, other).WithHint("rename one of them")
+			v.Add(finding.Invalid, field, "%q and %q would have the same name in generated code", name, other).
+				WithHint("rename one of them")
 		} else if key == "" {
 			v.Add(finding.Invalid, field, "a name needs a letter or a digit")
 		}
@@ -162,10 +195,10 @@ func (v *validator) distinct(entries [][2]string) {
 	}
 }
 
-func entries(section string, names []string) [][2]string {
-	out := make([][2]string, len(names))
+func entries(section string, names []string) []entry {
+	out := make([]entry, len(names))
 	for i, name := range names {
-		out[i] = [2]string{name, finding.Path(section, name)}
+		out[i] = entry{name, finding.Path(section, name)}
 	}
 	return out
 }
@@ -176,8 +209,12 @@ func (v *validator) names() {
 		recurrent = append(recurrent, link.Input)
 	}
 	v.distinct(entries("signals", Names(v.c.Signals)))
-	v.distinct(slices.Concat(entries("inputs", Names(v.c.Inputs)), entries("recurrent", recurrent), entries("images", Names(v.c.Images))))
+	v.distinct(
+		entries("inputs", Names(v.c.Inputs)),
+		entries("recurrent", recurrent),
+		entries("images", Names(v.c.Images)),
+	)
 	v.distinct(entries("cameras", Names(v.c.Cameras)))
 	v.distinct(entries("outputs", Names(v.c.Outputs)))
-	v.distinct(slices.Concat(entries("action.command", Channels), entries("action.channels", Names(v.c.Action.Channels))))
+	v.distinct(entries("action.command", Channels), entries("action.channels", Names(v.c.Action.Channels)))
 }

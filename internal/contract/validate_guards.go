@@ -9,7 +9,8 @@ import (
 )
 
 // StopHint says how to state a stop.
-const StopHint = `state it under deployment, as stop: {mode: "damp", kd: 3} for legs, or stop: mode: "hold" for an arm, which damping would drop`
+const StopHint = `state it under deployment, as stop: {mode: "damp", kd: 3} for legs, ` +
+	`or stop: mode: "hold" for an arm, which damping would drop`
 
 func (v *validator) publishFilter() {
 	const field = "deployment.publish_ema"
@@ -18,7 +19,8 @@ func (v *validator) publishFilter() {
 	case d.PublishEma < 0 || d.PublishEma >= 1:
 		v.Add(finding.Filter, field, "a weight lies between 0 and 1")
 	case d.PublishHz == nil:
-		v.Add(finding.Rate, field, "takes a step with each command, but how many are sent in a second is not stated").WithHint("give deployment.publish_hz")
+		v.Add(finding.Rate, field, "takes a step with each command, but how many are sent in a second is not stated").
+			WithHint("give deployment.publish_hz")
 	case len(v.c.Action.Joints) == 0 || v.c.Action.MeasuredAt == pb.Action_PUBLISH:
 		v.Add(finding.Filter, field, "needs a target that stays the same through a tick")
 	}
@@ -29,8 +31,10 @@ func (v *validator) guards() {
 	if guards == nil {
 		return
 	}
-	if !slices.Equal(Names(guards.Joints), slices.Sorted(slices.Values(Names(v.c.Robot.Joints)))) ||
-		guards.StateAgeSeconds <= 0 || guards.MissedDeadlines < 1 || guards.BlendSeconds < 0 || guards.TiltDegrees < 0 || guards.TiltDegrees >= 180 {
+	hasEachJoint := slices.Equal(Names(guards.Joints), slices.Sorted(slices.Values(Names(v.c.Robot.Joints))))
+	badTiming := guards.StateAgeSeconds <= 0 || guards.MissedDeadlines < 1 || guards.BlendSeconds < 0
+	badTilt := guards.TiltDegrees < 0 || guards.TiltDegrees >= 180
+	if !hasEachJoint || badTiming || badTilt {
 		v.Add(finding.Invalid, "deployment.guards", "the guards need each joint once, and limits above 0")
 		return
 	}
@@ -38,18 +42,24 @@ func (v *validator) guards() {
 		v.Add(finding.TooLarge, "deployment.guards.blend_seconds", "a blend takes at most %d ticks", MaxTicks)
 	}
 	if tilt := guards.TiltDegrees; tilt > 0 && tilt < math.Pi {
-		v.Add(finding.Units, "deployment.guards.tilt_degrees", "%s degrees would stop a robot that stands", Number(tilt)).WithHint("is it in radians? This one angle is in degrees")
+		v.Add(finding.Units, "deployment.guards.tilt_degrees",
+			"%s degrees would stop a robot that stands", Number(tilt)).
+			WithHint("is it in radians? This one angle is in degrees")
 	}
 	for _, guarded := range guards.Joints {
 		v.guardedJoint(guarded, v.joints[guarded.Name])
 	}
-	stopped, named := ByName(guards.Channels), Names(v.c.Action.Channels)
+	stopped := ByName(guards.Channels)
+	named := Names(v.c.Action.Channels)
 	for _, name := range named {
-		v.stated(stopped[name].GetStop(), finding.Invalid, finding.Path("deployment.stop.channels", name), "what does this channel hold when the robot is stopped?")
+		v.stated(stopped[name].GetStop(), finding.Invalid, finding.Path("deployment.stop.channels", name),
+			"what does this channel hold when the robot is stopped?")
 	}
 	for _, channel := range guards.Channels {
 		if !slices.Contains(named, channel.Name) {
-			v.Add(finding.UnknownName, finding.Path("deployment.stop.channels", channel.Name), "action.channels has no %q", channel.Name).WithHint(finding.Suggest(channel.Name, named))
+			v.Add(finding.UnknownName, finding.Path("deployment.stop.channels", channel.Name),
+				"action.channels has no %q", channel.Name).
+				WithHint(finding.Suggest(channel.Name, named))
 		}
 	}
 }
@@ -57,16 +67,21 @@ func (v *validator) guards() {
 func (v *validator) guardedJoint(guarded *pb.GuardedJoint, joint *pb.Joint) {
 	mode := finding.Item("deployment.stop.mode", joint.Name)
 	v.stated(guarded.Stop, finding.Invalid, mode, "what does the joint do when the robot is stopped?")
-	switch damps := guarded.Stop == pb.GuardedJoint_DAMP; {
-	case damps && guarded.Kd <= 0:
-		v.Add(finding.Gains, finding.Item("deployment.stop.kd", joint.Name), "not stated: with what Kd is %q damped?", joint.Name)
+	switch {
+	case guarded.Stop == pb.GuardedJoint_DAMP && guarded.Kd <= 0:
+		v.Add(finding.Gains, finding.Item("deployment.stop.kd", joint.Name),
+			"not stated: with what Kd is %q damped?", joint.Name)
 	case guarded.Stop == pb.GuardedJoint_HOLD && joint.Mode == pb.Joint_TORQUE:
-		v.Add(finding.Gains, mode, "the torque joint %q has no stiffness to hold with", joint.Name).WithHint(`write "damp", or "grip" to keep its torque`)
+		v.Add(finding.Gains, mode, "the torque joint %q has no stiffness to hold with", joint.Name).
+			WithHint(`write "damp", or "grip" to keep its torque`)
 	case guarded.Stop == pb.GuardedJoint_GRIP && joint.Mode == pb.Joint_VELOCITY:
-		v.Add(finding.Gains, mode, "the velocity joint %q would keep turning", joint.Name).WithHint(`write "damp" or "hold"`)
+		v.Add(finding.Gains, mode, "the velocity joint %q would keep turning", joint.Name).
+			WithHint(`write "damp" or "hold"`)
 	}
-	if margin := finding.Item("deployment.guards.margin", joint.Name); guarded.Margin != nil && joint.Limits == nil {
-		v.Add(finding.MetadataGap, margin, "the guard on targets needs the limits of %q, which are unknown", joint.Name).
+	margin := finding.Item("deployment.guards.margin", joint.Name)
+	if guarded.Margin != nil && joint.Limits == nil {
+		v.Add(finding.MetadataGap, margin,
+			"the guard on targets needs the limits of %q, which are unknown", joint.Name).
 			WithHint(`state them in robot.joints, or do without: deployment: guards: margin: "none"`)
 	} else if guarded.GetMargin() < 0 {
 		v.Add(finding.Invalid, margin, "a margin is at least 0")

@@ -10,12 +10,14 @@ import (
 )
 
 func (v *validator) robot() {
-	robot, policy := v.c.Robot, v.c.PolicyJoints
-	names := Names(robot.Joints)
+	robot := v.c.Robot
+	policy, names := v.c.PolicyJoints, Names(robot.Joints)
+	startsWithPolicy := len(policy) <= len(names) && slices.Equal(names[:len(policy)], policy)
 	if len(policy) == 0 {
 		v.Add(finding.JointOrder, "joints", "the policy needs at least one joint")
-	} else if len(names) > MaxJoints || len(v.joints) < len(names) || len(policy) > len(names) || !slices.Equal(names[:len(policy)], policy) {
-		v.Add(finding.Invalid, "robot.joints", "the robot needs at most %d distinct joints, the policy's first", MaxJoints)
+	} else if len(names) > MaxJoints || len(v.joints) < len(names) || !startsWithPolicy {
+		v.Add(finding.Invalid, "robot.joints",
+			"the robot needs at most %d distinct joints, the policy's first", MaxJoints)
 	}
 	v.bodyTree()
 	if robot.Anchor != "" {
@@ -36,23 +38,27 @@ func (v *validator) robot() {
 		case joint.Body == robot.Root:
 			v.Add(finding.Invalid, field+".body", "%q is the root: name the body that the joint moves", joint.Body)
 		case movedBy[joint.Body] != "":
-			v.Add(finding.Invalid, field+".body", "%q is moved by %q already, and a body has at most one joint", joint.Body, movedBy[joint.Body])
-		case !unit(joint.Axis, 3):
+			v.Add(finding.Invalid, field+".body",
+				"%q is moved by %q already, and a body has at most one joint", joint.Body, movedBy[joint.Body])
+		case !isUnit(joint.Axis, 3):
 			v.Add(finding.Invalid, field+".axis", "a joint with a body needs an axis that is not zero")
 		}
 		movedBy[joint.Body] = joint.Name
 	}
 }
 
+const degreesHint = "is it in degrees? Angles are in radians"
+
 // radians refuses an angle that is plausible in degrees, and over three turns in radians.
 func (v *validator) radians(joint *pb.Joint, angle float64, field string) {
 	const threeTurns, fullTurnInDegrees = 6 * math.Pi, 360
-	if size := math.Abs(angle); joint.Type == pb.Joint_REVOLUTE && size > threeTurns && size <= fullTurnInDegrees {
-		v.Add(finding.Units, field, "%s is over three turns for %q", Number(angle), joint.Name).WithHint("is it in degrees? Angles are in radians")
+	size := math.Abs(angle)
+	if joint.Type == pb.Joint_REVOLUTE && size > threeTurns && size <= fullTurnInDegrees {
+		v.Add(finding.Units, field, "%s is over three turns for %q", Number(angle), joint.Name).WithHint(degreesHint)
 	}
 }
 
-func unit(vector []float64, length int) bool {
+func isUnit(vector []float64, length int) bool {
 	squares := 0.0
 	for _, x := range vector {
 		squares += x * x
@@ -64,7 +70,8 @@ func (v *validator) body(name string, kind finding.Kind, field string) bool {
 	if name == v.c.Robot.Root || v.bodies[name] != nil {
 		return true
 	}
-	v.Add(kind, field, "the robot has no body %q", name).WithHint(finding.Suggest(name, append(Names(v.c.Robot.Bodies), v.c.Robot.Root)))
+	v.Add(kind, field, "the robot has no body %q", name).
+		WithHint(finding.Suggest(name, append(Names(v.c.Robot.Bodies), v.c.Robot.Root)))
 	return false
 }
 
@@ -79,7 +86,7 @@ func (v *validator) bodyTree() {
 			v.Add(finding.Invalid, field, "the root and the world are not listed among the bodies")
 			return
 		}
-		if len(body.Pos) != 3 || !unit(body.QuatWxyz, 4) {
+		if len(body.Pos) != 3 || !isUnit(body.QuatWxyz, 4) {
 			v.Add(finding.Invalid, field, "a body needs a position and a unit quaternion")
 		}
 		chain := map[string]bool{}
@@ -89,7 +96,8 @@ func (v *validator) bodyTree() {
 				v.Add(finding.Invalid, parent, "%q is its own ancestor", at.Name)
 				return
 			}
-			if chain[at.Name] = true; !v.body(at.Parent, finding.UnknownName, parent) {
+			chain[at.Name] = true
+			if !v.body(at.Parent, finding.UnknownName, parent) {
 				return
 			}
 		}
@@ -104,10 +112,14 @@ func (v *validator) actuators() {
 		if command := joint.Command; command.GetPosition() == "" || command.Velocity == "" || command.Torque == "" {
 			v.Add(finding.Invalid, "action.command", "%q lacks a formula for a channel", joint.Name)
 		}
-		if low, high := Bounds(joint.Limits); joint.Mode == pb.Joint_POSITION && (joint.Q0 < low || joint.Q0 > high) {
-			f := v.Add(finding.DefaultPose, field("q0"), "%s is outside the limits of %q, %s to %s", Number(joint.Q0), joint.Name, Number(low), Number(high))
-			if radians := joint.Q0 * math.Pi / 180; math.Abs(joint.Q0) > math.Pi && low <= radians && radians <= high {
-				f.Kind, f.Hint = finding.Units, "is it in degrees? Angles are in radians"
+		low, high := Bounds(joint.Limits)
+		if joint.Mode == pb.Joint_POSITION && (joint.Q0 < low || joint.Q0 > high) {
+			f := v.Add(finding.DefaultPose, field("q0"),
+				"%s is outside the limits of %q, %s to %s", Number(joint.Q0), joint.Name, Number(low), Number(high))
+			radians := joint.Q0 * math.Pi / 180
+			if math.Abs(joint.Q0) > math.Pi && low <= radians && radians <= high {
+				f.Kind = finding.Units
+				f.Hint = degreesHint
 			}
 		}
 		if joint.Effort != nil && *joint.Effort <= 0 {
@@ -120,22 +132,29 @@ func (v *validator) actuators() {
 func (v *validator) gains(joint *pb.Joint, kp, kd *float64, field func(string) string) {
 	switch {
 	case kp != nil && joint.Mode == pb.Joint_POSITION && *kp <= 0:
-		v.Add(finding.Gains, field("kp"), "Kp is %s on the position joint %q, so it would not follow its target", Number(*kp), joint.Name).
+		v.Add(finding.Gains, field("kp"),
+			"Kp is %s on the position joint %q, so it would not follow its target", Number(*kp), joint.Name).
 			WithHint("give its stiffness, or change actuators.mode")
 	case kp != nil && joint.Mode != pb.Joint_POSITION && *kp != 0:
-		v.Add(finding.Gains, field("kp"), "Kp is %s on the %s joint %q, which would pull it towards position 0", Number(*kp), Word(joint.Mode), joint.Name).WithHint("write 0")
+		v.Add(finding.Gains, field("kp"), "Kp is %s on the %s joint %q, which would pull it towards position 0",
+			Number(*kp), Word(joint.Mode), joint.Name).
+			WithHint("write 0")
 	case kd != nil && (*kd < 0 || *kd == 0 && joint.Mode == pb.Joint_VELOCITY):
-		v.Add(finding.Gains, field("kd"), "Kd is %s on the %s joint %q, so it would not follow its target", Number(*kd), Word(joint.Mode), joint.Name)
+		v.Add(finding.Gains, field("kd"),
+			"Kd is %s on the %s joint %q, so it would not follow its target", Number(*kd), Word(joint.Mode), joint.Name)
 	}
 }
 
 // NoQuaternionOrder asks for the hardware's.
 func NoQuaternionOrder() *finding.Finding {
-	return finding.New(finding.QuatOrder, "deployment.quaternion", "not stated: in which order does the hardware report quaternions?").WithHint("write " + Choices(pb.Deployment_WXYZ))
+	return finding.New(finding.QuatOrder, "deployment.quaternion",
+		"not stated: in which order does the hardware report quaternions?").
+		WithHint("write " + Choices(pb.Deployment_WXYZ))
 }
 
 func (v *validator) deployment() {
-	deployment, motors := v.c.Deployment, MotorOrder(v.c)
+	deployment := v.c.Deployment
+	motors := MotorOrder(v.c)
 	if !v.c.Robot.FixedBase && len(motors) > 0 && deployment.Quaternion == pb.Deployment_QUATERNION_ORDER_UNSTATED {
 		v.List = append(v.List, NoQuaternionOrder())
 	}
@@ -143,7 +162,10 @@ func (v *validator) deployment() {
 		return
 	}
 	listed := Positions(motors)
-	missing := slices.DeleteFunc(Names(v.c.Robot.Joints), func(name string) bool { _, ok := listed[name]; return ok })
+	missing := slices.DeleteFunc(Names(v.c.Robot.Joints), func(name string) bool {
+		_, ok := listed[name]
+		return ok
+	})
 	if len(missing) > 0 {
 		v.Add(finding.JointOrder, "deployment.motors", "leaves out %s", finding.Some(missing, 3))
 	}
@@ -155,9 +177,13 @@ func (v *validator) deployment() {
 			v.Add(finding.Sign, field("sign"), "a sign is 1 or -1")
 		}
 		if motor.Kp != nil && joint.Kp == nil {
-			v.Add(finding.Gains, field("kp"), "the trained Kp of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kp")
+			v.Add(finding.Gains, field("kp"),
+				"the trained Kp of %q is unknown, so there is nothing to depart from", motor.Joint).
+				WithHint("state it in actuators.kp")
 		} else if motor.Kd != nil && joint.Kd == nil {
-			v.Add(finding.Gains, field("kd"), "the trained Kd of %q is unknown, so there is nothing to depart from", motor.Joint).WithHint("state it in actuators.kd")
+			v.Add(finding.Gains, field("kd"),
+				"the trained Kd of %q is unknown, so there is nothing to depart from", motor.Joint).
+				WithHint("state it in actuators.kd")
 		}
 		v.gains(joint, motor.Kp, motor.Kd, field)
 	}
@@ -177,11 +203,13 @@ func (v *validator) mount(mount *pb.Mount) {
 	frame, ok := frames[mount.Sensor]
 	switch {
 	case !ok:
-		v.Add(finding.Frame, field, "%q is neither the IMU nor a vector signal in a body's frame", mount.Sensor).WithHint(finding.Suggest(mount.Sensor, slices.Sorted(maps.Keys(frames))))
+		v.Add(finding.Frame, field, "%q is neither the IMU nor a vector signal in a body's frame", mount.Sensor).
+			WithHint(finding.Suggest(mount.Sensor, slices.Sorted(maps.Keys(frames))))
 	case !v.body(mount.Body, finding.Frame, field+".body"):
 	case frame != mount.Body:
-		v.Add(finding.Frame, field+".body", "the signal is in the frame of %q, so its sensor must be on that body", frame)
-	case !unit(mount.QuatWxyz, 4):
+		v.Add(finding.Frame, field+".body",
+			"the signal is in the frame of %q, so its sensor must be on that body", frame)
+	case !isUnit(mount.QuatWxyz, 4):
 		v.Add(finding.Frame, field, "a mount needs a unit quaternion")
 	}
 }

@@ -89,6 +89,137 @@ func (Role) EnumDescriptor() ([]byte, []int) {
 	return file_schema_contract_proto_rawDescGZIP(), []int{0}
 }
 
+// RateRule says what becomes of a field's value x at another control rate, where a tick is r times as long.
+// A table of one message's numbers lists them in the order of these rules.
+type RateRule int32
+
+const (
+	RateRule_RATE_RULE_UNSTATED RateRule = 0
+	// The value does not depend on the length of a tick.
+	RateRule_SAME RateRule = 1
+	// The value depends on the length of a tick, and no formula converts it. `retime`, `check`, `show` and `diff`
+	// list the field by its label wherever it is set. On a message, this covers all that is inside.
+	RateRule_NO_RULE RateRule = 2
+	// x^r: the share of something that is left after a tick.
+	RateRule_DISCOUNT RateRule = 3
+	// 1 - (1 - x)^r: the weight of the new value in a moving average.
+	RateRule_AVERAGE RateRule = 4
+	// x * r: an amount in each tick.
+	RateRule_PER_TICK RateRule = 5
+	// x * r^2: an acceleration.
+	RateRule_PER_TICK_SQUARED RateRule = 6
+	// x / r: a number of ticks.
+	RateRule_TICKS RateRule = 7
+	// x * r: a number of physics steps in each tick.
+	RateRule_PHYSICS_STEPS RateRule = 8
+)
+
+// Enum value maps for RateRule.
+var (
+	RateRule_name = map[int32]string{
+		0: "RATE_RULE_UNSTATED",
+		1: "SAME",
+		2: "NO_RULE",
+		3: "DISCOUNT",
+		4: "AVERAGE",
+		5: "PER_TICK",
+		6: "PER_TICK_SQUARED",
+		7: "TICKS",
+		8: "PHYSICS_STEPS",
+	}
+	RateRule_value = map[string]int32{
+		"RATE_RULE_UNSTATED": 0,
+		"SAME":               1,
+		"NO_RULE":            2,
+		"DISCOUNT":           3,
+		"AVERAGE":            4,
+		"PER_TICK":           5,
+		"PER_TICK_SQUARED":   6,
+		"TICKS":              7,
+		"PHYSICS_STEPS":      8,
+	}
+)
+
+func (x RateRule) Enum() *RateRule {
+	p := new(RateRule)
+	*p = x
+	return p
+}
+
+func (x RateRule) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RateRule) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[1].Descriptor()
+}
+
+func (RateRule) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[1]
+}
+
+func (x RateRule) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use RateRule.Descriptor instead.
+func (RateRule) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{1}
+}
+
+// Class says what a change of a field breaks.
+type Class int32
+
+const (
+	// The class follows the role: "behavior" for the policy, "setup" for the deployment, and "training".
+	Class_BY_ROLE Class = 0
+	// The old network no longer fits.
+	Class_WEIGHTS Class = 1
+	// The robot moves as it did, but the calling code must change.
+	Class_CALLERS Class = 2
+)
+
+// Enum value maps for Class.
+var (
+	Class_name = map[int32]string{
+		0: "BY_ROLE",
+		1: "WEIGHTS",
+		2: "CALLERS",
+	}
+	Class_value = map[string]int32{
+		"BY_ROLE": 0,
+		"WEIGHTS": 1,
+		"CALLERS": 2,
+	}
+)
+
+func (x Class) Enum() *Class {
+	p := new(Class)
+	*p = x
+	return p
+}
+
+func (x Class) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Class) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_contract_proto_enumTypes[2].Descriptor()
+}
+
+func (Class) Type() protoreflect.EnumType {
+	return &file_schema_contract_proto_enumTypes[2]
+}
+
+func (x Class) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Class.Descriptor instead.
+func (Class) EnumDescriptor() ([]byte, []int) {
+	return file_schema_contract_proto_rawDescGZIP(), []int{2}
+}
+
 // Initial is what stands in for an action from before the reset.
 type Initial int32
 
@@ -126,11 +257,11 @@ func (x Initial) String() string {
 }
 
 func (Initial) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[1].Descriptor()
+	return file_schema_contract_proto_enumTypes[3].Descriptor()
 }
 
 func (Initial) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[1]
+	return &file_schema_contract_proto_enumTypes[3]
 }
 
 func (x Initial) Number() protoreflect.EnumNumber {
@@ -139,7 +270,7 @@ func (x Initial) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Initial.Descriptor instead.
 func (Initial) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{1}
+	return file_schema_contract_proto_rawDescGZIP(), []int{3}
 }
 
 type Colors int32
@@ -175,11 +306,11 @@ func (x Colors) String() string {
 }
 
 func (Colors) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[2].Descriptor()
+	return file_schema_contract_proto_enumTypes[4].Descriptor()
 }
 
 func (Colors) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[2]
+	return &file_schema_contract_proto_enumTypes[4]
 }
 
 func (x Colors) Number() protoreflect.EnumNumber {
@@ -188,7 +319,7 @@ func (x Colors) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Colors.Descriptor instead.
 func (Colors) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{2}
+	return file_schema_contract_proto_rawDescGZIP(), []int{4}
 }
 
 // Side says who applies a mean and a deviation.
@@ -225,11 +356,11 @@ func (x Side) String() string {
 }
 
 func (Side) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[3].Descriptor()
+	return file_schema_contract_proto_enumTypes[5].Descriptor()
 }
 
 func (Side) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[3]
+	return &file_schema_contract_proto_enumTypes[5]
 }
 
 func (x Side) Number() protoreflect.EnumNumber {
@@ -238,7 +369,7 @@ func (x Side) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Side.Descriptor instead.
 func (Side) EnumDescriptor() ([]byte, []int) {
-	return file_schema_contract_proto_rawDescGZIP(), []int{3}
+	return file_schema_contract_proto_rawDescGZIP(), []int{5}
 }
 
 type Joint_Type int32
@@ -274,11 +405,11 @@ func (x Joint_Type) String() string {
 }
 
 func (Joint_Type) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[4].Descriptor()
+	return file_schema_contract_proto_enumTypes[6].Descriptor()
 }
 
 func (Joint_Type) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[4]
+	return &file_schema_contract_proto_enumTypes[6]
 }
 
 func (x Joint_Type) Number() protoreflect.EnumNumber {
@@ -326,11 +457,11 @@ func (x Joint_Mode) String() string {
 }
 
 func (Joint_Mode) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[5].Descriptor()
+	return file_schema_contract_proto_enumTypes[7].Descriptor()
 }
 
 func (Joint_Mode) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[5]
+	return &file_schema_contract_proto_enumTypes[7]
 }
 
 func (x Joint_Mode) Number() protoreflect.EnumNumber {
@@ -381,11 +512,11 @@ func (x Signal_Type) String() string {
 }
 
 func (Signal_Type) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[6].Descriptor()
+	return file_schema_contract_proto_enumTypes[8].Descriptor()
 }
 
 func (Signal_Type) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[6]
+	return &file_schema_contract_proto_enumTypes[8]
 }
 
 func (x Signal_Type) Number() protoreflect.EnumNumber {
@@ -436,11 +567,11 @@ func (x Signal_Source) String() string {
 }
 
 func (Signal_Source) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[7].Descriptor()
+	return file_schema_contract_proto_enumTypes[9].Descriptor()
 }
 
 func (Signal_Source) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[7]
+	return &file_schema_contract_proto_enumTypes[9]
 }
 
 func (x Signal_Source) Number() protoreflect.EnumNumber {
@@ -485,11 +616,11 @@ func (x State_When) String() string {
 }
 
 func (State_When) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[8].Descriptor()
+	return file_schema_contract_proto_enumTypes[10].Descriptor()
 }
 
 func (State_When) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[8]
+	return &file_schema_contract_proto_enumTypes[10]
 }
 
 func (x State_When) Number() protoreflect.EnumNumber {
@@ -534,11 +665,11 @@ func (x Input_StepLayout) String() string {
 }
 
 func (Input_StepLayout) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[9].Descriptor()
+	return file_schema_contract_proto_enumTypes[11].Descriptor()
 }
 
 func (Input_StepLayout) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[9]
+	return &file_schema_contract_proto_enumTypes[11]
 }
 
 func (x Input_StepLayout) Number() protoreflect.EnumNumber {
@@ -583,11 +714,11 @@ func (x Term_Order) String() string {
 }
 
 func (Term_Order) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[10].Descriptor()
+	return file_schema_contract_proto_enumTypes[12].Descriptor()
 }
 
 func (Term_Order) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[10]
+	return &file_schema_contract_proto_enumTypes[12]
 }
 
 func (x Term_Order) Number() protoreflect.EnumNumber {
@@ -632,11 +763,11 @@ func (x Noise_Distribution) String() string {
 }
 
 func (Noise_Distribution) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[11].Descriptor()
+	return file_schema_contract_proto_enumTypes[13].Descriptor()
 }
 
 func (Noise_Distribution) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[11]
+	return &file_schema_contract_proto_enumTypes[13]
 }
 
 func (x Noise_Distribution) Number() protoreflect.EnumNumber {
@@ -681,11 +812,11 @@ func (x History_Layout) String() string {
 }
 
 func (History_Layout) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[12].Descriptor()
+	return file_schema_contract_proto_enumTypes[14].Descriptor()
 }
 
 func (History_Layout) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[12]
+	return &file_schema_contract_proto_enumTypes[14]
 }
 
 func (x History_Layout) Number() protoreflect.EnumNumber {
@@ -730,11 +861,11 @@ func (x History_Order) String() string {
 }
 
 func (History_Order) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[13].Descriptor()
+	return file_schema_contract_proto_enumTypes[15].Descriptor()
 }
 
 func (History_Order) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[13]
+	return &file_schema_contract_proto_enumTypes[15]
 }
 
 func (x History_Order) Number() protoreflect.EnumNumber {
@@ -779,11 +910,11 @@ func (x History_Fill) String() string {
 }
 
 func (History_Fill) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[14].Descriptor()
+	return file_schema_contract_proto_enumTypes[16].Descriptor()
 }
 
 func (History_Fill) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[14]
+	return &file_schema_contract_proto_enumTypes[16]
 }
 
 func (x History_Fill) Number() protoreflect.EnumNumber {
@@ -837,11 +968,11 @@ func (x Feedback_Stage) String() string {
 }
 
 func (Feedback_Stage) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[15].Descriptor()
+	return file_schema_contract_proto_enumTypes[17].Descriptor()
 }
 
 func (Feedback_Stage) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[15]
+	return &file_schema_contract_proto_enumTypes[17]
 }
 
 func (x Feedback_Stage) Number() protoreflect.EnumNumber {
@@ -886,11 +1017,11 @@ func (x Image_Layout) String() string {
 }
 
 func (Image_Layout) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[16].Descriptor()
+	return file_schema_contract_proto_enumTypes[18].Descriptor()
 }
 
 func (Image_Layout) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[16]
+	return &file_schema_contract_proto_enumTypes[18]
 }
 
 func (x Image_Layout) Number() protoreflect.EnumNumber {
@@ -941,11 +1072,11 @@ func (x Image_Resize) String() string {
 }
 
 func (Image_Resize) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[17].Descriptor()
+	return file_schema_contract_proto_enumTypes[19].Descriptor()
 }
 
 func (Image_Resize) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[17]
+	return &file_schema_contract_proto_enumTypes[19]
 }
 
 func (x Image_Resize) Number() protoreflect.EnumNumber {
@@ -990,11 +1121,11 @@ func (x Reference_Align) String() string {
 }
 
 func (Reference_Align) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[18].Descriptor()
+	return file_schema_contract_proto_enumTypes[20].Descriptor()
 }
 
 func (Reference_Align) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[18]
+	return &file_schema_contract_proto_enumTypes[20]
 }
 
 func (x Reference_Align) Number() protoreflect.EnumNumber {
@@ -1039,11 +1170,11 @@ func (x Action_Semantics) String() string {
 }
 
 func (Action_Semantics) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[19].Descriptor()
+	return file_schema_contract_proto_enumTypes[21].Descriptor()
 }
 
 func (Action_Semantics) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[19]
+	return &file_schema_contract_proto_enumTypes[21]
 }
 
 func (x Action_Semantics) Number() protoreflect.EnumNumber {
@@ -1094,11 +1225,11 @@ func (x Action_Offset) String() string {
 }
 
 func (Action_Offset) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[20].Descriptor()
+	return file_schema_contract_proto_enumTypes[22].Descriptor()
 }
 
 func (Action_Offset) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[20]
+	return &file_schema_contract_proto_enumTypes[22]
 }
 
 func (x Action_Offset) Number() protoreflect.EnumNumber {
@@ -1143,11 +1274,11 @@ func (x Action_MeasuredAt) String() string {
 }
 
 func (Action_MeasuredAt) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[21].Descriptor()
+	return file_schema_contract_proto_enumTypes[23].Descriptor()
 }
 
 func (Action_MeasuredAt) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[21]
+	return &file_schema_contract_proto_enumTypes[23]
 }
 
 func (x Action_MeasuredAt) Number() protoreflect.EnumNumber {
@@ -1192,11 +1323,11 @@ func (x Chunk_Mode) String() string {
 }
 
 func (Chunk_Mode) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[22].Descriptor()
+	return file_schema_contract_proto_enumTypes[24].Descriptor()
 }
 
 func (Chunk_Mode) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[22]
+	return &file_schema_contract_proto_enumTypes[24]
 }
 
 func (x Chunk_Mode) Number() protoreflect.EnumNumber {
@@ -1241,11 +1372,11 @@ func (x Chunk_Heaviest) String() string {
 }
 
 func (Chunk_Heaviest) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[23].Descriptor()
+	return file_schema_contract_proto_enumTypes[25].Descriptor()
 }
 
 func (Chunk_Heaviest) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[23]
+	return &file_schema_contract_proto_enumTypes[25]
 }
 
 func (x Chunk_Heaviest) Number() protoreflect.EnumNumber {
@@ -1290,11 +1421,11 @@ func (x Deployment_QuaternionOrder) String() string {
 }
 
 func (Deployment_QuaternionOrder) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[24].Descriptor()
+	return file_schema_contract_proto_enumTypes[26].Descriptor()
 }
 
 func (Deployment_QuaternionOrder) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[24]
+	return &file_schema_contract_proto_enumTypes[26]
 }
 
 func (x Deployment_QuaternionOrder) Number() protoreflect.EnumNumber {
@@ -1339,11 +1470,11 @@ func (x Deployment_SensorDelays) String() string {
 }
 
 func (Deployment_SensorDelays) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[25].Descriptor()
+	return file_schema_contract_proto_enumTypes[27].Descriptor()
 }
 
 func (Deployment_SensorDelays) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[25]
+	return &file_schema_contract_proto_enumTypes[27]
 }
 
 func (x Deployment_SensorDelays) Number() protoreflect.EnumNumber {
@@ -1391,11 +1522,11 @@ func (x GuardedJoint_Stop) String() string {
 }
 
 func (GuardedJoint_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[26].Descriptor()
+	return file_schema_contract_proto_enumTypes[28].Descriptor()
 }
 
 func (GuardedJoint_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[26]
+	return &file_schema_contract_proto_enumTypes[28]
 }
 
 func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
@@ -1440,11 +1571,11 @@ func (x StoppedChannel_Stop) String() string {
 }
 
 func (StoppedChannel_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_contract_proto_enumTypes[27].Descriptor()
+	return file_schema_contract_proto_enumTypes[29].Descriptor()
 }
 
 func (StoppedChannel_Stop) Type() protoreflect.EnumType {
-	return &file_schema_contract_proto_enumTypes[27]
+	return &file_schema_contract_proto_enumTypes[29]
 }
 
 func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
@@ -2726,12 +2857,13 @@ func (x *Noise) GetSize() []float64 {
 }
 
 type History struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Frames        int64                  `protobuf:"varint,1,opt,name=frames,proto3" json:"frames,omitempty"`
-	Stride        int64                  `protobuf:"varint,2,opt,name=stride,proto3" json:"stride,omitempty"`
-	Layout        History_Layout         `protobuf:"varint,3,opt,name=layout,proto3,enum=lockstep.contract.History_Layout" json:"layout,omitempty"`
-	Order         History_Order          `protobuf:"varint,4,opt,name=order,proto3,enum=lockstep.contract.History_Order" json:"order,omitempty"`
-	Fill          History_Fill           `protobuf:"varint,5,opt,name=fill,proto3,enum=lockstep.contract.History_Fill" json:"fill,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A history keeps its frames at another rate, and its stride changes.
+	Frames        int64          `protobuf:"varint,1,opt,name=frames,proto3" json:"frames,omitempty"`
+	Stride        int64          `protobuf:"varint,2,opt,name=stride,proto3" json:"stride,omitempty"`
+	Layout        History_Layout `protobuf:"varint,3,opt,name=layout,proto3,enum=lockstep.contract.History_Layout" json:"layout,omitempty"`
+	Order         History_Order  `protobuf:"varint,4,opt,name=order,proto3,enum=lockstep.contract.History_Order" json:"order,omitempty"`
+	Fill          History_Fill   `protobuf:"varint,5,opt,name=fill,proto3,enum=lockstep.contract.History_Fill" json:"fill,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2931,7 +3063,7 @@ func (x *Camera) GetColors() Colors {
 	return Colors_COLORS_UNSTATED
 }
 
-// Image is an input tensor that is made of pictures.
+// Image is an input tensor that is made of camera images.
 type Image struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -3881,12 +4013,13 @@ func (x *Training) GetData() *Data {
 
 // Data describes the demonstrations that the policy learns from.
 type Data struct {
-	state        protoimpl.MessageState `protogen:"open.v1"`
-	Hz           *Fraction              `protobuf:"bytes,1,opt,name=hz,proto3" json:"hz,omitempty"`
-	LabelOffset  *int64                 `protobuf:"varint,2,opt,name=label_offset,json=labelOffset,proto3,oneof" json:"label_offset,omitempty"`
-	StateColumn  string                 `protobuf:"bytes,3,opt,name=state_column,json=stateColumn,proto3" json:"state_column,omitempty"`
-	ActionColumn string                 `protobuf:"bytes,4,opt,name=action_column,json=actionColumn,proto3" json:"action_column,omitempty"`
-	TimeColumn   string                 `protobuf:"bytes,5,opt,name=time_column,json=timeColumn,proto3" json:"time_column,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Hz    *Fraction              `protobuf:"bytes,1,opt,name=hz,proto3" json:"hz,omitempty"`
+	// In frames of the demonstrations, which keep their own rate.
+	LabelOffset  *int64 `protobuf:"varint,2,opt,name=label_offset,json=labelOffset,proto3,oneof" json:"label_offset,omitempty"`
+	StateColumn  string `protobuf:"bytes,3,opt,name=state_column,json=stateColumn,proto3" json:"state_column,omitempty"`
+	ActionColumn string `protobuf:"bytes,4,opt,name=action_column,json=actionColumn,proto3" json:"action_column,omitempty"`
+	TimeColumn   string `protobuf:"bytes,5,opt,name=time_column,json=timeColumn,proto3" json:"time_column,omitempty"`
 	// The order in both columns. Empty: the policy's joints in the one, and the action's in the other.
 	Joints        []string `protobuf:"bytes,6,rep,name=joints,proto3" json:"joints,omitempty"`
 	Grippers      []string `protobuf:"bytes,7,rep,name=grippers,proto3" json:"grippers,omitempty"`
@@ -4419,6 +4552,7 @@ type Guards struct {
 	// Zero: off.
 	TiltDegrees     float64 `protobuf:"fixed64,3,opt,name=tilt_degrees,json=tiltDegrees,proto3" json:"tilt_degrees,omitempty"`
 	StateAgeSeconds float64 `protobuf:"fixed64,4,opt,name=state_age_seconds,json=stateAgeSeconds,proto3" json:"state_age_seconds,omitempty"`
+	// It counts events, and not the time that they take.
 	MissedDeadlines int64   `protobuf:"varint,5,opt,name=missed_deadlines,json=missedDeadlines,proto3" json:"missed_deadlines,omitempty"`
 	BlendSeconds    float64 `protobuf:"fixed64,6,opt,name=blend_seconds,json=blendSeconds,proto3" json:"blend_seconds,omitempty"`
 	// If not, the guards keep each command within its joint's effort.
@@ -4776,73 +4910,146 @@ var file_schema_contract_proto_extTypes = []protoimpl.ExtensionInfo{
 		Tag:           "varint,51217,opt,name=role,enum=lockstep.contract.Role",
 		Filename:      "schema/contract.proto",
 	},
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*RateRule)(nil),
+		Field:         51218,
+		Name:          "lockstep.contract.rate",
+		Tag:           "varint,51218,opt,name=rate,enum=lockstep.contract.RateRule",
+		Filename:      "schema/contract.proto",
+	},
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*string)(nil),
+		Field:         51219,
+		Name:          "lockstep.contract.label",
+		Tag:           "bytes,51219,opt,name=label",
+		Filename:      "schema/contract.proto",
+	},
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*string)(nil),
+		Field:         51220,
+		Name:          "lockstep.contract.row_title",
+		Tag:           "bytes,51220,opt,name=row_title",
+		Filename:      "schema/contract.proto",
+	},
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*string)(nil),
+		Field:         51221,
+		Name:          "lockstep.contract.kind",
+		Tag:           "bytes,51221,opt,name=kind",
+		Filename:      "schema/contract.proto",
+	},
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*Class)(nil),
+		Field:         51222,
+		Name:          "lockstep.contract.class",
+		Tag:           "varint,51222,opt,name=class,enum=lockstep.contract.Class",
+		Filename:      "schema/contract.proto",
+	},
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*string)(nil),
+		Field:         51223,
+		Name:          "lockstep.contract.effect",
+		Tag:           "bytes,51223,opt,name=effect",
+		Filename:      "schema/contract.proto",
+	},
 }
 
 // Extension fields to descriptorpb.FieldOptions.
 var (
+	// Every field has one.
+	//
 	// optional lockstep.contract.Role role = 51217;
 	E_Role = &file_schema_contract_proto_extTypes[0]
+	// Every number has one, unless it is inside a message that is marked NO_RULE.
+	//
+	// optional lockstep.contract.RateRule rate = 51218;
+	E_Rate = &file_schema_contract_proto_extTypes[1]
+	// What people call the field. It is needed with any rate rule but SAME, and it gives the field a row in `show`.
+	//
+	// optional string label = 51219;
+	E_Label = &file_schema_contract_proto_extTypes[2]
+	// The title of that row, where it is not the label.
+	//
+	// optional string row_title = 51220;
+	E_RowTitle = &file_schema_contract_proto_extTypes[3]
+	// The finding.Kind that `diff` gives to a change of the field. Without one, either code in the package diff
+	// compares the field, or it is reported as a change whose effect is unknown.
+	//
+	// optional string kind = 51221;
+	E_Kind = &file_schema_contract_proto_extTypes[4]
+	// optional lockstep.contract.Class class = 51222;
+	E_Class = &file_schema_contract_proto_extTypes[5]
+	// What the change does. A number with a rate rule needs none: `diff` gives both values in physical units.
+	//
+	// optional string effect = 51223;
+	E_Effect = &file_schema_contract_proto_extTypes[6]
 )
 
 var File_schema_contract_proto protoreflect.FileDescriptor
 
 const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
-	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a google/protobuf/descriptor.proto\"\xfe\b\n" +
+	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a google/protobuf/descriptor.proto\"\xce\t\n" +
 	"\bContract\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x124\n" +
 	"\x05robot\x18\x03 \x01(\v2\x18.lockstep.contract.RobotB\x04\x88\x81\x19\x01R\x05robot\x12)\n" +
 	"\rpolicy_joints\x18\x04 \x03(\tB\x04\x88\x81\x19\x01R\fpolicyJoints\x12@\n" +
 	"\n" +
-	"control_hz\x18\x05 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x01R\tcontrolHz\x12'\n" +
-	"\ffuture_steps\x18\x06 \x03(\x03B\x04\x88\x81\x19\x01R\vfutureSteps\x129\n" +
+	"control_hz\x18\x05 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x01R\tcontrolHz\x12:\n" +
+	"\ffuture_steps\x18\x06 \x03(\x03B\x17\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\vfuture stepR\vfutureSteps\x129\n" +
 	"\asignals\x18\a \x03(\v2\x19.lockstep.contract.SignalB\x04\x88\x81\x19\x01R\asignals\x12?\n" +
 	"\tconstants\x18\b \x03(\v2\x1b.lockstep.contract.ConstantB\x04\x88\x81\x19\x01R\tconstants\x12=\n" +
 	"\x06values\x18\t \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\x06values\x124\n" +
 	"\x05state\x18\n" +
 	" \x03(\v2\x18.lockstep.contract.StateB\x04\x88\x81\x19\x01R\x05state\x126\n" +
 	"\x06inputs\x18\v \x03(\v2\x18.lockstep.contract.InputB\x04\x88\x81\x19\x01R\x06inputs\x129\n" +
-	"\aoutputs\x18\f \x03(\v2\x19.lockstep.contract.OutputB\x04\x88\x81\x19\x01R\aoutputs\x12@\n" +
-	"\trecurrent\x18\r \x03(\v2\x1c.lockstep.contract.RecurrentB\x04\x88\x81\x19\x01R\trecurrent\x127\n" +
+	"\aoutputs\x18\f \x03(\v2\x19.lockstep.contract.OutputB\x04\x88\x81\x19\x01R\aoutputs\x12W\n" +
+	"\trecurrent\x18\r \x03(\v2\x1c.lockstep.contract.RecurrentB\x1b\x88\x81\x19\x01\x90\x81\x19\x02\x9a\x81\x19\x0frecurrent stateR\trecurrent\x127\n" +
 	"\x06action\x18\x0e \x01(\v2\x19.lockstep.contract.ActionB\x04\x88\x81\x19\x01R\x06action\x12=\n" +
 	"\btraining\x18\x0f \x01(\v2\x1b.lockstep.contract.TrainingB\x04\x88\x81\x19\x03R\btraining\x12C\n" +
 	"\n" +
 	"deployment\x18\x10 \x01(\v2\x1d.lockstep.contract.DeploymentB\x04\x88\x81\x19\x02R\n" +
-	"deployment\x12@\n" +
-	"\treference\x18\x11 \x01(\v2\x1c.lockstep.contract.ReferenceB\x04\x88\x81\x19\x01R\treference\x129\n" +
+	"deployment\x12f\n" +
+	"\treference\x18\x11 \x01(\v2\x1c.lockstep.contract.ReferenceB*\x88\x81\x19\x01\x90\x81\x19\x02\x9a\x81\x19\x1ethe reference inside the modelR\treference\x129\n" +
 	"\acameras\x18\x12 \x03(\v2\x19.lockstep.contract.CameraB\x04\x88\x81\x19\x01R\acameras\x126\n" +
 	"\x06images\x18\x13 \x03(\v2\x18.lockstep.contract.ImageB\x04\x88\x81\x19\x01R\x06images\x12L\n" +
-	"\rnormalization\x18\x14 \x01(\v2 .lockstep.contract.NormalizationB\x04\x88\x81\x19\x01R\rnormalization\"V\n" +
-	"\bFraction\x12\"\n" +
-	"\tnumerator\x18\x01 \x01(\x03B\x04\x88\x81\x19\x01R\tnumerator\x12&\n" +
-	"\vdenominator\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\vdenominator\"Q\n" +
-	"\x05Range\x12\x1b\n" +
-	"\x03min\x18\x01 \x01(\x01B\x04\x88\x81\x19\x01H\x00R\x03min\x88\x01\x01\x12\x1b\n" +
-	"\x03max\x18\x02 \x01(\x01B\x04\x88\x81\x19\x01H\x01R\x03max\x88\x01\x01B\x06\n" +
+	"\rnormalization\x18\x14 \x01(\v2 .lockstep.contract.NormalizationB\x04\x88\x81\x19\x01R\rnormalization\"^\n" +
+	"\bFraction\x12&\n" +
+	"\tnumerator\x18\x01 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\tnumerator\x12*\n" +
+	"\vdenominator\x18\x02 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\vdenominator\"Y\n" +
+	"\x05Range\x12\x1f\n" +
+	"\x03min\x18\x01 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\x03min\x88\x01\x01\x12\x1f\n" +
+	"\x03max\x18\x02 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x01R\x03max\x88\x01\x01B\x06\n" +
 	"\x04_minB\x06\n" +
-	"\x04_max\"\xed\x01\n" +
+	"\x04_max\"\x97\x03\n" +
 	"\x05Robot\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12#\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12M\n" +
 	"\n" +
-	"fixed_base\x18\x02 \x01(\bB\x04\x88\x81\x19\x01R\tfixedBase\x12\x18\n" +
-	"\x04root\x18\x03 \x01(\tB\x04\x88\x81\x19\x01R\x04root\x12\x1c\n" +
-	"\x06anchor\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x06anchor\x126\n" +
+	"fixed_base\x18\x02 \x01(\bB.\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19\x1dthe root's signals come or goR\tfixedBase\x12M\n" +
+	"\x04root\x18\x03 \x01(\tB9\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19(the root's signals describe another bodyR\x04root\x12g\n" +
+	"\x06anchor\x18\x04 \x01(\tBO\x88\x81\x19\x01\xaa\x81\x19\x06anchor\xba\x81\x19=poses are compared with the reference in another body's frameR\x06anchor\x126\n" +
 	"\x06joints\x18\x05 \x03(\v2\x18.lockstep.contract.JointB\x04\x88\x81\x19\x01R\x06joints\x125\n" +
-	"\x06bodies\x18\x06 \x03(\v2\x17.lockstep.contract.BodyB\x04\x88\x81\x19\x01R\x06bodies\"\xe6\x04\n" +
+	"\x06bodies\x18\x06 \x03(\v2\x17.lockstep.contract.BodyB\x04\x88\x81\x19\x01R\x06bodies\"\xac\x06\n" +
 	"\x05Joint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
-	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x127\n" +
-	"\x04type\x18\x03 \x01(\x0e2\x1d.lockstep.contract.Joint.TypeB\x04\x88\x81\x19\x01R\x04type\x12\x18\n" +
-	"\x04body\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x04body\x12\x18\n" +
-	"\x04axis\x18\x05 \x03(\x01B\x04\x88\x81\x19\x01R\x04axis\x126\n" +
-	"\x06limits\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x06limits\x127\n" +
-	"\x04mode\x18\a \x01(\x0e2\x1d.lockstep.contract.Joint.ModeB\x04\x88\x81\x19\x01R\x04mode\x12\x14\n" +
-	"\x02q0\x18\b \x01(\x01B\x04\x88\x81\x19\x01R\x02q0\x12\x19\n" +
-	"\x02kp\x18\t \x01(\x01B\x04\x88\x81\x19\x01H\x00R\x02kp\x88\x01\x01\x12\x19\n" +
+	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12d\n" +
+	"\x04type\x18\x03 \x01(\x0e2\x1d.lockstep.contract.Joint.TypeB1\x88\x81\x19\x01\xaa\x81\x19\x05units\xba\x81\x19 radians and metres change placesR\x04type\x12:\n" +
+	"\x04body\x18\x04 \x01(\tB&\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19\x15it moves another bodyR\x04body\x12J\n" +
+	"\x04axis\x18\x05 \x03(\x01B6\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19!the same angle gives another poseR\x04axis\x12k\n" +
+	"\x06limits\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB9\x88\x81\x19\x01\xaa\x81\x19\x04clip\xba\x81\x19)whatever clips to its range moves with itR\x06limits\x127\n" +
+	"\x04mode\x18\a \x01(\x0e2\x1d.lockstep.contract.Joint.ModeB\x04\x88\x81\x19\x01R\x04mode\x12\x18\n" +
+	"\x02q0\x18\b \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x02q0\x12\x1d\n" +
+	"\x02kp\x18\t \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\x02kp\x88\x01\x01\x12\x1d\n" +
 	"\x02kd\x18\n" +
-	" \x01(\x01B\x04\x88\x81\x19\x01H\x01R\x02kd\x88\x01\x01\x12!\n" +
-	"\x06effort\x18\v \x01(\x01B\x04\x88\x81\x19\x01H\x02R\x06effort\x88\x01\x01\x12:\n" +
+	" \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x01R\x02kd\x88\x01\x01\x12%\n" +
+	"\x06effort\x18\v \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x02R\x06effort\x88\x01\x01\x12:\n" +
 	"\acommand\x18\f \x01(\v2\x1a.lockstep.contract.CommandB\x04\x88\x81\x19\x01R\acommand\"6\n" +
 	"\x04Type\x12\x11\n" +
 	"\rTYPE_UNSTATED\x10\x00\x12\f\n" +
@@ -4862,24 +5069,24 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\bvelocity\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\bvelocity\x12\x1c\n" +
 	"\x06torque\x18\x03 \x01(\tB\x04\x88\x81\x19\x01R\x06torque\x12\x14\n" +
 	"\x02kp\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x02kp\x12\x14\n" +
-	"\x02kd\x18\x05 \x01(\tB\x04\x88\x81\x19\x01R\x02kd\"y\n" +
+	"\x02kd\x18\x05 \x01(\tB\x04\x88\x81\x19\x01R\x02kd\"\xf1\x01\n" +
 	"\x04Body\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1c\n" +
-	"\x06parent\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\x06parent\x12\x16\n" +
-	"\x03pos\x18\x03 \x03(\x01B\x04\x88\x81\x19\x01R\x03pos\x12!\n" +
-	"\tquat_wxyz\x18\x04 \x03(\x01B\x04\x88\x81\x19\x01R\bquatWxyz\"\x9c\x04\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12R\n" +
+	"\x06parent\x18\x02 \x01(\tB:\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19)poses that are computed through it changeR\x06parent\x12T\n" +
+	"\x03pos\x18\x03 \x03(\x01BB\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19-positions that are computed through it changeR\x03pos\x12%\n" +
+	"\tquat_wxyz\x18\x04 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\bquatWxyz\"\xaa\a\n" +
 	"\x06Signal\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
-	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x128\n" +
-	"\x04type\x18\x03 \x01(\x0e2\x1e.lockstep.contract.Signal.TypeB\x04\x88\x81\x19\x01R\x04type\x12\x1a\n" +
-	"\x05shape\x18\x04 \x03(\x03B\x04\x88\x81\x19\x01R\x05shape\x12\x1a\n" +
-	"\x05names\x18\x05 \x03(\tB\x04\x88\x81\x19\x01R\x05names\x12\x18\n" +
-	"\x04unit\x18\x06 \x01(\tB\x04\x88\x81\x19\x01R\x04unit\x12\x1a\n" +
-	"\x05frame\x18\a \x01(\tB\x04\x88\x81\x19\x01R\x05frame\x12>\n" +
-	"\x06source\x18\b \x01(\x0e2 .lockstep.contract.Signal.SourceB\x04\x88\x81\x19\x01R\x06source\x12\x1f\n" +
-	"\bper_step\x18\t \x01(\bB\x04\x88\x81\x19\x01R\aperStep\x12\x1f\n" +
+	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12o\n" +
+	"\x04type\x18\x03 \x01(\x0e2\x1e.lockstep.contract.Signal.TypeB;\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x02\xba\x81\x19#the caller must supply other valuesR\x04type\x12U\n" +
+	"\x05shape\x18\x04 \x03(\x03B?\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x02\xba\x81\x19#the caller must supply other valuesR\x05shape\x12\x1a\n" +
+	"\x05names\x18\x05 \x03(\tB\x04\x88\x81\x19\x01R\x05names\x12Q\n" +
+	"\x04unit\x18\x06 \x01(\tB=\x88\x81\x19\x01\xaa\x81\x19\x05units\xba\x81\x19,the same formula gets values of another sizeR\x04unit\x12M\n" +
+	"\x05frame\x18\a \x01(\tB7\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19&the same formula gets it in other axesR\x05frame\x12\x83\x01\n" +
+	"\x06source\x18\b \x01(\x0e2 .lockstep.contract.Signal.SourceBI\x88\x81\x19\x01\xaa\x81\x19\x11privileged-signal\xb0\x81\x19\x02\xba\x81\x19(the robot must come by it in another wayR\x06source\x12W\n" +
+	"\bper_step\x18\t \x01(\bB<\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xb0\x81\x19\x02\xba\x81\x19#the caller must supply other valuesR\aperStep\x12Q\n" +
 	"\bper_body\x18\n" +
-	" \x01(\bB\x04\x88\x81\x19\x03R\aperBody\"O\n" +
+	" \x01(\bB6\x88\x81\x19\x03\xaa\x81\x19\achanged\xba\x81\x19#the caller must supply other valuesR\aperBody\"O\n" +
 	"\x04Type\x12\x11\n" +
 	"\rTYPE_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ARRAY\x10\x01\x12\r\n" +
@@ -4894,72 +5101,72 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\tESTIMATED\x10\x02\x12\t\n" +
 	"\x05GIVEN\x10\x03\x12\x0e\n" +
 	"\n" +
-	"PRIVILEGED\x10\x04\"e\n" +
+	"PRIVILEGED\x10\x04\"i\n" +
 	"\bConstant\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1c\n" +
-	"\x06values\x18\x02 \x03(\x01B\x04\x88\x81\x19\x01R\x06values\x12!\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12 \n" +
+	"\x06values\x18\x02 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06values\x12!\n" +
 	"\tper_joint\x18\x03 \x01(\bB\x04\x88\x81\x19\x01R\bperJoint\"H\n" +
 	"\fNamedFormula\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1e\n" +
-	"\aformula\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\aformula\"\x9a\x02\n" +
+	"\aformula\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\aformula\"\xfb\x02\n" +
 	"\x05State\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
-	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
-	"\ainitial\x18\x03 \x01(\tB\x04\x88\x81\x19\x01R\ainitial\x12\x1c\n" +
-	"\x06update\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x06update\x127\n" +
-	"\x04when\x18\x05 \x01(\x0e2\x1d.lockstep.contract.State.WhenB\x04\x88\x81\x19\x01R\x04when\x12\x1c\n" +
+	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12N\n" +
+	"\ainitial\x18\x03 \x01(\tB4\x88\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19!it starts elsewhere after a resetR\ainitial\x12\x1c\n" +
+	"\x06update\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x06update\x12h\n" +
+	"\x04when\x18\x05 \x01(\x0e2\x1d.lockstep.contract.State.WhenB5\x88\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19\"it is read a tick earlier or laterR\x04when\x12\x1c\n" +
 	"\x06joints\x18\x06 \x03(\tB\x04\x88\x81\x19\x01R\x06joints\":\n" +
 	"\x04When\x12\x11\n" +
 	"\rWHEN_UNSTATED\x10\x00\x12\x0f\n" +
 	"\vBEFORE_READ\x10\x01\x12\x0e\n" +
 	"\n" +
-	"AFTER_READ\x10\x02\"\xde\x02\n" +
+	"AFTER_READ\x10\x02\"\xd9\x03\n" +
 	"\x05Input\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
-	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1a\n" +
-	"\x05shape\x18\x03 \x03(\x03B\x04\x88\x81\x19\x01R\x05shape\x123\n" +
-	"\x05terms\x18\x04 \x03(\v2\x17.lockstep.contract.TermB\x04\x88\x81\x19\x01R\x05terms\x12J\n" +
-	"\vstep_layout\x18\x05 \x01(\x0e2#.lockstep.contract.Input.StepLayoutB\x04\x88\x81\x19\x01R\n" +
-	"stepLayout\x122\n" +
-	"\x04clip\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\"B\n" +
+	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
+	"\x05shape\x18\x03 \x03(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05shape\x123\n" +
+	"\x05terms\x18\x04 \x03(\v2\x17.lockstep.contract.TermB\x04\x88\x81\x19\x01R\x05terms\x12\x92\x01\n" +
+	"\vstep_layout\x18\x05 \x01(\x0e2#.lockstep.contract.Input.StepLayoutBL\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xba\x81\x197the same values of the reference arrive in other placesR\n" +
+	"stepLayout\x12`\n" +
+	"\x04clip\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB2\x88\x81\x19\x01\xaa\x81\x19\x04clip\xba\x81\x19\"large values are cut off elsewhereR\x04clip\"B\n" +
 	"\n" +
 	"StepLayout\x12\x18\n" +
 	"\x14STEP_LAYOUT_UNSTATED\x10\x00\x12\f\n" +
 	"\bPER_TERM\x10\x01\x12\f\n" +
-	"\bPER_STEP\x10\x02\"\xdf\x04\n" +
+	"\bPER_STEP\x10\x02\"\x8c\x05\n" +
 	"\x04Term\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
 	"\aformula\x18\x03 \x01(\tB\x04\x88\x81\x19\x01R\aformula\x12\x1c\n" +
-	"\x06joints\x18\x04 \x03(\tB\x04\x88\x81\x19\x01R\x06joints\x12\x1a\n" +
-	"\x05steps\x18\x05 \x03(\x03B\x04\x88\x81\x19\x01R\x05steps\x12\x1a\n" +
-	"\x05scale\x18\x06 \x03(\x01B\x04\x88\x81\x19\x01R\x05scale\x122\n" +
+	"\x06joints\x18\x04 \x03(\tB\x04\x88\x81\x19\x01R\x06joints\x12-\n" +
+	"\x05steps\x18\x05 \x03(\x03B\x17\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\vfuture stepR\x05steps\x12\x1e\n" +
+	"\x05scale\x18\x06 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05scale\x122\n" +
 	"\x04clip\x18\a \x03(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\x129\n" +
 	"\x05order\x18\b \x01(\x0e2\x1d.lockstep.contract.Term.OrderB\x04\x88\x81\x19\x01R\x05order\x12:\n" +
 	"\ahistory\x18\t \x01(\v2\x1a.lockstep.contract.HistoryB\x04\x88\x81\x19\x01R\ahistory\x12=\n" +
 	"\bfeedback\x18\n" +
 	" \x01(\v2\x1b.lockstep.contract.FeedbackB\x04\x88\x81\x19\x01R\bfeedback\x124\n" +
 	"\x05noise\x18\v \x01(\v2\x18.lockstep.contract.NoiseB\x04\x88\x81\x19\x03R\x05noise\x12\x1c\n" +
-	"\x06bodies\x18\f \x03(\tB\x04\x88\x81\x19\x03R\x06bodies\x12\x1a\n" +
-	"\x05delay\x18\r \x01(\x03B\x04\x88\x81\x19\x01R\x05delay\"E\n" +
+	"\x06bodies\x18\f \x03(\tB\x04\x88\x81\x19\x03R\x06bodies\x120\n" +
+	"\x05delay\x18\r \x01(\x03B\x1a\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x05delay\xaa\x81\x19\x05delayR\x05delay\"E\n" +
 	"\x05Order\x12\x12\n" +
 	"\x0eORDER_UNSTATED\x10\x00\x12\x13\n" +
 	"\x0fSCALE_THEN_CLIP\x10\x01\x12\x13\n" +
-	"\x0fCLIP_THEN_SCALE\x10\x02\"\xb6\x01\n" +
+	"\x0fCLIP_THEN_SCALE\x10\x02\"\xba\x01\n" +
 	"\x05Noise\x12O\n" +
-	"\fdistribution\x18\x01 \x01(\x0e2%.lockstep.contract.Noise.DistributionB\x04\x88\x81\x19\x03R\fdistribution\x12\x18\n" +
-	"\x04size\x18\x02 \x03(\x01B\x04\x88\x81\x19\x03R\x04size\"B\n" +
+	"\fdistribution\x18\x01 \x01(\x0e2%.lockstep.contract.Noise.DistributionB\x04\x88\x81\x19\x03R\fdistribution\x12\x1c\n" +
+	"\x04size\x18\x02 \x03(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01R\x04size\"B\n" +
 	"\fDistribution\x12\x19\n" +
 	"\x15DISTRIBUTION_UNSTATED\x10\x00\x12\v\n" +
 	"\aUNIFORM\x10\x01\x12\n" +
 	"\n" +
-	"\x06NORMAL\x10\x02\"\xb3\x03\n" +
-	"\aHistory\x12\x1c\n" +
-	"\x06frames\x18\x01 \x01(\x03B\x04\x88\x81\x19\x01R\x06frames\x12\x1c\n" +
-	"\x06stride\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\x06stride\x12?\n" +
-	"\x06layout\x18\x03 \x01(\x0e2!.lockstep.contract.History.LayoutB\x04\x88\x81\x19\x01R\x06layout\x12<\n" +
-	"\x05order\x18\x04 \x01(\x0e2 .lockstep.contract.History.OrderB\x04\x88\x81\x19\x01R\x05order\x129\n" +
-	"\x04fill\x18\x05 \x01(\x0e2\x1f.lockstep.contract.History.FillB\x04\x88\x81\x19\x01R\x04fill\":\n" +
+	"\x06NORMAL\x10\x02\"\xa2\x05\n" +
+	"\aHistory\x12 \n" +
+	"\x06frames\x18\x01 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06frames\x12:\n" +
+	"\x06stride\x18\x02 \x01(\x03B\"\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x0ehistory stride\xaa\x81\x19\x04rateR\x06stride\x12\x7f\n" +
+	"\x06layout\x18\x03 \x01(\x0e2!.lockstep.contract.History.LayoutBD\x88\x81\x19\x01\xaa\x81\x19\x0ehistory-layout\xba\x81\x19*every value arrives, most in another placeR\x06layout\x12\x90\x01\n" +
+	"\x05order\x18\x04 \x01(\x0e2 .lockstep.contract.History.OrderBX\x88\x81\x19\x01\xaa\x81\x19\rhistory-order\xba\x81\x19?time runs backwards for the network, which shows only in motionR\x05order\x12q\n" +
+	"\x04fill\x18\x05 \x01(\x0e2\x1f.lockstep.contract.History.FillB<\x88\x81\x19\x01\xaa\x81\x19\fhistory-fill\xba\x81\x19$the first ticks after a reset differR\x04fill\":\n" +
 	"\x06Layout\x12\x13\n" +
 	"\x0fLAYOUT_UNSTATED\x10\x00\x12\f\n" +
 	"\bPER_TERM\x10\x01\x12\r\n" +
@@ -4971,11 +5178,11 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x04Fill\x12\x11\n" +
 	"\rFILL_UNSTATED\x10\x00\x12\x0f\n" +
 	"\vFIRST_FRAME\x10\x01\x12\t\n" +
-	"\x05ZEROS\x10\x02\"\xf6\x01\n" +
-	"\bFeedback\x12=\n" +
-	"\x05stage\x18\x01 \x01(\x0e2!.lockstep.contract.Feedback.StageB\x04\x88\x81\x19\x01R\x05stage\x12\x16\n" +
-	"\x03age\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\x03age\x12:\n" +
-	"\ainitial\x18\x03 \x01(\x0e2\x1a.lockstep.contract.InitialB\x04\x88\x81\x19\x01R\ainitial\"W\n" +
+	"\x05ZEROS\x10\x02\"\x97\x03\n" +
+	"\bFeedback\x12w\n" +
+	"\x05stage\x18\x01 \x01(\x0e2!.lockstep.contract.Feedback.StageB>\x88\x81\x19\x01\xaa\x81\x19\vlast-action\xba\x81\x19'another stage of the action is fed backR\x05stage\x12F\n" +
+	"\x03age\x18\x02 \x01(\x03B4\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x19the fed-back action's age\xaa\x81\x19\vlast-actionR\x03age\x12q\n" +
+	"\ainitial\x18\x03 \x01(\x0e2\x1a.lockstep.contract.InitialB;\x88\x81\x19\x01\xaa\x81\x19\vlast-action\xba\x81\x19$the first ticks after a reset differR\ainitial\"W\n" +
 	"\x05Stage\x12\x12\n" +
 	"\x0eSTAGE_UNSTATED\x10\x00\x12\a\n" +
 	"\x03RAW\x10\x01\x12\v\n" +
@@ -4984,26 +5191,26 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x06SCALED\x10\x03\x12\n" +
 	"\n" +
 	"\x06TARGET\x10\x04\x12\f\n" +
-	"\bFILTERED\x10\x05\"\x95\x01\n" +
+	"\bFILTERED\x10\x05\"\xd9\x01\n" +
 	"\x06Camera\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1a\n" +
-	"\x05width\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\x05width\x12\x1c\n" +
-	"\x06height\x18\x03 \x01(\x03B\x04\x88\x81\x19\x01R\x06height\x127\n" +
-	"\x06colors\x18\x04 \x01(\x0e2\x19.lockstep.contract.ColorsB\x04\x88\x81\x19\x01R\x06colors\"\x92\x05\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1e\n" +
+	"\x05width\x18\x02 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05width\x12 \n" +
+	"\x06height\x18\x03 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06height\x12s\n" +
+	"\x06colors\x18\x04 \x01(\x0e2\x19.lockstep.contract.ColorsB@\x88\x81\x19\x01\xaa\x81\x19\rchannel-order\xba\x81\x19'the same bytes have red and blue tradedR\x06colors\"\xb5\t\n" +
 	"\x05Image\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1e\n" +
-	"\acameras\x18\x02 \x03(\tB\x04\x88\x81\x19\x01R\acameras\x12\x1e\n" +
-	"\astacked\x18\x03 \x01(\bB\x04\x88\x81\x19\x01R\astacked\x12=\n" +
-	"\x06layout\x18\x04 \x01(\x0e2\x1f.lockstep.contract.Image.LayoutB\x04\x88\x81\x19\x01R\x06layout\x127\n" +
-	"\x06colors\x18\x05 \x01(\x0e2\x19.lockstep.contract.ColorsB\x04\x88\x81\x19\x01R\x06colors\x124\n" +
-	"\x05range\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x05range\x12\x1a\n" +
-	"\x05width\x18\a \x01(\x03B\x04\x88\x81\x19\x01R\x05width\x12\x1c\n" +
-	"\x06height\x18\b \x01(\x03B\x04\x88\x81\x19\x01R\x06height\x12=\n" +
-	"\x06resize\x18\t \x01(\x0e2\x1f.lockstep.contract.Image.ResizeB\x04\x88\x81\x19\x01R\x06resize\x12\x18\n" +
+	"\acameras\x18\x02 \x03(\tB\x04\x88\x81\x19\x01R\acameras\x12^\n" +
+	"\astacked\x18\x03 \x01(\bBD\x88\x81\x19\x01\xaa\x81\x19\fcamera-order\xb0\x81\x19\x01\xba\x81\x19(the old network does not take that shapeR\astacked\x12~\n" +
+	"\x06layout\x18\x04 \x01(\x0e2\x1f.lockstep.contract.Image.LayoutBE\x88\x81\x19\x01\xaa\x81\x19\rchannel-order\xb0\x81\x19\x01\xba\x81\x19(the old network does not take that shapeR\x06layout\x12e\n" +
+	"\x06colors\x18\x05 \x01(\x0e2\x19.lockstep.contract.ColorsB2\x88\x81\x19\x01\xaa\x81\x19\rchannel-order\xba\x81\x19\x19red and blue trade placesR\x06colors\x12w\n" +
+	"\x05range\x18\x06 \x01(\v2\x18.lockstep.contract.RangeBG\x88\x81\x19\x01\xaa\x81\x19\vpixel-range\xba\x81\x190the network sees other values for the same sceneR\x05range\x12\x1e\n" +
+	"\x05width\x18\a \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05width\x12 \n" +
+	"\x06height\x18\b \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06height\x12\x83\x01\n" +
+	"\x06resize\x18\t \x01(\x0e2\x1f.lockstep.contract.Image.ResizeBJ\x88\x81\x19\x01\xaa\x81\x19\x0eimage-geometry\xba\x81\x190the network sees other values for the same sceneR\x06resize\x12a\n" +
 	"\x04mean\x18\n" +
-	" \x03(\x01B\x04\x88\x81\x19\x01R\x04mean\x12\x16\n" +
-	"\x03std\x18\v \x03(\x01B\x04\x88\x81\x19\x01R\x03std\x12B\n" +
-	"\rnormalized_by\x18\f \x01(\x0e2\x17.lockstep.contract.SideB\x04\x88\x81\x19\x01R\fnormalizedBy\"/\n" +
+	" \x03(\x01BM\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x190the network sees other values for the same sceneR\x04mean\x12_\n" +
+	"\x03std\x18\v \x03(\x01BM\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x190the network sees other values for the same sceneR\x03std\x12\x91\x01\n" +
+	"\rnormalized_by\x18\f \x01(\x0e2\x17.lockstep.contract.SideBS\x88\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19:with the old network, images are normalised twice or neverR\fnormalizedBy\"/\n" +
 	"\x06Layout\x12\x13\n" +
 	"\x0fLAYOUT_UNSTATED\x10\x00\x12\a\n" +
 	"\x03CHW\x10\x01\x12\a\n" +
@@ -5013,53 +5220,55 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\bBILINEAR\x10\x01\x12\x16\n" +
 	"\x12BILINEAR_ANTIALIAS\x10\x02\x12\v\n" +
 	"\aNEAREST\x10\x03\x12\x0f\n" +
-	"\vCENTER_CROP\x10\x04\"\xdc\x02\n" +
-	"\rNormalization\x12<\n" +
+	"\vCENTER_CROP\x10\x04\"\xee\x03\n" +
+	"\rNormalization\x12\x8b\x01\n" +
 	"\n" +
-	"applied_by\x18\x01 \x01(\x0e2\x17.lockstep.contract.SideB\x04\x88\x81\x19\x01R\tappliedBy\x12\x1e\n" +
-	"\aepsilon\x18\x02 \x01(\x01B\x04\x88\x81\x19\x01R\aepsilon\x129\n" +
+	"applied_by\x18\x01 \x01(\x0e2\x17.lockstep.contract.SideBS\x88\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19:with the old network, values are normalised twice or neverR\tappliedBy\x12`\n" +
+	"\aepsilon\x18\x02 \x01(\x01BF\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19)a joint that hardly moved reads otherwiseR\aepsilon\x129\n" +
 	"\x05state\x18\x03 \x03(\v2\x1d.lockstep.contract.StatisticsB\x04\x88\x81\x19\x01R\x05state\x12;\n" +
 	"\x06action\x18\x04 \x03(\v2\x1d.lockstep.contract.StatisticsB\x04\x88\x81\x19\x01R\x06action\x12\x1c\n" +
 	"\x06method\x18\x05 \x01(\tB\x04\x88\x81\x19\x04R\x06method\x12 \n" +
 	"\bepisodes\x18\x06 \x03(\tB\x04\x88\x81\x19\x03R\bepisodes\x125\n" +
-	"\x13validation_episodes\x18\a \x03(\tB\x04\x88\x81\x19\x03R\x12validationEpisodes\"X\n" +
+	"\x13validation_episodes\x18\a \x03(\tB\x04\x88\x81\x19\x03R\x12validationEpisodes\"`\n" +
 	"\n" +
 	"Statistics\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x18\n" +
-	"\x04mean\x18\x02 \x01(\x01B\x04\x88\x81\x19\x01R\x04mean\x12\x16\n" +
-	"\x03std\x18\x03 \x01(\x01B\x04\x88\x81\x19\x01R\x03std\"\x89\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1c\n" +
+	"\x04mean\x18\x02 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x04mean\x12\x1a\n" +
+	"\x03std\x18\x03 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03std\"\xfd\x01\n" +
 	"\x06Output\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
-	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1a\n" +
-	"\x05shape\x18\x03 \x03(\x03B\x04\x88\x81\x19\x01R\x05shape\x12!\n" +
-	"\tper_joint\x18\x04 \x01(\bB\x04\x88\x81\x19\x01R\bperJoint\"a\n" +
+	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12R\n" +
+	"\x05shape\x18\x03 \x03(\x03B<\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x01\xba\x81\x19 the old network does not give itR\x05shape\x12]\n" +
+	"\tper_joint\x18\x04 \x01(\bB@\x88\x81\x19\x01\xaa\x81\x19\vjoint-order\xba\x81\x19)its values are reordered on one side onlyR\bperJoint\"\xa1\x01\n" +
 	"\tRecurrent\x12\x1a\n" +
 	"\x05input\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x05input\x12\x1c\n" +
-	"\x06output\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\x06output\x12\x1a\n" +
-	"\x05shape\x18\x03 \x03(\x03B\x04\x88\x81\x19\x01R\x05shape\"\xfd\x01\n" +
+	"\x06output\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\x06output\x12Z\n" +
+	"\x05shape\x18\x03 \x03(\x03BD\x88\x81\x19\x01\xaa\x81\x19\x0frecurrent-state\xb0\x81\x19\x01\xba\x81\x19%the network's memory has another sizeR\x05shape\"\xbc\x02\n" +
 	"\tReference\x12?\n" +
-	"\asignals\x18\x01 \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\asignals\x12>\n" +
-	"\x05align\x18\x02 \x01(\x0e2\".lockstep.contract.Reference.AlignB\x04\x88\x81\x19\x01R\x05align\x12;\n" +
+	"\asignals\x18\x01 \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\asignals\x12}\n" +
+	"\x05align\x18\x02 \x01(\x0e2\".lockstep.contract.Reference.AlignBC\x88\x81\x19\x01\xaa\x81\x19\x06anchor\xba\x81\x191the robot follows the motion in another directionR\x05align\x12;\n" +
 	"\apriming\x18\x03 \x03(\v2\x1b.lockstep.contract.ConstantB\x04\x88\x81\x19\x01R\apriming\"2\n" +
 	"\x05Align\x12\x12\n" +
 	"\x0eALIGN_UNSTATED\x10\x00\x12\b\n" +
 	"\x04NONE\x10\x01\x12\v\n" +
-	"\aHEADING\x10\x02\"\xb0\x06\n" +
-	"\x06Action\x12\x1c\n" +
-	"\x06output\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x06output\x12'\n" +
-	"\ffirst_column\x18\x02 \x01(\x03B\x04\x88\x81\x19\x01R\vfirstColumn\x12G\n" +
+	"\aHEADING\x10\x02\"\xb4\t\n" +
+	"\x06Action\x12V\n" +
+	"\x06output\x18\x01 \x01(\tB>\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x01\xba\x81\x19&the action is read from another tensorR\x06output\x12b\n" +
+	"\ffirst_column\x18\x02 \x01(\x03B?\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\n" +
+	"term-order\xba\x81\x19%the action is read from other columnsR\vfirstColumn\x12G\n" +
 	"\tsemantics\x18\x03 \x01(\x0e2#.lockstep.contract.Action.SemanticsB\x04\x88\x81\x19\x01R\tsemantics\x12<\n" +
 	"\x06joints\x18\x04 \x03(\v2\x1e.lockstep.contract.DrivenJointB\x04\x88\x81\x19\x01R\x06joints\x12>\n" +
-	"\x06offset\x18\x05 \x01(\x0e2 .lockstep.contract.Action.OffsetB\x04\x88\x81\x19\x01R\x06offset\x12K\n" +
-	"\vmeasured_at\x18\x06 \x01(\x0e2$.lockstep.contract.Action.MeasuredAtB\x04\x88\x81\x19\x01R\n" +
-	"measuredAt\x12G\n" +
-	"\x0einitial_target\x18\a \x01(\x0e2\x1a.lockstep.contract.InitialB\x04\x88\x81\x19\x01R\rinitialTarget\x12%\n" +
-	"\vaccel_limit\x18\b \x01(\x01B\x04\x88\x81\x19\x01R\n" +
-	"accelLimit\x12\x16\n" +
-	"\x03ema\x18\t \x01(\x01B\x04\x88\x81\x19\x01R\x03ema\x12A\n" +
+	"\x06offset\x18\x05 \x01(\x0e2 .lockstep.contract.Action.OffsetB\x04\x88\x81\x19\x01R\x06offset\x12\x8e\x01\n" +
+	"\vmeasured_at\x18\x06 \x01(\x0e2$.lockstep.contract.Action.MeasuredAtBG\x88\x81\x19\x01\xaa\x81\x19\vaction-mode\xba\x81\x190the action is added to a position of another ageR\n" +
+	"measuredAt\x12\x89\x01\n" +
+	"\x0einitial_target\x18\a \x01(\x0e2\x1a.lockstep.contract.InitialBF\x88\x81\x19\x01\xaa\x81\x19\vaction-mode\xba\x81\x19/the first target after a reset starts elsewhereR\rinitialTarget\x12I\n" +
+	"\vaccel_limit\x18\b \x01(\x01B(\x88\x81\x19\x01\x90\x81\x19\x06\x9a\x81\x19\x12acceleration limit\xaa\x81\x19\x06filterR\n" +
+	"accelLimit\x129\n" +
+	"\x03ema\x18\t \x01(\x01B'\x88\x81\x19\x01\x90\x81\x19\x04\x9a\x81\x19\n" +
+	"EMA factor\xa2\x81\x19\x03EMA\xaa\x81\x19\x06filterR\x03ema\x12A\n" +
 	"\bchannels\x18\n" +
-	" \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\bchannels\x124\n" +
-	"\x05chunk\x18\v \x01(\v2\x18.lockstep.contract.ChunkB\x04\x88\x81\x19\x01R\x05chunk\"8\n" +
+	" \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\bchannels\x12u\n" +
+	"\x05chunk\x18\v \x01(\v2\x18.lockstep.contract.ChunkBE\x88\x81\x19\x01\x90\x81\x19\x02\x9a\x81\x199a chunk's rows, their weights and the replanning intervalR\x05chunk\"8\n" +
 	"\tSemantics\x12\x16\n" +
 	"\x12SEMANTICS_UNSTATED\x10\x00\x12\a\n" +
 	"\x03RAW\x10\x01\x12\n" +
@@ -5075,13 +5284,13 @@ const file_schema_contract_proto_rawDesc = "" +
 	"MeasuredAt\x12\x18\n" +
 	"\x14MEASURED_AT_UNSTATED\x10\x00\x12\v\n" +
 	"\aOBSERVE\x10\x01\x12\v\n" +
-	"\aPUBLISH\x10\x02\"\xd1\x02\n" +
-	"\x05Chunk\x12\x1e\n" +
-	"\ahorizon\x18\x01 \x01(\x03B\x04\x88\x81\x19\x01R\ahorizon\x127\n" +
-	"\x04mode\x18\x02 \x01(\x0e2\x1d.lockstep.contract.Chunk.ModeB\x04\x88\x81\x19\x01R\x04mode\x12'\n" +
-	"\freplan_ticks\x18\x03 \x01(\x03B\x04\x88\x81\x19\x01R\vreplanTicks\x12\x12\n" +
-	"\x01k\x18\x04 \x01(\x01B\x04\x88\x81\x19\x01R\x01k\x12C\n" +
-	"\bheaviest\x18\x05 \x01(\x0e2!.lockstep.contract.Chunk.HeaviestB\x04\x88\x81\x19\x01R\bheaviest\"2\n" +
+	"\aPUBLISH\x10\x02\"\xbe\x05\n" +
+	"\x05Chunk\x12b\n" +
+	"\ahorizon\x18\x01 \x01(\x03BH\x88\x81\x19\x01\xaa\x81\x19\fchunk-timing\xb0\x81\x19\x01\xba\x81\x19,the old network gives another number of rowsR\ahorizon\x12\x8b\x01\n" +
+	"\x04mode\x18\x02 \x01(\x0e2\x1d.lockstep.contract.Chunk.ModeBX\x88\x81\x19\x01\xaa\x81\x19\rchunk-weights\xba\x81\x19?chunks are blended on one side, and played in turn on the otherR\x04mode\x12l\n" +
+	"\freplan_ticks\x18\x03 \x01(\x03BI\x88\x81\x19\x01\xaa\x81\x19\fchunk-timing\xba\x81\x191the robot acts on an observation for another timeR\vreplanTicks\x12Y\n" +
+	"\x01k\x18\x04 \x01(\x01BK\x88\x81\x19\x01\xaa\x81\x19\rchunk-weights\xba\x81\x192each target is another mix of the same predictionsR\x01k\x12\x8a\x01\n" +
+	"\bheaviest\x18\x05 \x01(\x0e2!.lockstep.contract.Chunk.HeaviestBK\x88\x81\x19\x01\xaa\x81\x19\rchunk-weights\xba\x81\x192each target is another mix of the same predictionsR\bheaviest\"2\n" +
 	"\x04Mode\x12\x11\n" +
 	"\rMODE_UNSTATED\x10\x00\x12\t\n" +
 	"\x05QUEUE\x10\x01\x12\f\n" +
@@ -5091,26 +5300,27 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
 	"\x06OLDEST\x10\x01\x12\n" +
 	"\n" +
-	"\x06NEWEST\x10\x02\"\xec\x01\n" +
+	"\x06NEWEST\x10\x02\"\xf0\x01\n" +
 	"\vDrivenJoint\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1f\n" +
-	"\x05scale\x18\x02 \x01(\x01B\x04\x88\x81\x19\x01H\x00R\x05scale\x88\x01\x01\x12#\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12#\n" +
+	"\x05scale\x18\x02 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\x05scale\x88\x01\x01\x12#\n" +
 	"\n" +
 	"scale_rule\x18\x03 \x01(\tB\x04\x88\x81\x19\x04R\tscaleRule\x122\n" +
 	"\x04clip\x18\x04 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\x12?\n" +
 	"\vtarget_clip\x18\x05 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\n" +
 	"targetClipB\b\n" +
-	"\x06_scale\"\x8a\b\n" +
+	"\x06_scale\"\x8f\t\n" +
 	"\bTraining\x12<\n" +
 	"\btuned_hz\x18\x01 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\atunedHz\x12B\n" +
 	"\n" +
 	"simulators\x18\x02 \x03(\v2\x1c.lockstep.contract.SimulatorB\x04\x88\x81\x19\x03R\n" +
-	"simulators\x12\x1f\n" +
-	"\x05gamma\x18\x03 \x01(\x01B\x04\x88\x81\x19\x03H\x00R\x05gamma\x88\x01\x01\x12(\n" +
+	"simulators\x127\n" +
+	"\x05gamma\x18\x03 \x01(\x01B\x1c\x88\x81\x19\x03\x90\x81\x19\x03\x9a\x81\x19\x05gamma\xaa\x81\x19\achangedH\x00R\x05gamma\x88\x01\x01\x12E\n" +
 	"\n" +
-	"gae_lambda\x18\x04 \x01(\x01B\x04\x88\x81\x19\x03H\x01R\tgaeLambda\x88\x01\x01\x12)\n" +
-	"\repisode_ticks\x18\x05 \x01(\x03B\x04\x88\x81\x19\x03R\fepisodeTicks\x123\n" +
-	"\x10rewards_times_dt\x18\x06 \x01(\bB\x04\x88\x81\x19\x03H\x02R\x0erewardsTimesDt\x88\x01\x01\x129\n" +
+	"gae_lambda\x18\x04 \x01(\x01B!\x88\x81\x19\x03\x90\x81\x19\x03\x9a\x81\x19\n" +
+	"GAE lambda\xaa\x81\x19\achangedH\x01R\tgaeLambda\x88\x01\x01\x12P\n" +
+	"\repisode_ticks\x18\x05 \x01(\x03B+\x88\x81\x19\x03\x90\x81\x19\a\x9a\x81\x19\x14the episode's length\xaa\x81\x19\achangedR\fepisodeTicks\x12\\\n" +
+	"\x10rewards_times_dt\x18\x06 \x01(\bB-\x88\x81\x19\x03\xaa\x81\x19\achanged\xba\x81\x19\x1areturns have another scaleH\x02R\x0erewardsTimesDt\x88\x01\x01\x129\n" +
 	"\asignals\x18\a \x03(\v2\x19.lockstep.contract.SignalB\x04\x88\x81\x19\x03R\asignals\x12?\n" +
 	"\tconstants\x18\b \x03(\v2\x1b.lockstep.contract.ConstantB\x04\x88\x81\x19\x03R\tconstants\x12=\n" +
 	"\x06values\x18\t \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x03R\x06values\x124\n" +
@@ -5127,42 +5337,43 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x04data\x18\x12 \x01(\v2\x17.lockstep.contract.DataB\x04\x88\x81\x19\x03R\x04dataB\b\n" +
 	"\x06_gammaB\r\n" +
 	"\v_gae_lambdaB\x13\n" +
-	"\x11_rewards_times_dt\"\xb3\x02\n" +
+	"\x11_rewards_times_dt\"\xb7\x02\n" +
 	"\x04Data\x121\n" +
-	"\x02hz\x18\x01 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\x02hz\x12,\n" +
-	"\flabel_offset\x18\x02 \x01(\x03B\x04\x88\x81\x19\x03H\x00R\vlabelOffset\x88\x01\x01\x12'\n" +
+	"\x02hz\x18\x01 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\x02hz\x120\n" +
+	"\flabel_offset\x18\x02 \x01(\x03B\b\x88\x81\x19\x03\x90\x81\x19\x01H\x00R\vlabelOffset\x88\x01\x01\x12'\n" +
 	"\fstate_column\x18\x03 \x01(\tB\x04\x88\x81\x19\x03R\vstateColumn\x12)\n" +
 	"\raction_column\x18\x04 \x01(\tB\x04\x88\x81\x19\x03R\factionColumn\x12%\n" +
 	"\vtime_column\x18\x05 \x01(\tB\x04\x88\x81\x19\x03R\n" +
 	"timeColumn\x12\x1c\n" +
 	"\x06joints\x18\x06 \x03(\tB\x04\x88\x81\x19\x03R\x06joints\x12 \n" +
 	"\bgrippers\x18\a \x03(\tB\x04\x88\x81\x19\x03R\bgrippersB\x0f\n" +
-	"\r_label_offset\"r\n" +
+	"\r_label_offset\"\x84\x01\n" +
 	"\x05Score\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x03R\x04name\x121\n" +
-	"\x04term\x18\x02 \x01(\v2\x17.lockstep.contract.TermB\x04\x88\x81\x19\x03R\x04term\x12\x1c\n" +
-	"\x06weight\x18\x03 \x01(\x01B\x04\x88\x81\x19\x03R\x06weight\"q\n" +
-	"\x06Pushes\x12)\n" +
-	"\revery_seconds\x18\x01 \x03(\x01B\x04\x88\x81\x19\x03R\feverySeconds\x12\x1d\n" +
-	"\alin_vel\x18\x02 \x03(\x01B\x04\x88\x81\x19\x03R\x06linVel\x12\x1d\n" +
-	"\aang_vel\x18\x03 \x03(\x01B\x04\x88\x81\x19\x03R\x06angVel\"\xf1\x05\n" +
-	"\x03PPO\x12\x1d\n" +
-	"\x04clip\x18\x01 \x01(\x01B\x04\x88\x81\x19\x03H\x00R\x04clip\x88\x01\x01\x121\n" +
-	"\x0fclip_value_loss\x18\x02 \x01(\bB\x04\x88\x81\x19\x03H\x01R\rclipValueLoss\x88\x01\x01\x120\n" +
-	"\x0eentropy_weight\x18\x03 \x01(\x01B\x04\x88\x81\x19\x03H\x02R\rentropyWeight\x88\x01\x01\x12*\n" +
-	"\vl2c2_weight\x18\x04 \x01(\x01B\x04\x88\x81\x19\x03H\x03R\n" +
-	"l2c2Weight\x88\x01\x01\x12)\n" +
-	"\rrollout_ticks\x18\x05 \x01(\x03B\x04\x88\x81\x19\x03R\frolloutTicks\x12\x1c\n" +
-	"\x06epochs\x18\x06 \x01(\x03B\x04\x88\x81\x19\x03R\x06epochs\x12+\n" +
-	"\x0eminibatch_size\x18\a \x01(\x03B\x04\x88\x81\x19\x03R\rminibatchSize\x129\n" +
-	"\x13actor_learning_rate\x18\b \x01(\x01B\x04\x88\x81\x19\x03H\x04R\x11actorLearningRate\x88\x01\x01\x12;\n" +
-	"\x14critic_learning_rate\x18\t \x01(\x01B\x04\x88\x81\x19\x03H\x05R\x12criticLearningRate\x88\x01\x01\x125\n" +
+	"\x04term\x18\x02 \x01(\v2\x17.lockstep.contract.TermB\x04\x88\x81\x19\x03R\x04term\x12.\n" +
+	"\x06weight\x18\x03 \x01(\x01B\x16\x88\x81\x19\x03\x90\x81\x19\x05\x9a\x81\x19\n" +
+	"the weightR\x06weight\"}\n" +
+	"\x06Pushes\x12-\n" +
+	"\revery_seconds\x18\x01 \x03(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01R\feverySeconds\x12!\n" +
+	"\alin_vel\x18\x02 \x03(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01R\x06linVel\x12!\n" +
+	"\aang_vel\x18\x03 \x03(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01R\x06angVel\"\xb9\x06\n" +
+	"\x03PPO\x12!\n" +
+	"\x04clip\x18\x01 \x01(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01H\x00R\x04clip\x88\x01\x01\x121\n" +
+	"\x0fclip_value_loss\x18\x02 \x01(\bB\x04\x88\x81\x19\x03H\x01R\rclipValueLoss\x88\x01\x01\x124\n" +
+	"\x0eentropy_weight\x18\x03 \x01(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01H\x02R\rentropyWeight\x88\x01\x01\x12.\n" +
+	"\vl2c2_weight\x18\x04 \x01(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01H\x03R\n" +
+	"l2c2Weight\x88\x01\x01\x12E\n" +
+	"\rrollout_ticks\x18\x05 \x01(\x03B \x88\x81\x19\x03\x90\x81\x19\a\x9a\x81\x19\x14the rollout's lengthR\frolloutTicks\x12 \n" +
+	"\x06epochs\x18\x06 \x01(\x03B\b\x88\x81\x19\x03\x90\x81\x19\x01R\x06epochs\x12/\n" +
+	"\x0eminibatch_size\x18\a \x01(\x03B\b\x88\x81\x19\x03\x90\x81\x19\x01R\rminibatchSize\x12=\n" +
+	"\x13actor_learning_rate\x18\b \x01(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01H\x04R\x11actorLearningRate\x88\x01\x01\x12?\n" +
+	"\x14critic_learning_rate\x18\t \x01(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01H\x05R\x12criticLearningRate\x88\x01\x01\x129\n" +
 	"\x11max_gradient_norm\x18\n" +
-	" \x01(\x01B\x04\x88\x81\x19\x03H\x06R\x0fmaxGradientNorm\x88\x01\x01\x12*\n" +
-	"\vinitial_std\x18\v \x01(\x01B\x04\x88\x81\x19\x03H\aR\n" +
-	"initialStd\x88\x01\x01\x12'\n" +
-	"\factor_layers\x18\f \x03(\x03B\x04\x88\x81\x19\x03R\vactorLayers\x12)\n" +
-	"\rcritic_layers\x18\r \x03(\x03B\x04\x88\x81\x19\x03R\fcriticLayersB\a\n" +
+	" \x01(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01H\x06R\x0fmaxGradientNorm\x88\x01\x01\x12.\n" +
+	"\vinitial_std\x18\v \x01(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01H\aR\n" +
+	"initialStd\x88\x01\x01\x12+\n" +
+	"\factor_layers\x18\f \x03(\x03B\b\x88\x81\x19\x03\x90\x81\x19\x01R\vactorLayers\x12-\n" +
+	"\rcritic_layers\x18\r \x03(\x03B\b\x88\x81\x19\x03\x90\x81\x19\x01R\fcriticLayersB\a\n" +
 	"\x05_clipB\x12\n" +
 	"\x10_clip_value_lossB\x11\n" +
 	"\x0f_entropy_weightB\x0e\n" +
@@ -5170,29 +5381,31 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x14_actor_learning_rateB\x17\n" +
 	"\x15_critic_learning_rateB\x14\n" +
 	"\x12_max_gradient_normB\x0e\n" +
-	"\f_initial_std\"\xaf\x01\n" +
+	"\f_initial_std\"\xfb\x01\n" +
 	"\tSimulator\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x03R\x04name\x12@\n" +
 	"\n" +
-	"physics_hz\x18\x02 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\tphysicsHz\x12$\n" +
+	"physics_hz\x18\x02 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x03R\tphysicsHz\x12>\n" +
 	"\n" +
-	"decimation\x18\x03 \x01(\x03B\x04\x88\x81\x19\x03R\n" +
-	"decimation\x12 \n" +
-	"\bsubsteps\x18\x04 \x01(\x03B\x04\x88\x81\x19\x03R\bsubsteps\"\xfc\x04\n" +
+	"decimation\x18\x03 \x01(\x03B\x1e\x88\x81\x19\x03\x90\x81\x19\b\x9a\x81\x19\n" +
+	"decimation\xaa\x81\x19\x04rateR\n" +
+	"decimation\x12R\n" +
+	"\bsubsteps\x18\x04 \x01(\x03B6\x88\x81\x19\x03\x90\x81\x19\x01\xaa\x81\x19\x04rate\xba\x81\x19\"contacts are solved in other stepsR\bsubsteps\"\x87\a\n" +
 	"\n" +
 	"Deployment\x12&\n" +
 	"\vdescription\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x126\n" +
-	"\x06motors\x18\x02 \x03(\v2\x18.lockstep.contract.MotorB\x04\x88\x81\x19\x02R\x06motors\x12S\n" +
+	"\x06motors\x18\x02 \x03(\v2\x18.lockstep.contract.MotorB\x04\x88\x81\x19\x02R\x06motors\x12\x96\x01\n" +
 	"\n" +
-	"quaternion\x18\x03 \x01(\x0e2-.lockstep.contract.Deployment.QuaternionOrderB\x04\x88\x81\x19\x02R\n" +
-	"quaternion\x12@\n" +
+	"quaternion\x18\x03 \x01(\x0e2-.lockstep.contract.Deployment.QuaternionOrderBG\x88\x81\x19\x02\xaa\x81\x19\n" +
+	"quat-order\xba\x81\x191the hardware's quaternions are read the other wayR\n" +
+	"quaternion\x12u\n" +
 	"\n" +
-	"publish_hz\x18\x04 \x01(\v2\x1b.lockstep.contract.FractionB\x04\x88\x81\x19\x02R\tpublishHz\x126\n" +
+	"publish_hz\x18\x04 \x01(\v2\x1b.lockstep.contract.FractionB9\x88\x81\x19\x02\xaa\x81\x19\x04rate\xba\x81\x19)commands reach the motors at another rateR\tpublishHz\x126\n" +
 	"\x06mounts\x18\x05 \x03(\v2\x18.lockstep.contract.MountB\x04\x88\x81\x19\x02R\x06mounts\x127\n" +
-	"\x06guards\x18\x06 \x01(\v2\x19.lockstep.contract.GuardsB\x04\x88\x81\x19\x02R\x06guards\x12%\n" +
-	"\vpublish_ema\x18\a \x01(\x01B\x04\x88\x81\x19\x02R\n" +
-	"publishEma\x12U\n" +
-	"\rsensor_delays\x18\b \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysB\x04\x88\x81\x19\x02R\fsensorDelays\"D\n" +
+	"\x06guards\x18\x06 \x01(\v2\x19.lockstep.contract.GuardsB\x04\x88\x81\x19\x02R\x06guards\x12s\n" +
+	"\vpublish_ema\x18\a \x01(\x01BR\x88\x81\x19\x02\x90\x81\x19\x01\xaa\x81\x19\x06filter\xba\x81\x19<targets reach the motors with another lag, or with none at 0R\n" +
+	"publishEma\x12\x98\x01\n" +
+	"\rsensor_delays\x18\b \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysBG\x88\x81\x19\x02\xaa\x81\x19\x05delay\xba\x81\x196the network sees this robot's sensors with another lagR\fsensorDelays\"D\n" +
 	"\x0fQuaternionOrder\x12\x1d\n" +
 	"\x19QUATERNION_ORDER_UNSTATED\x10\x00\x12\b\n" +
 	"\x04WXYZ\x10\x01\x12\b\n" +
@@ -5200,45 +5413,45 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\fSensorDelays\x12\x1a\n" +
 	"\x16SENSOR_DELAYS_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ADDED\x10\x01\x12\v\n" +
-	"\aOMITTED\x10\x02\"\xfb\x02\n" +
+	"\aOMITTED\x10\x02\"\xbf\x03\n" +
 	"\x06Guards\x12=\n" +
 	"\x06joints\x18\x01 \x03(\v2\x1f.lockstep.contract.GuardedJointB\x04\x88\x81\x19\x02R\x06joints\x12C\n" +
-	"\bchannels\x18\x02 \x03(\v2!.lockstep.contract.StoppedChannelB\x04\x88\x81\x19\x02R\bchannels\x12'\n" +
-	"\ftilt_degrees\x18\x03 \x01(\x01B\x04\x88\x81\x19\x02R\vtiltDegrees\x120\n" +
-	"\x11state_age_seconds\x18\x04 \x01(\x01B\x04\x88\x81\x19\x02R\x0fstateAgeSeconds\x12/\n" +
-	"\x10missed_deadlines\x18\x05 \x01(\x03B\x04\x88\x81\x19\x02R\x0fmissedDeadlines\x12)\n" +
-	"\rblend_seconds\x18\x06 \x01(\x01B\x04\x88\x81\x19\x02R\fblendSeconds\x126\n" +
-	"\x14drivers_limit_torque\x18\a \x01(\bB\x04\x88\x81\x19\x02R\x12driversLimitTorque\"\xe5\x01\n" +
+	"\bchannels\x18\x02 \x03(\v2!.lockstep.contract.StoppedChannelB\x04\x88\x81\x19\x02R\bchannels\x12+\n" +
+	"\ftilt_degrees\x18\x03 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\vtiltDegrees\x124\n" +
+	"\x11state_age_seconds\x18\x04 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x0fstateAgeSeconds\x123\n" +
+	"\x10missed_deadlines\x18\x05 \x01(\x03B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x0fmissedDeadlines\x12a\n" +
+	"\rblend_seconds\x18\x06 \x01(\x01B<\x88\x81\x19\x02\x90\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19%the policy takes over at another paceR\fblendSeconds\x126\n" +
+	"\x14drivers_limit_torque\x18\a \x01(\bB\x04\x88\x81\x19\x02R\x12driversLimitTorque\"\xed\x01\n" +
 	"\fGuardedJoint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x04name\x12>\n" +
-	"\x04stop\x18\x02 \x01(\x0e2$.lockstep.contract.GuardedJoint.StopB\x04\x88\x81\x19\x02R\x04stop\x12\x14\n" +
-	"\x02kd\x18\x03 \x01(\x01B\x04\x88\x81\x19\x02R\x02kd\x12!\n" +
-	"\x06margin\x18\x04 \x01(\x01B\x04\x88\x81\x19\x02H\x00R\x06margin\x88\x01\x01\"7\n" +
+	"\x04stop\x18\x02 \x01(\x0e2$.lockstep.contract.GuardedJoint.StopB\x04\x88\x81\x19\x02R\x04stop\x12\x18\n" +
+	"\x02kd\x18\x03 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x02kd\x12%\n" +
+	"\x06margin\x18\x04 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x00R\x06margin\x88\x01\x01\"7\n" +
 	"\x04Stop\x12\x11\n" +
 	"\rSTOP_UNSTATED\x10\x00\x12\b\n" +
 	"\x04DAMP\x10\x01\x12\b\n" +
 	"\x04HOLD\x10\x02\x12\b\n" +
 	"\x04GRIP\x10\x03B\t\n" +
-	"\a_margin\"\x9c\x01\n" +
+	"\a_margin\"\xd0\x01\n" +
 	"\x0eStoppedChannel\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x04name\x12@\n" +
-	"\x04stop\x18\x02 \x01(\x0e2&.lockstep.contract.StoppedChannel.StopB\x04\x88\x81\x19\x02R\x04stop\".\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x04name\x12t\n" +
+	"\x04stop\x18\x02 \x01(\x0e2&.lockstep.contract.StoppedChannel.StopB8\x88\x81\x19\x02\xaa\x81\x19\achanged\xba\x81\x19%a stopped robot is sent another valueR\x04stop\".\n" +
 	"\x04Stop\x12\x11\n" +
 	"\rSTOP_UNSTATED\x10\x00\x12\b\n" +
 	"\x04LAST\x10\x01\x12\t\n" +
-	"\x05ZEROS\x10\x02\"\x9b\x01\n" +
+	"\x05ZEROS\x10\x02\"\xab\x01\n" +
 	"\x05Motor\x12\x1a\n" +
-	"\x05joint\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x05joint\x12\x18\n" +
-	"\x04sign\x18\x02 \x01(\x01B\x04\x88\x81\x19\x02R\x04sign\x12\x18\n" +
-	"\x04zero\x18\x03 \x01(\x01B\x04\x88\x81\x19\x02R\x04zero\x12\x19\n" +
-	"\x02kp\x18\x04 \x01(\x01B\x04\x88\x81\x19\x02H\x00R\x02kp\x88\x01\x01\x12\x19\n" +
-	"\x02kd\x18\x05 \x01(\x01B\x04\x88\x81\x19\x02H\x01R\x02kd\x88\x01\x01B\x05\n" +
+	"\x05joint\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x05joint\x12\x1c\n" +
+	"\x04sign\x18\x02 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x04sign\x12\x1c\n" +
+	"\x04zero\x18\x03 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x04zero\x12\x1d\n" +
+	"\x02kp\x18\x04 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x00R\x02kp\x88\x01\x01\x12\x1d\n" +
+	"\x02kd\x18\x05 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x01R\x02kd\x88\x01\x01B\x05\n" +
 	"\x03_kpB\x05\n" +
-	"\x03_kd\"b\n" +
+	"\x03_kd\"\x9e\x01\n" +
 	"\x05Mount\x12\x1c\n" +
-	"\x06sensor\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x06sensor\x12\x18\n" +
-	"\x04body\x18\x02 \x01(\tB\x04\x88\x81\x19\x02R\x04body\x12!\n" +
-	"\tquat_wxyz\x18\x03 \x03(\x01B\x04\x88\x81\x19\x02R\bquatWxyz*O\n" +
+	"\x06sensor\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x06sensor\x12P\n" +
+	"\x04body\x18\x02 \x01(\tB<\x88\x81\x19\x02\xaa\x81\x19\x05frame\xba\x81\x19+its readings are taken to be another body'sR\x04body\x12%\n" +
+	"\tquat_wxyz\x18\x03 \x03(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\bquatWxyz*O\n" +
 	"\x04Role\x12\f\n" +
 	"\bUNMARKED\x10\x00\x12\n" +
 	"\n" +
@@ -5246,7 +5459,21 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
 	"DEPLOYMENT\x10\x02\x12\f\n" +
 	"\bTRAINING\x10\x03\x12\x0f\n" +
-	"\vDESCRIPTIVE\x10\x04*@\n" +
+	"\vDESCRIPTIVE\x10\x04*\x96\x01\n" +
+	"\bRateRule\x12\x16\n" +
+	"\x12RATE_RULE_UNSTATED\x10\x00\x12\b\n" +
+	"\x04SAME\x10\x01\x12\v\n" +
+	"\aNO_RULE\x10\x02\x12\f\n" +
+	"\bDISCOUNT\x10\x03\x12\v\n" +
+	"\aAVERAGE\x10\x04\x12\f\n" +
+	"\bPER_TICK\x10\x05\x12\x14\n" +
+	"\x10PER_TICK_SQUARED\x10\x06\x12\t\n" +
+	"\x05TICKS\x10\a\x12\x11\n" +
+	"\rPHYSICS_STEPS\x10\b*.\n" +
+	"\x05Class\x12\v\n" +
+	"\aBY_ROLE\x10\x00\x12\v\n" +
+	"\aWEIGHTS\x10\x01\x12\v\n" +
+	"\aCALLERS\x10\x02*@\n" +
 	"\aInitial\x12\x14\n" +
 	"\x10INITIAL_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ZEROS\x10\x01\x12\x06\n" +
@@ -5261,7 +5488,13 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
 	"CONTROLLER\x10\x01\x12\t\n" +
 	"\x05MODEL\x10\x02:L\n" +
-	"\x04role\x12\x1d.google.protobuf.FieldOptions\x18\x91\x90\x03 \x01(\x0e2\x17.lockstep.contract.RoleR\x04roleB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\x04role\x12\x1d.google.protobuf.FieldOptions\x18\x91\x90\x03 \x01(\x0e2\x17.lockstep.contract.RoleR\x04role:P\n" +
+	"\x04rate\x12\x1d.google.protobuf.FieldOptions\x18\x92\x90\x03 \x01(\x0e2\x1b.lockstep.contract.RateRuleR\x04rate:5\n" +
+	"\x05label\x12\x1d.google.protobuf.FieldOptions\x18\x93\x90\x03 \x01(\tR\x05label:<\n" +
+	"\trow_title\x12\x1d.google.protobuf.FieldOptions\x18\x94\x90\x03 \x01(\tR\browTitle:3\n" +
+	"\x04kind\x12\x1d.google.protobuf.FieldOptions\x18\x95\x90\x03 \x01(\tR\x04kind:O\n" +
+	"\x05class\x12\x1d.google.protobuf.FieldOptions\x18\x96\x90\x03 \x01(\x0e2\x18.lockstep.contract.ClassR\x05class:7\n" +
+	"\x06effect\x12\x1d.google.protobuf.FieldOptions\x18\x97\x90\x03 \x01(\tR\x06effectB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_contract_proto_rawDescOnce sync.Once
@@ -5275,172 +5508,182 @@ func file_schema_contract_proto_rawDescGZIP() []byte {
 	return file_schema_contract_proto_rawDescData
 }
 
-var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 28)
+var file_schema_contract_proto_enumTypes = make([]protoimpl.EnumInfo, 30)
 var file_schema_contract_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_schema_contract_proto_goTypes = []any{
 	(Role)(0),                         // 0: lockstep.contract.Role
-	(Initial)(0),                      // 1: lockstep.contract.Initial
-	(Colors)(0),                       // 2: lockstep.contract.Colors
-	(Side)(0),                         // 3: lockstep.contract.Side
-	(Joint_Type)(0),                   // 4: lockstep.contract.Joint.Type
-	(Joint_Mode)(0),                   // 5: lockstep.contract.Joint.Mode
-	(Signal_Type)(0),                  // 6: lockstep.contract.Signal.Type
-	(Signal_Source)(0),                // 7: lockstep.contract.Signal.Source
-	(State_When)(0),                   // 8: lockstep.contract.State.When
-	(Input_StepLayout)(0),             // 9: lockstep.contract.Input.StepLayout
-	(Term_Order)(0),                   // 10: lockstep.contract.Term.Order
-	(Noise_Distribution)(0),           // 11: lockstep.contract.Noise.Distribution
-	(History_Layout)(0),               // 12: lockstep.contract.History.Layout
-	(History_Order)(0),                // 13: lockstep.contract.History.Order
-	(History_Fill)(0),                 // 14: lockstep.contract.History.Fill
-	(Feedback_Stage)(0),               // 15: lockstep.contract.Feedback.Stage
-	(Image_Layout)(0),                 // 16: lockstep.contract.Image.Layout
-	(Image_Resize)(0),                 // 17: lockstep.contract.Image.Resize
-	(Reference_Align)(0),              // 18: lockstep.contract.Reference.Align
-	(Action_Semantics)(0),             // 19: lockstep.contract.Action.Semantics
-	(Action_Offset)(0),                // 20: lockstep.contract.Action.Offset
-	(Action_MeasuredAt)(0),            // 21: lockstep.contract.Action.MeasuredAt
-	(Chunk_Mode)(0),                   // 22: lockstep.contract.Chunk.Mode
-	(Chunk_Heaviest)(0),               // 23: lockstep.contract.Chunk.Heaviest
-	(Deployment_QuaternionOrder)(0),   // 24: lockstep.contract.Deployment.QuaternionOrder
-	(Deployment_SensorDelays)(0),      // 25: lockstep.contract.Deployment.SensorDelays
-	(GuardedJoint_Stop)(0),            // 26: lockstep.contract.GuardedJoint.Stop
-	(StoppedChannel_Stop)(0),          // 27: lockstep.contract.StoppedChannel.Stop
-	(*Contract)(nil),                  // 28: lockstep.contract.Contract
-	(*Fraction)(nil),                  // 29: lockstep.contract.Fraction
-	(*Range)(nil),                     // 30: lockstep.contract.Range
-	(*Robot)(nil),                     // 31: lockstep.contract.Robot
-	(*Joint)(nil),                     // 32: lockstep.contract.Joint
-	(*Command)(nil),                   // 33: lockstep.contract.Command
-	(*Body)(nil),                      // 34: lockstep.contract.Body
-	(*Signal)(nil),                    // 35: lockstep.contract.Signal
-	(*Constant)(nil),                  // 36: lockstep.contract.Constant
-	(*NamedFormula)(nil),              // 37: lockstep.contract.NamedFormula
-	(*State)(nil),                     // 38: lockstep.contract.State
-	(*Input)(nil),                     // 39: lockstep.contract.Input
-	(*Term)(nil),                      // 40: lockstep.contract.Term
-	(*Noise)(nil),                     // 41: lockstep.contract.Noise
-	(*History)(nil),                   // 42: lockstep.contract.History
-	(*Feedback)(nil),                  // 43: lockstep.contract.Feedback
-	(*Camera)(nil),                    // 44: lockstep.contract.Camera
-	(*Image)(nil),                     // 45: lockstep.contract.Image
-	(*Normalization)(nil),             // 46: lockstep.contract.Normalization
-	(*Statistics)(nil),                // 47: lockstep.contract.Statistics
-	(*Output)(nil),                    // 48: lockstep.contract.Output
-	(*Recurrent)(nil),                 // 49: lockstep.contract.Recurrent
-	(*Reference)(nil),                 // 50: lockstep.contract.Reference
-	(*Action)(nil),                    // 51: lockstep.contract.Action
-	(*Chunk)(nil),                     // 52: lockstep.contract.Chunk
-	(*DrivenJoint)(nil),               // 53: lockstep.contract.DrivenJoint
-	(*Training)(nil),                  // 54: lockstep.contract.Training
-	(*Data)(nil),                      // 55: lockstep.contract.Data
-	(*Score)(nil),                     // 56: lockstep.contract.Score
-	(*Pushes)(nil),                    // 57: lockstep.contract.Pushes
-	(*PPO)(nil),                       // 58: lockstep.contract.PPO
-	(*Simulator)(nil),                 // 59: lockstep.contract.Simulator
-	(*Deployment)(nil),                // 60: lockstep.contract.Deployment
-	(*Guards)(nil),                    // 61: lockstep.contract.Guards
-	(*GuardedJoint)(nil),              // 62: lockstep.contract.GuardedJoint
-	(*StoppedChannel)(nil),            // 63: lockstep.contract.StoppedChannel
-	(*Motor)(nil),                     // 64: lockstep.contract.Motor
-	(*Mount)(nil),                     // 65: lockstep.contract.Mount
-	(*descriptorpb.FieldOptions)(nil), // 66: google.protobuf.FieldOptions
+	(RateRule)(0),                     // 1: lockstep.contract.RateRule
+	(Class)(0),                        // 2: lockstep.contract.Class
+	(Initial)(0),                      // 3: lockstep.contract.Initial
+	(Colors)(0),                       // 4: lockstep.contract.Colors
+	(Side)(0),                         // 5: lockstep.contract.Side
+	(Joint_Type)(0),                   // 6: lockstep.contract.Joint.Type
+	(Joint_Mode)(0),                   // 7: lockstep.contract.Joint.Mode
+	(Signal_Type)(0),                  // 8: lockstep.contract.Signal.Type
+	(Signal_Source)(0),                // 9: lockstep.contract.Signal.Source
+	(State_When)(0),                   // 10: lockstep.contract.State.When
+	(Input_StepLayout)(0),             // 11: lockstep.contract.Input.StepLayout
+	(Term_Order)(0),                   // 12: lockstep.contract.Term.Order
+	(Noise_Distribution)(0),           // 13: lockstep.contract.Noise.Distribution
+	(History_Layout)(0),               // 14: lockstep.contract.History.Layout
+	(History_Order)(0),                // 15: lockstep.contract.History.Order
+	(History_Fill)(0),                 // 16: lockstep.contract.History.Fill
+	(Feedback_Stage)(0),               // 17: lockstep.contract.Feedback.Stage
+	(Image_Layout)(0),                 // 18: lockstep.contract.Image.Layout
+	(Image_Resize)(0),                 // 19: lockstep.contract.Image.Resize
+	(Reference_Align)(0),              // 20: lockstep.contract.Reference.Align
+	(Action_Semantics)(0),             // 21: lockstep.contract.Action.Semantics
+	(Action_Offset)(0),                // 22: lockstep.contract.Action.Offset
+	(Action_MeasuredAt)(0),            // 23: lockstep.contract.Action.MeasuredAt
+	(Chunk_Mode)(0),                   // 24: lockstep.contract.Chunk.Mode
+	(Chunk_Heaviest)(0),               // 25: lockstep.contract.Chunk.Heaviest
+	(Deployment_QuaternionOrder)(0),   // 26: lockstep.contract.Deployment.QuaternionOrder
+	(Deployment_SensorDelays)(0),      // 27: lockstep.contract.Deployment.SensorDelays
+	(GuardedJoint_Stop)(0),            // 28: lockstep.contract.GuardedJoint.Stop
+	(StoppedChannel_Stop)(0),          // 29: lockstep.contract.StoppedChannel.Stop
+	(*Contract)(nil),                  // 30: lockstep.contract.Contract
+	(*Fraction)(nil),                  // 31: lockstep.contract.Fraction
+	(*Range)(nil),                     // 32: lockstep.contract.Range
+	(*Robot)(nil),                     // 33: lockstep.contract.Robot
+	(*Joint)(nil),                     // 34: lockstep.contract.Joint
+	(*Command)(nil),                   // 35: lockstep.contract.Command
+	(*Body)(nil),                      // 36: lockstep.contract.Body
+	(*Signal)(nil),                    // 37: lockstep.contract.Signal
+	(*Constant)(nil),                  // 38: lockstep.contract.Constant
+	(*NamedFormula)(nil),              // 39: lockstep.contract.NamedFormula
+	(*State)(nil),                     // 40: lockstep.contract.State
+	(*Input)(nil),                     // 41: lockstep.contract.Input
+	(*Term)(nil),                      // 42: lockstep.contract.Term
+	(*Noise)(nil),                     // 43: lockstep.contract.Noise
+	(*History)(nil),                   // 44: lockstep.contract.History
+	(*Feedback)(nil),                  // 45: lockstep.contract.Feedback
+	(*Camera)(nil),                    // 46: lockstep.contract.Camera
+	(*Image)(nil),                     // 47: lockstep.contract.Image
+	(*Normalization)(nil),             // 48: lockstep.contract.Normalization
+	(*Statistics)(nil),                // 49: lockstep.contract.Statistics
+	(*Output)(nil),                    // 50: lockstep.contract.Output
+	(*Recurrent)(nil),                 // 51: lockstep.contract.Recurrent
+	(*Reference)(nil),                 // 52: lockstep.contract.Reference
+	(*Action)(nil),                    // 53: lockstep.contract.Action
+	(*Chunk)(nil),                     // 54: lockstep.contract.Chunk
+	(*DrivenJoint)(nil),               // 55: lockstep.contract.DrivenJoint
+	(*Training)(nil),                  // 56: lockstep.contract.Training
+	(*Data)(nil),                      // 57: lockstep.contract.Data
+	(*Score)(nil),                     // 58: lockstep.contract.Score
+	(*Pushes)(nil),                    // 59: lockstep.contract.Pushes
+	(*PPO)(nil),                       // 60: lockstep.contract.PPO
+	(*Simulator)(nil),                 // 61: lockstep.contract.Simulator
+	(*Deployment)(nil),                // 62: lockstep.contract.Deployment
+	(*Guards)(nil),                    // 63: lockstep.contract.Guards
+	(*GuardedJoint)(nil),              // 64: lockstep.contract.GuardedJoint
+	(*StoppedChannel)(nil),            // 65: lockstep.contract.StoppedChannel
+	(*Motor)(nil),                     // 66: lockstep.contract.Motor
+	(*Mount)(nil),                     // 67: lockstep.contract.Mount
+	(*descriptorpb.FieldOptions)(nil), // 68: google.protobuf.FieldOptions
 }
 var file_schema_contract_proto_depIdxs = []int32{
-	31, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
-	29, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
-	35, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
-	36, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
-	37, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
-	38, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
-	39, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
-	48, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
-	49, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
-	51, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
-	54, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
-	60, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
-	50, // 12: lockstep.contract.Contract.reference:type_name -> lockstep.contract.Reference
-	44, // 13: lockstep.contract.Contract.cameras:type_name -> lockstep.contract.Camera
-	45, // 14: lockstep.contract.Contract.images:type_name -> lockstep.contract.Image
-	46, // 15: lockstep.contract.Contract.normalization:type_name -> lockstep.contract.Normalization
-	32, // 16: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
-	34, // 17: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
-	4,  // 18: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
-	30, // 19: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
-	5,  // 20: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
-	33, // 21: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
-	6,  // 22: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
-	7,  // 23: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
-	8,  // 24: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
-	40, // 25: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
-	9,  // 26: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
-	30, // 27: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
-	30, // 28: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
-	10, // 29: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
-	42, // 30: lockstep.contract.Term.history:type_name -> lockstep.contract.History
-	43, // 31: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
-	41, // 32: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
-	11, // 33: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
-	12, // 34: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
-	13, // 35: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
-	14, // 36: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
-	15, // 37: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
-	1,  // 38: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
-	2,  // 39: lockstep.contract.Camera.colors:type_name -> lockstep.contract.Colors
-	16, // 40: lockstep.contract.Image.layout:type_name -> lockstep.contract.Image.Layout
-	2,  // 41: lockstep.contract.Image.colors:type_name -> lockstep.contract.Colors
-	30, // 42: lockstep.contract.Image.range:type_name -> lockstep.contract.Range
-	17, // 43: lockstep.contract.Image.resize:type_name -> lockstep.contract.Image.Resize
-	3,  // 44: lockstep.contract.Image.normalized_by:type_name -> lockstep.contract.Side
-	3,  // 45: lockstep.contract.Normalization.applied_by:type_name -> lockstep.contract.Side
-	47, // 46: lockstep.contract.Normalization.state:type_name -> lockstep.contract.Statistics
-	47, // 47: lockstep.contract.Normalization.action:type_name -> lockstep.contract.Statistics
-	37, // 48: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
-	18, // 49: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
-	36, // 50: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
-	19, // 51: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
-	53, // 52: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
-	20, // 53: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
-	21, // 54: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
-	1,  // 55: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
-	37, // 56: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
-	52, // 57: lockstep.contract.Action.chunk:type_name -> lockstep.contract.Chunk
-	22, // 58: lockstep.contract.Chunk.mode:type_name -> lockstep.contract.Chunk.Mode
-	23, // 59: lockstep.contract.Chunk.heaviest:type_name -> lockstep.contract.Chunk.Heaviest
-	30, // 60: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
-	30, // 61: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
-	29, // 62: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
-	59, // 63: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
-	35, // 64: lockstep.contract.Training.signals:type_name -> lockstep.contract.Signal
-	36, // 65: lockstep.contract.Training.constants:type_name -> lockstep.contract.Constant
-	37, // 66: lockstep.contract.Training.values:type_name -> lockstep.contract.NamedFormula
-	38, // 67: lockstep.contract.Training.state:type_name -> lockstep.contract.State
-	39, // 68: lockstep.contract.Training.critic:type_name -> lockstep.contract.Input
-	56, // 69: lockstep.contract.Training.rewards:type_name -> lockstep.contract.Score
-	56, // 70: lockstep.contract.Training.terminations:type_name -> lockstep.contract.Score
-	36, // 71: lockstep.contract.Training.reset_noise:type_name -> lockstep.contract.Constant
-	57, // 72: lockstep.contract.Training.pushes:type_name -> lockstep.contract.Pushes
-	58, // 73: lockstep.contract.Training.ppo:type_name -> lockstep.contract.PPO
-	55, // 74: lockstep.contract.Training.data:type_name -> lockstep.contract.Data
-	29, // 75: lockstep.contract.Data.hz:type_name -> lockstep.contract.Fraction
-	40, // 76: lockstep.contract.Score.term:type_name -> lockstep.contract.Term
-	29, // 77: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
-	64, // 78: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
-	24, // 79: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
-	29, // 80: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
-	65, // 81: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
-	61, // 82: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
-	25, // 83: lockstep.contract.Deployment.sensor_delays:type_name -> lockstep.contract.Deployment.SensorDelays
-	62, // 84: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
-	63, // 85: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
-	26, // 86: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
-	27, // 87: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
-	66, // 88: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
-	0,  // 89: lockstep.contract.role:type_name -> lockstep.contract.Role
-	90, // [90:90] is the sub-list for method output_type
-	90, // [90:90] is the sub-list for method input_type
-	89, // [89:90] is the sub-list for extension type_name
-	88, // [88:89] is the sub-list for extension extendee
+	33, // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
+	31, // 1: lockstep.contract.Contract.control_hz:type_name -> lockstep.contract.Fraction
+	37, // 2: lockstep.contract.Contract.signals:type_name -> lockstep.contract.Signal
+	38, // 3: lockstep.contract.Contract.constants:type_name -> lockstep.contract.Constant
+	39, // 4: lockstep.contract.Contract.values:type_name -> lockstep.contract.NamedFormula
+	40, // 5: lockstep.contract.Contract.state:type_name -> lockstep.contract.State
+	41, // 6: lockstep.contract.Contract.inputs:type_name -> lockstep.contract.Input
+	50, // 7: lockstep.contract.Contract.outputs:type_name -> lockstep.contract.Output
+	51, // 8: lockstep.contract.Contract.recurrent:type_name -> lockstep.contract.Recurrent
+	53, // 9: lockstep.contract.Contract.action:type_name -> lockstep.contract.Action
+	56, // 10: lockstep.contract.Contract.training:type_name -> lockstep.contract.Training
+	62, // 11: lockstep.contract.Contract.deployment:type_name -> lockstep.contract.Deployment
+	52, // 12: lockstep.contract.Contract.reference:type_name -> lockstep.contract.Reference
+	46, // 13: lockstep.contract.Contract.cameras:type_name -> lockstep.contract.Camera
+	47, // 14: lockstep.contract.Contract.images:type_name -> lockstep.contract.Image
+	48, // 15: lockstep.contract.Contract.normalization:type_name -> lockstep.contract.Normalization
+	34, // 16: lockstep.contract.Robot.joints:type_name -> lockstep.contract.Joint
+	36, // 17: lockstep.contract.Robot.bodies:type_name -> lockstep.contract.Body
+	6,  // 18: lockstep.contract.Joint.type:type_name -> lockstep.contract.Joint.Type
+	32, // 19: lockstep.contract.Joint.limits:type_name -> lockstep.contract.Range
+	7,  // 20: lockstep.contract.Joint.mode:type_name -> lockstep.contract.Joint.Mode
+	35, // 21: lockstep.contract.Joint.command:type_name -> lockstep.contract.Command
+	8,  // 22: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
+	9,  // 23: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
+	10, // 24: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
+	42, // 25: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
+	11, // 26: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
+	32, // 27: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
+	32, // 28: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
+	12, // 29: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
+	44, // 30: lockstep.contract.Term.history:type_name -> lockstep.contract.History
+	45, // 31: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
+	43, // 32: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
+	13, // 33: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
+	14, // 34: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
+	15, // 35: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
+	16, // 36: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
+	17, // 37: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
+	3,  // 38: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
+	4,  // 39: lockstep.contract.Camera.colors:type_name -> lockstep.contract.Colors
+	18, // 40: lockstep.contract.Image.layout:type_name -> lockstep.contract.Image.Layout
+	4,  // 41: lockstep.contract.Image.colors:type_name -> lockstep.contract.Colors
+	32, // 42: lockstep.contract.Image.range:type_name -> lockstep.contract.Range
+	19, // 43: lockstep.contract.Image.resize:type_name -> lockstep.contract.Image.Resize
+	5,  // 44: lockstep.contract.Image.normalized_by:type_name -> lockstep.contract.Side
+	5,  // 45: lockstep.contract.Normalization.applied_by:type_name -> lockstep.contract.Side
+	49, // 46: lockstep.contract.Normalization.state:type_name -> lockstep.contract.Statistics
+	49, // 47: lockstep.contract.Normalization.action:type_name -> lockstep.contract.Statistics
+	39, // 48: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
+	20, // 49: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
+	38, // 50: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
+	21, // 51: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
+	55, // 52: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
+	22, // 53: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
+	23, // 54: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
+	3,  // 55: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
+	39, // 56: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
+	54, // 57: lockstep.contract.Action.chunk:type_name -> lockstep.contract.Chunk
+	24, // 58: lockstep.contract.Chunk.mode:type_name -> lockstep.contract.Chunk.Mode
+	25, // 59: lockstep.contract.Chunk.heaviest:type_name -> lockstep.contract.Chunk.Heaviest
+	32, // 60: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
+	32, // 61: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
+	31, // 62: lockstep.contract.Training.tuned_hz:type_name -> lockstep.contract.Fraction
+	61, // 63: lockstep.contract.Training.simulators:type_name -> lockstep.contract.Simulator
+	37, // 64: lockstep.contract.Training.signals:type_name -> lockstep.contract.Signal
+	38, // 65: lockstep.contract.Training.constants:type_name -> lockstep.contract.Constant
+	39, // 66: lockstep.contract.Training.values:type_name -> lockstep.contract.NamedFormula
+	40, // 67: lockstep.contract.Training.state:type_name -> lockstep.contract.State
+	41, // 68: lockstep.contract.Training.critic:type_name -> lockstep.contract.Input
+	58, // 69: lockstep.contract.Training.rewards:type_name -> lockstep.contract.Score
+	58, // 70: lockstep.contract.Training.terminations:type_name -> lockstep.contract.Score
+	38, // 71: lockstep.contract.Training.reset_noise:type_name -> lockstep.contract.Constant
+	59, // 72: lockstep.contract.Training.pushes:type_name -> lockstep.contract.Pushes
+	60, // 73: lockstep.contract.Training.ppo:type_name -> lockstep.contract.PPO
+	57, // 74: lockstep.contract.Training.data:type_name -> lockstep.contract.Data
+	31, // 75: lockstep.contract.Data.hz:type_name -> lockstep.contract.Fraction
+	42, // 76: lockstep.contract.Score.term:type_name -> lockstep.contract.Term
+	31, // 77: lockstep.contract.Simulator.physics_hz:type_name -> lockstep.contract.Fraction
+	66, // 78: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
+	26, // 79: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
+	31, // 80: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
+	67, // 81: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
+	63, // 82: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
+	27, // 83: lockstep.contract.Deployment.sensor_delays:type_name -> lockstep.contract.Deployment.SensorDelays
+	64, // 84: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
+	65, // 85: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
+	28, // 86: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
+	29, // 87: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
+	68, // 88: lockstep.contract.role:extendee -> google.protobuf.FieldOptions
+	68, // 89: lockstep.contract.rate:extendee -> google.protobuf.FieldOptions
+	68, // 90: lockstep.contract.label:extendee -> google.protobuf.FieldOptions
+	68, // 91: lockstep.contract.row_title:extendee -> google.protobuf.FieldOptions
+	68, // 92: lockstep.contract.kind:extendee -> google.protobuf.FieldOptions
+	68, // 93: lockstep.contract.class:extendee -> google.protobuf.FieldOptions
+	68, // 94: lockstep.contract.effect:extendee -> google.protobuf.FieldOptions
+	0,  // 95: lockstep.contract.role:type_name -> lockstep.contract.Role
+	1,  // 96: lockstep.contract.rate:type_name -> lockstep.contract.RateRule
+	2,  // 97: lockstep.contract.class:type_name -> lockstep.contract.Class
+	98, // [98:98] is the sub-list for method output_type
+	98, // [98:98] is the sub-list for method input_type
+	95, // [95:98] is the sub-list for extension type_name
+	88, // [88:95] is the sub-list for extension extendee
 	0,  // [0:88] is the sub-list for field type_name
 }
 
@@ -5462,9 +5705,9 @@ func file_schema_contract_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_contract_proto_rawDesc), len(file_schema_contract_proto_rawDesc)),
-			NumEnums:      28,
+			NumEnums:      30,
 			NumMessages:   38,
-			NumExtensions: 1,
+			NumExtensions: 7,
 			NumServices:   0,
 		},
 		GoTypes:           file_schema_contract_proto_goTypes,

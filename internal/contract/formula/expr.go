@@ -20,11 +20,13 @@ const unaryPrecedence, postfixPrecedence = 6, 7
 func (e *Expr) String() string { return e.text(0) }
 
 func (e *Expr) text(surrounding int) string {
-	own, text := postfixPrecedence, ""
+	own := postfixPrecedence
+	text := ""
 	switch e.Kind {
 	case Number:
 		digits, _ := e.Value.FloatPrec()
-		own, text = unaryPrecedence, e.Value.FloatString(digits)
+		own = unaryPrecedence
+		text = e.Value.FloatString(digits)
 		if surrounding < postfixPrecedence {
 			return text
 		}
@@ -33,7 +35,8 @@ func (e *Expr) text(surrounding int) string {
 	case String:
 		text = strconv.Quote(e.Text)
 	case Unary:
-		own, text = unaryPrecedence, e.Text+e.Args[0].text(unaryPrecedence)
+		own = unaryPrecedence
+		text = e.Text + e.Args[0].text(unaryPrecedence)
 		if e.Args[0].Kind == Unary {
 			text = e.Text + "(" + e.Args[0].String() + ")"
 		}
@@ -77,7 +80,9 @@ func Literal(value *big.Rat) *Expr {
 	if _, decimal := value.FloatPrec(); decimal {
 		return &Expr{Kind: Number, Value: value}
 	}
-	return &Expr{Kind: Binary, Text: "/", Args: []*Expr{Literal(new(big.Rat).SetInt(value.Num())), Literal(new(big.Rat).SetInt(value.Denom()))}}
+	numerator := Literal(new(big.Rat).SetInt(value.Num()))
+	denominator := Literal(new(big.Rat).SetInt(value.Denom()))
+	return &Expr{Kind: Binary, Text: "/", Args: []*Expr{numerator, denominator}}
 }
 
 // Substitute returns a copy with each name replaced by what replace gives, unless that is nil.

@@ -114,17 +114,6 @@ func convert(node ast.Expr, depth int) (*Expr, error) {
 	if depth > MaxDepth {
 		return nil, fmt.Errorf("it nests more than %d deep", MaxDepth)
 	}
-	compound := func(kind Kind, text string, operands ...ast.Expr) (*Expr, error) {
-		expr := &Expr{Kind: kind, Text: text}
-		for _, operand := range operands {
-			arg, err := convert(operand, depth+1)
-			if err != nil {
-				return nil, err
-			}
-			expr.Args = append(expr.Args, arg)
-		}
-		return expr, nil
-	}
 	switch node := node.(type) {
 	case *ast.ParenExpr:
 		return convert(node.X, depth+1)
@@ -137,23 +126,23 @@ func convert(node ast.Expr, depth int) (*Expr, error) {
 			return convert(node.X, depth+1)
 		}
 		if node.Op == token.SUB || node.Op == token.NOT {
-			return compound(Unary, node.Op.String(), node.X)
+			return compound(depth, Unary, node.Op.String(), node.X)
 		}
 	case *ast.BinaryExpr:
 		if precedence[node.Op.String()] == 0 {
 			return nil, fmt.Errorf("there is no operator %s", node.Op)
 		}
-		return compound(Binary, node.Op.String(), node.X, node.Y)
+		return compound(depth, Binary, node.Op.String(), node.X, node.Y)
 	case *ast.CallExpr:
 		name, ok := node.Fun.(*ast.Ident)
 		if !ok || node.Ellipsis.IsValid() {
 			return nil, errors.New("a function is called by its bare name, as in sin(x)")
 		}
-		return compound(Call, name.Name, node.Args...)
+		return compound(depth, Call, name.Name, node.Args...)
 	case *ast.SelectorExpr:
-		return compound(Field, node.Sel.Name, node.X)
+		return compound(depth, Field, node.Sel.Name, node.X)
 	case *ast.IndexExpr:
-		expr, err := compound(Index, "", node.X, node.Index)
+		expr, err := compound(depth, Index, "", node.X, node.Index)
 		if err == nil && expr.Args[1].Kind == String {
 			return &Expr{Kind: Field, Text: expr.Args[1].Text, Args: expr.Args[:1]}, nil
 		}
@@ -167,10 +156,23 @@ func convert(node ast.Expr, depth int) (*Expr, error) {
 			operands = append(operands, node.High)
 		}
 		if !node.Slice3 {
-			return compound(Slice, "", operands...)
+			return compound(depth, Slice, "", operands...)
 		}
 	}
 	return nil, errors.New("it may hold only numbers, names, operators, calls, x.name, x[i] and x[i:j]")
+}
+
+// compound converts the operands of a part that lies at some depth.
+func compound(depth int, kind Kind, text string, operands ...ast.Expr) (*Expr, error) {
+	expr := &Expr{Kind: kind, Text: text}
+	for _, operand := range operands {
+		arg, err := convert(operand, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		expr.Args = append(expr.Args, arg)
+	}
+	return expr, nil
 }
 
 func literal(node *ast.BasicLit) (*Expr, error) {

@@ -22,16 +22,16 @@ type model struct {
 	element int
 	// choices picks the branch, in the order in which they are met.
 	choices []choice
-	// tangled tells that a formula was too involved to follow, and work counts towards that.
-	tangled bool
-	work    int
+	// gaveUp tells that a formula was too involved to follow, and work counts towards that.
+	gaveUp bool
+	work   int
 }
 
 // spend bounds the time that a state takes, as branches multiply.
 func (m *model) spend(work int) {
 	const most = 1 << 22
 	m.work += work
-	m.tangled = m.tangled || m.work > most
+	m.gaveUp = m.gaveUp || m.work > most
 }
 
 // readsSelf reports whether a formula uses the state.
@@ -84,7 +84,8 @@ func newDeclarations(c *pb.Contract) *declarations {
 
 // parts lists those of a formula and of the names that it uses, as far as expand gives their formulas.
 func parts(e *formula.Expr, expand func(name string) *formula.Expr) []*formula.Expr {
-	all, seen := []*formula.Expr{e}, map[string]bool{}
+	all := []*formula.Expr{e}
+	seen := map[string]bool{}
 	for i := 0; i < len(all); i++ {
 		part := all[i]
 		all = append(all, part.Args...)
@@ -130,7 +131,7 @@ func (m *model) branches(e *formula.Expr) iter.Seq[curve] {
 	}
 	return func(yield func(curve) bool) {
 		m.choices = nil
-		for !m.tangled {
+		for !m.gaveUp {
 			if !yield(function) || !m.nextBranch() {
 				return
 			}
@@ -183,7 +184,7 @@ func isComparison(e *formula.Expr) bool {
 func (v *evaluation) of(e *formula.Expr) float64 {
 	v.spend(1)
 	switch {
-	case v.tangled:
+	case v.gaveUp:
 		return math.NaN()
 	case e.Kind == formula.Number:
 		return contract.Float(e.Value)
@@ -205,7 +206,7 @@ func (v *evaluation) named(e *formula.Expr) float64 {
 	switch e.Text {
 	case v.self:
 		// Through a copy, the state would be seen two ticks late.
-		v.tangled = v.tangled || v.insideCopy > 0
+		v.gaveUp = v.gaveUp || v.insideCopy > 0
 		return v.state
 	case "dt":
 		return v.dt
@@ -251,7 +252,8 @@ func (v *evaluation) declared(name string) float64 {
 
 // picked gives some elements of a row. Only the one that is looked at is the same as the row.
 func (v *evaluation) picked(e *formula.Expr) float64 {
-	whole, which := v.of(e.Args[0]), e.Text
+	whole := v.of(e.Args[0])
+	which := e.Text
 	at := slices.Index([]string{"x", "y", "z"}, e.Text)
 	if e.Kind != formula.Field {
 		which = fmt.Sprint(e.Args[1:])
@@ -270,7 +272,8 @@ var unchangedFunctions = map[string]func(float64) float64{
 	"exp": math.Exp, "log": math.Log, "sqrt": math.Sqrt, "abs": math.Abs,
 }
 
-// applied gives the result of an operator or a function. A rotation stands as a factor, which is 1 if it does not turn.
+// applied gives the result of an operator or a function.
+// A rotation stands as a factor, which is 1 if it does not turn.
 func (v *evaluation) applied(e *formula.Expr) float64 {
 	arg := func(i int) float64 { return v.of(e.Args[i]) }
 	if function := unchangedFunctions[e.Text]; function != nil {

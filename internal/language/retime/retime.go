@@ -1,4 +1,8 @@
 // Package retime moves a resolved contract to another control rate.
+//
+// A tick is one run of the network. A contract states whatever it counts in ticks at its tuned rate, and runs at its
+// control rate. A quantity is one number that depends on the length of a tick. Its field in schema/contract.proto
+// declares the rule that converts it, or that there is none. In a rule, r is the new tick's length over the old.
 package retime
 
 import (
@@ -22,25 +26,22 @@ func To(c *pb.Contract, hz *big.Rat, round bool) *finding.Finding {
 		return nil
 	}
 	if !contract.RateFits(hz) {
-		return finding.New(finding.Rate, "time.control_hz", "a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart)
+		return finding.New(finding.Rate, "time.control_hz",
+			"a rate is an exact fraction of whole numbers up to %d", contract.MaxRatePart)
 	}
-	ratio, all := new(big.Rat).Quo(from, hz), Quantities(c)
-	var misfits []string
-	for _, q := range all {
-		if text := fmt.Sprintf("%s %s would be %.6g", q.Name, Digits(q.Value()), q.Apply(q.Value(), contract.Float(ratio))); !q.Fits(ratio) && !slices.Contains(misfits, text) {
-			misfits = append(misfits, text)
+	all := Quantities(c)
+	if !round {
+		if refusal := checkWhole(all, from, hz); refusal != nil {
+			return refusal
 		}
 	}
-	if len(misfits) > 0 && !round {
-		return finding.New(finding.Rate, "time.control_hz", "at %s Hz, counts stated at %s Hz are not whole: %s", contract.RatText(hz), contract.RatText(from), strings.Join(misfits, "; ")).
-			WithHint("nothing is rounded unless you ask, with time.round or retime --round. The nearest rates that fit: " + strings.Join(nearestRates(all, from, hz), " and "))
-	}
-	steps := distinctSteps(all, contract.Float(ratio))
+	r := contract.Float(new(big.Rat).Quo(from, hz))
+	steps := distinctSteps(all, r)
 	for _, q := range all {
 		if q.Name == futureStep {
 			q.Set(steps[q.Value()])
 		} else {
-			q.Set(q.Apply(q.Value(), contract.Float(ratio)))
+			q.Set(q.Apply(q.Value(), r))
 		}
 	}
 	c.ControlHz = contract.Fraction(hz)
@@ -51,16 +52,41 @@ func To(c *pb.Contract, hz *big.Rat, round bool) *finding.Finding {
 	return nil
 }
 
-// distinctSteps moves each future step. Each is a row that the network reads, so two that round to one tick take that and the next.
-func distinctSteps(all []Quantity, r float64) map[float64]float64 {
-	moved, last := map[float64]float64{}, -1.0
+// checkWhole reports the counts that would fall between two ticks at a new rate.
+func checkWhole(all []Quantity, from, to *big.Rat) *finding.Finding {
+	ratio := new(big.Rat).Quo(from, to)
+	var misfits []string
 	for _, q := range all {
-		if q.Name == futureStep {
-			moved[q.Value()] = 0
+		exact := q.Apply(q.Value(), contract.Float(ratio))
+		text := fmt.Sprintf("%s %s would be %.6g", q.Name, Digits(q.Value()), exact)
+		if !q.Fits(ratio) && !slices.Contains(misfits, text) {
+			misfits = append(misfits, text)
 		}
 	}
+	if len(misfits) == 0 {
+		return nil
+	}
+	hint := "nothing is rounded unless you ask, with time.round or retime --round. The nearest rates that fit: " +
+		strings.Join(nearestRates(all, from, to), " and ")
+	return finding.New(finding.Rate, "time.control_hz", "at %s Hz, counts stated at %s Hz are not whole: %s",
+		contract.RatText(to), contract.RatText(from), strings.Join(misfits, "; ")).WithHint(hint)
+}
+
+// futureStep is the name of the actor's future steps, whether the contract states them or a term does.
+var futureStep = contract.OptionsOf(contract.Field(&pb.Contract{}, "future_steps")).Label
+
+// distinctSteps maps each future step to its new value. Each is a row that the network reads, so of two
+// that would round to one tick, the later takes the next tick.
+func distinctSteps(all []Quantity, r float64) map[float64]float64 {
+	moved := map[float64]float64{}
+	for _, q := range all {
+		if q.Name == futureStep {
+			moved[q.Value()] = math.Round(q.Apply(q.Value(), r))
+		}
+	}
+	last := -1.0
 	for _, step := range slices.Sorted(maps.Keys(moved)) {
-		last = max(last+1, math.Round(Ticks.Apply(step, r)))
+		last = max(last+1, moved[step])
 		moved[step] = last
 	}
 	return moved

@@ -37,7 +37,8 @@ func Rewrite(name string, source []byte, line int, hz *big.Rat, round bool) ([]b
 		}
 		source = fmt.Appendf(source, "contract: time: %s%s", field, ending)
 	}
-	if source = bytes.Clone(source); value != nil {
+	source = bytes.Clone(source)
+	if value != nil {
 		source = slices.Replace(source, value.Pos().Offset(), value.End().Offset(), []byte(contract.RatText(hz))...)
 	} else {
 		set("control_hz: " + contract.RatText(hz))

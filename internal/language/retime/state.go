@@ -16,30 +16,32 @@ const (
 	changes verdict = iota
 	// latched keeps its initial value.
 	latched
-	// sampled keeps its value until it is set to another. It may be a tick old, but what reads it keeps its pace.
+	// sampled keeps its value until it is set to another. It may be a tick old, but what reads it keeps its timing.
 	sampled
 	// integrated adds a rate times dt, and may restart, stop or wrap. Clocks are such.
 	integrated
 )
 
 // States sorts a contract's state, and its trainer's, for a change to a tick of another length. Those that are moved
-// keep their course in seconds. Those that are left do not. One that never changes is in neither list.
+// keep their timing in seconds. Those that are left do not. One that never changes is in neither list.
 func States(c *pb.Contract, otherDt float64) (moved, left []string) {
 	c = contract.ForTrainer(c)
-	d, dt := newDeclarations(c), contract.Float(contract.Dt(c))
+	d := newDeclarations(c)
+	dt := contract.Float(contract.Dt(c))
 	ticks := lengths{coarse: max(dt, otherDt), fine: min(dt, otherDt)}
 	if ticks.fine == ticks.coarse {
 		ticks.fine /= 2
 	}
-	verdicts, readers := map[string]verdict{}, map[string][]string{}
+	verdicts := map[string]verdict{}
+	readers := map[string][]string{}
 	var changed []string
 	for _, state := range c.State {
 		if d.copied(state.Name) != nil {
 			continue
 		}
 		used := parts(d.updates[state.Name], d.meaning)
-		j := &judge{model: &model{declarations: d, self: state.Name}, lengths: ticks}
-		verdicts[state.Name] = j.verdict(parse(state.Initial), used)
+		s := &stateCheck{model: &model{declarations: d, self: state.Name}, lengths: ticks}
+		verdicts[state.Name] = s.verdict(parse(state.Initial), used)
 		if verdicts[state.Name] == changes {
 			changed = append(changed, state.Name)
 		}
@@ -77,8 +79,8 @@ const (
 	someState    = 0.61
 )
 
-// judge looks at one state.
-type judge struct {
+// stateCheck decides the verdict on one state.
+type stateCheck struct {
 	*model
 	lengths
 	// step is the most that the state moves in the longer tick.
@@ -107,17 +109,18 @@ func (f curve) flows() bool {
 }
 
 // verdict takes all the parts of the state's update, starting with the whole.
-func (j *judge) verdict(initial *formula.Expr, used []*formula.Expr) verdict {
-	update, elements := used[0], 1
+func (s *stateCheck) verdict(initial *formula.Expr, used []*formula.Expr) verdict {
+	update := used[0]
+	elements := 1
 	for _, part := range used {
 		if part.Kind == formula.Call && part.Text == "vec" {
 			elements = max(elements, len(part.Args))
 		}
 	}
 	result := latched
-	for j.element = range elements {
-		own := j.judgeElement(initial, update)
-		if own == changes || slices.ContainsFunc(used, j.dependsOnRate) || j.tangled {
+	for s.element = range elements {
+		own := s.elementVerdict(initial, update)
+		if own == changes || slices.ContainsFunc(used, s.dependsOnRate) || s.gaveUp {
 			return changes
 		}
 		result = max(result, own)
@@ -125,30 +128,30 @@ func (j *judge) verdict(initial *formula.Expr, used []*formula.Expr) verdict {
 	return result
 }
 
-func (j *judge) judgeElement(initial, update *formula.Expr) verdict {
-	j.step = 0
+func (s *stateCheck) elementVerdict(initial, update *formula.Expr) verdict {
+	s.step = 0
 	persists, jumps := false, false
-	for f := range j.branches(update) {
+	for f := range s.branches(update) {
 		if !f.flows() {
 			continue
 		}
-		if !j.keepsItsPace(f) {
+		if !s.sameDynamics(f) {
 			return changes
 		}
 		persists = true
-		j.step = max(j.step, math.Abs(f.at(j.coarse)-someState))
+		s.step = max(s.step, math.Abs(f.at(s.coarse)-someState))
 	}
-	for f := range j.branches(update) {
+	for f := range s.branches(update) {
 		if f.flows() {
 			continue
 		}
-		if !j.restarts(f) && !j.wraps(f) {
+		if !s.restarts(f) && !s.wraps(f) {
 			return changes
 		}
 		jumps = true
 	}
-	for f := range j.branches(initial) {
-		if !j.withinSteps(1, f) {
+	for f := range s.branches(initial) {
+		if !s.withinSteps(1, f) {
 			return changes
 		}
 	}
@@ -156,7 +159,7 @@ func (j *judge) judgeElement(initial, update *formula.Expr) verdict {
 	switch {
 	case !persists:
 		return changes
-	case j.step > rounding:
+	case s.step > rounding:
 		return integrated
 	case jumps:
 		return sampled
@@ -164,13 +167,14 @@ func (j *judge) judgeElement(initial, update *formula.Expr) verdict {
 	return latched
 }
 
-// keepsItsPace compares, at the two real ticks, the equation ds/dt = leak * s + drive that the update solves exactly.
+// sameDynamics compares, at the two real ticks, the equation ds/dt = leak * s + drive that the update solves exactly.
 // Euler's step gives another at each rate, which matters once a tick nears the time constant.
-func (j *judge) keepsItsPace(f curve) bool {
+func (s *stateCheck) sameDynamics(f curve) bool {
 	const tolerance, draws = 0.15, 4
 	equation := func(dt float64) (leak, drive float64) {
 		for draw := range uint32(draws) {
-			kept, share := f.slope(draw, dt), 1.0
+			kept := f.slope(draw, dt)
+			share := 1.0
 			if !within(0, kept, 1) {
 				leak += math.Abs(math.Log(kept)) / dt
 				share = math.Log(kept) / (kept - 1)
@@ -179,49 +183,50 @@ func (j *judge) keepsItsPace(f curve) bool {
 		}
 		return leak, drive
 	}
-	leak, drive := equation(j.coarse)
-	fineLeak, fineDrive := equation(j.fine)
+	leak, drive := equation(s.coarse)
+	fineLeak, fineDrive := equation(s.fine)
 	return within(tolerance, leak, fineLeak) && within(tolerance, drive, fineDrive)
 }
 
 // withinSteps reports whether a value depends on the tick by no more than some of the state's own steps.
 // A clock may restart at dt, but 10 * dt is a count of ticks.
-func (j *judge) withinSteps(steps float64, f curve) bool {
-	return math.Abs(f.at(j.coarse)-f.at(tiny)) <= steps*j.step+1e-12
+func (s *stateCheck) withinSteps(steps float64, f curve) bool {
+	return math.Abs(f.at(s.coarse)-f.at(tiny)) <= steps*s.step+1e-12
 }
 
-func (j *judge) restarts(f curve) bool {
-	return within(0, f.slope(0, tiny), 0) && j.withinSteps(1, f)
+func (s *stateCheck) restarts(f curve) bool {
+	return within(0, f.slope(0, tiny), 0) && s.withinSteps(1, f)
 }
 
 // wraps reports whether a period is taken off when the state itself says so. A smaller amount is taken for a step.
-func (j *judge) wraps(f curve) bool {
+func (s *stateCheck) wraps(f curve) bool {
 	const shortestPeriod = 8
-	isPeriod := j.step > 0 && math.Abs(f.at(tiny)-someState) >= shortestPeriod*j.step
-	ownCondition := slices.ContainsFunc(j.choices, func(c choice) bool { return c.onSelf })
-	return isPeriod && ownCondition && within(0, f.slope(0, tiny), 1) && j.withinSteps(1, f)
+	isPeriod := s.step > 0 && math.Abs(f.at(tiny)-someState) >= shortestPeriod*s.step
+	ownCondition := slices.ContainsFunc(s.choices, func(c choice) bool { return c.onSelf })
+	return isPeriod && ownCondition && within(0, f.slope(0, tiny), 1) && s.withinSteps(1, f)
 }
 
 // dependsOnRate reports whether a part is a threshold or a period that means something else at another rate.
-func (j *judge) dependsOnRate(part *formula.Expr) bool {
+func (s *stateCheck) dependsOnRate(part *formula.Expr) bool {
 	if part.Kind == formula.Call && part.Text == "cycle" {
-		return j.reads(part.Args[1], "dt")
+		return s.reads(part.Args[1], "dt")
 	}
 	if !isComparison(part) && (part.Kind != formula.Binary || part.Text != "%") {
 		return false
 	}
-	onSelf, oneVanishes := j.readsSelf(part), false
+	onSelf := s.readsSelf(part)
+	oneVanishes := false
 	for _, side := range part.Args {
-		for f := range j.branches(side) {
+		for f := range s.branches(side) {
 			oneVanishes = oneVanishes || f.at(tiny) != 0 && f.scalesAs(1)
 		}
 	}
-	for gap := range j.branches(&formula.Expr{Kind: formula.Binary, Text: "-", Args: part.Args}) {
+	for gap := range s.branches(&formula.Expr{Kind: formula.Binary, Text: "-", Args: part.Args}) {
 		switch {
-		case gap.scalesAs(0) && within(0, gap.at(j.coarse), gap.at(j.fine)), gap.scalesAs(1), gap.scalesAs(-1):
+		case gap.scalesAs(0) && within(0, gap.at(s.coarse), gap.at(s.fine)), gap.scalesAs(1), gap.scalesAs(-1):
 			// Its sign is the same at any rate.
 		case onSelf:
-			if !j.withinSteps(2, gap) {
+			if !s.withinSteps(2, gap) {
 				return true
 			}
 		// What is left is right for a signal that is a tick old, and not for its change since then.

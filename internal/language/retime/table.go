@@ -34,11 +34,20 @@ type Table struct {
 func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
 	oldDt, newDt := contract.Float(contract.Dt(old.Contract)), contract.Float(contract.Dt(moved))
 	t := &Table{Ratio: newDt / oldDt, NotMoved: append([]string{weights}, Unmoved(old, newDt)...)}
-	t.Rows = []Row{{Name: "control rate", Old: 1 / oldDt, New: 1 / newDt, Rule: "given", Meaning: "a tick of " + Duration(oldDt) + " becomes " + Duration(newDt)}}
-	stated, after, tunedDt := Quantities(tuned), Quantities(moved), contract.Float(contract.Dt(tuned))
+	t.Rows = append(t.Rows, Row{
+		Name:    "control rate",
+		Old:     1 / oldDt,
+		New:     1 / newDt,
+		Rule:    "given",
+		Meaning: "a tick of " + Duration(oldDt) + " becomes " + Duration(newDt),
+	})
+	stated, after := Quantities(tuned), Quantities(moved)
+	tunedDt := contract.Float(contract.Dt(tuned))
 	for i, q := range Quantities(old.Contract) {
-		row := Row{Name: q.Name, Old: q.Value(), New: after[i].Value(), Rule: q.Text, Meaning: q.Meaning(q.Value(), oldDt)}
-		if exact := q.Apply(stated[i].Value(), newDt/tunedDt); q.count != nil && !contract.SameNumber(exact, row.New) {
+		row := Row{Name: q.Name, Old: q.Value(), New: after[i].Value(), Rule: q.Text}
+		row.Meaning = q.Meaning(row.Old, oldDt)
+		exact := q.Apply(stated[i].Value(), newDt/tunedDt)
+		if q.isCount() && !contract.SameNumber(exact, row.New) {
 			row.RoundingError = row.New - exact
 			row.Meaning = fmt.Sprintf("rounded from %.6g: %s becomes %s", exact, row.Meaning, q.Meaning(row.New, newDt))
 		} else if !contract.SameNumber(q.Apply(row.Old, t.Ratio), row.New) {
@@ -53,22 +62,33 @@ func Compare(old *lower.Controller, tuned, moved *pb.Contract) *Table {
 		clocks = append(clocks, "time")
 	}
 	for _, name := range clocks {
-		t.Rows = append(t.Rows, Row{Name: "dt of " + name, Old: oldDt, New: newDt, Rule: "x * r", Meaning: "it changes as much in a second"})
+		t.addPerTick("dt of "+name, oldDt, newDt, "it changes as much in a second")
 	}
-	hasRewards := len(moved.Training.Rewards) > 0
+	t.addRewardScale(moved.Training, oldDt, newDt)
+	return t
+}
+
+func (t *Table) addPerTick(name string, before, after float64, meaning string) {
+	rule := rules[pb.RateRule_PER_TICK]
+	t.Rows = append(t.Rows, Row{Name: name, Old: before, New: after, Rule: rule.Text, Meaning: meaning})
+}
+
+func (t *Table) addRewardScale(training *pb.Training, oldDt, newDt float64) {
+	const name = "per-step reward scale"
+	hasRewards := len(training.Rewards) > 0
 	if !hasRewards {
 		t.NotMoved = append(t.NotMoved, "penalties on the action's change per tick, which the trainer holds")
 	}
-	switch timesDt := moved.Training.RewardsTimesDt; {
-	case timesDt == nil:
+	switch {
+	case training.RewardsTimesDt == nil:
 		t.NotMoved = append(t.NotMoved, "the reward's scale, as training.rewards_times_dt is not stated")
-	case *timesDt:
-		t.Rows = append(t.Rows, Row{Name: "per-step reward scale", Old: oldDt, New: newDt, Rule: "x * r", Meaning: "the trainer applies it, as control_dt"})
+	case *training.RewardsTimesDt:
+		t.addPerTick(name, oldDt, newDt, "the trainer applies it, as control_dt")
+	case hasRewards:
+		t.addPerTick(name, 1, t.Ratio, "it is in the weights above, to keep the reward per second")
 	default:
-		by := map[bool]string{true: "it is in the weights above", false: "apply it yourself"}[hasRewards]
-		t.Rows = append(t.Rows, Row{Name: "per-step reward scale", Old: 1, New: t.Ratio, Rule: "x * r", Meaning: by + ", to keep the reward per second"})
+		t.addPerTick(name, 1, t.Ratio, "apply it yourself, to keep the reward per second")
 	}
-	return t
 }
 
 func (t *Table) String() string {
@@ -76,10 +96,12 @@ func (t *Table) String() string {
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(columns, "quantity\told\tnew\trule\tmeaning")
 	for _, row := range t.Rows {
-		_, _ = fmt.Fprintf(columns, "%s\t%s\t%s\t%s\t%s\n", words.OneLine(row.Name), Digits(row.Old), Digits(row.New), row.Rule, row.Meaning)
+		cells := []string{words.OneLine(row.Name), Digits(row.Old), Digits(row.New), row.Rule, row.Meaning}
+		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // a strings.Builder takes every write
-	return fmt.Sprintf("%s\nr = %.6g, the new tick over the old.\nNo formula moves: %s.", &text, t.Ratio, strings.Join(t.NotMoved, "; "))
+	return fmt.Sprintf("%s\nr = %.6g, the new tick over the old.\nNo formula moves: %s.",
+		&text, t.Ratio, strings.Join(t.NotMoved, "; "))
 }
 
 // Digits shows five digits of a fraction, and more of one so near 1 that they would hide it.

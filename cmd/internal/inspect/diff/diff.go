@@ -1,14 +1,16 @@
 // Package diff says what changed between two contracts, and what that does to the robot.
+//
+// Each change has a kind, which names the mistake that it would be, and a class, which says what it breaks.
+// A field whose change needs only its two values and a sentence declares that rule in schema/contract.proto.
+// The code here is for the others: lists that go by name, formulas, and fields that change together, where one
+// cause should give one finding. A change that no rule covers is still reported, as having an unknown effect.
 package diff
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -30,6 +32,16 @@ const (
 
 // Classes lists them from the gravest.
 var Classes = []string{Weights, Behavior, Callers, Setup, Training}
+
+func graverFirst(a, b string) int { return slices.Index(Classes, a) - slices.Index(Classes, b) }
+
+// classBySize is the class of a change to a list that the network reads or writes.
+func classBySize(sameSize bool) string {
+	if sameSize {
+		return Behavior
+	}
+	return Weights
+}
 
 // side is one of the two contracts.
 type side struct {
@@ -54,7 +66,8 @@ func newSide(loaded *load.Loaded) *side {
 }
 
 func (s *side) index() {
-	s.joints, s.places = contract.ByName(s.Robot.Joints), contract.Positions(contract.Names(s.Robot.Joints))
+	s.joints = contract.ByName(s.Robot.Joints)
+	s.places = contract.Positions(contract.Names(s.Robot.Joints))
 }
 
 // place is a field's path in the old contract and in the new.
@@ -78,9 +91,11 @@ type differ struct {
 	old, new *side
 	changes  []*change
 	joined   map[[3]string]*change
-	// cameOrWent holds the joints that only one robot or one policy has. What follows from that is no finding of its own.
+	// cameOrWent holds the joints that only one robot or one policy has.
+	// What follows from that is no finding of its own.
 	cameOrWent map[string]int
-	// formulas is the first change of which terms there are or of what they compute. Declarations come and go with those.
+	// formulas is the first change of which terms there are or of what they compute.
+	// Declarations come and go with those.
 	formulas *change
 	// clocks and constants mark names in formulas.
 	clocks, constants map[string]bool
@@ -94,40 +109,85 @@ type differ struct {
 
 // Compare lists the changes, gravest first.
 func Compare(older, newer *load.Loaded) finding.List {
-	d := &differ{old: newSide(older), new: newSide(newer), joined: map[[3]string]*change{}, constants: map[string]bool{}, derived: map[string]string{}, renamed: map[string]string{}}
+	d := &differ{
+		old:       newSide(older),
+		new:       newSide(newer),
+		joined:    map[[3]string]*change{},
+		constants: map[string]bool{},
+		derived:   map[string]string{},
+		renamed:   map[string]string{},
+	}
 	d.renames()
-	d.clocks, d.phrases = clockNames(d.old), countPhrases(contract.Names(d.new.Robot.Joints))
+	d.clocks = clockNames(d.old)
+	d.phrases = countPhrases(contract.Names(d.new.Robot.Joints))
 	for _, constant := range slices.Concat(d.old.Constants, d.new.Constants) {
 		d.constants[constant.Name] = true
 	}
-	for _, rules := range []func(){d.rate, d.jointOrder, d.robot, d.inputs, d.images, d.normalization, d.reference, d.chunk, d.action, d.actuators, d.declarations, d.outputs, d.shapes, d.training, d.deployment, d.guards} {
-		rules()
+	d.sections()
+	d.fingerprints(older.Contract, newer.Contract)
+	slices.SortStableFunc(d.changes, func(a, b *change) int { return graverFirst(a.class, b.class) })
+	return lists.Map(d.changes, d.finding)
+}
+
+// sections compares the parts of the contracts. The order matters, as a rule may leave out what
+// follows from a change that an earlier one has reported.
+func (d *differ) sections() {
+	d.rate()
+	d.jointOrder()
+	d.robot()
+	d.inputs()
+	d.images()
+	d.normalization()
+	d.reference()
+	d.chunk()
+	d.action()
+	d.actuators()
+	d.declarations()
+	d.signals()
+	d.outputs()
+	d.shapes()
+	d.training()
+	d.deployment()
+	d.guards()
+	d.fields(d.old.Contract, d.new.Contract, at(""), "").except(
+		"robot", "policy_joints", "control_hz", "future_steps", "signals", "constants", "values", "state", "inputs",
+		"outputs", "recurrent", "reference", "action", "training", "deployment", "cameras", "images", "normalization",
+	).rest()
+}
+
+// fingerprints reports a change of either fingerprint that no rule has accounted for.
+func (d *differ) fingerprints(older, newer *pb.Contract) {
+	const unexplained = "the %s's fingerprint changes, and no rule knows why: do not take it for safe"
+	policyExplained := slices.ContainsFunc(d.changes, func(c *change) bool { return AtLeast(c.class, Callers) })
+	if contract.Fingerprint(older) != contract.Fingerprint(newer) && !policyExplained {
+		d.add(finding.Changed, Behavior, at(""), "", unexplained, "policy")
 	}
-	d.unknown(d.old.Contract, d.new.Contract, at(""), Behavior,
-		"robot policy_joints control_hz future_steps signals constants values state inputs outputs recurrent reference action training deployment cameras images normalization")
-	if contract.Fingerprint(older.Contract) != contract.Fingerprint(newer.Contract) && !slices.ContainsFunc(d.changes, func(c *change) bool { return AtLeast(c.class, Callers) }) {
-		d.add(finding.Changed, Behavior, at(""), "", "the policy's fingerprint changes, and no rule knows why: do not take it for safe")
+	setupExplained := slices.ContainsFunc(d.changes, func(c *change) bool { return Fails(c.class, Behavior) })
+	if contract.DeploymentFingerprint(older) != contract.DeploymentFingerprint(newer) && !setupExplained {
+		d.add(finding.Changed, Setup, at("deployment"), "", unexplained, "deployment")
 	}
-	setupChanges := contract.DeploymentFingerprint(older.Contract) != contract.DeploymentFingerprint(newer.Contract)
-	if setupChanges && !slices.ContainsFunc(d.changes, func(c *change) bool { return Fails(c.class, Behavior) }) {
-		d.add(finding.Changed, Setup, at("deployment"), "", "the deployment's fingerprint changes, and no rule knows why: do not take it for safe")
+}
+
+func (d *differ) finding(c *change) *finding.Finding {
+	message := c.text
+	if c.subjects != nil {
+		message = few(c.subjects) + ": " + message
 	}
-	slices.SortStableFunc(d.changes, func(a, b *change) int { return slices.Index(Classes, a.class) - slices.Index(Classes, b.class) })
-	return lists.Map(d.changes, func(c *change) *finding.Finding {
-		source, message := newer.Sources.Find(c.place.new), c.text
-		if c.subjects != nil {
-			message = few(c.subjects) + ": " + message
-		}
-		return &finding.Finding{
-			Kind: c.kind, Class: c.class, Alternatives: c.alternatives, Message: words.OneLine(message),
-			Position: source.Position, Field: source.Field, Old: new(older.Sources.Find(c.place.old).Position),
-		}
-	})
+	source := d.new.loaded.Sources.Find(c.place.new)
+	return &finding.Finding{
+		Kind:         c.kind,
+		Class:        c.class,
+		Alternatives: c.alternatives,
+		Message:      words.OneLine(message),
+		Position:     source.Position,
+		Field:        source.Field,
+		Old:          new(d.old.loaded.Sources.Find(c.place.old).Position),
+	}
 }
 
 // AtLeast reports whether a class is as grave as another.
 func AtLeast(class, other string) bool {
-	return slices.Index(Classes, class) <= slices.Index(Classes, other)
+	return graverFirst(class, other) <= 0
 }
 
 // Fails reports whether a finding's class fails a check for another, which may be "none". A set-up moves
@@ -141,7 +201,8 @@ func (d *differ) add(kind finding.Kind, class string, p place, subject, format s
 	c := d.joined[key]
 	if c == nil {
 		c = &change{kind: kind, class: class, place: p, text: key[2]}
-		d.changes, d.joined[key] = append(d.changes, c), c
+		d.changes = append(d.changes, c)
+		d.joined[key] = c
 	}
 	if subject != "" {
 		c.subjects = append(c.subjects, subject)
@@ -149,70 +210,9 @@ func (d *differ) add(kind finding.Kind, class string, p place, subject, format s
 	return c
 }
 
-// unknown reports each field that differs, but for those that rules have covered.
-func (d *differ) unknown(a, b proto.Message, p place, class, covered string) {
-	fields := a.ProtoReflect().Descriptor().Fields()
-	for i := range fields.Len() {
-		if name := string(fields.Get(i).Name()); !slices.Contains(strings.Fields(covered), name) && differs(a, b, name) {
-			d.add(finding.Changed, class, p.field(name), "", "%s changes, and no rule knows the effect: do not take it for safe", strings.TrimPrefix(p.field(name).new, "."))
-		}
+// noteFormulas records a change of the formulas, unless there is an earlier one.
+func (d *differ) noteFormulas(c *change) {
+	if d.formulas == nil {
+		d.formulas = c
 	}
-}
-
-func fieldOf(message proto.Message, name string) protoreflect.FieldDescriptor {
-	return message.ProtoReflect().Descriptor().Fields().ByName(protoreflect.Name(name))
-}
-
-func differs(a, b proto.Message, name string) bool {
-	return !contract.SameField(a.ProtoReflect(), b.ProtoReflect(), fieldOf(a, name))
-}
-
-// rule covers one field whose change needs no more than its two values and a sentence.
-type rule struct {
-	field         string
-	kind          finding.Kind
-	class, effect string
-}
-
-// apply runs rules on two messages, and reports the fields that neither they nor the caller cover.
-func (d *differ) apply(a, b proto.Message, p place, subject, class, covered string, rules ...rule) {
-	for _, r := range rules {
-		if covered += " " + r.field; differs(a, b, r.field) {
-			d.add(r.kind, cmp.Or(r.class, class), p.field(r.field), subject, "%s %s to %s: %s", r.field, valueText(a, r.field), valueText(b, r.field), r.effect)
-		}
-	}
-	d.unknown(a, b, p, class, covered)
-}
-
-// paired calls both for each name that two lists share, and returns the names that only one has.
-func paired[T any](older, newer []T, name func(T) string, both func(a, b T)) (removed, added []string) {
-	inOld, inNew := contract.Positions(lists.Map(older, name)), contract.Positions(lists.Map(newer, name))
-	for _, a := range older {
-		if _, ok := inNew[name(a)]; !ok {
-			removed = append(removed, name(a))
-		}
-	}
-	for _, b := range newer {
-		if i, ok := inOld[name(b)]; ok {
-			both(older[i], b)
-		} else {
-			added = append(added, name(b))
-		}
-	}
-	return removed, added
-}
-
-// compareNames gives the names that only one list has, and the shared ones in each list's order.
-func compareNames(older, newer []string) (removed, added, oldOrder, newOrder []string) {
-	itself := func(name string) string { return name }
-	removed, added = paired(older, newer, itself, func(name, _ string) { newOrder = append(newOrder, name) })
-	paired(newer, older, itself, func(name, _ string) { oldOrder = append(oldOrder, name) })
-	return removed, added, oldOrder, newOrder
-}
-
-func orElse[T any](own, usual []T) []T {
-	if len(own) == 0 {
-		return usual
-	}
-	return own
 }

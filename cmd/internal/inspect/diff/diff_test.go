@@ -39,7 +39,8 @@ func TestEachFaultIsNamedAndNoOther(t *testing.T) {
 				unnamed := func(f *finding.Finding) bool {
 					return other(f) && (!slices.Contains(f.Alternatives, kind.ID) || !slices.Contains(f.Alternatives, "metadata-gap") && name != "holosoma_g1_wbt")
 				}
-				if entries++; len(findings) == 0 || slices.ContainsFunc(findings, unnamed) {
+				entries++
+				if len(findings) == 0 || slices.ContainsFunc(findings, unnamed) {
 					t.Errorf("%s, %s: %s gives:\n%v", name, kind.ID, fault.Description, findings)
 				} else if slices.ContainsFunc(findings, other) {
 					ambiguous++
@@ -146,7 +147,7 @@ func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 	for i := range messages.Len() {
 		for j := range messages.Get(i).Fields().Len() {
 			if field := messages.Get(i).Fields().Get(j); field.Message() == nil && !covered[field.FullName()] {
-				t.Errorf("no contract here has %s", field.FullName())
+				t.Errorf("no contract here has %s: state it in testdata/whole.cue", field.FullName())
 			}
 		}
 	}
@@ -163,13 +164,12 @@ func TestAnyTwoContractsDiffer(t *testing.T) {
 	}
 }
 
-// Each edit is one cause, and so gives one finding or none.
-func TestEditsAsAuthorsMakeThem(t *testing.T) {
-	var got strings.Builder
+// edits lists contracts, each with a piece of its text and what takes its place.
+func edits(t *testing.T) [][3]string {
 	starter, tracker := testkit.Starter(t), testkit.ReadFile(t, testkit.Path("contracts", "tracker31.cue"))
 	holosoma := testkit.ReadFile(t, testkit.Path("contracts", "holosoma_g1_loco.cue"))
 	const last = "training: gamma: 0.99"
-	for _, c := range [][3]string{
+	return [][3]string{
 		{starter, `{".*_hip": 100, ".*_knee": 150}`, "{right_knee: 150, left_knee: 150.0, otherwise: 1e2}"},
 		{starter, "term.#JointPosRel", `{name: "q", formula: "(joint_pos-q0)"}`},
 		{starter, `joints: ["left_hip", "right_hip",`, `joints: ["right_hip", "left_hip",`},
@@ -216,12 +216,19 @@ func TestEditsAsAuthorsMakeThem(t *testing.T) {
 		{tracker, "l2c2_weight:          1", "l2c2_weight: 0"},
 		{tracker, "body_pos_w.anchor.z", "root_pos.z"},
 		{testkit.ReadFile(t, testkit.Path("contracts", "holosoma_g1_wbt.cue")), `"heading"`, `"none"`},
-	} {
+	}
+}
+
+// Each edit is one cause, and so gives one finding or none.
+func TestEditsAsAuthorsMakeThem(t *testing.T) {
+	var got strings.Builder
+	for _, c := range edits(t) {
 		if !strings.Contains(c[0], c[1]) {
 			t.Fatalf("no %q", c[1])
 		}
 		findings := diff.Compare(testkit.LoadText(t, c[0]), testkit.LoadText(t, strings.Replace(c[0], c[1], c[2], 1)))
-		if fmt.Fprintf(&got, "%s\n", c[2]); len(findings) > 1 {
+		fmt.Fprintf(&got, "%s\n", c[2])
+		if len(findings) > 1 {
 			t.Errorf("%s gives %v", c[2], findings)
 		}
 		for _, f := range findings {

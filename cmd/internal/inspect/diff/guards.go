@@ -22,26 +22,34 @@ func (d *differ) limit(field, subject string, older, newer float64) {
 		effect = "the guard is looser, and stops the robot later"
 	}
 	if !contract.SameNumber(older, newer) {
-		d.add(finding.Changed, Setup, at("deployment.guards."+field), subject, "%s %s: %s", field, strings.ReplaceAll(fromTo(older, newer), "+Inf", "none"), effect)
+		values := strings.ReplaceAll(fromTo(older, newer), "+Inf", "none")
+		d.add(finding.Changed, Setup, at("deployment.guards."+field), subject, "%s %s: %s", field, values, effect)
 	}
 }
 
 func (d *differ) guards() {
 	older, newer := d.old.Deployment.Guards, d.new.Deployment.Guards
-	if (older == nil) != (newer == nil) {
-		d.add(finding.Changed, Setup, at("deployment.stop"), "", "%s", map[bool]string{
-			true:  "the stop is now stated, so the robot has guards",
-			false: "the stop is no longer stated: there are no guards, and the loop refuses the contract",
-		}[older == nil])
+	stop := at("deployment.stop")
+	switch {
+	case older == nil && newer == nil:
+	case older == nil:
+		d.add(finding.Changed, Setup, stop, "", "the stop is now stated, so the robot has guards")
+	case newer == nil:
+		d.add(finding.Changed, Setup, stop, "",
+			"the stop is no longer stated: there are no guards, and the loop refuses the contract")
+	default:
+		d.limits(older, newer)
+		d.stops(older, newer)
 	}
-	if older == nil || newer == nil {
-		return
-	}
+}
+
+func (d *differ) limits(older, newer *pb.Guards) {
 	d.limit("tilt_degrees", "", cmp.Or(older.TiltDegrees, none), cmp.Or(newer.TiltDegrees, none))
 	d.limit("state_age_seconds", "", older.StateAgeSeconds, newer.StateAgeSeconds)
 	d.limit("missed_deadlines", "", float64(older.MissedDeadlines), float64(newer.MissedDeadlines))
-	d.apply(older, newer, at("deployment.guards"), "", Setup, "joints channels tilt_degrees state_age_seconds missed_deadlines drivers_limit_torque",
-		rule{"blend_seconds", finding.Changed, "", "the policy takes over at another pace"})
+	d.fields(older, newer, at("deployment.guards"), "").
+		except("joints", "channels", "tilt_degrees", "state_age_seconds", "missed_deadlines", "drivers_limit_torque").
+		rest()
 	if older.DriversLimitTorque != newer.DriversLimitTorque {
 		change := `"drivers" to "guards": each command is limited to its joint's effort`
 		if newer.DriversLimitTorque {
@@ -49,24 +57,40 @@ func (d *differ) guards() {
 		}
 		d.add(finding.Changed, Setup, at("deployment.guards.torque_limit"), "", "torque_limit %s", change)
 	}
-	lost, gained := paired(older.Joints, newer.Joints, (*pb.GuardedJoint).GetName, func(a, b *pb.GuardedJoint) {
-		if differs(a, b, "stop") || differs(a, b, "kd") {
-			d.add(finding.Changed, Setup, at("deployment.stop"), b.Name, "the stop goes from %s to %s", contract.StopText(a), contract.StopText(b))
-		}
-		// A margin also follows the joint's mode and limits, whose changes have their own findings.
-		if was, is := d.old.joints[a.Name], d.new.joints[b.Name]; differs(a, b, "margin") && !differs(was, is, "mode") && !differs(was, is, "limits") {
-			d.limit("margin", b.Name, *cmp.Or(a.Margin, &none), *cmp.Or(b.Margin, &none))
-		}
-		d.unknown(a, b, at("deployment.stop"), Setup, "stop kd margin")
-	})
-	if d.unexplained(lost, gained) {
-		d.add(finding.Changed, Setup, at("deployment.stop"), "", "the list of guarded joints %s", comings(lost, gained))
+}
+
+func (d *differ) stops(older, newer *pb.Guards) {
+	joints := paired(older.Joints, newer.Joints, (*pb.GuardedJoint).GetName, d.guardedJoint)
+	if d.unexplained(joints) {
+		d.add(finding.Changed, Setup, at("deployment.stop"), "", "the list of guarded joints %s", joints)
 	}
-	lost, gained = paired(older.Channels, newer.Channels, (*pb.StoppedChannel).GetName, func(a, b *pb.StoppedChannel) {
-		d.apply(a, b, at("deployment.stop.channels"), b.Name, Setup, "", rule{"stop", finding.Changed, "", "a stopped robot is sent another value"})
+	p := at("deployment.stop.channels")
+	channels := paired(older.Channels, newer.Channels, (*pb.StoppedChannel).GetName, func(a, b *pb.StoppedChannel) {
+		d.fields(a, b, p, b.Name).rest()
 	})
 	// A channel's stop comes and goes with the channel.
-	if len(lost)+len(gained) > 0 && slices.Equal(contract.Names(d.old.Action.Channels), contract.Names(d.new.Action.Channels)) {
-		d.add(finding.Changed, Setup, at("deployment.stop.channels"), "", "the list of channels with a stop %s", comings(lost, gained))
+	if channels.any() && slices.Equal(contract.Names(d.old.Action.Channels), contract.Names(d.new.Action.Channels)) {
+		d.add(finding.Changed, Setup, p, "", "the list of channels with a stop %s", channels)
 	}
+}
+
+func (d *differ) guardedJoint(a, b *pb.GuardedJoint) {
+	p := at("deployment.stop")
+	if differs(a, b, "stop") || differs(a, b, "kd") {
+		d.add(finding.Changed, Setup, p, b.Name,
+			"the stop goes from %s to %s", contract.StopText(a), contract.StopText(b))
+	}
+	// A margin also follows the joint's mode and limits, whose changes have their own findings.
+	was, is := d.old.joints[a.Name], d.new.joints[b.Name]
+	if differs(a, b, "margin") && !differs(was, is, "mode") && !differs(was, is, "limits") {
+		d.limit("margin", b.Name, marginOf(a), marginOf(b))
+	}
+	d.fields(a, b, p, b.Name).except("stop", "kd", "margin").rest()
+}
+
+func marginOf(joint *pb.GuardedJoint) float64 {
+	if joint.Margin == nil {
+		return none
+	}
+	return *joint.Margin
 }

@@ -17,7 +17,11 @@ type shift struct {
 
 func (s shift) ratio() float64 { return s.new / s.old }
 
+func (s shift) text() string { return fromTo(s.old, s.new) }
+
 type shifts []shift
+
+func (list shifts) names() []string { return lists.Map(list, func(s shift) string { return s.name }) }
 
 func known(v *float64) float64 {
 	if v == nil {
@@ -50,7 +54,7 @@ func (list shifts) within(share float64) bool {
 }
 
 // rounded reports whether one side is the other with fewer decimals, and still much the same.
-// Those that 0.0014 loses to become 0.001 are not its last digits.
+// So 0.0014 and 0.001 do not count.
 func (list shifts) rounded() bool {
 	if list.negligible() {
 		return true
@@ -59,20 +63,22 @@ func (list shifts) rounded() bool {
 		return false
 	}
 	for unit := 1e3; unit <= 1e9; unit *= 10 {
-		for _, forwards := range []bool{true, false} {
-			if list.all(func(s shift) bool {
-				if !forwards {
-					s.old, s.new = s.new, s.old
-				}
-				// One value with a single digit more is likelier an edit.
-				long := len(list) > 1 || !contract.SameNumber(s.old, math.Round(s.old*unit*100)/unit/100) || unit == 1e3 && forwards
-				return long && math.Abs(s.new-math.Round(s.old*unit)/unit) < 1e-13*max(1, math.Abs(s.old))
-			}) {
-				return true
-			}
+		// One value with a digit or two more is likelier an edit, unless it is cut to the usual three decimals.
+		couldBe := func(long float64) bool {
+			return len(list) > 1 || !contract.SameNumber(long, math.Round(long*unit*100)/unit/100)
+		}
+		forwards := func(s shift) bool { return (couldBe(s.old) || unit == 1e3) && roundsTo(s.old, s.new, unit) }
+		backwards := func(s shift) bool { return couldBe(s.new) && roundsTo(s.new, s.old, unit) }
+		if list.all(forwards) || list.all(backwards) {
+			return true
 		}
 	}
 	return false
+}
+
+// roundsTo reports whether short is long, rounded to a multiple of 1/unit.
+func roundsTo(long, short, unit float64) bool {
+	return math.Abs(short-math.Round(long*unit)/unit) < 1e-13*max(1, math.Abs(long))
 }
 
 func isDegrees(ratio float64) bool {
@@ -94,19 +100,6 @@ func (list shifts) kind(usual finding.Kind) finding.Kind {
 	return usual
 }
 
-// groupBy keeps the order in which the groups first appear.
-func groupBy[T any, Key comparable](items []T, key func(T) Key) (groups [][]T) {
-	places := map[Key]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, ok := places[k]; !ok {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], item)
-	}
-	return groups
-}
-
 // perJoint is a number that each joint has.
 type perJoint struct {
 	field, name string
@@ -121,31 +114,43 @@ func (d *differ) report(q perJoint, list shifts) (made []*change) {
 	if list == nil {
 		return nil
 	}
+	field := func(s shift) string { return finding.Item(q.field, s.name) }
 	if list.negligible() && q.class == Behavior {
-		d.lastDigits(at(finding.Item(q.field, list[0].name)), q.name, 0)
+		d.lastDigits(at(field(list[0])), q.name, 0)
 		return nil
 	}
-	field := func(s shift) string { return finding.Item(q.field, s.name) }
 	causes := [][]shift{list}
 	if !list.rounded() && !list.oneRatio() {
 		causes = groupBy(list, func(s shift) finding.Position { return d.new.loaded.Sources.Find(field(s)).Position })
 	}
 	for _, cause := range causes {
 		kind := shifts(cause).kind(q.kind)
-		parts := lists.Map(groupBy(cause, func(s shift) string { return fromTo(s.old, s.new) }), func(group []shift) string {
-			s := group[0]
-			text := d.groupName(lists.Map(group, func(s shift) string { return s.name })) + " " + q.name + " " + fromTo(s.old, s.new)
-			switch {
-			case kind == finding.Precision:
-				return text
-			case math.IsNaN(s.old + s.new):
-				return text + ": the two cannot be compared"
-			case !shifts(group).all(func(other shift) bool { return q.effect(other) == q.effect(s) }):
-				return text + q.effect(s) + " on " + s.name
+		var parts []string
+		for _, group := range groupBy(cause, shift.text) {
+			part := d.groupName(shifts(group).names()) + " " + q.name + " " + group[0].text()
+			if kind != finding.Precision {
+				part += q.groupEffect(group)
 			}
-			return text + q.effect(s)
-		})
-		made = append(made, d.add(kind, q.class, at(field(cause[0])), "", "%s%s", some(parts, "; "), map[finding.Kind]string{finding.Precision: ": only the last digits differ"}[kind]))
+			parts = append(parts, part)
+		}
+		text := some(parts, "; ")
+		if kind == finding.Precision {
+			text += ": only the last digits differ"
+		}
+		made = append(made, d.add(kind, q.class, at(field(cause[0])), "", "%s", text))
 	}
 	return made
+}
+
+// groupEffect words what one shift does to some joints. Where that varies, it speaks of the first.
+func (q perJoint) groupEffect(group shifts) string {
+	first := group[0]
+	if math.IsNaN(first.old + first.new) {
+		return ": the two cannot be compared"
+	}
+	effect := q.effect(first)
+	if !group.all(func(s shift) bool { return q.effect(s) == effect }) {
+		return effect + " on " + first.name
+	}
+	return effect
 }

@@ -21,16 +21,23 @@ func (d *differ) renames() {
 
 // renameJoints pairs a joint that the robot lost with one that it gained in the same place of the policy.
 func (d *differ) renameJoints() {
+	if len(d.old.PolicyJoints) != len(d.new.PolicyJoints) {
+		return
+	}
 	var said []string
-	for i, name := range d.old.PolicyJoints {
-		if len(d.old.PolicyJoints) == len(d.new.PolicyJoints) && d.new.joints[name] == nil && d.old.joints[d.new.PolicyJoints[i]] == nil {
-			d.renamed[name], said = d.new.PolicyJoints[i], append(said, name+" is now "+d.new.PolicyJoints[i])
+	for i, oldName := range d.old.PolicyJoints {
+		newName := d.new.PolicyJoints[i]
+		if d.new.joints[oldName] == nil && d.old.joints[newName] == nil {
+			d.renamed[oldName] = newName
+			said = append(said, oldName+" is now "+newName)
 		}
 	}
 	if said == nil {
 		return
 	}
-	d.add(finding.TermSet, Behavior, at("joints"), "", "%s: callers must use the new names, and unless these are the same joints, the network drives others", few(said))
+	d.add(finding.TermSet, Behavior, at("joints"), "",
+		"%s: callers must use the new names, and unless these are the same joints, the network drives others",
+		few(said))
 	all := func(names []string) { copy(names, lists.Map(names, d.newName)) }
 	all(d.old.PolicyJoints)
 	for _, joint := range d.old.Robot.Joints {
@@ -67,17 +74,19 @@ func (d *differ) newName(joint string) string {
 
 // renameOne pairs the only declaration of a sort that went with the only one that came.
 func renameOne[T contract.Named](d *differ, older, newer []T, name func(T) *string) {
-	removed, added, _, _ := compareNames(contract.Names(older), contract.Names(newer))
-	if len(removed) != 1 || len(added) != 1 {
+	names, _, _ := compareNames(contract.Names(older), contract.Names(newer))
+	if len(names.removed) != 1 || len(names.added) != 1 {
 		return
 	}
-	*name(older[slices.Index(contract.Names(older), removed[0])]) = added[0]
+	oldName, newName := names.removed[0], names.added[0]
+	*name(contract.ByName(older)[oldName]) = newName
 	d.old.rewrite(func(part *formula.Expr) {
-		if part.Kind == formula.Name && part.Text == removed[0] {
-			part.Text = added[0]
+		if part.Kind == formula.Name && part.Text == oldName {
+			part.Text = newName
 		}
 	})
-	d.add(finding.Changed, Callers, at(""), "", "%s is now called %s: the name is in the fingerprint, so generate and stamp again", removed[0], added[0])
+	d.add(finding.Changed, Callers, at(""), "",
+		"%s is now called %s: the name is in the fingerprint, so generate and stamp again", oldName, newName)
 }
 
 // rewrite lets edit change each part of each formula.
@@ -96,6 +105,10 @@ func (s *side) rewrite(edit func(part *formula.Expr)) {
 		texts = append(texts, contract.ChannelFormulas(joint.Command)...)
 	}
 	for _, text := range texts {
-		*text = parse(*text).Rewrite(func(part *formula.Expr) *formula.Expr { edit(part); return nil }).String()
+		edited := parse(*text).Rewrite(func(part *formula.Expr) *formula.Expr {
+			edit(part)
+			return nil
+		})
+		*text = edited.String()
 	}
 }

@@ -26,7 +26,11 @@ type Report struct {
 
 // NewReport compares two contracts.
 func NewReport(older, newer *load.Loaded) *Report {
-	r := &Report{Findings: Compare(older, newer), OldFingerprint: contract.Fingerprint(older.Contract), NewFingerprint: contract.Fingerprint(newer.Contract)}
+	r := &Report{
+		Findings:       Compare(older, newer),
+		OldFingerprint: contract.Fingerprint(older.Contract),
+		NewFingerprint: contract.Fingerprint(newer.Contract),
+	}
 	r.sameMeaning = len(r.Findings) == 0
 	if older.WeightsHash != "" && newer.WeightsHash != "" {
 		r.WeightsDiffer = new(older.WeightsHash != newer.WeightsHash)
@@ -41,9 +45,7 @@ func NewReport(older, newer *load.Loaded) *Report {
 			retrained.Message = fmt.Sprintf("the graph was baked for %s, and is now for %s", older.Baked, newer.Baked)
 		}
 		r.Findings = append(r.Findings, retrained)
-		slices.SortStableFunc(r.Findings, func(a, b *finding.Finding) int {
-			return slices.Index(Classes, a.Class) - slices.Index(Classes, b.Class)
-		})
+		slices.SortStableFunc(r.Findings, func(a, b *finding.Finding) int { return graverFirst(a.Class, b.Class) })
 	}
 	return r
 }
@@ -54,8 +56,11 @@ func (r *Report) Fails(failOn string) bool {
 }
 
 var headings = map[string]string{
-	Weights: "The weights no longer fit", Behavior: "It runs, but moves differently", Callers: "Callers must change",
-	Setup: "This robot's set-up only", Training: "Training only",
+	Weights:  "The weights no longer fit",
+	Behavior: "It runs, but moves differently",
+	Callers:  "Callers must change",
+	Setup:    "This robot's set-up only",
+	Training: "Training only",
 }
 
 func (r *Report) summary() string {
@@ -65,10 +70,13 @@ func (r *Report) summary() string {
 	} else if r.OldFingerprint == r.NewFingerprint {
 		text = "The policy is the same."
 	}
-	if r.WeightsDiffer != nil {
-		text += map[bool]string{true: " The weights or the graph differ.", false: " The weights are the same."}[*r.WeightsDiffer]
+	switch {
+	case r.WeightsDiffer == nil:
+		return text
+	case *r.WeightsDiffer:
+		return text + " The weights or the graph differ."
 	}
-	return text
+	return text + " The weights are the same."
 }
 
 func kinds(f *finding.Finding) string {
@@ -91,7 +99,8 @@ func (r *Report) render(heading string, line func(*finding.Finding) string) stri
 // Text words the report for a terminal.
 func (r *Report) Text() string {
 	return r.render("%s (%s)\n", func(f *finding.Finding) string {
-		return fmt.Sprintf("  %s (%s)\n    %s, was %s", f.Message, kinds(f), words.OneLine(strings.TrimSuffix(f.Position.String()+": "+f.Field, ": ")), words.OneLine(f.Old.String()))
+		where := words.OneLine(strings.TrimSuffix(f.Position.String()+": "+f.Field, ": "))
+		return fmt.Sprintf("  %s (%s)\n    %s, was %s", f.Message, kinds(f), where, words.OneLine(f.Old.String()))
 	})
 }
 
@@ -100,10 +109,11 @@ var markup = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$@#!]|\\b_|_\\b|://")
 
 // Markdown words the report for a pull request.
 func (r *Report) Markdown() string {
-	plain := func(text string) string {
-		return markup.ReplaceAllStringFunc(words.OneLine(text), func(found string) string { return fmt.Sprintf("&#%d;%s", found[0], found[1:]) })
-	}
-	return r.render("**%s** (`%s`)\n\n| kind | change | new | old |\n| --- | --- | --- | --- |\n", func(f *finding.Finding) string {
-		return fmt.Sprintf("| %s | %s | %s | %s |", kinds(f), plain(f.Message), plain(f.Position.String()), plain(f.Old.String()))
+	escape := func(found string) string { return fmt.Sprintf("&#%d;%s", found[0], found[1:]) }
+	plain := func(text string) string { return markup.ReplaceAllStringFunc(words.OneLine(text), escape) }
+	const heading = "**%s** (`%s`)\n\n| kind | change | new | old |\n| --- | --- | --- | --- |\n"
+	return r.render(heading, func(f *finding.Finding) string {
+		cells := []string{kinds(f), plain(f.Message), plain(f.Position.String()), plain(f.Old.String())}
+		return "| " + strings.Join(cells, " | ") + " |"
 	})
 }

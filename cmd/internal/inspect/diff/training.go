@@ -13,9 +13,37 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+func (d *differ) training() {
+	older, newer := d.old.Training, d.new.Training
+	moved := differs(d.old.Contract, d.new.Contract, "control_hz")
+	if differs(older, newer, "tuned_hz") && !moved {
+		d.add(finding.Rate, Training, at("time.tuned_hz"), "",
+			"tuned rate %s Hz: counts of ticks are stated for another rate", valuesText(older, newer, "tuned_hz"))
+	}
+	fields := d.fields(older, newer, at("training"), "").except("tuned_hz", "simulators")
+	fields.except("episode_ticks").timed()
+	// A contract states an episode in seconds.
+	d.fields(older, newer, at("training"), "").
+		timedAs("episode_ticks", "ticks in an episode", at("training.episode_seconds"))
+	d.trainer(fields)
+	fields.rest()
+	simulators := paired(older.Simulators, newer.Simulators, (*pb.Simulator).GetName, func(a, b *pb.Simulator) {
+		// The physics rate is the control rate times the decimation.
+		if moved || a.Decimation != b.Decimation {
+			a.PhysicsHz = b.PhysicsHz
+		}
+		p := at(finding.Path("time.simulators", b.Name))
+		d.fields(a, b, p, b.Name).timedAs("decimation", "decimation", p).rest()
+	})
+	if simulators.any() {
+		d.add(finding.Changed, Training, at("time.simulators"), "", "the list of simulators %s", simulators)
+	}
+}
+
 const otherResults = "the trainer's formulas give other results"
 
-// trainerSections gives the place of each part of the section that has no rule of its own, and what a change of it does.
+// trainerSections gives the place of each part of the section that has no rule of its own,
+// and what a change of it does.
 var trainerSections = []struct{ field, place, effect string }{
 	{"rewards", "training.rewards", "the policy learns for another reward"},
 	{"terminations", "training.terminations", "episodes end elsewhere"},
@@ -31,19 +59,22 @@ var trainerSections = []struct{ field, place, effect string }{
 	{"state", "state", otherResults},
 }
 
-// trainer returns the fields that it has covered.
-func (d *differ) trainer() (covered string) {
+// trainer compares those parts, and marks them as done.
+func (d *differ) trainer(fields *fieldDiff) {
 	older, newer := d.old.Training, d.new.Training
 	// What formulas use comes and goes with them.
-	formulasChanged := slices.ContainsFunc([]string{"rewards", "terminations", "critic"}, func(field string) bool { return differs(older, newer, field) }) || d.formulas != nil
+	formulasChanged := d.formulas != nil ||
+		differs(older, newer, "rewards") || differs(older, newer, "terminations") || differs(older, newer, "critic")
+	bodiesCameOrWent := len(older.Bodies) == 0 || len(newer.Bodies) == 0
 	for _, section := range trainerSections {
-		covered += " " + section.field
-		s := setting{d, section.effect, formulasChanged && !strings.HasPrefix(section.place, "training.")}
-		if section.field != "bodies" || !formulasChanged || len(older.Bodies) > 0 && len(newer.Bodies) > 0 {
-			s.field(older, newer, section.field, section.place, "")
+		fields.except(section.field)
+		if section.field == "bodies" && formulasChanged && bodiesCameOrWent {
+			continue
 		}
+		isDeclaration := !strings.HasPrefix(section.place, "training.")
+		s := setting{differ: d, effect: section.effect, quiet: formulasChanged && isDeclaration}
+		s.field(older, newer, section.field, section.place, "")
 	}
-	return covered
 }
 
 // setting compares any part of the training section, field by field.
@@ -59,42 +90,40 @@ func (s setting) report(path, subject, format string, args ...any) {
 }
 
 func (s setting) message(a, b proto.Message, path, subject string) {
-	fields := a.ProtoReflect().Descriptor().Fields()
-	for i := range fields.Len() {
+	for _, field := range contract.Fields(a.ProtoReflect().Descriptor()) {
 		// A reward's term has no level of its own in the source.
-		name := string(fields.Get(i).Name())
+		name := string(field.Name())
 		s.field(a, b, name, strings.TrimSuffix(path+"."+name, ".term"), subject)
 	}
 }
 
 func (s setting) field(a, b proto.Message, name, path, subject string) {
-	field := fieldOf(a, name)
+	field := contract.Field(a, name)
 	older, newer := a.ProtoReflect().Get(field), b.ProtoReflect().Get(field)
+	isSection := field.Message() != nil && !field.IsList() && name != "hz"
 	switch {
 	case !differs(a, b, name):
 	case field.IsList() && field.Message() != nil && field.Message().Fields().ByName("name") != nil:
-		s.list(messages(older.List()), messages(newer.List()), name, path, subject)
-	case name == "hz":
-		s.report(path, subject, "hz %s to %s", valueText(a, name), valueText(b, name))
-	case field.Message() != nil && !field.IsList() && older.Message().IsValid() && newer.Message().IsValid():
+		s.list(messages(a, field), messages(b, field), name, path, subject)
+	case isSection && older.Message().IsValid() && newer.Message().IsValid():
 		s.message(older.Message().Interface(), newer.Message().Interface(), path, subject)
-	case field.Message() != nil && !field.IsList():
+	case isSection:
 		s.report(path, subject, "%s is %s stated", name, comesOrGoes(newer.Message().IsValid()))
 	case name == "formula":
-		parts := lists.Map(departures(departure{old: parse(older.String()), new: parse(newer.String())}), func(part departure) string {
-			return part.old.String() + " becomes " + part.new.String()
-		})
+		var parts []string
+		for _, part := range mismatches(mismatch{old: parse(older.String()), new: parse(newer.String())}) {
+			parts = append(parts, part.old.String()+" becomes "+part.new.String())
+		}
 		s.report(path, subject, "%s", few(slices.Compact(parts)))
 	default:
-		s.report(path, subject, "%s %s to %s", name, valueText(a, name), valueText(b, name))
+		s.report(path, subject, "%s %s", name, valuesText(a, b, name))
 	}
 }
 
-func messages(list protoreflect.List) (all []proto.Message) {
-	for i := range list.Len() {
-		all = append(all, list.Get(i).Message().Interface())
-	}
-	return all
+func messages(owner proto.Message, field protoreflect.FieldDescriptor) []proto.Message {
+	return lists.Map(contract.Values(owner.ProtoReflect(), field), func(item protoreflect.Value) proto.Message {
+		return item.Message().Interface()
+	})
 }
 
 func nameOf(message proto.Message) string { return message.(contract.Named).GetName() }
@@ -107,14 +136,15 @@ func (s setting) list(older, newer []proto.Message, name, path, subject string) 
 		}
 		return
 	}
-	removed, added := paired(older, newer, nameOf, func(a, b proto.Message) {
+	names := paired(older, newer, nameOf, func(a, b proto.Message) {
 		s.message(a, b, finding.Path(path, nameOf(b)), strings.TrimSpace(subject+" "+nameOf(b)))
 	})
-	if len(removed)+len(added) > 0 && !s.quiet {
-		s.report(path, subject, "the list of %s %s", strings.ReplaceAll(name, "_", " "), comings(removed, added))
+	if names.any() && !s.quiet {
+		s.report(path, subject, "the list of %s %s", strings.ReplaceAll(name, "_", " "), names)
 	}
 }
 
 func (d *differ) noise(p place, a, b *pb.Term) {
-	setting{differ: d, effect: "the policy learns with other noise"}.field(a, b, "noise", p.field("noise").new, b.Name)
+	s := setting{differ: d, effect: "the policy learns with other noise"}
+	s.field(a, b, "noise", p.field("noise").new, b.Name)
 }

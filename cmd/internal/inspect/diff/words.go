@@ -30,36 +30,45 @@ func some(items []string, separator string) string {
 
 func number(v float64) string { return strconv.FormatFloat(v+0, 'g', 5, 64) }
 
-// fromTo words two numbers, with as many digits as it takes to tell them apart. NaN stands for an unknown one.
+// fromTo words two numbers as "old to new".
 func fromTo(a, b float64) string {
+	from, to := distinctDigits(a, b)
+	return from + " to " + to
+}
+
+// distinctDigits words two numbers, with as many digits as it takes to tell them apart. NaN stands for an unknown one.
+func distinctDigits(a, b float64) (from, to string) {
+	text := func(v float64, digits int) string {
+		if math.IsNaN(v) {
+			return "unknown"
+		}
+		return strconv.FormatFloat(v+0, 'g', digits, 64)
+	}
 	for digits := 5; ; digits++ {
-		from, to := strconv.FormatFloat(a+0, 'g', digits, 64), strconv.FormatFloat(b+0, 'g', digits, 64)
+		from, to = text(a, digits), text(b, digits)
 		if from != to || contract.SameNumber(a, b) || digits > 12 {
-			return strings.ReplaceAll(from+" to "+to, "NaN", "unknown")
+			return from, to
 		}
 	}
 }
 
 // times words a positive ratio.
 func times(ratio float64, more, less string) string {
+	direction := more
 	if ratio < 1 {
-		more = less
+		direction = less
 	}
 	if factor := max(ratio, 1/ratio); factor >= 1.5 {
-		return fmt.Sprintf("%.3g times %s", factor, more)
+		return fmt.Sprintf("%.3g times %s", factor, direction)
 	}
-	return fmt.Sprintf("%.2g%% %s", 100*math.Abs(ratio-1), more)
+	return fmt.Sprintf("%.2g%% %s", 100*math.Abs(ratio-1), direction)
 }
 
-func comings(removed, added []string) string {
-	var parts []string
-	if added != nil {
-		parts = append(parts, "gains "+few(added))
+func comesOrGoes(comes bool) string {
+	if comes {
+		return "now"
 	}
-	if removed != nil {
-		parts = append(parts, "loses "+few(removed))
-	}
-	return strings.Join(parts, " and ")
+	return "no longer"
 }
 
 // permutation words how two orders of the same names differ.
@@ -71,9 +80,12 @@ func permutation(older, newer []string) string {
 		}
 	}
 	if len(moved) == 2 {
-		return fmt.Sprintf("%s and %s change places, at %d and %d", older[moved[0]], older[moved[1]], moved[0], moved[1])
+		return fmt.Sprintf("%s and %s change places, at %d and %d",
+			older[moved[0]], older[moved[1]], moved[0], moved[1])
 	}
-	return fmt.Sprintf("%d of %d change places, first %s from %d to %d", len(moved), len(older), older[moved[0]], moved[0], slices.Index(newer, older[moved[0]]))
+	first := older[moved[0]]
+	return fmt.Sprintf("%d of %d change places, first %s from %d to %d",
+		len(moved), len(older), first, moved[0], slices.Index(newer, first))
 }
 
 // phrases lists the words of a joint's name, and each two neighbours.
@@ -101,7 +113,8 @@ func (d *differ) groupName(group []string) string {
 		return "every joint"
 	}
 	var names []string
-	inGroup, used := countPhrases(group), map[string]bool{}
+	inGroup := countPhrases(group)
+	used := map[string]bool{}
 	for _, name := range group {
 		best, most := name, 1
 		for _, phrase := range phrases(name) {
@@ -110,7 +123,8 @@ func (d *differ) groupName(group []string) string {
 			}
 		}
 		if !slices.ContainsFunc(phrases(name), func(phrase string) bool { return used[phrase] }) {
-			names, used[best] = append(names, best), most > 1
+			names = append(names, best)
+			used[best] = most > 1
 		}
 	}
 	return few(names)
@@ -123,13 +137,18 @@ func rangeText(r *pb.Range) string {
 	return "none"
 }
 
+// valuesText words the change of any field, as "old to new".
+func valuesText(a, b proto.Message, name string) string {
+	return valueText(a, name) + " to " + valueText(b, name)
+}
+
 // valueText words any field's value.
 func valueText(message proto.Message, name string) string {
-	field := fieldOf(message, name)
+	field := contract.Field(message, name)
 	one := func(value protoreflect.Value) string {
 		switch inner := value.Interface().(type) {
 		case protoreflect.EnumNumber:
-			return strings.ToLower(string(field.Enum().Values().ByNumber(inner).Name()))
+			return contract.EnumWord(field.Enum(), inner)
 		case float64:
 			return strconv.FormatFloat(inner, 'g', 12, 64)
 		case protoreflect.Message:
@@ -141,16 +160,11 @@ func valueText(message proto.Message, name string) string {
 		}
 		return cmp.Or(value.String(), "none")
 	}
-	value := message.ProtoReflect().Get(field)
 	switch {
 	case field.IsList():
-		items := make([]protoreflect.Value, value.List().Len())
-		for i := range items {
-			items[i] = value.List().Get(i)
-		}
-		return "[" + few(lists.Map(items, one)) + "]"
+		return "[" + few(lists.Map(contract.Values(message.ProtoReflect(), field), one)) + "]"
 	case !message.ProtoReflect().Has(field) && (field.HasPresence() || field.Enum() != nil):
 		return "none"
 	}
-	return one(value)
+	return one(message.ProtoReflect().Get(field))
 }

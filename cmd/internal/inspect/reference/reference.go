@@ -40,26 +40,37 @@ func code(text string) string {
 	return "`" + text + "`"
 }
 
+const introduction = `This page lists the [fields](#fields) of a contract, the standard [terms](#standard-terms),
+[rewards](#standard-rewards) and [signals](#standard-signals), and the [names](#names-in-formulas) and
+[functions](#functions) that formulas can use. [Contracts](contracts.md) explains how they fit together.
+
+A *tick* is one run of the control loop. Values that count ticks are written for the *tuned rate*, and lockstep
+converts them if the control rate differs. A *signal* is a value that your program passes to the controller on each
+tick, such as the joint positions. A *term* is one part of the observation. The *reference* is the motion that a
+tracking policy follows, and the *anchor* is the body whose pose is compared with it. A *pattern* is a regular
+expression that matches whole joint names.
+`
+
 // Markdown returns the page.
 func Markdown() string {
 	p := &page{}
-	p.printf("<!-- Generated from schema/ by: go test ./cmd/internal/inspect/reference -update -->\n\n# Reference\n\n")
-	p.printf("[Fields](#fields), [standard terms](#standard-terms), [standard rewards](#standard-rewards), [standard signals](#standard-signals), and the [names](#names-in-formulas)\n")
-	p.printf("and [functions](#functions) of formulas. [Contracts](contracts.md) explains how they fit together.\n\n## Fields\n")
+	p.printf("<!-- Generated from schema/ by: go test ./cmd/internal/inspect/reference -update -->\n\n")
+	p.printf("# Reference\n\n")
+	p.printf("%s\n## Fields\n", introduction)
 	p.fields()
 	p.terms()
 	p.signals()
-	for _, list := range []struct {
-		title    string
-		builtins []lower.Builtin
-	}{{"Names in formulas", lower.Names()}, {"Functions", lower.Functions()}} {
-		p.printf("\n## %s\n", list.title)
-		p.table("written", "meaning")
-		for _, builtin := range list.builtins {
-			p.row(code(builtin.Usage), builtin.Doc)
-		}
-	}
+	p.builtins("Names in formulas", lower.Names())
+	p.builtins("Functions", lower.Functions())
 	return p.String()
+}
+
+func (p *page) builtins(title string, builtins []lower.Builtin) {
+	p.printf("\n## %s\n", title)
+	p.table("written", "meaning")
+	for _, builtin := range builtins {
+		p.row(code(builtin.Usage), builtin.Doc)
+	}
 }
 
 // fields lists each section once, in the order in which a reader first meets it.
@@ -88,10 +99,13 @@ func (p *page) fields() {
 }
 
 func (p *page) terms() {
-	p.printf("\n## Standard terms\n\nFrom `lockstep.cue/term`. Each takes the fields of a [Term](#term), as in `term.#JointVel & {scale: 0.05}`.\n")
+	p.printf("\n## Standard terms\n\nFrom `lockstep.cue/term`. ")
+	p.printf("Each takes the fields of a [Term](#term), as in `term.#JointVel & {scale: 0.05}`.\n")
 	p.table("term", "name", "formula", "meaning")
 	p.definitions("term/term.cue", 2)
-	p.printf("\n## Standard rewards\n\nFrom `lockstep.cue/reward`. Each takes the fields of a [Reward](#reward) or a [Termination](#termination), as in `reward.#BodyLinVel & {weight: 1, params: sigma: 1}`.\n")
+	p.printf("\n## Standard rewards\n\nFrom `lockstep.cue/reward`. ")
+	p.printf("Each takes the fields of a [Reward](#reward) or a [Termination](#termination), ")
+	p.printf("as in `reward.#BodyLinVel & {weight: 1, params: sigma: 1}`.\n")
 	p.table("reward", "formula", "meaning")
 	p.definitions("reward/reward.cue", 1)
 }
@@ -119,9 +133,11 @@ func (p *page) definitions(path string, shown int) {
 }
 
 func (p *page) signals() {
-	p.printf("\n## Standard signals\n\nA controller asks only for those that its formulas use. A fixed base has no `root_` signals. Those per body are for the [trainer](training.md) alone.\n")
+	p.printf("\n## Standard signals\n\nA controller asks only for those that its formulas use. ")
+	p.printf("A fixed base has no `root_` signals. Only the [trainer](training.md) may use the per-body signals.\n")
 	p.table("signal", "type", "unit", "frame", "source", "meaning")
-	for _, signal := range slices.Concat(resolve.Standard().Get("signals").Items(), resolve.Standard().Get("per_body").Items()) {
+	standard := resolve.Standard()
+	for _, signal := range slices.Concat(standard.Get("signals").Items(), standard.Get("per_body").Items()) {
 		kind := signal.Get("type").String()
 		if names := signal.Get("names"); names != nil {
 			kind += " (" + strings.Join(cuetree.Each(names, (*cuetree.Node).String), ", ") + ")"
@@ -130,6 +146,7 @@ func (p *page) signals() {
 		} else if signal.Get("per_body").True() {
 			kind += ", per body"
 		}
-		p.row(code(signal.Key), kind, signal.Get("unit").String(), signal.Get("frame").String(), signal.Get("source").String(), signal.Get("description").String())
+		text := func(key string) string { return signal.Get(key).String() }
+		p.row(code(signal.Key), kind, text("unit"), text("frame"), text("source"), text("description"))
 	}
 }

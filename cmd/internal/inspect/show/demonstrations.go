@@ -3,6 +3,7 @@ package show
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/contract"
@@ -14,12 +15,15 @@ func (s *sheet) images() {
 	for _, image := range s.c.Images {
 		s.heading("Input %s %v", image.Name, contract.ImageShape(image))
 		for _, name := range image.Cameras {
-			s.row("camera "+name, fmt.Sprintf("%d by %d, %s bytes", cameras[name].Width, cameras[name].Height, contract.Word(cameras[name].Colors)))
+			camera := cameras[name]
+			s.rowf("camera "+name, "%d by %d, %s bytes", camera.Width, camera.Height, contract.Word(camera.Colors))
 		}
 		s.row("resized", cmp.Or(contract.Word(image.Resize), "no"))
-		s.row("pixels", fmt.Sprintf("%s, %s, in %s", contract.Word(image.Colors), contract.Word(image.Layout), contract.RangeText(image.Range)))
+		s.rowf("pixels", "%s, %s, in %s",
+			contract.Word(image.Colors), contract.Word(image.Layout), contract.RangeText(image.Range))
 		if len(image.Mean) > 0 {
-			s.row("normalised", fmt.Sprintf("by the %s, with the mean %s and the std %s", contract.Word(image.NormalizedBy), list(image.Mean, number), list(image.Std, number)))
+			s.rowf("normalised", "by the %s, with the mean %s and the std %s",
+				contract.Word(image.NormalizedBy), list(image.Mean, number), list(image.Std, number))
 		}
 	}
 }
@@ -29,14 +33,16 @@ func (s *sheet) chunk() {
 	if chunk == nil {
 		return
 	}
-	s.heading("Chunks of %d rows (%s s)", chunk.Horizon, number(float64(chunk.Horizon)*contract.Float(contract.Dt(s.c))))
+	seconds := float64(chunk.Horizon) * contract.Float(contract.Dt(s.c))
+	s.heading("Chunks of %d rows (%s s)", chunk.Horizon, number(seconds))
 	switch {
 	case chunk.Mode == pb.Chunk_QUEUE:
-		s.row("queue", fmt.Sprintf("the network runs every %d ticks", chunk.ReplanTicks))
+		s.rowf("queue", "the network runs every %d ticks", chunk.ReplanTicks)
 	case chunk.K == 0:
 		s.row("ensemble", "the network runs on every tick, and all predictions weigh alike")
 	default:
-		s.row("ensemble", fmt.Sprintf("the network runs on every tick, and the %s prediction weighs most, with k = %s", contract.Word(chunk.Heaviest), number(chunk.K)))
+		s.rowf("ensemble", "the network runs on every tick, and the %s prediction weighs most, with k = %s",
+			contract.Word(chunk.Heaviest), number(chunk.K))
 	}
 }
 
@@ -45,7 +51,8 @@ func (s *sheet) normalization() {
 	if n == nil {
 		return
 	}
-	s.heading("Statistics, applied by the %s: (state - mean) / (std + %s), and output * std + mean", contract.Word(n.AppliedBy), number(n.Epsilon))
+	s.heading("Statistics, applied by the %s: (state - mean) / (std + %s), and output * std + mean",
+		contract.Word(n.AppliedBy), number(n.Epsilon))
 	s.row("joint", "state mean", "std", "action mean", "std")
 	state, action := contract.ByName(n.State), contract.ByName(n.Action)
 	cells := func(of *pb.Statistics) []string {
@@ -56,7 +63,7 @@ func (s *sheet) normalization() {
 	}
 	for _, joint := range s.c.Robot.Joints {
 		if state[joint.Name] != nil || action[joint.Name] != nil {
-			s.row(append(append([]string{joint.Name}, cells(state[joint.Name])...), cells(action[joint.Name])...)...)
+			s.row(slices.Concat([]string{joint.Name}, cells(state[joint.Name]), cells(action[joint.Name]))...)
 		}
 	}
 	s.heading("Where the statistics come from")
@@ -68,7 +75,7 @@ func (s *sheet) normalization() {
 func (s *sheet) data() {
 	if data := s.c.Training.Data; data != nil {
 		s.heading("Demonstrations")
-		s.row("collected at", contract.RatText(contract.Rat(data.Hz))+" Hz")
+		s.row("collected at", hz(data.Hz))
 		s.row("columns", data.StateColumn+" and "+data.ActionColumn)
 		s.row("label offset", fmt.Sprint(data.GetLabelOffset()))
 		s.row("grippers", cmp.Or(strings.Join(data.Grippers, ", "), "none"))

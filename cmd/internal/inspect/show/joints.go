@@ -12,24 +12,31 @@ import (
 )
 
 func (s *sheet) joints() {
-	motors, driven := contract.Positions(contract.MotorOrder(s.c)), contract.ByName(s.c.Action.Joints)
+	motors := contract.Positions(contract.MotorOrder(s.c))
+	driven := contract.ByName(s.c.Action.Joints)
 	s.heading("Joints, in the policy's order")
 	s.row("#", "joint", "mode", "q0", "kp", "kd", "effort", "scale", "limits", "motor", "sign", "zero")
 	for i, joint := range s.c.Robot.Joints {
-		index, scale, limits, motor := "-", "-", "unknown", []string{"-", "-", "-"}
+		index := "-"
 		if i < len(s.c.PolicyJoints) {
 			index = strconv.Itoa(i)
 		}
+		scale := "-"
 		if driven[joint.Name] != nil {
 			scale = optional(driven[joint.Name].Scale)
 		}
+		limits := "unknown"
 		if joint.Limits != nil {
 			limits = contract.RangeText(joint.Limits)
 		}
+		place, sign, zero := "-", "-", "-"
 		if at, ok := motors[joint.Name]; ok {
-			motor = []string{strconv.Itoa(at), number(s.c.Deployment.Motors[at].Sign), number(s.c.Deployment.Motors[at].Zero)}
+			place = strconv.Itoa(at)
+			sign = number(s.c.Deployment.Motors[at].Sign)
+			zero = number(s.c.Deployment.Motors[at].Zero)
 		}
-		s.row(append([]string{index, joint.Name, contract.Word(joint.Mode), number(joint.Q0), optional(joint.Kp), optional(joint.Kd), optional(joint.Effort), scale, limits}, motor...)...)
+		s.row(index, joint.Name, contract.Word(joint.Mode), number(joint.Q0),
+			optional(joint.Kp), optional(joint.Kd), optional(joint.Effort), scale, limits, place, sign, zero)
 	}
 }
 
@@ -63,7 +70,8 @@ func (s *sheet) label(g *group) string {
 	if len(g.joints) == len(s.c.Robot.Joints) {
 		return "all joints"
 	}
-	inside, elsewhere := contract.Positions(g.joints), map[string]bool{}
+	inside := contract.Positions(g.joints)
+	elsewhere := map[string]bool{}
 	for _, joint := range s.c.Robot.Joints {
 		if _, ok := inside[joint.Name]; !ok {
 			for _, word := range words.Split(joint.Name) {
@@ -74,7 +82,8 @@ func (s *sheet) label(g *group) string {
 	var labels []string
 	for _, joint := range g.joints {
 		label := joint
-		if own := slices.DeleteFunc(words.Split(joint), func(word string) bool { return elsewhere[word] }); len(own) > 0 && len(g.joints) > 1 {
+		own := slices.DeleteFunc(words.Split(joint), func(word string) bool { return elsewhere[word] })
+		if len(own) > 0 && len(g.joints) > 1 {
 			label = own[0]
 		}
 		if !slices.Contains(labels, label) {
@@ -97,7 +106,10 @@ func (s *sheet) scales() {
 			return nil
 		}
 		full := joint.GetEffort() / joint.GetKp()
-		return []string{optional(joint.Kp), optional(joint.Effort), optional(driven.Scale), driven.ScaleRule, number(full), number(full / 4)}
+		return []string{
+			optional(joint.Kp), optional(joint.Effort), optional(driven.Scale), driven.ScaleRule,
+			number(full), number(full / 4),
+		}
 	})
 	if derived == nil {
 		return
@@ -110,32 +122,37 @@ func (s *sheet) scales() {
 }
 
 var offsetWords = map[pb.Action_Offset]string{
-	pb.Action_NONE: "", pb.Action_Q0: "q0 + ", pb.Action_MEASURED: "joint_pos + ", pb.Action_LAST_TARGET: "last target + ",
+	pb.Action_NONE:        "",
+	pb.Action_Q0:          "q0 + ",
+	pb.Action_MEASURED:    "joint_pos + ",
+	pb.Action_LAST_TARGET: "last target + ",
 }
 
 func (s *sheet) action() {
 	action := s.c.Action
 	s.heading("Action")
 	for _, output := range s.c.Outputs {
-		s.row("output", fmt.Sprintf("%s %v", output.Name, output.Shape))
+		s.rowf("output", "%s %v", output.Name, output.Shape)
 	}
 	if driven := contract.Names(action.Joints); len(driven) > 0 {
 		s.mapping(driven)
 	}
-	for _, g := range groups(s.c.Robot.Joints, func(joint *pb.Joint) []string {
-		var cells []string
-		for i, formula := range contract.ChannelFormulas(joint.Command) {
-			if *formula != "" {
-				cells = append(cells, contract.Channels[i]+" = "+*formula)
-			}
-		}
-		return cells
-	}) {
+	for _, g := range groups(s.c.Robot.Joints, commandCells) {
 		s.row("command", s.label(g)+": "+strings.Join(g.cells, "; "))
 	}
 	for _, channel := range action.Channels {
 		s.row("channel", channel.Name+" = "+channel.Formula)
 	}
+}
+
+func commandCells(joint *pb.Joint) []string {
+	var cells []string
+	for i, formula := range contract.ChannelFormulas(joint.Command) {
+		if *formula != "" {
+			cells = append(cells, contract.Channels[i]+" = "+*formula)
+		}
+	}
+	return cells
 }
 
 func (s *sheet) mapping(driven []string) {
@@ -157,8 +174,7 @@ func (s *sheet) mapping(driven []string) {
 	}
 	s.clips("raw clip", (*pb.DrivenJoint).GetClip)
 	s.clips("target clip", (*pb.DrivenJoint).GetTargetClip)
-	s.row("acceleration limit", offOr(action.AccelLimit, " per tick squared"))
-	s.row("EMA", offOr(action.Ema, " of the new target"))
+	s.actionSettings()
 }
 
 func (s *sheet) clips(name string, of func(*pb.DrivenJoint) *pb.Range) {
@@ -174,11 +190,4 @@ func (s *sheet) clips(name string, of func(*pb.DrivenJoint) *pb.Range) {
 	for _, g := range clipped {
 		s.row(name, s.label(g)+": "+g.cells[0])
 	}
-}
-
-func offOr(value float64, unit string) string {
-	if value == 0 {
-		return "off"
-	}
-	return number(value) + unit
 }

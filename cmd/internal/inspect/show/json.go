@@ -34,9 +34,13 @@ func JSON(loaded *load.Loaded) (*Sheet, error) {
 	c := loaded.Contract
 	whole, err := contract.Encode(c)
 	sheet := &Sheet{
-		Fingerprint: contract.Fingerprint(c), DeploymentFingerprint: contract.DeploymentFingerprint(c),
-		ControlDt: contract.Float(contract.Dt(c)), FutureSteps: loaded.Steps,
-		Contract: whole, Layout: map[string][]Block{}, Baked: loaded.Baked,
+		Fingerprint:           contract.Fingerprint(c),
+		DeploymentFingerprint: contract.DeploymentFingerprint(c),
+		ControlDt:             contract.Float(contract.Dt(c)),
+		FutureSteps:           loaded.Steps,
+		Contract:              whole,
+		Layout:                map[string][]Block{},
+		Baked:                 loaded.Baked,
 	}
 	for _, layout := range loaded.Inputs {
 		for _, b := range layout.Blocks {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -18,10 +19,16 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Text returns the data sheet. With everyIndex, it lists each element of each input. trainer may be nil.
+// Text returns the data sheet. With everyIndex, it lists each element of each input.
 func Text(loaded *load.Loaded, everyIndex bool) string {
 	var text strings.Builder
-	s := &sheet{Controller: loaded.Controller, c: loaded.Contract, baked: loaded.Baked, everyIndex: everyIndex, table: tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	s := &sheet{
+		Controller: loaded.Controller,
+		c:          loaded.Contract,
+		baked:      loaded.Baked,
+		everyIndex: everyIndex,
+		table:      tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0),
+	}
 	s.identity()
 	s.timing()
 	s.joints()
@@ -37,6 +44,7 @@ func Text(loaded *load.Loaded, everyIndex bool) string {
 	s.chunk()
 	s.normalization()
 	s.data()
+	s.otherSettings()
 	s.deployment()
 	if loaded.Trainer != nil {
 		s.training(loaded.Trainer)
@@ -68,6 +76,11 @@ func (s *sheet) row(cells ...string) {
 	_, _ = fmt.Fprintf(s.table, "  %s\n", strings.Join(cells, "\t"))
 }
 
+// rowf gives a row of a title and one formatted cell.
+func (s *sheet) rowf(title, format string, args ...any) { s.row(title, fmt.Sprintf(format, args...)) }
+
+func hz(rate *pb.Fraction) string { return contract.RatText(contract.Rat(rate)) + " Hz" }
+
 func number(v float64) string { return strconv.FormatFloat(v, 'g', 6, 64) }
 
 func optional(v *float64) string {
@@ -78,31 +91,29 @@ func optional(v *float64) string {
 }
 
 func list[T any](items []T, word func(T) string) string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = word(item)
-	}
-	return strings.Join(words, ", ")
+	return strings.Join(lists.Map(items, word), ", ")
 }
 
 func (s *sheet) identity() {
 	_, _ = fmt.Fprintln(s.table, strings.TrimSuffix(s.c.Name+": "+words.OneLine(s.c.Description), ": "))
-	robot, base := s.c.Robot, "floating"
+	robot := s.c.Robot
+	base := "floating"
 	if robot.FixedBase {
 		base = "fixed"
 	}
 	s.row("fingerprint", contract.Fingerprint(s.c))
-	s.row("robot", fmt.Sprintf("%s, %d joints, %s base %s", robot.Name, len(robot.Joints), base, robot.Root))
+	s.rowf("robot", "%s, %d joints, %s base %s", robot.Name, len(robot.Joints), base, robot.Root)
 	if robot.Anchor != "" {
 		s.row("anchor", robot.Anchor)
 	}
 }
 
 func (s *sheet) timing() {
-	c, training, dt := s.c, s.c.Training, contract.Float(contract.Dt(s.c))
-	hz := func(f *pb.Fraction) string { return contract.RatText(contract.Rat(f)) + " Hz" }
+	c := s.c
+	training := c.Training
+	dt := contract.Float(contract.Dt(c))
 	s.heading("Timing")
-	s.row("control rate", fmt.Sprintf("%s, control_dt %s s", hz(c.ControlHz), number(dt)))
+	s.rowf("control rate", "%s, control_dt %s s", hz(c.ControlHz), number(dt))
 	if hz(c.ControlHz) != hz(training.TunedHz) {
 		s.row("tuned rate", hz(training.TunedHz)+"; the values below are derived for the control rate")
 		s.row("not rescaled", strings.Join(retime.WithoutRule(s.Controller), ", "))
@@ -111,11 +122,13 @@ func (s *sheet) timing() {
 		s.row("publish rate", hz(c.Deployment.PublishHz))
 	}
 	if len(s.Steps) > 0 {
-		s.row("future steps", fmt.Sprintf("%s (%s ms)", list(s.Steps, func(step int64) string { return fmt.Sprint(step) }),
-			list(s.Steps, func(step int64) string { return number(1000 * dt * float64(step)) })))
+		ticks := list(s.Steps, func(step int64) string { return fmt.Sprint(step) })
+		milliseconds := list(s.Steps, func(step int64) string { return number(1000 * dt * float64(step)) })
+		s.rowf("future steps", "%s (%s ms)", ticks, milliseconds)
 	}
 	for _, simulator := range training.Simulators {
-		s.row(simulator.Name, fmt.Sprintf("%s, decimation %d, substeps %d", hz(simulator.PhysicsHz), simulator.Decimation, simulator.Substeps))
+		s.rowf(simulator.Name, "%s, decimation %d, substeps %d",
+			hz(simulator.PhysicsHz), simulator.Decimation, simulator.Substeps)
 	}
 	if training.Gamma != nil {
 		s.row("gamma", retime.Digits(*training.Gamma))
@@ -124,7 +137,7 @@ func (s *sheet) timing() {
 		s.row("GAE lambda", retime.Digits(*training.GaeLambda))
 	}
 	if training.EpisodeTicks > 0 {
-		s.row("episode", fmt.Sprintf("%d ticks (%s s)", training.EpisodeTicks, number(dt*float64(training.EpisodeTicks))))
+		s.rowf("episode", "%d ticks (%s s)", training.EpisodeTicks, number(dt*float64(training.EpisodeTicks)))
 	}
 	if training.RewardsTimesDt != nil {
 		s.row("rewards times dt", strconv.FormatBool(*training.RewardsTimesDt))
@@ -151,7 +164,8 @@ func (s *sheet) formulas() {
 		s.row(value.Name, value.Formula)
 	}
 	for _, state := range s.c.State {
-		s.row(state.Name, fmt.Sprintf("starts as %s; %s it becomes %s", state.Initial, strings.Replace(contract.Word(state.When), "_", " the ", 1), state.Update))
+		when := strings.Replace(contract.Word(state.When), "_", " the ", 1)
+		s.rowf(state.Name, "starts as %s; %s it becomes %s", state.Initial, when, state.Update)
 	}
 }
 
@@ -163,7 +177,8 @@ func (s *sheet) layout(title string, layout lower.Layout) {
 	var notes []string
 	for _, term := range layout.Terms {
 		if h := term.History; h != nil {
-			notes = append(notes, fmt.Sprintf("history: %d frames, stride %d, %s, %s, filled with %s", h.Frames, h.Stride, contract.Word(h.Layout), contract.Word(h.Order), contract.Word(h.Fill)))
+			notes = append(notes, fmt.Sprintf("history: %d frames, stride %d, %s, %s, filled with %s",
+				h.Frames, h.Stride, contract.Word(h.Layout), contract.Word(h.Order), contract.Word(h.Fill)))
 		}
 		if len(term.Joints) > 0 {
 			notes = append(notes, term.Name+" covers "+strings.Join(term.Joints, ", "))
@@ -195,28 +210,37 @@ func (s *sheet) deployment() {
 		s.row("motors", "not stated, so no controller is built for the robot")
 	}
 	for _, mount := range d.Mounts {
-		s.row(mount.Sensor, fmt.Sprintf("on %s, turned by wxyz (%s)", mount.Body, list(mount.QuatWxyz, number)))
+		s.rowf(mount.Sensor, "on %s, turned by wxyz (%s)", mount.Body, list(mount.QuatWxyz, number))
 	}
 	s.guards()
-	joints, departs := contract.ByName(s.c.Robot.Joints), d.PublishEma != 0 || d.SensorDelays == pb.Deployment_OMITTED
+	departures := s.departures()
+	if len(departures) == 0 {
+		departures = []string{"in nothing"}
+	}
+	for _, text := range departures {
+		s.row("departs from training", text)
+	}
+}
+
+// departures words each way in which the deployment differs from training on purpose.
+func (s *sheet) departures() (all []string) {
+	d := s.c.Deployment
 	if d.SensorDelays == pb.Deployment_OMITTED {
-		s.row("departs from training", "terms that read a sensor are not delayed, as the sensors are late themselves")
+		all = append(all, "terms that read a sensor are not delayed, as the sensors are late themselves")
 	}
 	if d.PublishEma != 0 {
-		s.row("departs from training", "each target that is sent is a moving average, with a weight of "+number(d.PublishEma))
+		all = append(all, "each target that is sent is a moving average, with a weight of "+number(d.PublishEma))
 	}
-	for _, motor := range d.Motors {
-		for _, gain := range []struct {
-			name              string
-			deployed, trained *float64
-		}{{"Kp", motor.Kp, joints[motor.Joint].Kp}, {"Kd", motor.Kd, joints[motor.Joint].Kd}} {
-			if gain.deployed != nil {
-				departs = true
-				s.row("departs from training", fmt.Sprintf("%s: %s %s, trained with %s", motor.Joint, gain.name, optional(gain.deployed), optional(gain.trained)))
-			}
+	gain := func(joint, name string, deployed, trained *float64) {
+		if deployed != nil {
+			text := fmt.Sprintf("%s: %s %s, trained with %s", joint, name, number(*deployed), optional(trained))
+			all = append(all, text)
 		}
 	}
-	if !departs {
-		s.row("departs from training", "in nothing")
+	joints := contract.ByName(s.c.Robot.Joints)
+	for _, motor := range d.Motors {
+		gain(motor.Joint, "Kp", motor.Kp, joints[motor.Joint].Kp)
+		gain(motor.Joint, "Kd", motor.Kd, joints[motor.Joint].Kd)
 	}
+	return all
 }

@@ -18,7 +18,8 @@ func (s *sheet) reference() {
 	for _, signal := range reference.Signals {
 		s.row(contract.RefPrefix+signal.Name, signal.Formula)
 	}
-	s.row("priming run", list(reference.Priming, func(input *pb.Constant) string { return input.Name + " = " + list(input.Values, number) }))
+	primed := func(input *pb.Constant) string { return input.Name + " = " + list(input.Values, number) }
+	s.row("priming run", list(reference.Priming, primed))
 	s.row("aligned", contract.Word(reference.Align))
 }
 
@@ -52,7 +53,8 @@ func (s *sheet) training(trainer *lower.Trainer) {
 		s.row("reset noise on "+noise.Name, "uniform "+list(noise.Values, number))
 	}
 	if p := t.Pushes; p != nil {
-		s.row("pushes", fmt.Sprintf("every %s to %s s, uniform (%s) m/s and (%s) rad/s", number(p.EverySeconds[0]), number(p.EverySeconds[1]), list(p.LinVel, number), list(p.AngVel, number)))
+		s.rowf("pushes", "every %s to %s s, uniform (%s) m/s and (%s) rad/s",
+			number(p.EverySeconds[0]), number(p.EverySeconds[1]), list(p.LinVel, number), list(p.AngVel, number))
 	}
 	for _, setting := range contract.PPOSettings(s.c) {
 		s.row("ppo."+setting.Name, fmt.Sprint(setting.Value))

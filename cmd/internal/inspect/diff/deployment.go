@@ -1,0 +1,94 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (d *differ) deployment() {
+	d.fields(d.old.Deployment, d.new.Deployment, at("deployment"), "").
+		except("motors", "mounts", "guards").
+		first("publish_ema", "sensor_delays").
+		rest()
+	d.motorOrder()
+	d.motors()
+	d.mounts()
+}
+
+func (d *differ) motorOrder() {
+	p := at("deployment.motors")
+	motors, oldOrder, newOrder := compareNames(contract.MotorOrder(d.old.Contract), contract.MotorOrder(d.new.Contract))
+	switch {
+	case (d.old.Deployment.Motors == nil) != (d.new.Deployment.Motors == nil):
+		d.add(finding.MetadataGap, Setup, p, "",
+			"the motors are stated on one side only, and only that side has a controller for the robot")
+	case d.unexplained(motors):
+		d.add(finding.TermSet, Setup, p, "", "the list of motors %s", motors)
+	case !slices.Equal(oldOrder, newOrder):
+		d.add(finding.JointOrder, Setup, p, "",
+			"of the motors, %s: commands go to other motors", permutation(oldOrder, newOrder))
+	}
+}
+
+func (d *differ) motors() {
+	var sign, zero, kp, kd shifts
+	paired(d.old.Deployment.Motors, d.new.Deployment.Motors, (*pb.Motor).GetJoint, func(a, b *pb.Motor) {
+		sign.note(b.Joint, a.Sign, b.Sign)
+		zero.note(b.Joint, a.Zero, b.Zero)
+		trained, retrained := d.old.joints[a.Joint], d.new.joints[b.Joint]
+		if differs(a, b, "kp") {
+			kp = append(kp, shift{b.Joint, known(cmp.Or(a.Kp, trained.Kp)), known(cmp.Or(b.Kp, retrained.Kp))})
+		}
+		if differs(a, b, "kd") {
+			kd = append(kd, shift{b.Joint, known(cmp.Or(a.Kd, trained.Kd)), known(cmp.Or(b.Kd, retrained.Kd))})
+		}
+		d.fields(a, b, at("deployment"), b.Joint).except("sign", "zero", "kp", "kd").rest()
+	})
+	signEffect := func(shift) string { return ": the motor turns the other way" }
+	d.report(perJoint{"deployment.sign", "sign", finding.Sign, Setup, signEffect}, sign)
+	zeroEffect := func(s shift) string {
+		return fmt.Sprintf(": readings and targets shift by %.3g %s", s.new-s.old, unit(d.new.joints[s.name]))
+	}
+	d.report(perJoint{"deployment.zero", "zero", finding.DefaultPose, Setup, zeroEffect}, zero)
+	d.deployedGain("deployment.kp", "Kp", kp)
+	d.deployedGain("deployment.kd", "Kd", kd)
+}
+
+// deployedGain takes the gains that the robot runs with, for the motors whose own setting has changed.
+func (d *differ) deployedGain(field, name string, list shifts) {
+	var changed shifts
+	for _, s := range list {
+		if contract.SameNumber(s.old, s.new) {
+			d.add(finding.Gains, Setup, at(field), s.name,
+				"this robot keeps its %s, which departs from training on one side only", name)
+		} else {
+			changed = append(changed, s)
+		}
+	}
+	effect := func(shift) string { return " on this robot" }
+	d.report(perJoint{field, name, finding.Gains, Setup, effect}, changed)
+}
+
+func (d *differ) mounts() {
+	older, newer := d.old.Deployment.Mounts, d.new.Deployment.Mounts
+	placeOf := func(mount *pb.Mount) place { return at(finding.Path("deployment.mounts", mount.Sensor)) }
+	sensors := paired(older, newer, (*pb.Mount).GetSensor, func(a, b *pb.Mount) {
+		if differs(a, b, "quat_wxyz") {
+			d.add(finding.Frame, Setup, placeOf(b), b.Sensor, "%s on its body", turnedBy(a.QuatWxyz, b.QuatWxyz))
+		}
+		d.fields(a, b, placeOf(b), b.Sensor).except("quat_wxyz").rest()
+	})
+	unrotated := []float64{1, 0, 0, 0}
+	for _, mount := range slices.Concat(older, newer) {
+		came := slices.Contains(sensors.added, mount.Sensor)
+		if came || slices.Contains(sensors.removed, mount.Sensor) {
+			d.add(finding.Frame, Setup, placeOf(mount), mount.Sensor,
+				"%s taken to sit on %s, %s", comesOrGoes(came), mount.Body, turnedBy(mount.QuatWxyz, unrotated))
+		}
+	}
+}

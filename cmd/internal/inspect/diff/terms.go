@@ -1,0 +1,135 @@
+package diff
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/retime"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+func (d *differ) term(a, b *pb.Term) {
+	older, newer := d.old.terms[a], d.new.terms[b]
+	p := place{older.Field, newer.Field}
+	for _, c := range d.formula(p, b.Name, a.Formula, b.Formula, true) {
+		if c.kind == finding.Changed {
+			c.kind = finding.TermSet
+		}
+		if older.Width != newer.Width && len(d.cameOrWent) == 0 {
+			c.class = Weights
+		}
+	}
+	orderKind := finding.JointOrder
+	if a.Feedback != nil && b.Feedback != nil {
+		orderKind = finding.LastAction
+		d.fields(a.Feedback, b.Feedback, p, b.Name).timedAs("age", "age", p.field("age")).rest()
+	}
+	// A term that takes the action's joints changes with them.
+	if !d.old.takesActionJoints(a) || !d.new.takesActionJoints(b) {
+		d.order(orderKind, p.field("joints"), b.Name, a.Joints, b.Joints)
+	}
+	if !slices.Equal(a.Steps, b.Steps) {
+		d.steps(p.field("steps"), b.Name, orElse(a.Steps, d.old.FutureSteps), orElse(b.Steps, d.new.FutureSteps))
+	}
+	d.history(p.field("history"), b.Name, a.History, b.History)
+	d.fields(a, b, p, b.Name).
+		except("formula", "joints", "steps", "scale", "clip", "order", "history", "feedback", "noise").
+		rest()
+	d.scaleAndClip(p, a, b, older, newer)
+	d.noise(p, a, b)
+}
+
+func (s *side) takesActionJoints(term *pb.Term) bool {
+	return term.Feedback != nil && slices.Equal(orElse(term.Joints, s.PolicyJoints), contract.Names(s.Action.Joints))
+}
+
+func (d *differ) history(p place, subject string, a, b *pb.History) {
+	oldFrames, newFrames := max(1, a.GetFrames()), max(1, b.GetFrames())
+	if oldFrames != newFrames {
+		span := func(h *pb.History, s *side) string {
+			return retime.Duration(float64(max(0, h.GetFrames()-1)*h.GetStride()) * s.dt())
+		}
+		d.add(finding.TermSet, Weights, p.field("frames"), subject,
+			"frames of history %d to %d: its span goes from %s to %s",
+			oldFrames, newFrames, span(a, d.old), span(b, d.new))
+	}
+	if a != nil && b != nil {
+		d.fields(a, b, p, subject).except("frames").timed().rest()
+	}
+}
+
+// element gives a term's scale or clip for one element, of none, one for all, or one each.
+func element[T any](values []T, index int, neutral T) T {
+	if len(values) == 0 {
+		return neutral
+	}
+	return values[min(index, len(values)-1)]
+}
+
+// scaleAndClip compares element by element, and joints by name.
+func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) {
+	inOld := contract.Positions(lists.Map(older.Labels, d.newName))
+	clipPerElement := len(a.Clip) > 1 || len(b.Clip) > 1
+	var scales shifts
+	var clips []string
+	shared := 0
+	for j := range newer.Width {
+		i, ok := j, j < older.Width
+		if older.PerJoint && newer.PerJoint {
+			i, ok = inOld[newer.Labels[j]]
+		}
+		if !ok {
+			continue
+		}
+		shared++
+		label := element(newer.Labels, j, strconv.Itoa(j))
+		scales.note(label, element(a.Scale, i, 1), element(b.Scale, j, 1))
+		from, to := rangeText(element(a.Clip, i, nil)), rangeText(element(b.Clip, j, nil))
+		if from != to && clipPerElement {
+			clips = append(clips, label+" "+from+" to "+to)
+		} else if from != to {
+			clips = append(clips, from+" to "+to)
+		}
+	}
+	if clips != nil {
+		d.add(finding.Clip, Behavior, p.field("clip"), b.Name,
+			"clip %s: large values are cut off elsewhere", few(slices.Compact(clips)))
+	}
+	if a.Order != b.Order && a.Scale != nil && b.Scale != nil && a.Clip != nil && b.Clip != nil {
+		d.add(finding.Clip, Behavior, p.field("order"), b.Name,
+			"%s to %s: the limit is in other units", contract.Word(a.Order), contract.Word(b.Order))
+	}
+	if scales != nil {
+		d.termScale(p.field("scale"), a, b, scales, shared)
+	}
+}
+
+// termScale reports the scales that have changed. shared is the number of elements that both terms have.
+func (d *differ) termScale(p place, a, b *pb.Term, scales shifts, shared int) {
+	kind := scales.kind(finding.TermScale)
+	effect := "the network sees values that it was not trained on"
+	switch {
+	case scales.all(func(s shift) bool { return s.new == 0 }):
+		kind = finding.TermSet
+		effect = "the network sees only zeros"
+	case kind == finding.Sign:
+		effect = "the network sees it negated"
+	case a.Formula != b.Formula:
+		effect = "its formula changes too"
+	case scales.oneRatio() && scales[0].ratio() > 0:
+		effect = "the network sees values " + times(scales[0].ratio(), "larger", "smaller")
+	}
+	var parts []string
+	for _, group := range groupBy(scales, shift.text) {
+		text := group[0].text()
+		if len(group) < shared {
+			text += " for " + few(shifts(group).names())
+		}
+		parts = append(parts, text)
+	}
+	d.add(kind, Behavior, p, b.Name, "scale %s: %s", few(parts), effect)
+}
