@@ -4,11 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+	cueload "cuelang.org/go/cue/load"
+
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/language/spec"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -18,7 +25,9 @@ const (
 )
 
 // Each mistake is one edit to testdata/walk.cue. Its finding must be on the edited line, or on that of at.
-var mistakes = []struct{ name, old, new, at string }{
+type mistake struct{ name, old, new, at string }
+
+var mistakes = []mistake{
 	{name: "misspelt joint", old: "left_elbow_joint: 0.6", new: "left_elbw_joint: 0.6"},
 	{name: "joint without its suffix", old: "left_elbow_joint: 0.6", new: "left_elbow: 0.6"},
 	{name: "pattern that matches nothing", old: `".*_hip_.*"`, new: `".*_hips_.*"`},
@@ -133,6 +142,7 @@ var mistakes = []struct{ name, old, new, at string }{
 	{name: "damping without a Kd", old: deployment, new: `deployment: stop: mode: "damp"`},
 	{name: "stop that leaves joints out", old: deployment, new: `deployment: stop: mode: left_knee_joint: "hold"`},
 	{name: "tilt in radians", old: deployment, new: `deployment: {stop: mode: "hold", guards: tilt_degrees: 0.8}`},
+	{name: "tilt past upside down", old: deployment, new: `deployment: {stop: mode: "hold", guards: tilt_degrees: 200}`},
 	{name: "age with a unit", old: deployment, new: `deployment: {stop: mode: "hold", guards: state_age_seconds: "50ms"}`},
 	{name: "channel without a stop", old: deployment, new: `deployment: stop: mode: "hold", action: channels: lean: "target"`},
 	{name: "damping with unknown gains", old: "kd: 2", new: "kd: \"unknown\"}, deployment: {stop: {mode: \"damp\", kd: 3}"},
@@ -143,6 +153,19 @@ var mistakes = []struct{ name, old, new, at string }{
 	},
 }
 
+// apply gives the contract with the mistake in it, and the line that its finding must be on.
+func (m mistake) apply(t *testing.T, valid string) (text string, line int) {
+	before, after, found := strings.Cut(valid, m.old)
+	if !found {
+		t.Fatalf("%s: the contract has no %q", m.name, m.old)
+	}
+	text = before + m.new + after
+	if m.at != "" {
+		before, _, _ = strings.Cut(text, m.at)
+	}
+	return text, strings.Count(before, "\n") + 1
+}
+
 func TestEachMistakeGivesOneMessageAtItsLine(t *testing.T) {
 	valid := testkit.ReadFile(t, "testdata/walk.cue")
 	testkit.Load(t, "testdata/walk.cue")
@@ -150,21 +173,61 @@ func TestEachMistakeGivesOneMessageAtItsLine(t *testing.T) {
 	golden := testkit.Path("internal", "language", "load", "testdata", "mistakes.txt")
 	t.Chdir(t.TempDir())
 	for _, mistake := range mistakes {
-		before, after, found := strings.Cut(valid, mistake.old)
-		if !found {
-			t.Fatalf("%s: the contract has no %q", mistake.name, mistake.old)
-		}
-		text := before + mistake.new + after
-		if mistake.at != "" {
-			before, _, _ = strings.Cut(text, mistake.at)
-		}
+		text, line := mistake.apply(t, valid)
 		testkit.Must(t, os.WriteFile("walk.cue", []byte(text), 0o600))
 		_, err := load.Contract("walk.cue", "")
 		findings, _ := errors.AsType[finding.List](err)
-		if line := strings.Count(before, "\n") + 1; len(findings) != 1 || findings[0].File != "walk.cue" || findings[0].Line != line {
+		if len(findings) != 1 || findings[0].File != "walk.cue" || findings[0].Line != line {
 			t.Errorf("%s: want one finding on line %d, got:\n%v", mistake.name, line, err)
 		}
 		fmt.Fprintf(&messages, "# %s\n%v\n\n", mistake.name, err)
 	}
 	testkit.Golden(t, golden, messages.String())
+}
+
+// checkWithCUE does what `cue vet -c` does, with the real schema. dir is an empty folder.
+func checkWithCUE(dir, text string) error {
+	files := map[string]cueload.Source{
+		filepath.Join(dir, "walk.cue"):              cueload.FromString(text),
+		filepath.Join(dir, "cue.mod", "module.cue"): cueload.FromString(`module: "walk.test", language: version: "v0.9.0"`),
+	}
+	for name, source := range cuetree.Library() {
+		files[filepath.Join(dir, "cue.mod", "pkg", name)] = cueload.FromBytes(source)
+	}
+	instance := cueload.Instances([]string{"walk.cue"}, &cueload.Config{Dir: dir, Overlay: files})[0]
+	if instance.Err != nil {
+		return instance.Err
+	}
+	return cuecontext.New().BuildInstance(instance).Validate(cue.Concrete(true))
+}
+
+// checkWithSpec stops before the later checks, which would hide a constraint that spec passes over.
+func checkWithSpec(text string) error {
+	file, err := cuetree.EvaluateText("walk.cue", []byte(text))
+	if err != nil {
+		return err
+	}
+	return spec.Definition("#Contract").Check(file.Get("contract")).Err()
+}
+
+func TestSpecRefusesTheMistakesThatCUERefuses(t *testing.T) {
+	valid := testkit.ReadFile(t, "testdata/walk.cue")
+	dir := t.TempDir()
+	testkit.Must(t, checkWithCUE(dir, valid))
+	testkit.Must(t, checkWithSpec(valid))
+	refused := 0
+	for _, mistake := range mistakes {
+		text, _ := mistake.apply(t, valid)
+		theirs, ours := checkWithCUE(dir, text), checkWithSpec(text)
+		if (theirs == nil) != (ours == nil) {
+			t.Errorf("%s: CUE says %v, and spec says %v", mistake.name, theirs, ours)
+		}
+		if theirs != nil {
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("CUE refused nothing, so nothing was compared")
+	}
+	t.Logf("CUE refuses %d of %d mistakes", refused, len(mistakes))
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"cuelang.org/go/cue/token"
-
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 )
 
-// Check compares a value with what the schema allows, and fills in its defaults. A value with holes is judged no further.
+// Check compares a value with what the schema allows, and fills in its defaults.
+// In a value with holes, it reports only those.
 func (o Options) Check(node *cuetree.Node) finding.List {
 	if findings := holes(node); findings != nil {
 		return findings
@@ -33,7 +32,8 @@ func (o Options) check(node *cuetree.Node, fault finding.Kind) finding.List {
 			continue
 		}
 		candidates++
-		if inside = t.checkChildren(node, fault); inside == nil {
+		inside = t.checkChildren(node, fault)
+		if inside == nil {
 			return nil
 		}
 	}
@@ -43,11 +43,13 @@ func (o Options) check(node *cuetree.Node, fault finding.Kind) finding.List {
 	f := node.Finding(fault, "must be %s, not %s", o, Show(node))
 	if nearest := finding.Nearest(node.Text, words); nearest != "" {
 		f.Hint = finding.Suggest(node.Text, words)
-	} else if node.Kind == cuetree.List && slices.ContainsFunc(o, func(t *Type) bool { return t.Kind == cuetree.Struct && t.Element != nil }) {
+	} else if node.Kind == cuetree.List && slices.ContainsFunc(o, (*Type).isMap) {
 		f.Hint = `joints go by name, never by index: write {"name or pattern": value}`
 	}
 	return finding.List{f}
 }
+
+func (t *Type) isMap() bool { return t.Kind == cuetree.Struct && t.Element != nil }
 
 // admits judges a value of the right kind, but not what is inside it.
 func (t *Type) admits(node *cuetree.Node) bool {
@@ -59,10 +61,7 @@ func (t *Type) admits(node *cuetree.Node) bool {
 	case t.Whole && (!node.Number.IsInt() || node.Number.Num().BitLen() > 53):
 		return false
 	}
-	return !slices.ContainsFunc(t.Bounds, func(bound Bound) bool {
-		sign := node.Number.Cmp(bound.Limit)
-		return bound.Operator == token.GTR && sign <= 0 || bound.Operator == token.GEQ && sign < 0 || bound.Operator == token.LEQ && sign > 0
-	})
+	return !slices.ContainsFunc(t.Bounds, func(bound Bound) bool { return !bound.admits(node.Number) })
 }
 
 func (t *Type) checkChildren(node *cuetree.Node, fault finding.Kind) finding.List {
@@ -74,7 +73,8 @@ func (t *Type) checkChildren(node *cuetree.Node, fault finding.Kind) finding.Lis
 		} else if field := t.Field(child.Key); field != nil {
 			findings = append(findings, field.Options.check(child, cmp.Or(field.Fault, fault))...)
 		} else {
-			findings, misspelt = append(findings, t.unknownField(child)), true
+			findings = append(findings, t.unknownField(child))
+			misspelt = true
 		}
 	}
 	for _, field := range t.Fields {
@@ -83,10 +83,13 @@ func (t *Type) checkChildren(node *cuetree.Node, fault finding.Kind) finding.Lis
 		case node.Get(field.Name) != nil:
 		case field.Default != nil:
 			value := *field.Default
-			value.Key, value.Path, value.Position = field.Name, path, node.Position
+			value.Key = field.Name
+			value.Path = path
+			value.Position = node.Position
 			node.Children = append(node.Children, &value)
 		case field.Required && !misspelt:
-			findings.Add(cmp.Or(field.Fault, fault), path, "not stated: write %s", field.Options).At(node.Position).WithHint(field.Doc)
+			kind := cmp.Or(field.Fault, fault)
+			findings.Add(kind, path, "not stated: write %s", field.Options).At(node.Position).WithHint(field.Doc)
 		}
 	}
 	return findings
@@ -97,5 +100,6 @@ func (t *Type) unknownField(child *cuetree.Node) *finding.Finding {
 	for _, field := range t.Fields {
 		names = append(names, field.Name)
 	}
-	return child.Finding(finding.UnknownField, "there is no field %q here", child.Key).WithHint(finding.Suggest(child.Key, names))
+	return child.Finding(finding.UnknownField, "there is no field %q here", child.Key).
+		WithHint(finding.Suggest(child.Key, names))
 }

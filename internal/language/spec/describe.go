@@ -6,13 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"cuelang.org/go/cue/token"
-
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 )
-
-var boundWords = map[token.Token]string{token.GTR: "above", token.GEQ: "at least", token.LSS: "below", token.LEQ: "at most"}
 
 // Describe says in words what a value may be. section words a struct from its definition's name.
 func (o Options) Describe(section func(name string) string) string {
@@ -57,7 +53,7 @@ func (t *Type) describe(section func(string) string) string {
 	}
 	var bounds []string
 	for _, bound := range t.Bounds {
-		bounds = append(bounds, boundWords[bound.Operator]+" "+bound.Limit.RatString())
+		bounds = append(bounds, bound.String())
 	}
 	return strings.TrimSpace(text + " " + strings.Join(bounds, " and "))
 }

@@ -106,7 +106,8 @@ func (o Options) asLayer(base *cuetree.Node) *cuetree.Node {
 	if base.Kind != cuetree.Struct {
 		all := *base
 		all.Key = Otherwise
-		layer.Kind, layer.Children = cuetree.Struct, []*cuetree.Node{&all}
+		layer.Kind = cuetree.Struct
+		layer.Children = []*cuetree.Node{&all}
 	}
 	layer.Children = cuetree.Each(&layer, func(entry *cuetree.Node) *cuetree.Node {
 		judged := *entry

@@ -1,5 +1,8 @@
 // Package spec reads the embedded CUE schema as a description of types. The check of a
 // contract, its defaults, the merging of overlays and the reference manual all come from it.
+//
+// An overlay is a contract that extends another, and states only what differs. A per-joint map gives
+// values by joint name or by pattern. A hole stands in for a value that an import could not find.
 package spec
 
 import (
@@ -7,7 +10,6 @@ import (
 	"maps"
 	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -43,6 +45,21 @@ type Bound struct {
 	Limit    *big.Rat
 }
 
+// comparisons holds each operator of a bound. holds takes the sign of the value less the limit.
+var comparisons = map[token.Token]struct {
+	words string
+	holds func(sign int) bool
+}{
+	token.GTR: {"above", func(sign int) bool { return sign > 0 }},
+	token.GEQ: {"at least", func(sign int) bool { return sign >= 0 }},
+	token.LSS: {"below", func(sign int) bool { return sign < 0 }},
+	token.LEQ: {"at most", func(sign int) bool { return sign <= 0 }},
+}
+
+func (b Bound) admits(value *big.Rat) bool { return comparisons[b.Operator].holds(value.Cmp(b.Limit)) }
+
+func (b Bound) String() string { return comparisons[b.Operator].words + " " + b.Limit.RatString() }
+
 // Field is one field of a struct.
 type Field struct {
 	Name, Doc string
@@ -57,16 +74,13 @@ type Field struct {
 func Definition(name string) Options { return definitions()[name] }
 
 var definitions = sync.OnceValue(func() map[string]Options {
-	r := reader{source: map[string]*ast.Field{}, done: map[string]Options{}}
+	source := map[string]*ast.Field{}
 	for name, text := range cuetree.Library() {
 		if strings.HasPrefix(name, cuetree.LibraryPrefix+"schema/") {
-			maps.Copy(r.source, Fields(name, text))
+			maps.Copy(source, Fields(name, text))
 		}
 	}
-	for name := range r.source {
-		r.definition(name)
-	}
-	return r.done
+	return read(source)
 })
 
 // Fields returns the top-level fields of an embedded file, with their comments.
@@ -92,94 +106,6 @@ func Doc(field *ast.Field) string {
 		}
 	}
 	return ""
-}
-
-// reader understands the subset of CUE that the schema uses, and panics on any other.
-type reader struct {
-	source map[string]*ast.Field
-	done   map[string]Options
-}
-
-func (r reader) definition(name string) Options {
-	if r.done[name] == nil {
-		field := r.source[name]
-		r.done[name] = r.options(field.Value, &Field{})
-		if _, isStruct := field.Value.(*ast.StructLit); isStruct {
-			r.done[name][0].Name, r.done[name][0].Doc = name, Doc(field)
-		}
-	}
-	return r.done[name]
-}
-
-var basicTypes = map[string]Type{
-	"bool":   {Kind: cuetree.Bool},
-	"string": {Kind: cuetree.String},
-	"number": {Kind: cuetree.Number},
-	"int":    {Kind: cuetree.Number, Whole: true},
-}
-
-// options reads a constraint. A default that it meets goes to the owner.
-func (r reader) options(expr ast.Expr, owner *Field) Options {
-	switch expr := expr.(type) {
-	case *ast.Ident:
-		if basic, ok := basicTypes[expr.Name]; ok {
-			return Options{&basic}
-		}
-		return r.definition(expr.Name)
-	case *ast.BinaryExpr:
-		left := r.options(expr.X, owner)
-		if expr.Op == token.OR {
-			return slices.Concat(left, r.options(expr.Y, owner))
-		}
-		bound := expr.Y.(*ast.UnaryExpr)
-		left[0].Bounds = append(left[0].Bounds, Bound{bound.Op, literal(bound.X).Number})
-		return left
-	case *ast.ListLit:
-		if rest, open := expr.Elts[0].(*ast.Ellipsis); open {
-			return Options{{Kind: cuetree.List, Element: r.options(rest.Type, owner)}}
-		}
-		return Options{{Kind: cuetree.List, Length: len(expr.Elts), Element: r.options(expr.Elts[0], owner)}}
-	case *ast.StructLit:
-		return Options{r.structure(expr)}
-	case *ast.UnaryExpr:
-		if expr.Op == token.MUL {
-			owner.Default = literal(expr.X)
-			return r.options(expr.X, owner)
-		}
-	}
-	value := literal(expr)
-	return Options{{Kind: value.Kind, Literal: value}}
-}
-
-func (r reader) structure(expr *ast.StructLit) *Type {
-	t := &Type{Kind: cuetree.Struct}
-	for _, decl := range expr.Elts {
-		source := decl.(*ast.Field)
-		field := &Field{Name: fmt.Sprint(source.Label), Doc: Doc(source), Required: source.Constraint == token.NOT}
-		field.Options = r.options(source.Value, field)
-		for _, attribute := range source.Attrs {
-			_, fault := attribute.Split()
-			field.Fault = finding.Kind(fault)
-		}
-		if _, pattern := source.Label.(*ast.ListLit); pattern {
-			t.Element = field.Options
-		} else {
-			t.Fields = append(t.Fields, field)
-		}
-	}
-	return t
-}
-
-func literal(expr ast.Expr) *cuetree.Node {
-	if negation, ok := expr.(*ast.UnaryExpr); ok {
-		return &cuetree.Node{Kind: cuetree.Number, Number: new(big.Rat).Neg(literal(negation.X).Number)}
-	}
-	source := expr.(*ast.BasicLit).Value
-	if text, err := strconv.Unquote(source); err == nil {
-		return &cuetree.Node{Kind: cuetree.String, Text: text}
-	}
-	number, _ := new(big.Rat).SetString(source)
-	return &cuetree.Node{Kind: cuetree.Number, Number: number}
 }
 
 // Field returns a struct's field, or nil.
