@@ -3,7 +3,7 @@ package reward
 
 import "lockstep.cue/schema"
 
-// The anchor's orientation in the world against the reference's.
+// Tracks the reference's anchor orientation in the world frame.
 #GlobalAnchorOri: schema.#Reward & {
 	formula: "exp(-sqnorm(angle(body_quat_w.anchor, ref.body_quat_w.anchor)) / (sigma * sigma))"
 	params: {
@@ -12,7 +12,7 @@ import "lockstep.cue/schema"
 	}
 }
 
-// Where the bodies are about the anchor, each side with its own heading taken out. One exponential covers the mean.
+// Tracks the body positions relative to the anchor. The robot's heading and the reference's are each removed first. The squared errors are averaged inside one exponential.
 #RelativeBodyPos: schema.#Reward & {
 	formula: "exp(-mean(sqnorm(rotate(about_z(-yaw(body_quat_w.anchor)), body_pos_w - body_pos_w.anchor) - rotate(about_z(-yaw(ref.body_quat_w.anchor)), ref.body_pos_w - ref.body_pos_w.anchor))) / (sigma * sigma))"
 	params: {
@@ -21,7 +21,7 @@ import "lockstep.cue/schema"
 	}
 }
 
-// How the bodies are turned, each side with its own heading taken out.
+// Tracks the body orientations. The robot's heading and the reference's are each removed first.
 #RelativeBodyOri: schema.#Reward & {
 	formula: "exp(-mean(sqnorm(angle(quat_mul(about_z(-yaw(body_quat_w.anchor)), body_quat_w), quat_mul(about_z(-yaw(ref.body_quat_w.anchor)), ref.body_quat_w)))) / (sigma * sigma))"
 	params: {
@@ -30,7 +30,7 @@ import "lockstep.cue/schema"
 	}
 }
 
-// The bodies' linear velocities in the world.
+// Tracks the bodies' linear velocities in the world frame.
 #BodyLinVel: schema.#Reward & {
 	formula: "exp(-mean(sqnorm(body_lin_vel_w - ref.body_lin_vel_w)) / (sigma * sigma))"
 	params: {
@@ -39,7 +39,7 @@ import "lockstep.cue/schema"
 	}
 }
 
-// The bodies' angular velocities in the world.
+// Tracks the bodies' angular velocities in the world frame.
 #BodyAngVel: schema.#Reward & {
 	formula: "exp(-mean(sqnorm(body_ang_vel_w - ref.body_ang_vel_w)) / (sigma * sigma))"
 	params: {
@@ -48,7 +48,7 @@ import "lockstep.cue/schema"
 	}
 }
 
-// The length of the target's change, and not its square. State `initial`: what an episode's first target is compared with.
+// The norm of the target's change since the previous tick, not squared. Set `initial` to say what the first target of an episode is compared with.
 #ActionRate: schema.#Reward & {
 	formula: "norm(target - previous_action)"
 	stage:   "filtered"

@@ -10,41 +10,41 @@ package schema
 	per_joint?: bool
 }
 
-// The steps run in this order: `normalization`, `clip`, `scale`, `offset`, `chunk`, `target_clip`, `accel_limit`, `ema`, `command`.
+// How the network's output becomes a motor command. The steps run in this order: `normalization`, `clip`, `scale`, `offset`, `chunk`, `target_clip`, `accel_limit`, `ema`, `command`.
 #Action: {
 	// The name of the output tensor that holds the action.
 	output!: string
 	// Whether the output is a raw action, still to be scaled and offset, or the final target.
 	semantics!: "raw" | "target" @fault(output-semantics)
-	// The joints that the output drives, in its order, where they are not the policy's.
+	// The joints that the output drives, in the output's order. Unless stated, the policy's joints.
 	joints?: [...string] @fault(joint-order)
-	// For an output that holds the actions of several ticks, a row each.
+	// Action chunking: the output holds the actions for several ticks, one in each row.
 	chunk?: #Chunk
 	// Where the action starts in an output that holds other values too. Declare that output's shape under `outputs`.
 	first_column: *0 | int & >=0
-	// A limit on the raw action. A map of patterns may leave joints out.
+	// A limit on the raw action, before it is scaled. In a map, joints that are left out have no limit.
 	clip?: #Clip | {[string]: #Clip} @fault(clip)
 	// What a raw action is multiplied by: a number, or arithmetic on `effort`, `kp` and `kd` such as "0.25 * effort / kp".
 	scale?: number | string | {[string]: number | string} @fault(action-scale)
-	// For a final target: the scale that the network has applied already. It is recorded and checked, and never applied.
+	// With `semantics: "target"`: the action scale that is built into the network. lockstep records and checks it, and does not apply it again.
 	scale_in_network?: number | string | {[string]: number | string} @fault(action-scale)
 	// What a raw action is added to after scaling, on position joints. Velocity and torque joints have no offset.
 	offset?: "q0" | "measured" | "last_target" | "none" @fault(action-mode)
-	// When the position for the offset "measured" is taken: with the observation, or anew each time the command is published.
+	// With `offset: "measured"`: whether the joint position is read once, with the observation, or again each time a command is sent.
 	measured_at?: "observe" | "publish" @fault(action-mode)
-	// What the offset "last_target" starts from after a reset.
+	// With `offset: "last_target"`: what the first action after a reset is added to.
 	initial_target?: "q0" | "measured" | "zeros" @fault(action-mode)
-	// A limit on the target. "limits" is the joint's own range. A map of patterns may leave joints out.
+	// A limit on the target. "limits" is the joint's own range. In a map, joints that are left out have no limit.
 	target_clip?: #Clip | "limits" | {[string]: #Clip | "limits"} @fault(clip)
-	// The largest change in the target's step, per tick squared at the tuned rate, from an episode's third tick on. Off unless stated. The result stays within `target_clip`.
+	// A limit on the target's acceleration, in rad per tick squared at the tuned rate. It applies from the third tick of an episode, and the result stays within `target_clip`. Off unless stated.
 	accel_limit?: number & >0 @fault(filter)
-	// The weight of the new target in a moving average, at the tuned rate, from an episode's second tick on. Off unless stated.
+	// Smooths the target with an exponential moving average, from the second tick of an episode. The value is the weight of the new target, at the tuned rate. Off unless stated.
 	ema?: number & >0 & <=1 @fault(filter)
 	// The target of each joint that the output does not drive, as a formula: "q0" holds the default pose, and a signal's name follows that signal. Required where there are such joints.
 	others?: number | string | {[string]: number | string}
-	// Formulas that replace those of the joints' mode.
+	// Your own formulas for the motor command, in place of those that `actuators.mode` gives.
 	command?: #Command
-	// Results that are not joints, such as an end-effector pose: a formula each, by name. Per-joint values in them cover the action's joints.
+	// Further results that are not joint commands, such as an end-effector pose. Each has a name and a formula. Per-joint values in these formulas cover the action's joints.
 	channels?: [string]: string
 }
 

@@ -1,7 +1,7 @@
 // Package schema defines what a contract may say.
 package schema
 
-// A contract is everything around a policy's network. A file holds one, in its top-level field `contract`.
+// A contract describes everything around a policy's network: the robot, the observation, the action and the timing. A file holds one contract, in its top-level field `contract`.
 #Contract: {
 	// The contract's name, and that of its generated package: lower-case letters, digits and underscores.
 	name!: string
@@ -11,37 +11,37 @@ package schema
 	robot!: #Robot
 	// The policy's joints, by name, in the order that the network was trained with. May be a subset of the robot's.
 	joints!: [...string] @fault(joint-order)
-	// Rates and look-ahead.
+	// The control rate, other rates, and how far ahead the policy sees the reference motion.
 	time!: #Time @fault(rate)
 	// Default pose, gains and torque limits, for every joint of the robot.
 	actuators!: #Actuators
-	// Signals of your own, or changes to the standard ones, by name.
+	// Further signals that your program supplies, or changes to the standard signals, by name.
 	signals?: [string]: #Signal
 	// Named numbers for formulas: one number, a list, or a map over the policy's joints.
 	constants?: [string]: number | [...number] | {[string]: number}
 	// Named formulas, for use in other formulas.
 	values?: [string]: string
-	// Values that last from tick to tick, such as a gait clock, by name.
+	// Variables that keep their value from one tick to the next, such as a gait clock, by name.
 	state?: [string]: #State
 	// The network's input tensors, by their names in the model.
 	inputs!: [string]: #Input
 	// The robot's cameras, by name.
 	cameras?: [string]: #Camera
-	// The network's input tensors that are made of pictures, by their names in the model.
+	// The network's image inputs, by their names in the model.
 	images?: [string]: #Image
-	// Statistics of the demonstrations. `lockstep data stats` writes them.
+	// The mean and standard deviation of the demonstrations' states and actions. `lockstep data stats` writes them.
 	normalization?: #Normalization @fault(normalization)
-	// Output tensors, by their names in the model. The action's and the recurrent ones need no entry unless their shape is unusual.
+	// The network's output tensors, by their names in the model. The action and recurrent outputs need an entry only if their shape is unusual.
 	outputs?: [string]: #Output
 	// Recurrent state, by the name of the input tensor. It is zero after a reset.
 	recurrent?: [string]: #Recurrent @fault(recurrent-state)
-	// For a model that holds its own reference motion: which outputs are the `ref.` signals.
+	// For a model that has the reference motion built in: which of its outputs supply the `ref.` signals.
 	reference?: #Reference
 	// How the network's output becomes a command.
 	action!: #Action
-	// Rewards, the critic and other settings that only the trainer reads. They are outside the fingerprint.
+	// Rewards, the critic and other settings that only the trainer reads. Changing them does not change the policy's fingerprint.
 	training?: #Training
-	// One robot's set-up. It is outside the policy's fingerprint.
+	// The settings of one physical robot, such as motor signs and the emergency stop. Changing them does not change the policy's fingerprint.
 	deployment?: #Deployment
 }
 
@@ -49,13 +49,13 @@ package schema
 #Time: {
 	// Ticks per second: one tick is one run of the network. `control_dt` is its inverse. Change this alone to move to another rate.
 	control_hz!: number & >0
-	// The rate at which everything counted in ticks is stated here. Usually equal to `control_hz`.
+	// The rate that this contract's tick counts and per-tick factors were written for. lockstep converts them to `control_hz`. Usually the two are equal.
 	tuned_hz!: number & >0
-	// Whether a count that falls between two ticks at the control rate is rounded. Unless stated, that is an error. `lockstep retime` shows the errors.
+	// Whether to round a count of ticks that is not whole at the control rate. Unless stated, such a count is an error. `lockstep retime` shows the rounding errors.
 	round?: bool
 	// Commands per second to the motors, at least the control rate. `deployment.publish_hz` overrides it.
 	publish_hz?: number & >0
-	// How many ticks ahead each row of the reference lies, at the tuned rate. 0 is now.
+	// The frames of the reference motion that the policy sees, as ticks ahead of now at the tuned rate. 0 is the current frame.
 	future_steps?: [...int & >=0] @fault(lookahead)
 	// Physics timing per simulator, by a name of your choice.
 	simulators?: [string]: #Simulator

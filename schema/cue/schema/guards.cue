@@ -1,30 +1,30 @@
 package schema
 
-// The command of a stopped robot.
+// The emergency stop: what the motors are sent once a guard has stopped the robot.
 #Stop: {
-	// For every joint: "damp" lets it sink, "hold" keeps it where it was last measured, and "grip" repeats its last command.
+	// What each joint does: "damp" applies only damping, so the joint sinks. "hold" keeps it at its last measured position. "grip" repeats its last command.
 	mode!: #StopMode | {[string]: #StopMode}
 	// The damping in N·m·s/rad. Required for each joint that is damped.
 	kd?: number & >0 | {[string]: number & >0}
-	// What each of `action.channels` holds while the policy gives none. Required where there are such channels.
+	// The value of each of `action.channels` while the policy is not in control: its last value, or zeros. Required if there are such channels.
 	channels?: [string]: "last" | "zeros"
 }
 
 #StopMode: "damp" | "hold" | "grip"
 
-// The limits past which the robot is stopped.
+// Safety limits. The robot is stopped when one of them is exceeded.
 #Guards: {
-	// How far a position joint's target or reading may pass its limits. Unless stated, 2 rad, or the length of its range if it slides. A map of patterns may leave joints out.
+	// How far the target or the measured position of a position-controlled joint may go beyond the joint's limits. Unless stated, 2 rad, or the length of its range for a prismatic joint. A map of patterns may leave joints out.
 	margin?: #Margin | {[string]: #Margin}
-	// How far a floating base may tilt from upright or, for a tracker, its anchor from the reference's. Unless stated, 45.
+	// How far a floating base may tilt from upright. For a policy that tracks a reference motion, how far the anchor body may tilt from its pose in the reference. Unless stated, 45.
 	tilt_degrees?: number & >0 & <180 | "none"
-	// How old the state may be. Unless stated, 0.1.
+	// How old the robot's sensor readings may be. Unless stated, 0.1.
 	state_age_seconds?: number & >0
-	// How many missed deadlines, close together, stop the robot. Unless stated, 3.
+	// This many missed deadlines in quick succession stop the robot. Unless stated, 3.
 	missed_deadlines?: int & >0
-	// How long the command takes to move from the measured pose to the policy's. Unless stated, 0.25.
+	// How long the command takes at the start to move from the measured pose to the policy's target. Unless stated, 0.25.
 	blend_seconds?: number & >=0
-	// What keeps each joint's torque within its `effort`. Unless stated, "guards", which limit each command.
+	// What keeps each joint's torque within its `effort`: lockstep, by limiting each command ("guards"), or the motor drivers ("drivers"). Unless stated, "guards".
 	torque_limit?: "guards" | "drivers"
 }
 

@@ -1,10 +1,10 @@
 package schema
 
-// A value that the caller supplies on every tick. For a standard signal, state only what differs.
+// A value that your program passes to the controller on every tick. For a standard signal, state only what differs.
 #Signal: {
 	// Free text.
 	description?: string
-	// What the signal holds. Per-joint values and quaternions come in the caller's order. Required for a new signal.
+	// What the signal holds. Your program passes per-joint values in its own joint order, and quaternions in its own component order. Required for a new signal.
 	type?: "array" | "per_joint" | "vector" | "quaternion"
 	// An array's shape. Formulas see it flattened, row by row. Give this or `names`.
 	shape?: [...int & >0]
@@ -12,9 +12,9 @@ package schema
 	names?: [...string]
 	// The unit. Adding or comparing values of two different units is an error.
 	unit?: string @fault(units)
-	// For a vector, the axes it is given in: "world", "root", "anchor" or a body. For a quaternion, the thing whose orientation in the world it gives.
+	// For a vector, the frame that it is expressed in: "world", "root", "anchor" or a body's name. For a quaternion, the body whose orientation in the world it gives.
 	frame?: string @fault(frame)
-	// How a robot comes by it. "given" is from an operator or a clip. A "privileged" signal exists only in simulation, and the actor may not use it. Required for a new signal.
+	// Where the value comes from on a robot. A "given" signal comes from an operator or a motion clip. A "privileged" signal exists only in simulation, and the actor may not use it. Required for a new signal.
 	source?: "measured" | "estimated" | "given" | "privileged"
 	// Whether the signal has one row per future step.
 	per_step?: bool
@@ -22,33 +22,33 @@ package schema
 	per_body?: bool
 }
 
-// A value that lasts from tick to tick. One that only ever adds `dt` to itself, or restarts, is counted in whole ticks and never drifts.
+// A variable that keeps its value from one tick to the next. A clock, whose update only adds `dt` or restarts it, is counted in whole ticks and so never drifts.
 #State: {
 	// Free text.
 	description?: string
-	// The value after a reset, which also fixes the width. A formula is evaluated on the reset tick.
+	// The value after a reset. It also sets the number of elements. A formula is evaluated on the first tick after the reset.
 	initial!: number | bool | [...number] | string
 	// The formula for the next value. Updates with the same `when` all see each other's old values.
 	update!: string
-	// Whether the update runs before this tick's inputs are built, on the reset tick too, or at the end of the tick, when the network's outputs are known.
+	// When the update runs. "before_read" is before the observation is built, also on the first tick after a reset. "after_read" is at the end of the tick, when the network's outputs are known.
 	when!: "before_read" | "after_read"
-	// The joints that per-joint values cover in these formulas, where they are not the policy's.
+	// The joints that per-joint values cover in these formulas. Unless stated, the policy's joints.
 	joints?: [...string] @fault(joint-order)
 }
 
-// One input tensor: its terms, joined in order. It is float32.
+// One float32 input tensor. It is the concatenation of its terms, in order.
 #Input: {
 	// Free text.
 	description?: string
 	// The terms, in the order that the network was trained with.
 	terms!: [...#Term]
-	// The tensor's shape in the model, where it is not [1, size].
+	// The tensor's shape in the model. Unless stated, [1, size].
 	shape?: [...int & >0]
 	// The history of each term that does not state its own.
 	history?: #History
 	// The future steps of each term that does not state its own, at the tuned rate. Overrides `time.future_steps`.
 	steps?: [...int & >=0] @fault(lookahead)
-	// Whether neighbouring terms with several future steps keep each term's steps together, or each step's terms. Required where there are such terms.
+	// The order of values for neighbouring terms that have several future steps. "per_term" gives all steps of one term, then the next term. "per_step" gives all terms of one step, then the next step. Required if there are such terms.
 	step_layout?: "per_term" | "per_step" @fault(lookahead)
 	// A limit on every term, after its own scale and clip.
 	clip?: #Clip @fault(clip)
@@ -62,9 +62,9 @@ package schema
 	description?: string
 	// What the term computes.
 	formula!: string
-	// Names that the formula uses, each replaced by a number, a list or a formula.
+	// Parameters of the formula. Each name is replaced by its value: a number, a list or a formula.
 	params?: [string]: number | [...number] | string
-	// The joints that per-joint values cover in this term, in order. Unless stated, the policy's, or the action's in a term with a `stage`.
+	// The joints that per-joint values cover in this term, in order. Unless stated, the policy's joints, or the action's joints if the term has a `stage`.
 	joints?: [...string] @fault(joint-order)
 	// The future steps of this term, at the tuned rate.
 	steps?: [...int & >=0] @fault(lookahead)
@@ -74,25 +74,25 @@ package schema
 	clip?: #Clip | [...[number, number]] | {[string]: #Clip} @fault(clip)
 	// Which of scale and clip comes first. Required when there are both.
 	order?: "scale_then_clip" | "clip_then_scale" @fault(clip)
-	// How many ticks late the network sees the term, at the tuned rate. It comes before the history, and an episode's first value stands in for earlier ones.
+	// How many ticks late the network sees the term, at the tuned rate. The history records the delayed value. At the start of an episode, the first value is repeated.
 	delay?: int & >=0 @fault(delay)
-	// This term's history, laid over the tensor's. `{frames: 1}` turns it off.
+	// This term's history. Each field overrides that of the tensor's history. `{frames: 1}` turns it off.
 	history?: #History
-	// Which stage of the action is fed back as `previous_action`. The stages are the network's output, after `action.clip`, after the scale, after the offset and `target_clip`, and after the filters.
+	// Which value is fed back as `previous_action`: the network's output ("raw"), or the value after `action.clip` ("clipped"), after the scale ("scaled"), after the offset and `target_clip` ("target"), or after the filters ("filtered").
 	stage?: "raw" | "clipped" | "scaled" | "target" | "filtered" @fault(last-action)
 	// How many ticks old `previous_action` is, at the tuned rate. Unless stated, 1: the tick before this one.
 	age?: int & >0 @fault(last-action)
-	// What `previous_action` is until there is one after a reset. Required for the stages "target" and "filtered"; zeros for the others unless stated.
+	// The value of `previous_action` after a reset, before there is an earlier action. Required for the stages "target" and "filtered". For the others it is zeros unless stated.
 	initial?: "zeros" | "q0" | "measured" @fault(last-action)
-	// For an actor's term: what the trainer adds to the formula, before the scale and the clip. No controller does.
+	// For a term of the actor: noise that the trainer adds to the formula's value, before the scale and the clip. A deployed controller adds none.
 	noise?: #Noise
-	// For a critic's term: the bodies that per-body values cover, where they are not `training.bodies`.
+	// For a term of the critic: the bodies that per-body values cover. Unless stated, `training.bodies`.
 	bodies?: [...string]
 }
 
-// Give one of the two: one number, one per element, or a map of joint patterns.
+// Observation noise. Give `uniform` or `normal`, as one number, one per element, or a map of joint patterns.
 #Noise: {
-	// The half-width of uniform noise.
+	// Uniform noise, between minus and plus this value.
 	uniform?: #NoiseSize
 	// The standard deviation of normal noise.
 	normal?: #NoiseSize
@@ -108,15 +108,15 @@ package schema
 	frames?: int & >0
 	// Ticks between frames, at the tuned rate. Unless stated, 1.
 	stride?: int & >0
-	// Whether each term's frames stay together, or each frame's terms. "per_frame" joins neighbouring terms that have the same history.
+	// The order of values. "per_term" gives all frames of one term, then the next term. "per_frame" gives all terms of one frame, then the next frame, across neighbouring terms that have the same history.
 	layout?: "per_term" | "per_frame" @fault(history-layout)
-	// Which end the oldest frame is at.
+	// Whether the oldest or the newest frame comes first.
 	order?: "oldest_first" | "newest_first" @fault(history-order)
-	// What stands in for frames from before the reset.
+	// What fills the history after a reset, until there are enough frames.
 	fill?: "first_frame" | "zeros" @fault(history-fill)
 }
 
-// An input tensor that is an output of the tick before.
+// Recurrent state: an input tensor that is fed with an output of the previous tick.
 #Recurrent: {
 	// The name of the output tensor.
 	from!: string
@@ -124,12 +124,12 @@ package schema
 	shape!: [...int & >0]
 }
 
-// Each tick observes the frame that the model gave on the tick before. An episode's first tick observes that of a priming run.
+// A reference motion that is built into the model. Each tick observes the frame that the model returned on the previous tick. The first tick of an episode gets its frame from an extra run of the model, the priming run.
 #Reference: {
-	// A formula over `outputs` for each signal, by its name less `ref.`: `joint_pos: "outputs.joint_pos"`.
+	// A formula over `outputs` for each reference signal, by its name without `ref.`, as in `joint_pos: "outputs.joint_pos"`.
 	from_model!: [string]: string
-	// The value of each input tensor that picks the frame, in the priming run: `{time_step: 0}`. The other inputs are zero.
+	// The inputs that select the first frame in the priming run, as in `{time_step: 0}`. All other inputs are zero.
 	priming!: [string]: number
-	// Whether the reference's anchor is turned and moved, once at each reset, so that it starts with the robot's heading and above its place.
+	// Whether the reference is rotated and shifted at each reset, so that its anchor starts with the robot's heading and horizontal position.
 	align!: "heading" | "none" @fault(anchor)
 }

@@ -8,13 +8,13 @@ package schema
 	base!: "floating" | "fixed"
 	// The name of the root body. The `root_` signals describe it.
 	root!: string
-	// The body that `anchor_quat`, `anchor_pos` and the reference's anchor describe.
+	// The body whose pose is compared with the reference motion, such as the torso. `anchor_quat` and `anchor_pos` describe it.
 	anchor?: string @fault(anchor)
-	// The order in which the hardware reports quaternions. Required for a floating base. "unknown" serves until the motors are stated.
+	// The order in which the hardware reports quaternions. Required for a floating base. It may be "unknown" as long as `motors` is not stated.
 	quaternion?: "wxyz" | "xyzw" | "unknown" @fault(quat-order)
 	// The joints, by name. Their order here means nothing.
 	joints!: [string]: #Joint
-	// Every joint, by name, in the hardware's order. Without it, here or in the deployment, no controller is built for the robot.
+	// Every joint, by name, in the hardware's order. It is needed, here or in the deployment, to generate a controller for the real robot.
 	motors?: [...string] @fault(joint-order)
 	// The bodies other than the root, by name. Only kinematics needs them.
 	bodies?: [string]: #Body
@@ -26,7 +26,7 @@ package schema
 	description?: string
 	// Whether the joint turns or slides.
 	type: *"revolute" | "prismatic"
-	// The body that the joint moves, about or along that body's origin. A body has at most one joint.
+	// The body that the joint moves. The joint's axis passes through that body's origin. A body has at most one joint.
 	body?: string
 	// The joint's axis in that body's frame. Required with `body`.
 	axis?: [number, number, number]
@@ -62,14 +62,14 @@ package schema
 	kd!: #Quantity | {[string]: #Quantity} @fault(gains)
 	// The torque limit in N·m. Required unless every joint of the robot states one.
 	effort?: number & >0 | "unknown" | {[string]: number & >0 | "unknown"} @fault(gains)
-	// Which channel of the command carries the joint's target.
+	// Whether the joint's target is a position, a velocity or a torque.
 	mode: *"position" | #Mode | {[string]: #Mode} @fault(action-mode)
 }
 
 #Quantity: number & >=0 | "unknown"
 #Mode:     "position" | "velocity" | "torque"
 
-// One robot's set-up. A motor reads `sign * position + zero`. Its maps of patterns may leave joints out.
+// The settings of one physical robot. A motor reads `sign * position + zero`. Maps of patterns in this section may leave joints out.
 #Deployment: {
 	// Free text.
 	description?: string
@@ -83,25 +83,25 @@ package schema
 	sign?: 1 | -1 | {[string]: 1 | -1} @fault(sign)
 	// What each motor reads when its joint is at 0.
 	zero?: number | {[string]: number}
-	// Stiffness that deliberately departs from training.
+	// The stiffness on this robot, where it differs from training on purpose.
 	kp?: number & >=0 | {[string]: number & >=0} @fault(gains)
-	// Damping that deliberately departs from training.
+	// The damping on this robot, where it differs from training on purpose.
 	kd?: number & >=0 | {[string]: number & >=0} @fault(gains)
-	// Where sensors sit. The key is `imu`, for `root_quat` and `root_ang_vel`, or the name of a vector signal in a body's frame.
+	// Where sensors are mounted. The key `imu` covers `root_quat` and `root_ang_vel`. Any other key is the name of a vector signal that is given in a body's frame.
 	mounts?: [string]: #Mount @fault(frame)
-	// The weight of the new target in a moving average that takes a step with each command sent, at `publish_hz`. Off unless stated.
+	// Smooths the targets that are sent with an exponential moving average, which is updated at `publish_hz`. The value is the weight of the new target. Off unless stated.
 	publish_ema?: number & >0 & <=1 @fault(filter)
-	// Whether the robot's controller adds the `delay` of terms that read a sensor, or omits it because the sensors are that late themselves. Required where there is such a term.
+	// Whether the controller on the robot applies the `delay` of terms that read a sensor ("added"), or leaves it out because the real sensors already have that latency ("omitted"). Required if there is such a term.
 	sensor_delays?: "added" | "omitted" @fault(delay)
-	// What the motors are told once a guard has tripped. Guards need it, and so do the loop and a controller for the robot.
+	// The emergency stop: what the motors are sent once a guard has tripped. It is required for guards, for the runtime's control loop, and to generate a controller for the real robot.
 	stop?: #Stop
-	// Other limits than the usual ones.
+	// Safety limits, where they differ from the defaults.
 	guards?: #Guards
 }
 
-// How a sensor sits on the robot.
+// How a sensor is mounted on the robot.
 #Mount: {
-	// The body that carries the sensor. The IMU may be on any body; another sensor is on the body of its signal's frame.
+	// The body that carries the sensor. The IMU may be on any body. Any other sensor must be on the body that is its signal's frame.
 	body!: string
 	// The sensor's rotation in that body, as a unit quaternion. Give this, `rpy`, or neither for no rotation.
 	quat_wxyz?: [number, number, number, number]

@@ -8,7 +8,7 @@ package schema
 	gae_lambda?: number & >=0 & <=1
 	// The length of an episode in seconds: a whole number of ticks.
 	episode_seconds?: number & >0
-	// The bodies that per-body signals cover, in order. Unless stated, the root and then the robot's others by name.
+	// The bodies that per-body signals cover, in order. Unless stated, the root and then the robot's other bodies, sorted by name.
 	bodies?: [...string]
 	// The critic's input tensors, by name. Their terms may use privileged signals.
 	critic?: [string]: #Input
@@ -18,13 +18,13 @@ package schema
 	rewards_times_dt?: bool
 	// The conditions that end an episode as a failure, by name.
 	terminations?: [string]: #Termination
-	// How far from its nominal state an episode starts.
+	// Random offsets to the robot's state at the start of an episode.
 	reset_noise?: #ResetNoise
 	// Sudden changes of the root's velocity during an episode.
 	pushes?: #Pushes
 	// The learning algorithm's settings.
 	ppo?: #PPO
-	// For a policy that learns from demonstrations.
+	// The dataset, for a policy that learns from demonstrations.
 	data?: #Data
 }
 
@@ -34,19 +34,19 @@ package schema
 	description?: string
 	// What the term computes.
 	formula!: string
-	// Its factor in the sum. That of a cost is negative.
+	// The term's weight in the total reward. A penalty has a negative weight.
 	weight!: number
-	// Names that the formula uses, each replaced by a number, a list or a formula.
+	// Parameters of the formula. Each name is replaced by its value: a number, a list or a formula.
 	params?: [string]: number | [...number] | string
-	// The joints that per-joint values cover. Unless stated, the policy's, or the action's in a term with a `stage`.
+	// The joints that per-joint values cover. Unless stated, the policy's joints, or the action's joints if the term has a `stage`.
 	joints?: [...string]
-	// The bodies that per-body values cover, where they are not `training.bodies`.
+	// The bodies that per-body values cover. Unless stated, `training.bodies`.
 	bodies?: [...string]
 	// Which stage of the action `previous_action` is, as in a [Term](#term).
 	stage?: "raw" | "clipped" | "scaled" | "target" | "filtered"
-	// How many ticks older than this tick's action it is. Unless stated, 1.
+	// How many ticks older `previous_action` is than this tick's action. Unless stated, 1.
 	age?: int & >0
-	// What it is until there is one after a reset.
+	// The value of `previous_action` after a reset, before there is an earlier action.
 	initial?: "zeros" | "q0" | "measured"
 }
 
@@ -56,15 +56,15 @@ package schema
 	description?: string
 	// The condition.
 	formula!: string
-	// Names that the formula uses, each replaced by a number, a list or a formula.
+	// Parameters of the formula. Each name is replaced by its value: a number, a list or a formula.
 	params?: [string]: number | [...number] | string
-	// The joints that per-joint values cover, where they are not the policy's.
+	// The joints that per-joint values cover. Unless stated, the policy's joints.
 	joints?: [...string]
-	// The bodies that per-body values cover, where they are not `training.bodies`.
+	// The bodies that per-body values cover. Unless stated, `training.bodies`.
 	bodies?: [...string]
 }
 
-// Each field is the half-width of a uniform offset.
+// Random offsets at a reset. A value x draws an offset uniformly between -x and x.
 #ResetNoise: {
 	// For the policy's joints, in rad.
 	joint_pos?: number & >=0 | {[string]: number & >=0}
@@ -80,13 +80,13 @@ package schema
 	root_ang_vel?: #PerAxis
 }
 
-// A push adds a uniform offset to the root's velocity.
+// A push adds a random offset to the root's velocity. A value x draws it uniformly between -x and x.
 #Pushes: {
 	// The shortest and the longest time between two pushes.
 	every_seconds!: [number & >0, number & >0]
-	// The half-width along the world's axes, in m/s.
+	// The largest change of linear velocity along the world's axes, in m/s.
 	lin_vel!: #PerAxis
-	// The half-width about the world's axes, in rad/s.
+	// The largest change of angular velocity about the world's axes, in rad/s.
 	ang_vel!: #PerAxis
 }
 
@@ -94,7 +94,7 @@ package schema
 
 // Each field that is stated becomes a constant, such as `PPO_CLIP`, of the generated `training` module.
 #PPO: {
-	// How far the ratio of probabilities may move from 1, and a clipped value from the old one.
+	// PPO's clip range: how far the probability ratio may move from 1, and a clipped value estimate from the old estimate.
 	clip?: number & >0
 	// Whether the critic's loss is the clipped one.
 	clip_value_loss?: bool
@@ -112,7 +112,7 @@ package schema
 	actor_learning_rate?: number & >0
 	// The critic's learning rate.
 	critic_learning_rate?: number & >0
-	// The length that a gradient is clipped to.
+	// The norm that a gradient is clipped to.
 	max_gradient_norm?: number & >0
 	// The standard deviation of the raw action at the start.
 	initial_std?: number & >0

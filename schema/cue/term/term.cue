@@ -25,19 +25,19 @@ import "lockstep.cue/schema"
 	}
 }
 
-// The unit down vector, in the root's frame.
+// The direction of gravity as a unit vector, in the root's frame.
 #ProjectedGravity: schema.#Term & {
 	name:    *"projected_gravity" | _
 	formula: "rotate_inverse(root_quat, down)"
 }
 
-// The unit down vector, in the anchor's frame.
+// The direction of gravity as a unit vector, in the anchor's frame.
 #AnchorGravity: schema.#Term & {
 	name:    *"anchor_gravity" | _
 	formula: "rotate_inverse(anchor_quat, down)"
 }
 
-// The anchor's orientation as a quaternion, from the root and the joints.
+// The anchor's orientation as a quaternion, computed from the root's orientation and the joint positions.
 #AnchorQuat: schema.#Term & {
 	name:    *"anchor_quat" | _
 	formula: "quat_as(anchor_quat, order)"
@@ -59,13 +59,13 @@ import "lockstep.cue/schema"
 	formula: "joint_pos"
 }
 
-// Joint positions, less the default pose.
+// Joint positions, minus the default pose.
 #JointPosRel: schema.#Term & {
 	name:    *"joint_pos_rel" | _
 	formula: "joint_pos - q0"
 }
 
-// Joint positions, by the statistics in `normalization.state`.
+// Joint positions, normalised with the statistics in `normalization.state`.
 #NormalizedJointPos: schema.#Term & {
 	name:    *"normalized_joint_pos" | _
 	formula: "normalized(joint_pos)"
@@ -83,7 +83,7 @@ import "lockstep.cue/schema"
 	formula: "torque"
 }
 
-// An earlier action. State its `stage`, and its `age` and `initial` where they apply.
+// An earlier action. Set its `stage`, and its `age` and `initial` where they apply.
 #PreviousAction: schema.#Term & {
 	name:    *"previous_action" | _
 	formula: "previous_action"
@@ -94,7 +94,7 @@ import "lockstep.cue/schema"
 	name:    *"clock_sin" | _
 	formula: "sin(2 * pi * (cycle(clock, period) + offsets))"
 	params: {
-		// The time that the clock reads: "time" is 0 on the reset tick, "time + dt" has advanced once, or name a state of your own.
+		// The clock's time in seconds. "time" starts at 0 after a reset, and "time + dt" is one tick ahead of that. You can also name a state of your own.
 		clock!: _ @fault(phase)
 		// Seconds per cycle.
 		period!: _ @fault(phase)
@@ -108,7 +108,7 @@ import "lockstep.cue/schema"
 	name:    *"clock_cos" | _
 	formula: "cos(2 * pi * (cycle(clock, period) + offsets))"
 	params: {
-		// The time that the clock reads: "time" is 0 on the reset tick, "time + dt" has advanced once, or name a state of your own.
+		// The clock's time in seconds. "time" starts at 0 after a reset, and "time + dt" is one tick ahead of that. You can also name a state of your own.
 		clock!: _ @fault(phase)
 		// Seconds per cycle.
 		period!: _ @fault(phase)
