@@ -68,7 +68,8 @@ func SameNumber(a, b float64) bool { return a == b || canonicalNumber(a) == cano
 func SameField(a, b protoreflect.Message, field protoreflect.FieldDescriptor) bool {
 	form := func(message protoreflect.Message) (lines []string) {
 		covered := func(f protoreflect.FieldDescriptor) bool {
-			return RoleOf(f) != pb.Role_DESCRIPTIVE && (f == field || f.ContainingMessage() != field.ContainingMessage())
+			isSibling := f != field && f.ContainingMessage() == field.ContainingMessage()
+			return RoleOf(f) != pb.Role_DESCRIPTIVE && !isSibling
 		}
 		walk(message, "", covered, func(path string, f protoreflect.FieldDescriptor, value protoreflect.Value) {
 			lines = append(lines, path+"="+canonicalValue(f, value))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -58,12 +59,9 @@ func (v *validator) radians(joint *pb.Joint, angle float64, field string) {
 	}
 }
 
-func isUnit(vector []float64, length int) bool {
-	squares := 0.0
-	for _, x := range vector {
-		squares += x * x
-	}
-	return len(vector) == length && math.Abs(squares-1) < 1e-9
+func isUnit(vector []float64, components int) bool {
+	length := spatial.Length(vector)
+	return len(vector) == components && math.Abs(length*length-1) < 1e-9
 }
 
 func (v *validator) body(name string, kind finding.Kind, field string) bool {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -55,7 +56,7 @@ func (d *differ) poseEffect(s shift) string {
 	case unit(joint) == "m":
 		return fmt.Sprintf(" m: the pose moves %.3g mm", 1000*distance)
 	}
-	return fmt.Sprintf(" rad: the pose moves %.3g°", distance*180/math.Pi)
+	return fmt.Sprintf(" rad: the pose moves %.3g°", spatial.Degrees(distance))
 }
 
 func (d *differ) command(a, b *pb.Joint) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -83,12 +84,12 @@ func (d *differ) mounts() {
 		}
 		d.fields(a, b, placeOf(b), b.Sensor).except("quat_wxyz").rest()
 	})
-	unrotated := []float64{1, 0, 0, 0}
+	unrotated := spatial.Identity()
 	for _, mount := range slices.Concat(older, newer) {
 		came := slices.Contains(sensors.added, mount.Sensor)
 		if came || slices.Contains(sensors.removed, mount.Sensor) {
 			d.add(finding.Frame, Setup, placeOf(mount), mount.Sensor,
-				"%s taken to sit on %s, %s", comesOrGoes(came), mount.Body, turnedBy(mount.QuatWxyz, unrotated))
+				"%s taken to sit on %s, %s", comesOrGoes(came), mount.Body, turnedBy(mount.QuatWxyz, unrotated[:]))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -85,17 +86,14 @@ func (d *differ) order(kind finding.Kind, p place, subject string, older, newer 
 	}
 }
 
-// degreesBetween measures the turn from one unit quaternion to another. The chord keeps the digits of a tiny one.
-func degreesBetween(a, b []float64) float64 {
-	var apart, opposite float64
-	for i := range a {
-		apart = math.Hypot(apart, a[i]-b[i])
-		opposite = math.Hypot(opposite, a[i]+b[i])
-	}
-	return 4 * math.Asin(min(apart, opposite)/2) * 180 / math.Pi
+// angleBetween measures the rotation from one unit quaternion to another.
+func angleBetween(a, b []float64) float64 {
+	return spatial.Quaternion(a).AngleTo(spatial.Quaternion(b))
 }
 
-func turnedBy(a, b []float64) string { return fmt.Sprintf("turned by %.3g°", degreesBetween(a, b)) }
+func turnedBy(a, b []float64) string {
+	return fmt.Sprintf("turned by %.3g°", spatial.Degrees(angleBetween(a, b)))
+}
 
 const stampAgain = "the fingerprint changes, so generate and stamp again"
 
@@ -128,7 +126,7 @@ func (d *differ) robot() {
 
 func (d *differ) body(a, b *pb.Body) {
 	p := at(finding.Path("robot.bodies", b.Name))
-	if differs(a, b, "quat_wxyz") && !d.lastDigits(p, b.Name, degreesBetween(a.QuatWxyz, b.QuatWxyz)*math.Pi/180) {
+	if differs(a, b, "quat_wxyz") && !d.lastDigits(p, b.Name, angleBetween(a.QuatWxyz, b.QuatWxyz)) {
 		d.add(finding.Frame, Behavior, p, b.Name,
 			"%s in its parent: poses that are computed through it change", turnedBy(a.QuatWxyz, b.QuatWxyz))
 	}
