@@ -2,7 +2,6 @@ package cpp
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,21 +18,51 @@ type function struct {
 	locals *emit.Namer
 }
 
-const tightest = 6
+// How tightly C++'s operators bind.
+const (
+	conditional = iota
+	// logical is for both && and ||, because compilers ask for parentheses between them.
+	logical
+	comparison
+	sum
+	product
+	unary
+	atom
+)
 
 var operators = map[ir.Op]struct {
 	symbol string
 	binds  int
 }{
-	// Both logical operators bind alike here, because compilers ask for parentheses between them.
-	ir.Or: {"||", 1}, ir.And: {"&&", 1},
-	ir.Less: {"<", 3}, ir.LessEqual: {"<=", 3}, ir.Equal: {"==", 3},
-	ir.Add: {"+", 4}, ir.Sub: {"-", 4}, ir.Mul: {"*", 5}, ir.Div: {"/", 5},
+	ir.Or:        {"||", logical},
+	ir.And:       {"&&", logical},
+	ir.Less:      {"<", comparison},
+	ir.LessEqual: {"<=", comparison},
+	ir.Equal:     {"==", comparison},
+	ir.Add:       {"+", sum},
+	ir.Sub:       {"-", sum},
+	ir.Mul:       {"*", product},
+	ir.Div:       {"/", product},
 }
 
-// ownFunctions are the primitives whose edges differ from the standard library's.
-var ownFunctions = map[ir.Op]string{ir.Min: "detail::smaller", ir.Max: "detail::larger", ir.Mod: "detail::mod", ir.IsFinite: "detail::finite"}
+// functionOf names the function of a primitive. Where the standard library's differs at its edges, we have our own.
+func functionOf(apply loops.Apply) string {
+	switch apply.Op {
+	case ir.Min:
+		return "detail::smaller<" + types[apply.DType] + ">"
+	case ir.Max:
+		return "detail::larger<" + types[apply.DType] + ">"
+	case ir.Mod:
+		return "detail::mod"
+	case ir.IsFinite:
+		return "detail::finite"
+	case ir.Cast:
+		return "static_cast<float>"
+	}
+	return "std::" + string(apply.Op)
+}
 
+// expr spells an expression, in parentheses if it binds less tightly than its surroundings need.
 func (f *function) expr(e loops.Expr, needed int) string {
 	text, binds := f.bare(e)
 	if binds < needed {
@@ -45,33 +74,30 @@ func (f *function) expr(e loops.Expr, needed int) string {
 func (f *function) bare(e loops.Expr) (text string, binds int) {
 	switch e := e.(type) {
 	case loops.Literal:
-		return literal(e.DType, e.Value), tightest
+		return literal(e.DType, e.Value), unary
 	case loops.Element:
-		return f.element(e), tightest + 1
+		return f.element(e), atom
 	}
 	apply := e.(loops.Apply)
-	switch operator, binary := operators[apply.Op]; {
-	case binary && operator.binds == 1:
-		return f.expr(apply.Args[0], 2) + " " + operator.symbol + " " + f.expr(apply.Args[1], 2), operator.binds
-	case binary:
-		return f.expr(apply.Args[0], operator.binds) + " " + operator.symbol + " " + f.expr(apply.Args[1], operator.binds+1), operator.binds
-	case apply.Op == ir.Neg:
-		return "-" + f.expr(apply.Args[0], tightest+1), tightest
-	case apply.Op == ir.Not:
-		return "!" + f.expr(apply.Args[0], tightest+1), tightest
-	case apply.Op == ir.Select:
-		return f.expr(apply.Args[0], 3) + " ? " + f.expr(apply.Args[1], 1) + " : " + f.expr(apply.Args[2], 1), 0
+	args := apply.Args
+	if operator, binary := operators[apply.Op]; binary {
+		left := operator.binds
+		if left == logical {
+			left++
+		}
+		return f.expr(args[0], left) + " " + operator.symbol + " " + f.expr(args[1], operator.binds+1), operator.binds
 	}
-	name := "std::" + string(apply.Op)
-	if own, ok := ownFunctions[apply.Op]; ok {
-		name = own
-	} else if apply.Op == ir.Cast {
-		name = "static_cast<float>"
+	switch apply.Op {
+	case ir.Neg:
+		return "-" + f.expr(args[0], atom), unary
+	case ir.Not:
+		return "!" + f.expr(args[0], atom), unary
+	case ir.Select:
+		condition := f.expr(args[0], comparison)
+		return condition + " ? " + f.expr(args[1], logical) + " : " + f.expr(args[2], logical), conditional
 	}
-	if apply.Op == ir.Min || apply.Op == ir.Max {
-		name += "<" + types[apply.DType] + ">"
-	}
-	return name + "(" + strings.Join(lists.Map(apply.Args, func(arg loops.Expr) string { return f.expr(arg, 0) }), ", ") + ")", tightest + 1
+	arguments := lists.Map(args, func(arg loops.Expr) string { return f.expr(arg, 0) })
+	return functionOf(apply) + "(" + strings.Join(arguments, ", ") + ")", atom
 }
 
 func (f *function) index(index loops.Index) string {
@@ -79,24 +105,33 @@ func (f *function) index(index loops.Index) string {
 	if index.Offset != 0 || len(index.Terms) == 0 {
 		text = strconv.Itoa(index.Offset)
 	}
-	for _, term := range index.Terms {
-		variable, sign := term.Var, " + "
-		if term.Load != nil {
-			variable = "static_cast<std::size_t>(" + f.expr(term.Load, 0) + ")"
-		}
+	for i, term := range index.Terms {
 		if term.Factor < 0 {
-			sign = " - "
+			text += " - "
+		} else if i > 0 || index.Offset != 0 {
+			text += " + "
 		}
 		if factor := max(term.Factor, -term.Factor); factor != 1 {
-			variable = fmt.Sprintf("%d * %s", factor, variable)
+			text += strconv.Itoa(factor) + " * "
 		}
-		text += sign + variable
+		if term.Load != nil {
+			text += "static_cast<std::size_t>(" + f.expr(term.Load, 0) + ")"
+		} else {
+			text += term.Var
+		}
 	}
-	return strings.TrimPrefix(text, " + ")
+	return text
+}
+
+func (f *function) array(array *loops.Array) string {
+	if array.Role == loops.Table {
+		return "detail::" + f.names[array]
+	}
+	return f.names[array]
 }
 
 func (f *function) element(at loops.Element) string {
-	name := f.names[at.Array]
+	name := f.array(at.Array)
 	switch {
 	case at.Array.Scalar:
 		return name
@@ -153,17 +188,11 @@ func (f *function) stmt(stmt loops.Stmt) {
 	case loops.Assign:
 		f.text.Line("%s = %s;", f.element(stmt.To), f.expr(stmt.From, 0))
 	case loops.Copy:
-		if stmt.To.Whole(stmt.Count) && stmt.From.Whole(stmt.Count) {
-			f.text.Line("%s = %s;", f.names[stmt.To.Array], f.names[stmt.From.Array])
-		} else if stmt.To.Array == stmt.From.Array {
-			f.text.Line("detail::shift<%d>(&%s, &%s);", stmt.Count, f.element(stmt.To), f.element(stmt.From))
-		} else {
-			f.text.Line("detail::copy<%d>(&%s, &%s);", stmt.Count, f.element(stmt.To), f.element(stmt.From))
-		}
+		f.copy(stmt)
 	case loops.Clear:
 		f.text.Line("std::fill_n(&%s, %d, %s);", f.element(stmt.To), stmt.Count, literal(stmt.To.Array.DType, 0))
 	case loops.For:
-		if nests := slices.ContainsFunc(stmt.Body, func(inner loops.Stmt) bool { _, loop := inner.(loops.For); return loop }); stmt.Count <= 4 || stmt.Count <= 32 && !nests {
+		if worthUnrolling(stmt) {
 			f.text.Line("LOCKSTEP_UNROLL")
 		}
 		f.nested(fmt.Sprintf("for (std::size_t %s = 0; %[1]s < %d; ++%[1]s)", stmt.Var, stmt.Count), stmt.Body)
@@ -175,18 +204,52 @@ func (f *function) stmt(stmt loops.Stmt) {
 		}
 		f.text.Line("}")
 	case loops.Call:
-		args := lists.Map(append([]loops.Element{stmt.To}, stmt.Args...), func(at loops.Element) string { return "&" + f.element(at) })
+		args := []string{"&" + f.element(stmt.To)}
+		for _, arg := range stmt.Args {
+			args = append(args, "&"+f.element(arg))
+		}
 		f.text.Line("detail::%s(%s);", stmt.Func.Name, strings.Join(args, ", "))
 	case loops.Require:
-		f.text.Line("if (!%s) return %s;", f.expr(stmt.Holds, tightest), f.failure(stmt))
+		f.text.Line("if (!%s) return %s;", f.expr(stmt.Holds, unary), f.failure(stmt))
 	case loops.RequireFinite:
-		f.text.Line("if (!detail::all_finite<%d>(&%s)) return %s;", stmt.Count, f.element(stmt.From), status(stmt.Check))
+		holds := fmt.Sprintf("detail::all_finite<%d>(&%s)", stmt.Count, f.element(stmt.From))
+		f.text.Line("if (!%s) return %s;", holds, status(stmt.Check))
 	}
 }
 
+func (f *function) copy(stmt loops.Copy) {
+	to, from := stmt.To, stmt.From
+	switch {
+	case to.Whole(stmt.Count) && from.Whole(stmt.Count):
+		f.text.Line("%s = %s;", f.array(to.Array), f.array(from.Array))
+	case to.Array == from.Array:
+		f.text.Line("detail::shift<%d>(&%s, &%s);", stmt.Count, f.element(to), f.element(from))
+	default:
+		f.text.Line("detail::copy<%d>(&%s, &%s);", stmt.Count, f.element(to), f.element(from))
+	}
+}
+
+// worthUnrolling reports whether a loop is short. One that holds another loop must be shorter still.
+func worthUnrolling(loop loops.For) bool {
+	const longestOuter, longestInner = 4, 32
+	for _, stmt := range loop.Body {
+		if _, nests := stmt.(loops.For); nests {
+			return loop.Count <= longestOuter
+		}
+	}
+	return loop.Count <= longestInner
+}
+
 var problems = map[ir.Problem]string{
-	ir.NotFinite: "kNotFinite", ir.NotUnit: "kNotUnit", ir.NotPrimed: "kOutOfTurn", ir.BadPixels: "kBadPixels",
-	ir.Stale: "kStale", ir.Late: "kLate", ir.Tilted: "kTilted", ir.OutOfRange: "kOutOfRange", ir.NoCommand: "kNoCommand",
+	ir.NotFinite:  "kNotFinite",
+	ir.NotUnit:    "kNotUnit",
+	ir.NotPrimed:  "kOutOfTurn",
+	ir.BadPixels:  "kBadPixels",
+	ir.Stale:      "kStale",
+	ir.Late:       "kLate",
+	ir.Tilted:     "kTilted",
+	ir.OutOfRange: "kOutOfRange",
+	ir.NoCommand:  "kNoCommand",
 }
 
 func status(check ir.Check) string {

@@ -15,12 +15,15 @@ import (
 const indent = "  "
 
 // reserved holds the keywords up to C++23, the lower-case macros of common platforms, and the namespaces in use.
-var reserved = strings.Fields(`alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class
-	co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype default delete do double
-	dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
-	nullptr operator or or_eq private protected public register reinterpret_cast requires return short signed sizeof static static_assert
-	static_cast struct switch template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void
-	volatile wchar_t while xor xor_eq assert errno linux unix i386 stdin stdout stderr math_errhandling far near small interface emit signals slots std detail`)
+var reserved = strings.Fields(`
+	alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class
+	co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype
+	default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int
+	long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
+	reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch template
+	this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void volatile
+	wchar_t while xor xor_eq assert errno linux unix i386 stdin stdout stderr math_errhandling far near small
+	interface emit signals slots std detail`)
 
 // identifier spells a name that callers bind to. A reserved word gets an underscore.
 func identifier(text string) string {
@@ -45,12 +48,21 @@ func quote(text string) string {
 }
 
 func comment(text string) string {
-	return strings.Join(lists.Map(words.CommentLines(text), func(line string) string {
-		return strings.TrimSpace("// " + strings.ReplaceAll(strings.ReplaceAll(line, "??", "? ? "), "\t", indent))
-	}), "\n")
+	lines := lists.Map(words.CommentLines(text), func(line string) string {
+		return strings.TrimSpace("// " + inComments.Replace(line))
+	})
+	return strings.Join(lines, "\n")
 }
 
-var types = map[ir.DType]string{ir.Float32: "float", ir.Int64: "std::int64_t", ir.Bool: "bool", ir.Uint8: "std::uint8_t"}
+// inComments breaks up trigraphs, one of which would continue a comment on the next line.
+var inComments = strings.NewReplacer("??", "? ? ", "\t", indent)
+
+var types = map[ir.DType]string{
+	ir.Float32: "float",
+	ir.Int64:   "std::int64_t",
+	ir.Bool:    "bool",
+	ir.Uint8:   "std::uint8_t",
+}
 
 func literal(dtype ir.DType, value float64) string {
 	switch dtype {

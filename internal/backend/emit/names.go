@@ -6,6 +6,7 @@ import "strconv"
 // Names that callers bind to never clash here: the contract's check has refused that.
 type Namer struct {
 	outer *Namer
+	// taken gives the highest number that each name has been tried with, or 1.
 	taken map[string]int
 }
 
@@ -23,9 +24,9 @@ func (n *Namer) has(name string) bool { return n != nil && (n.taken[name] > 0 ||
 // Take returns the wanted identifier, with a number after it if it is in use.
 func (n *Namer) Take(wanted string) string {
 	name := wanted
-	for count := max(n.taken[wanted], 1); n.has(name); {
-		count++
-		name, n.taken[wanted] = wanted+strconv.Itoa(count), count
+	for n.has(name) {
+		n.taken[wanted] = max(n.taken[wanted], 1) + 1
+		name = wanted + strconv.Itoa(n.taken[wanted])
 	}
 	n.taken[name] = max(n.taken[name], 1)
 	return name

@@ -2,24 +2,29 @@ package emit
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// PlayerData spells what a template needs to feed the stage Follow, in a language's names of slots and its quotes. It is nil without that stage.
+// PlayerData spells what a template needs to feed the stage Follow, in a language's names of slots and its quotes.
+// It is nil without that stage.
 func (r *Request) PlayerData(slot func(*ir.Slot) string, quote func(string) string) map[string]any {
 	if r.Player == nil {
 		return nil
 	}
+	const columnsPerLine = 4
 	var columns []string
-	for line := range slices.Chunk(lists.Map(r.Player.Columns, quote), 4) {
+	for line := range slices.Chunk(lists.Map(r.Player.Columns, quote), columnsPerLine) {
 		columns = append(columns, strings.Join(line, ", ")+",")
 	}
 	return map[string]any{
-		"Rows": slot(r.Player.Rows), "Tick": slot(r.Player.Tick), "Title": quote(r.ClipTitle), "ColumnLines": columns, "Width": len(r.Player.Columns),
-		"Steps": strings.Join(lists.Map(r.Player.Steps, func(step int64) string { return strconv.FormatInt(step, 10) }), ", "),
+		"Rows":        slot(r.Player.Rows),
+		"Tick":        slot(r.Player.Tick),
+		"Title":       quote(r.ClipTitle),
+		"ColumnLines": columns,
+		"Width":       len(r.Player.Columns),
+		"Steps":       strings.Join(Integers(r.Player.Steps), ", "),
 	}
 }

@@ -4,9 +4,7 @@ package emit
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/atomicfile"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -38,7 +36,8 @@ type Request struct {
 	QuotedJoints []string
 	// Needed marks the joints, in the order of the constant "joints", that a caller must have.
 	Needed []bool
-	// ForRobot tells whether a controller can be built for the hardware, and ScalarLast whether its quaternions are xyzw.
+	// ForRobot tells whether a controller can be built for the hardware,
+	// and ScalarLast whether the hardware's quaternions are xyzw.
 	ForRobot, ScalarLast bool
 	// MotorPlaces gives each joint's place in the hardware's order.
 	MotorPlaces []int
@@ -80,9 +79,15 @@ func NewRequest(c *pb.Contract, packageName string, style lower.Style) (*Request
 func Describe(controller *lower.Controller, packageName string) (*Request, error) {
 	c := controller.Contract
 	metadata, err := stamp.Metadata(controller)
+	if err != nil {
+		return nil, err
+	}
 	var hardware ir.Binding
-	if len(c.Deployment.Motors) > 0 && err == nil {
+	if len(c.Deployment.Motors) > 0 {
 		hardware, err = controller.Bind(lower.Hardware(c))
+		if err != nil {
+			return nil, err
+		}
 	}
 	return &Request{
 		Package:      packageName,
@@ -107,7 +112,7 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		ClipTitle:    fmt.Sprintf(contract.ClipTitle, contract.RatText(contract.Rat(c.ControlHz))),
 		Bind:         controller.Bind,
 		guarded:      controller.Guarded,
-	}, err
+	}, nil
 }
 
 // ForOneRobot is NewRequest with the guards and the clip player too, where the contract has them.
@@ -117,10 +122,11 @@ func ForOneRobot(c *pb.Contract, packageName string, style lower.Style) (*Reques
 		return nil, findings
 	}
 	request, err := Describe(controller, packageName)
-	if err == nil {
-		request.AddGuards()
+	if err != nil {
+		return nil, err
 	}
-	return request, err
+	request.AddGuards()
+	return request, nil
 }
 
 // AddGuards gives the request's program its guards, if the contract states a stop.
@@ -146,52 +152,12 @@ func (r *Request) Header() []string {
 // TemplateData returns the request and the stamp's keys, for a back end to add its own parts to.
 func (r *Request) TemplateData() map[string]any {
 	return map[string]any{
-		"Request": r, "Version": stamp.FormatVersion, "VersionKey": stamp.VersionKey, "FingerprintKey": stamp.FingerprintKey,
-		"WeightsKey": stamp.WeightsKey, "BakedKey": stamp.BakedKey, "DeploymentKey": stamp.DeploymentFingerprintKey,
+		"Request":        r,
+		"Version":        stamp.FormatVersion,
+		"VersionKey":     stamp.VersionKey,
+		"FingerprintKey": stamp.FingerprintKey,
+		"WeightsKey":     stamp.WeightsKey,
+		"BakedKey":       stamp.BakedKey,
+		"DeploymentKey":  stamp.DeploymentFingerprintKey,
 	}
-}
-
-func portDocs(controller *lower.Controller) map[*ir.Port][]string {
-	docs, c, program := map[*ir.Port][]string{}, controller.Contract, controller.Program
-	signals, inputs, outputs := contract.ByName(c.Signals), contract.ByName(c.Inputs), contract.ByName(c.Outputs)
-	for _, stage := range []*ir.Stage{program.Observe, program.Publish, program.Stage(ir.Score)} {
-		for i := 0; stage != nil && i < len(stage.Inputs); i++ {
-			docs[stage.Inputs[i]] = []string{controller.DescribeSignal(signals[stage.Inputs[i].Name])}
-		}
-	}
-	for i, output := range program.Observe.Outputs {
-		layout := controller.Inputs[i]
-		lines := []string{fmt.Sprintf("the input %q, of shape %v. %s", layout.Name, layout.Shape, inputs[layout.Name].GetDescription()), ""}
-		for _, span := range layout.Spans() {
-			lines = append(lines, fmt.Sprintf("\t%-10s %s", fmt.Sprintf("[%d:%d]", span.Start, span.End), span.Text))
-		}
-		docs[output.Port] = lines
-	}
-	for _, port := range program.Act.Inputs {
-		docs[port] = []string{fmt.Sprintf("the output %q, of shape %v. %s", port.Name, outputs[port.Name].Shape, port.Doc)}
-	}
-	for _, output := range program.Act.Outputs {
-		docs[output.Port] = []string{output.Port.Doc}
-		if slices.Contains(contract.Channels, output.Port.Name) {
-			docs[output.Port][0] += ", in the caller's joint order"
-		}
-	}
-	if look := program.Stage(ir.Look); look != nil {
-		for _, port := range slices.Concat(look.Inputs, lists.Map(look.Outputs, func(output ir.Output) *ir.Port { return output.Port })) {
-			docs[port] = []string{port.Doc}
-		}
-	}
-	if guarded := controller.Guarded; guarded != nil {
-		for _, port := range guarded.Stage(ir.CheckTiming).Inputs {
-			docs[port] = []string{port.Doc}
-		}
-		for _, port := range guarded.GuardSignals() {
-			described := strings.TrimSuffix(controller.DescribeSignal(signals[port.Name]), ".")
-			docs[port] = []string{described + ". Only the guards read it, to limit the torque"}
-		}
-	}
-	for _, lines := range docs {
-		lines[0] = strings.TrimSuffix(strings.TrimSpace(lines[0]), ".") + "."
-	}
-	return docs
 }

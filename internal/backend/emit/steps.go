@@ -4,67 +4,190 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// Step says how a controller offers a stage. From and To name its structures, and are empty where it has none.
-type Step struct{ Name, From, To, Doc string }
+// Structure is a group of ports that a step takes or gives together.
+type Structure string
+
+// The structures.
+const (
+	State    Structure = "State"
+	Timing   Structure = "Timing"
+	Inputs   Structure = "Inputs"
+	Outputs  Structure = "Outputs"
+	Pictures Structure = "Pictures"
+	Images   Structure = "Images"
+	Command  Structure = "Command"
+	// Scores holds a trainer's rewards and terminations.
+	Scores Structure = "Scores"
+	// Wanted is the command before the guards limit it. A guarded controller keeps it, and its caller never sees it.
+	Wanted Structure = "Wanted"
+)
+
+// Type names the structure's type in generated code.
+func (s Structure) Type() string {
+	if s == Wanted {
+		return string(Command)
+	}
+	return string(s)
+}
+
+// The flags by which a controller refuses a step that is called out of order.
+const (
+	observed = "observed"
+	acted    = "acted"
+)
+
+// Flag is a new value for one of those.
+type Flag struct {
+	Name  string
+	Value bool
+}
+
+// Step says how a controller offers a stage.
+type Step struct {
+	// Name is in snake case.
+	Name string
+	// From and To are empty where the step takes or gives nothing.
+	From, To Structure
+	// Needs is the flag that must be set before the step, if any, and Sets is what the step does to the flags.
+	Needs string
+	Sets  []Flag
+	// doc completes a sentence that starts with the name. It has the names of other steps in brackets.
+	doc string
+}
 
 // Steps describes each stage but Bind.
 var Steps = map[ir.StageID]Step{
-	ir.Observe: {"observe", "State", "Inputs", "fills the network's inputs for this tick. Only act ends a tick, so it may be called again with newer state."},
-	ir.Act:     {"act", "Outputs", "Command", "turns the network's outputs into the command, and ends the tick that observe began."},
-	ir.Publish: {"publish", "State", "Command", "recomputes the last command from fresh state. Call it each time that you send to the motors."},
+	ir.Observe: {
+		Name: "observe", From: State, To: Inputs,
+		Sets: []Flag{{observed, true}},
+		doc: "fills the network's inputs for this tick. " +
+			"Only [act] ends a tick, so it may be called again with newer state.",
+	},
+	ir.Act: {
+		Name: "act", From: Outputs, To: Command,
+		Needs: observed,
+		Sets:  []Flag{{observed, false}, {acted, true}},
+		doc:   "turns the network's outputs into the command, and ends the tick that [observe] began.",
+	},
+	ir.Publish: {
+		Name: "publish", From: State, To: Command,
+		Needs: acted,
+		doc:   "recomputes the last command from fresh state. Call it each time that you send to the motors.",
+	},
+	ir.Score: {
+		Name: "score", From: State, To: Scores,
+		Needs: acted,
+		doc:   "gives the last tick's rewards and terminations, from the signals after the simulator's step.",
+	},
 
-	ir.Priming: {"priming_inputs", "", "Inputs", "gives the inputs for the run of the network that yields its reference's first frame."},
-	ir.Prime:   {"prime", "Outputs", "", "takes the outputs of that run. Call it once, before the first tick: it outlives a reset."},
-	ir.Follow:  {"align", "State", "State", "turns the clip's rows into the reference's signals."},
-	ir.Look:    {"look", "Pictures", "Images", "turns the cameras' pictures into the network's other inputs. Call it on each tick that runs the network."},
+	ir.Priming: {
+		Name: "priming_inputs", To: Inputs,
+		doc: "gives the inputs for the run of the network that yields its reference's first frame.",
+	},
+	ir.Prime: {
+		Name: "prime", From: Outputs,
+		doc: "takes the outputs of that run. Call it once, before the first tick: it outlives a reset.",
+	},
+	ir.Follow: {
+		Name: "align", From: State, To: State,
+		doc: "turns the clip's rows into the reference's signals.",
+	},
+	ir.Look: {
+		Name: "look", From: Pictures, To: Images,
+		doc: "turns the cameras' pictures into the network's other inputs. Call it on each tick that runs the network.",
+	},
 
-	ir.NoteTiming:   {"note_timing", "Timing", "", "notes whether the state is fresh, and forgets the pose after a gap."},
-	ir.NoteReading:  {"note_reading", "State", "", "remembers the joints' reading, if it is good."},
-	ir.CheckTiming:  {"check_timing", "Timing", "", "fails if the state is stale or the loop is late."},
-	ir.CheckState:   {"check_state", "State", "", "fails if the robot is in no state to be driven."},
-	ir.SetStartPose: {"set_start_pose", "", "", "takes the last pose as the one to start from, until a tick has ended."},
-	ir.CheckAction:  {"check_action", "Outputs", "", "fails if the action of a joint is not finite."},
-	ir.EndTick:      {"end_tick", "", "", "notes that a tick has ended."},
-	ir.LimitCommand: {"limit_command", "Wanted", "Command", "fails if the command is out of range, and otherwise blends it in and limits its torque."},
-	ir.Hold:         {"hold", "", "Command", "gives the command that keeps the pose to start from."},
-	ir.Stop:         {"halt", "", "Command", "gives the command of a stopped robot."},
+	ir.NoteTiming: {
+		Name: "note_timing", From: Timing,
+		doc: "notes whether the state is fresh, and forgets the pose after a gap.",
+	},
+	ir.NoteReading: {
+		Name: "note_reading", From: State,
+		doc: "remembers the joints' reading, if it is good.",
+	},
+	ir.CheckTiming: {
+		Name: "check_timing", From: Timing,
+		doc: "fails if the state is stale or the loop is late.",
+	},
+	ir.CheckState: {
+		Name: "check_state", From: State,
+		doc: "fails if the robot is in no state to be driven.",
+	},
+	ir.SetStartPose: {
+		Name: "set_start_pose",
+		doc:  "takes the last pose as the one to start from, until a tick has ended.",
+	},
+	ir.CheckAction: {
+		Name: "check_action", From: Outputs,
+		doc: "fails if the action of a joint is not finite.",
+	},
+	ir.EndTick: {
+		Name: "end_tick",
+		doc:  "notes that a tick has ended.",
+	},
+	ir.LimitCommand: {
+		Name: "limit_command", From: Wanted, To: Command,
+		doc: "fails if the command is out of range, and otherwise blends it in and limits its torque.",
+	},
+	ir.Hold: {
+		Name: "hold", To: Command,
+		doc: "gives the command that keeps the pose to start from.",
+	},
+	ir.Stop: {
+		Name: "halt", To: Command,
+		doc: "gives the command of a stopped robot.",
+	},
 }
 
-// GuardedSteps spells the body of each step of a guarded controller, from the spelling of an attempt at one
-// stage. Act and Publish leave their command in "Wanted", for LimitCommand.
-func GuardedSteps(program *ir.Program, indent string, attempt func(ir.StageID, Step) string) map[string]string {
-	steps := map[string][]ir.StageID{
-		"Sense": ir.GuardedSense, "Observe": ir.GuardedObserve, "Act": ir.GuardedAct, "Publish": ir.GuardedPublish, "Repeat": ir.GuardedRepeat,
+// Doc completes a sentence that starts with the step's name. method spells the name of another step.
+func (s Step) Doc(method func(name string) string) string {
+	return strings.NewReplacer("[observe]", method("observe"), "[act]", method("act")).Replace(s.doc)
+}
+
+// Summary is Doc without the step's name, for a language whose methods are in snake case.
+func (s Step) Summary() string { return Capitalised(s.Doc(words.Snake)) }
+
+// Structures lists what the step takes and gives, each once.
+func (s Step) Structures() []Structure {
+	both := slices.Compact([]Structure{s.From, s.To})
+	return slices.DeleteFunc(both, func(structure Structure) bool { return structure == "" })
+}
+
+// Attempt spells a guarded controller's call of one stage.
+type Attempt func(ir.StageID, Step) string
+
+// GuardedSteps spells the bodies from which a template makes a guarded controller's steps.
+func GuardedSteps(program *ir.Program, indent string, attempt Attempt) map[string]string {
+	return map[string]string{
+		"GuardedSense":   GuardedBody(program, ir.GuardedSense, indent, attempt),
+		"GuardedObserve": GuardedBody(program, ir.GuardedObserve, indent, attempt),
+		"GuardedAct":     GuardedBody(program, ir.GuardedAct, indent, attempt),
+		"GuardedPublish": GuardedBody(program, ir.GuardedPublish, indent, attempt),
+		"GuardedRepeat":  GuardedBody(program, ir.GuardedRepeat, indent, attempt),
 	}
-	bodies := map[string]string{}
-	for name, stages := range steps {
-		bodies["Guarded"+name] = indent + strings.Join(lists.Map(program.Present(stages), func(id ir.StageID) string {
+}
+
+// GuardedBody spells an attempt at each of some stages that the program has.
+// Act and Publish leave their command in Wanted, for LimitCommand.
+func GuardedBody(program *ir.Program, stages []ir.StageID, indent string, attempt Attempt) string {
+	text := &Text{Step: indent}
+	return text.Section(1, func() {
+		for _, id := range program.Present(stages) {
 			step := Steps[id]
-			if !id.IsGuard() && step.To == "Command" {
-				step.To = "Wanted"
+			if !id.IsGuard() && step.To == Command {
+				step.To = Wanted
 			}
-			return strings.ReplaceAll(attempt(id, step), "\n", "\n"+indent)
-		}), "\n"+indent)
-	}
-	return bodies
+			text.Line("%s", attempt(id, step))
+		}
+	})
 }
 
 // IsPrivate reports whether only a controller's own code runs a stage.
 func IsPrivate(id ir.StageID) bool { return id.IsGuard() || id == ir.Follow }
-
-// Arguments lists the step's structures, each once, as a language spells it.
-func (s Step) Arguments(spell func(structure string) string) (arguments []string) {
-	for _, structure := range slices.Compact([]string{s.From, s.To}) {
-		if structure != "" {
-			arguments = append(arguments, spell(structure))
-		}
-	}
-	return arguments
-}
 
 // AlwaysRuns reports whether a guarded controller runs a stage even while it is stopped.
 func AlwaysRuns(id ir.StageID) bool { return slices.Contains(ir.GuardedSense, id) }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/lists"
 )
 
 // Text gathers indented lines of source, for back ends whose language has no writer of its own.
@@ -41,16 +43,27 @@ func (t *Text) Section(depth int, write func()) string {
 // String returns the lines, without a break after the last.
 func (t *Text) String() string { return strings.TrimRight(t.text.String(), "\n") }
 
+// Capitalised starts one of our own sentences with a capital.
+func Capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
 // Wrap puts items between brackets: on one line if they are short, else on as few indented lines as hold them.
 func Wrap(open string, items []string, closing, step string) string {
-	const width = 88
-	if joined := strings.Join(items, ", "); len(joined) <= width-16 && !strings.Contains(joined, "\n") {
+	const (
+		width = 88
+		// longestUnwrapped leaves room for what stands before the bracket.
+		longestUnwrapped = width - 16
+		// An item of this length starts a line.
+		longItem = width / 3
+	)
+	joined := strings.Join(items, ", ")
+	if len(joined) <= longestUnwrapped && !strings.Contains(joined, "\n") {
 		return open + joined + closing
 	}
 	var lines []string
 	for _, item := range items {
 		item = strings.ReplaceAll(item, "\n", "\n"+step) + ","
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(item) < width && len(item) < width/3 {
+		last := len(lines) - 1
+		if last >= 0 && len(lines[last])+len(item) < width && len(item) < longItem {
 			lines[last] += " " + item
 		} else {
 			lines = append(lines, step+item)
@@ -59,11 +72,17 @@ func Wrap(open string, items []string, closing, step string) string {
 	return open + "\n" + strings.Join(lines, "\n") + "\n" + closing
 }
 
-// Float spells a number in the fewest digits that read back as the same float of that many bits, always with a point or an exponent.
+// Float spells a number in the fewest digits that read back as the same float of that many bits.
+// It always has a point or an exponent.
 func Float(value float64, bits int) string {
 	text := strconv.FormatFloat(value, 'g', -1, bits)
 	if !strings.ContainsAny(text, ".e") {
 		text += ".0"
 	}
 	return text
+}
+
+// Integers spells each of some whole numbers.
+func Integers[T int | int64](values []T) []string {
+	return lists.Map(values, func(v T) string { return strconv.FormatInt(int64(v), 10) })
 }

@@ -60,7 +60,8 @@ func Check(dir string, files []emit.File) (finding.List, error) {
 		}
 	}
 	for _, stale := range leftOver(dir, files) {
-		findings.Add(finding.Stale, "", "is left over: the contract no longer generates it").At(finding.Position{File: stale})
+		at := finding.Position{File: stale}
+		findings.Add(finding.Stale, "", "is left over: the contract no longer generates it").At(at)
 	}
 	return findings, nil
 }
@@ -80,8 +81,8 @@ func leftOver(dir string, files []emit.File) []string {
 	})
 }
 
-// OtherLanguages lists the languages, besides those given, in which a folder has the package with another fingerprint.
-// Another call may keep those up to date, so Write leaves them alone.
+// OtherLanguages lists the languages, besides those given, in which a folder has the package with another
+// fingerprint. Another call may keep those up to date, so Write leaves them alone.
 func OtherLanguages(dir, name, fingerprint string, given []string) finding.List {
 	samples := map[string]string{"go": "model.go", "python": name + "/model.py", "cpp": name + ".hpp"}
 	var findings finding.List
@@ -93,9 +94,10 @@ func OtherLanguages(dir, name, fingerprint string, given []string) finding.List 
 		if language == "go" && goPackage(sample, nil) != name {
 			continue
 		}
-		if text, err := os.ReadFile(sample); err == nil && !bytes.Contains(text, []byte(fingerprint)) {
-			findings.Add(finding.Stale, "", "is of another contract: generate it anew with --lang %s, or delete it", language).
-				At(finding.Position{File: sample})
+		text, err := os.ReadFile(sample)
+		if err == nil && !bytes.Contains(text, []byte(fingerprint)) {
+			const message = "is of another contract: generate it anew with --lang %s, or delete it"
+			findings.Add(finding.Stale, "", message, language).At(finding.Position{File: sample})
 		}
 	}
 	return findings

@@ -23,7 +23,7 @@ func Languages() []string { return slices.Sorted(maps.Keys(backEnds)) }
 func Files(c *pb.Contract, packageName string, languages []string) ([]emit.File, error) {
 	var all []emit.File
 	if len(languages) == 0 {
-		languages = []string{""}
+		languages = []string{""} // so that the error below lists the languages
 	}
 	for _, language := range slices.Compact(slices.Sorted(slices.Values(languages))) {
 		if backEnds[language] == nil {

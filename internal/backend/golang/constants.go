@@ -11,9 +11,16 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
+const (
+	stringsPerLine  = 3
+	floatsPerLine   = 8
+	integersPerLine = 16
+)
+
 func (g *generator) constants(file *jen.File) {
 	for _, constant := range g.Constants {
-		name, declaration := words.Camel(constant.Name), jen.Var()
+		name := words.Camel(constant.Name)
+		declaration := jen.Var()
 		switch constant.Value.(type) {
 		case string, bool, int64, float64:
 			declaration = jen.Const()
@@ -30,11 +37,11 @@ func constantValue(value any) *jen.Statement {
 	case float32:
 		return literal(ir.Float32, float64(value))
 	case []string:
-		return jen.Index(jen.Lit(len(value))).String().Add(items(value, 3, constantValue))
+		return jen.Index(jen.Lit(len(value))).String().Add(items(value, stringsPerLine, constantValue))
 	case []int64:
-		return jen.Index(jen.Lit(len(value))).Int().Add(items(value, 16, constantValue))
+		return jen.Index(jen.Lit(len(value))).Int().Add(items(value, integersPerLine, constantValue))
 	case []float32:
-		return jen.Index(jen.Lit(len(value))).Float32().Add(items(value, 8, constantValue))
+		return jen.Index(jen.Lit(len(value))).Float32().Add(items(value, floatsPerLine, constantValue))
 	case emit.Table:
 		return table(value)
 	default:
@@ -43,14 +50,16 @@ func constantValue(value any) *jen.Statement {
 }
 
 func table(rows emit.Table) *jen.Statement {
-	element, entries := jen.Int(), jen.Dict{}
+	element := jen.Int()
+	entries := jen.Dict{}
 	for _, row := range rows {
 		value := constantValue(row.Value)
 		switch row := row.Value.(type) {
 		case float64:
 			element = jen.Float64()
 		case []int64:
-			element, value = jen.Index().Int64(), items(row, 16, constantValue)
+			element = jen.Index().Int64()
+			value = items(row, integersPerLine, constantValue)
 		}
 		entries[jen.Lit(row.Key)] = value
 	}
@@ -74,7 +83,8 @@ func (g *generator) metadata(file *jen.File) {
 	entries := jen.Dict{}
 	for _, entry := range g.Metadata {
 		value := jen.Lit(entry.Value)
-		if strconv.CanBackquote(entry.Value) && entry.Value != "" && strconv.Quote(entry.Value) != `"`+entry.Value+`"` {
+		// JSON reads better without escapes.
+		if strconv.CanBackquote(entry.Value) && strconv.Quote(entry.Value) != `"`+entry.Value+`"` {
 			value = jen.Op("`" + entry.Value + "`")
 		}
 		entries[jen.Lit(entry.Key)] = value

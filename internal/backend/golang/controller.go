@@ -2,7 +2,6 @@ package golang
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -13,31 +12,22 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-var sentinels = map[ir.Problem]string{
-	ir.NotFinite: "ErrNotFinite", ir.NotUnit: "ErrNotUnit", ir.NotPrimed: "ErrNotPrimed", ir.BadPixels: "ErrBadPixels",
-	ir.Stale: "ErrStale", ir.Late: "ErrLate", ir.Tilted: "ErrTilted", ir.OutOfRange: "ErrOutOfRange", ir.NoCommand: "ErrNoCommand",
+// problems names each problem. The templates declare an error for it, with "Err" in front.
+var problems = map[ir.Problem]string{
+	ir.NotFinite:  "NotFinite",
+	ir.NotUnit:    "NotUnit",
+	ir.NotPrimed:  "NotPrimed",
+	ir.BadPixels:  "BadPixels",
+	ir.Stale:      "Stale",
+	ir.Late:       "Late",
+	ir.Tilted:     "Tilted",
+	ir.OutOfRange: "OutOfRange",
+	ir.NoCommand:  "NoCommand",
 }
 
 func (g *generator) controller(file *jen.File) {
 	g.packageDoc(file)
-	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
-	g.structure(file, "State", "is what the robot or the simulator reports on one tick.", g.code.Signals)
-	g.structure(file, "Inputs", "holds the network's input tensors, flattened.", observe.Outputs)
-	g.tensors(file, "in", "Inputs", observe.Outputs)
-	g.structure(file, "Outputs", "holds the network's output tensors, flattened.", act.Inputs)
-	g.tensors(file, "out", "Outputs", act.Inputs)
-	g.structure(file, "Command", "is what to send to the motors. Each applies Kp*(Position-q) + Kd*(Velocity-dq) + Torque.", act.Outputs)
-	if look := g.code.Stages[ir.Look]; look != nil {
-		g.structure(file, "Pictures", "is what the cameras give.", look.Inputs)
-		g.structure(file, "Images", "holds the network's input tensors that are made of pictures, flattened.", look.Outputs)
-		g.tensors(file, "images", "Images", look.Outputs)
-	}
-	if g.Guarded {
-		for _, port := range slices.Concat(g.code.Stages[ir.NoteTiming].Inputs, g.code.Stages[ir.CheckTiming].Inputs) {
-			port.Scalar = true
-		}
-		g.structure(file, "Timing", "is what the guards need to know of the caller's loop.", g.code.Stages[ir.CheckTiming].Inputs)
-	}
+	g.structures(file)
 	g.controllerType(file)
 	g.reset(file)
 	for _, stage := range g.Program.Stages()[1:] {
@@ -55,38 +45,68 @@ func (g *generator) packageDoc(file *jen.File) {
 	if g.Description != "" {
 		doc += "\n" + g.Description + "\n"
 	}
-	doc += "\nCheck the model with [CheckModel], and build a [Controller]. Then, on every tick, call\n[Controller.Observe], run the network, and call [Controller.Act]."
+	doc += "\nCheck the model with [CheckModel], and build a [Controller]. Then, on every tick, call" +
+		"\n[Controller.Observe], run the network, and call [Controller.Act]."
 	for _, line := range words.CommentLines(doc) {
 		file.PackageComment(commentLine(line))
 	}
 }
 
-func (g *generator) structure(file *jen.File, name, doc string, ports []*loops.Array) {
+func (g *generator) structures(file *jen.File) {
+	const commandDoc = "is what to send to the motors. Each applies Kp*(Position-q) + Kd*(Velocity-dq) + Torque."
+	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
+	g.structure(file, emit.State, "is what the robot or the simulator reports on one tick.", g.code.Signals)
+	g.tensors(file, emit.Inputs, "holds the network's input tensors, flattened.", observe.Outputs)
+	g.tensors(file, emit.Outputs, "holds the network's output tensors, flattened.", act.Inputs)
+	g.structure(file, emit.Command, commandDoc, act.Outputs)
+	if look := g.code.Stages[ir.Look]; look != nil {
+		const imagesDoc = "holds the network's input tensors that are made of pictures, flattened."
+		g.structure(file, emit.Pictures, "is what the cameras give.", look.Inputs)
+		g.tensors(file, emit.Images, imagesDoc, look.Outputs)
+	}
+	if g.Guarded {
+		timing := g.code.Stages[ir.CheckTiming].Inputs
+		g.structure(file, emit.Timing, "is what the guards need to know of the caller's loop.", timing)
+	}
+}
+
+func (g *generator) structure(file *jen.File, structure emit.Structure, doc string, ports []*loops.Array) {
+	name := structure.Type()
 	names := emit.NewNamer(nil, "Tensors")
 	file.Add(commentLines(name + " " + doc))
 	file.Type().Id(name).StructFunc(func(fields *jen.Group) {
 		for _, port := range ports {
 			field := names.Take(words.Camel(port.Name))
-			g.fields[[2]string{name, port.Name}] = field
+			g.fields[portField{name, port.Name}] = field
 			fields.Add(commentLines(field + " holds " + strings.Join(g.Docs[port.Port], "\n")))
 			fields.Id(field).Add(arrayType(port))
 		}
 	}).Line()
 }
 
-func (g *generator) tensors(file *jen.File, receiver, structure string, ports []*loops.Array) {
+// tensors declares a structure of the network's tensors, and its method Tensors.
+func (g *generator) tensors(file *jen.File, structure emit.Structure, doc string, ports []*loops.Array) {
+	g.structure(file, structure, doc, ports)
 	entries := jen.Dict{}
 	for _, port := range ports {
-		entries[jen.Lit(port.Name)] = jen.Id(receiver).Dot(g.fields[[2]string{structure, port.Name}]).Index(jen.Empty(), jen.Empty())
+		field := g.fields[portField{structure.Type(), port.Name}]
+		entries[jen.Lit(port.Name)] = jen.Id(parameters[structure]).Dot(field).Index(jen.Empty(), jen.Empty())
 	}
+	receiver := jen.Id(parameters[structure]).Op("*").Id(structure.Type())
 	result := jen.Map(jen.String()).Index().Float32()
-	file.Add(commentLines("Tensors gives each field by its name in the model. The slices share the fields' memory, so call it once."))
-	file.Func().Params(jen.Id(receiver).Op("*").Id(structure)).Id("Tensors").Params().Add(result).Block(jen.Return(result.Clone().Values(entries))).Line()
+	body := jen.Return(result.Clone().Values(entries))
+	file.Add(commentLines("Tensors gives each field by its name in the model. " +
+		"The slices share the fields' memory, so call it once."))
+	file.Func().Params(receiver).Id("Tensors").Params().Add(result).Block(body).Line()
 }
 
 func (g *generator) controllerType(file *jen.File) {
-	file.Add(commentLines("Controller holds what lasts from tick to tick. Build one with [ForSimulator]" + map[bool]string{true: " or [ForRobotWithoutGuards]"}[g.ForRobot] +
-		".\nIts methods do not allocate, and are not for concurrent use. One that returns an error has changed nothing."))
+	builders := "[ForSimulator]"
+	if g.ForRobot {
+		builders += " or [ForRobotWithoutGuards]"
+	}
+	file.Add(commentLines("Controller holds what lasts from tick to tick. Build one with " + builders + ".\n" +
+		"Its methods do not allocate, and are not for concurrent use. One that returns an error has changed nothing."))
 	file.Type().Id("Controller").StructFunc(func(fields *jen.Group) {
 		fields.List(jen.Id("bound"), jen.Id("observed"), jen.Id("acted")).Bool()
 		fields.Id("order").Index(jen.Id("NumJoints")).Int64()
@@ -101,7 +121,7 @@ func (g *generator) controllerType(file *jen.File) {
 
 func (g *generator) reset(file *jen.File) {
 	file.Add(commentLines("Reset starts an episode: history, clocks, filters and recurrent state begin anew."))
-	file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id("Reset").Params().BlockFunc(func(body *jen.Group) {
+	method(file, "Reset").Params().BlockFunc(func(body *jen.Group) {
 		body.List(jen.Id("c").Dot("observed"), jen.Id("c").Dot("acted")).Op("=").List(jen.False(), jen.False())
 		for _, slot := range g.code.Slots {
 			if slot.Data != nil {
@@ -115,27 +135,29 @@ func arrayValue(array *loops.Array) *jen.Statement {
 	if array.Scalar {
 		return literal(array.DType, array.Data[0])
 	}
-	if !slices.ContainsFunc(array.Data, func(v float64) bool { return v != 0 }) {
+	if array.AllZero() {
 		return arrayType(array).Values()
 	}
-	return arrayType(array).Add(items(array.Data, 8, func(v any) *jen.Statement { return literal(array.DType, v.(float64)) }))
+	spell := func(v any) *jen.Statement { return literal(array.DType, v.(float64)) }
+	return arrayType(array).Add(items(array.Data, floatsPerLine, spell))
 }
 
 func (g *generator) bind(file *jen.File) {
-	code, f := g.code.Stages[ir.Bind], g.newFunction()
+	code := g.code.Stages[ir.Bind]
+	f := g.newFunction()
 	var params []jen.Code
 	for _, port := range code.Inputs {
-		port.Scalar = port.DType == ir.Bool
 		f.spelling[port] = []string{f.locals.Take(unexported(port.Name))}
 		params = append(params, f.array(port).Add(arrayType(port)))
 	}
 	file.Add(commentLines("bind computes what depends only on the caller's conventions."))
-	file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id("bind").Params(params...).Block(f.block(code.Body)...).Line()
+	method(file, "bind").Params(params...).Block(f.block(code.Body)...).Line()
 }
 
 func (g *generator) helper(file *jen.File, helper *ir.Func) {
-	code, f := g.code.Helpers[helper], g.newFunction()
-	out, components := code.Outputs[0], code.Inputs
+	code := g.code.Helpers[helper]
+	f := g.newFunction()
+	out := code.Outputs[0]
 	f.spelling[out] = []string{f.locals.Take(out.Name)}
 	var params, results, body []jen.Code
 	if out.Scalar {
@@ -143,28 +165,34 @@ func (g *generator) helper(file *jen.File, helper *ir.Func) {
 	} else {
 		params = append(params, f.array(out).Op("*").Add(arrayType(out)))
 	}
-	for _, param := range helper.Params {
+	for i, param := range helper.Params {
 		name := f.locals.Take(param.Name)
-		var names, elements []jen.Code
-		for i, component := range components[:len(param.Components)] {
-			f.spelling[component] = []string{name}
-			if len(param.Components) > 1 {
-				f.spelling[component] = []string{f.locals.Take(component.Name)}
-			}
-			names, elements = append(names, f.array(component)), append(elements, jen.Id(name).Index(jen.Lit(i)))
-		}
-		if components = components[len(names):]; len(names) == 1 {
+		components := code.Params[i]
+		if len(components) == 1 {
+			f.spelling[components[0]] = []string{name}
 			params = append(params, jen.Id(name).Float32())
 			continue
 		}
-		params = append(params, jen.Id(name).Op("*").Index(jen.Lit(len(names))).Float32())
-		body = append(body, jen.List(names...).Op(":=").List(elements...))
+		params = append(params, jen.Id(name).Op("*").Index(jen.Lit(len(components))).Float32())
+		body = append(body, f.unpack(name, components))
 	}
-	if body = append(body, f.block(code.Body)...); out.Scalar {
+	body = append(body, f.block(code.Body)...)
+	if out.Scalar {
 		body = append(body, jen.Return(f.array(out)))
 	}
 	file.Add(commentLines(g.helperNames[helper] + " " + helper.Doc))
 	file.Func().Id(g.helperNames[helper]).Params(params...).Params(results...).Block(body...).Line()
+}
+
+// unpack gives each component of a helper's parameter a variable.
+func (f *function) unpack(param string, components []*loops.Array) *jen.Statement {
+	var names, elements []jen.Code
+	for i, component := range components {
+		f.spelling[component] = []string{f.locals.Take(component.Name)}
+		names = append(names, f.array(component))
+		elements = append(elements, jen.Id(param).Index(jen.Lit(i)))
+	}
+	return jen.List(names...).Op(":=").List(elements...)
 }
 
 func (g *generator) variables(file *jen.File) {
@@ -174,7 +202,10 @@ func (g *generator) variables(file *jen.File) {
 	file.Comment("The errors are made once, so that a failing step does not allocate either.")
 	file.Var().DefsFunc(func(defs *jen.Group) {
 		for _, check := range g.failures {
-			defs.Id(g.errorNames[check.Message()]).Op("=").Qual("fmt", "Errorf").Call(jen.Lit("%s %w"+check.Detail), jen.Lit(check.Subject), jen.Id(sentinels[check.Problem]))
+			format := jen.Lit("%s %w" + check.Detail)
+			sentinel := jen.Id("Err" + problems[check.Problem])
+			err := jen.Qual("fmt", "Errorf").Call(format, jen.Lit(check.Subject), sentinel)
+			defs.Id(g.errorNames[check.Message()]).Op("=").Add(err)
 		}
 	})
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-const unaryPrecedence = 6
+const (
+	unaryPrecedence = 6
+	tightest        = 7
+)
 
 var operators = map[ir.Op]struct {
 	symbol     string
@@ -48,7 +51,6 @@ func (f *function) expr(e loops.Expr, needed int) *jen.Statement {
 }
 
 func (f *function) bare(e loops.Expr) (*jen.Statement, int) {
-	const tightest = unaryPrecedence + 1
 	switch e := e.(type) {
 	case loops.Literal:
 		return literal(e.DType, e.Value), unaryPrecedence
@@ -56,9 +58,12 @@ func (f *function) bare(e loops.Expr) (*jen.Statement, int) {
 		return f.element(e), tightest
 	}
 	apply := e.(loops.Apply)
-	switch operator, binary := operators[apply.Op]; {
+	operator, binary := operators[apply.Op]
+	switch {
 	case binary:
-		code := f.expr(apply.Args[0], operator.precedence).Op(operator.symbol).Add(f.divisorSafe(apply, operator.precedence+1))
+		left := f.expr(apply.Args[0], operator.precedence)
+		right := f.divisorSafe(apply, operator.precedence+1)
+		code := left.Op(operator.symbol).Add(right)
 		if apply.Op == ir.Mul && apply.DType == ir.Float32 {
 			// The conversion stops the compiler from fusing the product into a sum, so arm64 and amd64 agree.
 			return jen.Float32().Parens(code), tightest
@@ -69,7 +74,9 @@ func (f *function) bare(e loops.Expr) (*jen.Statement, int) {
 	case apply.Op == ir.Not:
 		return jen.Op("!").Add(f.expr(apply.Args[0], tightest)), unaryPrecedence
 	case apply.Op == ir.Cast && loops.TypeOf(apply.Args[0]) == ir.Bool:
-		return f.bare(loops.Apply{Op: ir.Select, DType: ir.Float32, Args: []loops.Expr{apply.Args[0], loops.Literal{DType: ir.Float32, Value: 1}, loops.Literal{DType: ir.Float32}}})
+		one := loops.Literal{DType: ir.Float32, Value: 1}
+		zero := loops.Literal{DType: ir.Float32, Value: 0}
+		return f.bare(loops.Apply{Op: ir.Select, DType: ir.Float32, Args: []loops.Expr{apply.Args[0], one, zero}})
 	case apply.Op == ir.Cast:
 		return jen.Float32().Parens(f.expr(apply.Args[0], 0)), tightest
 	}

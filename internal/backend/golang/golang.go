@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
-	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -30,11 +29,14 @@ type generator struct {
 	// failures has one check for each message, and errorNames the variable of each message.
 	failures   []ir.Check
 	errorNames map[string]string
-	// fields gives the field of a structure, by the structure and the name of the port.
-	fields map[[2]string]string
+	// fields names the field that holds each port.
+	fields map[portField]string
 	// uses marks the functions of numeric.go that the code calls.
 	uses map[string]bool
 }
+
+// portField identifies a field by the type of its structure and the name of its port.
+type portField struct{ structure, port string }
 
 // OptionalFiles are those that only some contracts' packages have.
 var OptionalFiles = []string{"clip.go"}
@@ -50,10 +52,15 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	}
 	g := newGenerator(request)
 	var files []emit.File
-	for _, part := range []struct {
+	parts := []struct {
 		name  string
 		write func(*jen.File)
-	}{{"constants.go", g.constants}, {"controller.go", g.controller}, {"metadata.go", g.metadata}} {
+	}{
+		{"constants.go", g.constants},
+		{"controller.go", g.controller},
+		{"metadata.go", g.metadata},
+	}
+	for _, part := range parts {
 		file := jen.NewFile(request.Package)
 		for _, line := range request.Header() {
 			file.HeaderComment(line)
@@ -81,8 +88,14 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 
 func newGenerator(request *emit.Request) *generator {
 	g := &generator{
-		Request: request, code: loops.Compile(request.Program), globals: emit.NewNamer(nil, reservedNames()...),
-		names: map[*loops.Array]string{}, helperNames: map[*ir.Func]string{}, errorNames: map[string]string{}, uses: map[string]bool{}, fields: map[[2]string]string{},
+		Request:     request,
+		code:        loops.Compile(request.Program),
+		globals:     emit.NewNamer(nil, reservedNames()...),
+		names:       map[*loops.Array]string{},
+		helperNames: map[*ir.Func]string{},
+		errorNames:  map[string]string{},
+		fields:      map[portField]string{},
+		uses:        map[string]bool{},
 	}
 	for _, helper := range request.Program.Funcs {
 		g.helperNames[helper] = g.globals.Take(unexported(helper.Name))
@@ -91,8 +104,10 @@ func newGenerator(request *emit.Request) *generator {
 		g.names[table] = g.globals.Take(unexported(table.Name + " table"))
 	}
 	fields := emit.NewNamer(emit.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order", "blame")
-	for _, step := range emit.Steps {
-		fields.Take(unexported(step.Name))
+	for id, step := range emit.Steps {
+		if id != ir.Score { // only a trainer has it
+			fields.Take(unexported(step.Name))
+		}
 	}
 	for _, slot := range g.code.Slots {
 		g.names[slot] = fields.Take(unexported(slot.Name))
@@ -101,18 +116,21 @@ func newGenerator(request *emit.Request) *generator {
 		for _, check := range stage.Checks {
 			if key := check.Message(); g.errorNames[key] == "" {
 				g.failures = append(g.failures, check)
-				g.errorNames[key] = g.globals.Take("err" + words.Camel(check.Subject) + sentinels[check.Problem][len("Err"):])
+				g.errorNames[key] = g.globals.Take("err" + words.Camel(check.Subject) + problems[check.Problem])
 			}
 		}
 	}
 	return g
 }
 
+func (g *generator) slotName(slot *ir.Slot) string { return g.names[g.code.SlotArrays[slot]] }
+
 func (g *generator) fromTemplate(name string) ([]byte, error) {
 	data := g.TemplateData()
-	data["Uses"], data["Code"] = g.uses, emit.GuardedSteps(g.Program, "\t", attempt)
-	slotName := func(slot *ir.Slot) string { return g.names[g.code.Slots[slices.Index(g.Program.Slots, slot)]] }
-	data["Player"], data["NetworkDue"] = g.PlayerData(slotName, strconv.Quote), emit.SlotName(g.NetworkDue, slotName)
+	data["Uses"] = g.uses
+	data["Code"] = emit.GuardedSteps(g.Program, "\t", attempt)
+	data["Player"] = g.PlayerData(g.slotName, strconv.Quote)
+	data["NetworkDue"] = emit.SlotName(g.NetworkDue, g.slotName)
 	text, err := templates.Render("go/"+name+".tmpl", data)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,8 @@ func unexported(text string) string {
 }
 
 // templateNames are the unexported and imported names in templates/go.
-const templateNames = `allFinite bind binary bufio clipColumns clipSteps clipTitle crypto csv culprit errors fmt hex io maps math metadata needed newController noJoint placesOf readField sha256 sincos slices strconv strings sum time`
+const templateNames = `allFinite bind binary bufio clipColumns clipSteps clipTitle crypto csv culprit errors fmt hex
+	io maps math metadata needed newController noJoint placesOf readField sha256 sincos slices strconv strings sum time`
 
 // reservedNames lists what a table or a local variable may not be called.
 func reservedNames() []string {

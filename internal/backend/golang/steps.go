@@ -2,7 +2,6 @@ package golang
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,17 +15,15 @@ import (
 )
 
 // parameters names the variable of each structure.
-var parameters = map[string]string{"State": "s", "Inputs": "in", "Outputs": "out", "Command": "cmd", "Wanted": "wanted", "Timing": "timing", "Pictures": "pictures", "Images": "images"}
-
-// turns gives the flag that a step needs, and those that it sets.
-var turns = map[ir.StageID]struct {
-	needs string
-	sets  map[string]bool
-}{
-	ir.Observe: {"bound", map[string]bool{"observed": true}},
-	ir.Act:     {"observed", map[string]bool{"observed": false, "acted": true}},
-	ir.Publish: {"acted", nil},
-	ir.Follow:  {"bound", nil},
+var parameters = map[emit.Structure]string{
+	emit.State:    "s",
+	emit.Timing:   "timing",
+	emit.Inputs:   "in",
+	emit.Outputs:  "out",
+	emit.Pictures: "pictures",
+	emit.Images:   "images",
+	emit.Command:  "cmd",
+	emit.Wanted:   "wanted",
 }
 
 func methodName(id ir.StageID) string {
@@ -36,35 +33,64 @@ func methodName(id ir.StageID) string {
 	return words.Camel(emit.Steps[id].Name)
 }
 
-func typeName(structure string) string { return strings.Replace(structure, "Wanted", "Command", 1) }
+// method starts the declaration of one of Controller's.
+func method(file *jen.File, name string) *jen.Statement {
+	return file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id(name)
+}
+
+// neededFlag gives the flag that must be set before a step, or "".
+func neededFlag(id ir.StageID) string {
+	// Go lets a caller make a controller's zero value, which knows no joint order.
+	if id == ir.Observe || id == ir.Follow {
+		return "bound"
+	}
+	return emit.Steps[id].Needs
+}
 
 func (g *generator) step(file *jen.File, id ir.StageID) {
-	step, code, turn := emit.Steps[id], g.code.Stages[id], turns[id]
-	f := g.newFunction(step.Arguments(func(structure string) string { return parameters[structure] })...)
-	for i, ports := range [][]*loops.Array{code.Inputs, code.Outputs} {
-		structure := []string{step.From, step.To}[i]
-		for _, port := range ports {
-			f.spelling[port] = []string{parameters[structure], g.fields[[2]string{typeName(structure), port.Name}]}
-		}
+	step := emit.Steps[id]
+	code := g.code.Stages[id]
+	var names []string
+	var declarations []jen.Code
+	for _, structure := range step.Structures() {
+		names = append(names, parameters[structure])
+		declarations = append(declarations, jen.Id(parameters[structure]).Op("*").Id(structure.Type()))
 	}
+	f := g.newFunction(names...)
+	f.findIn(step.From, code.Inputs)
+	f.findIn(step.To, code.Outputs)
+
 	var body []jen.Code
-	if turn.needs != "" {
-		body = append(body, jen.If(jen.Op("!").Id("c").Dot(turn.needs)).Block(jen.Return(jen.Id("ErrOutOfTurn"))))
+	if flag := neededFlag(id); flag != "" {
+		body = append(body, unless(jen.Id("c").Dot(flag), jen.Id("ErrOutOfTurn")))
 	}
-	body = append(append(body, f.block(code.Body)...), jen.Empty())
-	for _, flag := range slices.Sorted(maps.Keys(turn.sets)) {
-		body = append(body, jen.Id("c").Dot(flag).Op("=").Lit(turn.sets[flag]))
+	body = append(body, f.block(code.Body)...)
+	body = append(body, jen.Empty())
+	for _, flag := range slices.Backward(step.Sets) {
+		body = append(body, jen.Id("c").Dot(flag.Name).Op("=").Lit(flag.Value))
 	}
-	declarations := lists.Map(step.Arguments(func(structure string) string { return structure }), func(structure string) jen.Code {
-		return jen.Id(parameters[structure]).Op("*").Id(typeName(structure))
-	})
-	file.Add(commentLines(methodName(id) + " " + strings.NewReplacer(" act ", " Act ", " observe ", " Observe ").Replace(step.Doc)))
-	file.Func().Params(jen.Id("c").Op("*").Id("Controller")).Id(methodName(id)).Params(declarations...).Error().Block(append(body, jen.Return(jen.Nil()))...).Line()
+	body = append(body, jen.Return(jen.Nil()))
+
+	file.Add(commentLines(methodName(id) + " " + step.Doc(words.Camel)))
+	method(file, methodName(id)).Params(declarations...).Error().Block(body...).Line()
+}
+
+// findIn spells ports as the fields of a parameter.
+func (f *function) findIn(structure emit.Structure, ports []*loops.Array) {
+	for _, port := range ports {
+		field := f.fields[portField{structure.Type(), port.Name}]
+		f.spelling[port] = []string{parameters[structure], field}
+	}
 }
 
 // attempt spells one stage of a GuardedController's step.
 func attempt(id ir.StageID, step emit.Step) string {
-	arguments := step.Arguments(func(structure string) string { return strings.Replace(parameters[structure], "wanted", "&g.wanted", 1) })
+	arguments := lists.Map(step.Structures(), func(structure emit.Structure) string {
+		if structure == emit.Wanted {
+			return "&g.wanted"
+		}
+		return parameters[structure]
+	})
 	call := fmt.Sprintf("g.controller.%s(%s)", methodName(id), strings.Join(arguments, ", "))
 	if emit.AlwaysRuns(id) {
 		return "_ = " + call + " // it cannot fail"

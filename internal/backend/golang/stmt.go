@@ -1,6 +1,8 @@
 package golang
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -47,54 +49,70 @@ func arrayType(array *loops.Array) *jen.Statement {
 
 func (f *function) block(body []loops.Stmt) []jen.Code {
 	var code []jen.Code
-	for i := 0; i < len(body); i++ {
-		declare, declares := body[i].(loops.Declare)
-		if declares {
-			f.declare(declare.Array)
-		}
-		if both, ok := f.sincos(body[i:]); ok {
-			code = append(code, both)
-			i += 3
-		} else if value := f.initialValue(declare, body[i+1:]); value != nil {
-			code = append(code, f.array(declare.Array).Op(":=").Add(value))
-			i++
-		} else if comment, ok := body[i].(loops.Comment); ok {
-			code = append(code, jen.Line().Add(commentLines(string(comment))))
-		} else {
-			code = append(code, f.stmt(body[i]))
-		}
+	for len(body) > 0 {
+		statement, covered := f.leading(body)
+		code = append(code, statement)
+		body = body[covered:]
 	}
 	return code
 }
 
-// sincos spells two declarations, of the cosine and the sine of one angle, as the one call that shares their work.
-func (f *function) sincos(body []loops.Stmt) (*jen.Statement, bool) {
-	results, angles := map[ir.Op]*loops.Array{}, map[ir.Op]loops.Expr{}
-	for i := 0; i < 4 && len(body) >= 4; i += 2 {
-		declare, _ := body[i].(loops.Declare)
-		assign, _ := body[i+1].(loops.Assign)
-		if apply, ok := assign.From.(loops.Apply); ok && declare.Array != nil && declare.Array.Scalar {
-			results[apply.Op], angles[apply.Op] = declare.Array, apply.Args[0]
+// leading spells the start of a block as one statement of Go, and says how many of the block's that covers.
+func (f *function) leading(body []loops.Stmt) (code *jen.Statement, covered int) {
+	declare, declares := body[0].(loops.Declare)
+	if !declares {
+		return f.stmt(body[0]), 1
+	}
+	f.declare(declare.Array)
+	if both := f.sincos(body); both != nil {
+		return both, sincosLength
+	}
+	if value := f.initialValue(declare.Array, body[1]); value != nil {
+		return f.array(declare.Array).Op(":=").Add(value), 2
+	}
+	return jen.Var().Add(f.array(declare.Array), arrayType(declare.Array)), 1
+}
+
+// sincosLength counts the declarations and the assignments of a sine and a cosine.
+const sincosLength = 4
+
+// sincos spells the sine and the cosine of one angle, in either order, as the one call that shares their work.
+// It is nil if the block starts otherwise.
+func (f *function) sincos(body []loops.Stmt) *jen.Statement {
+	if len(body) < sincosLength {
+		return nil
+	}
+	results := map[ir.Op]*loops.Array{}
+	angles := map[ir.Op]loops.Expr{}
+	for pair := range slices.Chunk(body[:sincosLength], 2) {
+		declare, declares := pair[0].(loops.Declare)
+		assign, _ := pair[1].(loops.Assign)
+		apply, applies := assign.From.(loops.Apply)
+		if declares && applies && declare.Array.Scalar {
+			results[apply.Op] = declare.Array
+			angles[apply.Op] = apply.Args[0]
 		}
 	}
-	sine, isVariable := angles[ir.Sin].(loops.Element)
-	if cosine, _ := angles[ir.Cos].(loops.Element); !isVariable || !sine.Array.Scalar || sine.Array != cosine.Array {
-		return nil, false
+	angle, isVariable := angles[ir.Sin].(loops.Element)
+	other, _ := angles[ir.Cos].(loops.Element)
+	if !isVariable || !angle.Array.Scalar || angle.Array != other.Array {
+		return nil
 	}
 	f.declare(body[2].(loops.Declare).Array)
-	return jen.List(f.array(results[ir.Sin]), f.array(results[ir.Cos])).Op(":=").Add(f.numeric("sincos")).Call(f.expr(angles[ir.Sin], 0)), true
+	both := jen.List(f.array(results[ir.Sin]), f.array(results[ir.Cos]))
+	return both.Op(":=").Add(f.numeric("sincos")).Call(f.expr(angle, 0))
 }
 
 func (f *function) declare(local *loops.Array) {
 	f.spelling[local] = []string{f.locals.Take(unexported(local.Name))}
 }
 
-// initialValue spells what a scalar is first set to, if its declaration can say that too.
-func (f *function) initialValue(declare loops.Declare, after []loops.Stmt) *jen.Statement {
-	if declare.Array == nil || !declare.Array.Scalar {
+// initialValue spells what the next statement sets a scalar to, if its declaration can say that too.
+func (f *function) initialValue(local *loops.Array, next loops.Stmt) *jen.Statement {
+	if !local.Scalar {
 		return nil
 	}
-	switch next := after[0].(type) {
+	switch next := next.(type) {
 	case loops.Assign:
 		if _, untyped := next.From.(loops.Literal); !untyped {
 			return f.expr(next.From, 0)
@@ -107,8 +125,8 @@ func (f *function) initialValue(declare loops.Declare, after []loops.Stmt) *jen.
 
 func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 	switch stmt := stmt.(type) {
-	case loops.Declare:
-		return jen.Var().Add(f.array(stmt.Array), arrayType(stmt.Array))
+	case loops.Comment:
+		return jen.Line().Add(commentLines(string(stmt)))
 	case loops.Assign:
 		return f.element(stmt.To).Op("=").Add(f.expr(stmt.From, 0))
 	case loops.Copy:
@@ -136,8 +154,10 @@ func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 	default:
 		finite := stmt.(loops.RequireFinite)
 		values := f.run(finite.From, finite.Count)
-		holds := jen.Id("finite").Call(jen.Id("sum").Call(values)).Op("&&").Op("!").Id("allFinite").Call(values)
-		return unless(holds, jen.Id(f.errorNames[finite.Check.Message()]))
+		sumIsBad := jen.Op("!").Id("finite").Call(jen.Id("sum").Call(values))
+		someIsBad := jen.Op("!").Id("allFinite").Call(values)
+		failure := jen.Id(f.errorNames[finite.Check.Message()])
+		return jen.If(sumIsBad.Op("&&").Add(someIsBad)).Block(jen.Return(failure))
 	}
 }
 

@@ -1,9 +1,16 @@
 // Package loops turns IR into loops over flat arrays, for back ends in languages without
 // tensors. It fuses element-wise work, reads slices in place, and updates state in place.
 // A back end then only spells these statements in its own syntax.
+//
+// A run is a stretch of elements that lie side by side in an array. A view finds a tensor's elements in
+// an array, by an offset and a stride for each axis, so that a slice or a broadcast needs no copy.
 package loops
 
-import "github.com/lockstep/lockstep/internal/compiler/ir"
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
 
 // Role says where an array lives.
 type Role int
@@ -118,13 +125,15 @@ type (
 		Condition  Expr
 		Then, Else []Stmt
 	}
-	// Call runs a helper. An operand or a result of one element is passed as a value, and any other as the start of its run.
+	// Call runs a helper. An operand or a result of one element is passed as a value,
+	// and any other as the start of its run.
 	Call struct {
 		Func *ir.Func
 		To   Element
 		Args []Element
 	}
-	// Require ends the stage with the check's error unless Holds is true. Value and Joint are nil where the check's are.
+	// Require ends the stage with the check's error unless Holds is true.
+	// Value and Joint are nil where the check's are.
 	Require struct {
 		Holds, Value, Joint Expr
 		Check               ir.Check
@@ -148,19 +157,28 @@ func (Call) isStmt()          {}
 func (Require) isStmt()       {}
 func (RequireFinite) isStmt() {}
 
-// Function is the code of a stage or a helper. A helper's inputs are the components of its parameters, in order.
+// Function is the code of a stage or a helper.
 type Function struct {
 	Inputs, Outputs []*Array
-	Body            []Stmt
+	// Params has the components of each parameter of a helper, which has no Inputs.
+	Params [][]*Array
+	Body   []Stmt
 }
 
 // Program is the code of a whole controller.
 type Program struct {
 	Slots, Tables []*Array
+	// SlotArrays gives the one of Slots that holds each slot of the IR.
+	SlotArrays map[*ir.Slot]*Array
 	// Signals has an input for each of the program's signals.
 	Signals []*Array
 	Stages  map[ir.StageID]*Function
 	Helpers map[*ir.Func]*Function
+}
+
+// AllZero reports whether a table, or a slot after a reset, holds nothing but zeros.
+func (a *Array) AllZero() bool {
+	return !slices.ContainsFunc(a.Data, func(v float64) bool { return v != 0 })
 }
 
 // Whole reports whether a run of count elements from here is all of its array.
@@ -171,7 +189,8 @@ func (e Element) Whole(count int) bool {
 // SplitRow gives the row and the column of an element of an array that has rows.
 func (e Element) SplitRow() (row, column Index) {
 	width := e.Array.Row
-	row, column = Index{Offset: e.Index.Offset / width}, Index{Offset: e.Index.Offset % width}
+	row.Offset = e.Index.Offset / width
+	column.Offset = e.Index.Offset % width
 	for _, term := range e.Index.Terms {
 		// Every axis of a view follows one of the array's own, so a step is whole rows or stays in one.
 		if term.Factor%width == 0 {

@@ -13,7 +13,8 @@ func fuse(code []Stmt) []Stmt {
 			last--
 		}
 		if last >= 0 && isLoop {
-			if earlier, ok := out[last].(For); ok && earlier.Count == loop.Count && independent(earlier.Body, loop.Body) {
+			earlier, ok := out[last].(For)
+			if ok && earlier.Count == loop.Count && independent(earlier.Body, loop.Body) {
 				earlier.Body = slices.Concat(earlier.Body, out[last+1:], loop.Body)
 				out = append(out[:last], earlier)
 				continue
@@ -33,14 +34,26 @@ func isComment(stmt Stmt) bool {
 func independent(a, b []Stmt) bool {
 	const longestBody = 16
 	both := slices.DeleteFunc(slices.Concat(a, b), isComment)
-	if len(both) > longestBody || slices.ContainsFunc(both, func(stmt Stmt) bool { _, ok := stmt.(Assign); return !ok }) {
+	if len(both) > longestBody {
 		return false
 	}
-	touched, conflict := map[bool]map[*Array]bool{true: {}, false: {}}, false
-	Walk(both, func(e Expr, written bool) {
-		if at, ok := e.(Element); ok {
-			touched[written][at.Array], conflict = true, conflict || touched[!written][at.Array]
+	for _, stmt := range both {
+		if _, assigns := stmt.(Assign); !assigns {
+			return false
+		}
+	}
+	read, written := map[*Array]bool{}, map[*Array]bool{}
+	walk(both, func(at Element, writes bool) {
+		if writes {
+			written[at.Array] = true
+		} else {
+			read[at.Array] = true
 		}
 	})
-	return !conflict
+	for array := range written {
+		if read[array] {
+			return false
+		}
+	}
+	return true
 }

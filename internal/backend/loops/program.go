@@ -1,7 +1,6 @@
 package loops
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -17,20 +16,21 @@ type shared struct {
 // Compile writes a program as loops.
 func Compile(source *ir.Program) *Program {
 	all := &shared{slots: map[*ir.Slot]*Array{}, tables: map[*ir.Node]*Array{}, names: ir.NameValues(source)}
-	program := &Program{Stages: map[ir.StageID]*Function{}, Helpers: map[*ir.Func]*Function{}}
-	for _, slot := range source.Slots {
-		size := slot.Shape.Size()
-		all.slots[slot] = &Array{Name: all.names.Slot(slot), Role: Slot, DType: slot.DType, Size: size, Scalar: size == 1, Data: slot.Initial}
-		program.Slots = append(program.Slots, all.slots[slot])
+	program := &Program{
+		SlotArrays: all.slots,
+		Stages:     map[ir.StageID]*Function{},
+		Helpers:    map[*ir.Func]*Function{},
 	}
-	listed := map[*Array]bool{}
+	for _, slot := range source.Slots {
+		array := newArray(all.names.Slot(slot), Slot, slot.DType, slot.Shape.Size())
+		array.Data = slot.Initial
+		all.slots[slot] = array
+		program.Slots = append(program.Slots, array)
+	}
 	for _, stage := range source.Stages() {
-		program.Stages[stage.ID] = all.stage(stage)
-		Walk(program.Stages[stage.ID].Body, func(e Expr, _ bool) {
-			if at, ok := e.(Element); ok && at.Array.Role == Table && !listed[at.Array] {
-				listed[at.Array], program.Tables = true, append(program.Tables, at.Array)
-			}
-		})
+		code := all.stage(stage)
+		program.Stages[stage.ID] = code
+		program.addTables(code)
 	}
 	program.Signals = slices.Clone(program.Stages[ir.Observe].Inputs)
 	for _, port := range source.GuardSignals() {
@@ -40,23 +40,47 @@ func Compile(source *ir.Program) *Program {
 	for _, helper := range source.Funcs {
 		program.Helpers[helper] = all.helper(helper)
 	}
+	program.markScalarInputs()
 	return program
 }
 
-func (s *shared) newWriter(roots []*ir.Node) *writer {
-	w := &writer{
-		shared: s, ports: map[*ir.Port]*Array{}, uses: map[*ir.Node]int{},
-		stored: map[*ir.Node]view{}, homes: map[*ir.Node]*Array{}, noted: map[*ir.Node]bool{},
+// newArray makes a plain variable of what has one element.
+func newArray(name string, role Role, dtype ir.DType, size int) *Array {
+	return &Array{Name: name, Role: role, DType: dtype, Size: size, Scalar: size == 1}
+}
+
+// addTables lists the tables that a function reads, in the order of their first use.
+func (p *Program) addTables(code *Function) {
+	walk(code.Body, func(at Element, _ bool) {
+		if at.Array.Role == Table && !slices.Contains(p.Tables, at.Array) {
+			p.Tables = append(p.Tables, at.Array)
+		}
+	})
+}
+
+// markScalarInputs lets a caller give its flags and its timing as plain values. A signal is an array, however short.
+func (p *Program) markScalarInputs() {
+	for _, port := range p.Stages[ir.Bind].Inputs {
+		port.Scalar = port.DType == ir.Bool
 	}
-	for _, n := range ir.Order(roots...) {
-		for _, arg := range n.Args {
-			w.uses[arg]++
+	for _, id := range []ir.StageID{ir.NoteTiming, ir.CheckTiming} {
+		if stage := p.Stages[id]; stage != nil {
+			for _, port := range stage.Inputs {
+				port.Scalar = true
+			}
 		}
 	}
-	for _, root := range roots {
-		w.uses[root]++
+}
+
+func (s *shared) newWriter(roots []*ir.Node) *writer {
+	return &writer{
+		shared: s,
+		ports:  map[*ir.Port]*Array{},
+		uses:   ir.Uses(roots...),
+		stored: map[*ir.Node]view{},
+		homes:  map[*ir.Node]*Array{},
+		noted:  map[*ir.Node]bool{},
 	}
-	return w
 }
 
 func (w *writer) port(port *ir.Port, role Role) *Array {
@@ -69,31 +93,37 @@ func (w *writer) port(port *ir.Port, role Role) *Array {
 }
 
 func (s *shared) helper(source *ir.Func) *Function {
-	w, f := s.newWriter(source.Results), &Function{}
+	w := s.newWriter(source.Results)
+	f := &Function{}
 	// A helper reads best as its formulas were written. The compiler finds what they share.
 	for n := range w.uses {
-		if w.uses[n] = 1; n.Name != "" {
+		w.uses[n] = 1
+		if n.Name != "" {
 			w.uses[n] = 2
 		}
 	}
 	for _, param := range source.Params {
+		var components []*Array
 		for _, component := range param.Components {
 			array := w.port(component, Input)
 			array.Scalar = true
-			f.Inputs = append(f.Inputs, array)
+			components = append(components, array)
 		}
+		f.Params = append(f.Params, components)
 	}
-	out := &Array{Name: "out", Role: Output, DType: ir.Float32, Size: len(source.Results), Scalar: len(source.Results) == 1}
+	out := newArray("out", Output, ir.Float32, len(source.Results))
 	var results []Stmt
 	for i, result := range source.Results {
 		results = append(results, w.assign(view{array: out, offset: i, strides: []int{1}}, result)...)
 	}
-	f.Outputs, f.Body = []*Array{out}, append(w.body, results...)
+	f.Outputs = []*Array{out}
+	f.Body = append(w.body, results...)
 	return f
 }
 
 func (s *shared) stage(source *ir.Stage) *Function {
-	w, f := s.newWriter(source.Roots()), &Function{}
+	w := s.newWriter(source.Roots())
+	f := &Function{}
 	for _, port := range source.Inputs {
 		f.Inputs = append(f.Inputs, w.port(port, Input))
 	}
@@ -118,140 +148,4 @@ func (s *shared) stage(source *ir.Stage) *Function {
 	w.commit(source.Writes)
 	f.Body = fuse(w.body)
 	return f
-}
-
-// pendingWrite is the code of a write, and the slots that it reads.
-type pendingWrite struct {
-	ir.Write
-	code  []Stmt
-	reads map[*Array]bool
-}
-
-// commit orders the writes so that each still reads old values. Where no order does, a value goes through a local.
-func (w *writer) commit(writes []ir.Write) {
-	readers := map[*Array]int{}
-	plan := func(write ir.Write, throughLocal bool) pendingWrite {
-		slot := w.slots[write.Slot]
-		if throughLocal {
-			delete(w.homes, write.Value)
-			w.store(write.Value)
-		}
-		p := pendingWrite{write, w.assign(wholeView(slot, write.Value.Shape), write.Value), map[*Array]bool{}}
-		Walk(p.code, func(e Expr, written bool) {
-			if at, ok := e.(Element); ok && !written && at.Array != slot && !p.reads[at.Array] {
-				p.reads[at.Array] = true
-				readers[at.Array]++
-			}
-		})
-		return p
-	}
-	release := func(p pendingWrite) {
-		for array := range p.reads {
-			readers[array]--
-		}
-	}
-	var pending []pendingWrite
-	for _, write := range writes {
-		p := plan(write, false)
-		if !safeInPlace(p.code, w.slots[write.Slot]) {
-			release(p)
-			p = plan(write, true)
-		}
-		pending = append(pending, p)
-	}
-	var ordered []Stmt
-	for spilled := 0; len(pending) > 0; {
-		next := slices.IndexFunc(pending, func(p pendingWrite) bool { return readers[w.slots[p.Slot]] == 0 })
-		if next < 0 {
-			spilled %= len(pending)
-			release(pending[spilled])
-			pending[spilled] = plan(pending[spilled].Write, true)
-			spilled++
-			continue
-		}
-		release(pending[next])
-		ordered = append(ordered, pending[next].code...)
-		pending = slices.Delete(pending, next, next+1)
-	}
-	w.body = append(w.body, ordered...)
-}
-
-// safeInPlace reports whether code that fills a slot front to back never reads an element of it that it has changed.
-func safeInPlace(code []Stmt, slot *Array) bool {
-	readsOnly := func(stmt Stmt, allowed func(Element) bool) bool {
-		safe := true
-		Walk([]Stmt{stmt}, func(e Expr, written bool) {
-			if at, ok := e.(Element); ok && !written && at.Array == slot && !allowed(at) {
-				safe = false
-			}
-		})
-		return safe
-	}
-	never := func(Element) bool { return false }
-	return !slices.ContainsFunc(code, func(stmt Stmt) bool {
-		switch stmt := stmt.(type) {
-		case For:
-			return !safeInPlace(stmt.Body, slot)
-		case If:
-			return !readsOnly(Require{Holds: stmt.Condition}, never) || !safeInPlace(stmt.Then, slot) || !safeInPlace(stmt.Else, slot)
-		case Assign:
-			return !readsOnly(stmt, func(at Element) bool { return reflect.DeepEqual(at.Index, stmt.To.Index) })
-		case Copy:
-			return !readsOnly(stmt, func(at Element) bool {
-				return len(at.Index.Terms)+len(stmt.To.Index.Terms) == 0 && at.Index.Offset >= stmt.To.Index.Offset
-			})
-		}
-		return !readsOnly(stmt, never)
-	})
-}
-
-// Walk visits every expression in some code, and says whether it is a place that is written.
-func Walk(code []Stmt, visit func(e Expr, written bool)) {
-	var expr func(e Expr, written bool)
-	expr = func(e Expr, written bool) {
-		visit(e, written)
-		switch e := e.(type) {
-		case Apply:
-			for _, arg := range e.Args {
-				expr(arg, false)
-			}
-		case Element:
-			for _, term := range e.Index.Terms {
-				if term.Load != nil {
-					expr(term.Load, false)
-				}
-			}
-		}
-	}
-	for _, stmt := range code {
-		switch stmt := stmt.(type) {
-		case Assign:
-			expr(stmt.To, true)
-			expr(stmt.From, false)
-		case Copy:
-			expr(stmt.To, true)
-			expr(stmt.From, false)
-		case Clear:
-			expr(stmt.To, true)
-		case For:
-			Walk(stmt.Body, visit)
-		case If:
-			expr(stmt.Condition, false)
-			Walk(stmt.Then, visit)
-			Walk(stmt.Else, visit)
-		case Call:
-			expr(stmt.To, true)
-			for _, arg := range stmt.Args {
-				expr(arg, false)
-			}
-		case Require:
-			for _, part := range []Expr{stmt.Holds, stmt.Value, stmt.Joint} {
-				if part != nil {
-					expr(part, false)
-				}
-			}
-		case RequireFinite:
-			expr(stmt.From, false)
-		}
-	}
 }

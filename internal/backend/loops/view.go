@@ -71,6 +71,19 @@ func (v view) reshaped(from, to ir.Shape) (view, bool) {
 	return v, true
 }
 
+// broadcast repeats a view's elements along new axes, and along those that have only one.
+func (v view) broadcast(from, to ir.Shape) view {
+	strides := make([]int, len(to))
+	added := len(to) - len(v.strides)
+	for axis, extent := range from {
+		if extent > 1 {
+			strides[added+axis] = v.strides[axis]
+		}
+	}
+	v.strides = strides
+	return v
+}
+
 func sameButForOnes(a, b ir.Shape) bool {
 	isOne := func(extent int) bool { return extent == 1 }
 	return slices.Equal(slices.DeleteFunc(slices.Clone(a), isOne), slices.DeleteFunc(slices.Clone(b), isOne))
@@ -78,7 +91,8 @@ func sameButForOnes(a, b ir.Shape) bool {
 
 // moveAxes carries what belongs to each axis between two shapes that are the same but for ones.
 func moveAxes[T any](perAxis []T, from, to ir.Shape) []T {
-	out, source := make([]T, len(to)), 0
+	out := make([]T, len(to))
+	source := 0
 	for axis, extent := range to {
 		if extent == 1 {
 			continue
@@ -114,10 +128,7 @@ func (w *writer) view(n *ir.Node) (view, bool) {
 	case ir.Read:
 		return wholeView(w.slots[n.Slot], n.Shape), true
 	case ir.Const:
-		if w.tables[n] == nil {
-			w.tables[n] = &Array{Name: w.names.Value(n), Role: Table, DType: n.DType, Size: len(n.Data), Data: n.Data}
-		}
-		return wholeView(w.tables[n], n.Shape), true
+		return wholeView(w.table(n), n.Shape), true
 	case ir.Gather:
 		if start, step, regular := n.Args[1].Progression(); regular {
 			if source, ok := w.view(n.Args[0]); ok {
@@ -130,15 +141,17 @@ func (w *writer) view(n *ir.Node) (view, bool) {
 		}
 	case ir.Broadcast:
 		if source, ok := w.view(n.Args[0]); ok {
-			strides := make([]int, len(n.Shape))
-			for axis, extent := range n.Args[0].Shape {
-				if extent > 1 {
-					strides[len(strides)-len(source.strides)+axis] = source.strides[axis]
-				}
-			}
-			source.strides = strides
-			return source, true
+			return source.broadcast(n.Args[0].Shape, n.Shape), true
 		}
 	}
 	return view{}, false
+}
+
+// table gives the array of a constant.
+func (s *shared) table(n *ir.Node) *Array {
+	if s.tables[n] == nil {
+		name := s.names.Value(n)
+		s.tables[n] = &Array{Name: name, Role: Table, DType: n.DType, Size: len(n.Data), Data: n.Data}
+	}
+	return s.tables[n]
 }

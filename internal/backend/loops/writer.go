@@ -23,7 +23,7 @@ type writer struct {
 func (w *writer) store(n *ir.Node) view {
 	array := w.homes[n]
 	if array == nil {
-		array = &Array{Name: w.names.Value(n), DType: n.DType, Size: n.Shape.Size(), Scalar: n.Shape.Size() == 1}
+		array = newArray(w.names.Value(n), Local, n.DType, n.Shape.Size())
 	}
 	place := wholeView(array, n.Shape)
 	code := w.compute(place, n)
@@ -63,13 +63,26 @@ func branches(n *ir.Node) bool {
 }
 
 // ready stores whatever keeps a node from being one expression per element, and whatever would be computed twice.
+// readers is the number of elements that are computed from the node's.
 func (w *writer) ready(n *ir.Node, readers int) {
-	inline := n.Op.Elementwise() && !branches(n) || n.Op == ir.Gather || n.Op == ir.Reshape && sameButForOnes(n.Shape, n.Args[0].Shape)
-	if _, ok := w.view(n); !ok && inline && w.uses[n] <= 1 && readers <= n.Shape.Size() {
+	_, hasPlace := w.view(n)
+	readOnce := w.uses[n] <= 1 && readers <= n.Shape.Size()
+	if !hasPlace && readOnce && isExpression(n) {
 		w.readyOperands(n)
 	} else {
 		w.located(n)
 	}
+}
+
+// isExpression reports whether each element of a node is one expression in its operands' elements.
+func isExpression(n *ir.Node) bool {
+	switch n.Op {
+	case ir.Gather:
+		return true
+	case ir.Reshape:
+		return sameButForOnes(n.Shape, n.Args[0].Shape)
+	}
+	return n.Op.Elementwise() && !branches(n)
 }
 
 func (w *writer) readyOperands(n *ir.Node) {
@@ -100,13 +113,7 @@ func (w *writer) expand(n *ir.Node, position []Index) Expr {
 		return w.element(n.Args[0], moveAxes(position, n.Shape, n.Args[0].Shape))
 	case ir.Gather:
 		source := slices.Clone(position)
-		if start, step, regular := n.Args[1].Progression(); regular {
-			source[n.Axis] = Index{Offset: start}.plus(position[n.Axis], step)
-		} else if index := w.element(n.Args[1], position[n.Axis:n.Axis+1]); isLiteral(index) {
-			source[n.Axis] = Index{Offset: int(index.(Literal).Value)}
-		} else {
-			source[n.Axis] = Index{Terms: []Term{{Factor: 1, Load: index}}}
-		}
+		source[n.Axis] = w.gathered(n.Args[1], position[n.Axis])
 		return w.element(n.Args[0], source)
 	}
 	args := make([]Expr, len(n.Args))
@@ -116,9 +123,16 @@ func (w *writer) expand(n *ir.Node, position []Index) Expr {
 	return Apply{n.Op, n.DType, args}
 }
 
-func isLiteral(e Expr) bool {
-	_, ok := e.(Literal)
-	return ok
+// gathered gives the index that a gather finds at one place in its indices.
+func (w *writer) gathered(indices *ir.Node, at Index) Index {
+	if start, step, regular := indices.Progression(); regular {
+		return Index{Offset: start}.plus(at, step)
+	}
+	index := w.element(indices, []Index{at})
+	if literal, ok := index.(Literal); ok {
+		return Index{Offset: int(literal.Value)}
+	}
+	return Index{Terms: []Term{{Factor: 1, Load: index}}}
 }
 
 // nest wraps statements in a loop for each axis that has more than one element.
@@ -128,7 +142,8 @@ func nest(shape ir.Shape, depth int, body func(position []Index, depth int) []St
 	for axis, extent := range shape {
 		if extent > 1 {
 			loop := For{Var: LoopVar(depth + len(loops)), Count: extent}
-			position[axis], loops = Index{Terms: []Term{{Factor: 1, Var: loop.Var}}}, append(loops, loop)
+			position[axis] = Index{Terms: []Term{{Factor: 1, Var: loop.Var}}}
+			loops = append(loops, loop)
 		}
 	}
 	code := body(position, depth+len(loops))
@@ -141,7 +156,8 @@ func nest(shape ir.Shape, depth int, body func(position []Index, depth int) []St
 
 // LoopVar names the variable of a loop that is inside depth others. No other name may be of this form.
 func LoopVar(depth int) string {
-	if letters := "ijk"; depth < len(letters) {
+	const letters = "ijk"
+	if depth < len(letters) {
 		return letters[depth : depth+1]
 	}
 	return fmt.Sprintf("i%d", depth)
@@ -191,16 +207,26 @@ func (w *writer) compute(to view, n *ir.Node) []Stmt {
 	case branches(n):
 		w.ready(n.Args[0], 1)
 		condition := w.element(n.Args[0], make([]Index, len(n.Args[0].Shape)))
-		return []Stmt{If{condition, w.spread(to, n.Args[1], n.Shape), w.spread(to, n.Args[2], n.Shape)}}
+		then := w.spread(to, n.Args[1], n.Shape)
+		otherwise := w.spread(to, n.Args[2], n.Shape)
+		return branch(condition, then, otherwise)
 	}
 	w.readyOperands(n)
 	code := nest(n.Shape, 0, func(position []Index, _ int) []Stmt {
 		return []Stmt{Assign{to.at(position), w.expand(n, position)}}
 	})
-	if from, ok := w.view(n.Args[0]); ok && n.Op == ir.Gather && len(n.Args) == 3 {
-		return []Stmt{If{w.element(n.Args[2], []Index{{}}), w.move(to, from, n), code}}
+	from, hasPlace := w.view(n.Args[0])
+	if hasPlace && n.Op == ir.Gather && len(n.Args) == 3 {
+		// The third operand tells that the indices are in order, and then a copy is quicker.
+		inOrder := w.element(n.Args[2], []Index{{}})
+		return branch(inOrder, w.move(to, from, n), code)
 	}
 	return code
+}
+
+// branch runs one of two lists, either of which may be empty.
+func branch(condition Expr, then, otherwise []Stmt) []Stmt {
+	return []Stmt{If{condition, then, otherwise}}
 }
 
 // spread assigns a node that may need broadcasting to a shape.
@@ -216,12 +242,15 @@ func (w *writer) move(to, from view, n *ir.Node) []Stmt {
 	if to.array == from.array && to.offset == from.offset && slices.Equal(to.strides, from.strides) {
 		return nil
 	}
-	constant := from.array.Role == Table && !slices.ContainsFunc(from.array.Data, func(v float64) bool { return v != from.array.Data[0] })
-	axis := max(to.runAxis(n.Shape), from.runAxis(n.Shape))
-	if constant && from.array.Data[0] == 0 {
+	value, constant := from.array.uniform()
+	var axis int
+	switch {
+	case !constant:
+		axis = max(to.runAxis(n.Shape), from.runAxis(n.Shape))
+	case value == 0:
 		axis = to.runAxis(n.Shape)
-	} else if constant {
-		axis = len(n.Shape)
+	default:
+		axis = len(n.Shape) // only zeros can be written a run at a time
 	}
 	count := n.Shape[axis:].Size()
 	return nest(n.Shape[:axis], 0, func(position []Index, _ int) []Stmt {
@@ -231,10 +260,18 @@ func (w *writer) move(to, from view, n *ir.Node) []Stmt {
 		case count > 1:
 			return []Stmt{Copy{to.at(position), from.at(position), count}}
 		case constant:
-			return []Stmt{Assign{to.at(position), Literal{n.DType, from.array.Data[0]}}}
+			return []Stmt{Assign{to.at(position), Literal{n.DType, value}}}
 		}
 		return []Stmt{Assign{to.at(position), from.at(position)}}
 	})
+}
+
+// uniform gives the value of a table whose elements are all the same.
+func (a *Array) uniform() (float64, bool) {
+	if a.Role != Table || slices.ContainsFunc(a.Data, func(v float64) bool { return v != a.Data[0] }) {
+		return 0, false
+	}
+	return a.Data[0], true
 }
 
 func (w *writer) reduce(to view, n *ir.Node) []Stmt {
@@ -242,7 +279,8 @@ func (w *writer) reduce(to view, n *ir.Node) []Stmt {
 	if to.array.Role == Slot && w.homes[n] != to.array {
 		return w.move(to, w.store(n), n)
 	}
-	source, combine := n.Args[0], ir.Add
+	source := n.Args[0]
+	combine := ir.Add
 	if n.Op == ir.Greatest {
 		combine = ir.Max
 	}
@@ -250,11 +288,13 @@ func (w *writer) reduce(to view, n *ir.Node) []Stmt {
 	return nest(n.Shape, 0, func(position []Index, depth int) []Stmt {
 		total := to.at(position)
 		first := Assign{total, w.element(source, position)}
-		return append([]Stmt{first}, nest(ir.Shape{source.Shape[n.Axis] - 1}, depth, func(step []Index, _ int) []Stmt {
+		steps := ir.Shape{source.Shape[n.Axis] - 1}
+		rest := nest(steps, depth, func(step []Index, _ int) []Stmt {
 			next := slices.Clone(position)
 			next[n.Axis] = Index{Offset: 1}.plus(step[0], 1)
 			return []Stmt{Assign{total, Apply{combine, n.DType, []Expr{total, w.element(source, next)}}}}
-		})...)
+		})
+		return append([]Stmt{first}, rest...)
 	})
 }
 
@@ -267,7 +307,8 @@ func (w *writer) call(to view, n *ir.Node) []Stmt {
 	}
 	args := make([]view, len(n.Args))
 	for i, arg := range n.Args {
-		if args[i] = w.located(arg); !rowsAreRuns(args[i], arg.Shape) {
+		args[i] = w.located(arg)
+		if !rowsAreRuns(args[i], arg.Shape) {
 			args[i] = w.store(arg)
 		}
 	}
@@ -275,7 +316,8 @@ func (w *writer) call(to view, n *ir.Node) []Stmt {
 	return nest(n.Shape[:rows], 0, func(position []Index, _ int) []Stmt {
 		call := Call{Func: n.Func, To: to.at(position)}
 		for i, arg := range n.Args {
-			call.Args = append(call.Args, args[i].at(broadcastPosition(position, arg.Shape[:len(arg.Shape)-1])))
+			row := broadcastPosition(position, arg.Shape[:len(arg.Shape)-1])
+			call.Args = append(call.Args, args[i].at(row))
 		}
 		return []Stmt{call}
 	})

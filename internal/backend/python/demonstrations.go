@@ -1,8 +1,6 @@
 package python
 
 import (
-	"strings"
-
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -11,8 +9,21 @@ import (
 
 // demonstrationSections returns the generated parts of demonstrations.py.
 func demonstrationSections(c *pb.Contract) map[string]string {
-	data, statistics := c.Training.Data, contract.ByName(contract.Applied(c).Action)
+	data := c.Training.Data
 	state, action := contract.DataJoints(c)
+	var all emit.Constants
+	all.Add("state_column", "is where a dataset has the measured positions.", data.StateColumn)
+	all.Add("action_column", "is where it has the commanded ones.", data.ActionColumn)
+	all.Add("state_joints", "names the elements of the first.", state)
+	all.Add("action_joints", "names those of the second.", action)
+	all.Add("label_offset", "is added to a frame's index to find its first label.", data.GetLabelOffset())
+	all.Add("horizon", "is the number of labels for a frame.", max(1, c.Action.Chunk.GetHorizon()))
+	return map[string]string{"Constants": constants(all), "Labels": labelTable(c)}
+}
+
+// labelTable has a row for each of the network's columns. The template says what is in one.
+func labelTable(c *pb.Contract) string {
+	statistics := contract.ByName(contract.Applied(c).Action)
 	labels, _ := contract.Labels(c) // a valid contract has them
 	rows := lists.Map(labels, func(label contract.Label) string {
 		mean, std := 0.0, 1.0
@@ -23,20 +34,9 @@ func demonstrationSections(c *pb.Contract) map[string]string {
 		if std == 0 {
 			std = 1
 		}
-		return tuple([]string{spell(label.Action), spell(label.State), spell(label.Offset + label.Scale*mean), spell(label.Scale * std)})
+		centre := label.Offset + label.Scale*mean
+		spread := label.Scale * std
+		return tuple([]string{spell(label.Action), spell(label.State), spell(centre), spell(spread)})
 	})
-	return map[string]string{
-		"Constants": constants([]emit.Constant{
-			{Name: "state_column", Doc: "is where a dataset has the measured positions.", Value: data.StateColumn},
-			{Name: "action_column", Doc: "is where it has the commanded ones.", Value: data.ActionColumn},
-			{Name: "state_joints", Doc: "names the elements of the first.", Value: state},
-			{Name: "action_joints", Doc: "names those of the second.", Value: action},
-			{Name: "label_offset", Doc: "is added to a frame's index to find its first label.", Value: data.GetLabelOffset()},
-			{Name: "horizon", Doc: "is the number of labels for a frame.", Value: max(1, c.Action.Chunk.GetHorizon())},
-		}),
-		"Tables": strings.Join([]string{
-			"# For each of the network's columns: its place in the action, in the state or -1, and what to subtract and divide by.",
-			"_LABELS: tuple[tuple[int, int, float, float], ...] = " + tuple(rows),
-		}, "\n"),
-	}
+	return tuple(rows)
 }

@@ -13,35 +13,53 @@ import (
 // guardedSections returns the generated parts of GuardedController.
 func (c *class) guardedSections() map[string]string {
 	sections := emit.GuardedSteps(c.Program, strings.Repeat(indent, 4), c.attempt)
-	sections["GuardedSense"] = emit.GuardedSteps(c.Program, strings.Repeat(indent, 3), c.attempt)["GuardedSense"]
-	sections["QuotedJoints"] = tuple(lists.Map(c.QuotedJoints, quote))
+	// These stages run even while the robot is stopped, so they are not inside an if.
+	sections["GuardedSense"] = emit.GuardedBody(c.Program, ir.GuardedSense, strings.Repeat(indent, 3), c.attempt)
+	sections["QuotedJoints"] = spell(c.QuotedJoints)
 	parameters := []string{"self", "*", ir.StateAge + ": float", ir.MissedDeadlines + ": int"}
 	for _, port := range c.Program.Signals() {
-		parameters = append(parameters, Identifier(port.Name)+": npt.ArrayLike")
+		parameters = append(parameters, Identifier(port.Name)+": "+c.argumentType)
 	}
 	sections["GuardedParameters"] = c.section(2, func() { c.text.Line("%s,", strings.Join(parameters, ",\n")) })
 	if look := c.Program.Stage(ir.Look); look != nil {
-		sections["ImageNames"] = tuple(lists.Map(look.Outputs, func(output ir.Output) string { return quote(output.Port.Name) }))
+		names := lists.Map(look.Outputs, func(output ir.Output) string { return output.Port.Name })
+		sections["ImageNames"] = spell(names)
 	}
 	if follow := c.Program.Stage(ir.Follow); follow != nil {
-		sections["NoReference"] = emit.Wrap("{", lists.Map(follow.Outputs, func(output ir.Output) string {
-			return fmt.Sprintf("%q: np.zeros(%s, np.float32)", Identifier(output.Port.Name), tuple(integers(output.Port.Shape)))
-		}), "}", indent)
+		zeros := lists.Map(follow.Outputs, func(output ir.Output) string {
+			return fmt.Sprintf("%q: np.zeros(%s, np.float32)", Identifier(output.Port.Name), extents(output.Port.Shape))
+		})
+		sections["NoReference"] = dict(zeros)
 	}
 	return sections
 }
 
 // attempt spells one stage of a step. An exception ends the step.
 func (c *class) attempt(id ir.StageID, step emit.Step) string {
-	arguments := lists.Map(c.Program.Stage(id).Inputs, func(port *ir.Port) string {
-		name := Identifier(port.Name)
-		return name + "=" + map[string]string{"State": name, "Timing": "[" + name + "]", "Wanted": "self._wanted." + name}[step.From]
-	})
-	if takesOutputs(id) {
-		arguments = []string{"outputs"}
+	text := emit.Wrap("self._controller."+methodName(id)+"(", c.guardedArguments(id, step.From), ")", indent)
+	switch step.To {
+	case emit.Wanted:
+		return "self._wanted = " + text
+	case emit.Inputs, emit.Command:
+		return "return " + text
 	}
-	use := map[string]string{"Wanted": "self._wanted = ", "Inputs": "return ", "Command": "return "}[step.To]
-	return use + emit.Wrap("self._controller."+stepOf(id).name+"(", arguments, ")", indent)
+	return text
+}
+
+func (c *class) guardedArguments(id ir.StageID, from emit.Structure) []string {
+	if from == emit.Outputs {
+		return []string{"outputs"}
+	}
+	return lists.Map(c.Program.Stage(id).Inputs, func(port *ir.Port) string {
+		name := Identifier(port.Name)
+		switch from {
+		case emit.Timing:
+			return name + "=[" + name + "]"
+		case emit.Wanted:
+			return name + "=self._wanted." + name
+		}
+		return name + "=" + name
+	})
 }
 
 // message spells a failed check's text, inside the branch that raises it. A guard's names the joint and the value.
@@ -52,6 +70,6 @@ func (m *method) message(check ir.Check) string {
 	// A variable that is set in this branch is of no use after it.
 	arrays, plains, rows := maps.Clone(m.arrays), maps.Clone(m.plains), maps.Clone(m.rows)
 	defer func() { m.arrays, m.plains, m.rows = arrays, plains, rows }()
-	arguments := lists.Map(check.Nodes(), func(n *ir.Node) string { return m.array(n).text })
-	return emit.Wrap("_blame(", append([]string{quote(check.Message())}, arguments...), ")", indent)
+	arguments := append([]expr{primary(quote(check.Message()))}, lists.Map(check.Nodes(), m.array)...)
+	return call("_blame", arguments...).text
 }

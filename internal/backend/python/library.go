@@ -1,9 +1,6 @@
 package python
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -18,23 +15,58 @@ type library struct {
 	scalarFunctions map[ir.Op]string
 	scalarModule    string
 
-	concat, copyOf, keepAxis, greatest string
+	// fromList and concat are functions.
+	fromList, concat string
+	// copyOf, convert and greatest are methods of an array, and keepAxis is a parameter of a reduction.
+	copyOf, convert, greatest, keepAxis string
+	// These are the types of what a step gives, what it takes, and what a helper works on.
+	arrayType, argumentType, componentType string
 }
 
 var numpy = &library{
 	module: "np",
 	functions: map[ir.Op]string{
-		ir.Asin: "arcsin", ir.Atan2: "arctan2", ir.Pow: "power", ir.Min: "minimum", ir.Max: "maximum", ir.IsFinite: "isfinite", ir.Select: "where",
+		ir.Asin:     "arcsin",
+		ir.Atan2:    "arctan2",
+		ir.Pow:      "power",
+		ir.Min:      "minimum",
+		ir.Max:      "maximum",
+		ir.IsFinite: "isfinite",
+		ir.Select:   "where",
 	},
-	scalarModule: "math", scalarFunctions: map[ir.Op]string{ir.Abs: "abs", ir.Min: "min", ir.Max: "max"},
-	concat: "np.concatenate", copyOf: ".copy()", keepAxis: "keepdims", greatest: "max",
+	scalarModule:    "math",
+	scalarFunctions: map[ir.Op]string{ir.Abs: "abs", ir.Min: "min", ir.Max: "max"},
+	fromList:        "np.array",
+	concat:          "np.concatenate",
+	copyOf:          "copy",
+	convert:         "astype",
+	greatest:        "max",
+	keepAxis:        "keepdims",
+	arrayType:       "Array",
+	argumentType:    "npt.ArrayLike",
+	componentType:   "float",
 }
 
 var torch = &library{
-	module: "torch", batched: true,
-	functions:    map[ir.Op]string{ir.Min: "minimum", ir.Max: "maximum", ir.IsFinite: "isfinite", ir.Select: "where"},
-	scalarModule: "torch", scalarFunctions: map[ir.Op]string{ir.Min: "torch.clamp_max", ir.Max: "torch.clamp_min"},
-	concat: "torch.cat", copyOf: ".clone()", keepAxis: "keepdim", greatest: "amax",
+	module:  "torch",
+	batched: true,
+	functions: map[ir.Op]string{
+		ir.Min:      "minimum",
+		ir.Max:      "maximum",
+		ir.IsFinite: "isfinite",
+		ir.Select:   "where",
+	},
+	scalarModule:    "torch",
+	scalarFunctions: map[ir.Op]string{ir.Min: "torch.clamp_max", ir.Max: "torch.clamp_min"},
+	fromList:        "self._table",
+	concat:          "torch.cat",
+	copyOf:          "clone",
+	convert:         "to",
+	greatest:        "amax",
+	keepAxis:        "keepdim",
+	arrayType:       "Tensor",
+	argumentType:    "Tensor",
+	componentType:   "Tensor",
 }
 
 func (l *library) function(op ir.Op) string {
@@ -59,12 +91,4 @@ func (l *library) dtype(dtype ir.DType) string {
 		return "np.bool_"
 	}
 	return l.module + "." + string(dtype)
-}
-
-// along spells an index on one axis, counted from the end so that a batch axis does not matter.
-func along(n *ir.Node, axis int, index string, batched bool) string {
-	if axis == 0 && !batched {
-		return "[" + index + "]"
-	}
-	return fmt.Sprintf("[..., %s%s]", index, strings.Repeat(", :", len(n.Shape)-1-axis))
 }

@@ -2,7 +2,6 @@ package python
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -14,110 +13,133 @@ import (
 func (c *class) torchSections() map[string]string {
 	sections := map[string]string{
 		"Helpers": c.section(0, c.helpers),
-		"Command": c.section(1, func() { c.commandFields("Tensor") }),
-		"Memory": c.section(1, func() {
-			for _, slot := range c.remembered() {
-				c.text.Line("%s: Tensor", c.slots[slot])
-			}
-		}),
-		"Blank": c.section(2, func() {
-			c.text.Line("memory = %s", c.memory("self._zeros((), torch.int64)", func(slot *ir.Slot) string {
-				return fmt.Sprintf("self._zeros(%s, %s)", tuple(integers(slot.Shape)), c.dtype(slot.DType))
-			}))
-		}),
-		"Reset": c.section(2, func() {
-			c.text.Line("return %s", c.memory("memory.faults.masked_fill(mask, 0)", func(slot *ir.Slot) string {
-				if slot.Initial == nil {
-					return ""
-				}
-				return fmt.Sprintf("torch.where(mask[:%s], %s, %s)", strings.Repeat(", None", len(slot.Shape)), c.initial(slot).text, c.slotRef(slot))
-			}))
-		}),
+		"Command": c.section(1, c.commandFields),
+		"Memory":  c.section(1, c.memoryFields),
+		"Blank":   c.section(2, c.blankMemory),
+		"Reset":   c.section(2, c.torchReset),
 		"Steps": c.section(1, func() {
 			for _, stage := range c.Program.Stages()[1:] {
-				c.torchStep(stage)
+				c.newMethod(stage).torchStep()
 			}
 		}),
+		"NetworkDue": emit.SlotName(c.NetworkDue, c.slotRef),
 	}
-	sections["NetworkDue"] = emit.SlotName(c.NetworkDue, c.slotRef)
+	// Each of these needs what the sections before it have gathered.
 	sections["Bind"] = c.section(2, c.bind)
-	sections["Tables"] = c.section(2, func() { c.text.Line("%s", strings.Join(c.tableLines, "\n")) })
-	sections["Faults"] = tuple(lists.Map(append([]string{""}, c.faults...), quote))
+	sections["Tables"] = c.section(2, c.writeTables)
+	sections["Faults"] = spell(append([]string{""}, c.faults...))
 	return sections
 }
 
-// remembered lists the slots that each environment has its own of.
-func (c *class) remembered() []*ir.Slot {
-	return slices.DeleteFunc(slices.Clone(c.Program.Slots), func(slot *ir.Slot) bool { return c.bound[slot] })
-}
-
-// memory spells a new Memory. A slot for which next gives nothing keeps its value.
-func (c *class) memory(faults string, next func(*ir.Slot) string) string {
-	fields := []string{"faults=" + faults}
+func (c *class) memoryFields() {
 	for _, slot := range c.remembered() {
-		value := next(slot)
-		if value == "" {
-			value = c.slotRef(slot)
+		c.text.Line("%s: Tensor", c.slots[slot])
+	}
+}
+
+func (c *class) blankMemory() {
+	zeros := map[*ir.Slot]expr{}
+	for _, slot := range c.remembered() {
+		zeros[slot] = compose(atom, "self._zeros(%s, %s)", extents(slot.Shape), c.dtype(slot.DType))
+	}
+	c.text.Line("memory = %s", c.memory(primary("self._zeros((), torch.int64)"), zeros))
+}
+
+func (c *class) torchReset() {
+	next := map[*ir.Slot]expr{}
+	for _, slot := range c.remembered() {
+		if slot.Initial != nil {
+			mask := "mask[:" + strings.Repeat(", None", len(slot.Shape)) + "]"
+			next[slot] = compose(atom, "torch.where(%s, %s, %s)", mask, c.initial(slot), c.slotRef(slot))
 		}
-		fields = append(fields, c.slots[slot]+"="+value)
 	}
-	return "Memory(\n" + indent + strings.ReplaceAll(strings.Join(fields, ",\n"), "\n", "\n"+indent) + ",\n)"
+	c.text.Line("return %s", c.memory(primary("memory.faults.masked_fill(mask, 0)"), next))
 }
 
-func (c *class) torchStep(stage *ir.Stage) {
-	m, about := c.newMethod(stage), stepOf(stage.ID)
-	declarations, checks := m.parameters("Tensor")
-	result, passed := fmt.Sprintf(about.result, "Tensor"), []string{"self.memory", "outputs"}
-	if !takesOutputs(stage.ID) {
-		passed = append(passed[:1], lists.Map(stage.Inputs, func(port *ir.Port) string { return m.ports[port] + "=" + m.ports[port] })...)
-	}
-	m.signature(about.name, append([]string{"self"}, declarations...), result)
-	c.text.Indented(func() {
-		c.text.Line("%s", c.stepDoc(stage))
-		about.requireTurn(c.text)
-		name := m.locals.Take("result")
-		c.text.Line("%s, self.memory = %s", name, emit.Wrap("self.pure_"+about.name+"(", passed, ")", indent))
-		c.text.Line("%s\n", strings.TrimSpace(about.sets+"\nreturn "+name))
+// memory spells a new Memory, with a field to a line. A slot that next lacks keeps its value.
+func (c *class) memory(faults expr, next map[*ir.Slot]expr) expr {
+	text := &emit.Text{Step: indent}
+	text.Line("Memory(")
+	text.Indented(func() {
+		text.Line("faults=%s,", faults)
+		for _, slot := range c.remembered() {
+			value, changes := next[slot]
+			if !changes {
+				value = ident(c.slotRef(slot))
+			}
+			text.Line("%s=%s,", c.slots[slot], value)
+		}
 	})
-	m.signature("pure_"+about.name, append([]string{"self", "memory: Memory"}, declarations...), "tuple["+result+", Memory]")
-	c.text.Indented(func() {
-		c.text.Line(`"""Does the work of %s on a memory that it leaves as it is, and also returns the next one."""`, about.name)
-		m.torchBody(checks)
-	})
-	c.text.Line("")
+	text.Line(")")
+	return primary(text.String())
 }
 
-func (m *method) torchBody(checks []string) {
-	outer := m.text
-	m.text = &emit.Text{Step: indent}
-	for _, line := range checks {
+// torchStep writes a step as a pure function of the memory, and as a method that calls that.
+func (m *method) torchStep() {
+	name := methodName(m.stage.ID)
+	declarations, checks := m.parameters()
+	m.signature(name, declarations, m.resultType())
+	m.text.Indented(func() {
+		m.text.Line("%s", m.doc())
+		m.requireFlag()
+		result := m.locals.Take("result")
+		m.text.Line("%s, self.memory = %s", result, emit.Wrap("self.pure_"+name+"(", m.passedOn(), ")", indent))
+		m.setFlags()
+		m.text.Line("return %s\n", result)
+	})
+	m.signature("pure_"+name, append([]string{"memory: Memory"}, declarations...), "tuple["+m.resultType()+", Memory]")
+	m.text.Indented(func() {
+		const doc = "Does the work of %s on a memory that it leaves as it is, and also returns the next one."
+		m.text.Line("%s", docstring(fmt.Sprintf(doc, name)))
+		// Only once the body is spelt is it known whether it needs the size of the batch.
+		outer := m.text
+		body := m.section(0, func() { m.torchBody(checks) })
+		m.text = outer
+		if m.usesBatch {
+			m.text.Line("batch = memory.faults.shape[0]")
+		}
+		m.text.Line("%s", body)
+	})
+	m.text.Line("")
+}
+
+// passedOn lists the arguments that a step gives to its pure function.
+func (m *method) passedOn() []string {
+	arguments := []string{"self.memory"}
+	if m.step().From == emit.Outputs {
+		return append(arguments, "outputs")
+	}
+	for _, port := range m.stage.Inputs {
+		arguments = append(arguments, fmt.Sprintf("%s=%[1]s", m.ports[port]))
+	}
+	return arguments
+}
+
+func (m *method) torchBody(argumentChecks []string) {
+	for _, line := range argumentChecks {
 		m.text.Line("%s", line)
 	}
-	faults := "memory.faults"
+	faults := ident("memory.faults")
 	if checks := m.stage.Checks; checks != nil {
-		holds := tuple(lists.Map(checks, func(check ir.Check) string { return m.torchHolds(check.Holds).text }))
-		faults = m.variable("faults", primary(fmt.Sprintf("_mark(%s, %d, %s)", faults, len(m.faults)+1, holds))).text
+		holds := lists.Map(checks, func(check ir.Check) expr { return m.torchHolds(check.Holds) })
+		firstCode := len(m.faults) + 1
+		faults = m.variable("faults", compose(atom, "_mark(%s, %d, %s)", faults, firstCode, tupleOf(holds)))
 		m.faults = append(m.faults, lists.Map(checks, ir.Check.Message)...)
 	}
-	next := map[*ir.Slot]string{}
+	next := map[*ir.Slot]expr{}
 	for _, write := range m.stage.Writes {
-		next[write.Slot] = m.written(write).text
+		next[write.Slot] = m.written(write)
 	}
 	// The memory comes first, as the results may be changed in place.
-	memory := m.variable("next memory", primary(m.memory(faults, func(slot *ir.Slot) string { return next[slot] })))
+	memory := m.variable("next memory", m.memory(faults, next))
 	result := m.result(func(at int, shape []int64) expr { return m.torchOutput(at, shape, faults) })
-	m.text.Line("return %s, %s", result.text, memory.text)
-	body := m.text.String()
-	if m.text = outer; strings.Contains(body, "(batch, ") {
-		m.text.Line("batch = memory.faults.shape[0]")
-	}
-	m.text.Line("%s", body)
+	m.text.Line("return %s, %s", result, memory)
 }
 
 // torchHolds spells, for each environment, whether a check holds.
 func (m *method) torchHolds(holds *ir.Node) expr {
 	if !m.varies[holds] {
-		return m.array(holds).then(".all().expand(batch, 1)[:, 0]")
+		return m.array(holds).then(".all().expand(%s, 1)[:, 0]", m.batch())
 	}
 	if holds.Op == ir.IsFinite {
 		return call("_finite", m.array(holds.Args[0]))
@@ -126,22 +148,23 @@ func (m *method) torchHolds(holds *ir.Node) expr {
 }
 
 // torchOutput spells an output. It is zero for a marked environment, so that nothing computed over the batch is spoilt.
-func (m *method) torchOutput(at int, shape []int64, faults string) expr {
+func (m *method) torchOutput(at int, shape []int64, faults expr) expr {
 	n := m.stage.Outputs[at].Value
 	e := m.array(n)
 	switch {
 	case !m.varies[n]:
-		e = e.then(".to(self._dtype).expand(" + strings.Join(m.shapeOf(n.Shape, true), ", ") + ").clone()")
+		e = m.forEveryEnvironment(e.then(".to(self._dtype)"), n.Shape).then(".clone()")
 	case m.isPrivate(at):
-		e = call("self._blank", e.then(".nan_to_num_(0.0, 0.0, 0.0)"), primary(faults))
+		e = call("self._blank", e.then(".nan_to_num_(0.0, 0.0, 0.0)"), faults)
 	default:
-		e = call("self._blank", e.then(".nan_to_num(0.0, 0.0, 0.0)"), primary(faults))
+		e = call("self._blank", e.then(".nan_to_num(0.0, 0.0, 0.0)"), faults)
 	}
+	// The environments take the place of the model's own batch axis.
 	if len(shape) > 1 && shape[0] == 1 {
 		shape = shape[1:]
 	}
 	if len(shape) > 1 {
-		return e.then(".reshape(batch, " + strings.Join(integers(shape), ", ") + ")")
+		return e.then(".reshape(%s, %s)", m.batch(), commas(emit.Integers(shape)))
 	}
 	return e
 }

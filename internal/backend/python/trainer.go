@@ -27,85 +27,117 @@ func trainerSections(c *pb.Contract, name string) (steps, module map[string]stri
 	if err != nil {
 		return nil, nil, err
 	}
-	return newClass(request, torch).torchSections(), map[string]string{"Constants": constants(trainerConstants(c, trainer)), "Tables": trainerTables(c, trainer)}, nil
+	module = map[string]string{
+		"Constants": constants(trainerConstants(c, trainer)),
+		"Tables":    trainerTables(c, trainer),
+	}
+	return newClass(request, torch).torchSections(), module, nil
 }
 
-func trainerConstants(c *pb.Contract, trainer *lower.Trainer) []emit.Constant {
-	t := c.Training
-	all := []emit.Constant{
-		{Name: "bodies", Doc: "lists those that per-body signals must cover.", Value: t.Bodies},
-		{Name: "reference_steps", Doc: "says how many ticks ahead each row of a trainer's per-step signal lies.", Value: trainer.Steps},
-		{Name: "paired_inputs", Doc: "names the actor's inputs that have noise.", Value: contract.Names(slices.DeleteFunc(slices.Clone(c.Inputs), func(input *pb.Input) bool { return !contract.IsNoisy(input) }))},
+func trainerConstants(c *pb.Contract, trainer *lower.Trainer) emit.Constants {
+	var noisy []string
+	for _, input := range c.Inputs {
+		if contract.IsNoisy(input) {
+			noisy = append(noisy, input.Name)
+		}
 	}
 	var critic, weights emit.Table
 	for _, input := range trainer.Critic {
 		critic = append(critic, emit.Row{Key: input.Name, Value: input.Shape})
 	}
-	for _, reward := range t.Rewards {
+	for _, reward := range c.Training.Rewards {
 		weights = append(weights, emit.Row{Key: reward.Name, Value: reward.Weight})
 	}
-	if critic != nil {
-		all = append(all, emit.Constant{Name: "critic_shapes", Doc: "gives the shape of each input of the critic.", Value: critic})
-	}
-	if weights != nil {
-		all = append(all, emit.Constant{Name: "reward_weights", Doc: "gives each term's factor in the reward.", Value: weights})
-	}
+	var all emit.Constants
+	all.Add("bodies", "lists those that per-body signals must cover.", c.Training.Bodies)
+	all.Add("reference_steps", "says how many ticks ahead each row of a trainer's per-step signal lies.", trainer.Steps)
+	all.Add("paired_inputs", "names the actor's inputs that have noise.", noisy)
+	all.AddTable("critic_shapes", "gives the shape of each input of the critic.", critic)
+	all.AddTable("reward_weights", "gives each term's factor in the reward.", weights)
 	for _, setting := range contract.PPOSettings(c) {
-		all = append(all, emit.Constant{Name: "ppo_" + setting.Name, Doc: "is training.ppo." + setting.Name + ".", Value: setting.Value})
+		all.Add("ppo_"+setting.Name, "is training.ppo."+setting.Name+".", setting.Value)
 	}
 	return all
 }
 
 // trainerTables spells the data that the fixed code of training.py works from.
 func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
-	t, signals := c.Training, contract.ByName(trainer.Contract.Signals)
-	entry := func(key string, parts ...string) string { return quote(key) + ": " + tuple(parts) }
-	floats := func(values []float64) string {
-		return tuple(lists.Map(values, func(v float64) string { return spell(v) }))
+	takes, draws, perBody := stepInputs(trainer)
+	columns, velocities := clipColumns(trainer)
+	var pushes []string
+	if push := c.Training.Pushes; push != nil {
+		pushes = []string{`"root_lin_vel": ` + floats(push.LinVel), `"root_ang_vel": ` + floats(push.AngVel)}
 	}
-	var takes, draws, columns, velocities, resets, pushes []string
-	perBody := map[string]bool{}
+	prefixes := lists.Map([]string{lower.NoisyPrefix, lower.TermPrefix, lower.TerminationPrefix}, quote)
+	return strings.Join([]string{
+		"_CRITIC: tuple[str, ...] = " + spell(contract.Names(c.Training.Critic)),
+		"_PER_BODY: tuple[str, ...] = " + spell(perBody),
+		"_TAKES: dict[str, tuple[str, ...]] = " + dict(takes),
+		"_DRAWS: dict[str, tuple[str, int]] = " + dict(draws),
+		"_CLIP_COLUMNS: dict[str, tuple[str, tuple[str, ...]]] = " + dict(columns),
+		"_CLIP_VELOCITIES: tuple[str, ...] = " + spell(velocities),
+		"_RESET_NOISE: dict[str, tuple[float, ...]] = " + dict(resetNoise(c)),
+		"_PUSHES: dict[str, tuple[float, ...]] = " + dict(pushes),
+		"_PUSH_SECONDS: tuple[float, ...] = " + floats(c.Training.Pushes.GetEverySeconds()),
+		"_NOISY, _TERM, _TERMINATION = " + commas(prefixes),
+		fmt.Sprintf("_REWARD, _TIMED_OUT = %q, %q", lower.RewardOutput, lower.TimedOutOutput),
+	}, "\n")
+}
+
+// stepInputs spells an entry for the signals that each step takes, and one for each random draw.
+// It also names the signals that have a row for each body.
+func stepInputs(trainer *lower.Trainer) (takes, draws, perBody []string) {
+	signals := contract.ByName(trainer.Contract.Signals)
 	for _, id := range []ir.StageID{ir.Observe, ir.Publish, ir.Score} {
+		var ports []*ir.Port
+		if stage := trainer.Program.Stage(id); stage != nil {
+			ports = stage.Inputs
+		}
 		var names []string
-		for i := 0; trainer.Program.Stage(id) != nil && i < len(trainer.Program.Stage(id).Inputs); i++ {
-			port := trainer.Program.Stage(id).Inputs[i]
+		for _, port := range ports {
 			if distribution, isDraw := trainer.Draws[port.Name]; isDraw {
-				draws = append(draws, entry(port.Name, quote(contract.Word(distribution)), fmt.Sprint(port.Shape.Size())))
-			} else if names = append(names, quote(Identifier(port.Name))); signals[port.Name].PerBody {
-				perBody[Identifier(port.Name)] = true
+				kind := quote(contract.Word(distribution))
+				draws = append(draws, tupleEntry(port.Name, kind, spell(port.Shape.Size())))
+				continue
+			}
+			names = append(names, quote(Identifier(port.Name)))
+			if signals[port.Name].PerBody {
+				perBody = append(perBody, Identifier(port.Name))
 			}
 		}
-		takes = append(takes, entry(steps[id].name, names...))
+		takes = append(takes, tupleEntry(methodName(id), names...))
 	}
+	slices.Sort(perBody)
+	return takes, draws, slices.Compact(perBody)
+}
+
+// clipColumns spells an entry for each signal that a clip gives. It also names those that are velocities.
+func clipColumns(trainer *lower.Trainer) (columns, velocities []string) {
+	signals := contract.ByName(trainer.Contract.Signals)
 	for _, name := range slices.Sorted(maps.Keys(trainer.Columns)) {
-		columns = append(columns, entry(Identifier(name), quote(contract.Word(signals[name].Type)), spell(trainer.Columns[name])))
+		kind := contract.Word(signals[name].Type)
+		columns = append(columns, tupleEntry(Identifier(name), quote(kind), spell(trainer.Columns[name])))
 		if lower.IsMotion(signals[name]) {
-			velocities = append(velocities, quote(Identifier(name)))
+			velocities = append(velocities, Identifier(name))
 		}
 	}
-	for _, noise := range t.ResetNoise {
+	return columns, velocities
+}
+
+// resetNoise spells an entry for each field of training.reset_noise. A joint outside the policy has no noise.
+func resetNoise(c *pb.Contract) (entries []string) {
+	for _, noise := range c.Training.ResetNoise {
 		values := noise.Values
 		if noise.PerJoint {
 			values = slices.Concat(values, make([]float64, len(c.Robot.Joints)-len(values)))
 		}
-		resets = append(resets, quote(noise.Name)+": "+floats(values))
+		entries = append(entries, quote(noise.Name)+": "+floats(values))
 	}
-	every := []float64{}
-	if t.Pushes != nil {
-		every, pushes = t.Pushes.EverySeconds, []string{`"root_lin_vel": ` + floats(t.Pushes.LinVel), `"root_ang_vel": ` + floats(t.Pushes.AngVel)}
-	}
-	dict := func(items []string) string { return emit.Wrap("{", items, "}", indent) }
-	return strings.Join([]string{
-		"_CRITIC: tuple[str, ...] = " + spell(contract.Names(t.Critic)),
-		"_PER_BODY: tuple[str, ...] = " + spell(slices.Sorted(maps.Keys(perBody))),
-		"_TAKES: dict[str, tuple[str, ...]] = " + dict(takes),
-		"_DRAWS: dict[str, tuple[str, int]] = " + dict(draws),
-		"_CLIP_COLUMNS: dict[str, tuple[str, tuple[str, ...]]] = " + dict(columns),
-		"_CLIP_VELOCITIES: tuple[str, ...] = " + tuple(velocities),
-		"_RESET_NOISE: dict[str, tuple[float, ...]] = " + dict(resets),
-		"_PUSHES: dict[str, tuple[float, ...]] = " + dict(pushes),
-		"_PUSH_SECONDS: tuple[float, ...] = " + floats(every),
-		fmt.Sprintf("_NOISY, _TERM, _TERMINATION = %q, %q, %q", lower.NoisyPrefix, lower.TermPrefix, lower.TerminationPrefix),
-		fmt.Sprintf("_REWARD, _TIMED_OUT = %q, %q", lower.RewardOutput, lower.TimedOutOutput),
-	}, "\n")
+	return entries
+}
+
+func tupleEntry(key string, items ...string) string { return quote(key) + ": " + tuple(items) }
+
+func floats(values []float64) string {
+	return tuple(lists.Map(values, func(v float64) string { return emit.Float(v, 64) }))
 }

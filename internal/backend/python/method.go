@@ -1,0 +1,150 @@
+package python
+
+import (
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// method writes the body of one stage. A node can be had in three forms: as an array; as a
+// plain Python number, if it is one integer or truth value that no batch varies; and as rows of
+// components, which is what helpers take and give.
+type method struct {
+	*class
+	stage  *ir.Stage
+	locals *emit.Namer
+	uses   map[*ir.Node]int
+	// varies marks the nodes that have a batch axis.
+	varies map[*ir.Node]bool
+	// arrays, plains and rows hold the forms that have been spelt so far.
+	arrays, plains, rows map[*ir.Node]expr
+	ports                map[*ir.Port]expr
+	// usesBatch tells that the body reads the variable batch, which is the number of environments.
+	usesBatch bool
+}
+
+func (c *class) newMethod(stage *ir.Stage) *method {
+	m := &method{
+		class:  c,
+		stage:  stage,
+		locals: emit.NewNamer(emit.NewNamer(nil, keywords...)),
+		uses:   ir.Uses(stage.Roots()...),
+		varies: map[*ir.Node]bool{},
+		arrays: map[*ir.Node]expr{},
+		plains: map[*ir.Node]expr{},
+		rows:   map[*ir.Node]expr{},
+		ports:  map[*ir.Port]expr{},
+	}
+	if c.batched && stage.ID != ir.Bind {
+		for _, n := range ir.Order(stage.Roots()...) {
+			perEnvironment := n.Op == ir.Input || n.Op == ir.Read && !c.bound[n.Slot]
+			inherits := slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return m.varies[arg] })
+			m.varies[n] = perEnvironment || inherits
+		}
+	}
+	return m
+}
+
+// longestInline keeps lines short.
+const longestInline = 60
+
+// keep gives a value a variable if it has a name, is used again, or would make a long line.
+func (m *method) keep(n *ir.Node, e expr) expr {
+	deserves := m.uses[n] > 1 || n.Name != "" || n.Note != "" || len(e.text) > longestInline
+	if e.trivial || n.Op == ir.Const || !deserves {
+		return e
+	}
+	if n.Note != "" && n.Note != n.Name {
+		m.text.Line("%s", comment(n.Note))
+	}
+	return m.variable(m.names.Value(n), e)
+}
+
+func (m *method) variable(wanted string, e expr) expr {
+	name := m.locals.Take(words.Snake(wanted))
+	m.text.Line("%s = %s", name, e)
+	return ident(name)
+}
+
+func (m *method) leaf(n *ir.Node) expr {
+	if n.Op == ir.Input {
+		return m.ports[n.Port]
+	}
+	e := ident(m.slotRef(n.Slot))
+	e.readsSlot = true
+	return e
+}
+
+// shapeOf spells a shape, with the batch in front if the value has one.
+func (m *method) shapeOf(shape ir.Shape, varies bool) []string {
+	if varies {
+		return append([]string{m.batch()}, emit.Integers(shape)...)
+	}
+	return emit.Integers(shape)
+}
+
+// batch spells the number of environments.
+func (m *method) batch() string {
+	m.usesBatch = true
+	return "batch"
+}
+
+// forEveryEnvironment gives a batch axis to an array that has none.
+func (m *method) forEveryEnvironment(e expr, shape ir.Shape) expr {
+	return e.then(".expand(%s)", commas(m.shapeOf(shape, true)))
+}
+
+func isPlain(dtype ir.DType, shape ir.Shape) bool { return dtype != ir.Float32 && shape.Size() == 1 }
+
+func (m *method) isPlain(n *ir.Node) bool { return isPlain(n.DType, n.Shape) && !m.varies[n] }
+
+func (m *method) plain(n *ir.Node) expr {
+	if _, ok := m.plains[n]; !ok {
+		m.plains[n] = m.keep(n, m.computePlain(n))
+	}
+	return m.plains[n]
+}
+
+// plainOps are the primitives, besides the operators, that need no array.
+var plainOps = []ir.Op{ir.Const, ir.Input, ir.Read, ir.Reshape, ir.Not, ir.Select, ir.Min, ir.Max}
+
+// computesPlainly reports whether Python's own operators give a node.
+func (m *method) computesPlainly(n *ir.Node) bool {
+	_, isOperator := operators[n.Op]
+	return (isOperator || slices.Contains(plainOps, n.Op)) && m.isPlain(n) && every(n.Args, m.isPlain)
+}
+
+func every(nodes []*ir.Node, holds func(*ir.Node) bool) bool {
+	return !slices.ContainsFunc(nodes, func(n *ir.Node) bool { return !holds(n) })
+}
+
+var plainTypes = map[ir.DType]string{ir.Bool: "bool", ir.Int64: "int", ir.Uint8: "int"}
+
+func (m *method) computePlain(n *ir.Node) expr {
+	if !m.computesPlainly(n) {
+		return call(plainTypes[n.DType], m.computeArray(n).then(".item()"))
+	}
+	args := lists.Map(n.Args, m.plain)
+	switch n.Op {
+	case ir.Const:
+		return number(n.DType, n.Data[0])
+	case ir.Input, ir.Read:
+		return m.leaf(n)
+	case ir.Reshape:
+		return args[0]
+	case ir.Not:
+		return compose(logicalNot, "not %s", args[0].at(logicalNot))
+	case ir.And:
+		return binary(operator{"and", logicalAnd}, args[0], args[1])
+	case ir.Or:
+		return binary(operator{"or", logicalOr}, args[0], args[1])
+	case ir.Select:
+		return choice(args[0], args[1], args[2])
+	case ir.Min, ir.Max:
+		return call(string(n.Op), args...)
+	}
+	return binary(operators[n.Op], args[0], args[1])
+}
