@@ -22,17 +22,14 @@ import (
 )
 
 // Model returns the baked file, or a finding.List of the refusals of stamp.Apply, and its own.
-func Model(controller *lower.Controller, model *onnxfile.Model, caller lower.Caller, trainedHz *big.Rat) ([]byte, error) {
+func Model(
+	controller *lower.Controller, model *onnxfile.Model, caller lower.Caller, trainedHz *big.Rat,
+) ([]byte, error) {
 	if err := stamp.Check(controller, model, trainedHz); err != nil {
 		return nil, err
 	}
-	if controller.Program.Publish != nil {
-		return nil, finding.New(finding.Rate, "action", "the command is recomputed from fresh signals at the publish rate, and a baked graph runs only once a tick").
-			WithHint("use a generated package, which has a publish step").Err()
-	}
-	if caller.Guarded && controller.Guarded == nil {
-		return nil, finding.New(finding.MetadataGap, "deployment.stop", "not stated: what is the robot sent when a guard trips?").
-			WithHint(contract.StopHint + ". Or give --without-guards").Err()
+	if err := checkBakeable(controller, caller); err != nil {
+		return nil, err
 	}
 	whole, err := model.Whole()
 	if err != nil {
@@ -45,10 +42,29 @@ func Model(controller *lower.Controller, model *onnxfile.Model, caller lower.Cal
 	return around(whole, controller.Contract, caller, primed)
 }
 
+func checkBakeable(controller *lower.Controller, caller lower.Caller) error {
+	if controller.Program.Publish != nil {
+		const message = "the command is recomputed from fresh signals at the publish rate, " +
+			"and a baked graph runs only once a tick"
+		const hint = "use a generated package, which has a publish step"
+		return finding.New(finding.Rate, "action", message).WithHint(hint).Err()
+	}
+	if caller.Guarded && controller.Guarded == nil {
+		const message = "not stated: what is the robot sent when a guard trips?"
+		const hint = contract.StopHint + ". Or give --without-guards"
+		return finding.New(finding.MetadataGap, "deployment.stop", message).WithHint(hint).Err()
+	}
+	return nil
+}
+
 // WithoutNetwork returns a graph that takes the network's outputs as inputs.
 func WithoutNetwork(c *pb.Contract, caller lower.Caller, opset int64) ([]byte, error) {
-	const irVersion = 8
-	return around(&onnxpb.Model{IrVersion: new(int64(irVersion)), OpsetImport: []*onnxpb.OperatorSet{{Domain: new(""), Version: &opset}}}, c, caller, nil)
+	const irVersion int64 = 8
+	empty := &onnxpb.Model{
+		IrVersion:   new(irVersion),
+		OpsetImport: []*onnxpb.OperatorSet{{Domain: new(""), Version: &opset}},
+	}
+	return around(empty, c, caller, nil)
 }
 
 // primingRun gives the first frame of a reference in the model. That never changes, so the graph holds it as constants.
@@ -64,6 +80,7 @@ func primingRun(controller *lower.Controller, model *onnxfile.Model) (map[string
 	return stamp.PrimingRun(controller, n)
 }
 
+// around builds the controller around a model's network, and stamps the result.
 func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map[string][]float64) ([]byte, error) {
 	request, err := emit.NewRequest(c, c.Name, lower.ForTensors)
 	if err != nil {
@@ -97,7 +114,10 @@ func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map
 
 // stillTrue lists the stamp's keys that also describe the baked graph. The others describe the
 // network inside it, and a reader that applied them would map the action twice.
-var stillTrue = strings.Fields("fingerprint deployment_fingerprint name anchor control_dt future_steps contract format_version")
+var stillTrue = []string{
+	"fingerprint", "deployment_fingerprint", "name", "anchor",
+	"control_dt", "future_steps", "contract", "format_version",
+}
 
 func metadata(stamped []onnxfile.Entry, caller lower.Caller, joints, faults []string) []onnxfile.Entry {
 	list := func(items []string) string {

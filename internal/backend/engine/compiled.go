@@ -26,17 +26,21 @@ func withDriver(controller *lower.Controller, backEnd emit.BackEnd, template, pa
 	if err != nil {
 		return nil, err
 	}
-	driver, err := templates.Render(template, map[string]any{
-		"Publish": controller.Program.Publish != nil, "ForRobot": len(controller.Contract.Deployment.Motors) > 0, "Guarded": controller.Guarded != nil, "ByCaller": byCaller,
-		"Primed": controller.Contract.Reference != nil, "Looks": len(controller.Contract.Images) > 0,
+	source, err := templates.Render(template, map[string]any{
+		"Publish":  controller.Program.Publish != nil,
+		"ForRobot": len(controller.Contract.Deployment.Motors) > 0,
+		"Guarded":  controller.Guarded != nil,
+		"ByCaller": byCaller,
+		"Primed":   controller.Contract.Reference != nil,
+		"Looks":    len(controller.Contract.Images) > 0,
 	})
-	return append(files, emit.File{Path: path, Data: driver}), err
+	return append(files, emit.File{Path: path, Data: source}), err
 }
 
 // startCompiled starts a driver that reads the structure State whole.
-func startCompiled(controller *lower.Controller, binding lower.Caller, files []emit.File, prepare func(dir string) (*exec.Cmd, error)) (Engine, error) {
-	running, err := startProcess(controller, binding, files, prepare)
-	if err != nil || binding.Guarded {
+func startCompiled(controller *lower.Controller, caller lower.Caller, d driver) (Engine, error) {
+	running, err := startProcess(controller, caller, d)
+	if err != nil || caller.Guarded {
 		return running, err
 	}
 	padded := paddedState{Engine: running}
@@ -59,7 +63,7 @@ func (p paddedState) Run(id ir.StageID, inputs [][]float64) ([][]float64, error)
 	return p.Engine.Run(id, inputs)
 }
 
-func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+func startGo(controller *lower.Controller, caller lower.Caller) (Engine, error) {
 	compiler, err := tool.Find("go", "Go 1.22 or later")
 	if err != nil {
 		return nil, err
@@ -69,33 +73,37 @@ func startGo(controller *lower.Controller, binding lower.Caller) (Engine, error)
 		return nil, err
 	}
 	files = append(files, emit.File{Path: "go.mod", Data: []byte("module " + packageName + "\n\ngo 1.22\n")})
-	return startCompiled(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+	prepare := func(dir string) (*exec.Cmd, error) {
 		program := filepath.Join(dir, "driver.exe")
 		compile := exec.Command(compiler, "build", "-trimpath", "-buildvcs=false", "-o", program, "./driver")
+		compile.Dir = dir
 		// The driver runs here, whatever the user's shell is set up to build for.
-		compile.Dir, compile.Env = dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOOS=", "GOARCH=", "CGO_ENABLED=0")
+		compile.Env = append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOOS=", "GOARCH=", "CGO_ENABLED=0")
 		return exec.Command(program), build(compile)
-	})
+	}
+	return startCompiled(controller, caller, driver{files, prepare})
 }
 
 // CppCompiler returns a command that runs the user's compiler, with the flags in CXXFLAGS.
 func CppCompiler(args ...string) (*exec.Cmd, error) {
-	words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CXX")), "c++") + " -std=c++17 " + os.Getenv("CXXFLAGS"))
+	command := cmp.Or(strings.TrimSpace(os.Getenv("CXX")), "c++")
+	words := strings.Fields(command + " -std=c++17 " + os.Getenv("CXXFLAGS"))
 	compiler, err := tool.Find(words[0], "a C++17 compiler, such as g++ or clang++, or name yours in CXX")
 	return exec.Command(compiler, append(words[1:], args...)...), err
 }
 
-func startCpp(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+func startCpp(controller *lower.Controller, caller lower.Caller) (Engine, error) {
 	files, err := withDriver(controller, cpp.Generate, "cpp/driver.cpp.tmpl", "driver.cpp")
 	if err != nil {
 		return nil, err
 	}
-	return startCompiled(controller, binding, files, func(dir string) (*exec.Cmd, error) {
+	prepare := func(dir string) (*exec.Cmd, error) {
 		program := filepath.Join(dir, "driver.exe")
 		compile, err := CppCompiler("-o", program, filepath.Join(dir, "driver.cpp"))
 		if err != nil {
 			return nil, err
 		}
 		return exec.Command(program), build(compile)
-	})
+	}
+	return startCompiled(controller, caller, driver{files, prepare})
 }

@@ -19,7 +19,8 @@ const Interpreter = "interpreter"
 type Engine interface {
 	Reset() error
 	// Run takes a value for each of a step's Inputs, and gives one for each of its Outputs, valid until the next
-	// call. A failed check is a Refusal. A guarded controller gives Stopped instead, has the step Stop, and is cleared by Reset.
+	// call. A failed check is a Refusal. A guarded controller gives Stopped instead, has the step Stop, and is
+	// cleared by Reset.
 	Run(stage ir.StageID, inputs [][]float64) ([][]float64, error)
 	Close() error
 }
@@ -44,12 +45,13 @@ var starters = map[string]starter{
 func Names() []string { return slices.Sorted(maps.Keys(starters)) }
 
 // Start builds a controller on the named engine.
-func Start(name string, controller *lower.Controller, binding lower.Caller) (Engine, error) {
+func Start(name string, controller *lower.Controller, caller lower.Caller) (Engine, error) {
 	if starters[name] == nil {
 		return nil, fmt.Errorf("there is no back end %q: %s", name, finding.Suggest("", Names()))
 	}
 	if controller.LateChunks && name != Interpreter && name != "policy" {
-		return nil, fmt.Errorf("only the Go runtime runs a slow network beside the loop: replay this trace via %s or policy", Interpreter)
+		return nil, fmt.Errorf("only the Go runtime runs a slow network beside the loop: "+
+			"replay this trace via %s or policy", Interpreter)
 	}
-	return starters[name](controller, binding)
+	return starters[name](controller, caller)
 }

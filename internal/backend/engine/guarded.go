@@ -22,7 +22,7 @@ const byCaller = "the caller stopped it"
 func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Port {
 	switch {
 	case id != ir.Observe && id != ir.Publish:
-		return cmp.Or(whole(controller).Stage(id), &ir.Stage{}).Inputs
+		return stageOrEmpty(whole(controller), id).Inputs
 	case guarded:
 		return append(controller.Guarded.Signals(), controller.Guarded.Stage(ir.CheckTiming).Inputs...)
 	}
@@ -33,9 +33,13 @@ func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Por
 func Outputs(controller *lower.Controller, id ir.StageID) []ir.Output {
 	switch id {
 	case ir.Observe, ir.Prime, ir.Look:
-		return cmp.Or(controller.Program.Stage(id), &ir.Stage{}).Outputs
+		return stageOrEmpty(controller.Program, id).Outputs
 	}
 	return controller.Program.Act.Outputs
+}
+
+func stageOrEmpty(program *ir.Program, id ir.StageID) *ir.Stage {
+	return cmp.Or(program.Stage(id), &ir.Stage{})
 }
 
 // guarded adds guards to an engine that has none of its own. They run on a second one, in this process.
@@ -95,7 +99,11 @@ func (s stages) Run(id ir.StageID) error {
 	return err
 }
 
-func (g *guarded) Reset() error { g.latch.Clear(); return g.broken }
+func (g *guarded) Reset() error {
+	g.latch.Clear()
+	return g.broken
+}
+
 func (g *guarded) Close() error { return g.inner.Close() }
 
 func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, err error) {
@@ -119,7 +127,7 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 	default:
 		err = g.latch.Stop(errors.New(byCaller))
 	}
-	if err = cmp.Or(g.broken, err); err != nil {
+	if err := cmp.Or(g.broken, err); err != nil {
 		return nil, err
 	}
 	for _, output := range last.Outputs {

@@ -28,12 +28,17 @@ type machine struct {
 	joints []string
 }
 
-func (m machine) Reset() error { m.reset(); return nil }
+func (m machine) Reset() error {
+	m.reset()
+	return nil
+}
+
 func (m machine) Close() error { return nil }
 
 func (m machine) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 	stage := m.program.Stage(id)
 	if id == ir.Publish {
+		// It is given the values of Observe, and takes only some.
 		all := inputs
 		inputs = nil
 		for _, port := range stage.Inputs {
@@ -53,15 +58,17 @@ func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
 		if err != nil {
 			return nil, err
 		}
-		running := interp.New(programOf(controller))
-		joints := contract.Names(controller.Contract.Robot.Joints)
-		return machine{program: programOf(controller), joints: joints, reset: running.Reset, run: func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
+		program := programOf(controller)
+		running := interp.New(program)
+		run := func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
 			stage := running.Stage(source.ID)
 			for i, buffer := range stage.Inputs {
 				copy(buffer, inputs[i])
 			}
 			return stage.Outputs, stage.Run()
-		}}, running.BindTo(binding)
+		}
+		joints := contract.Names(controller.Contract.Robot.Joints)
+		return machine{program: program, joints: joints, reset: running.Reset, run: run}, running.BindTo(binding)
 	}
 }
 
@@ -72,7 +79,10 @@ var (
 
 // startRuntime runs what package policy does.
 func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, error) {
-	features := map[bool][]lower.Feature{true: {lower.WithLateChunks}}[controller.LateChunks]
+	var features []lower.Feature
+	if controller.LateChunks {
+		features = append(features, lower.WithLateChunks)
+	}
 	controller, findings := lower.Lower(controller.Contract, lower.ForTensors, features...)
 	if findings != nil {
 		return nil, findings
@@ -82,8 +92,7 @@ func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, er
 		return nil, err
 	}
 	running := vm.New(whole(controller), binding)
-	joints := contract.Names(controller.Contract.Robot.Joints)
-	return machine{program: whole(controller), joints: joints, reset: running.Reset, run: func(stage *ir.Stage, inputs [][]float64) (outputs [][]float64, err error) {
+	run := func(stage *ir.Stage, inputs [][]float64) (outputs [][]float64, err error) {
 		for i, port := range stage.Inputs {
 			vm.Buffer{Floats: running.Port(port)}.Set(inputs[i])
 		}
@@ -93,5 +102,7 @@ func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, er
 			vm.Buffer{Floats: running.Port(output.Port)}.Get(outputs[i])
 		}
 		return outputs, err
-	}}, nil
+	}
+	joints := contract.Names(controller.Contract.Robot.Joints)
+	return machine{program: whole(controller), joints: joints, reset: running.Reset, run: run}, nil
 }

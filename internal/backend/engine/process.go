@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/atomicfile"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/scratch"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
@@ -22,7 +23,7 @@ import (
 // process is a driver around generated code. It reads its caller as one line: 0 or 1 for
 // each of OnRobot, ScalarLast and Guarded, and the index of each joint in the package's list of joints. It
 // then serves requests: a letter for the step, followed by the step's inputs as bytes or little-endian
-// float32. It answers the binding and each request with a line that is empty or holds the
+// float32. It answers that line and each request with a line that is empty or holds the
 // error, and after a step's empty line come its outputs. They also follow a line of "!" and the reason for a stop.
 type process struct {
 	controller *lower.Controller
@@ -33,49 +34,84 @@ type process struct {
 	stderr     bytes.Buffer
 }
 
-var stepLetters = map[ir.StageID]byte{ir.Observe: 'o', ir.Act: 'a', ir.Publish: 'p', ir.Stop: 's', ir.Prime: 'i', ir.Look: 'l'}
+var stepLetters = map[ir.StageID]byte{
+	ir.Observe: 'o',
+	ir.Act:     'a',
+	ir.Publish: 'p',
+	ir.Stop:    's',
+	ir.Prime:   'i',
+	ir.Look:    'l',
+}
 
 const resetLetter = 'r'
 
-// startProcess writes files to a new folder, and has prepare say how to run the driver among them.
-func startProcess(controller *lower.Controller, binding lower.Caller, files []emit.File, prepare func(dir string) (*exec.Cmd, error)) (_ Engine, err error) {
-	p := &process{controller: controller}
-	if p.dir, err = scratch.Dir(); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			_ = p.Close() // the first error says more
-		}
-	}()
-	if err := atomicfile.Write(p.dir, files); err != nil {
-		return nil, err
-	}
-	command, err := prepare(p.dir)
+// driver is a program that serves requests.
+type driver struct {
+	files []emit.File
+	// prepare builds the files, which are in a folder by then, and says how to run the result.
+	prepare func(dir string) (*exec.Cmd, error)
+}
+
+// startProcess runs a driver in a new folder, and tells it of its caller.
+func startProcess(controller *lower.Controller, caller lower.Caller, d driver) (Engine, error) {
+	dir, err := scratch.Dir()
 	if err != nil {
 		return nil, err
+	}
+	p := &process{controller: controller, dir: dir}
+	err = p.start(d)
+	if err == nil {
+		err = p.exchange(callerLine(controller, caller))
+	}
+	if err != nil {
+		_ = p.Close() // the first error says more
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *process) start(d driver) error {
+	if err := atomicfile.Write(p.dir, d.files); err != nil {
+		return err
+	}
+	command, err := d.prepare(p.dir)
+	if err != nil {
+		return err
 	}
 	command.Stderr = &p.stderr
 	answer, err := command.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if p.request, err = command.StdinPipe(); err != nil {
-		return nil, err
+	p.answer = bufio.NewReader(answer)
+	p.request, err = command.StdinPipe()
+	if err != nil {
+		return err
 	}
 	if err := command.Start(); err != nil {
-		return nil, err
+		return err
 	}
-	p.command, p.answer = command, bufio.NewReader(answer)
-	bit := map[bool]int{true: 1}
-	line := fmt.Append(nil, bit[binding.OnRobot], bit[binding.ScalarLast], bit[binding.Guarded])
-	joints := contract.Positions(contract.Names(controller.Contract.Robot.Joints))
-	for _, name := range binding.Joints {
-		line = fmt.Appendf(line, " %d", joints[name])
-	}
-	return p, p.exchange(append(line, '\n'))
+	p.command = command
+	return nil
 }
 
+func callerLine(controller *lower.Controller, caller lower.Caller) []byte {
+	line := fmt.Append(nil, bit(caller.OnRobot), bit(caller.ScalarLast), bit(caller.Guarded))
+	joints := contract.Positions(contract.Names(controller.Contract.Robot.Joints))
+	for _, name := range caller.Joints {
+		line = fmt.Appendf(line, " %d", joints[name])
+	}
+	return append(line, '\n')
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// exchange sends a request, and gives the error in the first line of its answer.
 func (p *process) exchange(request []byte) error {
 	_, writeErr := p.request.Write(request)
 	line, readErr := p.answer.ReadString('\n')
@@ -86,7 +122,8 @@ func (p *process) exchange(request []byte) error {
 	line = strings.TrimSuffix(line, "\n")
 	if reason, stopped := strings.CutPrefix(line, "!"); stopped {
 		return Stopped(reason)
-	} else if line != "" {
+	}
+	if line != "" {
 		return Refusal(line)
 	}
 	return nil
@@ -111,23 +148,21 @@ func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 	}
 	var outputs [][]float64
 	for _, output := range Outputs(p.controller, id) {
-		narrow, wide := make([]float32, output.Port.Shape.Size()), make([]float64, output.Port.Shape.Size())
-		if err := binary.Read(p.answer, binary.LittleEndian, narrow); err != nil {
+		values := make([]float32, output.Port.Shape.Size())
+		if err := binary.Read(p.answer, binary.LittleEndian, values); err != nil {
 			return nil, fmt.Errorf("the generated code stopped: %w", err)
 		}
-		for i, value := range narrow {
-			wide[i] = float64(value)
-		}
-		outputs = append(outputs, wide)
+		outputs = append(outputs, lists.Map(values, func(v float32) float64 { return float64(v) }))
 	}
 	return outputs, answer
 }
 
 func (p *process) stop() error {
 	command := p.command
-	if p.command = nil; command == nil {
+	if command == nil {
 		return nil
 	}
+	p.command = nil
 	if err := errors.Join(p.request.Close(), command.Wait()); err != nil {
 		return fmt.Errorf("the generated code failed: %w\n%s", err, p.stderr.String())
 	}

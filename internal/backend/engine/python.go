@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +17,7 @@ import (
 )
 
 func startPython(library string) starter {
-	return func(controller *lower.Controller, binding lower.Caller) (Engine, error) {
+	return func(controller *lower.Controller, caller lower.Caller) (Engine, error) {
 		interpreter, err := tool.Python(library)
 		if err != nil {
 			return nil, err
@@ -27,55 +26,71 @@ func startPython(library string) starter {
 		if err != nil {
 			return nil, err
 		}
-		return startScript(controller, binding, files, interpreter, library)
+		return startScript(controller, caller, script{files, interpreter, library})
 	}
 }
 
-func startONNX(controller *lower.Controller, binding lower.Caller) (Engine, error) {
-	return StartONNX(controller, binding, onnx.UsualOpset)
+func startONNX(controller *lower.Controller, caller lower.Caller) (Engine, error) {
+	return StartONNX(controller, caller, onnx.UsualOpset)
 }
 
 // StartONNX runs a graph that is baked in a given opset, without a network. It has no Publish.
-func StartONNX(controller *lower.Controller, binding lower.Caller, opset int64) (Engine, error) {
+func StartONNX(controller *lower.Controller, caller lower.Caller, opset int64) (Engine, error) {
 	interpreter, err := tool.Python("onnxruntime")
 	if err != nil {
 		return nil, err
 	}
-	model, err := bake.WithoutNetwork(controller.Contract, binding, opset)
+	model, err := bake.WithoutNetwork(controller.Contract, caller, opset)
 	if err != nil {
 		return nil, err
 	}
-	driver, err := templates.Render("python/driver.py.tmpl", nil)
+	source, err := templates.Render("python/driver.py.tmpl", nil)
 	if err != nil {
 		return nil, err
 	}
-	return startScript(controller, binding, []emit.File{{Path: "baked.onnx", Data: model}, {Path: "driver.py", Data: driver}}, interpreter, "onnxruntime")
+	files := []emit.File{{Path: "baked.onnx", Data: model}, {Path: "driver.py", Data: source}}
+	return startScript(controller, caller, script{files, interpreter, "onnxruntime"})
 }
 
-// startScript runs driver.py, and tells it the ports of each stage.
-func startScript(controller *lower.Controller, binding lower.Caller, files []emit.File, interpreter, library string) (Engine, error) {
+// script is driver.py with what it runs, the Python to run it in, and the library that it is to use.
+type script struct {
+	files                []emit.File
+	interpreter, library string
+}
+
+func startScript(controller *lower.Controller, caller lower.Caller, s script) (Engine, error) {
+	ports, err := describePorts(controller, caller.Guarded)
+	if err != nil {
+		return nil, err
+	}
+	files := append(s.files, emit.File{Path: "ports.json", Data: ports})
+	prepare := func(dir string) (*exec.Cmd, error) {
+		path := filepath.Join(dir, "driver.py")
+		return exec.Command(s.interpreter, "-W", "error::RuntimeWarning", path, s.library), nil
+	}
+	return startProcess(controller, caller, driver{files, prepare})
+}
+
+// describePorts tells driver.py the ports of each step, by the step's letter.
+func describePorts(controller *lower.Controller, guarded bool) ([]byte, error) {
 	type port struct {
 		Name, Identifier string
 		Shape            ir.Shape
 	}
 	describe := func(p *ir.Port) port { return port{p.Name, python.Identifier(p.Name), p.Shape} }
-	stages := map[string]any{"observe_checks": len(controller.Program.Observe.Checks) + len(cmp.Or(controller.Program.Stage(ir.Look), &ir.Stage{}).Checks), "by_caller": byCaller}
+	program := controller.Program
+	description := map[string]any{
+		"observe_checks": len(program.Observe.Checks) + len(stageOrEmpty(program, ir.Look).Checks),
+		"by_caller":      byCaller,
+	}
 	for id, letter := range stepLetters {
 		// Publish is sent the same values as Observe, and without guards it takes only its own.
-		var inputs []*ir.Port
-		if stage := controller.Program.Stage(id); stage != nil && !binding.Guarded {
-			inputs = stage.Inputs
-		} else if binding.Guarded {
+		inputs := stageOrEmpty(program, id).Inputs
+		if guarded {
 			inputs = Inputs(controller, id, true)
 		}
 		outputs := lists.Map(Outputs(controller, id), func(output ir.Output) port { return describe(output.Port) })
-		stages[string(letter)] = map[string][]port{"inputs": lists.Map(inputs, describe), "outputs": outputs}
+		description[string(letter)] = map[string][]port{"inputs": lists.Map(inputs, describe), "outputs": outputs}
 	}
-	description, err := json.Marshal(stages)
-	if err != nil {
-		return nil, err
-	}
-	return startProcess(controller, binding, append(files, emit.File{Path: "ports.json", Data: description}), func(dir string) (*exec.Cmd, error) {
-		return exec.Command(interpreter, "-W", "error::RuntimeWarning", filepath.Join(dir, "driver.py"), library), nil
-	})
+	return json.Marshal(description)
 }

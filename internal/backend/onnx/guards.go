@@ -3,7 +3,6 @@ package onnx
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -22,48 +21,62 @@ const (
 const byCaller = "the caller stopped the robot"
 
 // reason is why a robot is stopped: the fault's number, or 0, and its joint and value.
-type reason [3]*ir.Node
+type reason struct{ fault, joint, value *ir.Node }
 
-var reasonNames = [len(reason{})]string{FaultOutput, FaultJointOutput, FaultValueOutput}
+// latchedReason declares the inputs that hold the reason from the last tick.
+func (t *tick) latchedReason() reason {
+	return reason{
+		fault: t.input(&t.inputs, statePrefix+FaultOutput, ir.Int64, ir.Shape{1}),
+		joint: t.input(&t.inputs, statePrefix+FaultJointOutput, ir.Int64, ir.Shape{1}),
+		value: t.input(&t.inputs, statePrefix+FaultValueOutput, ir.Float32, ir.Shape{1}),
+	}
+}
+
+// giveReason adds each part of a reason as an output, and as the next tick's state.
+func (t *tick) giveReason(why reason) {
+	give := func(name string, part *ir.Node) {
+		t.outputs = append(t.outputs, output(name, part), output(nextStatePrefix+name, part))
+	}
+	give(FaultOutput, why.fault)
+	give(FaultJointOutput, why.joint)
+	give(FaultValueOutput, why.value)
+}
 
 // runGuarded is a tick with the stop and each guard that needs no clock. Where package latch
 // leaves a stage out, a graph computes it and drops its results.
 func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	b := t.b
 	clearStop := t.input(&t.inputs, ClearStopInput, ir.Bool, ir.Shape{1})
-	var latched reason
-	for i, dtype := range []ir.DType{ir.Int64, ir.Int64, ir.Float32} {
-		latched[i] = t.input(&t.inputs, statePrefix+reasonNames[i], dtype, ir.Shape{1})
-	}
-	wasRunning := b.Apply(ir.Equal, latched[0], b.Ints(0))
-	t.declareState(b.Apply(ir.Select, wasRunning, reset, clearStop), emit.NewNamer(nil, reasonNames[:]...))
+	latched := t.latchedReason()
+	wasRunning := b.Apply(ir.Equal, latched.fault, b.Ints(0))
+	restart := b.Apply(ir.Select, wasRunning, reset, clearStop)
+	t.declareState(restart, emit.NewNamer(nil, FaultOutput, FaultJointOutput, FaultValueOutput))
 
 	for _, port := range t.stage(ir.NoteTiming).Inputs {
 		t.ports[port] = b.Floats(0)
 	}
 	t.run(ir.GuardedSense...)
 	sensed := maps.Clone(t.slots)
-	clockless := slices.DeleteFunc(slices.Clone(ir.GuardedObserve), func(id ir.StageID) bool { return id == ir.CheckTiming })
+	needsClock := func(id ir.StageID) bool { return id == ir.CheckTiming }
+	clockless := slices.DeleteFunc(slices.Clone(ir.GuardedObserve), needsClock)
 	checks := withoutRepeats(t.run(slices.Concat(clockless, []ir.StageID{ir.Look}, ir.GuardedAct)...))
 	t.feedNetwork()
 
 	t.faults = append(t.faults, byCaller)
 	why := t.firstFailure(checks, binding)
 	mayRun := b.Apply(ir.Or, wasRunning, clearStop)
-	for i := range why {
-		why[i] = b.Apply(ir.Select, mayRun, why[i], latched[i])
-	}
-	fine := b.Apply(ir.Equal, why[0], b.Ints(0))
+	why.fault = b.Apply(ir.Select, mayRun, why.fault, latched.fault)
+	why.joint = b.Apply(ir.Select, mayRun, why.joint, latched.joint)
+	why.value = b.Apply(ir.Select, mayRun, why.value, latched.value)
+	fine := b.Apply(ir.Equal, why.fault, b.Ints(0))
 
 	ran := t.slots
 	t.slots = sensed
 	t.giveCommandOrStop(fine)
-	for i, part := range why {
-		t.outputs = append(t.outputs, output(reasonNames[i], part), output(nextStatePrefix+reasonNames[i], part))
-	}
-	next := map[string]*ir.Node{}
-	for slot, name := range t.stateNames {
-		next[name] = b.Apply(ir.Select, fine, ran[slot], t.slots[slot])
+	t.giveReason(why)
+	next := map[*ir.Slot]*ir.Node{}
+	for slot := range t.stateNames {
+		next[slot] = b.Apply(ir.Select, fine, ran[slot], t.slots[slot])
 	}
 	t.giveLiveState(next)
 }
@@ -80,7 +93,8 @@ func withoutRepeats(checks []ir.Check) []ir.Check {
 
 // firstFailure gives the first check that fails, with the joint and the value of its first element that does.
 func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
-	b, first := t.b, len(t.faults)
+	b := t.b
+	first := len(t.faults)
 	fault := t.fault(checks)
 	var holds, values []*ir.Node
 	var faults, places []int
@@ -95,7 +109,8 @@ func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
 			if check.Joint != nil {
 				place = binding.Places[int(check.Joint.Data[element])]
 			}
-			faults, places = append(faults, first+i), append(places, place)
+			faults = append(faults, first+i)
+			places = append(places, place)
 		}
 	}
 	failed := b.Apply(ir.And, b.Apply(ir.Not, b.Concat(0, holds...)), b.Apply(ir.Equal, b.Ints(faults...), fault))
@@ -103,15 +118,19 @@ func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
 	ranks := b.Apply(ir.Cast, b.Apply(ir.Sub, b.Ints(len(faults)), b.Ints(ir.Span(0, len(faults))...)))
 	highest := b.Reduce(ir.Greatest, b.Apply(ir.Mul, b.Apply(ir.Cast, failed), ranks), 0)
 	isFirst := b.Apply(ir.Equal, ranks, highest)
-	pick := func(all, zero *ir.Node) *ir.Node { return b.Reduce(ir.Sum, b.Apply(ir.Select, isFirst, all, zero), 0) }
+	pick := func(all, zero *ir.Node) *ir.Node {
+		return b.Reduce(ir.Sum, b.Apply(ir.Select, isFirst, all, zero), 0)
+	}
 	noJoint := b.Ints(ir.NoJoint)
+	// Where nothing is picked the sum is 0, which the offset turns into NoJoint.
 	joint := b.Apply(ir.Add, pick(b.Apply(ir.Sub, b.Ints(places...), noJoint), b.Ints(0)), noJoint)
 	return reason{fault, joint, pick(b.Concat(0, values...), b.Floats(0))}
 }
 
 // giveCommandOrStop runs Stop, and gives the command of LimitCommand where the tick was fine.
 func (t *tick) giveCommandOrStop(fine *ir.Node) {
-	b, channels := t.b, t.stage(ir.LimitCommand).Outputs
+	b := t.b
+	channels := t.stage(ir.LimitCommand).Outputs
 	limited := lists.Map(channels, func(channel ir.Output) *ir.Node { return t.ports[channel.Port] })
 	canStop := b.Const(ir.Bool, ir.Shape{1}, []float64{1})
 	for _, check := range t.run(ir.Stop) {
@@ -125,25 +144,25 @@ func (t *tick) giveCommandOrStop(fine *ir.Node) {
 	t.outputs = append(t.outputs, output(HasCommandOutput, hasCommand))
 }
 
-// giveLiveState adds the next value of each state that an output depends on, on any later tick. It drops the others' inputs.
-func (t *tick) giveLiveState(next map[string]*ir.Node) {
+// giveLiveState adds the next value of each state that an output depends on, on any later tick.
+// It drops the others' inputs.
+func (t *tick) giveLiveState(next map[*ir.Slot]*ir.Node) {
+	live := map[*ir.Slot]bool{}
+	// A next value is an output too, and may read further state.
 	for grew := true; grew; {
 		grew = false
 		roots := lists.Map(slices.Concat(t.outputs, t.toNetwork), func(o ir.Output) *ir.Node { return o.Value })
 		for _, n := range ir.Order(roots...) {
-			if n.Op != ir.Input {
-				continue
-			}
-			name, isState := strings.CutPrefix(n.Port.Name, statePrefix)
-			if isState && next[name] != nil {
-				t.outputs = append(t.outputs, output(nextStatePrefix+name, next[name]))
-				delete(next, name)
+			slot, isState := t.stateInputs[n.Port]
+			if isState && !live[slot] {
+				t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next[slot]))
+				live[slot] = true
 				grew = true
 			}
 		}
 	}
 	t.inputs = slices.DeleteFunc(t.inputs, func(port *ir.Port) bool {
-		name, isState := strings.CutPrefix(port.Name, statePrefix)
-		return isState && next[name] != nil
+		slot, isState := t.stateInputs[port]
+		return isState && !live[slot]
 	})
 }

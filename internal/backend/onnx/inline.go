@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -24,9 +25,16 @@ func (e *expansion) atom(n *ir.Node) quadratic {
 	return quadratic{{0, slices.Index(e.atoms, n)}: 1}
 }
 
-func (q quadratic) degree() (degree int) {
+func (q quadratic) degree() int {
+	degree := 0
 	for term := range q {
-		degree = max(degree, min(term[0], 1)+min(term[1], 1))
+		// A term's atoms are in order, so the number 1 comes first.
+		if term[0] != 0 {
+			return 2
+		}
+		if term[1] != 0 {
+			degree = 1
+		}
 	}
 	return degree
 }
@@ -60,6 +68,7 @@ func (e *expansion) expandOnce(n *ir.Node) quadratic {
 		}
 		for _, first := range sortedTerms(a) {
 			for _, second := range sortedTerms(b) {
+				// At most two of the four are not the number 1, and they sort last.
 				all := []int{first[0], first[1], second[0], second[1]}
 				slices.Sort(all)
 				result[[2]int(all[2:])] += a[first] * b[second]
@@ -75,44 +84,86 @@ func sortedTerms(q quadratic) [][2]int {
 	return slices.SortedFunc(maps.Keys(q), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
 }
 
+// atomTable lays a helper's atoms side by side, along the last axis of a call's result.
+type atomTable struct {
+	b     *ir.Builder
+	shape ir.Shape
+	// scalars computes a node of the helper from the call's operands.
+	scalars *ir.Rebuilder
+	parts   []*ir.Node
+	// width counts the columns so far. Column 0 is the number 1, and the operands' components follow it.
+	width      int
+	components map[*ir.Port]int
+	computed   map[*ir.Node]int
+}
+
+func newAtomTable(b *ir.Builder, helper *ir.Func, args []*ir.Node, shape ir.Shape) *atomTable {
+	table := &atomTable{b: b, shape: shape, width: 1, components: map[*ir.Port]int{}, computed: map[*ir.Node]int{}}
+	table.parts = []*ir.Node{table.forEachRow(b.Floats(1))}
+	values := map[*ir.Port]*ir.Node{}
+	for i, param := range helper.Params {
+		table.parts = append(table.parts, table.forEachRow(args[i]))
+		for j, port := range param.Components {
+			values[port] = b.Pick(args[i], len(args[i].Shape)-1, j)
+			table.components[port] = table.width
+			table.width++
+		}
+	}
+	replace := func(n *ir.Node, _ []*ir.Node) *ir.Node { return values[n.Port] }
+	table.scalars = &ir.Rebuilder{Builder: b, Replace: replace}
+	return table
+}
+
+// forEachRow repeats a value for each row of the result.
+func (a *atomTable) forEachRow(n *ir.Node) *ir.Node {
+	return a.b.Broadcast(n, a.shape.With(len(a.shape)-1, n.Shape[len(n.Shape)-1]))
+}
+
+// column gives an atom's place, and adds the atom if it has none yet. nil stands for the number 1.
+func (a *atomTable) column(atom *ir.Node) int {
+	if atom == nil {
+		return 0
+	}
+	if atom.Op == ir.Input {
+		return a.components[atom.Port]
+	}
+	if _, placed := a.computed[atom]; !placed {
+		a.parts = append(a.parts, a.forEachRow(a.scalars.Copy(atom)))
+		a.computed[atom] = a.width
+		a.width++
+	}
+	return a.computed[atom]
+}
+
 // inline computes a helper with a few wide operations, since each node of a graph costs more than its arithmetic.
 func (t *tick) inline(helper *ir.Func, args []*ir.Node, shape ir.Shape) *ir.Node {
-	b, last := t.b, len(shape)-1
-	row := func(n *ir.Node) *ir.Node { return b.Broadcast(n, shape.With(last, n.Shape[len(n.Shape)-1])) }
-	components, e := map[*ir.Port]*ir.Node{}, &expansion{atoms: []*ir.Node{nil}, known: map[*ir.Node]quadratic{}}
-	parts, place := []*ir.Node{row(b.Floats(1))}, map[*ir.Port]int{}
-	for i, param := range helper.Params {
-		parts = append(parts, row(args[i]))
-		for j, port := range param.Components {
-			components[port], place[port] = b.Pick(args[i], len(args[i].Shape)-1, j), len(place)+1
-		}
-	}
-	scalars := &ir.Rebuilder{Builder: b, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node { return components[n.Port] }}
+	b := t.b
+	table := newAtomTable(b, helper, args, shape)
 	if len(helper.Results) == 1 {
-		return row(scalars.Copy(helper.Results[0]))
+		return table.forEachRow(table.scalars.Copy(helper.Results[0]))
 	}
+	e := &expansion{atoms: []*ir.Node{nil}, known: map[*ir.Node]quadratic{}}
+	results := lists.Map(helper.Results, e.expand)
 	longest := 1
-	for _, result := range helper.Results {
-		longest = max(longest, len(e.expand(result)))
+	for _, result := range results {
+		longest = max(longest, len(result))
 	}
-	// columns gives each atom's place among the parts.
-	columns, next := map[int]int{0: 0}, len(place)+1
-	column := func(atom int) int {
-		if _, placed := columns[atom]; !placed && e.atoms[atom].Op == ir.Input {
-			columns[atom] = place[e.atoms[atom].Port]
-		} else if !placed {
-			parts, columns[atom], next = append(parts, row(scalars.Copy(e.atoms[atom]))), next, next+1
-		}
-		return columns[atom]
-	}
-	size := len(helper.Results) * longest
-	left, right, factors := make([]int, size), make([]int, size), make([]float64, size)
-	for i, result := range helper.Results {
-		for j, term := range sortedTerms(e.expand(result)) {
-			left[i*longest+j], right[i*longest+j], factors[i*longest+j] = column(term[0]), column(term[1]), e.expand(result)[term]
+	// Each result is padded to the same number of terms, with factors of 0.
+	size := len(results) * longest
+	left, right := make([]int, size), make([]int, size)
+	factors := make([]float64, size)
+	for i, result := range results {
+		for j, term := range sortedTerms(result) {
+			at := i*longest + j
+			left[at] = table.column(e.atoms[term[0]])
+			right[at] = table.column(e.atoms[term[1]])
+			factors[at] = result[term]
 		}
 	}
-	atoms := b.Concat(last, parts...)
-	terms := b.Apply(ir.Mul, b.Apply(ir.Mul, b.Pick(atoms, last, left...), b.Pick(atoms, last, right...)), b.Floats(factors...))
-	return b.Reshape(b.Reduce(ir.Sum, b.Reshape(terms, append(slices.Clone(shape), longest)...), last+1), shape...)
+	last := len(shape) - 1
+	atoms := b.Concat(last, table.parts...)
+	products := b.Apply(ir.Mul, b.Pick(atoms, last, left...), b.Pick(atoms, last, right...))
+	terms := b.Apply(ir.Mul, products, b.Floats(factors...))
+	byResult := b.Reshape(terms, append(slices.Clone(shape), longest)...)
+	return b.Reshape(b.Reduce(ir.Sum, byResult, last+1), shape...)
 }

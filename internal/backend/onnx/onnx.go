@@ -1,4 +1,6 @@
-// Package onnx builds a controller into an ONNX graph, around a network's own nodes.
+// Package onnx builds a controller into an ONNX graph, around a network's own nodes. It first joins the stages of a
+// tick into one pure function in the IR, whose state is in its inputs and outputs. It then spells that in the
+// operators of the network's opset.
 package onnx
 
 import (
@@ -21,35 +23,40 @@ const (
 	UsualOpset = 17
 )
 
-// Wrap turns a model into one from signals to commands, and returns what each value of its output
-// "fault" means. If the model has no graph, the network's outputs become inputs. primed holds those of a priming run.
-func Wrap(model *onnxpb.Model, request *emit.Request, binding ir.Binding, primed map[string][]float64) (faults []string, err error) {
+// Wrap turns a model into one from signals to commands, and returns what each value of its output "fault" means.
+// If the model has no graph, the network's outputs become inputs. primed holds those of a priming run.
+func Wrap(
+	model *onnxpb.Model, request *emit.Request, binding ir.Binding, primed map[string][]float64,
+) (faults []string, err error) {
 	opset := onnxfile.Opset(model)
 	if opset == 0 {
 		opset = UsualOpset
 		model.OpsetImport = append(model.OpsetImport, &onnxpb.OperatorSet{Domain: new(""), Version: &opset})
 	}
 	if opset < OldestOpset {
-		return nil, fmt.Errorf("the model has opset %d, and the oldest that can be baked is %d: export it again", opset, OldestOpset)
+		const format = "the model has opset %d, and the oldest that can be baked is %d: export it again"
+		return nil, fmt.Errorf(format, opset, OldestOpset)
 	}
 	// Before this version, every weight had to be listed as an input too.
 	const weightsApartSince = 4
 	model.IrVersion = new(max(model.GetIrVersion(), weightsApartSince))
 
-	t, network := newTick(request.Program, binding, primed), model.Graph
+	t := newTick(request.Program, binding, primed)
 	own := t.ownNames()
 	for i, name := range own {
 		if slices.Index(own, name) != i {
-			return nil, fmt.Errorf("the signal %s has the name of one of the graph's own tensors: bake it without guards, or rename it", name)
+			return nil, fmt.Errorf("the signal %s has the name of one of the graph's own tensors: "+
+				"bake it without guards, or rename it", name)
 		}
 	}
-	w := &writer{graph: &onnxpb.Graph{Name: new("lockstep")}, opset: opset, b: t.b, ports: map[*ir.Port]string{}, names: map[*ir.Node]string{}}
+	w := newWriter(t.b, opset)
 	for _, port := range t.inputs {
-		w.ports[port] = w.declare(&w.graph.Input, port.Name, port.DType, port.Shape)
+		w.addInput(port.Name, port)
 	}
-	inside := w.connect(t, request, network)
+	inside := w.connect(t, request, model.Graph)
 	for _, output := range slices.Concat(t.outputs, inside) {
-		w.named(w.declare(&w.graph.Output, output.Port.Name, output.Port.DType, output.Port.Shape), "Identity", w.value(output.Value))
+		w.graph.Output = append(w.graph.Output, valueInfo(output.Port.Name, output.Port))
+		w.named(output.Port.Name, "Identity", w.value(output.Value))
 	}
 	model.Graph = w.graph
 	return t.faults, nil
@@ -60,23 +67,30 @@ func (t *tick) ownNames() []string {
 	return append(contract.Names(t.inputs), lists.Map(t.outputs, func(o ir.Output) string { return o.Port.Name })...)
 }
 
-func (w *writer) declare(list *[]*onnxpb.ValueInfo, name string, dtype ir.DType, shape ir.Shape) string {
-	extents := &onnxpb.Shape{}
-	for _, extent := range dims(shape) {
-		extents.Dim = append(extents.Dim, &onnxpb.Dimension{DimValue: &extent})
-	}
-	*list = append(*list, &onnxpb.ValueInfo{Name: &name, Type: &onnxpb.Type{TensorType: &onnxpb.TensorType{ElemType: new(elementTypes[dtype]), Shape: extents}}})
-	return name
+// addInput makes a port an input of the graph.
+func (w *writer) addInput(name string, port *ir.Port) {
+	w.graph.Input = append(w.graph.Input, valueInfo(name, port))
+	w.ports[port] = name
 }
 
-// connect puts the network between the observation and the action. It returns the network's tensors, as outputs to log.
+func valueInfo(name string, port *ir.Port) *onnxpb.ValueInfo {
+	shape := &onnxpb.Shape{}
+	for _, extent := range dims(port.Shape) {
+		shape.Dim = append(shape.Dim, &onnxpb.Dimension{DimValue: &extent})
+	}
+	tensor := &onnxpb.TensorType{ElemType: new(elementTypes[port.DType]), Shape: shape}
+	return &onnxpb.ValueInfo{Name: &name, Type: &onnxpb.Type{TensorType: tensor}}
+}
+
+// connect puts the network between the observation and the action.
+// It returns the network's tensors, as outputs to log.
 func (w *writer) connect(t *tick, request *emit.Request, network *onnxpb.Graph) (inside []ir.Output) {
 	for _, tensor := range t.toNetwork {
-		inside = append(inside, output(inputsPrefix+tensor.Port.Name, w.b.Reshape(tensor.Value, 1, tensor.Value.Shape.Size())))
+		inside = append(inside, t.rowOutput(inputsPrefix+tensor.Port.Name, tensor.Value))
 	}
 	if network == nil {
 		for _, port := range t.fromNetwork {
-			w.ports[port] = w.declare(&w.graph.Input, outputsPrefix+port.Name, port.DType, port.Shape)
+			w.addInput(outputsPrefix+port.Name, port)
 		}
 		return inside
 	}
@@ -84,7 +98,8 @@ func (w *writer) connect(t *tick, request *emit.Request, network *onnxpb.Graph) 
 	own := contract.Positions(t.ownNames())
 	rename := func(name string) string {
 		_, taken := own[name]
-		if first, _, nested := strings.Cut(name, "/"); taken || nested && slices.Contains(ownFolders, first+"/") {
+		first, _, nested := strings.Cut(name, "/")
+		if taken || nested && slices.Contains(ownFolders, first+"/") {
 			return networkPrefix + name
 		}
 		return name
@@ -96,18 +111,21 @@ func (w *writer) connect(t *tick, request *emit.Request, network *onnxpb.Graph) 
 	renameValues(network, rename)
 	w.graph.Node = append(w.graph.Node, network.Node...)
 	w.graph.Initializer = append(w.graph.Initializer, network.Initializer...)
-	w.graph.SparseInitializer, w.graph.ValueInfo = network.SparseInitializer, network.ValueInfo
+	w.graph.SparseInitializer = network.SparseInitializer
+	w.graph.ValueInfo = network.ValueInfo
 	w.graph.ProtoReflect().SetUnknown(network.ProtoReflect().GetUnknown())
 	for _, port := range t.fromNetwork {
 		w.ports[port] = w.reshape(rename(port.Name), port.Shape...)
-		inside = append(inside, output(outputsPrefix+port.Name, w.b.Reshape(w.b.Input(ir.Observe, port), 1, port.Shape.Size())))
+		inside = append(inside, t.rowOutput(outputsPrefix+port.Name, w.b.Input(ir.Observe, port)))
 	}
 	return inside
 }
 
 const networkPrefix = "network/"
 
-var ownFolders = []string{ownPrefix, networkPrefix, statePrefix, nextStatePrefix, commandPrefix, inputsPrefix, outputsPrefix, picturesPrefix}
+var ownFolders = []string{
+	ownPrefix, networkPrefix, statePrefix, nextStatePrefix, commandPrefix, inputsPrefix, outputsPrefix, picturesPrefix,
+}
 
 // renameValues also goes into the graphs inside nodes, which may use the values around them.
 func renameValues(graph *onnxpb.Graph, rename func(string) string) {
@@ -126,7 +144,8 @@ func renameValues(graph *onnxpb.Graph, rename func(string) string) {
 		}
 	}
 	for _, node := range graph.Node {
-		node.Input, node.Output = lists.Map(node.Input, rename), lists.Map(node.Output, rename)
+		node.Input = lists.Map(node.Input, rename)
+		node.Output = lists.Map(node.Output, rename)
 		for _, attribute := range node.Attribute {
 			for _, inner := range append([]*onnxpb.Graph{attribute.G}, attribute.Graphs...) {
 				renameValues(inner, rename)

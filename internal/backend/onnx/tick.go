@@ -17,11 +17,13 @@ const (
 	ResetInput  = "reset"
 	FaultOutput = "fault"
 
-	statePrefix, nextStatePrefix = "state/", "next_state/"
-	commandPrefix                = "command/"
-	inputsPrefix, outputsPrefix  = "inputs/", "outputs/"
-	primedPrefix                 = "primed/"
-	picturesPrefix               = "pictures/"
+	statePrefix     = "state/"
+	nextStatePrefix = "next_state/"
+	commandPrefix   = "command/"
+	inputsPrefix    = "inputs/"
+	outputsPrefix   = "outputs/"
+	primedPrefix    = "primed/"
+	picturesPrefix  = "pictures/"
 )
 
 // tick is Bind, Observe and Act, with any guards, as one pure function for one caller.
@@ -41,6 +43,8 @@ type tick struct {
 	slots  map[*ir.Slot]*ir.Node
 	// stateNames names each slot that passes from tick to tick.
 	stateNames map[*ir.Slot]string
+	// stateInputs gives the slot that each input of state stands for.
+	stateInputs map[*ir.Port]*ir.Slot
 }
 
 func (t *tick) input(list *[]*ir.Port, name string, dtype ir.DType, shape ir.Shape) *ir.Node {
@@ -56,8 +60,13 @@ func output(name string, n *ir.Node) ir.Output {
 // newTick takes the outputs of the priming run as constants or, if there are none, as further inputs.
 func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float64) *tick {
 	t := &tick{
-		b: ir.NewBuilder(), program: program, faults: []string{""},
-		ports: map[*ir.Port]*ir.Node{}, slots: map[*ir.Slot]*ir.Node{}, stateNames: map[*ir.Slot]string{},
+		b:           ir.NewBuilder(),
+		program:     program,
+		faults:      []string{""},
+		ports:       map[*ir.Port]*ir.Node{},
+		slots:       map[*ir.Slot]*ir.Node{},
+		stateNames:  map[*ir.Slot]string{},
+		stateInputs: map[*ir.Port]*ir.Slot{},
 	}
 	t.copier = &ir.Rebuilder{Builder: t.b, Replace: func(n *ir.Node, args []*ir.Node) *ir.Node {
 		switch n.Op {
@@ -84,7 +93,7 @@ func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float6
 func (t *tick) stage(id ir.StageID) *ir.Stage { return cmp.Or(t.program.Stage(id), &ir.Stage{}) }
 
 func (t *tick) declareInputs(binding ir.Binding, primed map[string][]float64) {
-	oneRobots := func(prefix string, port *ir.Port) {
+	batchOfOne := func(prefix string, port *ir.Port) {
 		batch := t.input(&t.inputs, prefix+port.Name, port.DType, append(ir.Shape{1}, port.Shape...))
 		t.ports[port] = t.b.Reshape(batch, port.Shape...)
 	}
@@ -94,10 +103,10 @@ func (t *tick) declareInputs(binding ir.Binding, primed map[string][]float64) {
 	}
 	t.run(ir.Bind)
 	for _, port := range t.program.Signals() {
-		oneRobots("", port)
+		batchOfOne("", port)
 	}
 	for _, port := range t.stage(ir.Look).Inputs {
-		oneRobots(picturesPrefix, port)
+		batchOfOne(picturesPrefix, port)
 	}
 	for _, port := range t.stage(ir.Prime).Inputs {
 		if primed != nil {
@@ -119,14 +128,16 @@ func (t *tick) declareState(restart *ir.Node, names *emit.Namer) {
 			continue
 		}
 		t.stateNames[slot] = names.Take(words.Snake(slot.Name))
-		t.slots[slot] = t.input(&t.inputs, statePrefix+t.stateNames[slot], slot.DType, slot.Shape)
+		state := t.input(&t.inputs, statePrefix+t.stateNames[slot], slot.DType, slot.Shape)
+		t.stateInputs[state.Port] = slot
 		if slot.Initial != nil {
-			t.slots[slot] = t.b.Apply(ir.Select, restart, t.b.Const(slot.DType, slot.Shape, slot.Initial), t.slots[slot])
+			state = t.b.Apply(ir.Select, restart, t.b.Const(slot.DType, slot.Shape, slot.Initial), state)
 		}
+		t.slots[slot] = state
 	}
 }
 
-// run computes stages in turn as if their checks held, and returns the checks.
+// run computes stages in order as if their checks held, and returns the checks.
 func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
 	for _, id := range stages {
 		stage := t.stage(id)
@@ -146,10 +157,12 @@ func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
 }
 
 func (t *tick) copyCheck(check ir.Check) ir.Check {
-	for _, n := range []**ir.Node{&check.Holds, &check.Value, &check.Joint} {
-		if *n != nil {
-			*n = t.copier.Copy(*n)
-		}
+	check.Holds = t.copier.Copy(check.Holds)
+	if check.Value != nil {
+		check.Value = t.copier.Copy(check.Value)
+	}
+	if check.Joint != nil {
+		check.Joint = t.copier.Copy(check.Joint)
 	}
 	return check
 }
@@ -160,8 +173,13 @@ func (t *tick) feedNetwork() {
 	}
 }
 
+// rowOutput gives a value flattened, as a batch of one.
+func (t *tick) rowOutput(name string, n *ir.Node) ir.Output {
+	return output(name, t.b.Reshape(n, 1, n.Shape.Size()))
+}
+
 func (t *tick) giveChannel(name string, n *ir.Node) {
-	t.outputs = append(t.outputs, output(commandPrefix+name, t.b.Reshape(n, 1, n.Shape.Size())))
+	t.outputs = append(t.outputs, t.rowOutput(commandPrefix+name, n))
 }
 
 // orNaN keeps what is no command from passing for one, as a graph cannot raise an error.

@@ -1,0 +1,109 @@
+package onnx
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+)
+
+// ownPrefix starts the name of every value that lockstep adds inside a graph.
+const ownPrefix = "lockstep/"
+
+// writer spells IR in the operators of one opset. A network's own nodes are never converted,
+// so it is our nodes that adapt.
+type writer struct {
+	graph *onnxpb.Graph
+	opset int64
+	b     *ir.Builder
+	ports map[*ir.Port]string
+	names map[*ir.Node]string
+	count int
+}
+
+func newWriter(b *ir.Builder, opset int64) *writer {
+	return &writer{
+		graph: &onnxpb.Graph{Name: new("lockstep")},
+		opset: opset,
+		b:     b,
+		ports: map[*ir.Port]string{},
+		names: map[*ir.Node]string{},
+	}
+}
+
+func (w *writer) newName(hint string) string {
+	w.count++
+	return fmt.Sprintf("%s%d_%s", ownPrefix, w.count, words.Snake(hint))
+}
+
+func (w *writer) node(op string, inputs ...string) string {
+	name := w.newName(op)
+	w.named(name, op, inputs...)
+	return name
+}
+
+func (w *writer) named(name, op string, inputs ...string) {
+	// ONNX Runtime 1.19 names each node that it fuses after an old one,
+	// and refuses the graph if two such names are the same.
+	w.graph.Node = append(w.graph.Node, &onnxpb.Node{
+		Name:   new(fmt.Sprint(ownPrefix, "node", len(w.graph.Node))),
+		OpType: &op,
+		Input:  inputs,
+		Output: []string{name},
+	})
+}
+
+// nodeWith adds a node that has an attribute.
+func (w *writer) nodeWith(attribute *onnxpb.Attribute, op string, inputs ...string) string {
+	name := w.node(op, inputs...)
+	w.graph.Node[len(w.graph.Node)-1].Attribute = []*onnxpb.Attribute{attribute}
+	return name
+}
+
+func intAttribute(name string, value int) *onnxpb.Attribute {
+	const kind int32 = 2
+	return &onnxpb.Attribute{Name: &name, I: new(int64(value)), Type: new(kind)}
+}
+
+func intsAttribute(name string, values ...int) *onnxpb.Attribute {
+	const kind int32 = 7
+	return &onnxpb.Attribute{Name: &name, Ints: dims(values), Type: new(kind)}
+}
+
+func dims(shape ir.Shape) []int64 {
+	return lists.Map(shape, func(extent int) int64 { return int64(extent) })
+}
+
+func (w *writer) constant(n *ir.Node) string {
+	var raw []byte
+	for _, v := range n.Data {
+		switch n.DType {
+		case ir.Float32:
+			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(v)))
+		case ir.Int64:
+			raw = binary.LittleEndian.AppendUint64(raw, uint64(int64(v)))
+		default:
+			raw = append(raw, byte(v))
+		}
+	}
+	name := w.newName(n.Name)
+	w.graph.Initializer = append(w.graph.Initializer, &onnxpb.Tensor{
+		Name:     &name,
+		Dims:     dims(n.Shape),
+		DataType: new(elementTypes[n.DType]),
+		RawData:  raw,
+	})
+	return name
+}
+
+func (w *writer) reshape(x string, shape ...int) string {
+	return w.node("Reshape", x, w.value(w.b.Ints(shape...)))
+}
+
+func (w *writer) cast(x string, to int32) string {
+	return w.nodeWith(intAttribute("to", int(to)), "Cast", x)
+}
