@@ -56,20 +56,23 @@ func ReadClip(source io.Reader) (*Clip, error) {
 	header, err := table.Read()
 	var places [len(clipColumns)]int
 	for i, name := range clipColumns {
-		if places[i] = slices.Index(header, name); places[i] < 0 && err == nil {
+		places[i] = slices.Index(header, name)
+		if places[i] < 0 && err == nil {
 			return nil, fmt.Errorf("the clip has no column %q; %s", name, remedy)
 		}
 	}
 	clip := &Clip{}
 	for err == nil {
 		var cells []string
-		if cells, err = table.Read(); err == nil {
+		cells, err = table.Read()
+		if err == nil {
 			err = clip.add(cells, places[:])
 		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("the clip's frame %d: %w", len(clip.frames), err)
-	} else if clip.frames == nil {
+	}
+	if clip.frames == nil {
 		return nil, errors.New("the clip has no frames")
 	}
 	return clip, nil
@@ -79,9 +82,10 @@ func (clip *Clip) add(cells []string, places []int) error {
 	var frame [len(clipColumns)]float32
 	for i, place := range places {
 		value, err := strconv.ParseFloat(cells[place], 32)
-		if frame[i] = float32(value); err != nil || math.IsNaN(value-value) {
+		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 			return fmt.Errorf("%s is %.20q, and not a finite number", clipColumns[i], cells[place])
 		}
+		frame[i] = float32(value)
 	}
 	due := float64(len(clip.frames)) * ControlDt
 	if math.Abs(float64(frame[len(frame)-1])-due) > ControlDt/2 {
@@ -92,8 +96,8 @@ func (clip *Clip) add(cells []string, places []int) error {
 	return nil
 }
 
-// Follow fills in the state's reference for this tick. Call it before each Observe, once the state has the robot's own signals.
-// The clip starts at each reset, and is aligned then to the robot's heading and place.
+// Follow fills in the state's reference for this tick. Call it before each Observe, once the state has
+// the robot's own signals. The clip starts at each reset, and is aligned then to the robot's heading and place.
 func (c *Controller) Follow(clip *Clip, s *State) error {
 	if clip == nil || clip.frames == nil {
 		return ErrOutOfTurn

@@ -311,10 +311,10 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	cmd.Kp = c.commandKp
 	cmd.Kd = c.commandKd
 	c.lastFilteredAction = target
-	c.tick = c.tick + 1
+	c.tick++
 
-	c.acted = true
 	c.observed = false
+	c.acted = true
 	return nil
 }
 
@@ -413,7 +413,7 @@ func (c *Controller) noteReading(s *State) error {
 	}
 	falseJoints := pick[float32](finite(s.JointPos[0]) && isOutsideMargin[0], 1, 0)
 	for i := range 28 {
-		falseJoints = falseJoints + pick[float32](finite(s.JointPos[1+i]) && isOutsideMargin[1+i], 1, 0)
+		falseJoints += pick[float32](finite(s.JointPos[1+i]) && isOutsideMargin[1+i], 1, 0)
 	}
 	isTrusted := c.isFresh && falseJoints < 1
 	var isUsable [29]bool
@@ -422,7 +422,7 @@ func (c *Controller) noteReading(s *State) error {
 	}
 	jointsOutside := pick[float32](isOutsideMargin[0], 1, 0)
 	for i := range 28 {
-		jointsOutside = jointsOutside + pick[float32](isOutsideMargin[1+i], 1, 0)
+		jointsOutside += pick[float32](isOutsideMargin[1+i], 1, 0)
 	}
 	isGood := c.isFresh && jointsOutside < 1
 	var pose [29]float32
@@ -432,16 +432,15 @@ func (c *Controller) noteReading(s *State) error {
 		pose = c.lastPose
 	}
 	for i := range 29 {
-		c.lastReading[i] = pick[float32](isUsable[i], s.JointPos[i], c.lastReading[i])
+		c.lastReading[i] = pick(isUsable[i], s.JointPos[i], c.lastReading[i])
 	}
 	c.lastPose = pose
 	c.hasPose = c.hasPose || isGood
-	if c.hasBegun {
-	} else {
+	if !c.hasBegun {
 		c.firstPose = pose
 	}
 	for i := range 29 {
-		c.lastSpeed[i] = pick[float32](isUsable[i] && finite(s.JointVel[i]), s.JointVel[i], 0)
+		c.lastSpeed[i] = pick(isUsable[i] && finite(s.JointVel[i]), s.JointVel[i], 0)
 	}
 
 	return nil
@@ -545,7 +544,7 @@ func (c *Controller) checkState(s *State) error {
 	gravity(&referenceDown, &policyRefAnchorQuat)
 	cosineOfTilt := float32(anchorDown[0] * referenceDown[0])
 	for i := range 2 {
-		cosineOfTilt = cosineOfTilt + float32(anchorDown[1+i]*referenceDown[1+i])
+		cosineOfTilt += float32(anchorDown[1+i] * referenceDown[1+i])
 	}
 	if !(0.70710677 <= cosineOfTilt) {
 		return c.blame(errTheAnchorTilted, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
@@ -578,7 +577,7 @@ func (c *Controller) checkAction(out *Outputs) error {
 // endTick notes that a tick has ended.
 func (c *Controller) endTick() error {
 	c.recentMisses = max(c.recentMisses-0.1, 0)
-	c.ticksDone = c.ticksDone + 1
+	c.ticksDone++
 
 	return nil
 }
@@ -642,7 +641,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
-		limitedPosition[i] = pick[float32](movesTarget[i], min(max(blendedPosition[i], c.lastReading[i]+min(leastError[i], 0.5)), c.lastReading[i]+max(mostError[i], -0.5)), blendedPosition[i])
+		limitedPosition[i] = pick(movesTarget[i], min(max(blendedPosition[i], c.lastReading[i]+min(leastError[i], 0.5)), c.lastReading[i]+max(mostError[i], -0.5)), blendedPosition[i])
 	}
 	for i := range 29 {
 		if !finite(limitedPosition[i]) {
@@ -659,7 +658,7 @@ func (c *Controller) limitCommand(wanted *Command, cmd *Command) error {
 	}
 	var limitedKd [29]float32
 	for i := range 29 {
-		limitedKd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), blendedKd[i])
+		limitedKd[i] = pick(overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), blendedKd[i])
 	}
 	for i := range 29 {
 		if !finite(limitedKd[i]) {
@@ -715,7 +714,7 @@ func (c *Controller) hold(cmd *Command) error {
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
-		limitedPosition[i] = pick[float32](movesTarget[i], min(max(c.firstPose[i], c.lastReading[i]+min(leastError[i], 0.5)), c.lastReading[i]+max(mostError[i], -0.5)), c.firstPose[i])
+		limitedPosition[i] = pick(movesTarget[i], min(max(c.firstPose[i], c.lastReading[i]+min(leastError[i], 0.5)), c.lastReading[i]+max(mostError[i], -0.5)), c.firstPose[i])
 	}
 	cmd.Position = limitedPosition
 	clear(cmd.Velocity[:])
@@ -730,7 +729,7 @@ func (c *Controller) hold(cmd *Command) error {
 		allowedDamping[i] = max(pick[float32](slip[i] < 0, -(c.negativeEffortLimit[i]-limitedSpring[i]), c.effortLimit[i]-limitedSpring[i]), 0)
 	}
 	for i := range 29 {
-		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), c.commandKd[i])
+		cmd.Kd[i] = pick(overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0.5 && -0.5 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), c.commandKd[i])
 	}
 	c.hasBegun = true
 
@@ -765,7 +764,7 @@ func (c *Controller) halt(cmd *Command) error {
 	}
 	var limitedPosition [29]float32
 	for i := range 29 {
-		limitedPosition[i] = pick[float32](movesTarget[i], min(max(c.lastPose[i], c.lastReading[i]+min(leastError[i], 0)), c.lastReading[i]+max(mostError[i], 0)), c.lastPose[i])
+		limitedPosition[i] = pick(movesTarget[i], min(max(c.lastPose[i], c.lastReading[i]+min(leastError[i], 0)), c.lastReading[i]+max(mostError[i], 0)), c.lastPose[i])
 	}
 	cmd.Position = limitedPosition
 	clear(cmd.Velocity[:])

@@ -18,7 +18,8 @@ var (
 	// ErrNotUnit means that a quaternion's length is not finite, or more than about 1% from 1.
 	ErrNotUnit = errors.New("is not a unit quaternion")
 	// ErrOutOfTurn means that a step came before the one that it follows.
-	ErrOutOfTurn = errors.New("out of turn: build the controller, then call Observe before each Act, and Act before Publish")
+	ErrOutOfTurn = errors.New("out of turn: build the controller, " +
+		"then call Observe before each Act, and Act before Publish")
 )
 
 // ControlPeriod is the length of a tick, to the nearest nanosecond.
@@ -34,7 +35,11 @@ const (
 )
 
 // needed marks the joints that the policy reads or drives.
-var needed = [NumJoints]bool{true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true, true}
+var needed = [NumJoints]bool{
+	true, true, true, true, true, true, true, true, true, true, true, true, true, true,
+	true, true, true, true, true, true, true, true, true, true, true, true, true, true,
+	true,
+}
 
 // ForSimulator returns a controller whose per-joint arrays are in the order of joints, and whose
 // quaternions are in the given order. The deployment layer does not apply. A joint that the policy
@@ -54,7 +59,11 @@ func ForSimulator(joints []string, order QuaternionOrder) (*Controller, error) {
 // [MotorJoints] and hold the motors' own values, and its quaternions are wxyz.
 // Signs, zeros, sensor mounts and deployed gains are applied.
 func ForRobotWithoutGuards() *Controller {
-	return newController([NumJoints]int64{0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 22, 4, 10, 16, 23, 5, 11, 17, 24, 18, 25, 19, 26, 20, 27, 21, 28}, WXYZ, true)
+	places := [NumJoints]int64{
+		0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 22, 4, 10, 16, 23, 5, 11, 17, 24, 18, 25, 19,
+		26, 20, 27, 21, 28,
+	}
+	return newController(places, WXYZ, true)
 }
 
 // InCallerOrder rearranges a per-joint constant, such as [Q0], into the order of the controller's arrays.

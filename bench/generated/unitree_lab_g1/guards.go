@@ -121,7 +121,8 @@ func (g *GuardedController) Publish(s *State, timing *Timing, cmd *Command) erro
 // stopped, it gives the command. The reason replaces a guard's. Its only error is [ErrNoCommand].
 func (g *GuardedController) Stop(reason error, cmd *Command) error {
 	if reason != nil && !g.byCaller {
-		g.reason, g.byCaller = reason, true
+		g.reason = reason
+		g.byCaller = true
 		g.controller.culprit = culprit{}
 	}
 	if g.reason == nil {
@@ -149,7 +150,8 @@ func (g *GuardedController) Reset() {
 // ClearStop lets a stopped robot move again, in a new episode.
 func (g *GuardedController) ClearStop() {
 	if g.reason != nil {
-		g.reason, g.byCaller = nil, false
+		g.reason = nil
+		g.byCaller = false
 		g.controller.culprit = culprit{}
 		g.Reset()
 	}

@@ -18,7 +18,8 @@ var (
 	// ErrNotUnit means that a quaternion's length is not finite, or more than about 1% from 1.
 	ErrNotUnit = errors.New("is not a unit quaternion")
 	// ErrOutOfTurn means that a step came before the one that it follows.
-	ErrOutOfTurn = errors.New("out of turn: build the controller, then call Observe before each Act, and Act before Publish")
+	ErrOutOfTurn = errors.New("out of turn: build the controller, " +
+		"then call Observe before each Act, and Act before Publish")
 )
 
 // ControlPeriod is the length of a tick, to the nearest nanosecond.

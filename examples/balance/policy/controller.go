@@ -143,8 +143,8 @@ func (c *Controller) Act(out *Outputs, cmd *Command) error {
 	clear(cmd.Kp[:])
 	clear(cmd.Kd[:])
 
-	c.acted = true
 	c.observed = false
+	c.acted = true
 	return nil
 }
 

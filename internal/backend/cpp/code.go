@@ -186,7 +186,11 @@ func (f *function) stmt(stmt loops.Stmt) {
 	case loops.Comment:
 		f.text.Line("\n%s", comment(string(stmt)))
 	case loops.Assign:
-		f.text.Line("%s = %s;", f.element(stmt.To), f.expr(stmt.From, 0))
+		if increment, adds := stmt.Increment(); adds {
+			f.text.Line("%s += %s;", f.element(stmt.To), f.expr(increment, 0))
+		} else {
+			f.text.Line("%s = %s;", f.element(stmt.To), f.expr(stmt.From, 0))
+		}
 	case loops.Copy:
 		f.copy(stmt)
 	case loops.Clear:

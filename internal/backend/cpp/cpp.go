@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -87,10 +88,16 @@ func (g *generator) sections() map[string]string {
 		"PrivateSteps": g.section(1, func() { g.steps(true) }),
 		"Bind":         g.section(1, g.bind),
 		"Members":      g.section(1, g.members),
+		"Needed":       braces(lists.Map(g.Needed, strconv.FormatBool)),
+		"MotorPlaces":  g.section(2, g.motorPlaces),
 		"QuotedJoints": braces(lists.Map(g.QuotedJoints, quote)),
 	}
 	maps.Copy(sections, emit.GuardedSteps(g.Program, indent+indent, attempt))
 	return sections
+}
+
+func (g *generator) motorPlaces() {
+	g.text.Line("const Places places = %s;", braces(emit.Integers(g.MotorPlaces)))
 }
 
 func (g *generator) members() {

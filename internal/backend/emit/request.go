@@ -149,6 +149,11 @@ func (r *Request) Header() []string {
 	return []string{Marker + ". DO NOT EDIT.", "Contract fingerprint: " + r.Fingerprint}
 }
 
+// QuaternionOrder names the order of the hardware's quaternions.
+func (r *Request) QuaternionOrder() string {
+	return lower.Caller{ScalarLast: r.ScalarLast}.QuaternionOrder()
+}
+
 // TemplateData returns the request and the stamp's keys, for a back end to add its own parts to.
 func (r *Request) TemplateData() map[string]any {
 	return map[string]any{

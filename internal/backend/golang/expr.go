@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -85,10 +86,16 @@ func (f *function) bare(e loops.Expr) (*jen.Statement, int) {
 		args[i] = f.expr(arg, 0)
 	}
 	call := f.numeric(functions[apply.Op])
-	if apply.Op == ir.Select {
+	// Go infers the type from a variable, but would choose another for bare numbers.
+	if apply.Op == ir.Select && !slices.ContainsFunc(apply.Args[1:], isElement) {
 		call.Types(jen.Id(string(apply.DType)))
 	}
 	return call.Call(args...), tightest
+}
+
+func isElement(e loops.Expr) bool {
+	_, ok := e.(loops.Element)
+	return ok
 }
 
 // divisorSafe spells a second operand. Go refuses to compile a division by the literal 0, which IEEE 754 defines.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
@@ -129,6 +130,8 @@ func (g *generator) fromTemplate(name string) ([]byte, error) {
 	data := g.TemplateData()
 	data["Uses"] = g.uses
 	data["Code"] = emit.GuardedSteps(g.Program, "\t", attempt)
+	data["Needed"] = emit.Wrap("{", lists.Map(g.Needed, strconv.FormatBool), "}", "\t")
+	data["MotorPlaces"] = emit.Wrap("{", emit.Integers(g.MotorPlaces), "}", "\t")
 	data["Player"] = g.PlayerData(g.slotName, strconv.Quote)
 	data["NetworkDue"] = emit.SlotName(g.NetworkDue, g.slotName)
 	text, err := templates.Render("go/"+name+".tmpl", data)

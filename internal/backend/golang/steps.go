@@ -2,7 +2,6 @@ package golang
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -66,7 +65,7 @@ func (g *generator) step(file *jen.File, id ir.StageID) {
 	}
 	body = append(body, f.block(code.Body)...)
 	body = append(body, jen.Empty())
-	for _, flag := range slices.Backward(step.Sets) {
+	for _, flag := range step.Sets {
 		body = append(body, jen.Id("c").Dot(flag.Name).Op("=").Lit(flag.Value))
 	}
 	body = append(body, jen.Return(jen.Nil()))

@@ -128,7 +128,7 @@ func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 	case loops.Comment:
 		return jen.Line().Add(commentLines(string(stmt)))
 	case loops.Assign:
-		return f.element(stmt.To).Op("=").Add(f.expr(stmt.From, 0))
+		return f.assign(stmt)
 	case loops.Copy:
 		if stmt.To.Whole(stmt.Count) && stmt.From.Whole(stmt.Count) {
 			return f.array(stmt.To.Array).Op("=").Add(f.array(stmt.From.Array))
@@ -159,6 +159,17 @@ func (f *function) stmt(stmt loops.Stmt) *jen.Statement {
 		failure := jen.Id(f.errorNames[finite.Check.Message()])
 		return jen.If(sumIsBad.Op("&&").Add(someIsBad)).Block(jen.Return(failure))
 	}
+}
+
+func (f *function) assign(stmt loops.Assign) *jen.Statement {
+	increment, adds := stmt.Increment()
+	if !adds {
+		return f.element(stmt.To).Op("=").Add(f.expr(stmt.From, 0))
+	}
+	if number, ok := increment.(loops.Literal); ok && number.Value == 1 {
+		return f.element(stmt.To).Op("++")
+	}
+	return f.element(stmt.To).Op("+=").Add(f.expr(increment, 0))
 }
 
 func unless(holds, failure *jen.Statement) *jen.Statement {

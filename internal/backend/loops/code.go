@@ -7,6 +7,7 @@
 package loops
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -179,6 +180,16 @@ type Program struct {
 // AllZero reports whether a table, or a slot after a reset, holds nothing but zeros.
 func (a *Array) AllZero() bool {
 	return !slices.ContainsFunc(a.Data, func(v float64) bool { return v != 0 })
+}
+
+// Increment gives what an assignment adds to its element, if that is all that it does.
+func (a Assign) Increment() (Expr, bool) {
+	sum, ok := a.From.(Apply)
+	if !ok || sum.Op != ir.Add {
+		return nil, false
+	}
+	first, ok := sum.Args[0].(Element)
+	return sum.Args[1], ok && first.Array == a.To.Array && reflect.DeepEqual(first.Index, a.To.Index)
 }
 
 // Whole reports whether a run of count elements from here is all of its array.

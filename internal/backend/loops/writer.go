@@ -226,7 +226,17 @@ func (w *writer) compute(to view, n *ir.Node) []Stmt {
 
 // branch runs one of two lists, either of which may be empty.
 func branch(condition Expr, then, otherwise []Stmt) []Stmt {
+	if len(then) == 0 && len(otherwise) > 0 {
+		return []Stmt{If{Condition: not(condition), Then: otherwise}}
+	}
 	return []Stmt{If{condition, then, otherwise}}
+}
+
+func not(condition Expr) Expr {
+	if apply, ok := condition.(Apply); ok && apply.Op == ir.Not {
+		return apply.Args[0]
+	}
+	return Apply{ir.Not, ir.Bool, []Expr{condition}}
 }
 
 // spread assigns a node that may need broadcasting to a shape.

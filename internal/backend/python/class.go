@@ -136,10 +136,8 @@ func (c *class) table(n *ir.Node) expr {
 		c.tables[n] = c.attribute(words.Snake(c.names.Value(n)))
 		c.tableLines = append(c.tableLines, c.tables[n]+" = "+c.constant(n.DType, n.Shape, n.Data))
 	}
-	return shim(ident(c.tables[n]))
+	return ident(c.tables[n])
 }
-
-func shim(e expr) expr { e.readsSlot = true; return e }
 
 // initial gives the table of a slot's value after a reset.
 func (c *class) initial(slot *ir.Slot) expr {
@@ -156,7 +154,7 @@ func (c *class) scalar(value float64) expr {
 		c.scalars[text] = c.attribute("number_" + numberInName.Replace(text))
 		c.tableLines = append(c.tableLines, fmt.Sprintf("%s = np.array(%s, np.float32)", c.scalars[text], text))
 	}
-	return shim(ident(c.scalars[text]))
+	return ident(c.scalars[text])
 }
 
 // writeTables comes after every section that may need a table.

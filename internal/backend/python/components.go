@@ -67,7 +67,7 @@ func (m *method) reordered(source *ir.Node, order *ir.Slot) expr {
 func (m *method) callHelper(n *ir.Node) expr {
 	args := lists.Map(n.Args, m.components)
 	// A comprehension is a scope of its own, so each can use the same variables.
-	scope := emit.NewNamer(m.locals)
+	variables := emit.NewNamer(m.locals)
 	var rows, sources []expr
 	for i, arg := range n.Args {
 		rank := len(arg.Shape)
@@ -80,7 +80,7 @@ func (m *method) callHelper(n *ir.Node) expr {
 			args[i] = args[i].then("[0]")
 		default:
 			sources = append(sources, args[i])
-			args[i] = ident(scope.Take(n.Func.Params[i].Name + "_row"))
+			args[i] = ident(variables.Take(n.Func.Params[i].Name + "_row"))
 			rows = append(rows, args[i])
 		}
 	}
@@ -89,7 +89,7 @@ func (m *method) callHelper(n *ir.Node) expr {
 	case 0:
 		return result
 	case 1:
-		return compose(atom, "[%s for %s in %s]", result, rows[0], sources[0])
+		return comprehension(result, rows[0], sources[0])
 	}
-	return compose(atom, "[%s for %s in zip(%s)]", result, listed(rows), listed(sources))
+	return comprehension(result, listed(rows), call("zip", sources...))
 }

@@ -70,6 +70,21 @@ func (e expr) at(needed int) expr {
 	return e
 }
 
+// onOwnLines puts an expression between a line that opens a parenthesis and one that closes it.
+func (e expr) onOwnLines() expr {
+	return primary("(\n"+indent+strings.ReplaceAll(e.text, "\n", "\n"+indent)+"\n)", e)
+}
+
+// comprehension lists an item for each value of some variables. A long one has a line for each clause.
+func comprehension(item, variables, source expr) expr {
+	short := compose(atom, "[%s for %s in %s]", item, variables, source)
+	if len(short.text) <= longestInline {
+		return short
+	}
+	clauses := compose(atom, "\n%s\nfor %s in %s", item, variables, source)
+	return primary("["+strings.ReplaceAll(clauses.text, "\n", "\n"+indent)+"\n]", clauses)
+}
+
 // then adds an index or the call of a method.
 func (e expr) then(format string, args ...any) expr {
 	return compose(atom, "%s%s", e.at(atom), compose(atom, format, args...))

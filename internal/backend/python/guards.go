@@ -2,7 +2,6 @@ package python
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -68,8 +67,9 @@ func (m *method) message(check ir.Check) string {
 		return quote(check.Message())
 	}
 	// A variable that is set in this branch is of no use after it.
-	arrays, plains, rows := maps.Clone(m.arrays), maps.Clone(m.plains), maps.Clone(m.rows)
-	defer func() { m.arrays, m.plains, m.rows = arrays, plains, rows }()
+	outer := m.scope
+	m.scope = outer.inner()
+	defer func() { m.scope = outer }()
 	arguments := append([]expr{primary(quote(check.Message()))}, lists.Map(check.Nodes(), m.array)...)
 	return call("_blame", arguments...).text
 }

@@ -1,7 +1,9 @@
 package python
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -14,28 +16,43 @@ import (
 // components, which is what helpers take and give.
 type method struct {
 	*class
-	stage  *ir.Stage
-	locals *emit.Namer
-	uses   map[*ir.Node]int
+	scope
+	stage *ir.Stage
+	uses  map[*ir.Node]int
 	// varies marks the nodes that have a batch axis.
 	varies map[*ir.Node]bool
-	// arrays, plains and rows hold the forms that have been spelt so far.
-	arrays, plains, rows map[*ir.Node]expr
-	ports                map[*ir.Port]expr
+	ports  map[*ir.Port]expr
 	// usesBatch tells that the body reads the variable batch, which is the number of environments.
 	usesBatch bool
+}
+
+// scope holds a block's variables, and each form of the nodes that have been spelt so far.
+type scope struct {
+	locals               *emit.Namer
+	arrays, plains, rows map[*ir.Node]expr
+}
+
+func newScope() scope {
+	return scope{
+		locals: emit.NewNamer(emit.NewNamer(nil, keywords...)),
+		arrays: map[*ir.Node]expr{},
+		plains: map[*ir.Node]expr{},
+		rows:   map[*ir.Node]expr{},
+	}
+}
+
+// inner returns a scope that sees all of this one, and changes none of it.
+func (s scope) inner() scope {
+	return scope{emit.NewNamer(s.locals), maps.Clone(s.arrays), maps.Clone(s.plains), maps.Clone(s.rows)}
 }
 
 func (c *class) newMethod(stage *ir.Stage) *method {
 	m := &method{
 		class:  c,
 		stage:  stage,
-		locals: emit.NewNamer(emit.NewNamer(nil, keywords...)),
+		scope:  newScope(),
 		uses:   ir.Uses(stage.Roots()...),
 		varies: map[*ir.Node]bool{},
-		arrays: map[*ir.Node]expr{},
-		plains: map[*ir.Node]expr{},
-		rows:   map[*ir.Node]expr{},
 		ports:  map[*ir.Port]expr{},
 	}
 	if c.batched && stage.ID != ir.Bind {
@@ -48,8 +65,12 @@ func (c *class) newMethod(stage *ir.Stage) *method {
 	return m
 }
 
-// longestInline keeps lines short.
-const longestInline = 60
+const (
+	// longestInline keeps lines short.
+	longestInline = 60
+	// longestStatement is what the indentation of a method's body leaves of a line.
+	longestStatement = 120 - 2*len(indent)
+)
 
 // keep gives a value a variable if it has a name, is used again, or would make a long line.
 func (m *method) keep(n *ir.Node, e expr) expr {
@@ -65,6 +86,10 @@ func (m *method) keep(n *ir.Node, e expr) expr {
 
 func (m *method) variable(wanted string, e expr) expr {
 	name := m.locals.Take(words.Snake(wanted))
+	firstLine, _, _ := strings.Cut(e.text, "\n")
+	if e.binds < atom && len(name)+len(" = ")+len(firstLine) > longestStatement {
+		e = e.onOwnLines()
+	}
 	m.text.Line("%s = %s", name, e)
 	return ident(name)
 }
@@ -74,7 +99,7 @@ func (m *method) leaf(n *ir.Node) expr {
 		return m.ports[n.Port]
 	}
 	e := ident(m.slotRef(n.Slot))
-	e.readsSlot = true
+	e.readsSlot = !m.bound[n.Slot]
 	return e
 }
 

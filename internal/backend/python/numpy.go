@@ -83,8 +83,6 @@ func (m *method) numpyStep() {
 		m.setFlags()
 		if m.stage.Outputs != nil {
 			m.text.Line("return %s", result)
-		} else if len(m.stage.Writes) == 0 { // shim
-			m.text.Line("")
 		}
 	})
 	m.text.Line("")

@@ -17,10 +17,7 @@ import (
 	"github.com/lockstep/lockstep/templates"
 )
 
-var (
-	packageName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
-	blankLines  = regexp.MustCompile(`\n{4,}`)
-)
+var packageName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
 // OptionalFiles are those that only some contracts' packages have.
 var OptionalFiles = []string{"clip.py", "demonstrations.py", "training.py", trainerSteps}
@@ -83,7 +80,6 @@ func render(request *emit.Request, sections map[string]map[string]string, player
 		if err != nil {
 			return nil, err
 		}
-		text = blankLines.ReplaceAll(text, []byte("\n\n\n"))
 		files = append(files, emit.File{Path: request.Package + "/" + file, Data: append([]byte(header), text...)})
 	}
 	return files, nil

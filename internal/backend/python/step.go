@@ -107,10 +107,6 @@ func (m *method) requireFlag() {
 }
 
 func (m *method) setFlags() {
-	if m.stage.ID == ir.Act { // shim
-		m.text.Line("self._observed, self._acted = False, True")
-		return
-	}
 	for _, flag := range m.step().Sets {
 		m.text.Line("self._%s = %s", flag.Name, truth(flag.Value))
 	}

@@ -1,7 +1,6 @@
 package python
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -68,7 +67,7 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 	if push := c.Training.Pushes; push != nil {
 		pushes = []string{`"root_lin_vel": ` + floats(push.LinVel), `"root_ang_vel": ` + floats(push.AngVel)}
 	}
-	prefixes := lists.Map([]string{lower.NoisyPrefix, lower.TermPrefix, lower.TerminationPrefix}, quote)
+
 	return strings.Join([]string{
 		"_CRITIC: tuple[str, ...] = " + spell(contract.Names(c.Training.Critic)),
 		"_PER_BODY: tuple[str, ...] = " + spell(perBody),
@@ -79,8 +78,11 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 		"_RESET_NOISE: dict[str, tuple[float, ...]] = " + dict(resetNoise(c)),
 		"_PUSHES: dict[str, tuple[float, ...]] = " + dict(pushes),
 		"_PUSH_SECONDS: tuple[float, ...] = " + floats(c.Training.Pushes.GetEverySeconds()),
-		"_NOISY, _TERM, _TERMINATION = " + commas(prefixes),
-		fmt.Sprintf("_REWARD, _TIMED_OUT = %q, %q", lower.RewardOutput, lower.TimedOutOutput),
+		"_NOISY = " + quote(lower.NoisyPrefix),
+		"_TERM = " + quote(lower.TermPrefix),
+		"_TERMINATION = " + quote(lower.TerminationPrefix),
+		"_REWARD = " + quote(lower.RewardOutput),
+		"_TIMED_OUT = " + quote(lower.TimedOutOutput),
 	}, "\n")
 }
 
