@@ -27,7 +27,8 @@ func agree(t *testing.T, controller *lower.Controller, binding lower.Caller, tic
 	twin, unpublished := testkit.Start(t, engine.Interpreter, controller, binding), make([]values, len(ticks))
 	for i := range ticks {
 		unpublished[i], _ = tick{reset: ticks[i].reset, given: ticks[i].given}.play(t, twin)
-		if ticks[i].want, ticks[i].refusal = ticks[i].play(t, reference); ticks[i].refusal != "" {
+		ticks[i].want, ticks[i].refusal = ticks[i].play(t, reference)
+		if ticks[i].refusal != "" {
 			t.Fatalf("tick %d: %s", i, ticks[i].refusal)
 		}
 		ticks[i].stopped = reference.Stopped
@@ -146,8 +147,10 @@ func TestRandomContracts(t *testing.T) {
 				}
 			}
 			opsets := []int64{onnx.OldestOpset + int64(seed%6)}
-			if binding.Guarded = loaded.Guarded != nil && random.IntN(3) > 0; binding.Guarded {
-				opsets, ticks[7].given[ir.StateAge] = nil, []float64{1}
+			binding.Guarded = loaded.Guarded != nil && random.IntN(3) > 0
+			if binding.Guarded {
+				opsets = nil
+				ticks[7].given[ir.StateAge] = []float64{1}
 			}
 			agree(t, loaded.Controller, binding, ticks, 1e-4, opsets...)
 		})

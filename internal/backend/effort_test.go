@@ -68,6 +68,27 @@ func TestTheTorqueLimit(t *testing.T) {
 	})
 }
 
+// randomPrediction gives a reading, and outputs for every channel of the command.
+func randomPrediction(random *rand.Rand) values {
+	// draw gives values of very different sizes, and some zeros.
+	draw := func(largest float64) []float64 {
+		drawn := make([]float64, 3)
+		for i := range drawn {
+			drawn[i] = float64(float32(random.NormFloat64() * math.Pow(largest, 2*random.Float64()-1) * float64(min(random.IntN(4), 1))))
+		}
+		return drawn
+	}
+	given := level(values{
+		"joint_pos": draw(2), "joint_vel": draw(30),
+		"act": draw(10), "speed": draw(100), "push": draw(1e3), "stiffness": draw(100), "damping": draw(10),
+	})
+	for i := range 3 {
+		given["stiffness"][i] = math.Abs(given["stiffness"][i])
+		given["damping"][i] = math.Abs(given["damping"][i])
+	}
+	return given
+}
+
 func TestAnyCommandIsWithinTheEffortOrUnchanged(t *testing.T) {
 	t.Parallel()
 	const effort = 5
@@ -83,22 +104,9 @@ func TestAnyCommandIsWithinTheEffortOrUnchanged(t *testing.T) {
 	}
 	limited, unlimited := start("guards"), start("drivers")
 	random := rand.New(rand.NewPCG(1, 0))
-	// draw gives values of very different sizes, and some zeros.
-	draw := func(largest float64) []float64 {
-		drawn := make([]float64, 3)
-		for i := range drawn {
-			drawn[i] = float64(float32(random.NormFloat64() * math.Pow(largest, 2*random.Float64()-1) * float64(min(random.IntN(4), 1))))
-		}
-		return drawn
-	}
 	changed, kept := 0, 0
 	for step := range 20000 {
-		given := level(values{
-			"joint_pos": draw(2), "joint_vel": draw(30), "act": draw(10), "speed": draw(100), "push": draw(1e3), "stiffness": draw(100), "damping": draw(10),
-		})
-		for i := range 3 {
-			given["stiffness"][i], given["damping"][i] = math.Abs(given["stiffness"][i]), math.Abs(given["damping"][i])
-		}
+		given := randomPrediction(random)
 		// The last three ticks of every ten are those of a stopped robot.
 		if step%10 == 7 {
 			given["root_quat"] = pitched(90)

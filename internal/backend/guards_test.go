@@ -25,20 +25,31 @@ const (
 	atOnce = "deployment: guards: blend_seconds: 0\n"
 )
 
-func TestGuards(t *testing.T) {
-	damped := values{"kp": {0, 0, 0}, "kd": {4, 4, 4}, "velocity": {0, 0, 0}, "torque": {0, 0, 0}}
-	healthy := tick{given: level(nil), want: values{"position": {0.1, 0.2, 0.3}, "kp": {10, 20, 30}}}
-	// trips shows that a guard latches, and that clearing it lets the robot move again.
-	trips := func(reason string, changes values) []tick {
-		return []tick{
-			{given: level(changes), stopped: reason, want: damped},
-			{given: level(nil), stopped: reason, want: damped},
-			{reset: true, given: healthy.given, want: healthy.want},
-		}
+var damped = values{"kp": {0, 0, 0}, "kd": {4, 4, 4}, "velocity": {0, 0, 0}, "torque": {0, 0, 0}}
+
+var healthy = tick{given: level(nil), want: values{"position": {0.1, 0.2, 0.3}, "kp": {10, 20, 30}}}
+
+// trips shows that a guard latches, and that clearing it lets the robot move again.
+func trips(reason string, changes values) []tick {
+	return []tick{
+		{given: level(changes), stopped: reason, want: damped},
+		{given: level(nil), stopped: reason, want: damped},
+		{reset: true, given: healthy.given, want: healthy.want},
 	}
-	missing := func(count float64) tick { return tick{given: level(values{"missed_deadlines": {count}})} }
+}
+
+func missing(count float64) tick { return tick{given: level(values{"missed_deadlines": {count}})} }
+
+func runWithStrongMotors(t *testing.T, scenarios []scenario) {
+	for i := range scenarios {
+		scenarios[i].overlay = strong + scenarios[i].overlay
+	}
+	runScenarios(t, scenarios)
+}
+
+func TestGuards(t *testing.T) {
 	nan := math.NaN()
-	scenarios := []scenario{
+	runWithStrongMotors(t, []scenario{
 		{name: "each guard, at the usual limits", overlay: damp + atOnce + terms("joint_pos", "joint_vel"), guarded: true, ticks: slices.Concat(
 			[]tick{{given: level(values{"state_age": {0.09}, "root_quat": pitched(44), "act": {7.7, -6.3, 1e6}}), want: values{"position": {3.95, -2.95, 500000.3}}}},
 			trips("the state is stale: its age is not within 0.1 s (value 0.11)", values{"state_age": {0.11}}),
@@ -72,6 +83,12 @@ func TestGuards(t *testing.T) {
 				{given: values{"root_quat": {1, 0, 0, 0}, "joint_pos": {2, 1.5, 0}, "ref.anchor_quat": append(pitched(50), 1, 0, 0, 0)}},
 				{given: values{"root_quat": {1, 0, 0, 0}, "joint_pos": {2, 0, 0}, "ref.anchor_quat": append(pitched(50), 1, 0, 0, 0)}, stopped: "45 degrees from its reference"},
 			}},
+	})
+}
+
+func TestGuardedCommands(t *testing.T) {
+	nan := math.NaN()
+	runWithStrongMotors(t, []scenario{
 		{name: "the blend starts from the first tick's pose, and then changes nothing", guarded: true,
 			overlay: damp + `deployment: guards: blend_seconds: 0.05, action: command: {torque: 10, kp: a: 0}`, ticks: []tick{
 				{given: level(values{"joint_pos": {2, 2, 2}}), waiting: true, want: values{"position": {2, 2, 2}, "kp": {10, 20, 30}, "torque": {0, 0, 0}}},
@@ -116,6 +133,11 @@ func TestGuards(t *testing.T) {
 				{given: level(values{"joint_pos": {0, 0, 9}, "act": {0, 9.4}}), want: values{"position": {0.3, 0.1, 5.1}}},
 				{given: level(values{"joint_pos": {0, 0, 8}, "act": {0, 9.8}}), stopped: `at "b" (value 4.9)`, want: values{"position": {0, 0, 8}, "kp": {0, 0, 7}, "kd": {5, 4, 1}}},
 			}},
+	})
+}
+
+func TestPublishedCommands(t *testing.T) {
+	runWithStrongMotors(t, []scenario{
 		{name: "publishing is guarded too", guarded: true, overlay: damp + atOnce + `action: {offset: "measured", measured_at: "publish"}`, ticks: []tick{
 			{given: level(values{"act": {2}}), fresh: level(values{"joint_pos": {2, 2, 2}}), want: values{"position": {3, 2, 2}}},
 			{given: level(values{"act": {2}}), fresh: level(values{"joint_pos": {3.5, 2, 2}}), stopped: "target is out of range", want: damped},
@@ -130,9 +152,5 @@ func TestGuards(t *testing.T) {
 		{name: "a simulator has no publish filter", overlay: `deployment: {publish_hz: 100, publish_ema: 0.5}`, ticks: []tick{
 			{given: values{}}, {given: values{"act": {8}}, fresh: values{}, want: values{"position": {4.1, 0.2, 0.3}}},
 		}},
-	}
-	for i := range scenarios {
-		scenarios[i].overlay = strong + scenarios[i].overlay
-	}
-	runScenarios(t, scenarios)
+	})
 }

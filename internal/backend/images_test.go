@@ -23,7 +23,11 @@ func TestPicturesComeOutAsInTorch(t *testing.T) {
 	testkit.Must(t, json.Unmarshal([]byte(testkit.Output(t, testkit.PythonCommand(t, "", "testdata/pictures.py"))), &want))
 	overlay := `images: hwc: {camera: "wrist", layout: "hwc", colors: "bgr", range: [-1, 1]}`
 	for _, rule := range []string{"bilinear", "bilinear_antialias", "nearest", "center_crop"} {
-		overlay += fmt.Sprintf(`, images: %s: {camera: "top", layout: "chw", colors: "rgb", range: [0, 1], size: {width: 17, height: %d}, resize: %[1]q}`, rule, map[bool]int{true: 25, false: 47}[rule == "center_crop"])
+		height := 47
+		if rule == "center_crop" {
+			height = 25
+		}
+		overlay += fmt.Sprintf(`, images: %s: {camera: "top", layout: "chw", colors: "rgb", range: [0, 1], size: {width: 17, height: %d}, resize: %[1]q}`, rule, height)
 	}
 	loaded := testkit.Arms(t, overlay)
 	testkit.EachEngine(t, func(t *testing.T, via string) {
@@ -33,7 +37,8 @@ func TestPicturesComeOutAsInTorch(t *testing.T) {
 		if diff := cmp.Diff(want.Tensors, got, cmpopts.EquateApprox(0, 2e-5)); diff != "" {
 			t.Errorf("%s %.2000s", refusal, diff)
 		}
-		if _, refusal = rig.Step(ir.Look, testkit.Values{"top": {0, 1, 1}, "wrist": want.Pictures["wrist"]}); !strings.Contains(refusal, "camera top") {
+		_, refusal = rig.Step(ir.Look, testkit.Values{"top": {0, 1, 1}, "wrist": want.Pictures["wrist"]})
+		if !strings.Contains(refusal, "camera top") {
 			t.Errorf("a picture that was scaled already gives %q", refusal)
 		}
 	})
@@ -46,7 +51,8 @@ func TestALongEnsembleIsSmallAndAllocatesNothingInGo(t *testing.T) {
 	program.Dir = dir
 	var allocations, size int
 	_, err := fmt.Sscan(testkit.Output(t, program), &allocations, &size)
-	if t.Logf("%d allocations, %d bytes", allocations, size); err != nil || allocations > 0 || size > 100_000 {
+	t.Logf("%d allocations, %d bytes", allocations, size)
+	if err != nil || allocations > 0 || size > 100_000 {
 		t.Error(err)
 	}
 }

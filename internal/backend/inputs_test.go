@@ -118,6 +118,11 @@ func TestTerms(t *testing.T) {
 				want:  values{"obs": {1, 4, 13, 12, 43, 42}, "by_step": {1, 13, 12, 4, 43, 42}, "own": {3.5, 99.5}},
 			}},
 		},
+	})
+}
+
+func TestDeclaredValues(t *testing.T) {
+	runScenarios(t, []scenario{
 		{
 			name:    "recurrent state",
 			overlay: `recurrent: h: {from: "h_next", shape: [1, 2]}`,

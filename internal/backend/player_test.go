@@ -47,7 +47,11 @@ func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 		return func(t *testing.T, clip string, ticks []tick) (all []values, _ error) {
 			var sent, stderr bytes.Buffer
 			for _, now := range ticks {
-				_ = binary.Write(&sent, binary.LittleEndian, map[bool]float32{true: 1}[now.reset])
+				var reset float32
+				if now.reset {
+					reset = 1
+				}
+				_ = binary.Write(&sent, binary.LittleEndian, reset)
 				for _, port := range ports {
 					signal := vm.NewBuffer(port.DType, port.Shape.Size())
 					signal.Set(now.given[port.Name])

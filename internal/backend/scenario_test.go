@@ -109,7 +109,8 @@ func (tick tick) play(t *testing.T, rig *testkit.Rig) (got values, refusal strin
 		if stage == ir.Act && tick.waiting {
 			stage = ir.Publish
 		} else if stage == ir.Publish {
-			if given = tick.fresh; given == nil {
+			given = tick.fresh
+			if given == nil {
 				break
 			}
 		}
