@@ -83,7 +83,6 @@ type Controller struct {
 	order                   [NumJoints]int64
 	culprit                 culprit
 	placeJoints             [29]int64
-	inOrder                 bool
 	commandKp               [29]float32
 	commandKd               [29]float32
 	quaternionPlaces        [4]int64
@@ -675,7 +674,6 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 		c.effortLimit[i] = effortTable[placeJoints[i]]
 	}
 	c.placeJoints = placeJoints
-	c.inOrder = inOrder
 	for i := range 29 {
 		c.commandKp[i] = kpTable[placeJoints[i]]
 		c.commandKd[i] = kdTable[placeJoints[i]]

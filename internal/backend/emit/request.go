@@ -67,8 +67,8 @@ type Request struct {
 type BackEnd func(c *pb.Contract, packageName string) ([]File, error)
 
 // NewRequest lowers a valid contract in a back end's style, and describes its package.
-func NewRequest(c *pb.Contract, packageName string, style lower.Style) (*Request, error) {
-	controller, findings := lower.Lower(c, style)
+func NewRequest(c *pb.Contract, packageName string, style lower.Style, features ...lower.Feature) (*Request, error) {
+	controller, findings := lower.Lower(c, style, features...)
 	if findings != nil {
 		return nil, findings
 	}
@@ -117,11 +117,7 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 
 // ForOneRobot is NewRequest with the guards and the clip player too, where the contract has them.
 func ForOneRobot(c *pb.Contract, packageName string, style lower.Style) (*Request, error) {
-	controller, findings := lower.Lower(c, style, lower.WithPlayer)
-	if findings != nil {
-		return nil, findings
-	}
-	request, err := Describe(controller, packageName)
+	request, err := NewRequest(c, packageName, style, lower.WithPlayer, lower.WithoutUnreadState)
 	if err != nil {
 		return nil, err
 	}

@@ -28,9 +28,13 @@ func Compile(source *ir.Program) *Program {
 		program.Slots = append(program.Slots, array)
 	}
 	for _, stage := range source.Stages() {
-		code := all.stage(stage)
-		program.Stages[stage.ID] = code
-		program.addTables(code)
+		if stage.ID != ir.Bind {
+			program.Stages[stage.ID] = all.stage(stage)
+		}
+	}
+	program.Stages[ir.Bind] = all.stage(program.dropUnread(source.Bind))
+	for _, stage := range source.Stages() {
+		program.addTables(program.Stages[stage.ID])
 	}
 	program.Signals = slices.Clone(program.Stages[ir.Observe].Inputs)
 	for _, port := range source.GuardSignals() {
@@ -47,6 +51,26 @@ func Compile(source *ir.Program) *Program {
 // newArray makes a plain variable of what has one element.
 func newArray(name string, role Role, dtype ir.DType, size int) *Array {
 	return &Array{Name: name, Role: role, DType: dtype, Size: size, Scalar: size == 1}
+}
+
+// dropUnread removes the slots that only Bind touches, and returns that stage without its writes to them.
+// The IR reads them, but loops may not: a gather that is fused into a loop ignores whether it is in order.
+func (p *Program) dropUnread(bind *ir.Stage) *ir.Stage {
+	touched := map[*Array]bool{}
+	for _, code := range p.Stages {
+		walk(code.Body, func(at Element, _ bool) { touched[at.Array] = true })
+	}
+	kept := *bind
+	kept.Writes = nil
+	for _, write := range bind.Writes {
+		array := p.SlotArrays[write.Slot]
+		if touched[array] {
+			kept.Writes = append(kept.Writes, write)
+		} else {
+			p.Slots = slices.DeleteFunc(p.Slots, func(slot *Array) bool { return slot == array })
+		}
+	}
+	return &kept
 }
 
 // addTables lists the tables that a function reads, in the order of their first use.

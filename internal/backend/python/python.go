@@ -31,7 +31,7 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	forBatches, err := emit.NewRequest(c, name, lower.ForBatches)
+	forBatches, err := emit.NewRequest(c, name, lower.ForBatches, lower.WithoutUnreadState)
 	if err != nil {
 		return nil, err
 	}
