@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -103,7 +102,7 @@ func (p *partition) carrier(n *Node) *Slot {
 		key.writer = Bind
 	}
 	if p.carriers[key] == nil {
-		slot := &Slot{Name: cmp.Or(n.Name, "held"), DType: n.DType, Shape: n.Shape, isCarrier: true}
+		slot := &Slot{Name: n.Name, DType: n.DType, Shape: n.Shape, isCarrier: true}
 		p.carriers[key] = slot
 		p.program.Stage(key.writer).Write(slot, n)
 	}
