@@ -1,12 +1,10 @@
-package draft
+package cuewrite
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"cuelang.org/go/cue/ast"
@@ -15,94 +13,117 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/language/spec"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// File is a draft as CUE. Its holes have their lines, and no file name yet.
+// Text writes a whole resolved contract. Loading the text gives a contract with the same fingerprints.
+// One that was moved to another rate is written as if it had been tuned at that rate.
+func Text(c *pb.Contract) ([]byte, error) {
+	return formatted((&printer{exact: true}).contract(new(Writer).whole(c)))
+}
+
+// Header is what a sealed file says before its code.
+type Header struct {
+	// Command is the one that writes the file, and Origin is a sentence on what it was made from.
+	Command, Origin string
+	Notes           []string
+}
+
+// File is a sealed file. Its holes have their lines, and no file name yet.
 type File struct {
 	Text  []byte
 	Holes finding.List
 	Notes []string
 }
 
+// ContractFile writes a contract that may have holes. A number that is a float32 has only the digits of one.
+func (w *Writer) ContractFile(header Header, c *pb.Contract) (*File, error) {
+	p := &printer{}
+	return p.file(header, p.contract(w.whole(c)))
+}
+
+// RobotFile writes a contract's robot as a package for contracts to import. more has further definitions.
+func (w *Writer) RobotFile(header Header, name string, c *pb.Contract, more Struct) (*File, error) {
+	w.contract = c
+	p := &printer{}
+	robot := refined{"schema.#Robot", w.finish(c.Robot, w.robot(c.Robot))}
+	body := "package " + name + "\n\nimport \"lockstep.cue/schema\"\n\n#Robot: " + p.print("robot", robot)
+	for _, definition := range more {
+		body += "\n\n" + comment(definition.Comment) + "#" + definition.Key + ": " + p.print("", definition.Value)
+	}
+	return p.file(header, body)
+}
+
+func (p *printer) contract(fields Struct) string {
+	body := "contract: " + p.print("", refined{"schema.#Contract", fields})
+	imports := "\"lockstep.cue/schema\"\n"
+	// CUE refuses an import that is not used.
+	if p.usesTerms {
+		imports += "\"lockstep.cue/term\"\n"
+	}
+	return "import (\n" + imports + ")\n\n" + body
+}
+
+func (p *printer) file(header Header, body string) (*File, error) {
+	head := comment(header.Origin)
+	if p.holes != nil {
+		head += comment("Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.")
+	}
+	for _, note := range header.Notes {
+		head += comment("Note: " + note)
+	}
+	source, err := formatted(head + "\n" + body)
+	if err != nil {
+		return nil, err
+	}
+	source = sealed(header.Command, source)
+	return &File{Text: source, Holes: p.holes, Notes: header.Notes}, locate(p.holes, source)
+}
+
+func formatted(source string) ([]byte, error) {
+	result, err := format.Source([]byte(source + "\n"))
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the contract as CUE: %w", err)
+	}
+	return result, nil
+}
+
+// locate gives holes their lines. They are in the order of the file.
+func locate(holes finding.List, source []byte) error {
+	parsed, err := parser.ParseFile("", source)
+	if err != nil {
+		return fmt.Errorf("cannot write the contract as CUE: %w", err)
+	}
+	ast.Walk(parsed, nil, func(node ast.Node) {
+		field, isField := node.(*ast.Field)
+		if isField && len(holes) > 0 && fmt.Sprint(field.Label) == spec.HoleKey {
+			holes[0].Line = field.Pos().Line()
+			holes = holes[1:]
+		}
+	})
+	return nil
+}
+
+// sealed must not change its first line, or the files that users have would count as edited.
+func sealed(command string, source []byte) []byte {
+	const seal = "// Edit freely: lockstep %s replaces this file only while it is unchanged (%x).\n%s"
+	sum := sha256.Sum256(source)
+	return fmt.Appendf(nil, seal, command, sum[:6], source)
+}
+
+// Unedited reports whether a file is still as a command wrote it.
+func Unedited(command string, source []byte) bool {
+	_, rest, _ := bytes.Cut(source, []byte("\n"))
+	return bytes.Equal(source, sealed(command, rest))
+}
+
 var notInIdentifier = regexp.MustCompile("[^a-z0-9]+")
 
 // Identifier makes a name fit for a contract or a package.
-func Identifier(text string) string {
-	name := strings.Trim(notInIdentifier.ReplaceAllString(strings.ToLower(text), "_"), "_")
+func Identifier(words string) string {
+	name := strings.Trim(notInIdentifier.ReplaceAllString(strings.ToLower(words), "_"), "_")
 	if !isPlainLabel(name) {
 		return strings.TrimSuffix("imported_"+name, "_")
 	}
 	return name
-}
-
-// File writes the contract. origin says where it is from.
-func (c *Contract) File(name, origin string) (*File, error) {
-	p := &printer{}
-	body := "contract: " + p.print("", refined{"schema.#Contract", c.value(name)})
-	imports := "\"lockstep.cue/schema\"\n"
-	// CUE refuses an import that is not used.
-	if slices.ContainsFunc(c.Inputs, func(input Input) bool {
-		return slices.ContainsFunc(input.Terms, func(t Term) bool { return t.Standard != "" && t.Hole == "" })
-	}) {
-		imports += "\"lockstep.cue/term\"\n"
-	}
-	return p.file(cmp.Or(c.Command, "import"), origin, slices.Concat(c.Notes, c.Robot.Notes), "import (\n"+imports+")\n\n"+body)
-}
-
-// File writes the robot as a package for contracts to import.
-func (r *Robot) File(name, origin string) (*File, error) {
-	p := &printer{}
-	body := "package " + name + "\n\nimport \"lockstep.cue/schema\"\n\n#Robot: " + p.print("robot", refined{"schema.#Robot", r.value()})
-	body += "\n\n" + comment("The joints in the order of the file, which need not be the hardware's or a policy's.") + "#FileOrder: " + p.print("", r.JointNames())
-	var poses Struct
-	for _, pose := range r.Poses {
-		poses = append(poses, Field{Key: pose.Name, Value: pose.Positions.Over(r.JointNames(), nil)})
-	}
-	if poses != nil {
-		body += "\n\n" + comment("The model's keyframes, for use as actuators.q0.") + "#Keyframes: " + p.print("", poses)
-	}
-	return p.file("import", origin, r.Notes, body)
-}
-
-// Sealed writes the fields as a file of their own, which a command may replace while it is unedited.
-func (s Struct) Sealed(command string) ([]byte, error) {
-	text, err := format.Source([]byte(strings.Join(new(printer).fields("", s), "\n") + "\n"))
-	return append(seal(command, text), text...), err
-}
-
-func (p *printer) file(command, origin string, notes []string, body string) (*File, error) {
-	head := comment(map[string]string{"import": "Imported", "capture": "Captured"}[command] + " from " + origin + ".")
-	if p.holes != nil {
-		head += comment("Each TODO is a fact that the source lacks. Replace it, braces and all, with the value.")
-	}
-	for _, note := range notes {
-		head += comment("Note: " + note)
-	}
-	text, err := format.Source([]byte(head + "\n" + body + "\n"))
-	if err != nil {
-		return nil, fmt.Errorf("cannot write the draft as CUE: %w", err)
-	}
-	text = append(seal(command, text), text...)
-	parsed, err := parser.ParseFile("", text)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write the draft as CUE: %w", err)
-	}
-	unplaced := p.holes
-	ast.Walk(parsed, nil, func(node ast.Node) {
-		if field, isField := node.(*ast.Field); isField && len(unplaced) > 0 && fmt.Sprint(field.Label) == spec.HoleKey {
-			unplaced[0].Line, unplaced = field.Pos().Line(), unplaced[1:]
-		}
-	})
-	return &File{Text: text, Holes: p.holes, Notes: notes}, nil
-}
-
-func seal(command string, text []byte) []byte {
-	sum := sha256.Sum256(text)
-	return fmt.Appendf(nil, "// Edit freely: lockstep %s replaces this file only while it is unchanged (%x).\n", command, sum[:6])
-}
-
-// Unedited reports whether a file is still as a command wrote it.
-func Unedited(command string, text []byte) bool {
-	_, rest, _ := bytes.Cut(text, []byte("\n"))
-	return bytes.HasPrefix(text, seal(command, rest))
 }

@@ -1,7 +1,6 @@
-package draft
+package cuewrite
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,60 +20,63 @@ func ByJoint[T any](names []string, values []T) PerJoint {
 	return paired
 }
 
-// Same gives some joints one value.
-func Same(names []string, value any) PerJoint {
-	return ByJoint(names, slices.Repeat([]any{value}, len(names)))
+const otherwise = spec.Otherwise
+
+// group is the joints that share a value.
+type group struct {
+	value  any
+	joints []string
 }
 
-const otherwise = "otherwise"
-
-// Over returns the shortest form that it finds for the values of some joints: one value, or a map
-// of patterns that matches each joint once. A joint without a value gets the missing one, or is left out if that is nil.
+// Over returns the shortest form that it finds for the values of some joints: one value, or a map of patterns that
+// matches each joint once. A joint without a value gets the missing one, or is left out if that is nil.
 func (values PerJoint) Over(joints []string, missing any) any {
-	type group struct {
-		value  any
-		joints []string
-	}
 	var groups []*group
 	var largest *group
 	byText := map[string]*group{}
 	complete := true
 	for _, joint := range joints {
-		value := cmp.Or(values[joint], missing)
+		value := values[joint]
+		if value == nil {
+			value = missing
+		}
 		if value == nil {
 			complete = false
 			continue
 		}
-		text := new(printer).print("", value)
-		if byText[text] == nil {
-			byText[text] = &group{value: value}
-			groups = append(groups, byText[text])
+		g := byText[text(value)]
+		if g == nil {
+			g = &group{value: value}
+			byText[text(value)] = g
+			groups = append(groups, g)
 		}
-		g := byText[text]
-		if g.joints = append(g.joints, joint); largest == nil || len(g.joints) > len(largest.joints) {
+		g.joints = append(g.joints, joint)
+		if largest == nil || len(g.joints) > len(largest.joints) {
 			largest = g
 		}
 	}
-	if len(groups) == 0 {
+	switch {
+	case len(groups) == 0:
 		return missing
-	} else if len(groups) == 1 && complete {
+	case len(groups) == 1 && complete:
 		return largest.value
+	case !complete || len(largest.joints) == 1:
+		// "otherwise" would cover too much, or only hide the name of a single joint.
+		return entries(groups, joints)
 	}
-	// "otherwise" would only hide the name of a single joint.
-	spelt := !complete || len(largest.joints) == 1
-	var entries Struct
+	groups = slices.DeleteFunc(groups, func(g *group) bool { return g == largest })
+	return entries(groups, joints).With(otherwise, largest.value)
+}
+
+// entries gives each group's value under keys that match just its joints.
+func entries(groups []*group, joints []string) (fields Struct) {
 	matches := patternMatches(joints)
 	for _, g := range groups {
-		if g != largest || spelt {
-			for _, key := range cover(g.joints, matches) {
-				entries = append(entries, Field{Key: key, Value: g.value})
-			}
+		for _, key := range cover(g.joints, matches) {
+			fields = append(fields, Field{Key: key, Value: g.value})
 		}
 	}
-	if spelt {
-		return entries
-	}
-	return entries.With(otherwise, largest.value)
+	return fields
 }
 
 // cover returns keys that together match exactly some joints, none of them twice.
@@ -83,6 +85,7 @@ func cover(joints []string, matches map[string][]string) (keys []string) {
 	for _, joint := range joints {
 		left[joint] = true
 	}
+	isDone := func(joint string) bool { return !left[joint] }
 	for _, joint := range joints {
 		if !left[joint] {
 			continue
@@ -92,7 +95,7 @@ func cover(joints []string, matches map[string][]string) (keys []string) {
 			best = "(" + joint + ")"
 		}
 		for _, pattern := range patternsOf(joint) {
-			if matched := matches[pattern]; len(matched) > len(covered) && !slices.ContainsFunc(matched, func(other string) bool { return !left[other] }) {
+			if matched := matches[pattern]; len(matched) > len(covered) && !slices.ContainsFunc(matched, isDone) {
 				best, covered = pattern, matched
 			}
 		}
@@ -104,7 +107,8 @@ func cover(joints []string, matches map[string][]string) (keys []string) {
 	return keys
 }
 
-// patternMatches maps each pattern to the joints that it matches. It is empty if a name is too odd to be sure of that.
+// patternMatches maps each pattern to the joints that it matches.
+// It is empty if a name is too odd to be sure of that.
 func patternMatches(joints []string) map[string][]string {
 	matches := map[string][]string{}
 	for _, joint := range joints {
@@ -113,7 +117,8 @@ func patternMatches(joints []string) map[string][]string {
 			return nil
 		}
 		for _, pattern := range patterns {
-			if !slices.Contains(matches[pattern][max(0, len(matches[pattern])-1):], joint) {
+			// Two runs of one name's words may give the same pattern.
+			if matched := matches[pattern]; len(matched) == 0 || matched[len(matched)-1] != joint {
 				matches[pattern] = append(matches[pattern], joint)
 			}
 		}

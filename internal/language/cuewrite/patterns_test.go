@@ -1,4 +1,4 @@
-package draft
+package cuewrite
 
 import (
 	"math/rand/v2"

@@ -1,10 +1,10 @@
-// Package draft is what every importer fills in, and the one writer that turns it into CUE.
-package draft
+package cuewrite
 
 import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,9 +18,6 @@ import (
 // Hole stands for a fact that the source lacks. It says what to supply.
 type Hole string
 
-// Holef words a hole.
-func Holef(format string, args ...any) Hole { return Hole(fmt.Sprintf(format, args...)) }
-
 // Field is a key and a value: a number, text, a bool, a Hole, a Struct or a list of those. A nil value is left out.
 type Field struct {
 	Key     string
@@ -31,32 +28,66 @@ type Field struct {
 // Struct is fields in order.
 type Struct []Field
 
-// With returns the struct with one more field.
-func (s Struct) With(key string, value any) Struct { return s.Explained(key, value, "") }
+// Of starts a struct.
+func Of(key string, value any) Struct { return Struct{}.With(key, value) }
 
-// Explained is With, under a comment.
-func (s Struct) Explained(key string, value any, comment string) Struct {
+// With returns the struct with one more field, unless the value is nil or an empty struct.
+func (s Struct) With(key string, value any) Struct { return s.explained(key, value, "") }
+
+func (s Struct) explained(key string, value any, comment string) Struct {
 	if inner, isStruct := value.(Struct); value == nil || isStruct && len(inner) == 0 {
 		return s
 	}
-	return append(s[:len(s):len(s)], Field{key, value, comment})
+	return append(slices.Clip(s), Field{key, value, comment})
 }
 
-// Of starts a struct.
-func Of(key string, value any) Struct { return Struct{}.With(key, value) }
+// Join returns the struct with the fields of another after its own.
+func (s Struct) Join(more Struct) Struct { return slices.Concat(s, more) }
+
+// Without returns the struct less one field.
+func (s Struct) Without(key string) Struct {
+	return slices.DeleteFunc(slices.Clone(s), func(field Field) bool { return field.Key == key })
+}
+
+func (s Struct) index(key string) int {
+	return slices.IndexFunc(s, func(field Field) bool { return field.Key == key })
+}
+
+func (s Struct) get(key string) any {
+	if at := s.index(key); at >= 0 {
+		return s[at].Value
+	}
+	return nil
+}
+
+// set returns the struct with a value at a path of keys, or with none there if the value is nil.
+func (s Struct) set(path []string, value any) Struct {
+	key := path[0]
+	if len(path) > 1 {
+		inner, _ := s.get(key).(Struct)
+		value = inner.set(path[1:], value)
+	}
+	at := s.index(key)
+	if at < 0 || value == nil {
+		return s.Without(key).With(key, value)
+	}
+	s = slices.Clone(s)
+	s[at].Value = value
+	return s
+}
 
 // code is CUE as it stands. It never holds text from a source file.
 type code string
 
-// Null removes a field in an overlay.
-const Null = code("null")
+// packed is a list of names or numbers, with several on a line.
+type packed []any
 
 // row is a struct that stays on one line, as a row of a table does.
 type row Struct
 
 // refined is a definition of the library, with fields added.
 type refined struct {
-	definition code
+	definition string
 	fields     Struct
 }
 
@@ -64,7 +95,20 @@ type refined struct {
 const lineWidth = 100
 
 // printer writes values as CUE, and collects their holes in order.
-type printer struct{ holes finding.List }
+type printer struct {
+	holes     finding.List
+	usesTerms bool
+	// exact keeps all the digits of a number that is a float32.
+	exact bool
+}
+
+// text is a value as CUE, which is also how two values are compared.
+func text(value any) string {
+	if value == nil {
+		return ""
+	}
+	return new(printer).print("", value)
+}
 
 func (p *printer) print(path string, value any) string {
 	switch value := value.(type) {
@@ -76,14 +120,18 @@ func (p *printer) print(path string, value any) string {
 	case string:
 		return literal.String.Quote(value)
 	case float64:
+		if p.exact && value != 0 {
+			return strconv.FormatFloat(value, 'g', -1, 64)
+		}
 		return Number(value)
-	case int, bool:
+	case int, int64, bool:
 		return fmt.Sprint(value)
 	case refined:
+		p.usesTerms = p.usesTerms || strings.HasPrefix(value.definition, "term.")
 		if len(value.fields) == 0 {
-			return string(value.definition)
+			return value.definition
 		}
-		return string(value.definition) + " & " + p.print(path, value.fields)
+		return value.definition + " & " + p.print(path, value.fields)
 	case row:
 		return enclose("{", p.fields(path, Struct(value)), "}", math.MaxInt)
 	case Struct:
@@ -94,11 +142,15 @@ func (p *printer) print(path string, value any) string {
 
 func (p *printer) fields(path string, fields Struct) (lines []string) {
 	for _, field := range fields {
+		if field.Value == nil {
+			continue
+		}
 		label := field.Key
 		if !isPlainLabel(label) {
 			label = literal.String.Quote(label)
 		}
-		lines = append(lines, comment(field.Comment)+label+": "+p.print(finding.Path(path, field.Key), field.Value))
+		value := p.print(finding.Path(path, field.Key), field.Value)
+		lines = append(lines, comment(field.Comment)+label+": "+value)
 	}
 	return lines
 }
@@ -106,7 +158,8 @@ func (p *printer) fields(path string, fields Struct) (lines []string) {
 // isPlainLabel is false for what CUE would take as hidden, as a definition or as a keyword, or would let hide a package.
 func isPlainLabel(label string) bool {
 	switch label {
-	case "term", "schema", "if", "for", "let", "in", "try", "else", "fallback", "func", "import", "package", "true", "false", "null":
+	case "term", "schema", "if", "for", "let", "in", "try", "else", "fallback", "func", "import", "package",
+		"true", "false", "null":
 		return false
 	}
 	return ast.IsValidIdent(label) && !strings.ContainsAny(label[:1], "_#")
@@ -115,10 +168,11 @@ func isPlainLabel(label string) bool {
 // list puts several names or numbers on a line, and anything larger on a line of its own.
 func (p *printer) list(path string, list reflect.Value) string {
 	var lines []string
-	packed := list.Type().Elem().Kind() != reflect.Interface
+	_, isPacked := list.Interface().(packed)
+	isPacked = isPacked || list.Type().Elem().Kind() != reflect.Interface
 	for i := range list.Len() {
 		item := p.print(finding.Item(path, i), list.Index(i).Interface())
-		if last := len(lines) - 1; packed && last >= 0 && len(lines[last])+len(item) < lineWidth {
+		if last := len(lines) - 1; isPacked && last >= 0 && len(lines[last])+len(item) < lineWidth {
 			lines[last] += ", " + item
 		} else {
 			lines = append(lines, item)
@@ -150,17 +204,18 @@ func Number(value float64) string {
 }
 
 // comment wraps text as comment lines. No character of it can end the comment.
-func comment(text string) string {
+func comment(words string) string {
 	printable := strings.Map(func(r rune) rune {
 		if !strconv.IsPrint(r) {
 			return ' '
 		}
 		return r
-	}, text)
+	}, words)
 	lines, line := "", ""
 	for word := range strings.FieldsSeq(printable) {
 		if line != "" && len(line)+len(word) > lineWidth {
-			lines, line = lines+"//"+line+"\n", ""
+			lines += "//" + line + "\n"
+			line = ""
 		}
 		line += " " + word
 	}

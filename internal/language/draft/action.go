@@ -1,14 +1,17 @@
 package draft
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// RawAction is the action whose target is an offset plus a scale times the output.
-func RawAction(output string, offset, scale any) Struct {
-	return Of("output", output).With("semantics", "raw").With("offset", offset).With("scale", scale)
+// RawAction sets the action whose target is an offset plus a scale times the output.
+func (c *Contract) RawAction(output string, offset pb.Action_Offset) {
+	c.Action = &pb.Action{Output: output, Semantics: pb.Action_RAW, Offset: offset}
 }
 
 // AreDefaultPose reports whether some positions are, in float32, those of the default pose.
@@ -19,31 +22,52 @@ func (c *Contract) AreDefaultPose(joints []string, positions []float64) bool {
 	})
 }
 
-// Offset names the offset of a raw action.
-func (c *Contract) Offset(joints []string, offsets []float64) any {
-	if c.AreDefaultPose(joints, offsets) {
-		return "q0"
-	} else if allEqual(offsets, 0) {
-		return "none"
+// SetOffset names the offset of a raw action, given what the source adds for some joints.
+func (c *Contract) SetOffset(joints []string, offsets []float64) {
+	switch {
+	case c.AreDefaultPose(joints, offsets):
+		c.Action.Offset = pb.Action_Q0
+	case allEqual(offsets, 0):
+		c.Action.Offset = pb.Action_NONE
+	default:
+		c.Lacks(c.Action, "offset", Holef("the source adds %v, which is not its default pose: "+
+			`correct the one that is wrong, and write "q0"`, offsets))
 	}
-	return Holef("the source adds %v, which is not its default pose: correct the one that is wrong, and write \"q0\"", offsets)
 }
 
-// TargetAction is the action of a network that gives final targets. kp and kd name its outputs of gains, or are empty.
+// TargetAction sets the action of a network that gives final targets. kp and kd name its outputs of gains, or are empty.
 func (c *Contract) TargetAction(output, kp, kd string) {
-	var outputs, command Struct
-	for _, gain := range [][2]string{{"kp", kp}, {"kd", kd}} {
-		if name := gain[1]; name != "" {
-			outputs = outputs.With(name, Of("per_joint", true))
-			formula := "outputs[" + strconv.Quote(name) + "]"
-			if name == Identifier(name) {
-				formula = "outputs." + name
-			}
-			command = command.With(gain[0], Same(c.driven(), formula).Over(c.Robot.JointNames(), nil))
-		}
+	c.Action = &pb.Action{Output: output, Semantics: pb.Action_TARGET}
+	if output == "" {
+		c.Lacks(c.Action, "output", "name the output that holds the joints' position targets")
 	}
-	c.Section("outputs", outputs)
-	c.Action = Of("output", statedOr(output, "name the output that holds the joints' position targets")).With("semantics", "target").With("command", command)
+	c.takeFromOutput("kp", kp)
+	c.takeFromOutput("kd", kd)
+}
+
+func (c *Contract) takeFromOutput(channel, output string) {
+	if output == "" {
+		return
+	}
+	c.Sections.Outputs = append(c.Sections.Outputs, &pb.Output{Name: output, PerJoint: true})
+	formula := "outputs[" + strconv.Quote(output) + "]"
+	if output == cuewrite.Identifier(output) {
+		formula = "outputs." + output
+	}
+	for _, joint := range c.driven() {
+		c.SetCommand(joint, channel, formula)
+	}
+}
+
+// SetCommand gives one channel of a joint's command, such as "position", a formula of its own.
+func (c *Contract) SetCommand(joint, channel, formula string) {
+	if c.commands == nil {
+		c.commands = map[string]*pb.Command{}
+	}
+	if c.commands[joint] == nil {
+		c.commands[joint] = &pb.Command{}
+	}
+	*contract.ChannelFormulas(c.commands[joint])[slices.Index(contract.Channels, channel)] = formula
 }
 
 func (c *Contract) driven() []string {
@@ -53,13 +77,24 @@ func (c *Contract) driven() []string {
 	return c.Driven
 }
 
-func (c *Contract) action() Struct {
-	action, driven := c.Action, c.driven()
-	if !slices.Equal(driven, c.Joints) {
-		action = action.With("joints", driven)
+func (c *Contract) addAction() {
+	c.Sections.Action = c.Action
+	for _, name := range c.driven() {
+		joint := &pb.DrivenJoint{Name: name, Clip: c.Clip[name], TargetClip: c.TargetClip[name]}
+		if scale, isStated := c.Scale[name].(float64); isStated {
+			joint.Scale = &scale
+		}
+		c.Action.Joints = append(c.Action.Joints, joint)
 	}
-	if len(driven) < len(c.Robot.Joints) {
-		action = action.With("others", cmp.Or[any](c.Others, Hole("say what the joints do that the action does not drive: \"q0\" holds the default pose, and a signal's name follows that signal")))
+	for _, joint := range c.Sections.Robot.Joints {
+		joint.Mode, joint.Command = c.mode(joint.Name), c.commands[joint.Name]
 	}
-	return action
+	switch {
+	case len(c.driven()) >= len(c.Robot.Joints):
+	case c.Others != nil:
+		c.writer.Put(c.Action, "others", c.Others)
+	default:
+		c.Lacks(c.Action, "others", "say what the joints do that the action does not drive: "+
+			`"q0" holds the default pose, and a signal's name follows that signal`)
+	}
 }

@@ -1,9 +1,12 @@
 package draft
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // zeroGains reports gains of zero. A position joint cannot work without stiffness, so that becomes a hole.
@@ -28,27 +31,44 @@ func (c *Contract) zeroGains() {
 	}
 }
 
-func (c *Contract) actuators() Struct {
+func (c *Contract) addActuators() {
 	c.zeroGains()
-	joints := c.jointNames()
-	actuators := Of("q0", c.Q0.Over(joints, Hole("write the default pose in radians, which the source lacks"))).
-		With("kp", c.Kp.Over(joints, Hole("write the stiffness in N·m/rad, which the source lacks"))).
-		With("kd", c.Kd.Over(joints, Hole("write the damping in N·m·s/rad, which the source lacks")))
-	effort := PerJoint{}
+	var joints []*pb.Joint
+	for _, name := range c.jointNames() {
+		joint := &pb.Joint{Name: name, Mode: c.mode(name)}
+		put := func(key string, values PerJoint, what string) {
+			c.writer.Put(joint, key, cmp.Or[any](values[name], Holef("write %s, which the source lacks", what)))
+		}
+		put("q0", c.Q0, "the default pose in radians")
+		put("kp", c.Kp, "the stiffness in N·m/rad")
+		put("kd", c.Kd, "the damping in N·m·s/rad")
+		joints = append(joints, joint)
+	}
+	c.writer.Put(&c.Sections, "actuators", c.writer.Actuators(joints))
+	c.writer.Put(&c.Sections, "actuators.effort", c.efforts())
+}
+
+// efforts is nil if the robot's own torque limits say it all.
+func (c *Contract) efforts() any {
+	efforts := PerJoint{}
 	for _, joint := range c.Robot.Joints {
 		if stated := c.Effort[joint.Name]; stated != nil {
-			effort[joint.Name] = stated
+			efforts[joint.Name] = stated
 		} else if joint.Effort > 0 {
-			effort[joint.Name] = joint.Effort
+			efforts[joint.Name] = joint.Effort
 		}
 	}
-	if len(c.Effort) > 0 || len(effort) < len(joints) {
-		actuators = actuators.With("effort", effort.Over(c.Robot.JointNames(), "unknown"))
+	if len(c.Effort) == 0 && len(efforts) >= len(c.jointNames()) {
+		return nil
 	}
-	if len(c.Modes) > 0 {
-		actuators = actuators.With("mode", c.Modes.Over(joints, "position"))
+	return efforts.Over(c.Robot.JointNames(), "unknown")
+}
+
+func (c *Contract) mode(joint string) pb.Joint_Mode {
+	if mode, isStated := c.Modes[joint].(string); isStated {
+		return contract.FromWord[pb.Joint_Mode](mode)
 	}
-	return actuators
+	return pb.Joint_POSITION
 }
 
 // AddWheels marks joints that take a velocity target.

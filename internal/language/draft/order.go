@@ -49,10 +49,11 @@ func (c *Contract) jointNames() []string {
 
 // Chain returns the joints between the root and a body, from the root outwards.
 func (r *Robot) Chain(body string) (chain []Joint) {
-	parents, movers := map[string]string{}, map[string]Joint{}
+	parents := map[string]string{}
 	for _, b := range r.Bodies {
 		parents[b.Name] = b.Parent
 	}
+	movers := map[string]Joint{}
 	for _, joint := range r.Joints {
 		movers[joint.Body] = joint
 	}

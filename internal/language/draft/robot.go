@@ -7,6 +7,8 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Robot is a robot as far as the source describes it. Empty text is a fact that it lacks.
@@ -100,7 +102,8 @@ func (r *Robot) CheckNames(file source.Place) {
 	}
 }
 
-// UseJoints gives the contract its robot: the user's model, which must have the named joints, or else just those joints.
+// UseJoints gives the contract its robot. That is the user's model, which must have the named joints, or else just
+// those joints.
 func (c *Contract) UseJoints(names []string, at source.Place) {
 	if len(names) == 0 || len(names) > contract.MaxJoints {
 		at.Fail("must name from 1 to %d joints", contract.MaxJoints)
@@ -122,62 +125,94 @@ func (c *Contract) UseJoints(names []string, at source.Place) {
 	}
 }
 
-func statedOr(text string, hole Hole) any {
-	if text == "" {
-		return hole
+// File writes the robot as a package for contracts to import. command seals it, and origin says where it is from.
+func (r *Robot) File(name, command, origin string) (*cuewrite.File, error) {
+	var writer cuewrite.Writer
+	c := &pb.Contract{}
+	r.addTo(c, &writer)
+	definitions := cuewrite.Struct{{
+		Key:     "FileOrder",
+		Value:   r.JointNames(),
+		Comment: "The joints in the order of the file, which need not be the hardware's or a policy's.",
+	}}
+	var poses cuewrite.Struct
+	for _, pose := range r.Poses {
+		poses = poses.With(pose.Name, pose.Positions.Over(r.JointNames(), nil))
 	}
-	return text
+	if poses != nil {
+		const use = "The model's keyframes, for use as actuators.q0."
+		definitions = append(definitions, cuewrite.Field{Key: "Keyframes", Value: poses, Comment: use})
+	}
+	return writer.RobotFile(cuewrite.Header{Command: command, Origin: origin, Notes: r.Notes}, name, c, definitions)
 }
 
-func (r *Robot) value() Struct {
-	robot := Of("name", cmp.Or(r.Name, "robot")).
-		With("base", statedOr(r.Base, "write \"floating\" if the root moves freely, or \"fixed\" if it is bolted down")).
-		With("root", statedOr(r.Root, "name the root body, or import again with --robot URDF_OR_MJCF"))
-	robot = robot.With("anchor", r.Anchor)
-	if r.Base != "fixed" {
-		robot = robot.Explained("quaternion", statedOr(r.Quaternion, "write the order in which the hardware reports quaternions: \"wxyz\" or \"xyzw\""), r.WhyQuaternion)
-	}
-	if r.Motors != nil {
-		robot = robot.Explained("motors", r.Motors, r.WhyMotors)
-	}
-	var joints, bodies Struct
+// addTo gives a contract the robot and its hardware's conventions, and gives the writer their holes.
+func (r *Robot) addTo(c *pb.Contract, writer *cuewrite.Writer) {
+	robot := &pb.Robot{Name: cmp.Or(r.Name, "robot"), FixedBase: r.Base == "fixed", Root: r.Root}
+	c.Robot = robot
 	for _, joint := range r.Joints {
-		joints = append(joints, Field{Key: joint.Name, Value: row(joint.value())})
+		robot.Joints = append(robot.Joints, joint.message(writer))
 	}
 	for _, body := range r.Bodies {
-		bodies = append(bodies, Field{Key: body.Name, Value: row(body.value())})
+		robot.Bodies = append(robot.Bodies, body.message(writer))
 	}
-	robot = robot.With("joints", joints)
-	if r.Anchor != nil && r.Anchor != r.Root && bodies == nil {
-		return robot.With("bodies", Hole("the anchor's pose needs the bodies that lead to it: import again with --robot URDF_OR_MJCF"))
+	lacks := func(key string, hole Hole) { writer.Put(robot, key, hole) }
+	if r.Base == "" {
+		lacks("base", `write "floating" if the root moves freely, or "fixed" if it is bolted down`)
 	}
-	return robot.With("bodies", bodies)
+	if r.Root == "" {
+		lacks("root", "name the root body, or import again with --robot URDF_OR_MJCF")
+	}
+	writer.Put(robot, "anchor", r.Anchor)
+	if r.Anchor != nil && r.Anchor != r.Root && len(r.Bodies) == 0 {
+		lacks("bodies", "the anchor's pose needs the bodies that lead to it: import again with --robot URDF_OR_MJCF")
+	}
+
+	c.Deployment = &pb.Deployment{}
+	for _, joint := range r.Motors {
+		c.Deployment.Motors = append(c.Deployment.Motors, &pb.Motor{Joint: joint, Sign: 1})
+	}
+	writer.Comment(robot, "motors", r.WhyMotors)
+	if robot.FixedBase {
+		return
+	}
+	c.Deployment.Quaternion = contract.FromWord[pb.Deployment_QuaternionOrder](r.Quaternion)
+	writer.Comment(robot, "quaternion", r.WhyQuaternion)
+	if r.Quaternion == "" {
+		lacks("quaternion", `write the order in which the hardware reports quaternions: "wxyz" or "xyzw"`)
+	}
 }
 
-func (j Joint) value() (joint Struct) {
+func (j Joint) message(writer *cuewrite.Writer) *pb.Joint {
+	joint := &pb.Joint{Name: j.Name}
 	if j.Slides {
-		joint = joint.With("type", "prismatic")
+		joint.Type = pb.Joint_PRISMATIC
 	}
 	if j.Body != "" {
-		joint = joint.With("body", j.Body).With("axis", j.Axis)
+		joint.Body, joint.Axis = j.Body, j.Axis
 	}
-	joint = joint.With("limits", cmp.Or[any](j.Limits, "unknown"))
+	switch limits := j.Limits.(type) {
+	case [2]float64:
+		joint.Limits = between(limits)
+	case string:
+		joint.Limits = &pb.Range{}
+	case Hole:
+		writer.Put(joint, "limits", limits)
+	}
+	// This is the model's own limit, which the contract's actuators may override.
 	if j.Effort > 0 {
-		joint = joint.With("effort", j.Effort)
+		writer.Put(joint, "effort", j.Effort)
 	}
 	return joint
 }
 
-func (b Body) value() Struct {
-	body := Of("parent", b.Parent).With("pos", b.Pos)
+// message keeps a URDF's angles, which are easier to read than their quaternion.
+func (b Body) message(writer *cuewrite.Writer) *pb.Body {
+	body := &pb.Body{Name: b.Name, Parent: b.Parent, Pos: b.Pos}
 	if b.QuatWXYZ != nil && !allEqual(b.QuatWXYZ[1:], 0) {
-		return body.With("quat_wxyz", b.QuatWXYZ)
+		body.QuatWxyz = b.QuatWXYZ
 	} else if !allEqual(b.RPY, 0) {
-		return body.With("rpy", b.RPY)
+		writer.Put(body, "rpy", b.RPY)
 	}
 	return body
-}
-
-func allEqual[T comparable](values []T, want T) bool {
-	return !slices.ContainsFunc(values, func(value T) bool { return value != want })
 }

@@ -4,6 +4,9 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Rate returns the exact rate of a period above 0. 1/60 s is written rounded, so a nearly whole rate is whole.
@@ -17,20 +20,21 @@ func Rate(seconds float64) *big.Rat {
 
 // Simulate sets the rate from a simulator's step. It reports whether that agrees with the rate set before, if any.
 func (c *Contract) Simulate(simulator string, physicsSeconds float64, decimation int) bool {
-	physics, before := Rate(physicsSeconds), c.Hz
+	physics := Rate(physicsSeconds)
+	before := c.Hz
 	c.Hz = new(big.Rat).Quo(physics, big.NewRat(int64(decimation), 1))
-	c.simulators = Of(simulator, Of("physics_hz", code(physics.RatString())).With("decimation", decimation))
+	c.Training().Simulators = []*pb.Simulator{
+		{Name: simulator, PhysicsHz: contract.Fraction(physics), Decimation: int64(decimation)},
+	}
 	return before == nil || before.Cmp(c.Hz) == 0
 }
 
-func (c *Contract) time() Struct {
-	var hz, tuned any = Hole("write how many times a second the network runs"), Hole("write the rate that the network was trained at, usually the same")
+func (c *Contract) addTime() {
+	c.Sections.FutureSteps = Int64s(c.FutureSteps)
 	if c.Hz != nil {
-		hz, tuned = code(c.Hz.RatString()), code(c.Hz.RatString())
+		c.Sections.ControlHz = contract.Fraction(c.Hz)
+		return
 	}
-	time := Of("control_hz", hz).With("tuned_hz", tuned)
-	if c.FutureSteps != nil {
-		time = time.With("future_steps", c.FutureSteps)
-	}
-	return time.With("simulators", c.simulators)
+	c.Lacks(&c.Sections, "time.control_hz", "write how many times a second the network runs")
+	c.Lacks(&c.Sections, "time.tuned_hz", "write the rate that the network was trained at, usually the same")
 }

@@ -3,11 +3,14 @@ package capture
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 const (
@@ -44,87 +47,100 @@ func (r *Recording) clipped(part string) string {
 	if r.ActionClip == 0 {
 		return part
 	}
-	return fmt.Sprintf("clip(%s, -%s, %[2]s)", part, draft.Number(r.ActionClip))
+	return fmt.Sprintf("clip(%s, -%s, %[2]s)", part, cuewrite.Number(r.ActionClip))
 }
 
-// offset is the one that all position joints have, or "none", which leaves each to a formula.
-func (w *writer) offset() string {
-	shared := ""
+// offset is the one that all position joints have, or none, which leaves each to a formula.
+func (w *writer) offset() pb.Action_Offset {
+	var shared pb.Action_Offset
 	for _, a := range w.Actions {
 		for _, j := range a.Joints {
-			own := "none"
-			switch _, isLimited := source.Bounded(j.Clip); {
+			own := pb.Action_NONE
+			_, isLimited := source.Bounded(j.Clip)
+			switch {
 			case a.Mode == "velocity" || a.Mode == "torque":
 				continue
 			case a.Mode == "position" && w.c.AreDefaultPose([]string{j.Name}, []float64{j.Offset}):
-				own = "q0"
+				own = pb.Action_Q0
 			case a.Mode == "relative" && j.Offset == 0 && !isLimited:
-				own = "measured"
+				own = pb.Action_MEASURED
 			}
-			if shared = cmp.Or(shared, own); shared != own {
-				return "none"
+			shared = cmp.Or(shared, own)
+			if shared != own {
+				return pb.Action_NONE
 			}
 		}
 	}
-	return cmp.Or(shared, "none")
+	return cmp.Or(shared, pb.Action_NONE)
 }
 
 func (w *writer) action() error {
-	c, offset := w.c, w.offset()
+	c := w.c
 	c.Driven = w.driven()
-	scales, clips, formulas := draft.PerJoint{}, draft.PerJoint{}, map[string]draft.PerJoint{"position": {}, "velocity": {}, "torque": {}}
-	var channels draft.Struct
-	firstColumn := -1
+	c.RawAction(actionOutput, w.offset())
+	c.Scale, c.TargetClip = draft.PerJoint{}, draft.Ranges{}
 	for _, a := range w.Actions {
-		start, end := w.columns(a.Name)
-		if a.Mode == "" {
-			channels = channels.With(w.signalNames[a.Name], w.clipped(fmt.Sprintf("outputs.%s[%d:%d]", actionOutput, start, end)))
-			c.Note("The action %s is a %s, which lockstep does not know. The channel %s gives its raw values, and the robot must do with them what that class does.", a.Name, a.Class, w.signalNames[a.Name])
-			continue
-		} else if firstColumn < 0 {
-			firstColumn = start
-		} else if start != firstColumn+len(scales) {
+		start, _ := w.columns(a.Name)
+		switch {
+		case a.Mode == "":
+			w.passOn(a)
+		case len(c.Scale) == 0:
+			c.Action.FirstColumn = int64(start)
+		case start != int(c.Action.FirstColumn)+len(c.Scale):
 			return fmt.Errorf("an action that lockstep does not know lies between the joints of %s and earlier ones, and a contract's joints are one run of the output", a.Name)
 		}
 		for _, j := range a.Joints {
-			channel, formula, rest := a.Mode, "target", j.Offset
-			if a.Mode == "relative" {
-				channel = "position"
-			}
-			if channel == "position" && offset != "none" {
-				rest = 0
-			} else if a.Mode == "relative" {
-				formula += " + fresh.joint_pos"
-			}
-			if rest != 0 {
-				formula += " + " + draft.Number(rest)
-			}
-			if scales[j.Name] = j.Scale; formula != "target" {
-				formulas[channel][j.Name] = formula
-			}
-			if limits, isLimited := source.Bounded([2]float64{j.Clip[0] - rest, j.Clip[1] - rest}); isLimited {
-				clips[j.Name] = draft.Clip(limits)
-			}
+			w.drive(j, a.Mode)
 		}
 	}
-	c.Action = draft.RawAction(actionOutput, offset, scales.Over(c.Driven, nil))
-	if offset == "measured" {
-		c.Action = c.Action.Explained("measured_at", "publish", "The trainer adds the position anew at every physics step.")
+	if c.Action.Offset == pb.Action_MEASURED {
+		c.Action.MeasuredAt = pb.Action_PUBLISH
+		c.Comment(c.Action, "measured_at", "The trainer adds the position anew at every physics step.")
 	}
-	if w.ActionClip > 0 && len(c.Driven) > 0 {
-		c.Action = c.Action.With("clip", w.ActionClip)
+	if w.ActionClip > 0 {
+		c.Clip = draft.SameClip(c.Driven, w.ActionClip)
 	}
-	if _, width := w.columns(""); channels != nil {
-		c.Section("outputs", draft.Of(actionOutput, draft.Of("shape", []int{1, width})))
-		c.Action = c.Action.With("first_column", max(0, firstColumn)).With("channels", channels)
+	if c.Action.Channels != nil {
+		_, width := w.columns("")
+		c.Sections.Outputs = []*pb.Output{{Name: actionOutput, Shape: []int64{1, int64(width)}}}
 	}
-	var command draft.Struct
-	for _, channel := range []string{"position", "velocity", "torque"} {
-		command = command.With(channel, formulas[channel].Over(w.jointNames(), nil))
-	}
-	c.Action = c.Action.With("target_clip", clips.Over(c.Driven, nil)).With("command", command)
 	w.others()
 	return nil
+}
+
+// passOn gives the robot an unknown action's part of the output, as a channel.
+func (w *writer) passOn(a action) {
+	start, end := w.columns(a.Name)
+	channel := &pb.NamedFormula{
+		Name:    w.signalNames[a.Name],
+		Formula: w.clipped(fmt.Sprintf("outputs.%s[%d:%d]", actionOutput, start, end)),
+	}
+	w.c.Action.Channels = append(w.c.Action.Channels, channel)
+	w.c.Note("The action %s is a %s, which lockstep does not know. The channel %s gives its raw values, and the robot must do with them what that class does.", a.Name, a.Class, channel.Name)
+}
+
+// drive states one joint of a known action. What the action's shared offset does not cover goes in its command.
+func (w *writer) drive(j drivenJoint, mode string) {
+	channel := mode
+	if mode == "relative" {
+		channel = "position"
+	}
+	formula := "target"
+	ownOffset := j.Offset
+	if channel == "position" && w.c.Action.Offset != pb.Action_NONE {
+		ownOffset = 0
+	} else if mode == "relative" {
+		formula += " + fresh.joint_pos"
+	}
+	if ownOffset != 0 {
+		formula += " + " + cuewrite.Number(ownOffset)
+	}
+	if formula != "target" {
+		w.c.SetCommand(j.Name, channel, formula)
+	}
+	w.c.Scale[j.Name] = j.Scale
+	limits := [2]float64{j.Clip[0] - ownOffset, j.Clip[1] - ownOffset}
+	maps.Copy(w.c.TargetClip, draft.Clips([]string{j.Name}, [][2]float64{limits}))
 }
 
 // others gives each joint that no known action drives the target that it was seen to have.
@@ -136,13 +152,16 @@ func (w *writer) others() {
 			continue
 		}
 		first := w.seeded[0].JointTargets[column]
-		switch rest = append(rest, j.Name); {
+		rest = append(rest, j.Name)
+		switch {
 		case slices.ContainsFunc(w.seeded, func(t tick) bool { return t.JointTargets[column] != first }):
-			targets[j.Name], moving = otherTargets, append(moving, j.Name)
+			targets[j.Name] = otherTargets
+			moving = append(moving, j.Name)
 		case j.Mode == "position" && first == j.Q0:
 			targets[j.Name] = "q0"
 		default:
-			if targets[j.Name] = first; j.Mode == "position" {
+			targets[j.Name] = first
+			if j.Mode == "position" {
 				away = append(away, j.Name)
 			}
 		}
@@ -150,9 +169,14 @@ func (w *writer) others() {
 	if away != nil {
 		w.c.Note("No action drives %s, and the environment holds them away from the default pose. So will the robot: see action.others.", finding.Some(away, 3))
 	}
-	if w.c.Others = targets.Over(rest, nil); moving != nil {
-		w.signals = w.signals.With(otherTargets, draft.Of("type", "per_joint").With("source", "given").
-			With("description", "the targets of "+finding.Some(moving, 3)+", which no action that lockstep knows gives"))
+	w.c.Others = targets.Over(rest, nil)
+	if moving != nil {
+		w.c.Sections.Signals = append(w.c.Sections.Signals, &pb.Signal{
+			Name:        otherTargets,
+			Description: "the targets of " + finding.Some(moving, 3) + ", which no action that lockstep knows gives",
+			Type:        pb.Signal_PER_JOINT,
+			Source:      pb.Signal_GIVEN,
+		})
 	}
 }
 
@@ -160,21 +184,26 @@ func (w *writer) previousAction(name string) draft.Term {
 	var joints []string
 	for _, a := range w.Actions {
 		for _, j := range a.Joints {
-			if cmp.Or(name, a.Name) == a.Name {
+			if name == "" || name == a.Name {
 				joints = append(joints, j.Name)
 			}
 		}
 	}
 	start, end := w.columns(name)
 	if len(joints) == end-start {
-		made := draft.PreviousAction(map[bool]string{true: "clipped", false: "raw"}[w.ActionClip > 0])
-		// Unless it is told, the term follows the action's joints.
-		if !slices.Equal(joints, w.c.Driven) {
-			made.More = made.More.With("joints", joints)
+		made := draft.PreviousAction(pb.Feedback_RAW)
+		if w.ActionClip > 0 {
+			made.Feedback.Stage = pb.Feedback_CLIPPED
 		}
+		made.Joints = joints
 		return made
 	}
 	_, width := w.columns("")
-	w.state = draft.Of(lastActions, draft.Of("initial", fmt.Sprintf("zeros(%d)", width)).With("update", w.clipped("outputs."+actionOutput)).With("when", "after_read"))
+	w.c.Sections.State = []*pb.State{{
+		Name:    lastActions,
+		Initial: fmt.Sprintf("zeros(%d)", width),
+		Update:  w.clipped("outputs." + actionOutput),
+		When:    pb.State_AFTER_READ,
+	}}
 	return draft.Term{Formula: fmt.Sprintf("%s[%d:%d]", lastActions, start, end)}
 }

@@ -19,22 +19,36 @@ const (
 // otherFunctions also covers a term whose signal has been replaced by a formula, as a recording exercises only some of that.
 func (r *Recording) otherFunctions(c *pb.Contract) (findings finding.List) {
 	for _, t := range r.terms() {
-		name := r.signalNames[t.Key]
-		fields, descriptions := []string{finding.Path("signals", name)}, []string{contract.ByName(c.Signals)[name].GetDescription()}
-		for _, input := range c.Inputs {
-			if at := slices.Index(contract.Names(input.Terms), t.Name); at >= 0 && name != "" && input.Terms[at].Formula != name && r.isOnlyTermCalled(t.Name) {
-				fields, descriptions = append(fields, contract.TermField(input, at)), append(descriptions, input.Terms[at].Description)
-			}
-		}
-		for i, description := range descriptions {
-			if was, isCaptured := strings.CutPrefix(description, computedBy); isCaptured && !strings.HasPrefix(strings.TrimSuffix(was, ".")+". ", t.Function+". ") {
-				findings.Add(finding.TermSet, fields[i]+".description", "%s was %s, and the environment now computes %s", t.Name, was, t.Function).
+		for _, described := range r.descriptionsOf(t, c) {
+			was, isCaptured := strings.CutPrefix(described.text, computedBy)
+			// Further sentences may follow the function.
+			sentences := strings.TrimSuffix(was, ".") + ". "
+			if isCaptured && !strings.HasPrefix(sentences, t.Function+". ") {
+				findings.Add(finding.TermSet, described.field+".description",
+					"%s was %s, and the environment now computes %s", t.Name, was, t.Function).
 					WithHint("if the robot's side still fits, capture again or correct this description")
 				break
 			}
 		}
 	}
 	return findings
+}
+
+type description struct{ field, text string }
+
+// descriptionsOf returns that of a term's signal, and those of the terms that no longer just read that signal.
+func (r *Recording) descriptionsOf(t term, c *pb.Contract) []description {
+	name := r.signalNames[t.Key]
+	all := []description{{finding.Path("signals", name), contract.ByName(c.Signals)[name].GetDescription()}}
+	if name == "" || !r.isOnlyTermCalled(t.Name) {
+		return all
+	}
+	for _, input := range c.Inputs {
+		if at := slices.Index(contract.Names(input.Terms), t.Name); at >= 0 && input.Terms[at].Formula != name {
+			all = append(all, description{contract.TermField(input, at), input.Terms[at].Description})
+		}
+	}
+	return all
 }
 
 func (r *Recording) isOnlyTermCalled(name string) bool {
@@ -58,7 +72,8 @@ func (r *Recording) otherAssumptions(c *pb.Contract) (findings finding.List) {
 		changes = append(changes, "this no longer holds: "+strings.TrimSpace(rest[at:]))
 	}
 	if changes != nil {
-		findings.Add(finding.Gains, "description", "the environment's motors are not those of the contract").WithHint(strings.Join(changes, "\n    "))
+		findings.Add(finding.Gains, "description", "the environment's motors are not those of the contract").
+			WithHint(strings.Join(changes, "\n    "))
 	}
 	return findings
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/language/draft"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -29,32 +29,42 @@ func (r *Recording) motionInModel() ([]byte, error) {
 	if !r.followsMotion() || !slices.Equal(r.driven(), r.jointNames()) {
 		return nil, nil
 	}
-	var outputs, signals draft.Struct
-	bodies, align := len(r.Motion.Bodies), "none"
+	reference := &pb.Reference{Align: pb.Reference_NONE, Priming: []*pb.Constant{{Name: frameInput, Values: []float64{0}}}}
+	nextFrame := &pb.Input{Name: frameInput, Terms: []*pb.Term{{Name: "frame", Formula: "tick + 1"}}}
+	part := &pb.Contract{Inputs: []*pb.Input{nextFrame}, Reference: reference}
+	take := func(signal, formula string, output *pb.Output) {
+		reference.Signals = append(reference.Signals, &pb.NamedFormula{Name: signal, Formula: formula})
+		part.Outputs = append(part.Outputs, output)
+	}
+	perBody := func(name string, width int64) *pb.Output {
+		return &pb.Output{Name: name, Shape: []int64{1, int64(len(r.Motion.Bodies)), width}}
+	}
 	if r.has("motion_command") {
-		outputs = draft.Of("joint_pos", draft.Of("per_joint", true)).With("joint_vel", draft.Of("per_joint", true))
-		signals = draft.Of("joint_pos", "outputs.joint_pos").With("joint_vel", "outputs.joint_vel")
+		take("joint_pos", "outputs.joint_pos", &pb.Output{Name: "joint_pos", PerJoint: true})
+		take("joint_vel", "outputs.joint_vel", &pb.Output{Name: "joint_vel", PerJoint: true})
 	}
 	if r.has("anchor_rotation", "anchor_position") {
-		outputs, align = outputs.With("body_quat_w", draft.Of("shape", []int{1, bodies, 4})), "heading"
-		signals = signals.With("anchor_quat", "quat_from("+r.anchorRow("body_quat_w", 4)+", wxyz)")
+		reference.Align = pb.Reference_HEADING
+		take("anchor_quat", "quat_from("+r.anchorRow("body_quat_w", 4)+", wxyz)", perBody("body_quat_w", 4))
 	}
 	if r.has("anchor_position") {
-		outputs = outputs.With("body_pos_w", draft.Of("shape", []int{1, bodies, 3}))
-		signals = signals.With("anchor_pos", r.anchorRow("body_pos_w", 3))
+		take("anchor_pos", r.anchorRow("body_pos_w", 3), perBody("body_pos_w", 3))
 	}
-	nextFrame := draft.Of("terms", []any{draft.Of("name", "frame").With("formula", "tick + 1")})
-	return draft.Of("extends", contractFile).Explained("contract", draft.Of("inputs", draft.Of(frameInput, nextFrame)).With("outputs", outputs).
-		With("reference", draft.Of("from_model", signals).With("priming", draft.Of(frameInput, 0)).With("align", align)),
-		"The same policy, which plays the motion inside the exported model from its first frame, in place of a clip.").Sealed(command)
+	const comment = "The same policy, which plays the motion inside the exported model from its first frame, in place of a clip."
+	return new(cuewrite.Writer).Extension(command, contractFile, part, comment)
 }
 
 // otherAnchorRows finds a reference that is taken from another body's row. No replay can, as the environment gives the reference itself.
 func (r *Recording) otherAnchorRows(c *pb.Contract) (findings finding.List) {
+	if r.Motion == nil {
+		return nil
+	}
 	for _, signal := range c.Reference.GetSignals() {
 		for output, width := range map[string]int{"body_quat_w": 4, "body_pos_w": 3} {
-			if r.Motion != nil && strings.Contains(signal.Formula, "outputs."+output+"[") && !strings.Contains(signal.Formula, r.anchorRow(output, width)) {
-				findings.Add(finding.Anchor, finding.Path("reference.from_model", signal.Name), "in the environment's list of bodies, the anchor %s is %s", r.Motion.Anchor, r.anchorRow(output, width))
+			row := r.anchorRow(output, width)
+			if strings.Contains(signal.Formula, "outputs."+output+"[") && !strings.Contains(signal.Formula, row) {
+				findings.Add(finding.Anchor, finding.Path("reference.from_model", signal.Name),
+					"in the environment's list of bodies, the anchor %s is %s", r.Motion.Anchor, row)
 			}
 		}
 	}

@@ -24,15 +24,19 @@ type Proof struct {
 }
 
 func (p *Proof) describe(loaded *load.Loaded) {
-	p.Fingerprint, p.ControlHz = contract.Fingerprint(loaded.Contract), contract.RatText(contract.Rat(loaded.Contract.ControlHz))
-	p.Signals, p.Notes = map[string]string{}, append([]string{}, p.Notes...)
+	p.Fingerprint = contract.Fingerprint(loaded.Contract)
+	p.ControlHz = contract.RatText(contract.Rat(loaded.Contract.ControlHz))
+	p.Signals = map[string]string{}
+	p.Notes = append([]string{}, p.Notes...) // a list in JSON, even if empty
 	signals := contract.ByName(loaded.Contract.Signals)
 	for _, port := range loaded.Program.Observe.Inputs {
-		p.Signals[port.Name] = contract.Word(signals[port.Name].Source) + ": " + loaded.DescribeSignal(signals[port.Name])
+		signal := signals[port.Name]
+		p.Signals[port.Name] = contract.Word(signal.Source) + ": " + loaded.DescribeSignal(signal)
 	}
 }
 
-func replayText(controller *lower.Controller, text []byte, name string, options replay.Options) (*replay.Report, error) {
+func replayText(controller *lower.Controller, text []byte, name string,
+	options replay.Options) (*replay.Report, error) {
 	ticks, err := trace.NewReader(bytes.NewReader(text), name)
 	if err != nil {
 		return nil, err
@@ -46,7 +50,8 @@ func (p *Proof) replay(controller *lower.Controller, text []byte, name string) e
 	if err != nil {
 		return err
 	}
-	if p.Report = *report; report.Findings == nil {
+	p.Report = *report
+	if report.Findings == nil {
 		return nil
 	}
 	ticks, _ := trace.NewReader(bytes.NewReader(text), name) // it has just been read

@@ -30,11 +30,16 @@ func (t Task) Record(dir string, log io.Writer) error {
 		return err
 	}
 	request, _ := json.Marshal(t) // text and whole numbers always encode
-	if err := errors.Join(os.CopyFS(dir, python.Files), os.WriteFile(filepath.Join(dir, "request.json"), request, 0o600)); err != nil {
+	if err := os.CopyFS(dir, python.Files); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "request.json"), request, 0o600); err != nil {
 		return err
 	}
 	// This binary's copy of the package comes before an installed one, and the working folder stays on the path for Imports.
-	program := exec.Command(interpreter, "-c", "import runpy, sys; sys.path.insert(0, sys.argv[1]); runpy.run_module('lockstep', run_name='__main__')", dir)
+	const start = "import runpy, sys; sys.path.insert(0, sys.argv[1]); " +
+		"runpy.run_module('lockstep', run_name='__main__')"
+	program := exec.Command(interpreter, "-c", start, dir)
 	program.Stdout, program.Stderr = log, log
 	if err := program.Run(); err != nil {
 		if refusal, unread := os.ReadFile(filepath.Join(dir, "refusal.txt")); unread == nil {

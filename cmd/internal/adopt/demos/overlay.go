@@ -4,7 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/language/draft"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Overlay gives a CUE file that extends a contract with the statistics. epsilon is the contract's.
@@ -12,8 +13,17 @@ func (n *Normalization) Overlay(base string, epsilon float64) ([]byte, error) {
 	if min(slices.Min(n.State.Std), slices.Min(n.Action.Std))+epsilon == 0 {
 		return nil, errors.New("a joint never moves, so its deviation of 0 would be divided by: give --floor, or state normalization.epsilon")
 	}
-	statistics := func(s Statistics) draft.Struct { return draft.Of("mean", s.Mean).With("std", s.Std) }
-	section := draft.Of("state", statistics(n.State)).With("action", statistics(n.Action)).With("method", n.Method).
-		With("episodes", n.Split.Training).With("validation_episodes", n.Split.Validation)
-	return draft.Of("extends", base).With("contract", draft.Of("normalization", section)).Sealed("data stats")
+	section := &pb.Normalization{State: n.State.messages(), Action: n.Action.messages(), Method: n.Method}
+	var writer cuewrite.Writer
+	// An empty list is written too, to replace any that the base has.
+	writer.Put(section, "episodes", n.Split.Training)
+	writer.Put(section, "validation_episodes", n.Split.Validation)
+	return writer.Extension("data stats", base, &pb.Contract{Normalization: section}, "")
+}
+
+func (s Statistics) messages() (all []*pb.Statistics) {
+	for i := range s.Mean {
+		all = append(all, &pb.Statistics{Mean: s.Mean[i], Std: s.Std[i]})
+	}
+	return all
 }

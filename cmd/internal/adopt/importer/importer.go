@@ -21,12 +21,13 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitreelab"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/urdf"
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
 )
 
 // Result is an imported file, not yet written.
 type Result struct {
-	*draft.File
+	*cuewrite.File
 	Format  string
 	IsRobot bool
 	// Inputs lists every file that was read.
@@ -48,12 +49,21 @@ type Options struct {
 // FileOrder is the value of Options.Joints that takes the joints in the order of the robot's file.
 const FileOrder = "file"
 
-const leRobot, unitreeLab, unitreeGym = "LeRobot", "unitree_rl_lab", "unitree_rl_gym"
+// The formats that number their joints.
+const (
+	leRobot    = "LeRobot"
+	unitreeLab = "unitree_rl_lab"
+	unitreeGym = "unitree_rl_gym"
+)
+
+// command seals the files that are written here.
+const command = "import"
 
 // Import reads a file.
 // What is wrong with a file comes back as a finding.List; any other error means that it could not be read.
 func Import(path string, options Options) (*Result, error) {
-	r, name := &Result{}, draft.Identifier(options.Name)
+	r := &Result{}
+	name := cuewrite.Identifier(options.Name)
 	var read func(string, *draft.Contract) error
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".urdf", ".xml", ".mjcf":
@@ -89,9 +99,11 @@ func Import(path string, options Options) (*Result, error) {
 	if options.Robot != "" {
 		origin += " and " + filepath.Base(options.Robot)
 	}
-	r.File, err = c.File(name, r.Format+": "+origin)
+	r.File, err = c.File(name, command, r.origin(origin))
 	return r, err
 }
+
+func (r *Result) origin(files string) string { return "Imported from " + r.Format + ": " + files + "." }
 
 // start returns a contract with the user's robot and joints.
 func (r *Result) start(options Options) (*draft.Contract, error) {
@@ -131,7 +143,7 @@ func (r *Result) importRobot(path, name string) error {
 		return err
 	}
 	r.IsRobot = true
-	r.File, err = robot.File(name, r.Format+": "+filepath.Base(path))
+	r.File, err = robot.File(name, command, r.origin(filepath.Base(path)))
 	return err
 }
 
@@ -144,7 +156,8 @@ func (r *Result) readRobot(path string) (robot *draft.Robot, err error) {
 	case err != nil:
 		return nil, err
 	case file.Is("robot"):
-		r.Format, r.Inputs, robot = "URDF", []string{path}, urdf.Read(file)
+		r.Format, r.Inputs = "URDF", []string{path}
+		robot = urdf.Read(file)
 	case file.Is("mujoco"):
 		if r.Inputs, err = mjcf.Expand(file); err != nil {
 			return nil, err
@@ -212,7 +225,8 @@ func (r *Result) readMetadata(path string, c *draft.Contract) error {
 		r.Format = "BeyondMimic or mjlab"
 		beyondmimic.Read(model, metadata, c)
 	case holosoma.Matches(metadata):
-		r.Format, err = "Holosoma", holosoma.Read(model, metadata, c)
+		r.Format = "Holosoma"
+		err = holosoma.Read(model, metadata, c)
 	default:
 		metadata.Fail("has no metadata of BeyondMimic or mjlab (observation_names) or of Holosoma (dof_names): import the config beside the model")
 	}

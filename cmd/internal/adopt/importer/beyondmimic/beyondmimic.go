@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Matches reports whether metadata is of this format.
@@ -24,9 +25,10 @@ func Read(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) {
 	c.Note("The exporter rounded every list to three decimals: gains, default pose and action scale. A scale of 0.0745 reads 0.075, which is 0.7 %% more. Put in the training values if you have them.")
 
 	scale := oneOrEach(metadata.Get("action_scale").Split(), len(c.Joints))
-	c.Action = draft.RawAction("actions", "q0", draft.ByJoint(c.Joints, scale).Over(c.Joints, nil))
+	c.RawAction("actions", pb.Action_Q0)
+	c.Scale = draft.ByJoint(c.Joints, scale)
 	if width := source.Width(model.Outputs(), "actions"); width != len(c.Joints) {
-		c.Action = c.Action.With("joints", draft.Holef("the output \"actions\" has %d values, for %d joints: name the output and the joints that it drives", width, len(c.Joints)))
+		c.Lacks(c.Action, "joints", draft.Holef("the output \"actions\" has %d values, for %d joints: name the output and the joints that it drives", width, len(c.Joints)))
 	}
 	if anchor := metadata.Get("anchor_body_name"); anchor.Stated() {
 		c.Robot.Anchor = anchor.Text()
@@ -45,7 +47,12 @@ func oneOrEach(list *source.Node, count int) []float64 {
 }
 
 func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) {
-	input := draft.Input{Name: "obs", Layout: "per_term", Order: "oldest_first", Fill: "first_frame"}
+	input := draft.Input{
+		Name:   "obs",
+		Layout: pb.History_PER_TERM,
+		Order:  pb.History_OLDEST_FIRST,
+		Fill:   pb.History_FIRST_FRAME,
+	}
 	names := metadata.Get("observation_names").Split().Names()
 	// perTerm returns a list with an entry for each term, or nil if the key is missing.
 	perTerm := func(key string) []*source.Node {
@@ -60,22 +67,21 @@ func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) 
 		}
 		return items
 	}
-	frames, scales, clips := perTerm("observation_history_lengths"), perTerm("observation_terms_scale"), perTerm("observation_terms_clip")
+	frames := perTerm("observation_history_lengths")
+	scales, clips := perTerm("observation_terms_scale"), perTerm("observation_terms_clip")
 	if frames == nil {
 		frames = perTerm("observation_terms_history_length")
 	}
-	if slices.ContainsFunc(perTerm("observation_terms_flatten_history_dim"), func(flat *source.Node) bool { return flat.Float() == 0 }) {
-		c.Unread("observation_terms_flatten_history_dim")
+	const flatten = "observation_terms_flatten_history_dim"
+	if slices.ContainsFunc(perTerm(flatten), func(flat *source.Node) bool { return flat.Float() == 0 }) {
+		c.Unread(flatten)
 	}
-	if scales == nil || clips == nil {
-		c.Section("scales_and_clips", draft.Hole("the metadata records no scale or clip of a term, and no clip of the action: add those of the training configuration, if it has any, and delete this line"))
-	} else {
-		c.Section("action_clip", draft.Hole("the metadata records no clip of the action: add that of the training configuration, if it has one, and delete this line"))
-	}
+	askAboutScalesAndClips(c, scales != nil && clips != nil)
 	size, known := 0, true
 	for i, name := range names {
 		term, width := standardTerm(name, metadata, c)
-		if term.Frames = 1; frames != nil {
+		term.Frames = 1
+		if frames != nil {
 			term.Frames = max(1, frames[i].Int(0))
 		}
 		if scales != nil && term.Hole == "" {
@@ -84,7 +90,8 @@ func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) 
 		if clips != nil {
 			term.Clip = draft.TermClip(clips[i].SplitAt(";").Range())
 		}
-		size, known = size+width*term.Frames, known && term.Hole == ""
+		size += width * term.Frames
+		known = known && term.Hole == ""
 		input.Terms = append(input.Terms, term)
 	}
 	if width := source.Width(model.Inputs(), input.Name); known && width != size {
@@ -92,6 +99,14 @@ func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) 
 		input.Terms = append(input.Terms, draft.Term{Hole: hole})
 	}
 	c.Inputs = append(c.Inputs, input)
+}
+
+func askAboutScalesAndClips(c *draft.Contract, termsHaveThem bool) {
+	if termsHaveThem {
+		c.Ask("action_clip", "the metadata records no clip of the action: add that of the training configuration, if it has one, and delete this line")
+		return
+	}
+	c.Ask("scales_and_clips", "the metadata records no scale or clip of a term, and no clip of the action: add those of the training configuration, if it has any, and delete this line")
 }
 
 func standardTerm(name string, metadata *source.Node, c *draft.Contract) (term draft.Term, width int) {
@@ -107,7 +122,7 @@ func standardTerm(name string, metadata *source.Node, c *draft.Contract) (term d
 		}
 	case "motion_anchor_pos_b":
 		c.FutureSteps = []int{0}
-		c.Section("signals", draft.Of("root_pos", draft.Of("source", "estimated")))
+		c.EstimateRootPos()
 		c.Note("motion_anchor_pos_b needs the root's position in the world, which the robot has to estimate.")
 		return draft.Term{Standard: "RefAnchorPos"}, 3
 	case "motion_anchor_ori_b":
@@ -124,7 +139,7 @@ func standardTerm(name string, metadata *source.Node, c *draft.Contract) (term d
 	case "joint_vel":
 		return draft.Term{Standard: "JointVel"}, joints
 	case "actions":
-		return draft.PreviousAction("raw"), joints
+		return draft.PreviousAction(pb.Feedback_RAW), joints
 	}
 	return draft.UnknownTerm(name), 0
 }

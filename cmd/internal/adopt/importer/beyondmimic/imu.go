@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // mjlab's tasks read base_lin_vel and base_ang_vel from the MJCF's sensors of these names.
@@ -30,10 +32,12 @@ func baseLinVel(metadata *source.Node, c *draft.Contract) draft.Term {
 		return term
 	}
 	term.Formula = "root_lin_vel + cross(root_ang_vel, imu_site)"
-	c.Section("constants", draft.Of("imu_site", draft.Holef("mjlab measures base_lin_vel with the velocimeter %q, "+
+	site := &pb.Constant{Name: "imu_site"}
+	c.Sections.Constants = []*pb.Constant{site}
+	c.Lacks(site, "", draft.Holef("mjlab measures base_lin_vel with the velocimeter %q, "+
 		"which the robot's file lacks: import again with --robot and the MJCF that was trained in. Or, if its site is "+
 		"on the root and not rotated, write the site's [x, y, z]: [0, 0, 0] gives the root's own velocity",
-		velocimeterName)))
+		velocimeterName))
 	return term
 }
 
@@ -66,7 +70,7 @@ func askAboutGyro(c *draft.Contract) {
 			"rotated or on another body, import again with --robot and that MJCF.", gyroName)
 		return
 	}
-	c.Section("gyro", draft.Holef("mjlab measures base_ang_vel with the gyro %q, which the robot's file lacks, and "+
+	c.Ask("gyro", draft.Holef("mjlab measures base_ang_vel with the gyro %q, which the robot's file lacks, and "+
 		"that file's IMU is rotated or not on the root: import again with the MJCF that was trained in, or delete "+
 		"this line if the policy saw the root's own angular velocity", gyroName))
 }
@@ -123,7 +127,7 @@ func reading(robot *draft.Robot, sensor *draft.Sensor, vector string) string {
 		vector = fmt.Sprintf("rotate_inverse(quat_from(%s, wxyz), %s)", vec(sensor.QuatWXYZ), vector)
 	}
 	if sensor.Cutoff > 0 {
-		vector = fmt.Sprintf("clip(%s, -%s, %[2]s)", vector, draft.Number(sensor.Cutoff))
+		vector = fmt.Sprintf("clip(%s, -%s, %[2]s)", vector, cuewrite.Number(sensor.Cutoff))
 	}
 	return vector
 }
@@ -139,7 +143,7 @@ func position(body string) string    { return "body_pos_in_root(" + strconv.Quot
 func vec(values []float64) string {
 	var numbers []string
 	for _, value := range values {
-		numbers = append(numbers, draft.Number(value))
+		numbers = append(numbers, cuewrite.Number(value))
 	}
 	return "vec(" + strings.Join(numbers, ", ") + ")"
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // actionLimit is what Holosoma's controller clips a raw action to.
@@ -21,7 +22,8 @@ func Read(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) error
 		if err != nil {
 			return err
 		}
-		if c.Robot = *urdf.Read(file); file.Err() != nil {
+		c.Robot = *urdf.Read(file)
+		if file.Err() != nil {
 			return file.Err()
 		}
 		c.Note("The robot is the URDF in the model's metadata.")
@@ -41,8 +43,10 @@ func Read(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) error
 	hole := draft.Holef("the metadata does not give the terms of these %d values: write them in the alphabetical order of their names in Holosoma, which is not that of its configuration", source.Width(inputs, observation))
 	c.Inputs = []draft.Input{{Name: observation, Terms: []draft.Term{{Hole: hole}}}}
 	c.AddSideInputs(model, observation)
-	c.Action = draft.RawAction(outputs[0].Name, "q0", draft.Hole("write what the action is multiplied by: policy_action_scale in Holosoma's configuration")).
-		Explained("clip", actionLimit, "Holosoma's controller fixes this limit, and that the action is added to the default pose.")
+	c.RawAction(outputs[0].Name, pb.Action_Q0)
+	c.Lacks(c.Action, "scale", "write what the action is multiplied by: policy_action_scale in Holosoma's configuration")
+	c.Clip = draft.SameClip(c.Joints, actionLimit)
+	c.Comment(c.Action, "clip", "Holosoma's controller fixes this limit, and that the action is added to the default pose.")
 	c.Unread(metadata.Unread("command_ranges", "robot_urdf_path", "iteration", "wandb_run_path")...)
 	return metadata.Err()
 }

@@ -9,7 +9,8 @@ import (
 func ReadArticulations(articulations *source.Node, c *draft.Contract) {
 	robot := articulations.Get("robot")
 	list := robot.Get("joint_names")
-	names, hasModel := list.Names(), len(c.Robot.Joints) > 0
+	names := list.Names()
+	hasModel := len(c.Robot.Joints) > 0
 	c.UseJoints(names, list.Place)
 	c.Q0 = draft.ByJoint(names, robot.Get("default_joint_pos").Floats(len(names)))
 	c.Kp = draft.ByJoint(names, robot.Get("default_joint_stiffness").Floats(len(names)))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Matches reports whether a file is of this format.
@@ -25,7 +26,10 @@ func Read(file *source.Node, c *draft.Contract) {
 	c.Joints = c.Driven
 
 	input := draft.Input{
-		Name: "obs", Layout: "per_term", Order: "oldest_first", Fill: "first_frame",
+		Name:    "obs",
+		Layout:  pb.History_PER_TERM,
+		Order:   pb.History_OLDEST_FIRST,
+		Fill:    pb.History_FIRST_FRAME,
 		Comment: "Isaac Lab clips a term, scales it, and keeps its history oldest first, filled with the first frame.",
 	}
 	observations := file.Get("observations")
@@ -60,7 +64,7 @@ func askAboutMissingTerms(entries []*source.Node, c *draft.Contract) {
 		}
 		inputs += size
 	}
-	c.Section("missing_terms", draft.Holef("Isaac Lab leaves out each term that has no descriptor, and those in the "+
+	c.Ask("missing_terms", draft.Holef("Isaac Lab leaves out each term that has no descriptor, and those in the "+
 		"file make %.0f inputs and %d actions: if the network has more, add the missing terms in their places. "+
 		"Then delete this line", inputs, len(c.Driven)))
 }
@@ -91,35 +95,43 @@ func jointNames(entry *source.Node, c *draft.Contract) []string {
 func readActions(actions *source.Node, c *draft.Contract) {
 	var positioned []string
 	var offsets []float64
-	scales, clips := draft.PerJoint{}, draft.PerJoint{}
+	c.Scale, c.TargetClip = draft.PerJoint{}, draft.Ranges{}
 	for _, action := range actions.OptionalItems() {
 		path := action.Get("full_path").Text()
 		class := strings.TrimPrefix(path, "isaaclab.envs.mdp.actions.joint_actions.")
 		if slices.Equal(shapeOf(action), []int{0}) {
 			c.Note("The action %q takes nothing from the network, and is left out.", action.Get("name").Text())
 			continue
-		} else if class != "JointPositionAction" && class != "JointVelocityAction" {
+		}
+		if class != "JointPositionAction" && class != "JointVelocityAction" {
 			c.Unread(action.Path + " = " + path)
 			continue
 		}
 		joints := jointNames(action, c)
 		offset := numbers(action.Get("offset"), len(joints))
 		if class == "JointPositionAction" {
-			positioned, offsets = append(positioned, joints...), append(offsets, offset...)
-		} else if c.AddWheels(joints...); slices.ContainsFunc(offset, nonzero) {
-			c.Unread(action.Get("offset").Path)
+			positioned = append(positioned, joints...)
+			offsets = append(offsets, offset...)
+		} else {
+			c.AddWheels(joints...)
+			if slices.ContainsFunc(offset, nonzero) {
+				c.Unread(action.Get("offset").Path)
+			}
 		}
 		c.Driven = append(c.Driven, joints...)
-		maps.Copy(scales, draft.ByJoint(joints, numbers(action.Get("scale"), len(joints))))
-		maps.Copy(clips, readClips(action.Get("clip"), joints))
+		maps.Copy(c.Scale, draft.ByJoint(joints, numbers(action.Get("scale"), len(joints))))
+		maps.Copy(c.TargetClip, readClips(action.Get("clip"), joints))
 		c.Unread(action.Unread("name", "extras", "dtype", "mdp_type", "action_type")...)
 	}
-	c.Action = draft.RawAction("actions", c.Offset(positioned, offsets), scales.Over(c.Driven, draft.Hole("import knows none of the source's actions: write the action, and its joints")))
-	c.Action = c.Action.With("target_clip", clips.Over(c.Driven, nil))
+	c.RawAction("actions", pb.Action_NONE)
+	c.SetOffset(positioned, offsets)
+	if len(c.Driven) == 0 {
+		c.Lacks(c.Action, "scale", "import knows none of the source's actions: write the action, and its joints")
+	}
 }
 
 // readClips leaves out the joints that the exporter gives an infinite range, as it does those that the clip does not name.
-func readClips(clip *source.Node, joints []string) draft.PerJoint {
+func readClips(clip *source.Node, joints []string) draft.Ranges {
 	pairs := clip.OptionalItems()
 	if len(pairs) == 1 && len(pairs[0].Items()) > 0 && pairs[0].Items()[0].IsList() {
 		pairs = pairs[0].Items()
@@ -137,24 +149,31 @@ func readClips(clip *source.Node, joints []string) draft.PerJoint {
 
 func nonzero(value float64) bool { return value != 0 }
 
+func isCommand(term draft.Term) bool { return term.Standard == "Command" }
+
 func readTerm(entry *source.Node, earlier []draft.Term, c *draft.Contract) draft.Term {
-	path, overloads, shape := entry.Get("full_path").Text(), entry.Get("overloads"), shapeOf(entry)
+	path := entry.Get("full_path").Text()
+	overloads := entry.Get("overloads")
+	shape := shapeOf(entry)
 	term, width := standardTerm(path, entry, c)
 	term.Frames = max(1, overloads.Get("history_length").Int(0))
 	isRow := len(shape) == 1 && shape[0] > 0 && shape[0] <= source.MaxItems
 	switch {
 	case term.Hole != "":
 		return term
-	case term.Standard == "Command" && slices.ContainsFunc(earlier, func(t draft.Term) bool { return t.Standard == "Command" }):
+	case isCommand(term) && slices.ContainsFunc(earlier, isCommand):
 		term.Hole = "this is a second command: declare it under signals, and write a term that reads it"
 		return term
-	case term.Standard == "Command" && isRow && shape[0] != width:
+	case isCommand(term) && isRow && shape[0] != width:
 		width = shape[0]
-		c.Section("signals", draft.Of("command", draft.Of("names", draft.Holef("the source does not name the command's %d elements: list their names, as [\"vx\", \"vy\", \"yaw_rate\", \"height\"]", width))))
+		command := &pb.Signal{Name: "command"}
+		c.Sections.Signals = []*pb.Signal{command}
+		c.Lacks(command, "names", draft.Holef("the source does not name the command's %d elements: "+
+			`list their names, as ["vx", "vy", "yaw_rate", "height"]`, width))
 	case !slices.Equal(shape, []int{width}):
 		term.Hole = draft.Holef("%q has the shape %v, where import expects %d values: write this term yourself", path, shape, width)
 		return term
-	case term.Standard == "Command":
+	case isCommand(term):
 		c.Note("The source does not name the command's elements. They pass through in order, under the names vx, vy and yaw_rate.")
 	}
 	if scale := overloads.Get("scale"); scale.Stated() {
@@ -197,7 +216,7 @@ func standardTerm(path string, entry *source.Node, c *draft.Contract) (term draf
 	case "generated_commands", "locomotion_command":
 		return draft.Term{Standard: "Command"}, 3
 	case "last_action":
-		return draft.PreviousAction("raw"), len(c.Driven)
+		return draft.PreviousAction(pb.Feedback_RAW), len(c.Driven)
 	case "joint_pos", "joint_pos_rel", "joint_vel", "joint_vel_rel":
 		term = jointTerm(function, entry, c)
 		return term, len(term.Joints)

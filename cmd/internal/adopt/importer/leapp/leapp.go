@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Matches reports whether a file is of this format.
@@ -30,7 +31,6 @@ func Read(file *source.Node, c *draft.Contract) {
 		isaaclab.ReadArticulations(articulations, c)
 	}
 	fedFrom := feedback(pipeline.Get("feedback_flow"), model.Key)
-	var recurrent draft.Struct
 	var terms []draft.Term
 	for _, input := range model.Get("inputs").Items() {
 		name, shape := input.Get("name").Text(), input.Get("shape").Ints()
@@ -38,19 +38,20 @@ func Read(file *source.Node, c *draft.Contract) {
 			dtype.Fail("a contract's tensors are float32")
 		}
 		if output, fed := fedFrom[name]; fed {
-			recurrent = recurrent.With(name, draft.Of("from", output).With("shape", shape))
+			link := &pb.Recurrent{Input: name, Output: output, Shape: draft.Int64s(shape)}
+			c.Sections.Recurrent = append(c.Sections.Recurrent, link)
 			continue
 		}
 		term := readTerm(input, terms)
 		if term.Standard == "BaseLinVel" && !strings.Contains(input.Get("isaaclab_connection").Text(), "root_link_") {
 			c.NoteCentreOfMass()
 		}
-		terms, c.Inputs = append(terms, term), append(c.Inputs, draft.Input{Name: name, Shape: shape, Terms: []draft.Term{term}})
+		terms = append(terms, term)
+		c.Inputs = append(c.Inputs, draft.Input{Name: name, Shape: shape, Terms: []draft.Term{term}})
 		c.Joints = joined(c.Joints, term.Joints)
 	}
-	c.Section("recurrent", recurrent)
-	if initial := pipeline.Get("initial_values"); initial.Stated() && recurrent != nil {
-		c.Section("initial_values", draft.Holef("recurrent state starts from zeros, and the source's from the file %q: if that holds only zeros, delete this line. If not, write those tensors as state", initial.Text()))
+	if initial := pipeline.Get("initial_values"); initial.Stated() && c.Sections.Recurrent != nil {
+		c.Ask("initial_values", draft.Holef("recurrent state starts from zeros, and the source's from the file %q: if that holds only zeros, delete this line. If not, write those tensors as state", initial.Text()))
 	}
 	readOutputs(model.Get("outputs"), c)
 	c.Unread(slices.Concat(
@@ -123,7 +124,8 @@ func readOutputs(outputs *source.Node, c *draft.Contract) {
 		kind := optionalText(output.Get("kind"))
 		if kind == "" {
 			continue
-		} else if !slices.Contains([]string{target, "kp", "kd"}, kind) || byKind[kind] != "" {
+		}
+		if !slices.Contains([]string{target, "kp", "kd"}, kind) || byKind[kind] != "" {
 			c.Unread(output.Path)
 			continue
 		}

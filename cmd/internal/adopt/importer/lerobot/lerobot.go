@@ -10,9 +10,15 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-const stateKey, actionKey, imagePrefix = "observation.state", "action", "observation.images."
+// The names of LeRobot's features.
+const (
+	stateKey    = "observation.state"
+	actionKey   = "action"
+	imagePrefix = "observation.images."
+)
 
 type reader struct {
 	*draft.Contract
@@ -71,9 +77,9 @@ func Read(config *source.Node, units Units, c *draft.Contract) ([]string, error)
 }
 
 func (r reader) training() {
-	data := draft.Of("hz", draft.Hole("write the dataset's fps, which is in its meta/info.json")).
-		With("label_offset", 0).With("state_column", stateKey).With("action_column", actionKey)
-	r.Section("training", draft.Of("data", data))
+	data := &pb.Data{LabelOffset: new(int64(0)), StateColumn: stateKey, ActionColumn: actionKey}
+	r.Training().Data = data
+	r.Lacks(data, "hz", "write the dataset's fps, which is in its meta/info.json")
 	r.Note("For lockstep data align, name the grippers in training.data.grippers.")
 	r.Note("The tensors have the names of LeRobot's features, and the network is the policy without its " +
 		"processors, as examples/lerobot/export.py exports it.")
@@ -98,35 +104,52 @@ func (r reader) normalizes(kind string) bool {
 }
 
 func (r reader) images() {
-	var cameras, images draft.Struct
 	for _, feature := range r.config.Get("input_features").Fields() {
 		shape := feature.Get("shape").Ints()
-		if feature.Key == stateKey {
-			continue
-		} else if feature.Get("type").Text() != "VISUAL" || len(shape) != 3 || shape[0] != 3 {
+		switch {
+		case feature.Key == stateKey:
+		case feature.Get("type").Text() != "VISUAL" || len(shape) != 3 || shape[0] != 3:
 			r.Unread(feature.Path)
-			continue
+		default:
+			r.image(feature, int64(shape[2]), int64(shape[1]))
 		}
-		name := strings.TrimPrefix(feature.Key, imagePrefix)
-		image := draft.Of("camera", name).With("layout", "chw").With("colors", "rgb").With("range", []int{0, 1})
-		if r.normalizes("VISUAL") {
-			found := r.before.statistics(feature, 3)
-			for i, std := range found.std {
-				found.std[i] = float64(float32(std + r.before.epsilon))
-			}
-			const remedy = "write those that training used, which are ImageNet's unless it was told otherwise"
-			image = append(image, found.fields(feature, remedy)...).With("normalized_by", "controller")
-		}
-		cameras, images = cameras.With(name, draft.Of("width", shape[2]).With("height", shape[1]).With("colors", "rgb")), images.With(feature.Key, image)
 	}
-	r.Section("cameras", cameras)
-	r.Section("images", images)
+}
+
+func (r reader) image(feature *source.Node, width, height int64) {
+	name := strings.TrimPrefix(feature.Key, imagePrefix)
+	camera := &pb.Camera{Name: name, Width: width, Height: height, Colors: pb.Colors_RGB}
+	image := &pb.Image{
+		Name:    feature.Key,
+		Cameras: []string{name},
+		Layout:  pb.Image_CHW,
+		Colors:  pb.Colors_RGB,
+		Range:   &pb.Range{Min: new(0.0), Max: new(1.0)},
+		Width:   width,
+		Height:  height,
+	}
+	r.Sections.Cameras = append(r.Sections.Cameras, camera)
+	r.Sections.Images = append(r.Sections.Images, image)
+	if !r.normalizes("VISUAL") {
+		return
+	}
+	found := r.before.statistics(feature, 3)
+	for i, std := range found.std {
+		found.std[i] = float64(float32(std + r.before.epsilon))
+	}
+	image.Mean, image.Std = found.mean, found.std
+	image.NormalizedBy = pb.Side_CONTROLLER
+	const remedy = "write those that training used, which are ImageNet's unless it was told otherwise"
+	for which, hole := range found.holes(feature, remedy) {
+		r.Lacks(image, which, hole)
+	}
 }
 
 // normalization writes the statistics in the contract's units, so that they also convert to and from the dataset's.
 // It returns how far from 0 the dataset's values get.
 func (r reader) normalization(state, action *source.Node, conversions []conversion, isNamed bool) (largest float64) {
-	converts, epsilon := false, r.before.epsilon
+	converts := false
+	epsilon := r.before.epsilon
 	for _, conversion := range conversions {
 		converts = converts || conversion != unconverted
 		// One epsilon serves all joints, so it is the least of theirs, and each deviation takes up the rest.
@@ -139,8 +162,9 @@ func (r reader) normalization(state, action *source.Node, conversions []conversi
 			"0 degrees is the joint's 0, and the ends of a range are its limits: " +
 			"check both against the arm's calibration.")
 	}
+	section := &pb.Normalization{AppliedBy: pb.Side_CONTROLLER, Epsilon: epsilon}
 	// part is given the epsilons that the feature's deviation has in LeRobot and in the contract.
-	part := func(kind string, p processor, feature *source.Node, before, after float64) draft.Struct {
+	part := func(kind string, p processor, feature *source.Node, before, after float64) []*pb.Statistics {
 		var found statistics
 		isNormalized := r.normalizes(kind)
 		if isNormalized {
@@ -158,27 +182,38 @@ func (r reader) normalization(state, action *source.Node, conversions []conversi
 		default:
 			return nil
 		}
-		return found.fields(feature, remedy)
+		for which, hole := range found.holes(feature, remedy) {
+			r.Lacks(section, strings.ToLower(kind)+"."+which, hole)
+		}
+		return found.messages(r.Joints)
 	}
-	ofState := part("STATE", r.before, state, r.before.epsilon, epsilon)
-	both := draft.Of("state", ofState).With("action", part("ACTION", r.after, action, 0, 0))
+	section.State = part("STATE", r.before, state, r.before.epsilon, epsilon)
+	section.Action = part("ACTION", r.after, action, 0, 0)
 	term := draft.Term{Standard: "JointPos"}
-	if ofState != nil {
+	if section.State != nil {
 		term.Standard = "NormalizedJointPos"
 	}
 	r.Inputs = []draft.Input{{Name: stateKey, Terms: []draft.Term{term}}}
-	if len(both) > 0 {
-		r.Section("normalization", append(draft.Of("applied_by", "controller").With("epsilon", epsilon), both...))
+	if section.State != nil || section.Action != nil {
+		r.Sections.Normalization = section
 	}
 	return largest
 }
 
 func (r reader) chunk() {
-	chunk, coefficient := draft.Of("horizon", r.config.Get("chunk_size").Int(1)), r.config.Get("temporal_ensemble_coeff")
+	chunk := &pb.Chunk{Horizon: int64(r.config.Get("chunk_size").Int(1))}
+	r.Action = &pb.Action{Output: actionKey, Semantics: pb.Action_TARGET, Chunk: chunk}
+	coefficient := r.config.Get("temporal_ensemble_coeff")
 	if !coefficient.Stated() {
-		chunk = chunk.With("mode", "queue").With("replan_ticks", r.config.Get("n_action_steps").Int(1))
-	} else if chunk = chunk.With("mode", "ensemble").With("k", math.Abs(coefficient.Float())); coefficient.Float() != 0 {
-		chunk = chunk.With("heaviest", map[bool]string{true: "oldest", false: "newest"}[coefficient.Float() > 0])
+		chunk.Mode = pb.Chunk_QUEUE
+		chunk.ReplanTicks = int64(r.config.Get("n_action_steps").Int(1))
+		return
 	}
-	r.Action = draft.Of("output", actionKey).With("semantics", "target").With("chunk", chunk)
+	chunk.Mode = pb.Chunk_ENSEMBLE
+	chunk.K = math.Abs(coefficient.Float())
+	if coefficient.Float() > 0 {
+		chunk.Heaviest = pb.Chunk_OLDEST
+	} else if coefficient.Float() < 0 {
+		chunk.Heaviest = pb.Chunk_NEWEST
+	}
 }

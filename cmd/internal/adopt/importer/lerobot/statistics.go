@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // processor is what a checkpoint does before its network, or after it.
@@ -31,7 +32,8 @@ func readProcessor(config *source.Node, name, normalizer string, c *draft.Contra
 		for _, step := range file.Get("steps").Items() {
 			kind, settings := step.Get("registry_name").Text(), step.Get("config")
 			if kind == normalizer && step.Has("state_file") {
-				state, found.epsilon = filepath.Join(dir, filepath.Base(step.Get("state_file").Text())), settings.Get("eps").Float()
+				state = filepath.Join(dir, filepath.Base(step.Get("state_file").Text()))
+				found.epsilon = settings.Get("eps").Float()
 			}
 			if !understood(kind, normalizer, settings, config) {
 				c.Unread("the " + name + "'s step " + kind)
@@ -40,7 +42,8 @@ func readProcessor(config *source.Node, name, normalizer string, c *draft.Contra
 		for _, key := range file.Unread("name") {
 			c.Unread("the " + name + "'s " + key)
 		}
-		if found.files = []string{pipeline}; file.Err() != nil {
+		found.files = []string{pipeline}
+		if file.Err() != nil {
 			return found, file.Err()
 		}
 	}
@@ -48,7 +51,8 @@ func readProcessor(config *source.Node, name, normalizer string, c *draft.Contra
 		return found, nil
 	}
 	found.files = append(found.files, state)
-	found.tensors, err = source.ReadSmallTensors(state, func(name string) bool { return strings.HasSuffix(name, ".mean") || strings.HasSuffix(name, ".std") })
+	isStatistic := func(name string) bool { return strings.HasSuffix(name, ".mean") || strings.HasSuffix(name, ".std") }
+	found.tensors, err = source.ReadSmallTensors(state, isStatistic)
 	return found, err
 }
 
@@ -101,14 +105,29 @@ func (p processor) statistics(feature *source.Node, width int) statistics {
 	return statistics{find("mean"), find("std")}
 }
 
-// fields has a hole for what is missing.
-func (s statistics) fields(feature *source.Node, remedy string) draft.Struct {
-	orHole := func(which string, values []float64) any {
-		if values != nil {
-			return values
+// holes has one under "mean" or "std" if that is missing.
+func (s statistics) holes(feature *source.Node, remedy string) map[string]draft.Hole {
+	holes := map[string]draft.Hole{}
+	for which, values := range map[string][]float64{"mean": s.mean, "std": s.std} {
+		if values == nil {
+			holes[which] = draft.Holef("no file beside the config has the %s of %s: "+
+				"import it from its checkpoint's folder, or %s", which, feature.Key, remedy)
 		}
-		return draft.Holef("no file beside the config has the %s of %s: import it from its checkpoint's folder, or %s",
-			which, feature.Key, remedy)
 	}
-	return draft.Of("mean", orHole("mean", s.mean)).With("std", orHole("std", s.std))
+	return holes
+}
+
+// messages has zeros for what is missing.
+func (s statistics) messages(joints []string) (all []*pb.Statistics) {
+	for i, joint := range joints {
+		statistics := &pb.Statistics{Name: joint}
+		if s.mean != nil {
+			statistics.Mean = s.mean[i]
+		}
+		if s.std != nil {
+			statistics.Std = s.std[i]
+		}
+		all = append(all, statistics)
+	}
+	return all
 }

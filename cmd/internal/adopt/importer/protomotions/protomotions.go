@@ -6,7 +6,11 @@ import (
 
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
+
+// unused are the keys that have no bearing on a policy.
+var unused = []string{"type", "body_names", "default_joint_stiffness", "default_joint_damping", "_runtime", "metadata"}
 
 // Matches reports whether a file is of this format.
 func Matches(file *source.Node) bool { return file.Has("policy_inputs") }
@@ -30,12 +34,16 @@ func Read(file *source.Node, c *draft.Contract) {
 		c.FutureSteps = steps.Ints()
 	}
 	for _, input := range file.Get("policy_inputs").Items() {
-		c.Inputs = append(c.Inputs, draft.Input{Name: input.Get("name").Text(), Shape: input.Get("shape").Ints(), Terms: []draft.Term{readTerm(input, c)}})
+		c.Inputs = append(c.Inputs, draft.Input{
+			Name:  input.Get("name").Text(),
+			Shape: input.Get("shape").Ints(),
+			Terms: []draft.Term{readTerm(input, c)},
+		})
 	}
 	readOutputs(file.Get("policy_outputs"), c)
 	readControl(file.Get("control"), c)
 	c.Unread(slices.Concat(timing.Unread(), file.Get("motion").Unread("future_dt_seconds"))...)
-	c.Unread(file.Unread("type", "body_names", "default_joint_stiffness", "default_joint_damping", "_runtime", "metadata")...)
+	c.Unread(file.Unread(unused...)...)
 }
 
 func readRobot(robot *source.Node, c *draft.Contract) {
@@ -48,7 +56,8 @@ func readRobot(robot *source.Node, c *draft.Contract) {
 	if anchor := robot.Get("anchor_body_name"); anchor.Stated() {
 		c.Robot.Anchor = anchor.Text()
 	}
-	c.Robot.Quaternion, c.Robot.WhyQuaternion = "wxyz", "The deployment loop reads MuJoCo's quaternions. Check this against your hardware when you add its motors."
+	c.Robot.Quaternion = "wxyz"
+	c.Robot.WhyQuaternion = "The deployment loop reads MuJoCo's quaternions. Check this against your hardware when you add its motors."
 }
 
 func readTerm(input *source.Node, c *draft.Contract) draft.Term {
@@ -75,8 +84,8 @@ func readTerm(input *source.Node, c *draft.Contract) draft.Term {
 			return draft.Term{Hole: "this holds several earlier targets, in an order that the source does not give: write term.#PreviousAction with its history"}
 		}
 		c.Note("The previous target is that of the deployment loop: one tick old, after the filters, and zeros at a reset. ProtoMotions' training gives the one of two ticks ago.")
-		term := draft.PreviousAction("filtered")
-		term.More = term.More.With("initial", "zeros")
+		term := draft.PreviousAction(pb.Feedback_FILTERED)
+		term.Feedback.Initial = pb.Initial_ZEROS
 		return term
 	}
 	return draft.UnknownTerm(key)
@@ -104,13 +113,15 @@ func readControl(control *source.Node, c *draft.Contract) {
 		}
 		return nil
 	}
-	c.Q0, c.Kp, c.Kd, c.Effort = perJoint("pd_action_offset"), perJoint("stiffness"), perJoint("damping"), perJoint("effort_limits")
-	c.Action = c.Action.With("scale_in_network", perJoint("action_scale").Over(c.Joints, nil))
+	c.Q0 = perJoint("pd_action_offset")
+	c.Kp, c.Kd = perJoint("stiffness"), perJoint("damping")
+	c.Effort = perJoint("effort_limits")
+	c.Scale = perJoint("action_scale")
 	if limit := control.Get("pd_target_max_accel"); limit.Stated() {
-		c.Action = c.Action.With("accel_limit", limit.Positive())
+		c.Action.AccelLimit = limit.Positive()
 	}
 	if alpha := control.Get("action_ema_alpha"); alpha.Stated() && alpha.Positive() != 1 {
-		c.Action = c.Action.With("ema", alpha.Positive())
+		c.Action.Ema = alpha.Positive()
 	}
 	c.Unread(control.Unread()...)
 }

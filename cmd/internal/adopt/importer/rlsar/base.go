@@ -27,7 +27,8 @@ func readBase(policy *source.Node, c *draft.Contract) (*source.Node, error) {
 	if !isPolicy {
 		return policy, nil
 	}
-	path := filepath.Join(filepath.Dir(policy.Position.File), strings.Repeat("../", strings.Count(policy.Key, "/")), "base.yaml")
+	up := strings.Repeat("../", strings.Count(policy.Key, "/"))
+	path := filepath.Join(filepath.Dir(policy.Position.File), up, "base.yaml")
 	file, err := source.ReadYAML(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		policy.Fail("the joints' names and the rate are in %s, which is missing: keep rl_sar's folders as they are", path)

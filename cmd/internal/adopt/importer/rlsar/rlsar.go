@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Matches reports whether a file is of this format.
@@ -36,9 +37,11 @@ func Read(file *source.Node, c *draft.Contract) (string, error) {
 	}
 	s := settings{policy, base}
 	names := base.Get("joint_names")
-	c.Robot.Motors, c.Robot.WhyMotors = names.Names(), "rl_sar's base.yaml names the joints in the robot's order."
+	c.Robot.Motors = names.Names()
+	c.Robot.WhyMotors = "rl_sar's base.yaml names the joints in the robot's order."
 	c.UseJoints(c.Robot.Motors, names.Place)
-	c.Joints, c.WhyJoints = s.get("joint_mapping").Pick(c.Robot.Motors), "The motors at joint_mapping. The source's lists are in this order."
+	c.Joints = s.get("joint_mapping").Pick(c.Robot.Motors)
+	c.WhyJoints = "The motors at joint_mapping. The source's lists are in this order."
 	if count := s.get("num_of_dofs"); count.Int(1) != len(c.Joints) {
 		count.Fail("must be the length of joint_mapping, %d", len(c.Joints))
 	}
@@ -52,8 +55,10 @@ func Read(file *source.Node, c *draft.Contract) (string, error) {
 	}
 	if policy == base {
 		c.Kp = draft.Same(slices.Collect(maps.Keys(c.Modes)), 0.0)
-		c.Inputs = []draft.Input{{Name: "obs", Terms: []draft.Term{{Hole: "base.yaml describes no policy: import the config.yaml in a folder below it"}}}}
-		c.Action = draft.RawAction("actions", "q0", draft.Hole("write the policy's action_scale"))
+		const noPolicy = "base.yaml describes no policy: import the config.yaml in a folder below it"
+		c.Inputs = []draft.Input{{Name: "obs", Terms: []draft.Term{{Hole: noPolicy}}}}
+		c.RawAction("actions", pb.Action_Q0)
+		c.Lacks(c.Action, "scale", "write the policy's action_scale")
 		c.Unread(base.Unread(unused...)...)
 		return base.Position.File, file.Err()
 	}
@@ -78,13 +83,14 @@ func (s settings) askIfReordered(key string, c *draft.Contract, read func(joints
 		return
 	}
 	if !maps.Equal(read(c.Joints), read(c.Robot.Motors)) {
-		c.Section(key, draft.Holef("base.yaml gives %s beside the robot's joint order, but rl_sar reads it in the "+
+		c.Ask(key, draft.Holef("base.yaml gives %s beside the robot's joint order, but rl_sar reads it in the "+
 			"policy's, as is done here: check these values against training, and delete this line", key))
 	}
 }
 
 func (s settings) readAction(c *draft.Contract) {
-	c.Action = draft.RawAction("actions", "q0", s.perJoint("action_scale", c).Over(c.Joints, nil))
+	c.RawAction("actions", pb.Action_Q0)
+	c.Scale = s.perJoint("action_scale", c)
 	lower, upper := s.get("clip_actions_lower"), s.get("clip_actions_upper")
 	if len(lower.OptionalItems()) == 0 || len(upper.OptionalItems()) == 0 {
 		return
@@ -95,12 +101,13 @@ func (s settings) readAction(c *draft.Contract) {
 		ranges = append(ranges, [2]float64{low, highs[i]})
 		lower.CheckRange(ranges[i])
 	}
-	c.Action = c.Action.With("clip", draft.Clips(c.Joints, ranges).Over(c.Joints, nil))
+	c.Clip = draft.Clips(c.Joints, ranges)
 }
 
 func (s settings) readInput(c *draft.Contract) {
 	input := draft.Input{
-		Name: "obs", Fill: "zeros",
+		Name:    "obs",
+		Fill:    pb.History_ZEROS,
 		Comment: "rl_sar scales each term, clips the whole vector, and starts a history from zeros.",
 	}
 	if clip := s.get("clip_obs"); clip.Bound() < source.Far {
@@ -122,20 +129,25 @@ func (s settings) readHistory(input *draft.Input, c *draft.Contract) (frames, st
 		return 1, 1
 	}
 	ages := list.Ints()
-	if input.Order = "newest_first"; ages[0] > 0 {
-		input.Order = "oldest_first"
+	input.Order = pb.History_NEWEST_FIRST
+	if ages[0] > 0 {
+		input.Order = pb.History_OLDEST_FIRST
 		slices.Reverse(ages)
 	}
 	stride = ages[min(1, len(ages)-1)]
 	for i, age := range ages {
 		if age != i*stride || i > 0 && stride == 0 {
-			c.Section("history", draft.Holef("the ages %v are not evenly spaced from 0: give the terms this history with state of your own, and delete this line", list.Ints()))
+			c.Ask("history", draft.Holef("the ages %v are not evenly spaced from 0: give the terms this history with state of your own, and delete this line", list.Ints()))
 			return 1, 1
 		}
 	}
-	priority := s.get("observations_history_priority")
-	if input.Layout = map[string]string{"time": "per_frame", "term": "per_term"}[priority.Text()]; input.Layout == "" {
-		priority.Fail("must be \"time\" or \"term\"")
+	switch priority := s.get("observations_history_priority"); priority.Text() {
+	case "time":
+		input.Layout = pb.History_PER_FRAME
+	case "term":
+		input.Layout = pb.History_PER_TERM
+	default:
+		priority.Fail(`must be "time" or "term"`)
 	}
 	return len(ages), stride
 }
@@ -161,13 +173,14 @@ func (s settings) term(name string, c *draft.Contract) draft.Term {
 	case "dof_vel":
 		return draft.Term{Standard: "JointVel"}.Scaled(s.get("dof_vel_scale").Float())
 	case "actions":
-		return draft.PreviousAction("clipped")
+		return draft.PreviousAction(pb.Feedback_CLIPPED)
 	case "whole_body_tracking/motion_command":
 		c.FutureSteps = []int{0}
 		c.Note("rl_sar plays its motion file at one row per tick, whatever rate the file's name suggests.")
 		return draft.MotionCommand()
 	case "whole_body_tracking/motion_anchor_ori_b":
-		c.FutureSteps, c.Robot.Anchor = []int{0}, s.torso(c)
+		c.FutureSteps = []int{0}
+		c.Robot.Anchor = s.torso(c)
 		return draft.AnchorRotation()
 	}
 	return draft.UnknownTerm(name)

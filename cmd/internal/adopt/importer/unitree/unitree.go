@@ -34,7 +34,7 @@ func SimulatedJoints(c *draft.Contract, count int, at source.Place) []string {
 	switch {
 	case stated != nil:
 		if known == nil {
-			c.Section("motor_order", draft.Hole("import does not know this robot's motor order: "+
+			c.Ask("motor_order", draft.Hole("import does not know this robot's motor order: "+
 				"state robot.motors if you need a controller for the robot, and delete this line"))
 		}
 		return stated
@@ -56,9 +56,11 @@ func setUp(c *draft.Contract, count int, at source.Place) (stated []string, know
 	c.HasJoints(count, at)
 	stated = c.UseStatedOrder(count, at)
 	c.Robot.Quaternion, c.Robot.WhyQuaternion = "wxyz", "Unitree's SDK reports w first."
-	if known = identify(&c.Robot); known != nil {
+	known = identify(&c.Robot)
+	if known != nil {
 		c.Robot.Motors = known.motors
-		c.Robot.WhyMotors = "The joints are those of Unitree's " + known.name + ", and this is how its SDK numbers them."
+		c.Robot.WhyMotors = "The joints are those of Unitree's " + known.name +
+			", and this is how its SDK numbers them."
 	}
 	return stated, known
 }
@@ -66,11 +68,11 @@ func setUp(c *draft.Contract, count int, at source.Place) (stated []string, know
 // ask leaves the hole of a contract whose joints are numbered.
 func ask(c *draft.Contract, why, order string) {
 	if len(c.Robot.Joints) == 0 {
-		c.Section("joint_names", draft.Hole("the source names no joint, so they are numbered here: "+
+		c.Ask("joint_names", draft.Hole("the source names no joint, so they are numbered here: "+
 			"import again with --robot URDF_OR_MJCF, or with --joints NAME,NAME,..."))
 		return
 	}
-	c.Section("motor_order", draft.Holef("%s, so the joints are numbered here: "+
+	c.Ask("motor_order", draft.Holef("%s, so the joints are numbered here: "+
 		"import again with --joints NAME,NAME,... in %s", why, order))
 }
 

@@ -7,11 +7,19 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitree"
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // gaitSeconds is the clock's period in both scripts.
 const gaitSeconds = 0.8
+
+// unused are the keys that have no bearing on a policy.
+var unused = []string{
+	"policy_path", "xml_path", "simulation_duration", "cmd_init", "msg_type", "lowcmd_topic", "lowstate_topic",
+	"max_cmd",
+}
 
 // Matches reports whether a file is of this format.
 func Matches(file *source.Node) bool { return file.Has("kps") || file.Has("default_angles") }
@@ -32,13 +40,14 @@ func Read(file *source.Node, c *draft.Contract) {
 	}
 	readJoints(file, c, c.Joints, "default_angles", "kps", "kds")
 	c.Inputs = []draft.Input{readInput(file, len(c.Joints))}
-	c.Action = draft.RawAction("actions", "q0", file.Get("action_scale").Float())
+	c.RawAction("actions", pb.Action_Q0)
+	c.Scale = draft.Same(c.Joints, file.Get("action_scale").Float())
 	if file.Has("max_cmd") {
 		c.Note("The hardware's script multiplies the sticks by max_cmd. Give the controller that product, in m/s and rad/s.")
 	}
 	c.AskAboutRecurrence()
 	c.NoteTensorNames()
-	c.Unread(file.Unread("policy_path", "xml_path", "simulation_duration", "cmd_init", "msg_type", "lowcmd_topic", "lowstate_topic", "max_cmd")...)
+	c.Unread(file.Unread(unused...)...)
 }
 
 func readJoints(file *source.Node, c *draft.Contract, joints []string, q0, kp, kd string) {
@@ -59,26 +68,29 @@ func readHardware(file *source.Node, c *draft.Contract) {
 	c.Others = "q0"
 	c.Hz = draft.Rate(file.Get("control_dt").Positive())
 	if imu := file.Get("imu_type").Text(); imu != "pelvis" {
-		c.Section("deployment", draft.Holef("the IMU is of the type %q: say where it sits, as {mounts: imu: body: \"torso_link\"}", imu))
+		c.Ask("deployment", draft.Holef("the IMU is of the type %q: say where it sits, as {mounts: imu: body: \"torso_link\"}", imu))
 	}
 }
 
 func readInput(file *source.Node, joints int) draft.Input {
-	input := draft.Input{Name: "obs", Comment: "The script fixes the terms, their order and the clock.", Terms: []draft.Term{
+	terms := []draft.Term{
 		draft.Term{Standard: "BaseAngVel"}.Scaled(file.Get("ang_vel_scale").Float()),
 		{Standard: "ProjectedGravity"},
 		draft.Term{Standard: "Command"}.Scaled(file.Get("cmd_scale").Spread(3)...),
 		draft.Term{Standard: "JointPosRel"}.Scaled(file.Get("dof_pos_scale").Float()),
 		draft.Term{Standard: "JointVel"}.Scaled(file.Get("dof_vel_scale").Float()),
-		draft.PreviousAction("raw"),
-	}}
+		draft.PreviousAction(pb.Feedback_RAW),
+	}
+	input := draft.Input{Name: "obs", Terms: terms, Comment: "The script fixes the terms, their order and the clock."}
 	if stated, scripted := file.Get("num_obs").Int(1), 9+3*joints+2; stated != scripted {
 		hole := draft.Holef("num_obs is %d, but the published script builds %d values: the terms above and a clock's sine and cosine. Write the terms as your script has them", stated, scripted)
 		input.Terms = append(input.Terms, draft.Term{Hole: hole})
 		return input
 	}
 	// The clock has advanced once before the first observation.
-	gait := draft.Of("clock", "time + dt").With("period", gaitSeconds)
-	input.Terms = append(input.Terms, draft.WithParams("ClockSin", gait), draft.WithParams("ClockCos", gait))
+	gait := cuewrite.Of("clock", "time + dt").With("period", gaitSeconds)
+	for _, wave := range []string{"ClockSin", "ClockCos"} {
+		input.Terms = append(input.Terms, draft.Term{Standard: wave, Params: gait})
+	}
 	return input
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitree"
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Matches reports whether a file is of this format.
@@ -51,7 +53,7 @@ func askAboutGains(file *source.Node, c *draft.Contract) {
 	}
 	inPolicyOrder := func(key string) draft.PerJoint { return draft.ByJoint(c.Joints, file.Get(key).Floats(len(ids))) }
 	if !maps.Equal(c.Kp, inPolicyOrder("stiffness")) || !maps.Equal(c.Kd, inPolicyOrder("damping")) {
-		c.Section("gain_order", draft.Hole("stiffness and damping are read in motor order, as in unitree_rl_lab, "+
+		c.Ask("gain_order", draft.Hole("stiffness and damping are read in motor order, as in unitree_rl_lab, "+
 			"but unitree_rl_mjlab has them in the policy's: check kp and kd against training, and delete this line"))
 	}
 }
@@ -61,7 +63,8 @@ func isTerm(n *source.Node) bool {
 }
 
 func isGroup(n *source.Node) bool {
-	return n.IsMapping() && slices.ContainsFunc(n.Fields(), func(field *source.Node) bool { return field.Key != "params" && isTerm(field) })
+	holdsTerm := func(field *source.Node) bool { return field.Key != "params" && isTerm(field) }
+	return n.IsMapping() && slices.ContainsFunc(n.Fields(), holdsTerm)
 }
 
 // subset reads joint_ids. Null, and Python's slice(None), stand for every joint.
@@ -76,28 +79,29 @@ func readAction(actions *source.Node, c *draft.Contract) {
 	action := actions.Get("JointPositionAction")
 	c.Unread(actions.Unread()...)
 	if !action.Stated() {
-		c.Action = draft.Of("output", "actions").With("semantics", draft.Hole("import knows only JointPositionAction: write how the output becomes a command"))
+		c.Action = &pb.Action{Output: "actions"}
+		c.Lacks(c.Action, "semantics", "import knows only JointPositionAction: write how the output becomes a command")
 		return
 	}
 	c.Driven = subset(action.Get("joint_ids"), c.Joints)
 	if !slices.Equal(c.Driven, c.Joints) {
-		c.Section("action_joints", draft.Hole("the action's joints are those of joint_ids, as in training, but the C++ controller does not send its targets by them: check action.joints, and delete this line"))
+		c.Ask("action_joints", draft.Hole("the action's joints are those of joint_ids, as in training, but the C++ controller does not send its targets by them: check action.joints, and delete this line"))
 	}
 	patterns := action.Get("joint_names")
 	if patterns.Stated() && c.Numbered == nil && !allMatch(patterns.Names(), c.Driven) {
-		c.Section("action_names", draft.Hole("the action's joint_names leave out joints that its joint_ids drive: check action.joints, and delete this line"))
+		c.Ask("action_names", draft.Hole("the action's joint_names leave out joints that its joint_ids drive: check action.joints, and delete this line"))
 	}
 	count := len(c.Driven)
-	var offset, scale any = "none", 1
+	c.RawAction("actions", pb.Action_NONE)
 	if stated := action.Get("offset"); stated.Stated() {
-		offset = c.Offset(c.Driven, stated.Spread(count))
+		c.SetOffset(c.Driven, stated.Spread(count))
 	}
+	c.Scale = draft.Same(c.Driven, 1.0)
 	if stated := action.Get("scale"); stated.Stated() {
-		scale = draft.ByJoint(c.Driven, stated.Spread(count)).Over(c.Driven, nil)
+		c.Scale = draft.ByJoint(c.Driven, stated.Spread(count))
 	}
-	c.Action = draft.RawAction("actions", offset, scale)
 	if clip := action.Get("clip"); len(clip.OptionalItems()) > 0 {
-		c.Action = c.Action.With("target_clip", draft.Clips(c.Driven, clip.Ranges(count)).Over(c.Driven, nil))
+		c.TargetClip = draft.Clips(c.Driven, clip.Ranges(count))
 	}
 	c.Unread(action.Unread("joint_names")...)
 }
@@ -110,11 +114,14 @@ func allMatch(patterns, joints []string) bool {
 
 func readInput(name string, group, file *source.Node, c *draft.Contract) draft.Input {
 	input := draft.Input{
-		Name: name, Layout: "per_term", Order: "oldest_first", Fill: "first_frame",
+		Name:    name,
+		Layout:  pb.History_PER_TERM,
+		Order:   pb.History_OLDEST_FIRST,
+		Fill:    pb.History_FIRST_FRAME,
 		Comment: "The controller fixes the tensors' names, the form of a history, and that the command is clipped to its ranges.",
 	}
 	if group.Get("use_gym_history").True() {
-		input.Layout = "per_frame"
+		input.Layout = pb.History_PER_FRAME
 	}
 	scaleFirst := group.Get("scale_first").True()
 	for _, entry := range group.Fields() {
@@ -130,7 +137,7 @@ func readInput(name string, group, file *source.Node, c *draft.Contract) draft.I
 			scaleAndClip(&term, entry, width, scaleFirst)
 			c.Unread(slices.Concat(entry.Unread(), entry.Get("params").Unread("command_name"))...)
 		}
-		if input.Layout == "per_frame" && input.Terms != nil && term.Frames != input.Terms[0].Frames {
+		if input.Layout == pb.History_PER_FRAME && input.Terms != nil && term.Frames != input.Terms[0].Frames {
 			term.Hole = draft.Holef("use_gym_history needs one history_length for all terms, and that of %q differs: write the term with the history that it was trained with", entry.Key)
 		}
 		input.Terms = append(input.Terms, term)
@@ -155,11 +162,14 @@ func scaleAndClip(term *draft.Term, entry *source.Node, width int, scaleFirst bo
 		term.Hole = "the command is clipped to its ranges, scaled, and clipped again: write that as a formula"
 	default:
 		// Two clips in a row are one, to the first's ends after the second.
+		within := func(end float64) float64 { return min(max(end, limits[0]), limits[1]) }
 		for i, ends := range term.Clip {
-			term.Clip[i] = [2]float64{min(max(ends[0], limits[0]), limits[1]), min(max(ends[1], limits[0]), limits[1])}
+			term.Clip[i] = [2]float64{within(ends[0]), within(ends[1])}
 		}
 	}
 }
+
+var jointTerms = map[string]string{"joint_pos": "JointPos", "joint_pos_rel": "JointPosRel", "joint_vel_rel": "JointVel"}
 
 func standardTerm(entry, file *source.Node, c *draft.Contract) (term draft.Term, width int) {
 	params := entry.Get("params")
@@ -178,17 +188,17 @@ func standardTerm(entry, file *source.Node, c *draft.Contract) (term draft.Term,
 		return term, len(term.Clip)
 	case "joint_pos", "joint_pos_rel", "joint_vel_rel":
 		joints := subset(params.Get("asset_cfg").Get("joint_ids"), c.Joints)
-		standard := map[string]string{"joint_pos": "JointPos", "joint_pos_rel": "JointPosRel", "joint_vel_rel": "JointVel"}[entry.Key]
-		return draft.Term{Standard: standard, Joints: joints}, len(joints)
+		return draft.Term{Standard: jointTerms[entry.Key], Joints: joints}, len(joints)
 	case "last_action":
 		if c.Driven != nil {
-			return draft.PreviousAction("raw"), len(c.Driven)
+			return draft.PreviousAction(pb.Feedback_RAW), len(c.Driven)
 		}
 	case "gait_phase":
 		clock := draft.Hole("the controller advances this clock whenever it reads it, in a reset too: write \"time + 2 * dt\" to follow it, or \"time\" to start from 0")
 		return draft.Term{
-			Name: entry.Key, Formula: "vec(sin(2 * pi * cycle(clock, period)), cos(2 * pi * cycle(clock, period)))",
-			More: draft.Of("params", draft.Of("period", params.Get("period").Positive()).With("clock", clock)),
+			Name:    entry.Key,
+			Formula: "vec(sin(2 * pi * cycle(clock, period)), cos(2 * pi * cycle(clock, period)))",
+			Params:  cuewrite.Of("period", params.Get("period").Positive()).With("clock", clock),
 		}, 2
 	}
 	return draft.UnknownTerm(entry.Key), 0

@@ -15,11 +15,8 @@ func Read(file *source.Element) *draft.Robot {
 	robot := &draft.Robot{Name: file.Text("name")}
 	joints := file.All("joint")
 	robot.Root = rootLink(file, joints)
-	var mount *source.Element
-	fromRoot := slices.DeleteFunc(slices.Clone(joints), func(joint *source.Element) bool { return link(joint, "parent") != robot.Root })
-	// A link named "world", or one with a floating joint, is the ground and no part of the robot.
-	if len(fromRoot) == 1 && (fromRoot[0].Text("type") == "floating" || robot.Root == "world" && fromRoot[0].Text("type") == "fixed") {
-		mount = fromRoot[0]
+	mount := mountingJoint(joints, robot.Root)
+	if mount != nil {
 		robot.Root, robot.Base = link(mount, "child"), mount.Text("type")
 	} else if robot.Root == "world" {
 		robot.Root, robot.Base = "world_base", "fixed"
@@ -33,12 +30,27 @@ func Read(file *source.Element) *draft.Robot {
 	return robot
 }
 
+// mountingJoint returns the joint between the ground and the robot, if the root link is the ground.
+// That is so if its only joint is a floating one, or if it is named "world" and its only joint is fixed.
+func mountingJoint(joints []*source.Element, root string) *source.Element {
+	elsewhere := func(joint *source.Element) bool { return link(joint, "parent") != root }
+	fromRoot := slices.DeleteFunc(slices.Clone(joints), elsewhere)
+	if len(fromRoot) != 1 {
+		return nil
+	}
+	if kind := fromRoot[0].Text("type"); kind == "floating" || root == "world" && kind == "fixed" {
+		return fromRoot[0]
+	}
+	return nil
+}
+
 func link(joint *source.Element, role string) string { return joint.One(role).Required("link") }
 
 // rootLink checks that the links form one tree, and returns its root.
 func rootLink(file *source.Element, joints []*source.Element) string {
 	var roots []string
-	declared, hasParent, children := map[string]bool{}, map[string]bool{}, map[string][]string{}
+	declared, hasParent := map[string]bool{}, map[string]bool{}
+	children := map[string][]string{}
 	for _, element := range file.All("link") {
 		declared[element.Required("name")] = true
 	}
@@ -53,7 +65,8 @@ func rootLink(file *source.Element, joints []*source.Element) string {
 			joint.Fail("the link %q has a parent already", child)
 			return ""
 		}
-		hasParent[child], children[parent] = true, append(children[parent], child)
+		hasParent[child] = true
+		children[parent] = append(children[parent], child)
 	}
 	for _, element := range file.All("link") {
 		if name := element.Text("name"); !hasParent[name] {
@@ -76,7 +89,12 @@ func rootLink(file *source.Element, joints []*source.Element) string {
 
 func addJoint(robot *draft.Robot, element *source.Element) {
 	origin := element.One("origin")
-	body := draft.Body{Name: link(element, "child"), Parent: link(element, "parent"), Pos: origin.Vector("xyz", 0, 0, 0), RPY: origin.Vector("rpy", 0, 0, 0)}
+	body := draft.Body{
+		Name:   link(element, "child"),
+		Parent: link(element, "parent"),
+		Pos:    origin.Vector("xyz", 0, 0, 0),
+		RPY:    origin.Vector("rpy", 0, 0, 0),
+	}
 	if origin.Text("quat_xyzw") != "" {
 		origin.Fail("quat_xyzw is not supported: write the rotation as rpy")
 	}
@@ -91,8 +109,11 @@ func addJoint(robot *draft.Robot, element *source.Element) {
 	}
 	limit := element.One("limit")
 	joint := draft.Joint{
-		Name: element.Required("name"), Body: body.Name, Slides: kind == "prismatic",
-		Axis: element.One("axis").Vector("xyz", 1, 0, 0), Effort: limit.Vector("effort", 0)[0],
+		Name:   element.Required("name"),
+		Body:   body.Name,
+		Slides: kind == "prismatic",
+		Axis:   element.One("axis").Vector("xyz", 1, 0, 0),
+		Effort: limit.Vector("effort", 0)[0],
 	}
 	if slices.Equal(joint.Axis, []float64{0, 0, 0}) {
 		element.Fail("the axis of %q is zero", joint.Name)
@@ -106,7 +127,8 @@ func addJoint(robot *draft.Robot, element *source.Element) {
 		joint.Limits = draft.Holef("the URDF's limits, %g to %g, leave no room to move: write [lower, upper], \"none\" or \"unknown\"", lower, upper)
 	}
 	if leader := element.One("mimic").Text("joint"); leader != "" {
-		robot.Notes = append(robot.Notes, fmt.Sprintf("%q mimics %q in the URDF. Here it is a joint of its own.", joint.Name, leader))
+		note := fmt.Sprintf("%q mimics %q in the URDF. Here it is a joint of its own.", joint.Name, leader)
+		robot.Notes = append(robot.Notes, note)
 	}
 	robot.Joints = append(robot.Joints, joint)
 }
