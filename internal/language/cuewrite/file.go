@@ -19,7 +19,8 @@ import (
 // Text writes a whole resolved contract. Loading the text gives a contract with the same fingerprints.
 // One that was moved to another rate is written as if it had been tuned at that rate.
 func Text(c *pb.Contract) ([]byte, error) {
-	return formatted((&printer{exact: true}).contract(new(Writer).whole(c)))
+	w, p := &Writer{exact: true}, &printer{exact: true}
+	return formatted(p.contract(w.whole(c)))
 }
 
 // Header is what a sealed file says before its code.

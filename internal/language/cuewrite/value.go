@@ -107,7 +107,7 @@ func text(value any) string {
 	if value == nil {
 		return ""
 	}
-	return new(printer).print("", value)
+	return (&printer{exact: true}).print("", value)
 }
 
 func (p *printer) print(path string, value any) string {
@@ -155,7 +155,8 @@ func (p *printer) fields(path string, fields Struct) (lines []string) {
 	return lines
 }
 
-// isPlainLabel is false for what CUE would take as hidden, as a definition or as a keyword, or would let hide a package.
+// isPlainLabel is false for what CUE would take as hidden, as a definition or as a keyword, or would let hide a
+// package.
 func isPlainLabel(label string) bool {
 	switch label {
 	case "term", "schema", "if", "for", "let", "in", "try", "else", "fallback", "func", "import", "package",

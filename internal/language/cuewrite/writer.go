@@ -20,6 +20,8 @@ type Writer struct {
 	contract *pb.Contract
 	// forOverlay also writes what would go without saying in a file of its own, as the base may say otherwise.
 	forOverlay bool
+	// exact tells that loading the text must give the same fingerprints.
+	exact bool
 }
 
 // additions are what a file says of one message beyond its fields.
@@ -66,7 +68,7 @@ func (w *Writer) fields(message proto.Message) Struct {
 	case *pb.Joint:
 		return w.joint(m)
 	case *pb.Body:
-		return w.plain(m, "name", "quat_wxyz").With("quat_wxyz", rotation(m.QuatWxyz))
+		return w.plain(m, "name", "quat_wxyz").Join(w.rotation(m.QuatWxyz))
 	case *pb.Simulator:
 		return w.plain(m, "name", "substeps").With("substeps", unless(m.Substeps, 0, 1))
 	case *pb.Signal:
@@ -96,7 +98,7 @@ func (w *Writer) fields(message proto.Message) Struct {
 	case *pb.Deployment:
 		return w.deployment(m)
 	case *pb.Mount:
-		return w.plain(m, "sensor", "quat_wxyz").With("quat_wxyz", rotation(m.QuatWxyz))
+		return w.plain(m, "sensor", "quat_wxyz").Join(w.rotation(m.QuatWxyz))
 	}
 	return w.plain(message, "name")
 }
@@ -338,12 +340,4 @@ func clip(limits *pb.Range) any {
 		return ends[1]
 	}
 	return ends
-}
-
-// rotation is nil for a quaternion that does not turn.
-func rotation(quatWXYZ []float64) any {
-	if quatWXYZ == nil || slices.Equal(quatWXYZ, []float64{1, 0, 0, 0}) {
-		return nil
-	}
-	return quatWXYZ
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -18,7 +19,10 @@ func (r *resolver) robot(robot, policyJoints *node) {
 	}
 	for _, body := range sorted(robot.Get("bodies")) {
 		r.c.Robot.Bodies = append(r.c.Robot.Bodies, &pb.Body{
-			Name: body.Key, Parent: body.Get("parent").String(), Pos: numbers(body.Get("pos")), QuatWxyz: r.rotation(body),
+			Name:     body.Key,
+			Parent:   body.Get("parent").String(),
+			Pos:      numbers(body.Get("pos")),
+			QuatWxyz: r.rotation(body),
 		})
 	}
 	var joints []*pb.Joint
@@ -51,21 +55,11 @@ func resolveJoint(source *node) *pb.Joint {
 		Limits:      interval(source.Get("limits")),
 		Effort:      optional(source.Get("effort")),
 	}
-	joint.Axis, _ = normalize(numbers(source.Get("axis")))
+	joint.Axis, _ = spatial.Normalize(numbers(source.Get("axis")))
 	if source.Get("limits").String() == "none" {
 		joint.Limits = &pb.Range{}
 	}
 	return joint
-}
-
-func normalize(vector []float64) (unit []float64, length float64) {
-	for _, x := range vector {
-		length = math.Hypot(length, x)
-	}
-	for i := 0; i < len(vector) && length > 0; i++ {
-		unit = append(unit, vector[i]/length)
-	}
-	return unit, length
 }
 
 // rotation reads the quat_wxyz or rpy of a body or a mount.
@@ -75,32 +69,27 @@ func (r *resolver) rotation(owner *node) []float64 {
 		r.idle(rpy, finding.Frame, "quat_wxyz gives the rotation")
 		// Model files print quaternions with as few as three digits.
 		const slack = 0.01
-		unit, length := normalize(numbers(quat))
+		unit, length := spatial.Normalize(numbers(quat))
 		if math.Abs(length-1) > slack {
 			r.refuse(quat, finding.Frame, "the quaternion has length %.4g, not 1", length)
 		}
 		return unit
 	}
-	var sin, cos [3]float64
-	angles := append(numbers(rpy), 0, 0, 0)
-	for i := range sin {
-		if math.Abs(angles[i]) > 2*math.Pi {
-			r.refuse(rpy, finding.Units, "%g is more than a whole turn", angles[i]).WithHint("is it in degrees? Angles are in radians")
+	var angles [3]float64
+	copy(angles[:], numbers(rpy))
+	for _, angle := range angles {
+		if math.Abs(angle) > 2*math.Pi {
+			r.refuse(rpy, finding.Units, "%g is more than a whole turn", angle).
+				WithHint("is it in degrees? Angles are in radians")
 		}
-		sin[i], cos[i] = math.Sincos(angles[i] / 2)
 	}
-	quatWXYZ := []float64{
-		cos[0]*cos[1]*cos[2] + sin[0]*sin[1]*sin[2],
-		sin[0]*cos[1]*cos[2] - cos[0]*sin[1]*sin[2],
-		cos[0]*sin[1]*cos[2] + sin[0]*cos[1]*sin[2],
-		cos[0]*cos[1]*sin[2] - sin[0]*sin[1]*cos[2],
-	}
-	// What should cancel leaves a remainder that differs between machines, and would reach the fingerprint.
-	const grid = 1e12
-	for i, x := range quatWXYZ {
-		quatWXYZ[i] = math.Round(x*grid) / grid
-	}
-	return quatWXYZ
+	return RollPitchYaw(angles)
+}
+
+// RollPitchYaw returns the quaternion that a resolved contract has for an rpy.
+func RollPitchYaw(angles [3]float64) []float64 {
+	quatWXYZ := spatial.FromRollPitchYaw(angles[0], angles[1], angles[2])
+	return spatial.Round(quatWXYZ[:], 12)
 }
 
 func (r *resolver) actuators(actuators *node) {
@@ -111,7 +100,8 @@ func (r *resolver) actuators(actuators *node) {
 	q0, mode := field("q0", finding.DefaultPose), field("mode", finding.ActionMode)
 	kp, kd := field("kp", finding.Gains), field("kd", finding.Gains)
 	// Where an overlay and its base both leave a joint out, the base's limit was the robot's own.
-	efforts, cover := actuators.Get("effort"), everyJoint
+	efforts := actuators.Get("effort")
+	cover := everyJoint
 	if efforts != nil && efforts.Base != nil {
 		cover = someJoints
 	}
@@ -129,6 +119,7 @@ func (r *resolver) actuators(actuators *node) {
 		}
 	}
 	if lackingEffort != nil && !refused {
-		r.Add(finding.Gains, "actuators.effort", "not stated: the robot gives no torque limit for %s", finding.Some(lackingEffort, 2)).WithHint(`write the limits in N·m, or "unknown"`)
+		r.Add(finding.Gains, "actuators.effort", "not stated: the robot gives no torque limit for %s",
+			finding.Some(lackingEffort, 2)).WithHint(`write the limits in N·m, or "unknown"`)
 	}
 }
