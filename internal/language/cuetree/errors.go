@@ -40,11 +40,13 @@ func syntaxFinding(err error, file string, source []byte) finding.List {
 	// CUE reads "kd = 2" as the start of something else, and complains only further on.
 	if match := assignment.FindSubmatchIndex(source); match != nil {
 		if line := bytes.Count(source[:match[2]], []byte("\n")) + 1; line == at.Line || line == at.Line-1 {
-			return finding.List{finding.New(finding.Syntax, "", "a field is written with a colon, not =").At(finding.Position{File: file, Line: line})}
+			f := finding.New(finding.Syntax, "", "a field is written with a colon, not =")
+			return finding.List{f.At(finding.Position{File: file, Line: line})}
 		}
 	}
 	f := finding.New(finding.Syntax, "", "%s", message(first)).At(at)
-	if lines := bytes.Split(source, []byte("\n")); at.Line > 0 && at.Line <= len(lines) && bytes.Contains(lines[at.Line-1], []byte("# ")) {
+	lines := bytes.Split(source, []byte("\n"))
+	if at.Line > 0 && at.Line <= len(lines) && bytes.Contains(lines[at.Line-1], []byte("# ")) {
 		f.Hint = "a comment starts with //"
 	}
 	return finding.List{f}
@@ -89,20 +91,24 @@ func (e *evaluator) translate(err error, fallback finding.Position) finding.List
 func (e *evaluator) reword(text string) *finding.Finding {
 	if name, ok := strings.CutPrefix(text, "undefined field: "); ok {
 		f := finding.New(finding.UnknownName, "", "%s is not defined", name)
-		if definitions := e.importer.definitions(); strings.HasPrefix(name, "#") || slices.Contains(definitions, "#"+name) {
+		definitions := e.importer.definitions()
+		if strings.HasPrefix(name, "#") || slices.Contains(definitions, "#"+name) {
 			f.Hint = finding.Suggest(name, definitions)
 		}
 		return f
 	}
 	if name, ok := strings.CutSuffix(strings.TrimPrefix(text, "reference "), " not found"); ok {
-		return finding.New(finding.UnknownName, "", "%s is not defined", name).WithHint("text needs double quotes, and a package needs an import")
+		return finding.New(finding.UnknownName, "", "%s is not defined", name).
+			WithHint("text needs double quotes, and a package needs an import")
 	}
 	if values, ok := strings.CutPrefix(text, "conflicting values "); ok {
 		values, _, _ = strings.Cut(values, " (mismatched types")
-		return finding.New(finding.Invalid, "", "given two different values: %.200s", values).WithHint("CUE never overrides a value")
+		return finding.New(finding.Invalid, "", "given two different values: %.200s", values).
+			WithHint("CUE never overrides a value")
 	}
 	if strings.HasPrefix(text, "invalid operands") && strings.Contains(text, "struct") {
-		return finding.New(finding.Invalid, "", "arithmetic does not apply to a term or a map").WithHint("scale a term with & {scale: 0.05}, or write a formula")
+		return finding.New(finding.Invalid, "", "arithmetic does not apply to a term or a map").
+			WithHint("scale a term with & {scale: 0.05}, or write a formula")
 	}
 	return finding.New(finding.Invalid, "", "%.300s", text)
 }
@@ -128,7 +134,8 @@ func (e *evaluator) incomplete(node *Node, value cue.Value) {
 		e.findings = append(e.findings, node.Finding(finding.Syntax, "text takes double quotes"))
 		return
 	}
-	e.findings = append(e.findings, node.Finding(finding.Invalid, "needs one definite value, not %.100s", fmt.Sprint(value)))
+	f := node.Finding(finding.Invalid, "needs one definite value, not %.100s", fmt.Sprint(value))
+	e.findings = append(e.findings, f)
 }
 
 // unstated reports a required field of a definition, such as a standard term's parameter.

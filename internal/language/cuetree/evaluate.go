@@ -50,7 +50,12 @@ func evaluate(name string, source []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	im := &importer{cue: cuecontext.New(), build: build.NewContext(), dir: filepath.Dir(name), packages: map[string]*build.Instance{}}
+	im := &importer{
+		cue:      cuecontext.New(),
+		build:    build.NewContext(),
+		dir:      filepath.Dir(name),
+		packages: map[string]*build.Instance{},
+	}
 	instance, err := im.instance("", []*ast.File{file})
 	if err != nil {
 		return nil, err
@@ -138,7 +143,8 @@ func (e *evaluator) fill(node *Node, value cue.Value, depth int) {
 		node.Text, _ = value.String()
 	case cue.IntKind, cue.FloatKind:
 		digits, _ := value.MarshalJSON()
-		if node.Kind, node.Number = Number, exactNumber(string(digits)); node.Number == nil {
+		node.Kind, node.Number = Number, exactNumber(string(digits))
+		if node.Number == nil {
 			e.findings = append(e.findings, node.Finding(finding.TooLarge, "the number does not fit in float32"))
 		}
 	case cue.ListKind:

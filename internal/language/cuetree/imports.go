@@ -13,10 +13,9 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
 	"cuelang.org/go/cue/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // MaxFileSize limits one CUE file.
@@ -32,7 +31,7 @@ func read(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text := transform.NewReader(io.LimitReader(file, MaxFileSize+1), unicode.BOMOverride(transform.Nop))
+	text := textfile.NewReader(io.LimitReader(file, MaxFileSize+1))
 	source, err := io.ReadAll(text)
 	if err != nil {
 		return nil, err
@@ -129,7 +128,8 @@ func (im *importer) load(spec *ast.ImportSpec) (*build.Instance, error) {
 		}
 	}
 	if files == nil {
-		return nil, finding.List{refuse("no file of %q starts with \"package %s\"", importPath, ast.ParseImportPath(importPath).Qualifier)}
+		name := ast.ParseImportPath(importPath).Qualifier
+		return nil, finding.List{refuse(`no file of %q starts with "package %s"`, importPath, name)}
 	}
 	im.pending = append(im.pending, importPath)
 	instance, err := im.instance(importPath, files)
@@ -143,7 +143,8 @@ func (im *importer) moduleFiles(importPath string) []string {
 	for dir := im.dir; ; dir = filepath.Join(dir, "..") {
 		if file, err := parseFile(filepath.Join(dir, "cue.mod", "module.cue")); err == nil {
 			module, _ := im.cue.BuildFile(file).LookupPath(cue.ParsePath("module")).String()
-			inside, ok := strings.CutPrefix(ast.ParseImportPath(importPath).Path+"/", ast.ParseImportPath(module).Path+"/")
+			imported, root := ast.ParseImportPath(importPath).Path, ast.ParseImportPath(module).Path
+			inside, ok := strings.CutPrefix(imported+"/", root+"/")
 			if !ok {
 				return nil
 			}

@@ -26,7 +26,9 @@ var Library = sync.OnceValue(func() map[string][]byte {
 			files[rename(name)], _ = fs.ReadFile(embedded, name)
 		}
 	}
-	add(schema.Files, "cue/*/*.cue", func(name string) string { return LibraryPrefix + strings.TrimPrefix(name, "cue/") })
+	add(schema.Files, "cue/*/*.cue", func(name string) string {
+		return LibraryPrefix + strings.TrimPrefix(name, "cue/")
+	})
 	add(contracts.Files, "robot/*/*.cue", func(name string) string { return LibraryPrefix + name })
 	add(contracts.Files, "*.cue", func(name string) string { return ContractPrefix + name })
 	return files

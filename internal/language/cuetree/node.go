@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 )
 
 // Kind is the type of a node.
@@ -88,13 +89,12 @@ func (n *Node) Float() float64 {
 // Int returns a whole number's value, or 0.
 func (n *Node) Int() int64 { return int64(n.Float()) }
 
-// Each converts every item of a list.
+// Each is lists.Map over a node's items, but nil if it has none, as an absent field of the contract must be.
 func Each[T any](list *Node, convert func(*Node) T) []T {
-	var out []T
-	for _, item := range list.Items() {
-		out = append(out, convert(item))
+	if len(list.Items()) == 0 {
+		return nil
 	}
-	return out
+	return lists.Map(list.Children, convert)
 }
 
 // Finding returns a finding at the node.

@@ -35,7 +35,8 @@ func (c *Contract) SetOffset(joints []string, offsets []float64) {
 	}
 }
 
-// TargetAction sets the action of a network that gives final targets. kp and kd name its outputs of gains, or are empty.
+// TargetAction sets the action of a network that gives final targets.
+// kp and kd name its outputs of gains, or are empty.
 func (c *Contract) TargetAction(output, kp, kd string) {
 	c.Action = &pb.Action{Output: output, Semantics: pb.Action_TARGET}
 	if output == "" {

@@ -48,7 +48,8 @@ type Term struct {
 
 // UnknownTerm is the hole for a term that import has no formula for.
 func UnknownTerm(name string) Term {
-	return Term{Hole: Holef("import does not know the term %q: write it as {name: ..., formula: ...}, with the scale, clip and history that the source gives it", name)}
+	return Term{Hole: Holef("import does not know the term %q: write it as {name: ..., formula: "+
+		"...}, with the scale, clip and history that the source gives it", name)}
 }
 
 // PreviousAction is the action of the tick before, at a stage.

@@ -18,9 +18,14 @@ func (l *Loaded) idleFields() (findings finding.List) {
 		terms = append(terms, layout.Terms...)
 	}
 	for _, term := range terms {
-		for key, used := range map[string]bool{"joints": term.UsesJoints, "steps": term.UsesSteps, "bodies": term.UsesBodies} {
-			if field := term.Field + "." + key; !used && l.Sources[field].Field == l.Sources[term.Field].Field+"."+key {
-				findings.Add(finding.Invalid, field, "has no effect: nothing in %s depends on the term's %s", term.Formula, key)
+		uses := map[string]bool{"joints": term.UsesJoints, "steps": term.UsesSteps, "bodies": term.UsesBodies}
+		for key, used := range uses {
+			field := term.Field + "." + key
+			// A term may also inherit its steps from its input.
+			isOwn := l.Sources[field].Field == l.Sources[term.Field].Field+"."+key
+			if isOwn && !used {
+				findings.Add(finding.Invalid, field,
+					"has no effect: nothing in %s depends on the term's %s", term.Formula, key)
 			}
 		}
 	}
@@ -37,38 +42,38 @@ func (l *Loaded) trainersTerms() (terms []*lower.Term) {
 	return append(terms, l.Trainer.Scores...)
 }
 
-// settle fills in what lowering derived, and drops what it did not use, so that two ways of
-// writing one contract resolve to the same message. What only the trainer uses moves out of the fingerprint.
-func (l *Loaded) settle() {
-	controller, c, t := l.Controller, l.Contract, l.Contract.Training
+// canonicalize fills in what lowering derived, and drops what it did not use, so that two ways of writing one
+// contract resolve to the same message. What only the trainer uses moves out of the fingerprint.
+func (l *Loaded) canonicalize() {
+	c, t := l.Contract, l.Contract.Training
 	// A later deployment may need these three, whatever the policy reads.
 	for _, name := range []string{contract.JointPos, contract.JointVel, contract.RootQuat} {
-		controller.Used[name] = true
+		l.Used[name] = true
 	}
 	for _, state := range c.State {
 		if slices.Equal(state.Joints, c.PolicyJoints) {
 			state.Joints = nil
 		}
 	}
-	c.Signals, t.Signals = byUser(l, c.Signals)
-	c.Constants, t.Constants = byUser(l, c.Constants)
-	c.Values, t.Values = byUser(l, c.Values)
-	c.State, t.State = byUser(l, c.State)
+	c.Signals, t.Signals = splitByUser(l, c.Signals)
+	c.Constants, t.Constants = splitByUser(l, c.Constants)
+	c.Values, t.Values = splitByUser(l, c.Values)
+	c.State, t.State = splitByUser(l, c.State)
 	if !slices.ContainsFunc(t.Signals, (*pb.Signal).GetPerBody) {
 		t.Bodies = nil
 	}
 	for _, term := range l.trainersTerms() {
-		settleTerm(c, term)
+		canonicalizeTerm(c, term)
 	}
 	c.Deployment.Mounts = slices.DeleteFunc(c.Deployment.Mounts, func(mount *pb.Mount) bool {
-		return mount.Sensor != contract.IMU && !controller.Used[mount.Sensor]
+		return mount.Sensor != contract.IMU && !l.Used[mount.Sensor]
 	})
 	for i, input := range c.Inputs {
-		layout := controller.Inputs[i]
+		layout := l.Inputs[i]
 		input.Shape = layout.Shape
 		withSteps := 0
 		for _, term := range layout.Terms {
-			settleTerm(c, term)
+			canonicalizeTerm(c, term)
 			if len(term.Rows) > 1 {
 				withSteps++
 			}
@@ -79,7 +84,8 @@ func (l *Loaded) settle() {
 	}
 }
 
-func byUser[T contract.Named](l *Loaded, items []T) (controllers, trainers []T) {
+// splitByUser parts items into those that the controller uses and those that only the trainer does.
+func splitByUser[T contract.Named](l *Loaded, items []T) (controllers, trainers []T) {
 	for _, item := range items {
 		if l.Used[item.GetName()] {
 			controllers = append(controllers, item)
@@ -90,7 +96,7 @@ func byUser[T contract.Named](l *Loaded, items []T) (controllers, trainers []T) 
 	return controllers, trainers
 }
 
-func settleTerm(c *pb.Contract, term *lower.Term) {
+func canonicalizeTerm(c *pb.Contract, term *lower.Term) {
 	if !term.UsesJoints || slices.Equal(term.Joints, c.PolicyJoints) {
 		term.Joints = nil
 	}

@@ -45,11 +45,13 @@ func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {
 	case !IsCUE(basePath):
 		return nil, finding.List{extends.Finding(finding.Invalid, "must be the path of a .cue file")}
 	case slices.Contains(l.Files, basePath) || len(l.Files) > MaxOverlays:
-		return nil, finding.List{extends.Finding(finding.Invalid, "the files extend each other in a loop, or more than %d deep", MaxOverlays)}
+		const loop = "the files extend each other in a loop, or more than %d deep"
+		return nil, finding.List{extends.Finding(finding.Invalid, loop, MaxOverlays)}
 	}
 	base, err := l.readLayers(basePath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, finding.List{extends.Finding(finding.UnknownName, "there is no file %s", basePath).WithHint("a path is relative to this file")}
+		f := extends.Finding(finding.UnknownName, "there is no file %s", basePath)
+		return nil, finding.List{f.WithHint("a path is relative to this file")}
 	} else if err != nil {
 		return nil, err
 	}
@@ -100,7 +102,8 @@ func (l *Loaded) readDeployment(path string) (*cuetree.Node, error) {
 		return nil, err
 	}
 	if extends := file.Get("extends"); extends != nil {
-		return nil, finding.List{extends.Finding(finding.Invalid, "a deployment stands alone, and extends no other file")}
+		f := extends.Finding(finding.Invalid, "a deployment stands alone, and extends no other file")
+		return nil, finding.List{f}
 	}
 	return file.Get("deployment"), nil
 }

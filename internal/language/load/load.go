@@ -54,7 +54,8 @@ func Contract(path, deployment string) (*Loaded, error) {
 	return (&Loaded{Sources: finding.Sources{}}).open(path, deployment)
 }
 
-// BeforeStatistics opens a contract whose normalization may lack its statistics. They then change nothing, so it is not to be run.
+// BeforeStatistics opens a contract whose normalization may lack its statistics.
+// They then change nothing, so it is not to be run.
 func BeforeStatistics(path string) (*Loaded, error) {
 	return (&Loaded{Sources: finding.Sources{}, awaitsStatistics: true}).open(path, "")
 }
@@ -70,7 +71,8 @@ func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 	case weights.Matches(path):
 		err = l.fromWeights(path)
 	default:
-		err = fmt.Errorf("%s: a contract is a .cue file or a stamped model: .onnx, %s", path, strings.Join(weights.Extensions, ", "))
+		err = fmt.Errorf("%s: a contract is a .cue file or a stamped model: .onnx, %s",
+			path, strings.Join(weights.Extensions, ", "))
 	}
 	if err == nil && deployment != "" {
 		err = l.redeploy(deployment)
@@ -124,7 +126,8 @@ func (l *Loaded) compile(c *pb.Contract) error {
 	if findings == nil {
 		l.Controller, findings = lower.Lower(c, lower.ForLoops)
 	}
-	if l.Trainer = nil; findings == nil && contract.HasTrainer(c) {
+	l.Trainer = nil
+	if findings == nil && contract.HasTrainer(c) {
 		l.Trainer, findings = lower.ForTrainer(c, lower.ForLoops)
 	}
 	return findings.Err()
@@ -154,9 +157,10 @@ func (l *Loaded) fromCUE(path string) error {
 	if err := slices.Concat(l.idleFields(), l.unusedFormulas(root)).Err(); err != nil {
 		return err
 	}
-	l.settle()
+	l.canonicalize()
 	l.robot = root.Get("robot")
-	l.Tuned, l.rounds = proto.CloneOf(c), root.Get("time").Get("round").True()
+	l.Tuned = proto.CloneOf(c)
+	l.rounds = root.Get("time").Get("round").True()
 	if f := cmp.Or(retime.To(c, controlHz, l.rounds), contract.CheckCollectionRate(c)); f != nil {
 		return finding.List{f}
 	}
@@ -186,7 +190,8 @@ func (l *Loaded) fromWeights(path string) error {
 	if err != nil {
 		return err
 	}
-	l.Files, l.WeightsHash = []string{path, path + stamp.BesideSuffix}, file.Hash
+	l.Files = []string{path, path + stamp.BesideSuffix}
+	l.WeightsHash = file.Hash
 	return l.fromStamp(stamp.ReadBeside(file))
 }
 
@@ -194,7 +199,8 @@ func (l *Loaded) fromStamp(c *pb.Contract, refusal *finding.Finding) error {
 	if refusal != nil {
 		return finding.List{refusal}
 	}
-	l.Tuned, l.Sources[""] = c, finding.Source{Position: finding.Position{File: l.Files[0]}}
+	l.Tuned = c
+	l.Sources[""] = finding.Source{Position: finding.Position{File: l.Files[0]}}
 	return l.compile(c)
 }
 

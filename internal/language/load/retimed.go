@@ -16,7 +16,8 @@ import (
 
 // At returns the contract at another control rate. With round, a fraction of a tick is no error.
 func (l *Loaded) At(hz *big.Rat, round bool) (*Loaded, error) {
-	c, moved := proto.CloneOf(l.Tuned), *l
+	moved := *l
+	c := proto.CloneOf(l.Tuned)
 	c.Deployment = l.Contract.Deployment
 	err := cmp.Or(retime.To(c, hz, round || l.rounds), contract.CheckCollectionRate(c)).Err()
 	if err == nil {
@@ -30,7 +31,8 @@ func (l *Loaded) At(hz *big.Rat, round bool) (*Loaded, error) {
 
 // RewrittenAt returns the text of the contract's file at the rate of a result of At, to be stored at out.
 func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
-	path, line, hz := l.Files[0], 0, contract.Rat(want.Contract.ControlHz)
+	path := l.Files[0]
+	hz := contract.Rat(want.Contract.ControlHz)
 	if !IsCUE(path) {
 		return nil, fmt.Errorf("%s: a model's weights belong to its rate: give the contract's .cue file", path)
 	}
@@ -38,6 +40,7 @@ func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	line := 0
 	if stated := l.Sources["time.control_hz"]; stated.File == path {
 		line = stated.Line
 	}
@@ -48,11 +51,14 @@ func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
 	// Other fields may refer to the rate, and paths are relative, so the result is tried where it will be.
 	got, err := As(out, source)
 	if err != nil {
-		return nil, fmt.Errorf("%s would not be a valid contract; keep it beside the files that it extends or imports, or edit time.control_hz by hand: %w", out, err)
+		return nil, fmt.Errorf("%s would not be a valid contract; keep it beside the files that it extends or "+
+			"imports, or edit time.control_hz by hand: %w", out, err)
 	}
-	if got.Contract.Deployment = want.Contract.Deployment; !proto.Equal(got.Contract, want.Contract) {
-		return nil, l.Sources.Locate(finding.List{finding.New(finding.Rate, "time.control_hz", "rewriting this would change more than the rate derives").
-			WithHint("another field refers to it. State tuned_hz, and whatever is counted in ticks, as plain numbers")})
+	got.Contract.Deployment = want.Contract.Deployment
+	if !proto.Equal(got.Contract, want.Contract) {
+		f := finding.New(finding.Rate, "time.control_hz", "rewriting this would change more than the rate derives").
+			WithHint("another field refers to it. State tuned_hz, and whatever is counted in ticks, as plain numbers")
+		return nil, l.Sources.Locate(finding.List{f})
 	}
 	return source, nil
 }

@@ -38,9 +38,13 @@ func (r *resolver) action(source *node) {
 	scaleKey := "scale"
 	if action.Semantics == pb.Action_RAW {
 		r.idle(source.Get("scale_in_network"), finding.OutputSemantics, "a raw action has not been scaled yet")
-	} else if scaleKey = "scale_in_network"; cmp.Or(source.Get("scale"), source.Get("offset"), source.Get("clip")) != nil {
-		r.refuse(cmp.Or(source.Get("scale"), source.Get("offset"), source.Get("clip")), finding.OutputSemantics, "the output is the final target, so this would map it twice").
-			WithHint("remove scale, offset and clip. scale_in_network records a scale without applying it, and target_clip limits a target")
+	} else {
+		scaleKey = "scale_in_network"
+		if mapping := firstStated(source, "scale", "offset", "clip"); mapping != nil {
+			r.refuse(mapping, finding.OutputSemantics, "the output is the final target, so this would map it twice").
+				WithHint("remove scale, offset and clip. " +
+					"scale_in_network records a scale without applying it, and target_clip limits a target")
+		}
 	}
 	driven := r.c.PolicyJoints
 	if own := source.Get("joints"); own != nil {
@@ -59,21 +63,34 @@ func (r *resolver) drivenJoints(source *node, scaleKey string, driven []string) 
 	targetClip := r.perJoint(source.Get("target_clip"), "action.target_clip", finding.Clip, driven, someJoints)
 	joints := contract.ByName(r.c.Robot.Joints)
 	for i, name := range driven {
-		joint := &pb.DrivenJoint{Name: name, Scale: optional(scale[i]), Clip: interval(clip[i]), TargetClip: interval(targetClip[i])}
+		joint := &pb.DrivenJoint{
+			Name:       name,
+			Scale:      optional(scale[i]),
+			Clip:       interval(clip[i]),
+			TargetClip: interval(targetClip[i]),
+		}
 		if scale[i].Is(cuetree.String) {
 			joint.Scale, joint.ScaleRule = r.derivedScale(scale[i], joints[name])
 		}
 		if targetClip[i].String() == "limits" {
-			if joints[name].Limits == nil {
-				r.refuse(targetClip[i], finding.Clip, "the limits of %q are unknown", name)
-			} else if joints[name].Mode != pb.Joint_POSITION {
-				r.refuse(targetClip[i], finding.Clip, "%q is a %s joint, and its limits are positions", name, contract.Word(joints[name].Mode))
-			} else if joints[name].Limits.Min != nil {
-				joint.TargetClip = joints[name].Limits
-			}
+			joint.TargetClip = r.ownLimits(targetClip[i], joints[name])
 		}
 		r.c.Action.Joints = append(r.c.Action.Joints, joint)
 	}
+}
+
+// ownLimits reads the target_clip "limits". It is nil for a joint that turns freely.
+func (r *resolver) ownLimits(at *node, joint *pb.Joint) *pb.Range {
+	switch {
+	case joint.Limits == nil:
+		r.refuse(at, finding.Clip, "the limits of %q are unknown", joint.Name)
+	case joint.Mode != pb.Joint_POSITION:
+		mode := contract.Word(joint.Mode)
+		r.refuse(at, finding.Clip, "%q is a %s joint, and its limits are positions", joint.Name, mode)
+	case joint.Limits.Min != nil:
+		return joint.Limits
+	}
+	return nil
 }
 
 func (r *resolver) derivedScale(rule *node, joint *pb.Joint) (*float64, string) {
@@ -95,26 +112,36 @@ func (r *resolver) derivedScale(rule *node, joint *pb.Joint) (*float64, string) 
 		return new(contract.Float(scale)), expr.String()
 	}
 	if len(r.List) == before {
-		r.refuse(rule, finding.ActionScale, "%s has no value for %q", expr, joint.Name).WithHint("a rule uses numbers, effort, kp, kd and + - * /, and does not divide by zero")
+		r.refuse(rule, finding.ActionScale, "%s has no value for %q", expr, joint.Name).
+			WithHint("a rule uses numbers, effort, kp, kd and + - * /, and does not divide by zero")
 	}
 	return nil, ""
 }
 
-// commands gives each joint the five formulas of its mode, or the author's own.
-func (r *resolver) commands(source *node, driven []string) {
-	all, isDriven := contract.Names(r.c.Robot.Joints), contract.Positions(driven)
-	rest := slices.DeleteFunc(slices.Clone(all), func(name string) bool { _, ok := isDriven[name]; return ok })
-	others := map[string]*node{}
-	if len(rest) == 0 {
-		r.idle(source.Get("others"), finding.Invalid, "the output drives every joint")
-	} else if source.Get("others") == nil {
-		r.Add(finding.TermSet, "action.others", "not stated: the output does not drive %s, so what do they do?", finding.Some(rest, 3)).
+// others reads the target of each joint that the action does not drive.
+func (r *resolver) others(source *node, driven []string) map[string]*node {
+	isDriven := func(joint string) bool { return slices.Contains(driven, joint) }
+	rest := slices.DeleteFunc(contract.Names(r.c.Robot.Joints), isDriven)
+	targets := map[string]*node{}
+	switch {
+	case len(rest) == 0:
+		r.idle(source, finding.Invalid, "the output drives every joint")
+	case source == nil:
+		r.Add(finding.TermSet, "action.others",
+			"not stated: the output does not drive %s, so what do they do?", finding.Some(rest, 3)).
 			WithHint(`write "q0" to hold the default pose, or a formula`)
-	} else {
-		for i, target := range r.perJoint(source.Get("others"), "action.others", finding.TermSet, rest, everyJoint) {
-			others[rest[i]] = target
+	default:
+		for i, target := range r.perJoint(source, "action.others", finding.TermSet, rest, everyJoint) {
+			targets[rest[i]] = target
 		}
 	}
+	return targets
+}
+
+// commands gives each joint the five formulas of its mode, or the author's own.
+func (r *resolver) commands(source *node, driven []string) {
+	all := contract.Names(r.c.Robot.Joints)
+	others := r.others(source.Get("others"), driven)
 	for _, joint := range r.c.Robot.Joints {
 		joint.Command = &pb.Command{}
 	}
@@ -127,7 +154,8 @@ func (r *resolver) commands(source *node, driven []string) {
 			}
 			expr := r.formula(cmp.Or(own[i], Standard().Get("modes").Get(contract.Word(joint.Mode)).Get(channel)))
 			if other := others[joint.Name]; other != nil && expr.Mentions("target") {
-				expr = expr.Substitute(func(name string) *formula.Expr { return map[string]*formula.Expr{"target": r.formula(other)}[name] })
+				targets := map[string]*formula.Expr{"target": r.formula(other)}
+				expr = expr.Substitute(func(name string) *formula.Expr { return targets[name] })
 				cmp.Or(own[i], other).RecordAs(finding.Item(field, joint.Name), r.sources)
 			}
 			*contract.ChannelFormulas(joint.Command)[c] = expr.String()
@@ -139,7 +167,10 @@ func (r *resolver) outputs(declared, recurrent *node) {
 	driven := int64(len(r.c.Action.Joints))
 	for _, source := range declared.Items() {
 		output := &pb.Output{
-			Name: source.Key, Description: source.Get("description").String(), Shape: integers(source.Get("shape")), PerJoint: source.Get("per_joint").True(),
+			Name:        source.Key,
+			Description: source.Get("description").String(),
+			Shape:       integers(source.Get("shape")),
+			PerJoint:    source.Get("per_joint").True(),
 		}
 		if output.PerJoint && output.Shape == nil {
 			output.Shape = []int64{1, driven}
@@ -153,12 +184,17 @@ func (r *resolver) outputs(declared, recurrent *node) {
 		}
 		r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: r.c.Action.Output, Shape: shape})
 	}
-	if output := contract.ByName(r.c.Outputs)[r.c.Action.Output]; output != nil && contract.Size(output.Shape) == int(driven) && r.c.Action.Chunk == nil {
+	output := contract.ByName(r.c.Outputs)[r.c.Action.Output]
+	if output != nil && contract.Size(output.Shape) == int(driven) && r.c.Action.Chunk == nil {
 		output.PerJoint = true
 	}
 	feeds := map[string]string{}
 	for _, source := range sorted(recurrent) {
-		link := &pb.Recurrent{Input: source.Key, Output: source.Get("from").String(), Shape: integers(source.Get("shape"))}
+		link := &pb.Recurrent{
+			Input:  source.Key,
+			Output: source.Get("from").String(),
+			Shape:  integers(source.Get("shape")),
+		}
 		if other, taken := feeds[link.Output]; taken {
 			r.refuse(source.Get("from"), finding.RecurrentState, "%q feeds %q already", link.Output, other)
 		} else if contract.ByName(r.c.Outputs)[link.Output] == nil {

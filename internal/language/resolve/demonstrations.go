@@ -14,36 +14,58 @@ func (r *resolver) chunk(source *node) *pb.Chunk {
 	if source == nil {
 		return nil
 	}
-	chunk := &pb.Chunk{Horizon: source.Get("horizon").Int(), Mode: word[pb.Chunk_Mode](source.Get("mode")), ReplanTicks: source.Get("replan_ticks").Int(), K: source.Get("k").Float()}
+	chunk := &pb.Chunk{
+		Horizon:     source.Get("horizon").Int(),
+		Mode:        word[pb.Chunk_Mode](source.Get("mode")),
+		ReplanTicks: source.Get("replan_ticks").Int(),
+		K:           source.Get("k").Float(),
+	}
 	if chunk.K > 0 {
 		chunk.Heaviest = word[pb.Chunk_Heaviest](source.Get("heaviest"))
 	}
 	if chunk.Mode == pb.Chunk_QUEUE {
-		r.idle(cmp.Or(source.Get("k"), source.Get("heaviest")), finding.ChunkWeights, "a queue blends nothing")
-	} else if r.idle(source.Get("replan_ticks"), finding.ChunkTiming, "an ensemble runs the network on every tick"); source.Get("k") == nil {
-		r.Add(finding.ChunkWeights, "action.chunk.k", "not stated: how quickly does a prediction's weight change with its age?").WithHint("ACT has 0.01")
+		r.idle(firstStated(source, "k", "heaviest"), finding.ChunkWeights, "a queue blends nothing")
+		return chunk
+	}
+	r.idle(source.Get("replan_ticks"), finding.ChunkTiming, "an ensemble runs the network on every tick")
+	if source.Get("k") == nil {
+		r.Add(finding.ChunkWeights, "action.chunk.k",
+			"not stated: how quickly does a prediction's weight change with its age?").WithHint("ACT has 0.01")
 	}
 	return chunk
 }
 
 func (r *resolver) images(images, cameras *node) {
 	for _, source := range sorted(cameras) {
-		r.c.Cameras = append(r.c.Cameras, &pb.Camera{Name: source.Key, Width: source.Get("width").Int(), Height: source.Get("height").Int(), Colors: word[pb.Colors](source.Get("colors"))})
+		r.c.Cameras = append(r.c.Cameras, &pb.Camera{
+			Name:   source.Key,
+			Width:  source.Get("width").Int(),
+			Height: source.Get("height").Int(),
+			Colors: word[pb.Colors](source.Get("colors")),
+		})
 	}
 	used := map[string]bool{}
 	for _, source := range sorted(images) {
 		image := &pb.Image{
-			Name: source.Key, Cameras: names(source.Get("stack")), Stacked: source.Get("stack") != nil,
-			Layout: word[pb.Image_Layout](source.Get("layout")), Colors: word[pb.Colors](source.Get("colors")), Range: interval(source.Get("range")),
-			Width: source.Get("size").Get("width").Int(), Height: source.Get("size").Get("height").Int(), Resize: word[pb.Image_Resize](source.Get("resize")),
-			Mean: numbers(source.Get("mean")), Std: numbers(source.Get("std")), NormalizedBy: word[pb.Side](source.Get("normalized_by")),
+			Name:         source.Key,
+			Cameras:      names(source.Get("stack")),
+			Stacked:      source.Get("stack") != nil,
+			Layout:       word[pb.Image_Layout](source.Get("layout")),
+			Colors:       word[pb.Colors](source.Get("colors")),
+			Range:        interval(source.Get("range")),
+			Width:        source.Get("size").Get("width").Int(),
+			Height:       source.Get("size").Get("height").Int(),
+			Resize:       word[pb.Image_Resize](source.Get("resize")),
+			Mean:         numbers(source.Get("mean")),
+			Std:          numbers(source.Get("std")),
+			NormalizedBy: word[pb.Side](source.Get("normalized_by")),
 		}
 		if one := source.Get("camera"); one != nil && image.Stacked {
 			r.refuse(one, finding.CameraOrder, "give either camera or stack")
 		} else if one != nil {
 			image.Cameras = []string{one.String()}
 		}
-		if list := cmp.Or(source.Get("camera"), source.Get("stack")); list != nil {
+		if list := firstStated(source, "camera", "stack"); list != nil {
 			list.RecordAs(source.Path+".cameras", r.sources)
 		}
 		if source.Get("size") == nil && image.Cameras != nil {
@@ -56,7 +78,8 @@ func (r *resolver) images(images, cameras *node) {
 		r.c.Images = append(r.c.Images, image)
 	}
 	// A robot's other cameras are no concern of this policy's, but a misspelt name is best answered with all of them.
-	if known := slices.DeleteFunc(slices.Clone(r.c.Cameras), func(camera *pb.Camera) bool { return !used[camera.Name] }); len(known) == len(used) {
+	known := slices.DeleteFunc(slices.Clone(r.c.Cameras), func(camera *pb.Camera) bool { return !used[camera.Name] })
+	if len(known) == len(used) {
 		r.c.Cameras = known
 	}
 }
@@ -66,9 +89,13 @@ func (r *resolver) normalization(source *node) {
 		return
 	}
 	r.c.Normalization = &pb.Normalization{
-		AppliedBy: word[pb.Side](source.Get("applied_by")), Epsilon: source.Get("epsilon").Float(), Method: source.Get("method").String(),
-		State: r.statistics(source.Get("state"), r.c.PolicyJoints), Action: r.statistics(source.Get("action"), contract.Names(r.c.Action.Joints)),
-		Episodes: names(source.Get("episodes")), ValidationEpisodes: names(source.Get("validation_episodes")),
+		AppliedBy:          word[pb.Side](source.Get("applied_by")),
+		Epsilon:            source.Get("epsilon").Float(),
+		Method:             source.Get("method").String(),
+		State:              r.statistics(source.Get("state"), r.c.PolicyJoints),
+		Action:             r.statistics(source.Get("action"), contract.Names(r.c.Action.Joints)),
+		Episodes:           names(source.Get("episodes")),
+		ValidationEpisodes: names(source.Get("validation_episodes")),
 	}
 }
 
@@ -82,7 +109,8 @@ func (r *resolver) statistics(source *node, joints []string) (all []*pb.Statisti
 		if !values.Is(cuetree.List) {
 			column = r.perJoint(byJointName(values, joints), values.Path, finding.Normalization, joints, everyJoint)
 		} else if len(column) != len(joints) {
-			r.refuse(values, finding.Normalization, "it has %d values, for %d joints", len(column), len(joints)).WithHint("are these the statistics of another robot, or of another column?")
+			r.refuse(values, finding.Normalization, "it has %d values, for %d joints", len(column), len(joints)).
+				WithHint("are these the statistics of another robot, or of another column?")
 			return nil
 		}
 		columns = append(columns, column)
@@ -120,8 +148,12 @@ func (r *resolver) data(source *node) *pb.Data {
 		r.refuse(action, finding.Invalid, "the state and the action are one column")
 	}
 	return &pb.Data{
-		Hz: contract.Fraction(r.rate(source.Get("hz"))), LabelOffset: new(source.Get("label_offset").Int()),
-		StateColumn: source.Get("state_column").String(), ActionColumn: source.Get("action_column").String(), TimeColumn: source.Get("time_column").String(),
-		Joints: names(source.Get("joints")), Grippers: names(source.Get("grippers")),
+		Hz:           contract.Fraction(r.rate(source.Get("hz"))),
+		LabelOffset:  new(source.Get("label_offset").Int()),
+		StateColumn:  source.Get("state_column").String(),
+		ActionColumn: source.Get("action_column").String(),
+		TimeColumn:   source.Get("time_column").String(),
+		Joints:       names(source.Get("joints")),
+		Grippers:     names(source.Get("grippers")),
 	}
 }

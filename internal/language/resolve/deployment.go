@@ -33,7 +33,11 @@ func (r *resolver) deployment(source, robot, time *node) {
 		deployment.PublishHz = contract.Fraction(r.rate(publish))
 	}
 	for _, mount := range sorted(source.Get("mounts")) {
-		deployment.Mounts = append(deployment.Mounts, &pb.Mount{Sensor: mount.Key, Body: r.frame(mount.Get("body")), QuatWxyz: r.rotation(mount)})
+		deployment.Mounts = append(deployment.Mounts, &pb.Mount{
+			Sensor:   mount.Key,
+			Body:     r.frame(mount.Get("body")),
+			QuatWxyz: r.rotation(mount),
+		})
 	}
 	if ema := source.Get("publish_ema").Float(); ema < 1 {
 		deployment.PublishEma = ema
@@ -41,21 +45,30 @@ func (r *resolver) deployment(source, robot, time *node) {
 	r.guards(source.Get("stop"), source.Get("guards"))
 	motors := names(inherited("motors", robot))
 	if motors == nil {
-		if needing := cmp.Or(source.Get("sign"), source.Get("zero"), source.Get("kp"), source.Get("kd"), source.Get("mounts"), source.Get("publish_ema"), source.Get("sensor_delays")); needing != nil {
-			r.refuse(needing, finding.JointOrder, "applies on the robot, but the hardware's joint order is not stated").WithHint("list it in robot.motors or deployment.motors")
+		needing := firstStated(source, "sign", "zero", "kp", "kd", "mounts", "publish_ema", "sensor_delays")
+		if needing != nil {
+			r.refuse(needing, finding.JointOrder, "applies on the robot, but the hardware's joint order is not stated").
+				WithHint("list it in robot.motors or deployment.motors")
 		}
 		return
 	}
+	deployment.Motors = r.motors(motors, source, robot)
+}
+
+// motors takes each sign and zero from the deployment, or else from the robot's joint.
+func (r *resolver) motors(order []string, source, robot *node) (motors []*pb.Motor) {
 	joints := contract.Names(r.c.Robot.Joints)
 	field := func(key string, kind finding.Kind) []*node {
 		return r.perJoint(source.Get(key), "deployment."+key, kind, joints, someJoints)
 	}
-	sign, zero, kp, kd := field("sign", finding.Sign), field("zero", finding.DefaultPose), field("kp", finding.Gains), field("kd", finding.Gains)
-	asBuilt, index := map[string]*node{}, contract.Positions(joints)
+	sign, zero := field("sign", finding.Sign), field("zero", finding.DefaultPose)
+	kp, kd := field("kp", finding.Gains), field("kd", finding.Gains)
+	index := contract.Positions(joints)
+	asBuilt := map[string]*node{}
 	for _, joint := range robot.Get("joints").Items() {
 		asBuilt[joint.Key] = joint
 	}
-	for _, name := range motors {
+	for _, name := range order {
 		motor := &pb.Motor{Joint: name}
 		if i, ok := index[name]; ok {
 			motor.Sign = cmp.Or(sign[i].Float(), asBuilt[name].Get("sign").Float(), 1)
@@ -63,10 +76,12 @@ func (r *resolver) deployment(source, robot, time *node) {
 			if built := asBuilt[name].Get("zero"); zero[i] == nil && built != nil {
 				built.RecordAs(finding.Item("deployment.zero", name), r.sources)
 			}
-			motor.Kp, motor.Kd = departure(kp[i], r.c.Robot.Joints[i].Kp), departure(kd[i], r.c.Robot.Joints[i].Kd)
+			motor.Kp = departure(kp[i], r.c.Robot.Joints[i].Kp)
+			motor.Kd = departure(kd[i], r.c.Robot.Joints[i].Kd)
 		}
-		deployment.Motors = append(deployment.Motors, motor)
+		motors = append(motors, motor)
 	}
+	return motors
 }
 
 // departure is a deployed gain, if it differs from the trained one.

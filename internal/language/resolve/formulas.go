@@ -34,12 +34,7 @@ func (r *resolver) signals(own *node) {
 	for _, source := range sorted(all) {
 		stated := own.Get(source.Key)
 		if standard := Standard().Get("signals").Get(source.Key); standard != nil && source.Key != "command" {
-			for _, fixed := range []string{"type", "shape", "names", "unit", "frame", "per_step"} {
-				if stated.Get(fixed) != nil && standard.Get(fixed) != nil && spec.Show(stated.Get(fixed)) != spec.Show(standard.Get(fixed)) {
-					r.refuse(stated.Get(fixed), finding.Invalid, "the standard signal %q has the %s %s", source.Key, fixed, spec.Show(standard.Get(fixed))).
-						WithHint("declare a signal under another name, or give a sensor's mounting in deployment.mounts")
-				}
-			}
+			r.checkStandardSignal(stated, standard)
 			if r.c.Robot.FixedBase && (standard.Get("frame").String() == "root" || source.Key == contract.RootPos) {
 				r.idle(stated, finding.Invalid, "the robot's base is fixed")
 				continue
@@ -53,6 +48,17 @@ func (r *resolver) signals(own *node) {
 			signal.Shape = []int64{int64(len(signal.Names))}
 		}
 		r.c.Signals = append(r.c.Signals, signal)
+	}
+}
+
+// checkStandardSignal refuses a change to what a standard signal holds.
+func (r *resolver) checkStandardSignal(stated, standard *node) {
+	for _, key := range []string{"type", "shape", "names", "unit", "frame", "per_step"} {
+		own, fixed := stated.Get(key), standard.Get(key)
+		if own != nil && fixed != nil && spec.Show(own) != spec.Show(fixed) {
+			r.refuse(own, finding.Invalid, "the standard signal %q has the %s %s", standard.Key, key, spec.Show(fixed)).
+				WithHint("declare a signal under another name, or give a sensor's mounting in deployment.mounts")
+		}
 	}
 }
 
@@ -90,10 +96,15 @@ func (r *resolver) constants(constants *node) {
 		if source.Is(cuetree.Number) {
 			constant.Values = []float64{source.Float()}
 		} else if constant.PerJoint {
-			constant.Values = numbers(&node{Children: r.perJoint(source, source.Path, finding.Invalid, r.c.PolicyJoints, everyJoint)})
+			constant.Values = r.perPolicyJoint(source)
 		}
 		r.c.Constants = append(r.c.Constants, constant)
 	}
+}
+
+// perPolicyJoint reads a number for each of the policy's joints.
+func (r *resolver) perPolicyJoint(source *node) []float64 {
+	return numbers(&node{Children: r.perJoint(source, source.Path, finding.Invalid, r.c.PolicyJoints, everyJoint)})
 }
 
 func (r *resolver) namedFormulas(formulas *node) []*pb.NamedFormula {

@@ -46,16 +46,22 @@ func (r *resolver) guards(stop, limits *node) {
 		r.refuse(tilt, finding.Invalid, "has no effect, as the robot's base is fixed")
 	}
 	for _, channel := range sorted(stop.Get("channels")) {
-		guards.Channels = append(guards.Channels, &pb.StoppedChannel{Name: channel.Key, Stop: word[pb.StoppedChannel_Stop](channel)})
+		stopped := &pb.StoppedChannel{Name: channel.Key, Stop: word[pb.StoppedChannel_Stop](channel)}
+		guards.Channels = append(guards.Channels, stopped)
 	}
 	joints := contract.Names(r.c.Robot.Joints)
 	modes := r.perJoint(stop.Get("mode"), "deployment.stop.mode", finding.Invalid, joints, everyJoint)
 	kd := r.perJoint(stop.Get("kd"), "deployment.stop.kd", finding.Gains, joints, someJoints)
 	margins := r.perJoint(limits.Get("margin"), "deployment.guards.margin", finding.Invalid, joints, someJoints)
 	for i, joint := range r.c.Robot.Joints {
-		guarded := &pb.GuardedJoint{Name: joint.Name, Stop: word[pb.GuardedJoint_Stop](modes[i]), Margin: margin(joint, margins[i])}
-		if stated := margins[i]; stated != nil && stated.Key == joint.Name && stated.String() != "none" && joint.Mode != pb.Joint_POSITION {
-			r.idle(stated, finding.Invalid, "only a position joint has a margin")
+		guarded := &pb.GuardedJoint{
+			Name:   joint.Name,
+			Stop:   word[pb.GuardedJoint_Stop](modes[i]),
+			Margin: margin(joint, margins[i]),
+		}
+		isByName := margins[i] != nil && margins[i].Key == joint.Name
+		if isByName && margins[i].String() != "none" && joint.Mode != pb.Joint_POSITION {
+			r.idle(margins[i], finding.Invalid, "only a position joint has a margin")
 		}
 		if guarded.Stop == pb.GuardedJoint_DAMP {
 			guarded.Kd = kd[i].Float()
@@ -66,7 +72,8 @@ func (r *resolver) guards(stop, limits *node) {
 	r.c.Deployment.Guards = guards
 }
 
-// margin is nil for a joint that no limit applies to. One whose limits are unknown keeps its margin, and is refused later.
+// margin is nil for a joint that no limit applies to.
+// One whose limits are unknown keeps its margin, and is refused later.
 func margin(joint *pb.Joint, value *node) *float64 {
 	low, high := contract.Bounds(joint.Limits)
 	switch {

@@ -50,11 +50,13 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 		steps.RecordAs(source.Path+".steps", r.sources)
 		term.Steps = integers(steps)
 	}
-	joints, own := r.c.PolicyJoints, source.Get("joints")
+	joints := r.c.PolicyJoints
+	own := source.Get("joints")
 	if own == nil && term.Feedback != nil {
 		own = actionJoints
 	}
-	if term.Joints = names(own); term.Joints != nil {
+	term.Joints = names(own)
+	if term.Joints != nil {
 		joints = term.Joints
 		if findings := contract.JointList(joints, contract.Names(r.c.Robot.Joints), own.Path); findings != nil {
 			r.List = append(r.List, findings...)
@@ -62,22 +64,33 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 		}
 	}
 	term.Scale = numbers(r.perElement(source.Get("scale"), cuetree.Number, finding.TermScale, joints, everyJoint))
-	term.Clip = cuetree.Each(r.perElement(source.Get("clip"), cuetree.List, finding.Clip, joints, someJoints), func(n *node) *pb.Range {
-		return cmp.Or(interval(n), &pb.Range{})
-	})
-	if noise := source.Get("noise"); len(noise.Items()) == 1 {
-		size := noise.Children[0]
-		term.Noise = &pb.Noise{Distribution: contract.FromWord[pb.Noise_Distribution](size.Key), Size: numbers(r.perElement(size, cuetree.Number, finding.Invalid, joints, everyJoint))}
-	} else if noise != nil {
-		r.refuse(noise, finding.Invalid, "give either uniform or normal")
-	}
+	clips := r.perElement(source.Get("clip"), cuetree.List, finding.Clip, joints, someJoints)
+	term.Clip = cuetree.Each(clips, func(n *node) *pb.Range { return cmp.Or(interval(n), &pb.Range{}) })
+	term.Noise = r.noise(source.Get("noise"), joints)
 	return term
 }
 
+func (r *resolver) noise(source *node, joints []string) *pb.Noise {
+	if source == nil {
+		return nil
+	}
+	if len(source.Children) != 1 {
+		r.refuse(source, finding.Invalid, "give either uniform or normal")
+		return nil
+	}
+	size := source.Children[0]
+	return &pb.Noise{
+		Distribution: contract.FromWord[pb.Noise_Distribution](size.Key),
+		Size:         numbers(r.perElement(size, cuetree.Number, finding.Invalid, joints, everyJoint)),
+	}
+}
+
 // perElement lists a term's scales or clips: one for all, or one each. item is the kind of a list's entries.
-func (r *resolver) perElement(value *node, item cuetree.Kind, kind finding.Kind, joints []string, cover coverage) *node {
+func (r *resolver) perElement(value *node, item cuetree.Kind, kind finding.Kind,
+	joints []string, cover coverage) *node {
+	isOther := func(n *node) bool { return !n.Is(item) }
 	switch {
-	case value == nil, value.Is(cuetree.List) && !slices.ContainsFunc(value.Children, func(n *node) bool { return !n.Is(item) }):
+	case value == nil, value.Is(cuetree.List) && !slices.ContainsFunc(value.Children, isOther):
 		return value
 	case value.Is(cuetree.Struct):
 		return &node{Children: r.perJoint(value, value.Path, kind, joints, cover)}
@@ -105,7 +118,8 @@ func (r *resolver) history(term, input *node) *pb.History {
 	}
 	source.RecordAs(term.Path+".history", r.sources)
 	if source.Get("frames") == nil {
-		r.Add(finding.Invalid, term.Path+".history.frames", "not stated: how many frames does the network see, this tick's included?")
+		r.Add(finding.Invalid, term.Path+".history.frames",
+			"not stated: how many frames does the network see, this tick's included?")
 	}
 	if source.Get("frames").Int() <= 1 {
 		return nil
@@ -120,7 +134,7 @@ func (r *resolver) history(term, input *node) *pb.History {
 }
 
 func (r *resolver) feedback(term *node) *pb.Feedback {
-	if cmp.Or(term.Get("stage"), term.Get("age"), term.Get("initial")) == nil {
+	if firstStated(term, "stage", "age", "initial") == nil {
 		return nil
 	}
 	feedback := &pb.Feedback{
@@ -138,8 +152,12 @@ func (r *resolver) reference(source *node) {
 	if source == nil {
 		return
 	}
-	r.c.Reference = &pb.Reference{Signals: r.namedFormulas(source.Get("from_model")), Align: word[pb.Reference_Align](source.Get("align"))}
+	r.c.Reference = &pb.Reference{
+		Signals: r.namedFormulas(source.Get("from_model")),
+		Align:   word[pb.Reference_Align](source.Get("align")),
+	}
 	for _, input := range sorted(source.Get("priming")) {
-		r.c.Reference.Priming = append(r.c.Reference.Priming, &pb.Constant{Name: input.Key, Values: []float64{input.Float()}})
+		priming := &pb.Constant{Name: input.Key, Values: []float64{input.Float()}}
+		r.c.Reference.Priming = append(r.c.Reference.Priming, priming)
 	}
 }

@@ -149,12 +149,15 @@ func (r *resolver) refuseKey(entry *node, joints []string) {
 	literal := regexp.QuoteMeta(key) == key
 	switch {
 	case slices.Contains(robot, key):
-		r.refuse(entry, finding.UnknownJoint, "%q is a joint of the robot, but not one of the %d that this field covers", key, len(joints))
+		r.refuse(entry, finding.UnknownJoint,
+			"%q is a joint of the robot, but not one of the %d that this field covers", key, len(joints))
 	case literal && strings.Contains(entry.Path, ".terms[") && finding.Nearest(key, robot) == "":
-		r.refuse(entry, finding.UnknownJoint, "the robot has no joint %q", key).WithHint("a map is for joints. For other elements, write a list")
+		r.refuse(entry, finding.UnknownJoint, "the robot has no joint %q", key).
+			WithHint("a map is for joints. For other elements, write a list")
 	case literal:
 		hint := finding.Suggest(key, append(slices.Clone(joints), spec.Otherwise))
-		if len(slices.DeleteFunc(slices.Clone(joints), func(joint string) bool { return !pattern.MatchString(joint) })) > 1 {
+		lacksKey := func(joint string) bool { return !pattern.MatchString(joint) }
+		if len(slices.DeleteFunc(slices.Clone(joints), lacksKey)) > 1 {
 			hint = `a pattern must match the whole name: did you mean ".*` + key + `.*"?`
 		}
 		r.refuse(entry, finding.UnknownJoint, "the robot has no joint %q", key).WithHint(hint)

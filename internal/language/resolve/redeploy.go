@@ -28,7 +28,8 @@ func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sourc
 	}
 	r := &resolver{c: c, sources: finding.Sources{}}
 	if source.Get("motors") == nil {
-		r.Add(finding.JointOrder, "deployment.motors", "not stated: a deployment file needs the hardware's joint order").
+		r.Add(finding.JointOrder, "deployment.motors", "not stated: a deployment file needs the hardware's "+
+			"joint order").
 			At(source.Position)
 		return r.List
 	}

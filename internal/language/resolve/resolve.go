@@ -27,16 +27,18 @@ var Standard = sync.OnceValue(func() *cuetree.Node {
 
 // Contract resolves a value that has passed the schema's check, and records its positions in
 // sources. The result is at the tuned rate; controlHz is the rate that it is to be moved to.
-func Contract(root *cuetree.Node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
+func Contract(root *node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
 	root.Record(sources)
-	r := &resolver{sources: sources, c: &pb.Contract{Name: root.Get("name").String(), Description: root.Get("description").String()}}
+	c = &pb.Contract{Name: root.Get("name").String(), Description: root.Get("description").String()}
+	r := &resolver{c: c, sources: sources}
 	for layer := root; layer != nil; layer = layer.Base {
 		for _, joint := range layer.Get("robot").Get("joints").Items() {
 			r.everJoints = append(r.everJoints, joint.Key)
 		}
 	}
 	// Everything else is in terms of the joints.
-	if r.robot(root.Get("robot"), root.Get("joints")); r.List != nil {
+	r.robot(root.Get("robot"), root.Get("joints"))
+	if r.List != nil {
 		return nil, nil, r.List
 	}
 	controlHz = r.time(root.Get("time"), root.Get("training"))
@@ -88,6 +90,16 @@ func sorted(n *node) []*node {
 func names(list *node) []string    { return cuetree.Each(list, (*node).String) }
 func numbers(list *node) []float64 { return cuetree.Each(list, (*node).Float) }
 func integers(list *node) []int64  { return cuetree.Each(list, (*node).Int) }
+
+// firstStated returns the first of some fields that a section has, or nil.
+func firstStated(section *node, keys ...string) *node {
+	for _, key := range keys {
+		if field := section.Get(key); field != nil {
+			return field
+		}
+	}
+	return nil
+}
 
 // optional is a number that may be absent or "unknown".
 func optional(n *node) *float64 {

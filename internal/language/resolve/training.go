@@ -23,7 +23,8 @@ func (r *resolver) training(source, actionJoints *node) {
 	for _, input := range source.Get("critic").Items() {
 		input.RecordAs(finding.Path("inputs", input.Key), r.sources)
 	}
-	t.Rewards, t.Terminations = r.scores(source.Get("rewards"), actionJoints), r.scores(source.Get("terminations"), actionJoints)
+	t.Rewards = r.scores(source.Get("rewards"), actionJoints)
+	t.Terminations = r.scores(source.Get("terminations"), actionJoints)
 	if len(t.Critic)+len(t.Rewards)+len(t.Terminations) > 0 {
 		r.perBodySignals(source.Get("bodies"))
 	} else {
@@ -32,14 +33,18 @@ func (r *resolver) training(source, actionJoints *node) {
 	for _, size := range sorted(source.Get("reset_noise")) {
 		noise := &pb.Constant{Name: size.Key, PerJoint: size.Key == contract.JointPos || size.Key == contract.JointVel}
 		if noise.PerJoint {
-			noise.Values = numbers(&node{Children: r.perJoint(size, size.Path, finding.Invalid, r.c.PolicyJoints, everyJoint)})
+			noise.Values = r.perPolicyJoint(size)
 		} else {
 			noise.Values = r.perRootAxis(size)
 		}
 		t.ResetNoise = append(t.ResetNoise, noise)
 	}
 	if pushes := source.Get("pushes"); pushes != nil {
-		t.Pushes = &pb.Pushes{EverySeconds: numbers(pushes.Get("every_seconds")), LinVel: r.perRootAxis(pushes.Get("lin_vel")), AngVel: r.perRootAxis(pushes.Get("ang_vel"))}
+		t.Pushes = &pb.Pushes{
+			EverySeconds: numbers(pushes.Get("every_seconds")),
+			LinVel:       r.perRootAxis(pushes.Get("lin_vel")),
+			AngVel:       r.perRootAxis(pushes.Get("ang_vel")),
+		}
 	}
 	t.Data = r.data(source.Get("data"))
 	if ppo := source.Get("ppo"); len(ppo.Items()) > 0 {
@@ -50,19 +55,26 @@ func (r *resolver) training(source, actionJoints *node) {
 
 func (r *resolver) scores(sources, actionJoints *node) (all []*pb.Score) {
 	for _, source := range sorted(sources) {
-		all = append(all, &pb.Score{Name: source.Key, Term: r.term(source, nil, actionJoints), Weight: source.Get("weight").Float()})
+		all = append(all, &pb.Score{
+			Name:   source.Key,
+			Term:   r.term(source, nil, actionJoints),
+			Weight: source.Get("weight").Float(),
+		})
 	}
 	return all
 }
 
 func (r *resolver) perBodySignals(bodies *node) {
 	c := r.c
-	if c.Training.Bodies = names(bodies); bodies == nil {
+	c.Training.Bodies = names(bodies)
+	if bodies == nil {
 		c.Training.Bodies = append([]string{c.Robot.Root}, contract.Names(c.Robot.Bodies)...)
 	} else if len(bodies.Children) == 0 {
 		r.refuse(bodies, finding.Invalid, "the list is empty")
 	}
-	taken := slices.Concat(contract.Names(c.Signals), contract.Names(c.Constants), contract.Names(c.Values), contract.Names(c.State))
+	taken := slices.Concat(
+		contract.Names(c.Signals), contract.Names(c.Constants), contract.Names(c.Values), contract.Names(c.State),
+	)
 	for _, source := range Standard().Get("per_body").Items() {
 		if !slices.Contains(taken, source.Key) {
 			c.Signals = append(c.Signals, r.signal(source))

@@ -87,7 +87,8 @@ func (w *writer) action() error {
 		case len(c.Scale) == 0:
 			c.Action.FirstColumn = int64(start)
 		case start != int(c.Action.FirstColumn)+len(c.Scale):
-			return fmt.Errorf("an action that lockstep does not know lies between the joints of %s and earlier ones, and a contract's joints are one run of the output", a.Name)
+			return fmt.Errorf("an action that lockstep does not know lies between the joints of %s and earlier ones, "+
+				"and a contract's joints are one run of the output", a.Name)
 		}
 		for _, j := range a.Joints {
 			w.drive(j, a.Mode)
@@ -116,7 +117,9 @@ func (w *writer) passOn(a action) {
 		Formula: w.clipped(fmt.Sprintf("outputs.%s[%d:%d]", actionOutput, start, end)),
 	}
 	w.c.Action.Channels = append(w.c.Action.Channels, channel)
-	w.c.Note("The action %s is a %s, which lockstep does not know. The channel %s gives its raw values, and the robot must do with them what that class does.", a.Name, a.Class, channel.Name)
+	w.c.Note("The action %s is a %s, which lockstep does not know. "+
+		"The channel %s gives its raw values, and the robot must do with them what that class does.",
+		a.Name, a.Class, channel.Name)
 }
 
 // drive states one joint of a known action. What the action's shared offset does not cover goes in its command.
@@ -167,7 +170,8 @@ func (w *writer) others() {
 		}
 	}
 	if away != nil {
-		w.c.Note("No action drives %s, and the environment holds them away from the default pose. So will the robot: see action.others.", finding.Some(away, 3))
+		w.c.Note("No action drives %s, and the environment holds them away from the default pose. So will the robot: "+
+			"see action.others.", finding.Some(away, 3))
 	}
 	w.c.Others = targets.Over(rest, nil)
 	if moving != nil {

@@ -33,7 +33,8 @@ func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	proof, names := &Proof{Notes: notes}, r.namesIn(stated.Contract)
+	proof := &Proof{Notes: notes}
+	names := r.namesIn(stated.Contract)
 	proof.describe(stated)
 	ticks, err := r.trace(r.seeded, names)
 	if err != nil {
@@ -51,26 +52,40 @@ func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 	for _, f := range findings {
 		f.Position = finding.Position{File: recorded}
 	}
-	for _, gap := range proof.Gaps {
-		if name, isInput := strings.CutPrefix(gap.Key, "inputs."); isInput && !picksFrame(stated.Contract, name) {
-			findings = append(findings, stated.Sources.Locate(finding.List{finding.New(finding.TermSet, finding.Path("inputs", name), "the environment gives the actor no such input")})...)
-		}
-	}
 	changes, err := r.changes(stated, file.Text, differs)
-	if findings = slices.Concat(changes, stated.Sources.Locate(slices.Concat(r.otherFunctions(stated.Contract), r.otherAssumptions(stated.Contract), r.otherAnchorRows(stated.Contract))), findings); err != nil || findings != nil {
+	untraceable := slices.Concat(
+		r.otherFunctions(stated.Contract),
+		r.otherAssumptions(stated.Contract),
+		r.otherAnchorRows(stated.Contract),
+	)
+	findings = slices.Concat(changes, stated.Sources.Locate(untraceable), findings, lackingInputs(proof, stated))
+	if err != nil || findings != nil {
 		return nil, errors.Join(err, findings.Err())
 	}
-	if proof.Gaps = nil; model == "" {
+	proof.Gaps = nil
+	if model == "" {
 		return proof, nil
 	}
 	return proof, r.checkModel(proof, stated, model, names)
 }
 
+// lackingInputs reports the contract's inputs that the recording does not have.
+func lackingInputs(proof *Proof, stated *load.Loaded) (findings finding.List) {
+	for _, gap := range proof.Gaps {
+		if name, isInput := strings.CutPrefix(gap.Key, "inputs."); isInput && !picksFrame(stated.Contract, name) {
+			findings.Add(finding.TermSet, finding.Path("inputs", name), "the environment gives the actor no such input")
+		}
+	}
+	return stated.Sources.Locate(findings)
+}
+
 // namesIn matches by name, or else the one input that is left on each side.
 func (r *Recording) namesIn(c *pb.Contract) tensorNames {
-	own, stated := lists.Map(r.Inputs, func(in input) string { return in.Name }), contract.Names(c.Inputs)
+	own := lists.Map(r.Inputs, func(in input) string { return in.Name })
+	stated := contract.Names(c.Inputs)
 	lacking := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(stated, name) })
-	spare := slices.DeleteFunc(stated, func(name string) bool { return slices.Contains(own, name) || picksFrame(c, name) })
+	isMatched := func(name string) bool { return slices.Contains(own, name) || picksFrame(c, name) }
+	spare := slices.DeleteFunc(stated, isMatched)
 	names := tensorNames{outputs: map[string]string{actionOutput: c.Action.Output}}
 	if len(lacking) == 1 && len(spare) == 1 {
 		names.inputs = map[string]string{lacking[0]: spare[0]}
@@ -78,7 +93,8 @@ func (r *Recording) namesIn(c *pb.Contract) tensorNames {
 	return names
 }
 
-// asTrained gives the controller that takes its reference from the caller, as the environment does, whatever the exported model holds.
+// asTrained gives the controller that takes its reference from the caller, as the environment does, whatever the
+// exported model holds.
 // Only a run of the model has recurrent state.
 func asTrained(stated *load.Loaded, recurrent []*pb.Recurrent) (*lower.Controller, error) {
 	c := proto.CloneOf(stated.Contract)
@@ -89,20 +105,23 @@ func asTrained(stated *load.Loaded, recurrent []*pb.Recurrent) (*lower.Controlle
 
 // changes compares the contract with a new capture. If the trace agrees, only what a trace may fail to show counts:
 // the rest is another way to say the same.
-func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers bool) (changes finding.List, err error) {
+func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers bool) (finding.List, error) {
 	live, err := load.As(filepath.Join(r.dir, contractFile), captured)
 	if err != nil {
-		return nil, fmt.Errorf("no contract can be made of the environment, so its gains and clips cannot be compared: %w", err)
+		return nil, fmt.Errorf("no contract can be made of the environment, "+
+			"so its gains and clips cannot be compared: %w", err)
 	}
 	statedJoints := contract.ByName(stated.Contract.Robot.Joints)
 	for _, j := range live.Contract.Robot.Joints {
 		// What the environment does not know is the user's to state.
 		if own := statedJoints[j.Name]; own != nil {
-			j.Kp, j.Kd, j.Effort = cmp.Or(j.Kp, own.Kp), cmp.Or(j.Kd, own.Kd), cmp.Or(j.Effort, own.Effort)
+			j.Kp, j.Kd = cmp.Or(j.Kp, own.Kp), cmp.Or(j.Kd, own.Kd)
+			j.Effort = cmp.Or(j.Effort, own.Effort)
 			j.Command.Kp, j.Command.Kd = cmp.Or(j.Command.Kp, own.Command.Kp), cmp.Or(j.Command.Kd, own.Command.Kd)
 		}
 	}
-	differences := slices.DeleteFunc(diff.Compare(stated, live), func(f *finding.Finding) bool { return !diff.AtLeast(f.Class, diff.Behavior) })
+	isMild := func(f *finding.Finding) bool { return !diff.AtLeast(f.Class, diff.Behavior) }
+	differences := slices.DeleteFunc(diff.Compare(stated, live), isMild)
 	if len(differences) == 0 {
 		return nil, nil
 	}
@@ -113,10 +132,13 @@ func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers b
 	// An environment that a capture does not describe whole may clip or filter in code of its own.
 	report, err := replayText(live.Controller, ticks, recorded, replay.Defaults())
 	isWhole := err == nil && report.Findings == nil
+	var changes finding.List
 	for _, f := range differences {
 		unseen := f.Kind == finding.Gains || f.Kind == finding.DefaultPose || strings.HasSuffix(f.Field, ".axis")
 		if unseen || isWhole && (traceDiffers || f.Kind == finding.Clip) {
-			f.Position, f.Old, f.Field, f.Message = *f.Old, nil, "", "from the contract to the environment, "+f.Message
+			f.Position, f.Old = *f.Old, nil
+			f.Field = ""
+			f.Message = "from the contract to the environment, " + f.Message
 			changes = append(changes, f)
 		}
 	}
@@ -150,7 +172,8 @@ func (r *Recording) checkModel(proof *Proof, stated *load.Loaded, path string, n
 		return err
 	}
 	for _, f := range report.Findings {
-		f.Position, f.Message = finding.Position{File: path}, "with the trainer's policy acting, "+f.Message
+		f.Position = finding.Position{File: path}
+		f.Message = "with the trainer's policy acting, " + f.Message
 	}
 	proof.OutputError = report.OutputError
 	return report.Findings.Err()

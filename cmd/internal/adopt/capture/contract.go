@@ -50,9 +50,10 @@ func (r *Recording) draft() (file *cuewrite.File, notes []string, err error) {
 	if r.followsMotion() {
 		w.c.FutureSteps = []int{0}
 		w.c.Inputs = append(w.c.Inputs, draft.Input{
-			Name:    frameInput,
-			Terms:   []draft.Term{{Name: "frame", Formula: "tick"}},
-			Comment: "A tracker's exporter adds this input, which picks a frame of the motion that it puts in the model. Delete it if yours does not.",
+			Name:  frameInput,
+			Terms: []draft.Term{{Name: "frame", Formula: "tick"}},
+			Comment: "A tracker's exporter adds this input, " +
+				"which picks a frame of the motion that it puts in the model. Delete it if yours does not.",
 		})
 	}
 	w.c.Sections.Description = strings.Join(r.assumed(), " ")
@@ -139,7 +140,8 @@ func (w *writer) actuators() {
 		}
 	}
 	if unknown != nil {
-		c.Note("The environment has no nominal gains for %s, so the export check cannot compare those.", finding.Some(unknown, 3))
+		c.Note("The environment has no nominal gains for %s, so the export check cannot compare those.",
+			finding.Some(unknown, 3))
 	}
 }
 

@@ -10,13 +10,15 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// What no field of a contract can state and no replay can show is kept in descriptions, after these words, and compared as text.
+// What no field of a contract can state and no replay can show is kept in descriptions, after these words, and compared
+// as text.
 const (
 	computedBy = "what training computes as "
 	assumes    = "Training assumes that "
 )
 
-// otherFunctions also covers a term whose signal has been replaced by a formula, as a recording exercises only some of that.
+// otherFunctions also covers a term whose signal has been replaced by a formula, as a recording exercises only some of
+// that.
 func (r *Recording) otherFunctions(c *pb.Contract) (findings finding.List) {
 	for _, t := range r.terms() {
 		for _, described := range r.descriptionsOf(t, c) {

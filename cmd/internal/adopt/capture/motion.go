@@ -24,12 +24,14 @@ func (r *Recording) anchorRow(output string, width int) string {
 	return fmt.Sprintf("outputs.%s[%d:%d]", output, width*row, width*(row+1))
 }
 
-// motionInModel gives a contract that extends the captured one, and takes the reference from the exported model. It is nil if there can be none.
+// motionInModel gives a contract that extends the captured one, and takes the reference from the exported model.
+// It is nil if there can be none.
 func (r *Recording) motionInModel() ([]byte, error) {
 	if !r.followsMotion() || !slices.Equal(r.driven(), r.jointNames()) {
 		return nil, nil
 	}
-	reference := &pb.Reference{Align: pb.Reference_NONE, Priming: []*pb.Constant{{Name: frameInput, Values: []float64{0}}}}
+	firstFrame := &pb.Constant{Name: frameInput, Values: []float64{0}}
+	reference := &pb.Reference{Align: pb.Reference_NONE, Priming: []*pb.Constant{firstFrame}}
 	nextFrame := &pb.Input{Name: frameInput, Terms: []*pb.Term{{Name: "frame", Formula: "tick + 1"}}}
 	part := &pb.Contract{Inputs: []*pb.Input{nextFrame}, Reference: reference}
 	take := func(signal, formula string, output *pb.Output) {
@@ -50,11 +52,13 @@ func (r *Recording) motionInModel() ([]byte, error) {
 	if r.has("anchor_position") {
 		take("anchor_pos", r.anchorRow("body_pos_w", 3), perBody("body_pos_w", 3))
 	}
-	const comment = "The same policy, which plays the motion inside the exported model from its first frame, in place of a clip."
+	const comment = "The same policy, which plays the motion inside the exported model from its first frame, " +
+		"in place of a clip."
 	return new(cuewrite.Writer).Extension(command, contractFile, part, comment)
 }
 
-// otherAnchorRows finds a reference that is taken from another body's row. No replay can, as the environment gives the reference itself.
+// otherAnchorRows finds a reference that is taken from another body's row.
+// No replay can, as the environment gives the reference itself.
 func (r *Recording) otherAnchorRows(c *pb.Contract) (findings finding.List) {
 	if r.Motion == nil {
 		return nil

@@ -36,7 +36,8 @@ func (t Task) Record(dir string, log io.Writer) error {
 	if err := os.WriteFile(filepath.Join(dir, "request.json"), request, 0o600); err != nil {
 		return err
 	}
-	// This binary's copy of the package comes before an installed one, and the working folder stays on the path for Imports.
+	// This binary's copy of the package comes before an installed one, and the working folder stays on the path for
+	// Imports.
 	const start = "import runpy, sys; sys.path.insert(0, sys.argv[1]); " +
 		"runpy.run_module('lockstep', run_name='__main__')"
 	program := exec.Command(interpreter, "-c", start, dir)

@@ -74,7 +74,8 @@ func (w *writer) term(t term) draft.Term {
 	}
 	if t.MostDelay > t.Delay {
 		remarks = append(remarks, fmt.Sprintf("Training delays it at random by %d to %d ticks.", t.Delay, t.MostDelay))
-		w.c.Note("Training delays %s at random by %d to %d ticks. The contract has the least, as a robot's own latency is the rest.", t.Name, t.Delay, t.MostDelay)
+		w.c.Note("Training delays %s at random by %d to %d ticks. "+
+			"The contract has the least, as a robot's own latency is the rest.", t.Name, t.Delay, t.MostDelay)
 	}
 	// A term has noise of one distribution at most.
 	for distribution, sizes := range t.Noise {
@@ -94,7 +95,8 @@ func (w *writer) formula(t term) draft.Term {
 	switch t.Kind {
 	case "base_lin_vel":
 		if t.Lever != [3]float64{} {
-			w.c.Note("%s is the velocity of the sensor's site. The controller derives it from root_lin_vel, which is that of the root's origin.", t.Name)
+			w.c.Note("%s is the velocity of the sensor's site. "+
+				"The controller derives it from root_lin_vel, which is that of the root's origin.", t.Name)
 			lever := strings.Join(lists.Map(t.Lever[:], cuewrite.Number), ", ")
 			return draft.Term{Formula: "root_lin_vel + cross(root_ang_vel, vec(" + lever + "))"}
 		}

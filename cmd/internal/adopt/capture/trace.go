@@ -45,21 +45,43 @@ func (r *Recording) readTicks(name string) (ticks []tick, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	for lines := json.NewDecoder(bufio.NewReader(file)); ; {
+	lines := json.NewDecoder(bufio.NewReader(file))
+	for {
 		var line json.RawMessage
-		var t tick
-		if err := lines.Decode(&line); errors.Is(err, io.EOF) && ticks != nil {
+		err := lines.Decode(&line)
+		if errors.Is(err, io.EOF) && ticks != nil {
 			return ticks, nil
-		} else if err := cmp.Or(err, json.Unmarshal(line, &t), json.Unmarshal(line, &t.named)); err != nil {
-			return nil, err
-		} else if len(t.JointTargets) != len(r.Joints) {
-			return nil, errors.New("a tick lacks its targets")
 		}
-		for _, key := range []string{"reset", "inputs", "outputs", inputRandomness, "unknown_terms", "unknown_actions", "joint_targets"} {
-			delete(t.named, key)
+		if err != nil {
+			return nil, err
+		}
+		t, err := r.parseTick(line)
+		if err != nil {
+			return nil, err
 		}
 		ticks = append(ticks, t)
 	}
+}
+
+// tickKeys are those of a tick's fields.
+var tickKeys = []string{
+	"reset", "inputs", "outputs", inputRandomness, "unknown_terms", "unknown_actions", "joint_targets",
+}
+
+func (r *Recording) parseTick(line []byte) (t tick, err error) {
+	if err := json.Unmarshal(line, &t); err != nil {
+		return t, err
+	}
+	if err := json.Unmarshal(line, &t.named); err != nil {
+		return t, err
+	}
+	if len(t.JointTargets) != len(r.Joints) {
+		return t, errors.New("a tick lacks its targets")
+	}
+	for _, key := range tickKeys {
+		delete(t.named, key)
+	}
+	return t, nil
 }
 
 // tensorNames says what a contract calls the environment's tensors, where it has other names.
@@ -84,14 +106,24 @@ func shortest(value any) any {
 	case []any:
 		return lists.Map(value, shortest)
 	case map[string]any:
-		return trace.Object(lists.Map(slices.Sorted(maps.Keys(value)), func(key string) trace.Member { return trace.Member{Key: key, Value: shortest(value[key])} }))
+		object := trace.Object{}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			object = append(object, trace.Member{Key: key, Value: shortest(value[key])})
+		}
+		return object
 	}
 	return value
 }
 
 func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
-	header := trace.Header{Dt: r.PhysicsDt * float64(r.Decimation), Joints: r.jointNames(), Quat: "wxyz", Source: traceSource + r.origin()}
-	lines, frame := make([]trace.Object, len(ticks)), float32(0)
+	header := trace.Header{
+		Dt:     r.PhysicsDt * float64(r.Decimation),
+		Joints: r.jointNames(),
+		Quat:   "wxyz",
+		Source: traceSource + r.origin(),
+	}
+	lines := make([]trace.Object, len(ticks))
+	var frame float32
 	hasOthers := len(r.driven()) < len(r.Joints)
 	for i, t := range ticks {
 		put := func(key string, value any) { lines[i] = append(lines[i], trace.Member{Key: key, Value: value}) }
@@ -107,7 +139,8 @@ func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 			put(otherTargets, t.JointTargets)
 		}
 		inputs := renamed(t.Inputs, names.inputs)
-		if frame++; t.Reset {
+		frame++
+		if t.Reset {
 			frame = 0
 		}
 		if names.withFrame {

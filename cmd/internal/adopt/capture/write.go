@@ -28,7 +28,8 @@ func CheckReplaceable(writer output.Writer, dir string) error {
 	)
 }
 
-// Write stores the contract and the trace, and then replays the one against the other. They stay if that fails, to be mended.
+// Write stores the contract and the trace, and then replays the one against the other.
+// They stay if that fails, to be mended.
 func (r *Recording) Write(writer output.Writer, dir string) (*Proof, error) {
 	file, _, err := r.draft()
 	if err != nil {

@@ -57,7 +57,7 @@ func (d *Dataset) Align() (*Alignment, error) {
 	var arms, grippers []pair
 	var periods Statistics
 	health := &health{Dataset: d}
-	err := d.Each(d.IDs, func(e *Episode) {
+	err := d.Visit(d.IDs, func(e *Episode) {
 		if arms == nil && grippers == nil {
 			arms, grippers = d.pairs(e)
 		}
@@ -126,7 +126,8 @@ func (e *Episode) evenStretches() (stretches []Episode) {
 		period := e.period()
 		for frame := 1; frame < len(e.Time); frame++ {
 			if math.Abs(e.Time[frame]-e.Time[frame-1]-period) > period/2 {
-				stretches, start = append(stretches, Episode{State: e.State[start:frame], Action: e.Action[start:frame]}), frame
+				stretches = append(stretches, Episode{State: e.State[start:frame], Action: e.Action[start:frame]})
+				start = frame
 			}
 		}
 	}
@@ -168,16 +169,17 @@ func (s *distances) evidence() Evidence {
 		lead := s.sums[other] - s.sums[best]
 		scatter := math.Sqrt(max(0, s.squaredGaps[max(best, other)][min(best, other)]-lead*lead/max(1, s.frames)))
 		if other != best && lead <= standardErrors*scatter {
-			e.Why = "no offset is clearly the nearest: the arms move too little, the lag is between two frames, or the columns do not hold the same joints"
+			e.Why = "no offset is clearly the nearest: the arms move too little, the lag is between two frames, " +
+				"or the columns do not hold the same joints"
 		}
 	}
 	if s.frames < 2 {
 		e.Why = "no stretch of frames is long enough, or the columns share no arm joint"
 	}
-	return e.settled(best - reach)
+	return e.concluded(best - reach)
 }
 
-func (e Evidence) settled(offset int) Evidence {
+func (e Evidence) concluded(offset int) Evidence {
 	if e.Why != "" {
 		return e
 	}

@@ -33,16 +33,20 @@ func (d *Dataset) openALOHA() error {
 			d.note("folders inside it, such as %s, are not read", entry.Name())
 		}
 		// A name with a dot in front is a file system's own note.
-		if extension := filepath.Ext(entry.Name()); slices.Contains([]string{".hdf5", ".h5"}, strings.ToLower(extension)) && entry.Name()[0] != '.' {
+		extension := filepath.Ext(entry.Name())
+		if slices.Contains([]string{".hdf5", ".h5"}, strings.ToLower(extension)) && entry.Name()[0] != '.' {
 			id := strings.TrimSuffix(entry.Name(), extension)
 			if paths[id] != "" {
 				return fmt.Errorf("%s has two files of the episode %s", d.Path, id)
 			}
-			d.IDs, paths[id] = append(d.IDs, id), filepath.Join(d.Path, entry.Name())
+			d.IDs = append(d.IDs, id)
+			paths[id] = filepath.Join(d.Path, entry.Name())
 		}
 	}
 	slices.SortFunc(d.IDs, compareIDs)
-	d.Format, d.Columns.State, d.Columns.Action = "ALOHA", cmp.Or(d.Columns.State, "observations/qpos"), cmp.Or(d.Columns.Action, "action")
+	d.Format = "ALOHA"
+	d.Columns.State = cmp.Or(d.Columns.State, "observations/qpos")
+	d.Columns.Action = cmp.Or(d.Columns.Action, "action")
 	d.read = func(ids []string, visit func(*Episode) error) error {
 		return d.readHDF5(ids, lists.Map(ids, func(id string) string { return paths[id] }), visit)
 	}
@@ -58,7 +62,11 @@ func (d *Dataset) readHDF5(ids, paths []string, visit func(*Episode) error) erro
 	if err != nil {
 		return err
 	}
-	columns := []column{{d.Columns.State, true}, {d.Columns.Action, true}, {cmp.Or(d.Columns.Time, usualTime), d.Columns.Time != ""}}
+	columns := []column{
+		{Name: d.Columns.State, Required: true},
+		{Name: d.Columns.Action, Required: true},
+		{Name: cmp.Or(d.Columns.Time, usualTime), Required: d.Columns.Time != ""},
+	}
 	script, unrendered := templates.Render("python/episodes.py.tmpl", nil)
 	request, unencoded := json.Marshal(map[string]any{"Paths": paths, "Columns": columns, "Most": MaxValues})
 	// Python looks for modules in its script's folder, which must not be one that a dataset came with.
@@ -72,7 +80,8 @@ func (d *Dataset) readHDF5(ids, paths []string, visit func(*Episode) error) erro
 	output, err := python.StdoutPipe()
 	if err = errors.Join(err, unrendered, unencoded, os.WriteFile(python.Args[1], script, 0o600)); err != nil {
 		return err
-	} else if err = python.Start(); err != nil {
+	}
+	if err = python.Start(); err != nil {
 		return err
 	}
 	defer func() { _, _ = python.Process.Kill(), python.Wait() }() // it has ended, or is of no more use

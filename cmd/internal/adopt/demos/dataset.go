@@ -55,30 +55,41 @@ const usualTime = "timestamp"
 // Open lists the episodes in a folder. c may be nil.
 func Open(path string, c *pb.Contract) (*Dataset, error) {
 	data := c.GetTraining().GetData()
-	d := &Dataset{Path: path, contract: c, Columns: Columns{data.GetStateColumn(), data.GetActionColumn(), data.GetTimeColumn()}}
+	columns := Columns{State: data.GetStateColumn(), Action: data.GetActionColumn(), Time: data.GetTimeColumn()}
+	d := &Dataset{Path: path, Columns: columns, contract: c}
 	open := d.openALOHA
 	if _, err := os.Stat(filepath.Join(path, infoFile)); err == nil {
 		open = d.openLeRobot
 	}
 	if err := open(); err != nil {
 		return nil, err
-	} else if len(d.IDs) == 0 {
-		return nil, fmt.Errorf("%s holds no episodes: give a folder of .hdf5 files, or the root of a LeRobot dataset, which has %s", path, infoFile)
-	} else if c == nil {
+	}
+	if len(d.IDs) == 0 {
+		return nil, fmt.Errorf("%s holds no episodes: give a folder of .hdf5 files, "+
+			"or the root of a LeRobot dataset, which has %s", path, infoFile)
+	}
+	if c == nil {
 		return d, nil
 	}
 	state, action := contract.DataJoints(c)
-	if err := cmp.Or(d.checkRate(d.Path, d.Hz, 1e-3), d.checkNames(d.Columns.State, d.StateNames, state), d.checkNames(d.Columns.Action, d.ActionNames, action)); err != nil {
+	err := cmp.Or(
+		d.checkRate(d.Path, d.Hz, 1e-3),
+		d.checkNames(d.Columns.State, d.StateNames, state),
+		d.checkNames(d.Columns.Action, d.ActionNames, action),
+	)
+	if err != nil {
 		return nil, err
 	}
-	d.StateNames, d.ActionNames, d.Hz = state, action, contract.Float(contract.Rat(c.ControlHz))
+	d.StateNames, d.ActionNames = state, action
+	d.Hz = contract.Float(contract.Rat(c.ControlHz))
 	return d, nil
 }
 
 // note keeps the first of each sort.
 func (d *Dataset) note(format string, args ...any) {
 	if !slices.Contains(d.noted, format) {
-		d.noted, d.Notes = append(d.noted, format), append(d.Notes, fmt.Sprintf(format, args...))
+		d.noted = append(d.noted, format)
+		d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -89,8 +100,11 @@ func refuse(file string, kind finding.Kind, hint, format string, args ...any) er
 func (d *Dataset) checkRate(place string, hz, slack float64) error {
 	if d.contract == nil || hz == 0 {
 		return nil
-	} else if wanted := contract.Float(contract.Rat(d.contract.ControlHz)); !(math.Abs(hz-wanted) <= slack*wanted) {
-		return refuse(place, finding.Rate, "a policy moves at the speed of its demonstrations only at their rate", "it was collected at %.4g Hz, and the contract runs at %.4g Hz", hz, wanted)
+	}
+	wanted := contract.Float(contract.Rat(d.contract.ControlHz))
+	if !(math.Abs(hz-wanted) <= slack*wanted) {
+		return refuse(place, finding.Rate, "a policy moves at the speed of its demonstrations only at their rate",
+			"it was collected at %.4g Hz, and the contract runs at %.4g Hz", hz, wanted)
 	}
 	return nil
 }
@@ -99,53 +113,80 @@ func (d *Dataset) checkRate(place string, hz, slack float64) error {
 func (d *Dataset) checkNames(column string, recorded, stated []string) error {
 	places := contract.Positions(stated)
 	for i, name := range recorded {
-		if _, known := places[strings.TrimSuffix(name, ".pos")]; !known {
-			d.note("the dataset's names, such as %q in "+strings.ReplaceAll(column, "%", "%%")+", are not the contract's, so its elements are taken in the contract's order: check that", name)
-		}
-		if place, known := places[strings.TrimSuffix(name, ".pos")]; known && place != i {
-			return refuse(d.Path, finding.JointOrder, "state the dataset's order in training.data.joints", "element %d of %s is %q, which the contract expects as element %d", i, column, name, place)
+		place, known := places[strings.TrimSuffix(name, ".pos")]
+		if !known {
+			// The column is in the format, so that each column gets its note.
+			d.note("the dataset's names, such as %q in "+strings.ReplaceAll(column, "%", "%%")+
+				", are not the contract's, so its elements are taken in the contract's order: check that", name)
+		} else if place != i {
+			return refuse(d.Path, finding.JointOrder, "state the dataset's order in training.data.joints",
+				"element %d of %s is %q, which the contract expects as element %d", i, column, name, place)
 		}
 	}
 	return nil
 }
 
-// Each reads some episodes, and no others.
-func (d *Dataset) Each(ids []string, visit func(*Episode)) error {
-	widths, done := [2]int{len(d.StateNames), len(d.ActionNames)}, 0
+// Visit reads and checks some episodes, and no others.
+func (d *Dataset) Visit(ids []string, visit func(*Episode)) error {
+	stateWidth, actionWidth := len(d.StateNames), len(d.ActionNames)
+	done := 0
 	return d.read(ids, func(e *Episode) error {
 		place := d.Path + ", " + e.ID
 		if len(e.State) == 0 || len(e.State) != len(e.Action) || e.Time != nil && len(e.Time) != len(e.State) {
-			return refuse(place, finding.Invalid, "", "it has no frames, or columns of unequal length: %d states and %d actions", len(e.State), len(e.Action))
+			return refuse(place, finding.Invalid, "", "it has no frames, or columns of unequal length: "+
+				"%d states and %d actions", len(e.State), len(e.Action))
 		}
-		for i, rows := range [][][]float64{e.State, e.Action} {
-			column := []string{d.Columns.State, d.Columns.Action}[i]
-			if widths[i] = cmp.Or(widths[i], len(rows[0])); len(rows[0]) != widths[i] {
-				return refuse(place, finding.TermSet, "training.data.joints names the elements of both columns", "%s has %d values in a frame, and not %d", column, len(rows[0]), widths[i])
-			} else if frame := slices.IndexFunc(rows, notFinite); frame >= 0 {
-				return refuse(place, finding.Invalid, "", "%s is not finite in frame %d", column, frame)
-			}
-		}
-		d.dropPadding(e)
-		if err := cmp.Or(d.checkUnits(place, d.Columns.State, d.StateNames, e.State), d.checkUnits(place, d.Columns.Action, d.ActionNames, e.Action)); err != nil {
+		// Without names, the first episode gives the widths.
+		stateWidth = cmp.Or(stateWidth, len(e.State[0]))
+		actionWidth = cmp.Or(actionWidth, len(e.Action[0]))
+		err := cmp.Or(
+			checkColumn(place, d.Columns.State, e.State, stateWidth),
+			checkColumn(place, d.Columns.Action, e.Action, actionWidth),
+		)
+		if err != nil {
 			return err
 		}
-		for frame := 1; frame < len(e.Time); frame++ {
-			if step := e.Time[frame] - e.Time[frame-1]; !(step >= 0) || math.IsInf(step, 0) {
-				return refuse(place, finding.Invalid, "", "its time goes from %g to %g at frame %d", e.Time[frame-1], e.Time[frame], frame)
-			}
+		d.dropPadding(e)
+		err = cmp.Or(
+			d.checkUnits(place, d.Columns.State, d.StateNames, e.State),
+			d.checkUnits(place, d.Columns.Action, d.ActionNames, e.Action),
+			d.checkTime(place, e),
+		)
+		if err != nil {
+			return err
 		}
-		const jitter = 0.1
-		if len(e.Time) > 2 {
-			if err := d.checkRate(place, 1/e.period(), jitter); err != nil {
-				return err
-			}
-		}
-		if visit(e); d.Progress != nil {
-			done++
+		visit(e)
+		done++
+		if d.Progress != nil {
 			d.Progress(done, len(ids))
 		}
 		return nil
 	})
+}
+
+func checkColumn(place, column string, rows [][]float64, width int) error {
+	if len(rows[0]) != width {
+		return refuse(place, finding.TermSet, "training.data.joints names the elements of both columns",
+			"%s has %d values in a frame, and not %d", column, len(rows[0]), width)
+	}
+	if frame := slices.IndexFunc(rows, notFinite); frame >= 0 {
+		return refuse(place, finding.Invalid, "", "%s is not finite in frame %d", column, frame)
+	}
+	return nil
+}
+
+func (d *Dataset) checkTime(place string, e *Episode) error {
+	for frame := 1; frame < len(e.Time); frame++ {
+		before, now := e.Time[frame-1], e.Time[frame]
+		if step := now - before; !(step >= 0) || math.IsInf(step, 0) {
+			return refuse(place, finding.Invalid, "", "its time goes from %g to %g at frame %d", before, now, frame)
+		}
+	}
+	if len(e.Time) <= 2 {
+		return nil
+	}
+	const jitter = 0.1
+	return d.checkRate(place, 1/e.period(), jitter)
 }
 
 func notFinite(row []float64) bool {

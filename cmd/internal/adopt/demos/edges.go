@@ -14,10 +14,12 @@ type edge struct {
 	rises bool
 }
 
-// edges counts a move only once it has gone from the lowest quarter of the travel to the highest, or back, so that noise makes none.
+// edges counts a move only once it has gone from the lowest quarter of the travel to the highest, or back, so that
+// noise makes none.
 func edges(rows [][]float64, place int, leastTravel float64) (found []edge) {
 	values := lists.Map(rows, func(row []float64) float64 { return row[place] })
-	low, travel := slices.Min(values), slices.Max(values)-slices.Min(values)
+	low := slices.Min(values)
+	travel := slices.Max(values) - low
 	side, crossed := 0, 0
 	for frame := 0; travel >= leastTravel && frame < len(values); frame++ {
 		share := (values[frame] - low) / travel
@@ -47,7 +49,8 @@ func (v edgeVotes) add(e Episode, grippers []pair) {
 			}
 			nearest := farthest + 1
 			for i := 0; i < len(measured) && measured[i].frame <= commanded.frame+farthest; i++ {
-				if offset := commanded.frame - measured[i].frame; measured[i].rises == commanded.rises && offset*offset < nearest*nearest {
+				offset := commanded.frame - measured[i].frame
+				if measured[i].rises == commanded.rises && offset*offset < nearest*nearest {
 					nearest = offset
 				}
 			}
@@ -59,12 +62,14 @@ func (v edgeVotes) add(e Episode, grippers []pair) {
 }
 
 func (v edgeVotes) evidence(grippers int) Evidence {
-	e, best, all := Evidence{}, 0, 0
+	var e Evidence
+	best, all := 0, 0
 	for offset := -MaxOffset; offset <= MaxOffset; offset++ {
 		e.ByOffset = append(e.ByOffset, float64(v[offset]))
 	}
 	for offset, count := range v {
-		if all += count; count > v[best] {
+		all += count
+		if count > v[best] {
 			best = offset
 		}
 	}
@@ -76,5 +81,5 @@ func (v edgeVotes) evidence(grippers int) Evidence {
 	case 2*v[best] <= all:
 		e.Why = fmt.Sprintf("no offset has most of the %d edges", all)
 	}
-	return e.settled(best)
+	return e.concluded(best)
 }

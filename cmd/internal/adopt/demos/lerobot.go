@@ -20,7 +20,9 @@ const (
 
 // openLeRobot reads the layouts v2 and v3, which differ only in how many episodes share a Parquet file.
 func (d *Dataset) openLeRobot() error {
-	d.Format, d.Columns.State, d.Columns.Action = "LeRobot", cmp.Or(d.Columns.State, "observation.state"), cmp.Or(d.Columns.Action, "action")
+	d.Format = "LeRobot"
+	d.Columns.State = cmp.Or(d.Columns.State, "observation.state")
+	d.Columns.Action = cmp.Or(d.Columns.Action, "action")
 	episodes, frames, err := d.readInfo()
 	if err != nil {
 		return err
@@ -33,8 +35,10 @@ func (d *Dataset) openLeRobot() error {
 			if id := episodeID(row[0][0]); len(d.IDs) == 0 || d.IDs[len(d.IDs)-1] != id {
 				d.IDs = append(d.IDs, id)
 			}
-			if found++; found > frames || len(d.IDs) > min(episodes, MaxEpisodes) {
-				return refuse(files[i], finding.Invalid, "", "it goes past the %d episodes and %d frames that %s counts, or an episode's frames are not together", episodes, frames, infoFile)
+			found++
+			if found > frames || len(d.IDs) > min(episodes, MaxEpisodes) {
+				return refuse(files[i], finding.Invalid, "", "it goes past the %d episodes and %d frames that %s "+
+					"counts, or an episode's frames are not together", episodes, frames, infoFile)
 			}
 			return nil
 		})
@@ -43,7 +47,8 @@ func (d *Dataset) openLeRobot() error {
 		}
 	}
 	if len(contract.Positions(d.IDs)) != episodes || found != frames {
-		return refuse(d.Path, finding.Invalid, "is the download or the recording complete?", "it has %d episodes and %d frames, and %s counts %d and %d", len(d.IDs), found, infoFile, episodes, frames)
+		return refuse(d.Path, finding.Invalid, "is the download or the recording complete?", "it has %d episodes and "+
+			"%d frames, and %s counts %d and %d", len(d.IDs), found, infoFile, episodes, frames)
 	}
 	slices.SortFunc(d.IDs, compareIDs)
 	d.read = func(ids []string, visit func(*Episode) error) error {
@@ -69,7 +74,8 @@ func (d *Dataset) readInfo() (episodes, frames int, err error) {
 		if names.IsMapping() && len(names.Fields()) == 1 {
 			names = names.Fields()[0]
 		}
-		if shape := features.Get(column).Get("shape").Ints(); !names.IsList() || !slices.Equal(shape, []int{len(names.Items())}) {
+		shape := features.Get(column).Get("shape").Ints()
+		if !names.IsList() || !slices.Equal(shape, []int{len(names.Items())}) {
 			return nil
 		}
 		return names.Names()
@@ -77,13 +83,17 @@ func (d *Dataset) readInfo() (episodes, frames int, err error) {
 	if d.Columns.Time == "" && features.Has(usualTime) {
 		d.Columns.Time = usualTime
 	}
-	d.Hz, d.StateNames, d.ActionNames = info.Get("fps").Positive(), names(d.Columns.State), names(d.Columns.Action)
+	d.Hz = info.Get("fps").Positive()
+	d.StateNames, d.ActionNames = names(d.Columns.State), names(d.Columns.Action)
 	episodes, frames = int(info.Get("total_episodes").Positive()), int(info.Get("total_frames").Positive())
 	return episodes, frames, info.Err()
 }
 
 func (d *Dataset) readParquet(files []string, wanted map[string]int, visit func(*Episode) error) error {
-	columns := slices.DeleteFunc([]string{episodeColumn, d.Columns.State, d.Columns.Action, d.Columns.Time}, func(name string) bool { return name == "" })
+	columns := []string{episodeColumn, d.Columns.State, d.Columns.Action}
+	if d.Columns.Time != "" {
+		columns = append(columns, d.Columns.Time)
+	}
 	e := &Episode{}
 	finish := func() error {
 		if e.State == nil {
@@ -102,12 +112,16 @@ func (d *Dataset) readParquet(files []string, wanted map[string]int, visit func(
 			if _, ok := wanted[e.ID]; !ok {
 				return nil
 			}
-			e.State, e.Action = append(e.State, slices.Clone(row[1])), append(e.Action, slices.Clone(row[2]))
+			state, action := row[1], row[2]
+			e.State = append(e.State, slices.Clone(state))
+			e.Action = append(e.Action, slices.Clone(action))
 			if len(row) > 3 {
 				e.Time = append(e.Time, row[3]...)
 			}
-			if len(row[1]) != len(e.State[0]) || len(row[2]) != len(e.Action[0]) || len(e.State)*max(len(row[1]), len(row[2])) > MaxValues {
-				return refuse(file, finding.Invalid, "", "%s has frames of unequal width, or over %d values in a column", e.ID, MaxValues)
+			isRagged := len(state) != len(e.State[0]) || len(action) != len(e.Action[0])
+			if isRagged || len(e.State)*max(len(state), len(action)) > MaxValues {
+				return refuse(file, finding.Invalid, "", "%s has frames of unequal width, "+
+					"or over %d values in a column", e.ID, MaxValues)
 			}
 			return nil
 		})

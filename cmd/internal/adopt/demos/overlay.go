@@ -11,7 +11,8 @@ import (
 // Overlay gives a CUE file that extends a contract with the statistics. epsilon is the contract's.
 func (n *Normalization) Overlay(base string, epsilon float64) ([]byte, error) {
 	if min(slices.Min(n.State.Std), slices.Min(n.Action.Std))+epsilon == 0 {
-		return nil, errors.New("a joint never moves, so its deviation of 0 would be divided by: give --floor, or state normalization.epsilon")
+		return nil, errors.New("a joint never moves, so its deviation of 0 would be divided by: " +
+			"give --floor, or state normalization.epsilon")
 	}
 	section := &pb.Normalization{State: n.State.messages(), Action: n.Action.messages(), Method: n.Method}
 	var writer cuewrite.Writer

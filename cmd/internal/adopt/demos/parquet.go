@@ -13,7 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 )
 
-// eachRow gives the numbers that each row has in some columns, and reads no other column: those hold the pictures.
+// eachRow gives the numbers that each row has in some columns, and reads no other column: those hold the images.
 func eachRow(path string, columns []string, visit func(row [][]float64) error) (err error) {
 	defer func() {
 		// The library panics on some damaged files.
@@ -39,7 +39,8 @@ func eachRow(path string, columns []string, visit func(row [][]float64) error) (
 	}
 	places := make([]int, len(columns))
 	for i, name := range columns {
-		if places[i] = slices.IndexFunc(table.Schema().Columns(), func(path []string) bool { return path[0] == name }); places[i] < 0 {
+		places[i] = slices.IndexFunc(table.Schema().Columns(), func(path []string) bool { return path[0] == name })
+		if places[i] < 0 {
 			return fmt.Errorf("it has no column %q", name)
 		}
 	}
@@ -52,10 +53,12 @@ func eachRow(path string, columns []string, visit func(row [][]float64) error) (
 }
 
 func eachRowOf(group parquet.RowGroup, places []int, visit func(row [][]float64) error) (err error) {
-	cursors, row := make([]*cursor, len(places)), make([][]float64, len(places))
+	cursors := make([]*cursor, len(places))
+	row := make([][]float64, len(places))
 	for i, place := range places {
-		cursors[i] = &cursor{reader: parquet.NewColumnChunkValueReader(group.ColumnChunks()[place]), buffer: make([]parquet.Value, 1024)}
-		defer func() { _ = cursors[i].reader.Close() }()
+		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[place])
+		cursors[i] = &cursor{reader: reader, buffer: make([]parquet.Value, 1024)}
+		defer func() { _ = reader.Close() }()
 	}
 	for left := group.NumRows(); left > 0 && err == nil; left-- {
 		for i, c := range cursors {
@@ -78,7 +81,8 @@ func (c *cursor) next(row []float64) ([]float64, error) {
 	for len(row) <= MaxValues {
 		if len(c.unread) == 0 {
 			count, err := c.reader.ReadValues(c.buffer)
-			if c.unread = c.buffer[:count]; count == 0 && errors.Is(err, io.EOF) && len(row) > 0 {
+			c.unread = c.buffer[:count]
+			if count == 0 && errors.Is(err, io.EOF) && len(row) > 0 {
 				break
 			} else if count == 0 {
 				return nil, errors.Join(err, io.ErrUnexpectedEOF)
@@ -87,7 +91,8 @@ func (c *cursor) next(row []float64) ([]float64, error) {
 		if len(row) > 0 && c.unread[0].RepetitionLevel() == 0 {
 			break
 		}
-		row, c.unread = append(row, number(c.unread[0])), c.unread[1:]
+		row = append(row, number(c.unread[0]))
+		c.unread = c.unread[1:]
 	}
 	return row, nil
 }

@@ -18,13 +18,15 @@ type Split struct {
 	Validation []string `json:"validation"`
 }
 
-// NewSplit keeps out a share of the episodes: some if it is above 0, and never all. Which ones depends on the seed and their ids alone.
+// NewSplit keeps out a share of the episodes: some if it is above 0, and never all.
+// Which ones depends on the seed and their ids alone.
 func (d *Dataset) NewSplit(seed uint64, share float64) Split {
 	ranks := map[string][]byte{}
 	for _, id := range d.IDs {
 		ranks[id] = new(sha256.Sum256(fmt.Appendf(nil, "%d %s", seed, id)))[:]
 	}
-	drawn := slices.SortedFunc(slices.Values(d.IDs), func(a, b string) int { return bytes.Compare(ranks[a], ranks[b]) })
+	byRank := func(a, b string) int { return bytes.Compare(ranks[a], ranks[b]) }
+	drawn := slices.SortedFunc(slices.Values(d.IDs), byRank)
 	count := min(len(drawn)-1, int(max(math.Ceil(share), math.Round(share*float64(len(drawn))))))
 	slices.SortFunc(drawn[:count], compareIDs)
 	slices.SortFunc(drawn[count:], compareIDs)
@@ -37,7 +39,8 @@ func (d *Dataset) ReadSplit(path string) (split Split, err error) {
 	if err != nil {
 		return split, err
 	}
-	listed, known := map[string]bool{}, contract.Positions(d.IDs)
+	listed := map[string]bool{}
+	known := contract.Positions(d.IDs)
 	read := func(key string) []string {
 		ids := []string{}
 		for _, item := range file.Get(key).AllItems() {
@@ -46,13 +49,15 @@ func (d *Dataset) ReadSplit(path string) (split Split, err error) {
 			} else if listed[item.Text()] {
 				item.Fail("%s is listed twice", item.Text())
 			}
-			ids, listed[item.Text()] = append(ids, item.Text()), true
+			ids = append(ids, item.Text())
+			listed[item.Text()] = true
 		}
 		slices.SortFunc(ids, compareIDs)
 		return ids
 	}
 	split = Split{read("training"), read("validation")}
-	if unlisted := slices.DeleteFunc(slices.Clone(d.IDs), func(id string) bool { return listed[id] }); len(unlisted) > 0 {
+	unlisted := slices.DeleteFunc(slices.Clone(d.IDs), func(id string) bool { return listed[id] })
+	if len(unlisted) > 0 {
 		file.Fail("does not list %s: add each to training or to validation", finding.Some(unlisted, 3))
 	} else if len(split.Training) == 0 {
 		file.Fail("has no training episode")

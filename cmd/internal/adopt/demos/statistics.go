@@ -24,7 +24,8 @@ type Statistics struct {
 
 // add uses Welford's update, which loses no digits to a large mean.
 func (s *Statistics) add(row []float64) {
-	if s.Count++; s.Mean == nil {
+	s.Count++
+	if s.Mean == nil {
 		s.Mean, s.squares = make([]float64, len(row)), make([]float64, len(row))
 	}
 	for i, value := range row {
@@ -37,7 +38,8 @@ func (s *Statistics) add(row []float64) {
 func (s *Statistics) finish(floor float64) {
 	for i, squares := range s.squares {
 		std := math.Sqrt(squares / float64(s.Count-1))
-		if s.Std = append(s.Std, max(std, floor)); std < floor {
+		s.Std = append(s.Std, max(std, floor))
+		if std < floor {
 			s.Raised = append(s.Raised, i)
 		}
 	}
@@ -54,7 +56,8 @@ type Normalization struct {
 
 // Normalize streams over the frames of the training episodes. With a contract, the action's are those of its labels.
 func (d *Dataset) Normalize(split Split, floor float64) (*Normalization, error) {
-	n := &Normalization{Split: split, Method: fmt.Sprintf("the mean and the sample deviation, raised to %g, over each frame of the training episodes", floor)}
+	const method = "the mean and the sample deviation, raised to %g, over each frame of the training episodes"
+	n := &Normalization{Split: split, Method: fmt.Sprintf(method, floor)}
 	n.State.Joints, n.Action.Joints = d.StateNames, d.ActionNames
 	add := func(e *Episode) {
 		for frame := range e.State {
@@ -68,7 +71,7 @@ func (d *Dataset) Normalize(split Split, floor float64) (*Normalization, error) 
 			return nil, err
 		}
 	}
-	if err := d.Each(split.Training, add); err != nil {
+	if err := d.Visit(split.Training, add); err != nil {
 		return nil, err
 	} else if min(n.State.Count, n.Action.Count) < 2 {
 		return nil, refuse(d.Path, finding.Invalid, "", "the training episodes have too few frames for a deviation")
@@ -80,7 +83,8 @@ func (d *Dataset) Normalize(split Split, floor float64) (*Normalization, error) 
 }
 
 func (d *Dataset) labeller(n *Normalization) (func(*Episode), error) {
-	c, inState := d.contract, contract.Positions(d.StateNames)
+	c := d.contract
+	inState := contract.Positions(d.StateNames)
 	labels, lacking := contract.Labels(c)
 	if lacking != "" {
 		return nil, refuse(d.Path, finding.ActionMode, "", "no label follows from a recording for %q", lacking)
@@ -91,7 +95,8 @@ func (d *Dataset) labeller(n *Normalization) (func(*Episode), error) {
 	first, rows := 0, 1
 	for _, label := range labels {
 		if label.State >= 0 {
-			first, rows = int(c.Training.Data.GetLabelOffset()), max(1, int(c.Action.Chunk.GetHorizon()))
+			first = int(c.Training.Data.GetLabelOffset())
+			rows = max(1, int(c.Action.Chunk.GetHorizon()))
 		}
 	}
 	if first != 0 || rows > 1 {
@@ -106,7 +111,8 @@ func (d *Dataset) labeller(n *Normalization) (func(*Episode), error) {
 			n.State.add(state)
 			for row := max(0, frame+first); row < min(len(e.Action), frame+first+rows); row++ {
 				for i, label := range labels {
-					if action[i] = e.Action[row][label.Action] - label.Offset; label.State >= 0 {
+					action[i] = e.Action[row][label.Action] - label.Offset
+					if label.State >= 0 {
 						action[i] -= measured[label.State]
 					}
 					action[i] /= label.Scale

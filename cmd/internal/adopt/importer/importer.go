@@ -198,7 +198,8 @@ func (r *Result) readConfig(path string, c *draft.Contract) error {
 		r.Format, r.Inputs = "rl_sar", append(r.Inputs, base)
 		return err
 	}
-	file.Fail("has the keys of no format that import reads: unitree_rl_lab (joint_ids_map), unitree_rl_gym (kps), ProtoMotions (policy_inputs), LEAPP (models, pipeline), Isaac Lab (articulations) or rl_sar (joint_mapping)")
+	file.Fail("has the keys of no format that import reads: unitree_rl_lab (joint_ids_map), unitree_rl_gym (kps), " +
+		"ProtoMotions (policy_inputs), LEAPP (models, pipeline), Isaac Lab (articulations) or rl_sar (joint_mapping)")
 	return file.Err()
 }
 
@@ -228,7 +229,8 @@ func (r *Result) readMetadata(path string, c *draft.Contract) error {
 		r.Format = "Holosoma"
 		err = holosoma.Read(model, metadata, c)
 	default:
-		metadata.Fail("has no metadata of BeyondMimic or mjlab (observation_names) or of Holosoma (dof_names): import the config beside the model")
+		metadata.Fail("has no metadata of BeyondMimic or mjlab (observation_names) or of Holosoma (dof_names): " +
+			"import the config beside the model")
 	}
 	return cmp.Or(metadata.Err(), err)
 }

@@ -22,13 +22,15 @@ func Read(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) {
 	c.Q0 = perJoint(metadata.Get("default_joint_pos").Split())
 	c.Kp = perJoint(metadata.Get("joint_stiffness").Split())
 	c.Kd = perJoint(metadata.Get("joint_damping").Split())
-	c.Note("The exporter rounded every list to three decimals: gains, default pose and action scale. A scale of 0.0745 reads 0.075, which is 0.7 %% more. Put in the training values if you have them.")
+	c.Note("The exporter rounded every list to three decimals: gains, default pose and action scale. " +
+		"A scale of 0.0745 reads 0.075, which is 0.7 %% more. Put in the training values if you have them.")
 
 	scale := oneOrEach(metadata.Get("action_scale").Split(), len(c.Joints))
 	c.RawAction("actions", pb.Action_Q0)
 	c.Scale = draft.ByJoint(c.Joints, scale)
 	if width := source.Width(model.Outputs(), "actions"); width != len(c.Joints) {
-		c.Lacks(c.Action, "joints", draft.Holef("the output \"actions\" has %d values, for %d joints: name the output and the joints that it drives", width, len(c.Joints)))
+		c.Lacks(c.Action, "joints", draft.Holef("the output \"actions\" has %d values, for %d joints: "+
+			"name the output and the joints that it drives", width, len(c.Joints)))
 	}
 	if anchor := metadata.Get("anchor_body_name"); anchor.Stated() {
 		c.Robot.Anchor = anchor.Text()
@@ -95,7 +97,8 @@ func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) 
 		input.Terms = append(input.Terms, term)
 	}
 	if width := source.Width(model.Inputs(), input.Name); known && width != size {
-		hole := draft.Holef("these terms make %d values, but the model's \"obs\" has %d: add the history or the sizes that the metadata leaves out", size, width)
+		hole := draft.Holef("these terms make %d values, but the model's \"obs\" has %d: "+
+			"add the history or the sizes that the metadata leaves out", size, width)
 		input.Terms = append(input.Terms, draft.Term{Hole: hole})
 	}
 	c.Inputs = append(c.Inputs, input)
@@ -103,10 +106,12 @@ func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) 
 
 func askAboutScalesAndClips(c *draft.Contract, termsHaveThem bool) {
 	if termsHaveThem {
-		c.Ask("action_clip", "the metadata records no clip of the action: add that of the training configuration, if it has one, and delete this line")
+		c.Ask("action_clip", "the metadata records no clip of the action: "+
+			"add that of the training configuration, if it has one, and delete this line")
 		return
 	}
-	c.Ask("scales_and_clips", "the metadata records no scale or clip of a term, and no clip of the action: add those of the training configuration, if it has any, and delete this line")
+	c.Ask("scales_and_clips", "the metadata records no scale or clip of a term, and no clip of the action: "+
+		"add those of the training configuration, if it has any, and delete this line")
 }
 
 func standardTerm(name string, metadata *source.Node, c *draft.Contract) (term draft.Term, width int) {

@@ -40,13 +40,16 @@ func Read(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) error
 		return metadata.Err()
 	}
 	observation := inputs[0].Name
-	hole := draft.Holef("the metadata does not give the terms of these %d values: write them in the alphabetical order of their names in Holosoma, which is not that of its configuration", source.Width(inputs, observation))
+	hole := draft.Holef("the metadata does not give the terms of these %d values: write them in the alphabetical "+
+		"order of their names in Holosoma, which is not that of its configuration", source.Width(inputs, observation))
 	c.Inputs = []draft.Input{{Name: observation, Terms: []draft.Term{{Hole: hole}}}}
 	c.AddSideInputs(model, observation)
 	c.RawAction(outputs[0].Name, pb.Action_Q0)
-	c.Lacks(c.Action, "scale", "write what the action is multiplied by: policy_action_scale in Holosoma's configuration")
+	c.Lacks(c.Action, "scale", "write what the action is multiplied by: "+
+		"policy_action_scale in Holosoma's configuration")
 	c.Clip = draft.SameClip(c.Joints, actionLimit)
-	c.Comment(c.Action, "clip", "Holosoma's controller fixes this limit, and that the action is added to the default pose.")
+	c.Comment(c.Action, "clip", "Holosoma's controller fixes this limit, "+
+		"and that the action is added to the default pose.")
 	c.Unread(metadata.Unread("command_ranges", "robot_urdf_path", "iteration", "wandb_run_path")...)
 	return metadata.Err()
 }

@@ -130,7 +130,8 @@ func readActions(actions *source.Node, c *draft.Contract) {
 	}
 }
 
-// readClips leaves out the joints that the exporter gives an infinite range, as it does those that the clip does not name.
+// readClips leaves out the joints that the exporter gives an infinite range, as it does those that the clip does not
+// name.
 func readClips(clip *source.Node, joints []string) draft.Ranges {
 	pairs := clip.OptionalItems()
 	if len(pairs) == 1 && len(pairs[0].Items()) > 0 && pairs[0].Items()[0].IsList() {
@@ -171,10 +172,12 @@ func readTerm(entry *source.Node, earlier []draft.Term, c *draft.Contract) draft
 		c.Lacks(command, "names", draft.Holef("the source does not name the command's %d elements: "+
 			`list their names, as ["vx", "vy", "yaw_rate", "height"]`, width))
 	case !slices.Equal(shape, []int{width}):
-		term.Hole = draft.Holef("%q has the shape %v, where import expects %d values: write this term yourself", path, shape, width)
+		term.Hole = draft.Holef("%q has the shape %v, where import expects %d values: write this term yourself",
+			path, shape, width)
 		return term
 	case isCommand(term):
-		c.Note("The source does not name the command's elements. They pass through in order, under the names vx, vy and yaw_rate.")
+		c.Note("The source does not name the command's elements. " +
+			"They pass through in order, under the names vx, vy and yaw_rate.")
 	}
 	if scale := overloads.Get("scale"); scale.Stated() {
 		term.Scale = numbers(scale, width)
@@ -231,12 +234,14 @@ func jointTerm(function string, entry *source.Node, c *draft.Contract) draft.Ter
 		return draft.Term{Standard: "JointPos", Joints: joints}
 	case "joint_pos_rel":
 		if !c.AreDefaultPose(joints, numbers(entry.Get("joint_pos_offsets"), len(joints))) {
-			return draft.Term{Hole: "this term's joint_pos_offsets are not the default pose: put them under constants, and write a term that subtracts them from joint_pos"}
+			return draft.Term{Hole: "this term's joint_pos_offsets are not the default pose: " +
+				"put them under constants, and write a term that subtracts them from joint_pos"}
 		}
 		return draft.Term{Standard: "JointPosRel", Joints: joints}
 	case "joint_vel_rel":
 		if slices.ContainsFunc(numbers(entry.Get("joint_vel_offsets"), len(joints)), nonzero) {
-			return draft.Term{Hole: "this term's joint_vel_offsets are not zero: put them under constants, and write a term that subtracts them from joint_vel"}
+			return draft.Term{Hole: "this term's joint_vel_offsets are not zero: " +
+				"put them under constants, and write a term that subtracts them from joint_vel"}
 		}
 	}
 	return draft.Term{Standard: "JointVel", Joints: joints}

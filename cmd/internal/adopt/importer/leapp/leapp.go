@@ -51,7 +51,8 @@ func Read(file *source.Node, c *draft.Contract) {
 		c.Joints = joined(c.Joints, term.Joints)
 	}
 	if initial := pipeline.Get("initial_values"); initial.Stated() && c.Sections.Recurrent != nil {
-		c.Ask("initial_values", draft.Holef("recurrent state starts from zeros, and the source's from the file %q: if that holds only zeros, delete this line. If not, write those tensors as state", initial.Text()))
+		c.Ask("initial_values", draft.Holef("recurrent state starts from zeros, and the source's from the file %q: "+
+			"if that holds only zeros, delete this line. If not, write those tensors as state", initial.Text()))
 	}
 	readOutputs(model.Get("outputs"), c)
 	c.Unread(slices.Concat(

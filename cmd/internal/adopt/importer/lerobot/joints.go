@@ -49,15 +49,15 @@ func (r reader) ask(isNamed bool, largest float64) {
 	switch {
 	case hasUnits && isNamed:
 	case hasUnits:
-		r.Ask("joint_names", draft.Hole(names))
+		r.Ask("joint_names", names)
 	case isNamed:
-		r.Ask("units", draft.Hole(units))
+		r.Ask("units", units)
 	case largest <= 2*math.Pi:
 		// The same look at the dataset answers both, and there is no sign of trouble.
-		r.Ask("joint_names", draft.Hole(names+". Check too that the dataset is in radians, as its "+
-			"statistics suggest, and give --units if it is not"))
+		r.Ask("joint_names", names+". Check too that the dataset is in radians, as its "+
+			"statistics suggest, and give --units if it is not")
 	default:
-		r.Ask("joint_names", draft.Hole(names))
-		r.Ask("units", draft.Hole(units))
+		r.Ask("joint_names", names)
+		r.Ask("units", units)
 	}
 }

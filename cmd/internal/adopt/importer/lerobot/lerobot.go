@@ -42,7 +42,8 @@ var unused = []string{
 // Read returns the other files that it has read.
 func Read(config *source.Node, units Units, c *draft.Contract) ([]string, error) {
 	if !config.Has("input_features") {
-		config.Fail("has no input_features, so it is not the config.json of a LeRobot policy, which is the only JSON that import reads")
+		config.Fail("has no input_features, so it is not the config.json of a LeRobot policy, " +
+			"which is the only JSON that import reads")
 	} else if kind := config.Get("type"); kind.Text() != "act" {
 		kind.Fail("is %q, and import knows only how \"act\" plays its chunks", kind.Text())
 	} else if steps := config.Get("n_obs_steps"); steps.Int(1) != 1 {

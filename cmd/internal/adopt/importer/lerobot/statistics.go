@@ -18,7 +18,8 @@ type processor struct {
 	files   []string
 }
 
-// readProcessor takes the statistics from the state of a pipeline's step. A checkpoint without pipelines has them among its weights.
+// readProcessor takes the statistics from the state of a pipeline's step.
+// A checkpoint without pipelines has them among its weights.
 func readProcessor(config *source.Node, name, normalizer string, c *draft.Contract) (found processor, err error) {
 	found.epsilon = 1e-8
 	dir := filepath.Dir(config.Position.File)

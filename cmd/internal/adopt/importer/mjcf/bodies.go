@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
 )
@@ -68,17 +69,18 @@ func (m *model) joints(body placed, mayFloat bool) (joints []*source.Element) {
 // addBody adds a body, its joints and what is in it.
 // In a contract a body has one joint, at its origin, so any other joint gets a body of its own.
 func (m *model) addBody(body placed, parent string) {
-	name, joints := m.bodyName(body), m.joints(body, false)
-	at := body.frame.then(m.placement(body.Element))
+	name := m.bodyName(body)
+	joints := m.joints(body, false)
+	at := body.frame.Mul(m.placement(body.Element))
 	for i, e := range joints {
-		pivot := vector(e.Vector("pos", 0, 0, 0))
+		pivot := spatial.Vector(e.Vector("pos", 0, 0, 0))
 		moved := name
-		if i < len(joints)-1 || pivot != (vector{}) {
+		if i < len(joints)-1 || pivot != (spatial.Vector{}) {
 			moved = e.Text("name") + "_pivot"
 		}
 		toZero := m.addJoint(e, moved)
-		m.place(moved, parent, at.then(shift(pivot)).then(toZero))
-		parent, at = moved, shift(pivot.times(-1))
+		m.place(moved, parent, at.Mul(spatial.Translation(pivot)).Mul(toZero))
+		parent, at = moved, spatial.Translation(pivot.Scale(-1))
 	}
 	if parent != name || joints == nil {
 		m.place(name, parent, at)
@@ -86,22 +88,27 @@ func (m *model) addBody(body placed, parent string) {
 	m.addContents(body, name)
 }
 
-func (m *model) place(body, parent string, at pose) {
-	made := draft.Body{Name: body, Parent: parent, Pos: tidy(at.pos[:]), QuatWXYZ: tidy(at.quat[:])}
+func (m *model) place(body, parent string, at spatial.Pose) {
+	made := draft.Body{Name: body, Parent: parent, Pos: tidy(at.Pos[:]), QuatWXYZ: tidy(at.Quat[:])}
 	m.robot.Bodies = append(m.robot.Bodies, made)
 }
 
 // addJoint returns how the body moves when the joint goes from ref, where the file draws it, to 0.
-func (m *model) addJoint(e *source.Element, body string) (toZero pose) {
-	axis := vector(unit(e, e.Vector("axis", 0, 0, 1)))
+func (m *model) addJoint(e *source.Element, body string) (toZero spatial.Pose) {
+	axis := direction(e, e.Vector("axis", 0, 0, 1))
 	joint := draft.Joint{
-		Name: e.Text("name"), Body: body, Slides: e.Text("type") == "slide",
-		Axis: tidy(slices.Clone(axis[:])), Limits: "none",
+		Name:   e.Text("name"),
+		Body:   body,
+		Slides: e.Text("type") == "slide",
+		Axis:   tidy(slices.Clone(axis[:])),
+		Limits: "none",
 	}
-	ref, scale := e.Vector("ref", 0)[0], m.radiansPerUnit
-	toZero = pose{quat: about(axis, -ref*scale)}
+	ref := e.Vector("ref", 0)[0]
+	scale := m.radiansPerUnit
+	toZero = spatial.Pose{Quat: spatial.FromAxisAngle(axis, -ref*scale)}
 	if joint.Slides {
-		toZero, scale = shift(axis.times(-ref)), 1
+		toZero = spatial.Translation(axis.Scale(-ref))
+		scale = 1
 	}
 	if limits, limited := source.Bounded(m.limits(e, "range", "limited").times(scale)); limited {
 		joint.Limits = limits

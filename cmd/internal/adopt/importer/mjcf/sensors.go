@@ -1,6 +1,7 @@
 package mjcf
 
 import (
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
 )
@@ -18,20 +19,24 @@ func (m *model) sensors(file *source.Element) {
 		if !onRobot || !e.Is("gyro") && !e.Is("velocimeter") {
 			continue
 		}
-		mount := at.frame.then(m.sitePose(withDefaults(at.Element, m.classOf(at.Element, at.class).site)))
+		mount := at.frame.Mul(m.sitePose(withDefaults(at.Element, m.classOf(at.Element, at.class).site)))
 		m.robot.Sensors = append(m.robot.Sensors, draft.Sensor{
-			Name: e.Text("name"), Kind: e.Tag, Body: at.body,
-			Pos: tidy(mount.pos[:]), QuatWXYZ: tidy(mount.quat[:]), Cutoff: e.Vector("cutoff", 0)[0],
+			Name:     e.Text("name"),
+			Kind:     e.Tag,
+			Body:     at.body,
+			Pos:      tidy(mount.Pos[:]),
+			QuatWXYZ: tidy(mount.Quat[:]),
+			Cutoff:   e.Vector("cutoff", 0)[0],
 		})
 	}
 }
 
-func (m *model) sitePose(e *source.Element) pose {
+func (m *model) sitePose(e *source.Element) spatial.Pose {
 	if e.Text("fromto") == "" {
 		return m.placement(e)
 	}
 	ends := e.Vector("fromto", 0, 0, 0, 0, 0, 1)
-	from, to := vector(ends[:3]), vector(ends[3:])
-	along := from.plus(to.times(-1))
-	return pose{from.plus(to).times(0.5), fromZAxis(vector(unit(e, along[:])))}
+	from, to := spatial.Vector(ends[:3]), spatial.Vector(ends[3:])
+	along := from.Sub(to)
+	return spatial.Pose{Pos: from.Add(to).Scale(0.5), Quat: spatial.FromZAxis(direction(e, along[:]))}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/format/source"
 )
 
@@ -14,13 +15,13 @@ const saveFlat = "load the model in MuJoCo, save it with mj_saveLastXML, and imp
 type placed struct {
 	*source.Element
 	// frame is where those frames put it in the body.
-	frame pose
+	frame spatial.Pose
 	// class is the default class of the element and of what is in it.
 	class string
 }
 
 // contents returns what is in a body, through any frames.
-func (m *model) contents(e *source.Element, frame pose, class string) (found []placed) {
+func (m *model) contents(e *source.Element, frame spatial.Pose, class string) (found []placed) {
 	for _, child := range e.Children {
 		childClass := cmp.Or(child.Text("childclass"), class)
 		switch {
@@ -28,7 +29,7 @@ func (m *model) contents(e *source.Element, frame pose, class string) (found []p
 			if child.All("joint") != nil || child.All("freejoint") != nil {
 				child.Fail("a joint directly in a frame is not supported: %s", saveFlat)
 			}
-			inner := frame.then(m.placement(child))
+			inner := frame.Mul(m.placement(child))
 			found = append(found, m.contents(child, inner, cmp.Or(child.Text("class"), childClass))...)
 		case slices.ContainsFunc([]string{"attach", "replicate", "composite", "flexcomp"}, child.Is):
 			child.Fail("is not supported: %s", saveFlat)

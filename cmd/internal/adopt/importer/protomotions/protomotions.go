@@ -57,7 +57,8 @@ func readRobot(robot *source.Node, c *draft.Contract) {
 		c.Robot.Anchor = anchor.Text()
 	}
 	c.Robot.Quaternion = "wxyz"
-	c.Robot.WhyQuaternion = "The deployment loop reads MuJoCo's quaternions. Check this against your hardware when you add its motors."
+	c.Robot.WhyQuaternion = "The deployment loop reads MuJoCo's quaternions. " +
+		"Check this against your hardware when you add its motors."
 }
 
 func readTerm(input *source.Node, c *draft.Contract) draft.Term {
@@ -81,9 +82,11 @@ func readTerm(input *source.Node, c *draft.Contract) draft.Term {
 		return draft.Quaternion("RefAnchorQuat", elements)
 	case "historical.processed_actions":
 		if !slices.Equal(input.Get("shape").Ints(), []int{1, 1, len(c.Joints)}) {
-			return draft.Term{Hole: "this holds several earlier targets, in an order that the source does not give: write term.#PreviousAction with its history"}
+			return draft.Term{Hole: "this holds several earlier targets, in an order that the source does not give: " +
+				"write term.#PreviousAction with its history"}
 		}
-		c.Note("The previous target is that of the deployment loop: one tick old, after the filters, and zeros at a reset. ProtoMotions' training gives the one of two ticks ago.")
+		c.Note("The previous target is that of the deployment loop: one tick old, after the filters, " +
+			"and zeros at a reset. ProtoMotions' training gives the one of two ticks ago.")
 		term := draft.PreviousAction(pb.Feedback_FILTERED)
 		term.Feedback.Initial = pb.Initial_ZEROS
 		return term

@@ -31,7 +31,8 @@ func readBase(policy *source.Node, c *draft.Contract) (*source.Node, error) {
 	path := filepath.Join(filepath.Dir(policy.Position.File), up, "base.yaml")
 	file, err := source.ReadYAML(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		policy.Fail("the joints' names and the rate are in %s, which is missing: keep rl_sar's folders as they are", path)
+		policy.Fail("the joints' names and the rate are in %s, which is missing: keep rl_sar's folders as they are",
+			path)
 		return nil, policy.Err()
 	} else if err != nil {
 		return nil, err

@@ -137,7 +137,8 @@ func (s settings) readHistory(input *draft.Input, c *draft.Contract) (frames, st
 	stride = ages[min(1, len(ages)-1)]
 	for i, age := range ages {
 		if age != i*stride || i > 0 && stride == 0 {
-			c.Ask("history", draft.Holef("the ages %v are not evenly spaced from 0: give the terms this history with state of your own, and delete this line", list.Ints()))
+			c.Ask("history", draft.Holef("the ages %v are not evenly spaced from 0: "+
+				"give the terms this history with state of your own, and delete this line", list.Ints()))
 			return 1, 1
 		}
 	}

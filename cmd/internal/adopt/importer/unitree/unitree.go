@@ -34,8 +34,8 @@ func SimulatedJoints(c *draft.Contract, count int, at source.Place) []string {
 	switch {
 	case stated != nil:
 		if known == nil {
-			c.Ask("motor_order", draft.Hole("import does not know this robot's motor order: "+
-				"state robot.motors if you need a controller for the robot, and delete this line"))
+			c.Ask("motor_order", "import does not know this robot's motor order: "+
+				"state robot.motors if you need a controller for the robot, and delete this line")
 		}
 		return stated
 	case known == nil:
@@ -68,8 +68,8 @@ func setUp(c *draft.Contract, count int, at source.Place) (stated []string, know
 // ask leaves the hole of a contract whose joints are numbered.
 func ask(c *draft.Contract, why, order string) {
 	if len(c.Robot.Joints) == 0 {
-		c.Ask("joint_names", draft.Hole("the source names no joint, so they are numbered here: "+
-			"import again with --robot URDF_OR_MJCF, or with --joints NAME,NAME,..."))
+		c.Ask("joint_names", "the source names no joint, so they are numbered here: "+
+			"import again with --robot URDF_OR_MJCF, or with --joints NAME,NAME,...")
 		return
 	}
 	c.Ask("motor_order", draft.Holef("%s, so the joints are numbered here: "+

@@ -43,7 +43,8 @@ func Read(file *source.Node, c *draft.Contract) {
 	c.RawAction("actions", pb.Action_Q0)
 	c.Scale = draft.Same(c.Joints, file.Get("action_scale").Float())
 	if file.Has("max_cmd") {
-		c.Note("The hardware's script multiplies the sticks by max_cmd. Give the controller that product, in m/s and rad/s.")
+		c.Note("The hardware's script multiplies the sticks by max_cmd. " +
+			"Give the controller that product, in m/s and rad/s.")
 	}
 	c.AskAboutRecurrence()
 	c.NoteTensorNames()
@@ -68,7 +69,8 @@ func readHardware(file *source.Node, c *draft.Contract) {
 	c.Others = "q0"
 	c.Hz = draft.Rate(file.Get("control_dt").Positive())
 	if imu := file.Get("imu_type").Text(); imu != "pelvis" {
-		c.Ask("deployment", draft.Holef("the IMU is of the type %q: say where it sits, as {mounts: imu: body: \"torso_link\"}", imu))
+		c.Ask("deployment", draft.Holef("the IMU is of the type %q: say where it sits, as {mounts: imu: body: "+
+			"\"torso_link\"}", imu))
 	}
 }
 
@@ -83,7 +85,8 @@ func readInput(file *source.Node, joints int) draft.Input {
 	}
 	input := draft.Input{Name: "obs", Terms: terms, Comment: "The script fixes the terms, their order and the clock."}
 	if stated, scripted := file.Get("num_obs").Int(1), 9+3*joints+2; stated != scripted {
-		hole := draft.Holef("num_obs is %d, but the published script builds %d values: the terms above and a clock's sine and cosine. Write the terms as your script has them", stated, scripted)
+		hole := draft.Holef("num_obs is %d, but the published script builds %d values: "+
+			"the terms above and a clock's sine and cosine. Write the terms as your script has them", stated, scripted)
 		input.Terms = append(input.Terms, draft.Term{Hole: hole})
 		return input
 	}

@@ -30,7 +30,8 @@ func Read(file *source.Node, c *draft.Contract) {
 		askAboutGains(file, c)
 	}
 	c.Q0 = draft.ByJoint(c.Joints, file.Get("default_joint_pos").Floats(len(c.Joints)))
-	c.Note("unitree_rl_lab's exporter rounded every number to three significant digits: gains, default pose, scales and step_dt. Put in the training values if you have them.")
+	c.Note("unitree_rl_lab's exporter rounded every number to three significant digits: " +
+		"gains, default pose, scales and step_dt. Put in the training values if you have them.")
 	readAction(file.Get("actions"), c)
 
 	observations := file.Get("observations")
@@ -53,8 +54,8 @@ func askAboutGains(file *source.Node, c *draft.Contract) {
 	}
 	inPolicyOrder := func(key string) draft.PerJoint { return draft.ByJoint(c.Joints, file.Get(key).Floats(len(ids))) }
 	if !maps.Equal(c.Kp, inPolicyOrder("stiffness")) || !maps.Equal(c.Kd, inPolicyOrder("damping")) {
-		c.Ask("gain_order", draft.Hole("stiffness and damping are read in motor order, as in unitree_rl_lab, "+
-			"but unitree_rl_mjlab has them in the policy's: check kp and kd against training, and delete this line"))
+		c.Ask("gain_order", "stiffness and damping are read in motor order, as in unitree_rl_lab, "+
+			"but unitree_rl_mjlab has them in the policy's: check kp and kd against training, and delete this line")
 	}
 }
 
@@ -85,11 +86,13 @@ func readAction(actions *source.Node, c *draft.Contract) {
 	}
 	c.Driven = subset(action.Get("joint_ids"), c.Joints)
 	if !slices.Equal(c.Driven, c.Joints) {
-		c.Ask("action_joints", draft.Hole("the action's joints are those of joint_ids, as in training, but the C++ controller does not send its targets by them: check action.joints, and delete this line"))
+		c.Ask("action_joints", "the action's joints are those of joint_ids, as in training, but the C++ controller "+
+			"does not send its targets by them: check action.joints, and delete this line")
 	}
 	patterns := action.Get("joint_names")
 	if patterns.Stated() && c.Numbered == nil && !allMatch(patterns.Names(), c.Driven) {
-		c.Ask("action_names", draft.Hole("the action's joint_names leave out joints that its joint_ids drive: check action.joints, and delete this line"))
+		c.Ask("action_names", "the action's joint_names leave out joints that its joint_ids drive: "+
+			"check action.joints, and delete this line")
 	}
 	count := len(c.Driven)
 	c.RawAction("actions", pb.Action_NONE)
@@ -106,7 +109,8 @@ func readAction(actions *source.Node, c *draft.Contract) {
 	c.Unread(action.Unread("joint_names")...)
 }
 
-// allMatch reports whether each joint fits one of the patterns. It takes one that Go cannot read, such as a look-ahead, on trust.
+// allMatch reports whether each joint fits one of the patterns.
+// It takes one that Go cannot read, such as a look-ahead, on trust.
 func allMatch(patterns, joints []string) bool {
 	pattern, err := regexp.Compile("^(?:" + strings.Join(patterns, "|") + ")$")
 	return err != nil || !slices.ContainsFunc(joints, func(joint string) bool { return !pattern.MatchString(joint) })
@@ -114,11 +118,12 @@ func allMatch(patterns, joints []string) bool {
 
 func readInput(name string, group, file *source.Node, c *draft.Contract) draft.Input {
 	input := draft.Input{
-		Name:    name,
-		Layout:  pb.History_PER_TERM,
-		Order:   pb.History_OLDEST_FIRST,
-		Fill:    pb.History_FIRST_FRAME,
-		Comment: "The controller fixes the tensors' names, the form of a history, and that the command is clipped to its ranges.",
+		Name:   name,
+		Layout: pb.History_PER_TERM,
+		Order:  pb.History_OLDEST_FIRST,
+		Fill:   pb.History_FIRST_FRAME,
+		Comment: "The controller fixes the tensors' names, the form of a history, " +
+			"and that the command is clipped to its ranges.",
 	}
 	if group.Get("use_gym_history").True() {
 		input.Layout = pb.History_PER_FRAME
@@ -138,7 +143,8 @@ func readInput(name string, group, file *source.Node, c *draft.Contract) draft.I
 			c.Unread(slices.Concat(entry.Unread(), entry.Get("params").Unread("command_name"))...)
 		}
 		if input.Layout == pb.History_PER_FRAME && input.Terms != nil && term.Frames != input.Terms[0].Frames {
-			term.Hole = draft.Holef("use_gym_history needs one history_length for all terms, and that of %q differs: write the term with the history that it was trained with", entry.Key)
+			term.Hole = draft.Holef("use_gym_history needs one history_length for all terms, and that of %q differs: "+
+				"write the term with the history that it was trained with", entry.Key)
 		}
 		input.Terms = append(input.Terms, term)
 	}
@@ -194,7 +200,8 @@ func standardTerm(entry, file *source.Node, c *draft.Contract) (term draft.Term,
 			return draft.PreviousAction(pb.Feedback_RAW), len(c.Driven)
 		}
 	case "gait_phase":
-		clock := draft.Hole("the controller advances this clock whenever it reads it, in a reset too: write \"time + 2 * dt\" to follow it, or \"time\" to start from 0")
+		clock := draft.Hole("the controller advances this clock whenever it reads it, in a reset too: " +
+			"write \"time + 2 * dt\" to follow it, or \"time\" to start from 0")
 		return draft.Term{
 			Name:    entry.Key,
 			Formula: "vec(sin(2 * pi * cycle(clock, period)), cos(2 * pi * cycle(clock, period)))",

@@ -124,7 +124,8 @@ func addJoint(robot *draft.Robot, element *source.Element) {
 	case lower < upper:
 		joint.Limits = [2]float64{lower, upper}
 	default:
-		joint.Limits = draft.Holef("the URDF's limits, %g to %g, leave no room to move: write [lower, upper], \"none\" or \"unknown\"", lower, upper)
+		joint.Limits = draft.Holef("the URDF's limits, %g to %g, leave no room to move: "+
+			"write [lower, upper], \"none\" or \"unknown\"", lower, upper)
 	}
 	if leader := element.One("mimic").Text("joint"); leader != "" {
 		note := fmt.Sprintf("%q mimics %q in the URDF. Here it is a joint of its own.", joint.Name, leader)
