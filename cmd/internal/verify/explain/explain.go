@@ -1,4 +1,9 @@
 // Package explain names the faults under which a contract reproduces a log.
+//
+// It is a beam search. A candidate is a change that may explain the log: one from the catalogue in package faults, or
+// one whose size a fit_ file has fitted to the values that are still wrong. A hypothesis is the controller with some
+// candidates applied, and its outcome is how it compares with the log. An outcome has a column for each value over the
+// ticks, in a group for each term or channel, and a cost that is zero if the two agree.
 package explain
 
 import (
@@ -26,7 +31,11 @@ type Options struct {
 // Defaults returns those of a replay.
 func Defaults() Options {
 	d := replay.Defaults()
-	return Options{InputTolerance: d.InputTolerance, OutputTolerance: d.OutputTolerance, CommandTolerance: d.CommandTolerance}
+	return Options{
+		InputTolerance:   d.InputTolerance,
+		OutputTolerance:  d.OutputTolerance,
+		CommandTolerance: d.CommandTolerance,
+	}
 }
 
 func (o Options) forReplay() replay.Options {
@@ -50,10 +59,11 @@ type Answer struct {
 	MidEpisode bool `json:"mid_episode,omitempty"`
 	// CutShort tells that the last line is, and was left out.
 	CutShort bool `json:"cut_short,omitempty"`
-	// TooStill tells that the robot hardly moves, and Unseen lists, for a clean log, the kinds of fault that would not show in it.
-	TooStill bool     `json:"too_still"`
-	Unseen   []string `json:"cannot_show"`
-	Notes    []string `json:"notes"`
+	// TooStill tells that the robot hardly moves.
+	TooStill bool `json:"too_still"`
+	// Unseen lists, for a clean log, the kinds of fault that would not show in it.
+	Unseen []string `json:"cannot_show"`
+	Notes  []string `json:"notes"`
 	// Findings has one for each kind of fault, and one of the kind "mismatch" for each term that is left.
 	Findings finding.List `json:"-"`
 	// Followed is the contract with the faults, or nil if no contract can state them.
@@ -71,7 +81,8 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 	}
 	// Guards take as long to build as the rest, and do nothing to a log that lacks them.
 	if !l.header.Guards {
-		if bare, ok := (faults.Fault{Controller: controller}).With(faults.Change{Edit: func(c *pb.Contract) { c.Deployment.Guards = nil }}); ok {
+		unguard := faults.Change{Edit: func(c *pb.Contract) { c.Deployment.Guards = nil }}
+		if bare, ok := (faults.Fault{Controller: controller}).With(unguard); ok {
 			controller = bare.Controller
 		}
 	}
@@ -89,40 +100,49 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 	if whole.misfit != nil && whole.misfit.Kind == unreadable {
 		return nil, errors.New(whole.misfit.Message)
 	}
-	s.withoutPictures = !slices.ContainsFunc(whole.wrongGroups(), func(g *group) bool { return contract.ByName(controller.Contract.Images)[g.name] != nil })
-	whole = s.tryRivals(stated, whole)
-	if whole.cost > 0 && l.ticks[0].Value("reset") == false {
-		l.isPartial = true
-		whole = s.compare(stated, len(l.ticks))
-	}
-	// A log that does not say where it starts may start in mid-episode, unless one fault explains it as it is.
-	if !l.isPartial && !l.startsAtZero() {
-		if theories, left := s.explain(stated, whole, 1); left.cost == 0 {
-			return s.answer(theories, left, rate), nil
-		}
-		l.isPartial = true
-		if theories, left := s.explain(stated, s.compare(stated, len(l.ticks)), MaxCauses); left.cost == 0 {
-			return s.answer(theories, left, rate), nil
-		}
-		l.isPartial, s.work = false, s.budget/2
-	}
-	theories, left := s.explain(stated, whole, MaxCauses)
-	return s.answer(theories, left, rate), nil
+	images := contract.ByName(controller.Contract.Images)
+	s.withoutPictures = !slices.ContainsFunc(whole.wrongGroups(), func(g *group) bool { return images[g.name] != nil })
+	hypotheses, left := s.explainFromAnyStart(stated, s.tryDeviations(stated, whole))
+	return s.answer(hypotheses, left, rate), nil
 }
 
-// tryRivals has the search run replay's rivals, which is slow, only if they account for much of what is wrong with a term.
-func (s *search) tryRivals(stated faults.Fault, without *outcome) *outcome {
-	if without.cost == 0 || without.misfit != nil || stated.Controller.ClockRoundings() == nil && s.stated.Reference == nil {
+// explainFromAnyStart is explain, for a log that may start in mid-episode.
+func (s *search) explainFromAnyStart(stated faults.Fault, whole *outcome) ([]*hypothesis, *outcome) {
+	if whole.cost > 0 && s.ticks[0].Value("reset") == false {
+		s.isPartial = true
+		whole = s.compare(stated, len(s.ticks))
+	}
+	if s.isPartial || s.startsAtZero() {
+		return s.explain(stated, whole, MaxCauses)
+	}
+	// A log that does not say where it starts may start in mid-episode, unless one fault explains it as it is.
+	if hypotheses, left := s.explain(stated, whole, 1); left.cost == 0 {
+		return hypotheses, left
+	}
+	s.isPartial = true
+	if hypotheses, left := s.explain(stated, s.compare(stated, len(s.ticks)), MaxCauses); left.cost == 0 {
+		return hypotheses, left
+	}
+	s.isPartial = false
+	s.work = s.budget / 2
+	return s.explain(stated, whole, MaxCauses)
+}
+
+// tryDeviations has the search tolerate replay's deviations, which is slow, only if they account for much of what is
+// wrong with a term.
+func (s *search) tryDeviations(stated faults.Fault, without *outcome) *outcome {
+	mayDeviate := stated.Controller.ClockRoundings() != nil || s.stated.Reference != nil
+	if without.cost == 0 || without.misfit != nil || !mayDeviate {
 		return without
 	}
-	s.withRivals = true
+	s.withDeviations = true
 	with := s.compare(stated, len(s.ticks))
 	for _, g := range without.wrongGroups() {
 		if at := slices.IndexFunc(with.groups, g.sameAs); at >= 0 && 2*with.groups[at].wrong < g.wrong {
 			return with
 		}
 	}
-	s.withRivals = false
+	s.withDeviations = false
 	return without
 }
 
@@ -134,8 +154,10 @@ func (l *log) startsAtZero() bool {
 
 // findRate gives the replay's own finding of another rate, if it has one.
 func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error) {
-	options, header := s.options.forReplay(), s.header
-	options.WithoutPictures, options.WithoutRivals, options.Watch = true, true, func(replay.Sight) {}
+	options := s.options.forReplay()
+	options.WithoutPictures, options.WithoutDeviations = true, true
+	options.Collect = func(replay.Pair) {}
+	header := s.header
 	header.Dt = contract.Float(contract.Dt(controller.Contract))
 	s.caller = replay.Caller(controller, header)
 	report, err := replay.Run(controller, s.header, trace.Each(s.ticks), options)
@@ -146,86 +168,115 @@ func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error
 	if at < 0 {
 		return nil, nil
 	}
-	if s.period = s.header.Dt; report.Misfit == nil {
-		times := make([]float64, len(s.ticks))
-		for i, tick := range s.ticks {
-			now, _ := tick.Numbers("t")
-			times[i] = append(now, math.NaN())[0]
-		}
-		s.period = median(minus(times, s.continued(times, 1)))
+	s.period = s.header.Dt
+	if report.Misfit == nil {
+		s.period = s.medianInterval()
 	}
 	return report.Findings[at], nil
 }
 
+// medianInterval gives how far apart the ticks are by their "t".
+func (l *log) medianInterval() float64 {
+	times := slices.Repeat([]float64{math.NaN()}, len(l.ticks))
+	for i, tick := range l.ticks {
+		if now, _ := tick.Numbers("t"); len(now) > 0 {
+			times[i] = now[0]
+		}
+	}
+	return median(minus(times, l.continued(times, 1)))
+}
+
 // explain searches the ticks up to a little past the first mismatch, and more of them if the answer fails later.
-// It gives the theories that fit, or the best part of one, and how the first compares with the whole log.
-func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]*theory, *outcome) {
-	best, left := &theory{Fault: stated, outcome: whole}, whole
+// It gives the hypotheses that fit, or the best part of one, and how the first compares with the whole log.
+func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]*hypothesis, *outcome) {
+	best, left := &hypothesis{Fault: stated, outcome: whole}, whole
 	for s.length = 0; left.cost > 0 && s.length < len(s.ticks) && s.work < s.budget; {
 		s.length = min(len(s.ticks), max(2*s.length, firstWrong(left.groups)+firstWindow))
-		solved, partial := s.solve(&theory{Fault: stated, outcome: s.compare(stated, s.length)}, mostKinds)
+		solved, partial := s.solve(&hypothesis{Fault: stated, outcome: s.compare(stated, s.length)}, mostKinds)
 		if solved == nil {
-			return []*theory{partial}, s.compare(partial.Fault, len(s.ticks))
+			return []*hypothesis{partial}, s.compare(partial.Fault, len(s.ticks))
 		}
 		best, left = solved[0], s.compare(solved[0].Fault, len(s.ticks))
-		confirmed := slices.DeleteFunc(slices.Clone(solved), func(t *theory) bool {
-			return t == best && left.cost > 0 || t != best && s.compare(t.Fault, len(s.ticks)).cost > 0
+		confirmed := slices.DeleteFunc(slices.Clone(solved), func(h *hypothesis) bool {
+			if h == best {
+				return left.cost > 0
+			}
+			return s.compare(h.Fault, len(s.ticks)).cost > 0
 		})
 		if len(confirmed) > 0 {
 			return confirmed, s.compare(confirmed[0].Fault, len(s.ticks))
 		}
 	}
-	return []*theory{best}, left
+	return []*hypothesis{best}, left
 }
 
-func (s *search) answer(theories []*theory, left *outcome, rate *finding.Finding) *Answer {
-	best := theories[0]
-	a := &Answer{Ticks: len(s.ticks) - left.skipped, Total: s.total, Explained: left.cost == 0, TooStill: s.isStill(), Unseen: []string{}}
+func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.Finding) *Answer {
+	best := hypotheses[0]
+	a := &Answer{
+		Ticks:     len(s.ticks) - left.skipped,
+		Total:     s.total,
+		Explained: left.cost == 0,
+		TooStill:  s.isStill(),
+		Unseen:    []string{},
+	}
 	changes, judged := s.gainsFromTorque(best.Controller.Contract)
 	if changes != nil {
 		change := otherGains(changes, "the torques")
 		fault, stated := best.With(change.Change)
-		best = &theory{fault, best.outcome, append(slices.Clip(best.steps), step{change, &outcome{}, &outcome{}})}
+		steps := append(slices.Clip(best.steps), step{change, &outcome{}, &outcome{}})
+		best = &hypothesis{fault, best.outcome, steps}
 		best.InProgram = best.InProgram || !stated
 	} else if s.ticks[0].Has("torque") && judged == 0 {
-		s.note("the torques follow no motor's law of the recorded targets, positions and velocities, so the gains were not judged")
+		s.note("the torques follow no motor's law of the recorded targets, positions and velocities, " +
+			"so the gains were not judged")
 	}
-	a.Findings = s.causes(best, theories[1:], changes, rate)
+	a.Findings = s.causes(best, hypotheses[1:], changes, rate)
 	if !a.Explained {
 		a.Findings = append(a.Findings, s.leftovers(left)...)
 	}
 	if !a.Explained && s.header.Guards && s.header.TorqueLimit == nil {
 		s.note(`if the guards limited the torque, the log's header needs "torque_limit": true`)
 	}
-	s.settle(a, left, judged > 0)
+	s.applyVerdict(a, left, judged > 0)
 	if a.Findings == nil {
 		a.Unseen = s.unseen(best, judged > 0)
 	}
-	if a.Notes = append([]string{}, s.notes...); !best.InProgram && a.Explained {
+	a.Notes = append([]string{}, s.notes...)
+	if !best.InProgram && a.Explained {
 		a.Followed = best.Controller.Contract
 	}
 	return a
 }
 
 // unseen lists the kinds whose faults, as the catalogue has them, would all leave the log as it is.
-func (s *search) unseen(t *theory, judgedGains bool) []string {
-	const mostTried = 8
+func (s *search) unseen(h *hypothesis, judgedGains bool) []string {
 	kinds := []string{}
 	for _, kind := range faults.Kinds {
-		hidden := 0
-		for fault := range kind.Apply(t.Controller) {
-			s.withoutPictures = !fault.InPictures(t.Controller)
-			if kind.ID == finding.Rate || kind.ID == finding.Gains && judgedGains ||
-				s.compare(fault, min(firstWindow, len(s.ticks))).cost > 0 || len(s.ticks) > firstWindow && s.compare(fault, len(s.ticks)).cost > 0 {
-				hidden = 0
-				break
-			} else if hidden++; hidden == mostTried {
-				break
-			}
-		}
-		if hidden > 0 {
+		alwaysShows := kind.ID == finding.Rate || kind.ID == finding.Gains && judgedGains
+		if !alwaysShows && s.hides(h.Controller, kind) {
 			kinds = append(kinds, string(kind.ID))
 		}
 	}
 	return kinds
+}
+
+// hides reports whether a kind applies to a controller, and its first few faults all leave the log as it is.
+func (s *search) hides(controller *lower.Controller, kind faults.Kind) bool {
+	const mostTried = 8
+	hidden := 0
+	for fault := range kind.Apply(controller) {
+		s.withoutPictures = !fault.InPictures(controller)
+		// Most faults show early, which is quicker to find.
+		if s.compare(fault, min(firstWindow, len(s.ticks))).cost > 0 {
+			return false
+		}
+		if len(s.ticks) > firstWindow && s.compare(fault, len(s.ticks)).cost > 0 {
+			return false
+		}
+		hidden++
+		if hidden == mostTried {
+			break
+		}
+	}
+	return hidden > 0
 }

@@ -176,8 +176,8 @@ func TestTwoCausesThatFitAreBothGiven(t *testing.T) {
 func TestLegsThatAreSwappedAtTheMotorsAreOneFault(t *testing.T) {
 	controller, swap := ready(t, "playground_go1"), faults.Reordered(3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8)
 	fault, _ := faults.Fault{Controller: controller}.With(faults.Change{Rewire: func(w faults.Wiring) {
-		faults.Arriving(ir.Observe, swap, "joint_pos", "joint_vel")(w)
-		faults.Leaving(ir.Act, swap, "position")(w)
+		faults.OnInputs(ir.Observe, swap, "joint_pos", "joint_vel")(w)
+		faults.OnOutputs(ir.Act, swap, "position")(w)
 	}})
 	log, _ := loggedBy(t, fault.Controller, recording(t, "peers", "playground_go1", "trace.jsonl"))
 	wantKinds(t, explained(t, controller, log.rounded(4).String()), "joint-order")

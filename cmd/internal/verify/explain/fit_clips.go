@@ -9,7 +9,8 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// bounds gives each element's lowest and highest recorded value, on a side where the computed ones pass it. It is nil unless values pile up there.
+// bounds gives each element's lowest and highest recorded value, on a side where the computed ones pass it. It is nil
+// unless values pile up there.
 func bounds(g *group, series func(*column) (recorded, computed []float64)) (all []*pb.Range) {
 	cut, levels := 0, map[float64]bool{}
 	for element := range g.labels {
@@ -38,7 +39,10 @@ func bounds(g *group, series func(*column) (recorded, computed []float64)) (all 
 				levels[significant(math.Abs(*level), 3)] = true
 			}
 		}
-		if all = append(all, r); r.Min != nil && r.Max != nil && *r.Min >= *r.Max || low == 0 && high == 0 && (r.Min != nil || r.Max != nil) {
+		all = append(all, r)
+		crosses := r.Min != nil && r.Max != nil && *r.Min >= *r.Max
+		isZeroed := low == 0 && high == 0 && (r.Min != nil || r.Max != nil)
+		if crosses || isZeroed {
 			return nil
 		}
 	}
@@ -73,7 +77,8 @@ func symmetric(found []*pb.Range) float64 {
 	var sizes []float64
 	for _, r := range found {
 		low, high := contract.Bounds(r)
-		sizes = append(sizes, slices.DeleteFunc([]float64{-low, high}, func(v float64) bool { return math.IsInf(v, 0) })...)
+		isOpen := func(v float64) bool { return math.IsInf(v, 0) }
+		sizes = append(sizes, slices.DeleteFunc([]float64{-low, high}, isOpen)...)
 	}
 	if len(sizes) == 0 || slices.Max(sizes) > 1.005*slices.Min(sizes) {
 		return 0
@@ -92,7 +97,9 @@ func (f *fitter) clips() {
 		if limit := symmetric(found); limit > 0 {
 			// If only one term shows it, the clip is taken for that term's.
 			fitted = 1
-			f.offer(edit(finding.Clip, 2, func(c *pb.Contract) { c.Inputs[g.input].Clip = &pb.Range{Min: new(-limit), Max: &limit} }, "%s is clipped to ±%.4g", f.contract().Inputs[g.input].Name, limit))
+			f.offer(edit(finding.Clip, 2, func(c *pb.Contract) {
+				c.Inputs[g.input].Clip = &pb.Range{Min: new(-limit), Max: &limit}
+			}, "%s is clipped to ±%.4g", f.contract().Inputs[g.input].Name, limit))
 			if g.term.Feedback != nil {
 				f.clippedAction(limit)
 			}
@@ -131,7 +138,7 @@ func divided(r *pb.Range, by float64) *pb.Range {
 }
 
 func (f *fitter) clippedAction(limit float64) {
-	f.offerPlainest(func(limit, _ float64) suspect {
+	f.offerPlainest(func(limit, _ float64) candidate {
 		return edit(finding.Clip, 1, func(c *pb.Contract) {
 			for _, joint := range c.Action.Joints {
 				joint.Clip = &pb.Range{Min: new(-limit), Max: &limit}
@@ -150,7 +157,9 @@ func (f *fitter) targetClips(g *group, found []*pb.Range) {
 			}
 		}
 	}
-	if limit := median(actions); limit > 0 && len(slices.DeleteFunc(actions, func(v float64) bool { return math.Abs(v/limit-1) > 5e-3 })) > g.wrong/2 {
+	limit := median(actions)
+	atLimit := slices.DeleteFunc(actions, func(v float64) bool { return math.Abs(v/limit-1) > 5e-3 })
+	if limit > 0 && len(atLimit) > g.wrong/2 {
 		f.clippedAction(limit)
 	}
 	f.offer(edit(finding.Clip, 0, func(c *pb.Contract) {

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -24,13 +25,15 @@ func (l *log) continued(series []float64, ago int) []float64 {
 	return earlier
 }
 
-// smoothing gives the weight of the new value in a moving average that a group follows, or 0. Another slope or offset does not hide it.
+// smoothing gives the weight of the new value in a moving average that a group follows, or 0. Another slope or offset
+// does not hide it.
 func (f *fitter) smoothing(g *group, plain []float64) float64 {
 	var shares []float64
 	for i, c := range g.columns {
 		if c.age == 0 && c.wrong > 0 {
 			change := func(series []float64) []float64 { return minus(series, f.continued(series, 1)) }
-			_, kept := solve(change(c.recorded), change(plain[i*f.length:][:f.length]), change(f.continued(c.recorded, 1)))
+			last := f.continued(c.recorded, 1)
+			_, kept := solve(change(c.recorded), change(plain[i*f.length:][:f.length]), change(last))
 			shares = append(shares, 1-kept)
 		}
 	}
@@ -43,7 +46,8 @@ func (f *fitter) smoothing(g *group, plain []float64) float64 {
 // targetStarts lists what a memory of the targets may hold after a reset.
 func (f *fitter) targetStarts() []faults.Start {
 	joints := contract.ByName(f.contract().Robot.Joints)
-	return []faults.Start{{}, {Values: lists.Map(f.caller.Joints, func(name string) float64 { return joints[name].Q0 })}, {Values: []float64{}}, {Carries: true}}
+	q0 := lists.Map(f.caller.Joints, func(name string) float64 { return joints[name].Q0 })
+	return []faults.Start{{}, {Values: q0}, faults.FromZero, {Carries: true}}
 }
 
 func (f *fitter) filters() {
@@ -56,32 +60,42 @@ func (f *fitter) filters() {
 			f.smoothedSignals(g, share)
 		}
 	}
-	g := f.wrongTarget()
-	if g == nil {
-		return
+	if g := f.wrongTarget(); g != nil {
+		f.targetFilters(g)
 	}
-	both := func(share, limit float64) suspect {
-		wording := "the target's acceleration is limited to %.4[2]g a tick squared, and it is then smoothed with a weight of %.4[1]g"
-		if share >= 1 {
-			share, wording = 0, "the target's acceleration is limited to %.4[2]g a tick squared"
-		} else if limit <= 0 {
-			wording = "the target is smoothed by a moving average, with a weight of %.4[1]g"
-		}
-		return edit(finding.Filter, 2, func(c *pb.Contract) { c.Action.Ema, c.Action.AccelLimit = share, max(limit, 0) }, wording, share, limit)
+}
+
+// contractFilter has a moving average unless share is 1, and a limit on acceleration unless that is 0.
+func contractFilter(share, limit float64) candidate {
+	limited := fmt.Sprintf("the target's acceleration is limited to %.4g a tick squared", limit)
+	wording := fmt.Sprintf("%s, and it is then smoothed with a weight of %.4g", limited, share)
+	if share >= 1 {
+		share, wording = 0, limited
+	} else if limit <= 0 {
+		wording = fmt.Sprintf("the target is smoothed by a moving average, with a weight of %.4g", share)
 	}
+	return edit(finding.Filter, 2, func(c *pb.Contract) {
+		c.Action.Ema, c.Action.AccelLimit = share, max(limit, 0)
+	}, "%s", wording)
+}
+
+func (f *fitter) targetFilters(g *group) {
 	_, plain := joined([]*group{g})
-	if unfiltered := f.probe(both(1, 0), []*group{g}); unfiltered != nil {
+	if unfiltered := f.probe(contractFilter(1, 0), []*group{g}); unfiltered != nil {
 		plain = unfiltered
 	}
 	if share := f.smoothing(g, plain); share > 0 {
-		f.offerPlainest(both, [2]float64{share, 0})
+		f.offerPlainest(contractFilter, [2]float64{share, 0})
 		for _, start := range f.targetStarts() {
-			f.offer(rewire(finding.Filter, 3, faults.Leaving(ir.Act, faults.Smoothed(plainest(share, 2e-4), 0, start), "position"), "the target is smoothed on its way to the motors, with a weight of %.4g", share))
+			smoothed := faults.OnOutputs(ir.Act, movingAverage(share, start), "position")
+			f.offer(rewire(finding.Filter, 3, smoothed,
+				"the target is smoothed on its way to the motors, with a weight of %.4g", share))
 		}
-		f.offer(rewire(finding.Filter, 3, faults.Arriving(ir.Act, faults.Smoothed(plainest(share, 2e-4), 0, faults.Start{Values: []float64{}}), f.contract().Action.Output), "the action is smoothed, with a weight of %.4g", share))
+		smoothed := faults.OnInputs(ir.Act, movingAverage(share, faults.FromZero), f.contract().Action.Output)
+		f.offer(rewire(finding.Filter, 3, smoothed, "the action is smoothed, with a weight of %.4g", share))
 	}
 	if share, limit := f.accelerationLimit(g); limit > 0 {
-		f.offerPlainest(both, [2]float64{share, limit})
+		f.offerPlainest(contractFilter, [2]float64{share, limit})
 	}
 	var steps []float64
 	for _, c := range g.columns {
@@ -89,16 +103,22 @@ func (f *fitter) filters() {
 	}
 	if step, count := pileAtTheTop(steps, 2*g.columns[0].slack); count > 3 {
 		for _, start := range f.targetStarts() {
-			f.offer(rewire(finding.Filter, 2, faults.Leaving(ir.Act, faults.Smoothed(1, step, start), "position"), "the target moves by at most %.4g a tick", step))
+			limited := faults.OnOutputs(ir.Act, faults.Smoothed(1, step, start), "position")
+			f.offer(rewire(finding.Filter, 2, limited, "the target moves by at most %.4g a tick", step))
 		}
 	}
 }
 
+func movingAverage(share float64, start faults.Start) faults.Transform {
+	return faults.Smoothed(plainest(share, 2e-4), 0, start)
+}
+
 func (f *fitter) smoothedSignals(g *group, share float64) {
 	for _, port := range f.Controller.Program.Observe.Inputs {
-		for _, start := range []faults.Start{{}, {Values: []float64{}}} {
+		for _, start := range []faults.Start{{}, faults.FromZero} {
 			if strings.Contains(g.term.Formula, port.Name) {
-				f.offer(rewire(finding.Filter, 2, faults.Arriving(ir.Observe, faults.Smoothed(plainest(share, 2e-4), 0, start), port.Name), "%s is smoothed, with a weight of %.4g", port.Name, share))
+				smoothed := faults.OnInputs(ir.Observe, movingAverage(share, start), port.Name)
+				f.offer(rewire(finding.Filter, 2, smoothed, "%s is smoothed, with a weight of %.4g", port.Name, share))
 			}
 		}
 	}
@@ -118,7 +138,8 @@ func pileAtTheTop(values []float64, slack float64) (top float64, count int) {
 	return plainest(median(pile), slack/8), len(pile)
 }
 
-// accelerationLimit undoes each moving average in turn, and takes the one that leaves the most second differences at their largest.
+// accelerationLimit undoes each moving average in turn, and takes the one that leaves the most second differences at
+// their largest.
 func (f *fitter) accelerationLimit(g *group) (share, limit float64) {
 	most := 3
 	var bends [2][]float64

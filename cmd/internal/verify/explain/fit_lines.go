@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -14,9 +13,13 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-var lineKinds = []finding.Kind{finding.TermSet, finding.TermScale, finding.Sign, finding.Units, finding.DefaultPose, finding.Normalization, finding.ActionScale, finding.OutputSemantics, finding.Phase, finding.LastAction}
+var lineKinds = []finding.Kind{
+	finding.TermSet, finding.TermScale, finding.Sign, finding.Units, finding.DefaultPose,
+	finding.Normalization, finding.ActionScale, finding.OutputSemantics, finding.Phase, finding.LastAction,
+}
 
-// linesOf fits each element that is wrong, over all of its columns. x gives what a column is to be a line of, and y the values to explain.
+// linesOf fits each element that is wrong, over all of its columns. x gives what a column is to be a line of, and y the
+// values to explain.
 func linesOf(g *group, prefersShift bool, series func(*column) (x, y []float64)) []line {
 	lines := slices.Repeat([]line{identity}, len(g.labels))
 	for element := range lines {
@@ -25,11 +28,13 @@ func linesOf(g *group, prefersShift bool, series func(*column) (x, y []float64))
 		for _, c := range g.columns {
 			if c.element == element {
 				x, y := series(c)
-				xs, ys, wrong, slack = append(xs, x...), append(ys, y...), wrong+c.wrong, max(slack, c.slack)
+				xs, ys = append(xs, x...), append(ys, y...)
+				wrong += c.wrong
+				slack = max(slack, c.slack)
 			}
 		}
 		if wrong > 0 {
-			lines[element], _ = fitLine(xs, ys, slack, prefersShift)
+			lines[element] = fitLine(xs, ys, slack, prefersShift)
 		}
 	}
 	return lines
@@ -49,10 +54,12 @@ func (l line) String() string {
 	return fmt.Sprintf("%.4g times the contract's and then off by %+.4g", l.slope, l.offset)
 }
 
-// isOtherUnit reports whether a slope is that of degrees, or of counts or percent, which come with an offset or are no round number.
+// isOtherUnit reports whether a slope is that of degrees, or of counts or percent, which come with an offset or are no
+// round number.
 func (l line) isOtherUnit() bool {
 	size := math.Abs(l.slope)
-	return math.Abs(size/degree-1) < 2e-3 || math.Abs(size*degree-1) < 2e-3 || size > 15 && l.offset != 0 || size > 150
+	isDegrees := math.Abs(size/degree-1) < 2e-3 || math.Abs(size*degree-1) < 2e-3
+	return isDegrees || size > 15 && l.offset != 0 || size > 150
 }
 
 func (f *fitter) lines() {
@@ -67,19 +74,31 @@ func (f *fitter) lines() {
 	}
 }
 
-// split offers, for each kind, the parts of the lines that are of that kind.
-func split(lines []line, parts func(i int, l line) map[finding.Kind]line, offer func(kind finding.Kind, own []line, count int)) {
+// lineParts gives the kinds of fault that a line may be, each with the part of the line that it accounts for.
+type lineParts map[finding.Kind]line
+
+// kindLines has, for each element, the part of its line that is of one kind. count is how many have such a part.
+type kindLines struct {
+	kind  finding.Kind
+	lines []line
+	count int
+}
+
+// byKind sorts the parts of each element's line by their kind.
+func byKind(lines []line, parts func(i int, l line) lineParts) (all []kindLines) {
 	for _, kind := range lineKinds {
-		own, count := slices.Repeat([]line{identity}, len(lines)), 0
+		own := kindLines{kind: kind, lines: slices.Repeat([]line{identity}, len(lines))}
 		for i, l := range lines {
 			if part, ok := parts(i, l)[kind]; ok && l != identity {
-				own[i], count = part, count+1
+				own.lines[i] = part
+				own.count++
 			}
 		}
-		if count > 0 {
-			offer(kind, own, count)
+		if own.count > 0 {
+			all = append(all, own)
 		}
 	}
+	return all
 }
 
 func sameSlope(lines []line) bool {
@@ -88,51 +107,69 @@ func sameSlope(lines []line) bool {
 }
 
 func (f *fitter) termLines(g *group) {
-	isAngle, isStandardised := strings.HasPrefix(g.term.Unit, "rad"), f.calls(g.term.Formula, "normalized") != nil
+	isAngle := strings.HasPrefix(g.term.Unit, "rad")
+	isStandardised := f.calls(g.term.Formula, "normalized") != nil
 	isClock := f.isClock(g)
-	isPose := g.term.PerJoint && (g.term.Unit == "rad" && g.term.Feedback == nil || g.term.Feedback.GetStage() >= pb.Feedback_TARGET)
+	isMeasuredAngle := g.term.Unit == "rad" && g.term.Feedback == nil
+	isPose := g.term.PerJoint && (isMeasuredAngle || g.term.Feedback.GetStage() >= pb.Feedback_TARGET)
 	lines := linesOf(g, isPose, func(c *column) (_, _ []float64) { return c.computed, c.recorded })
-	split(lines, func(i int, l line) map[finding.Kind]line {
-		kind := finding.Normalization
+	parts := func(i int, l line) lineParts {
 		switch {
 		case isClock && l.slope == -1:
-			kind = finding.Phase
+			return lineParts{finding.Phase: l}
 		case l.slope == 0:
-			kind = finding.TermSet
+			return lineParts{finding.TermSet: l}
 		case l.slope == -1:
-			kind = finding.Sign
+			return lineParts{finding.Sign: l}
 		case (isAngle || isStandardised) && l.isOtherUnit():
-			kind = finding.Units
+			return lineParts{finding.Units: l}
 		case isStandardised:
+			return lineParts{finding.Normalization: l}
 		case l.offset == 0 && g.term.Feedback != nil && f.isStatedScale(g.labels[i], l.slope):
-			kind = finding.LastAction
+			return lineParts{finding.LastAction: l}
 		case l.offset == 0:
-			kind = finding.TermScale
+			return lineParts{finding.TermScale: l}
 		case isPose && l.slope == 1:
-			kind = finding.DefaultPose
+			return lineParts{finding.DefaultPose: l}
 		case isPose && sameSlope(lines):
-			return map[finding.Kind]line{finding.TermScale: {l.slope, 0}}
+			return lineParts{finding.TermScale: {l.slope, 0}}
 		}
-		return map[finding.Kind]line{kind: l}
-	}, func(kind finding.Kind, own []line, count int) {
-		slopes, offsets := lists.Map(own, func(l line) float64 { return l.slope }), lists.Map(own, func(l line) float64 { return l.offset })
-		wording := byWording(g.labels, func(i int) string { return own[i].String() })
-		f.offer(edit(kind, count, func(c *pb.Contract) {
-			term := g.in(c)
-			// A scale of 0 would take the offset with it.
-			if slices.ContainsFunc(own, func(l line) bool { return l.slope == 0 && l.offset != 0 }) {
-				term.Formula = fmt.Sprintf("(%s) * vec(%s)", term.Formula, strings.Join(lists.Map(slopes, contract.Number), ", "))
-			} else if slices.Min(slopes) != 1 || slices.Max(slopes) != 1 {
-				faults.Scale(term, slopes)
-			}
-			if slices.Min(offsets) != 0 || slices.Max(offsets) != 0 {
-				faults.Shift(term, offsets)
-			}
-		}, "%s is %s", g.name, wording), map[finding.Kind][]finding.Kind{finding.TermSet: {finding.TermScale}}[kind]...)
-		if kind == finding.DefaultPose && len(g.term.Scale) < 2 {
-			f.otherDefaultPose(g.labels, offsets, -1/cmp.Or(append(slices.Clone(g.term.Scale), 1)...), count)
+		return lineParts{finding.Normalization: l}
+	}
+	for _, own := range byKind(lines, parts) {
+		f.offerTermLines(g, own)
+	}
+}
+
+func (f *fitter) offerTermLines(g *group, own kindLines) {
+	slopes := lists.Map(own.lines, func(l line) float64 { return l.slope })
+	offsets := lists.Map(own.lines, func(l line) float64 { return l.offset })
+	wording := byWording(g.labels, func(i int) string { return own.lines[i].String() })
+	change := edit(own.kind, own.count, func(c *pb.Contract) {
+		term := g.in(c)
+		// A scale of 0 would take the offset with it.
+		if slices.ContainsFunc(own.lines, func(l line) bool { return l.slope == 0 && l.offset != 0 }) {
+			factors := strings.Join(lists.Map(slopes, contract.Number), ", ")
+			term.Formula = fmt.Sprintf("(%s) * vec(%s)", term.Formula, factors)
+		} else if slices.Min(slopes) != 1 || slices.Max(slopes) != 1 {
+			faults.Scale(term, slopes)
 		}
-	})
+		if slices.Min(offsets) != 0 || slices.Max(offsets) != 0 {
+			faults.Shift(term, offsets)
+		}
+	}, "%s is %s", g.name, wording)
+	if own.kind == finding.TermSet {
+		f.offer(change, finding.TermScale)
+	} else {
+		f.offer(change)
+	}
+	if own.kind == finding.DefaultPose && len(g.term.Scale) < 2 {
+		scale := 1.0
+		if len(g.term.Scale) == 1 && g.term.Scale[0] != 0 {
+			scale = g.term.Scale[0]
+		}
+		f.otherDefaultPose(g.labels, offsets, -1/scale, own.count)
+	}
 }
 
 // isStatedScale asks the contract as it was given, as another fault may have changed the scale since.
@@ -164,7 +201,8 @@ func (f *fitter) otherDefaultPose(joints []string, offsets []float64, factor flo
 // targetLines fits the targets to the part of them that the action makes.
 func (f *fitter) targetLines(g *group) {
 	c := f.contract()
-	joints, driven, isRaw := contract.ByName(c.Robot.Joints), contract.ByName(c.Action.Joints), c.Action.Semantics == pb.Action_RAW
+	joints, driven := contract.ByName(c.Robot.Joints), contract.ByName(c.Action.Joints)
+	isRaw := c.Action.Semantics == pb.Action_RAW
 	_, moves := joined([]*group{g})
 	if isRaw {
 		const nudge = 1.25
@@ -179,27 +217,32 @@ func (f *fitter) targetLines(g *group) {
 		moves = lists.Map(minus(more, moves), func(v float64) float64 { return v / (nudge - 1) })
 	}
 	move := func(c *column) []float64 { return moves[c.element*f.length:][:f.length] }
-	lines := linesOf(g, true, func(c *column) (_, _ []float64) { return move(c), minus(c.recorded, minus(c.computed, move(c))) })
+	lines := linesOf(g, true, func(c *column) (_, _ []float64) {
+		base := minus(c.computed, move(c))
+		return move(c), minus(c.recorded, base)
+	})
 	hasStatistics := len(contract.Applied(c).Action) > 0
-	split(lines, func(i int, l line) map[finding.Kind]line {
-		q0, kind := joints[g.labels[i]].Q0, finding.Normalization
+	parts := func(i int, l line) lineParts {
+		name := g.labels[i]
 		switch {
-		case l.slope == 0 && driven[g.labels[i]] != nil:
-			kind = finding.TermSet
+		case l.slope == 0 && driven[name] != nil:
+			return lineParts{finding.TermSet: l}
 		case l.slope == -1:
-			kind = finding.Sign
+			return lineParts{finding.Sign: l}
 		case l.isOtherUnit():
-			kind = finding.Units
-		case hasStatistics && l.slope != 1:
+			return lineParts{finding.Units: l}
+		case hasStatistics:
+			return lineParts{finding.Normalization: l}
 		case l.slope == 1:
-			return map[finding.Kind]line{map[bool]finding.Kind{true: finding.Normalization, false: finding.DefaultPose}[hasStatistics]: l}
-		case isMappedAgain(l, isRaw, q0, driven[g.labels[i]].GetScale()):
-			return map[finding.Kind]line{finding.OutputSemantics: l, finding.ActionScale: {l.slope, 0}}
-		default:
-			return map[finding.Kind]line{finding.ActionScale: {l.slope, 0}}
+			return lineParts{finding.DefaultPose: l}
+		case isMappedAgain(l, isRaw, joints[name].Q0, driven[name].GetScale()):
+			return lineParts{finding.OutputSemantics: l, finding.ActionScale: {l.slope, 0}}
 		}
-		return map[finding.Kind]line{kind: l}
-	}, func(kind finding.Kind, own []line, count int) { f.offerTargetLines(g, kind, own, count) })
+		return lineParts{finding.ActionScale: {l.slope, 0}}
+	}
+	for _, own := range byKind(lines, parts) {
+		f.offerTargetLines(g, own)
+	}
 }
 
 // isMappedAgain reports whether a line is that of q0 + scale * target.
@@ -210,54 +253,74 @@ func isMappedAgain(l line, isRaw bool, q0, scale float64) bool {
 	return math.Abs(l.offset-q0) < 1e-3
 }
 
-func (f *fitter) offerTargetLines(g *group, kind finding.Kind, own []line, count int) {
-	stated := contract.ByName(f.contract().Action.Joints)
-	isRaw := f.contract().Action.Semantics == pb.Action_RAW
-	// The log is in the motors' terms, and the contract in the policy's.
-	signs, zeros := slices.Repeat([]float64{1}, len(own)), make([]float64, len(own))
-	for i := 0; f.caller.OnRobot && i < len(own); i++ {
-		signs[i], zeros[i] = f.contract().Deployment.Motors[i].Sign, f.contract().Deployment.Motors[i].Zero
-	}
-	offsets := make([]float64, len(own))
-	for i, l := range own {
-		if offsets[i] = signs[i] * l.offset; !isRaw {
-			offsets[i] += signs[i] * (l.slope - 1) * zeros[i]
-		}
-	}
-	what, wording := "the target is", byWording(g.labels, func(i int) string { return own[i].String() })
-	if kind == finding.ActionScale && isRaw {
-		what, wording = "the action scale is", byWording(g.labels, func(i int) string {
-			if scale := stated[g.labels[i]].GetScale(); own[i] != identity {
-				return fmt.Sprintf("%.4g, not %.4g,", own[i].slope*scale, scale)
+func (f *fitter) offerTargetLines(g *group, own kindLines) {
+	action := f.contract().Action
+	isRaw := action.Semantics == pb.Action_RAW
+	wording := "the target is " + byWording(g.labels, func(i int) string {
+		return own.lines[i].String()
+	})
+	if own.kind == finding.ActionScale && isRaw {
+		stated := contract.ByName(action.Joints)
+		wording = "the action scale is " + byWording(g.labels, func(i int) string {
+			if scale := stated[g.labels[i]].GetScale(); own.lines[i] != identity {
+				return fmt.Sprintf("%.4g, not %.4g,", own.lines[i].slope*scale, scale)
 			}
 			return ""
 		})
 	}
-	change := func(inCommand bool) func(*pb.Contract) {
-		return func(c *pb.Contract) {
-			joints, driven, statistics := contract.ByName(c.Robot.Joints), contract.ByName(c.Action.Joints), contract.ByName(contract.Applied(c).Action)
-			for i, name := range g.labels {
-				switch l := own[i]; {
-				case l == identity:
-				case kind == finding.Normalization && statistics[name] != nil && !isRaw && l.slope > 0:
-					statistics[name].Mean, statistics[name].Std = l.slope*statistics[name].Mean+offsets[i], l.slope*statistics[name].Std
-				case !isRaw || driven[name] == nil || l.slope == 1:
-					faults.Send(joints[name], l.slope, offsets[i])
-				case inCommand:
-					faults.Send(joints[name], l.slope, offsets[i]+(1-l.slope)*joints[name].Q0)
-				default:
-					if driven[name].Scale, driven[name].ScaleRule = new(significant(l.slope*driven[name].GetScale(), 7)), ""; offsets[i] != 0 {
-						faults.Send(joints[name], 1, offsets[i])
-					}
+	offsets := f.policyOffsets(own.lines, isRaw)
+	offer := func(inCommand bool) {
+		f.offer(edit(own.kind, own.count, editTargets(g.labels, own, offsets, inCommand), "%s", wording))
+	}
+	offer(false)
+	if own.kind == finding.DefaultPose {
+		f.otherDefaultPose(g.labels, offsets, 1, own.count)
+	} else if isRaw && action.Offset == pb.Action_Q0 {
+		// A mistake that is made on the way to the motors is not fed back.
+		offer(true)
+	}
+}
+
+// policyOffsets gives the lines' offsets without the motors' signs and zeros, which a robot's log has.
+func (f *fitter) policyOffsets(lines []line, isRaw bool) []float64 {
+	offsets := make([]float64, len(lines))
+	for i, l := range lines {
+		sign, zero := 1.0, 0.0
+		if f.caller.OnRobot {
+			motor := f.contract().Deployment.Motors[i]
+			sign, zero = motor.Sign, motor.Zero
+		}
+		offsets[i] = sign * l.offset
+		if !isRaw {
+			offsets[i] += sign * (l.slope - 1) * zero
+		}
+	}
+	return offsets
+}
+
+// editTargets gives the edit that puts each joint's target on its line: in the action, or else in the command.
+func editTargets(names []string, own kindLines, offsets []float64, inCommand bool) func(*pb.Contract) {
+	return func(c *pb.Contract) {
+		joints, driven := contract.ByName(c.Robot.Joints), contract.ByName(c.Action.Joints)
+		statistics := contract.ByName(contract.Applied(c).Action)
+		isRaw := c.Action.Semantics == pb.Action_RAW
+		for i, name := range names {
+			switch l := own.lines[i]; {
+			case l == identity:
+			case own.kind == finding.Normalization && statistics[name] != nil && !isRaw && l.slope > 0:
+				statistics[name].Mean = l.slope*statistics[name].Mean + offsets[i]
+				statistics[name].Std *= l.slope
+			case !isRaw || driven[name] == nil || l.slope == 1:
+				faults.Send(joints[name], l.slope, offsets[i])
+			case inCommand:
+				faults.Send(joints[name], l.slope, offsets[i]+(1-l.slope)*joints[name].Q0)
+			default:
+				driven[name].Scale = new(significant(l.slope*driven[name].GetScale(), 7))
+				driven[name].ScaleRule = ""
+				if offsets[i] != 0 {
+					faults.Send(joints[name], 1, offsets[i])
 				}
 			}
 		}
-	}
-	f.offer(edit(kind, count, change(false), "%s %s", what, wording))
-	// A mistake that is made on the way to the motors is not fed back.
-	if isRaw && f.contract().Action.Offset == pb.Action_Q0 && kind != finding.DefaultPose {
-		f.offer(edit(kind, count, change(true), "%s %s", what, wording))
-	} else if kind == finding.DefaultPose {
-		f.otherDefaultPose(g.labels, offsets, 1, count)
 	}
 }

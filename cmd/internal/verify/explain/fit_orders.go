@@ -34,7 +34,9 @@ func orderOf(g *group) []int {
 	var moved []float64
 	for _, m := range matches {
 		if !filled[m.to] && !taken[m.from] {
-			if order[m.to], filled[m.to], taken[m.from] = m.from, true, true; m.to != m.from {
+			order[m.to] = m.from
+			filled[m.to], taken[m.from] = true, true
+			if m.to != m.from {
 				moved = append(moved, m.likeness)
 			}
 		}
@@ -79,9 +81,12 @@ func wordMoves(order []int, word func(to, from int) string) (moves []string) {
 }
 
 func (f *fitter) orders() {
+	if !f.wants(finding.JointOrder, finding.DoubleMapping, finding.LastAction, finding.TermOrder, finding.Phase) {
+		return
+	}
 	seen := map[string]bool{}
 	for _, g := range f.wrong {
-		if g.term == nil && !g.isTarget() || !f.wants(finding.JointOrder, finding.DoubleMapping, finding.LastAction, finding.TermOrder, finding.Phase) {
+		if g.term == nil && !g.isTarget() {
 			continue
 		}
 		order := orderOf(g)
@@ -90,65 +95,119 @@ func (f *fitter) orders() {
 		}
 		moves := wordMoves(order, func(to, from int) string { return g.labels[to] + " has that of " + g.labels[from] })
 		if g.term != nil && !g.term.PerJoint {
-			parts := strings.Join(lists.Map(order, func(from int) string { return fmt.Sprintf("vec(%s)[%d]", g.term.Formula, from) }), ", ")
-			f.offer(edit(map[bool]finding.Kind{true: finding.Phase, false: finding.TermOrder}[f.isClock(g)], len(moves), func(c *pb.Contract) { g.in(c).Formula = "vec(" + parts + ")" }, "in %s, %s", g.name, some(moves, ", ")))
-			continue
+			f.elementOrder(g, order, moves)
+		} else {
+			f.jointOrders(g, order, moves, seen)
 		}
-		f.jointOrders(g, order, moves, seen)
 	}
+}
+
+// elementOrder is for a term whose elements are not joints.
+func (f *fitter) elementOrder(g *group, order []int, moves []string) {
+	kind := finding.TermOrder
+	if f.isClock(g) {
+		kind = finding.Phase
+	}
+	parts := lists.Map(order, func(from int) string { return fmt.Sprintf("vec(%s)[%d]", g.term.Formula, from) })
+	f.offer(edit(kind, len(moves), func(c *pb.Contract) {
+		g.in(c).Formula = "vec(" + strings.Join(parts, ", ") + ")"
+	}, "in %s, %s", g.name, some(moves, ", ")))
+}
+
+// mixUp is joints that have changed places, wherever in the loop that happened.
+type mixUp struct {
+	*fitter
+	kind         finding.Kind
+	alternatives []finding.Kind
+	moves        []string
+	// cause words how such an order comes about, or is "".
+	cause string
+}
+
+// newMixUp recognises the usual causes from the order of the policy's joints, which is nil if it is not known.
+func (f *fitter) newMixUp(inPolicy []int, moves []string) mixUp {
+	m := mixUp{fitter: f, kind: finding.JointOrder, moves: moves}
+	c := f.contract()
+	twice, backwards := contract.WrongMaps(c)
+	switch {
+	case inPolicy == nil:
+	case slices.Equal(inPolicy, twice):
+		m.kind, m.cause = finding.DoubleMapping, ", as the joint map is applied twice"
+	case slices.Equal(inPolicy, backwards):
+		m.kind, m.cause = finding.DoubleMapping, ", as the joint map is applied backwards"
+	case slices.Equal(faults.Permuted(c.PolicyJoints, inPolicy), contract.MotorOrder(c)):
+		m.cause = ", as the motors' order is taken for the policy's"
+	}
+	if m.kind == finding.DoubleMapping {
+		m.alternatives = []finding.Kind{finding.JointOrder}
+	}
+	return m
+}
+
+func (m mixUp) offerEdit(where string, change func(*pb.Contract)) {
+	m.offer(edit(m.kind, len(m.moves), change, "%s, %s%s", where, some(m.moves, ", "), m.cause), m.alternatives...)
+}
+
+func (m mixUp) offerRewiring(where string, change func(faults.Wiring)) {
+	m.offer(rewire(m.kind, len(m.moves), change, "%s, %s%s", where, some(m.moves, ", "), m.cause), m.alternatives...)
 }
 
 // jointOrders offers each place in a loop at which the joints may have been mixed up.
 func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[string]bool) {
-	c := f.contract()
-	inPolicy := carried(order, g.labels, c.PolicyJoints)
+	inPolicy := carried(order, g.labels, f.contract().PolicyJoints)
 	if g.isTarget() && inPolicy != nil {
 		inPolicy = inverse(inPolicy)
 	}
-	kind, how := finding.JointOrder, ""
-	var alternatives []finding.Kind
-	if twice, backwards := contract.WrongMaps(c); inPolicy != nil && (slices.Equal(inPolicy, twice) || slices.Equal(inPolicy, backwards)) {
-		kind, alternatives, how = finding.DoubleMapping, []finding.Kind{finding.JointOrder}, map[bool]string{true: ", as the joint map is applied twice", false: ", as the joint map is applied backwards"}[slices.Equal(inPolicy, twice)]
-	} else if inPolicy != nil && slices.Equal(faults.Permuted(c.PolicyJoints, inPolicy), contract.MotorOrder(c)) {
-		how = ", as the motors' order is taken for the policy's"
-	}
-	offer := func(where string, edit func(*pb.Contract), rewire func(faults.Wiring)) {
-		change := faults.Change{Kind: kind, Description: fmt.Sprintf("%s, %s%s", where, some(moves, ", "), how), Edit: edit, Rewire: rewire}
-		f.offer(suspect{Change: change, fitted: len(moves)}, alternatives...)
-	}
-	inCaller, inAction := carried(order, g.labels, f.caller.Joints), carried(order, g.labels, contract.Names(c.Action.Joints))
+	m := f.newMixUp(inPolicy, moves)
 	if key := fmt.Sprint(inPolicy); inPolicy != nil && !seen[key] {
 		seen[key] = true
-		offer("the joints are in another order throughout: in "+g.name, faults.Reorder(f.Controller, inPolicy), nil)
+		m.offerEdit("the joints are in another order throughout: in "+g.name, faults.Reorder(f.Controller, inPolicy))
 	}
-	switch {
-	case g.isTarget():
-		if inAction != nil && c.Action.Chunk == nil && c.Action.FirstColumn == 0 {
-			offer("in the action", nil, faults.Arriving(ir.Act, faults.Reordered(inAction...), c.Action.Output))
+	if g.isTarget() {
+		m.inTarget(g, order)
+	} else {
+		m.inTerm(g, order, seen)
+	}
+}
+
+func (m mixUp) inTarget(g *group, order []int) {
+	action := m.contract().Action
+	if inAction := carried(order, g.labels, contract.Names(action.Joints)); inAction != nil {
+		if action.Chunk == nil && action.FirstColumn == 0 {
+			m.offerRewiring("in the action", faults.OnInputs(ir.Act, faults.Reordered(inAction...), action.Output))
 		}
-		if inAction != nil {
-			offer("in the action", func(c *pb.Contract) { c.Action.Joints = faults.Permuted(c.Action.Joints, inverse(inAction)) }, nil)
+		m.offerEdit("in the action", func(c *pb.Contract) {
+			c.Action.Joints = faults.Permuted(c.Action.Joints, inverse(inAction))
+		})
+	}
+	m.offerRewiring("in the target", faults.OnOutputs(ir.Act, faults.Reordered(order...), "position"))
+	m.offerRewiring("in the command", faults.OnOutputs(ir.Act, faults.Reordered(order...), contract.Channels...))
+}
+
+func (m mixUp) inTerm(g *group, order []int, seen map[string]bool) {
+	reorder := func(c *pb.Contract) { faults.ReorderTerm(g.in(c), g.term, order) }
+	m.offerEdit("in "+g.name, reorder)
+	if g.term.Feedback != nil {
+		change := edit(finding.LastAction, len(m.moves)-1, reorder, "in %s, %s", g.name, some(m.moves, ", "))
+		m.offer(change, finding.JointOrder)
+	}
+	inCaller := carried(order, g.labels, m.caller.Joints)
+	if inCaller == nil {
+		return
+	}
+	read := faults.Reordered(inCaller...)
+	if key := fmt.Sprint("motors", inCaller); g.term.Feedback == nil && !seen[key] {
+		seen[key] = true
+		for _, back := range [][]int{inverse(inCaller), inCaller} {
+			m.offerRewiring("the motors are read and driven in another order: in "+g.name, func(w faults.Wiring) {
+				faults.OnInputs(ir.Observe, read, contract.JointPos, contract.JointVel, "torque")(w)
+				faults.OnOutputs(ir.Act, faults.Reordered(back...), "position")(w)
+			})
 		}
-		offer("in the target", nil, faults.Leaving(ir.Act, faults.Reordered(order...), "position"))
-		offer("in the command", nil, faults.Leaving(ir.Act, faults.Reordered(order...), contract.Channels...))
-	default:
-		reorder := func(c *pb.Contract) { faults.ReorderTerm(g.in(c), g.term, order) }
-		if offer("in "+g.name, reorder, nil); g.term.Feedback != nil {
-			f.offer(edit(finding.LastAction, len(moves)-1, reorder, "in %s, %s", g.name, some(moves, ", ")), finding.JointOrder)
-		}
-		if key := fmt.Sprint("motors", inCaller); inCaller != nil && g.term.Feedback == nil && !seen[key] {
-			seen[key] = true
-			for _, back := range [][]int{inverse(inCaller), inCaller} {
-				offer("the motors are read and driven in another order: in "+g.name, nil, func(w faults.Wiring) {
-					faults.Arriving(ir.Observe, faults.Reordered(inCaller...), contract.JointPos, contract.JointVel, "torque")(w)
-					faults.Leaving(ir.Act, faults.Reordered(back...), "position")(w)
-				})
-			}
-		}
-		for _, signal := range c.Signals {
-			if signal.Type == pb.Signal_PER_JOINT && inCaller != nil && strings.Contains(g.term.Formula, signal.Name) {
-				offer("in "+signal.Name, nil, faults.Arriving(ir.Observe, faults.Reordered(inCaller...), signal.Name))
-			}
+	}
+	for _, signal := range m.contract().Signals {
+		if signal.Type == pb.Signal_PER_JOINT && strings.Contains(g.term.Formula, signal.Name) {
+			m.offerRewiring("in "+signal.Name, faults.OnInputs(ir.Observe, read, signal.Name))
 		}
 	}
 }
@@ -176,33 +235,42 @@ func (f *fitter) termOrder() {
 		// Terms that have another fault too may be anywhere.
 		for at := 0; at == 0 || lost != nil && at <= len(found); at++ {
 			if order := slices.Insert(slices.Clone(found), at, lost...); len(order) == len(input.Terms) {
-				f.offer(edit(finding.TermOrder, 1, func(c *pb.Contract) { c.Inputs[i].Terms = faults.Permuted(c.Inputs[i].Terms, order) },
-					"the terms of %s are in the order %s", input.Name, strings.Join(contract.Names(faults.Permuted(input.Terms, order)), ", ")))
+				names := strings.Join(contract.Names(faults.Permuted(input.Terms, order)), ", ")
+				f.offer(edit(finding.TermOrder, 1, func(c *pb.Contract) {
+					c.Inputs[i].Terms = faults.Permuted(c.Inputs[i].Terms, order)
+				}, "the terms of %s are in the order %s", input.Name, names))
 			}
 		}
 	}
 }
 
-// mixedTerms is for a few columns that have changed places between terms, as sines and cosines do that are written leg by leg.
+// mixedTerms is for a few columns that have changed places between terms, as sines and cosines do that are written leg
+// by leg.
 func (f *fitter) mixedTerms(input string, all []*column) {
 	const most = 12
 	whole, wrong := &group{}, 0
 	for i, c := range all {
-		if wrong += min(1, c.wrong); c.wrong > 0 && c.age+c.row > 0 || wrong > most {
+		wrong += min(1, c.wrong)
+		if c.wrong > 0 && c.age+c.row > 0 || wrong > most {
 			return
 		}
-		whole.columns = append(whole.columns, &column{recorded: c.recorded, computed: c.computed, element: i, slack: c.slack, wrong: c.wrong})
+		own := &column{recorded: c.recorded, computed: c.computed, element: i, slack: c.slack, wrong: c.wrong}
+		whole.columns = append(whole.columns, own)
 	}
 	if order := orderOf(whole); order != nil {
-		moves := wordMoves(order, func(to, from int) string { return fmt.Sprintf("%s[%d] has that of [%d]", input, to, from) })
-		f.offer(rewire(finding.TermOrder, len(moves)+1, faults.Leaving(ir.Observe, faults.Reordered(order...), input), "%s", some(moves, ", ")))
+		moves := wordMoves(order, func(to, from int) string {
+			return fmt.Sprintf("%s[%d] has that of [%d]", input, to, from)
+		})
+		reordered := faults.OnOutputs(ir.Observe, faults.Reordered(order...), input)
+		f.offer(rewire(finding.TermOrder, len(moves)+1, reordered, "%s", some(moves, ", ")))
 	}
 }
 
 // findAmong gives where a term's newest frame is most like the recorded columns, by its first few elements.
 func findAmong(all []*column, g *group) (place int, likeness float64) {
 	own := g.newest()
-	if place = slices.Index(all, own[0]); g.wrong == 0 {
+	place = slices.Index(all, own[0])
+	if g.wrong == 0 {
 		return place, 2
 	}
 	own = own[:min(len(own), 4)]
@@ -226,7 +294,10 @@ func (f *fitter) widths() {
 			continue
 		}
 		change := func(change func(*pb.Input), format string, args ...any) {
-			f.offer(edit(finding.TermSet, 1, func(c *pb.Contract) { c.Inputs[i].Shape = nil; change(c.Inputs[i]) }, format, args...))
+			f.offer(edit(finding.TermSet, 1, func(c *pb.Contract) {
+				c.Inputs[i].Shape = nil
+				change(c.Inputs[i])
+			}, format, args...))
 		}
 		history := input.Terms[0].History
 		frames := max(1, int(history.GetFrames()))
@@ -243,17 +314,21 @@ func (f *fitter) widths() {
 		}
 		for j := 0; j <= len(input.Terms); j++ {
 			if extra := (t.recorded - t.computed) / frames; extra > 0 {
-				unknown := &pb.Term{Name: unknownTerm, Formula: "vec(0" + strings.Repeat(", 0", extra-1) + ")", History: history}
-				change(func(input *pb.Input) { input.Terms = slices.Insert(input.Terms, j, unknown) }, "%s has %d values that the contract lacks, after %d of its terms", input.Name, extra, j)
+				zeros := "vec(0" + strings.Repeat(", 0", extra-1) + ")"
+				unknown := &pb.Term{Name: unknownTerm, Formula: zeros, History: history}
+				change(func(input *pb.Input) { input.Terms = slices.Insert(input.Terms, j, unknown) },
+					"%s has %d values that the contract lacks, after %d of its terms", input.Name, extra, j)
 			} else if j < len(input.Terms) {
-				change(func(input *pb.Input) { input.Terms = slices.Delete(input.Terms, j, j+1) }, "%s lacks %s", input.Name, input.Terms[j].Name)
+				change(func(input *pb.Input) { input.Terms = slices.Delete(input.Terms, j, j+1) },
+					"%s lacks %s", input.Name, input.Terms[j].Name)
 			}
 		}
 		f.missingJoints(i, (t.computed-t.recorded)/frames)
 	}
 }
 
-// missingJoints finds, in the first per-joint term that is wrong, the joints that it skips, and takes them out of it and the later ones.
+// missingJoints finds, in the first per-joint term that is wrong, the joints that it skips, and takes them out of it
+// and the later ones.
 func (f *fitter) missingJoints(input, lacking int) {
 	terms := slices.DeleteFunc(f.wrongTerms(), func(g *group) bool { return g.input != input || !g.term.PerJoint })
 	if len(terms) == 0 || lacking < 1 {
@@ -268,10 +343,12 @@ func (f *fitter) missingJoints(input, lacking int) {
 			gone = append(gone, terms[0].labels[c.element])
 		}
 	}
+	isGone := func(joint string) bool { return slices.Contains(gone, joint) }
 	for count := range terms {
 		f.offer(edit(finding.TermSet, len(gone), func(c *pb.Contract) {
+			c.Inputs[input].Shape = nil
 			for _, g := range terms[:count+1] {
-				c.Inputs[input].Shape, g.in(c).Joints = nil, slices.DeleteFunc(slices.Clone(g.labels), func(joint string) bool { return slices.Contains(gone, joint) })
+				g.in(c).Joints = slices.DeleteFunc(slices.Clone(g.labels), isGone)
 			}
 		}, "%s leaves out %s", f.contract().Inputs[input].Name, some(gone, ", ")))
 	}

@@ -68,11 +68,14 @@ func (f *fitter) lags() {
 	if g := f.wrongTarget(); g != nil {
 		if lag := f.lagOf(g.columns, itself, 0, longestLag); lag > 0 {
 			for _, start := range f.targetStarts() {
-				f.offer(rewire(finding.Delay, 1, faults.Leaving(ir.Act, faults.Late(lag, start), "position"), "the target is sent %s late", ticks(lag)))
+				delayed := faults.OnOutputs(ir.Act, faults.Delayed(lag, start), "position")
+				f.offer(rewire(finding.Delay, 1, delayed, "the target is sent %s late", ticks(lag)))
 			}
-			f.offer(rewire(finding.Delay, 1, faults.Leaving(ir.Act, faults.Late(lag, faults.Start{})), "the command is sent %s late", ticks(lag)))
-			for _, start := range []faults.Start{{}, {Values: []float64{}}} {
-				f.offer(rewire(finding.Delay, 1, faults.Arriving(ir.Act, faults.Late(lag, start), f.contract().Action.Output), "the network's output is used %s late", ticks(lag)))
+			delayed := faults.OnOutputs(ir.Act, faults.Delayed(lag, faults.Start{}))
+			f.offer(rewire(finding.Delay, 1, delayed, "the command is sent %s late", ticks(lag)))
+			for _, start := range []faults.Start{{}, faults.FromZero} {
+				delayed := faults.OnInputs(ir.Act, faults.Delayed(lag, start), f.contract().Action.Output)
+				f.offer(rewire(finding.Delay, 1, delayed, "the network's output is used %s late", ticks(lag)))
 			}
 		}
 	}
@@ -81,38 +84,55 @@ func (f *fitter) lags() {
 // otherDelays is for a term that has a delay of its own.
 func (f *fitter) otherDelays(g *group) {
 	for delay := range min(2*g.term.Delay+1, longestLag+1) {
-		f.offer(edit(finding.Delay, 1, func(c *pb.Contract) { g.in(c).Delay = delay }, "%s has a delay of %d, not %d", g.name, delay, g.term.Delay))
+		f.offer(edit(finding.Delay, 1, func(c *pb.Contract) { g.in(c).Delay = delay },
+			"%s has a delay of %d, not %d", g.name, delay, g.term.Delay))
 	}
 }
 
 func (f *fitter) lateSignals(lag int) {
 	var all, measured, references []string
 	for _, port := range f.Controller.Program.Observe.Inputs {
-		if all = append(all, port.Name); strings.HasPrefix(port.Name, contract.RefPrefix) {
+		all = append(all, port.Name)
+		if strings.HasPrefix(port.Name, contract.RefPrefix) {
 			references = append(references, port.Name)
 		} else if contract.ByName(f.contract().Signals)[port.Name].Source != pb.Signal_GIVEN {
 			measured = append(measured, port.Name)
 		}
 	}
 	for _, names := range append(slices.Collect(slices.Chunk(all, 1)), measured, references, all) {
-		kind := finding.Delay
-		if names != nil && !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(references, name) }) {
-			kind = finding.Lookahead
-		}
-		for _, start := range []faults.Start{{}, {Carries: true}} {
-			f.offer(rewire(kind, 2, faults.Arriving(ir.Observe, faults.Late(lag, start), names...), "%s %s %s late", some(names, ", "), map[bool]string{true: "is", false: "are"}[len(names) == 1], ticks(lag)),
-				map[finding.Kind][]finding.Kind{finding.Lookahead: {finding.Delay}}[kind]...)
-		}
+		f.offerLate(names, lag)
 	}
 	for _, g := range f.wrongTerms() {
-		if g.term.History == nil {
-			f.offer(rewire(finding.Delay, 2, faults.Leaving(ir.Observe, faults.LateAt(lists.Map(g.columns, func(c *column) int {
-				return slices.Index(f.tensors[key{f.contract().Inputs[g.input].Name, true}].columns, c)
-			}), lag), f.contract().Inputs[g.input].Name), "%s is zero at first, and then %s late", g.name, ticks(lag)))
+		if g.term.History != nil {
+			continue
 		}
+		input := f.contract().Inputs[g.input].Name
+		columns := f.tensors[key{input, true}].columns
+		places := lists.Map(g.columns, func(c *column) int { return slices.Index(columns, c) })
+		delayed := faults.OnOutputs(ir.Observe, faults.DelayedAt(places, lag), input)
+		f.offer(rewire(finding.Delay, 2, delayed, "%s is zero at first, and then %s late", g.name, ticks(lag)))
 	}
-	for _, start := range []faults.Start{{}, {Values: []float64{}}} {
-		f.offer(rewire(finding.Delay, 2, faults.Leaving(ir.Observe, faults.Late(lag, start)), "the whole observation is %s late", ticks(lag)))
+	for _, start := range []faults.Start{{}, faults.FromZero} {
+		delayed := faults.OnOutputs(ir.Observe, faults.Delayed(lag, start))
+		f.offer(rewire(finding.Delay, 2, delayed, "the whole observation is %s late", ticks(lag)))
+	}
+}
+
+// offerLate delays some signals together. A late reference is a fault of the look-ahead.
+func (f *fitter) offerLate(names []string, lag int) {
+	kind := finding.Delay
+	var alternatives []finding.Kind
+	notOfReference := func(name string) bool { return !strings.HasPrefix(name, contract.RefPrefix) }
+	if names != nil && !slices.ContainsFunc(names, notOfReference) {
+		kind, alternatives = finding.Lookahead, []finding.Kind{finding.Delay}
+	}
+	verb := "are"
+	if len(names) == 1 {
+		verb = "is"
+	}
+	for _, start := range []faults.Start{{}, {Carries: true}} {
+		delayed := faults.OnInputs(ir.Observe, faults.Delayed(lag, start), names...)
+		f.offer(rewire(kind, 2, delayed, "%s %s %s late", some(names, ", "), verb, ticks(lag)), alternatives...)
 	}
 }
 
@@ -128,7 +148,8 @@ func (f *fitter) lookahead() {
 			own := slices.DeleteFunc(slices.Clone(g.columns), func(c *column) bool { return c.row != row || c.age > 0 })
 			if slices.ContainsFunc(own, func(c *column) bool { return c.wrong > 0 }) {
 				far := min(reach, f.length/3)
-				steps[row] = g.term.Rows[0] - int64(f.lagOf(own, func(c *column) *column { return first[c.element] }, -far, int(g.term.Rows[0])))
+				inFirstRow := func(c *column) *column { return first[c.element] }
+				steps[row] = g.term.Rows[0] - int64(f.lagOf(own, inFirstRow, -far, int(g.term.Rows[0])))
 			}
 		}
 		f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) {
@@ -143,12 +164,15 @@ func (f *fitter) lookahead() {
 				}
 			}
 		}, "the reference is sampled at the steps %v, and the contract says %v", steps, g.term.Rows))
-		f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) { g.in(c).Steps = steps }, "%s is sampled at the steps %v, and the contract says %v", g.name, steps, g.term.Rows))
+		f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) { g.in(c).Steps = steps },
+			"%s is sampled at the steps %v, and the contract says %v", g.name, steps, g.term.Rows))
 	}
 	if c := f.contract(); c.Reference != nil {
 		for _, g := range f.wrongTerms() {
-			if shift := median(minus(g.columns[0].recorded, g.columns[0].computed)); strings.Contains(g.term.Formula, "tick") && shift == math.Round(shift) {
-				f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) { faults.Shift(g.in(c), []float64{shift}) }, "the model is asked for a frame that is %+g from the contract's", shift))
+			shift := median(minus(g.columns[0].recorded, g.columns[0].computed))
+			if strings.Contains(g.term.Formula, "tick") && shift == math.Round(shift) {
+				f.offer(edit(finding.Lookahead, 1, func(c *pb.Contract) { faults.Shift(g.in(c), []float64{shift}) },
+					"the model is asked for a frame that is %+g from the contract's", shift))
 			}
 		}
 	}
@@ -183,36 +207,46 @@ func (f *fitter) clocks() {
 		return
 	}
 	stated := contract.Float(exact)
-	build := func(spell string, period func(float64) float64) func(a, b float64) suspect {
-		return func(value, start float64) suspect {
-			start -= math.Round(start)
-			call, wording := "cycle(%s, %s)", []string{}
-			if math.Abs(period(value)/stated-1) > 2e-6 {
-				call = fmt.Sprintf("cycle(%%s, %%s "+spell+" / (%s))", value, exact.RatString())
-				wording = append(wording, fmt.Sprintf("has a period of %.4g s, and the contract says %.4g s", period(value), stated))
-			}
-			if start != 0 {
-				call, wording = fmt.Sprintf("(%s + %.6f)", call, start), append(wording, fmt.Sprintf("is %+.4g of a cycle off", start))
-			}
-			return edit(finding.Phase, len(wording), faults.InCalls("cycle", call), "the clock %s", strings.Join(wording, "; and it "))
-		}
-	}
-	byPeriod, byRate := build("* %.6g", func(v float64) float64 { return v }), build("/ %.6g", func(v float64) float64 { return 1 / v })
+	byPeriod := clockFamily(exact, "*", func(period float64) float64 { return period })
+	byRate := clockFamily(exact, "/", func(rate float64) float64 { return 1 / rate })
 	c := clocks[0].newest()[0]
 	period := stated * f.turnPerTick(c.computed) / f.turnPerTick(c.recorded)
 	if !(period > 0 && period < 1e3) {
 		return
 	}
-	at := f.refine(clocks, byPeriod, f.nearest(clocks, byPeriod, [2]float64{period, 0.01}, [2]float64{period, 0.25}, [2]float64{period, 0.5}, [2]float64{period, 0.75}), [2]float64{period * 1e-3, 1e-3})
+	start := f.nearest(clocks, byPeriod, [][2]float64{{period, 0.01}, {period, 0.25}, {period, 0.5}, {period, 0.75}}...)
+	at := f.refine(clocks, byPeriod, start, [2]float64{period * 1e-3, 1e-3})
 	f.offerPlainest(byPeriod, at)
 	f.offerPlainest(byRate, [2]float64{1 / at[0], at[1]})
-	f.offerPlainest(func(start, _ float64) suspect { return byPeriod(stated, start) }, [2]float64{at[1], 0})
+	f.offerPlainest(func(start, _ float64) candidate { return byPeriod(stated, start) }, [2]float64{at[1], 0})
+}
+
+// clockFamily gives clocks of another period and start. The first parameter multiplies or divides a period of one
+// second, as the operator says, and periodOf gives the result.
+func clockFamily(stated *big.Rat, operator string, periodOf func(float64) float64) family {
+	return func(value, start float64) candidate {
+		call := "cycle($1, $2)"
+		var wording []string
+		if period := periodOf(value); math.Abs(period/contract.Float(stated)-1) > 2e-6 {
+			call = fmt.Sprintf("cycle($1, $2 %s %.6g / (%s))", operator, value, stated.RatString())
+			const otherPeriod = "has a period of %.4g s, and the contract says %.4g s"
+			wording = append(wording, fmt.Sprintf(otherPeriod, period, contract.Float(stated)))
+		}
+		start -= math.Round(start)
+		if start != 0 {
+			call = fmt.Sprintf("(%s + %.6f)", call, start)
+			wording = append(wording, fmt.Sprintf("is %+.4g of a cycle off", start))
+		}
+		change := faults.InCalls("cycle", call)
+		return edit(finding.Phase, len(wording), change, "the clock %s", strings.Join(wording, "; and it "))
+	}
 }
 
 func (f *fitter) rates() {
 	if f.period > 0 {
 		f.offer(edit(finding.Rate, 0, func(c *pb.Contract) {
-			c.ControlHz, c.Deployment.PublishHz = contract.Fraction(big.NewRat(int64(math.Round(1000/f.period)), 1000)), nil
+			c.ControlHz = contract.Fraction(big.NewRat(int64(math.Round(1000/f.period)), 1000))
+			c.Deployment.PublishHz = nil
 		}, "the clocks follow the loop's own rate"))
 	}
 	if !slices.ContainsFunc(f.wrongTerms(), func(g *group) bool { return g.term.History != nil }) {
@@ -240,20 +274,26 @@ func (f *fitter) chunks() {
 	if g == nil || !f.wants(finding.ChunkWeights) {
 		return
 	}
-	weighed := func(k, _ float64) suspect {
-		heaviest := map[bool]pb.Chunk_Heaviest{true: pb.Chunk_OLDEST, false: pb.Chunk_NEWEST}[k > 0]
+	weighed := func(k, _ float64) candidate {
+		heaviest := pb.Chunk_NEWEST
+		if k > 0 {
+			heaviest = pb.Chunk_OLDEST
+		}
 		return edit(finding.ChunkWeights, 1, func(c *pb.Contract) {
-			c.Action.Chunk = &pb.Chunk{Horizon: chunk.Horizon, Mode: pb.Chunk_ENSEMBLE, K: math.Abs(k), Heaviest: heaviest}
+			c.Action.Chunk = &pb.Chunk{Horizon: chunk.Horizon, Mode: pb.Chunk_ENSEMBLE}
+			c.Action.Chunk.K, c.Action.Chunk.Heaviest = math.Abs(k), heaviest
 		}, "predictions are blended with the %s heaviest, and k = %.4g", contract.Word(heaviest), math.Abs(k))
 	}
-	starts := lists.Map([]float64{-1.5, -0.4, -0.05, 0.05, 0.4, 1.5}, func(k float64) [2]float64 { return [2]float64{k, 0} })
-	f.offerPlainest(weighed, f.refine([]*group{g}, weighed, f.nearest([]*group{g}, weighed, starts...), [2]float64{1e-3, 0}))
+	target := []*group{g}
+	start := f.nearest(target, weighed, [][2]float64{{-1.5}, {-0.4}, {-0.05}, {0.05}, {0.4}, {1.5}}...)
+	f.offerPlainest(weighed, f.refine(target, weighed, start, [2]float64{1e-3, 0}))
 }
 
 func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 	output := f.contract().Action.Output
 	for _, first := range []int{-1, 2, 3} {
-		f.offer(rewire(finding.ChunkTiming, 1, faults.Arriving(ir.Act, faults.FromRow(first, int(chunk.Horizon)), output), "each chunk is played from its row %d", first))
+		shifted := faults.OnInputs(ir.Act, faults.FromRow(first, int(chunk.Horizon)), output)
+		f.offer(rewire(finding.ChunkTiming, 1, shifted, "each chunk is played from its row %d", first))
 	}
 	asked := slices.IndexFunc(f.ticks[1:], func(tick *trace.Tick) bool { return tick.Has("outputs") }) + 1
 	intervals := []int{asked}
@@ -264,13 +304,17 @@ func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 	values, _ := f.ticks[0].Numbers("outputs", output)
 	shape := contract.ByName(f.contract().Outputs)[output].Shape
 	rows := int64(len(values)) / shape[len(shape)-1]
-	for _, interval := range intervals {
+	kind := finding.ChunkTiming
+	if chunk.Mode == pb.Chunk_ENSEMBLE {
 		// Without a chunk for each tick there is nothing to blend.
-		if kind := map[pb.Chunk_Mode]finding.Kind{pb.Chunk_QUEUE: finding.ChunkTiming, pb.Chunk_ENSEMBLE: finding.ChunkWeights}[chunk.Mode]; rows == chunk.Horizon {
+		kind = finding.ChunkWeights
+	}
+	for _, interval := range intervals {
+		if rows == chunk.Horizon {
+			every := strings.TrimPrefix(ticks(interval), "a ")
 			f.offer(edit(kind, 1, func(c *pb.Contract) {
 				c.Action.Chunk = &pb.Chunk{Horizon: rows, Mode: pb.Chunk_QUEUE, ReplanTicks: int64(interval)}
-			},
-				"the network runs every %s, and its rows are played in turn", strings.TrimPrefix(ticks(interval), "a ")))
+			}, "the network runs every %s, and its rows are played in turn", every))
 			continue
 		}
 		f.offer(edit(finding.ChunkTiming, 1, func(c *pb.Contract) {
@@ -282,13 +326,19 @@ func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 
 // headings finds, for each episode, the angle by which the reference is turned. A term is a sinusoid of it.
 func (f *fitter) headings() {
-	terms := slices.DeleteFunc(f.wrongTerms(), func(g *group) bool { return !strings.Contains(g.term.Formula, contract.RefAnchorQuat) })
+	terms := slices.DeleteFunc(f.wrongTerms(), func(g *group) bool {
+		return !strings.Contains(g.term.Formula, contract.RefAnchorQuat)
+	})
 	if len(terms) == 0 || !f.wants(finding.Anchor) {
 		return
 	}
-	turned := func(angles ...float64) suspect {
-		degrees := some(lists.Map(angles, func(angle float64) string { return fmt.Sprintf("%.3g°", math.Remainder(angle*degree, 360)) }), ", ")
-		return rewire(finding.Anchor, len(angles), faults.Arriving(ir.Observe, faults.Turned(angles, f.caller.ScalarLast), contract.RefAnchorQuat), "the reference is not aligned to the starting heading: it is turned by %s", degrees)
+	turned := func(angles ...float64) candidate {
+		degrees := lists.Map(angles, func(angle float64) string {
+			return fmt.Sprintf("%.3g°", math.Remainder(angle*degree, 360))
+		})
+		yawed := faults.OnInputs(ir.Observe, faults.Yawed(angles, f.caller.ScalarLast), contract.RefAnchorQuat)
+		return rewire(finding.Anchor, len(angles), yawed,
+			"the reference is not aligned to the starting heading: it is turned by %s", some(degrees, ", "))
 	}
 	// A quaternion follows half the angle, and a matrix all of it.
 	for _, whole := range []float64{math.Pi, 2 * math.Pi} {

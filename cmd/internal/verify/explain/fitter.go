@@ -14,28 +14,30 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// fitter gives the catalogue's faults the sizes that what is wrong with a theory calls for.
+// fitter gives the catalogue's faults the sizes that what is wrong with a hypothesis calls for.
 type fitter struct {
 	*search
-	*theory
+	*hypothesis
 	wrong  []*group
 	wanted func(kind finding.Kind) bool
-	found  []suspect
+	found  []candidate
 }
 
 func (f *fitter) contract() *pb.Contract { return f.Controller.Contract }
 
 func (f *fitter) wants(kinds ...finding.Kind) bool { return slices.ContainsFunc(kinds, f.wanted) }
 
-func edit(kind finding.Kind, fitted int, change func(*pb.Contract), format string, args ...any) suspect {
-	return suspect{Change: faults.Change{Kind: kind, Description: fmt.Sprintf(format, args...), Edit: change}, fitted: fitted}
+func edit(kind finding.Kind, fitted int, change func(*pb.Contract), format string, args ...any) candidate {
+	description := fmt.Sprintf(format, args...)
+	return candidate{Change: faults.Change{Kind: kind, Description: description, Edit: change}, fitted: fitted}
 }
 
-func rewire(kind finding.Kind, fitted int, change func(faults.Wiring), format string, args ...any) suspect {
-	return suspect{Change: faults.Change{Kind: kind, Description: fmt.Sprintf(format, args...), Rewire: change}, fitted: fitted}
+func rewire(kind finding.Kind, fitted int, change func(faults.Wiring), format string, args ...any) candidate {
+	description := fmt.Sprintf(format, args...)
+	return candidate{Change: faults.Change{Kind: kind, Description: description, Rewire: change}, fitted: fitted}
 }
 
-func (f *fitter) offer(change suspect, alternatives ...finding.Kind) {
+func (f *fitter) offer(change candidate, alternatives ...finding.Kind) {
 	change.alternatives = alternatives
 	f.found = append(f.found, change)
 }
@@ -69,8 +71,8 @@ func (f *fitter) isClock(g *group) bool {
 }
 
 // probe gives what a changed controller computes for some groups, column after column, or nil.
-func (f *fitter) probe(change suspect, groups []*group) (computed []float64) {
-	tried := f.try(f.theory, change)
+func (f *fitter) probe(change candidate, groups []*group) (computed []float64) {
+	tried := f.try(f.hypothesis, change)
 	for _, g := range groups {
 		if tried == nil || tried.misfit != nil {
 			return nil
@@ -100,8 +102,11 @@ func squaredGap(a, b []float64) (sum float64) {
 	return sum
 }
 
+// family gives a candidate for each value of one or two parameters.
+type family func(a, b float64) candidate
+
 // nearest gives the parameters with which a change comes nearest to some groups.
-func (f *fitter) nearest(groups []*group, build func(a, b float64) suspect, starts ...[2]float64) (best [2]float64) {
+func (f *fitter) nearest(groups []*group, build family, starts ...[2]float64) (best [2]float64) {
 	recorded, _ := joined(groups)
 	least := math.Inf(1)
 	for _, start := range starts {
@@ -114,7 +119,7 @@ func (f *fitter) nearest(groups []*group, build func(a, b float64) suspect, star
 }
 
 // refine moves one or two parameters by Gauss-Newton steps. A nudge of 0 leaves the second as it is.
-func (f *fitter) refine(groups []*group, build func(a, b float64) suspect, at, nudge [2]float64) [2]float64 {
+func (f *fitter) refine(groups []*group, build family, at, nudge [2]float64) [2]float64 {
 	recorded, _ := joined(groups)
 	for range 5 {
 		here, first := f.probe(build(at[0], at[1]), groups), f.probe(build(at[0]+nudge[0], at[1]), groups)
@@ -126,10 +131,11 @@ func (f *fitter) refine(groups []*group, build func(a, b float64) suspect, at, n
 			break
 		}
 		a, b := solve(minus(recorded, here), minus(first, here), second)
-		if math.IsNaN(a + b - a - b) {
+		if !isFinite(a + b) {
 			break
 		}
-		if at = [2]float64{at[0] + a*nudge[0], at[1] + b*nudge[1]}; math.Hypot(a, b) < 1e-3 {
+		at = [2]float64{at[0] + a*nudge[0], at[1] + b*nudge[1]}
+		if math.Hypot(a, b) < 1e-3 {
 			break
 		}
 	}
@@ -137,10 +143,11 @@ func (f *fitter) refine(groups []*group, build func(a, b float64) suspect, at, n
 }
 
 // offerPlainest offers parameters with few digits before those with more, so that the plainest that fit are taken.
-func (f *fitter) offerPlainest(build func(a, b float64) suspect, at [2]float64) {
+func (f *fitter) offerPlainest(build family, at [2]float64) {
 	var last [2]float64
 	for digits := 2; digits <= 6; digits++ {
-		if rounded := [2]float64{significant(at[0], digits), math.Round(at[1]*math.Pow10(digits)) / math.Pow10(digits)}; rounded != last || digits == 2 {
+		rounded := [2]float64{significant(at[0], digits), roundTo(at[1], digits)}
+		if rounded != last || digits == 2 {
 			f.offer(build(rounded[0], rounded[1]))
 			last = rounded
 		}
@@ -156,16 +163,20 @@ func some(items []string, separator string) string {
 	return strings.Join(items, separator)
 }
 
-// byWording words what happens to some elements, joining those to which the same happens. One with no wording is left out.
+// byWording words what happens to some elements, joining those to which the same happens. One with no wording is left
+// out.
 func byWording(labels []string, word func(i int) string) string {
 	var wordings []string
 	names := map[string][]string{}
 	for i, label := range labels {
-		if wording := word(i); wording != "" {
-			if names[wording] = append(names[wording], label); len(names[wording]) == 1 {
-				wordings = append(wordings, wording)
-			}
+		wording := word(i)
+		if wording == "" {
+			continue
 		}
+		if names[wording] == nil {
+			wordings = append(wordings, wording)
+		}
+		names[wording] = append(names[wording], label)
 	}
 	return some(lists.Map(wordings, func(wording string) string {
 		if len(names[wording]) == len(labels) {

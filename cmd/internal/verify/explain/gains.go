@@ -18,20 +18,29 @@ type gainChange struct {
 	stated, found float64
 }
 
-func gainOf(joint *pb.Joint, name string) **float64 {
-	return map[string]**float64{"kp": &joint.Kp, "kd": &joint.Kd}[name]
+func jointsOf(changes []gainChange) []string {
+	return lists.Map(changes, func(c gainChange) string { return c.joint })
 }
 
-func otherGains(changes []gainChange, source string) suspect {
-	wording := byWording(lists.Map(changes, func(c gainChange) string { return c.joint }), func(i int) string {
+func otherGains(changes []gainChange, source string) candidate {
+	wording := byWording(jointsOf(changes), func(i int) string {
 		return fmt.Sprintf("%s is %.4g, not %.4g,", changes[i].gain, changes[i].found, changes[i].stated)
 	})
-	if len(slices.CompactFunc(slices.Clone(changes), func(a, b gainChange) bool { a.joint = b.joint; return a == b })) == 1 {
-		wording += " for " + some(lists.Map(changes, func(c gainChange) string { return c.joint }), ", ")
+	differsFromFirst := func(c gainChange) bool {
+		return c.gain != changes[0].gain || c.stated != changes[0].stated || c.found != changes[0].found
+	}
+	// byWording names no joint then, but these are only some of the robot's.
+	if !slices.ContainsFunc(changes, differsFromFirst) {
+		wording += " for " + some(jointsOf(changes), ", ")
 	}
 	return edit(finding.Gains, len(changes), func(c *pb.Contract) {
+		joints := contract.ByName(c.Robot.Joints)
 		for _, change := range changes {
-			*gainOf(contract.ByName(c.Robot.Joints)[change.joint], change.gain) = new(change.found)
+			if change.gain == "kp" {
+				joints[change.joint].Kp = new(change.found)
+			} else {
+				joints[change.joint].Kd = new(change.found)
+			}
 		}
 	}, "by %s, %s", source, wording)
 }
@@ -42,7 +51,8 @@ func (f *fitter) sentGains() {
 	for _, g := range f.wrong {
 		for _, c := range g.columns {
 			if g.isChannel && (g.name == "kp" || g.name == "kd") && c.wrong > 0 {
-				changes = append(changes, gainChange{g.labels[c.element], g.name, median(c.computed), median(c.recorded)})
+				stated, found := median(c.computed), median(c.recorded)
+				changes = append(changes, gainChange{g.labels[c.element], g.name, stated, found})
 			}
 		}
 	}
@@ -57,33 +67,38 @@ func (l *log) series(key string) [][]float64 {
 	for _, tick := range l.ticks {
 		values, _ := tick.Numbers(key)
 		for joint := range all {
-			if all[joint] = append(all[joint], math.NaN()); len(values) == len(all) && tick.Stop == "" {
-				all[joint][tick.Index] = values[joint]
+			value := math.NaN()
+			if len(values) == len(all) && tick.Stop == "" {
+				value = values[joint]
 			}
+			all[joint] = append(all[joint], value)
 		}
 	}
 	return all
 }
 
-// gainsFromTorque fits each motor's law to the recorded targets, whatever is wrong with those. judged counts the joints that follow one.
+// gainsFromTorque fits each motor's law to the recorded targets, whatever is wrong with those. judged counts the joints
+// that follow one.
 func (l *log) gainsFromTorque(c *pb.Contract) (changes []gainChange, judged int) {
 	if !l.ticks[0].Has("torque") {
 		return nil, 0
 	}
-	joints, motors := contract.ByName(c.Robot.Joints), map[string]*pb.Motor{}
+	joints := contract.ByName(c.Robot.Joints)
+	var motors map[string]*pb.Motor
 	if l.header.MotorSpace {
 		motors = contract.Motors(c)
 	}
-	torques, targets, positions, speeds := l.series("torque"), l.series("target"), l.series("joint_pos"), l.series("joint_vel")
+	torques, targets := l.series("torque"), l.series("target")
+	positions, speeds := l.series("joint_pos"), l.series("joint_vel")
 	for i, name := range l.header.Joints {
 		joint := joints[name]
-		if joint == nil || joint.Kp == nil || joint.Kd == nil || joint.Mode != pb.Joint_POSITION ||
-			joint.Command.Kp != "kp" || joint.Command.Kd != "kd" || joint.Command.Velocity != "0" || joint.Command.Torque != "0" {
+		if joint == nil || !isPlainPD(joint) {
 			continue
 		}
 		// A torque is measured under the last tick's target, or computed for this tick's.
 		law := fitMotor(torques[i], minus(targets[i], positions[i]), speeds[i])
-		if earlier := fitMotor(torques[i], minus(l.continued(targets[i], 1), positions[i]), speeds[i]); !(law.unexplained <= earlier.unexplained) {
+		earlier := fitMotor(torques[i], minus(l.continued(targets[i], 1), positions[i]), speeds[i])
+		if !(law.unexplained <= earlier.unexplained) {
 			law = earlier
 		}
 		const mostUnexplained = 0.2
@@ -104,6 +119,15 @@ func (l *log) gainsFromTorque(c *pb.Contract) (changes []gainChange, judged int)
 	return changes, judged
 }
 
+// isPlainPD reports whether a joint's motor is sent only a position and its own known gains.
+func isPlainPD(joint *pb.Joint) bool {
+	if joint.Kp == nil || joint.Kd == nil || joint.Mode != pb.Joint_POSITION {
+		return false
+	}
+	command := joint.Command
+	return command.Kp == "kp" && command.Kd == "kd" && command.Velocity == "0" && command.Torque == "0"
+}
+
 // motorLaw is torque = kp * error - kd * speed.
 type motorLaw struct {
 	gains [2]float64
@@ -116,24 +140,38 @@ func fitMotor(torque, errors, speed []float64) (law motorLaw) {
 	// A motor at its limit follows no law.
 	top, count := pileAtTheTop(torque, 1e-3)
 	torque = lists.Map(torque, func(v float64) float64 {
-		return map[bool]float64{true: math.NaN(), false: v}[count > 1 && math.Abs(v) > top-1e-3]
+		if count > 1 && math.Abs(v) > top-1e-3 {
+			return math.NaN()
+		}
+		return v
 	})
 	kp, damping := solve(torque, errors, speed)
-	var known, total, left, ee, es, ss float64
+	var known, total, left float64
+	// These sum the products of the error and the speed.
+	var ee, es, ss float64
 	for i, v := range torque {
 		if miss := v - kp*errors[i] - damping*speed[i]; !math.IsNaN(miss) {
-			known, total, left = known+1, total+v*v, left+miss*miss
-			ee, es, ss = ee+errors[i]*errors[i], es+errors[i]*speed[i], ss+speed[i]*speed[i]
+			known++
+			total += v * v
+			left += miss * miss
+			ee += errors[i] * errors[i]
+			es += errors[i] * speed[i]
+			ss += speed[i] * speed[i]
 		}
 	}
 	const fewest = 20
 	if known < fewest {
 		return motorLaw{unexplained: math.NaN()}
 	}
-	return motorLaw{[2]float64{kp, -damping}, math.Sqrt(left / total), [2]float64{math.Sqrt(left / (ee - es*es/ss)), math.Sqrt(left / (ss - es*es/ee))}}
+	return motorLaw{
+		gains:       [2]float64{kp, -damping},
+		unexplained: math.Sqrt(left / total),
+		spread:      [2]float64{math.Sqrt(left / (ee - es*es/ss)), math.Sqrt(left / (ss - es*es/ee))},
+	}
 }
 
-// doubt allows for the torque being a little older than the state, unless the law holds exactly. That passes for other gains.
+// doubt allows for the torque being a little older than the state, unless the law holds exactly. That passes for other
+// gains.
 func (law motorLaw) doubt(gain int, stated [2]float64, dt float64) float64 {
 	const exact = 1e-3
 	doubt := 0.02*stated[gain] + 2*law.spread[gain]

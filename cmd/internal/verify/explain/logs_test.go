@@ -68,7 +68,7 @@ func loggedBy(t testing.TB, controller *lower.Controller, text string) (_ lines,
 	if ticks.Header.Dt != log[0]["dt"] {
 		ticks.Header.Dt, apart = log[0]["dt"].(float64), 1
 	}
-	options.Watch = func(s replay.Sight) {
+	options.Collect = func(s replay.Pair) {
 		line, values := log[s.Tick.Index+1], slices.Clone(s.Computed)
 		for i := range max(len(values), len(s.Recorded)) {
 			if i >= len(values) || i >= len(s.Recorded) {

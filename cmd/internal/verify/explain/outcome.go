@@ -24,7 +24,8 @@ type column struct {
 	wrong int
 }
 
-// relativeSlack covers float32, and a log that has six significant digits. It serves the search: the verdict has it only for such a log.
+// relativeSlack covers float32, and a log that has six significant digits. It serves the search: the verdict has it
+// only for such a log.
 const relativeSlack = 1e-5
 
 func (c *column) near(a, b float64) bool { return math.Abs(a-b) <= c.slack+relativeSlack*math.Abs(a) }
@@ -62,6 +63,32 @@ type tensor struct {
 	isOutput           bool
 }
 
+// newTensor has room for so many ticks, all unknown.
+func newTensor(pair replay.Pair, length int) *tensor {
+	t := &tensor{recorded: len(pair.Recorded), computed: len(pair.Computed)}
+	t.joints, t.isOutput = pair.Joints, pair.IsOutput
+	store := slices.Repeat([]float64{math.NaN()}, 2*length*max(t.recorded, t.computed))
+	for both := range slices.Chunk(store, 2*length) {
+		t.columns = append(t.columns, &column{recorded: both[:length], computed: both[length:]})
+	}
+	return t
+}
+
+func (t *tensor) store(pair replay.Pair) {
+	tick := pair.Tick.Index
+	if tick < 0 {
+		return // afterAnotherPast made it up
+	}
+	for i, c := range t.columns {
+		if i < len(pair.Recorded) {
+			c.recorded[tick] = pair.Recorded[i]
+		}
+		if i < len(pair.Computed) {
+			c.computed[tick] = pair.Computed[i]
+		}
+	}
+}
+
 // outcome is how a controller compares with the log's first ticks.
 type outcome struct {
 	tensors map[key]*tensor
@@ -70,7 +97,8 @@ type outcome struct {
 	// omissions is what the replay did not compare, and skipped counts the ticks among that.
 	omissions []string
 	skipped   int
-	// cost is 0 if they agree. It is less for an error that is more orderly, so that mending one of two faults in a term shows.
+	// cost is 0 if they agree. It is less for an error that is more orderly, so that mending one of two faults in a
+	// term shows.
 	cost  float64
 	wrong int
 }
@@ -82,33 +110,25 @@ type key struct {
 
 const misfitCost = 1000
 
-// watch replays ticks, and gives an outcome that is yet to be judged.
-func (s *search) watch(fault faults.Fault, ticks []*trace.Tick, length int) *outcome {
-	tensors, header, options := map[key]*tensor{}, s.header, s.options.forReplay()
+// collect replays ticks, and gives an outcome that is yet to be judged.
+func (s *search) collect(fault faults.Fault, ticks []*trace.Tick, length int) *outcome {
+	header := s.header
 	header.Dt = contract.Float(contract.Dt(fault.Controller.Contract))
-	options.WithoutPictures, options.WithoutRivals, options.Rewire = s.withoutPictures, !s.withRivals, fault.Rewire
-	options.Watch = func(sight replay.Sight) {
-		t := tensors[key{sight.Name, sight.IsInput}]
-		if t == nil {
-			t = &tensor{recorded: len(sight.Recorded), computed: len(sight.Computed), joints: sight.Joints, isOutput: sight.IsOutput}
-			store := slices.Repeat([]float64{math.NaN()}, 2*length*max(t.recorded, t.computed))
-			for pair := range slices.Chunk(store, 2*length) {
-				t.columns = append(t.columns, &column{recorded: pair[:length], computed: pair[length:]})
-			}
-			tensors[key{sight.Name, sight.IsInput}] = t
+	options := s.options.forReplay()
+	options.WithoutPictures = s.withoutPictures
+	options.WithoutDeviations = !s.withDeviations
+	options.Rewire = fault.Rewire
+	tensors := map[key]*tensor{}
+	options.Collect = func(pair replay.Pair) {
+		name := key{pair.Name, pair.IsInput}
+		if tensors[name] == nil {
+			tensors[name] = newTensor(pair, length)
 		}
-		for i := 0; sight.Tick.Index >= 0 && i < len(t.columns); i++ {
-			if i < len(sight.Recorded) {
-				t.columns[i].recorded[sight.Tick.Index] = sight.Recorded[i]
-			}
-			if i < len(sight.Computed) {
-				t.columns[i].computed[sight.Tick.Index] = sight.Computed[i]
-			}
-		}
+		tensors[name].store(pair)
 	}
 	work := len(ticks) + ticksPerLowering
-	if s.withRivals {
-		work *= rivalsCost
+	if s.withDeviations {
+		work *= deviationsCost
 	}
 	s.work += work
 	report, err := replay.Run(fault.Controller, header, trace.Each(ticks), options)
@@ -125,19 +145,20 @@ const unreadable = "could-not-run"
 func (s *search) compare(fault faults.Fault, length int) *outcome {
 	controller := fault.Controller
 	ticks, lacking := s.atSteps(s.ticks[:length], controller.Steps)
-	o := s.watch(fault, ticks, length)
+	o := s.collect(fault, ticks, length)
 	if o.misfit != nil {
 		o.cost = misfitCost
 		return o
 	}
-	var shaken, afterPast map[key]*tensor
-	if s.shaken != nil {
-		ticks, _ := s.atSteps(s.shaken[:length], controller.Steps)
-		shaken = s.watch(fault, ticks, length).tensors
+	var perturbed, afterPast map[key]*tensor
+	if s.perturbed != nil {
+		ticks, _ := s.atSteps(s.perturbed[:length], controller.Steps)
+		perturbed = s.collect(fault, ticks, length).tensors
 	}
 	if s.isPartial {
-		const past = 37
-		afterPast = s.watch(fault, afterAnotherPast(ticks, past*int(contract.ReplanTicks(controller.Contract))), length).tensors
+		const networkRuns = 37
+		past := networkRuns * int(contract.ReplanTicks(controller.Contract))
+		afterPast = s.collect(fault, afterAnotherPast(ticks, past), length).tensors
 	}
 	o.arrange(controller)
 	for name, t := range o.tensors {
@@ -148,24 +169,27 @@ func (s *search) compare(fault faults.Fault, length int) *outcome {
 			slack = s.options.OutputTolerance + s.halfUnit["outputs"]
 		}
 		// Under a limit on acceleration, an error grows or dies by chance, so one joint tells little of its own.
-		s.allow(t, slack, shaken[name], afterPast[name], controller.Contract.Action.AccelLimit > 0)
+		s.allow(t, slack, perturbed[name], afterPast[name], controller.Contract.Action.AccelLimit > 0)
 		if t.recorded != t.computed {
-			o.cost, o.wrong = o.cost+2, o.wrong+length
+			o.cost += 2
+			o.wrong += length
 		}
 	}
 	for _, g := range o.groups {
 		g.judge(lacking)
-		o.cost, o.wrong = o.cost+g.cost, o.wrong+g.wrong
+		o.cost += g.cost
+		o.wrong += g.wrong
 	}
 	return o
 }
 
-// allow widens each column's slack by what rounding does to it, and forgets the ticks that depend on an unknown past. Either of those may be nil.
-func (s *search) allow(t *tensor, slack float64, shaken, afterPast *tensor, pooled bool) {
+// allow widens each column's slack by what rounding does to it, and forgets the ticks that depend on an unknown past.
+// Either of those may be nil.
+func (s *search) allow(t *tensor, slack float64, perturbed, afterPast *tensor, pooled bool) {
 	gaps, unknown := make([]float64, len(t.columns)), make([]int, len(t.columns))
 	for i, c := range t.columns {
-		if shaken != nil {
-			gaps[i] = c.gapBetweenJumps(shaken.columns[i].computed, slack)
+		if perturbed != nil {
+			gaps[i] = c.gapBetweenJumps(perturbed.columns[i].computed, slack)
 		}
 		for tick := 0; afterPast != nil && tick < len(c.computed) && s.starts[tick] == 0; tick++ {
 			if tick < c.age || math.Abs(c.computed[tick]-afterPast.columns[i].computed[tick]) > 0 {
@@ -184,15 +208,15 @@ func (s *search) allow(t *tensor, slack float64, shaken, afterPast *tensor, pool
 	}
 }
 
-// gapBetweenJumps gives the most that shaking moves a column. Where rounding decides a condition or a wrap, the column
-// jumps. Those ticks are forgotten, so that they do not excuse an error of that size on all the others.
-func (c *column) gapBetweenJumps(shaken []float64, slack float64) float64 {
+// gapBetweenJumps gives the most that the perturbation moves a column. Where rounding decides a condition or a wrap,
+// the column jumps. Those ticks are forgotten, so that they do not excuse an error of that size on all the others.
+func (c *column) gapBetweenJumps(perturbed []float64, slack float64) float64 {
 	const jump = 100
-	largest := largestGap(c.computed, shaken)
+	largest := largestGap(c.computed, perturbed)
 	if largest <= jump*slack {
 		return largest
 	}
-	gaps := lists.Map(minus(c.computed, shaken), math.Abs)
+	gaps := lists.Map(minus(c.computed, perturbed), math.Abs)
 	limit := jump * max(slack, median(gaps))
 	largest = 0
 	for tick, gap := range gaps {
@@ -205,7 +229,7 @@ func (c *column) gapBetweenJumps(shaken []float64, slack float64) float64 {
 	return largest
 }
 
-// roundingMargin allows for one shaking not finding the worst case.
+// roundingMargin allows for one perturbation not finding the worst case.
 const roundingMargin = 2.5
 
 func largestGap(a, b []float64) (largest float64) {
@@ -220,23 +244,18 @@ func largestGap(a, b []float64) (largest float64) {
 // unknownTerm stands for columns that the contract does not have, and is not compared.
 const unknownTerm = "unknown_to_the_contract"
 
+// arrange puts the columns in groups.
 func (o *outcome) arrange(controller *lower.Controller) {
 	for i, layout := range controller.Inputs {
 		t := o.tensors[key{layout.Name, true}]
-		for j := 0; t != nil && j < len(layout.Terms); j++ {
-			term := layout.Terms[j]
-			g := &group{name: term.Name, input: i, index: j, labels: make([]string, term.Width)}
+		if t == nil {
+			continue
+		}
+		for j, term := range layout.Terms {
+			g := termGroup(t, layout, term)
+			g.input, g.index = i, j
 			if i < len(controller.Contract.Inputs) {
 				g.term = term
-			}
-			for element := range g.labels {
-				g.labels[element] = term.Label(element)
-			}
-			for _, block := range layout.Blocks {
-				for element := 0; block.Term == term && element < term.Width; element++ {
-					c := t.columns[block.Offset+element]
-					c.element, c.age, c.row, g.columns = element, block.Age, block.Row, append(g.columns, c)
-				}
 			}
 			if term.Name != unknownTerm {
 				o.groups = append(o.groups, g)
@@ -245,22 +264,48 @@ func (o *outcome) arrange(controller *lower.Controller) {
 	}
 	var others []*group
 	for name, t := range o.tensors {
-		if !name.isInput || contract.ByName(controller.Contract.Images)[name.name] != nil {
-			for element, c := range t.columns {
-				c.element = element
-			}
-			others = append(others, &group{name: name.name, isChannel: !name.isInput && !t.isOutput, isOutput: t.isOutput, labels: t.joints, columns: t.columns})
+		if name.isInput && contract.ByName(controller.Contract.Images)[name.name] == nil {
+			continue
 		}
+		for element, c := range t.columns {
+			c.element = element
+		}
+		others = append(others, &group{
+			name:      name.name,
+			isChannel: !name.isInput && !t.isOutput,
+			isOutput:  t.isOutput,
+			labels:    t.joints,
+			columns:   t.columns,
+		})
 	}
 	slices.SortFunc(others, func(a, b *group) int { return cmp.Compare(a.name, b.name) })
 	o.groups = append(o.groups, others...)
 }
 
-func (g *group) judge(lacking map[[2]int]bool) {
+func termGroup(t *tensor, layout lower.Layout, term *lower.Term) *group {
+	g := &group{name: term.Name, labels: make([]string, term.Width)}
+	for element := range g.labels {
+		g.labels[element] = term.Label(element)
+	}
+	for _, block := range layout.Blocks {
+		if block.Term != term {
+			continue
+		}
+		for element, c := range t.columns[block.Offset:][:term.Width] {
+			c.element, c.age, c.row = element, block.Age, block.Row
+			g.columns = append(g.columns, c)
+		}
+	}
+	return g
+}
+
+// judge counts what is wrong, and sets the cost.
+func (g *group) judge(lacking map[tickStep]bool) {
+	mayLack := lacking != nil && g.term != nil && g.term.Rows != nil
 	for _, c := range g.columns {
 		compared := 0
 		for tick := range c.recorded {
-			if lacking != nil && g.term != nil && g.term.Rows != nil && lacking[[2]int{tick - c.age, int(g.term.Rows[c.row])}] {
+			if mayLack && lacking[tickStep{tick - c.age, int(g.term.Rows[c.row])}] {
 				c.recorded[tick] = math.NaN()
 			} else if !math.IsNaN(c.recorded[tick]) {
 				compared++
@@ -269,7 +314,8 @@ func (g *group) judge(lacking map[[2]int]bool) {
 				c.wrong++
 			}
 		}
-		if g.wrong += c.wrong; c.wrong > 0 {
+		g.wrong += c.wrong
+		if c.wrong > 0 {
 			g.cost += math.Sqrt(float64(c.wrong)/float64(compared)) * c.disorder() / float64(len(g.columns))
 		}
 	}

@@ -72,10 +72,10 @@ func (d dice) inDriven(edit func(*pb.Contract, *pb.DrivenJoint)) faults.Change {
 	}}
 }
 
-func (d dice) inSignal(suits func(*pb.Signal) bool, change faults.Passage) faults.Change {
+func (d dice) inSignal(suits func(*pb.Signal) bool, change faults.Transform) faults.Change {
 	for _, at := range d.Perm(len(d.Program.Observe.Inputs)) {
 		if name := d.Program.Observe.Inputs[at].Name; suits(contract.ByName(d.Contract.Signals)[name]) {
-			return faults.Change{Description: name, Rewire: faults.Arriving(ir.Observe, change, name)}
+			return faults.Change{Description: name, Rewire: faults.OnInputs(ir.Observe, change, name)}
 		}
 	}
 	return faults.Change{}
@@ -98,7 +98,7 @@ func (d dice) sized(kind string) []faults.Change {
 	case "joint-order":
 		return []faults.Change{
 			edit(faults.Reorder(d.Controller, d.order(len(c.PolicyJoints)))), d.inSignal(perJoint, faults.Reordered(d.order(len(d.caller.Joints))...)),
-			{Description: "the target", Rewire: faults.Leaving(ir.Act, faults.Reordered(d.order(len(d.caller.Joints))...), "position")},
+			{Description: "the target", Rewire: faults.OnOutputs(ir.Act, faults.Reordered(d.order(len(d.caller.Joints))...), "position")},
 		}
 	case "term-order":
 		return []faults.Change{edit(func(c *pb.Contract) {
@@ -144,7 +144,7 @@ func (d dice) sized(kind string) []faults.Change {
 	case "filter":
 		return []faults.Change{
 			edit(func(c *pb.Contract) { c.Action.Ema = d.size(0.2, 0.9) }), edit(func(c *pb.Contract) { c.Action.AccelLimit = d.size(0.01, 0.08) }),
-			{Description: "a limit on speed", Rewire: faults.Leaving(ir.Act, faults.Smoothed(1, d.size(0.01, 0.05), faults.Start{}), "position")},
+			{Description: "a limit on speed", Rewire: faults.OnOutputs(ir.Act, faults.Smoothed(1, d.size(0.01, 0.05), faults.Start{}), "position")},
 		}
 	case "gains":
 		return []faults.Change{d.inDriven(func(c *pb.Contract, driven *pb.DrivenJoint) {
@@ -154,15 +154,15 @@ func (d dice) sized(kind string) []faults.Change {
 		})}
 	case "delay":
 		return []faults.Change{
-			d.inSignal(func(s *pb.Signal) bool { return !s.PerStep }, faults.Late(lag, faults.Start{})),
-			{Description: "the command", Rewire: faults.Leaving(ir.Act, faults.Late(lag, faults.Start{}))},
+			d.inSignal(func(s *pb.Signal) bool { return !s.PerStep }, faults.Delayed(lag, faults.Start{})),
+			{Description: "the command", Rewire: faults.OnOutputs(ir.Act, faults.Delayed(lag, faults.Start{}))},
 		}
 	case "rate":
 		return []faults.Change{edit(func(c *pb.Contract) { c.ControlHz = contract.Fraction(big.NewRat(anyOf[int64](d, 25, 40, 60, 100), 1)) })}
 	case "phase":
-		return []faults.Change{edit(faults.InCalls("cycle", fmt.Sprintf("cycle(%%s, %g * %%s)", d.size(0.6, 1.6)))), edit(faults.InCalls("cycle", fmt.Sprintf("(cycle(%%s, %%s) + %g)", d.size(0.05, 0.95))))}
+		return []faults.Change{edit(faults.InCalls("cycle", fmt.Sprintf("cycle($1, %g * $2)", d.size(0.6, 1.6)))), edit(faults.InCalls("cycle", fmt.Sprintf("(cycle($1, $2) + %g)", d.size(0.05, 0.95))))}
 	case "lookahead":
-		return []faults.Change{d.inSignal(func(s *pb.Signal) bool { return s.PerStep }, faults.Late(lag, faults.Start{}))}
+		return []faults.Change{d.inSignal(func(s *pb.Signal) bool { return s.PerStep }, faults.Delayed(lag, faults.Start{}))}
 	case "chunk-weights":
 		return []faults.Change{edit(func(c *pb.Contract) {
 			if c.Action.Chunk.GetMode() == pb.Chunk_ENSEMBLE {

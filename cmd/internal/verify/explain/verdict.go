@@ -8,21 +8,11 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 )
 
-// settle says what an answer covers. The search forgives much, so that it can find faults in a poor log. If it has
-// found none, the verdict is that of the plain replay, less what the log's rounding accounts for.
-func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
+// applyVerdict says what an answer covers. The search forgives much, so that it can find faults in a poor log. If it
+// has found none, the verdict is that of the plain replay, less what the log's rounding accounts for.
+func (s *search) applyVerdict(a *Answer, left *outcome, judgedGains bool) {
 	if a.Findings == nil && !s.isPartial {
-		isRounding := func(f *finding.Finding) bool { return s.isRounding(f, left) }
-		a.Findings = slices.DeleteFunc(slices.Clone(s.verdict.Findings), isRounding)
-		a.Ticks, a.Omissions, a.Explained = s.verdict.Ticks, slices.Clone(s.verdict.Omissions), len(a.Findings) == 0
-		if a.Explained {
-			a.Findings = nil
-		}
-		if s.isBeyondReplay() {
-			a.Ticks, a.Omissions = min(a.Ticks, len(s.ticks)-left.skipped), append(a.Omissions, s.omissions...)
-		} else if !a.Explained && s.total > len(s.ticks) {
-			s.note("only the first %d ticks were searched: cut the log at a reset to have a later part explained", MaxTicks)
-		}
+		s.deferToReplay(a, left)
 	} else {
 		a.Omissions = append(slices.Clone(left.omissions), s.omissions...)
 	}
@@ -31,8 +21,10 @@ func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
 	}
 	if s.isPartial && a.Findings == nil {
 		a.MidEpisode = true
-		f := a.Findings.Add(finding.Mismatch, "", "the log starts in mid-episode, or your loop does not reset as it should")
-		f.Position, f.Hint = s.ticks[0].Position, "the rest agrees. Record from a reset to have the start checked"
+		const midEpisode = "the log starts in mid-episode, or your loop does not reset as it should"
+		f := a.Findings.Add(finding.Mismatch, "", midEpisode)
+		f.Position = s.ticks[0].Position
+		f.Hint = "the rest agrees. Record from a reset to have the start checked"
 	}
 	if judgedGains {
 		a.Omissions = slices.DeleteFunc(a.Omissions, func(what string) bool { return what == replay.TheGains })
@@ -45,14 +37,32 @@ func (s *search) settle(a *Answer, left *outcome, judgedGains bool) {
 	if s.verdict.Findings != nil {
 		a.Rounding = s.rounding
 	}
-	if s.withRivals {
+	if s.withDeviations {
 		s.notes = append(s.notes, s.verdict.Excuses()...)
 	}
 }
 
+// deferToReplay gives an answer the findings of the plain replay that rounding does not account for.
+func (s *search) deferToReplay(a *Answer, left *outcome) {
+	for _, f := range s.verdict.Findings {
+		if !s.isRounding(f, left) {
+			a.Findings = append(a.Findings, f)
+		}
+	}
+	a.Explained = a.Findings == nil
+	a.Ticks = s.verdict.Ticks
+	a.Omissions = slices.Clone(s.verdict.Omissions)
+	if s.isBeyondReplay() {
+		a.Ticks = min(a.Ticks, len(s.ticks)-left.skipped)
+		a.Omissions = append(a.Omissions, s.omissions...)
+	} else if !a.Explained && s.total > len(s.ticks) {
+		s.note("only the first %d ticks were searched: cut the log at a reset to have a later part explained", MaxTicks)
+	}
+}
+
 // isBeyondReplay tells that the search has the last word on values.
-// A replay cannot tell which rival a rounded log follows.
-func (s *search) isBeyondReplay() bool { return s.rounding != "" && s.withRivals }
+// A replay cannot tell which deviation a rounded log follows.
+func (s *search) isBeyondReplay() bool { return s.rounding != "" && s.withDeviations }
 
 // isRounding reports whether a finding of the replay is no larger than the search allows its term. The ticks that
 // were not searched may hold a somewhat worse case.

@@ -21,8 +21,8 @@ func parse(format string, args ...any) *formula.Expr {
 	return expr
 }
 
-// InFormulas gives an edit that rewrites the parts of the observation's formulas for which replace gives something.
-func InFormulas(replace func(part *formula.Expr) *formula.Expr) func(*pb.Contract) {
+// inFormulas gives an edit that rewrites the parts of the observation's formulas for which replace gives something.
+func inFormulas(replace func(part *formula.Expr) *formula.Expr) func(*pb.Contract) {
 	return func(edited *pb.Contract) {
 		rewrite := func(text *string) { *text = parse("%s", *text).Rewrite(replace).String() }
 		for _, input := range edited.Inputs {
@@ -39,32 +39,32 @@ func InFormulas(replace func(part *formula.Expr) *formula.Expr) func(*pb.Contrac
 	}
 }
 
-func (c *catalogue) inFormulas(description string, replace func(part *formula.Expr) *formula.Expr) {
-	c.inContract(description, InFormulas(replace))
-}
-
 // inNames replaces a name, which may have a dot, by a formula.
 func (c *catalogue) inNames(description, name, replacement string) {
-	c.inFormulas(description, func(part *formula.Expr) *formula.Expr {
+	c.inContract(description, inFormulas(func(part *formula.Expr) *formula.Expr {
 		if (part.Kind == formula.Name || part.Kind == formula.Field) && part.String() == name {
 			return parse("%s", replacement)
 		}
 		return nil
-	})
+	}))
 }
 
-// InCalls gives an edit that replaces each call of a function by a format of its arguments.
-func InCalls(function, format string) func(*pb.Contract) {
-	return InFormulas(func(part *formula.Expr) *formula.Expr {
-		if part.Kind == formula.Call && part.Text == function {
-			return parse(format, lists.Map(part.Args, func(arg *formula.Expr) any { return "(" + arg.String() + ")" })...)
+// InCalls gives an edit that replaces each call of a function. In the replacement, $1 stands for its first argument.
+func InCalls(function, replacement string) func(*pb.Contract) {
+	return inFormulas(func(part *formula.Expr) *formula.Expr {
+		if part.Kind != formula.Call || part.Text != function {
+			return nil
 		}
-		return nil
+		var arguments []string
+		for i, argument := range part.Args {
+			arguments = append(arguments, fmt.Sprint("$", i+1), "("+argument.String()+")")
+		}
+		return parse("%s", strings.NewReplacer(arguments...).Replace(replacement))
 	})
 }
 
-func (c *catalogue) inCalls(description, function, format string) {
-	c.inContract(description, InCalls(function, format))
+func (c *catalogue) inCalls(description, function, replacement string) {
+	c.inContract(description, InCalls(function, replacement))
 }
 
 // inProgram offers a fault that no contract can state.
@@ -73,10 +73,10 @@ func (c *catalogue) inProgram(description string, rewire func(Wiring)) {
 }
 
 // inEachSignal offers a fault for each signal of a type, or of any if that is 0, that changes it as it arrives.
-func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change Passage) {
+func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change Transform) {
 	for _, port := range c.Program.Observe.Inputs {
 		if only == 0 || contract.ByName(c.Contract.Signals)[port.Name].Type == only {
-			c.inProgram(port.Name+" "+description, Arriving(ir.Observe, change, port.Name))
+			c.inProgram(port.Name+" "+description, OnInputs(ir.Observe, change, port.Name))
 		}
 	}
 }
@@ -98,7 +98,8 @@ func swapLast(count int) []int {
 
 // Scale multiplies each element of a term by a factor of its own.
 func Scale(term *pb.Term, factors []float64) {
-	if scaled(term, 1); len(term.Scale) == 1 {
+	scaled(term, 1)
+	if len(term.Scale) == 1 {
 		term.Scale = slices.Repeat(term.Scale, len(factors))
 	}
 	for i, factor := range factors {
@@ -134,13 +135,32 @@ func scaled(term *pb.Term, factor float64) {
 	term.Scale = lists.Map(term.Scale, func(scale float64) float64 { return scale * factor })
 }
 
+type named interface{ GetName() string }
+
 // inFirstAndLast offers a fault on one joint, for each end of a list of them.
-func inFirstAndLast[T interface{ GetName() string }](c *catalogue, description string, joints func(*pb.Contract) []T, edit func(T)) {
-	if count := len(joints(c.Contract)); count > 0 {
-		for _, at := range []int{0, count - 1} {
-			c.offer(Change{Description: joints(c.Contract)[at].GetName() + " " + description, IsProbe: true, Edit: func(edited *pb.Contract) { edit(joints(edited)[at]) }})
-		}
+func inFirstAndLast[T named](c *catalogue, description string, joints func(*pb.Contract) []T, edit func(T)) {
+	stated := joints(c.Contract)
+	if len(stated) == 0 {
+		return
 	}
+	for _, at := range []int{0, len(stated) - 1} {
+		c.offer(Change{
+			Description: stated[at].GetName() + " " + description,
+			IsProbe:     true,
+			Edit:        func(edited *pb.Contract) { edit(joints(edited)[at]) },
+		})
+	}
+}
+
+// theOther gives whichever of a and b a choice is not. A choice that is neither stays as it is.
+func theOther[Choice comparable](choice, a, b Choice) Choice {
+	switch choice {
+	case a:
+		return b
+	case b:
+		return a
+	}
+	return choice
 }
 
 func robotJoints(c *pb.Contract) []*pb.Joint        { return c.Robot.Joints }

@@ -1,5 +1,9 @@
 // Package faults is the catalogue of the ways in which training and deployment come apart.
-// Each entry turns a controller into one that a port with that mistake would be.
+// Each entry turns a controller into the one that a port with that mistake would be.
+//
+// A Change is one mistake, and a Fault is a controller that has some. A change edits the contract where a contract can
+// state it, and otherwise rewires the lowered program with a Transform. A probe is a change of an arbitrary size: test
+// vectors must expose it, but explain fits the size to the log instead of trying it.
 package faults
 
 import (
@@ -59,7 +63,10 @@ func (f Fault) With(change Change) (Fault, bool) {
 		return f, false
 	}
 	f.Rewire(controller)
-	return Fault{change.Kind, change.Description, controller, f.rewires != nil, f.rewires}, true
+	f.Kind, f.Description = change.Kind, change.Description
+	f.Controller = controller
+	f.InProgram = f.rewires != nil
+	return f, true
 }
 
 // Rewire makes those of the mistakes that no contract can state, in a controller that has just been lowered.
@@ -127,17 +134,23 @@ func (k Kind) Changes(controller *lower.Controller) []Change {
 	return c.changes
 }
 
-// Apply yields the faults of this kind that apply to a controller: those that give a valid controller which computes something else.
+// Apply yields the faults of this kind that apply to a controller: those that give a valid controller which computes
+// something else.
 func (k Kind) Apply(original *lower.Controller) iter.Seq[Fault] {
 	return func(yield func(Fault) bool) {
 		seen := map[string]bool{behaviour(original): true}
 		for _, change := range k.Changes(original) {
-			if fault, ok := (Fault{Controller: original}).With(change); !ok {
+			fault, ok := Fault{Controller: original}.With(change)
+			if !ok {
 				continue
-			} else if key := behaviour(fault.Controller); !seen[key] {
-				if seen[key] = true; !yield(fault) {
-					return
-				}
+			}
+			key := behaviour(fault.Controller)
+			if seen[key] {
+				continue
+			}
+			seen[key] = true
+			if !yield(fault) {
+				return
 			}
 		}
 	}
@@ -188,7 +201,11 @@ func (c *catalogue) inContract(description string, edit func(*pb.Contract)) {
 func (c *catalogue) inEachTerm(description string, edit func(term *pb.Term, known *lower.Term)) {
 	for i, input := range c.Contract.Inputs {
 		for j, term := range input.Terms {
-			c.offer(Change{Description: term.Name + " " + description, Term: term.Name, Edit: func(edited *pb.Contract) { edit(edited.Inputs[i].Terms[j], c.Inputs[i].Terms[j]) }})
+			c.offer(Change{
+				Description: term.Name + " " + description,
+				Term:        term.Name,
+				Edit:        func(edited *pb.Contract) { edit(edited.Inputs[i].Terms[j], c.Inputs[i].Terms[j]) },
+			})
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/contract/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -39,7 +38,8 @@ func (c *catalogue) reordered(description string, order []int) {
 
 // ReorderTerm has a per-joint term take its joints in another order.
 func ReorderTerm(term *pb.Term, known *lower.Term, order []int) {
-	term.Joints, term.Scale, term.Clip = Permuted(known.Labels, order), Permuted(term.Scale, order), Permuted(term.Clip, order)
+	term.Joints = Permuted(known.Labels, order)
+	term.Scale, term.Clip = Permuted(term.Scale, order), Permuted(term.Clip, order)
 }
 
 func swapJoints(term *pb.Term, known *lower.Term) {
@@ -71,47 +71,54 @@ func quatOrder(c *catalogue) {
 	c.inEachSignal("is read as xyzw where it is in the order wxyz", pb.Signal_QUATERNION, Reordered(3, 0, 1, 2))
 	c.inEachSignal("is read as wxyz where it is in the order xyzw", pb.Signal_QUATERNION, Reordered(1, 2, 3, 0))
 	for _, order := range []string{"wxyz", "xyzw"} {
-		c.inCalls("the network is given quaternions as "+order, "quat_as", "quat_as(%s, "+order+")%.0s")
+		c.inCalls("the network is given quaternions as "+order, "quat_as", "quat_as($1, "+order+")")
 	}
 }
 
 func frame(c *catalogue) {
 	for _, signal := range c.Contract.Signals {
 		if signal.Type == pb.Signal_VECTOR && signal.Frame == c.Contract.Robot.Root {
-			c.inNames(signal.Name+" is in the world's axes, and not the body's", signal.Name, "vec(rotate(root_quat, "+signal.Name+"))")
-			c.inNames(signal.Name+" is rotated into the body twice", signal.Name, "rotate_inverse(root_quat, vec("+signal.Name+"))")
+			name := signal.Name
+			c.inNames(name+" is in the world's axes, and not the body's", name, "vec(rotate(root_quat, "+name+"))")
+			c.inNames(name+" is rotated into the body twice", name, "rotate_inverse(root_quat, vec("+name+"))")
 		}
 	}
-	c.inCalls("a vector is left in the world's axes", "rotate_inverse", "%.0svec(%s)")
-	c.inCalls("a vector is rotated into the body twice", "rotate_inverse", "rotate_inverse(%[1]s, vec(rotate_inverse(%[1]s, %[2]s)))")
-	c.inCalls("a vector is rotated the wrong way", "rotate_inverse", "vec(rotate(%s, vec(%s)))")
+	const rotation = "rotate_inverse"
+	c.inCalls("a vector is left in the world's axes", rotation, "vec($2)")
+	c.inCalls("a vector is rotated into the body twice", rotation, "rotate_inverse($1, vec(rotate_inverse($1, $2)))")
+	c.inCalls("a vector is rotated the wrong way", rotation, "vec(rotate($1, vec($2)))")
 }
 
 func anchor(c *catalogue) {
 	bodies := contract.ByName(c.Contract.Robot.Bodies)
 	for body := bodies[c.Contract.Robot.Anchor]; body != nil; body = bodies[body.Parent] {
-		c.inContract(body.Parent+" stands in for the anchor, "+c.Contract.Robot.Anchor, func(edited *pb.Contract) { edited.Robot.Anchor = body.Parent })
+		c.inContract(body.Parent+" stands in for the anchor, "+c.Contract.Robot.Anchor, func(edited *pb.Contract) {
+			edited.Robot.Anchor = body.Parent
+		})
 	}
 	if c.Contract.Reference.GetAlign() == pb.Reference_HEADING {
-		c.inContract("the model's reference is not aligned to the starting heading", func(edited *pb.Contract) { edited.Reference.Align = pb.Reference_NONE })
+		c.inContract("the model's reference is not aligned to the starting heading", func(edited *pb.Contract) {
+			edited.Reference.Align = pb.Reference_NONE
+		})
 	}
 	c.probes(func() {
-		c.inNames("the reference is not aligned to the starting heading", "ref.anchor_quat", "quat_mul(about_z(0.3), ref.anchor_quat)")
+		const yawed = "quat_mul(about_z(0.3), ref.anchor_quat)"
+		c.inNames("the reference is not aligned to the starting heading", contract.RefAnchorQuat, yawed)
 	})
 }
 
 func rot6dLayout(c *catalogue) {
 	for _, layout := range []string{"xy_rows", "xy_columns", "xz_columns"} {
-		c.inCalls("the six entries of a rotation are laid out as "+layout, "rot6d", "rot6d(%s, "+layout+")%.0s")
-		c.inCalls("rows are taken for columns, and laid out as "+layout, "rot6d", "rot6d(conj(%s), "+layout+")%.0s")
+		c.inCalls("the six entries of a rotation are laid out as "+layout, "rot6d", "rot6d($1, "+layout+")")
+		c.inCalls("rows are taken for columns, and laid out as "+layout, "rot6d", "rot6d(conj($1), "+layout+")")
 	}
 }
 
 func sign(c *catalogue) {
-	c.inFormulas("gravity points up", func(part *formula.Expr) *formula.Expr {
-		return map[string]*formula.Expr{"down": parse("-down")}[part.String()]
+	c.inNames("gravity points up", "down", "-down")
+	inFirstAndLast(c, "is driven the other way", drivenJoints, func(joint *pb.DrivenJoint) {
+		joint.Scale = new(-joint.GetScale())
 	})
-	inFirstAndLast(c, "is driven the other way", drivenJoints, func(joint *pb.DrivenJoint) { joint.Scale = new(-joint.GetScale()) })
 	c.probes(func() {
 		c.inEachTerm("has its last element negated", func(term *pb.Term, known *lower.Term) {
 			scaled(term, 1)

@@ -12,7 +12,9 @@ import (
 func termOrder(c *catalogue) {
 	for i, input := range c.Contract.Inputs {
 		for j := 1; j < len(input.Terms); j++ {
-			c.inContract(input.Terms[j].Name+" comes before "+input.Terms[j-1].Name, func(edited *pb.Contract) { slices.Reverse(edited.Inputs[i].Terms[j-1 : j+1]) })
+			c.inContract(input.Terms[j].Name+" comes before "+input.Terms[j-1].Name, func(edited *pb.Contract) {
+				slices.Reverse(edited.Inputs[i].Terms[j-1 : j+1])
+			})
 		}
 	}
 }
@@ -20,7 +22,8 @@ func termOrder(c *catalogue) {
 func termSet(c *catalogue) {
 	for i, input := range c.Contract.Inputs {
 		c.inContract("the last term of "+input.Name+" is missing", func(edited *pb.Contract) {
-			edited.Inputs[i].Terms, edited.Inputs[i].Shape = edited.Inputs[i].Terms[:len(input.Terms)-1], nil
+			edited.Inputs[i].Terms = edited.Inputs[i].Terms[:len(input.Terms)-1]
+			edited.Inputs[i].Shape = nil
 		})
 	}
 	c.inEachTerm("is never filled", func(term *pb.Term, _ *lower.Term) { scaled(term, 0) })
@@ -59,13 +62,15 @@ func clip(c *catalogue) {
 		})
 	})
 	c.inEachTerm("is clipped on the other side of its scale", func(term *pb.Term, _ *lower.Term) {
-		term.Order = map[pb.Term_Order]pb.Term_Order{pb.Term_SCALE_THEN_CLIP: pb.Term_CLIP_THEN_SCALE, pb.Term_CLIP_THEN_SCALE: pb.Term_SCALE_THEN_CLIP}[term.Order]
+		term.Order = theOther(term.Order, pb.Term_SCALE_THEN_CLIP, pb.Term_CLIP_THEN_SCALE)
 	})
 	for i, input := range c.Contract.Inputs {
 		c.inContract(input.Name+" is not clipped", func(edited *pb.Contract) { edited.Inputs[i].Clip = nil })
 	}
-	c.inCalls("a formula's clip is left out", "clip", "%s%.0s%.0s")
-	inFirstAndLast(c, "has its action clipped otherwise", drivenJoints, func(joint *pb.DrivenJoint) { joint.Clip = widened(joint.Clip) })
+	c.inCalls("a formula's clip is left out", "clip", "$1")
+	inFirstAndLast(c, "has its action clipped otherwise", drivenJoints, func(joint *pb.DrivenJoint) {
+		joint.Clip = widened(joint.Clip)
+	})
 	c.inContract("the targets are not clipped", func(edited *pb.Contract) {
 		for _, joint := range edited.Action.Joints {
 			joint.TargetClip = nil

@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -23,16 +22,21 @@ func (c *catalogue) inHistories(description string, edit func(*pb.History)) {
 	})
 }
 
-// flipInHistories offers the other choice of a convention, in every history and in each alone.
-func flipInHistories[Choice interface {
-	~int32
+// convention is a setting of a history that has two choices.
+type convention interface {
+	comparable
 	protoreflect.Enum
-}](c *catalogue, what string, of func(*pb.History) *Choice) {
-	for _, stated := range []Choice{1, 2} {
-		description := fmt.Sprintf("has the %s %s, and the contract says %s", what, contract.Word(other(stated)), contract.Word(stated))
+}
+
+// flipInHistories offers the other choice of a convention, in every history and in each alone.
+func flipInHistories[Choice convention](c *catalogue, what string, a, b Choice, of func(*pb.History) *Choice) {
+	for _, stated := range []Choice{a, b} {
+		wrong := theOther(stated, a, b)
+		description := fmt.Sprintf("has the %s %s, and the contract says %s",
+			what, contract.Word(wrong), contract.Word(stated))
 		flip := func(term *pb.Term) {
 			if term.History != nil && *of(term.History) == stated {
-				*of(term.History) = other(stated)
+				*of(term.History) = wrong
 			}
 		}
 		c.inAllTerms("the history "+description, flip)
@@ -47,19 +51,19 @@ func flipInHistories[Choice interface {
 	}
 }
 
-// other gives the other choice of a convention that has two.
-func other[Choice ~int32](choice Choice) Choice { return 3 - choice }
-
 func historyLayout(c *catalogue) {
-	flipInHistories(c, "layout", func(h *pb.History) *pb.History_Layout { return &h.Layout })
+	layout := func(h *pb.History) *pb.History_Layout { return &h.Layout }
+	flipInHistories(c, "layout", pb.History_PER_TERM, pb.History_PER_FRAME, layout)
 }
 
 func historyOrder(c *catalogue) {
-	flipInHistories(c, "order", func(h *pb.History) *pb.History_Order { return &h.Order })
+	order := func(h *pb.History) *pb.History_Order { return &h.Order }
+	flipInHistories(c, "order", pb.History_OLDEST_FIRST, pb.History_NEWEST_FIRST, order)
 }
 
 func historyFill(c *catalogue) {
-	flipInHistories(c, "fill", func(h *pb.History) *pb.History_Fill { return &h.Fill })
+	fill := func(h *pb.History) *pb.History_Fill { return &h.Fill }
+	flipInHistories(c, "fill", pb.History_FIRST_FRAME, pb.History_ZEROS, fill)
 }
 
 func staleReset(c *catalogue) {
@@ -74,10 +78,16 @@ func staleReset(c *catalogue) {
 	}
 	var names []string
 	for _, slot := range c.Program.Slots {
-		if alwaysDue := slot == c.NetworkDue && contract.ReplanTicks(c.Contract) == 1; slot.Initial != nil && !alwaysDue {
-			names = append(names, slot.Name)
-			outlives(cmp.Or(map[string]string{"tick": "the count of ticks, and with it the history, the clocks and the filters,"}[slot.Name], slot.Name), func(s *ir.Slot) bool { return s.Name == slot.Name })
+		alwaysDue := slot == c.NetworkDue && contract.ReplanTicks(c.Contract) == 1
+		if slot.Initial == nil || alwaysDue {
+			continue
 		}
+		names = append(names, slot.Name)
+		what := slot.Name
+		if what == "tick" {
+			what = "the count of ticks, and with it the history, the clocks and the filters,"
+		}
+		outlives(what, func(s *ir.Slot) bool { return s.Name == slot.Name })
 	}
 	if len(names) > 1 {
 		outlives("all state", func(s *ir.Slot) bool { return slices.Contains(names, s.Name) })
@@ -86,8 +96,8 @@ func staleReset(c *catalogue) {
 
 func recurrentState(c *catalogue) {
 	for i, link := range c.Contract.Recurrent {
-		c.inProgram(link.Input+" is not fed back", Leaving(ir.Observe, Times(0), link.Input))
-		c.inProgram(link.Input+" is fed back a tick late", Leaving(ir.Observe, Late(1, Start{}), link.Input))
+		c.inProgram(link.Input+" is not fed back", OnOutputs(ir.Observe, Times(0), link.Input))
+		c.inProgram(link.Input+" is fed back a tick late", OnOutputs(ir.Observe, Delayed(1, Start{}), link.Input))
 		c.inContract(link.Input+" is crossed with "+c.Contract.Recurrent[0].Input, func(edited *pb.Contract) {
 			a, b := edited.Recurrent[0], edited.Recurrent[i]
 			a.Output, b.Output = b.Output, a.Output
@@ -96,16 +106,17 @@ func recurrentState(c *catalogue) {
 }
 
 func delay(c *catalogue) {
-	c.inEachSignal("is a tick late", 0, Late(1, Start{}))
+	c.inEachSignal("is a tick late", 0, Delayed(1, Start{}))
 	c.inEachTerm("is not delayed", func(term *pb.Term, _ *lower.Term) { term.Delay = 0 })
 	if len(c.Contract.Action.Joints) > 0 {
-		c.inProgram("the command is a tick late", Leaving(ir.Act, Late(1, Start{})))
+		c.inProgram("the command is a tick late", OnOutputs(ir.Act, Delayed(1, Start{})))
 	}
 }
 
 func rate(c *catalogue) {
 	c.inContract("the loop runs twice as fast", func(edited *pb.Contract) {
-		edited.ControlHz, edited.Deployment.PublishHz = contract.Fraction(new(big.Rat).Mul(contract.Rat(edited.ControlHz), big.NewRat(2, 1))), nil
+		edited.ControlHz = contract.Fraction(new(big.Rat).Mul(contract.Rat(edited.ControlHz), big.NewRat(2, 1)))
+		edited.Deployment.PublishHz = nil
 	})
 	c.inNames("clocks advance by another tick length", "dt", "dt + dt")
 	c.inHistories("the history is recorded at half the rate", func(h *pb.History) { h.Stride *= 2 })
@@ -113,12 +124,12 @@ func rate(c *catalogue) {
 
 func phase(c *catalogue) {
 	c.probes(func() {
-		c.inCalls("the clock's period is 2% longer", "cycle", "cycle(%s, 1.02 * %s)")
+		c.inCalls("the clock's period is 2% longer", "cycle", "cycle($1, 1.02 * $2)")
 	})
-	c.inCalls("the clock starts a tick later", "cycle", "cycle(%s + dt, %s)")
-	c.inCalls("the clock is half a cycle off", "cycle", "(cycle(%s, %s) + 0.5)")
+	c.inCalls("the clock starts a tick later", "cycle", "cycle($1 + dt, $2)")
+	c.inCalls("the clock is half a cycle off", "cycle", "(cycle($1, $2) + 0.5)")
 	if len(c.UsesDt) > 0 {
-		c.inCalls("the clock ignores its standing rule", "select", "%.0s%.0s%s")
+		c.inCalls("the clock ignores its standing rule", "select", "$3")
 	}
 }
 

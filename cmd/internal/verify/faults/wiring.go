@@ -6,25 +6,28 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// Wiring is a program that is being changed. Changes find their places by name, so that they outlast an edit of the contract.
+// Wiring is a program that is being changed. Changes find their places by name, so that they outlast an edit of the
+// contract.
 type Wiring struct {
 	*ir.Program
 	b *ir.Builder
 }
 
-// Passage is what happens to a value on its way into a stage, or out of it.
-type Passage func(w Wiring, stage *ir.Stage, value *ir.Node) *ir.Node
+// Transform is what happens to a value on its way into a stage, or out of it.
+type Transform func(w Wiring, stage *ir.Stage, value *ir.Node) *ir.Node
 
 func (w Wiring) copier(stage *ir.Stage, replace map[*ir.Port]*ir.Node) *ir.Rebuilder {
-	return &ir.Rebuilder{Builder: w.b, Stage: stage.ID, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node { return replace[n.Port] }}
+	replacement := func(n *ir.Node, _ []*ir.Node) *ir.Node { return replace[n.Port] }
+	return &ir.Rebuilder{Builder: w.b, Stage: stage.ID, Replace: replacement}
 }
 
-// Arriving changes some of a stage's inputs.
-func Arriving(id ir.StageID, change Passage, names ...string) func(Wiring) {
+// OnInputs changes some of a stage's inputs.
+func OnInputs(id ir.StageID, change Transform, names ...string) func(Wiring) {
 	return func(w Wiring) {
 		stage := w.Stage(id)
 		// A change may add writes of its own, which take the input as it is.
-		writes, changed := len(stage.Writes), map[*ir.Port]*ir.Node{}
+		writes := len(stage.Writes)
+		changed := map[*ir.Port]*ir.Node{}
 		for _, port := range stage.Inputs {
 			if slices.Contains(names, port.Name) {
 				changed[port] = change(w, stage, w.b.Input(id, port))
@@ -40,8 +43,8 @@ func Arriving(id ir.StageID, change Passage, names ...string) func(Wiring) {
 	}
 }
 
-// Leaving changes some of a stage's outputs, or all if none is named.
-func Leaving(id ir.StageID, change Passage, names ...string) func(Wiring) {
+// OnOutputs changes some of a stage's outputs, or all if none is named.
+func OnOutputs(id ir.StageID, change Transform, names ...string) func(Wiring) {
 	return func(w Wiring) {
 		stage := w.Stage(id)
 		copier := w.copier(stage, nil)
@@ -61,8 +64,14 @@ type Start struct {
 	Carries bool
 }
 
-// remember gives next of what it gave on the tick before, and keeps its second result for the next tick.
-func (w Wiring) remember(stage *ir.Stage, now *ir.Node, start Start, next func(last *ir.Node) (result, kept *ir.Node)) *ir.Node {
+// FromZero starts a memory with zeros.
+var FromZero = Start{Values: []float64{}}
+
+// recurrence gives a tick's result, and the value to keep for the next tick, from the value that the last tick kept.
+type recurrence func(last *ir.Node) (result, kept *ir.Node)
+
+// remember adds the state for a recurrence on values shaped like now, and gives its result.
+func (w Wiring) remember(stage *ir.Stage, now *ir.Node, start Start, next recurrence) *ir.Node {
 	last := &ir.Slot{Name: "last", DType: now.DType, Shape: now.Shape, Lasts: true}
 	started := &ir.Slot{Name: "started", DType: ir.Bool, Shape: ir.Shape{1}, Lasts: true}
 	if !start.Carries {
@@ -75,12 +84,14 @@ func (w Wiring) remember(stage *ir.Stage, now *ir.Node, start Start, next func(l
 	}
 	result, kept := next(w.b.Apply(ir.Select, w.b.Read(stage.ID, started), w.b.Read(stage.ID, last), now))
 	w.Slots = append(w.Slots, last, started)
-	stage.Writes = append(stage.Writes, ir.Write{Slot: last, Value: kept}, ir.Write{Slot: started, Value: w.b.Const(ir.Bool, started.Shape, []float64{1})})
+	stage.Writes = append(stage.Writes,
+		ir.Write{Slot: last, Value: kept},
+		ir.Write{Slot: started, Value: w.b.Const(ir.Bool, started.Shape, []float64{1})})
 	return result
 }
 
-// Late delays a value.
-func Late(ticks int, start Start) Passage {
+// Delayed delays a value.
+func Delayed(ticks int, start Start) Transform {
 	return func(w Wiring, stage *ir.Stage, value *ir.Node) *ir.Node {
 		for range ticks {
 			value = w.remember(stage, value, start, func(last *ir.Node) (_, _ *ir.Node) { return last, value })
@@ -89,8 +100,8 @@ func Late(ticks int, start Start) Passage {
 	}
 }
 
-// LateAt delays some elements of a value, which are zero until then.
-func LateAt(places []int, ticks int) Passage {
+// DelayedAt delays some elements of a value, which are zero until then.
+func DelayedAt(places []int, ticks int) Transform {
 	return func(w Wiring, stage *ir.Stage, value *ir.Node) *ir.Node {
 		chosen := make([]float64, value.Shape.Size())
 		for i := range chosen {
@@ -98,12 +109,14 @@ func LateAt(places []int, ticks int) Passage {
 				chosen[i] = 1
 			}
 		}
-		return w.b.Apply(ir.Select, w.b.Const(ir.Bool, value.Shape, chosen), Late(ticks, Start{Values: []float64{}})(w, stage, value), value)
+		isChosen := w.b.Const(ir.Bool, value.Shape, chosen)
+		delayed := Delayed(ticks, FromZero)(w, stage, value)
+		return w.b.Apply(ir.Select, isChosen, delayed, value)
 	}
 }
 
 // Smoothed moves a share of the way to a value on each tick, and by at most a step, unless that is 0.
-func Smoothed(share, step float64, start Start) Passage {
+func Smoothed(share, step float64, start Start) Transform {
 	return func(w Wiring, stage *ir.Stage, value *ir.Node) *ir.Node {
 		return w.remember(stage, value, start, func(last *ir.Node) (_, _ *ir.Node) {
 			move := w.b.Apply(ir.Mul, w.b.Apply(ir.Sub, value, last), w.b.Floats(share))
@@ -117,7 +130,7 @@ func Smoothed(share, step float64, start Start) Passage {
 }
 
 // Reordered takes the first elements of each row from other places.
-func Reordered(order ...int) Passage {
+func Reordered(order ...int) Transform {
 	return func(w Wiring, _ *ir.Stage, value *ir.Node) *ir.Node {
 		axis := len(value.Shape) - 1
 		if len(order) > value.Shape[axis] {
@@ -128,20 +141,17 @@ func Reordered(order ...int) Passage {
 }
 
 // Times scales a value.
-func Times(factor float64) Passage {
+func Times(factor float64) Transform {
 	return func(w Wiring, _ *ir.Stage, value *ir.Node) *ir.Node {
 		return w.b.Apply(ir.Mul, value, w.b.Floats(factor))
 	}
 }
 
-// Turned turns quaternions about the vertical, by an angle for each episode. The last angle holds from then on.
-func Turned(angles []float64, scalarLast bool) Passage {
+// Yawed rotates quaternions about the vertical, by an angle for each episode. The last angle holds from then on.
+func Yawed(angles []float64, scalarLast bool) Transform {
 	return func(w Wiring, stage *ir.Stage, q *ir.Node) *ir.Node {
-		b, first := w.b, w.b.Floats(1)
-		begins := w.remember(stage, first, Start{}, func(last *ir.Node) (_, _ *ir.Node) { return last, b.Floats(0) })
-		episode := w.remember(stage, first, Start{Values: []float64{0}, Carries: true}, func(last *ir.Node) (_, _ *ir.Node) {
-			return b.Apply(ir.Add, last, begins), b.Apply(ir.Add, last, begins)
-		})
+		b := w.b
+		episode := w.episodeNumber(stage)
 		half := b.Floats(angles[0] / 2)
 		for i, angle := range angles {
 			half = b.Apply(ir.Select, b.Apply(ir.Less, b.Floats(float64(i)), episode), b.Floats(angle/2), half)
@@ -152,6 +162,17 @@ func Turned(angles []float64, scalarLast bool) Passage {
 			order, signs = []int{1, 0, 3, 2}, b.Floats(-1, 1, 1, -1)
 		}
 		across := b.Apply(ir.Mul, Reordered(order...)(w, stage, q), signs)
-		return b.Apply(ir.Add, b.Apply(ir.Mul, q, b.Apply(ir.Cos, half)), b.Apply(ir.Mul, across, b.Apply(ir.Sin, half)))
+		cosine, sine := b.Apply(ir.Cos, half), b.Apply(ir.Sin, half)
+		return b.Apply(ir.Add, b.Apply(ir.Mul, q, cosine), b.Apply(ir.Mul, across, sine))
 	}
+}
+
+// episodeNumber counts from 1.
+func (w Wiring) episodeNumber(stage *ir.Stage) *ir.Node {
+	one := w.b.Floats(1)
+	isFirstTick := w.remember(stage, one, Start{}, func(last *ir.Node) (_, _ *ir.Node) { return last, w.b.Floats(0) })
+	return w.remember(stage, one, Start{Values: []float64{0}, Carries: true}, func(last *ir.Node) (_, _ *ir.Node) {
+		count := w.b.Apply(ir.Add, last, isFirstTick)
+		return count, count
+	})
 }

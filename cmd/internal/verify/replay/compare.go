@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -46,7 +47,7 @@ type comparison struct {
 	options Options
 	report  *Report
 	joints  map[string]*pb.Joint
-	pace    pace
+	timing  timing
 	seen    map[string]int
 	// networkTicks counts those on which the network was due to run.
 	networkTicks int
@@ -56,7 +57,7 @@ type comparison struct {
 	sawInputs bool
 	// unknownStops counts the stopped ticks whose held values were left out.
 	unknownStops int
-	rivals       *rivals
+	deviations   *deviations
 	// differences is keyed by the input's name and the term's, and ordered lists them as they appeared.
 	differences map[[2]string]*Difference
 	ordered     []*Difference
@@ -64,8 +65,12 @@ type comparison struct {
 
 func newComparison(s *source, options Options, report *Report) *comparison {
 	return &comparison{
-		source: s, options: options, report: report,
-		joints: contract.ByName(s.Contract.Robot.Joints), seen: map[string]int{}, differences: map[[2]string]*Difference{},
+		source:      s,
+		options:     options,
+		report:      report,
+		joints:      contract.ByName(s.Contract.Robot.Joints),
+		seen:        map[string]int{},
+		differences: map[[2]string]*Difference{},
 	}
 }
 
@@ -73,7 +78,7 @@ func newComparison(s *source, options Options, report *Report) *comparison {
 func differs(largest **float64, recorded, expected, tolerance float64) bool {
 	// A network is given float32, whatever the trace was printed from.
 	miss := min(math.Abs(ir.Float32.Round(recorded)-expected), math.MaxFloat32)
-	if math.IsNaN(recorded) && math.IsNaN(expected-expected) {
+	if math.IsNaN(recorded) && !isFinite(expected) {
 		return false // a trace has null for any value that is not finite
 	} else if math.IsNaN(miss) {
 		miss = math.MaxFloat32
@@ -84,78 +89,90 @@ func differs(largest **float64, recorded, expected, tolerance float64) bool {
 	return miss > tolerance
 }
 
+func isFinite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// record adds one element's difference to that of its term.
 func (c *comparison) record(tick *trace.Tick, here Difference) {
 	// JSON has no NaN, so a report shows the largest number in its place.
 	for _, value := range []*float64{&here.Recorded, &here.Expected} {
-		if math.IsNaN(*value - *value) {
+		if !isFinite(*value) {
 			*value = math.MaxFloat32
 		}
 	}
-	key, miss := [2]string{here.Input, here.Term}, math.Abs(here.Recorded-here.Expected)
+	key := [2]string{here.Input, here.Term}
 	d := c.differences[key]
 	if d == nil {
 		d = &Difference{Tick: tick.Index, position: tick.Position, lastTick: -1, listed: map[string]bool{}}
-		c.differences[key], c.ordered = d, append(c.ordered, d)
+		c.differences[key] = d
+		c.ordered = append(c.ordered, d)
 	}
+	miss := math.Abs(here.Recorded - here.Expected)
 	if d.Tick == tick.Index && miss > d.LargestError {
-		d.Input, d.Index, d.Term, d.Joint, d.Element, d.When = here.Input, here.Index, here.Term, here.Joint, here.Element, here.When
-		d.Output, d.Recorded, d.Expected = here.Output, here.Recorded, here.Expected
+		d.Input, d.Output, d.Term = here.Input, here.Output, here.Term
+		d.Index, d.Joint, d.Element, d.When = here.Index, here.Joint, here.Element, here.When
+		d.Recorded, d.Expected = here.Recorded, here.Expected
 	}
+	d.LargestError = max(d.LargestError, miss)
 	if d.lastTick != tick.Index {
-		d.Ticks, d.lastTick = d.Ticks+1, tick.Index
+		d.lastTick = tick.Index
+		d.Ticks++
 	}
-	if d.LargestError = max(d.LargestError, miss); !d.listed[here.Element] {
-		d.listed[here.Element], d.Elements = true, append(d.Elements, here.Element)
+	if !d.listed[here.Element] {
+		d.listed[here.Element] = true
+		d.Elements = append(d.Elements, here.Element)
 	}
 }
 
-// compare checks each element of a sight, or hands it to the watcher. describe names an element that differs.
-func (c *comparison) compare(sight Sight, largest **float64, tolerance float64, describe func(i int) Difference) {
-	if key := sight.Key(); len(c.rivals.live) > 0 && len(sight.Recorded) == len(sight.Computed) {
-		sight.Computed = slices.Clone(sight.Computed)
-		for i, recorded := range sight.Recorded {
-			sight.Computed[i] = c.expected(key, i, recorded, sight.Computed[i], tolerance)
+// compare checks each element of a pair, or hands it to Options.Collect. describe names an element that differs.
+func (c *comparison) compare(pair Pair, largest **float64, tolerance float64, describe func(i int) Difference) {
+	if key := pair.Key(); len(c.deviations.live) > 0 && len(pair.Recorded) == len(pair.Computed) {
+		pair.Computed = slices.Clone(pair.Computed)
+		for i, recorded := range pair.Recorded {
+			pair.Computed[i] = c.expected(key, i, recorded, pair.Computed[i], tolerance)
 		}
 	}
-	if c.options.Watch != nil {
-		c.options.Watch(sight)
+	if c.options.Collect != nil {
+		c.options.Collect(pair)
 		return
 	}
-	for i, recorded := range sight.Recorded {
-		if (sight.ignored == nil || !sight.ignored[i]) && differs(largest, recorded, sight.Computed[i], tolerance) {
+	for i, recorded := range pair.Recorded {
+		if (pair.ignored == nil || !pair.ignored[i]) && differs(largest, recorded, pair.Computed[i], tolerance) {
 			d := describe(i)
-			d.Recorded, d.Expected = recorded, sight.Computed[i]
-			c.record(sight.Tick, d)
+			d.Recorded, d.Expected = recorded, pair.Computed[i]
+			c.record(pair.Tick, d)
 		}
 	}
 }
 
 func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error {
 	for _, name := range tick.Keys("inputs") {
-		at := slices.IndexFunc(c.Inputs, func(layout lower.Layout) bool { return layout.Name == name })
-		if contract.ByName(c.Contract.Images)[name] != nil || at >= 0 && !tick.Has("inputs", name) {
+		if contract.ByName(c.Contract.Images)[name] != nil {
 			continue
-		} else if at < 0 {
-			var names []string
-			for _, layout := range c.Inputs {
-				names = append(names, layout.Name)
-			}
-			return finding.New(finding.TermSet, "", "the trace has the input %q, which the contract does not give", name).WithHint("it gives " + finding.Some(names, 12)).Err()
 		}
-		sight := Sight{Tick: tick, Name: name, IsInput: true, Computed: computed[at]}
+		at := slices.IndexFunc(c.Inputs, func(layout lower.Layout) bool { return layout.Name == name })
+		if at < 0 {
+			names := lists.Map(c.Inputs, func(layout lower.Layout) string { return layout.Name })
+			f := finding.New(finding.TermSet, "", "the trace has the input %q, which the contract does not give", name)
+			return f.WithHint("it gives " + finding.Some(names, 12)).Err()
+		}
+		if !tick.Has("inputs", name) {
+			continue
+		}
+		pair := Pair{Tick: tick, Name: name, IsInput: true, Computed: computed[at]}
 		var err error
-		if c.options.Watch != nil {
-			sight.Recorded, err = tick.Numbers("inputs", name)
+		if c.options.Collect != nil {
+			pair.Recorded, err = tick.Numbers("inputs", name)
 		} else {
-			sight.Recorded, err = numbers(tick, len(computed[at]), "inputs", name)
+			pair.Recorded, err = numbers(tick, len(computed[at]), "inputs", name)
 		}
 		if err != nil {
 			return err
 		}
-		c.seen[sight.Key()]++
-		c.compare(sight, &c.report.InputError, c.options.InputTolerance, func(i int) Difference {
+		c.seen[pair.Key()]++
+		c.compare(pair, &c.report.InputError, c.options.InputTolerance, func(i int) Difference {
 			block := c.Inputs[at].BlockAt(i)
-			d := Difference{Input: name, Index: i, Term: block.Name, Element: block.Label(i - block.Offset), When: block.When()}
+			d := Difference{Input: name, Index: i, Term: block.Name, When: block.When()}
+			d.Element = block.Label(i - block.Offset)
 			if _, isJoint := c.joints[d.Element]; isJoint {
 				d.Joint = d.Element
 			}
@@ -165,45 +182,50 @@ func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error
 	return nil
 }
 
-// compareCommand asks unknown of each channel and joint. A named channel has no joint.
-func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unknown func(channel, joint string) bool) error {
+// unknownValue reports whether the trace lacks what a value of the command depends on. A named channel has no joint.
+type unknownValue func(channel, joint string) bool
+
+// compareCommand checks each channel that the tick has.
+func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unknown unknownValue) error {
 	anyUnknown := false
 	for at, output := range c.Program.Act.Outputs {
 		channel := output.Port.Name
-		sight := Sight{Tick: tick, Name: trace.ChannelKey(channel)}
-		if !tick.Has(sight.Name) {
+		pair := Pair{Tick: tick, Name: trace.ChannelKey(channel)}
+		if !tick.Has(pair.Name) {
 			continue
 		}
 		columns, size := ir.Span(0, len(computed[at])), len(computed[at])
 		if slices.Contains(contract.Channels, channel) {
-			sight.Joints = c.binding.Joints
-			columns, size = c.jointColumns[:len(sight.Joints)], len(c.header.Joints)
+			pair.Joints = c.binding.Joints
+			columns, size = c.jointColumns[:len(pair.Joints)], len(c.header.Joints)
 		}
-		recorded, err := numbers(tick, size, sight.Name)
+		recorded, err := numbers(tick, size, pair.Name)
 		if err != nil {
 			return err
 		}
-		sight.Computed = computed[at][:len(columns)]
-		sight.Recorded, sight.ignored = make([]float64, len(columns)), make([]bool, len(columns))
+		pair.Computed = computed[at][:len(columns)]
+		pair.Recorded = make([]float64, len(columns))
+		pair.ignored = make([]bool, len(columns))
 		for place, column := range columns {
 			joint := ""
-			if sight.Joints != nil {
-				joint = sight.Joints[place]
+			if pair.Joints != nil {
+				joint = pair.Joints[place]
 			}
 			// A motor without stiffness ignores its position target, so logs hold all sorts of values there.
 			idle := column < 0 || channel == "position" && c.joints[joint].Mode != pb.Joint_POSITION
 			if idle || unknown(channel, joint) {
-				sight.Recorded[place], sight.ignored[place] = math.NaN(), true
+				pair.Recorded[place] = math.NaN()
+				pair.ignored[place] = true
 				anyUnknown = anyUnknown || !idle
 			} else {
-				sight.Recorded[place] = recorded[column]
+				pair.Recorded[place] = recorded[column]
 			}
 		}
-		c.seen[sight.Name]++
-		c.compare(sight, &c.report.CommandError, c.options.CommandTolerance, func(place int) Difference {
-			d := Difference{Index: columns[place], Term: sight.Name, Element: fmt.Sprintf("element %d", place)}
-			if sight.Joints != nil {
-				d.Joint, d.Element = sight.Joints[place], sight.Joints[place]
+		c.seen[pair.Name]++
+		c.compare(pair, &c.report.CommandError, c.options.CommandTolerance, func(place int) Difference {
+			d := Difference{Index: columns[place], Term: pair.Name, Element: fmt.Sprintf("element %d", place)}
+			if pair.Joints != nil {
+				d.Joint, d.Element = pair.Joints[place], pair.Joints[place]
 			}
 			return d
 		})
@@ -217,20 +239,30 @@ func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unkn
 func (c *comparison) findings() finding.List {
 	var findings finding.List
 	for _, d := range c.ordered {
-		where := d.Term + ", " + cmp.Or(d.Joint, d.Element)
-		if d.When != "" {
-			where += ", " + d.When
-		}
-		if d.Input != "" {
-			where = fmt.Sprintf("%s[%d], term %s", d.Input, d.Index, where)
-		}
-		f := findings.Add(finding.Mismatch, "", "tick %d: %s: the trace has %.7g, and the %s gives %.7g", d.Tick, where, d.Recorded,
-			map[bool]string{true: "network", false: "contract"}[d.Output], d.Expected)
-		f.Position, f.Details = d.position, d
-		f.Hint = fmt.Sprintf("%d of %d ticks differ, by up to %.3g, in %s", d.Ticks, c.report.Ticks, d.LargestError, finding.Some(d.Elements, 6))
+		f := findings.Add(finding.Mismatch, "", "%s", d.message())
+		f.Position = d.position
+		f.Details = d
+		f.Hint = fmt.Sprintf("%d of %d ticks differ, by up to %.3g, in %s",
+			d.Ticks, c.report.Ticks, d.LargestError, finding.Some(d.Elements, 6))
 		if d.LargestError < roundingError {
 			f.Hint += ". If the log is rounded, give --tolerance"
 		}
 	}
 	return findings
+}
+
+func (d *Difference) message() string {
+	where := d.Term + ", " + cmp.Or(d.Joint, d.Element)
+	if d.When != "" {
+		where += ", " + d.When
+	}
+	if d.Input != "" {
+		where = fmt.Sprintf("%s[%d], term %s", d.Input, d.Index, where)
+	}
+	source := "contract"
+	if d.Output {
+		source = "network"
+	}
+	return fmt.Sprintf("tick %d: %s: the trace has %.7g, and the %s gives %.7g",
+		d.Tick, where, d.Recorded, source, d.Expected)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
 
-// rival is another way to run a contract that a log may have followed, and that is no fault. Its variants run beside
-// the controller. A value that does not depend on what sets it apart is the same in all of them, and so gains nothing.
-type rival struct {
+// deviation is a harmless way in which a loop may depart from its contract. Its variants run beside the controller.
+// A value that the deviation does not affect is the same in all of them, and so is still held to the contract.
+type deviation struct {
 	variants []*variant
 	// summedClock tells that it keeps clocks in float32, and movingEnd that its reference keeps moving past its end.
 	summedClock, movingEnd bool
@@ -25,32 +25,33 @@ type variant struct {
 	values map[string][]float64
 }
 
-// rivals holds those that a log may still follow. The log must follow one of them throughout, or the controller.
-type rivals struct {
-	live []*rival
-	// controllerIsOut tells that the log has followed some rival where it did not follow the controller.
+// deviations holds those that a log may still follow. The log must follow one of them throughout, or the controller.
+type deviations struct {
+	live []*deviation
+	// controllerIsOut tells that the log has followed some deviation where it did not follow the controller.
 	controllerIsOut bool
-	// reference is the controller itself, if another back end is replayed. No rival excuses that back end's own error.
+	// reference is the controller on the interpreter, if another back end is replayed, so that no deviation excuses
+	// that back end's own error.
 	reference *variant
 }
 
-func startRivals(s *source, options Options) (*rivals, error) {
-	all := &rivals{}
-	if options.WithoutRivals {
+func startDeviations(s *source, options Options) (*deviations, error) {
+	all := &deviations{}
+	if options.WithoutDeviations {
 		return all, nil
 	}
 	roundings := append([][][]lower.Feature{{nil}}, s.ClockRoundings()...)
 	for _, movingEnd := range []bool{false, true} {
 		for i, rounding := range roundings {
-			r := &rival{summedClock: i > 0, movingEnd: movingEnd}
-			if !r.summedClock && !movingEnd || movingEnd && s.Contract.Reference == nil {
+			d := &deviation{summedClock: i > 0, movingEnd: movingEnd}
+			if !d.summedClock && !movingEnd || movingEnd && s.Contract.Reference == nil {
 				continue
 			}
-			if err := r.start(s, rounding, options); err != nil {
+			if err := d.start(s, rounding, options); err != nil {
 				return nil, err
 			}
-			if r.variants != nil {
-				all.live = append(all.live, r)
+			if d.variants != nil {
+				all.live = append(all.live, d)
 			}
 		}
 	}
@@ -62,11 +63,11 @@ func startRivals(s *source, options Options) (*rivals, error) {
 }
 
 // start leaves out a variant that cannot be lowered, as one with a term that takes only whole ticks.
-func (r *rival) start(s *source, rounding [][]lower.Feature, options Options) error {
+func (d *deviation) start(s *source, rounding [][]lower.Feature, options Options) error {
 	for _, features := range rounding {
 		features = slices.Concat(s.Features, features)
 		var controller *lower.Controller
-		if r.movingEnd {
+		if d.movingEnd {
 			controller, _ = lower.WithMovingEnd(s.Contract, features...)
 		} else {
 			controller, _ = lower.Lower(s.Contract, lower.ForLoops, features...)
@@ -81,30 +82,33 @@ func (r *rival) start(s *source, rounding [][]lower.Feature, options Options) er
 		if err != nil {
 			return err
 		}
-		r.variants = append(r.variants, v)
+		d.variants = append(d.variants, v)
 	}
 	return nil
 }
 
 func startVariant(controller *lower.Controller, s *source, options Options) (*variant, error) {
-	v, own := &variant{values: map[string][]float64{}}, *s
+	v := &variant{values: map[string][]float64{}}
+	own := *s
 	own.Controller = controller
 	options.Via = engine.Interpreter
-	options.WithoutRivals, options.WithoutPictures, options.isVariant = true, true, true
-	options.Watch = func(sight Sight) { v.values[sight.Key()] = slices.Clone(sight.Computed) }
+	options.WithoutDeviations = true
+	options.WithoutPictures = true
+	options.isVariant = true
+	options.Collect = func(pair Pair) { v.values[pair.Key()] = slices.Clone(pair.Computed) }
 	var err error
 	v.player, err = newPlayer(&own, options, &Report{})
 	return v, err
 }
 
 // play takes each variant through a tick. One that refuses it has no values, and excuses nothing.
-func (all *rivals) play(tick *trace.Tick) {
+func (all *deviations) play(tick *trace.Tick) {
 	step := func(v *variant) {
 		clear(v.values)
 		_ = v.play(tick)
 	}
-	for _, r := range all.live {
-		for _, v := range r.variants {
+	for _, d := range all.live {
+		for _, v := range d.variants {
 			step(v)
 		}
 	}
@@ -115,9 +119,9 @@ func (all *rivals) play(tick *trace.Tick) {
 
 // nearest gives the value nearest to a recorded one that lies between the variants'.
 // If they have none, it gives the controller's.
-func (r *rival) nearest(key string, at int, recorded, computed float64) float64 {
+func (d *deviation) nearest(key string, at int, recorded, computed float64) float64 {
 	low, high := math.Inf(1), math.Inf(-1)
-	for _, v := range r.variants {
+	for _, v := range d.variants {
 		if at >= len(v.values[key]) {
 			return computed
 		}
@@ -128,9 +132,9 @@ func (r *rival) nearest(key string, at int, recorded, computed float64) float64 
 	return min(max(recorded, low-margin), high+margin)
 }
 
-// expected gives the value to compare a recorded one with: the controller's, or a rival's that the log follows.
+// expected gives the value to compare a recorded one with: the controller's, or a deviation's that the log follows.
 func (c *comparison) expected(key string, at int, recorded, computed, tolerance float64) float64 {
-	all := c.rivals
+	all := c.deviations
 	if len(all.live) == 0 || math.IsNaN(recorded) {
 		return computed
 	}
@@ -141,13 +145,14 @@ func (c *comparison) expected(key string, at int, recorded, computed, tolerance 
 	}
 	miss := func(value float64) float64 { return math.Abs(float64(float32(recorded)) - value) }
 	best := computed
-	for i, r := range all.live {
-		if value := r.nearest(key, at, recorded, computed); miss(value) < miss(best) || i == 0 && all.controllerIsOut {
+	for i, d := range all.live {
+		value := d.nearest(key, at, recorded, computed)
+		if miss(value) < miss(best) || i == 0 && all.controllerIsOut {
 			best = value
 		}
 	}
-	// A watcher has a tolerance of its own, so nothing can be ruled out here.
-	if c.options.Watch != nil {
+	// A caller that collects the values has a tolerance of its own, so nothing can be ruled out here.
+	if c.options.Collect != nil {
 		if miss(computed) <= tolerance {
 			return computed
 		}
@@ -157,21 +162,21 @@ func (c *comparison) expected(key string, at int, recorded, computed, tolerance 
 		best = computed
 	}
 	if miss(best) <= tolerance {
-		all.live = slices.DeleteFunc(all.live, func(r *rival) bool {
-			return miss(r.nearest(key, at, recorded, computed)) > 2*tolerance
+		all.live = slices.DeleteFunc(all.live, func(d *deviation) bool {
+			return miss(d.nearest(key, at, recorded, computed)) > 2*tolerance
 		})
 		all.controllerIsOut = all.controllerIsOut || miss(computed) > 2*tolerance
 		if miss(computed) > tolerance {
-			c.report.RivalError = max(c.report.RivalError, miss(computed))
+			c.report.DeviationError = max(c.report.DeviationError, miss(computed))
 		}
 	}
 	return best
 }
 
-// describe says what the log needed of a rival.
-func (all *rivals) describe(report *Report) {
-	if report.RivalError > 0 && len(all.live) > 0 {
-		// The first has the fewest departures.
+// describe says which deviation the log follows, if it needed one.
+func (all *deviations) describe(report *Report) {
+	if report.DeviationError > 0 && len(all.live) > 0 {
+		// The first is the nearest to the contract.
 		report.SummedClock, report.MovingEnd = all.live[0].summedClock, all.live[0].movingEnd
 	}
 }
@@ -180,7 +185,7 @@ func (all *rivals) describe(report *Report) {
 func (r *Report) Excuses() (all []string) {
 	if r.SummedClock {
 		const drifts = "the trace's clock was kept in float32, which drifts: its values are off by up to %.2g"
-		all = append(all, fmt.Sprintf(drifts, r.RivalError))
+		all = append(all, fmt.Sprintf(drifts, r.DeviationError))
 	}
 	if r.MovingEnd {
 		all = append(all, "the trace's reference keeps its velocities past its end, where the contract's rests")

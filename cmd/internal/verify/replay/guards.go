@@ -140,8 +140,10 @@ func (p *player) publishSinceLastTick(tick *trace.Tick) error {
 	count, err := numbers(tick, 1, trace.PublishesKey)
 	if err != nil {
 		return err
-	} else if !(count[0] >= 0 && count[0] <= maxPublishes) || count[0] != math.Trunc(count[0]) {
-		return finding.New(finding.Rate, "", "%s is %g, which is no count of commands", trace.PublishesKey, count[0]).Err()
+	}
+	if !(count[0] >= 0 && count[0] <= maxPublishes) || count[0] != math.Trunc(count[0]) {
+		const notACount = "%s is %g, which is no count of commands"
+		return finding.New(finding.Rate, "", notACount, trace.PublishesKey, count[0]).Err()
 	}
 	publishes := int(count[0])
 	if p.header.Guards && tick.Has(trace.LastReadingKey) {
@@ -191,19 +193,23 @@ const (
 func (p *player) compareStop(tick *trace.Tick, cause stopCause) error {
 	decided := cause != outsideTrace
 	if tick.Stop == "" {
-		return finding.New(finding.Mismatch, "", "the trace goes on, but the contract's guards stop the robot: %s", p.stopped).Err()
-	} else if decided && p.stopped == "" {
-		return finding.New(finding.Mismatch, "", "the trace stops (%.200s), but the contract's guards do not", tick.Stop).
-			WithHint(`if something else stopped it, the tick needs "` + trace.StopBeforeKey + `": true`).Err()
+		const goesOn = "the trace goes on, but the contract's guards stop the robot: %s"
+		return finding.New(finding.Mismatch, "", goesOn, p.stopped).Err()
+	}
+	if decided && p.stopped == "" {
+		f := finding.New(finding.Mismatch, "", "the trace stops (%.200s), but the contract's guards do not", tick.Stop)
+		return f.WithHint(`if something else stopped it, the tick needs "` + trace.StopBeforeKey + `": true`).Err()
 	}
 	// The stop repeats the last pose and command, which a trace holds only if they were those of its own ticks.
-	if publishes, _ := tick.Numbers(trace.PublishesKey); !p.wasStopped {
+	if !p.wasStopped {
+		publishes, _ := tick.Numbers(trace.PublishesKey)
 		// Guards that had no torque limit did not take the pose of a tick whose observe stopped them either.
 		tookPose := p.header.TorqueLimit != nil || cause == inAct
 		p.wasStopped = true
 		p.stopIsKnown = decided && tookPose && !tick.Reset && slices.Equal(publishes, []float64{0})
 	}
-	if p.report.StoppedTicks++; p.report.FirstStop == nil {
+	p.report.StoppedTicks++
+	if p.report.FirstStop == nil {
 		p.report.FirstStop = &Stop{tick.Index, tick.Stop}
 	}
 	command, err := p.run(ir.Stop, nil)

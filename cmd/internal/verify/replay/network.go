@@ -46,31 +46,23 @@ func (c *comparison) network(tick *trace.Tick) *network.Network {
 	return n
 }
 
-// outputs gives what to act on: the tick's own outputs or, if it has none, those of the network. Unless it is due to run, any will do.
+// outputs gives what to act on: the tick's own outputs or, if it has none, those of the network.
+// On a tick where the network is not due to run, any will do.
 func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due bool) ([][]float64, error) {
 	if !due {
-		return lists.Map(c.Program.Act.Inputs, func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }), nil
+		zeros := func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }
+		return lists.Map(c.Program.Act.Inputs, zeros), nil
 	}
 	c.networkTicks++
 	c.sawInputs = c.sawInputs || !c.lacksInputs(tick)
-	n := c.network(tick)
-	if n != nil {
-		lacking, err := c.feed(n, tick, computedInputs)
-		switch {
-		case err != nil:
-			return nil, err
-		case lacking != "" && c.options.Network != nil:
-			return nil, fmt.Errorf("%s: the network needs %q, and the tick has neither that nor the cameras' pictures: replay it without --model", tick.Position, lacking)
-		case lacking != "":
-			n, c.networkFailure = nil, errors.New("it needs the cameras' pictures")
-		default:
-			if err := c.compareOutputs(n, tick); err != nil {
-				return nil, err
-			}
-		}
+	n, err := c.runNetwork(tick, computedInputs)
+	if err != nil {
+		return nil, err
 	}
 	if n == nil && c.Contract.Action.Chunk != nil && !tick.Has("outputs") {
-		return nil, finding.New(finding.ChunkTiming, "", "the contract runs the network on this tick, and the trace has no outputs").WithHint("if the trace has none at all, give --model").Err()
+		const noOutputs = "the contract runs the network on this tick, and the trace has no outputs"
+		f := finding.New(finding.ChunkTiming, "", noOutputs)
+		return nil, f.WithHint("if the trace has none at all, give --model").Err()
 	}
 	var all [][]float64
 	for _, port := range c.Program.Act.Inputs {
@@ -85,6 +77,26 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due b
 		all = append(all, values)
 	}
 	return all, nil
+}
+
+// runNetwork compares the tick's outputs with the network's, and gives the network. It gives nil if none was run.
+func (c *comparison) runNetwork(tick *trace.Tick, computedInputs [][]float64) (*network.Network, error) {
+	n := c.network(tick)
+	if n == nil {
+		return nil, nil
+	}
+	lacking, err := c.feed(n, tick, computedInputs)
+	switch {
+	case err != nil:
+		return nil, err
+	case lacking == "":
+		return n, c.compareOutputs(n, tick)
+	case c.options.Network != nil:
+		return nil, fmt.Errorf("%s: the network needs %q, and the tick has neither that nor the cameras' images: "+
+			"replay it without --model", tick.Position, lacking)
+	}
+	c.networkFailure = errors.New("it needs the cameras' images")
+	return nil, nil
 }
 
 // feed gives the network the recorded inputs where there are any, so that a wrong input is one finding and not two.
@@ -121,11 +133,11 @@ func (c *comparison) compareOutputs(n *network.Network, tick *trace.Tick) error 
 			return err
 		}
 		compared = true
-		sight := Sight{Tick: tick, Name: "outputs." + output.Name, IsOutput: true, Recorded: recorded}
-		sight.Computed = make([]float64, len(recorded))
-		vm.Buffer{Floats: output.Data}.Get(sight.Computed)
-		c.compare(sight, &c.report.OutputError, c.options.OutputTolerance, func(i int) Difference {
-			return Difference{Output: true, Index: i, Term: sight.Name, Element: fmt.Sprintf("element %d", i)}
+		pair := Pair{Tick: tick, Name: "outputs." + output.Name, IsOutput: true, Recorded: recorded}
+		pair.Computed = make([]float64, len(recorded))
+		vm.Buffer{Floats: output.Data}.Get(pair.Computed)
+		c.compare(pair, &c.report.OutputError, c.options.OutputTolerance, func(i int) Difference {
+			return Difference{Output: true, Index: i, Term: pair.Name, Element: fmt.Sprintf("element %d", i)}
 		})
 	}
 	if compared {

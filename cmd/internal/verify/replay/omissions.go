@@ -49,7 +49,7 @@ func (c *comparison) comparedNothing() bool {
 func (c *comparison) gaps() (gaps []Gap) {
 	inputs, channels := c.wantedKeys()
 	for i, key := range inputs {
-		// Pictures are large, so a log may well hold few.
+		// Images are large, so a log may well hold few.
 		isImage := i >= len(c.Inputs)
 		wanted := min(c.networkTicks, c.report.Ticks-c.report.StoppedTicks)
 		if c.seen[key] < wanted && (!isImage || c.seen[key] == 0) {

@@ -25,47 +25,70 @@ type source struct {
 	jointColumns, quaternionColumns []int
 }
 
+// newSource gives a misfit if the header does not suit the contract.
 func newSource(controller *lower.Controller, header trace.Header) (*source, *finding.Finding) {
 	c := controller.Contract
-	s := &source{Controller: controller, header: header, signalInfo: contract.ByName(c.Signals), quaternionColumns: ir.Span(0, 4)}
-	// Four digits are enough to tell any two rates in use apart.
-	if dt := contract.Float(contract.Dt(c)); math.Abs(header.Dt-dt) > 1e-4*dt {
-		return nil, finding.New(finding.Rate, "", "a tick is %g s in the trace, but %g s in the contract", header.Dt, dt)
-	}
-	joints, inTrace := contract.Names(c.Robot.Joints), contract.Positions(header.Joints)
-	for i, joint := range joints {
-		if _, ok := inTrace[joint]; !ok && controller.Needed[i] {
-			return nil, finding.New(finding.TermSet, "", "the trace has no joint %q", joint).WithHint("it has " + finding.Some(header.Joints, 6))
-		}
-	}
-	if header.Quat == "" && slices.ContainsFunc(controller.Program.Observe.Inputs, func(port *ir.Port) bool { return s.signalInfo[port.Name].Type == pb.Signal_QUATERNION }) {
-		return nil, finding.New(finding.QuatOrder, "", `the header does not give the order of its quaternions`).WithHint(`add "quat": "wxyz" or "quat": "xyzw"`)
-	}
-	inRobot := contract.Positions(joints)
-	s.binding = lower.Caller{
-		Joints:     slices.DeleteFunc(slices.Clone(header.Joints), func(name string) bool { _, ok := inRobot[name]; return !ok }),
-		ScalarLast: header.Quat == "xyzw",
+	s := &source{Controller: controller, header: header, signalInfo: contract.ByName(c.Signals)}
+	if misfit := s.checkHeader(); misfit != nil {
+		return nil, misfit
 	}
 	if header.MotorSpace {
-		if s.binding = lower.Hardware(c); s.binding.Joints == nil {
-			return nil, finding.New(finding.JointOrder, "", "the trace holds the motors' own values, but the contract does not state the motors").WithHint("give robot.motors, or --deployment")
-		}
-		if s.binding.ScalarLast && header.Quat != "xyzw" {
-			s.quaternionColumns = []int{1, 2, 3, 0}
-		} else if !s.binding.ScalarLast && header.Quat == "xyzw" {
-			s.quaternionColumns = []int{3, 0, 1, 2}
-		}
+		s.binding = lower.Hardware(c)
+	} else {
+		inRobot := contract.ByName(c.Robot.Joints)
+		isForeign := func(name string) bool { return inRobot[name] == nil }
+		s.binding.Joints = slices.DeleteFunc(slices.Clone(header.Joints), isForeign)
+		s.binding.ScalarLast = header.Quat == "xyzw"
 	}
-	if s.binding.Guarded = header.Guards; header.Guards && controller.Guarded == nil {
-		return nil, finding.New(finding.MetadataGap, "", "the trace was recorded with guards, but the contract does not state its stop").WithHint("give deployment.stop, or --deployment")
-	}
-	s.jointColumns = slices.Repeat([]int{-1}, len(joints))
+	s.binding.Guarded = header.Guards
+	s.quaternionColumns = quaternionColumns(header.Quat == "xyzw", s.binding.ScalarLast)
+	s.jointColumns = slices.Repeat([]int{-1}, len(c.Robot.Joints))
+	inTrace := contract.Positions(header.Joints)
 	for place, joint := range s.binding.Joints {
 		if column, ok := inTrace[joint]; ok {
 			s.jointColumns[place] = column
 		}
 	}
 	return s, nil
+}
+
+// quaternionColumns gives the trace's column for each component that the controller takes.
+func quaternionColumns(scalarLastInTrace, scalarLastInController bool) []int {
+	switch {
+	case scalarLastInTrace == scalarLastInController:
+		return []int{0, 1, 2, 3}
+	case scalarLastInController:
+		return []int{1, 2, 3, 0}
+	}
+	return []int{3, 0, 1, 2}
+}
+
+func (s *source) checkHeader() *finding.Finding {
+	c, header := s.Contract, s.header
+	// Four digits are enough to tell any two rates in use apart.
+	if dt := contract.Float(contract.Dt(c)); math.Abs(header.Dt-dt) > 1e-4*dt {
+		return finding.New(finding.Rate, "", "a tick is %g s in the trace, but %g s in the contract", header.Dt, dt)
+	}
+	inTrace := contract.Positions(header.Joints)
+	for i, joint := range c.Robot.Joints {
+		if _, ok := inTrace[joint.Name]; !ok && s.Needed[i] {
+			f := finding.New(finding.TermSet, "", "the trace has no joint %q", joint.Name)
+			return f.WithHint("it has " + finding.Some(header.Joints, 6))
+		}
+	}
+	isQuaternion := func(port *ir.Port) bool { return s.signalInfo[port.Name].Type == pb.Signal_QUATERNION }
+	switch {
+	case header.Quat == "" && slices.ContainsFunc(s.Program.Observe.Inputs, isQuaternion):
+		f := finding.New(finding.QuatOrder, "", "the header does not give the order of its quaternions")
+		return f.WithHint(`add "quat": "wxyz" or "quat": "xyzw"`)
+	case header.MotorSpace && lower.Hardware(c).Joints == nil:
+		const noMotors = "the trace holds the motors' own values, but the contract does not state the motors"
+		return finding.New(finding.JointOrder, "", noMotors).WithHint("give robot.motors, or --deployment")
+	case header.Guards && s.Guarded == nil:
+		const noStop = "the trace was recorded with guards, but the contract does not state its stop"
+		return finding.New(finding.MetadataGap, "", noStop).WithHint("give deployment.stop, or --deployment")
+	}
+	return nil
 }
 
 // numbers reads a value that the tick must have, of a known size.
@@ -80,7 +103,8 @@ func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 	}
 	values, err := tick.Numbers(path...)
 	if err == nil && len(values) != size {
-		return nil, finding.New(finding.TermSet, "", "%s has %d values in the trace, but should have %d", name, len(values), size).Err()
+		const otherSize = "%s has %d values in the trace, but should have %d"
+		return nil, finding.New(finding.TermSet, "", otherSize, name, len(values), size).Err()
 	}
 	return values, err
 }
@@ -90,7 +114,8 @@ func (s *source) signals(tick *trace.Tick) ([][]float64, error) {
 	for _, port := range s.Program.Observe.Inputs {
 		signal := s.signalInfo[port.Name]
 		width := port.Shape[len(port.Shape)-1]
-		rows, recordedRows, columns := []int{0}, 1, ir.Span(0, width)
+		columns := ir.Span(0, width)
+		rows, recordedRows := []int{0}, 1
 		switch signal.Type {
 		case pb.Signal_PER_JOINT:
 			columns, width = s.jointColumns, len(s.header.Joints)
@@ -121,23 +146,32 @@ func (s *source) signals(tick *trace.Tick) ([][]float64, error) {
 // stepRows finds the trace's row for each of the contract's future steps.
 func (s *source) stepRows(tick *trace.Tick) (rows []int, recorded int, err error) {
 	if !tick.Has("ref", "steps") {
-		return nil, 0, finding.New(finding.Lookahead, "", "the trace has no ref.steps, which says how far ahead each row lies").Err()
+		const noSteps = "the trace has no ref.steps, which says how far ahead each row lies"
+		return nil, 0, finding.New(finding.Lookahead, "", noSteps).Err()
 	}
 	steps, err := tick.Numbers("ref", "steps")
-	for i := 0; i < len(s.Steps) && err == nil; i++ {
-		if rows = append(rows, slices.Index(steps, float64(s.Steps[i]))); rows[i] < 0 {
-			err = finding.New(finding.Lookahead, "", "the reference is at the steps %v in the trace, but the contract needs %v", steps, s.Steps).Err()
-		}
+	if err != nil {
+		return nil, 0, err
 	}
-	return rows, len(steps), err
+	for _, step := range s.Steps {
+		row := slices.Index(steps, float64(step))
+		if row < 0 {
+			const otherSteps = "the reference is at the steps %v in the trace, but the contract needs %v"
+			return nil, 0, finding.New(finding.Lookahead, "", otherSteps, steps, s.Steps).Err()
+		}
+		rows = append(rows, row)
+	}
+	return rows, len(steps), nil
 }
 
 // misspeltKey refuses a near miss of a key that a trace may lack, as its values would pass without being compared.
 func misspeltKey(tick *trace.Tick) error {
 	for _, wanted := range append(lists.Map(contract.Channels, trace.ChannelKey), "inputs", "reset") {
 		for _, key := range tick.Keys() {
-			if key != wanted && !tick.Has(wanted) && strings.TrimSuffix(strings.ToLower(key), "s") == strings.TrimSuffix(wanted, "s") {
-				return finding.New(finding.UnknownName, "", "the key %q would be ignored", key).WithHint(finding.Suggest(key, []string{wanted})).Err()
+			isNear := strings.TrimSuffix(strings.ToLower(key), "s") == strings.TrimSuffix(wanted, "s")
+			if isNear && key != wanted && !tick.Has(wanted) {
+				f := finding.New(finding.UnknownName, "", "the key %q would be ignored", key)
+				return f.WithHint(finding.Suggest(key, []string{wanted})).Err()
 			}
 		}
 	}

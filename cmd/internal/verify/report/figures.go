@@ -1,5 +1,7 @@
 package report
 
+import "math"
+
 // quantity is something that is measured on a tick or in an episode.
 type quantity int
 
@@ -16,7 +18,7 @@ const (
 	jointError
 	localError
 	globalError
-	turnError
+	orientationError
 	slip
 	succeeded
 	firstContact
@@ -26,27 +28,31 @@ const (
 	quantities
 )
 
+const anchorNeeds = ", from a root with no mount, and an anchor in the contract"
+
 // needs says what each quantity is measured from.
 var needs = [quantities]string{
-	interval:     "stamps.sent, on two ticks in a row",
-	latency:      "stamps.sampled and stamps.sent",
-	inference:    "stamps.sampled and stamps.inferred",
-	action:       "the action's tensor in outputs",
-	pastLimits:   "target, and limits in the contract",
-	saturated:    "torque, and actuators.effort in the contract",
-	targetSpeed:  "target, on two ticks in a row",
-	targetJerk:   "target, on four ticks in a row",
-	torqueChange: "torque, on two ticks in a row",
-	jointError:   "joint_pos and ref.joint_pos",
-	localError:   "joint_pos and ref.joint_pos, and bodies in the contract",
-	globalError:  "root_pos, root_quat, joint_pos and ref.anchor_pos, from a root with no mount, and an anchor in the contract",
-	turnError:    "root_quat, joint_pos and ref.anchor_quat, from a root with no mount, and an anchor in the contract",
-	slip:         "foot_contact with one of the contract's bodies on two ticks in a row, and root_pos, root_quat and joint_pos",
+	interval:         "stamps.sent, on two ticks in a row",
+	latency:          "stamps.sampled and stamps.sent",
+	inference:        "stamps.sampled and stamps.inferred",
+	action:           "the action's tensor in outputs",
+	pastLimits:       "target, and limits in the contract",
+	saturated:        "torque, and actuators.effort in the contract",
+	targetSpeed:      "target, on two ticks in a row",
+	targetJerk:       "target, on four ticks in a row",
+	torqueChange:     "torque, on two ticks in a row",
+	jointError:       "joint_pos and ref.joint_pos",
+	localError:       "joint_pos and ref.joint_pos, and bodies in the contract",
+	globalError:      "root_pos, root_quat, joint_pos and ref.anchor_pos" + anchorNeeds,
+	orientationError: "root_quat, joint_pos and ref.anchor_quat" + anchorNeeds,
+	slip: "foot_contact with one of the contract's bodies on two ticks in a row, " +
+		"and root_pos, root_quat and joint_pos",
 	succeeded:    "success or failure_stage",
 	firstContact: "a tick with contact",
 	contactError: "a tick with contact, and one with contact_due",
 	firstEdge:    "a joint of training.data.grippers whose joint_pos passes the middle of its limits",
-	edgeLag:      "a joint of training.data.grippers whose target, and then its joint_pos, pass the middle of its limits",
+	edgeLag: "a joint of training.data.grippers whose target, and then its joint_pos, " +
+		"pass the middle of its limits",
 }
 
 // Figure is one number about a run.
@@ -58,7 +64,12 @@ type Figure struct {
 	factor    float64
 }
 
-const milli, percent, degrees = 1000, 100, 180 / 3.141592653589793
+// These take a quantity from SI units to a figure's.
+const (
+	milli   = 1000
+	percent = 100
+	degrees = 180 / math.Pi
+)
 
 // Figures lists them all, in the order that they are shown.
 var Figures = []Figure{
@@ -85,7 +96,7 @@ var Figures = []Figure{
 	{"local_error_mm", "local tracking error, mean", "mm", localError, (*tally).mean, milli},
 	{"global_error_mm", "global tracking error, mean", "mm", globalError, (*tally).mean, milli},
 	{"global_error_peak_mm", "global tracking error, peak", "mm", globalError, (*tally).peak, milli},
-	{"orientation_error_deg", "anchor orientation error, mean", "°", turnError, (*tally).mean, degrees},
+	{"orientation_error_deg", "anchor orientation error, mean", "°", orientationError, (*tally).mean, degrees},
 	{"foot_slip_mm_s", "foot slip, mean", "mm/s", slip, (*tally).mean, milli},
 	{"first_contact_s", "first contact, mean", "s", firstContact, (*tally).mean, 1},
 	{"first_contact_error_ms", "first contact after it was due, mean", "ms", contactError, (*tally).mean, milli},

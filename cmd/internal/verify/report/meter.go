@@ -1,10 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/spatial"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -16,8 +17,9 @@ import (
 type meter struct {
 	*Report
 	header trace.Header
-	// places gives the trace's column for each of the robot's joints, or -1. motors is nil unless values are the hardware's own.
+	// places gives the trace's column for each of the robot's joints, or -1.
 	places []int
+	// motors is nil unless values are the hardware's own.
 	motors map[string]*pb.Motor
 	body   *skeleton
 	// jointIndex gives each joint's place in the robot, and outputSize the size of the action's tensor.
@@ -37,7 +39,8 @@ type episode struct {
 	age     int
 	stretch
 	task
-	alignment *alignment
+	// alignment takes the reference into the robot's world. It is nil until a tick has both.
+	alignment *spatial.Pose
 }
 
 // stretch is what is known of the ticks just before, until some are missing.
@@ -51,10 +54,17 @@ type stretch struct {
 }
 
 func newMeter(r *Report, header trace.Header) (*meter, error) {
-	m, columns := &meter{Report: r, header: header, run: newColumn(header.Position.File)}, contract.Positions(header.Joints)
-	m.run.dt, m.body = header.Dt, newSkeleton(r.contract)
-	m.jointIndex = contract.Positions(contract.Names(r.contract.Robot.Joints))
-	m.outputSize = contract.Size(contract.ByName(r.contract.Outputs)[r.contract.Action.Output].GetShape())
+	c := r.contract
+	m := &meter{
+		Report:     r,
+		header:     header,
+		body:       newSkeleton(c),
+		jointIndex: contract.Positions(contract.Names(c.Robot.Joints)),
+		outputSize: contract.Size(contract.ByName(c.Outputs)[c.Action.Output].GetShape()),
+		run:        newColumn(header.Position.File),
+	}
+	m.run.dt = header.Dt
+	columns := contract.Positions(header.Joints)
 	for _, joint := range r.contract.Robot.Joints {
 		place, recorded := columns[joint.Name]
 		if !recorded {
@@ -63,7 +73,8 @@ func newMeter(r *Report, header trace.Header) (*meter, error) {
 		m.places = append(m.places, place)
 	}
 	if slices.Max(m.places) < 0 {
-		return nil, finding.New(finding.TermSet, "", "the trace has none of the contract's joints").At(header.Position).WithHint("it has " + finding.Some(header.Joints, 6)).Err()
+		f := finding.New(finding.TermSet, "", "the trace has none of the contract's joints").At(header.Position)
+		return nil, f.WithHint("it has " + finding.Some(header.Joints, 6)).Err()
 	}
 	if header.MotorSpace {
 		m.motors = contract.Motors(r.contract)
@@ -76,7 +87,13 @@ func (m *meter) note(format string, args ...any) {
 }
 
 func (m *meter) fail(format string, args ...any) {
-	m.failure = cmp.Or(m.failure, fmt.Errorf("%s: %s", m.tick.Position, fmt.Sprintf(format, args...)))
+	m.keepFirst(fmt.Errorf("%s: %s", m.tick.Position, fmt.Sprintf(format, args...)))
+}
+
+func (m *meter) keepFirst(err error) {
+	if m.failure == nil {
+		m.failure = err
+	}
 }
 
 // add ignores a value that is not known.
@@ -95,14 +112,21 @@ func (m *meter) numbers(size int, path ...string) []float64 {
 		return nil
 	}
 	values, err := m.tick.Numbers(path...)
-	if m.failure = cmp.Or(m.failure, err); err == nil && size > 0 && len(values) != size {
+	m.keepFirst(err)
+	if err == nil && size > 0 && len(values) != size {
 		m.fail("%s has %d values, and should have %d", path[len(path)-1], len(values), size)
 		return nil
 	}
 	return values
 }
 
-func (m *meter) number(path ...string) float64 { return append(m.numbers(1, path...), math.NaN())[0] }
+// number is NaN if the tick lacks it.
+func (m *meter) number(path ...string) float64 {
+	if values := m.numbers(1, path...); len(values) > 0 {
+		return values[0]
+	}
+	return math.NaN()
+}
 
 // inRobotOrder has NaN for each joint that the trace lacks.
 func (m *meter) inRobotOrder(row []float64) []float64 {
@@ -129,7 +153,8 @@ func (m *meter) take(tick *trace.Tick) error {
 	if tick.Reset {
 		m.endEpisode()
 	}
-	if m.tick = tick; tick.Reset {
+	m.tick = tick
+	if tick.Reset {
 		m.startEpisode()
 	}
 	dropped, err := tick.Dropped()
@@ -145,7 +170,8 @@ func (m *meter) take(tick *trace.Tick) error {
 	for _, column := range m.columns {
 		column.Ticks++
 	}
-	if m.readOutcome(); tick.Stop == "" {
+	m.readOutcome()
+	if tick.Stop == "" {
 		position, target := m.positions("joint_pos"), m.positions("target")
 		m.timing()
 		m.actions()
@@ -155,7 +181,8 @@ func (m *meter) take(tick *trace.Tick) error {
 	} else if !m.wasStopped && len(m.run.Notes) < MaxNames {
 		m.note("stopped on tick %d, and the stop's ticks are left out: %.200s", tick.Index, tick.Stop)
 	}
-	m.age, m.wasStopped = m.age+1, tick.Stop != ""
+	m.age++
+	m.wasStopped = tick.Stop != ""
 	return m.failure
 }
 
@@ -170,7 +197,8 @@ func (m *meter) timing() {
 func (m *meter) actions() {
 	stated := m.contract.Action
 	values := m.numbers(m.outputSize, "outputs", stated.Output)
-	for row := range slices.Chunk(values, max(1, len(values)/max(1, int(stated.Chunk.GetHorizon())))) {
+	rows := max(1, int(stated.Chunk.GetHorizon()))
+	for row := range slices.Chunk(values, max(1, len(values)/rows)) {
 		for _, value := range row[stated.FirstColumn:][:len(stated.Joints)] {
 			m.add(action, value)
 		}
@@ -190,14 +218,18 @@ func change(now, before []float64, seconds float64) []float64 {
 const saturation = 0.98
 
 func (m *meter) commands(target []float64) {
-	dt, torque := m.header.Dt, m.inRobotOrder(m.numbers(len(m.header.Joints), "torque"))
-	speed, torqueRate := change(target, m.targets[0], dt), change(torque, m.torque, dt)
+	dt := m.header.Dt
+	torque := m.inRobotOrder(m.numbers(len(m.header.Joints), "torque"))
+	torqueRate := change(torque, m.torque, dt)
+	speed := change(target, m.targets[0], dt)
 	acceleration := change(speed, m.targets[1], dt)
 	jerk := change(acceleration, m.targets[2], dt)
 	m.targets, m.torque = [3][]float64{target, speed, acceleration}, torque
 	for i, joint := range m.contract.Robot.Joints {
-		if m.add(torqueChange, torqueRate[i]); joint.Effort != nil && !math.IsNaN(torque[i]) {
-			m.count(saturated, math.Abs(torque[i]) >= saturation**joint.Effort, joint.Name, func(c *Column) map[string]int { return c.saturated })
+		m.add(torqueChange, torqueRate[i])
+		if joint.Effort != nil && !math.IsNaN(torque[i]) {
+			isSaturated := math.Abs(torque[i]) >= saturation*joint.GetEffort()
+			m.count(saturated, isSaturated, joint.Name, func(c *Column) map[string]int { return c.saturated })
 		}
 		if joint.Mode != pb.Joint_POSITION {
 			continue
@@ -207,7 +239,8 @@ func (m *meter) commands(target []float64) {
 		// A target that was clipped to a limit may have been rounded since.
 		const slack = 1e-4
 		if low, high := contract.Bounds(joint.Limits); !math.IsInf(high-low, 0) && !math.IsNaN(target[i]) {
-			m.count(pastLimits, target[i] < low-slack || target[i] > high+slack, joint.Name, func(c *Column) map[string]int { return c.pastLimits })
+			isPast := target[i] < low-slack || target[i] > high+slack
+			m.count(pastLimits, isPast, joint.Name, func(c *Column) map[string]int { return c.pastLimits })
 		}
 	}
 }

@@ -51,7 +51,9 @@ func (r *Report) plots() (plots []plot) {
 					continue
 				}
 				// The step of no length makes a dot of a point that stands alone.
-				fmt.Fprintf(&path, "%s%.1f %.1fh0", pen, plotWidth*float64(i<<curve.doublings)*run.dt/seconds, plotHeight*(1-figure.factor*peak/top))
+				x := plotWidth * float64(i<<curve.doublings) * run.dt / seconds
+				y := plotHeight * (1 - figure.factor*peak/top)
+				fmt.Fprintf(&path, "%s%.1f %.1fh0", pen, x, y)
 				pen = "L"
 			}
 			p.Paths = append(p.Paths, path.String())
@@ -63,7 +65,8 @@ func (r *Report) plots() (plots []plot) {
 
 // Page gives one HTML file that needs no other, and has no script.
 func (r *Report) Page() ([]byte, error) {
-	page, err := template.New("page.html.tmpl").Funcs(template.FuncMap{"colour": func(run int) int { return run % colours }}).ParseFS(templates.Files, "report/page.html.tmpl")
+	functions := template.FuncMap{"colour": func(run int) int { return run % colours }}
+	page, err := template.New("page.html.tmpl").Funcs(functions).ParseFS(templates.Files, "report/page.html.tmpl")
 	if err != nil {
 		return nil, err
 	}

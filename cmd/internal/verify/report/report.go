@@ -1,4 +1,7 @@
-// Package report measures how runs went, one tick at a time.
+// Package report measures how runs went, one tick at a time and in bounded memory.
+//
+// A quantity is measured on each tick or episode, a tally sums it up, and a Figure is one statistic of a tally.
+// A Column has the figures of one run, or of one category of episodes.
 package report
 
 import (
@@ -46,9 +49,15 @@ type Count struct {
 }
 
 func newColumn(name string) *Column {
-	c := &Column{Name: name, Notes: []string{}, stages: map[string]int{}, pastLimits: map[string]int{}, saturated: map[string]int{}}
+	c := &Column{
+		Name:       name,
+		Notes:      []string{},
+		stages:     map[string]int{},
+		pastLimits: map[string]int{},
+		saturated:  map[string]int{},
+	}
 	for _, of := range []quantity{latency, inference, action} {
-		c.tallies[of].bins = map[int][2]float64{}
+		c.tallies[of].bins = map[int]bin{}
 	}
 	return c
 }
@@ -65,7 +74,9 @@ func mostFirst(counts map[string]int) []Count {
 func (c *Column) finish() {
 	c.Figures, c.Missing = map[string]float64{}, map[string]string{}
 	for _, figure := range Figures {
-		if value := figure.factor * figure.statistic(&c.tallies[figure.of]); c.tallies[figure.of].count == 0 || math.IsNaN(value-value) {
+		measured := &c.tallies[figure.of]
+		value := figure.factor * figure.statistic(measured)
+		if measured.count == 0 || math.IsNaN(value) || math.IsInf(value, 0) {
 			c.Missing[figure.ID] = "needs " + needs[figure.of]
 		} else {
 			c.Figures[figure.ID] = value
@@ -124,9 +135,16 @@ func (r *Report) Add(reader *trace.Reader) error {
 }
 
 func worstFirst(a, b *Column) int {
-	failed := func(c *Column) float64 { return c.tallies[succeeded].count - c.tallies[succeeded].sum }
-	order := cmp.Compare(failed(b)/max(1, b.tallies[succeeded].count), failed(a)/max(1, a.tallies[succeeded].count))
-	for _, id := range []string{"global_error_mm", "local_error_mm", "joint_error_rms", "torques_saturated_percent", "targets_past_limits_percent"} {
+	failedShare := func(c *Column) float64 {
+		outcomes := c.tallies[succeeded]
+		return (outcomes.count - outcomes.sum) / max(1, outcomes.count)
+	}
+	order := cmp.Compare(failedShare(b), failedShare(a))
+	tieBreakers := []string{
+		"global_error_mm", "local_error_mm", "joint_error_rms",
+		"torques_saturated_percent", "targets_past_limits_percent",
+	}
+	for _, id := range tieBreakers {
 		order = cmp.Or(order, cmp.Compare(b.Figures[id], a.Figures[id]))
 	}
 	return order
@@ -134,11 +152,13 @@ func worstFirst(a, b *Column) int {
 
 // category gives nil if there are too many.
 func (r *Report) category(name string) *Column {
-	at := slices.IndexFunc(r.Categories, func(c *Column) bool { return c.Name == name })
-	if at < 0 && len(r.Categories) == MaxNames {
-		return nil
-	} else if at < 0 {
-		at, r.Categories = len(r.Categories), append(r.Categories, newColumn(name))
+	if at := slices.IndexFunc(r.Categories, func(c *Column) bool { return c.Name == name }); at >= 0 {
+		return r.Categories[at]
 	}
-	return r.Categories[at]
+	if len(r.Categories) == MaxNames {
+		return nil
+	}
+	column := newColumn(name)
+	r.Categories = append(r.Categories, column)
+	return column
 }

@@ -29,7 +29,8 @@ const absent = "–"
 func newTable(title string, columns []*Column) Table {
 	t := Table{Title: title, Names: lists.Map(columns, func(c *Column) string { return c.Name })}
 	row := func(label string, cell func(*Column) string) {
-		if cells := lists.Map(columns, cell); slices.ContainsFunc(cells, func(cell string) bool { return cell != absent }) {
+		cells := lists.Map(columns, cell)
+		if slices.ContainsFunc(cells, func(cell string) bool { return cell != absent }) {
 			t.Rows = append(t.Rows, append([]string{label}, cells...))
 		}
 	}
@@ -83,14 +84,20 @@ func (r *Report) Remarks() (remarks []string) {
 	}
 	for of := range quantities {
 		figure := Figures[slices.IndexFunc(Figures, func(f Figure) bool { return f.of == of })]
-		lacking := slices.DeleteFunc(slices.Clone(r.Runs), func(run *Column) bool { return run.Missing[figure.ID] == "" })
+		var lacking []string
+		for _, run := range r.Runs {
+			if run.Missing[figure.ID] != "" {
+				lacking = append(lacking, run.Name)
+			}
+		}
+		if lacking == nil {
+			continue
+		}
 		name, _, _ := strings.Cut(figure.Label, ",")
 		if len(lacking) < len(r.Runs) {
-			name += ", in " + strings.Join(lists.Map(lacking, func(run *Column) string { return run.Name }), " and ") + ","
+			name += ", in " + strings.Join(lacking, " and ") + ","
 		}
-		if len(lacking) > 0 {
-			remarks = append(remarks, "not computed: "+name+" "+lacking[0].Missing[figure.ID])
-		}
+		remarks = append(remarks, "not computed: "+name+" needs "+needs[of])
 	}
 	return remarks
 }

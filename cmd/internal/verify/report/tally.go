@@ -9,16 +9,22 @@ import (
 // tally sums up any number of values in bounded memory.
 type tally struct {
 	count, sum, squares, largest float64
-	// bins is nil unless quantiles are wanted. Each spans 0.1% of its values, and keeps their count and their sum.
-	bins map[int][2]float64
+	// bins is nil unless quantiles are wanted.
+	bins map[int]bin
 }
+
+// bin holds values that are within 0.1% of each other.
+type bin struct{ count, sum float64 }
 
 func (t *tally) add(value float64) {
 	const perE, tiny = 1000, 1e-9
-	t.count, t.sum, t.squares, t.largest = t.count+1, t.sum+value, t.squares+value*value, max(t.largest, math.Abs(value))
+	t.count++
+	t.sum += value
+	t.squares += value * value
+	t.largest = max(t.largest, math.Abs(value))
 	if t.bins != nil {
 		at := int(math.Copysign(perE*math.Log(max(1, math.Abs(value)/tiny)), value))
-		t.bins[at] = [2]float64{t.bins[at][0] + 1, t.bins[at][1] + value}
+		t.bins[at] = bin{t.bins[at].count + 1, t.bins[at].sum + value}
 	}
 }
 
@@ -32,7 +38,9 @@ func quantile(share float64) func(*tally) float64 {
 	return func(t *tally) (value float64) {
 		left := share * t.count
 		for _, at := range slices.Sorted(maps.Keys(t.bins)) {
-			if value, left = t.bins[at][1]/t.bins[at][0], left-t.bins[at][0]; left < 1e-6 {
+			value = t.bins[at].sum / t.bins[at].count
+			left -= t.bins[at].count
+			if left < 1e-6 {
 				break
 			}
 		}

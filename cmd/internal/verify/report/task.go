@@ -10,11 +10,11 @@ import (
 
 // task is what an episode has done so far. Its times are NaN until then.
 type task struct {
-	success                    any
-	stage                      string
-	wasStopped                 bool
-	contact, contactDue, first float64
-	grippers                   map[string]*gripper
+	success                        any
+	stage                          string
+	wasStopped                     bool
+	contact, contactDue, firstEdge float64
+	grippers                       map[string]*gripper
 }
 
 // gripper has the side of the middle that the target and the joint are on, or 0, and when the target went there.
@@ -34,8 +34,15 @@ func label(values ...any) string {
 }
 
 func (m *meter) startEpisode() {
-	nan := math.NaN()
-	m.episode = episode{columns: []*Column{m.run}, task: task{m.header.Success, label(m.header.FailureStage), false, nan, nan, nan, map[string]*gripper{}}}
+	m.episode = episode{columns: []*Column{m.run}}
+	m.task = task{
+		success:    m.header.Success,
+		stage:      label(m.header.FailureStage),
+		contact:    math.NaN(),
+		contactDue: math.NaN(),
+		firstEdge:  math.NaN(),
+		grippers:   map[string]*gripper{},
+	}
 	if name := label(m.tick.Value("category"), m.header.Category); name != "" && m.category(name) == nil {
 		m.fail("there may be %d categories", MaxNames)
 	} else if name != "" {
@@ -47,7 +54,8 @@ func (m *meter) startEpisode() {
 }
 
 func (m *meter) readOutcome() {
-	if m.stage = cmp.Or(label(m.tick.Value("failure_stage")), m.stage); m.tick.Has("success") {
+	m.stage = label(m.tick.Value("failure_stage"), m.stage)
+	if m.tick.Has("success") {
 		m.success = m.tick.Value("success")
 	}
 	if name := label(m.tick.Value("category")); name != "" && (len(m.columns) == 1 || m.columns[1].Name != name) {
@@ -73,11 +81,12 @@ func (m *meter) endEpisode() {
 	}
 	m.add(firstContact, m.contact)
 	m.add(contactError, m.contact-m.contactDue)
-	m.add(firstEdge, m.first)
+	m.add(firstEdge, m.firstEdge)
 }
 
 func (m *meter) failed() {
-	if m.add(succeeded, 0); len(m.run.stages) == MaxNames && m.run.stages[m.stage] == 0 {
+	m.add(succeeded, 0)
+	if len(m.run.stages) == MaxNames && m.run.stages[m.stage] == 0 {
 		m.fail("there may be %d failure stages", MaxNames)
 	}
 	for _, column := range m.columns {
@@ -104,15 +113,21 @@ func (m *meter) events(position, target []float64) {
 			}
 			return before
 		}
-		g := cmp.Or(m.grippers[name], &gripper{since: math.NaN()})
+		g := m.grippers[name]
+		if g == nil {
+			g = &gripper{since: math.NaN()}
+			m.grippers[name] = g
+		}
 		wanted, reached := side(target[at], g.wanted), side(position[at], g.reached)
 		if wanted == -g.wanted && wanted != 0 {
 			g.since = now
 		}
-		if once(&m.first, reached == -g.reached && reached != 0); reached == -g.reached && reached == wanted && reached != 0 {
+		crossed := reached == -g.reached && reached != 0
+		once(&m.firstEdge, crossed)
+		if crossed && reached == wanted {
 			m.add(edgeLag, now-g.since)
 			g.since = math.NaN()
 		}
-		g.wanted, g.reached, m.grippers[name] = wanted, reached, g
+		g.wanted, g.reached = wanted, reached
 	}
 }

@@ -1,8 +1,9 @@
 package report
 
 import (
-	"math"
 	"slices"
+
+	"github.com/lockstep/lockstep/internal/base/spatial"
 
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
@@ -21,7 +22,11 @@ type skeleton struct {
 // newSkeleton gives nil if the contract does not have the bodies.
 func newSkeleton(c *pb.Contract) *skeleton {
 	bodies := append([]string{c.Robot.Root}, contract.Names(c.Robot.Bodies)...)
-	kinematics, findings := lower.Kinematics(c, bodies, slices.DeleteFunc([]string{c.Robot.Anchor}, func(body string) bool { return body == "" }))
+	var oriented []string
+	if c.Robot.Anchor != "" {
+		oriented = []string{c.Robot.Anchor}
+	}
+	kinematics, findings := lower.Kinematics(c, bodies, oriented)
 	if findings != nil {
 		return nil
 	}
@@ -35,13 +40,20 @@ func newSkeleton(c *pb.Contract) *skeleton {
 
 var origin, level = []float64{0, 0, 0}, []float64{1, 0, 0, 0}
 
-// poses gives each body's place and then the anchor's orientation, or nil if a value is not known.
-func (s *skeleton) poses(joints, place, turn []float64) (poses [][]float64) {
-	if s == nil || place == nil || turn == nil {
+// poses gives each body's position and then the anchor's orientation, or nil if a value is not known.
+func (s *skeleton) poses(joints, rootPos, rootQuat []float64) (poses [][]float64) {
+	if s == nil || rootPos == nil || rootQuat == nil {
 		return nil
 	}
 	for i, port := range s.Program.Observe.Inputs {
-		copy(s.machine.Observe.Inputs[i], map[string][]float64{contract.JointPos: joints, contract.RootPos: place, contract.RootQuat: turn}[port.Name])
+		switch input := s.machine.Observe.Inputs[i]; port.Name {
+		case contract.JointPos:
+			copy(input, joints)
+		case contract.RootPos:
+			copy(input, rootPos)
+		case contract.RootQuat:
+			copy(input, rootQuat)
+		}
 	}
 	if s.machine.Observe.Run() != nil {
 		return nil
@@ -53,72 +65,68 @@ func (s *skeleton) poses(joints, place, turn []float64) (poses [][]float64) {
 }
 
 // reference is one frame. What the trace lacks is nil.
-type reference struct{ joints, place, turn []float64 }
-
-// alignment lays the reference over the robot: a turn about the vertical, and then a shift sideways.
-type alignment struct{ angle, x, y float64 }
-
-func (a *alignment) place(p []float64) []float64 {
-	sine, cosine := math.Sincos(a.angle)
-	return []float64{cosine*p[0] - sine*p[1] + a.x, sine*p[0] + cosine*p[1] + a.y, p[2]}
-}
-
-// angleTo gives how far an orientation is from the aligned one.
-func (a *alignment) angleTo(own, q []float64) float64 {
-	s, c := math.Sincos(a.angle / 2)
-	dot := own[0]*(c*q[0]-s*q[3]) + own[1]*(c*q[1]-s*q[2]) + own[2]*(c*q[2]+s*q[1]) + own[3]*(c*q[3]+s*q[0])
-	return 2 * math.Acos(min(1, math.Abs(dot)/distance(q, nil)/distance(own, nil)))
-}
-
-func heading(q []float64) float64 {
-	return math.Atan2(2*(q[0]*q[3]+q[1]*q[2]), q[0]*q[0]+q[1]*q[1]-q[2]*q[2]-q[3]*q[3])
-}
-
-// distance is from the origin if b is nil.
-func distance(a, b []float64) (length float64) {
-	for i, value := range a {
-		if b != nil {
-			value -= b[i]
-		}
-		length = math.Hypot(length, value)
-	}
-	return length
-}
+type reference struct{ joints, anchorPos, anchorQuat []float64 }
 
 // wxyz is nil if the order is not stated.
 func (m *meter) wxyz(q []float64) []float64 {
-	if q == nil || m.header.Quat == "wxyz" {
-		return q
-	} else if m.header.Quat == "" {
+	if q == nil || m.header.Quat == "" {
 		return nil
 	}
-	return []float64{q[3], q[0], q[1], q[2]}
+	if m.header.Quat == "wxyz" {
+		return q
+	}
+	reordered := spatial.FromXYZW(q)
+	return reordered[:]
 }
 
 // reference gives this tick's frame, as the nearest step had it on an earlier tick.
 func (m *meter) reference() (reference, bool) {
-	if steps := m.numbers(0, "ref", "steps"); len(steps) > 0 && slices.Min(steps) >= 0 && slices.Min(steps) <= contract.MaxTicks {
-		row := func(key string, width int) []float64 {
-			if values := m.numbers(len(steps)*width, "ref", key); values != nil {
-				return values[slices.Index(steps, slices.Min(steps))*width:][:width]
-			}
-			return nil
-		}
-		m.references[m.age+int(slices.Min(steps))] = reference{m.inRobotOrder(row("joint_pos", len(m.header.Joints))), row("anchor_pos", 3), m.wxyz(row("anchor_quat", 4))}
-	}
+	m.keepNearestFrame()
 	now, known := m.references[m.age]
 	delete(m.references, m.age)
 	return now, known
 }
 
-func (m *meter) tracking(joints []float64) {
-	place, turn := m.numbers(3, contract.RootPos), m.wxyz(m.numbers(4, contract.RootQuat))
-	if m.contract.Robot.FixedBase {
-		place, turn = origin, level
-	} else if m.header.MotorSpace && slices.ContainsFunc(m.contract.Deployment.Mounts, func(mount *pb.Mount) bool { return mount.Sensor == contract.IMU }) {
-		turn = nil
+// keepNearestFrame stores the frame of the tick's nearest step, until the tick that it is for.
+func (m *meter) keepNearestFrame() {
+	steps := m.numbers(0, "ref", "steps")
+	if len(steps) == 0 {
+		return
 	}
-	m.slip(joints, place, turn)
+	nearest := slices.Min(steps)
+	if !(nearest >= 0 && nearest <= contract.MaxTicks) {
+		return
+	}
+	row := func(key string, width int) []float64 {
+		if values := m.numbers(len(steps)*width, "ref", key); values != nil {
+			return values[slices.Index(steps, nearest)*width:][:width]
+		}
+		return nil
+	}
+	m.references[m.age+int(nearest)] = reference{
+		joints:     m.inRobotOrder(row("joint_pos", len(m.header.Joints))),
+		anchorPos:  row("anchor_pos", 3),
+		anchorQuat: m.wxyz(row("anchor_quat", 4)),
+	}
+}
+
+// rootPose gives nil for what the tick does not tell.
+func (m *meter) rootPose() (pos, quat []float64) {
+	pos = m.numbers(3, contract.RootPos)
+	quat = m.wxyz(m.numbers(4, contract.RootQuat))
+	isIMU := func(mount *pb.Mount) bool { return mount.Sensor == contract.IMU }
+	switch {
+	case m.contract.Robot.FixedBase:
+		return origin, level
+	case m.header.MotorSpace && slices.ContainsFunc(m.contract.Deployment.Mounts, isIMU):
+		return pos, nil // the orientation is the sensor's
+	}
+	return pos, quat
+}
+
+func (m *meter) tracking(joints []float64) {
+	rootPos, rootQuat := m.rootPose()
+	m.slip(joints, rootPos, rootQuat)
 	wanted, known := m.reference()
 	if !known {
 		return
@@ -126,51 +134,83 @@ func (m *meter) tracking(joints []float64) {
 	for i := range joints {
 		m.add(jointError, joints[i]-wanted.joints[i])
 	}
-	if own, theirs := m.body.poses(joints, origin, level), m.body.poses(wanted.joints, origin, level); own != nil && theirs != nil && len(m.body.bodies) > 1 {
-		sum := 0.0
-		for i := range m.body.bodies {
-			sum += distance(own[i], theirs[i])
-		}
-		m.add(localError, sum/float64(len(m.body.bodies)-1))
+	m.localErrors(joints, wanted.joints)
+	if rootPos == nil {
+		rootPos, wanted.anchorPos = origin, nil
 	}
-	if place == nil {
-		place, wanted.place = origin, nil
-	}
-	if poses := m.body.poses(joints, place, turn); poses != nil && m.contract.Robot.Anchor != "" {
-		m.anchorErrors(poses[slices.Index(m.body.bodies, m.contract.Robot.Anchor)], poses[len(poses)-1], wanted)
+	poses, anchor := m.body.poses(joints, rootPos, rootQuat), m.contract.Robot.Anchor
+	if poses != nil && anchor != "" {
+		m.anchorErrors(wanted, spatial.Pose{
+			Pos:  spatial.Vector(poses[slices.Index(m.body.bodies, anchor)]),
+			Quat: spatial.Quaternion(poses[len(poses)-1]),
+		})
 	}
 }
 
-func (m *meter) anchorErrors(place, turn []float64, wanted reference) {
-	if m.alignment == nil {
-		if m.alignment = (&alignment{}); wanted.turn != nil && !m.contract.Robot.FixedBase {
-			m.alignment.angle = heading(turn) - heading(wanted.turn)
-		}
-		if wanted.place != nil && !m.contract.Robot.FixedBase {
-			turned := m.alignment.place(wanted.place)
-			m.alignment.x, m.alignment.y = place[0]-turned[0], place[1]-turned[1]
-		}
-	}
-	if wanted.place != nil {
-		m.add(globalError, distance(place, m.alignment.place(wanted.place)))
-	}
-	if wanted.turn != nil {
-		m.add(turnError, m.alignment.angleTo(turn, wanted.turn))
-	}
-}
-
-func (m *meter) slip(joints, place, turn []float64) {
-	feet, before := m.tick.Keys("foot_contact"), m.feet
-	if m.feet = nil; len(feet) == 0 {
+// localErrors measures the bodies' mean distance from the reference's, with both roots in one pose.
+func (m *meter) localErrors(joints, wanted []float64) {
+	own, theirs := m.body.poses(joints, origin, level), m.body.poses(wanted, origin, level)
+	if own == nil || theirs == nil || len(m.body.bodies) < 2 {
 		return
 	}
-	poses := m.body.poses(joints, place, turn)
+	sum := 0.0
+	for i := range m.body.bodies {
+		sum += spatial.Distance(own[i], theirs[i])
+	}
+	m.add(localError, sum/float64(len(m.body.bodies)-1))
+}
+
+// align gives the pose that lays the reference over the robot: a rotation about the vertical, and a shift sideways.
+func (m *meter) align(wanted reference, anchor spatial.Pose) *spatial.Pose {
+	alignment := &spatial.Pose{Quat: spatial.Identity()}
+	if m.contract.Robot.FixedBase {
+		return alignment
+	}
+	if wanted.anchorQuat != nil {
+		alignment.Quat = spatial.FromYaw(anchor.Quat.Yaw() - spatial.Quaternion(wanted.anchorQuat).Yaw())
+	}
+	if wanted.anchorPos != nil {
+		alignment.Pos = anchor.Pos.Sub(alignment.Apply(spatial.Vector(wanted.anchorPos)))
+		alignment.Pos[2] = 0
+	}
+	return alignment
+}
+
+func (m *meter) anchorErrors(wanted reference, anchor spatial.Pose) {
+	if m.alignment == nil {
+		m.alignment = m.align(wanted, anchor)
+	}
+	if wanted.anchorPos != nil {
+		aligned := m.alignment.Apply(spatial.Vector(wanted.anchorPos))
+		m.add(globalError, spatial.Distance(anchor.Pos[:], aligned[:]))
+	}
+	if wanted.anchorQuat != nil {
+		aligned := m.alignment.Quat.Mul(spatial.Quaternion(wanted.anchorQuat))
+		m.add(orientationError, anchor.Quat.Unit().AngleTo(aligned.Unit()))
+	}
+}
+
+// slip measures how fast each foot moves over the ground, between two ticks on which it touches.
+func (m *meter) slip(joints, rootPos, rootQuat []float64) {
+	before := m.feet
+	m.feet = nil
+	feet := m.tick.Keys("foot_contact")
+	if len(feet) == 0 {
+		return
+	}
+	poses := m.body.poses(joints, rootPos, rootQuat)
+	if poses == nil {
+		return
+	}
 	m.feet = map[string][]float64{}
-	for i := 0; poses != nil && i < len(feet); i++ {
-		if at := slices.Index(m.body.bodies, feet[i]); at >= 0 && m.number("foot_contact", feet[i]) > 0 {
-			if m.feet[feet[i]] = poses[at][:2]; before[feet[i]] != nil {
-				m.add(slip, distance(poses[at][:2], before[feet[i]])/m.header.Dt)
-			}
+	for _, foot := range feet {
+		at := slices.Index(m.body.bodies, foot)
+		if at < 0 || !(m.number("foot_contact", foot) > 0) {
+			continue
+		}
+		m.feet[foot] = poses[at][:2]
+		if before[foot] != nil {
+			m.add(slip, spatial.Distance(m.feet[foot], before[foot])/m.header.Dt)
 		}
 	}
 }

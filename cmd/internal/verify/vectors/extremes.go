@@ -13,88 +13,94 @@ const largestValue = 1 << 14
 
 // extremes drives each signal and output, both ways, just far enough to pass every clip that it can reach.
 // The clips are found in the program, so those inside formulas count too.
-func (m *maker) extremes() []func() moment {
-	var ticks []func() moment
-	push := func(of func(moment) []float64) {
+func (g *generator) extremes() []draw {
+	var ticks []draw
+	push := func(of func(stimulus) []float64) {
 		for _, direction := range []float64{1, -1} {
-			filled := func(base moment, size float64) moment {
+			filled := func(base stimulus, size float64) stimulus {
 				for i := range of(base) {
 					of(base)[i] = direction * short(size*(1+0.25*float64(i%7)/7))
 				}
 				return base
 			}
-			best, most := 0.0, m.saturated(filled(m.probe(), 0))
+			best, most := 0.0, g.saturated(filled(g.probe(), 0))
 			for size := 1.0; size <= largestValue; size *= 2 {
-				if count := m.saturated(filled(m.probe(), size)); count > most {
+				if count := g.saturated(filled(g.probe(), size)); count > most {
 					best, most = size, count
 				}
 			}
 			// A little further, so that a limit which is a little off shows as well.
 			if best > 0 {
-				ticks = append(ticks, func() moment { return filled(m.moving(), 1.25*best) })
+				ticks = append(ticks, func() stimulus { return filled(g.moving(), 1.25*best) })
 			}
 		}
 	}
-	for _, port := range m.Program.Observe.Inputs {
-		if m.signal(port).Type != pb.Signal_QUATERNION {
-			push(func(now moment) []float64 { return now.signals[port.Name] })
+	for _, port := range g.Program.Observe.Inputs {
+		if g.signal(port).Type != pb.Signal_QUATERNION {
+			push(func(now stimulus) []float64 { return now.signals[port.Name] })
 		}
 	}
-	for _, port := range m.Program.Act.Inputs {
-		push(func(now moment) []float64 { return now.outputs[port.Name] })
+	for _, port := range g.Program.Act.Inputs {
+		push(func(now stimulus) []float64 { return now.outputs[port.Name] })
 	}
 	return ticks
 }
 
 // probe is a tick that the controller accepts, to vary one value of.
-func (m *maker) probe() moment {
-	m.probed.Reset()
-	if standing := m.standing(); m.run(m.probed, standing) == nil {
+func (g *generator) probe() stimulus {
+	g.probed.Reset()
+	if standing := g.standing(); g.run(g.probed, standing) == nil {
 		return standing
 	}
-	return m.moving()
+	return g.moving()
 }
 
-// saturated counts the elements that a clip has changed on the second of two such ticks, when what is fed back has arrived too.
-func (m *maker) saturated(now moment) (count int) {
-	machine := m.probed
+// saturated counts the elements that a clip has changed on the second of two such ticks, when what is fed back has
+// arrived too.
+func (g *generator) saturated(now stimulus) int {
+	machine := g.probed
 	machine.Reset()
 	for range 2 {
-		if m.run(machine, now) != nil {
+		if g.run(machine, now) != nil {
 			return 0
 		}
 	}
-	for source, stage := range map[*ir.Stage]*interp.Stage{m.Program.Observe: machine.Observe, m.Program.Act: machine.Act} {
-		for _, n := range ir.Order(source.Roots()...) {
-			if (n.Op != ir.Min && n.Op != ir.Max) || !slices.Equal(n.Shape, n.Args[0].Shape) {
-				continue
-			}
-			for i, limited := range stage.Value(n) {
-				if limited != stage.Value(n.Args[0])[i] {
-					count++
-				}
+	return countClipped(g.Program.Observe, machine.Observe) + countClipped(g.Program.Act, machine.Act)
+}
+
+// countClipped counts the elements that a minimum or a maximum has changed in a stage's last run.
+func countClipped(source *ir.Stage, stage *interp.Stage) (count int) {
+	for _, n := range ir.Order(source.Roots()...) {
+		if (n.Op != ir.Min && n.Op != ir.Max) || !slices.Equal(n.Shape, n.Args[0].Shape) {
+			continue
+		}
+		for i, limited := range stage.Value(n) {
+			if limited != stage.Value(n.Args[0])[i] {
+				count++
 			}
 		}
 	}
 	return count
 }
 
-// runaway starts an episode, before any filter acts, with outputs past 100, the clip that many ports have and a contract may not.
-// They are fed back only if they come back as they are: arithmetic on them would round by more than an input may differ.
-func (m *maker) runaway() []func() moment {
-	ticks := []func() moment{func() moment {
-		now := m.moving()
-		for i := range now.outputs[m.Contract.Action.Output] {
-			now.outputs[m.Contract.Action.Output][i] = float64(120 - 240*(i%2))
+// runaway starts an episode, before any filter acts, with outputs past 100, the clip that many ports have and a
+// contract may not. They are fed back only if they come back as they are: arithmetic on them would round by more than
+// an input may differ.
+func (g *generator) runaway() []draw {
+	ticks := []draw{func() stimulus {
+		now := g.moving()
+		for i := range now.outputs[g.Contract.Action.Output] {
+			now.outputs[g.Contract.Action.Output][i] = float64(120 - 240*(i%2))
 		}
 		return now
 	}}
-	for _, input := range m.Contract.Inputs {
+	for _, input := range g.Contract.Inputs {
 		for _, term := range input.Terms {
-			if term.Feedback != nil && (term.Feedback.Stage > pb.Feedback_CLIPPED || term.Formula != "previous_action" || term.Scale != nil) {
+			isComputed := term.Formula != "previous_action" || term.Scale != nil
+			if term.Feedback != nil && (term.Feedback.Stage > pb.Feedback_CLIPPED || isComputed) {
 				return ticks
 			}
 		}
 	}
-	return append(ticks, m.moving)
+	return append(ticks, g.moving)
 }

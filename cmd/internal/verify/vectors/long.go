@@ -15,8 +15,8 @@ import (
 const (
 	// shortMemory is the most ticks of memory for which each tick is recorded whole.
 	shortMemory = 32
-	// settling is how many ticks an episode goes on once its memory is full.
-	settling = 6
+	// extraTicks is how many ticks an episode goes on once its memory is full.
+	extraTicks = 6
 	// mostOutputs bounds the values that the long episode takes from the network.
 	// An ensemble takes a chunk on each tick.
 	mostOutputs = 1 << 22
@@ -26,7 +26,8 @@ const (
 func memory(program *ir.Program) (ticks, size int) {
 	for _, slot := range program.Slots {
 		if slot.Lasts {
-			ticks, size = max(ticks, slot.Shape[0]), size+slot.Shape.Size()
+			ticks = max(ticks, slot.Shape[0])
+			size += slot.Shape.Size()
 		}
 	}
 	return ticks, size
@@ -43,40 +44,41 @@ func showsItsPast(input lower.Layout) bool {
 
 // playLong records the episode that fills a long memory.
 // Each tick moves all of that memory, so it runs on the quick machine.
-func (m *maker) playLong(ticks int) error {
-	quick, findings := lower.Lower(m.Contract, lower.ForTensors)
+func (g *generator) playLong(ticks int) error {
+	quick, findings := lower.Lower(g.Contract, lower.ForTensors)
 	if findings != nil {
 		return findings
 	}
-	binding, err := quick.Bind(m.caller)
+	binding, err := quick.Bind(g.caller)
 	if err != nil {
 		return err
 	}
 	run := &quickRun{vm.New(quick.Program, binding), quick.Program}
 	if quick.Program.Stage(ir.Prime) != nil {
-		_ = run.step(ir.Prime, m.primed) // if it fails, so does each tick
+		_ = run.step(ir.Prime, g.primed) // if it fails, so does each tick
 	}
-	every, outputSize := int(contract.ReplanTicks(m.Contract)), 1
+	every := int(contract.ReplanTicks(g.Contract))
+	outputSize := 1
 	for _, port := range quick.Program.Act.Inputs {
 		outputSize += port.Shape.Size()
 	}
-	ticks = min(ticks, contract.MaxTicks+settling, max(settling, mostOutputs/outputSize)*every)
+	ticks = min(ticks, contract.MaxTicks+extraTicks, max(extraTicks, mostOutputs/outputSize)*every)
 	var outputs values
 	for tick := 0; tick < ticks; tick++ {
 		due := tick%every == 0
-		var now moment
+		var now stimulus
 		if !eventually(func() error {
-			now = moment{m.movingSignals(), outputs}
+			now = stimulus{g.movingSignals(), outputs}
 			if due {
-				now.outputs = m.movingOutputs()
+				now.outputs = g.movingOutputs()
 			}
-			return m.runQuickly(run, now, due)
+			return g.runQuickly(run, now, due)
 		}) {
 			return nil // as in any episode, what the controller refuses is left out
 		}
 		outputs = now.outputs
-		result := result{make([][]float64, len(m.Inputs)), run.outputs(ir.Act)}
-		for i, input := range m.Inputs {
+		result := result{make([][]float64, len(g.Inputs)), run.outputs(ir.Act)}
+		for i, input := range g.Inputs {
 			if tick >= ticks-2 || !slices.ContainsFunc(input.Terms, hasLongHistory) {
 				result.inputs[i] = run.output(quick.Program.Observe.Outputs[i])
 			}
@@ -84,23 +86,23 @@ func (m *maker) playLong(ticks int) error {
 		if !due {
 			now.outputs = nil
 		}
-		m.record(now, result, tick == 0)
+		g.record(now, result, tick == 0)
 	}
 	return nil
 }
 
-func (m *maker) runQuickly(run *quickRun, now moment, due bool) error {
+func (g *generator) runQuickly(run *quickRun, now stimulus, due bool) error {
 	if err := run.step(ir.Observe, now.signals); err != nil {
 		return err
 	}
-	m.seen = nil
-	if m.network != nil && due {
-		images, seen, err := m.look(m.machine)
+	g.imageMembers = nil
+	if g.network != nil && due {
+		images, members, err := g.look(g.machine)
 		if err != nil {
 			return err
 		}
-		m.seen = seen
-		if err := m.infer(slices.Concat(run.outputs(ir.Observe), images), now.outputs); err != nil {
+		g.imageMembers = members
+		if err := g.infer(slices.Concat(run.outputs(ir.Observe), images), now.outputs); err != nil {
 			return err
 		}
 	}

@@ -29,36 +29,22 @@ func Prove(controller *lower.Controller, text []byte, perKind int) (*Proof, erro
 	if err != nil {
 		return nil, err
 	}
-	// Nearly every fault shows before the long episode, which only the rest are tried on.
-	short, long := ticks, []*trace.Tick(nil)
-	remembered, size := memory(controller.Program)
-	for at := len(ticks) - 1; remembered > shortMemory && at > 0 && long == nil; at-- {
-		if ticks[at].Reset {
-			short, long = ticks[:at], ticks[at:]
-		}
-	}
-	proof, budget := &Proof{Ticks: len(ticks), Exposed: map[string]int{}, Hidden: []string{}}, longBudget
+	p := newProver(controller, header, ticks)
+	proof := &Proof{Ticks: len(ticks), Exposed: map[string]int{}, Hidden: []string{}}
 	for _, kind := range faults.Kinds {
 		tried := 0
 		for fault := range kind.Apply(controller) {
-			exposed, err := exposes(header, short, controller, fault)
-			if err == nil && !exposed && long != nil {
-				budget -= size * len(long)
-				if budget >= 0 {
-					exposed, err = exposes(header, ticks, controller, fault)
-				} else {
-					fault.Description += " (the long last episode was not tried)"
-				}
-			}
+			exposed, caveat, err := p.try(fault)
 			switch {
 			case err != nil:
 				return nil, err
 			case exposed:
 				proof.Exposed[string(kind.ID)]++
 			default:
-				proof.Hidden = append(proof.Hidden, string(kind.ID)+": "+fault.Description)
+				proof.Hidden = append(proof.Hidden, string(kind.ID)+": "+fault.Description+caveat)
 			}
-			if tried++; tried == perKind {
+			tried++
+			if tried == perKind {
 				break
 			}
 		}
@@ -66,11 +52,51 @@ func Prove(controller *lower.Controller, text []byte, perKind int) (*Proof, erro
 	return proof, nil
 }
 
-func exposes(header trace.Header, ticks []*trace.Tick, original *lower.Controller, fault faults.Fault) (bool, error) {
+// prover tries faults on a trace. Nearly every one shows before the long episode, which only the rest are tried on.
+type prover struct {
+	original *lower.Controller
+	header   trace.Header
+	// short is all without the long episode, if there is one.
+	all, short []*trace.Tick
+	// longCost is what a replay of that episode takes from the budget.
+	longCost, budget int
+}
+
+func newProver(controller *lower.Controller, header trace.Header, ticks []*trace.Tick) *prover {
+	p := &prover{original: controller, header: header, all: ticks, short: ticks, budget: longBudget}
+	remembered, size := memory(controller.Program)
+	if remembered <= shortMemory {
+		return p
+	}
+	for at := len(ticks) - 1; at > 0; at-- {
+		if ticks[at].Reset {
+			p.short = ticks[:at]
+			p.longCost = size * (len(ticks) - at)
+			break
+		}
+	}
+	return p
+}
+
+// try gives a caveat for a fault that was not exposed, and was not tried on the whole trace.
+func (p *prover) try(fault faults.Fault) (exposed bool, caveat string, err error) {
+	exposed, err = p.exposes(p.short, fault)
+	if err != nil || exposed || len(p.short) == len(p.all) {
+		return exposed, "", err
+	}
+	p.budget -= p.longCost
+	if p.budget < 0 {
+		return false, " (the long last episode was not tried)", nil
+	}
+	exposed, err = p.exposes(p.all, fault)
+	return exposed, "", err
+}
+
+func (p *prover) exposes(ticks []*trace.Tick, fault faults.Fault) (bool, error) {
 	options := replay.Defaults()
-	options.FirstOnly, options.WithoutRivals = true, true
-	options.WithoutPictures = !fault.InPictures(original)
-	report, err := replay.Run(fault.Controller, header, trace.Each(ticks), options)
+	options.FirstOnly, options.WithoutDeviations = true, true
+	options.WithoutPictures = !fault.InPictures(p.original)
+	report, err := replay.Run(fault.Controller, p.header, trace.Each(ticks), options)
 	return err == nil && report.Findings != nil, err
 }
 

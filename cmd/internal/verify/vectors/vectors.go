@@ -32,13 +32,13 @@ type Options struct {
 // values holds a tick's signals, or the network's outputs, by name.
 type values map[string][]float64
 
-// moment is all that is given to a controller on one tick.
-type moment struct{ signals, outputs values }
+// stimulus is all that is given to a controller on one tick.
+type stimulus struct{ signals, outputs values }
 
 // result is what a controller gives on one tick. An input that is nil is not recorded.
 type result struct{ inputs, command [][]float64 }
 
-type maker struct {
+type generator struct {
 	*lower.Controller
 	network *network.Network
 	random  *rand.Rand
@@ -51,57 +51,78 @@ type maker struct {
 	ticks []trace.Object
 	// primed holds the outputs of the priming run, if there is one.
 	primed values
-	// seen is what the trace holds of the last tick's pictures.
-	seen trace.Object
+	// imageMembers is what the trace holds of the last tick's images.
+	imageMembers trace.Object
 }
 
 // Make returns the trace. The same contract and options always give the same one.
 func Make(controller *lower.Controller, options Options) ([]byte, error) {
-	c := controller.Contract
-	m := &maker{Controller: controller, network: options.Network, random: rand.New(rand.NewPCG(options.Seed, 0)), caller: lower.Hardware(c)}
-	if m.caller.OnRobot = options.MotorSpace; m.caller.Joints == nil && options.MotorSpace {
-		return nil, errors.New("the contract does not state the robot's motors: give robot.motors or --deployment")
-	} else if m.caller.Joints == nil {
-		m.caller.Joints = contract.Names(c.Robot.Joints)
-	}
-	var err error
-	if m.binding, err = controller.Bind(m.caller); err != nil {
+	g, err := newGenerator(controller, options)
+	if err != nil {
 		return nil, err
 	}
-	for _, signal := range c.Signals {
-		m.ports = append(m.ports, controller.SignalPort(signal))
-	}
-	if c.Reference != nil && m.network == nil {
-		m.primed = m.moving().outputs
-	} else if c.Reference != nil {
-		if m.primed, err = stamp.PrimingRun(controller, m.network); err != nil {
-			return nil, err
-		}
-	}
-	m.machine, m.probed = m.newMachine(), m.newMachine()
-	remembered, _ := memory(m.Program)
-	for _, episode := range m.episodes(remembered) {
-		if err := m.play(episode); err != nil {
+	remembered, _ := memory(g.Program)
+	for _, episode := range g.episodes(remembered) {
+		if err := g.play(episode); err != nil {
 			return nil, err
 		}
 	}
 	if remembered > shortMemory {
-		if err := m.playLong(remembered + settling); err != nil {
+		if err := g.playLong(remembered + extraTicks); err != nil {
 			return nil, err
 		}
 	}
+	c := controller.Contract
+	source := fmt.Sprintf("%s of %s, fingerprint %s, seed %d",
+		trace.VectorsSource, c.Name, contract.Fingerprint(c), options.Seed)
 	return trace.Encode(trace.Header{
-		Dt: contract.Float(contract.Dt(c)), Joints: m.caller.Joints, Quat: m.caller.QuaternionOrder(),
-		MotorSpace: options.MotorSpace, Source: fmt.Sprintf(trace.VectorsSource+" of %s, fingerprint %s, seed %d", c.Name, contract.Fingerprint(c), options.Seed),
-	}, m.ticks)
+		Dt:         contract.Float(contract.Dt(c)),
+		Joints:     g.caller.Joints,
+		Quat:       g.caller.QuaternionOrder(),
+		MotorSpace: options.MotorSpace,
+		Source:     source,
+	}, g.ticks)
 }
 
-func (m *maker) newMachine() *interp.Machine {
-	machine := interp.New(m.Program)
-	_ = machine.BindTo(m.binding) // that stage has no checks
+func newGenerator(controller *lower.Controller, options Options) (*generator, error) {
+	c := controller.Contract
+	g := &generator{
+		Controller: controller,
+		network:    options.Network,
+		random:     rand.New(rand.NewPCG(options.Seed, 0)),
+		caller:     lower.Hardware(c),
+	}
+	g.caller.OnRobot = options.MotorSpace
+	if g.caller.Joints == nil {
+		if options.MotorSpace {
+			return nil, errors.New("the contract does not state the robot's motors: give robot.motors or --deployment")
+		}
+		g.caller.Joints = contract.Names(c.Robot.Joints)
+	}
+	var err error
+	if g.binding, err = controller.Bind(g.caller); err != nil {
+		return nil, err
+	}
+	for _, signal := range c.Signals {
+		g.ports = append(g.ports, controller.SignalPort(signal))
+	}
+	if c.Reference != nil && g.network == nil {
+		g.primed = g.moving().outputs
+	} else if c.Reference != nil {
+		if g.primed, err = stamp.PrimingRun(controller, g.network); err != nil {
+			return nil, err
+		}
+	}
+	g.machine, g.probed = g.newMachine(), g.newMachine()
+	return g, nil
+}
+
+func (g *generator) newMachine() *interp.Machine {
+	machine := interp.New(g.Program)
+	_ = machine.BindTo(g.binding) // that stage has no checks
 	if prime := machine.Stage(ir.Prime); prime != nil {
-		for i, port := range m.Program.Act.Inputs {
-			copy(prime.Inputs[i], m.primed[port.Name])
+		for i, port := range g.Program.Act.Inputs {
+			copy(prime.Inputs[i], g.primed[port.Name])
 		}
 		_ = prime.Run() // if it fails, so does each tick
 	}
@@ -109,37 +130,38 @@ func (m *maker) newMachine() *interp.Machine {
 }
 
 // run plays one tick.
-func (m *maker) run(machine *interp.Machine, now moment) error {
-	for i, port := range m.Program.Observe.Inputs {
+func (g *generator) run(machine *interp.Machine, now stimulus) error {
+	for i, port := range g.Program.Observe.Inputs {
 		copy(machine.Observe.Inputs[i], now.signals[port.Name])
 	}
 	if err := machine.Observe.Run(); err != nil {
 		return err
 	}
-	images, seen, err := m.look(machine)
-	if m.seen = seen; err != nil {
+	images, members, err := g.look(machine)
+	g.imageMembers = members
+	if err != nil {
 		return err
 	}
-	if err := m.infer(slices.Concat(machine.Observe.Outputs, images), now.outputs); err != nil {
+	if err := g.infer(slices.Concat(machine.Observe.Outputs, images), now.outputs); err != nil {
 		return err
 	}
-	for i, port := range m.Program.Act.Inputs {
+	for i, port := range g.Program.Act.Inputs {
 		copy(machine.Act.Inputs[i], now.outputs[port.Name])
 	}
 	return machine.Act.Run()
 }
 
 // infer replaces the outputs with the network's, if there is one.
-func (m *maker) infer(inputs [][]float64, outputs values) error {
-	if m.network == nil {
+func (g *generator) infer(inputs [][]float64, outputs values) error {
+	if g.network == nil {
 		return nil
 	}
-	for i, input := range m.network.Inputs {
+	for i, input := range g.network.Inputs {
 		vm.Buffer{Floats: input.Data}.Set(inputs[i])
 	}
-	err := m.network.Run()
-	for _, port := range m.Program.Act.Inputs {
-		vm.Buffer{Floats: network.Data(m.network.Outputs, port.Name)}.Get(outputs[port.Name])
+	err := g.network.Run()
+	for _, port := range g.Program.Act.Inputs {
+		vm.Buffer{Floats: network.Data(g.network.Outputs, port.Name)}.Get(outputs[port.Name])
 	}
 	return err
 }
@@ -157,26 +179,26 @@ func eventually(try func() error) bool {
 }
 
 // play records an episode.
-func (m *maker) play(episode []func() moment) error {
-	m.machine.Reset()
+func (g *generator) play(episode []draw) error {
+	g.machine.Reset()
 	played := 0
 	var err error
-	for at, draw := range episode {
-		var now moment
+	for at, next := range episode {
+		var now stimulus
 		if !eventually(func() error {
-			now = draw()
-			err = m.run(m.machine, now)
+			now = next()
+			err = g.run(g.machine, now)
 			return err
 		}) {
 			continue
 		}
-		inputs := slices.Clone(m.machine.Observe.Outputs)
-		for i, input := range m.Inputs {
+		inputs := slices.Clone(g.machine.Observe.Outputs)
+		for i, input := range g.Inputs {
 			if played >= 2 && at < len(episode)-1 && showsItsPast(input) {
 				inputs[i] = nil
 			}
 		}
-		m.record(now, result{inputs, m.machine.Act.Outputs}, played == 0)
+		g.record(now, result{inputs, g.machine.Act.Outputs}, played == 0)
 		played++
 	}
 	if played == 0 {
@@ -189,14 +211,15 @@ func narrow(data []float64) []float32 {
 	return lists.Map(data, func(v float64) float32 { return float32(v) })
 }
 
-func (m *maker) record(now moment, result result, reset bool) {
-	dt := contract.Dt(m.Contract)
-	tick := trace.Object{{Key: "t", Value: float64(int64(len(m.ticks))*dt.Num().Int64()) / float64(dt.Denom().Int64())}, {Key: "reset", Value: reset}}
-	if m.caller.OnRobot && m.Contract.Deployment.PublishEma != 0 {
+func (g *generator) record(now stimulus, result result, reset bool) {
+	dt := contract.Dt(g.Contract)
+	seconds := float64(int64(len(g.ticks))*dt.Num().Int64()) / float64(dt.Denom().Int64())
+	tick := trace.Object{{Key: "t", Value: seconds}, {Key: "reset", Value: reset}}
+	if g.caller.OnRobot && g.Contract.Deployment.PublishEma != 0 {
 		tick = append(tick, trace.Member{Key: trace.PublishesKey, Value: 0})
 	}
-	reference := trace.Object{{Key: "steps", Value: m.Steps}}
-	for _, port := range m.ports {
+	reference := trace.Object{{Key: "steps", Value: g.Steps}}
+	for _, port := range g.ports {
 		var value any = narrow(now.signals[port.Name])
 		if len(port.Shape) > 1 {
 			value = slices.Collect(slices.Chunk(narrow(now.signals[port.Name]), port.Shape[1]))
@@ -207,21 +230,21 @@ func (m *maker) record(now moment, result result, reset bool) {
 			tick = append(tick, trace.Member{Key: key, Value: value})
 		}
 	}
-	if len(m.Steps) > 0 || len(reference) > 1 {
+	if len(g.Steps) > 0 || len(reference) > 1 {
 		tick = append(tick, trace.Member{Key: "ref", Value: reference})
 	}
-	tick = append(tick, m.seen...)
+	tick = append(tick, g.imageMembers...)
 	var inputs, outputs, primed trace.Object
 	for i, input := range result.inputs {
 		if input != nil {
-			inputs = append(inputs, trace.Member{Key: m.Inputs[i].Name, Value: narrow(input)})
+			inputs = append(inputs, trace.Member{Key: g.Inputs[i].Name, Value: narrow(input)})
 		}
 	}
-	for _, port := range m.Program.Act.Inputs {
+	for _, port := range g.Program.Act.Inputs {
 		outputs = append(outputs, trace.Member{Key: port.Name, Value: narrow(now.outputs[port.Name])})
-		primed = append(primed, trace.Member{Key: port.Name, Value: narrow(m.primed[port.Name])})
+		primed = append(primed, trace.Member{Key: port.Name, Value: narrow(g.primed[port.Name])})
 	}
-	if m.primed != nil && m.ticks == nil {
+	if g.primed != nil && g.ticks == nil {
 		tick = append(tick, trace.Member{Key: trace.PrimedKey, Value: primed})
 	}
 	if inputs != nil {
@@ -230,12 +253,12 @@ func (m *maker) record(now moment, result result, reset bool) {
 	if now.outputs != nil {
 		tick = append(tick, trace.Member{Key: "outputs", Value: outputs})
 	}
-	for i, output := range m.Program.Act.Outputs {
+	for i, output := range g.Program.Act.Outputs {
 		tick = append(tick, trace.Member{Key: trace.ChannelKey(output.Port.Name), Value: narrow(result.command[i])})
 	}
-	m.ticks = append(m.ticks, tick)
+	g.ticks = append(g.ticks, tick)
 }
 
-func (m *maker) signal(port *ir.Port) *pb.Signal {
-	return contract.ByName(m.Contract.Signals)[port.Name]
+func (g *generator) signal(port *ir.Port) *pb.Signal {
+	return contract.ByName(g.Contract.Signals)[port.Name]
 }
