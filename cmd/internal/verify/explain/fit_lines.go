@@ -253,11 +253,24 @@ func isMappedAgain(l line, isRaw bool, q0, scale float64) bool {
 	return math.Abs(l.offset-q0) < 1e-3
 }
 
+// wordTarget words a line that was fitted to the action's part of a target. For a target that ignores the action, the
+// line's offset is counted from q0 or the like, and so is not the value in the log.
+func wordTarget(l line, c *column) string {
+	if l.slope != 0 {
+		return l.String()
+	}
+	level := median(c.recorded)
+	if slices.ContainsFunc(c.recorded, func(v float64) bool { return !math.IsNaN(v) && !c.near(v, level) }) {
+		return "not moved by the action"
+	}
+	return fmt.Sprintf("always %.4g", level)
+}
+
 func (f *fitter) offerTargetLines(g *group, own kindLines) {
 	action := f.contract().Action
 	isRaw := action.Semantics == pb.Action_RAW
 	wording := "the target is " + byWording(g.labels, func(i int) string {
-		return own.lines[i].String()
+		return wordTarget(own.lines[i], g.columns[i])
 	})
 	if own.kind == finding.ActionScale && isRaw {
 		stated := contract.ByName(action.Joints)
