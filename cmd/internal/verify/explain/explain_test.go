@@ -12,13 +12,14 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
 	"github.com/lockstep/lockstep/cmd/internal/verify/vectors"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
 func wantKinds(t *testing.T, answer *explain.Answer, kinds ...string) {
 	t.Helper()
 	if !slices.Equal(kindsOf(answer), kinds) {
-		t.Errorf("want %v, got:\n%v", kinds, answer.Findings)
+		t.Fatalf("want %v, got:\n%v", kinds, answer.Findings)
 	}
 }
 
@@ -40,7 +41,8 @@ func TestTracesWithAKnownFault(t *testing.T) {
 			options.InputTolerance, options.CommandTolerance = 2e-4, 2e-4
 		}
 		answer, err := explain.Trace(ready(t, c.contract), reader(t, recording(t, c.trace+".jsonl")), options)
-		if testkit.Must(t, err); len(answer.Findings) != len(c.want) || !answer.Explained {
+		testkit.Must(t, err)
+		if len(answer.Findings) != len(c.want) || !answer.Explained {
 			t.Errorf("%s: %v", c.trace, answer.Findings)
 		}
 		for _, f := range answer.Findings {
@@ -95,7 +97,17 @@ func asPeopleLog(t *testing.T, text string) map[string]string {
 }
 
 func TestCleanLogsGetNoFinding(t *testing.T) {
-	for name, motion := range motions(t) {
+	t.Run("samples", func(t *testing.T) {
+		motions := sampleMotions(t)
+		// Vectors have a chunk on every tick, so a part of them does not tell on which ticks a queue took one.
+		delete(motions, "queue")
+		wantNoFinding(t, motions)
+	})
+	t.Run("peers", func(t *testing.T) { wantNoFinding(t, peerMotions(t)) })
+}
+
+func wantNoFinding(t *testing.T, motions map[string]string) {
+	for name, motion := range motions {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			controller := ready(t, name)
@@ -104,7 +116,8 @@ func TestCleanLogsGetNoFinding(t *testing.T) {
 				motion = log.String()
 			}
 			for form, text := range asPeopleLog(t, motion) {
-				// A start in mid-episode looks like a reset that was forgotten, and is no pass unless nothing depends on the past.
+				// A start in mid-episode looks like a reset that was forgotten, and is no pass unless nothing depends
+				// on the past.
 				answer := explained(t, controller, text)
 				if answer.MidEpisode && strings.HasPrefix(form, "from the middle") {
 					answer.Findings = nil
@@ -118,14 +131,29 @@ func TestCleanLogsGetNoFinding(t *testing.T) {
 }
 
 func TestFaultsAreFoundInLogsAsPeopleWriteThem(t *testing.T) {
-	controller, text := ready(t, "unitree_lab_g1"), recording(t, "faulty", "frame+action-scale.jsonl")
+	t.Run("walker", func(t *testing.T) {
+		log := walkerPort(t,
+			"term.#BaseAngVel & {scale: 0.25}", `{name: "spin", formula: "vec(rotate(root_quat, root_ang_vel))", scale: 0.25}`,
+			`offset: "q0", scale: 0.25`, `offset: "q0", scale: 0.35`)
+		wantFrameAndScale(t, ready(t, "walker"), log.String())
+	})
+	t.Run("unitree_lab_g1", func(t *testing.T) {
+		wantFrameAndScale(t, ready(t, "unitree_lab_g1"), recording(t, "faulty", "frame+action-scale.jsonl"))
+	})
+}
+
+func wantFrameAndScale(t *testing.T, controller *lower.Controller, text string) {
 	forms := asPeopleLog(t, text)
 	forms["without inputs"] = parse(t, text).without("inputs").String()
 	for form, text := range forms {
 		t.Run(form, func(t *testing.T) {
-			want := map[string][]string{"without targets": {"frame"}, "without inputs": {"action-scale"}}[form]
-			if want == nil {
-				want = []string{"action-scale", "frame"}
+			t.Parallel()
+			want := []string{"action-scale", "frame"}
+			switch form {
+			case "without targets":
+				want = []string{"frame"}
+			case "without inputs":
+				want = []string{"action-scale"}
 			}
 			wantKinds(t, explained(t, controller, text), want...)
 		})
@@ -133,28 +161,35 @@ func TestFaultsAreFoundInLogsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestWhatNoFaultAccountsForIsLeft(t *testing.T) {
-	log := parse(t, recording(t, "faulty", "quat-order.jsonl"))
+	controller := ready(t, "walker")
+	misread := faults.Change{Rewire: faults.OnInputs(ir.Observe, faults.Reordered(3, 0, 1, 2), "root_quat")}
+	fault, _ := faults.Fault{Controller: controller}.With(misread)
+	log, _ := loggedBy(t, fault.Controller, walkerLog(t).String())
 	for tick, line := range log[1:] {
-		line["target"].([]any)[3] = line["target"].([]any)[3].(float64) + 0.1*math.Sin(float64(tick*tick))
+		line["target"].([]float64)[3] += 0.1 * math.Sin(float64(tick*tick))
 	}
-	answer := explained(t, ready(t, "unitree_lab_g1"), log.String())
-	if wantKinds(t, answer, "mismatch", "quat-order"); answer.Explained || !cmp.Equal(answer.Findings[1].Details.(*explain.Evidence).Joints, []string{"left_knee_joint"}) {
+	answer := explained(t, controller, log.String())
+	wantKinds(t, answer, "mismatch", "quat-order")
+	if answer.Explained || !cmp.Equal(answer.Findings[1].Details.(*explain.Evidence).Joints, []string{"fr_knee"}) {
 		t.Errorf("%v", answer.Findings)
 	}
 }
 
 func standing(t *testing.T) lines {
-	log := parse(t, recording(t, "peers", "unitree_lab_g1", "trace.jsonl"))[:31]
+	log := walkerLog(t)[:31]
 	for _, line := range log[1:] {
-		line["joint_pos"], line["root_quat"], line["command"], line["outputs"] = log[1]["joint_pos"], []float64{1, 0, 0, 0}, log[1]["command"], log[1]["outputs"]
-		line["joint_vel"], line["root_ang_vel"] = make([]float64, 29), make([]float64, 3)
+		for _, key := range []string{"joint_pos", "command", "outputs"} {
+			line[key] = log[1][key]
+		}
+		line["root_quat"] = []float64{1, 0, 0, 0}
+		line["joint_vel"], line["root_ang_vel"] = make([]float64, 8), make([]float64, 3)
 	}
-	log, _ = loggedBy(t, ready(t, "unitree_lab_g1"), log.String())
+	log, _ = loggedBy(t, ready(t, "walker"), log.String())
 	return log
 }
 
 func TestAStillLogSaysWhatItCannotShow(t *testing.T) {
-	answer := explained(t, ready(t, "unitree_lab_g1"), standing(t).String())
+	answer := explained(t, ready(t, "walker"), standing(t).String())
 	if !answer.TooStill || answer.Findings != nil || !slices.Contains(answer.Unseen, "frame") || slices.Contains(answer.Unseen, "default-pose") {
 		t.Errorf("%+v", answer)
 	}
@@ -163,23 +198,25 @@ func TestAStillLogSaysWhatItCannotShow(t *testing.T) {
 func TestTwoCausesThatFitAreBothGiven(t *testing.T) {
 	log := standing(t)
 	for _, line := range log[1:] {
-		for frame := range 5 {
-			asObject(line["inputs"])["obs"].([]float64)[15+3*frame+2] = 1
+		for frame := range 3 {
+			asObject(line["inputs"])["obs"].([]float64)[9+3*frame+2] = 1
 		}
 	}
-	answer := explained(t, ready(t, "unitree_lab_g1"), log.String())
-	if wantKinds(t, answer, "quat-order"); !slices.Contains(answer.Findings[0].Alternatives, "sign") || !strings.Contains(answer.Findings[0].Hint, "tilt the robot") {
+	answer := explained(t, ready(t, "walker"), log.String())
+	wantKinds(t, answer, "quat-order")
+	if !slices.Contains(answer.Findings[0].Alternatives, "sign") || !strings.Contains(answer.Findings[0].Hint, "tilt the robot") {
 		t.Errorf("%v", answer.Findings)
 	}
 }
 
 func TestLegsThatAreSwappedAtTheMotorsAreOneFault(t *testing.T) {
-	controller, swap := ready(t, "playground_go1"), faults.Reordered(3, 4, 5, 0, 1, 2, 9, 10, 11, 6, 7, 8)
+	controller := ready(t, "walker")
+	swap := faults.Reordered(2, 3, 0, 1, 6, 7, 4, 5)
 	fault, _ := faults.Fault{Controller: controller}.With(faults.Change{Rewire: func(w faults.Wiring) {
 		faults.OnInputs(ir.Observe, swap, "joint_pos", "joint_vel")(w)
 		faults.OnOutputs(ir.Act, swap, "position")(w)
 	}})
-	log, _ := loggedBy(t, fault.Controller, recording(t, "peers", "playground_go1", "trace.jsonl"))
+	log, _ := loggedBy(t, fault.Controller, walkerLog(t).String())
 	wantKinds(t, explained(t, controller, log.rounded(4).String()), "joint-order")
 }
 

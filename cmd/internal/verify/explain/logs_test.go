@@ -61,13 +61,16 @@ func kindsOf(answer *explain.Answer) []string {
 	return slices.Compact(kinds)
 }
 
-// loggedBy gives a recording with the inputs and commands of another controller, and how far those are from the recorded ones.
+// loggedBy gives a recording with the inputs and commands of another controller, and how far those are from the
+// recorded ones.
 func loggedBy(t testing.TB, controller *lower.Controller, text string) (_ lines, apart float64) {
 	log, ticks, options := parse(t, text), reader(t, text), replay.Defaults()
 	log[0]["dt"] = contract.Float(contract.Dt(controller.Contract))
 	if ticks.Header.Dt != log[0]["dt"] {
 		ticks.Header.Dt, apart = log[0]["dt"].(float64), 1
 	}
+	// A tolerated deviation would lack a fault that is in the program alone, and give the recorded values back.
+	options.WithoutDeviations = true
 	options.Collect = func(s replay.Pair) {
 		line, values := log[s.Tick.Index+1], slices.Clone(s.Computed)
 		for i := range max(len(values), len(s.Recorded)) {

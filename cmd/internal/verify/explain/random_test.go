@@ -32,7 +32,7 @@ type dice struct {
 	caller lower.Caller
 }
 
-func anyOf[T any](d dice, items ...T) T { return items[d.IntN(len(items))] }
+func anyOf[T any](d dice, items ...T) T { return oneOf(d.Rand, items...) }
 
 // size has three digits.
 func (d dice) size(low, high float64) float64 {
@@ -83,17 +83,27 @@ func (d dice) inSignal(suits func(*pb.Signal) bool, change faults.Transform) fau
 
 // sized gives the ways to make a kind of fault that has parameters.
 func (d dice) sized(kind string) []faults.Change {
-	c, edit := d.Contract, func(change func(*pb.Contract)) faults.Change {
-		return faults.Change{Description: "the contract", Edit: change}
-	}
+	// Every kind draws these, so that a seed gives the same faults whichever kinds apply.
+	factor := d.factor()
+	lag := 1 + d.IntN(3)
+	return slices.Concat(d.ofValues(kind, factor), d.ofCommands(kind, factor), d.ofTiming(kind, lag))
+}
+
+func edit(change func(*pb.Contract)) faults.Change {
+	return faults.Change{Description: "the contract", Edit: change}
+}
+
+func (d dice) ofValues(kind string, factor float64) []faults.Change {
+	c := d.Contract
 	measured := func(t *lower.Term) bool {
-		return t.Feedback == nil && !strings.Contains(t.Formula, "normalized") && !strings.Contains(t.Formula, "phase") && !strings.Contains(t.Formula, "cycle")
+		derived := func(name string) bool { return strings.Contains(t.Formula, name) }
+		return t.Feedback == nil && !slices.ContainsFunc([]string{"normalized", "phase", "cycle"}, derived)
 	}
 	perJoint := func(s *pb.Signal) bool { return s.Type == pb.Signal_PER_JOINT }
 	each := func(t *lower.Term, value func() float64) []float64 {
 		return lists.Map(ir.Span(0, t.Width), func(int) float64 { return value() })
 	}
-	factor, lag, joints := d.factor(), 1+d.IntN(3), contract.ByName(c.Robot.Joints)
+	joints := contract.ByName(c.Robot.Joints)
 	switch kind {
 	case "joint-order":
 		return []faults.Change{
@@ -132,6 +142,12 @@ func (d dice) sized(kind string) []faults.Change {
 			faults.Scale(term, each(known, d.factor))
 			faults.Shift(term, each(known, func() float64 { return d.size(0.05, 0.5) }))
 		})}
+	}
+	return nil
+}
+
+func (d dice) ofCommands(kind string, factor float64) []faults.Change {
+	switch kind {
 	case "clip":
 		limit := d.size(0.2, 0.9)
 		return []faults.Change{edit(func(c *pb.Contract) { anyOf(d, c.Inputs...).Clip = &pb.Range{Min: new(-limit), Max: &limit} }), edit(func(c *pb.Contract) {
@@ -152,6 +168,12 @@ func (d dice) sized(kind string) []faults.Change {
 				joint.Kp = new(*joint.Kp * factor)
 			}
 		})}
+	}
+	return nil
+}
+
+func (d dice) ofTiming(kind string, lag int) []faults.Change {
+	switch kind {
 	case "delay":
 		return []faults.Change{
 			d.inSignal(func(s *pb.Signal) bool { return !s.PerStep }, faults.Delayed(lag, faults.Start{})),
@@ -197,30 +219,57 @@ func add(t *testing.T, random *rand.Rand, from faults.Fault, kind faults.Kind, t
 	return from, nil
 }
 
-// motions gives each ready contract a run of its own project, or else vectors.
-func motions(t *testing.T) map[string]string {
+// sampleMotions gives contracts, by the names that ready takes, runs that need nothing but this repository.
+func sampleMotions(t *testing.T) map[string]string {
+	// A fault changes the targets, and the recorded torques would then follow no motor's law.
+	walker := parse(t, testkit.ReadFile(t, testkit.WalkerTrace())).without("torque")
+	return map[string]string{
+		"walker":  walker.String(),
+		"lamp":    parse(t, testkit.ReadFile(t, testkit.LampTrace()))[:41].String(),
+		"cameras": vectorsOf(t, "cameras"),
+		"queue":   vectorsOf(t, "queue"),
+	}
+}
+
+func vectorsOf(t *testing.T, name string) string {
+	text, err := vectors.Make(ready(t, name), vectors.Options{})
+	testkit.Must(t, err)
+	return string(text)
+}
+
+// peerMotions gives each ready contract a run of its own project, or else vectors.
+func peerMotions(t *testing.T) map[string]string {
 	all := map[string]string{}
 	for _, name := range testkit.Recorded {
 		all[name] = recording(t, "peers", name, "trace.jsonl")
 	}
 	for name, path := range map[string]string{
-		"act_chunking": "act_chunking/trace_act_dense", "variants/act_chunking_queue": "act_chunking/trace_act_queue", "variants/act_chunking_newest": "act_chunking/trace_lerobot_newest",
-		"variants/act_chunking_newest_strong": "act_chunking/trace_lerobot_newest_strong", "variants/protomotions_g1_filtered": "protomotions_g1/trace_filtered",
-		"variants/protomotions_g1_unified": "protomotions_g1/trace_unified", "variants/protomotions_g1_training": "protomotions_g1/trace_training",
+		"act_chunking":                        "act_chunking/trace_act_dense",
+		"variants/act_chunking_queue":         "act_chunking/trace_act_queue",
+		"variants/act_chunking_newest":        "act_chunking/trace_lerobot_newest",
+		"variants/act_chunking_newest_strong": "act_chunking/trace_lerobot_newest_strong",
+		"variants/protomotions_g1_filtered":   "protomotions_g1/trace_filtered",
+		"variants/protomotions_g1_unified":    "protomotions_g1/trace_unified",
+		"variants/protomotions_g1_training":   "protomotions_g1/trace_training",
 	} {
 		all[name] = recording(t, "peers", path+".jsonl")
 	}
 	for _, name := range []string{"tracker31", "cameras"} {
-		text, err := vectors.Make(ready(t, name), vectors.Options{})
-		testkit.Must(t, err)
-		all[name] = string(text)
+		all[name] = vectorsOf(t, name)
 	}
 	return all
 }
 
 func ready(t *testing.T, name string) *lower.Controller {
-	if name == "cameras" {
+	switch name {
+	case "walker":
+		return testkit.Walker(t).Controller
+	case "lamp":
+		return testkit.Lamp(t).Controller
+	case "cameras":
 		return testkit.Arms(t, "").Controller
+	case "queue":
+		return testkit.Arms(t, testkit.Queue).Controller
 	}
 	return testkit.Ready(t, name).Controller
 }
@@ -228,18 +277,22 @@ func ready(t *testing.T, name string) *lower.Controller {
 // score counts, for each row of the table, the logs that were tried and those that were named exactly.
 type score struct {
 	sync.Mutex
-	rows map[string][2]int
+	tried, right map[string]int
 }
 
 func (s *score) add(right bool, rows ...string) {
 	s.Lock()
 	defer s.Unlock()
 	for _, row := range rows {
-		s.rows[row] = [2]int{s.rows[row][0] + 1, s.rows[row][1] + map[bool]int{true: 1}[right]}
+		s.tried[row]++
+		if right {
+			s.right[row]++
+		}
 	}
 }
 
-func tryFaults(t *testing.T, name, motion string, s *score) {
+// tryFaults tries so many kinds of single fault, or every kind with -draws, and then pairs and triples of those.
+func tryFaults(t *testing.T, name, motion string, kinds int, s *score) {
 	random, controller := rand.New(rand.NewPCG(uint64(len(motion)), 8)), ready(t, name)
 	// Recomputed, so that only the faults part the log from the contract.
 	clean, _ := loggedBy(t, controller, motion)
@@ -247,7 +300,8 @@ func tryFaults(t *testing.T, name, motion string, s *score) {
 		fault, text, want := faults.Fault{Controller: controller}, clean.String(), []string{}
 		for _, kind := range kinds {
 			var log lines
-			if fault, log = add(t, random, fault, kind, text); log == nil {
+			fault, log = add(t, random, fault, kind, text)
+			if log == nil {
 				return false
 			}
 			text, want = log.String(), append(want, string(kind.ID))
@@ -260,15 +314,15 @@ func tryFaults(t *testing.T, name, motion string, s *score) {
 		for _, kind := range want {
 			s.add(right, fmt.Sprint(kind, " ", len(want)))
 		}
-		if s.add(right, fmt.Sprint("all ", len(want))); !right {
+		s.add(right, fmt.Sprint("all ", len(want)))
+		if !right {
 			t.Logf("missed %s: %v", fault.Description, kindsOf(answer))
 		}
 		return true
 	}
 	var applicable []faults.Kind
 	for _, at := range random.Perm(len(faults.Kinds)) {
-		const few = 4
-		for draw := 0; (draw < *draws || draw == 0 && len(applicable) < few) && try(faults.Kinds[at]); draw++ {
+		for draw := 0; (draw < *draws || draw == 0 && len(applicable) < kinds) && try(faults.Kinds[at]); draw++ {
 			applicable = append(applicable, faults.Kinds[at])
 		}
 	}
@@ -283,28 +337,51 @@ func tryFaults(t *testing.T, name, motion string, s *score) {
 }
 
 func TestRandomFaults(t *testing.T) {
-	s := &score{rows: map[string][2]int{}}
+	const kinds = 4
+	wantFaultsNamed(t, peerMotions(t), kinds)
+}
+
+func TestFaultsThatAreMadeInTheSamples(t *testing.T) {
+	wantFaultsNamed(t, sampleMotions(t), len(faults.Kinds))
+}
+
+func wantFaultsNamed(t *testing.T, motions map[string]string, kinds int) {
+	s := &score{tried: map[string]int{}, right: map[string]int{}}
 	t.Run("contracts", func(t *testing.T) {
-		for name, motion := range motions(t) {
+		for name, motion := range motions {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				tryFaults(t, name, motion, s)
+				tryFaults(t, name, motion, kinds, s)
 			})
 		}
 	})
-	table := "\n| kind | alone | in a pair | in a triple |\n| --- | --- | --- | --- |\n"
-	for _, row := range slices.Sorted(maps.Keys(s.rows)) {
-		if kind, alone := strings.CutSuffix(row, " 1"); alone {
-			table += "| " + kind + " |" + strings.Join(lists.Map([]string{" 1", " 2", " 3"}, func(size string) string {
-				return fmt.Sprintf(" %d of %d |", s.rows[kind+size][1], s.rows[kind+size][0])
-			}), "") + "\n"
-		}
+	t.Log(s.table())
+	leastPercent := map[string]int{"all 1": 95, "all 2": 90}
+	if *draws == 0 {
+		// A short run has too few pairs for their share to mean much.
+		leastPercent["all 2"] = 75
 	}
-	t.Log(table)
-	// A short run has too few pairs for their share to mean much.
-	for row, percent := range map[string]int{"all 1": 95, "all 2": map[bool]int{true: 90, false: 75}[*draws > 0]} {
-		if 100*s.rows[row][1] < percent*s.rows[row][0] {
+	for row, percent := range leastPercent {
+		if s.tried[row] == 0 {
+			t.Errorf("%s: no log was tried", row)
+		} else if 100*s.right[row] < percent*s.tried[row] {
 			t.Errorf("%s: under %d%% are named exactly", row, percent)
 		}
 	}
+}
+
+func (s *score) table() string {
+	table := "\n| kind | alone | in a pair | in a triple |\n| --- | --- | --- | --- |\n"
+	for _, row := range slices.Sorted(maps.Keys(s.tried)) {
+		kind, alone := strings.CutSuffix(row, " 1")
+		if !alone {
+			continue
+		}
+		table += "| " + kind + " |"
+		for _, size := range []string{" 1", " 2", " 3"} {
+			table += fmt.Sprintf(" %d of %d |", s.right[kind+size], s.tried[kind+size])
+		}
+		table += "\n"
+	}
+	return table
 }

@@ -43,16 +43,18 @@ func moving(t *testing.T, controller *lower.Controller) lines {
 	return parse(t, log.String())
 }
 
+func oneOf[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len(items))] }
+
 // spoil changes a log in one of the ways that logs are wrong or poor. It gives the size of an error that it made.
 func spoil(random *rand.Rand, log lines) (_ lines, size float64) {
 	at := 1 + random.IntN(len(log)-1)
 	switch random.IntN(9) {
 	case 0, 1, 2:
 		size = math.Pow(10, -5+4*random.Float64())
-		key := []string{"inputs", "target", "kp"}[random.IntN(3)]
+		key := oneOf(random, "inputs", "target", "kp")
 		log[at][key] = eachNumber(log[at][key], func(v float64) float64 { return v + size })
 	case 3:
-		log = log.without([]string{"inputs", "target", "reset", "t"}[random.IntN(4)])
+		log = log.without(oneOf(random, "inputs", "target", "reset", "t"))
 	case 4:
 		log[at]["dropped"] = random.IntN(2)
 	case 5:
@@ -78,7 +80,7 @@ func TestExplainIsNeverMoreLenientThanReplay(t *testing.T) {
 			log, _ = spoil(random, log)
 			size = 0
 		}
-		decimals := []int{0, 0, 4, 5}[random.IntN(4)]
+		decimals := oneOf(random, 0, 0, 4, 5)
 		if decimals > 0 {
 			log = log.rounded(decimals)
 		}
@@ -109,7 +111,8 @@ func TestAnErrorPastTheSearchedTicksIsFound(t *testing.T) {
 	text := header + "\n" + strings.Repeat(ticks, 1+explain.MaxTicks/strings.Count(ticks, "\n"))
 	text += strings.Replace(ticks, `"target":[`, `"target":[9],"other":[`, 1)
 	answer := explained(t, controller, text)
-	if wantKinds(t, answer, "mismatch"); answer.Explained || answer.Ticks <= explain.MaxTicks {
+	wantKinds(t, answer, "mismatch")
+	if answer.Explained || answer.Ticks <= explain.MaxTicks {
 		t.Errorf("%+v", answer)
 	}
 }

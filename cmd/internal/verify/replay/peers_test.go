@@ -28,7 +28,8 @@ func replayText(loaded *load.Loaded, text string, options replay.Options) (*repl
 func replayShared(t *testing.T, contract, path, via string, tolerance float64) *replay.Report {
 	t.Helper()
 	options := replay.Defaults()
-	if options.Via = via; tolerance > 0 {
+	options.Via = via
+	if tolerance > 0 {
 		options.InputTolerance, options.CommandTolerance = tolerance, tolerance
 	}
 	report, err := replayText(testkit.Ready(t, contract), testkit.ReadFile(t, testkit.Shared(t, path)), options)
@@ -38,6 +39,7 @@ func replayShared(t *testing.T, contract, path, via string, tolerance float64) *
 }
 
 func TestRecordedControllers(t *testing.T) {
+	testkit.Shared(t)
 	type recording struct {
 		contract, trace string
 		tolerance       float64
@@ -77,13 +79,15 @@ func TestRecordedOutputsAreThoseOfTheBuiltInExecutor(t *testing.T) {
 		testkit.Must(t, err)
 		report, err := replayText(loaded, testkit.ReadFile(t, testkit.Shared(t, "peers", name, "trace.jsonl")), options)
 		testkit.Must(t, errors.Join(err, report.Findings.Err()))
-		if t.Logf("%s: outputs %.2g (%s)", name, *report.OutputError, options.Network.Executor); !strings.HasPrefix(options.Network.Executor, "built-in") {
+		t.Logf("%s: outputs %.2g (%s)", name, *report.OutputError, options.Network.Executor)
+		if !strings.HasPrefix(options.Network.Executor, "built-in") {
 			t.Errorf("%s runs on %s", name, options.Network.Executor)
 		}
 	}
 }
 
 func TestFaultyTracesNameTheTickTermAndJoint(t *testing.T) {
+	testkit.Shared(t)
 	type place struct {
 		Tick        int
 		Term, Joint string
@@ -126,7 +130,8 @@ func TestRecordedChunks(t *testing.T) {
 			t.Parallel()
 			testkit.EachEngine(t, func(t *testing.T, via string) {
 				report := replayShared(t, c[0], "peers/act_chunking/trace_"+c[1]+".jsonl", via, 0)
-				if t.Logf("inputs %.2g, commands %.2g", *report.InputError, *report.CommandError); report.Ticks != 30 || (report.Findings != nil) != (c[1] == "act_zeros") {
+				t.Logf("inputs %.2g, commands %.2g", *report.InputError, *report.CommandError)
+				if report.Ticks != 30 || (report.Findings != nil) != (c[1] == "act_zeros") {
 					t.Errorf("%d ticks: %v", report.Ticks, report.Findings)
 				}
 			})

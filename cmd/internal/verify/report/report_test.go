@@ -64,7 +64,12 @@ func measure(t testing.TB, runs ...*trace.Reader) *report.Report {
 	return r
 }
 
-func step(on bool) float64 { return map[bool]float64{true: 1}[on] }
+func step(on bool) float64 {
+	if on {
+		return 1
+	}
+	return 0
+}
 
 func yaw(angle float64) []float64 { return []float64{0, 0, math.Sin(angle / 2), math.Cos(angle / 2)} }
 
@@ -124,12 +129,17 @@ func TestWhatIsMissingIsSaidAndNothingIsMeasuredAcrossAGap(t *testing.T) {
 }
 
 func TestCategoriesComeWorstFirst(t *testing.T) {
-	r := measure(t, run(t, "a", object{"category": "walk"}, 6, func(k int) object {
-		return []object{
-			{"success": true}, {"reset": true, "category": "dance"}, {"failure_stage": "landing"},
-			{"reset": true, "category": "kneel", "success": true}, {"reset": true, "category": "kneel", "failure_stage": "landing"}, {"reset": true, "category": "kneel", "failure_stage": "rising"},
-		}[k]
-	}), run(t, "b", object{"category": "walk", "success": true}, 1, func(int) object { return object{} }))
+	ticks := []object{
+		{"success": true},
+		{"reset": true, "category": "dance"},
+		{"failure_stage": "landing"},
+		{"reset": true, "category": "kneel", "success": true},
+		{"reset": true, "category": "kneel", "failure_stage": "landing"},
+		{"reset": true, "category": "kneel", "failure_stage": "rising"},
+	}
+	r := measure(t,
+		run(t, "a", object{"category": "walk"}, len(ticks), func(k int) object { return ticks[k] }),
+		run(t, "b", object{"category": "walk", "success": true}, 1, func(int) object { return object{} }))
 	got := lists.Map(r.Categories, func(c *report.Column) string {
 		return fmt.Sprintf("%s %d %.0f", c.Name, c.Episodes, c.Figures["success_percent"])
 	})
@@ -145,7 +155,9 @@ func TestTicksThatAreRefused(t *testing.T) {
 		"must be true or false":       {"success": "yes"},
 		"where a number is needed":    {"stamps": object{"sent": "noon"}},
 	} {
-		testkit.WantError(t, report.New(hopper(t)).Add(run(t, "run", object{}, 2, func(k int) object { return []object{{}, tick}[k] })), want)
+		ticks := []object{{}, tick}
+		err := report.New(hopper(t)).Add(run(t, "run", object{}, len(ticks), func(k int) object { return ticks[k] }))
+		testkit.WantError(t, err, want)
 	}
 }
 

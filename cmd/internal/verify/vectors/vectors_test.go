@@ -159,11 +159,13 @@ func TestVectorsOfRandomContracts(t *testing.T) {
 		}
 		longer, err := vectors.Prove(controller, text, math.MaxInt)
 		testkit.Must(t, err)
-		if missed += len(proof.Hidden) - len(longer.Hidden); len(proof.Hidden) > len(longer.Hidden) {
+		missed += len(proof.Hidden) - len(longer.Hidden)
+		if len(proof.Hidden) > len(longer.Hidden) {
 			t.Log(seed, cmp.Diff(longer.Hidden, proof.Hidden))
 		}
 	}
-	if summary := fmt.Sprintf("the vectors missed %d of %d faults that twelve sets of them expose", missed, tried+missed); 100*missed > tried {
+	summary := fmt.Sprintf("the vectors missed %d of %d faults that twelve sets of them expose", missed, tried+missed)
+	if tried == 0 || 100*missed > tried {
 		t.Error(summary)
 	} else {
 		t.Log(summary)
