@@ -17,9 +17,11 @@ func (w *Writer) Extension(command, base string, part *pb.Contract, comment stri
 }
 
 // Overlay writes a sealed file that extends the contract from, at the path base, into the contract to.
-// sources are those of from, and tell which fields its files state.
+// sources are those of from, and tell which fields its files state. The deployment stays as from has it.
 func Overlay(command, base string, from, to *pb.Contract, sources finding.Sources) ([]byte, error) {
 	spell := func(c *pb.Contract) Struct { return (&Writer{forOverlay: true}).whole(c) }
+	to = proto.CloneOf(to)
+	to.Deployment = from.Deployment
 	after := spell(to)
 	// A scale that follows a rule would move with the gains, so it then has to be written out.
 	if text(spell(from).get("actuators")) != text(after.get("actuators")) {
@@ -62,7 +64,14 @@ func (d differ) changes(section *spec.Type, parent string, before, after Struct)
 		}
 	}
 	for _, field := range before {
-		if after.get(field.Key) == nil {
+		if after.get(field.Key) != nil {
+			continue
+		}
+		// The base may have more named things, such as values, than the resolved contract has kept.
+		if innerType := sectionAt(section, field.Key); innerType != nil && innerType.Element != nil {
+			removals := d.changes(innerType, finding.Path(parent, field.Key), field.Value.(Struct), nil)
+			changed = changed.With(field.Key, removals)
+		} else {
 			changed = changed.With(field.Key, d.removal(parent, field.Key))
 		}
 	}

@@ -108,7 +108,10 @@ const remainder = "..."
 
 // keyOrder is the order that reads best, for the messages where that is not the order of the proto.
 var keyOrder = map[protoreflect.Name][]string{
-	"Contract":  {"name", "description", "joints", "time", "actuators", "inputs", remainder, "action", "robot"},
+	"Contract": {
+		"name", "description", "joints", "time", "actuators", "inputs", remainder, "training", "deployment",
+		"action", "robot",
+	},
 	"Robot":     {"name", "base", "root", "anchor", "quaternion", "motors", remainder, "joints", "bodies"},
 	"Signal":    {remainder, "description"},
 	"Input":     {"description", "shape", "history", remainder, "terms"},
