@@ -128,7 +128,10 @@ func TestEveryFieldOfTheDeploymentIsASettingThatAFileCanState(t *testing.T) {
 		for key := range strings.SplitSeq(path, ".") {
 			if field := options[0].Field(key); field != nil {
 				options = field.Options
-			} else if options = options[0].Element; options == nil {
+			} else {
+				options = options[0].Element
+			}
+			if options == nil {
 				t.Fatalf("%s is stated at %s, which the schema lacks: give its path in settingPath", setting.Field, path)
 			}
 		}

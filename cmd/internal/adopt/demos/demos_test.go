@@ -207,7 +207,8 @@ func TestASaggingArmAndABlockedGripperAreNotBroken(t *testing.T) {
 		f.State[6] = max(f.State[6], 0.8)
 	})}
 	found, err := open(t, r.write(t), testkit.Arms(t, parquetColumns).Contract).Align()
-	if testkit.Must(t, err); found.Findings != nil || !cmp.Equal(found.LabelOffset, new(-1)) {
+	testkit.Must(t, err)
+	if found.Findings != nil || !cmp.Equal(found.LabelOffset, new(-1)) {
 		t.Errorf("%v, with the offset %v", found.Findings, found.LabelOffset)
 	}
 }
@@ -266,7 +267,8 @@ func TestMemoryIsFlat(t *testing.T) {
 	}
 	// The further episodes hold 8 MB of numbers.
 	few, many := live(40), live(400)
-	if t.Logf("%d and %d bytes", few, many); many > few+1<<20 {
+	t.Logf("%d and %d bytes", few, many)
+	if many > few+1<<20 {
 		t.Fail()
 	}
 }

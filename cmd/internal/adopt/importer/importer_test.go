@@ -52,7 +52,8 @@ var hole = regexp.MustCompile(`\{TODO: "(\\.|[^"])*"\}`)
 func filled(result *importer.Result) string {
 	lines := strings.Split(string(result.Text), "\n")
 	for _, h := range result.Holes {
-		if lines[h.Line-1] = hole.ReplaceAllLiteralString(lines[h.Line-1], answers[h.Field]); answers[h.Field] == "" {
+		lines[h.Line-1] = hole.ReplaceAllLiteralString(lines[h.Line-1], answers[h.Field])
+		if answers[h.Field] == "" {
 			lines[h.Line-1] = ""
 		}
 	}
@@ -66,7 +67,8 @@ func wantSameHoles(t *testing.T, result *importer.Result) {
 	findings, err := result.Check(out)
 	testkit.Must(t, err)
 	testkit.Must(t, findings.Err())
-	if _, err = load.Contract(out, ""); result.Holes == nil {
+	_, err = load.Contract(out, "")
+	if result.Holes == nil {
 		return
 	} else if err == nil {
 		t.Fatal("a contract with holes was accepted")

@@ -64,7 +64,8 @@ func TestProcessorsThatDepartFromLeRobotsConfigLeaveAHole(t *testing.T) {
 		pipeline := `{"steps": [{"registry_name": "` + c.step + `_processor", "config": {` + c.settings + "}}]}"
 		testkit.Must(t, os.WriteFile(filepath.Join(filepath.Dir(config), "policy_"+c.file+"processor.json"), []byte(pipeline), 0o600))
 		result, err := importer.Import(config, importer.Options{Name: "arm"})
-		if testkit.Must(t, err); strings.Contains(string(result.Text), "does not understand") != c.hole {
+		testkit.Must(t, err)
+		if strings.Contains(string(result.Text), "does not understand") != c.hole {
 			t.Errorf("%s gives %v", pipeline, result.Holes)
 		}
 	}
