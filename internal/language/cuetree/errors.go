@@ -74,7 +74,8 @@ func (e *evaluator) translate(err error, fallback finding.Position) finding.List
 			f.Position = own[0]
 		}
 		if len(own) > 1 && strings.HasPrefix(text, "conflicting values") {
-			f.Position, f.Hint = own[len(own)-1], "the other value is at "+own[0].String()
+			f.Position = own[len(own)-1]
+			f.Hint = "the other value is at " + own[0].String()
 		}
 		// A missing import is one mistake, however often the package is used.
 		if (f.Field == "" || !seen[f.Field]) && (f.Kind != finding.UnknownName || !seen[f.Message]) {

@@ -88,7 +88,8 @@ func (c *Contract) addAction() {
 		c.Action.Joints = append(c.Action.Joints, joint)
 	}
 	for _, joint := range c.Sections.Robot.Joints {
-		joint.Mode, joint.Command = c.mode(joint.Name), c.commands[joint.Name]
+		joint.Mode = c.mode(joint.Name)
+		joint.Command = c.commands[joint.Name]
 	}
 	switch {
 	case len(c.driven()) >= len(c.Robot.Joints):

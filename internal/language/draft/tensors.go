@@ -15,9 +15,9 @@ func (c *Contract) AddSideInputs(model *onnxfile.Model, observation string) {
 				Terms:   []Term{{Name: "time_step", Formula: "tick"}},
 				Comment: "The frame of the motion in the model, played from its start at one frame per tick.",
 			})
-			c.Note("The model holds its reference motion, and gives a frame of it as outputs. Add a reference " +
-				"section to have the controller take the ref. " +
-				"signals from those, as lockstep.cue/contract/holosoma_g1_wbt.cue does.")
+			c.Note("The model holds its reference motion, and gives a frame of it as outputs. " +
+				"Add a reference section to have the controller take the ref. signals from those, " +
+				"as lockstep.cue/contract/holosoma_g1_wbt.cue does.")
 		default:
 			hole := Holef("the metadata does not say what %q holds: write its terms, or move it to recurrent",
 				tensor.Name)

@@ -50,10 +50,12 @@ func placesInAContract() []place {
 	places := []place{{&spec.Field{Name: "contract", Options: spec.Definition("#Contract")}, []string{"contract"}}}
 	for i := 0; i < len(places); i++ {
 		parent := places[i]
-		section, path := parent.Options[0], parent.path
+		section := parent.Options[0]
+		path := parent.path
 		// An input's terms and its history are settings too, under a name of the user's.
 		if parent.Name == "inputs" {
-			section, path = section.Element[0], append(slices.Clone(path), "NAME")
+			section = section.Element[0]
+			path = append(slices.Clone(path), "NAME")
 		}
 		for _, field := range section.Fields {
 			places = append(places, place{field, append(slices.Clone(path), field.Name)})

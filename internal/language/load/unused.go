@@ -66,7 +66,8 @@ var ofRotations = strings.Fields("roll pitch yaw M00 M01 M02 M10 M11 M12 M20 M21
 
 func newVocabulary(c *pb.Contract) *vocabulary {
 	v := &vocabulary{names: map[string][]string{}, functions: map[string][]string{}}
-	joints, axes := contract.Names(c.Robot.Joints), []string{"x", "y", "z", "w"}
+	joints := contract.Names(c.Robot.Joints)
+	axes := []string{"x", "y", "z", "w"}
 	v.bodies = append(contract.Names(c.Robot.Bodies), c.Robot.Root, "root", "anchor")
 	v.anyElement = slices.Concat(joints, axes, v.bodies, ofRotations)
 	for _, signal := range c.Signals {

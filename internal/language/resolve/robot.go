@@ -97,7 +97,8 @@ func (r *resolver) actuators(actuators *node) {
 	field := func(name string, kind finding.Kind) []*node {
 		return r.perJoint(actuators.Get(name), "actuators."+name, kind, joints, everyJoint)
 	}
-	q0, mode := field("q0", finding.DefaultPose), field("mode", finding.ActionMode)
+	q0 := field("q0", finding.DefaultPose)
+	mode := field("mode", finding.ActionMode)
 	kp, kd := field("kp", finding.Gains), field("kd", finding.Gains)
 	// Where an overlay and its base both leave a joint out, the base's limit was the robot's own.
 	efforts := actuators.Get("effort")
@@ -110,7 +111,8 @@ func (r *resolver) actuators(actuators *node) {
 	refused := len(r.List) > before
 	var lackingEffort []string
 	for i, joint := range r.c.Robot.Joints {
-		joint.Q0, joint.Mode = q0[i].Float(), word[pb.Joint_Mode](mode[i])
+		joint.Q0 = q0[i].Float()
+		joint.Mode = word[pb.Joint_Mode](mode[i])
 		joint.Kp, joint.Kd = optional(kp[i]), optional(kd[i])
 		if effort[i] != nil {
 			joint.Effort = optional(effort[i])

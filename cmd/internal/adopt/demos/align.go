@@ -53,7 +53,9 @@ type pair struct {
 
 // Align scans every episode.
 func (d *Dataset) Align() (*Alignment, error) {
-	a, distances, edges := &Alignment{}, &distances{}, edgeVotes{}
+	a := &Alignment{}
+	distances := &distances{}
+	edges := edgeVotes{}
 	var arms, grippers []pair
 	var periods Statistics
 	health := &health{Dataset: d}
@@ -80,7 +82,8 @@ func (d *Dataset) Align() (*Alignment, error) {
 	a.Distance, a.Grippers = distances.evidence(), edges.evidence(len(grippers))
 	health.checkEvidence(a, distances)
 	health.checkJoints(arms, grippers)
-	a.Findings, a.Notes = health.findings, d.Notes
+	a.Findings = health.findings
+	a.Notes = d.Notes
 	if a.Findings != nil || a.Distance.Offset == nil || a.Grippers.Offset == nil {
 		return a, nil
 	}
@@ -103,7 +106,8 @@ func (d *Dataset) pairs(e *Episode) (arms, grippers []pair) {
 		}
 		return arms, nil
 	}
-	inAction, joints := contract.Positions(d.ActionNames), contract.ByName(d.contract.Robot.Joints)
+	inAction := contract.Positions(d.ActionNames)
+	joints := contract.ByName(d.contract.Robot.Joints)
 	for state, name := range d.StateNames {
 		action, driven := inAction[name]
 		low, high := contract.Bounds(joints[name].Limits)
@@ -160,7 +164,8 @@ func (s *distances) add(e Episode, joints []pair) {
 }
 
 func (s *distances) evidence() Evidence {
-	e, best := Evidence{}, slices.Index(s.sums[:], slices.Min(s.sums[:]))
+	e := Evidence{}
+	best := slices.Index(s.sums[:], slices.Min(s.sums[:]))
 	for _, sum := range s.sums[1 : offsets-1] {
 		e.ByOffset = append(e.ByOffset, sum/max(1, s.frames))
 	}

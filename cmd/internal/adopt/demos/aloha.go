@@ -106,9 +106,13 @@ func receive(answers *bufio.Reader) ([][]float64, error) {
 		Error       string
 	}
 	line, err := answers.ReadBytes('\n')
-	if err = cmp.Or(err, json.Unmarshal(line, &head)); err != nil {
+	if err == nil {
+		err = json.Unmarshal(line, &head)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("h5py ended while reading it: %w", err)
-	} else if head.Error != "" {
+	}
+	if head.Error != "" {
 		return nil, errors.New(head.Error)
 	}
 	values := make([]float64, head.Rows*head.Width)

@@ -34,7 +34,8 @@ func (h *health) report(kind finding.Kind, hint, format string, args ...any) {
 func (h *health) checkTimes(e *Episode, uneven int) {
 	const hint = "mend the timestamps, or record the episode again"
 	const fewest, largestShare, jitter = 5, 0.1, 0.1
-	steps, hz := len(e.Time)-1, 1/e.period()
+	steps := len(e.Time) - 1
+	hz := 1 / e.period()
 	switch {
 	case math.IsInf(hz, 0):
 		h.report(finding.Rate, hint, "the timestamps of %s stand still", e.ID)
@@ -88,7 +89,8 @@ func (h *health) checkJoints(arms, grippers []pair) {
 		if !h.takesPositions(joint) {
 			continue
 		}
-		where, t := "for "+h.StateNames[joint.state], h.joints[i]
+		where := "for " + h.StateNames[joint.state]
+		t := h.joints[i]
 		if i >= len(arms) {
 			h.judge(where, t, gripperSlack)
 			continue
@@ -164,7 +166,8 @@ func track(e Episode, joint pair) (t tracking) {
 	}
 	states, stateMotion := moments(func(frame int) float64 { return e.State[frame][joint.state] })
 	actions, actionMotion := moments(func(frame int) float64 { return e.Action[frame][joint.action] })
-	t.gap, t.motion = actions-states, max(stateMotion, actionMotion)
+	t.gap = actions - states
+	t.motion = max(stateMotion, actionMotion)
 	for i := range t.misfit {
 		_, t.misfit[i] = moments(func(frame int) float64 {
 			return e.Action[frame+i-reach][joint.action] - e.State[frame][joint.state]

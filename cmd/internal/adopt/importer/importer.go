@@ -156,13 +156,15 @@ func (r *Result) readRobot(path string) (robot *draft.Robot, err error) {
 	case err != nil:
 		return nil, err
 	case file.Is("robot"):
-		r.Format, r.Inputs = "URDF", []string{path}
+		r.Format = "URDF"
+		r.Inputs = []string{path}
 		robot = urdf.Read(file)
 	case file.Is("mujoco"):
 		if r.Inputs, err = mjcf.Expand(file); err != nil {
 			return nil, err
 		}
-		r.Format, robot = "MJCF", mjcf.Read(file)
+		r.Format = "MJCF"
+		robot = mjcf.Read(file)
 	default:
 		file.Fail("a URDF starts with <robot>, and an MJCF with <mujoco>")
 	}
@@ -195,7 +197,8 @@ func (r *Result) readConfig(path string, c *draft.Contract) error {
 	}
 	if rlsar.Matches(file) {
 		base, err := rlsar.Read(file, c)
-		r.Format, r.Inputs = "rl_sar", append(r.Inputs, base)
+		r.Format = "rl_sar"
+		r.Inputs = append(r.Inputs, base)
 		return err
 	}
 	file.Fail("has the keys of no format that import reads: unitree_rl_lab (joint_ids_map), unitree_rl_gym (kps), " +
@@ -213,7 +216,8 @@ func (r *Result) readLeRobot(path string, stated []string, c *draft.Contract) er
 		return err
 	}
 	others, err := lerobot.Read(file, units, c)
-	r.Format, r.Inputs = leRobot, append(r.Inputs, others...)
+	r.Format = leRobot
+	r.Inputs = append(r.Inputs, others...)
 	return err
 }
 

@@ -79,7 +79,8 @@ func readInput(model *onnxfile.Model, metadata *source.Node, c *draft.Contract) 
 		c.Unread(flatten)
 	}
 	askAboutScalesAndClips(c, scales != nil && clips != nil)
-	size, known := 0, true
+	size := 0
+	known := true
 	for i, name := range names {
 		term, width := standardTerm(name, metadata, c)
 		term.Frames = 1

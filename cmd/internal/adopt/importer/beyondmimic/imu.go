@@ -42,7 +42,8 @@ func baseLinVel(metadata *source.Node, c *draft.Contract) draft.Term {
 }
 
 func baseAngVel(metadata *source.Node, c *draft.Contract) draft.Term {
-	ofRoot, robot := draft.Term{Standard: "BaseAngVel"}, &c.Robot
+	ofRoot := draft.Term{Standard: "BaseAngVel"}
+	robot := &c.Robot
 	if isIsaacLab(metadata) {
 		return ofRoot
 	}

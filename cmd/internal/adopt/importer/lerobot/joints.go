@@ -18,19 +18,22 @@ func (r reader) joints(count int, at source.Place) (isNamed bool) {
 	r.HasJoints(count, at)
 	r.Joints = r.UseStatedOrder(count, at)
 	if r.Joints == nil && r.Robot.HasExactly(armMotors) {
-		r.Joints, r.WhyJoints = slices.Clone(armMotors), "The order in which LeRobot records this arm."
+		r.Joints = slices.Clone(armMotors)
+		r.WhyJoints = "The order in which LeRobot records this arm."
 	}
 	isNamed = r.Joints != nil
 	switch {
 	case isNamed:
 	case hasModel:
 		// Whatever depends on the order is a list in that of joints, so correcting joints corrects it all.
-		r.Joints, r.WhyJoints = r.Robot.JointNames(), "The order of the robot's file, which need not be the dataset's."
+		r.Joints = r.Robot.JointNames()
+		r.WhyJoints = "The order of the robot's file, which need not be the dataset's."
 	default:
 		r.Joints = r.NumberJoints("joint", count, at)
 	}
 	if !hasModel {
-		r.Q0, r.Robot.Base = draft.Same(r.Joints, 0.0), "fixed"
+		r.Q0 = draft.Same(r.Joints, 0.0)
+		r.Robot.Base = "fixed"
 		r.Note("The base is fixed and q0 is 0, as the policy uses neither the root nor a default pose.")
 	}
 	r.Kp, r.Kd = draft.Same(r.Joints, "unknown"), draft.Same(r.Joints, "unknown")

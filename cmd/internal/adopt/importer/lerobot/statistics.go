@@ -23,7 +23,8 @@ type processor struct {
 func readProcessor(config *source.Node, name, normalizer string, c *draft.Contract) (found processor, err error) {
 	found.epsilon = 1e-8
 	dir := filepath.Dir(config.Position.File)
-	state, pipeline := filepath.Join(dir, "model.safetensors"), filepath.Join(dir, "policy_"+name+".json")
+	state := filepath.Join(dir, "model.safetensors")
+	pipeline := filepath.Join(dir, "policy_"+name+".json")
 	if _, err := os.Stat(pipeline); err == nil {
 		file, err := source.ReadYAML(pipeline)
 		if err != nil {

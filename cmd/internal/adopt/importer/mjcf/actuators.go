@@ -124,7 +124,8 @@ func (m *model) force(a actuator, e *source.Element, clampsControls bool) interv
 // What pulls on a site, a body or a spatial tendon is no joint's motor, and is left out.
 func (m *model) drives(file *source.Element) map[string]interval {
 	clampsControls, disabledGroups := options(file)
-	torques, pulls := map[string]interval{}, map[string][]pull{}
+	torques := map[string]interval{}
+	pulls := map[string][]pull{}
 	for _, element := range entries(file, "actuator") {
 		a := m.classOf(element, mainClass).actuator.with(element)
 		e := &source.Element{Place: element.Place, Attributes: a.attributes}
@@ -176,7 +177,8 @@ func (m *model) tension(tendon *source.Element, pulls []pull) interval {
 
 // options reads the settings of the simulation that change what an actuator can do.
 func options(file *source.Element) (clampsControls bool, disabledGroups map[float64]bool) {
-	clampsControls, disabledGroups = true, map[float64]bool{}
+	clampsControls = true
+	disabledGroups = map[float64]bool{}
 	for _, option := range file.All("option") {
 		for _, group := range option.Numbers("actuatorgroupdisable") {
 			disabledGroups[group] = true

@@ -80,7 +80,8 @@ func (m *model) addBody(body placed, parent string) {
 		}
 		toZero := m.addJoint(e, moved)
 		m.place(moved, parent, at.Mul(spatial.Translation(pivot)).Mul(toZero))
-		parent, at = moved, spatial.Translation(pivot.Scale(-1))
+		parent = moved
+		at = spatial.Translation(pivot.Scale(-1))
 	}
 	if parent != name || joints == nil {
 		m.place(name, parent, at)

@@ -46,7 +46,8 @@ func Read(file *source.Node, c *draft.Contract) (string, error) {
 		count.Fail("must be the length of joint_mapping, %d", len(c.Joints))
 	}
 	c.Simulate("rl_sar", s.get("dt").Positive(), s.get("decimation").Int(1))
-	c.Q0, c.Effort = s.perJoint("default_dof_pos", c), s.perJoint("torque_limits", c)
+	c.Q0 = s.perJoint("default_dof_pos", c)
+	c.Effort = s.perJoint("torque_limits", c)
 	if wheels := s.get("wheel_indices"); wheels.Stated() {
 		c.AddWheels(wheels.Pick(c.Joints)...)
 		s.askIfReordered(wheels.Key, c, func(joints []string) draft.PerJoint {

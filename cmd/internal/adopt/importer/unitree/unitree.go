@@ -19,7 +19,8 @@ func Motors(c *draft.Contract, count int, at source.Place) (motors []string, isK
 		if known != nil {
 			c.Note("--joints is not the order in which Unitree's SDK numbers the motors of the %s.", known.name)
 		}
-		c.Robot.Motors, c.Robot.WhyMotors = stated, "As given with --joints."
+		c.Robot.Motors = stated
+		c.Robot.WhyMotors = "As given with --joints."
 	default:
 		ask(c, "import does not know this robot's motor order", "the order of the SDK's motor numbers")
 		c.Robot.Motors = c.NumberJoints("motor", count, at)
@@ -55,7 +56,8 @@ func SimulatedJoints(c *draft.Contract, count int, at source.Place) []string {
 func setUp(c *draft.Contract, count int, at source.Place) (stated []string, known *robot) {
 	c.HasJoints(count, at)
 	stated = c.UseStatedOrder(count, at)
-	c.Robot.Quaternion, c.Robot.WhyQuaternion = "wxyz", "Unitree's SDK reports w first."
+	c.Robot.Quaternion = "wxyz"
+	c.Robot.WhyQuaternion = "Unitree's SDK reports w first."
 	known = identify(&c.Robot)
 	if known != nil {
 		c.Robot.Motors = known.motors

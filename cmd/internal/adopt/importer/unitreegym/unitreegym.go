@@ -60,7 +60,8 @@ func readJoints(file *source.Node, c *draft.Contract, joints []string, q0, kp, k
 func readHardware(file *source.Node, c *draft.Contract) {
 	legs, held := file.Get("leg_joint2motor_idx"), file.Get("arm_waist_joint2motor_idx")
 	motors, _ := unitree.Motors(c, len(legs.Items())+len(held.Items()), legs.Place)
-	c.Joints, c.WhyJoints = unitree.Pick(legs, motors), "The motors at leg_joint2motor_idx."
+	c.Joints = unitree.Pick(legs, motors)
+	c.WhyJoints = "The motors at leg_joint2motor_idx."
 	heldJoints := unitree.Pick(held, motors)
 	if slices.ContainsFunc(heldJoints, func(joint string) bool { return slices.Contains(c.Joints, joint) }) {
 		held.Fail("has a motor that leg_joint2motor_idx has too")
