@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/parser"
 	"go/token"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -18,12 +19,14 @@ import (
 	"github.com/lockstep/lockstep/internal/backend/python"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/textfile"
 	"github.com/lockstep/lockstep/internal/output"
 )
 
 // code is the kind of a generated package's files.
 var code = output.Starting("code that lockstep generated", func(start []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff/# "), []byte(emit.Marker))
+	text, _ := io.ReadAll(textfile.NewReader(bytes.NewReader(start))) // bytes in memory can always be read
+	return bytes.HasPrefix(bytes.TrimLeft(text, "/# "), []byte(emit.Marker))
 })
 
 // Write stores the files, and removes those that an earlier contract left in their packages. It returns those.
