@@ -1,6 +1,6 @@
 version: "2"
 linters:
-  enable: [depguard, errorlint, misspell, revive, unconvert, unparam]
+  enable: [depguard, errorlint, lll, misspell, revive, unconvert, unparam]
   settings:
     # Imports run one way, from the first of these layers to the last. Go itself keeps cmd/internal from the rest.
     # A robot's program links policy, so that leaves out the generators and CUE too.
@@ -127,8 +127,15 @@ linters:
     errcheck:
       # These files are only read.
       exclude-functions: ["(*os.File).Close"]
+    lll:
+      tab-width: 1
     misspell:
       locale: ""
+  exclusions:
+    rules:
+      # A test's table is easier to read with one case to a line.
+      - path: _test\.go
+        linters: [lll]
 formatters:
   enable: [gofmt]
 issues:

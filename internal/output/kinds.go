@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
-	"github.com/lockstep/lockstep/internal/language/draft"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/model/stamp"
 )
 
@@ -50,7 +50,7 @@ func Starting(name string, marked func(start []byte) bool) Kind {
 // Unedited is a CUE file that a command wrote for the user to edit. Once edited, it is the user's.
 func Unedited(command string) Kind {
 	return Kind{"as lockstep " + command + " wrote it", func(path string) bool {
-		return draft.Unedited(command, readUpTo(path, cuetree.MaxFileSize))
+		return cuewrite.Unedited(command, readUpTo(path, cuetree.MaxFileSize))
 	}}
 }
 

@@ -145,6 +145,3 @@ func (c *Contract) File(name, command, origin string) (*cuewrite.File, error) {
 	header := cuewrite.Header{Command: command, Origin: origin, Notes: slices.Concat(c.Notes, c.Robot.Notes)}
 	return c.writer.ContractFile(header, whole)
 }
-
-// Unedited reports whether a file is still as a command wrote it.
-func Unedited(command string, text []byte) bool { return cuewrite.Unedited(command, text) }

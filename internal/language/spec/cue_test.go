@@ -45,7 +45,7 @@ func TestEachFieldAdmitsWhatCUEAdmits(t *testing.T) {
 	schema := schemaInCUE(t)
 	var values []cue.Value
 	for _, text := range texts {
-		values = append(values, schema.Context().CompileString(text))
+		values = append(values, cuecontext.New().CompileString(text))
 	}
 	for name, field := range schemaFields() {
 		definition, _, _ := strings.Cut(name, ".")
