@@ -33,14 +33,12 @@ func expectation(request *emit.Request) string {
 		"_VERSION_KEY = " + quote(stamp.VersionKey),
 		"_FINGERPRINT_KEY = " + quote(stamp.FingerprintKey),
 		"_DEPLOYMENT_KEY = " + quote(stamp.DeploymentFingerprintKey),
-		"_WEIGHTS_KEY = " + quote(stamp.WeightsKey),
 		"_VECTORS_KEY = " + quote(stamp.VectorsKey),
 		"_BAKED_KEY = " + quote(stamp.BakedKey),
 		"_BESIDE_SUFFIX = " + quote(stamp.BesideSuffix),
 		"_NOT_ONNX = " + spell(weights.Extensions),
-		"# The name and the size of each element type that has one, by its number.",
+		"# The name of each element type, by its number.",
 		"_TYPE_NAMES = " + emit.Wrap("{", typeNames, "}", indent),
-		"_ELEMENT_BITS = " + spell(onnxfile.ElementBits),
 		"# To these operators, infinity is an ordinary operand.",
 		"_BOUNDING = " + spell(onnxfile.Bounding),
 		"# In these words ONNX Runtime says that it lacks what a model needs.",
@@ -57,6 +55,15 @@ func expectation(request *emit.Request) string {
 		"_NETWORK_RULES = " + spellStampRules(expected, expected.NetworkRules()),
 		"_OTHER_RULES = " + spellStampRules(expected, expected.OtherRules()),
 		"_METADATA = " + spell(metadata),
+	}, "\n")
+}
+
+// modelFileConstants spells the data with which model_file.py reads a model.
+func modelFileConstants() string {
+	return strings.Join([]string{
+		"# The size of each element type that has one, by its number.",
+		"_ELEMENT_BITS = " + spell(onnxfile.ElementBits),
+		"WEIGHTS_KEY = " + quote(stamp.WeightsKey),
 	}, "\n")
 }
 

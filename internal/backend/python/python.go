@@ -42,6 +42,7 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 		"constants.py":        {"Constants": constants(request.Constants)},
 		"binding.py":          {"Needed": tuple(lists.Map(request.Needed, truth))},
 		"model.py":            {"Expected": expectation(request)},
+		"model_file.py":       {"Constants": modelFileConstants()},
 		"recorder.py":         recorderSections(c, request),
 		"numpy_controller.py": single.numpySections(),
 		torchController:       newClass(forBatches, torch).torchSections(),

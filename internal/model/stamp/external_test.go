@@ -133,7 +133,7 @@ func TestExternalDataIsFoundEverywhere(t *testing.T) {
 	testkit.WantError(t, err, "with its external data the model has")
 
 	packages := testkit.Generate(t, t.TempDir(), testkit.LoadText(t, testkit.Starter(t)), "policy", "python")
-	const script = "import sys, policy.model; sys.stdout.buffer.write(policy.model._read(sys.argv[1])[0])"
+	const script = "import sys, policy.model_file as f; sys.stdout.buffer.write(f.read_model(sys.argv[1])[0])"
 	if testkit.Output(t, testkit.PythonCommand(t, packages, "-c", script, path)) != string(want) {
 		t.Error("in Python, the model is not as if its weights had been inside")
 	}
