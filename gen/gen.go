@@ -36,15 +36,16 @@ type Options struct {
 
 // Result describes a generated package.
 type Result struct {
-	// Package is its name.
+	// Package is the package's name.
 	Package string `json:"-"`
-	// Fingerprint identifies all that the contract's weights were trained with.
+	// Fingerprint is the contract's: a hash of the conventions that the weights depend on.
 	Fingerprint string `json:"fingerprint"`
-	// Files has the path of each of its files.
+	// Files has the path of each file of the package.
 	Files []string `json:"files"`
-	// Removed has those of the files that an earlier contract had left in it.
+	// Removed has the paths of older generated files, which the package no longer has.
 	Removed []string `json:"removed"`
-	// Notes tells of other languages in which the folder has the package for another contract.
+	// Notes are warnings for the user: that the package has no guards, or that the folder also holds it in
+	// another language, generated from another contract.
 	Notes []string `json:"notes"`
 }
 
@@ -86,6 +87,11 @@ func Generate(options Options) (*Result, error) {
 		return nil, err
 	}
 	result.Removed = append(result.Removed, removed...)
+	deployment := loaded.Contract.Deployment
+	if len(deployment.Motors) > 0 && deployment.Guards == nil {
+		result.Notes = append(result.Notes,
+			"the package has no guards: to get a guarded controller for the robot, state deployment.stop")
+	}
 	for _, other := range others {
 		result.Notes = append(result.Notes, other.File+" "+other.Message)
 	}

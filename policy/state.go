@@ -100,6 +100,6 @@ func newCommand(channels map[string][]float32) Command {
 type Timing struct {
 	// StateAge is that of the oldest measurement in the state.
 	StateAge time.Duration
-	// MissedDeadlines counts the ticks that have ended without their command since the last step that was told.
+	// MissedDeadlines counts the ticks that have ended without their command since the last observe or publish step.
 	MissedDeadlines int
 }

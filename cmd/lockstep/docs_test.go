@@ -35,6 +35,23 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 	}
 }
 
+func TestTheTutorialsTraceShowsAnyTwoJointsSwapped(t *testing.T) {
+	source, log := blocks(t, "tutorial.md", "contract.cue"), testkit.WriteFile(t, "run.jsonl", blocks(t, "tutorial.md", "run.jsonl"))
+	joints := []string{"left_hip", "right_hip", "left_knee", "right_knee"}
+	for i := range joints {
+		for j := range i {
+			swapped := slices.Clone(joints)
+			swapped[i], swapped[j] = joints[j], joints[i]
+			edited := strings.Replace(source, strings.Join(joints, `", "`), strings.Join(swapped, `", "`), 1)
+			replay := exec.Command("lockstep", "replay", testkit.WriteFile(t, "contract.cue", edited), log)
+			output, _ := replay.CombinedOutput()
+			if replay.ProcessState.ExitCode() != 1 || !strings.Contains(string(output), "tick 0") {
+				t.Errorf("with the joints %s: %s", swapped, output)
+			}
+		}
+	}
+}
+
 func blocks(t *testing.T, page, mark string) string {
 	return testkit.Blocks(t, testkit.Path("docs", page), mark)
 }

@@ -38,7 +38,7 @@ func (a *app) replayCommand() *cobra.Command {
 	a.onContract(command, job.run)
 	flags := command.Flags()
 	flags.StringVar(&job.options.Via, "via", job.options.Via,
-		"the back end: one of "+strings.Join(engine.Names(), ", "))
+		"the back end: one of "+strings.Join(engine.Names(), ", ")+" (policy is the Go runtime)")
 	flags.StringVar(&job.model, "model", "", "also check the recorded outputs against this ONNX `file`")
 	flags.Var(&job.tolerance, "tolerance", fmt.Sprintf(
 		"the largest error allowed, in place of %g for inputs and %g for outputs and commands",
@@ -132,6 +132,6 @@ func (a *app) sayAgreement(path string, report *replay.Report, options replay.Op
 		a.say("  %s", excuse)
 	}
 	if slices.Contains(report.Omissions, replay.TheDeployment) {
-		a.say(`  the deployment applies only to a trace with "motor_space": true`)
+		a.say(`  to check the deployment too, replay a robot's log, whose header says "motor_space": true`)
 	}
 }

@@ -109,7 +109,8 @@ func (a *app) onModel(command *cobra.Command, action func(*modelJob) error) {
 		return nil
 	})
 	a.outputFlag(command, &out, "the new model's `file`")
-	command.Flags().Var(&trained, "trained-hz", "confirm the control rate that the weights were trained at")
+	command.Flags().Var(&trained, "trained-hz",
+		"the control rate that the weights were trained at, needed if control_hz is not tuned_hz")
 }
 
 func (a *app) sayWritten(job *modelJob) {

@@ -152,6 +152,8 @@ func gainsInNetworkOrder(c *pb.Contract) string {
 
 // TestEachKnownFaultEndsInAStop gets every fault past loading: the program lies about its robot, or stamps a wrong contract and pins no fingerprint.
 func TestEachKnownFaultEndsInAStop(t *testing.T) {
+	testkit.Python(t)
+	testkit.Shared(t, "peers")
 	labContract, legs := testkit.Ready(t, lab).Contract, testkit.Ready(t, gym).Contract.PolicyJoints
 	var alternating []string
 	for i := range 6 {

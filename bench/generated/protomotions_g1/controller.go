@@ -97,7 +97,7 @@ type Command struct {
 type Timing struct {
 	// StateAge holds the age of the oldest measurement in the state, in seconds.
 	StateAge float32
-	// MissedDeadlines holds how many ticks have ended without their command since the last step that was told.
+	// MissedDeadlines holds how many ticks have ended without their command since the last observe or publish step.
 	MissedDeadlines float32
 }
 

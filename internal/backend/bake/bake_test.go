@@ -40,6 +40,8 @@ func runsLikeItsParts(t *testing.T, loaded *load.Loaded, networks ...string) {
 }
 
 func TestRealNetworks(t *testing.T) {
+	testkit.Python(t)
+	testkit.Shared(t, "peers")
 	for _, name := range testkit.Recorded {
 		t.Run(name, func(t *testing.T) { runsLikeItsParts(t, testkit.Ready(t, name), testkit.RealModel(t, name)) })
 	}

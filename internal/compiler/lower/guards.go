@@ -58,7 +58,7 @@ func (l *lowering) lowerGuards() {
 		guarded:  contract.ByName(guards.Joints),
 		stateAge: numberPort(ir.StateAge, "the age of the oldest measurement in the state, in seconds"),
 		missedDeadlines: numberPort(ir.MissedDeadlines,
-			"how many ticks have ended without their command since the last step that was told"),
+			"how many ticks have ended without their command since the last observe or publish step"),
 		misses: newSlot("recent_misses", ir.Float32, 1),
 		ticks:  newSlot("ticks_done", ir.Int64, 1),
 	}

@@ -59,9 +59,12 @@ func TestTheCommandAndPythonCheckAStampBesideAlike(t *testing.T) {
 			} else {
 				testkit.WantError(t, err, want)
 			}
-			if said := testkit.Output(t, testkit.PythonCommand(t, packages, "testdata/check.py", path)); !strings.Contains(said, want) {
-				t.Errorf("Python says: %s", said)
-			}
+			t.Run("python", func(t *testing.T) {
+				said := testkit.Output(t, testkit.PythonCommand(t, packages, "testdata/check.py", path))
+				if !strings.Contains(said, want) {
+					t.Errorf("Python says: %s", said)
+				}
+			})
 		})
 	}
 }

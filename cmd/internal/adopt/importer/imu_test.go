@@ -44,6 +44,7 @@ func withIMU(t *testing.T, onRoot, onLimb, sensors string) string {
 }
 
 func TestMjlabsVelocitiesAreWhatMuJoCosSensorsRead(t *testing.T) {
+	testkit.Python(t)
 	const site = `<site name="imu" pos="0.05 -0.02 -0.1"/>`
 	cutOff := strings.ReplaceAll(velocimeter+gyro, "/>", ` cutoff="1.5"/>`)
 	for name, robot := range map[string][3]string{

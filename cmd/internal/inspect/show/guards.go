@@ -54,7 +54,7 @@ func torqueLimitText(guards *pb.Guards, joint *pb.Joint) string {
 	case joint.Kp == nil || joint.Kd == nil:
 		return "on feed-forward torque alone, as a gain is unknown"
 	}
-	return "the effort, by the guards"
+	return "each joint's effort, kept by the guards"
 }
 
 // byJoint gives a row for each way in which joints are worded.

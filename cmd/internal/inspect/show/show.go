@@ -215,7 +215,7 @@ func (s *sheet) deployment() {
 	s.guards()
 	departures := s.departures()
 	if len(departures) == 0 {
-		departures = []string{"in nothing"}
+		departures = []string{"in no gain, filter or delay"}
 	}
 	for _, text := range departures {
 		s.row("departs from training", text)
