@@ -40,7 +40,7 @@ contract: schema.#Contract & {
 // errorAgainstMuJoCo returns the largest difference in a body's position or rotation matrix, at random poses.
 func errorAgainstMuJoCo(t *testing.T, path, scene string, bodies ...string) (largest float64) {
 	var poses []map[string][]float64
-	script := exec.Command(testkit.Python(t), append([]string{testkit.Path("gen", "testdata", "body_poses.py"), scene}, bodies...)...)
+	script := exec.Command(testkit.Python(t), append([]string{testkit.Path("internal", "backend", "testdata", "body_poses.py"), scene}, bodies...)...)
 	testkit.Must(t, json.Unmarshal([]byte(testkit.Output(t, script)), &poses))
 	loaded := posing(t, path, bodies...)
 	rig := testkit.Start(t, engine.Interpreter, loaded.Controller, lower.Caller{Joints: contract.Names(loaded.Contract.Robot.Joints)})
