@@ -95,7 +95,7 @@ func TestMjlabAndIsaacLab(t *testing.T) {
 		}
 	})
 	t.Run("real TorchScript", func(t *testing.T) {
-		u.wants(t, 0, "mean the same", "lockstep", "diff", "flat/stamped.pt", "flat/stamped.onnx")
+		u.wants(t, 1, "mean the same. The weights may differ", "lockstep", "diff", "flat/stamped.pt", "flat/stamped.onnx")
 		u.wants(t, 2, "a checkpoint of torch.save", "lockstep", "stamp", "flat/contract.cue", "flat/checkpoint.pt")
 		u.wants(t, 0, "", "lockstep", "gen", "flat/stamped.pt", "--lang", "python", "--package", "walk", "-o", ".")
 		u.wants(t, 0, "(1, 29)", u.python, "-c", `import torch, walk; walk.check_model("flat/stamped.pt"); print(tuple(torch.jit.load("flat/stamped.pt")(torch.zeros(1, 99)).shape))`)

@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/weights"
 	"github.com/lockstep/lockstep/internal/language/load"
 )
 
@@ -22,6 +23,8 @@ type Report struct {
 	WeightsDiffer *bool `json:"weights_differ,omitempty"`
 
 	sameMeaning bool
+	// otherFormats tells that the hashes are of different kinds of file, and so say nothing.
+	otherFormats bool
 }
 
 // NewReport compares two contracts.
@@ -36,18 +39,29 @@ func NewReport(older, newer *load.Loaded) *Report {
 		r.WeightsDiffer = new(older.WeightsHash != newer.WeightsHash)
 	}
 	if r.WeightsDiffer != nil && *r.WeightsDiffer {
-		retrained := &finding.Finding{
-			Kind: finding.Changed, Class: Behavior,
-			Message:  "the weights or the graph differ: the same observation gives another action",
-			Position: newer.Sources.Find("").Position, Old: new(older.Sources.Find("").Position),
-		}
-		if older.Baked != nil && newer.Baked != nil && *older.Baked != *newer.Baked {
-			retrained.Message = fmt.Sprintf("the graph was baked for %s, and is now for %s", older.Baked, newer.Baked)
-		}
-		r.Findings = append(r.Findings, retrained)
+		r.otherFormats = weights.Matches(older.Files[0]) != weights.Matches(newer.Files[0])
+		r.Findings = append(r.Findings, r.otherWeights(older, newer))
 		slices.SortStableFunc(r.Findings, func(a, b *finding.Finding) int { return graverFirst(a.Class, b.Class) })
 	}
 	return r
+}
+
+// otherWeights is the finding for two models whose hashes differ.
+func (r *Report) otherWeights(older, newer *load.Loaded) *finding.Finding {
+	message := "the weights or the graph differ: the same observation gives another action"
+	switch {
+	case r.otherFormats:
+		message = "only one of the models is ONNX, so their weights cannot be compared"
+	case older.Baked != nil && newer.Baked != nil && *older.Baked != *newer.Baked:
+		message = fmt.Sprintf("the graph was baked for %s, and is now for %s", older.Baked, newer.Baked)
+	}
+	return &finding.Finding{
+		Kind:     finding.Changed,
+		Class:    Behavior,
+		Message:  message,
+		Position: newer.Sources.Find("").Position,
+		Old:      new(older.Sources.Find("").Position),
+	}
 }
 
 // Fails reports whether some finding fails a check for a class.
@@ -73,6 +87,8 @@ func (r *Report) summary() string {
 	switch {
 	case r.WeightsDiffer == nil:
 		return text
+	case r.otherFormats:
+		return text + " The weights may differ."
 	case *r.WeightsDiffer:
 		return text + " The weights or the graph differ."
 	}
