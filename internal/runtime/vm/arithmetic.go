@@ -31,6 +31,7 @@ var loops = map[ir.Op]func(out, a, b []float32){
 	ir.Min: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return min(a, b) }) },
 	ir.Max: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return max(a, b) }) },
 
+	ir.Neg: func(out, a, b []float32) { each(out, a, b, func(a, _ float32) float32 { return -a }) },
 	ir.Abs: func(out, a, b []float32) {
 		each(out, a, b, func(a, _ float32) float32 { return math.Float32frombits(math.Float32bits(a) &^ signBit) })
 	},
@@ -38,29 +39,54 @@ var loops = map[ir.Op]func(out, a, b []float32){
 	ir.Less:      func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return truth(a < b) }) },
 	ir.LessEqual: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return truth(a <= b) }) },
 	ir.IsFinite:  func(out, a, b []float32) { each(out, a, b, func(a, _ float32) float32 { return truth(a-a == 0) }) },
+	ir.Equal:     func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return truth(a == b) }) },
+
+	// A truth value is 0 or 1.
+	ir.Not: func(out, a, b []float32) { each(out, a, b, func(a, _ float32) float32 { return 1 - a }) },
+	ir.And: func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return a * b }) },
+	ir.Or:  func(out, a, b []float32) { each(out, a, b, func(a, b float32) float32 { return a + b - a*b }) },
 }
 
 // elementwise returns nil for a primitive that has no loop here.
 func (p *Plan) elementwise(n *ir.Node) []float32 {
+	if n.Op == ir.Select {
+		return p.choose(n)
+	}
 	loop := loops[n.Op]
-	if loop == nil && (n.Op != ir.Select || n.Args[0].Shape.Size() > 1) {
+	if loop == nil {
 		return nil
 	}
 	out := make([]float32, n.Shape.Size())
-	// The last two operands are the values of a Select too. A primitive that has one takes it twice.
-	last := len(n.Args) - 1
-	a := p.spread(n.Args[max(0, last-1)], n.Shape)
-	b := p.spread(n.Args[last], n.Shape)
-	if loop != nil {
-		p.Then(func() { loop(out, a, b) })
+	// A primitive that has one operand takes it twice.
+	a := p.spread(n.Args[0], n.Shape)
+	b := p.spread(n.Args[len(n.Args)-1], n.Shape)
+	p.Then(func() { loop(out, a, b) })
+	return out
+}
+
+// choose compiles a Select.
+func (p *Plan) choose(n *ir.Node) []float32 {
+	out := make([]float32, n.Shape.Size())
+	ifTrue := p.spread(n.Args[1], n.Shape)
+	ifFalse := p.spread(n.Args[2], n.Shape)
+	if n.Args[0].Shape.Size() == 1 {
+		condition := p.Value(n.Args[0]).Floats
+		p.Then(func() {
+			if condition[0] != 0 {
+				copy(out, ifTrue)
+			} else {
+				copy(out, ifFalse)
+			}
+		})
 		return out
 	}
-	condition := p.Value(n.Args[0]).Floats
+	conditions := p.spread(n.Args[0], n.Shape)
 	p.Then(func() {
-		if condition[0] != 0 {
-			copy(out, a)
-		} else {
-			copy(out, b)
+		copy(out, ifFalse)
+		for i, condition := range conditions {
+			if condition != 0 {
+				out[i] = ifTrue[i]
+			}
 		}
 	})
 	return out

@@ -54,6 +54,12 @@ var Plain = &Set{
 	},
 }
 
+// Fastest returns the quickest set that this processor runs.
+func Fastest() *Set {
+	sets := Supported()
+	return sets[len(sets)-1]
+}
+
 func exp(x float32) float32 {
 	return float32(math.Exp(float64(min(max(x, -largestExponent), largestExponent))))
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func eachSet(t *testing.T, test func(*testing.T, *Set)) {
-	for _, set := range []*Set{Plain, Fastest()} {
+	for _, set := range Supported() {
 		t.Run(set.Name, func(t *testing.T) { test(t, set) })
 	}
 }

@@ -2,22 +2,10 @@
 
 package kernels
 
-import (
-	"math"
-	"runtime"
+import "math"
 
-	"golang.org/x/sys/cpu"
-)
-
-// Fastest returns the quickest set that this processor runs.
-func Fastest() *Set {
-	name := "NEON"
-	if runtime.GOARCH == "amd64" {
-		name = "AVX2"
-		if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
-			return Plain
-		}
-	}
+// vectorSet has the kernels that are written for this architecture, with one of its ways to accumulate.
+func vectorSet(name string, accumulate func(out, x, matrix []float32)) *Set {
 	return &Set{
 		Name:              name,
 		accumulate:        accumulate,

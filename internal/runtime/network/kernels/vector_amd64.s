@@ -1,21 +1,35 @@
 #include "textflag.h"
 
+// SETUP points R8 to R11 at the quarters of the matrix, and leaves the bytes of one row in CX.
+// BX is the length of x, and so the bytes in a quarter of x. R12 is the end of the first quarter.
+#define SETUP \
+	MOVQ BX, DX; \
+	IMULQ CX, DX; \
+	LEAQ (R8)(DX*1), R9; \
+	LEAQ (R9)(DX*1), R10; \
+	LEAQ (R10)(DX*1), R11; \
+	LEAQ (SI)(BX*1), R12; \
+	LEAQ (BX)(BX*2), R13; \
+	SHLQ $2, CX
+
+// NEXT_ROWS moves on by one row in each quarter, and compares with the end.
+#define NEXT_ROWS \
+	ADDQ CX, R8; \
+	ADDQ CX, R9; \
+	ADDQ CX, R10; \
+	ADDQ CX, R11; \
+	ADDQ $4, SI; \
+	CMPQ SI, R12
+
 // func accumulate(out, x, matrix []float32)
 // Each pass takes one row from each quarter of the matrix.
 TEXT ·accumulate(SB), NOSPLIT, $0-72
 	MOVQ out_base+0(FP), DI
 	MOVQ out_len+8(FP), CX
 	MOVQ x_base+24(FP), SI
-	MOVQ x_len+32(FP), BX  // also the bytes in a quarter of x
+	MOVQ x_len+32(FP), BX
 	MOVQ matrix_base+48(FP), R8
-	MOVQ BX, DX
-	IMULQ CX, DX           // the bytes in a quarter of the matrix
-	LEAQ (R8)(DX*1), R9
-	LEAQ (R9)(DX*1), R10
-	LEAQ (R10)(DX*1), R11
-	LEAQ (SI)(BX*1), R12   // the end of the first quarter of x
-	LEAQ (BX)(BX*2), R13
-	SHLQ $2, CX
+	SETUP
 
 rows:
 	VBROADCASTSS (SI), Y0
@@ -42,12 +56,41 @@ blocks:
 	CMPQ AX, CX
 	JB   blocks
 
-	ADDQ CX, R8
-	ADDQ CX, R9
-	ADDQ CX, R10
-	ADDQ CX, R11
-	ADDQ $4, SI
-	CMPQ SI, R12
+	NEXT_ROWS
+	JB   rows
+	VZEROUPPER
+	RET
+
+// func accumulateWide(out, x, matrix []float32)
+// This is accumulate in AVX-512, with the same sums in the same order.
+TEXT ·accumulateWide(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), DI
+	MOVQ out_len+8(FP), CX
+	MOVQ x_base+24(FP), SI
+	MOVQ x_len+32(FP), BX
+	MOVQ matrix_base+48(FP), R8
+	SETUP
+
+rows:
+	VBROADCASTSS (SI), Z0
+	VBROADCASTSS (SI)(BX*1), Z1
+	VBROADCASTSS (SI)(BX*2), Z2
+	VBROADCASTSS (SI)(R13*1), Z3
+	XORQ AX, AX
+	PCALIGN $32
+
+blocks:
+	VMOVUPS (DI)(AX*1), Z4
+	VFMADD231PS (R8)(AX*1), Z0, Z4
+	VFMADD231PS (R9)(AX*1), Z1, Z4
+	VFMADD231PS (R10)(AX*1), Z2, Z4
+	VFMADD231PS (R11)(AX*1), Z3, Z4
+	VMOVUPS Z4, (DI)(AX*1)
+	ADDQ $64, AX
+	CMPQ AX, CX
+	JB   blocks
+
+	NEXT_ROWS
 	JB   rows
 	VZEROUPPER
 	RET

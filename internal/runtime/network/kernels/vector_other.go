@@ -2,5 +2,5 @@
 
 package kernels
 
-// Fastest returns the quickest set that this processor runs.
-func Fastest() *Set { return Plain }
+// Supported lists the sets that this processor runs, from the slowest to the fastest.
+func Supported() []*Set { return []*Set{Plain} }
