@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -66,12 +67,14 @@ func (job *diffJob) run(command *cobra.Command, args []string) error {
 }
 
 func (a *app) compare(oldPath, newPath, newDeployment string) (*diff.Report, error) {
-	older, err := load.Contract(oldPath, a.deployment)
-	if err != nil {
-		return nil, err
-	}
-	newer, err := load.Contract(newPath, newDeployment)
-	if err != nil {
+	// Each side waits for a child process, so the two are loaded at once.
+	var older *load.Loaded
+	var oldErr error
+	var loading sync.WaitGroup
+	loading.Go(func() { older, oldErr = load.Contract(oldPath, a.deployment) })
+	newer, newErr := load.Contract(newPath, newDeployment)
+	loading.Wait()
+	if err := cmp.Or(oldErr, newErr); err != nil {
 		return nil, err
 	}
 	return diff.NewReport(older, newer), nil
