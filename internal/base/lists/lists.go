@@ -9,3 +9,11 @@ func Map[From, To any](items []From, convert func(From) To) []To {
 	}
 	return out
 }
+
+// MapOrNil is Map, but gives nil for no items, where nil stands for a list that was not stated.
+func MapOrNil[From, To any](items []From, convert func(From) To) []To {
+	if len(items) == 0 {
+		return nil
+	}
+	return Map(items, convert)
+}

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 )
 
 // Node is a YAML value. One that is null or missing is a Node too, and is not Stated.
@@ -225,13 +226,15 @@ func (n *Node) Int(least int) int {
 }
 
 // Ints returns a list of whole numbers from 0 up.
-func (n *Node) Ints() []int { return each(n.Items(), func(item *Node) int { return item.Int(0) }) }
+func (n *Node) Ints() []int {
+	return lists.MapOrNil(n.Items(), func(item *Node) int { return item.Int(0) })
+}
 
 // Floats returns a list of exactly count numbers.
 func (n *Node) Floats(count int) []float64 { return n.counted(count, (*Node).Float) }
 
 func (n *Node) counted(count int, read func(*Node) float64) []float64 {
-	values := each(n.Items(), read)
+	values := lists.MapOrNil(n.Items(), read)
 	if len(values) != count {
 		n.Fail("has %d values, where %d are needed", len(values), count)
 		return make([]float64, count)
@@ -271,7 +274,7 @@ func (p Place) CheckRange(ends [2]float64) {
 
 // Ranges returns a list of exactly count ranges.
 func (n *Node) Ranges(count int) [][2]float64 {
-	ranges := each(n.Items(), (*Node).Range)
+	ranges := lists.MapOrNil(n.Items(), (*Node).Range)
 	if len(ranges) != count {
 		n.Fail("has %d ranges, where %d are needed", len(ranges), count)
 		return make([][2]float64, count)
@@ -280,7 +283,7 @@ func (n *Node) Ranges(count int) [][2]float64 {
 }
 
 // Names returns a list of different names.
-func (n *Node) Names() []string { return n.distinct(each(n.Items(), (*Node).Text)) }
+func (n *Node) Names() []string { return n.distinct(lists.MapOrNil(n.Items(), (*Node).Text)) }
 
 // LastAxisNames returns the last list in a list of names per axis, or nil if there is none.
 func (n *Node) LastAxisNames() []string {
@@ -312,11 +315,4 @@ func (n *Node) distinct(names []string) []string {
 		seen[name] = true
 	}
 	return names
-}
-
-func each[T any](items []*Node, convert func(*Node) T) (out []T) {
-	for _, item := range items {
-		out = append(out, convert(item))
-	}
-	return out
 }

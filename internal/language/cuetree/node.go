@@ -89,12 +89,9 @@ func (n *Node) Float() float64 {
 // Int returns a whole number's value, or 0.
 func (n *Node) Int() int64 { return int64(n.Float()) }
 
-// Each is lists.Map over a node's items, but nil if it has none, as an absent field of the contract must be.
+// Each converts a node's items. It gives nil if there are none, as an absent field of the contract must be.
 func Each[T any](list *Node, convert func(*Node) T) []T {
-	if len(list.Items()) == 0 {
-		return nil
-	}
-	return lists.Map(list.Children, convert)
+	return lists.MapOrNil(list.Items(), convert)
 }
 
 // Finding returns a finding at the node.
