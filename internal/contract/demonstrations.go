@@ -5,13 +5,6 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Limits on images.
-const (
-	MaxImageSide = 4096
-	// MaxPixels limits all cameras together, and all image tensors together.
-	MaxPixels = 1 << 22
-)
-
 // ReplanTicks is how often the network runs.
 func ReplanTicks(c *pb.Contract) int64 { return max(1, c.Action.Chunk.GetReplanTicks()) }
 

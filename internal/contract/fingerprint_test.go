@@ -15,10 +15,9 @@ import (
 )
 
 func TestEveryFieldIsMarked(t *testing.T) {
-	messages := pb.File_schema_contract_proto.Messages()
-	for i := range messages.Len() {
-		for j := range messages.Get(i).Fields().Len() {
-			if field := messages.Get(i).Fields().Get(j); contract.RoleOf(field) == pb.Role_UNMARKED {
+	for _, message := range contract.Messages() {
+		for j := range message.Fields().Len() {
+			if field := message.Fields().Get(j); contract.RoleOf(field) == pb.Role_UNMARKED {
 				t.Errorf("%s has no role", field.FullName())
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Options is what schema/contract.proto declares beside a field. That file describes each option.
+// Options is what schema/*.proto declares beside a field. schema/options.proto describes each option.
 type Options struct {
 	Rate     pb.RateRule
 	Label    string
@@ -83,4 +83,18 @@ func EachSetField(message protoreflect.Message, visit func(protoreflect.Message,
 			EachSetField(value.Message(), visit)
 		}
 	}
+}
+
+// Messages lists the messages that a resolved contract is made of.
+func Messages() (all []protoreflect.MessageDescriptor) {
+	files := []protoreflect.FileDescriptor{pb.File_schema_contract_proto}
+	for i := range files[0].Imports().Len() {
+		files = append(files, files[0].Imports().Get(i))
+	}
+	for _, file := range files {
+		for i := range file.Messages().Len() {
+			all = append(all, file.Messages().Get(i))
+		}
+	}
+	return all
 }

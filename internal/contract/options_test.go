@@ -33,9 +33,8 @@ func TestEveryNumberSaysWhatBecomesOfItAtAnotherRate(t *testing.T) {
 }
 
 func TestTheOptionsOfAFieldFitTogether(t *testing.T) {
-	messages := pb.File_schema_contract_proto.Messages()
-	for i := range messages.Len() {
-		for _, field := range contract.Fields(messages.Get(i)) {
+	for _, message := range contract.Messages() {
+		for _, field := range contract.Fields(message) {
 			options := contract.OptionsOf(field)
 			converts := options.Rate > pb.RateRule_NO_RULE
 			switch name := field.FullName(); {

@@ -1,11 +1,5 @@
 package contract
 
-import (
-	"slices"
-
-	pb "github.com/lockstep/lockstep/schema/contractpb"
-)
-
 // Size is the number of elements in a tensor.
 func Size(shape []int64) int {
 	size := 1
@@ -13,16 +7,4 @@ func Size(shape []int64) int {
 		size *= int(extent)
 	}
 	return size
-}
-
-// ImageShape is that of an image tensor in the model.
-func ImageShape(image *pb.Image) []int64 {
-	shape := []int64{1, 3, image.Height, image.Width}
-	if image.Layout == pb.Image_HWC {
-		shape = []int64{1, image.Height, image.Width, 3}
-	}
-	if image.Stacked {
-		shape = slices.Insert(shape, 1, int64(len(image.Cameras)))
-	}
-	return shape
 }

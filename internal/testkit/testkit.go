@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -19,10 +18,21 @@ import (
 // Update tells tests to rewrite what they expect.
 var Update = flag.Bool("update", false, "rewrite expected output and checked-in generated files")
 
+// packageDir is where a test starts. It may move elsewhere later.
+var packageDir, _ = os.Getwd()
+
 // Path joins a path to the repository's root.
 func Path(parts ...string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(here), "..", ".."}, parts...)...)
+	root := packageDir
+	for !isRoot(root) && root != filepath.Dir(root) {
+		root = filepath.Dir(root)
+	}
+	return filepath.Join(append([]string{root}, parts...)...)
+}
+
+func isRoot(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "go.mod"))
+	return err == nil
 }
 
 // Missing skips a test for want of something. In CI, where all is installed, it fails instead.

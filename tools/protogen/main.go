@@ -7,18 +7,23 @@ import (
 	"errors"
 	"log"
 	"os"
+	"path/filepath"
 
 	"github.com/bufbuild/protocompile"
 	gengo "google.golang.org/protobuf/cmd/protoc-gen-go/internal_gengo"
 	"google.golang.org/protobuf/compiler/protogen"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
-	"google.golang.org/protobuf/types/descriptorpb"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/pluginpb"
 )
 
 func main() {
-	if err := generate("schema/contract.proto", "internal/format/onnxfile/model.proto"); err != nil {
+	paths, err := filepath.Glob("schema/*.proto")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := generate(append(paths, "internal/format/onnxfile/model.proto")...); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -35,12 +40,22 @@ func generate(paths ...string) error {
 	request := &pluginpb.CodeGeneratorRequest{
 		FileToGenerate: paths,
 		Parameter:      proto.String("module=github.com/lockstep/lockstep"),
-		ProtoFile: []*descriptorpb.FileDescriptorProto{
-			protodesc.ToFileDescriptorProto(descriptorpb.File_google_protobuf_descriptor_proto),
-		},
+	}
+	// Each file comes after those that it imports.
+	listed := map[string]bool{}
+	var list func(file protoreflect.FileDescriptor)
+	list = func(file protoreflect.FileDescriptor) {
+		if listed[file.Path()] {
+			return
+		}
+		listed[file.Path()] = true
+		for i := range file.Imports().Len() {
+			list(file.Imports().Get(i).FileDescriptor)
+		}
+		request.ProtoFile = append(request.ProtoFile, protodesc.ToFileDescriptorProto(file))
 	}
 	for _, file := range files {
-		request.ProtoFile = append(request.ProtoFile, protodesc.ToFileDescriptorProto(file))
+		list(file)
 	}
 	plugin, err := protogen.Options{}.New(request)
 	if err != nil {

@@ -4,8 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/resolve"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -98,23 +97,19 @@ func (w *Writer) chunk(chunk *pb.Chunk) Struct {
 	return fields
 }
 
-// output is empty for one that the action or a recurrent input implies.
-func (w *Writer) output(output *pb.Output) Struct {
-	action := w.contract.Action
-	driven := int64(len(action.GetJoints()))
-	implied := []*pb.Output{{Name: action.GetOutput(), Shape: []int64{1, driven}, PerJoint: true}}
-	if chunk := action.GetChunk(); chunk != nil {
-		implied = []*pb.Output{{Name: action.Output, Shape: []int64{1, chunk.Horizon, driven}}}
-	}
-	for _, link := range w.contract.Recurrent {
-		implied = append(implied, &pb.Output{Name: link.Output, Shape: link.Shape})
-	}
-	if slices.ContainsFunc(implied, func(other *pb.Output) bool { return proto.Equal(output, other) }) {
+func (w *Writer) normalization(n *pb.Normalization) Struct {
+	return w.plain(n, "state", "action").
+		With("state", statistics(n.State, w.contract.PolicyJoints)).
+		With("action", statistics(n.Action, contract.Names(w.contract.Action.GetJoints())))
+}
+
+// statistics are lists in the order of some joints. Entries without names keep their order.
+func statistics(all []*pb.Statistics, joints []string) Struct {
+	if len(all) == 0 {
 		return nil
 	}
-	fields := w.plain(output, "name")
-	if output.PerJoint && slices.Equal(output.Shape, []int64{1, driven}) {
-		return fields.Without("shape")
-	}
-	return fields
+	position := contract.Positions(joints)
+	byPosition := func(a, b *pb.Statistics) int { return position[a.Name] - position[b.Name] }
+	all = slices.SortedStableFunc(slices.Values(all), byPosition)
+	return Of("mean", lists.Map(all, (*pb.Statistics).GetMean)).With("std", lists.Map(all, (*pb.Statistics).GetStd))
 }

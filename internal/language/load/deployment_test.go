@@ -139,9 +139,7 @@ func TestEveryFieldOfTheDeploymentIsASettingThatAFileCanState(t *testing.T) {
 	// These hold other settings, or name whose they are.
 	structure := strings.Fields(`Contract.deployment Deployment.motors Deployment.mounts Deployment.guards Guards.joints
 		Guards.channels Motor.joint Mount.sensor GuardedJoint.name StoppedChannel.name`)
-	messages := pb.File_schema_contract_proto.Messages()
-	for i := range messages.Len() {
-		message := messages.Get(i)
+	for _, message := range contract.Messages() {
 		for j := range message.Fields().Len() {
 			field := message.Fields().Get(j)
 			isStructure := slices.Contains(structure, string(message.Name()+"."+field.Name()))

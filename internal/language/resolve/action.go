@@ -163,46 +163,42 @@ func (r *resolver) commands(source *node, driven []string) {
 	}
 }
 
-func (r *resolver) outputs(declared, recurrent *node) {
-	driven := int64(len(r.c.Action.Joints))
-	for _, source := range declared.Items() {
-		output := &pb.Output{
-			Name:        source.Key,
-			Description: source.Get("description").String(),
-			Shape:       integers(source.Get("shape")),
-			PerJoint:    source.Get("per_joint").True(),
-		}
-		if output.PerJoint && output.Shape == nil {
-			output.Shape = []int64{1, driven}
-		}
-		r.c.Outputs = append(r.c.Outputs, output)
+func (r *resolver) chunk(source *node) *pb.Chunk {
+	if source == nil {
+		return nil
 	}
-	if declared.Get(r.c.Action.Output) == nil && driven > 0 {
-		shape := []int64{1, driven}
-		if chunk := r.c.Action.Chunk; chunk != nil {
-			shape = slices.Insert(shape, 1, chunk.Horizon)
-		}
-		r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: r.c.Action.Output, Shape: shape})
+	chunk := &pb.Chunk{
+		Horizon:     source.Get("horizon").Int(),
+		Mode:        word[pb.Chunk_Mode](source.Get("mode")),
+		ReplanTicks: source.Get("replan_ticks").Int(),
+		K:           source.Get("k").Float(),
 	}
-	output := contract.ByName(r.c.Outputs)[r.c.Action.Output]
-	if output != nil && contract.Size(output.Shape) == int(driven) && r.c.Action.Chunk == nil {
-		output.PerJoint = true
+	if chunk.K > 0 {
+		chunk.Heaviest = word[pb.Chunk_Heaviest](source.Get("heaviest"))
 	}
-	feeds := map[string]string{}
-	for _, source := range sorted(recurrent) {
-		link := &pb.Recurrent{
-			Input:  source.Key,
-			Output: source.Get("from").String(),
-			Shape:  integers(source.Get("shape")),
-		}
-		if other, taken := feeds[link.Output]; taken {
-			r.refuse(source.Get("from"), finding.RecurrentState, "%q feeds %q already", link.Output, other)
-		} else if contract.ByName(r.c.Outputs)[link.Output] == nil {
-			r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: link.Output, Shape: link.Shape})
-			source.RecordAs(finding.Path("outputs", link.Output), r.sources)
-		}
-		feeds[link.Output] = link.Input
-		r.c.Recurrent = append(r.c.Recurrent, link)
+	if chunk.Mode == pb.Chunk_QUEUE {
+		r.idle(firstStated(source, "k", "heaviest"), finding.ChunkWeights, "a queue blends nothing")
+		return chunk
 	}
-	slices.SortFunc(r.c.Outputs, func(a, b *pb.Output) int { return cmp.Compare(a.Name, b.Name) })
+	r.idle(source.Get("replan_ticks"), finding.ChunkTiming, "an ensemble runs the network on every tick")
+	if source.Get("k") == nil {
+		r.Add(finding.ChunkWeights, "action.chunk.k",
+			"not stated: how quickly does a prediction's weight change with its age?").WithHint("ACT has 0.01")
+	}
+	return chunk
+}
+
+func (r *resolver) feedback(term *node) *pb.Feedback {
+	if firstStated(term, "stage", "age", "initial") == nil {
+		return nil
+	}
+	feedback := &pb.Feedback{
+		Stage:   word[pb.Feedback_Stage](term.Get("stage")),
+		Age:     cmp.Or(term.Get("age").Int(), 1),
+		Initial: word[pb.Initial](term.Get("initial")),
+	}
+	if feedback.Stage < pb.Feedback_TARGET {
+		feedback.Initial = cmp.Or(feedback.Initial, pb.Initial_ZEROS)
+	}
+	return feedback
 }

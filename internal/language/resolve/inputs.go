@@ -132,32 +132,3 @@ func (r *resolver) history(term, input *node) *pb.History {
 		Fill:   word[pb.History_Fill](source.Get("fill")),
 	}
 }
-
-func (r *resolver) feedback(term *node) *pb.Feedback {
-	if firstStated(term, "stage", "age", "initial") == nil {
-		return nil
-	}
-	feedback := &pb.Feedback{
-		Stage:   word[pb.Feedback_Stage](term.Get("stage")),
-		Age:     cmp.Or(term.Get("age").Int(), 1),
-		Initial: word[pb.Initial](term.Get("initial")),
-	}
-	if feedback.Stage < pb.Feedback_TARGET {
-		feedback.Initial = cmp.Or(feedback.Initial, pb.Initial_ZEROS)
-	}
-	return feedback
-}
-
-func (r *resolver) reference(source *node) {
-	if source == nil {
-		return
-	}
-	r.c.Reference = &pb.Reference{
-		Signals: r.namedFormulas(source.Get("from_model")),
-		Align:   word[pb.Reference_Align](source.Get("align")),
-	}
-	for _, input := range sorted(source.Get("priming")) {
-		priming := &pb.Constant{Name: input.Key, Values: []float64{input.Float()}}
-		r.c.Reference.Priming = append(r.c.Reference.Priming, priming)
-	}
-}

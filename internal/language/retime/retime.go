@@ -1,7 +1,7 @@
 // Package retime moves a resolved contract to another control rate.
 //
 // A tick is one run of the network. A contract states whatever it counts in ticks at its tuned rate, and runs at its
-// control rate. A quantity is one number that depends on the length of a tick. Its field in schema/contract.proto
+// control rate. A quantity is one number that depends on the length of a tick. Its field in schema/*.proto
 // declares the rule that converts it, or that there is none. In a rule, r is the new tick's length over the old.
 package retime
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
-	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // A field of the proto, such as Action.ema, pairs with the field of the same name in the definition of the same name,
@@ -115,10 +114,9 @@ func schemaFields() map[string]*Field {
 
 func protoFields() map[string]protoreflect.FieldDescriptor {
 	fields := map[string]protoreflect.FieldDescriptor{}
-	messages := pb.File_schema_contract_proto.Messages()
-	for i := range messages.Len() {
-		for _, field := range contract.Fields(messages.Get(i)) {
-			fields[string(messages.Get(i).Name()+"."+field.Name())] = field
+	for _, message := range contract.Messages() {
+		for _, field := range contract.Fields(message) {
+			fields[string(message.Name()+"."+field.Name())] = field
 		}
 	}
 	return fields
@@ -162,7 +160,7 @@ func TestEachFieldOfTheSchemaAndOfTheProtoHasItsCounterpart(t *testing.T) {
 		case unpaired[owner] != "":
 			excused[owner] = true
 		default:
-			t.Errorf("%s is in only one of schema/cue and schema/contract.proto: add it to the other, or list it here", name)
+			t.Errorf("%s is in only one of schema/cue and schema/*.proto: add it to the other, or list it here", name)
 		}
 	}
 	for name := range unpaired {

@@ -1,15 +1,5 @@
 package schema
 
-// One output tensor. It is float32, and formulas read it as `outputs.NAME`.
-#Output: {
-	// Free text.
-	description?: string
-	// The tensor's shape in the model. Required unless `per_joint` is true.
-	shape?: [...int & >0]
-	// Whether it has one value per driven joint, in the action's order, as predicted gains do.
-	per_joint?: bool
-}
-
 // How the network's output becomes a motor command. The steps run in this order: `normalization`, `clip`, `scale`, `offset`, `chunk`, `target_clip`, `accel_limit`, `ema`, `command`.
 #Action: {
 	// The name of the output tensor that holds the action.
@@ -63,3 +53,17 @@ package schema
 }
 
 #Formulas: number | string | {[string]: number | string}
+
+// Action chunking. Row i of the output is the action for i ticks after the observation.
+#Chunk: {
+	// The number of rows.
+	horizon!: int & >0 @fault(chunk-timing)
+	// "queue" executes the rows of one chunk in order. "ensemble" runs the network on every tick, and takes a weighted mean of all the predictions for that tick.
+	mode!: "queue" | "ensemble" @fault(chunk-weights)
+	// For a queue: how many rows are executed before the network runs again. LeRobot calls it `n_action_steps`.
+	replan_ticks?: int & >0 @fault(chunk-timing)
+	// For an ensemble: the weights of two predictions that were made one tick apart differ by the factor exp(k). With 0, all weights are equal.
+	k?: number & >=0 @fault(chunk-weights)
+	// For an ensemble with k above 0: which prediction weighs most. In ACT and LeRobot it is the oldest.
+	heaviest?: "oldest" | "newest" @fault(chunk-weights)
+}

@@ -1,41 +1,5 @@
 package schema
 
-// A value that your program passes to the controller on every tick. For a standard signal, state only what differs.
-#Signal: {
-	// Free text.
-	description?: string
-	// What the signal holds. Your program passes per-joint values in its own joint order, and quaternions in its own component order. Required for a new signal.
-	type?: "array" | "per_joint" | "vector" | "quaternion"
-	// An array's shape. Formulas see it flattened, row by row. Give this or `names`.
-	shape?: [...int & >0]
-	// The names of an array's elements, for use as `command.vx`.
-	names?: [...string]
-	// The unit. Adding or comparing values of two different units is an error.
-	unit?: string @fault(units)
-	// For a vector, the frame that it is expressed in: "world", "root", "anchor" or a body's name. For a quaternion, the body whose orientation in the world it gives.
-	frame?: string @fault(frame)
-	// Where the value comes from on a robot. A "given" signal comes from an operator or a motion clip. A "privileged" signal exists only in simulation, and the actor may not use it. Required for a new signal.
-	source?: "measured" | "estimated" | "given" | "privileged"
-	// Whether the signal has one row per future step.
-	per_step?: bool
-	// Whether the signal has one row for each of `training.bodies`. Only the trainer may use it.
-	per_body?: bool
-}
-
-// A variable that keeps its value from one tick to the next. A clock, whose update only adds `dt` or restarts it, is counted in whole ticks and so never drifts.
-#State: {
-	// Free text.
-	description?: string
-	// The value after a reset. It also sets the number of elements. A formula is evaluated on the first tick after the reset.
-	initial!: number | bool | [...number] | string
-	// The formula for the next value. Updates with the same `when` all see each other's old values.
-	update!: string
-	// When the update runs. "before_read" is before the observation is built, also on the first tick after a reset. "after_read" is at the end of the tick, when the network's outputs are known.
-	when!: "before_read" | "after_read"
-	// The joints that per-joint values cover in these formulas. Unless stated, the policy's joints.
-	joints?: [...string] @fault(joint-order)
-}
-
 // One float32 input tensor. It is the concatenation of its terms, in order.
 #Input: {
 	// Free text.
@@ -114,22 +78,4 @@ package schema
 	order?: "oldest_first" | "newest_first" @fault(history-order)
 	// What fills the history after a reset, until there are enough frames.
 	fill?: "first_frame" | "zeros" @fault(history-fill)
-}
-
-// Recurrent state: an input tensor that is fed with an output of the previous tick.
-#Recurrent: {
-	// The name of the output tensor.
-	from!: string
-	// The shape of both tensors.
-	shape!: [...int & >0]
-}
-
-// A reference motion that is built into the model. Each tick observes the frame that the model returned on the previous tick. The first tick of an episode gets its frame from an extra run of the model, the priming run.
-#Reference: {
-	// A formula over `outputs` for each reference signal, by its name without `ref.`, as in `joint_pos: "outputs.joint_pos"`.
-	from_model!: [string]: string
-	// The inputs that select the first frame in the priming run, as in `{time_step: 0}`. All other inputs are zero.
-	priming!: [string]: number
-	// Whether the reference is rotated and shifted at each reset, so that its anchor starts with the robot's heading and horizontal position.
-	align!: "heading" | "none" @fault(anchor)
 }

@@ -1,7 +1,7 @@
 // Package diff says what changed between two contracts, and what that does to the robot.
 //
 // Each change has a kind, which names the mistake that it would be, and a class, which says what it breaks.
-// A field whose change needs only its two values and a sentence declares that rule in schema/contract.proto.
+// A field whose change needs only its two values and a sentence declares that rule in schema/*.proto.
 // The code here is for the others: lists that go by name, formulas, and fields that change together, where one
 // cause should give one finding. A change that no rule covers is still reported, as having an unknown effect.
 package diff

@@ -143,10 +143,9 @@ func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 			}
 		}
 	}
-	messages := pb.File_schema_contract_proto.Messages()
-	for i := range messages.Len() {
-		for j := range messages.Get(i).Fields().Len() {
-			if field := messages.Get(i).Fields().Get(j); field.Message() == nil && !covered[field.FullName()] {
+	for _, message := range contract.Messages() {
+		for j := range message.Fields().Len() {
+			if field := message.Fields().Get(j); field.Message() == nil && !covered[field.FullName()] {
 				t.Errorf("no contract here has %s: state it in testdata/whole.cue", field.FullName())
 			}
 		}

@@ -15,7 +15,7 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// fieldDiff compares two messages by the rules that schema/contract.proto declares beside their fields.
+// fieldDiff compares two messages by the rules that schema/*.proto declares beside their fields.
 // It remembers which fields are done, so that each is reported once and none is passed over.
 type fieldDiff struct {
 	differ   *differ

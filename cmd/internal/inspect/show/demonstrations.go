@@ -10,42 +10,6 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-func (s *sheet) images() {
-	cameras := contract.ByName(s.c.Cameras)
-	for _, image := range s.c.Images {
-		s.heading("Input %s %v", image.Name, contract.ImageShape(image))
-		for _, name := range image.Cameras {
-			camera := cameras[name]
-			s.rowf("camera "+name, "%d by %d, %s bytes", camera.Width, camera.Height, contract.Word(camera.Colors))
-		}
-		s.row("resized", cmp.Or(contract.Word(image.Resize), "no"))
-		s.rowf("pixels", "%s, %s, in %s",
-			contract.Word(image.Colors), contract.Word(image.Layout), contract.RangeText(image.Range))
-		if len(image.Mean) > 0 {
-			s.rowf("normalised", "by the %s, with the mean %s and the std %s",
-				contract.Word(image.NormalizedBy), list(image.Mean, number), list(image.Std, number))
-		}
-	}
-}
-
-func (s *sheet) chunk() {
-	chunk := s.c.Action.Chunk
-	if chunk == nil {
-		return
-	}
-	seconds := float64(chunk.Horizon) * contract.Float(contract.Dt(s.c))
-	s.heading("Chunks of %d rows (%s s)", chunk.Horizon, number(seconds))
-	switch {
-	case chunk.Mode == pb.Chunk_QUEUE:
-		s.rowf("queue", "the network runs every %d ticks", chunk.ReplanTicks)
-	case chunk.K == 0:
-		s.row("ensemble", "the network runs on every tick, and all predictions weigh alike")
-	default:
-		s.rowf("ensemble", "the network runs on every tick, and the %s prediction weighs most, with k = %s",
-			contract.Word(chunk.Heaviest), number(chunk.K))
-	}
-}
-
 func (s *sheet) normalization() {
 	n := s.c.Normalization
 	if n == nil {

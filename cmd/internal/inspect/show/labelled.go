@@ -13,7 +13,7 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// inOtherRows lists the fields with a label in schema/contract.proto that some section words in its own way.
+// inOtherRows lists the fields with a label in schema/*.proto that some section words in its own way.
 // Every other one gets a plain row, so a new field is shown without a change here.
 var inOtherRows = []string{
 	"Contract.future_steps", "Term.steps", "Term.delay", "History.stride", "Feedback.age",
