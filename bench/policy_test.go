@@ -38,7 +38,7 @@ type swaying struct {
 }
 
 func openSwaying(b *testing.B, loaded *load.Loaded, path string) (*policy.Controller, *swaying) {
-	robot := &swaying{names: contract.Names(loaded.Program.Observe.Inputs)}
+	robot := &swaying{names: contract.Names(loaded.Program.Observe().Inputs)}
 	controller, err := policy.Open(path, policy.Setup{
 		Joints: contract.MotorOrder(loaded.Contract), Quaternion: policy.WXYZ, Signals: robot.names, Anchor: loaded.Contract.Robot.Anchor,
 	})

@@ -63,7 +63,7 @@ func (s Setup) checkJoints(c *pb.Contract) (findings finding.List) {
 // signalsBySource splits the signals that a model reads into those that the robot must supply, and the clip's.
 func (s Setup) signalsBySource(controller *lower.Controller) (fromRobot, fromClip []*pb.Signal) {
 	signals := contract.ByName(controller.Contract.Signals)
-	for _, port := range controller.Program.Observe.Inputs {
+	for _, port := range controller.Program.Observe().Inputs {
 		signal := signals[port.Name]
 		if s.Clip != "" && contract.ClipColumns(controller.Contract, signal) != nil {
 			fromClip = append(fromClip, signal)

@@ -20,13 +20,16 @@ type lateChunks struct {
 const noChunk = -1
 
 func (c *Controller) connectLateChunks() {
+	if due := c.lowered.NetworkDue(); due != nil {
+		c.chunkDue = c.machine.Slot(due)
+	}
 	if !c.lowered.LateChunks {
 		return
 	}
 	// A queue that were played to its end would be empty while the network runs.
 	halfAChunk := max(1, c.lowered.Contract.Action.Chunk.Horizon/2)
 	c.late = &lateChunks{interval: min(contract.ReplanTicks(c.lowered.Contract), halfAChunk)}
-	for _, port := range c.lowered.Program.Act.Inputs {
+	for _, port := range c.lowered.Program.Act().Inputs {
 		switch port.Name {
 		case lower.ChunkAge:
 			c.late.age = c.machine.Port(port)
@@ -42,7 +45,7 @@ func (c *Controller) NeedsNetwork() bool {
 	if c.late != nil {
 		return !c.ticked || !c.late.pending && c.late.sinceStart >= c.late.interval
 	}
-	return c.lowered.NetworkDue == nil || c.machine.Slot(c.lowered.NetworkDue)[0] != 0
+	return c.chunkDue == nil || c.chunkDue[0] != 0
 }
 
 // canTickAlone reports whether a tick can go by while the network runs.

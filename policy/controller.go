@@ -42,6 +42,8 @@ type Controller struct {
 	// runsNetwork tells that this tick runs the network, and missingImage is a camera that then gave nothing.
 	runsNetwork  bool
 	missingImage *image
+	// chunkDue is nil unless the action is a chunk.
+	chunkDue []float32
 	// late is nil unless the setup has a slow network.
 	late *lateChunks
 
@@ -71,7 +73,7 @@ func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n
 	if setup.WithoutGuards {
 		c.machine = vm.New(lowered.Program, binding)
 		c.stateAge, c.missedDeadlines = make([]float32, 1), make([]float32, 1)
-		c.connectRobot(lowered.Program, lowered.Program.Act)
+		c.connectRobot(lowered.Program, lowered.Program.Act())
 	} else {
 		program := lowered.Guarded
 		c.machine = vm.New(program, binding)
@@ -102,8 +104,8 @@ func (c *Controller) connectRobot(program *ir.Program, last *ir.Stage) {
 }
 
 func (c *Controller) connectNetwork() {
-	c.toNetwork = c.transfersToNetwork(c.lowered.Program.Observe)
-	for _, port := range c.lowered.Program.Act.Inputs {
+	c.toNetwork = c.transfersToNetwork(c.lowered.Program.Observe())
+	for _, port := range c.lowered.Program.Act().Inputs {
 		if port.Name == lower.ChunkAge || port.Name == lower.ChunkAsked {
 			continue
 		}

@@ -89,14 +89,14 @@ func newLayout(c *Controller) *layout {
 
 	program := c.lowered.Program
 	l.inputs.begin("inputs")
-	for _, output := range program.Observe.Outputs {
+	for _, output := range program.Observe().Outputs {
 		l.add(&l.inputs, output.Port.Name, c.machine.Port(output.Port))
 	}
 	l.outputs.begin("outputs")
-	for _, port := range program.Act.Inputs {
+	for _, port := range program.Act().Inputs {
 		l.add(&l.outputs, port.Name, c.machine.Port(port))
 	}
-	for _, output := range program.Act.Outputs {
+	for _, output := range program.Act().Outputs {
 		l.add(&l.command, trace.ChannelKey(output.Port.Name), c.command.channels[output.Port.Name])
 	}
 	if l.guarded {
@@ -161,7 +161,7 @@ func (l *layout) addReference(c *Controller) {
 		l.signals.ending = steps + "}"
 	}
 	l.signals.opening = steps + ","
-	for _, port := range c.lowered.Program.Observe.Inputs {
+	for _, port := range c.lowered.Program.Observe().Inputs {
 		key, isReference := strings.CutPrefix(port.Name, contract.RefPrefix)
 		if !isReference {
 			continue

@@ -159,7 +159,7 @@ func TestRandomContracts(t *testing.T) {
 
 func randomValues(random *rand.Rand, controller *lower.Controller) values {
 	given, signals := values{}, contract.ByName(controller.Contract.Signals)
-	for _, port := range slices.Concat(controller.Program.Observe.Inputs, controller.Program.Act.Inputs) {
+	for _, port := range slices.Concat(controller.Program.Observe().Inputs, controller.Program.Act().Inputs) {
 		data := make([]float64, port.Shape.Size())
 		for i := range data {
 			data[i] = random.NormFloat64()

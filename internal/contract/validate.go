@@ -40,6 +40,7 @@ func Validate(c *pb.Contract) finding.List {
 		return v.List
 	}
 	v.actuators()
+	v.networks()
 	v.names()
 	v.signals()
 	v.declarations()

@@ -30,7 +30,7 @@ func (v *validator) action() {
 	action := v.c.Action
 	v.stated(action.Semantics, finding.OutputSemantics, "action.semantics",
 		"is the output a raw action or the final target?")
-	output := ByName(v.c.Outputs)[action.Output]
+	output := ActionOutput(v.c)
 	end := action.FirstColumn + int64(len(action.Joints))
 	badStart := action.FirstColumn < 0 || action.FirstColumn > MaxElements
 	if output == nil || badStart || len(output.Shape) > 0 && end > int64(Size(output.Shape)) {
@@ -85,7 +85,7 @@ func (v *validator) chunk() {
 		v.stated(chunk.Heaviest, finding.ChunkWeights, field+".heaviest",
 			"does the oldest prediction weigh most, as in ACT and LeRobot, or the newest?")
 	}
-	shape := ByName(v.c.Outputs)[action.Output].GetShape()
+	shape := ActionOutput(v.c).GetShape()
 	queue := chunk.Mode == pb.Chunk_QUEUE
 	switch {
 	case chunk.Horizon < 1 || chunk.Horizon > MaxTicks:
@@ -108,7 +108,7 @@ func (v *validator) chunk() {
 	case action.Offset == pb.Action_LAST_TARGET || action.MeasuredAt == pb.Action_PUBLISH:
 		v.Add(finding.ActionMode, "action.offset",
 			"a chunk's rows are added to what is known when it is observed: q0, the measured position, or nothing")
-	case v.c.Reference != nil || chunk.ReplanTicks > 1 && len(v.c.Outputs) > 1:
+	case v.c.Reference != nil:
 		v.Add(finding.ChunkTiming, field,
 			"the model's other outputs would be stale on the ticks without a run of the network")
 	}

@@ -11,7 +11,7 @@ func TermField(input *pb.Input, index int) string {
 }
 
 func (v *validator) inputs() {
-	if len(v.c.Inputs) == 0 {
+	if len(v.c.Inputs)+len(v.c.Networks) == 0 {
 		v.Add(finding.TermSet, "inputs", "the network needs at least one input")
 	}
 	for _, input := range v.c.Inputs {
@@ -21,6 +21,7 @@ func (v *validator) inputs() {
 		if len(input.Terms) == 0 {
 			v.Add(finding.TermSet, field+".terms", "an input needs at least one term")
 		}
+		v.typedInput(input)
 		seen := map[string]bool{}
 		for i, term := range input.Terms {
 			if seen[term.Name] {

@@ -10,6 +10,7 @@ func (v *validator) signals() {
 		field := finding.Path("signals", signal.Name)
 		v.stated(signal.Type, finding.Invalid, field+".type", "what does the signal hold?")
 		v.stated(signal.Source, finding.Invalid, field+".source", "how does a robot come by the signal?")
+		v.typedSignal(signal, field)
 		spatial := signal.Type == pb.Signal_VECTOR || signal.Type == pb.Signal_QUATERNION
 		switch {
 		case signal.Type == pb.Signal_TYPE_UNSTATED:
@@ -44,5 +45,33 @@ func (v *validator) declarations() {
 		field := finding.Path("state", state.Name)
 		v.jointList(state.Joints, field+".joints")
 		v.stated(state.When, finding.Phase, field+".when", "does the update come before the read or after it?")
+	}
+}
+
+// typedSignal checks the type of a signal's elements, and its distribution.
+func (v *validator) typedSignal(signal *pb.Signal, field string) {
+	isPlain := signal.Type == pb.Signal_ARRAY && !signal.PerStep && !signal.PerBody
+	isRandom := signal.Random != pb.Signal_RANDOM_UNSTATED
+	switch {
+	case signal.Dtype != pb.DType_FLOAT32 && !isPlain:
+		v.Add(finding.Invalid, field+".dtype", "only an array without steps or bodies has another type than float32")
+	case isRandom && (!isPlain || signal.Dtype != pb.DType_FLOAT32):
+		v.Add(finding.Invalid, field+".random", "only an array of float32 without steps or bodies can be random")
+	case isRandom && signal.Source != pb.Signal_GIVEN:
+		v.Add(finding.Invalid, field+".source", "the controller draws a random signal").WithHint("remove the source")
+	}
+}
+
+// typedInput refuses what would make floats of an input's integers or conditions.
+func (v *validator) typedInput(input *pb.Input) {
+	if input.Dtype == pb.DType_FLOAT32 {
+		return
+	}
+	for i, term := range input.Terms {
+		isPlain := len(term.Scale)+len(term.Clip) == 0 && term.History == nil && term.Delay == 0 && term.Noise == nil
+		if !isPlain || input.Clip != nil {
+			v.Add(finding.Invalid, TermField(input, i),
+				"a term of an input of %s can have no scale, clip, delay, history or noise", DTypeName(input.Dtype))
+		}
 	}
 }

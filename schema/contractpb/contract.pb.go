@@ -53,6 +53,9 @@ type Contract struct {
 	Cameras       []*Camera      `protobuf:"bytes,18,rep,name=cameras,proto3" json:"cameras,omitempty"`
 	Images        []*Image       `protobuf:"bytes,19,rep,name=images,proto3" json:"images,omitempty"`
 	Normalization *Normalization `protobuf:"bytes,20,opt,name=normalization,proto3" json:"normalization,omitempty"`
+	// Empty for a policy of one network. Otherwise each input, image, output and recurrent state is named NETWORK/TENSOR.
+	Networks      []*Network `protobuf:"bytes,21,rep,name=networks,proto3" json:"networks,omitempty"`
+	Switches      []*Switch  `protobuf:"bytes,22,rep,name=switches,proto3" json:"switches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -227,11 +230,26 @@ func (x *Contract) GetNormalization() *Normalization {
 	return nil
 }
 
+func (x *Contract) GetNetworks() []*Network {
+	if x != nil {
+		return x.Networks
+	}
+	return nil
+}
+
+func (x *Contract) GetSwitches() []*Switch {
+	if x != nil {
+		return x.Switches
+	}
+	return nil
+}
+
 var File_schema_contract_proto protoreflect.FileDescriptor
 
 const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
-	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x17schema/deployment.proto\x1a\x13schema/images.proto\x1a\x13schema/inputs.proto\x1a\x15schema/networks.proto\x1a\x14schema/options.proto\x1a\x16schema/reference.proto\x1a\x12schema/robot.proto\x1a\x14schema/signals.proto\x1a\x15schema/training.proto\x1a\x13schema/values.proto\"\xce\t\n" +
+	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x17schema/deployment.proto\x1a\x13schema/images.proto\x1a\x13schema/inputs.proto\x1a\x15schema/networks.proto\x1a\x14schema/options.proto\x1a\x16schema/reference.proto\x1a\x12schema/robot.proto\x1a\x14schema/signals.proto\x1a\x15schema/training.proto\x1a\x13schema/values.proto\"\xc9\n" +
+	"\n" +
 	"\bContract\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x124\n" +
@@ -256,7 +274,9 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\treference\x18\x11 \x01(\v2\x1c.lockstep.contract.ReferenceB*\x88\x81\x19\x01\x90\x81\x19\x02\x9a\x81\x19\x1ethe reference inside the modelR\treference\x129\n" +
 	"\acameras\x18\x12 \x03(\v2\x19.lockstep.contract.CameraB\x04\x88\x81\x19\x01R\acameras\x126\n" +
 	"\x06images\x18\x13 \x03(\v2\x18.lockstep.contract.ImageB\x04\x88\x81\x19\x01R\x06images\x12L\n" +
-	"\rnormalization\x18\x14 \x01(\v2 .lockstep.contract.NormalizationB\x04\x88\x81\x19\x01R\rnormalizationB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\rnormalization\x18\x14 \x01(\v2 .lockstep.contract.NormalizationB\x04\x88\x81\x19\x01R\rnormalization\x12<\n" +
+	"\bnetworks\x18\x15 \x03(\v2\x1a.lockstep.contract.NetworkB\x04\x88\x81\x19\x01R\bnetworks\x12;\n" +
+	"\bswitches\x18\x16 \x03(\v2\x19.lockstep.contract.SwitchB\x04\x88\x81\x19\x01R\bswitchesB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_contract_proto_rawDescOnce sync.Once
@@ -289,6 +309,8 @@ var file_schema_contract_proto_goTypes = []any{
 	(*Camera)(nil),        // 14: lockstep.contract.Camera
 	(*Image)(nil),         // 15: lockstep.contract.Image
 	(*Normalization)(nil), // 16: lockstep.contract.Normalization
+	(*Network)(nil),       // 17: lockstep.contract.Network
+	(*Switch)(nil),        // 18: lockstep.contract.Switch
 }
 var file_schema_contract_proto_depIdxs = []int32{
 	1,  // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
@@ -307,11 +329,13 @@ var file_schema_contract_proto_depIdxs = []int32{
 	14, // 13: lockstep.contract.Contract.cameras:type_name -> lockstep.contract.Camera
 	15, // 14: lockstep.contract.Contract.images:type_name -> lockstep.contract.Image
 	16, // 15: lockstep.contract.Contract.normalization:type_name -> lockstep.contract.Normalization
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	17, // 16: lockstep.contract.Contract.networks:type_name -> lockstep.contract.Network
+	18, // 17: lockstep.contract.Contract.switches:type_name -> lockstep.contract.Switch
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_schema_contract_proto_init() }

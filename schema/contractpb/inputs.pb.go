@@ -326,6 +326,7 @@ type Input struct {
 	Terms         []*Term                `protobuf:"bytes,4,rep,name=terms,proto3" json:"terms,omitempty"`
 	StepLayout    Input_StepLayout       `protobuf:"varint,5,opt,name=step_layout,json=stepLayout,proto3,enum=lockstep.contract.Input_StepLayout" json:"step_layout,omitempty"`
 	Clip          *Range                 `protobuf:"bytes,6,opt,name=clip,proto3" json:"clip,omitempty"`
+	Dtype         DType                  `protobuf:"varint,7,opt,name=dtype,proto3,enum=lockstep.contract.DType" json:"dtype,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -400,6 +401,13 @@ func (x *Input) GetClip() *Range {
 		return x.Clip
 	}
 	return nil
+}
+
+func (x *Input) GetDtype() DType {
+	if x != nil {
+		return x.Dtype
+	}
+	return DType_FLOAT32
 }
 
 type Term struct {
@@ -682,7 +690,7 @@ var File_schema_inputs_proto protoreflect.FileDescriptor
 
 const file_schema_inputs_proto_rawDesc = "" +
 	"\n" +
-	"\x13schema/inputs.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xd9\x03\n" +
+	"\x13schema/inputs.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xca\x04\n" +
 	"\x05Input\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
@@ -690,7 +698,8 @@ const file_schema_inputs_proto_rawDesc = "" +
 	"\x05terms\x18\x04 \x03(\v2\x17.lockstep.contract.TermB\x04\x88\x81\x19\x01R\x05terms\x12\x92\x01\n" +
 	"\vstep_layout\x18\x05 \x01(\x0e2#.lockstep.contract.Input.StepLayoutBL\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xba\x81\x197the same values of the reference arrive in other placesR\n" +
 	"stepLayout\x12`\n" +
-	"\x04clip\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB2\x88\x81\x19\x01\xaa\x81\x19\x04clip\xba\x81\x19\"large values are cut off elsewhereR\x04clip\"B\n" +
+	"\x04clip\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB2\x88\x81\x19\x01\xaa\x81\x19\x04clip\xba\x81\x19\"large values are cut off elsewhereR\x04clip\x12o\n" +
+	"\x05dtype\x18\a \x01(\x0e2\x18.lockstep.contract.DTypeB?\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x01\xba\x81\x19'the old network does not take that typeR\x05dtype\"B\n" +
 	"\n" +
 	"StepLayout\x12\x18\n" +
 	"\x14STEP_LAYOUT_UNSTATED\x10\x00\x12\f\n" +
@@ -768,26 +777,28 @@ var file_schema_inputs_proto_goTypes = []any{
 	(*Noise)(nil),           // 8: lockstep.contract.Noise
 	(*History)(nil),         // 9: lockstep.contract.History
 	(*Range)(nil),           // 10: lockstep.contract.Range
-	(*Feedback)(nil),        // 11: lockstep.contract.Feedback
+	(DType)(0),              // 11: lockstep.contract.DType
+	(*Feedback)(nil),        // 12: lockstep.contract.Feedback
 }
 var file_schema_inputs_proto_depIdxs = []int32{
 	7,  // 0: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
 	0,  // 1: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
 	10, // 2: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
-	10, // 3: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
-	1,  // 4: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
-	9,  // 5: lockstep.contract.Term.history:type_name -> lockstep.contract.History
-	11, // 6: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
-	8,  // 7: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
-	2,  // 8: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
-	3,  // 9: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
-	4,  // 10: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
-	5,  // 11: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	11, // 3: lockstep.contract.Input.dtype:type_name -> lockstep.contract.DType
+	10, // 4: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
+	1,  // 5: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
+	9,  // 6: lockstep.contract.Term.history:type_name -> lockstep.contract.History
+	12, // 7: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
+	8,  // 8: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
+	2,  // 9: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
+	3,  // 10: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
+	4,  // 11: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
+	5,  // 12: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_schema_inputs_proto_init() }

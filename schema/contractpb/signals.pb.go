@@ -134,6 +134,55 @@ func (Signal_Source) EnumDescriptor() ([]byte, []int) {
 	return file_schema_signals_proto_rawDescGZIP(), []int{0, 1}
 }
 
+type Signal_Random int32
+
+const (
+	Signal_RANDOM_UNSTATED Signal_Random = 0
+	Signal_NORMAL          Signal_Random = 1
+	Signal_UNIFORM         Signal_Random = 2
+)
+
+// Enum value maps for Signal_Random.
+var (
+	Signal_Random_name = map[int32]string{
+		0: "RANDOM_UNSTATED",
+		1: "NORMAL",
+		2: "UNIFORM",
+	}
+	Signal_Random_value = map[string]int32{
+		"RANDOM_UNSTATED": 0,
+		"NORMAL":          1,
+		"UNIFORM":         2,
+	}
+)
+
+func (x Signal_Random) Enum() *Signal_Random {
+	p := new(Signal_Random)
+	*p = x
+	return p
+}
+
+func (x Signal_Random) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Signal_Random) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_signals_proto_enumTypes[2].Descriptor()
+}
+
+func (Signal_Random) Type() protoreflect.EnumType {
+	return &file_schema_signals_proto_enumTypes[2]
+}
+
+func (x Signal_Random) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Signal_Random.Descriptor instead.
+func (Signal_Random) EnumDescriptor() ([]byte, []int) {
+	return file_schema_signals_proto_rawDescGZIP(), []int{0, 2}
+}
+
 type State_When int32
 
 const (
@@ -167,11 +216,11 @@ func (x State_When) String() string {
 }
 
 func (State_When) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_signals_proto_enumTypes[2].Descriptor()
+	return file_schema_signals_proto_enumTypes[3].Descriptor()
 }
 
 func (State_When) Type() protoreflect.EnumType {
-	return &file_schema_signals_proto_enumTypes[2]
+	return &file_schema_signals_proto_enumTypes[3]
 }
 
 func (x State_When) Number() protoreflect.EnumNumber {
@@ -196,7 +245,11 @@ type Signal struct {
 	Source  Signal_Source `protobuf:"varint,8,opt,name=source,proto3,enum=lockstep.contract.Signal_Source" json:"source,omitempty"`
 	PerStep bool          `protobuf:"varint,9,opt,name=per_step,json=perStep,proto3" json:"per_step,omitempty"`
 	// One row for each of the training section's bodies.
-	PerBody       bool `protobuf:"varint,10,opt,name=per_body,json=perBody,proto3" json:"per_body,omitempty"`
+	PerBody bool `protobuf:"varint,10,opt,name=per_body,json=perBody,proto3" json:"per_body,omitempty"`
+	// Of an array alone.
+	Dtype DType `protobuf:"varint,11,opt,name=dtype,proto3,enum=lockstep.contract.DType" json:"dtype,omitempty"`
+	// Of an array that the controller draws.
+	Random        Signal_Random `protobuf:"varint,12,opt,name=random,proto3,enum=lockstep.contract.Signal_Random" json:"random,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -301,6 +354,20 @@ func (x *Signal) GetPerBody() bool {
 	return false
 }
 
+func (x *Signal) GetDtype() DType {
+	if x != nil {
+		return x.Dtype
+	}
+	return DType_FLOAT32
+}
+
+func (x *Signal) GetRandom() Signal_Random {
+	if x != nil {
+		return x.Random
+	}
+	return Signal_RANDOM_UNSTATED
+}
+
 type State struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -390,7 +457,7 @@ var File_schema_signals_proto protoreflect.FileDescriptor
 
 const file_schema_signals_proto_rawDesc = "" +
 	"\n" +
-	"\x14schema/signals.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\"\xaa\a\n" +
+	"\x14schema/signals.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xc7\t\n" +
 	"\x06Signal\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12o\n" +
@@ -402,7 +469,9 @@ const file_schema_signals_proto_rawDesc = "" +
 	"\x06source\x18\b \x01(\x0e2 .lockstep.contract.Signal.SourceBI\x88\x81\x19\x01\xaa\x81\x19\x11privileged-signal\xb0\x81\x19\x02\xba\x81\x19(the robot must come by it in another wayR\x06source\x12W\n" +
 	"\bper_step\x18\t \x01(\bB<\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xb0\x81\x19\x02\xba\x81\x19#the caller must supply other valuesR\aperStep\x12Q\n" +
 	"\bper_body\x18\n" +
-	" \x01(\bB6\x88\x81\x19\x03\xaa\x81\x19\achanged\xba\x81\x19#the caller must supply other valuesR\aperBody\"O\n" +
+	" \x01(\bB6\x88\x81\x19\x03\xaa\x81\x19\achanged\xba\x81\x19#the caller must supply other valuesR\aperBody\x12k\n" +
+	"\x05dtype\x18\v \x01(\x0e2\x18.lockstep.contract.DTypeB;\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x02\xba\x81\x19#the caller must supply other valuesR\x05dtype\x12v\n" +
+	"\x06random\x18\f \x01(\x0e2 .lockstep.contract.Signal.RandomB<\x88\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19)its values come from another distributionR\x06random\"O\n" +
 	"\x04Type\x12\x11\n" +
 	"\rTYPE_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ARRAY\x10\x01\x12\r\n" +
@@ -417,7 +486,12 @@ const file_schema_signals_proto_rawDesc = "" +
 	"\tESTIMATED\x10\x02\x12\t\n" +
 	"\x05GIVEN\x10\x03\x12\x0e\n" +
 	"\n" +
-	"PRIVILEGED\x10\x04\"\xfb\x02\n" +
+	"PRIVILEGED\x10\x04\"6\n" +
+	"\x06Random\x12\x13\n" +
+	"\x0fRANDOM_UNSTATED\x10\x00\x12\n" +
+	"\n" +
+	"\x06NORMAL\x10\x01\x12\v\n" +
+	"\aUNIFORM\x10\x02\"\xfb\x02\n" +
 	"\x05State\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12N\n" +
@@ -443,24 +517,28 @@ func file_schema_signals_proto_rawDescGZIP() []byte {
 	return file_schema_signals_proto_rawDescData
 }
 
-var file_schema_signals_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_schema_signals_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_schema_signals_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_schema_signals_proto_goTypes = []any{
 	(Signal_Type)(0),   // 0: lockstep.contract.Signal.Type
 	(Signal_Source)(0), // 1: lockstep.contract.Signal.Source
-	(State_When)(0),    // 2: lockstep.contract.State.When
-	(*Signal)(nil),     // 3: lockstep.contract.Signal
-	(*State)(nil),      // 4: lockstep.contract.State
+	(Signal_Random)(0), // 2: lockstep.contract.Signal.Random
+	(State_When)(0),    // 3: lockstep.contract.State.When
+	(*Signal)(nil),     // 4: lockstep.contract.Signal
+	(*State)(nil),      // 5: lockstep.contract.State
+	(DType)(0),         // 6: lockstep.contract.DType
 }
 var file_schema_signals_proto_depIdxs = []int32{
 	0, // 0: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
 	1, // 1: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
-	2, // 2: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6, // 2: lockstep.contract.Signal.dtype:type_name -> lockstep.contract.DType
+	2, // 3: lockstep.contract.Signal.random:type_name -> lockstep.contract.Signal.Random
+	3, // 4: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_schema_signals_proto_init() }
@@ -469,12 +547,13 @@ func file_schema_signals_proto_init() {
 		return
 	}
 	file_schema_options_proto_init()
+	file_schema_values_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_signals_proto_rawDesc), len(file_schema_signals_proto_rawDesc)),
-			NumEnums:      3,
+			NumEnums:      4,
 			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -74,6 +74,56 @@ func (Side) EnumDescriptor() ([]byte, []int) {
 	return file_schema_values_proto_rawDescGZIP(), []int{0}
 }
 
+// DType is the type of a tensor's elements.
+type DType int32
+
+const (
+	DType_FLOAT32 DType = 0
+	DType_INT64   DType = 1
+	DType_BOOL    DType = 2
+)
+
+// Enum value maps for DType.
+var (
+	DType_name = map[int32]string{
+		0: "FLOAT32",
+		1: "INT64",
+		2: "BOOL",
+	}
+	DType_value = map[string]int32{
+		"FLOAT32": 0,
+		"INT64":   1,
+		"BOOL":    2,
+	}
+)
+
+func (x DType) Enum() *DType {
+	p := new(DType)
+	*p = x
+	return p
+}
+
+func (x DType) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (DType) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_values_proto_enumTypes[1].Descriptor()
+}
+
+func (DType) Type() protoreflect.EnumType {
+	return &file_schema_values_proto_enumTypes[1]
+}
+
+func (x DType) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use DType.Descriptor instead.
+func (DType) EnumDescriptor() ([]byte, []int) {
+	return file_schema_values_proto_rawDescGZIP(), []int{1}
+}
+
 // Fraction is an exact rate, in lowest terms.
 type Fraction struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -317,7 +367,11 @@ const file_schema_values_proto_rawDesc = "" +
 	"\rSIDE_UNSTATED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"CONTROLLER\x10\x01\x12\t\n" +
-	"\x05MODEL\x10\x02B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\x05MODEL\x10\x02*)\n" +
+	"\x05DType\x12\v\n" +
+	"\aFLOAT32\x10\x00\x12\t\n" +
+	"\x05INT64\x10\x01\x12\b\n" +
+	"\x04BOOL\x10\x02B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_values_proto_rawDescOnce sync.Once
@@ -331,14 +385,15 @@ func file_schema_values_proto_rawDescGZIP() []byte {
 	return file_schema_values_proto_rawDescData
 }
 
-var file_schema_values_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_schema_values_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_schema_values_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_schema_values_proto_goTypes = []any{
 	(Side)(0),            // 0: lockstep.contract.Side
-	(*Fraction)(nil),     // 1: lockstep.contract.Fraction
-	(*Range)(nil),        // 2: lockstep.contract.Range
-	(*Constant)(nil),     // 3: lockstep.contract.Constant
-	(*NamedFormula)(nil), // 4: lockstep.contract.NamedFormula
+	(DType)(0),           // 1: lockstep.contract.DType
+	(*Fraction)(nil),     // 2: lockstep.contract.Fraction
+	(*Range)(nil),        // 3: lockstep.contract.Range
+	(*Constant)(nil),     // 4: lockstep.contract.Constant
+	(*NamedFormula)(nil), // 5: lockstep.contract.NamedFormula
 }
 var file_schema_values_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -360,7 +415,7 @@ func file_schema_values_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_values_proto_rawDesc), len(file_schema_values_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,

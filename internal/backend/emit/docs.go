@@ -23,7 +23,7 @@ func portDocs(controller *lower.Controller) docs {
 	d := docs{}
 	d.addSignals(controller)
 	d.addTensors(controller)
-	for _, output := range controller.Program.Act.Outputs {
+	for _, output := range controller.Program.Act().Outputs {
 		doc := output.Port.Doc
 		if slices.Contains(contract.Channels, output.Port.Name) {
 			doc += ", in the caller's joint order"
@@ -65,7 +65,7 @@ func (d docs) addSignals(controller *lower.Controller) {
 // addTensors explains the network's inputs, each with its layout, and its outputs.
 func (d docs) addTensors(controller *lower.Controller) {
 	inputs := contract.ByName(controller.Contract.Inputs)
-	for i, output := range controller.Program.Observe.Outputs {
+	for i, output := range controller.Program.Observe().Outputs {
 		layout := controller.Inputs[i]
 		lines := []string{""}
 		for _, span := range layout.Spans() {
@@ -76,7 +76,7 @@ func (d docs) addTensors(controller *lower.Controller) {
 		d.set(output.Port, sentence+inputs[layout.Name].GetDescription(), lines...)
 	}
 	outputs := contract.ByName(controller.Contract.Outputs)
-	for _, port := range controller.Program.Act.Inputs {
+	for _, port := range controller.Program.Act().Inputs {
 		d.set(port, fmt.Sprintf("the output %q, of shape %v. %s", port.Name, outputs[port.Name].Shape, port.Doc))
 	}
 }

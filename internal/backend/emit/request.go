@@ -106,7 +106,7 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		Expected:     stamp.Expect(controller),
 		Steps:        controller.Steps,
 		Primed:       controller.Program.Stage(ir.Prime) != nil,
-		NetworkDue:   controller.NetworkDue,
+		NetworkDue:   controller.NetworkDue(),
 		Looks:        controller.Program.Stage(ir.Look) != nil,
 		Player:       controller.Player,
 		ClipTitle:    fmt.Sprintf(contract.ClipTitle, contract.RatText(contract.Rat(c.ControlHz))),

@@ -26,7 +26,7 @@ func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Por
 	case guarded:
 		return append(controller.Guarded.Signals(), controller.Guarded.Stage(ir.CheckTiming).Inputs...)
 	}
-	return controller.Program.Observe.Inputs
+	return controller.Program.Observe().Inputs
 }
 
 // Outputs lists the ports that a step gives.
@@ -35,7 +35,7 @@ func Outputs(controller *lower.Controller, id ir.StageID) []ir.Output {
 	case ir.Observe, ir.Prime, ir.Look:
 		return stageOrEmpty(controller.Program, id).Outputs
 	}
-	return controller.Program.Act.Outputs
+	return controller.Program.Act().Outputs
 }
 
 func stageOrEmpty(program *ir.Program, id ir.StageID) *ir.Stage {
@@ -116,7 +116,7 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 		return nil, stages{g}.Run(id)
 	case ir.Observe:
 		g.latch.Observe()
-		last = g.Guarded.Observe
+		last = g.Guarded.Observe()
 	case ir.Look:
 		g.latch.Look()
 		last = g.Guarded.Stage(id)

@@ -42,7 +42,7 @@ func (m machine) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 		all := inputs
 		inputs = nil
 		for _, port := range stage.Inputs {
-			inputs = append(inputs, all[slices.Index(m.program.Observe.Inputs, port)])
+			inputs = append(inputs, all[slices.Index(m.program.Observe().Inputs, port)])
 		}
 	}
 	outputs, err := m.run(stage, inputs)

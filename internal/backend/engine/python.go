@@ -80,7 +80,7 @@ func describePorts(controller *lower.Controller, guarded bool) ([]byte, error) {
 	describe := func(p *ir.Port) port { return port{p.Name, python.Identifier(p.Name), p.Shape} }
 	program := controller.Program
 	description := map[string]any{
-		"observe_checks": len(program.Observe.Checks) + len(stageOrEmpty(program, ir.Look).Checks),
+		"observe_checks": len(program.Observe().Checks) + len(stageOrEmpty(program, ir.Look).Checks),
 		"by_caller":      byCaller,
 	}
 	for id, letter := range stepLetters {

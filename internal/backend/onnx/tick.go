@@ -116,7 +116,7 @@ func (t *tick) declareInputs(binding ir.Binding, primed map[string][]float64) {
 		}
 	}
 	t.run(ir.Prime)
-	for _, port := range t.program.Act.Inputs {
+	for _, port := range t.program.Act().Inputs {
 		t.ports[port] = t.input(&t.fromNetwork, port.Name, port.DType, port.Shape)
 	}
 }
@@ -168,7 +168,7 @@ func (t *tick) copyCheck(check ir.Check) ir.Check {
 }
 
 func (t *tick) feedNetwork() {
-	for _, tensor := range slices.Concat(t.program.Observe.Outputs, t.stage(ir.Look).Outputs) {
+	for _, tensor := range slices.Concat(t.program.Observe().Outputs, t.stage(ir.Look).Outputs) {
 		t.toNetwork = append(t.toNetwork, output(tensor.Port.Name, t.ports[tensor.Port]))
 	}
 }
@@ -197,11 +197,11 @@ func (t *tick) runBare(reset *ir.Node) {
 	fault := t.fault(t.run(ir.Observe, ir.Look, ir.Act))
 	t.feedNetwork()
 	fine := t.b.Apply(ir.Equal, fault, t.b.Ints(0))
-	for _, channel := range t.program.Act.Outputs {
+	for _, channel := range t.program.Act().Outputs {
 		t.giveChannel(channel.Port.Name, t.orNaN(fine, t.ports[channel.Port]))
 	}
 	t.outputs = append(t.outputs, output(FaultOutput, fault))
-	for _, write := range t.program.Act.Writes {
+	for _, write := range t.program.Act().Writes {
 		if slot := write.Slot; slot.Lasts {
 			next := t.b.Apply(ir.Select, fine, t.slots[slot], before[slot])
 			t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next))

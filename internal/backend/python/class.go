@@ -178,7 +178,7 @@ func (c *class) bind() {
 }
 
 func (c *class) commandFields() {
-	for _, output := range c.Program.Act.Outputs {
+	for _, output := range c.Program.Act().Outputs {
 		c.text.Line("%s: %s", Identifier(output.Port.Name), c.arrayType)
 		c.text.Line("%s", docstring(c.Docs[output.Port][0]))
 	}

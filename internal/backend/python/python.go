@@ -111,10 +111,10 @@ func initSections(request *emit.Request) map[string]string {
 
 func recorderSections(c *pb.Contract, request *emit.Request) map[string]string {
 	var signals, channels emit.Table
-	for _, port := range request.Program.Observe.Inputs {
+	for _, port := range request.Program.Observe().Inputs {
 		signals = append(signals, emit.Row{Key: Identifier(port.Name), Value: port.Name})
 	}
-	for _, output := range request.Program.Act.Outputs {
+	for _, output := range request.Program.Act().Outputs {
 		name := output.Port.Name
 		channels = append(channels, emit.Row{Key: Identifier(name), Value: trace.ChannelKey(name)})
 	}

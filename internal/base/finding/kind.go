@@ -37,6 +37,12 @@ const (
 	Precision        Kind = "precision"
 )
 
+// Several networks.
+const (
+	NetworkChoice Kind = "network-choice"
+	NetworkTiming Kind = "network-timing"
+)
+
 // The action.
 const (
 	OutputSemantics Kind = "output-semantics"

@@ -29,8 +29,10 @@
 //   - Its outputs give further ports their values.
 //   - Its writes give slots their next values. They take effect together, so each reads the old ones.
 //
-// A tick is one period of the policy. It runs [Observe], then the network, and then [Act]. Observe changes no state,
-// and Act commits all of it, so a tick happens whole or not at all. The other stages are listed at [StageID].
+// A tick is one period of the policy. The program's schedule lists its stages, and each stage lists the networks that
+// the caller runs after it. With one network, that is [Observe], the network, and [Act]. If one network reads another's
+// outputs, a further stage lies between the two, which is called a feed. A [Network] may be due on some ticks only.
+// Only Act changes state, so a tick happens whole or not at all. The other stages are listed at [StageID].
 //
 // A guard is a check that stops the robot. A guarded program has further stages for these, for the torque limit and
 // for the stop. [GuardedObserve] and the lists beside it say in which order a controller runs them.

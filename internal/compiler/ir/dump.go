@@ -16,7 +16,7 @@ func (p *Program) String() string {
 		return fmt.Sprint("slot", slots[s])
 	}
 	for _, stage := range p.Stages() {
-		fmt.Fprintln(&text, "stage", stage.ID)
+		fmt.Fprintln(&text, "stage", stage.Name())
 		ids := map[*Node]string{}
 		for i, n := range Order(stage.Roots()...) {
 			ids[n] = fmt.Sprint("%", i)

@@ -64,7 +64,7 @@ func (p *Program) Present(ids []StageID) []StageID {
 }
 
 // Signals lists all that a caller reports of the robot: the inputs of Observe, and then GuardSignals.
-func (p *Program) Signals() []*Port { return slices.Concat(p.Observe.Inputs, p.GuardSignals()) }
+func (p *Program) Signals() []*Port { return slices.Concat(p.Observe().Inputs, p.GuardSignals()) }
 
 // GuardSignals lists the signals that only a guarded controller takes.
 func (p *Program) GuardSignals() []*Port {
@@ -72,6 +72,6 @@ func (p *Program) GuardSignals() []*Port {
 	if reading == nil {
 		return nil
 	}
-	observed := func(port *Port) bool { return slices.Contains(p.Observe.Inputs, port) }
+	observed := func(port *Port) bool { return slices.Contains(p.Observe().Inputs, port) }
 	return slices.DeleteFunc(slices.Clone(reading.Inputs), observed)
 }

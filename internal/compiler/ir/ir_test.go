@@ -53,14 +53,14 @@ func TestValuesAreNamedAfterTheirSourceOrPurpose(t *testing.T) {
 	limit := Named(b.Floats(5, 5, 5), "limit")
 	gait := Named(b.Apply(Min, b.Apply(Mul, wave, stiffness), limit), "gait")
 	program := &Program{
-		Bind:    &Stage{ID: Bind, Inputs: []*Port{gains}},
-		Observe: &Stage{ID: Observe, Inputs: []*Port{speed}, Outputs: []Output{{vectorPort("obs"), gait}}},
+		Bind:     &Stage{ID: Bind, Inputs: []*Port{gains}},
+		Schedule: []*Stage{{ID: Observe, Inputs: []*Port{speed}, Outputs: []Output{{vectorPort("obs"), gait}}}},
 	}
 	program.Partition(nil)
 
 	names := NameValues(program)
 	var got []string
-	for _, n := range Order(program.Observe.Roots()...) {
+	for _, n := range Order(program.Observe().Roots()...) {
 		got = append(got, names.Value(n))
 	}
 	if want := []string{"speed", "speed_sin", "gains_abs", "gait_product", "limit", "gait"}; !slices.Equal(got, want) {

@@ -8,7 +8,7 @@ import (
 // DType is the type of a tensor's elements.
 type DType string
 
-// The element types. Arithmetic is on Float32 and Int64; Uint8 is only cast and moved.
+// The element types. Arithmetic is on Float32 and Int64; Uint8 is only cast and moved. A port may have any.
 const (
 	Float32 DType = "float32"
 	Int64   DType = "int64"
@@ -145,6 +145,9 @@ type Node struct {
 	// bound is an upper limit on the absolute value of the elements.
 	bound float64
 }
+
+// Stage is the first in which the value is known, before the program is partitioned. It is 0 for a constant.
+func (n *Node) Stage() StageID { return n.stage }
 
 // Splat reports whether the node is a constant whose elements are all one value.
 func (n *Node) Splat() (float64, bool) {

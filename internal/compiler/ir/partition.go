@@ -23,8 +23,7 @@ func (p *Program) Partition(guards []*Stage) (guarded *Program) {
 	}
 	cut.apply(guarded)
 	guarded.Bind.Writes = slices.Concat(p.Bind.Writes, guarded.Bind.Writes)
-	guarded.Observe = p.Observe
-	guarded.Act = p.Act
+	guarded.Schedule = p.Schedule
 	guarded.Publish = p.Publish
 	guarded.Optional = p.Optional
 	return guarded
@@ -81,7 +80,7 @@ func (p *partition) localize(n *Node) *Node {
 	}
 	local := *n
 	// State does not change between Observe and Act, and a change of shape is not worth a slot.
-	repeatable := n.Op == Read && p.stage == Act || n.Op == Broadcast || n.Op == Reshape
+	repeatable := n.Op == Read && Observe < p.stage && p.stage <= Act || n.Op == Broadcast || n.Op == Reshape
 	if n.stage < p.stage && !repeatable {
 		local = Node{Op: Read, DType: n.DType, Shape: n.Shape, Slot: p.carrier(n), bound: n.bound}
 	} else {
@@ -94,12 +93,12 @@ func (p *partition) localize(n *Node) *Node {
 	return &local
 }
 
-// carrier has an earlier stage store a value. A tick's values pass through every stage between,
+// carrier has an earlier stage store a value. What is read after a tick passes through Act,
 // so that Publish still sees the last committed tick after the next Observe.
 func (p *partition) carrier(n *Node) *Slot {
-	key := carrierKey{value: n, writer: min(p.stage-1, Act)}
-	if n.stage == Bind {
-		key.writer = Bind
+	key := carrierKey{value: n, writer: n.stage}
+	if n.stage != Bind && p.stage > Act {
+		key.writer = Act
 	}
 	if p.carriers[key] == nil {
 		slot := &Slot{Name: n.Name, DType: n.DType, Shape: n.Shape, isCarrier: true}

@@ -1,19 +1,29 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/lists"
+)
 
 // StageID says when a value becomes known.
 type StageID int
+
+// MaxFeeds is the most stages that a tick may have between Observe and Act.
+const MaxFeeds = 15
 
 // The stages, in the order that they run. A reset is no computation: it gives every slot
 // that has an Initial that value.
 const (
 	// Bind runs once, when a controller is built.
 	Bind StageID = iota + 1
-	// Observe turns signals into the network's inputs. It writes no state, so it may be repeated.
+	// Observe turns signals into the inputs of the first networks. It writes no state, so it may be repeated.
+	// The stages from Observe + 1 on are feeds: each takes the outputs of the networks before it, and gives the
+	// inputs of the next. They write no state either.
 	Observe
-	// Act turns the network's outputs into a command, and commits the tick.
-	Act
+	// Act turns the networks' outputs into a command, and commits the tick.
+	Act StageID = iota + 1 + MaxFeeds
 	// Publish recomputes the last command from fresh signals, at its own rate.
 	Publish
 	// Score judges the last tick, from the signals after it. Only a trainer's program has it.
@@ -30,12 +40,40 @@ const (
 	firstGuard
 )
 
+// IsFeed reports whether a stage runs between two networks.
+func (id StageID) IsFeed() bool { return Observe < id && id < Act }
+
+var stageNames = map[StageID]string{
+	Bind:         "bind",
+	Observe:      "observe",
+	Act:          "act",
+	Publish:      "publish",
+	Score:        "score",
+	Priming:      "priming_inputs",
+	Prime:        "prime",
+	Follow:       "align",
+	Look:         "look",
+	NoteTiming:   "note_timing",
+	NoteReading:  "note_reading",
+	CheckTiming:  "check_timing",
+	CheckState:   "check_state",
+	SetStartPose: "set_start_pose",
+	CheckAction:  "check_action",
+	EndTick:      "end_tick",
+	LimitCommand: "limit_command",
+	Hold:         "hold",
+	Stop:         "halt",
+}
+
 // Program is a whole controller.
 type Program struct {
 	Slots []*Slot
 	Funcs []*Func
+	Bind  *Stage
+	// Schedule is a tick: Observe, any feeds, and Act. After each stage, those of its Networks run that are due.
+	Schedule []*Stage
 	// Publish is nil if the command needs no fresh signals.
-	Bind, Observe, Act, Publish *Stage
+	Publish *Stage
 	// Optional has those of the stages from Score to Look that the program needs.
 	Optional []*Stage
 	// Guards has each of the stages in guards.go, or none.
@@ -44,7 +82,7 @@ type Program struct {
 
 // Stages lists the program's stages in order.
 func (p *Program) Stages() []*Stage {
-	stages := slices.Concat([]*Stage{p.Bind, p.Observe, p.Act, p.Publish}, p.Optional, p.Guards)
+	stages := slices.Concat([]*Stage{p.Bind}, p.Schedule, []*Stage{p.Publish}, p.Optional, p.Guards)
 	return slices.DeleteFunc(stages, func(s *Stage) bool { return s == nil })
 }
 
@@ -66,6 +104,16 @@ type Stage struct {
 	Checks  []Check
 	Outputs []Output
 	Writes  []Write
+	// Networks are those that a stage of the schedule gives its outputs to. None reads another's outputs.
+	Networks []*Network
+}
+
+// Name is what a controller calls the stage, in snake case. A feed is named for its networks.
+func (s *Stage) Name() string {
+	if !s.ID.IsFeed() {
+		return stageNames[s.ID]
+	}
+	return "feed_" + strings.Join(lists.Map(s.Networks, (*Network).GetName), "_and_")
 }
 
 // Write has the stage end by giving a slot a value.
@@ -94,7 +142,18 @@ type Port struct {
 	Doc   string
 	DType DType
 	Shape Shape
+	// Random is empty, unless the controller is to draw the port's values before each tick.
+	Random Distribution
 }
+
+// Distribution is that of a random port.
+type Distribution string
+
+// The distributions: the standard normal one, and the uniform one from 0 up to 1.
+const (
+	Normal  Distribution = "normal"
+	Uniform Distribution = "uniform"
+)
 
 // GetName returns the port's name.
 func (p *Port) GetName() string { return p.Name }

@@ -23,29 +23,6 @@ type feedbackLine struct {
 
 func (l *lowering) driven() []string { return contract.Names(l.Contract.Action.Joints) }
 
-func (l *lowering) outputNode(name string) *ir.Node {
-	if l.outputPorts[name] == nil {
-		output := l.outputs[name]
-		shape := ir.Shape{contract.Size(output.Shape)}
-		l.outputPorts[name] = &ir.Port{Name: name, Doc: output.Description, DType: ir.Float32, Shape: shape}
-	}
-	return l.b.Input(ir.Act, l.outputPorts[name])
-}
-
-func (s *scope) output(name string) value {
-	if contract.ReplanTicks(s.Contract) > 1 || s.LateChunks {
-		s.fail(finding.ChunkTiming, "%s%s is stale on the ticks without a run of the network", outputPrefix, name)
-	}
-	n := s.outputNode(name)
-	if s.priming {
-		n = s.b.Input(ir.Prime, n.Port)
-	}
-	if s.outputs[name].PerJoint {
-		return s.overDriven(n)
-	}
-	return value{node: n}
-}
-
 func (l *lowering) overDriven(n *ir.Node) value {
 	return value{node: n, labels: l.driven(), perJoint: true}
 }
@@ -133,7 +110,7 @@ func (s *scope) smoothPublished(target *ir.Node) *ir.Node {
 		s.publishedTarget = &ir.Slot{Name: "published_target", DType: ir.Float32, Shape: target.Shape, Lasts: true}
 		s.usesFresh = true
 	}
-	stage := s.Program.Act
+	stage := s.Program.Act()
 	if s.phase == publishing {
 		stage = s.Program.Publish
 	}
@@ -162,10 +139,10 @@ func (l *lowering) lowerAction() {
 			fail(finding.LastAction, "action",
 				"the output is a final target or a chunk, so there is no one %s action to feed back", stage)
 		}
-		l.keepFinite(l.Program.Act, action, "the "+stage+" action")
+		l.keepFinite(l.Program.Act(), action, "the "+stage+" action")
 		feedback.line.push(action)
 	}
-	l.lowerCommand(l.Program.Act, commanding)
+	l.lowerCommand(l.Program.Act(), commanding)
 	if l.usesFresh && l.findings == nil {
 		l.Program.Publish = &ir.Stage{ID: ir.Publish}
 		l.lowerCommand(l.Program.Publish, publishing)
@@ -199,7 +176,7 @@ func (l *lowering) mapAction() {
 	l.action[pb.Feedback_TARGET] = target
 	l.action[pb.Feedback_FILTERED] = filtered
 	if lastTarget != nil {
-		l.keepFinite(l.Program.Act, filtered, "the target")
+		l.keepFinite(l.Program.Act(), filtered, "the target")
 		lastTarget.push(filtered)
 	}
 }
@@ -207,8 +184,11 @@ func (l *lowering) mapAction() {
 // actionColumns gives the driven joints' part of the output. A chunk has a row for each tick.
 func (l *lowering) actionColumns() *ir.Node {
 	action := l.Contract.Action
-	n := l.outputNode(action.Output)
-	if action.Chunk != nil {
+	var n *ir.Node
+	if action.Chunk == nil {
+		n = l.output(action.Output)
+	} else {
+		n, l.takesOutputs = l.newOutput(action.Output)
 		horizon := int(action.Chunk.Horizon)
 		n = l.b.Reshape(n, horizon, n.Shape.Size()/horizon)
 	}
@@ -257,7 +237,7 @@ func (l *lowering) filter(name string, depth int, target *ir.Node, from func(*de
 	line := l.newDelayLine(name+"_before", depth, l.zeros(target.Shape.Size()))
 	line.slot.Initial = nil
 	result := ir.Named(l.b.Apply(ir.Select, l.before(ir.Act, depth), target, from(line)), name)
-	l.keepFinite(l.Program.Act, result, "the "+name+" target")
+	l.keepFinite(l.Program.Act(), result, "the "+name+" target")
 	line.push(result)
 	return result
 }

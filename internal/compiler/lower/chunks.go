@@ -19,9 +19,10 @@ const (
 
 func (l *lowering) lateInput(name string) *ir.Node {
 	if l.outputPorts[name] == nil {
-		l.outputPorts[name] = &ir.Port{Name: name, DType: ir.Float32, Shape: ir.Shape{1}}
+		port := &ir.Port{Name: name, DType: ir.Float32, Shape: ir.Shape{1}}
+		l.outputPorts[name] = &outputPort{Port: port, stage: ir.Act}
 	}
-	return l.b.Input(ir.Act, l.outputPorts[name])
+	return l.b.Input(ir.Act, l.outputPorts[name].Port)
 }
 
 // whenAsked gives a value as it was on the tick whose observation the output answers.
@@ -57,7 +58,6 @@ func (l *lowering) playChunks(rows *ir.Node) *ir.Node {
 	b, chunk := l.b, l.Contract.Action.Chunk
 	weights := l.rowWeights(chunk)
 	rows = ir.Hinted(b.Apply(ir.Mul, rows, weights), "weighted_rows")
-	l.scheduleNetwork()
 	if l.LateChunks {
 		rows = l.withoutStaleRows(rows)
 		weights = l.withoutStaleRows(weights)
@@ -68,7 +68,7 @@ func (l *lowering) playChunks(rows *ir.Node) *ir.Node {
 	}
 	weight := l.accumulate("weight_sums", weights)
 	if l.LateChunks {
-		l.Program.Act.Checks = append(l.Program.Act.Checks, ir.Check{
+		l.Program.Act().Checks = append(l.Program.Act().Checks, ir.Check{
 			Holds:   b.Apply(ir.Less, b.Floats(0), weight),
 			Subject: "the network",
 			Problem: ir.Late,
@@ -95,30 +95,31 @@ func (l *lowering) accumulate(name string, arrived *ir.Node) *ir.Node {
 	if l.takesOutputs != nil {
 		all = b.Apply(ir.Select, l.takesOutputs, all, kept)
 	}
-	l.keepFinite(l.Program.Act, ir.Named(all, "all_"+name), "the chunk")
+	l.keepFinite(l.Program.Act(), ir.Named(all, "all_"+name), "the chunk")
 	next := b.Reshape(l.zeros(width), 1, width)
 	if horizon > 1 {
 		next = b.Concat(0, b.Pick(all, 0, ir.Span(1, horizon)...), next)
 	}
-	l.Program.Act.Write(slot, next)
+	l.Program.Act().Write(slot, next)
 	return b.Flatten(ir.Hinted(b.Pick(all, 0, 0), "first_of_"+name))
 }
 
-// scheduleNetwork decides on which ticks Act takes a new chunk.
-func (l *lowering) scheduleNetwork() {
+// scheduleChunks decides on which ticks Act takes a new chunk from the sole network. The slot Due is state, so that
+// a caller knows before the tick.
+func (l *lowering) scheduleChunks(n *network) {
 	b := l.b
 	every := int(contract.ReplanTicks(l.Contract))
-	l.NetworkDue = &ir.Slot{Name: "network_due", DType: ir.Bool, Shape: ir.Shape{1}, Lasts: true, Initial: []float64{1}}
+	n.Due = &ir.Slot{Name: "network_due", DType: ir.Bool, Shape: ir.Shape{1}, Lasts: true, Initial: []float64{1}}
 	next := b.Truth(true)
 	if l.LateChunks {
-		l.takesOutputs = b.Apply(ir.LessEqual, b.Floats(0), l.lateInput(ChunkAge))
+		n.due = b.Apply(ir.LessEqual, b.Floats(0), l.lateInput(ChunkAge))
 		l.lateInput(ChunkAsked) // the caller gives it whether or not the program reads it
 	} else if every > 1 {
-		l.takesOutputs = b.Read(ir.Act, l.NetworkDue)
+		n.due = b.Read(ir.Observe, n.Due)
 		nextTick := b.Apply(ir.Add, l.tick(ir.Act), b.Ints(1))
 		next = b.Apply(ir.Equal, b.Apply(ir.Mod, nextTick, b.Ints(every)), b.Ints(0))
 	}
-	l.Program.Act.Write(l.NetworkDue, next)
+	l.Program.Act().Write(n.Due, next)
 }
 
 // withoutStaleRows moves the rows up by the chunk's age, and fills the end with zeros. It shifts by each binary

@@ -22,7 +22,7 @@ func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 	add := func(name, doc string, n *ir.Node) {
 		port := &ir.Port{Name: name, Doc: doc, DType: ir.Float32, Shape: n.Shape}
 		if stage.ID == ir.Publish {
-			port = l.Program.Act.Outputs[len(stage.Outputs)].Port
+			port = l.Program.Act().Outputs[len(stage.Outputs)].Port
 		}
 		stage.Outputs = append(stage.Outputs, ir.Output{Port: port, Value: n})
 	}

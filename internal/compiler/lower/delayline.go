@@ -72,7 +72,7 @@ func (d *delayLine) push(now *ir.Node) {
 		slices.Reverse(ages)
 		next = ir.Named(d.b.Concat(0, d.past(ir.Act, ages...), next), "next_"+d.slot.Name)
 	}
-	d.Program.Act.Write(d.slot, next)
+	d.Program.Act().Write(d.slot, next)
 }
 
 // frames records a value, and gives it and its past as one vector with a frame for each age. Age 0, which is now,
@@ -101,7 +101,7 @@ func (d *delayLine) framesFromWindow(now *ir.Node, ages []int) *ir.Node {
 	}
 	ir.Named(window, name+"_window")
 	next := ir.Named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_"+name)
-	d.Program.Act.Write(d.slot, next)
+	d.Program.Act().Write(d.slot, next)
 	rows := make([]int, len(ages))
 	for i, age := range ages {
 		rows[i] = depth - age

@@ -80,7 +80,7 @@ func (g *guarding) withinEffort(stage ir.StageID, wanted command) command {
 
 // isUsed reports whether the policy ever gives a channel another value than 0.
 func (g *guarding) isUsed(channel string) bool {
-	return slices.ContainsFunc(g.Program.Act.Outputs, func(output ir.Output) bool {
+	return slices.ContainsFunc(g.Program.Act().Outputs, func(output ir.Output) bool {
 		return output.Port.Name == channel && !isZero(output.Value)
 	})
 }

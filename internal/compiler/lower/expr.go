@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -211,13 +212,31 @@ func dottedName(e *formula.Expr) string {
 	return ""
 }
 
+// dotted is dottedName, but also spells outputs.NETWORK.NAME, as outputs.NETWORK/NAME.
+func (s *scope) dotted(e *formula.Expr) string {
+	if e.Kind != formula.Field {
+		return dottedName(e)
+	}
+	owner, isOutput := strings.CutPrefix(dottedName(e.Args[0]), outputPrefix)
+	if !isOutput {
+		return dottedName(e)
+	}
+	name := contract.TensorName(owner, e.Text)
+	network, _ := contract.SplitTensorName(s.Contract, name)
+	// A network may share its name with an output, and then this may be one element of that output.
+	if network != owner || contract.FindOutput(s.Contract, name) == nil && s.defines(outputPrefix+owner) {
+		return ""
+	}
+	return outputPrefix + name
+}
+
 // element compiles x.name: a dotted name, or one element of a value.
 func (s *scope) element(e *formula.Expr) value {
-	if name := dottedName(e); name != "" && (s.defines(name) || !s.defines(e.Args[0].Text)) {
+	if name := s.dotted(e); name != "" && (s.defines(name) || !s.defines(dottedName(e.Args[0]))) {
 		return s.name(name, s.joints)
 	}
 	// Any joint or body can be named, not only those of the scope.
-	name := dottedName(e.Args[0])
+	name := s.dotted(e.Args[0])
 	body := s.bodyNamed(e.Text)
 	if s.signals[name].GetPerBody() && body != "" {
 		return s.ofOneBody(name, body)

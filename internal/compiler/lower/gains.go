@@ -20,7 +20,7 @@ func (c *Controller) hasFormulaFor(gain string) bool {
 // NegativeGains reports each gain whose formula is a negative constant for some joint, in a simulator or on the robot.
 // It is no part of Lower, so that a stored model with one still opens. Guards stop such a model's robot.
 func (c *Controller) NegativeGains() (findings finding.List) {
-	for _, output := range c.Program.Act.Outputs {
+	for _, output := range c.Program.Act().Outputs {
 		gain := output.Port.Name
 		if !isGain(gain) || !c.hasFormulaFor(gain) {
 			continue

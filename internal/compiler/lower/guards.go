@@ -153,6 +153,10 @@ func (g *guarding) checkState() {
 		g.checkTilt(sensors)
 	}
 	for name := range g.observed.ports {
+		// This stage also runs between ticks. Observe checks a signal that only some ticks read.
+		if g.Occasional[name] {
+			continue
+		}
 		sensors.raw(g.signals[name])
 		maps.Copy(sensors.jointsRead[name], g.observed.jointsRead[name])
 	}
@@ -168,10 +172,11 @@ func (g *guarding) checkState() {
 // checkAction repeats the check of Act on the action, to name the joint.
 func (g *guarding) checkAction() {
 	action := g.Contract.Action
-	if len(action.Joints) == 0 || !g.outputs[action.Output].PerJoint || g.takesOutputs != nil {
+	port := g.outputPorts[action.Output]
+	if port == nil || port.stage != ir.Act || !g.outputs[port.Name].PerJoint || g.networkOf(port.Name).due != nil {
 		return
 	}
-	values := g.input(ir.CheckAction, g.outputPorts[action.Output])
+	values := g.input(ir.CheckAction, port.Port)
 	check := g.finiteCheck(values, "output "+action.Output)
 	check.Value = values
 	check.Joint = ir.Named(g.b.Ints(g.indices(g.driven())...), "driven_joints")

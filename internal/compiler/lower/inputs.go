@@ -21,39 +21,16 @@ type piece struct {
 	terms []*Term
 }
 
-func (l *lowering) lowerInputs() {
-	for _, input := range l.Contract.Inputs {
-		l.lowerInput(input, false)
-	}
-	l.lowerRecurrentInputs()
-}
-
-func (l *lowering) lowerInput(input *pb.Input, noisy bool) {
-	before := len(l.findings)
+// lowerInput gives an input's layout, which is empty after a mistake.
+func (l *lowering) lowerInput(input *pb.Input, noisy bool) (layout Layout) {
 	terms := make([]*Term, len(input.Terms))
 	for i := range terms {
 		l.attempt(func() { terms[i] = l.lowerTerm(input, i, noisy) })
 	}
-	if len(l.findings) == before {
-		l.attempt(func() { l.assemble(input, terms) })
+	if !slices.Contains(terms, nil) {
+		l.attempt(func() { layout = l.assemble(input, terms) })
 	}
-}
-
-func (l *lowering) lowerRecurrentInputs() {
-	for _, link := range l.Contract.Recurrent {
-		size := contract.Size(link.Shape)
-		line := l.newDelayLine(link.Input, 1, l.zeros(size))
-		line.push(l.outputNode(link.Output))
-		state := &Term{Term: &pb.Term{Name: link.Input, Formula: "the last tick's " + link.Output}, Width: size}
-		layout := Layout{Name: link.Input, Shape: link.Shape, Terms: []*Term{state}, Blocks: []Block{{Term: state}}}
-		l.addInput(layout, line.at(ir.Observe, 1))
-	}
-}
-
-func (l *lowering) addInput(layout Layout, n *ir.Node) {
-	port := &ir.Port{Name: layout.Name, DType: ir.Float32, Shape: n.Shape}
-	l.Program.Observe.Outputs = append(l.Program.Observe.Outputs, ir.Output{Port: port, Value: n})
-	l.Inputs = append(l.Inputs, layout)
+	return layout
 }
 
 // evaluateTerm gives a term's formula, in the term's own setting.
@@ -97,7 +74,7 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 	}
 	n = l.scaleAndClip(n, source)
 	n = ir.Named(l.clip(n, input.Name, input.Clip), source.Name)
-	l.keepFinite(l.Program.Observe, n, "term "+source.Name)
+	l.keepFinite(l.Program.Observe(), n, "term "+source.Name)
 	term.node = n
 	term.input = input.Name
 	if noisy {
@@ -182,7 +159,7 @@ func runs[T any](items []T, together func(a, b T) bool) [][]T {
 }
 
 // assemble lays an input's terms out in its tensor: first their future steps, and then their histories.
-func (l *lowering) assemble(input *pb.Input, terms []*Term) {
+func (l *lowering) assemble(input *pb.Input, terms []*Term) Layout {
 	size := 0
 	for _, term := range terms {
 		withFrames := term.node.Shape.Size() * max(1, int(term.History.GetFrames()))
@@ -209,7 +186,8 @@ func (l *lowering) assemble(input *pb.Input, terms []*Term) {
 		fail(finding.TermSet, finding.Path("inputs", input.Name)+".shape",
 			"the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
 	}
-	l.addInput(Layout{Name: input.Name, Shape: shape, Terms: terms, Blocks: tensor.blocks}, tensor.node)
+	layout := Layout{Name: input.Name, Shape: shape, Terms: terms, Blocks: tensor.blocks}
+	return layout.of(l.typed(input, tensor.node))
 }
 
 // shareHistory reports whether two neighbouring pieces are kept in one delay line. With tensors that is quicker

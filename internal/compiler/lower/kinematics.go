@@ -149,6 +149,7 @@ func Kinematics(c *pb.Contract, placed, turned []string) (*Controller, finding.L
 	robotAlone := &pb.Contract{
 		Robot:      c.Robot,
 		ControlHz:  c.ControlHz,
+		Action:     &pb.Action{},
 		Training:   &pb.Training{},
 		Deployment: &pb.Deployment{},
 		Signals: []*pb.Signal{
@@ -158,13 +159,18 @@ func Kinematics(c *pb.Contract, placed, turned []string) (*Controller, finding.L
 		},
 	}
 	l := newLowering(robotAlone, ForTensors)
+	observe := l.Program.Observe()
+	give := func(v value) {
+		port := &ir.Port{DType: ir.Float32, Shape: v.node.Shape}
+		observe.Outputs = append(observe.Outputs, ir.Output{Port: port, Value: v.node})
+	}
 	return l.run(func() {
 		s := l.newScope("robot.bodies", observing)
 		for _, body := range placed {
-			l.addInput(Layout{}, s.bodyPos(body, true).node)
+			give(s.bodyPos(body, true))
 		}
 		for _, body := range turned {
-			l.addInput(Layout{}, s.bodyQuat(body, true).node)
+			give(s.bodyQuat(body, true))
 		}
 	})
 }

@@ -18,6 +18,17 @@ type Layout struct {
 	Shape  []int64
 	Terms  []*Term
 	Blocks []Block
+	// Port is the output of a stage that gives the tensor.
+	Port *ir.Port
+
+	node *ir.Node
+}
+
+// of completes a layout with the tensor's value.
+func (l Layout) of(n *ir.Node) Layout {
+	l.Port = &ir.Port{Name: l.Name, DType: n.DType, Shape: n.Shape}
+	l.node = n
+	return l
 }
 
 // Term is a term of the contract, with what its formula turned out to give.
@@ -171,6 +182,12 @@ func (c *Controller) DescribeSignal(signal *pb.Signal) string {
 	}
 	if c.mount(signal) != nil {
 		parts = append(parts, "but on the robot the sensor's own reading, as the controller takes its mount out")
+	}
+	if signal.Random != pb.Signal_RANDOM_UNSTATED {
+		parts = append(parts, "drawn from the "+contract.Word(signal.Random)+" distribution")
+	}
+	if c.Occasional[signal.Name] {
+		parts = append(parts, "needed only on the ticks that read it")
 	}
 	if signal.PerStep {
 		parts = append(parts, fmt.Sprintf("with a row for each of the steps %v", c.Steps))

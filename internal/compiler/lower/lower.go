@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -13,8 +14,8 @@ import (
 
 // Controller is a contract, its program, and what lowering learnt of the two.
 //
-// Observe takes a port per signal and gives one per input tensor. Act takes a port per output
-// tensor and gives one per channel. Tensors are flat; a per-step signal has a row per step.
+// Observe takes a port per signal. It and the feeds give one per input tensor. The feeds and Act take a port per output
+// tensor, and Act gives one per channel. Tensors are flat; a per-step signal has a row per step.
 type Controller struct {
 	Contract *pb.Contract
 	Program  *ir.Program
@@ -27,7 +28,7 @@ type Controller struct {
 	Needed []bool
 	// Steps gives the future step of each row of a per-step signal.
 	Steps []int64
-	// Inputs describes the outputs of Observe, in order.
+	// Inputs describes the contract's inputs, and then its recurrent state.
 	Inputs []Layout
 	// Used holds the names of the signals, constants, values and state that the program depends on.
 	Used map[string]bool
@@ -37,9 +38,8 @@ type Controller struct {
 	UsesDt map[string]bool
 	// Player is nil unless the program has the stage Follow.
 	Player *Player
-	// NetworkDue is nil unless the action is a chunk. It tells whether the coming tick takes the network's outputs,
-	// unless chunks are late.
-	NetworkDue *ir.Slot
+	// Occasional marks the signals that only some ticks read. On the others they may hold anything.
+	Occasional map[string]bool
 	LateChunks bool
 	// Features are those that it was lowered with.
 	Features []Feature
@@ -91,9 +91,13 @@ func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, findi
 	l.LateChunks = l.has(WithLateChunks) && c.Action.Chunk != nil
 	steps := []func(){
 		l.lowerInputs,
+		l.connectNetworks,
+		l.keepRecurrentState,
 		l.mapAction,
 		l.lowerAction,
 		l.lowerStateUpdates,
+		l.checkNetworksAreRead,
+		l.findOccasionalSignals,
 		l.checkStatisticsAreUsed,
 		l.lowerGuards,
 		l.lowerPriming,
@@ -102,7 +106,7 @@ func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, findi
 		steps = append(steps, l.lowerPlayer)
 	}
 	// Images come last, as they do not count towards the limit on a program's size.
-	return l.run(append(steps, l.lowerImages)...)
+	return l.run(append(steps, l.lowerImages, l.connectImages)...)
 }
 
 func (l *lowering) has(feature Feature) bool { return slices.Contains(l.Features, feature) }
@@ -143,9 +147,18 @@ type lowering struct {
 	// These read the signals in Observe, in Publish, and after the simulator's step in Score.
 	observed, fresh, scored *sensors
 	signalPorts             map[string]*ir.Port
-	outputPorts             map[string]*ir.Port
 	helpers                 map[string]*ir.Func
 	guards                  []*ir.Stage
+
+	networks []*network
+	// readers are the networks that are being lowered. Each reads an output of the next.
+	readers     []*network
+	outputPorts map[string]*outputPort
+	// readOutputs marks the tensors that the action or a formula reads.
+	readOutputs    map[string]bool
+	heldOutputs    map[string]*ir.Node
+	recurrentLines []*delayLine
+	ofTicksAlone   map[*ir.Node]bool
 
 	// Each of these is made when something first needs it.
 	tickSlot        *ir.Slot
@@ -157,7 +170,7 @@ type lowering struct {
 	pendingState    []*stateVariable
 
 	action actionStages
-	// takesOutputs tells whether Act takes the network's outputs on a tick. It is nil if Act always does.
+	// takesOutputs tells whether Act takes a new chunk on a tick. It is nil if Act always does.
 	takesOutputs *ir.Node
 	// usesStatistics tells that some formula normalises, and usesFresh that the program needs the stage Publish.
 	usesStatistics, usesFresh bool
@@ -168,33 +181,37 @@ func newLowering(c *pb.Contract, style Style) *lowering {
 		Controller: &Controller{
 			Contract: c,
 			Program: &ir.Program{
-				Bind:    &ir.Stage{ID: ir.Bind},
-				Observe: &ir.Stage{ID: ir.Observe},
-				Act:     &ir.Stage{ID: ir.Act},
+				Bind:     &ir.Stage{ID: ir.Bind},
+				Schedule: []*ir.Stage{{ID: ir.Observe}, {ID: ir.Act}},
 			},
-			Needed: make([]bool, len(c.Robot.Joints)),
-			Steps:  referenceSteps(c),
-			Used:   map[string]bool{},
-			UsesDt: map[string]bool{},
+			Needed:     make([]bool, len(c.Robot.Joints)),
+			Steps:      referenceSteps(c),
+			Used:       map[string]bool{},
+			UsesDt:     map[string]bool{},
+			Occasional: map[string]bool{},
 		},
-		b:           ir.NewBuilder(),
-		style:       style,
-		frames:      map[string]*modelFrame{},
-		dt:          contract.Dt(c),
-		jointIndex:  contract.Positions(contract.Names(c.Robot.Joints)),
-		signals:     contract.ByName(c.Signals),
-		outputs:     contract.ByName(c.Outputs),
-		constants:   contract.ByName(c.Constants),
-		values:      contract.ByName(c.Values),
-		states:      map[string]*stateVariable{},
-		outputPorts: map[string]*ir.Port{},
-		signalPorts: map[string]*ir.Port{},
-		helpers:     map[string]*ir.Func{},
+		b:            ir.NewBuilder(),
+		style:        style,
+		frames:       map[string]*modelFrame{},
+		dt:           contract.Dt(c),
+		jointIndex:   contract.Positions(contract.Names(c.Robot.Joints)),
+		signals:      contract.ByName(c.Signals),
+		outputs:      contract.ByName(c.Outputs),
+		constants:    contract.ByName(c.Constants),
+		values:       contract.ByName(c.Values),
+		states:       map[string]*stateVariable{},
+		outputPorts:  map[string]*outputPort{},
+		readOutputs:  map[string]bool{},
+		heldOutputs:  map[string]*ir.Node{},
+		ofTicksAlone: map[*ir.Node]bool{},
+		signalPorts:  map[string]*ir.Port{},
+		helpers:      map[string]*ir.Func{},
 	}
 	for _, state := range c.State {
 		l.states[state.Name] = &stateVariable{State: state}
 	}
 	l.declareBinding()
+	l.declareNetworks()
 	l.observed = l.newSensors(ir.Observe)
 	l.fresh = l.newSensors(ir.Publish)
 	return l
@@ -213,20 +230,21 @@ func referenceSteps(c *pb.Contract) []int64 {
 
 func (l *lowering) finish() {
 	program := l.Program
-	l.observed.declare(program.Observe)
+	l.observed.declare(program.Observe())
 	if program.Publish != nil {
 		l.fresh.declare(program.Publish)
 	}
 	// A robot gives all signals together, so Observe also takes any that only a guard reads.
 	if l.trainer == nil {
-		program.Observe.Inputs = nil
+		program.Observe().Inputs = nil
 		for _, name := range slices.Sorted(maps.Keys(l.signalPorts)) {
-			program.Observe.Inputs = append(program.Observe.Inputs, l.signalPorts[name])
+			program.Observe().Inputs = append(program.Observe().Inputs, l.signalPorts[name])
 		}
 	}
 	l.declareOutputs()
+	l.skipIdleChecks()
 	if l.tickSlot != nil {
-		program.Act.Write(l.tickSlot, l.b.Apply(ir.Add, l.tick(ir.Act), l.b.Ints(1)))
+		program.Act().Write(l.tickSlot, l.b.Apply(ir.Add, l.tick(ir.Act), l.b.Ints(1)))
 	}
 	if l.has(WithoutUnreadState) {
 		l.dropUnreadState()
@@ -234,25 +252,8 @@ func (l *lowering) finish() {
 	l.Guarded = program.Partition(l.guards)
 }
 
-// declareOutputs gives Act the network's outputs that were read, and puts their checks ahead of its others.
-func (l *lowering) declareOutputs() {
-	act := l.Program.Act
-	var checks []ir.Check
-	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
-		port := l.outputPorts[name]
-		act.Inputs = append(act.Inputs, port)
-		check := l.finiteCheck(l.b.Input(ir.Act, port), "output "+name)
-		if l.takesOutputs != nil && name == l.Contract.Action.Output {
-			isIgnored := ir.Hinted(l.b.Apply(ir.Not, l.takesOutputs), "output_is_ignored")
-			check.Holds = ir.Hinted(l.b.Apply(ir.Or, isIgnored, check.Holds), "output_is_fine")
-		}
-		checks = append(checks, check)
-	}
-	act.Checks = append(checks, act.Checks...)
-}
-
 func (l *lowering) dropUnreadState() {
-	readByCallers := []*ir.Slot{l.NetworkDue}
+	readByCallers := lists.Map(l.networks, func(n *network) *ir.Slot { return n.Due })
 	if l.Player != nil {
 		readByCallers = append(readByCallers, l.Player.Tick)
 	}
@@ -264,10 +265,14 @@ func (l *lowering) finiteCheck(n *ir.Node, subject string) ir.Check {
 	return ir.Check{Holds: l.b.Apply(ir.IsFinite, n), Subject: subject, Problem: ir.NotFinite}
 }
 
-// keepFinite has a stage check a result, unless finite inputs are sure to keep it finite.
+// keepFinite has a stage check a result, or the feed that first knows it, unless finite inputs are sure to keep
+// it finite.
 func (l *lowering) keepFinite(stage *ir.Stage, n *ir.Node, subject string) {
 	if n.Finite() {
 		return
+	}
+	if stage.ID == ir.Observe && n.Stage() > ir.Observe {
+		stage = l.tickStage(n.Stage())
 	}
 	check := l.finiteCheck(n, subject)
 	if !slices.ContainsFunc(stage.Checks, func(other ir.Check) bool { return other.Holds == check.Holds }) {

@@ -71,7 +71,7 @@ func (l *lowering) modelAlignment() *alignment {
 		l.alignment = &alignment{
 			lowering:   l,
 			robot:      l.observed,
-			commit:     l.Program.Act,
+			commit:     l.Program.Act(),
 			field:      "reference.align",
 			knowsPlace: true,
 			start:      l.primedFrame,
@@ -103,7 +103,7 @@ func (l *lowering) frameOf(signal *pb.Signal, source *pb.NamedFormula) *modelFra
 			first:  &ir.Slot{Name: "first_" + signal.Name, DType: ir.Float32, Shape: shape},
 			last:   &ir.Slot{Name: "last_" + signal.Name, DType: ir.Float32, Shape: shape, Lasts: true},
 		}
-		l.keepFinite(l.Program.Act, next, "the model's "+signal.Name)
+		l.keepFinite(l.Program.Act(), next, "the model's "+signal.Name)
 		l.frames[signal.Name] = frame
 		l.Used[signal.Name] = true
 	}
@@ -166,7 +166,7 @@ func (l *lowering) keepFrames() {
 	passed := l.passedModelEnd()
 	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
 		frame := l.frames[name]
-		l.Program.Act.Write(frame.last, l.atRest(name, frame.next, passed))
+		l.Program.Act().Write(frame.last, l.atRest(name, frame.next, passed))
 	}
 }
 
@@ -193,7 +193,7 @@ func (l *lowering) lowerPriming() {
 	l.keepFrames()
 	isPrimed := &ir.Slot{Name: "is_primed", DType: ir.Bool, Shape: ir.Shape{1}}
 	l.Program.Optional = append(l.Program.Optional, l.primingStage(), l.primeStage(isPrimed))
-	l.Program.Observe.Checks = slices.Insert(l.Program.Observe.Checks, 0, ir.Check{
+	l.Program.Observe().Checks = slices.Insert(l.Program.Observe().Checks, 0, ir.Check{
 		Holds:   l.b.Read(ir.Observe, isPrimed),
 		Subject: "the reference",
 		Problem: ir.NotPrimed,
@@ -205,12 +205,13 @@ func (l *lowering) lowerPriming() {
 func (l *lowering) primingStage() *ir.Stage {
 	stage := &ir.Stage{ID: ir.Priming}
 	stated := contract.ByName(l.Contract.Reference.Priming)
-	for _, input := range l.Program.Observe.Outputs {
+	for _, input := range l.Program.Observe().Outputs {
 		values := make([]float64, input.Port.Shape.Size())
 		if given := stated[input.Port.Name]; given != nil {
 			values = slices.Repeat(given.Values, len(values))
 		}
-		stage.Outputs = append(stage.Outputs, ir.Output{Port: input.Port, Value: l.b.Floats(values...)})
+		value := l.b.Const(input.Port.DType, input.Port.Shape, values)
+		stage.Outputs = append(stage.Outputs, ir.Output{Port: input.Port, Value: value})
 	}
 	return stage
 }
@@ -220,7 +221,7 @@ func (l *lowering) primeStage(isPrimed *ir.Slot) *ir.Stage {
 	b := l.b
 	stage := &ir.Stage{ID: ir.Prime}
 	for _, name := range slices.Sorted(maps.Keys(l.outputPorts)) {
-		port := l.outputPorts[name]
+		port := l.outputPorts[name].Port
 		stage.Inputs = append(stage.Inputs, port)
 		stage.Checks = append(stage.Checks, l.finiteCheck(b.Input(ir.Prime, port), "output "+name))
 	}

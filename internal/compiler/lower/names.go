@@ -31,6 +31,7 @@ type builtinName struct {
 const (
 	outputPrefix = "outputs."
 	freshPrefix  = "fresh."
+	runsPrefix   = "runs."
 )
 
 // Names documents the built-in names.
@@ -40,8 +41,10 @@ func Names() []Builtin {
 		docs = append(docs, name.Builtin)
 	}
 	return append(docs,
-		Builtin{outputPrefix + "NAME", "An output tensor of this tick. " +
-			`Write outputs["a/b"] for a name with other characters.`},
+		Builtin{outputPrefix + "NAME", "An output tensor, as its network last gave it. " +
+			"Write `outputs.NETWORK.NAME` if several networks have the name, " +
+			`and outputs["a/b"] for a name with other characters.`},
+		Builtin{runsPrefix + "NAME", "Whether one of several networks runs on this tick."},
 		Builtin{freshPrefix + "NAME", "A signal as it is each time the command is published. " +
 			"Only in `action.command`."})
 }
@@ -158,6 +161,7 @@ func findBuiltin(name string) *builtinName {
 func (s *scope) meaning(name string) (get func(joints []string) value, from phase) {
 	output, isOutput := strings.CutPrefix(name, outputPrefix)
 	fresh, isFresh := strings.CutPrefix(name, freshPrefix)
+	network, isRuns := strings.CutPrefix(name, runsPrefix)
 	if known, ok := s.known[name]; ok {
 		return func([]string) value { return known }, initialising
 	}
@@ -172,8 +176,10 @@ func (s *scope) meaning(name string) (get func(joints []string) value, from phas
 		return func([]string) value { return s.namedValue(s.values[name]) }, initialising
 	case s.states[name] != nil:
 		return func(joints []string) value { return s.restrict(s.state(s.states[name]), joints, name) }, beforeRead
-	case isOutput && s.outputs[output] != nil:
-		return func(joints []string) value { return s.restrict(s.output(output), joints, name) }, acting
+	case isOutput && contract.OutputsNamed(s.Contract, output) != nil:
+		return func(joints []string) value { return s.restrict(s.outputValue(output), joints, name) }, s.outputsFrom()
+	case isRuns && s.hasSeveralNetworks() && s.networkNamed(network) != nil:
+		return func([]string) value { return s.runsValue(s.networkNamed(network)) }, beforeRead
 	case isFresh && s.signals[fresh] != nil:
 		return func(joints []string) value { return s.signal(s.sensorsNow(), fresh, joints) }, commanding
 	}
@@ -198,6 +204,9 @@ func (s *scope) name(name string, joints []string) value {
 	if get == nil {
 		s.unknownName(name)
 	}
+	if s.phase < from && from == acting && strings.HasPrefix(name, outputPrefix) {
+		s.outputIsTooEarly(name)
+	}
 	if s.phase < from {
 		s.fail(finding.Invalid, tooEarly[from], name)
 	}
@@ -217,7 +226,11 @@ func (s *scope) unknownName(name string) {
 		valid = append(valid, known.Usage)
 	}
 	for _, output := range c.Outputs {
-		valid = append(valid, outputPrefix+output.Name)
+		_, tensor := contract.SplitTensorName(c, output.Name)
+		valid = append(valid, outputPrefix+tensor)
+	}
+	for _, network := range c.Networks {
+		valid = append(valid, runsPrefix+network.Name)
 	}
 	for _, signal := range c.Signals {
 		valid = append(valid, freshPrefix+signal.Name)

@@ -57,7 +57,7 @@ func (l *lowering) passedModelEnd() *ir.Node {
 		hasPose = hasPose || !IsMotion(l.signals[name])
 	}
 	priming := contract.ByName(l.Contract.Reference.Priming)
-	for _, input := range l.Program.Observe.Outputs {
+	for _, input := range l.Program.Observe().Outputs {
 		if start := priming[input.Port.Name]; start != nil {
 			asked = append(asked, b.Apply(ir.Sub, b.Flatten(input.Value), b.Floats(start.Values...)))
 		}

@@ -15,6 +15,9 @@ import (
 // unitSlack is how far a quaternion's squared length may be from 1: about 1% in length.
 const unitSlack = 0.02
 
+// signalSubject starts the subject of a signal's check.
+const signalSubject = "signal "
+
 // sensors turns one stage's signals, as the caller gives them, into the policy's conventions.
 type sensors struct {
 	*lowering
@@ -46,7 +49,13 @@ func (c *Controller) SignalPort(signal *pb.Signal) *ir.Port {
 	} else if signal.PerBody {
 		shape = ir.Shape{len(c.Contract.Training.Bodies), width}
 	}
-	return &ir.Port{Name: signal.Name, Doc: signal.Description, DType: ir.Float32, Shape: shape}
+	return &ir.Port{
+		Name:   signal.Name,
+		Doc:    signal.Description,
+		DType:  dtypes[signal.Dtype],
+		Shape:  shape,
+		Random: ir.Distribution(contract.Word(signal.Random)),
+	}
 }
 
 // raw gives a signal as the caller gives it. All stages share one port for it.
@@ -67,6 +76,11 @@ func (s *sensors) read(signal *pb.Signal, joints []string, wanted rows) value {
 	v := value{node: s.raw(signal), unit: signal.Unit, frame: signal.Frame, labels: signal.Names}
 	if signal.Type == pb.Signal_QUATERNION {
 		v.node = s.unitQuaternion(signal)
+	}
+	if signal.Dtype == pb.DType_BOOL {
+		v.kind = truths
+	} else {
+		v.node = s.b.Apply(ir.Cast, v.node)
 	}
 	if signal.PerStep || signal.PerBody {
 		v.node = s.b.Pick(v.node, 0, s.rowIndices(wanted)...)
@@ -212,6 +226,9 @@ func (s *sensors) declare(stage *ir.Stage) {
 	var checks []ir.Check
 	for _, name := range slices.Sorted(maps.Keys(s.ports)) {
 		stage.Inputs = append(stage.Inputs, s.ports[name])
+		if s.ports[name].DType != ir.Float32 {
+			continue
+		}
 		check := s.signalCheck(s.signals[name])
 		if !stage.ID.IsGuard() {
 			check.Value, check.Joint = nil, nil
@@ -224,7 +241,7 @@ func (s *sensors) declare(stage *ir.Stage) {
 func (s *sensors) signalCheck(signal *pb.Signal) ir.Check {
 	b := s.b
 	raw := s.raw(signal)
-	subject := "signal " + signal.Name
+	subject := signalSubject + signal.Name
 	if signal.Type == pb.Signal_QUATERNION {
 		// This fails for NaN and infinity too.
 		squares := s.squaredLength(signal)

@@ -146,7 +146,7 @@ func (l *lowering) lowerStateUpdates() {
 		v := l.pendingState[i]
 		l.update(v)
 		if v.checked != nil {
-			l.keepFinite(l.Program.Act, v.checked, "state "+v.Name)
+			l.keepFinite(l.Program.Act(), v.checked, "state "+v.Name)
 		}
 		v.line.push(v.next)
 	}

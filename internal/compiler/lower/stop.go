@@ -24,7 +24,7 @@ func (g *guarding) commands() {
 	sent := lasting(&g.CommandMemory, "has_sent", ir.Bool, 1)
 	commands := stageCommands{ir.LimitCommand: {}, ir.Hold: {}, ir.Stop: {}}
 	lasts := map[string]*ir.Slot{}
-	for _, output := range g.Program.Act.Outputs {
+	for _, output := range g.Program.Act().Outputs {
 		channel := output.Port.Name
 		wanted := g.input(ir.LimitCommand, output.Port)
 		lasts[channel] = lasting(&g.CommandMemory, "last_"+channel, ir.Float32, output.Port.Shape.Size())
@@ -37,7 +37,7 @@ func (g *guarding) commands() {
 	g.giveOutputs(commands)
 	g.requireMemory(sent)
 	// Only what the stop repeats is remembered.
-	for _, output := range g.Program.Act.Outputs {
+	for _, output := range g.Program.Act().Outputs {
 		if channel := output.Port.Name; g.stopReads(lasts[channel]) {
 			g.write(ir.LimitCommand, lasts[channel], commands[ir.LimitCommand][channel])
 		}
@@ -103,7 +103,7 @@ func (g *guarding) checkChannel(channel string, wanted *ir.Node) {
 // giveOutputs limits each stage's command, and makes it the stage's outputs. The stages share their ports.
 func (g *guarding) giveOutputs(commands stageCommands) {
 	var ports []*ir.Port
-	for _, output := range g.Program.Act.Outputs {
+	for _, output := range g.Program.Act().Outputs {
 		ports = append(ports, new(*output.Port))
 	}
 	for _, id := range []ir.StageID{ir.LimitCommand, ir.Hold, ir.Stop} {
@@ -158,7 +158,7 @@ func (g *guarding) requireGains() {
 
 func (g *guarding) requireGain(channel string, isKnown func(*pb.Joint) bool) {
 	isChannel := func(output ir.Output) bool { return output.Port.Name == channel }
-	isSent := slices.ContainsFunc(g.Program.Act.Outputs, isChannel)
+	isSent := slices.ContainsFunc(g.Program.Act().Outputs, isChannel)
 	for _, joint := range g.Contract.Robot.Joints {
 		field := finding.Item("deployment.stop.mode", joint.Name)
 		if !isSent && g.guarded[joint.Name].Stop == pb.GuardedJoint_DAMP {

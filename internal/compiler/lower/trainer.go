@@ -48,8 +48,8 @@ func ForTrainer(c *pb.Contract, style Style) (*Trainer, finding.List) {
 	if !slices.Contains(l.Steps, 0) {
 		l.Steps = slices.Insert(l.Steps, 0, 0)
 	}
-	_, findings := l.run(
-		l.lowerInputs, l.lowerNoisyInputs, l.mapAction, l.lowerScore, l.lowerAction, l.lowerStateUpdates)
+	_, findings := l.run(l.lowerInputs, l.lowerNoisyInputs, l.connectNetworks, l.keepRecurrentState, l.mapAction,
+		l.lowerScore, l.lowerAction, l.lowerStateUpdates)
 	if findings != nil {
 		return nil, findings
 	}
@@ -64,11 +64,11 @@ func (l *lowering) lowerNoisyInputs() {
 		if !contract.IsNoisy(input) {
 			continue
 		}
-		l.lowerInput(input, true)
+		layout := l.lowerInput(input, true)
 		if l.findings == nil {
-			last := len(l.Inputs) - 1
-			l.Inputs[last].Name = NoisyPrefix + input.Name
-			l.Program.Observe.Outputs[last].Port.Name = NoisyPrefix + input.Name
+			layout.Name = NoisyPrefix + input.Name
+			layout.Port.Name = layout.Name
+			l.Inputs = append(l.Inputs, layout)
 		}
 	}
 }

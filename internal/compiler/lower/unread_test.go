@@ -15,7 +15,7 @@ func unreadSlots(controller *lower.Controller) (names []string) {
 	if controller.Guarded != nil {
 		program = controller.Guarded
 	}
-	isRead := map[*ir.Slot]bool{controller.NetworkDue: true}
+	isRead := map[*ir.Slot]bool{controller.NetworkDue(): true}
 	if controller.Player != nil {
 		isRead[controller.Player.Tick] = true
 	}
@@ -52,7 +52,7 @@ func TestGeneratedCodeKeepsNoStateThatNothingReads(t *testing.T) {
 			if player := controller.Player; player != nil && !slices.Contains(controller.Program.Slots, player.Tick) {
 				t.Errorf("%s has lost the tick that its player reads", name)
 			}
-			if due := controller.NetworkDue; due != nil && !slices.Contains(controller.Program.Slots, due) {
+			if due := controller.NetworkDue(); due != nil && !slices.Contains(controller.Program.Slots, due) {
 				t.Errorf("%s has lost the slot that says when the network is due", name)
 			}
 		}

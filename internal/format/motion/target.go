@@ -173,7 +173,7 @@ func (t *Target) poses(c *Clip, placed, oriented []string) (positions, orientati
 		contract.RootQuat: contract.BodyColumns(Root, contract.QuatSuffixes),
 	}
 	var inputs [][][]float64
-	for _, port := range kinematics.Program.Observe.Inputs {
+	for _, port := range kinematics.Program.Observe().Inputs {
 		var columns [][]float64
 		for i, name := range signals[port.Name] {
 			needed := port.Name != contract.JointPos || kinematics.Needed[i]

@@ -15,7 +15,7 @@ func (w *Writer) whole(c *pb.Contract) Struct {
 		With("joints", c.PolicyJoints).
 		With("time", w.time(c)).
 		With("actuators", w.Actuators(c.Robot.Joints))
-	if len(c.Inputs) == 0 {
+	if len(c.Inputs)+len(c.Networks) == 0 {
 		fields = append(fields, Field{Key: "inputs", Value: Struct{}})
 	}
 	return w.finish(c, fields)
@@ -32,13 +32,9 @@ func (w *Writer) sections(c *pb.Contract) Struct {
 		Values:    slices.Concat(c.Values, trainers.Values),
 		State:     slices.Concat(c.State, trainers.State),
 	}
-	var recurrent Struct
-	for _, link := range c.Recurrent {
-		recurrent = recurrent.With(link.Input, w.message(link))
-	}
 	rest := w.plain(c, "policy_joints", "control_hz", "future_steps", "signals", "constants", "values", "state",
-		"recurrent")
-	return w.plain(declared).With("recurrent", recurrent).Join(rest)
+		"inputs", "images", "outputs", "recurrent", "networks", "switches")
+	return w.plain(declared).Join(w.networks(c)).Join(rest)
 }
 
 // time gives the control rate as the tuned rate too, because the resolved contract counts its ticks at that rate.

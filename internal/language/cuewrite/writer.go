@@ -86,7 +86,7 @@ func (w *Writer) fields(message proto.Message) Struct {
 	case *pb.Output:
 		return w.output(m)
 	case *pb.Recurrent:
-		return Of("from", m.Output).Join(w.plain(m, "input", "output"))
+		return w.recurrent(m)
 	case *pb.Reference:
 		return Of("from_model", byName(w, m.Signals)).Join(w.plain(m, "signals"))
 	case *pb.Action:

@@ -80,7 +80,15 @@ func newVocabulary(c *pb.Contract) *vocabulary {
 		}
 	}
 	for _, output := range c.Outputs {
-		declared = append(declared, "outputs."+output.Name)
+		network, tensor := contract.SplitTensorName(c, output.Name)
+		declared = append(declared, "outputs."+output.Name, "outputs."+tensor)
+		if network != "" {
+			declared = append(declared, "outputs."+network, "runs."+network)
+			v.anyElement = append(v.anyElement, tensor)
+		}
+	}
+	for _, group := range c.Switches {
+		declared = append(declared, "outputs."+group.Name)
 	}
 	// An overlay may have removed the training section, with which these signals come and go.
 	for _, signal := range resolve.Standard().Get("per_body").Items() {

@@ -20,6 +20,10 @@ func (r *resolver) inputs(inputs, actionJoints *node) (all []*pb.Input) {
 			Shape:       integers(source.Get("shape")),
 			StepLayout:  word[pb.Input_StepLayout](source.Get("step_layout")),
 			Clip:        interval(source.Get("clip")),
+			Dtype:       word[pb.DType](source.Get("dtype")),
+		}
+		if firstStated(source, "supplied_by", "random") != nil {
+			input.Terms = []*pb.Term{r.wholeSignal(source, input)}
 		}
 		for _, term := range source.Get("terms").Items() {
 			input.Terms = append(input.Terms, r.term(term, source, actionJoints))

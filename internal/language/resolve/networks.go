@@ -1,54 +1,93 @@
 package resolve
 
 import (
-	"cmp"
-	"slices"
+	"maps"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-func (r *resolver) outputs(declared, recurrent *node) {
-	driven := int64(len(r.c.Action.Joints))
-	for _, source := range declared.Items() {
-		output := &pb.Output{
+// tensorSections are the parts of a contract that each of several networks states for itself.
+var tensorSections = []string{"inputs", "images", "outputs", "recurrent"}
+
+// networks resolves the networks and their switches. It returns what holds the tensorSections: the root or, with
+// several networks, a struct that has the tensors of all under their full names.
+func (r *resolver) networks(root *node) *node {
+	for _, source := range sorted(root.Get("switches")) {
+		group := &pb.Switch{Name: source.Key}
+		for _, alternative := range source.Items() {
+			network := alternative.Get("network").String()
+			group.Cases = append(group.Cases, &pb.Case{Network: network, When: r.condition(alternative.Get("when"))})
+		}
+		r.c.Switches = append(r.c.Switches, group)
+	}
+	networks := sorted(root.Get("networks"))
+	if len(networks) == 0 {
+		return root
+	}
+	for _, source := range networks {
+		network := &pb.Network{
 			Name:        source.Key,
 			Description: source.Get("description").String(),
-			Shape:       integers(source.Get("shape")),
-			PerJoint:    source.Get("per_joint").True(),
+			When:        r.condition(source.Get("when")),
 		}
-		if output.PerJoint && output.Shape == nil {
-			output.Shape = []int64{1, driven}
+		if every := source.Get("every_ticks").Int(); every > 1 {
+			network.EveryTicks = every
 		}
-		r.c.Outputs = append(r.c.Outputs, output)
+		r.c.Networks = append(r.c.Networks, network)
 	}
-	if declared.Get(r.c.Action.Output) == nil && driven > 0 {
-		shape := []int64{1, driven}
-		if chunk := r.c.Action.Chunk; chunk != nil {
-			shape = slices.Insert(shape, 1, chunk.Horizon)
+	tensors := &node{Kind: cuetree.Struct}
+	for _, key := range tensorSections {
+		if shared := root.Get(key); len(shared.Items()) > 0 {
+			r.refuse(shared, finding.Invalid, "there are several networks, so whose are these?").
+				WithHint("move them to networks.NAME." + key)
 		}
-		r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: r.c.Action.Output, Shape: shape})
+		tensors.Children = append(tensors.Children, underFullNames(networks, key))
 	}
-	output := contract.ByName(r.c.Outputs)[r.c.Action.Output]
-	if output != nil && contract.Size(output.Shape) == int(driven) && r.c.Action.Chunk == nil {
-		output.PerJoint = true
+	return tensors
+}
+
+func (r *resolver) condition(source *node) string {
+	if source == nil {
+		return ""
 	}
-	feeds := map[string]string{}
-	for _, source := range sorted(recurrent) {
-		link := &pb.Recurrent{
-			Input:  source.Key,
-			Output: source.Get("from").String(),
-			Shape:  integers(source.Get("shape")),
+	return r.formula(source).String()
+}
+
+// underFullNames gathers one section of each network.
+func underFullNames(networks []*node, key string) *node {
+	section := &node{Kind: cuetree.Struct, Key: key, Path: key}
+	for _, network := range networks {
+		for _, tensor := range network.Get(key).Items() {
+			renamed := *tensor
+			renamed.Key = contract.TensorName(network.Key, tensor.Key)
+			section.Children = append(section.Children, &renamed)
 		}
-		if other, taken := feeds[link.Output]; taken {
-			r.refuse(source.Get("from"), finding.RecurrentState, "%q feeds %q already", link.Output, other)
-		} else if contract.ByName(r.c.Outputs)[link.Output] == nil {
-			r.c.Outputs = append(r.c.Outputs, &pb.Output{Name: link.Output, Shape: link.Shape})
-			source.RecordAs(finding.Path("outputs", link.Output), r.sources)
-		}
-		feeds[link.Output] = link.Input
-		r.c.Recurrent = append(r.c.Recurrent, link)
 	}
-	slices.SortFunc(r.c.Outputs, func(a, b *pb.Output) int { return cmp.Compare(a.Name, b.Name) })
+	return section
+}
+
+// recordTensors files the sources of each network's tensors under their paths in the resolved contract too.
+func (r *resolver) recordTensors(tensors *node) {
+	if r.c.Networks == nil {
+		return
+	}
+	resolved := map[string]string{}
+	for _, section := range tensors.Children {
+		for _, tensor := range section.Children {
+			resolved[tensor.Path] = finding.Path(section.Key, tensor.Key)
+		}
+	}
+	for path, source := range maps.Clone(r.sources) {
+		tensor := path
+		for tensor != "" && resolved[tensor] == "" {
+			tensor = tensor[:max(0, strings.LastIndexAny(tensor, ".["))]
+		}
+		if tensor != "" {
+			r.sources[resolved[tensor]+path[len(tensor):]] = source
+		}
+	}
 }

@@ -43,21 +43,23 @@ func Contract(root *node, sources finding.Sources) (c *pb.Contract, controlHz *b
 	}
 	controlHz = r.time(root.Get("time"), root.Get("training"))
 	r.actuators(root.Get("actuators"))
+	tensors := r.networks(root)
 	r.signals(root.Get("signals"))
 	r.constants(root.Get("constants"))
 	r.c.Values = r.namedFormulas(root.Get("values"))
 	r.state(root.Get("state"))
-	r.c.Inputs = r.inputs(root.Get("inputs"), root.Get("action").Get("joints"))
+	r.c.Inputs = r.inputs(tensors.Get("inputs"), root.Get("action").Get("joints"))
 	r.training(root.Get("training"), root.Get("action").Get("joints"))
-	r.images(root.Get("images"), root.Get("cameras"))
+	r.images(tensors.Get("images"), root.Get("cameras"))
 	r.reference(root.Get("reference"))
 	r.deployment(root.Get("deployment"), root.Get("robot"), root.Get("time"))
 	// The action is derived from the actuators.
 	if r.List == nil {
 		r.action(root.Get("action"))
-		r.outputs(root.Get("outputs"), root.Get("recurrent"))
+		r.outputs(tensors.Get("outputs"), tensors.Get("recurrent"), root.Get("action").Get("output"))
 		r.normalization(root.Get("normalization"))
 	}
+	r.recordTensors(tensors)
 	return r.c, controlHz, r.List
 }
 

@@ -37,6 +37,12 @@ var madeFrom = map[string][]string{
 	"Robot.fixed_base":            {"#Robot.base"},
 	"Command.position":            {"#Action.others"},
 	"Body.quat_wxyz":              {"#Body.rpy"},
+	"Contract.inputs":             {"#Network.inputs"},
+	"Contract.images":             {"#Network.images"},
+	"Contract.outputs":            {"#Network.outputs"},
+	"Contract.recurrent":          {"#Network.recurrent"},
+	"Input.terms":                 {"#Input.supplied_by"},
+	"Signal.random":               {"#Input.random"},
 	"Term.formula":                {"#Term.params", "#Reward.params", "#Termination.params"},
 	"Term.steps":                  {"#Input.steps"},
 	"Term.history":                {"#Input.history"},
@@ -79,6 +85,8 @@ var unpaired = map[string]string{
 	"Image.name":          isKey,
 	"Output.name":         isKey,
 	"Recurrent.input":     isKey,
+	"Network.name":        isKey,
+	"Switch":              "it is an entry of a map of lists",
 	"Score.name":          isKey,
 	"Simulator.name":      isKey,
 	"StoppedChannel.name": isKey,
@@ -100,7 +108,11 @@ var unpaired = map[string]string{
 }
 
 // wordsWithoutValue gives the words of the schema that leave an enum unstated.
-var wordsWithoutValue = map[string]string{"#Robot.quaternion": "unknown"}
+var wordsWithoutValue = map[string]string{
+	"#Robot.quaternion": "unknown",
+	"#Input.dtype":      "float32",
+	"#Signal.dtype":     "float32",
+}
 
 func schemaFields() map[string]*Field {
 	fields := map[string]*Field{}

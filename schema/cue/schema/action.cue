@@ -2,7 +2,7 @@ package schema
 
 // How the network's output becomes a motor command. The steps run in this order: `normalization`, `clip`, `scale`, `offset`, `chunk`, `target_clip`, `accel_limit`, `ema`, `command`.
 #Action: {
-	// The name of the output tensor that holds the action.
+	// The name of the output tensor that holds the action. If several networks have that name and they are not the cases of one switch, write "NETWORK/NAME".
 	output!: string
 	// Whether the output is a raw action, still to be scaled and offset, or the final target.
 	semantics!: "raw" | "target" @fault(output-semantics)

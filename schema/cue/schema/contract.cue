@@ -23,8 +23,8 @@ package schema
 	values?: [string]: string
 	// Variables that keep their value from one tick to the next, such as a gait clock, by name.
 	state?: [string]: #State
-	// The network's input tensors, by their names in the model.
-	inputs!: [string]: #Input
+	// The network's input tensors, by their names in the model. Required, unless there are `networks`.
+	inputs?: [string]: #Input
 	// The robot's cameras, by name.
 	cameras?: [string]: #Camera
 	// The network's image inputs, by their names in the model.
@@ -35,6 +35,10 @@ package schema
 	outputs?: [string]: #Output
 	// Recurrent state, by the name of the input tensor. It is zero after a reset.
 	recurrent?: [string]: #Recurrent @fault(recurrent-state)
+	// For a policy of several networks: each network, by a name of your choice. Each then states its own `inputs`, `images`, `outputs` and `recurrent`.
+	networks?: [string]: #Network
+	// Groups of networks of which one runs at a time, by a name of your choice. Each lists its cases in order, and the first whose condition holds is taken.
+	switches?: [string]: [...#Case] @fault(network-choice)
 	// For a model that has the reference motion built in: which of its outputs supply the `ref.` signals.
 	reference?: #Reference
 	// How the network's output becomes a command.
@@ -47,7 +51,7 @@ package schema
 
 // Rates are exact: write `100/3` or `1/0.03`, not `33.33`.
 #Time: {
-	// Ticks per second: one tick is one run of the network. `control_dt` is its inverse. Change this alone to move to another rate.
+	// Ticks per second: one tick is one run of the control loop. `control_dt` is its inverse. Change this alone to move to another rate.
 	control_hz!: number & >0
 	// The rate that this contract's tick counts and per-tick factors were written for. lockstep converts them to `control_hz`. Usually the two are equal.
 	tuned_hz!: number & >0

@@ -1,11 +1,17 @@
 package schema
 
-// One float32 input tensor. It is the concatenation of its terms, in order.
+// One input tensor. It is the concatenation of its terms, in order, unless it is `supplied_by` your program or `random`.
 #Input: {
 	// Free text.
 	description?: string
 	// The terms, in the order that the network was trained with.
-	terms!: [...#Term]
+	terms?: [...#Term]
+	// The type of the elements. Unless stated, "float32". The terms of an "int64" tensor are whole numbers, and those of a "bool" tensor are conditions.
+	dtype?: "float32" | "int64" | "bool"
+	// For a tensor that your program gives as it is, such as a prompt's tokens. It declares a signal with the tensor's name, `shape` and `dtype`.
+	supplied_by?: "caller"
+	// For a tensor of random values, such as a diffusion policy's noise. It declares a random signal with the tensor's name and `shape`.
+	random?: "normal" | "uniform"
 	// The tensor's shape in the model. Unless stated, [1, size].
 	shape?: [...int & >0]
 	// The history of each term that does not state its own.

@@ -1,6 +1,6 @@
 package schema
 
-// A value that your program passes to the controller on every tick. For a standard signal, state only what differs.
+// A value that your program passes to the controller, on each tick that reads it. For a standard signal, state only what differs.
 #Signal: {
 	// Free text.
 	description?: string
@@ -10,11 +10,15 @@ package schema
 	shape?: [...int & >0]
 	// The names of an array's elements, for use as `command.vx`.
 	names?: [...string]
+	// The type of an array's elements. Unless stated, "float32". A formula sees "bool" elements as conditions.
+	dtype?: "float32" | "int64" | "bool"
+	// For an array that the controller draws anew on each tick that reads it: the standard normal distribution, or the uniform one from 0 to 1. A trace records the values.
+	random?: "normal" | "uniform"
 	// The unit. Adding or comparing values of two different units is an error.
 	unit?: string @fault(units)
 	// For a vector, the frame that it is expressed in: "world", "root", "anchor" or a body's name. For a quaternion, the body whose orientation in the world it gives.
 	frame?: string @fault(frame)
-	// Where the value comes from on a robot. A "given" signal comes from an operator or a motion clip. A "privileged" signal exists only in simulation, and the actor may not use it. Required for a new signal.
+	// Where the value comes from on a robot. A "given" signal comes from an operator or a motion clip. A "privileged" signal exists only in simulation, and the actor may not use it. Required for a new signal, unless it is `random`.
 	source?: "measured" | "estimated" | "given" | "privileged"
 	// Whether the signal has one row per future step.
 	per_step?: bool

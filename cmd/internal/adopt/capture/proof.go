@@ -29,7 +29,7 @@ func (p *Proof) describe(loaded *load.Loaded) {
 	p.Signals = map[string]string{}
 	p.Notes = append([]string{}, p.Notes...) // a list in JSON, even if empty
 	signals := contract.ByName(loaded.Contract.Signals)
-	for _, port := range loaded.Program.Observe.Inputs {
+	for _, port := range loaded.Program.Observe().Inputs {
 		signal := signals[port.Name]
 		p.Signals[port.Name] = contract.Word(signal.Source) + ": " + loaded.DescribeSignal(signal)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -110,7 +111,10 @@ func classes(findings finding.List) (policy, setup, training bool) {
 func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 	random, covered := rand.New(rand.NewPCG(1, 0)), map[protoreflect.FullName]bool{}
 	contracts := testkit.Assorted(t)
-	contracts["whole"] = testkit.Load(t, "testdata/whole.cue")
+	paths, _ := filepath.Glob("testdata/whole*.cue")
+	for _, path := range paths {
+		contracts[path] = testkit.Load(t, path)
+	}
 	contracts["arms"] = testkit.Arms(t, `normalization: {epsilon: 1e-8, validation_episodes: ["a"]}, training: data: {time_column: "t", joints: aloha.#MotorOrder}`)
 	for _, name := range slices.Sorted(maps.Keys(contracts)) {
 		original := contracts[name]
@@ -146,7 +150,7 @@ func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 	for _, message := range contract.Messages() {
 		for j := range message.Fields().Len() {
 			if field := message.Fields().Get(j); field.Message() == nil && !covered[field.FullName()] {
-				t.Errorf("no contract here has %s: state it in testdata/whole.cue", field.FullName())
+				t.Errorf("no contract here has %s: state it in one of testdata/whole*.cue", field.FullName())
 			}
 		}
 	}

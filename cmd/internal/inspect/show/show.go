@@ -146,7 +146,7 @@ func (s *sheet) timing() {
 func (s *sheet) signals() {
 	signals := contract.ByName(s.c.Signals)
 	s.heading("Signals that the caller supplies")
-	for _, port := range s.Program.Observe.Inputs {
+	for _, port := range s.Program.Observe().Inputs {
 		s.row(port.Name, contract.Word(signals[port.Name].Source), s.DescribeSignal(signals[port.Name]))
 	}
 }

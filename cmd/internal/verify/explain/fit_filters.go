@@ -114,7 +114,7 @@ func movingAverage(share float64, start faults.Start) faults.Transform {
 }
 
 func (f *fitter) smoothedSignals(g *group, share float64) {
-	for _, port := range f.Controller.Program.Observe.Inputs {
+	for _, port := range f.Controller.Program.Observe().Inputs {
 		for _, start := range []faults.Start{{}, faults.FromZero} {
 			if strings.Contains(g.term.Formula, port.Name) {
 				smoothed := faults.OnInputs(ir.Observe, movingAverage(share, start), port.Name)

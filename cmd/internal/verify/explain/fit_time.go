@@ -91,7 +91,7 @@ func (f *fitter) otherDelays(g *group) {
 
 func (f *fitter) lateSignals(lag int) {
 	var all, measured, references []string
-	for _, port := range f.Controller.Program.Observe.Inputs {
+	for _, port := range f.Controller.Program.Observe().Inputs {
 		all = append(all, port.Name)
 		if strings.HasPrefix(port.Name, contract.RefPrefix) {
 			references = append(references, port.Name)

@@ -73,8 +73,8 @@ func (d dice) inDriven(edit func(*pb.Contract, *pb.DrivenJoint)) faults.Change {
 }
 
 func (d dice) inSignal(suits func(*pb.Signal) bool, change faults.Transform) faults.Change {
-	for _, at := range d.Perm(len(d.Program.Observe.Inputs)) {
-		if name := d.Program.Observe.Inputs[at].Name; suits(contract.ByName(d.Contract.Signals)[name]) {
+	for _, at := range d.Perm(len(d.Program.Observe().Inputs)) {
+		if name := d.Program.Observe().Inputs[at].Name; suits(contract.ByName(d.Contract.Signals)[name]) {
 			return faults.Change{Description: name, Rewire: faults.OnInputs(ir.Observe, change, name)}
 		}
 	}

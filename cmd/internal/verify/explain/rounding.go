@@ -83,11 +83,11 @@ func (l *log) changes(key string) bool {
 // rest.
 func (l *log) findRounding(controller *lower.Controller) {
 	given := []string{"outputs", "ref"}
-	for _, port := range controller.Program.Observe.Inputs {
+	for _, port := range controller.Program.Observe().Inputs {
 		given = append(given, port.Name)
 	}
 	keys := append(slices.Clone(given), "inputs", trace.SamplesKey, "torque")
-	for _, output := range controller.Program.Act.Outputs {
+	for _, output := range controller.Program.Act().Outputs {
 		keys = append(keys, trace.ChannelKey(output.Port.Name))
 	}
 	// A value that never changes may be short by nature, so it shows no rounding beside ones with all their digits.

@@ -74,7 +74,7 @@ func (c *catalogue) inProgram(description string, rewire func(Wiring)) {
 
 // inEachSignal offers a fault for each signal of a type, or of any if that is 0, that changes it as it arrives.
 func (c *catalogue) inEachSignal(description string, only pb.Signal_Type, change Transform) {
-	for _, port := range c.Program.Observe.Inputs {
+	for _, port := range c.Program.Observe().Inputs {
 		if only == 0 || contract.ByName(c.Contract.Signals)[port.Name].Type == only {
 			c.inProgram(port.Name+" "+description, OnInputs(ir.Observe, change, port.Name))
 		}

@@ -78,7 +78,7 @@ func staleReset(c *catalogue) {
 	}
 	var names []string
 	for _, slot := range c.Program.Slots {
-		alwaysDue := slot == c.NetworkDue && contract.ReplanTicks(c.Contract) == 1
+		alwaysDue := slot == c.NetworkDue() && contract.ReplanTicks(c.Contract) == 1
 		if slot.Initial == nil || alwaysDue {
 			continue
 		}

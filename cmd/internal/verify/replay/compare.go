@@ -188,7 +188,7 @@ type unknownValue func(channel, joint string) bool
 // compareCommand checks each channel that the tick has.
 func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unknown unknownValue) error {
 	anyUnknown := false
-	for at, output := range c.Program.Act.Outputs {
+	for at, output := range c.Program.Act().Outputs {
 		channel := output.Port.Name
 		pair := Pair{Tick: tick, Name: trace.ChannelKey(channel)}
 		if !tick.Has(pair.Name) {

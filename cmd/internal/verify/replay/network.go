@@ -51,7 +51,7 @@ func (c *comparison) network(tick *trace.Tick) *network.Network {
 func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due bool) ([][]float64, error) {
 	if !due {
 		zeros := func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }
-		return lists.Map(c.Program.Act.Inputs, zeros), nil
+		return lists.Map(c.Program.Act().Inputs, zeros), nil
 	}
 	c.networkTicks++
 	c.sawInputs = c.sawInputs || !c.lacksInputs(tick)
@@ -65,7 +65,7 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due b
 		return nil, f.WithHint("if the trace has none at all, give --model").Err()
 	}
 	var all [][]float64
-	for _, port := range c.Program.Act.Inputs {
+	for _, port := range c.Program.Act().Inputs {
 		values, err := numbers(tick, port.Shape.Size(), "outputs", port.Name)
 		if n != nil && !tick.Has("outputs", port.Name) {
 			values, err = make([]float64, port.Shape.Size()), nil

@@ -23,7 +23,7 @@ func (c *comparison) wantedKeys() (inputs, channels []string) {
 	for _, image := range c.Contract.Images {
 		inputs = append(inputs, "inputs."+image.Name)
 	}
-	for _, output := range c.Program.Act.Outputs {
+	for _, output := range c.Program.Act().Outputs {
 		channel := slices.Index(contract.Channels, output.Port.Name)
 		if channel < 0 || slices.ContainsFunc(c.Contract.Robot.Joints, func(joint *pb.Joint) bool {
 			formula := *contract.ChannelFormulas(joint.Command)[channel]
@@ -113,7 +113,7 @@ func (c *comparison) omissions() []string {
 
 // lacksGains reports whether the command has constant gains that no tick records.
 func (c *comparison) lacksGains(channels []string) bool {
-	for _, output := range c.Program.Act.Outputs {
+	for _, output := range c.Program.Act().Outputs {
 		key := output.Port.Name
 		if (key == "kp" || key == "kd") && c.seen[key] == 0 && !slices.Contains(channels, key) {
 			return true

@@ -78,7 +78,7 @@ func (s *source) checkHeader() *finding.Finding {
 	}
 	isQuaternion := func(port *ir.Port) bool { return s.signalInfo[port.Name].Type == pb.Signal_QUATERNION }
 	switch {
-	case header.Quat == "" && slices.ContainsFunc(s.Program.Observe.Inputs, isQuaternion):
+	case header.Quat == "" && slices.ContainsFunc(s.Program.Observe().Inputs, isQuaternion):
 		f := finding.New(finding.QuatOrder, "", "the header does not give the order of its quaternions")
 		return f.WithHint(`add "quat": "wxyz" or "quat": "xyzw"`)
 	case header.MotorSpace && lower.Hardware(c).Joints == nil:
@@ -111,7 +111,7 @@ func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 
 func (s *source) signals(tick *trace.Tick) ([][]float64, error) {
 	var all [][]float64
-	for _, port := range s.Program.Observe.Inputs {
+	for _, port := range s.Program.Observe().Inputs {
 		signal := s.signalInfo[port.Name]
 		width := port.Shape[len(port.Shape)-1]
 		columns := ir.Span(0, width)

@@ -60,7 +60,7 @@ func newMeter(r *Report, header trace.Header) (*meter, error) {
 		header:     header,
 		body:       newSkeleton(c),
 		jointIndex: contract.Positions(contract.Names(c.Robot.Joints)),
-		outputSize: contract.Size(contract.ByName(c.Outputs)[c.Action.Output].GetShape()),
+		outputSize: contract.Size(contract.ActionOutput(c).GetShape()),
 		run:        newColumn(header.Position.File),
 	}
 	m.run.dt = header.Dt

@@ -45,7 +45,7 @@ func (s *skeleton) poses(joints, rootPos, rootQuat []float64) (poses [][]float64
 	if s == nil || rootPos == nil || rootQuat == nil {
 		return nil
 	}
-	for i, port := range s.Program.Observe.Inputs {
+	for i, port := range s.Program.Observe().Inputs {
 		switch input := s.machine.Observe.Inputs[i]; port.Name {
 		case contract.JointPos:
 			copy(input, joints)

@@ -35,12 +35,12 @@ func (g *generator) extremes() []draw {
 			}
 		}
 	}
-	for _, port := range g.Program.Observe.Inputs {
+	for _, port := range g.Program.Observe().Inputs {
 		if g.signal(port).Type != pb.Signal_QUATERNION {
 			push(func(now stimulus) []float64 { return now.signals[port.Name] })
 		}
 	}
-	for _, port := range g.Program.Act.Inputs {
+	for _, port := range g.Program.Act().Inputs {
 		push(func(now stimulus) []float64 { return now.outputs[port.Name] })
 	}
 	return ticks
@@ -65,7 +65,7 @@ func (g *generator) saturated(now stimulus) int {
 			return 0
 		}
 	}
-	return countClipped(g.Program.Observe, machine.Observe) + countClipped(g.Program.Act, machine.Act)
+	return countClipped(g.Program.Observe(), machine.Observe) + countClipped(g.Program.Act(), machine.Act)
 }
 
 // countClipped counts the elements that a minimum or a maximum has changed in a stage's last run.

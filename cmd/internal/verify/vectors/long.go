@@ -59,7 +59,7 @@ func (g *generator) playLong(ticks int) error {
 	}
 	every := int(contract.ReplanTicks(g.Contract))
 	outputSize := 1
-	for _, port := range quick.Program.Act.Inputs {
+	for _, port := range quick.Program.Act().Inputs {
 		outputSize += port.Shape.Size()
 	}
 	ticks = min(ticks, contract.MaxTicks+extraTicks, max(extraTicks, mostOutputs/outputSize)*every)
@@ -80,7 +80,7 @@ func (g *generator) playLong(ticks int) error {
 		result := result{make([][]float64, len(g.Inputs)), run.outputs(ir.Act)}
 		for i, input := range g.Inputs {
 			if tick >= ticks-2 || !slices.ContainsFunc(input.Terms, hasLongHistory) {
-				result.inputs[i] = run.output(quick.Program.Observe.Outputs[i])
+				result.inputs[i] = run.output(quick.Program.Observe().Outputs[i])
 			}
 		}
 		if !due {

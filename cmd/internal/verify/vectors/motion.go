@@ -54,7 +54,7 @@ func (g *generator) signals(fill func(port *ir.Port, row []float64)) values {
 // outputs gives every output a value.
 func (g *generator) outputs(draw func() float64) values {
 	all := values{}
-	for _, port := range g.Program.Act.Inputs {
+	for _, port := range g.Program.Act().Inputs {
 		for range port.Shape.Size() {
 			all[port.Name] = append(all[port.Name], draw())
 		}

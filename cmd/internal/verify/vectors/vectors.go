@@ -121,7 +121,7 @@ func (g *generator) newMachine() *interp.Machine {
 	machine := interp.New(g.Program)
 	_ = machine.BindTo(g.binding) // that stage has no checks
 	if prime := machine.Stage(ir.Prime); prime != nil {
-		for i, port := range g.Program.Act.Inputs {
+		for i, port := range g.Program.Act().Inputs {
 			copy(prime.Inputs[i], g.primed[port.Name])
 		}
 		_ = prime.Run() // if it fails, so does each tick
@@ -131,7 +131,7 @@ func (g *generator) newMachine() *interp.Machine {
 
 // run plays one tick.
 func (g *generator) run(machine *interp.Machine, now stimulus) error {
-	for i, port := range g.Program.Observe.Inputs {
+	for i, port := range g.Program.Observe().Inputs {
 		copy(machine.Observe.Inputs[i], now.signals[port.Name])
 	}
 	if err := machine.Observe.Run(); err != nil {
@@ -145,7 +145,7 @@ func (g *generator) run(machine *interp.Machine, now stimulus) error {
 	if err := g.infer(slices.Concat(machine.Observe.Outputs, images), now.outputs); err != nil {
 		return err
 	}
-	for i, port := range g.Program.Act.Inputs {
+	for i, port := range g.Program.Act().Inputs {
 		copy(machine.Act.Inputs[i], now.outputs[port.Name])
 	}
 	return machine.Act.Run()
@@ -160,7 +160,7 @@ func (g *generator) infer(inputs [][]float64, outputs values) error {
 		vm.Buffer{Floats: input.Data}.Set(inputs[i])
 	}
 	err := g.network.Run()
-	for _, port := range g.Program.Act.Inputs {
+	for _, port := range g.Program.Act().Inputs {
 		vm.Buffer{Floats: network.Data(g.network.Outputs, port.Name)}.Get(outputs[port.Name])
 	}
 	return err
@@ -240,7 +240,7 @@ func (g *generator) record(now stimulus, result result, reset bool) {
 			inputs = append(inputs, trace.Member{Key: g.Inputs[i].Name, Value: narrow(input)})
 		}
 	}
-	for _, port := range g.Program.Act.Inputs {
+	for _, port := range g.Program.Act().Inputs {
 		outputs = append(outputs, trace.Member{Key: port.Name, Value: narrow(now.outputs[port.Name])})
 		primed = append(primed, trace.Member{Key: port.Name, Value: narrow(g.primed[port.Name])})
 	}
@@ -253,7 +253,7 @@ func (g *generator) record(now stimulus, result result, reset bool) {
 	if now.outputs != nil {
 		tick = append(tick, trace.Member{Key: "outputs", Value: outputs})
 	}
-	for i, output := range g.Program.Act.Outputs {
+	for i, output := range g.Program.Act().Outputs {
 		tick = append(tick, trace.Member{Key: trace.ChannelKey(output.Port.Name), Value: narrow(result.command[i])})
 	}
 	g.ticks = append(g.ticks, tick)

@@ -1,0 +1,68 @@
+package testkit
+
+import (
+	"fmt"
+)
+
+func (a author) term(index int, driven []string) object {
+	term := object{"name": fmt.Sprint("term", index)}
+	perJoint := []string{"joint_pos", "joint_vel", "q0", "slow"}
+	switch a.IntN(6) {
+	case 0:
+		term["formula"] = a.formula(a.IntN(3), perJoint...)
+		a.maybe(term, "joints", a.some(a.policy))
+	case 1:
+		term["formula"] = a.formula(a.IntN(2), append(perJoint, "ref.joint_vel")...) + " * tanh(ref.joint_pos)"
+		a.maybe(term, "steps", Shuffled(a.Rand, []int{0, 2, 5})[:1+a.IntN(3)])
+	case 2:
+		term["formula"] = a.formula(a.IntN(3), "root_ang_vel", "rotate_inverse(root_quat, down)", "command",
+			"body_pos_in_root(tip)", "cross(command, root_ang_vel)")
+	case 3:
+		term["formula"] = oneOf(a.Rand,
+			"rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xy_rows)",
+			"quat_as(anchor_quat, xyzw)",
+			"matrix(root_quat)[2:7]",
+			"vec(rotate(ref.anchor_quat, command).z, command, sum(ref.joint_pos))",
+			"sin(2 * pi * cycle(clock, 0.3) + vec(0, 1))",
+			"vec(tick, 3, time)",
+			"pair")
+	case 4:
+		term["formula"] = "joint_pos." + oneOf(a.Rand, a.all...)
+	default:
+		term["formula"] = "previous_action"
+		term["stage"] = oneOf(a.Rand, "raw", "clipped", "scaled")
+		term["age"] = 1 + a.IntN(3)
+		if a.often() {
+			term["stage"] = oneOf(a.Rand, "target", "filtered")
+			term["initial"] = oneOf(a.Rand, "zeros", "q0", "measured")
+		}
+		a.maybe(term, "joints", a.some(driven))
+	}
+	a.maybe(term, "scale", a.number())
+	if index == 1 {
+		term["delay"] = len(driven) % 3
+	}
+	a.maybe(term, "clip", []float64{-a.number(), a.number()})
+	term["order"] = oneOf(a.Rand, "scale_then_clip", "clip_then_scale")
+	return term
+}
+
+func (a author) input(driven []string) object {
+	var terms []object
+	for i := range 1 + a.IntN(5) {
+		terms = append(terms, a.term(i, driven))
+	}
+	input := object{"terms": terms, "step_layout": oneOf(a.Rand, "per_term", "per_step")}
+	if a.often() {
+		layout := "per_frame"
+		if input["step_layout"] == "per_term" {
+			layout = oneOf(a.Rand, "per_term", "per_frame")
+			a.maybe(terms[0], "history", object{"frames": 1 + a.IntN(3)})
+		}
+		input["history"] = object{
+			"frames": 2 + a.IntN(3), "stride": 1 + a.IntN(2), "layout": layout,
+			"order": oneOf(a.Rand, "oldest_first", "newest_first"), "fill": oneOf(a.Rand, "zeros", "first_frame"),
+		}
+	}
+	return input
+}
