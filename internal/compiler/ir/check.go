@@ -15,6 +15,7 @@ const (
 	NotFinite Problem = "is not finite"
 	NotUnit   Problem = "is not a unit quaternion"
 	NotPrimed Problem = "is not primed"
+	NotWarm   Problem = "lacks its readings from before the reset"
 	BadPixels Problem = "has pixels that were scaled already"
 )
 

@@ -26,6 +26,9 @@ const (
 	Act StageID = iota + 1 + MaxFeeds
 	// Publish recomputes the last command from fresh signals, at its own rate.
 	Publish
+	// WarmUp takes the signals of one tick before an episode, for a history that starts there. It runs after the
+	// reset, once for each such tick, the oldest first.
+	WarmUp
 	// Score judges the last tick, from the signals after it. Only a trainer's program has it.
 	Score
 	// Priming gives the inputs for one run of a network that holds its own reference, and Prime takes that
@@ -48,6 +51,7 @@ var stageNames = map[StageID]string{
 	Observe:      "observe",
 	Act:          "act",
 	Publish:      "publish",
+	WarmUp:       "warm_up",
 	Score:        "score",
 	Priming:      "priming_inputs",
 	Prime:        "prime",
@@ -74,7 +78,7 @@ type Program struct {
 	Schedule []*Stage
 	// Publish is nil if the command needs no fresh signals.
 	Publish *Stage
-	// Optional has those of the stages from Score to Look that the program needs.
+	// Optional has those of the stages from WarmUp to Look that the program needs.
 	Optional []*Stage
 	// Guards has each of the stages in guards.go, or none.
 	Guards []*Stage

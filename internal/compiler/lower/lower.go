@@ -41,6 +41,8 @@ type Controller struct {
 	// Occasional marks the signals that only some ticks read. On the others they may hold anything.
 	Occasional map[string]bool
 	LateChunks bool
+	// WarmUpTicks is how often the stage WarmUp must run before an episode.
+	WarmUpTicks int
 	// Features are those that it was lowered with.
 	Features []Feature
 
