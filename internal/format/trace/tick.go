@@ -41,6 +41,13 @@ const VectorsSource = "lockstep vectors"
 // It has the outputs of the run that gave the reference's first frame.
 const PrimedKey = "priming_outputs"
 
+// NetworkKey names the case of a switch that ran. With several switches, it holds a list of names.
+const NetworkKey = "network"
+
+// BeforeResetKey holds, on a reset tick, the signals and the images of the tick before.
+// For more such ticks it holds a list, the oldest first.
+const BeforeResetKey = "before_reset"
+
 // ImagesKey holds an image for each camera.
 // SamplesKey may hold every SampleStride-th element of an image tensor, in place of the whole.
 const (
@@ -78,6 +85,39 @@ func (t *Tick) With(key string, value any) *Tick {
 	changed.fields = maps.Clone(t.fields)
 	changed.fields[key] = value
 	return &changed
+}
+
+// BeforeReset gives the ticks under BeforeResetKey, the oldest first.
+func (t *Tick) BeforeReset() (earlier []*Tick, _ error) {
+	value := t.Value(BeforeResetKey)
+	items, isList := value.([]any)
+	if !isList && value != nil {
+		items = []any{value}
+	}
+	for _, item := range items {
+		fields, isObject := item.(map[string]any)
+		if !isObject {
+			return nil, fmt.Errorf("%s: %q must hold a tick's signals, or a list of such ticks", t.Position, BeforeResetKey)
+		}
+		tick := *t
+		tick.fields = fields
+		earlier = append(earlier, &tick)
+	}
+	return earlier, nil
+}
+
+// Networks gives the names under NetworkKey.
+func (t *Tick) Networks() (names []string) {
+	items, isList := t.Value(NetworkKey).([]any)
+	if !isList {
+		items = []any{t.Value(NetworkKey)}
+	}
+	for _, item := range items {
+		if name, isText := item.(string); isText {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // readStop fills in Stop and StopBefore. A loop may write both keys on every tick, with an empty or false value.

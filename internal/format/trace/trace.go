@@ -89,7 +89,7 @@ func NewReader(source io.Reader, name string) (*Reader, error) {
 		return nil, r.errorf("the trace has format %g, and this lockstep reads format %d", *h.Version, Version)
 	case h.Dt <= 0:
 		return nil, r.errorf(`the header needs "dt", the seconds per tick`)
-	case len(h.Joints) == 0:
+	case h.Joints == nil:
 		return nil, r.errorf(`the header needs "joints", the order of the per-joint values`)
 	case len(slices.Compact(slices.Sorted(slices.Values(h.Joints)))) < len(h.Joints):
 		return nil, r.errorf(`the header's "joints" lists a name twice`)

@@ -30,6 +30,9 @@ func (o Object) MarshalJSON() ([]byte, error) {
 // Encode returns a whole trace.
 func Encode(header Header, ticks []Object) ([]byte, error) {
 	header.Version = new(float64(Version))
+	if header.Joints == nil {
+		header.Joints = []string{}
+	}
 	var text bytes.Buffer
 	lines := json.NewEncoder(&text)
 	err := lines.Encode(header)
