@@ -109,7 +109,7 @@ func (c *Controller) connectNetwork() {
 		if port.Name == lower.ChunkAge || port.Name == lower.ChunkAsked {
 			continue
 		}
-		tensor := network.Data(c.network.Outputs, port.Name)
+		tensor := c.network.Output(port.Name).Data
 		c.fromNetwork = append(c.fromNetwork, transfer{to: c.machine.Port(port), from: tensor})
 	}
 }
@@ -117,7 +117,7 @@ func (c *Controller) connectNetwork() {
 func (c *Controller) transfersToNetwork(stage *ir.Stage) []transfer {
 	var transfers []transfer
 	for _, output := range stage.Outputs {
-		tensor := network.Data(c.network.Inputs, output.Port.Name)
+		tensor := c.network.Input(output.Port.Name).Data
 		transfers = append(transfers, transfer{to: tensor, from: c.machine.Port(output.Port)})
 	}
 	return transfers

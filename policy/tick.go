@@ -88,7 +88,7 @@ func (c *Controller) infer() (err error) {
 	if err := c.look(); err != nil {
 		return err
 	}
-	if err := c.network.Run(); err != nil {
+	if err := c.network.Run(""); err != nil {
 		return fmt.Errorf("the network failed: %w", err)
 	}
 	return nil

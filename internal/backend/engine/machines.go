@@ -94,12 +94,12 @@ func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, er
 	running := vm.New(whole(controller), binding)
 	run := func(stage *ir.Stage, inputs [][]float64) (outputs [][]float64, err error) {
 		for i, port := range stage.Inputs {
-			vm.Buffer{Floats: running.Port(port)}.Set(inputs[i])
+			running.Buffer(port).Set(inputs[i])
 		}
 		err = running.Run(stage.ID)
 		for i, output := range stage.Outputs {
 			outputs = append(outputs, make([]float64, output.Port.Shape.Size()))
-			vm.Buffer{Floats: running.Port(output.Port)}.Get(outputs[i])
+			running.Buffer(output.Port).Get(outputs[i])
 		}
 		return outputs, err
 	}

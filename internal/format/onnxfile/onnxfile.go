@@ -43,20 +43,6 @@ type Model struct {
 // Entry is one key of the metadata.
 type Entry struct{ Key, Value string }
 
-// Tensor describes an input or an output.
-type Tensor struct {
-	Name string
-	// Type is the element type as NumPy spells it.
-	Type string
-	// Shape holds -1 for an extent that is left open. It is nil if even the rank is.
-	Shape []int64
-	// Data is the memory that an executor reads or fills. A description has none.
-	Data []float32
-}
-
-// GetName returns the tensor's name.
-func (t Tensor) GetName() string { return t.Name }
-
 // Read opens a model.
 func Read(path string) (*Model, error) { return ReadUpTo(path, MaxSize) }
 

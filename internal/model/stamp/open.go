@@ -7,7 +7,6 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/runtime/network"
-	"github.com/lockstep/lockstep/internal/runtime/vm"
 )
 
 // Network prepares a model, stamped or not, to run with a contract's tensors.
@@ -24,15 +23,14 @@ func Network(controller *lower.Controller, model *onnxfile.Model, options networ
 // PrimingRun runs a network that holds its own reference on the priming inputs, and gives its outputs by name.
 func PrimingRun(controller *lower.Controller, n *network.Network) (map[string][]float64, error) {
 	for _, input := range controller.Program.Stage(ir.Priming).Outputs {
-		vm.Buffer{Floats: network.Data(n.Inputs, input.Port.Name)}.Set(input.Value.Data)
+		n.Input(input.Port.Name).Set(input.Value.Data)
 	}
-	if err := n.Run(); err != nil {
+	if err := n.Run(""); err != nil {
 		return nil, fmt.Errorf("the priming run fails: %w", err)
 	}
 	outputs := map[string][]float64{}
 	for _, output := range n.Outputs {
-		outputs[output.Name] = make([]float64, len(output.Data))
-		vm.Buffer{Floats: output.Data}.Get(outputs[output.Name])
+		outputs[output.Name] = output.Values()
 	}
 	return outputs, nil
 }

@@ -38,7 +38,7 @@ func (v Vector) run(n *network.Network) error {
 			i++
 		}
 	}
-	return n.Run()
+	return n.Run("")
 }
 
 // trial is the outcome of running a network on the probes. One of its fields is set.

@@ -47,6 +47,12 @@ func (c *Controller) Observe() {
 	c.attempt(ir.GuardedObserve)
 }
 
+// WarmUp takes the robot's state on one tick before an episode, unless the robot is stopped.
+func (c *Controller) WarmUp() { c.attempt([]ir.StageID{ir.WarmUp}) }
+
+// Feed takes the outputs of the networks before a stage and, unless the robot is stopped, gives the next ones' inputs.
+func (c *Controller) Feed(id ir.StageID) { c.attempt([]ir.StageID{id}) }
+
 // Look gives the network's image inputs, unless the robot is stopped.
 func (c *Controller) Look() { c.attempt([]ir.StageID{ir.Look}) }
 

@@ -28,12 +28,12 @@ type Options struct {
 
 // Network is a model that is ready to run.
 type Network struct {
-	// Inputs and Outputs have their Data, which is the network's own.
+	// Inputs and Outputs are those of all of the model's networks, under their full names, with their memory.
 	Inputs, Outputs []onnxfile.Tensor
 	// Executor says what runs it.
 	Executor string
-	// Run fills the outputs from the inputs.
-	Run   func() error
+	// Run fills the outputs of one network from its inputs. The sole network of a model has the name "".
+	Run   func(name string) error
 	Close func()
 }
 
@@ -47,7 +47,7 @@ func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Opti
 	executor, unable := builtin.Compile(model, n.Inputs, n.Outputs, set)
 	if unable == nil {
 		n.Executor = "built-in, " + set.Name
-		n.Run = executor.Run
+		n.Run = func(string) error { return executor.Run() }
 		n.Close = func() {}
 		return n, nil
 	}
@@ -69,7 +69,7 @@ func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Opti
 		return nil, err
 	}
 	n.Executor = "ONNX Runtime"
-	n.Run = session.Run
+	n.Run = func(string) error { return session.Run() }
 	n.Close = session.Close
 	return n, nil
 }
@@ -77,12 +77,21 @@ func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Opti
 func withData(tensors []onnxfile.Tensor) []onnxfile.Tensor {
 	tensors = slices.Clone(tensors)
 	for i, tensor := range tensors {
-		tensors[i].Data = make([]float32, contract.Size(tensor.Shape))
+		if tensor.Type == onnxfile.Int64Type {
+			tensors[i].Integers = make([]int64, contract.Size(tensor.Shape))
+		} else {
+			tensors[i].Data = make([]float32, contract.Size(tensor.Shape))
+		}
 	}
 	return tensors
 }
 
-// Data returns the memory of the tensor of a name.
-func Data(tensors []onnxfile.Tensor, name string) []float32 {
-	return tensors[slices.IndexFunc(tensors, func(t onnxfile.Tensor) bool { return t.Name == name })].Data
+// Input gives the input of a full name. The network must have it.
+func (n *Network) Input(name string) onnxfile.Tensor { return find(n.Inputs, name) }
+
+// Output gives the output of a full name. The network must have it.
+func (n *Network) Output(name string) onnxfile.Tensor { return find(n.Outputs, name) }
+
+func find(tensors []onnxfile.Tensor, name string) onnxfile.Tensor {
+	return tensors[slices.IndexFunc(tensors, func(t onnxfile.Tensor) bool { return t.Name == name })]
 }

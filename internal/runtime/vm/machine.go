@@ -60,18 +60,21 @@ func New(program *ir.Program, binding ir.Binding) *Machine {
 	return m
 }
 
-// Port returns the values of an input or an output. Stages that have the same port share them.
-func (m *Machine) Port(port *ir.Port) []float32 {
+// Port is Buffer for a port that is not of integers. A Bool is 0 or 1.
+func (m *Machine) Port(port *ir.Port) []float32 { return m.Buffer(port).Floats }
+
+// Buffer returns the values of an input or an output. Stages that have the same port share them.
+func (m *Machine) Buffer(port *ir.Port) Buffer {
 	if _, ok := m.ports[port]; !ok {
 		m.ports[port] = NewBuffer(port.DType, port.Shape.Size())
 	}
-	return m.ports[port].Floats
+	return m.ports[port]
 }
 
 func (m *Machine) compile(source *ir.Stage, copier *ir.Rebuilder) *stage {
 	s := &stage{plan: NewPlan(func(leaf *ir.Node) Buffer {
 		if leaf.Op == ir.Input {
-			return Buffer{Floats: m.Port(leaf.Port)}
+			return m.Buffer(leaf.Port)
 		}
 		return m.slots[leaf.Slot]
 	})}
@@ -87,7 +90,7 @@ func (m *Machine) compile(source *ir.Stage, copier *ir.Rebuilder) *stage {
 		s.checks = append(s.checks, compiled)
 	}
 	for _, output := range source.Outputs {
-		s.transfers = append(s.transfers, transfer{Buffer{Floats: m.Port(output.Port)}, valueOf(output.Value)})
+		s.transfers = append(s.transfers, transfer{m.Buffer(output.Port), valueOf(output.Value)})
 	}
 	written := map[*ir.Slot]bool{}
 	for _, write := range source.Writes {

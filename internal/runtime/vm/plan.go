@@ -104,7 +104,7 @@ func (p *Plan) quick(n *ir.Node) []float32 {
 	switch {
 	case n.Op == ir.Gather && n.DType != ir.Int64 && n.Args[1].Op == ir.Const:
 		return p.gather(n)
-	case n.Args[len(n.Args)-1].DType == ir.Int64:
+	case n.DType == ir.Int64, n.Args[len(n.Args)-1].DType == ir.Int64:
 		return nil
 	case n.Op == ir.Cast:
 		return p.Value(n.Args[0]).Floats

@@ -12,7 +12,6 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/runtime/network"
-	"github.com/lockstep/lockstep/internal/runtime/vm"
 )
 
 // networkKey counts, among what was seen, the ticks whose outputs were compared with the network's.
@@ -68,8 +67,7 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due b
 	for _, port := range c.Program.Act().Inputs {
 		values, err := numbers(tick, port.Shape.Size(), "outputs", port.Name)
 		if n != nil && !tick.Has("outputs", port.Name) {
-			values, err = make([]float64, port.Shape.Size()), nil
-			vm.Buffer{Floats: network.Data(n.Outputs, port.Name)}.Get(values)
+			values, err = n.Output(port.Name).Values(), nil
 		}
 		if err != nil {
 			return nil, err
@@ -103,24 +101,24 @@ func (c *comparison) runNetwork(tick *trace.Tick, computedInputs [][]float64) (*
 // It names an image tensor that there is no way to give.
 func (c *comparison) feed(n *network.Network, tick *trace.Tick, computed [][]float64) (lacking string, _ error) {
 	for at, input := range n.Inputs {
-		values, err := numbers(tick, len(input.Data), "inputs", input.Name)
+		values, err := numbers(tick, input.Size(), "inputs", input.Name)
 		if err != nil && at >= len(computed) {
 			return input.Name, nil
 		} else if err != nil {
 			values = computed[at]
 		}
 		// A contract with a fault that explain tries may no longer fit.
-		if len(values) != len(input.Data) {
+		if len(values) != input.Size() {
 			const misfit = "the network takes %d values of %s, not %d"
-			return "", finding.New(finding.TermSet, "", misfit, len(input.Data), input.Name, len(values)).Err()
+			return "", finding.New(finding.TermSet, "", misfit, input.Size(), input.Name, len(values)).Err()
 		}
-		vm.Buffer{Floats: input.Data}.Set(values)
+		input.Set(values)
 	}
 	return "", nil
 }
 
 func (c *comparison) compareOutputs(n *network.Network, tick *trace.Tick) error {
-	if err := n.Run(); err != nil {
+	if err := n.Run(""); err != nil {
 		return fmt.Errorf("%s: the network fails: %w", tick.Position, err)
 	}
 	compared := false
@@ -134,8 +132,7 @@ func (c *comparison) compareOutputs(n *network.Network, tick *trace.Tick) error 
 		}
 		compared = true
 		pair := Pair{Tick: tick, Name: "outputs." + output.Name, IsOutput: true, Recorded: recorded}
-		pair.Computed = make([]float64, len(recorded))
-		vm.Buffer{Floats: output.Data}.Get(pair.Computed)
+		pair.Computed = output.Values()
 		c.compare(pair, &c.report.OutputError, c.options.OutputTolerance, func(i int) Difference {
 			return Difference{Output: true, Index: i, Term: pair.Name, Element: fmt.Sprintf("element %d", i)}
 		})

@@ -16,7 +16,6 @@ import (
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/runtime/network"
-	"github.com/lockstep/lockstep/internal/runtime/vm"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -157,11 +156,11 @@ func (g *generator) infer(inputs [][]float64, outputs values) error {
 		return nil
 	}
 	for i, input := range g.network.Inputs {
-		vm.Buffer{Floats: input.Data}.Set(inputs[i])
+		input.Set(inputs[i])
 	}
-	err := g.network.Run()
+	err := g.network.Run("")
 	for _, port := range g.Program.Act().Inputs {
-		vm.Buffer{Floats: network.Data(g.network.Outputs, port.Name)}.Get(outputs[port.Name])
+		copy(outputs[port.Name], g.network.Output(port.Name).Values())
 	}
 	return err
 }
