@@ -9,12 +9,11 @@
 package contractpb
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -30,6 +29,8 @@ const (
 	Colors_COLORS_UNSTATED Colors = 0
 	Colors_RGB             Colors = 1
 	Colors_BGR             Colors = 2
+	Colors_GREY            Colors = 3
+	Colors_DEPTH           Colors = 4
 )
 
 // Enum value maps for Colors.
@@ -38,11 +39,15 @@ var (
 		0: "COLORS_UNSTATED",
 		1: "RGB",
 		2: "BGR",
+		3: "GREY",
+		4: "DEPTH",
 	}
 	Colors_value = map[string]int32{
 		"COLORS_UNSTATED": 0,
 		"RGB":             1,
 		"BGR":             2,
+		"GREY":            3,
+		"DEPTH":           4,
 	}
 )
 
@@ -130,6 +135,7 @@ const (
 	Image_BILINEAR_ANTIALIAS Image_Resize = 2
 	Image_NEAREST            Image_Resize = 3
 	Image_CENTER_CROP        Image_Resize = 4
+	Image_PAD                Image_Resize = 5
 )
 
 // Enum value maps for Image_Resize.
@@ -140,6 +146,7 @@ var (
 		2: "BILINEAR_ANTIALIAS",
 		3: "NEAREST",
 		4: "CENTER_CROP",
+		5: "PAD",
 	}
 	Image_Resize_value = map[string]int32{
 		"RESIZE_UNSTATED":    0,
@@ -147,6 +154,7 @@ var (
 		"BILINEAR_ANTIALIAS": 2,
 		"NEAREST":            3,
 		"CENTER_CROP":        4,
+		"PAD":                5,
 	}
 )
 
@@ -177,13 +185,342 @@ func (Image_Resize) EnumDescriptor() ([]byte, []int) {
 	return file_schema_images_proto_rawDescGZIP(), []int{1, 1}
 }
 
-// Camera gives uint8 pixels, row by row, with the three channels of a pixel together.
+type ImageStep_Flip int32
+
+const (
+	ImageStep_FLIP_UNSTATED ImageStep_Flip = 0
+	ImageStep_HORIZONTAL    ImageStep_Flip = 1
+	ImageStep_VERTICAL      ImageStep_Flip = 2
+	ImageStep_BOTH          ImageStep_Flip = 3
+)
+
+// Enum value maps for ImageStep_Flip.
+var (
+	ImageStep_Flip_name = map[int32]string{
+		0: "FLIP_UNSTATED",
+		1: "HORIZONTAL",
+		2: "VERTICAL",
+		3: "BOTH",
+	}
+	ImageStep_Flip_value = map[string]int32{
+		"FLIP_UNSTATED": 0,
+		"HORIZONTAL":    1,
+		"VERTICAL":      2,
+		"BOTH":          3,
+	}
+)
+
+func (x ImageStep_Flip) Enum() *ImageStep_Flip {
+	p := new(ImageStep_Flip)
+	*p = x
+	return p
+}
+
+func (x ImageStep_Flip) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ImageStep_Flip) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_images_proto_enumTypes[3].Descriptor()
+}
+
+func (ImageStep_Flip) Type() protoreflect.EnumType {
+	return &file_schema_images_proto_enumTypes[3]
+}
+
+func (x ImageStep_Flip) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ImageStep_Flip.Descriptor instead.
+func (ImageStep_Flip) EnumDescriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{2, 0}
+}
+
+type ImageStep_Rounding int32
+
+const (
+	ImageStep_ROUNDING_UNSTATED ImageStep_Rounding = 0
+	ImageStep_NEAREST           ImageStep_Rounding = 1
+	ImageStep_DOWN              ImageStep_Rounding = 2
+)
+
+// Enum value maps for ImageStep_Rounding.
+var (
+	ImageStep_Rounding_name = map[int32]string{
+		0: "ROUNDING_UNSTATED",
+		1: "NEAREST",
+		2: "DOWN",
+	}
+	ImageStep_Rounding_value = map[string]int32{
+		"ROUNDING_UNSTATED": 0,
+		"NEAREST":           1,
+		"DOWN":              2,
+	}
+)
+
+func (x ImageStep_Rounding) Enum() *ImageStep_Rounding {
+	p := new(ImageStep_Rounding)
+	*p = x
+	return p
+}
+
+func (x ImageStep_Rounding) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ImageStep_Rounding) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_images_proto_enumTypes[4].Descriptor()
+}
+
+func (ImageStep_Rounding) Type() protoreflect.EnumType {
+	return &file_schema_images_proto_enumTypes[4]
+}
+
+func (x ImageStep_Rounding) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ImageStep_Rounding.Descriptor instead.
+func (ImageStep_Rounding) EnumDescriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{2, 1}
+}
+
+type Region_Anchor int32
+
+const (
+	Region_ANCHOR_UNSTATED    Region_Anchor = 0
+	Region_CENTER             Region_Anchor = 1
+	Region_CENTER_TORCHVISION Region_Anchor = 2
+	Region_TOP_LEFT           Region_Anchor = 3
+	Region_TOP_RIGHT          Region_Anchor = 4
+	Region_BOTTOM_LEFT        Region_Anchor = 5
+	Region_BOTTOM_RIGHT       Region_Anchor = 6
+)
+
+// Enum value maps for Region_Anchor.
+var (
+	Region_Anchor_name = map[int32]string{
+		0: "ANCHOR_UNSTATED",
+		1: "CENTER",
+		2: "CENTER_TORCHVISION",
+		3: "TOP_LEFT",
+		4: "TOP_RIGHT",
+		5: "BOTTOM_LEFT",
+		6: "BOTTOM_RIGHT",
+	}
+	Region_Anchor_value = map[string]int32{
+		"ANCHOR_UNSTATED":    0,
+		"CENTER":             1,
+		"CENTER_TORCHVISION": 2,
+		"TOP_LEFT":           3,
+		"TOP_RIGHT":          4,
+		"BOTTOM_LEFT":        5,
+		"BOTTOM_RIGHT":       6,
+	}
+)
+
+func (x Region_Anchor) Enum() *Region_Anchor {
+	p := new(Region_Anchor)
+	*p = x
+	return p
+}
+
+func (x Region_Anchor) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Region_Anchor) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_images_proto_enumTypes[5].Descriptor()
+}
+
+func (Region_Anchor) Type() protoreflect.EnumType {
+	return &file_schema_images_proto_enumTypes[5]
+}
+
+func (x Region_Anchor) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Region_Anchor.Descriptor instead.
+func (Region_Anchor) EnumDescriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{3, 0}
+}
+
+type Resizing_Filter int32
+
+const (
+	Resizing_FILTER_UNSTATED Resizing_Filter = 0
+	Resizing_NEAREST         Resizing_Filter = 1
+	Resizing_BILINEAR        Resizing_Filter = 2
+	Resizing_BICUBIC         Resizing_Filter = 3
+	Resizing_AREA            Resizing_Filter = 4
+	Resizing_LANCZOS         Resizing_Filter = 5
+)
+
+// Enum value maps for Resizing_Filter.
+var (
+	Resizing_Filter_name = map[int32]string{
+		0: "FILTER_UNSTATED",
+		1: "NEAREST",
+		2: "BILINEAR",
+		3: "BICUBIC",
+		4: "AREA",
+		5: "LANCZOS",
+	}
+	Resizing_Filter_value = map[string]int32{
+		"FILTER_UNSTATED": 0,
+		"NEAREST":         1,
+		"BILINEAR":        2,
+		"BICUBIC":         3,
+		"AREA":            4,
+		"LANCZOS":         5,
+	}
+)
+
+func (x Resizing_Filter) Enum() *Resizing_Filter {
+	p := new(Resizing_Filter)
+	*p = x
+	return p
+}
+
+func (x Resizing_Filter) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Resizing_Filter) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_images_proto_enumTypes[6].Descriptor()
+}
+
+func (Resizing_Filter) Type() protoreflect.EnumType {
+	return &file_schema_images_proto_enumTypes[6]
+}
+
+func (x Resizing_Filter) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Resizing_Filter.Descriptor instead.
+func (Resizing_Filter) EnumDescriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{4, 0}
+}
+
+type Resizing_Library int32
+
+const (
+	Resizing_LIBRARY_UNSTATED    Resizing_Library = 0
+	Resizing_TORCH               Resizing_Library = 1
+	Resizing_TORCH_ANTIALIAS     Resizing_Library = 2
+	Resizing_TORCH_ALIGN_CORNERS Resizing_Library = 3
+	Resizing_PILLOW              Resizing_Library = 4
+	Resizing_OPENCV              Resizing_Library = 5
+)
+
+// Enum value maps for Resizing_Library.
+var (
+	Resizing_Library_name = map[int32]string{
+		0: "LIBRARY_UNSTATED",
+		1: "TORCH",
+		2: "TORCH_ANTIALIAS",
+		3: "TORCH_ALIGN_CORNERS",
+		4: "PILLOW",
+		5: "OPENCV",
+	}
+	Resizing_Library_value = map[string]int32{
+		"LIBRARY_UNSTATED":    0,
+		"TORCH":               1,
+		"TORCH_ANTIALIAS":     2,
+		"TORCH_ALIGN_CORNERS": 3,
+		"PILLOW":              4,
+		"OPENCV":              5,
+	}
+)
+
+func (x Resizing_Library) Enum() *Resizing_Library {
+	p := new(Resizing_Library)
+	*p = x
+	return p
+}
+
+func (x Resizing_Library) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Resizing_Library) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_images_proto_enumTypes[7].Descriptor()
+}
+
+func (Resizing_Library) Type() protoreflect.EnumType {
+	return &file_schema_images_proto_enumTypes[7]
+}
+
+func (x Resizing_Library) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Resizing_Library.Descriptor instead.
+func (Resizing_Library) EnumDescriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{4, 1}
+}
+
+type Resizing_Fit int32
+
+const (
+	Resizing_FIT_UNSTATED Resizing_Fit = 0
+	Resizing_PAD          Resizing_Fit = 1
+	Resizing_CROP         Resizing_Fit = 2
+)
+
+// Enum value maps for Resizing_Fit.
+var (
+	Resizing_Fit_name = map[int32]string{
+		0: "FIT_UNSTATED",
+		1: "PAD",
+		2: "CROP",
+	}
+	Resizing_Fit_value = map[string]int32{
+		"FIT_UNSTATED": 0,
+		"PAD":          1,
+		"CROP":         2,
+	}
+)
+
+func (x Resizing_Fit) Enum() *Resizing_Fit {
+	p := new(Resizing_Fit)
+	*p = x
+	return p
+}
+
+func (x Resizing_Fit) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Resizing_Fit) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_images_proto_enumTypes[8].Descriptor()
+}
+
+func (Resizing_Fit) Type() protoreflect.EnumType {
+	return &file_schema_images_proto_enumTypes[8]
+}
+
+func (x Resizing_Fit) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Resizing_Fit.Descriptor instead.
+func (Resizing_Fit) EnumDescriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{4, 2}
+}
+
+// Camera gives pixels row by row, with the channels of a pixel together: float32 metres for DEPTH, and otherwise uint8.
 type Camera struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Width         int64                  `protobuf:"varint,2,opt,name=width,proto3" json:"width,omitempty"`
-	Height        int64                  `protobuf:"varint,3,opt,name=height,proto3" json:"height,omitempty"`
-	Colors        Colors                 `protobuf:"varint,4,opt,name=colors,proto3,enum=lockstep.contract.Colors" json:"colors,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Width  int64                  `protobuf:"varint,2,opt,name=width,proto3" json:"width,omitempty"`
+	Height int64                  `protobuf:"varint,3,opt,name=height,proto3" json:"height,omitempty"`
+	Colors Colors                 `protobuf:"varint,4,opt,name=colors,proto3,enum=lockstep.contract.Colors" json:"colors,omitempty"`
+	// The distance that stands in for a depth pixel without a reading.
+	NoReading     *float64 `protobuf:"fixed64,5,opt,name=no_reading,json=noReading,proto3,oneof" json:"no_reading,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -246,6 +583,13 @@ func (x *Camera) GetColors() Colors {
 	return Colors_COLORS_UNSTATED
 }
 
+func (x *Camera) GetNoReading() float64 {
+	if x != nil && x.NoReading != nil {
+		return *x.NoReading
+	}
+	return 0
+}
+
 // Image is an input tensor that is made of camera images.
 type Image struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -256,14 +600,21 @@ type Image struct {
 	Layout  Image_Layout `protobuf:"varint,4,opt,name=layout,proto3,enum=lockstep.contract.Image_Layout" json:"layout,omitempty"`
 	Colors  Colors       `protobuf:"varint,5,opt,name=colors,proto3,enum=lockstep.contract.Colors" json:"colors,omitempty"`
 	// What the bytes 0 and 255 become.
-	Range  *Range       `protobuf:"bytes,6,opt,name=range,proto3" json:"range,omitempty"`
+	Range *Range `protobuf:"bytes,6,opt,name=range,proto3" json:"range,omitempty"`
+	// The size that resize gives. Both are 0 where there are steps.
 	Width  int64        `protobuf:"varint,7,opt,name=width,proto3" json:"width,omitempty"`
 	Height int64        `protobuf:"varint,8,opt,name=height,proto3" json:"height,omitempty"`
 	Resize Image_Resize `protobuf:"varint,9,opt,name=resize,proto3,enum=lockstep.contract.Image_Resize" json:"resize,omitempty"`
 	// None, or one for each of the tensor's channels.
-	Mean          []float64 `protobuf:"fixed64,10,rep,packed,name=mean,proto3" json:"mean,omitempty"`
-	Std           []float64 `protobuf:"fixed64,11,rep,packed,name=std,proto3" json:"std,omitempty"`
-	NormalizedBy  Side      `protobuf:"varint,12,opt,name=normalized_by,json=normalizedBy,proto3,enum=lockstep.contract.Side" json:"normalized_by,omitempty"`
+	Mean         []float64    `protobuf:"fixed64,10,rep,packed,name=mean,proto3" json:"mean,omitempty"`
+	Std          []float64    `protobuf:"fixed64,11,rep,packed,name=std,proto3" json:"std,omitempty"`
+	NormalizedBy Side         `protobuf:"varint,12,opt,name=normalized_by,json=normalizedBy,proto3,enum=lockstep.contract.Side" json:"normalized_by,omitempty"`
+	Steps        []*ImageStep `protobuf:"bytes,13,rep,name=steps,proto3" json:"steps,omitempty"`
+	// Empty: that which the other fields give.
+	Shape   []int64  `protobuf:"varint,14,rep,packed,name=shape,proto3" json:"shape,omitempty"`
+	History *History `protobuf:"bytes,15,opt,name=history,proto3" json:"history,omitempty"`
+	// How many ticks late the network sees each picture.
+	Delay         int64 `protobuf:"varint,16,opt,name=delay,proto3" json:"delay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,16 +733,349 @@ func (x *Image) GetNormalizedBy() Side {
 	return Side_SIDE_UNSTATED
 }
 
+func (x *Image) GetSteps() []*ImageStep {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *Image) GetShape() []int64 {
+	if x != nil {
+		return x.Shape
+	}
+	return nil
+}
+
+func (x *Image) GetHistory() *History {
+	if x != nil {
+		return x.History
+	}
+	return nil
+}
+
+func (x *Image) GetDelay() int64 {
+	if x != nil {
+		return x.Delay
+	}
+	return 0
+}
+
+// ImageStep is one change to a picture. It has one field, or both scale and offset.
+type ImageStep struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Crop          *Region                `protobuf:"bytes,1,opt,name=crop,proto3" json:"crop,omitempty"`
+	Pad           *Region                `protobuf:"bytes,2,opt,name=pad,proto3" json:"pad,omitempty"`
+	Resize        *Resizing              `protobuf:"bytes,3,opt,name=resize,proto3" json:"resize,omitempty"`
+	Flip          ImageStep_Flip         `protobuf:"varint,4,opt,name=flip,proto3,enum=lockstep.contract.ImageStep_Flip" json:"flip,omitempty"`
+	Round         ImageStep_Rounding     `protobuf:"varint,5,opt,name=round,proto3,enum=lockstep.contract.ImageStep_Rounding" json:"round,omitempty"`
+	Clip          *Range                 `protobuf:"bytes,6,opt,name=clip,proto3" json:"clip,omitempty"`
+	Scale         *float64               `protobuf:"fixed64,7,opt,name=scale,proto3,oneof" json:"scale,omitempty"`
+	Offset        float64                `protobuf:"fixed64,8,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImageStep) Reset() {
+	*x = ImageStep{}
+	mi := &file_schema_images_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImageStep) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImageStep) ProtoMessage() {}
+
+func (x *ImageStep) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_images_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImageStep.ProtoReflect.Descriptor instead.
+func (*ImageStep) Descriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ImageStep) GetCrop() *Region {
+	if x != nil {
+		return x.Crop
+	}
+	return nil
+}
+
+func (x *ImageStep) GetPad() *Region {
+	if x != nil {
+		return x.Pad
+	}
+	return nil
+}
+
+func (x *ImageStep) GetResize() *Resizing {
+	if x != nil {
+		return x.Resize
+	}
+	return nil
+}
+
+func (x *ImageStep) GetFlip() ImageStep_Flip {
+	if x != nil {
+		return x.Flip
+	}
+	return ImageStep_FLIP_UNSTATED
+}
+
+func (x *ImageStep) GetRound() ImageStep_Rounding {
+	if x != nil {
+		return x.Round
+	}
+	return ImageStep_ROUNDING_UNSTATED
+}
+
+func (x *ImageStep) GetClip() *Range {
+	if x != nil {
+		return x.Clip
+	}
+	return nil
+}
+
+func (x *ImageStep) GetScale() float64 {
+	if x != nil && x.Scale != nil {
+		return *x.Scale
+	}
+	return 0
+}
+
+func (x *ImageStep) GetOffset() float64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+// Region is what a crop keeps of a picture, or what padding makes of it.
+type Region struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Left          int64                  `protobuf:"varint,1,opt,name=left,proto3" json:"left,omitempty"`
+	Top           int64                  `protobuf:"varint,2,opt,name=top,proto3" json:"top,omitempty"`
+	Right         int64                  `protobuf:"varint,3,opt,name=right,proto3" json:"right,omitempty"`
+	Bottom        int64                  `protobuf:"varint,4,opt,name=bottom,proto3" json:"bottom,omitempty"`
+	Width         int64                  `protobuf:"varint,5,opt,name=width,proto3" json:"width,omitempty"`
+	Height        int64                  `protobuf:"varint,6,opt,name=height,proto3" json:"height,omitempty"`
+	Fraction      float64                `protobuf:"fixed64,7,opt,name=fraction,proto3" json:"fraction,omitempty"`
+	Anchor        Region_Anchor          `protobuf:"varint,8,opt,name=anchor,proto3,enum=lockstep.contract.Region_Anchor" json:"anchor,omitempty"`
+	PadValue      *float64               `protobuf:"fixed64,9,opt,name=pad_value,json=padValue,proto3,oneof" json:"pad_value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Region) Reset() {
+	*x = Region{}
+	mi := &file_schema_images_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Region) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Region) ProtoMessage() {}
+
+func (x *Region) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_images_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Region.ProtoReflect.Descriptor instead.
+func (*Region) Descriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Region) GetLeft() int64 {
+	if x != nil {
+		return x.Left
+	}
+	return 0
+}
+
+func (x *Region) GetTop() int64 {
+	if x != nil {
+		return x.Top
+	}
+	return 0
+}
+
+func (x *Region) GetRight() int64 {
+	if x != nil {
+		return x.Right
+	}
+	return 0
+}
+
+func (x *Region) GetBottom() int64 {
+	if x != nil {
+		return x.Bottom
+	}
+	return 0
+}
+
+func (x *Region) GetWidth() int64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *Region) GetHeight() int64 {
+	if x != nil {
+		return x.Height
+	}
+	return 0
+}
+
+func (x *Region) GetFraction() float64 {
+	if x != nil {
+		return x.Fraction
+	}
+	return 0
+}
+
+func (x *Region) GetAnchor() Region_Anchor {
+	if x != nil {
+		return x.Anchor
+	}
+	return Region_ANCHOR_UNSTATED
+}
+
+func (x *Region) GetPadValue() float64 {
+	if x != nil && x.PadValue != nil {
+		return *x.PadValue
+	}
+	return 0
+}
+
+type Resizing struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Width         int64                  `protobuf:"varint,1,opt,name=width,proto3" json:"width,omitempty"`
+	Height        int64                  `protobuf:"varint,2,opt,name=height,proto3" json:"height,omitempty"`
+	Filter        Resizing_Filter        `protobuf:"varint,3,opt,name=filter,proto3,enum=lockstep.contract.Resizing_Filter" json:"filter,omitempty"`
+	Library       Resizing_Library       `protobuf:"varint,4,opt,name=library,proto3,enum=lockstep.contract.Resizing_Library" json:"library,omitempty"`
+	Fit           Resizing_Fit           `protobuf:"varint,5,opt,name=fit,proto3,enum=lockstep.contract.Resizing_Fit" json:"fit,omitempty"`
+	Anchor        Region_Anchor          `protobuf:"varint,6,opt,name=anchor,proto3,enum=lockstep.contract.Region_Anchor" json:"anchor,omitempty"`
+	PadValue      *float64               `protobuf:"fixed64,7,opt,name=pad_value,json=padValue,proto3,oneof" json:"pad_value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resizing) Reset() {
+	*x = Resizing{}
+	mi := &file_schema_images_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resizing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resizing) ProtoMessage() {}
+
+func (x *Resizing) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_images_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resizing.ProtoReflect.Descriptor instead.
+func (*Resizing) Descriptor() ([]byte, []int) {
+	return file_schema_images_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Resizing) GetWidth() int64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *Resizing) GetHeight() int64 {
+	if x != nil {
+		return x.Height
+	}
+	return 0
+}
+
+func (x *Resizing) GetFilter() Resizing_Filter {
+	if x != nil {
+		return x.Filter
+	}
+	return Resizing_FILTER_UNSTATED
+}
+
+func (x *Resizing) GetLibrary() Resizing_Library {
+	if x != nil {
+		return x.Library
+	}
+	return Resizing_LIBRARY_UNSTATED
+}
+
+func (x *Resizing) GetFit() Resizing_Fit {
+	if x != nil {
+		return x.Fit
+	}
+	return Resizing_FIT_UNSTATED
+}
+
+func (x *Resizing) GetAnchor() Region_Anchor {
+	if x != nil {
+		return x.Anchor
+	}
+	return Region_ANCHOR_UNSTATED
+}
+
+func (x *Resizing) GetPadValue() float64 {
+	if x != nil && x.PadValue != nil {
+		return *x.PadValue
+	}
+	return 0
+}
+
 var File_schema_images_proto protoreflect.FileDescriptor
 
 const file_schema_images_proto_rawDesc = "" +
 	"\n" +
-	"\x13schema/images.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xd9\x01\n" +
+	"\x13schema/images.proto\x12\x11lockstep.contract\x1a\x13schema/inputs.proto\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xdd\x02\n" +
 	"\x06Camera\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1e\n" +
 	"\x05width\x18\x02 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05width\x12 \n" +
 	"\x06height\x18\x03 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06height\x12s\n" +
-	"\x06colors\x18\x04 \x01(\x0e2\x19.lockstep.contract.ColorsB@\x88\x81\x19\x01\xaa\x81\x19\rchannel-order\xba\x81\x19'the same bytes have red and blue tradedR\x06colors\"\xb5\t\n" +
+	"\x06colors\x18\x04 \x01(\x0e2\x19.lockstep.contract.ColorsB@\x88\x81\x19\x01\xaa\x81\x19\rchannel-order\xba\x81\x19'the same bytes have red and blue tradedR\x06colors\x12s\n" +
+	"\n" +
+	"no_reading\x18\x05 \x01(\x01BO\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\vpixel-range\xba\x81\x194the holes in a depth picture lie at another distanceH\x00R\tnoReading\x88\x01\x01B\r\n" +
+	"\v_no_reading\"\x8e\v\n" +
 	"\x05Image\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1e\n" +
 	"\acameras\x18\x02 \x03(\tB\x04\x88\x81\x19\x01R\acameras\x12^\n" +
@@ -405,21 +1089,99 @@ const file_schema_images_proto_rawDesc = "" +
 	"\x04mean\x18\n" +
 	" \x03(\x01BM\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x190the network sees other values for the same sceneR\x04mean\x12_\n" +
 	"\x03std\x18\v \x03(\x01BM\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x190the network sees other values for the same sceneR\x03std\x12\x91\x01\n" +
-	"\rnormalized_by\x18\f \x01(\x0e2\x17.lockstep.contract.SideBS\x88\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19:with the old network, images are normalised twice or neverR\fnormalizedBy\"/\n" +
+	"\rnormalized_by\x18\f \x01(\x0e2\x17.lockstep.contract.SideBS\x88\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19:with the old network, images are normalised twice or neverR\fnormalizedBy\x128\n" +
+	"\x05steps\x18\r \x03(\v2\x1c.lockstep.contract.ImageStepB\x04\x88\x81\x19\x01R\x05steps\x12\x1e\n" +
+	"\x05shape\x18\x0e \x03(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05shape\x12:\n" +
+	"\ahistory\x18\x0f \x01(\v2\x1a.lockstep.contract.HistoryB\x04\x88\x81\x19\x01R\ahistory\x128\n" +
+	"\x05delay\x18\x10 \x01(\x03B\"\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\rpicture delay\xaa\x81\x19\x05delayR\x05delay\"/\n" +
 	"\x06Layout\x12\x13\n" +
 	"\x0fLAYOUT_UNSTATED\x10\x00\x12\a\n" +
 	"\x03CHW\x10\x01\x12\a\n" +
-	"\x03HWC\x10\x02\"a\n" +
+	"\x03HWC\x10\x02\"j\n" +
 	"\x06Resize\x12\x13\n" +
 	"\x0fRESIZE_UNSTATED\x10\x00\x12\f\n" +
 	"\bBILINEAR\x10\x01\x12\x16\n" +
 	"\x12BILINEAR_ANTIALIAS\x10\x02\x12\v\n" +
 	"\aNEAREST\x10\x03\x12\x0f\n" +
-	"\vCENTER_CROP\x10\x04*/\n" +
+	"\vCENTER_CROP\x10\x04\x12\a\n" +
+	"\x03PAD\x10\x05\"\xb0\x04\n" +
+	"\tImageStep\x123\n" +
+	"\x04crop\x18\x01 \x01(\v2\x19.lockstep.contract.RegionB\x04\x88\x81\x19\x01R\x04crop\x121\n" +
+	"\x03pad\x18\x02 \x01(\v2\x19.lockstep.contract.RegionB\x04\x88\x81\x19\x01R\x03pad\x129\n" +
+	"\x06resize\x18\x03 \x01(\v2\x1b.lockstep.contract.ResizingB\x04\x88\x81\x19\x01R\x06resize\x12;\n" +
+	"\x04flip\x18\x04 \x01(\x0e2!.lockstep.contract.ImageStep.FlipB\x04\x88\x81\x19\x01R\x04flip\x12A\n" +
+	"\x05round\x18\x05 \x01(\x0e2%.lockstep.contract.ImageStep.RoundingB\x04\x88\x81\x19\x01R\x05round\x122\n" +
+	"\x04clip\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\x12#\n" +
+	"\x05scale\x18\a \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\x05scale\x88\x01\x01\x12 \n" +
+	"\x06offset\x18\b \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06offset\"A\n" +
+	"\x04Flip\x12\x11\n" +
+	"\rFLIP_UNSTATED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"HORIZONTAL\x10\x01\x12\f\n" +
+	"\bVERTICAL\x10\x02\x12\b\n" +
+	"\x04BOTH\x10\x03\"8\n" +
+	"\bRounding\x12\x15\n" +
+	"\x11ROUNDING_UNSTATED\x10\x00\x12\v\n" +
+	"\aNEAREST\x10\x01\x12\b\n" +
+	"\x04DOWN\x10\x02B\b\n" +
+	"\x06_scale\"\xea\x03\n" +
+	"\x06Region\x12\x1c\n" +
+	"\x04left\x18\x01 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x04left\x12\x1a\n" +
+	"\x03top\x18\x02 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03top\x12\x1e\n" +
+	"\x05right\x18\x03 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05right\x12 \n" +
+	"\x06bottom\x18\x04 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06bottom\x12\x1e\n" +
+	"\x05width\x18\x05 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05width\x12 \n" +
+	"\x06height\x18\x06 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06height\x12$\n" +
+	"\bfraction\x18\a \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\bfraction\x12>\n" +
+	"\x06anchor\x18\b \x01(\x0e2 .lockstep.contract.Region.AnchorB\x04\x88\x81\x19\x01R\x06anchor\x12*\n" +
+	"\tpad_value\x18\t \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\bpadValue\x88\x01\x01\"\x81\x01\n" +
+	"\x06Anchor\x12\x13\n" +
+	"\x0fANCHOR_UNSTATED\x10\x00\x12\n" +
+	"\n" +
+	"\x06CENTER\x10\x01\x12\x16\n" +
+	"\x12CENTER_TORCHVISION\x10\x02\x12\f\n" +
+	"\bTOP_LEFT\x10\x03\x12\r\n" +
+	"\tTOP_RIGHT\x10\x04\x12\x0f\n" +
+	"\vBOTTOM_LEFT\x10\x05\x12\x10\n" +
+	"\fBOTTOM_RIGHT\x10\x06B\f\n" +
+	"\n" +
+	"_pad_value\"\x82\x05\n" +
+	"\bResizing\x12\x1e\n" +
+	"\x05width\x18\x01 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x05width\x12 \n" +
+	"\x06height\x18\x02 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06height\x12@\n" +
+	"\x06filter\x18\x03 \x01(\x0e2\".lockstep.contract.Resizing.FilterB\x04\x88\x81\x19\x01R\x06filter\x12C\n" +
+	"\alibrary\x18\x04 \x01(\x0e2#.lockstep.contract.Resizing.LibraryB\x04\x88\x81\x19\x01R\alibrary\x127\n" +
+	"\x03fit\x18\x05 \x01(\x0e2\x1f.lockstep.contract.Resizing.FitB\x04\x88\x81\x19\x01R\x03fit\x12>\n" +
+	"\x06anchor\x18\x06 \x01(\x0e2 .lockstep.contract.Region.AnchorB\x04\x88\x81\x19\x01R\x06anchor\x12*\n" +
+	"\tpad_value\x18\a \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\bpadValue\x88\x01\x01\"\\\n" +
+	"\x06Filter\x12\x13\n" +
+	"\x0fFILTER_UNSTATED\x10\x00\x12\v\n" +
+	"\aNEAREST\x10\x01\x12\f\n" +
+	"\bBILINEAR\x10\x02\x12\v\n" +
+	"\aBICUBIC\x10\x03\x12\b\n" +
+	"\x04AREA\x10\x04\x12\v\n" +
+	"\aLANCZOS\x10\x05\"p\n" +
+	"\aLibrary\x12\x14\n" +
+	"\x10LIBRARY_UNSTATED\x10\x00\x12\t\n" +
+	"\x05TORCH\x10\x01\x12\x13\n" +
+	"\x0fTORCH_ANTIALIAS\x10\x02\x12\x17\n" +
+	"\x13TORCH_ALIGN_CORNERS\x10\x03\x12\n" +
+	"\n" +
+	"\x06PILLOW\x10\x04\x12\n" +
+	"\n" +
+	"\x06OPENCV\x10\x05\"*\n" +
+	"\x03Fit\x12\x10\n" +
+	"\fFIT_UNSTATED\x10\x00\x12\a\n" +
+	"\x03PAD\x10\x01\x12\b\n" +
+	"\x04CROP\x10\x02B\f\n" +
+	"\n" +
+	"_pad_value*D\n" +
 	"\x06Colors\x12\x13\n" +
 	"\x0fCOLORS_UNSTATED\x10\x00\x12\a\n" +
 	"\x03RGB\x10\x01\x12\a\n" +
-	"\x03BGR\x10\x02B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\x03BGR\x10\x02\x12\b\n" +
+	"\x04GREY\x10\x03\x12\t\n" +
+	"\x05DEPTH\x10\x04B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_images_proto_rawDescOnce sync.Once
@@ -433,29 +1195,52 @@ func file_schema_images_proto_rawDescGZIP() []byte {
 	return file_schema_images_proto_rawDescData
 }
 
-var file_schema_images_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_schema_images_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_schema_images_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
+var file_schema_images_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_schema_images_proto_goTypes = []any{
-	(Colors)(0),       // 0: lockstep.contract.Colors
-	(Image_Layout)(0), // 1: lockstep.contract.Image.Layout
-	(Image_Resize)(0), // 2: lockstep.contract.Image.Resize
-	(*Camera)(nil),    // 3: lockstep.contract.Camera
-	(*Image)(nil),     // 4: lockstep.contract.Image
-	(*Range)(nil),     // 5: lockstep.contract.Range
-	(Side)(0),         // 6: lockstep.contract.Side
+	(Colors)(0),             // 0: lockstep.contract.Colors
+	(Image_Layout)(0),       // 1: lockstep.contract.Image.Layout
+	(Image_Resize)(0),       // 2: lockstep.contract.Image.Resize
+	(ImageStep_Flip)(0),     // 3: lockstep.contract.ImageStep.Flip
+	(ImageStep_Rounding)(0), // 4: lockstep.contract.ImageStep.Rounding
+	(Region_Anchor)(0),      // 5: lockstep.contract.Region.Anchor
+	(Resizing_Filter)(0),    // 6: lockstep.contract.Resizing.Filter
+	(Resizing_Library)(0),   // 7: lockstep.contract.Resizing.Library
+	(Resizing_Fit)(0),       // 8: lockstep.contract.Resizing.Fit
+	(*Camera)(nil),          // 9: lockstep.contract.Camera
+	(*Image)(nil),           // 10: lockstep.contract.Image
+	(*ImageStep)(nil),       // 11: lockstep.contract.ImageStep
+	(*Region)(nil),          // 12: lockstep.contract.Region
+	(*Resizing)(nil),        // 13: lockstep.contract.Resizing
+	(*Range)(nil),           // 14: lockstep.contract.Range
+	(Side)(0),               // 15: lockstep.contract.Side
+	(*History)(nil),         // 16: lockstep.contract.History
 }
 var file_schema_images_proto_depIdxs = []int32{
-	0, // 0: lockstep.contract.Camera.colors:type_name -> lockstep.contract.Colors
-	1, // 1: lockstep.contract.Image.layout:type_name -> lockstep.contract.Image.Layout
-	0, // 2: lockstep.contract.Image.colors:type_name -> lockstep.contract.Colors
-	5, // 3: lockstep.contract.Image.range:type_name -> lockstep.contract.Range
-	2, // 4: lockstep.contract.Image.resize:type_name -> lockstep.contract.Image.Resize
-	6, // 5: lockstep.contract.Image.normalized_by:type_name -> lockstep.contract.Side
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	0,  // 0: lockstep.contract.Camera.colors:type_name -> lockstep.contract.Colors
+	1,  // 1: lockstep.contract.Image.layout:type_name -> lockstep.contract.Image.Layout
+	0,  // 2: lockstep.contract.Image.colors:type_name -> lockstep.contract.Colors
+	14, // 3: lockstep.contract.Image.range:type_name -> lockstep.contract.Range
+	2,  // 4: lockstep.contract.Image.resize:type_name -> lockstep.contract.Image.Resize
+	15, // 5: lockstep.contract.Image.normalized_by:type_name -> lockstep.contract.Side
+	11, // 6: lockstep.contract.Image.steps:type_name -> lockstep.contract.ImageStep
+	16, // 7: lockstep.contract.Image.history:type_name -> lockstep.contract.History
+	12, // 8: lockstep.contract.ImageStep.crop:type_name -> lockstep.contract.Region
+	12, // 9: lockstep.contract.ImageStep.pad:type_name -> lockstep.contract.Region
+	13, // 10: lockstep.contract.ImageStep.resize:type_name -> lockstep.contract.Resizing
+	3,  // 11: lockstep.contract.ImageStep.flip:type_name -> lockstep.contract.ImageStep.Flip
+	4,  // 12: lockstep.contract.ImageStep.round:type_name -> lockstep.contract.ImageStep.Rounding
+	14, // 13: lockstep.contract.ImageStep.clip:type_name -> lockstep.contract.Range
+	5,  // 14: lockstep.contract.Region.anchor:type_name -> lockstep.contract.Region.Anchor
+	6,  // 15: lockstep.contract.Resizing.filter:type_name -> lockstep.contract.Resizing.Filter
+	7,  // 16: lockstep.contract.Resizing.library:type_name -> lockstep.contract.Resizing.Library
+	8,  // 17: lockstep.contract.Resizing.fit:type_name -> lockstep.contract.Resizing.Fit
+	5,  // 18: lockstep.contract.Resizing.anchor:type_name -> lockstep.contract.Region.Anchor
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_schema_images_proto_init() }
@@ -463,15 +1248,20 @@ func file_schema_images_proto_init() {
 	if File_schema_images_proto != nil {
 		return
 	}
+	file_schema_inputs_proto_init()
 	file_schema_options_proto_init()
 	file_schema_values_proto_init()
+	file_schema_images_proto_msgTypes[0].OneofWrappers = []any{}
+	file_schema_images_proto_msgTypes[2].OneofWrappers = []any{}
+	file_schema_images_proto_msgTypes[3].OneofWrappers = []any{}
+	file_schema_images_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_images_proto_rawDesc), len(file_schema_images_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   2,
+			NumEnums:      9,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
