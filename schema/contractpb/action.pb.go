@@ -180,7 +180,7 @@ func (x Action_Semantics) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_Semantics.Descriptor instead.
 func (Action_Semantics) EnumDescriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{3, 0}
+	return file_schema_action_proto_rawDescGZIP(), []int{4, 0}
 }
 
 type Action_Offset int32
@@ -235,7 +235,7 @@ func (x Action_Offset) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_Offset.Descriptor instead.
 func (Action_Offset) EnumDescriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{3, 1}
+	return file_schema_action_proto_rawDescGZIP(), []int{4, 1}
 }
 
 type Action_MeasuredAt int32
@@ -284,7 +284,7 @@ func (x Action_MeasuredAt) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action_MeasuredAt.Descriptor instead.
 func (Action_MeasuredAt) EnumDescriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{3, 2}
+	return file_schema_action_proto_rawDescGZIP(), []int{4, 2}
 }
 
 type Chunk_Mode int32
@@ -333,7 +333,7 @@ func (x Chunk_Mode) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Chunk_Mode.Descriptor instead.
 func (Chunk_Mode) EnumDescriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{4, 0}
+	return file_schema_action_proto_rawDescGZIP(), []int{6, 0}
 }
 
 type Chunk_Heaviest int32
@@ -382,17 +382,19 @@ func (x Chunk_Heaviest) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Chunk_Heaviest.Descriptor instead.
 func (Chunk_Heaviest) EnumDescriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{4, 1}
+	return file_schema_action_proto_rawDescGZIP(), []int{6, 1}
 }
 
 // Feedback says what previous_action means in a term.
 type Feedback struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Stage         Feedback_Stage         `protobuf:"varint,1,opt,name=stage,proto3,enum=lockstep.contract.Feedback_Stage" json:"stage,omitempty"`
-	Age           int64                  `protobuf:"varint,2,opt,name=age,proto3" json:"age,omitempty"`
-	Initial       Initial                `protobuf:"varint,3,opt,name=initial,proto3,enum=lockstep.contract.Initial" json:"initial,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Stage   Feedback_Stage         `protobuf:"varint,1,opt,name=stage,proto3,enum=lockstep.contract.Feedback_Stage" json:"stage,omitempty"`
+	Age     int64                  `protobuf:"varint,2,opt,name=age,proto3" json:"age,omitempty"`
+	Initial Initial                `protobuf:"varint,3,opt,name=initial,proto3,enum=lockstep.contract.Initial" json:"initial,omitempty"`
+	// In place of initial: a starting value for each of the action's joints, by name.
+	InitialByJoint []*NamedFormula `protobuf:"bytes,4,rep,name=initial_by_joint,json=initialByJoint,proto3" json:"initial_by_joint,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Feedback) Reset() {
@@ -446,7 +448,78 @@ func (x *Feedback) GetInitial() Initial {
 	return Initial_INITIAL_UNSTATED
 }
 
-// Normalization is (x - mean) / (std + epsilon) for the state, and x * std + mean for the action.
+func (x *Feedback) GetInitialByJoint() []*NamedFormula {
+	if x != nil {
+		return x.InitialByJoint
+	}
+	return nil
+}
+
+// EmptySlots are the elements of a per-joint term that stand for no joint.
+type EmptySlots struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Ascending indices into the term, with its empty slots counted.
+	Positions []int64 `protobuf:"varint,1,rep,packed,name=positions,proto3" json:"positions,omitempty"`
+	// One for each position, unless they hold the action.
+	Values []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	// They hold what the network gave for the action's empty slots.
+	HoldAction    bool `protobuf:"varint,3,opt,name=hold_action,json=holdAction,proto3" json:"hold_action,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EmptySlots) Reset() {
+	*x = EmptySlots{}
+	mi := &file_schema_action_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EmptySlots) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EmptySlots) ProtoMessage() {}
+
+func (x *EmptySlots) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_action_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EmptySlots.ProtoReflect.Descriptor instead.
+func (*EmptySlots) Descriptor() ([]byte, []int) {
+	return file_schema_action_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *EmptySlots) GetPositions() []int64 {
+	if x != nil {
+		return x.Positions
+	}
+	return nil
+}
+
+func (x *EmptySlots) GetValues() []float64 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *EmptySlots) GetHoldAction() bool {
+	if x != nil {
+		return x.HoldAction
+	}
+	return false
+}
+
+// Normalization maps the state to what the network reads, and what the network gives to the action.
 type Normalization struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	AppliedBy Side                   `protobuf:"varint,1,opt,name=applied_by,json=appliedBy,proto3,enum=lockstep.contract.Side" json:"applied_by,omitempty"`
@@ -457,13 +530,14 @@ type Normalization struct {
 	Method             string        `protobuf:"bytes,5,opt,name=method,proto3" json:"method,omitempty"`
 	Episodes           []string      `protobuf:"bytes,6,rep,name=episodes,proto3" json:"episodes,omitempty"`
 	ValidationEpisodes []string      `protobuf:"bytes,7,rep,name=validation_episodes,json=validationEpisodes,proto3" json:"validation_episodes,omitempty"`
+	AlwaysAddEpsilon   bool          `protobuf:"varint,8,opt,name=always_add_epsilon,json=alwaysAddEpsilon,proto3" json:"always_add_epsilon,omitempty"`
 	unknownFields      protoimpl.UnknownFields
 	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Normalization) Reset() {
 	*x = Normalization{}
-	mi := &file_schema_action_proto_msgTypes[1]
+	mi := &file_schema_action_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +549,7 @@ func (x *Normalization) String() string {
 func (*Normalization) ProtoMessage() {}
 
 func (x *Normalization) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_action_proto_msgTypes[1]
+	mi := &file_schema_action_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +562,7 @@ func (x *Normalization) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Normalization.ProtoReflect.Descriptor instead.
 func (*Normalization) Descriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{1}
+	return file_schema_action_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Normalization) GetAppliedBy() Side {
@@ -540,18 +614,29 @@ func (x *Normalization) GetValidationEpisodes() []string {
 	return nil
 }
 
+func (x *Normalization) GetAlwaysAddEpsilon() bool {
+	if x != nil {
+		return x.AlwaysAddEpsilon
+	}
+	return false
+}
+
 type Statistics struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Mean          float64                `protobuf:"fixed64,2,opt,name=mean,proto3" json:"mean,omitempty"`
-	Std           float64                `protobuf:"fixed64,3,opt,name=std,proto3" json:"std,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Mean  float64                `protobuf:"fixed64,2,opt,name=mean,proto3" json:"mean,omitempty"`
+	Std   float64                `protobuf:"fixed64,3,opt,name=std,proto3" json:"std,omitempty"`
+	// In place of the mean and the deviation: the values that become -1 and 1.
+	Range *Range `protobuf:"bytes,4,opt,name=range,proto3" json:"range,omitempty"`
+	// The range is from the 1% quantile to the 99% quantile.
+	Quantiles     bool `protobuf:"varint,5,opt,name=quantiles,proto3" json:"quantiles,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Statistics) Reset() {
 	*x = Statistics{}
-	mi := &file_schema_action_proto_msgTypes[2]
+	mi := &file_schema_action_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -563,7 +648,7 @@ func (x *Statistics) String() string {
 func (*Statistics) ProtoMessage() {}
 
 func (x *Statistics) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_action_proto_msgTypes[2]
+	mi := &file_schema_action_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -576,7 +661,7 @@ func (x *Statistics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statistics.ProtoReflect.Descriptor instead.
 func (*Statistics) Descriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{2}
+	return file_schema_action_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Statistics) GetName() string {
@@ -600,28 +685,49 @@ func (x *Statistics) GetStd() float64 {
 	return 0
 }
 
+func (x *Statistics) GetRange() *Range {
+	if x != nil {
+		return x.Range
+	}
+	return nil
+}
+
+func (x *Statistics) GetQuantiles() bool {
+	if x != nil {
+		return x.Quantiles
+	}
+	return false
+}
+
 type Action struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Output        string                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
-	FirstColumn   int64                  `protobuf:"varint,2,opt,name=first_column,json=firstColumn,proto3" json:"first_column,omitempty"`
-	Semantics     Action_Semantics       `protobuf:"varint,3,opt,name=semantics,proto3,enum=lockstep.contract.Action_Semantics" json:"semantics,omitempty"`
-	Joints        []*DrivenJoint         `protobuf:"bytes,4,rep,name=joints,proto3" json:"joints,omitempty"`
-	Offset        Action_Offset          `protobuf:"varint,5,opt,name=offset,proto3,enum=lockstep.contract.Action_Offset" json:"offset,omitempty"`
-	MeasuredAt    Action_MeasuredAt      `protobuf:"varint,6,opt,name=measured_at,json=measuredAt,proto3,enum=lockstep.contract.Action_MeasuredAt" json:"measured_at,omitempty"`
-	InitialTarget Initial                `protobuf:"varint,7,opt,name=initial_target,json=initialTarget,proto3,enum=lockstep.contract.Initial" json:"initial_target,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Output      string                 `protobuf:"bytes,1,opt,name=output,proto3" json:"output,omitempty"`
+	FirstColumn int64                  `protobuf:"varint,2,opt,name=first_column,json=firstColumn,proto3" json:"first_column,omitempty"`
+	Semantics   Action_Semantics       `protobuf:"varint,3,opt,name=semantics,proto3,enum=lockstep.contract.Action_Semantics" json:"semantics,omitempty"`
+	Joints      []*DrivenJoint         `protobuf:"bytes,4,rep,name=joints,proto3" json:"joints,omitempty"`
+	// Unstated where the joints have their own, as is initial_target.
+	Offset        Action_Offset     `protobuf:"varint,5,opt,name=offset,proto3,enum=lockstep.contract.Action_Offset" json:"offset,omitempty"`
+	MeasuredAt    Action_MeasuredAt `protobuf:"varint,6,opt,name=measured_at,json=measuredAt,proto3,enum=lockstep.contract.Action_MeasuredAt" json:"measured_at,omitempty"`
+	InitialTarget Initial           `protobuf:"varint,7,opt,name=initial_target,json=initialTarget,proto3,enum=lockstep.contract.Initial" json:"initial_target,omitempty"`
 	// Per tick squared. Zero: off.
 	AccelLimit float64 `protobuf:"fixed64,8,opt,name=accel_limit,json=accelLimit,proto3" json:"accel_limit,omitempty"`
 	// The weight of the new target. Zero: off.
-	Ema           float64         `protobuf:"fixed64,9,opt,name=ema,proto3" json:"ema,omitempty"`
-	Channels      []*NamedFormula `protobuf:"bytes,10,rep,name=channels,proto3" json:"channels,omitempty"`
-	Chunk         *Chunk          `protobuf:"bytes,11,opt,name=chunk,proto3" json:"chunk,omitempty"`
+	Ema      float64         `protobuf:"fixed64,9,opt,name=ema,proto3" json:"ema,omitempty"`
+	Channels []*NamedFormula `protobuf:"bytes,10,rep,name=channels,proto3" json:"channels,omitempty"`
+	Chunk    *Chunk          `protobuf:"bytes,11,opt,name=chunk,proto3" json:"chunk,omitempty"`
+	Delay    int64           `protobuf:"varint,12,opt,name=delay,proto3" json:"delay,omitempty"`
+	// When the readings are taken by which the target is kept within the effort. Unstated: off.
+	LimitByEffort Action_MeasuredAt `protobuf:"varint,13,opt,name=limit_by_effort,json=limitByEffort,proto3,enum=lockstep.contract.Action_MeasuredAt" json:"limit_by_effort,omitempty"`
+	// By name.
+	FromRow       []*NamedFormula `protobuf:"bytes,14,rep,name=from_row,json=fromRow,proto3" json:"from_row,omitempty"`
+	EmptyColumns  []*EmptyColumn  `protobuf:"bytes,15,rep,name=empty_columns,json=emptyColumns,proto3" json:"empty_columns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Action) Reset() {
 	*x = Action{}
-	mi := &file_schema_action_proto_msgTypes[3]
+	mi := &file_schema_action_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +739,7 @@ func (x *Action) String() string {
 func (*Action) ProtoMessage() {}
 
 func (x *Action) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_action_proto_msgTypes[3]
+	mi := &file_schema_action_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +752,7 @@ func (x *Action) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Action.ProtoReflect.Descriptor instead.
 func (*Action) Descriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{3}
+	return file_schema_action_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Action) GetOutput() string {
@@ -726,6 +832,97 @@ func (x *Action) GetChunk() *Chunk {
 	return nil
 }
 
+func (x *Action) GetDelay() int64 {
+	if x != nil {
+		return x.Delay
+	}
+	return 0
+}
+
+func (x *Action) GetLimitByEffort() Action_MeasuredAt {
+	if x != nil {
+		return x.LimitByEffort
+	}
+	return Action_MEASURED_AT_UNSTATED
+}
+
+func (x *Action) GetFromRow() []*NamedFormula {
+	if x != nil {
+		return x.FromRow
+	}
+	return nil
+}
+
+func (x *Action) GetEmptyColumns() []*EmptyColumn {
+	if x != nil {
+		return x.EmptyColumns
+	}
+	return nil
+}
+
+// EmptyColumn is an element of the action that drives no joint.
+type EmptyColumn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Counted from the action's first column.
+	Position int64 `protobuf:"varint,1,opt,name=position,proto3" json:"position,omitempty"`
+	// What the action's clip and scale give a joint that they do not name. Only the fed-back action shows them.
+	Clip          *Range   `protobuf:"bytes,2,opt,name=clip,proto3" json:"clip,omitempty"`
+	Scale         *float64 `protobuf:"fixed64,3,opt,name=scale,proto3,oneof" json:"scale,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EmptyColumn) Reset() {
+	*x = EmptyColumn{}
+	mi := &file_schema_action_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EmptyColumn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EmptyColumn) ProtoMessage() {}
+
+func (x *EmptyColumn) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_action_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EmptyColumn.ProtoReflect.Descriptor instead.
+func (*EmptyColumn) Descriptor() ([]byte, []int) {
+	return file_schema_action_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *EmptyColumn) GetPosition() int64 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *EmptyColumn) GetClip() *Range {
+	if x != nil {
+		return x.Clip
+	}
+	return nil
+}
+
+func (x *EmptyColumn) GetScale() float64 {
+	if x != nil && x.Scale != nil {
+		return *x.Scale
+	}
+	return 0
+}
+
 // Chunk makes the action's output a row for each of the next ticks.
 type Chunk struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -736,13 +933,14 @@ type Chunk struct {
 	// Of an ensemble.
 	K             float64        `protobuf:"fixed64,4,opt,name=k,proto3" json:"k,omitempty"`
 	Heaviest      Chunk_Heaviest `protobuf:"varint,5,opt,name=heaviest,proto3,enum=lockstep.contract.Chunk_Heaviest" json:"heaviest,omitempty"`
+	FirstRow      int64          `protobuf:"varint,6,opt,name=first_row,json=firstRow,proto3" json:"first_row,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_schema_action_proto_msgTypes[4]
+	mi := &file_schema_action_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -754,7 +952,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_action_proto_msgTypes[4]
+	mi := &file_schema_action_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -767,7 +965,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{4}
+	return file_schema_action_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Chunk) GetHorizon() int64 {
@@ -805,22 +1003,36 @@ func (x *Chunk) GetHeaviest() Chunk_Heaviest {
 	return Chunk_HEAVIEST_UNSTATED
 }
 
+func (x *Chunk) GetFirstRow() int64 {
+	if x != nil {
+		return x.FirstRow
+	}
+	return 0
+}
+
 type DrivenJoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Under TARGET semantics: what the network has applied already, if stated.
 	Scale *float64 `protobuf:"fixed64,2,opt,name=scale,proto3,oneof" json:"scale,omitempty"`
 	// The formula that the scale came from, if any.
-	ScaleRule     string `protobuf:"bytes,3,opt,name=scale_rule,json=scaleRule,proto3" json:"scale_rule,omitempty"`
-	Clip          *Range `protobuf:"bytes,4,opt,name=clip,proto3" json:"clip,omitempty"`
-	TargetClip    *Range `protobuf:"bytes,5,opt,name=target_clip,json=targetClip,proto3" json:"target_clip,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ScaleRule  string `protobuf:"bytes,3,opt,name=scale_rule,json=scaleRule,proto3" json:"scale_rule,omitempty"`
+	Clip       *Range `protobuf:"bytes,4,opt,name=clip,proto3" json:"clip,omitempty"`
+	TargetClip *Range `protobuf:"bytes,5,opt,name=target_clip,json=targetClip,proto3" json:"target_clip,omitempty"`
+	// Each of these five is one of the schema's words for it, or else a formula.
+	Offset            string         `protobuf:"bytes,6,opt,name=offset,proto3" json:"offset,omitempty"`
+	InitialTarget     string         `protobuf:"bytes,7,opt,name=initial_target,json=initialTarget,proto3" json:"initial_target,omitempty"`
+	DelayInitial      string         `protobuf:"bytes,8,opt,name=delay_initial,json=delayInitial,proto3" json:"delay_initial,omitempty"`
+	AccelLimitInitial string         `protobuf:"bytes,9,opt,name=accel_limit_initial,json=accelLimitInitial,proto3" json:"accel_limit_initial,omitempty"`
+	EmaInitial        string         `protobuf:"bytes,10,opt,name=ema_initial,json=emaInitial,proto3" json:"ema_initial,omitempty"`
+	Formulas          *StageFormulas `protobuf:"bytes,11,opt,name=formulas,proto3" json:"formulas,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *DrivenJoint) Reset() {
 	*x = DrivenJoint{}
-	mi := &file_schema_action_proto_msgTypes[5]
+	mi := &file_schema_action_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -832,7 +1044,7 @@ func (x *DrivenJoint) String() string {
 func (*DrivenJoint) ProtoMessage() {}
 
 func (x *DrivenJoint) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_action_proto_msgTypes[5]
+	mi := &file_schema_action_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -845,7 +1057,7 @@ func (x *DrivenJoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrivenJoint.ProtoReflect.Descriptor instead.
 func (*DrivenJoint) Descriptor() ([]byte, []int) {
-	return file_schema_action_proto_rawDescGZIP(), []int{5}
+	return file_schema_action_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DrivenJoint) GetName() string {
@@ -883,15 +1095,127 @@ func (x *DrivenJoint) GetTargetClip() *Range {
 	return nil
 }
 
+func (x *DrivenJoint) GetOffset() string {
+	if x != nil {
+		return x.Offset
+	}
+	return ""
+}
+
+func (x *DrivenJoint) GetInitialTarget() string {
+	if x != nil {
+		return x.InitialTarget
+	}
+	return ""
+}
+
+func (x *DrivenJoint) GetDelayInitial() string {
+	if x != nil {
+		return x.DelayInitial
+	}
+	return ""
+}
+
+func (x *DrivenJoint) GetAccelLimitInitial() string {
+	if x != nil {
+		return x.AccelLimitInitial
+	}
+	return ""
+}
+
+func (x *DrivenJoint) GetEmaInitial() string {
+	if x != nil {
+		return x.EmaInitial
+	}
+	return ""
+}
+
+func (x *DrivenJoint) GetFormulas() *StageFormulas {
+	if x != nil {
+		return x.Formulas
+	}
+	return nil
+}
+
+// StageFormulas replace stages of one joint's action. An empty one leaves its stage as it is.
+type StageFormulas struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Raw           string                 `protobuf:"bytes,1,opt,name=raw,proto3" json:"raw,omitempty"`
+	Clipped       string                 `protobuf:"bytes,2,opt,name=clipped,proto3" json:"clipped,omitempty"`
+	Scaled        string                 `protobuf:"bytes,3,opt,name=scaled,proto3" json:"scaled,omitempty"`
+	Target        string                 `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StageFormulas) Reset() {
+	*x = StageFormulas{}
+	mi := &file_schema_action_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StageFormulas) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StageFormulas) ProtoMessage() {}
+
+func (x *StageFormulas) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_action_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StageFormulas.ProtoReflect.Descriptor instead.
+func (*StageFormulas) Descriptor() ([]byte, []int) {
+	return file_schema_action_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *StageFormulas) GetRaw() string {
+	if x != nil {
+		return x.Raw
+	}
+	return ""
+}
+
+func (x *StageFormulas) GetClipped() string {
+	if x != nil {
+		return x.Clipped
+	}
+	return ""
+}
+
+func (x *StageFormulas) GetScaled() string {
+	if x != nil {
+		return x.Scaled
+	}
+	return ""
+}
+
+func (x *StageFormulas) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
 var File_schema_action_proto protoreflect.FileDescriptor
 
 const file_schema_action_proto_rawDesc = "" +
 	"\n" +
-	"\x13schema/action.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\x97\x03\n" +
+	"\x13schema/action.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xe8\x03\n" +
 	"\bFeedback\x12w\n" +
 	"\x05stage\x18\x01 \x01(\x0e2!.lockstep.contract.Feedback.StageB>\x88\x81\x19\x01\xaa\x81\x19\vlast-action\xba\x81\x19'another stage of the action is fed backR\x05stage\x12F\n" +
 	"\x03age\x18\x02 \x01(\x03B4\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x19the fed-back action's age\xaa\x81\x19\vlast-actionR\x03age\x12q\n" +
-	"\ainitial\x18\x03 \x01(\x0e2\x1a.lockstep.contract.InitialB;\x88\x81\x19\x01\xaa\x81\x19\vlast-action\xba\x81\x19$the first ticks after a reset differR\ainitial\"W\n" +
+	"\ainitial\x18\x03 \x01(\x0e2\x1a.lockstep.contract.InitialB;\x88\x81\x19\x01\xaa\x81\x19\vlast-action\xba\x81\x19$the first ticks after a reset differR\ainitial\x12O\n" +
+	"\x10initial_by_joint\x18\x04 \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\x0einitialByJoint\"W\n" +
 	"\x05Stage\x12\x12\n" +
 	"\x0eSTAGE_UNSTATED\x10\x00\x12\a\n" +
 	"\x03RAW\x10\x01\x12\v\n" +
@@ -900,7 +1224,13 @@ const file_schema_action_proto_rawDesc = "" +
 	"\x06SCALED\x10\x03\x12\n" +
 	"\n" +
 	"\x06TARGET\x10\x04\x12\f\n" +
-	"\bFILTERED\x10\x05\"\xee\x03\n" +
+	"\bFILTERED\x10\x05\"}\n" +
+	"\n" +
+	"EmptySlots\x12&\n" +
+	"\tpositions\x18\x01 \x03(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\tpositions\x12 \n" +
+	"\x06values\x18\x02 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06values\x12%\n" +
+	"\vhold_action\x18\x03 \x01(\bB\x04\x88\x81\x19\x01R\n" +
+	"holdAction\"\xe4\x04\n" +
 	"\rNormalization\x12\x8b\x01\n" +
 	"\n" +
 	"applied_by\x18\x01 \x01(\x0e2\x17.lockstep.contract.SideBS\x88\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19:with the old network, values are normalised twice or neverR\tappliedBy\x12`\n" +
@@ -909,12 +1239,15 @@ const file_schema_action_proto_rawDesc = "" +
 	"\x06action\x18\x04 \x03(\v2\x1d.lockstep.contract.StatisticsB\x04\x88\x81\x19\x01R\x06action\x12\x1c\n" +
 	"\x06method\x18\x05 \x01(\tB\x04\x88\x81\x19\x04R\x06method\x12 \n" +
 	"\bepisodes\x18\x06 \x03(\tB\x04\x88\x81\x19\x03R\bepisodes\x125\n" +
-	"\x13validation_episodes\x18\a \x03(\tB\x04\x88\x81\x19\x03R\x12validationEpisodes\"`\n" +
+	"\x13validation_episodes\x18\a \x03(\tB\x04\x88\x81\x19\x03R\x12validationEpisodes\x12t\n" +
+	"\x12always_add_epsilon\x18\b \x01(\bBF\x88\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19-a joint that hardly moved is scaled otherwiseR\x10alwaysAddEpsilon\"\xba\x01\n" +
 	"\n" +
 	"Statistics\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12\x1c\n" +
 	"\x04mean\x18\x02 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x04mean\x12\x1a\n" +
-	"\x03std\x18\x03 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03std\"\xb4\t\n" +
+	"\x03std\x18\x03 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03std\x124\n" +
+	"\x05range\x18\x04 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x05range\x12\"\n" +
+	"\tquantiles\x18\x05 \x01(\bB\x04\x88\x81\x19\x04R\tquantiles\"\xa1\f\n" +
 	"\x06Action\x12V\n" +
 	"\x06output\x18\x01 \x01(\tB>\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x01\xba\x81\x19&the action is read from another tensorR\x06output\x12b\n" +
 	"\ffirst_column\x18\x02 \x01(\x03B?\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\n" +
@@ -931,7 +1264,11 @@ const file_schema_action_proto_rawDesc = "" +
 	"EMA factor\xa2\x81\x19\x03EMA\xaa\x81\x19\x06filterR\x03ema\x12A\n" +
 	"\bchannels\x18\n" +
 	" \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\bchannels\x12u\n" +
-	"\x05chunk\x18\v \x01(\v2\x18.lockstep.contract.ChunkBE\x88\x81\x19\x01\x90\x81\x19\x02\x9a\x81\x199a chunk's rows, their weights and the replanning intervalR\x05chunk\"8\n" +
+	"\x05chunk\x18\v \x01(\v2\x18.lockstep.contract.ChunkBE\x88\x81\x19\x01\x90\x81\x19\x02\x9a\x81\x199a chunk's rows, their weights and the replanning intervalR\x05chunk\x12=\n" +
+	"\x05delay\x18\f \x01(\x03B'\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x12the action's delay\xaa\x81\x19\x05delayR\x05delay\x12\x9e\x01\n" +
+	"\x0flimit_by_effort\x18\r \x01(\x0e2$.lockstep.contract.Action.MeasuredAtBP\x88\x81\x19\x01\xaa\x81\x19\x04clip\xba\x81\x19@a target that asks for more than the effort is cut off otherwiseR\rlimitByEffort\x12@\n" +
+	"\bfrom_row\x18\x0e \x03(\v2\x1f.lockstep.contract.NamedFormulaB\x04\x88\x81\x19\x01R\afromRow\x12I\n" +
+	"\rempty_columns\x18\x0f \x03(\v2\x1e.lockstep.contract.EmptyColumnB\x04\x88\x81\x19\x01R\femptyColumns\"8\n" +
 	"\tSemantics\x12\x16\n" +
 	"\x12SEMANTICS_UNSTATED\x10\x00\x12\a\n" +
 	"\x03RAW\x10\x01\x12\n" +
@@ -947,13 +1284,19 @@ const file_schema_action_proto_rawDesc = "" +
 	"MeasuredAt\x12\x18\n" +
 	"\x14MEASURED_AT_UNSTATED\x10\x00\x12\v\n" +
 	"\aOBSERVE\x10\x01\x12\v\n" +
-	"\aPUBLISH\x10\x02\"\xbe\x05\n" +
+	"\aPUBLISH\x10\x02\"\x96\x01\n" +
+	"\vEmptyColumn\x12$\n" +
+	"\bposition\x18\x01 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\bposition\x122\n" +
+	"\x04clip\x18\x02 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\x12#\n" +
+	"\x05scale\x18\x03 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\x05scale\x88\x01\x01B\b\n" +
+	"\x06_scale\"\x97\x06\n" +
 	"\x05Chunk\x12b\n" +
 	"\ahorizon\x18\x01 \x01(\x03BH\x88\x81\x19\x01\xaa\x81\x19\fchunk-timing\xb0\x81\x19\x01\xba\x81\x19,the old network gives another number of rowsR\ahorizon\x12\x8b\x01\n" +
 	"\x04mode\x18\x02 \x01(\x0e2\x1d.lockstep.contract.Chunk.ModeBX\x88\x81\x19\x01\xaa\x81\x19\rchunk-weights\xba\x81\x19?chunks are blended on one side, and played in turn on the otherR\x04mode\x12l\n" +
 	"\freplan_ticks\x18\x03 \x01(\x03BI\x88\x81\x19\x01\xaa\x81\x19\fchunk-timing\xba\x81\x191the robot acts on an observation for another timeR\vreplanTicks\x12Y\n" +
 	"\x01k\x18\x04 \x01(\x01BK\x88\x81\x19\x01\xaa\x81\x19\rchunk-weights\xba\x81\x192each target is another mix of the same predictionsR\x01k\x12\x8a\x01\n" +
-	"\bheaviest\x18\x05 \x01(\x0e2!.lockstep.contract.Chunk.HeaviestBK\x88\x81\x19\x01\xaa\x81\x19\rchunk-weights\xba\x81\x192each target is another mix of the same predictionsR\bheaviest\"2\n" +
+	"\bheaviest\x18\x05 \x01(\x0e2!.lockstep.contract.Chunk.HeaviestBK\x88\x81\x19\x01\xaa\x81\x19\rchunk-weights\xba\x81\x192each target is another mix of the same predictionsR\bheaviest\x12W\n" +
+	"\tfirst_row\x18\x06 \x01(\x03B:\x88\x81\x19\x01\xaa\x81\x19\fchunk-timing\xba\x81\x19\"each row is played on another tickR\bfirstRow\"2\n" +
 	"\x04Mode\x12\x11\n" +
 	"\rMODE_UNSTATED\x10\x00\x12\t\n" +
 	"\x05QUEUE\x10\x01\x12\f\n" +
@@ -963,7 +1306,7 @@ const file_schema_action_proto_rawDesc = "" +
 	"\n" +
 	"\x06OLDEST\x10\x01\x12\n" +
 	"\n" +
-	"\x06NEWEST\x10\x02\"\xf0\x01\n" +
+	"\x06NEWEST\x10\x02\"\x87\x04\n" +
 	"\vDrivenJoint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12#\n" +
 	"\x05scale\x18\x02 \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x00R\x05scale\x88\x01\x01\x12#\n" +
@@ -971,8 +1314,21 @@ const file_schema_action_proto_rawDesc = "" +
 	"scale_rule\x18\x03 \x01(\tB\x04\x88\x81\x19\x04R\tscaleRule\x122\n" +
 	"\x04clip\x18\x04 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\x04clip\x12?\n" +
 	"\vtarget_clip\x18\x05 \x01(\v2\x18.lockstep.contract.RangeB\x04\x88\x81\x19\x01R\n" +
-	"targetClipB\b\n" +
-	"\x06_scale*@\n" +
+	"targetClip\x12\x1c\n" +
+	"\x06offset\x18\x06 \x01(\tB\x04\x88\x81\x19\x01R\x06offset\x12+\n" +
+	"\x0einitial_target\x18\a \x01(\tB\x04\x88\x81\x19\x01R\rinitialTarget\x12)\n" +
+	"\rdelay_initial\x18\b \x01(\tB\x04\x88\x81\x19\x01R\fdelayInitial\x124\n" +
+	"\x13accel_limit_initial\x18\t \x01(\tB\x04\x88\x81\x19\x01R\x11accelLimitInitial\x12%\n" +
+	"\vema_initial\x18\n" +
+	" \x01(\tB\x04\x88\x81\x19\x01R\n" +
+	"emaInitial\x12B\n" +
+	"\bformulas\x18\v \x01(\v2 .lockstep.contract.StageFormulasB\x04\x88\x81\x19\x01R\bformulasB\b\n" +
+	"\x06_scale\"\x83\x01\n" +
+	"\rStageFormulas\x12\x16\n" +
+	"\x03raw\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x03raw\x12\x1e\n" +
+	"\aclipped\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\aclipped\x12\x1c\n" +
+	"\x06scaled\x18\x03 \x01(\tB\x04\x88\x81\x19\x01R\x06scaled\x12\x1c\n" +
+	"\x06target\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x06target*@\n" +
 	"\aInitial\x12\x14\n" +
 	"\x10INITIAL_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ZEROS\x10\x01\x12\x06\n" +
@@ -992,7 +1348,7 @@ func file_schema_action_proto_rawDescGZIP() []byte {
 }
 
 var file_schema_action_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_schema_action_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_schema_action_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_schema_action_proto_goTypes = []any{
 	(Initial)(0),           // 0: lockstep.contract.Initial
 	(Feedback_Stage)(0),    // 1: lockstep.contract.Feedback.Stage
@@ -1002,37 +1358,47 @@ var file_schema_action_proto_goTypes = []any{
 	(Chunk_Mode)(0),        // 5: lockstep.contract.Chunk.Mode
 	(Chunk_Heaviest)(0),    // 6: lockstep.contract.Chunk.Heaviest
 	(*Feedback)(nil),       // 7: lockstep.contract.Feedback
-	(*Normalization)(nil),  // 8: lockstep.contract.Normalization
-	(*Statistics)(nil),     // 9: lockstep.contract.Statistics
-	(*Action)(nil),         // 10: lockstep.contract.Action
-	(*Chunk)(nil),          // 11: lockstep.contract.Chunk
-	(*DrivenJoint)(nil),    // 12: lockstep.contract.DrivenJoint
-	(Side)(0),              // 13: lockstep.contract.Side
-	(*NamedFormula)(nil),   // 14: lockstep.contract.NamedFormula
-	(*Range)(nil),          // 15: lockstep.contract.Range
+	(*EmptySlots)(nil),     // 8: lockstep.contract.EmptySlots
+	(*Normalization)(nil),  // 9: lockstep.contract.Normalization
+	(*Statistics)(nil),     // 10: lockstep.contract.Statistics
+	(*Action)(nil),         // 11: lockstep.contract.Action
+	(*EmptyColumn)(nil),    // 12: lockstep.contract.EmptyColumn
+	(*Chunk)(nil),          // 13: lockstep.contract.Chunk
+	(*DrivenJoint)(nil),    // 14: lockstep.contract.DrivenJoint
+	(*StageFormulas)(nil),  // 15: lockstep.contract.StageFormulas
+	(*NamedFormula)(nil),   // 16: lockstep.contract.NamedFormula
+	(Side)(0),              // 17: lockstep.contract.Side
+	(*Range)(nil),          // 18: lockstep.contract.Range
 }
 var file_schema_action_proto_depIdxs = []int32{
 	1,  // 0: lockstep.contract.Feedback.stage:type_name -> lockstep.contract.Feedback.Stage
 	0,  // 1: lockstep.contract.Feedback.initial:type_name -> lockstep.contract.Initial
-	13, // 2: lockstep.contract.Normalization.applied_by:type_name -> lockstep.contract.Side
-	9,  // 3: lockstep.contract.Normalization.state:type_name -> lockstep.contract.Statistics
-	9,  // 4: lockstep.contract.Normalization.action:type_name -> lockstep.contract.Statistics
-	2,  // 5: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
-	12, // 6: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
-	3,  // 7: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
-	4,  // 8: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
-	0,  // 9: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
-	14, // 10: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
-	11, // 11: lockstep.contract.Action.chunk:type_name -> lockstep.contract.Chunk
-	5,  // 12: lockstep.contract.Chunk.mode:type_name -> lockstep.contract.Chunk.Mode
-	6,  // 13: lockstep.contract.Chunk.heaviest:type_name -> lockstep.contract.Chunk.Heaviest
-	15, // 14: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
-	15, // 15: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	16, // 2: lockstep.contract.Feedback.initial_by_joint:type_name -> lockstep.contract.NamedFormula
+	17, // 3: lockstep.contract.Normalization.applied_by:type_name -> lockstep.contract.Side
+	10, // 4: lockstep.contract.Normalization.state:type_name -> lockstep.contract.Statistics
+	10, // 5: lockstep.contract.Normalization.action:type_name -> lockstep.contract.Statistics
+	18, // 6: lockstep.contract.Statistics.range:type_name -> lockstep.contract.Range
+	2,  // 7: lockstep.contract.Action.semantics:type_name -> lockstep.contract.Action.Semantics
+	14, // 8: lockstep.contract.Action.joints:type_name -> lockstep.contract.DrivenJoint
+	3,  // 9: lockstep.contract.Action.offset:type_name -> lockstep.contract.Action.Offset
+	4,  // 10: lockstep.contract.Action.measured_at:type_name -> lockstep.contract.Action.MeasuredAt
+	0,  // 11: lockstep.contract.Action.initial_target:type_name -> lockstep.contract.Initial
+	16, // 12: lockstep.contract.Action.channels:type_name -> lockstep.contract.NamedFormula
+	13, // 13: lockstep.contract.Action.chunk:type_name -> lockstep.contract.Chunk
+	4,  // 14: lockstep.contract.Action.limit_by_effort:type_name -> lockstep.contract.Action.MeasuredAt
+	16, // 15: lockstep.contract.Action.from_row:type_name -> lockstep.contract.NamedFormula
+	12, // 16: lockstep.contract.Action.empty_columns:type_name -> lockstep.contract.EmptyColumn
+	18, // 17: lockstep.contract.EmptyColumn.clip:type_name -> lockstep.contract.Range
+	5,  // 18: lockstep.contract.Chunk.mode:type_name -> lockstep.contract.Chunk.Mode
+	6,  // 19: lockstep.contract.Chunk.heaviest:type_name -> lockstep.contract.Chunk.Heaviest
+	18, // 20: lockstep.contract.DrivenJoint.clip:type_name -> lockstep.contract.Range
+	18, // 21: lockstep.contract.DrivenJoint.target_clip:type_name -> lockstep.contract.Range
+	15, // 22: lockstep.contract.DrivenJoint.formulas:type_name -> lockstep.contract.StageFormulas
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_schema_action_proto_init() }
@@ -1043,13 +1409,14 @@ func file_schema_action_proto_init() {
 	file_schema_options_proto_init()
 	file_schema_values_proto_init()
 	file_schema_action_proto_msgTypes[5].OneofWrappers = []any{}
+	file_schema_action_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_action_proto_rawDesc), len(file_schema_action_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   6,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

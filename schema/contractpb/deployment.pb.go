@@ -235,6 +235,7 @@ type Deployment struct {
 	// The weight of the new target in each command that is published. Zero: off.
 	PublishEma    float64                 `protobuf:"fixed64,7,opt,name=publish_ema,json=publishEma,proto3" json:"publish_ema,omitempty"`
 	SensorDelays  Deployment_SensorDelays `protobuf:"varint,8,opt,name=sensor_delays,json=sensorDelays,proto3,enum=lockstep.contract.Deployment_SensorDelays" json:"sensor_delays,omitempty"`
+	ActionDelay   Deployment_SensorDelays `protobuf:"varint,9,opt,name=action_delay,json=actionDelay,proto3,enum=lockstep.contract.Deployment_SensorDelays" json:"action_delay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -321,6 +322,13 @@ func (x *Deployment) GetPublishEma() float64 {
 func (x *Deployment) GetSensorDelays() Deployment_SensorDelays {
 	if x != nil {
 		return x.SensorDelays
+	}
+	return Deployment_SENSOR_DELAYS_UNSTATED
+}
+
+func (x *Deployment) GetActionDelay() Deployment_SensorDelays {
+	if x != nil {
+		return x.ActionDelay
 	}
 	return Deployment_SENSOR_DELAYS_UNSTATED
 }
@@ -552,10 +560,12 @@ type Motor struct {
 	Sign  float64                `protobuf:"fixed64,2,opt,name=sign,proto3" json:"sign,omitempty"`
 	Zero  float64                `protobuf:"fixed64,3,opt,name=zero,proto3" json:"zero,omitempty"`
 	// Present where the robot departs from training.
-	Kp            *float64 `protobuf:"fixed64,4,opt,name=kp,proto3,oneof" json:"kp,omitempty"`
-	Kd            *float64 `protobuf:"fixed64,5,opt,name=kd,proto3,oneof" json:"kd,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Kp *float64 `protobuf:"fixed64,4,opt,name=kp,proto3,oneof" json:"kp,omitempty"`
+	Kd *float64 `protobuf:"fixed64,5,opt,name=kd,proto3,oneof" json:"kd,omitempty"`
+	// "q0", "measured" or a number. Empty: the filter starts from the first target.
+	PublishEmaInitial string `protobuf:"bytes,6,opt,name=publish_ema_initial,json=publishEmaInitial,proto3" json:"publish_ema_initial,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Motor) Reset() {
@@ -623,6 +633,13 @@ func (x *Motor) GetKd() float64 {
 	return 0
 }
 
+func (x *Motor) GetPublishEmaInitial() string {
+	if x != nil {
+		return x.PublishEmaInitial
+	}
+	return ""
+}
+
 type Mount struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Sensor string                 `protobuf:"bytes,1,opt,name=sensor,proto3" json:"sensor,omitempty"`
@@ -688,7 +705,7 @@ var File_schema_deployment_proto protoreflect.FileDescriptor
 
 const file_schema_deployment_proto_rawDesc = "" +
 	"\n" +
-	"\x17schema/deployment.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\x87\a\n" +
+	"\x17schema/deployment.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\x9c\b\n" +
 	"\n" +
 	"Deployment\x12&\n" +
 	"\vdescription\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x126\n" +
@@ -703,7 +720,8 @@ const file_schema_deployment_proto_rawDesc = "" +
 	"\x06guards\x18\x06 \x01(\v2\x19.lockstep.contract.GuardsB\x04\x88\x81\x19\x02R\x06guards\x12s\n" +
 	"\vpublish_ema\x18\a \x01(\x01BR\x88\x81\x19\x02\x90\x81\x19\x01\xaa\x81\x19\x06filter\xba\x81\x19<targets reach the motors with another lag, or with none at 0R\n" +
 	"publishEma\x12\x98\x01\n" +
-	"\rsensor_delays\x18\b \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysBG\x88\x81\x19\x02\xaa\x81\x19\x05delay\xba\x81\x196the network sees this robot's sensors with another lagR\fsensorDelays\"D\n" +
+	"\rsensor_delays\x18\b \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysBG\x88\x81\x19\x02\xaa\x81\x19\x05delay\xba\x81\x196the network sees this robot's sensors with another lagR\fsensorDelays\x12\x92\x01\n" +
+	"\faction_delay\x18\t \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysBC\x88\x81\x19\x02\xaa\x81\x19\x05delay\xba\x81\x192actions reach this robot's motors with another lagR\vactionDelay\"D\n" +
 	"\x0fQuaternionOrder\x12\x1d\n" +
 	"\x19QUATERNION_ORDER_UNSTATED\x10\x00\x12\b\n" +
 	"\x04WXYZ\x10\x01\x12\b\n" +
@@ -737,13 +755,14 @@ const file_schema_deployment_proto_rawDesc = "" +
 	"\x04Stop\x12\x11\n" +
 	"\rSTOP_UNSTATED\x10\x00\x12\b\n" +
 	"\x04LAST\x10\x01\x12\t\n" +
-	"\x05ZEROS\x10\x02\"\xab\x01\n" +
+	"\x05ZEROS\x10\x02\"\xe1\x01\n" +
 	"\x05Motor\x12\x1a\n" +
 	"\x05joint\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x05joint\x12\x1c\n" +
 	"\x04sign\x18\x02 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x04sign\x12\x1c\n" +
 	"\x04zero\x18\x03 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x04zero\x12\x1d\n" +
 	"\x02kp\x18\x04 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x00R\x02kp\x88\x01\x01\x12\x1d\n" +
-	"\x02kd\x18\x05 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x01R\x02kd\x88\x01\x01B\x05\n" +
+	"\x02kd\x18\x05 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x01R\x02kd\x88\x01\x01\x124\n" +
+	"\x13publish_ema_initial\x18\x06 \x01(\tB\x04\x88\x81\x19\x02R\x11publishEmaInitialB\x05\n" +
 	"\x03_kpB\x05\n" +
 	"\x03_kd\"\x9e\x01\n" +
 	"\x05Mount\x12\x1c\n" +
@@ -785,15 +804,16 @@ var file_schema_deployment_proto_depIdxs = []int32{
 	9,  // 3: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
 	5,  // 4: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
 	1,  // 5: lockstep.contract.Deployment.sensor_delays:type_name -> lockstep.contract.Deployment.SensorDelays
-	6,  // 6: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
-	7,  // 7: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
-	2,  // 8: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
-	3,  // 9: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	1,  // 6: lockstep.contract.Deployment.action_delay:type_name -> lockstep.contract.Deployment.SensorDelays
+	6,  // 7: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
+	7,  // 8: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
+	2,  // 9: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
+	3,  // 10: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_schema_deployment_proto_init() }

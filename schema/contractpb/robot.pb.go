@@ -223,10 +223,12 @@ type Joint struct {
 	Mode   Joint_Mode `protobuf:"varint,7,opt,name=mode,proto3,enum=lockstep.contract.Joint_Mode" json:"mode,omitempty"`
 	Q0     float64    `protobuf:"fixed64,8,opt,name=q0,proto3" json:"q0,omitempty"`
 	// Gains and the torque limit are absent when unknown.
-	Kp            *float64 `protobuf:"fixed64,9,opt,name=kp,proto3,oneof" json:"kp,omitempty"`
-	Kd            *float64 `protobuf:"fixed64,10,opt,name=kd,proto3,oneof" json:"kd,omitempty"`
-	Effort        *float64 `protobuf:"fixed64,11,opt,name=effort,proto3,oneof" json:"effort,omitempty"`
-	Command       *Command `protobuf:"bytes,12,opt,name=command,proto3" json:"command,omitempty"`
+	Kp      *float64 `protobuf:"fixed64,9,opt,name=kp,proto3,oneof" json:"kp,omitempty"`
+	Kd      *float64 `protobuf:"fixed64,10,opt,name=kd,proto3,oneof" json:"kd,omitempty"`
+	Effort  *float64 `protobuf:"fixed64,11,opt,name=effort,proto3,oneof" json:"effort,omitempty"`
+	Command *Command `protobuf:"bytes,12,opt,name=command,proto3" json:"command,omitempty"`
+	// There is no default pose, and q0 means nothing.
+	Q0Unknown     bool `protobuf:"varint,13,opt,name=q0_unknown,json=q0Unknown,proto3" json:"q0_unknown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -343,6 +345,13 @@ func (x *Joint) GetCommand() *Command {
 		return x.Command
 	}
 	return nil
+}
+
+func (x *Joint) GetQ0Unknown() bool {
+	if x != nil {
+		return x.Q0Unknown
+	}
+	return false
 }
 
 // Command holds one formula per channel. A gain's is empty when the gain is unknown.
@@ -502,7 +511,7 @@ const file_schema_robot_proto_rawDesc = "" +
 	"\x04root\x18\x03 \x01(\tB9\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19(the root's signals describe another bodyR\x04root\x12g\n" +
 	"\x06anchor\x18\x04 \x01(\tBO\x88\x81\x19\x01\xaa\x81\x19\x06anchor\xba\x81\x19=poses are compared with the reference in another body's frameR\x06anchor\x126\n" +
 	"\x06joints\x18\x05 \x03(\v2\x18.lockstep.contract.JointB\x04\x88\x81\x19\x01R\x06joints\x125\n" +
-	"\x06bodies\x18\x06 \x03(\v2\x17.lockstep.contract.BodyB\x04\x88\x81\x19\x01R\x06bodies\"\xac\x06\n" +
+	"\x06bodies\x18\x06 \x03(\v2\x17.lockstep.contract.BodyB\x04\x88\x81\x19\x01R\x06bodies\"\xd1\x06\n" +
 	"\x05Joint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12d\n" +
@@ -516,7 +525,9 @@ const file_schema_robot_proto_rawDesc = "" +
 	"\x02kd\x18\n" +
 	" \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x01R\x02kd\x88\x01\x01\x12%\n" +
 	"\x06effort\x18\v \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x02R\x06effort\x88\x01\x01\x12:\n" +
-	"\acommand\x18\f \x01(\v2\x1a.lockstep.contract.CommandB\x04\x88\x81\x19\x01R\acommand\"6\n" +
+	"\acommand\x18\f \x01(\v2\x1a.lockstep.contract.CommandB\x04\x88\x81\x19\x01R\acommand\x12#\n" +
+	"\n" +
+	"q0_unknown\x18\r \x01(\bB\x04\x88\x81\x19\x01R\tq0Unknown\"6\n" +
 	"\x04Type\x12\x11\n" +
 	"\rTYPE_UNSTATED\x10\x00\x12\f\n" +
 	"\bREVOLUTE\x10\x01\x12\r\n" +

@@ -54,10 +54,10 @@ package schema
 
 // Each field is one value for all joints, or a map from name patterns that covers every joint of the robot once.
 #Actuators: {
-	// The default pose.
-	q0!: number | {[string]: number} @fault(default-pose)
-	// Stiffness in N·m/rad: above 0 for a position joint, 0 for the others.
-	kp!: #Quantity | {[string]: #Quantity} @fault(gains)
+	// The default pose. Leave it out if nothing reads it.
+	q0?: number | "unknown" | {[string]: number | "unknown"} @fault(default-pose)
+	// Stiffness in N·m/rad: above 0 for a position joint, 0 for the others. "none" is for a position joint that has no stiffness on purpose.
+	kp!: #Quantity | "none" | {[string]: #Quantity | "none"} @fault(gains)
 	// Damping in N·m·s/rad.
 	kd!: #Quantity | {[string]: #Quantity} @fault(gains)
 	// The torque limit in N·m. Required unless every joint of the robot states one.
@@ -83,14 +83,18 @@ package schema
 	sign?: 1 | -1 | {[string]: 1 | -1} @fault(sign)
 	// What each motor reads when its joint is at 0.
 	zero?: number | {[string]: number}
-	// The stiffness on this robot, where it differs from training on purpose.
-	kp?: number & >=0 | {[string]: number & >=0} @fault(gains)
+	// The stiffness on this robot, where it differs from training on purpose. "none" takes a position joint's stiffness away.
+	kp?: number & >=0 | "none" | {[string]: number & >=0 | "none"} @fault(gains)
 	// The damping on this robot, where it differs from training on purpose.
 	kd?: number & >=0 | {[string]: number & >=0} @fault(gains)
 	// Where sensors are mounted. The key `imu` covers `root_quat` and `root_ang_vel`. Any other key is the name of a vector signal that is given in a body's frame.
 	mounts?: [string]: #Mount @fault(frame)
 	// Smooths the targets that are sent with an exponential moving average, which is updated at `publish_hz`. The value is the weight of the new target. Off unless stated.
 	publish_ema?: number & >0 & <=1 @fault(filter)
+	// The target at which `publish_ema` starts after a reset. A joint that is left out starts at its first target. A joint that the action does not drive is smoothed only if it has a value here.
+	publish_ema_initial?: number | "q0" | "measured" | {[string]: number | "q0" | "measured"} @fault(filter)
+	// Whether the controller on the robot applies `action.delay` ("added"), or leaves it out because the real motors already have that latency ("omitted"). Required if there is such a delay.
+	action_delay?: "added" | "omitted" @fault(delay)
 	// Whether the controller on the robot applies the `delay` of terms that read a sensor ("added"), or leaves it out because the real sensors already have that latency ("omitted"). Required if there is such a term.
 	sensor_delays?: "added" | "omitted" @fault(delay)
 	// The emergency stop: what the motors are sent once a guard has tripped. It is required for guards, for the runtime's control loop, and to generate a controller for the real robot.
