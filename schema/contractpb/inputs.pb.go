@@ -121,6 +121,102 @@ func (Term_Order) EnumDescriptor() ([]byte, []int) {
 	return file_schema_inputs_proto_rawDescGZIP(), []int{1, 0}
 }
 
+// The first frame, unless stated.
+type Term_DelayFill int32
+
+const (
+	Term_DELAY_FILL_UNSTATED Term_DelayFill = 0
+	Term_ZEROS               Term_DelayFill = 1
+)
+
+// Enum value maps for Term_DelayFill.
+var (
+	Term_DelayFill_name = map[int32]string{
+		0: "DELAY_FILL_UNSTATED",
+		1: "ZEROS",
+	}
+	Term_DelayFill_value = map[string]int32{
+		"DELAY_FILL_UNSTATED": 0,
+		"ZEROS":               1,
+	}
+)
+
+func (x Term_DelayFill) Enum() *Term_DelayFill {
+	p := new(Term_DelayFill)
+	*p = x
+	return p
+}
+
+func (x Term_DelayFill) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Term_DelayFill) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_inputs_proto_enumTypes[2].Descriptor()
+}
+
+func (Term_DelayFill) Type() protoreflect.EnumType {
+	return &file_schema_inputs_proto_enumTypes[2]
+}
+
+func (x Term_DelayFill) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Term_DelayFill.Descriptor instead.
+func (Term_DelayFill) EnumDescriptor() ([]byte, []int) {
+	return file_schema_inputs_proto_rawDescGZIP(), []int{1, 1}
+}
+
+type Normalizer_EpsilonOn int32
+
+const (
+	Normalizer_EPSILON_ON_UNSTATED Normalizer_EpsilonOn = 0
+	Normalizer_STD                 Normalizer_EpsilonOn = 1
+	Normalizer_VARIANCE            Normalizer_EpsilonOn = 2
+)
+
+// Enum value maps for Normalizer_EpsilonOn.
+var (
+	Normalizer_EpsilonOn_name = map[int32]string{
+		0: "EPSILON_ON_UNSTATED",
+		1: "STD",
+		2: "VARIANCE",
+	}
+	Normalizer_EpsilonOn_value = map[string]int32{
+		"EPSILON_ON_UNSTATED": 0,
+		"STD":                 1,
+		"VARIANCE":            2,
+	}
+)
+
+func (x Normalizer_EpsilonOn) Enum() *Normalizer_EpsilonOn {
+	p := new(Normalizer_EpsilonOn)
+	*p = x
+	return p
+}
+
+func (x Normalizer_EpsilonOn) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Normalizer_EpsilonOn) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_inputs_proto_enumTypes[3].Descriptor()
+}
+
+func (Normalizer_EpsilonOn) Type() protoreflect.EnumType {
+	return &file_schema_inputs_proto_enumTypes[3]
+}
+
+func (x Normalizer_EpsilonOn) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Normalizer_EpsilonOn.Descriptor instead.
+func (Normalizer_EpsilonOn) EnumDescriptor() ([]byte, []int) {
+	return file_schema_inputs_proto_rawDescGZIP(), []int{2, 0}
+}
+
 type Noise_Distribution int32
 
 const (
@@ -154,11 +250,11 @@ func (x Noise_Distribution) String() string {
 }
 
 func (Noise_Distribution) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_inputs_proto_enumTypes[2].Descriptor()
+	return file_schema_inputs_proto_enumTypes[4].Descriptor()
 }
 
 func (Noise_Distribution) Type() protoreflect.EnumType {
-	return &file_schema_inputs_proto_enumTypes[2]
+	return &file_schema_inputs_proto_enumTypes[4]
 }
 
 func (x Noise_Distribution) Number() protoreflect.EnumNumber {
@@ -167,7 +263,7 @@ func (x Noise_Distribution) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Noise_Distribution.Descriptor instead.
 func (Noise_Distribution) EnumDescriptor() ([]byte, []int) {
-	return file_schema_inputs_proto_rawDescGZIP(), []int{2, 0}
+	return file_schema_inputs_proto_rawDescGZIP(), []int{3, 0}
 }
 
 type History_Layout int32
@@ -203,11 +299,11 @@ func (x History_Layout) String() string {
 }
 
 func (History_Layout) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_inputs_proto_enumTypes[3].Descriptor()
+	return file_schema_inputs_proto_enumTypes[5].Descriptor()
 }
 
 func (History_Layout) Type() protoreflect.EnumType {
-	return &file_schema_inputs_proto_enumTypes[3]
+	return &file_schema_inputs_proto_enumTypes[5]
 }
 
 func (x History_Layout) Number() protoreflect.EnumNumber {
@@ -216,7 +312,7 @@ func (x History_Layout) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use History_Layout.Descriptor instead.
 func (History_Layout) EnumDescriptor() ([]byte, []int) {
-	return file_schema_inputs_proto_rawDescGZIP(), []int{3, 0}
+	return file_schema_inputs_proto_rawDescGZIP(), []int{4, 0}
 }
 
 type History_Order int32
@@ -252,11 +348,11 @@ func (x History_Order) String() string {
 }
 
 func (History_Order) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_inputs_proto_enumTypes[4].Descriptor()
+	return file_schema_inputs_proto_enumTypes[6].Descriptor()
 }
 
 func (History_Order) Type() protoreflect.EnumType {
-	return &file_schema_inputs_proto_enumTypes[4]
+	return &file_schema_inputs_proto_enumTypes[6]
 }
 
 func (x History_Order) Number() protoreflect.EnumNumber {
@@ -265,15 +361,17 @@ func (x History_Order) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use History_Order.Descriptor instead.
 func (History_Order) EnumDescriptor() ([]byte, []int) {
-	return file_schema_inputs_proto_rawDescGZIP(), []int{3, 1}
+	return file_schema_inputs_proto_rawDescGZIP(), []int{4, 1}
 }
 
 type History_Fill int32
 
 const (
-	History_FILL_UNSTATED History_Fill = 0
-	History_FIRST_FRAME   History_Fill = 1
-	History_ZEROS         History_Fill = 2
+	History_FILL_UNSTATED          History_Fill = 0
+	History_FIRST_FRAME            History_Fill = 1
+	History_ZEROS                  History_Fill = 2
+	History_ZEROS_THEN_FIRST_FRAME History_Fill = 3
+	History_BEFORE_RESET           History_Fill = 4
 )
 
 // Enum value maps for History_Fill.
@@ -282,11 +380,15 @@ var (
 		0: "FILL_UNSTATED",
 		1: "FIRST_FRAME",
 		2: "ZEROS",
+		3: "ZEROS_THEN_FIRST_FRAME",
+		4: "BEFORE_RESET",
 	}
 	History_Fill_value = map[string]int32{
-		"FILL_UNSTATED": 0,
-		"FIRST_FRAME":   1,
-		"ZEROS":         2,
+		"FILL_UNSTATED":          0,
+		"FIRST_FRAME":            1,
+		"ZEROS":                  2,
+		"ZEROS_THEN_FIRST_FRAME": 3,
+		"BEFORE_RESET":           4,
 	}
 )
 
@@ -301,11 +403,11 @@ func (x History_Fill) String() string {
 }
 
 func (History_Fill) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_inputs_proto_enumTypes[5].Descriptor()
+	return file_schema_inputs_proto_enumTypes[7].Descriptor()
 }
 
 func (History_Fill) Type() protoreflect.EnumType {
-	return &file_schema_inputs_proto_enumTypes[5]
+	return &file_schema_inputs_proto_enumTypes[7]
 }
 
 func (x History_Fill) Number() protoreflect.EnumNumber {
@@ -314,18 +416,20 @@ func (x History_Fill) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use History_Fill.Descriptor instead.
 func (History_Fill) EnumDescriptor() ([]byte, []int) {
-	return file_schema_inputs_proto_rawDescGZIP(), []int{3, 2}
+	return file_schema_inputs_proto_rawDescGZIP(), []int{4, 2}
 }
 
 type Input struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	Shape         []int64                `protobuf:"varint,3,rep,packed,name=shape,proto3" json:"shape,omitempty"`
-	Terms         []*Term                `protobuf:"bytes,4,rep,name=terms,proto3" json:"terms,omitempty"`
-	StepLayout    Input_StepLayout       `protobuf:"varint,5,opt,name=step_layout,json=stepLayout,proto3,enum=lockstep.contract.Input_StepLayout" json:"step_layout,omitempty"`
-	Clip          *Range                 `protobuf:"bytes,6,opt,name=clip,proto3" json:"clip,omitempty"`
-	Dtype         DType                  `protobuf:"varint,7,opt,name=dtype,proto3,enum=lockstep.contract.DType" json:"dtype,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	Shape       []int64                `protobuf:"varint,3,rep,packed,name=shape,proto3" json:"shape,omitempty"`
+	Terms       []*Term                `protobuf:"bytes,4,rep,name=terms,proto3" json:"terms,omitempty"`
+	StepLayout  Input_StepLayout       `protobuf:"varint,5,opt,name=step_layout,json=stepLayout,proto3,enum=lockstep.contract.Input_StepLayout" json:"step_layout,omitempty"`
+	Clip        *Range                 `protobuf:"bytes,6,opt,name=clip,proto3" json:"clip,omitempty"`
+	Dtype       DType                  `protobuf:"varint,7,opt,name=dtype,proto3,enum=lockstep.contract.DType" json:"dtype,omitempty"`
+	// Applied last, to the whole tensor.
+	Normalize     *Normalizer `protobuf:"bytes,8,opt,name=normalize,proto3" json:"normalize,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -409,6 +513,13 @@ func (x *Input) GetDtype() DType {
 	return DType_FLOAT32
 }
 
+func (x *Input) GetNormalize() *Normalizer {
+	if x != nil {
+		return x.Normalize
+	}
+	return nil
+}
+
 type Term struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -428,7 +539,13 @@ type Term struct {
 	// Empty: the training section's bodies.
 	Bodies []string `protobuf:"bytes,12,rep,name=bodies,proto3" json:"bodies,omitempty"`
 	// How many ticks late the network sees it.
-	Delay         int64 `protobuf:"varint,13,opt,name=delay,proto3" json:"delay,omitempty"`
+	Delay     int64          `protobuf:"varint,13,opt,name=delay,proto3" json:"delay,omitempty"`
+	DelayFill Term_DelayFill `protobuf:"varint,14,opt,name=delay_fill,json=delayFill,proto3,enum=lockstep.contract.Term_DelayFill" json:"delay_fill,omitempty"`
+	// Set only where the term's frames would otherwise be interleaved with those of the term before it.
+	NewBlock bool `protobuf:"varint,15,opt,name=new_block,json=newBlock,proto3" json:"new_block,omitempty"`
+	// At most one of the two. It comes before the scale and the clip.
+	Normalize     *Normalizer `protobuf:"bytes,16,opt,name=normalize,proto3" json:"normalize,omitempty"`
+	Denormalize   *Normalizer `protobuf:"bytes,17,opt,name=denormalize,proto3" json:"denormalize,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -554,6 +671,153 @@ func (x *Term) GetDelay() int64 {
 	return 0
 }
 
+func (x *Term) GetDelayFill() Term_DelayFill {
+	if x != nil {
+		return x.DelayFill
+	}
+	return Term_DELAY_FILL_UNSTATED
+}
+
+func (x *Term) GetNewBlock() bool {
+	if x != nil {
+		return x.NewBlock
+	}
+	return false
+}
+
+func (x *Term) GetNormalize() *Normalizer {
+	if x != nil {
+		return x.Normalize
+	}
+	return nil
+}
+
+func (x *Term) GetDenormalize() *Normalizer {
+	if x != nil {
+		return x.Denormalize
+	}
+	return nil
+}
+
+// Normalizer has one of these pairs: mean and std, mean and variance, min and max, q01 and q99.
+// Each list has one number for all elements, or one each.
+type Normalizer struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Mean     []float64              `protobuf:"fixed64,1,rep,packed,name=mean,proto3" json:"mean,omitempty"`
+	Std      []float64              `protobuf:"fixed64,2,rep,packed,name=std,proto3" json:"std,omitempty"`
+	Variance []float64              `protobuf:"fixed64,3,rep,packed,name=variance,proto3" json:"variance,omitempty"`
+	Min      []float64              `protobuf:"fixed64,4,rep,packed,name=min,proto3" json:"min,omitempty"`
+	Max      []float64              `protobuf:"fixed64,5,rep,packed,name=max,proto3" json:"max,omitempty"`
+	Q01      []float64              `protobuf:"fixed64,6,rep,packed,name=q01,proto3" json:"q01,omitempty"`
+	Q99      []float64              `protobuf:"fixed64,7,rep,packed,name=q99,proto3" json:"q99,omitempty"`
+	Epsilon  float64                `protobuf:"fixed64,8,opt,name=epsilon,proto3" json:"epsilon,omitempty"`
+	// Unstated where the epsilon is 0, and where it is added to the std that is stated.
+	EpsilonOn     Normalizer_EpsilonOn `protobuf:"varint,9,opt,name=epsilon_on,json=epsilonOn,proto3,enum=lockstep.contract.Normalizer_EpsilonOn" json:"epsilon_on,omitempty"`
+	Clip          *Range               `protobuf:"bytes,10,opt,name=clip,proto3" json:"clip,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Normalizer) Reset() {
+	*x = Normalizer{}
+	mi := &file_schema_inputs_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Normalizer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Normalizer) ProtoMessage() {}
+
+func (x *Normalizer) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_inputs_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Normalizer.ProtoReflect.Descriptor instead.
+func (*Normalizer) Descriptor() ([]byte, []int) {
+	return file_schema_inputs_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Normalizer) GetMean() []float64 {
+	if x != nil {
+		return x.Mean
+	}
+	return nil
+}
+
+func (x *Normalizer) GetStd() []float64 {
+	if x != nil {
+		return x.Std
+	}
+	return nil
+}
+
+func (x *Normalizer) GetVariance() []float64 {
+	if x != nil {
+		return x.Variance
+	}
+	return nil
+}
+
+func (x *Normalizer) GetMin() []float64 {
+	if x != nil {
+		return x.Min
+	}
+	return nil
+}
+
+func (x *Normalizer) GetMax() []float64 {
+	if x != nil {
+		return x.Max
+	}
+	return nil
+}
+
+func (x *Normalizer) GetQ01() []float64 {
+	if x != nil {
+		return x.Q01
+	}
+	return nil
+}
+
+func (x *Normalizer) GetQ99() []float64 {
+	if x != nil {
+		return x.Q99
+	}
+	return nil
+}
+
+func (x *Normalizer) GetEpsilon() float64 {
+	if x != nil {
+		return x.Epsilon
+	}
+	return 0
+}
+
+func (x *Normalizer) GetEpsilonOn() Normalizer_EpsilonOn {
+	if x != nil {
+		return x.EpsilonOn
+	}
+	return Normalizer_EPSILON_ON_UNSTATED
+}
+
+func (x *Normalizer) GetClip() *Range {
+	if x != nil {
+		return x.Clip
+	}
+	return nil
+}
+
 // Noise is added to a term's formula, before its scale and clip.
 type Noise struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
@@ -566,7 +830,7 @@ type Noise struct {
 
 func (x *Noise) Reset() {
 	*x = Noise{}
-	mi := &file_schema_inputs_proto_msgTypes[2]
+	mi := &file_schema_inputs_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -578,7 +842,7 @@ func (x *Noise) String() string {
 func (*Noise) ProtoMessage() {}
 
 func (x *Noise) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_inputs_proto_msgTypes[2]
+	mi := &file_schema_inputs_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -591,7 +855,7 @@ func (x *Noise) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Noise.ProtoReflect.Descriptor instead.
 func (*Noise) Descriptor() ([]byte, []int) {
-	return file_schema_inputs_proto_rawDescGZIP(), []int{2}
+	return file_schema_inputs_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Noise) GetDistribution() Noise_Distribution {
@@ -611,18 +875,27 @@ func (x *Noise) GetSize() []float64 {
 type History struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A history keeps its frames at another rate, and its stride changes.
-	Frames        int64          `protobuf:"varint,1,opt,name=frames,proto3" json:"frames,omitempty"`
-	Stride        int64          `protobuf:"varint,2,opt,name=stride,proto3" json:"stride,omitempty"`
-	Layout        History_Layout `protobuf:"varint,3,opt,name=layout,proto3,enum=lockstep.contract.History_Layout" json:"layout,omitempty"`
-	Order         History_Order  `protobuf:"varint,4,opt,name=order,proto3,enum=lockstep.contract.History_Order" json:"order,omitempty"`
-	Fill          History_Fill   `protobuf:"varint,5,opt,name=fill,proto3,enum=lockstep.contract.History_Fill" json:"fill,omitempty"`
+	Frames int64 `protobuf:"varint,1,opt,name=frames,proto3" json:"frames,omitempty"`
+	// Zero with one frame, and with a list of ages.
+	Stride int64          `protobuf:"varint,2,opt,name=stride,proto3" json:"stride,omitempty"`
+	Layout History_Layout `protobuf:"varint,3,opt,name=layout,proto3,enum=lockstep.contract.History_Layout" json:"layout,omitempty"`
+	Order  History_Order  `protobuf:"varint,4,opt,name=order,proto3,enum=lockstep.contract.History_Order" json:"order,omitempty"`
+	// Unstated where there is a fill_value.
+	Fill      History_Fill `protobuf:"varint,5,opt,name=fill,proto3,enum=lockstep.contract.History_Fill" json:"fill,omitempty"`
+	NewestAge int64        `protobuf:"varint,6,opt,name=newest_age,json=newestAge,proto3" json:"newest_age,omitempty"`
+	// The age of each frame, the newest first. Empty where they are evenly spaced.
+	Ages []int64 `protobuf:"varint,7,rep,packed,name=ages,proto3" json:"ages,omitempty"`
+	// A formula.
+	FillValue     string `protobuf:"bytes,8,opt,name=fill_value,json=fillValue,proto3" json:"fill_value,omitempty"`
+	SkipTicks     int64  `protobuf:"varint,9,opt,name=skip_ticks,json=skipTicks,proto3" json:"skip_ticks,omitempty"`
+	KeepOnReset   bool   `protobuf:"varint,10,opt,name=keep_on_reset,json=keepOnReset,proto3" json:"keep_on_reset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *History) Reset() {
 	*x = History{}
-	mi := &file_schema_inputs_proto_msgTypes[3]
+	mi := &file_schema_inputs_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -634,7 +907,7 @@ func (x *History) String() string {
 func (*History) ProtoMessage() {}
 
 func (x *History) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_inputs_proto_msgTypes[3]
+	mi := &file_schema_inputs_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -647,7 +920,7 @@ func (x *History) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use History.ProtoReflect.Descriptor instead.
 func (*History) Descriptor() ([]byte, []int) {
-	return file_schema_inputs_proto_rawDescGZIP(), []int{3}
+	return file_schema_inputs_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *History) GetFrames() int64 {
@@ -685,11 +958,46 @@ func (x *History) GetFill() History_Fill {
 	return History_FILL_UNSTATED
 }
 
+func (x *History) GetNewestAge() int64 {
+	if x != nil {
+		return x.NewestAge
+	}
+	return 0
+}
+
+func (x *History) GetAges() []int64 {
+	if x != nil {
+		return x.Ages
+	}
+	return nil
+}
+
+func (x *History) GetFillValue() string {
+	if x != nil {
+		return x.FillValue
+	}
+	return ""
+}
+
+func (x *History) GetSkipTicks() int64 {
+	if x != nil {
+		return x.SkipTicks
+	}
+	return 0
+}
+
+func (x *History) GetKeepOnReset() bool {
+	if x != nil {
+		return x.KeepOnReset
+	}
+	return false
+}
+
 var File_schema_inputs_proto protoreflect.FileDescriptor
 
 const file_schema_inputs_proto_rawDesc = "" +
 	"\n" +
-	"\x13schema/inputs.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xca\x04\n" +
+	"\x13schema/inputs.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\x8d\x05\n" +
 	"\x05Input\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
@@ -698,12 +1006,13 @@ const file_schema_inputs_proto_rawDesc = "" +
 	"\vstep_layout\x18\x05 \x01(\x0e2#.lockstep.contract.Input.StepLayoutBL\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xba\x81\x197the same values of the reference arrive in other placesR\n" +
 	"stepLayout\x12`\n" +
 	"\x04clip\x18\x06 \x01(\v2\x18.lockstep.contract.RangeB2\x88\x81\x19\x01\xaa\x81\x19\x04clip\xba\x81\x19\"large values are cut off elsewhereR\x04clip\x12o\n" +
-	"\x05dtype\x18\a \x01(\x0e2\x18.lockstep.contract.DTypeB?\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x01\xba\x81\x19'the old network does not take that typeR\x05dtype\"B\n" +
+	"\x05dtype\x18\a \x01(\x0e2\x18.lockstep.contract.DTypeB?\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x01\xba\x81\x19'the old network does not take that typeR\x05dtype\x12A\n" +
+	"\tnormalize\x18\b \x01(\v2\x1d.lockstep.contract.NormalizerB\x04\x88\x81\x19\x01R\tnormalize\"B\n" +
 	"\n" +
 	"StepLayout\x12\x18\n" +
 	"\x14STEP_LAYOUT_UNSTATED\x10\x00\x12\f\n" +
 	"\bPER_TERM\x10\x01\x12\f\n" +
-	"\bPER_STEP\x10\x02\"\x8c\x05\n" +
+	"\bPER_STEP\x10\x02\"\xa3\b\n" +
 	"\x04Term\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
@@ -718,11 +1027,37 @@ const file_schema_inputs_proto_rawDesc = "" +
 	" \x01(\v2\x1b.lockstep.contract.FeedbackB\x04\x88\x81\x19\x01R\bfeedback\x124\n" +
 	"\x05noise\x18\v \x01(\v2\x18.lockstep.contract.NoiseB\x04\x88\x81\x19\x03R\x05noise\x12\x1c\n" +
 	"\x06bodies\x18\f \x03(\tB\x04\x88\x81\x19\x03R\x06bodies\x120\n" +
-	"\x05delay\x18\r \x01(\x03B\x1a\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x05delay\xaa\x81\x19\x05delayR\x05delay\"E\n" +
+	"\x05delay\x18\r \x01(\x03B\x1a\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x05delay\xaa\x81\x19\x05delayR\x05delay\x12w\n" +
+	"\n" +
+	"delay_fill\x18\x0e \x01(\x0e2!.lockstep.contract.Term.DelayFillB5\x88\x81\x19\x01\xaa\x81\x19\x05delay\xba\x81\x19$the first ticks after a reset differR\tdelayFill\x12a\n" +
+	"\tnew_block\x18\x0f \x01(\bBD\x88\x81\x19\x01\xaa\x81\x19\x0ehistory-layout\xba\x81\x19*every value arrives, most in another placeR\bnewBlock\x12A\n" +
+	"\tnormalize\x18\x10 \x01(\v2\x1d.lockstep.contract.NormalizerB\x04\x88\x81\x19\x01R\tnormalize\x12E\n" +
+	"\vdenormalize\x18\x11 \x01(\v2\x1d.lockstep.contract.NormalizerB\x04\x88\x81\x19\x01R\vdenormalize\"E\n" +
 	"\x05Order\x12\x12\n" +
 	"\x0eORDER_UNSTATED\x10\x00\x12\x13\n" +
 	"\x0fSCALE_THEN_CLIP\x10\x01\x12\x13\n" +
-	"\x0fCLIP_THEN_SCALE\x10\x02\"\xba\x01\n" +
+	"\x0fCLIP_THEN_SCALE\x10\x02\"/\n" +
+	"\tDelayFill\x12\x17\n" +
+	"\x13DELAY_FILL_UNSTATED\x10\x00\x12\t\n" +
+	"\x05ZEROS\x10\x01\"\xf2\x04\n" +
+	"\n" +
+	"Normalizer\x12\x1c\n" +
+	"\x04mean\x18\x01 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x04mean\x12\x1a\n" +
+	"\x03std\x18\x02 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03std\x12$\n" +
+	"\bvariance\x18\x03 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\bvariance\x12\x1a\n" +
+	"\x03min\x18\x04 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03min\x12\x1a\n" +
+	"\x03max\x18\x05 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03max\x12\x1a\n" +
+	"\x03q01\x18\x06 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03q01\x12\x1a\n" +
+	"\x03q99\x18\a \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x03q99\x12d\n" +
+	"\aepsilon\x18\b \x01(\x01BJ\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19-an element that hardly varied reads otherwiseR\aepsilon\x12\x8e\x01\n" +
+	"\n" +
+	"epsilon_on\x18\t \x01(\x0e2'.lockstep.contract.Normalizer.EpsilonOnBF\x88\x81\x19\x01\xaa\x81\x19\rnormalization\xba\x81\x19-an element that hardly varied reads otherwiseR\tepsilonOn\x12`\n" +
+	"\x04clip\x18\n" +
+	" \x01(\v2\x18.lockstep.contract.RangeB2\x88\x81\x19\x01\xaa\x81\x19\x04clip\xba\x81\x19\"large values are cut off elsewhereR\x04clip\";\n" +
+	"\tEpsilonOn\x12\x17\n" +
+	"\x13EPSILON_ON_UNSTATED\x10\x00\x12\a\n" +
+	"\x03STD\x10\x01\x12\f\n" +
+	"\bVARIANCE\x10\x02\"\xba\x01\n" +
 	"\x05Noise\x12O\n" +
 	"\fdistribution\x18\x01 \x01(\x0e2%.lockstep.contract.Noise.DistributionB\x04\x88\x81\x19\x03R\fdistribution\x12\x1c\n" +
 	"\x04size\x18\x02 \x03(\x01B\b\x88\x81\x19\x03\x90\x81\x19\x01R\x04size\"B\n" +
@@ -730,13 +1065,22 @@ const file_schema_inputs_proto_rawDesc = "" +
 	"\x15DISTRIBUTION_UNSTATED\x10\x00\x12\v\n" +
 	"\aUNIFORM\x10\x01\x12\n" +
 	"\n" +
-	"\x06NORMAL\x10\x02\"\xa2\x05\n" +
+	"\x06NORMAL\x10\x02\"\x85\t\n" +
 	"\aHistory\x12 \n" +
 	"\x06frames\x18\x01 \x01(\x03B\b\x88\x81\x19\x01\x90\x81\x19\x01R\x06frames\x12:\n" +
 	"\x06stride\x18\x02 \x01(\x03B\"\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x0ehistory stride\xaa\x81\x19\x04rateR\x06stride\x12\x7f\n" +
 	"\x06layout\x18\x03 \x01(\x0e2!.lockstep.contract.History.LayoutBD\x88\x81\x19\x01\xaa\x81\x19\x0ehistory-layout\xba\x81\x19*every value arrives, most in another placeR\x06layout\x12\x90\x01\n" +
 	"\x05order\x18\x04 \x01(\x0e2 .lockstep.contract.History.OrderBX\x88\x81\x19\x01\xaa\x81\x19\rhistory-order\xba\x81\x19?time runs backwards for the network, which shows only in motionR\x05order\x12q\n" +
-	"\x04fill\x18\x05 \x01(\x0e2\x1f.lockstep.contract.History.FillB<\x88\x81\x19\x01\xaa\x81\x19\fhistory-fill\xba\x81\x19$the first ticks after a reset differR\x04fill\":\n" +
+	"\x04fill\x18\x05 \x01(\x0e2\x1f.lockstep.contract.History.FillB<\x88\x81\x19\x01\xaa\x81\x19\fhistory-fill\xba\x81\x19$the first ticks after a reset differR\x04fill\x12K\n" +
+	"\n" +
+	"newest_age\x18\x06 \x01(\x03B,\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x17age of the newest frame\xaa\x81\x19\x05delayR\tnewestAge\x12.\n" +
+	"\x04ages\x18\a \x03(\x03B\x1a\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x0eage of a frameR\x04ages\x12[\n" +
+	"\n" +
+	"fill_value\x18\b \x01(\tB<\x88\x81\x19\x01\xaa\x81\x19\fhistory-fill\xba\x81\x19$the first ticks after a reset differR\tfillValue\x12U\n" +
+	"\n" +
+	"skip_ticks\x18\t \x01(\x03B6\x88\x81\x19\x01\x90\x81\x19\a\x9a\x81\x19\x1askipped start of a history\xaa\x81\x19\fhistory-fillR\tskipTicks\x12\x81\x01\n" +
+	"\rkeep_on_reset\x18\n" +
+	" \x01(\bB]\x88\x81\x19\x01\xaa\x81\x19\fhistory-fill\xba\x81\x19Ean episode starts with the frames of the one before on one side aloneR\vkeepOnReset\":\n" +
 	"\x06Layout\x12\x13\n" +
 	"\x0fLAYOUT_UNSTATED\x10\x00\x12\f\n" +
 	"\bPER_TERM\x10\x01\x12\r\n" +
@@ -744,11 +1088,13 @@ const file_schema_inputs_proto_rawDesc = "" +
 	"\x05Order\x12\x12\n" +
 	"\x0eORDER_UNSTATED\x10\x00\x12\x10\n" +
 	"\fOLDEST_FIRST\x10\x01\x12\x10\n" +
-	"\fNEWEST_FIRST\x10\x02\"5\n" +
+	"\fNEWEST_FIRST\x10\x02\"c\n" +
 	"\x04Fill\x12\x11\n" +
 	"\rFILL_UNSTATED\x10\x00\x12\x0f\n" +
 	"\vFIRST_FRAME\x10\x01\x12\t\n" +
-	"\x05ZEROS\x10\x02B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\x05ZEROS\x10\x02\x12\x1a\n" +
+	"\x16ZEROS_THEN_FIRST_FRAME\x10\x03\x12\x10\n" +
+	"\fBEFORE_RESET\x10\x04B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_inputs_proto_rawDescOnce sync.Once
@@ -762,42 +1108,51 @@ func file_schema_inputs_proto_rawDescGZIP() []byte {
 	return file_schema_inputs_proto_rawDescData
 }
 
-var file_schema_inputs_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_schema_inputs_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_schema_inputs_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
+var file_schema_inputs_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_schema_inputs_proto_goTypes = []any{
-	(Input_StepLayout)(0),   // 0: lockstep.contract.Input.StepLayout
-	(Term_Order)(0),         // 1: lockstep.contract.Term.Order
-	(Noise_Distribution)(0), // 2: lockstep.contract.Noise.Distribution
-	(History_Layout)(0),     // 3: lockstep.contract.History.Layout
-	(History_Order)(0),      // 4: lockstep.contract.History.Order
-	(History_Fill)(0),       // 5: lockstep.contract.History.Fill
-	(*Input)(nil),           // 6: lockstep.contract.Input
-	(*Term)(nil),            // 7: lockstep.contract.Term
-	(*Noise)(nil),           // 8: lockstep.contract.Noise
-	(*History)(nil),         // 9: lockstep.contract.History
-	(*Range)(nil),           // 10: lockstep.contract.Range
-	(DType)(0),              // 11: lockstep.contract.DType
-	(*Feedback)(nil),        // 12: lockstep.contract.Feedback
+	(Input_StepLayout)(0),     // 0: lockstep.contract.Input.StepLayout
+	(Term_Order)(0),           // 1: lockstep.contract.Term.Order
+	(Term_DelayFill)(0),       // 2: lockstep.contract.Term.DelayFill
+	(Normalizer_EpsilonOn)(0), // 3: lockstep.contract.Normalizer.EpsilonOn
+	(Noise_Distribution)(0),   // 4: lockstep.contract.Noise.Distribution
+	(History_Layout)(0),       // 5: lockstep.contract.History.Layout
+	(History_Order)(0),        // 6: lockstep.contract.History.Order
+	(History_Fill)(0),         // 7: lockstep.contract.History.Fill
+	(*Input)(nil),             // 8: lockstep.contract.Input
+	(*Term)(nil),              // 9: lockstep.contract.Term
+	(*Normalizer)(nil),        // 10: lockstep.contract.Normalizer
+	(*Noise)(nil),             // 11: lockstep.contract.Noise
+	(*History)(nil),           // 12: lockstep.contract.History
+	(*Range)(nil),             // 13: lockstep.contract.Range
+	(DType)(0),                // 14: lockstep.contract.DType
+	(*Feedback)(nil),          // 15: lockstep.contract.Feedback
 }
 var file_schema_inputs_proto_depIdxs = []int32{
-	7,  // 0: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
+	9,  // 0: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
 	0,  // 1: lockstep.contract.Input.step_layout:type_name -> lockstep.contract.Input.StepLayout
-	10, // 2: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
-	11, // 3: lockstep.contract.Input.dtype:type_name -> lockstep.contract.DType
-	10, // 4: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
-	1,  // 5: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
-	9,  // 6: lockstep.contract.Term.history:type_name -> lockstep.contract.History
-	12, // 7: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
-	8,  // 8: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
-	2,  // 9: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
-	3,  // 10: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
-	4,  // 11: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
-	5,  // 12: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	13, // 2: lockstep.contract.Input.clip:type_name -> lockstep.contract.Range
+	14, // 3: lockstep.contract.Input.dtype:type_name -> lockstep.contract.DType
+	10, // 4: lockstep.contract.Input.normalize:type_name -> lockstep.contract.Normalizer
+	13, // 5: lockstep.contract.Term.clip:type_name -> lockstep.contract.Range
+	1,  // 6: lockstep.contract.Term.order:type_name -> lockstep.contract.Term.Order
+	12, // 7: lockstep.contract.Term.history:type_name -> lockstep.contract.History
+	15, // 8: lockstep.contract.Term.feedback:type_name -> lockstep.contract.Feedback
+	11, // 9: lockstep.contract.Term.noise:type_name -> lockstep.contract.Noise
+	2,  // 10: lockstep.contract.Term.delay_fill:type_name -> lockstep.contract.Term.DelayFill
+	10, // 11: lockstep.contract.Term.normalize:type_name -> lockstep.contract.Normalizer
+	10, // 12: lockstep.contract.Term.denormalize:type_name -> lockstep.contract.Normalizer
+	3,  // 13: lockstep.contract.Normalizer.epsilon_on:type_name -> lockstep.contract.Normalizer.EpsilonOn
+	13, // 14: lockstep.contract.Normalizer.clip:type_name -> lockstep.contract.Range
+	4,  // 15: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
+	5,  // 16: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
+	6,  // 17: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
+	7,  // 18: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_schema_inputs_proto_init() }
@@ -813,8 +1168,8 @@ func file_schema_inputs_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_inputs_proto_rawDesc), len(file_schema_inputs_proto_rawDesc)),
-			NumEnums:      6,
-			NumMessages:   4,
+			NumEnums:      8,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

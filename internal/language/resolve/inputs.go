@@ -2,7 +2,10 @@ package resolve
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -21,6 +24,7 @@ func (r *resolver) inputs(inputs, actionJoints *node) (all []*pb.Input) {
 			StepLayout:  word[pb.Input_StepLayout](source.Get("step_layout")),
 			Clip:        interval(source.Get("clip")),
 			Dtype:       word[pb.DType](source.Get("dtype")),
+			Normalize:   r.normalizer(source.Get("normalize"), nil),
 		}
 		if firstStated(source, "supplied_by", "random") != nil {
 			input.Terms = []*pb.Term{r.wholeSignal(source, input)}
@@ -28,12 +32,42 @@ func (r *resolver) inputs(inputs, actionJoints *node) (all []*pb.Input) {
 		for _, term := range source.Get("terms").Items() {
 			input.Terms = append(input.Terms, r.term(term, source, actionJoints))
 		}
+		r.separateBlocks(source.Get("terms").Items(), input.Terms)
+		nameRepeats(input.Terms)
 		all = append(all, input)
 	}
 	return all
 }
 
+// termPath gives a term's path in the resolved contract. A group before it moves it away from its own.
+func termPath(term, input *node) string {
+	at := slices.Index(input.Get("terms").Items(), term)
+	if at < 0 {
+		return term.Path
+	}
+	return finding.Item(input.Path+".terms", at)
+}
+
+// nameRepeats gives a name of its own to a term that is in a tensor once more, as it was at other times.
+func nameRepeats(terms []*pb.Term) {
+	named := map[string]*pb.Term{}
+	for _, term := range terms {
+		stated := term.Name
+		for count := 2; named[term.Name] != nil; count++ {
+			earlier := named[term.Name]
+			if earlier.Delay == term.Delay && proto.Equal(earlier.History, term.History) {
+				break
+			}
+			term.Name = fmt.Sprint(stated, "_", count)
+		}
+		named[term.Name] = term
+	}
+}
+
 func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
+	if !r.isComplete(source, input) {
+		return &pb.Term{}
+	}
 	expr := r.termFormula(source)
 	term := &pb.Term{
 		Name:        source.Get("name").String(),
@@ -41,6 +75,7 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 		Formula:     expr.String(),
 		Order:       word[pb.Term_Order](source.Get("order")),
 		History:     r.history(source, input),
+		DelayFill:   r.delayFill(source, input),
 		Feedback:    r.feedback(source),
 		Delay:       source.Get("delay").Int(),
 		Bodies:      names(source.Get("bodies")),
@@ -51,7 +86,7 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 		}
 	}
 	if steps := cmp.Or(source.Get("steps"), input.Get("steps")); steps != nil {
-		steps.RecordAs(source.Path+".steps", r.sources)
+		steps.RecordAs(termPath(source, input)+".steps", r.sources)
 		term.Steps = integers(steps)
 	}
 	joints := r.c.PolicyJoints
@@ -71,7 +106,52 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 	clips := r.perElement(source.Get("clip"), cuetree.List, finding.Clip, joints, someJoints)
 	term.Clip = cuetree.Each(clips, func(n *node) *pb.Range { return cmp.Or(interval(n), &pb.Range{}) })
 	term.Noise = r.noise(source.Get("noise"), joints)
+	term.Normalize = r.normalizer(source.Get("normalize"), joints)
+	term.Denormalize = r.normalizer(source.Get("denormalize"), joints)
 	return term
+}
+
+// isComplete checks the fields that a term needs, and that an entry for a group does not.
+func (r *resolver) isComplete(term, input *node) bool {
+	before := len(r.List)
+	for _, field := range []string{"name", "formula"} {
+		if input != nil && term.Get(field) == nil {
+			doc := spec.Definition("#Term")[0].Field(field).Doc
+			r.Add(finding.Invalid, term.Path+"."+field, "not stated: write a string").At(term.Position).WithHint(doc)
+		}
+	}
+	return len(r.List) == before
+}
+
+// normalizer reads statistics. joints is nil for those of a whole tensor.
+func (r *resolver) normalizer(source *node, joints []string) *pb.Normalizer {
+	if source == nil {
+		return nil
+	}
+	statistic := func(key string) []float64 {
+		stated := source.Get(key)
+		if stated.Is(cuetree.Struct) && joints == nil {
+			r.refuse(stated, finding.Normalization, "a tensor's elements are not joints").
+				WithHint("write a list, or move the statistics to a term")
+			return nil
+		}
+		return numbers(r.perElement(stated, cuetree.Number, finding.Normalization, joints, everyJoint))
+	}
+	n := &pb.Normalizer{
+		Mean: statistic("mean"), Std: statistic("std"), Variance: statistic("variance"),
+		Min: statistic("min"), Max: statistic("max"),
+		Q01: statistic("q01"), Q99: statistic("q99"),
+		Epsilon:   source.Get("epsilon").Float(),
+		EpsilonOn: word[pb.Normalizer_EpsilonOn](source.Get("epsilon_on")),
+		Clip:      interval(source.Get("clip")),
+	}
+	if n.Epsilon == 0 {
+		r.idle(source.Get("epsilon_on"), finding.Normalization, "there is no epsilon")
+	}
+	if n.Std != nil && n.EpsilonOn == pb.Normalizer_STD {
+		n.EpsilonOn = pb.Normalizer_EPSILON_ON_UNSTATED
+	}
+	return n
 }
 
 func (r *resolver) noise(source *node, joints []string) *pb.Noise {
@@ -113,26 +193,4 @@ func (r *resolver) termFormula(source *node) *formula.Expr {
 		params[param.Key] = r.formula(param)
 	}
 	return expr.Substitute(func(name string) *formula.Expr { return params[name] })
-}
-
-func (r *resolver) history(term, input *node) *pb.History {
-	source := spec.Definition("#History").Overlay(input.Get("history"), term.Get("history"))
-	if source == nil {
-		return nil
-	}
-	source.RecordAs(term.Path+".history", r.sources)
-	if source.Get("frames") == nil {
-		r.Add(finding.Invalid, term.Path+".history.frames",
-			"not stated: how many frames does the network see, this tick's included?")
-	}
-	if source.Get("frames").Int() <= 1 {
-		return nil
-	}
-	return &pb.History{
-		Frames: source.Get("frames").Int(),
-		Stride: cmp.Or(source.Get("stride").Int(), 1),
-		Layout: word[pb.History_Layout](source.Get("layout")),
-		Order:  word[pb.History_Order](source.Get("order")),
-		Fill:   word[pb.History_Fill](source.Get("fill")),
-	}
 }
