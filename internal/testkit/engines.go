@@ -75,7 +75,7 @@ func (r *Rig) Step(stage ir.StageID, values Values) (Values, string) {
 	}
 	stopped, ok := errors.AsType[engine.Stopped](err)
 	r.Stopped = string(stopped)
-	if ok && (stage == ir.Observe || stage == ir.Look) {
+	if ok && (stage < ir.Act || stage == ir.Look) {
 		return nil, "" // the inputs of a stopped robot mean nothing
 	} else if !ok {
 		Must(r.t, err)

@@ -142,7 +142,8 @@ type Controller struct {
 
 // Reset starts an episode: history, clocks, filters and recurrent state begin anew.
 func (c *Controller) Reset() {
-	c.observed, c.acted = false, false
+	c.observed = false
+	c.acted = false
 	c.lastFilteredAction = [29]float32{}
 	c.tick = 0
 	c.hasBegun = false

@@ -74,7 +74,8 @@ type Controller struct {
 
 // Reset starts an episode: history, clocks, filters and recurrent state begin anew.
 func (c *Controller) Reset() {
-	c.observed, c.acted = false, false
+	c.observed = false
+	c.acted = false
 }
 
 // Observe fills the network's inputs for this tick. Only Act ends a tick, so it may be called again with newer state.

@@ -247,6 +247,7 @@ func worthUnrolling(loop loops.For) bool {
 var problems = map[ir.Problem]string{
 	ir.NotFinite:  "kNotFinite",
 	ir.NotUnit:    "kNotUnit",
+	ir.NotWarm:    "kOutOfTurn",
 	ir.NotPrimed:  "kOutOfTurn",
 	ir.BadPixels:  "kBadPixels",
 	ir.Stale:      "kStale",

@@ -45,6 +45,10 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	data["Code"] = g.sections()
 	data["Player"] = g.PlayerData(g.slotName, quote)
 	data["NetworkDue"] = emit.SlotName(g.NetworkDue, g.slotName)
+	data["Flags"] = g.flags()
+	data["TickFlags"] = emit.TickFlags(g.Program)
+	data["Draws"] = g.draws()
+	data["Rounds"] = g.Rounds(emit.Spelling{Step: words.Snake, Network: networkID, Slot: g.slotName})
 	included := []string{"cpp/clip.hpp.tmpl", "cpp/guards.hpp.tmpl", "cpp/model.hpp.tmpl"}
 	header, err := templates.Render("cpp/controller.hpp.tmpl", data, included...)
 	if err != nil {
@@ -56,7 +60,7 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 
 func newGenerator(request *emit.Request) *generator {
 	g := &generator{Request: request, code: loops.Compile(request.Program), names: map[*loops.Array]string{}}
-	members := emit.NewNamer(nil, "observed", "acted", "order", "culprit")
+	members := emit.NewNamer(nil, append(g.flags(), "order", "culprit")...)
 	for _, slot := range g.code.Slots {
 		g.names[slot] = members.Take(words.Snake(slot.Name)) + "_"
 	}
@@ -108,13 +112,12 @@ func (g *generator) members() {
 
 func (g *generator) structures() {
 	const commandDoc = "What to send to the motors. Each applies kp * (position - q) + kd * (velocity - dq) + torque."
-	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
 	g.structure(emit.State, "What the robot or the simulator reports on one tick.", g.code.Signals)
-	g.structure(emit.Inputs, "The network's input tensors, flattened.", observe.Outputs)
-	g.tensors(emit.Inputs, observe.Outputs, g.Expected.Inputs)
-	g.structure(emit.Outputs, "The network's output tensors, flattened.", act.Inputs)
-	g.tensors(emit.Outputs, act.Inputs, g.Expected.Outputs)
-	g.structure(emit.Command, commandDoc, act.Outputs)
+	g.structure(emit.Inputs, "The network's input tensors, flattened.", g.code.ToNetworks)
+	g.tensors(emit.Inputs, g.code.ToNetworks, g.Expected.Inputs)
+	g.structure(emit.Outputs, "The network's output tensors, flattened.", g.code.FromNetworks)
+	g.tensors(emit.Outputs, g.code.FromNetworks, g.Expected.Outputs)
+	g.structure(emit.Command, commandDoc, g.code.Stages[ir.Act].Outputs)
 	if look := g.code.Stages[ir.Look]; look != nil {
 		const imagesDoc = "The network's input tensors that are made of pictures, flattened. Keep it off the stack too."
 		g.structure(emit.Pictures, "What the cameras give. It is large, so keep it off the stack.", look.Inputs)
@@ -133,24 +136,36 @@ func (g *generator) structure(structure emit.Structure, doc string, ports []*loo
 	g.text.Indented(func() {
 		for _, port := range ports {
 			g.text.Line("%s", comment("Holds "+strings.Join(g.Docs[port.Port], "\n")))
-			g.text.Line("%s %s{};", arrayType(port), identifier(port.Name))
+			g.text.Line("%s %s{};", arrayType(port), Identifier(port.Name))
 		}
 	})
 	g.text.Line("};\n")
 }
 
-// tensors writes the function that lists a structure's fields.
+// tensors writes the functions that list a structure's fields, one for each type.
 func (g *generator) tensors(structure emit.Structure, ports []*loops.Array, ofModel []onnxfile.Tensor) {
 	byName := contract.ByName(ofModel)
-	entries := lists.Map(ports, func(port *loops.Array) string {
-		data := "fields." + identifier(port.Name) + ".data()"
-		return fmt.Sprintf("{%s, %s, %d, %s}", quote(port.Name), data, port.Size, shape(byName[port.Name].Shape))
-	})
-	result := arrayOf("Tensor", len(ports))
-	g.text.Line("// Lists the fields as the model knows them, for binding to a runtime.")
-	g.text.Line("inline %s tensors([[maybe_unused]] %s& fields) noexcept {", result, structure.Type())
-	g.text.Line("%sreturn {%s};", indent, braces(entries))
-	g.text.Line("}\n")
+	entries := map[ir.DType][]string{ir.Float32: nil}
+	for _, port := range ports {
+		data := "fields." + Identifier(port.Name) + ".data()"
+		entry := fmt.Sprintf("{%s, %s, %d, %s}", quote(port.Name), data, port.Size, shape(byName[port.Name].Shape))
+		entries[port.DType] = append(entries[port.DType], entry)
+	}
+	for _, dtype := range slices.Sorted(maps.Keys(entries)) {
+		name, element, which := "tensors", "Tensor", "the fields"
+		if dtype != ir.Float32 {
+			name = string(dtype) + "_tensors"
+			element = "TensorOf<" + types[dtype] + ">"
+		}
+		if len(entries) > 1 {
+			which += " of " + string(dtype)
+		}
+		result := arrayOf(element, len(entries[dtype]))
+		g.text.Line("// Lists %s as the model knows them, for binding to a runtime.", which)
+		g.text.Line("inline %s %s([[maybe_unused]] %s& fields) noexcept {", result, name, structure.Type())
+		g.text.Line("%sreturn {%s};", indent, braces(entries[dtype]))
+		g.text.Line("}\n")
+	}
 }
 
 // values spells the elements of a table, or those of a slot after a reset.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -18,17 +19,37 @@ func (g *generator) steps(private bool) {
 	}
 }
 
+// flags names the members that hold the flags, less their underscore.
+func (g *generator) flags() []string {
+	if emit.RandomSignals(g.Program) != nil {
+		return append(emit.Flags(g.Program), emit.Drawn)
+	}
+	return emit.Flags(g.Program)
+}
+
+// draws names the distribution of each random signal, by its field.
+func (g *generator) draws() map[string]ir.Distribution {
+	draws := map[string]ir.Distribution{}
+	for _, port := range emit.RandomSignals(g.Program) {
+		draws[Identifier(port.Name)] = port.Random
+	}
+	return draws
+}
+
+// networkID names the enumerator of a network.
+func networkID(name string) string { return "k" + words.Camel(name) }
+
 // parameter names the variable of a structure.
 func parameter(structure emit.Structure) string { return strings.ToLower(string(structure)) }
 
 func (g *generator) step(id ir.StageID) {
-	step := emit.Steps[id]
+	step := emit.StepOf(g.Program, id).WithDraw(g.Program)
 	code := g.code.Stages[id]
 	for _, port := range code.Inputs {
-		g.names[port] = parameter(step.From) + "." + identifier(port.Name)
+		g.names[port] = parameter(step.From) + "." + Identifier(port.Name)
 	}
 	for _, port := range code.Outputs {
-		g.names[port] = parameter(step.To) + "." + identifier(port.Name)
+		g.names[port] = parameter(step.To) + "." + Identifier(port.Name)
 	}
 	declarations := lists.Map(step.Structures(), func(structure emit.Structure) string {
 		declaration := structure.Type() + "& " + parameter(structure)
@@ -54,7 +75,7 @@ func (g *generator) step(id ir.StageID) {
 }
 
 // attempt spells one stage of a GuardedController's step.
-func attempt(id ir.StageID, step emit.Step) string {
+func attempt(step emit.Step) string {
 	arguments := lists.Map(step.Structures(), func(structure emit.Structure) string {
 		if structure == emit.Wanted {
 			return "wanted_"
@@ -62,7 +83,7 @@ func attempt(id ir.StageID, step emit.Step) string {
 		return parameter(structure)
 	})
 	call := fmt.Sprintf("controller_.%s(%s)", step.Name, strings.Join(arguments, ", "))
-	if emit.AlwaysRuns(id) {
+	if emit.AlwaysRuns(step.ID) {
 		return "static_cast<void>(" + call + ");  // It cannot fail."
 	}
 	return "if (reason_.ok()) reason_ = " + call + ";"

@@ -25,8 +25,8 @@ var reserved = strings.Fields(`
 	wchar_t while xor xor_eq assert errno linux unix i386 stdin stdout stderr math_errhandling far near small
 	interface emit signals slots std detail`)
 
-// identifier spells a name that callers bind to. A reserved word gets an underscore.
-func identifier(text string) string {
+// Identifier spells a name that callers bind to. A reserved word gets an underscore.
+func Identifier(text string) string {
 	name := words.Snake(text)
 	if slices.Contains(reserved, name) {
 		return name + "_"

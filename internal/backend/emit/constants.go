@@ -57,6 +57,13 @@ func constants(controller *lower.Controller) Constants {
 	if len(controller.Steps) > 0 {
 		all.Add("reference_steps", "says how many ticks ahead each row of a per-step signal lies.", controller.Steps)
 	}
+	if controller.WarmUpTicks > 0 {
+		const doc = "is the number of ticks before an episode whose signals the controller needs."
+		all.Add("warm_up_ticks", doc, int64(controller.WarmUpTicks))
+	}
+	if len(c.Networks) > 0 {
+		all.Add("networks", "lists the networks in the order that they run.", contract.Names(controller.Program.Networks()))
+	}
 	all.addOrders(c)
 	all.addPerJoint(c)
 	all.addShapes(controller)

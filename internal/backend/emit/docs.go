@@ -48,7 +48,7 @@ func portDocs(controller *lower.Controller) docs {
 
 func (d docs) addSignals(controller *lower.Controller) {
 	signals := contract.ByName(controller.Contract.Signals)
-	for _, id := range controller.Program.Present([]ir.StageID{ir.Observe, ir.Publish, ir.Score}) {
+	for _, id := range controller.Program.Present([]ir.StageID{ir.Observe, ir.Publish, ir.WarmUp, ir.Score}) {
 		for _, port := range controller.Program.Stage(id).Inputs {
 			d.set(port, controller.DescribeSignal(signals[port.Name]))
 		}
@@ -65,18 +65,17 @@ func (d docs) addSignals(controller *lower.Controller) {
 // addTensors explains the network's inputs, each with its layout, and its outputs.
 func (d docs) addTensors(controller *lower.Controller) {
 	inputs := contract.ByName(controller.Contract.Inputs)
-	for i, output := range controller.Program.Observe().Outputs {
-		layout := controller.Inputs[i]
+	for _, layout := range controller.Inputs {
 		lines := []string{""}
 		for _, span := range layout.Spans() {
 			bounds := fmt.Sprintf("[%d:%d]", span.Start, span.End)
 			lines = append(lines, fmt.Sprintf("\t%-10s %s", bounds, span.Text))
 		}
 		sentence := fmt.Sprintf("the input %q, of shape %v. ", layout.Name, layout.Shape)
-		d.set(output.Port, sentence+inputs[layout.Name].GetDescription(), lines...)
+		d.set(layout.Port, sentence+inputs[layout.Name].GetDescription(), lines...)
 	}
 	outputs := contract.ByName(controller.Contract.Outputs)
-	for _, port := range controller.Program.Act().Inputs {
+	for _, port := range controller.Program.FromNetworks() {
 		d.set(port, fmt.Sprintf("the output %q, of shape %v. %s", port.Name, outputs[port.Name].Shape, port.Doc))
 	}
 }

@@ -49,9 +49,11 @@ type Request struct {
 	Expected stamp.Expectation
 	// Steps gives the future step of each row of a per-step signal.
 	Steps []int64
-	// Primed tells that the program has the stage Prime.
-	Primed bool
-	// NetworkDue is nil unless the action is a chunk, and Looks tells that the program has the stage Look.
+	// Primed tells that the program has the stage Prime, and WarmsUp that it has the stage WarmUp.
+	Primed, WarmsUp bool
+	// Occasional marks the signals that only some ticks read.
+	Occasional map[string]bool
+	// NetworkDue is nil unless the sole network gives chunks, and Looks tells that the program has the stage Look.
 	NetworkDue *ir.Slot
 	Looks      bool
 	// Player is nil unless the program has the stage Follow. ClipTitle is the line that a clip for it starts with.
@@ -106,6 +108,8 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		Expected:     stamp.Expect(controller),
 		Steps:        controller.Steps,
 		Primed:       controller.Program.Stage(ir.Prime) != nil,
+		WarmsUp:      controller.Program.Stage(ir.WarmUp) != nil,
+		Occasional:   controller.Occasional,
 		NetworkDue:   controller.NetworkDue(),
 		Looks:        controller.Program.Stage(ir.Look) != nil,
 		Player:       controller.Player,

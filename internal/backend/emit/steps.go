@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
@@ -34,20 +35,9 @@ func (s Structure) Type() string {
 	return string(s)
 }
 
-// The flags by which a controller refuses a step that is called out of order.
-const (
-	observed = "observed"
-	acted    = "acted"
-)
-
-// Flag is a new value for one of those.
-type Flag struct {
-	Name  string
-	Value bool
-}
-
 // Step says how a controller offers a stage.
 type Step struct {
+	ID ir.StageID
 	// Name is in snake case.
 	Name string
 	// From and To are empty where the step takes or gives nothing.
@@ -59,88 +49,111 @@ type Step struct {
 	doc string
 }
 
-// Steps describes each stage but Bind.
-var Steps = map[ir.StageID]Step{
+// steps describes each stage but Bind and the feeds, as a program without feeds and random signals has it.
+var steps = map[ir.StageID]Step{
 	ir.Observe: {
-		Name: "observe", From: State, To: Inputs,
-		Sets: []Flag{{observed, true}},
+		From: State, To: Inputs,
 		doc: "fills the network's inputs for this tick. " +
 			"Only [act] ends a tick, so it may be called again with newer state.",
 	},
 	ir.Act: {
-		Name: "act", From: Outputs, To: Command,
-		Needs: observed,
-		Sets:  []Flag{{observed, false}, {acted, true}},
-		doc:   "turns the network's outputs into the command, and ends the tick that [observe] began.",
+		From: Outputs, To: Command,
+		doc: "turns the network's outputs into the command, and ends the tick that [observe] began.",
 	},
 	ir.Publish: {
-		Name: "publish", From: State, To: Command,
+		From: State, To: Command,
 		Needs: acted,
 		doc:   "recomputes the last command from fresh state. Call it each time that you send to the motors.",
 	},
+	ir.WarmUp: {
+		From: State,
+		doc: "takes the signals of one tick before an episode. After a reset and before the first [observe], " +
+			"call it once for each such tick, the oldest first.",
+	},
 	ir.Score: {
-		Name: "score", From: State, To: Scores,
+		From: State, To: Scores,
 		Needs: acted,
 		doc:   "gives the last tick's rewards and terminations, from the signals after the simulator's step.",
 	},
 
 	ir.Priming: {
-		Name: "priming_inputs", To: Inputs,
+		To:  Inputs,
 		doc: "gives the inputs for the run of the network that yields its reference's first frame.",
 	},
 	ir.Prime: {
-		Name: "prime", From: Outputs,
-		doc: "takes the outputs of that run. Call it once, before the first tick: it outlives a reset.",
+		From: Outputs,
+		doc:  "takes the outputs of that run. Call it once, before the first tick: it outlives a reset.",
 	},
 	ir.Follow: {
-		Name: "align", From: State, To: State,
+		From: State, To: State,
 		doc: "turns the clip's rows into the reference's signals.",
 	},
 	ir.Look: {
-		Name: "look", From: Pictures, To: Images,
+		From: Pictures, To: Images,
 		doc: "turns the cameras' pictures into the network's other inputs. Call it on each tick that runs the network.",
 	},
 
 	ir.NoteTiming: {
-		Name: "note_timing", From: Timing,
-		doc: "notes whether the state is fresh, and forgets the pose after a gap.",
+		From: Timing,
+		doc:  "notes whether the state is fresh, and forgets the pose after a gap.",
 	},
 	ir.NoteReading: {
-		Name: "note_reading", From: State,
-		doc: "remembers the joints' reading, if it is good.",
+		From: State,
+		doc:  "remembers the joints' reading, if it is good.",
 	},
 	ir.CheckTiming: {
-		Name: "check_timing", From: Timing,
-		doc: "fails if the state is stale or the loop is late.",
+		From: Timing,
+		doc:  "fails if the state is stale or the loop is late.",
 	},
 	ir.CheckState: {
-		Name: "check_state", From: State,
-		doc: "fails if the robot is in no state to be driven.",
+		From: State,
+		doc:  "fails if the robot is in no state to be driven.",
 	},
 	ir.SetStartPose: {
-		Name: "set_start_pose",
-		doc:  "takes the last pose as the one to start from, until a tick has ended.",
+		doc: "takes the last pose as the one to start from, until a tick has ended.",
 	},
 	ir.CheckAction: {
-		Name: "check_action", From: Outputs,
-		doc: "fails if the action of a joint is not finite.",
+		From: Outputs,
+		doc:  "fails if the action of a joint is not finite.",
 	},
 	ir.EndTick: {
-		Name: "end_tick",
-		doc:  "notes that a tick has ended.",
+		doc: "notes that a tick has ended.",
 	},
 	ir.LimitCommand: {
-		Name: "limit_command", From: Wanted, To: Command,
+		From: Wanted, To: Command,
 		doc: "fails if the command is out of range, and otherwise blends it in and limits its torque.",
 	},
 	ir.Hold: {
-		Name: "hold", To: Command,
+		To:  Command,
 		doc: "gives the command that keeps the pose to start from.",
 	},
 	ir.Stop: {
-		Name: "halt", To: Command,
+		To:  Command,
 		doc: "gives the command of a stopped robot.",
 	},
+}
+
+// StepOf describes one of a program's stages.
+func StepOf(program *ir.Program, id ir.StageID) Step {
+	stage := program.Stage(id)
+	step := steps[id]
+	if id.IsFeed() {
+		step = Step{From: Outputs, To: Inputs}
+		step.doc = "takes the outputs of the networks so far, and fills the inputs of " + networkNames(stage) + "."
+	}
+	step.ID = id
+	step.Name = stage.Name()
+	if at := slices.Index(program.Schedule, stage); at >= 0 {
+		step.Needs, step.Sets = turn(program, at)
+	}
+	if id == ir.Observe && len(program.Feeds()) > 0 {
+		step.doc = strings.Replace(step.doc, "the network's inputs", "the inputs of "+networkNames(stage), 1)
+	}
+	return step
+}
+
+func networkNames(stage *ir.Stage) string {
+	return strings.Join(lists.Map(stage.Networks, (*ir.Network).GetName), " and ")
 }
 
 // Doc completes a sentence that starts with the step's name. method spells the name of another step.
@@ -158,7 +171,7 @@ func (s Step) Structures() []Structure {
 }
 
 // Attempt spells a guarded controller's call of one stage.
-type Attempt func(ir.StageID, Step) string
+type Attempt func(Step) string
 
 // GuardedSteps spells the bodies from which a template makes a guarded controller's steps.
 func GuardedSteps(program *ir.Program, indent string, attempt Attempt) map[string]string {
@@ -177,11 +190,11 @@ func GuardedBody(program *ir.Program, stages []ir.StageID, indent string, attemp
 	text := &Text{Step: indent}
 	return text.Section(1, func() {
 		for _, id := range program.Present(stages) {
-			step := Steps[id]
+			step := StepOf(program, id)
 			if !id.IsGuard() && step.To == Command {
 				step.To = Wanted
 			}
-			text.Line("%s", attempt(id, step))
+			text.Line("%s", attempt(step))
 		}
 	})
 }
@@ -191,3 +204,25 @@ func IsPrivate(id ir.StageID) bool { return id.IsGuard() || id == ir.Follow }
 
 // AlwaysRuns reports whether a guarded controller runs a stage even while it is stopped.
 func AlwaysRuns(id ir.StageID) bool { return slices.Contains(ir.GuardedSense, id) }
+
+// Fields lists the ports that a structure has, in order.
+func Fields(program *ir.Program, structure Structure) []*ir.Port {
+	ports := func(outputs []ir.Output) []*ir.Port {
+		return lists.Map(outputs, func(output ir.Output) *ir.Port { return output.Port })
+	}
+	switch structure {
+	case State:
+		return program.Signals()
+	case Timing:
+		return program.Stage(ir.CheckTiming).Inputs
+	case Inputs:
+		return ports(program.ToNetworks())
+	case Outputs:
+		return program.FromNetworks()
+	case Pictures:
+		return program.Stage(ir.Look).Inputs
+	case Images:
+		return ports(program.Stage(ir.Look).Outputs)
+	}
+	return ports(program.Act().Outputs)
+}

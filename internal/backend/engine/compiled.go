@@ -5,14 +5,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/cpp"
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/golang"
 	"github.com/lockstep/lockstep/internal/base/tool"
-	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/templates"
 )
@@ -21,46 +19,13 @@ import (
 const packageName = "policy"
 
 // withDriver generates a package, and a driver from a template.
-func withDriver(controller *lower.Controller, backEnd emit.BackEnd, template, path string) ([]emit.File, error) {
-	files, err := backEnd(controller.Contract, packageName)
+func withDriver(c *lower.Controller, guarded bool, backEnd emit.BackEnd, template, path string) ([]emit.File, error) {
+	files, err := backEnd(c.Contract, packageName)
 	if err != nil {
 		return nil, err
 	}
-	source, err := templates.Render(template, map[string]any{
-		"Publish":  controller.Program.Publish != nil,
-		"ForRobot": len(controller.Contract.Deployment.Motors) > 0,
-		"Guarded":  controller.Guarded != nil,
-		"ByCaller": byCaller,
-		"Primed":   controller.Contract.Reference != nil,
-		"Looks":    len(controller.Contract.Images) > 0,
-	})
+	source, err := templates.Render(template, driverData(c, guarded))
 	return append(files, emit.File{Path: path, Data: source}), err
-}
-
-// startCompiled starts a driver that reads the structure State whole.
-func startCompiled(controller *lower.Controller, caller lower.Caller, d driver) (Engine, error) {
-	running, err := startProcess(controller, caller, d)
-	if err != nil || caller.Guarded {
-		return running, err
-	}
-	padded := paddedState{Engine: running}
-	for _, port := range whole(controller).GuardSignals() {
-		padded.zeros = append(padded.zeros, make([]float64, port.Shape.Size()))
-	}
-	return padded, nil
-}
-
-// paddedState fills in the fields that only guards read, for a controller that runs without them.
-type paddedState struct {
-	Engine
-	zeros [][]float64
-}
-
-func (p paddedState) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
-	if id == ir.Observe || id == ir.Publish {
-		inputs = slices.Concat(inputs, p.zeros)
-	}
-	return p.Engine.Run(id, inputs)
 }
 
 func startGo(controller *lower.Controller, caller lower.Caller) (Engine, error) {
@@ -68,7 +33,7 @@ func startGo(controller *lower.Controller, caller lower.Caller) (Engine, error) 
 	if err != nil {
 		return nil, err
 	}
-	files, err := withDriver(controller, golang.Generate, "go/driver.go.tmpl", "driver/main.go")
+	files, err := withDriver(controller, caller.Guarded, golang.Generate, "go/driver.go.tmpl", "driver/main.go")
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +46,7 @@ func startGo(controller *lower.Controller, caller lower.Caller) (Engine, error) 
 		compile.Env = append(os.Environ(), "GOWORK=off", "GOFLAGS=", "GOOS=", "GOARCH=", "CGO_ENABLED=0")
 		return exec.Command(program), build(compile)
 	}
-	return startCompiled(controller, caller, driver{files, prepare})
+	return startProcess(controller, caller, driver{files, prepare})
 }
 
 // CppCompiler returns a command that runs the user's compiler, with the flags in CXXFLAGS.
@@ -93,7 +58,7 @@ func CppCompiler(args ...string) (*exec.Cmd, error) {
 }
 
 func startCpp(controller *lower.Controller, caller lower.Caller) (Engine, error) {
-	files, err := withDriver(controller, cpp.Generate, "cpp/driver.cpp.tmpl", "driver.cpp")
+	files, err := withDriver(controller, caller.Guarded, cpp.Generate, "cpp/driver.cpp.tmpl", "driver.cpp")
 	if err != nil {
 		return nil, err
 	}
@@ -105,5 +70,5 @@ func startCpp(controller *lower.Controller, caller lower.Caller) (Engine, error)
 		}
 		return exec.Command(program), build(compile)
 	}
-	return startCompiled(controller, caller, driver{files, prepare})
+	return startProcess(controller, caller, driver{files, prepare})
 }

@@ -22,6 +22,8 @@ type Engine interface {
 	// call. A failed check is a Refusal. A guarded controller gives Stopped instead, has the step Stop, and is
 	// cleared by Reset.
 	Run(stage ir.StageID, inputs [][]float64) ([][]float64, error)
+	// Due reports whether one of several networks runs on this tick, once the stage before it has run.
+	Due(network string) (bool, error)
 	Close() error
 }
 

@@ -31,12 +31,13 @@ func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Por
 
 // Outputs lists the ports that a step gives.
 func Outputs(controller *lower.Controller, id ir.StageID) []ir.Output {
-	switch id {
-	case ir.Observe, ir.Prime, ir.Look:
-		return stageOrEmpty(controller.Program, id).Outputs
+	if givesCommand(id) {
+		id = ir.Act
 	}
-	return controller.Program.Act().Outputs
+	return stageOrEmpty(whole(controller), id).Outputs
 }
+
+func givesCommand(id ir.StageID) bool { return id == ir.Act || id == ir.Publish || id == ir.Stop }
 
 func stageOrEmpty(program *ir.Program, id ir.StageID) *ir.Stage {
 	return cmp.Or(program.Stage(id), &ir.Stage{})
@@ -104,6 +105,13 @@ func (g *guarded) Reset() error {
 	return g.broken
 }
 
+func (g *guarded) Due(network string) (bool, error) {
+	if g.latch.Stopped() != nil {
+		return false, nil
+	}
+	return g.inner.Due(network)
+}
+
 func (g *guarded) Close() error { return g.inner.Close() }
 
 func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, err error) {
@@ -111,21 +119,26 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 		g.values[port] = inputs[i]
 	}
 	last := g.Guarded.Stage(ir.LimitCommand)
+	if !givesCommand(id) {
+		last = g.Guarded.Stage(id)
+	}
 	switch id {
 	case ir.Prime:
 		return nil, stages{g}.Run(id)
 	case ir.Observe:
 		g.latch.Observe()
-		last = g.Guarded.Observe()
 	case ir.Look:
 		g.latch.Look()
-		last = g.Guarded.Stage(id)
+	case ir.WarmUp:
+		g.latch.WarmUp()
 	case ir.Act:
 		err = g.latch.Act()
 	case ir.Publish:
 		err = g.latch.Publish()
-	default:
+	case ir.Stop:
 		err = g.latch.Stop(errors.New(byCaller))
+	default:
+		g.latch.Feed(id)
 	}
 	if err := cmp.Or(g.broken, err); err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ type machine struct {
 	reset func()
 	// run takes a value for each of the stage's own inputs.
 	run func(stage *ir.Stage, inputs [][]float64) ([][]float64, error)
+	// holds gives the value of a slot that is one condition.
+	holds func(*ir.Slot) bool
 	// program has the stages.
 	program *ir.Program
 	// joints names the robot's joints, for a guard's message.
@@ -31,6 +33,11 @@ type machine struct {
 func (m machine) Reset() error {
 	m.reset()
 	return nil
+}
+
+func (m machine) Due(network string) (bool, error) {
+	due := contract.ByName(m.program.Networks())[network].Due
+	return due == nil || m.holds(due), nil
 }
 
 func (m machine) Close() error { return nil }
@@ -68,7 +75,9 @@ func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
 			return stage.Outputs, stage.Run()
 		}
 		joints := contract.Names(controller.Contract.Robot.Joints)
-		return machine{program: program, joints: joints, reset: running.Reset, run: run}, running.BindTo(binding)
+		holds := func(slot *ir.Slot) bool { return running.Slot(slot)[0] != 0 }
+		m := machine{program: program, joints: joints, reset: running.Reset, run: run, holds: holds}
+		return m, running.BindTo(binding)
 	}
 }
 
@@ -104,5 +113,6 @@ func startRuntime(controller *lower.Controller, caller lower.Caller) (Engine, er
 		return outputs, err
 	}
 	joints := contract.Names(controller.Contract.Robot.Joints)
-	return machine{program: whole(controller), joints: joints, reset: running.Reset, run: run}, nil
+	holds := func(slot *ir.Slot) bool { return running.Slot(slot)[0] != 0 }
+	return machine{program: whole(controller), joints: joints, reset: running.Reset, run: run, holds: holds}, nil
 }

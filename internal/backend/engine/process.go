@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -21,12 +22,13 @@ import (
 )
 
 // process is a driver around generated code. It reads its caller as one line: 0 or 1 for
-// each of OnRobot, ScalarLast and Guarded, and the index of each joint in the package's list of joints. It
-// then serves requests: a letter for the step, followed by the step's inputs as bytes or little-endian
-// float32. It answers that line and each request with a line that is empty or holds the
+// each of OnRobot and ScalarLast, and the index of each joint in the package's list of joints. It
+// then serves requests: the byte of a stage's ID, followed by the step's inputs, each in its own type and
+// little-endian. It answers that line and each request with a line that is empty or holds the
 // error, and after a step's empty line come its outputs. They also follow a line of "!" and the reason for a stop.
 type process struct {
 	controller *lower.Controller
+	guarded    bool
 	dir        string
 	command    *exec.Cmd
 	request    io.WriteCloser
@@ -34,16 +36,12 @@ type process struct {
 	stderr     bytes.Buffer
 }
 
-var stepLetters = map[ir.StageID]byte{
-	ir.Observe: 'o',
-	ir.Act:     'a',
-	ir.Publish: 'p',
-	ir.Stop:    's',
-	ir.Prime:   'i',
-	ir.Look:    'l',
-}
-
-const resetLetter = 'r'
+// The requests that are no stage.
+const (
+	resetRequest = 0
+	// dueRequest is followed by the byte of a network's place in the schedule, and answered with one bool.
+	dueRequest = 255
+)
 
 // driver is a program that serves requests.
 type driver struct {
@@ -58,7 +56,7 @@ func startProcess(controller *lower.Controller, caller lower.Caller, d driver) (
 	if err != nil {
 		return nil, err
 	}
-	p := &process{controller: controller, dir: dir}
+	p := &process{controller: controller, guarded: caller.Guarded, dir: dir}
 	err = p.start(d)
 	if err == nil {
 		err = p.exchange(callerLine(controller, caller))
@@ -96,7 +94,7 @@ func (p *process) start(d driver) error {
 }
 
 func callerLine(controller *lower.Controller, caller lower.Caller) []byte {
-	line := fmt.Append(nil, bit(caller.OnRobot), bit(caller.ScalarLast), bit(caller.Guarded))
+	line := fmt.Append(nil, bit(caller.OnRobot), bit(caller.ScalarLast))
 	joints := contract.Positions(contract.Names(controller.Contract.Robot.Joints))
 	for _, name := range caller.Joints {
 		line = fmt.Appendf(line, " %d", joints[name])
@@ -129,18 +127,12 @@ func (p *process) exchange(request []byte) error {
 	return nil
 }
 
-func (p *process) Reset() error { return p.exchange([]byte{resetLetter}) }
+func (p *process) Reset() error { return p.exchange([]byte{resetRequest}) }
 
 func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
-	request := []byte{stepLetters[id]}
-	for _, values := range inputs {
-		for _, value := range values {
-			if id == ir.Look {
-				request = append(request, byte(value))
-			} else {
-				request = binary.LittleEndian.AppendUint32(request, math.Float32bits(float32(value)))
-			}
-		}
+	request := []byte{byte(id)}
+	for i, port := range Inputs(p.controller, id, p.guarded) {
+		request = encode(request, port.DType, inputs[i])
 	}
 	answer := p.exchange(request)
 	if _, stopped := errors.AsType[Stopped](answer); answer != nil && !stopped {
@@ -148,13 +140,54 @@ func (p *process) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 	}
 	var outputs [][]float64
 	for _, output := range Outputs(p.controller, id) {
-		values := make([]float32, output.Port.Shape.Size())
-		if err := binary.Read(p.answer, binary.LittleEndian, values); err != nil {
-			return nil, fmt.Errorf("the generated code stopped: %w", err)
+		values, err := p.receive(output.Port.DType, output.Port.Shape.Size())
+		if err != nil {
+			return nil, err
 		}
-		outputs = append(outputs, lists.Map(values, func(v float32) float64 { return float64(v) }))
+		outputs = append(outputs, values)
 	}
 	return outputs, answer
+}
+
+func (p *process) Due(network string) (bool, error) {
+	place := slices.Index(contract.Names(p.controller.Program.Networks()), network)
+	if err := p.exchange([]byte{dueRequest, byte(place)}); err != nil {
+		return false, err
+	}
+	due, err := p.receive(ir.Bool, 1)
+	return err == nil && due[0] != 0, err
+}
+
+func encode(request []byte, dtype ir.DType, values []float64) []byte {
+	for _, value := range values {
+		switch dtype {
+		case ir.Float32:
+			request = binary.LittleEndian.AppendUint32(request, math.Float32bits(float32(value)))
+		case ir.Int64:
+			request = binary.LittleEndian.AppendUint64(request, uint64(int64(value)))
+		default:
+			request = append(request, byte(value))
+		}
+	}
+	return request
+}
+
+func (p *process) receive(dtype ir.DType, size int) ([]float64, error) {
+	switch dtype {
+	case ir.Float32:
+		return decode[float32](p.answer, size)
+	case ir.Int64:
+		return decode[int64](p.answer, size)
+	}
+	return decode[uint8](p.answer, size)
+}
+
+func decode[Element float32 | int64 | uint8](answer io.Reader, size int) ([]float64, error) {
+	values := make([]Element, size)
+	if err := binary.Read(answer, binary.LittleEndian, values); err != nil {
+		return nil, fmt.Errorf("the generated code stopped: %w", err)
+	}
+	return lists.Map(values, func(value Element) float64 { return float64(value) }), nil
 }
 
 func (p *process) stop() error {

@@ -9,10 +9,10 @@ import (
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/onnx"
 	"github.com/lockstep/lockstep/internal/backend/python"
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/tool"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/templates"
 )
 
@@ -22,7 +22,7 @@ func startPython(library string) starter {
 		if err != nil {
 			return nil, err
 		}
-		files, err := withDriver(controller, python.Generate, "python/driver.py.tmpl", "driver.py")
+		files, err := python.Generate(controller.Contract, packageName)
 		if err != nil {
 			return nil, err
 		}
@@ -44,26 +44,29 @@ func StartONNX(controller *lower.Controller, caller lower.Caller, opset int64) (
 	if err != nil {
 		return nil, err
 	}
-	source, err := templates.Render("python/driver.py.tmpl", nil)
-	if err != nil {
-		return nil, err
-	}
-	files := []emit.File{{Path: "baked.onnx", Data: model}, {Path: "driver.py", Data: source}}
+	files := []emit.File{{Path: "baked.onnx", Data: model}}
 	return startScript(controller, caller, script{files, interpreter, "onnxruntime"})
 }
 
-// script is driver.py with what it runs, the Python to run it in, and the library that it is to use.
+// script is what driver.py runs, the Python to run it in, and the library that it is to use.
 type script struct {
 	files                []emit.File
 	interpreter, library string
 }
 
 func startScript(controller *lower.Controller, caller lower.Caller, s script) (Engine, error) {
-	ports, err := describePorts(controller, caller.Guarded)
+	data := driverData(controller, caller.Guarded)
+	data["Networks"] = contract.Names(controller.Program.Networks())
+	data["Checks"] = checksSoFar(controller.Program)
+	protocol, err := json.Marshal(data)
 	if err != nil {
 		return nil, err
 	}
-	files := append(s.files, emit.File{Path: "ports.json", Data: ports})
+	source, err := templates.Render("python/driver.py.tmpl", nil, "python/driver_onnx.py.tmpl")
+	if err != nil {
+		return nil, err
+	}
+	files := append(s.files, emit.File{Path: "protocol.json", Data: protocol}, emit.File{Path: "driver.py", Data: source})
 	prepare := func(dir string) (*exec.Cmd, error) {
 		path := filepath.Join(dir, "driver.py")
 		return exec.Command(s.interpreter, "-W", "error::RuntimeWarning", path, s.library), nil
@@ -71,26 +74,13 @@ func startScript(controller *lower.Controller, caller lower.Caller, s script) (E
 	return startProcess(controller, caller, driver{files, prepare})
 }
 
-// describePorts tells driver.py the ports of each step, by the step's letter.
-func describePorts(controller *lower.Controller, guarded bool) ([]byte, error) {
-	type port struct {
-		Name, Identifier string
-		Shape            ir.Shape
+// checksSoFar gives, for each step of a tick by its name, how many of a baked graph's faults it or an earlier step has.
+func checksSoFar(program *ir.Program) map[string]int {
+	count := len(stageOrEmpty(program, ir.Look).Checks)
+	counts := map[string]int{"look": count + len(program.Observe().Checks)}
+	for _, stage := range program.Schedule {
+		count += len(stage.Checks)
+		counts[stage.Name()] = count
 	}
-	describe := func(p *ir.Port) port { return port{p.Name, python.Identifier(p.Name), p.Shape} }
-	program := controller.Program
-	description := map[string]any{
-		"observe_checks": len(program.Observe().Checks) + len(stageOrEmpty(program, ir.Look).Checks),
-		"by_caller":      byCaller,
-	}
-	for id, letter := range stepLetters {
-		// Publish is sent the same values as Observe, and without guards it takes only its own.
-		inputs := stageOrEmpty(program, id).Inputs
-		if guarded {
-			inputs = Inputs(controller, id, true)
-		}
-		outputs := lists.Map(Outputs(controller, id), func(output ir.Output) port { return describe(output.Port) })
-		description[string(letter)] = map[string][]port{"inputs": lists.Map(inputs, describe), "outputs": outputs}
-	}
-	return json.Marshal(description)
+	return counts
 }

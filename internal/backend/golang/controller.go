@@ -2,12 +2,15 @@ package golang
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/loops"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
@@ -17,6 +20,7 @@ var problems = map[ir.Problem]string{
 	ir.NotFinite:  "NotFinite",
 	ir.NotUnit:    "NotUnit",
 	ir.NotPrimed:  "NotPrimed",
+	ir.NotWarm:    "NotWarm",
 	ir.BadPixels:  "BadPixels",
 	ir.Stale:      "Stale",
 	ir.Late:       "Late",
@@ -45,8 +49,12 @@ func (g *generator) packageDoc(file *jen.File) {
 	if g.Description != "" {
 		doc += "\n" + g.Description + "\n"
 	}
+	middle := ", run the network, and call"
+	if g.Program.Networks()[0].Name != "" {
+		middle = ", [Controller.Infer] and"
+	}
 	doc += "\nCheck the model with [CheckModel], and build a [Controller]. Then, on every tick, call" +
-		"\n[Controller.Observe], run the network, and call [Controller.Act]."
+		"\n[Controller.Observe]" + middle + " [Controller.Act]."
 	for _, line := range words.CommentLines(doc) {
 		file.PackageComment(commentLine(line))
 	}
@@ -54,11 +62,10 @@ func (g *generator) packageDoc(file *jen.File) {
 
 func (g *generator) structures(file *jen.File) {
 	const commandDoc = "is what to send to the motors. Each applies Kp*(Position-q) + Kd*(Velocity-dq) + Torque."
-	observe, act := g.code.Stages[ir.Observe], g.code.Stages[ir.Act]
 	g.structure(file, emit.State, "is what the robot or the simulator reports on one tick.", g.code.Signals)
-	g.tensors(file, emit.Inputs, "holds the network's input tensors, flattened.", observe.Outputs)
-	g.tensors(file, emit.Outputs, "holds the network's output tensors, flattened.", act.Inputs)
-	g.structure(file, emit.Command, commandDoc, act.Outputs)
+	g.tensors(file, emit.Inputs, "holds the network's input tensors, flattened.", g.code.ToNetworks)
+	g.tensors(file, emit.Outputs, "holds the network's output tensors, flattened.", g.code.FromNetworks)
+	g.structure(file, emit.Command, commandDoc, g.code.Stages[ir.Act].Outputs)
 	if look := g.code.Stages[ir.Look]; look != nil {
 		const imagesDoc = "holds the network's input tensors that are made of pictures, flattened."
 		g.structure(file, emit.Pictures, "is what the cameras give.", look.Inputs)
@@ -72,7 +79,7 @@ func (g *generator) structures(file *jen.File) {
 
 func (g *generator) structure(file *jen.File, structure emit.Structure, doc string, ports []*loops.Array) {
 	name := structure.Type()
-	names := emit.NewNamer(nil, "Tensors")
+	names := emit.NewNamer(nil, slices.Collect(maps.Values(tensorMethods))...)
 	file.Add(commentLines(name + " " + doc))
 	file.Type().Id(name).StructFunc(func(fields *jen.Group) {
 		for _, port := range ports {
@@ -84,20 +91,32 @@ func (g *generator) structure(file *jen.File, structure emit.Structure, doc stri
 	}).Line()
 }
 
-// tensors declares a structure of the network's tensors, and its method Tensors.
+// tensorMethods names the method that lists a structure's tensors of each type.
+var tensorMethods = map[ir.DType]string{ir.Float32: "Tensors", ir.Int64: "Int64Tensors", ir.Bool: "BoolTensors"}
+
+// tensors declares a structure of the network's tensors, and the methods that list them.
 func (g *generator) tensors(file *jen.File, structure emit.Structure, doc string, ports []*loops.Array) {
 	g.structure(file, structure, doc, ports)
-	entries := jen.Dict{}
+	entries := map[ir.DType]jen.Dict{ir.Float32: {}}
 	for _, port := range ports {
-		field := g.fields[portField{structure.Type(), port.Name}]
-		entries[jen.Lit(port.Name)] = jen.Id(parameters[structure]).Dot(field).Index(jen.Empty(), jen.Empty())
+		if entries[port.DType] == nil {
+			entries[port.DType] = jen.Dict{}
+		}
+		field := jen.Id(parameters[structure]).Dot(g.fields[portField{structure.Type(), port.Name}])
+		entries[port.DType][jen.Lit(port.Name)] = field.Index(jen.Empty(), jen.Empty())
 	}
-	receiver := jen.Id(parameters[structure]).Op("*").Id(structure.Type())
-	result := jen.Map(jen.String()).Index().Float32()
-	body := jen.Return(result.Clone().Values(entries))
-	file.Add(commentLines("Tensors gives each field by its name in the model. " +
-		"The slices share the fields' memory, so call it once."))
-	file.Func().Params(receiver).Id("Tensors").Params().Add(result).Block(body).Line()
+	for _, dtype := range slices.Sorted(maps.Keys(entries)) {
+		which := "each field"
+		if len(entries) > 1 {
+			which += " of " + string(dtype)
+		}
+		receiver := jen.Id(parameters[structure]).Op("*").Id(structure.Type())
+		result := jen.Map(jen.String()).Index().Id(string(dtype))
+		body := jen.Return(result.Clone().Values(entries[dtype]))
+		file.Add(commentLines(tensorMethods[dtype] + " gives " + which + " by its name in the model. " +
+			"The slices share the fields' memory, so call it once."))
+		file.Func().Params(receiver).Id(tensorMethods[dtype]).Params().Add(result).Block(body).Line()
+	}
 }
 
 func (g *generator) controllerType(file *jen.File) {
@@ -108,7 +127,8 @@ func (g *generator) controllerType(file *jen.File) {
 	file.Add(commentLines("Controller holds what lasts from tick to tick. Build one with " + builders + ".\n" +
 		"Its methods do not allocate, and are not for concurrent use. One that returns an error has changed nothing."))
 	file.Type().Id("Controller").StructFunc(func(fields *jen.Group) {
-		fields.List(jen.Id("bound"), jen.Id("observed"), jen.Id("acted")).Bool()
+		flags := append([]string{"bound"}, g.flags()...)
+		fields.List(lists.Map(flags, func(name string) jen.Code { return jen.Id(name) })...).Bool()
 		fields.Id("order").Index(jen.Id("NumJoints")).Int64()
 		if g.Guarded {
 			fields.Id("culprit").Id("culprit")
@@ -122,7 +142,9 @@ func (g *generator) controllerType(file *jen.File) {
 func (g *generator) reset(file *jen.File) {
 	file.Add(commentLines("Reset starts an episode: history, clocks, filters and recurrent state begin anew."))
 	method(file, "Reset").Params().BlockFunc(func(body *jen.Group) {
-		body.List(jen.Id("c").Dot("observed"), jen.Id("c").Dot("acted")).Op("=").List(jen.False(), jen.False())
+		for _, flag := range g.flags() {
+			body.Id("c").Dot(flag).Op("=").False()
+		}
 		for _, slot := range g.code.Slots {
 			if slot.Data != nil {
 				body.Id("c").Dot(g.names[slot]).Op("=").Add(arrayValue(slot))

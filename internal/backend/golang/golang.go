@@ -40,7 +40,7 @@ type generator struct {
 type portField struct{ structure, port string }
 
 // OptionalFiles are those that only some contracts' packages have.
-var OptionalFiles = []string{"clip.go"}
+var OptionalFiles = []string{"clip.go", "networks.go"}
 
 // Generate returns the files of the package.
 func Generate(c *pb.Contract, name string) ([]emit.File, error) {
@@ -77,6 +77,9 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	if request.Player != nil {
 		fixed = append(fixed, "clip.go")
 	}
+	if len(c.Networks) > 0 {
+		fixed = append(fixed, "networks.go")
+	}
 	for _, name := range fixed {
 		text, err := g.fromTemplate(name)
 		if err != nil {
@@ -104,11 +107,9 @@ func newGenerator(request *emit.Request) *generator {
 	for _, table := range g.code.Tables {
 		g.names[table] = g.globals.Take(unexported(table.Name + " table"))
 	}
-	fields := emit.NewNamer(emit.NewNamer(nil, reservedNames()...), "bound", "observed", "acted", "order", "blame")
-	for id, step := range emit.Steps {
-		if id != ir.Score { // only a trainer has it
-			fields.Take(unexported(step.Name))
-		}
+	fields := emit.NewNamer(emit.NewNamer(nil, reservedNames()...), append(g.flags(), privateNames...)...)
+	for _, stage := range request.Program.Stages() {
+		fields.Take(unexported(stage.Name()))
 	}
 	for _, slot := range g.code.Slots {
 		g.names[slot] = fields.Take(unexported(slot.Name))
@@ -134,6 +135,9 @@ func (g *generator) fromTemplate(name string) ([]byte, error) {
 	data["MotorPlaces"] = emit.Wrap("{", emit.Integers(g.MotorPlaces), "}", "\t")
 	data["Player"] = g.PlayerData(g.slotName, strconv.Quote)
 	data["NetworkDue"] = emit.SlotName(g.NetworkDue, g.slotName)
+	data["TickFlags"] = lists.Map(emit.TickFlags(g.Program), unexported)
+	data["Draws"] = g.draws()
+	data["Rounds"] = g.Rounds(emit.Spelling{Step: words.Camel, Network: networkID, Slot: g.slotName})
 	text, err := templates.Render("go/"+name+".tmpl", data)
 	if err != nil {
 		return nil, err

@@ -18,9 +18,16 @@ func unexported(text string) string {
 	return strings.ToLower(name[:1]) + name[1:]
 }
 
+// networkID names the constant of a network.
+func networkID(name string) string { return words.Camel(name) + "Network" }
+
+// privateNames are the fields and methods that the templates give a controller.
+var privateNames = []string{"bound", "order", "blame", "runIfNeeded"}
+
 // templateNames are the unexported and imported names in templates/go.
 const templateNames = `allFinite bind binary bufio clipColumns clipSteps clipTitle crypto csv culprit errors fmt hex
-	io maps math metadata needed newController noJoint placesOf readField sha256 sincos slices strconv strings sum time`
+	io maps math metadata needed newController noJoint placesOf rand readField sha256 sincos slices strconv strings sum
+	time`
 
 // reservedNames lists what a table or a local variable may not be called.
 func reservedNames() []string {

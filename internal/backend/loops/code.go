@@ -173,8 +173,10 @@ type Program struct {
 	SlotArrays map[*ir.Slot]*Array
 	// Signals has an input for each of the program's signals.
 	Signals []*Array
-	Stages  map[ir.StageID]*Function
-	Helpers map[*ir.Func]*Function
+	// ToNetworks and FromNetworks are the ports of all stages of the schedule that lead to and from the networks.
+	ToNetworks, FromNetworks []*Array
+	Stages                   map[ir.StageID]*Function
+	Helpers                  map[*ir.Func]*Function
 }
 
 // AllZero reports whether a table, or a slot after a reset, holds nothing but zeros.

@@ -41,6 +41,14 @@ func Compile(source *ir.Program) *Program {
 		at := slices.Index(source.Stage(ir.NoteReading).Inputs, port)
 		program.Signals = append(program.Signals, program.Stages[ir.NoteReading].Inputs[at])
 	}
+	for _, stage := range source.Schedule {
+		if stage.ID != ir.Observe {
+			program.FromNetworks = append(program.FromNetworks, program.Stages[stage.ID].Inputs...)
+		}
+		if stage.ID != ir.Act {
+			program.ToNetworks = append(program.ToNetworks, program.Stages[stage.ID].Outputs...)
+		}
+	}
 	for _, helper := range source.Funcs {
 		program.Helpers[helper] = all.helper(helper)
 	}

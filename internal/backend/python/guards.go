@@ -17,9 +17,11 @@ func (c *class) guardedSections() map[string]string {
 	sections["QuotedJoints"] = spell(c.QuotedJoints)
 	parameters := []string{"self", "*", ir.StateAge + ": float", ir.MissedDeadlines + ": int"}
 	for _, port := range c.Program.Signals() {
-		parameters = append(parameters, Identifier(port.Name)+": "+c.argumentType)
+		parameters = append(parameters, c.declaration(Identifier(port.Name), port))
 	}
 	sections["GuardedParameters"] = c.section(2, func() { c.text.Line("%s,", strings.Join(parameters, ",\n")) })
+	sections["GuardedFeeds"] = c.section(1, c.guardedFeeds)
+	sections["ZeroInputs"] = c.section(2, func() { c.text.Line("return %s", c.zeroInputs(c.Program.Observe())) })
 	if look := c.Program.Stage(ir.Look); look != nil {
 		names := lists.Map(look.Outputs, func(output ir.Output) string { return output.Port.Name })
 		sections["ImageNames"] = spell(names)
@@ -34,8 +36,8 @@ func (c *class) guardedSections() map[string]string {
 }
 
 // attempt spells one stage of a step. An exception ends the step.
-func (c *class) attempt(id ir.StageID, step emit.Step) string {
-	text := emit.Wrap("self._controller."+methodName(id)+"(", c.guardedArguments(id, step.From), ")", indent)
+func (c *class) attempt(step emit.Step) string {
+	text := emit.Wrap("self._controller."+methodName(step)+"(", c.guardedArguments(step.ID, step.From), ")", indent)
 	switch step.To {
 	case emit.Wanted:
 		return "self._wanted = " + text

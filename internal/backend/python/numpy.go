@@ -21,8 +21,8 @@ func (c *class) numpySections() map[string]string {
 				c.newMethod(stage).numpyStep()
 			}
 		}),
-		"NetworkDue": emit.SlotName(c.NetworkDue, c.slotRef),
 	}
+	maps.Copy(sections, c.scheduleSections())
 	sections["Tables"] = c.section(2, func() {
 		c.writeTables()
 		c.numpySlots()
@@ -67,7 +67,7 @@ func (c *class) numpyReset() {
 func (m *method) numpyStep() {
 	declarations, checks := m.parameters()
 	m.text.Line(`@np.errstate(all="ignore")`)
-	m.signature(methodName(m.stage.ID), declarations, m.resultType())
+	m.signature(methodName(m.step()), declarations, m.resultType())
 	m.text.Indented(func() {
 		m.text.Line("%s", m.doc())
 		m.requireFlag()
@@ -76,12 +76,12 @@ func (m *method) numpyStep() {
 		}
 		m.numpyChecks()
 		var result expr
-		if m.stage.Outputs != nil {
+		if m.step().To != "" {
 			result = m.variable("result", m.result(m.numpyOutput))
 		}
 		m.numpyWrites()
 		m.setFlags()
-		if m.stage.Outputs != nil {
+		if m.step().To != "" {
 			m.text.Line("return %s", result)
 		}
 	})
@@ -158,7 +158,7 @@ func exception(problem ir.Problem) string {
 		return "NotUnitError"
 	case ir.NoCommand:
 		return "NoCommandError"
-	case ir.NotPrimed:
+	case ir.NotPrimed, ir.NotWarm:
 		return "OutOfTurnError"
 	case ir.BadPixels:
 		return "BadPixelsError"

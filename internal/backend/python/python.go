@@ -40,7 +40,7 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	sections := map[string]map[string]string{
 		"__init__.py":         initSections(request),
 		"constants.py":        {"Constants": constants(request.Constants)},
-		"binding.py":          {"Needed": tuple(lists.Map(request.Needed, truth))},
+		"binding.py":          {"Needed": tuple(lists.Map(request.Needed, truth)), "Several": marker(c.Networks != nil)},
 		"model.py":            {"Expected": expectation(request)},
 		"model_file.py":       {"Constants": modelFileConstants()},
 		"recorder.py":         recorderSections(c, request),
@@ -111,7 +111,11 @@ func initSections(request *emit.Request) map[string]string {
 
 func recorderSections(c *pb.Contract, request *emit.Request) map[string]string {
 	var signals, channels emit.Table
+	var optional []string
 	for _, port := range request.Program.Observe().Inputs {
+		if request.Occasional[port.Name] {
+			optional = append(optional, Identifier(port.Name))
+		}
 		signals = append(signals, emit.Row{Key: Identifier(port.Name), Value: port.Name})
 	}
 	for _, output := range request.Program.Act().Outputs {
@@ -121,6 +125,7 @@ func recorderSections(c *pb.Contract, request *emit.Request) map[string]string {
 	return map[string]string{
 		"Signals":  spell(signals),
 		"Channels": spell(channels),
+		"Optional": spell(optional),
 		"Steps":    spell(request.Steps),
 		"Images":   spell(contract.Names(c.Images)),
 		"Stride":   spell(trace.SampleStride),

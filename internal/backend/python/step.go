@@ -2,6 +2,8 @@ package python
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -16,14 +18,23 @@ var summaries = map[ir.StageID]string{
 	ir.Publish: "Recomputes the last command from fresh signals. Call it each time that you send to the motors.",
 }
 
-func methodName(id ir.StageID) string {
-	if emit.IsPrivate(id) {
-		return "_" + emit.Steps[id].Name
+func methodName(step emit.Step) string {
+	if emit.IsPrivate(step.ID) {
+		return "_" + step.Name
 	}
-	return emit.Steps[id].Name
+	return step.Name
 }
 
-func (m *method) step() emit.Step { return emit.Steps[m.stage.ID] }
+func (m *method) step() emit.Step { return emit.StepOf(m.Program, m.stage.ID) }
+
+// tensorType is the type of a network's input.
+func (c *class) tensorType() string {
+	isTyped := func(output ir.Output) bool { return output.Port.DType != ir.Float32 }
+	if !c.batched && slices.ContainsFunc(c.Program.ToNetworks(), isTyped) {
+		return "npt.NDArray[Any]"
+	}
+	return c.arrayType
+}
 
 func (m *method) resultType() string {
 	switch m.step().To {
@@ -31,6 +42,8 @@ func (m *method) resultType() string {
 		return "None"
 	case emit.Command:
 		return "Command"
+	case emit.Inputs:
+		return "dict[str, " + m.tensorType() + "]"
 	}
 	return "dict[str, " + m.arrayType + "]"
 }
@@ -52,28 +65,67 @@ func (m *method) parameters() (declarations, checks []string) {
 		name := m.locals.Take(Identifier(port.Name))
 		m.ports[port] = ident(name)
 		if takesOutputs {
-			const format = "%s = self._output(%soutputs, %s, %d)"
-			checks = append(checks, fmt.Sprintf(format, name, memory, quote(port.Name), port.Shape.Size()))
+			arguments := []string{"outputs", quote(port.Name), strconv.Itoa(port.Shape.Size())}
+			if due := m.dueOf(port); due != nil {
+				arguments = append(arguments, m.slotRef(due))
+			}
+			checks = append(checks, fmt.Sprintf("%s = self._output(%s%s)", name, memory, commas(arguments)))
 			continue
 		}
-		checker := "_signal"
-		if port.DType == ir.Uint8 {
-			checker = "_picture"
-		}
-		arguments := []string{name, extents(port.Shape), quote(Identifier(port.Name))}
-		declarations = append(declarations, name+": "+m.argumentType)
-		checks = append(checks, fmt.Sprintf("%s = self.%s(%s%s)", name, checker, memory, commas(arguments)))
+		declarations = append(declarations, m.declaration(name, port))
+		checks = append(checks, m.signalCheck(name, port, memory))
 	}
 	return declarations, checks
 }
 
-func (m *method) signature(name string, parameters []string, result string) {
-	m.text.Line("def %s(", name)
-	m.text.Line("%sself,", indent)
-	for _, parameter := range parameters {
-		m.text.Line("%s%s,", indent, parameter)
+// dueOf gives the slot that tells whether the network of an output has run, or nil.
+func (c *class) dueOf(output *ir.Port) *ir.Slot {
+	for _, network := range c.Program.Networks() {
+		if slices.Contains(network.Outputs, output) {
+			return network.Due
+		}
 	}
-	m.text.Line(") -> %s:", result)
+	return nil
+}
+
+// isOptional reports whether a caller may leave a signal out. It is then NaN, which a tick that reads it refuses.
+func (c *class) isOptional(port *ir.Port) bool {
+	return c.Occasional[port.Name] && port.DType == ir.Float32 && slices.Contains(c.Program.Observe().Inputs, port)
+}
+
+// declaration spells the parameter of a signal or a picture.
+func (c *class) declaration(name string, port *ir.Port) string {
+	if c.isOptional(port) {
+		return name + ": " + c.argumentType + " | None = None"
+	}
+	return name + ": " + c.argumentType
+}
+
+// signalCheck spells the line that checks the argument of a signal or a picture, and gives it its type.
+func (m *method) signalCheck(name string, port *ir.Port, memory string) string {
+	checker, arguments := "_signal", []string{name, extents(port.Shape), quote(Identifier(port.Name))}
+	switch {
+	case port.DType == ir.Uint8:
+		checker = "_picture"
+	case port.DType != ir.Float32:
+		checker = "_exact"
+		arguments = append(arguments, m.dtype(port.DType))
+	case m.isOptional(port):
+		checker = "_optional"
+	}
+	if checker == "_exact" && !m.batched && port.Shape.Size() == 1 {
+		m.ports[port] = ident(name + ".item()")
+	}
+	return fmt.Sprintf("%s = self.%s(%s%s)", name, checker, memory, commas(arguments))
+}
+
+func (c *class) signature(name string, parameters []string, result string) {
+	c.text.Line("def %s(", name)
+	c.text.Line("%sself,", indent)
+	for _, parameter := range parameters {
+		c.text.Line("%s%s,", indent, parameter)
+	}
+	c.text.Line(") -> %s:", result)
 }
 
 // doc explains a step. That of a public one lists the signals or the pictures that it takes.
@@ -82,15 +134,15 @@ func (m *method) doc() string {
 	if !replaced {
 		summary = m.step().Summary()
 	}
+	lines := []string{summary}
 	byKeyword := m.step().From == emit.State || m.step().From == emit.Pictures
-	if !byKeyword || emit.IsPrivate(m.stage.ID) {
-		return docstring(summary)
+	if byKeyword && !emit.IsPrivate(m.stage.ID) {
+		lines = append(lines, "")
+		for _, port := range m.stage.Inputs {
+			lines = append(lines, fmt.Sprintf("%s %v: %s", Identifier(port.Name), port.Shape, m.Docs[port][0]))
+		}
 	}
-	lines := []string{summary, ""}
-	for _, port := range m.stage.Inputs {
-		lines = append(lines, fmt.Sprintf("%s %v: %s", Identifier(port.Name), port.Shape, m.Docs[port][0]))
-	}
-	if m.stage.ID == ir.Observe {
+	if m.stage.ID == ir.Observe || m.stage.ID.IsFeed() {
 		for _, output := range m.stage.Outputs {
 			lines = append(lines, "", "It gives "+strings.Join(m.Docs[output.Port], "\n"))
 		}
@@ -114,10 +166,10 @@ func (m *method) setFlags() {
 
 // result spells what a stage returns. give spells one output; shape is the model's, for an input tensor.
 func (m *method) result(give func(at int, shape []int64) expr) expr {
-	if m.stage.Outputs == nil {
+	to := m.step().To
+	if to == "" {
 		return ident("None")
 	}
-	to := m.step().To
 	tensors := contract.ByName(m.Expected.Inputs)
 	items := make([]expr, len(m.stage.Outputs))
 	for at, output := range m.stage.Outputs {

@@ -2,6 +2,7 @@ package python
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -22,8 +23,8 @@ func (c *class) torchSections() map[string]string {
 				c.newMethod(stage).torchStep()
 			}
 		}),
-		"NetworkDue": emit.SlotName(c.NetworkDue, c.slotRef),
 	}
+	maps.Copy(sections, c.scheduleSections())
 	// Each of these needs what the sections before it have gathered.
 	sections["Bind"] = c.section(2, c.bind)
 	sections["Tables"] = c.section(2, c.writeTables)
@@ -76,7 +77,7 @@ func (c *class) memory(faults expr, next map[*ir.Slot]expr) expr {
 
 // torchStep writes a step as a pure function of the memory, and as a method that calls that.
 func (m *method) torchStep() {
-	name := methodName(m.stage.ID)
+	name := methodName(m.step())
 	declarations, checks := m.parameters()
 	m.signature(name, declarations, m.resultType())
 	m.text.Indented(func() {
@@ -152,12 +153,19 @@ func (m *method) torchOutput(at int, shape []int64, faults expr) expr {
 	n := m.stage.Outputs[at].Value
 	e := m.array(n)
 	switch {
+	case n.DType != ir.Float32 && m.varies[n]:
+		e = e.then(".clone()")
+	case n.DType != ir.Float32:
+		e = m.forEveryEnvironment(e, n.Shape).then(".clone()")
 	case !m.varies[n]:
 		e = m.forEveryEnvironment(e.then(".to(self._dtype)"), n.Shape).then(".clone()")
 	case m.isPrivate(at):
 		e = call("self._blank", e.then(".nan_to_num_(0.0, 0.0, 0.0)"), faults)
 	default:
 		e = call("self._blank", e.then(".nan_to_num(0.0, 0.0, 0.0)"), faults)
+	}
+	if len(shape) == 1 && n.Shape.Size() == 1 && n.DType != ir.Float32 {
+		return e.then("[:, 0]") // a flag of shape [1] has only the batch axis
 	}
 	// The environments take the place of the model's own batch axis.
 	if len(shape) > 1 && shape[0] == 1 {

@@ -30,7 +30,9 @@ func trainerSections(c *pb.Contract, name string) (steps, module map[string]stri
 		"Constants": constants(trainerConstants(c, trainer)),
 		"Tables":    trainerTables(c, trainer),
 	}
-	return newClass(request, torch).torchSections(), module, nil
+	steps = newClass(request, torch).torchSections()
+	module["Draw"] = steps["Draw"]
+	return steps, module, nil
 }
 
 func trainerConstants(c *pb.Contract, trainer *lower.Trainer) emit.Constants {
@@ -72,6 +74,7 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 		"_CRITIC: tuple[str, ...] = " + spell(contract.Names(c.Training.Critic)),
 		"_PER_BODY: tuple[str, ...] = " + spell(perBody),
 		"_TAKES: dict[str, tuple[str, ...]] = " + dict(takes),
+		"_FEEDS: tuple[str, ...] = " + spell(lists.Map(trainer.Program.Feeds(), (*ir.Stage).Name)),
 		"_DRAWS: dict[str, tuple[str, int]] = " + dict(draws),
 		"_CLIP_COLUMNS: dict[str, tuple[str, tuple[str, ...]]] = " + dict(columns),
 		"_CLIP_VELOCITIES: tuple[str, ...] = " + spell(velocities),
@@ -90,13 +93,9 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 // It also names the signals that have a row for each body.
 func stepInputs(trainer *lower.Trainer) (takes, draws, perBody []string) {
 	signals := contract.ByName(trainer.Contract.Signals)
-	for _, id := range []ir.StageID{ir.Observe, ir.Publish, ir.Score} {
-		var ports []*ir.Port
-		if stage := trainer.Program.Stage(id); stage != nil {
-			ports = stage.Inputs
-		}
+	for _, id := range trainer.Program.Present([]ir.StageID{ir.Observe, ir.Publish, ir.WarmUp, ir.Score}) {
 		var names []string
-		for _, port := range ports {
+		for _, port := range trainer.Program.Stage(id).Inputs {
 			if distribution, isDraw := trainer.Draws[port.Name]; isDraw {
 				kind := quote(contract.Word(distribution))
 				draws = append(draws, tupleEntry(port.Name, kind, spell(port.Shape.Size())))
@@ -107,7 +106,7 @@ func stepInputs(trainer *lower.Trainer) (takes, draws, perBody []string) {
 				perBody = append(perBody, Identifier(port.Name))
 			}
 		}
-		takes = append(takes, tupleEntry(methodName(id), names...))
+		takes = append(takes, tupleEntry(trainer.Program.Stage(id).Name(), names...))
 	}
 	slices.Sort(perBody)
 	return takes, draws, slices.Compact(perBody)

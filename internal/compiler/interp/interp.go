@@ -52,6 +52,9 @@ func (m *Machine) Stage(id ir.StageID) *Stage {
 	return m.stages[id]
 }
 
+// Slot returns the values that a slot holds.
+func (m *Machine) Slot(slot *ir.Slot) []float64 { return m.slots[slot] }
+
 // Reset starts a new episode.
 func (m *Machine) Reset() {
 	for slot, buffer := range m.slots {

@@ -40,7 +40,10 @@ type Controller struct {
 	Player *Player
 	// Occasional marks the signals that only some ticks read. On the others they may hold anything.
 	Occasional map[string]bool
-	LateChunks bool
+	// SignalsRead has a slot for each occasional signal, in which Observe stores whether the tick reads it.
+	// It is nil without WithSignalsRead.
+	SignalsRead map[string]*ir.Slot
+	LateChunks  bool
 	// WarmUpTicks is how often the stage WarmUp must run before an episode.
 	WarmUpTicks int
 	// Features are those that it was lowered with.
@@ -73,6 +76,8 @@ const (
 	// WithoutUnreadState drops the slots that nothing reads, which suits generated code. Other callers need them:
 	// the runtime hands PoseMemory on to the next controller, and a baked graph has an input for each state.
 	WithoutUnreadState
+	// WithSignalsRead fills in SignalsRead.
+	WithSignalsRead
 
 	// The rest give the variants of ClockRoundings.
 

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -157,9 +158,18 @@ func (l *lowering) needCondition(when need, stage ir.StageID) (needed *ir.Node) 
 // findOccasionalSignals notes the signals that only some ticks read.
 func (l *lowering) findOccasionalSignals() {
 	needs := l.findNeeds()
-	for name, port := range l.observed.ports {
-		if l.needCondition(needs[l.b.Input(ir.Observe, port)], ir.Observe) != nil {
-			l.Occasional[name] = true
+	if l.has(WithSignalsRead) {
+		l.SignalsRead = map[string]*ir.Slot{}
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.observed.ports)) {
+		isRead := l.needCondition(needs[l.b.Input(ir.Observe, l.observed.ports[name])], ir.Observe)
+		if isRead == nil {
+			continue
+		}
+		l.Occasional[name] = true
+		if l.SignalsRead != nil {
+			l.SignalsRead[name] = &ir.Slot{Name: words.Snake(name) + "_is_read", DType: ir.Bool, Shape: ir.Shape{1}}
+			l.Program.Observe().Write(l.SignalsRead[name], isRead)
 		}
 	}
 }

@@ -204,6 +204,8 @@ func (l *lowering) connectNetworks() {
 		if n := l.networkOf(layout.Name); n != nil {
 			id = n.stage
 			n.Inputs = append(n.Inputs, layout.Port)
+		} else if n := l.networkOf(strings.TrimPrefix(layout.Name, NoisyPrefix)); n != nil {
+			id = n.stage
 		}
 		stage := l.tickStage(id)
 		stage.Outputs = append(stage.Outputs, ir.Output{Port: layout.Port, Value: layout.node})
