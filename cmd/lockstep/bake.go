@@ -11,7 +11,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/model/stamp"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -26,10 +25,10 @@ type bakeFlags struct {
 func (a *app) bakeCommand() *cobra.Command {
 	b := &bakeFlags{}
 	command := &cobra.Command{
-		Use:     "bake CONTRACT MODEL -o OUT",
+		Use:     "bake CONTRACT MODEL... -o OUT",
 		Short:   "Make one ONNX graph that takes sensor readings and gives motor commands",
 		Example: "  lockstep bake walk.cue policy.onnx -o baked.onnx",
-		Args:    argumentCount(2, 2),
+		Args:    argumentCount(2, 1+contract.MaxNetworks),
 	}
 	a.onModel(command, b.run)
 	flags := command.Flags()
@@ -42,7 +41,11 @@ func (a *app) bakeCommand() *cobra.Command {
 }
 
 func (b *bakeFlags) run(job *modelJob) error {
-	return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
+	return job.writeONNX(func() ([]byte, error) {
+		model, err := job.wholeModel()
+		if err != nil {
+			return nil, err
+		}
 		caller, err := bakedFor(job.Contract, b.joints, strings.ToLower(b.quaternion))
 		if err != nil {
 			return nil, err

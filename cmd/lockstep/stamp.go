@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math/big"
 	"os"
 	"path/filepath"
@@ -25,15 +26,18 @@ import (
 // modelJob is a contract and a model, of which a command makes a new model.
 type modelJob struct {
 	*load.Loaded
+	// model is empty if each network has its own file. files then gives those, by the networks' names.
 	model, out string
+	files      map[string]string
 	trainedHz  *big.Rat
 	writer     output.Writer
-	// written and remark are for the user.
+	// written, remark and notes are for the user.
 	written, remark string
+	notes           []string
 }
 
-// convertONNX writes what a function makes of the model.
-func (job *modelJob) convertONNX(convert func(*onnxfile.Model) ([]byte, error)) error {
+// writeONNX writes the model that a function makes.
+func (job *modelJob) writeONNX(build func() ([]byte, error)) error {
 	job.written = job.out
 	if job.out == "" {
 		return errors.New("-o is required: it names the new model")
@@ -44,11 +48,7 @@ func (job *modelJob) convertONNX(convert func(*onnxfile.Model) ([]byte, error)) 
 	if err := job.writer.Check(output.Model, job.out); err != nil {
 		return err
 	}
-	model, err := onnxfile.Read(job.model)
-	if err != nil {
-		return err
-	}
-	data, err := convert(model)
+	data, err := build()
 	if err != nil {
 		return err
 	}
@@ -96,9 +96,17 @@ func (a *app) onModel(command *cobra.Command, action func(*modelJob) error) {
 	var out string
 	var trained rateFlag
 	a.onContract(command, func(_ *cobra.Command, loaded *load.Loaded, args []string) error {
-		job := &modelJob{Loaded: loaded, model: args[0], out: out, trainedHz: trained.hz}
-		job.writer = a.writer(loaded, job.model)
-		err := action(job)
+		files, err := bindFiles(args, contract.Names(loaded.Contract.Networks))
+		if err != nil {
+			return err
+		}
+		job := &modelJob{Loaded: loaded, files: files, out: out, trainedHz: trained.hz}
+		job.writer = a.writer(loaded, slices.Collect(maps.Values(files))...)
+		if files == nil {
+			job.model = args[0]
+			job.writer = a.writer(loaded, job.model)
+		}
+		err = action(job)
 		if findings, ok := errors.AsType[finding.List](err); ok {
 			return loaded.Sources.Locate(findings)
 		}
@@ -116,21 +124,31 @@ func (a *app) onModel(command *cobra.Command, action func(*modelJob) error) {
 func (a *app) sayWritten(job *modelJob) {
 	fingerprint := contract.Fingerprint(job.Contract)
 	deployment := contract.DeploymentFingerprint(job.Contract)
-	a.result = map[string]string{
+	result := map[string]any{
 		"model":                  job.out,
 		"fingerprint":            fingerprint,
 		"deployment_fingerprint": deployment,
 		"remark":                 strings.TrimSpace(job.remark),
 	}
+	a.result = result
 	a.say("wrote %s, fingerprint %s, deployment %s%s", job.written, fingerprint, deployment, job.remark)
+	if job.files == nil {
+		return
+	}
+	result["networks"], result["notes"] = job.files, append([]string{}, job.notes...)
+	for _, network := range job.Contract.Networks {
+		a.say("the network %s is %s", network.Name, job.files[network.Name])
+	}
+	a.sayNotes(job.notes)
 }
 
 func (a *app) stampCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "stamp CONTRACT MODEL -o OUT",
-		Short:   "Check a model against a contract, and write the contract into its metadata or beside it",
-		Example: "  lockstep stamp walk.cue policy.onnx -o walk.onnx",
-		Args:    argumentCount(2, 2),
+		Use:   "stamp CONTRACT MODEL... -o OUT",
+		Short: "Check a model against a contract, and write the contract into its metadata or beside it",
+		Example: "  lockstep stamp walk.cue policy.onnx -o walk.onnx\n" +
+			"  lockstep stamp climb.cue encoder=enc.onnx policy=pol.onnx -o climb.onnx",
+		Args: argumentCount(2, 1+contract.MaxNetworks),
 	}
 	a.onModel(command, (*modelJob).stamp)
 	return command
@@ -140,11 +158,34 @@ func (job *modelJob) stamp() error {
 	if weights.Matches(job.model) {
 		return job.stampBeside()
 	}
-	return job.convertONNX(func(model *onnxfile.Model) ([]byte, error) {
-		stamped, err := stamp.Apply(job.Controller, model, job.trainedHz)
+	return job.writeONNX(func() ([]byte, error) {
+		stamped, err := job.stampONNX()
 		if stamped.Untested != nil {
 			job.remark = "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
 		}
 		return stamped.File, err
 	})
+}
+
+func (job *modelJob) stampONNX() (stamp.Stamped, error) {
+	if job.files != nil {
+		return job.join()
+	}
+	model, err := onnxfile.Read(job.model)
+	if err != nil {
+		return stamp.Stamped{}, err
+	}
+	return stamp.Apply(job.Controller, model, job.trainedHz)
+}
+
+// wholeModel reads the one file, or joins those of the networks.
+func (job *modelJob) wholeModel() (*onnxfile.Model, error) {
+	if job.files == nil {
+		return onnxfile.Read(job.model)
+	}
+	joined, err := job.join()
+	if err != nil {
+		return nil, err
+	}
+	return onnxfile.Parse(joined.File)
 }

@@ -14,9 +14,12 @@ import (
 
 // Perceptron returns a graph with a contract's tensors and seeded weights. Each hidden layer has the activation.
 func Perceptron(loaded *load.Loaded, activation string, hidden ...int) *onnxpb.Graph {
+	return perceptron(stamp.Expect(loaded.Controller), 1, activation, hidden)
+}
+
+func perceptron(expected stamp.Expectation, seed uint64, activation string, hidden []int) *onnxpb.Graph {
 	graph := &onnxpb.Graph{Name: new("perceptron")}
-	random := rand.New(rand.NewPCG(1, 2))
-	expected := stamp.Expect(loaded.Controller)
+	random := rand.New(rand.NewPCG(seed, 2))
 	add := func(kind string, inputs ...string) string {
 		node := &onnxpb.Node{OpType: &kind, Input: inputs, Output: []string{fmt.Sprint("value", len(graph.Node))}}
 		graph.Node = append(graph.Node, node)
@@ -46,14 +49,17 @@ func Perceptron(loaded *load.Loaded, activation string, hidden ...int) *onnxpb.G
 	var parts []string
 	width := 0
 	for _, input := range expected.Inputs {
-		graph.Input = append(graph.Input, Tensor(input.Name, Float32, input.Shape...))
-		parts = append(parts, reshape(input.Name, 1, -1))
+		graph.Input = append(graph.Input, Tensor(input.Name, onnxfile.ElementTypes[input.Type], input.Shape...))
+		floats := input.Name
+		if input.Type != onnxfile.Float32Type {
+			floats = add("Cast", input.Name)
+			graph.Node[len(graph.Node)-1].Attribute = []*onnxpb.Attribute{onnxfile.IntAttribute("to", Float32)}
+		}
+		parts = append(parts, reshape(floats, 1, -1))
 		width += contract.Size(input.Shape)
 	}
 	x := add("Concat", parts...)
-	const integer = 2
-	axis := &onnxpb.Attribute{Name: new("axis"), I: new(int64(1)), Type: new(int32(integer))}
-	graph.Node[len(graph.Node)-1].Attribute = []*onnxpb.Attribute{axis}
+	graph.Node[len(graph.Node)-1].Attribute = []*onnxpb.Attribute{onnxfile.IntAttribute("axis", 1)}
 	for _, size := range hidden {
 		x, width = add(activation, dense(x, width, size, 1)), size
 	}

@@ -108,7 +108,7 @@ func (w *writer) connect(t *tick, request *emit.Request, network *onnxpb.Graph) 
 		shape := lists.Map(request.Expected.Inputs[i].Shape, func(extent int64) int { return int(extent) })
 		w.named(rename(tensor.Port.Name), "Reshape", w.value(tensor.Value), w.value(w.b.Ints(shape...)))
 	}
-	renameValues(network, rename)
+	onnxfile.RenameValues(network, rename)
 	w.graph.Node = append(w.graph.Node, network.Node...)
 	w.graph.Initializer = append(w.graph.Initializer, network.Initializer...)
 	w.graph.SparseInitializer = network.SparseInitializer
@@ -125,31 +125,4 @@ const networkPrefix = "network/"
 
 var ownFolders = []string{
 	ownPrefix, networkPrefix, statePrefix, nextStatePrefix, commandPrefix, inputsPrefix, outputsPrefix, picturesPrefix,
-}
-
-// renameValues also goes into the graphs inside nodes, which may use the values around them.
-func renameValues(graph *onnxpb.Graph, rename func(string) string) {
-	if graph == nil {
-		return
-	}
-	for _, value := range slices.Concat(graph.Input, graph.Output, graph.ValueInfo) {
-		value.Name = new(rename(value.GetName()))
-	}
-	for _, tensor := range graph.Initializer {
-		tensor.Name = new(rename(tensor.GetName()))
-	}
-	for _, sparse := range graph.SparseInitializer {
-		if sparse.Values != nil {
-			sparse.Values.Name = new(rename(sparse.Values.GetName()))
-		}
-	}
-	for _, node := range graph.Node {
-		node.Input = lists.Map(node.Input, rename)
-		node.Output = lists.Map(node.Output, rename)
-		for _, attribute := range node.Attribute {
-			for _, inner := range append([]*onnxpb.Graph{attribute.G}, attribute.Graphs...) {
-				renameValues(inner, rename)
-			}
-		}
-	}
 }

@@ -28,6 +28,10 @@ func expectation(request *emit.Request) string {
 	for _, entry := range request.Metadata {
 		metadata = append(metadata, emit.Row{Key: entry.Key, Value: entry.Value})
 	}
+	var inputTypes emit.Table
+	for _, input := range expected.Inputs {
+		inputTypes = append(inputTypes, emit.Row{Key: input.Name, Value: input.Type})
+	}
 	return strings.Join([]string{
 		"_PREFIX = " + quote(stamp.Prefix),
 		"_VERSION_KEY = " + quote(stamp.VersionKey),
@@ -36,6 +40,7 @@ func expectation(request *emit.Request) string {
 		"_VECTORS_KEY = " + quote(stamp.VectorsKey),
 		"_BAKED_KEY = " + quote(stamp.BakedKey),
 		"_BESIDE_SUFFIX = " + quote(stamp.BesideSuffix),
+		"_RUN_PREFIX = " + quote(onnxfile.RunPrefix),
 		"_NOT_ONNX = " + spell(weights.Extensions),
 		"# The name of each element type, by its number.",
 		"_TYPE_NAMES = " + emit.Wrap("{", typeNames, "}", indent),
@@ -46,7 +51,9 @@ func expectation(request *emit.Request) string {
 		"# The offset and the scale of each test vector's inputs.",
 		"_PROBES = " + tuple(probes),
 		"",
+		"_NETWORKS: tuple[str, ...] = " + spell(expected.Networks),
 		"_INPUTS: dict[str, tuple[int, ...]] = " + spellShapesByName(expected.Inputs),
+		"_INPUT_TYPES = " + spell(inputTypes),
 		"_OUTPUTS: dict[str, tuple[int, ...]] = " + spellShapesByName(expected.Outputs),
 		"_POLICY_JOINTS: tuple[str, ...] = " + spell(expected.PolicyJoints),
 		"_DRIVEN_JOINTS: tuple[str, ...] = " + spell(expected.DrivenJoints),

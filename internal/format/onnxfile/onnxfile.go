@@ -1,5 +1,6 @@
 // Package onnxfile reads what lockstep needs of an ONNX file, and rewrites its metadata
-// without touching any other byte. Weights in other files are put inside as it is read. It runs nothing.
+// without touching any other byte. Weights in other files are put inside as it is read. It also joins the models of
+// several networks into one, and splits that again. It runs nothing.
 package onnxfile
 
 import (

@@ -7,6 +7,9 @@ const (
 	BoolType    = "bool"
 )
 
+// ElementTypes gives ONNX's number for each of those.
+var ElementTypes = map[string]int32{Float32Type: Float32, Int64Type: Int64, BoolType: Bool}
+
 // Tensor describes an input or an output.
 type Tensor struct {
 	Name string

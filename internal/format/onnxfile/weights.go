@@ -15,6 +15,7 @@ const (
 	Float32  = 1
 	Int32    = 6
 	Int64    = 7
+	Bool     = 9
 	Float16  = 10
 	Float64  = 11
 	BFloat16 = 16
@@ -27,20 +28,15 @@ type weights struct {
 }
 
 // graphs lists the model's graph, its functions, and every graph inside those.
-func (m *Model) graphs() []*onnxpb.Graph {
-	all := []*onnxpb.Graph{m.Graph()}
-	for _, function := range m.parsed.Functions {
+func graphs(model *onnxpb.Model) []*onnxpb.Graph {
+	all := []*onnxpb.Graph{model.Graph}
+	for _, function := range model.Functions {
 		defaults := &onnxpb.Node{Attribute: function.AttributeProto}
 		all = append(all, &onnxpb.Graph{Node: append(slices.Clip(function.Node), defaults)})
 	}
 	for i := 0; i < len(all); i++ {
 		for _, node := range all[i].Node {
-			for _, attribute := range node.Attribute {
-				all = append(all, attribute.Graphs...)
-				if attribute.G != nil {
-					all = append(all, attribute.G)
-				}
-			}
+			all = append(all, innerGraphs(node)...)
 		}
 	}
 	return all
@@ -54,7 +50,7 @@ func (m *Model) weights() (all []weights) {
 			}
 		}
 	}
-	for _, graph := range m.graphs() {
+	for _, graph := range graphs(m.parsed) {
 		add("", graph.Initializer...)
 		for _, sparse := range graph.SparseInitializer {
 			add("", sparse.Values, sparse.Indices)
@@ -133,7 +129,7 @@ var Bounding = []string{"Clip", "Min", "Max", "Where", "Equal", "Less", "Greater
 // CheckFinite reports the first weights that hold NaN, or an infinity that is more than an open bound.
 func (m *Model) CheckFinite() error {
 	computedWith := map[string]bool{}
-	for _, graph := range m.graphs() {
+	for _, graph := range graphs(m.parsed) {
 		for _, node := range graph.Node {
 			for _, input := range node.Input {
 				computedWith[input] = computedWith[input] || !slices.Contains(Bounding, node.GetOpType())

@@ -12,29 +12,35 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// tensorType is the type of every tensor in a contract.
-const tensorType = "float32"
-
 // JointNameFacts are the facts in which exporters list the joints.
 var JointNameFacts = metadataFacts("joint_names", "dof_names")
 
 // Expectation is what a model must agree with.
 type Expectation struct {
+	// Inputs and Outputs are those of all networks, under their full names.
 	Inputs, Outputs            []onnxfile.Tensor
 	PolicyJoints, DrivenJoints []string
+	// Networks names those of a joined model. It is nil for a model of one network.
+	Networks []string
 
 	contract *pb.Contract
+	// network is the name of the one that is described, if it is one of several.
+	network string
 }
 
 // Expect describes the models that fit a contract.
 func Expect(controller *lower.Controller) Expectation {
 	c := controller.Contract
 	e := Expectation{PolicyJoints: c.PolicyJoints, DrivenJoints: contract.Names(c.Action.Joints), contract: c}
+	e.Networks = lists.MapOrNil(c.Networks, (*pb.Network).GetName)
+	stated := contract.ByName(c.Inputs)
 	tensor := func(name string, shape []int64) onnxfile.Tensor {
-		return onnxfile.Tensor{Name: name, Type: tensorType, Shape: shape}
+		return onnxfile.Tensor{Name: name, Type: onnxfile.Float32Type, Shape: shape}
 	}
 	for _, input := range controller.Inputs {
-		e.Inputs = append(e.Inputs, tensor(input.Name, input.Shape))
+		typed := tensor(input.Name, input.Shape)
+		typed.Type = contract.DTypeName(stated[input.Name].GetDtype())
+		e.Inputs = append(e.Inputs, typed)
 	}
 	for _, image := range c.Images {
 		e.Inputs = append(e.Inputs, tensor(image.Name, contract.ImageShape(image)))
@@ -47,14 +53,15 @@ func Expect(controller *lower.Controller) Expectation {
 
 // NetworkRules must hold before a model is run.
 func (e Expectation) NetworkRules() []Rule {
-	unbaked := Rule{
-		Facts:   []string{BakedKey},
-		Compare: OneOf,
-		Final:   true,
-		Kind:    finding.MetadataGap,
-		Message: "the model is baked already: give the network that was exported",
-	}
-	return slices.Concat([]Rule{unbaked}, e.tensorRules(), []Rule{finiteWeightsRule})
+	return slices.Concat([]Rule{unbakedRule}, e.tensorRules(), []Rule{finiteWeightsRule})
+}
+
+var unbakedRule = Rule{
+	Facts:   []string{BakedKey},
+	Compare: OneOf,
+	Final:   true,
+	Kind:    finding.MetadataGap,
+	Message: "the model is baked already: give the network that was exported",
 }
 
 var finiteWeightsRule = Rule{
@@ -65,9 +72,12 @@ var finiteWeightsRule = Rule{
 }
 
 // OtherRules follow NetworkRules. Together they are all that a stamp demands of an ONNX model.
-func (e Expectation) OtherRules() []Rule {
+func (e Expectation) OtherRules() []Rule { return append(e.fileRules(), e.rateRules()...) }
+
+// fileRules are those of OtherRules that concern each network's file.
+func (e Expectation) fileRules() []Rule {
 	sameContract := e.sameContractRule("stamp the unstamped export")
-	return slices.Concat(runRules(), e.exporterRules(), []Rule{sameContract}, e.rateRules())
+	return slices.Concat(runRules(), e.exporterRules(), []Rule{sameContract})
 }
 
 // CheckTensors compares the names, types and shapes of a model's tensors with a contract's.
@@ -78,7 +88,11 @@ func (e Expectation) CheckTensors(model *onnxfile.Model) finding.List {
 
 func (e Expectation) tensorRules() []Rule {
 	var rules []Rule
-	for _, input := range e.Inputs {
+	inputs := slices.Clone(e.Inputs)
+	for _, name := range e.Networks {
+		inputs = append(inputs, onnxfile.Tensor{Name: onnxfile.RunPrefix + name, Type: onnxfile.BoolType, Shape: []int64{1}})
+	}
+	for _, input := range inputs {
 		rules = append(rules, rulesOfTensor("input", input)...)
 	}
 	for _, output := range e.Outputs {
@@ -87,7 +101,7 @@ func (e Expectation) tensorRules() []Rule {
 	return append(rules, Rule{
 		Facts:   []string{inputFact},
 		Compare: OneOf,
-		Want:    contract.Names(e.Inputs),
+		Want:    contract.Names(inputs),
 		// With a name wrong on one side, the spare input on the other is the same mistake.
 		IfNoOther: true,
 		Kind:      finding.TermSet,
@@ -112,7 +126,7 @@ func rulesOfTensor(role string, tensor onnxfile.Tensor) []Rule {
 		Kind:    finding.Precision,
 		Message: message("the %s is ${found} in the model, but %s in the contract", subject, tensor.Type),
 	}, {
-		Facts:   []string{shapeFact(role, tensor.Name)},
+		Facts:   []string{shapeFact(role, tensor)},
 		Compare: FitsShape,
 		Want:    splitList(shape),
 		Kind:    finding.TermSet,

@@ -29,9 +29,13 @@ const (
 	noTrainedRateFact = "no trained rate"
 )
 
-func namesFact(role string) string         { return role + "s" }
-func typeFact(role, tensor string) string  { return "type of " + role + " " + tensor }
-func shapeFact(role, tensor string) string { return "shape of " + role + " " + tensor }
+func namesFact(role string) string        { return role + "s" }
+func typeFact(role, tensor string) string { return "type of " + role + " " + tensor }
+
+// shapeFact names the type too, so that a tensor of another type is refused for that alone.
+func shapeFact(role string, tensor onnxfile.Tensor) string {
+	return "shape of " + tensor.Type + " " + role + " " + tensor.Name
+}
 
 // metadataFact stands for a key that the exporter wrote, in capitals or not.
 func metadataFact(key string) string { return "metadata " + strings.ToLower(key) }
@@ -69,10 +73,9 @@ func roleFacts(role string, tensors []onnxfile.Tensor) []fact {
 	facts := []fact{{namesFact(role), jsonList(tensors, onnxfile.Tensor.GetName), finding.Some(names, 12)}}
 	for name, tensor := range contract.ByName(tensors) {
 		facts = append(facts, fact{typeFact(role, name), tensor.Type, tensor.Type})
-		// A tensor of another type is refused for that alone.
-		if tensor.Shape != nil && tensor.Type == tensorType {
+		if tensor.Shape != nil {
 			shape := shapeText(tensor.Shape)
-			facts = append(facts, fact{shapeFact(role, name), shape, shape})
+			facts = append(facts, fact{shapeFact(role, tensor), shape, shape})
 		}
 	}
 	return facts

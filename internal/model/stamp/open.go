@@ -13,11 +13,21 @@ import (
 // If it cannot fit, the error is a finding.List.
 func Network(controller *lower.Controller, model *onnxfile.Model, options network.Options) (*network.Network, error) {
 	expected := Expect(controller)
+	if findings := expected.checkIsJoined(model); findings != nil {
+		return nil, findings
+	}
 	findings := expected.check(expected.NetworkRules(), networkFacts(model), model.Path)
 	if findings != nil {
 		return nil, findings
 	}
-	return network.Open(model, expected.Inputs, expected.Outputs, options)
+	if expected.Networks == nil {
+		return network.Open(model, expected.Inputs, expected.Outputs, options)
+	}
+	parts, err := expected.split(model)
+	if err != nil {
+		return nil, err
+	}
+	return network.OpenSeveral(parts, options)
 }
 
 // PrimingRun runs a network that holds its own reference on the priming inputs, and gives its outputs by name.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 )
@@ -18,11 +19,16 @@ type Stamped struct {
 
 // Apply returns the model with the contract in its metadata, or a finding.List of the ways in which the two disagree.
 // trainedHz is the rate that the user says the weights were trained at, or nil.
-func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (stamped Stamped, err error) {
-	tried, err := examine(controller, model, trainedHz)
+func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (Stamped, error) {
+	tried, err := examineWhole(controller, model, trainedHz)
 	if err != nil {
-		return stamped, err
+		return Stamped{}, err
 	}
+	return tried.stamp(controller, model)
+}
+
+// stamp writes the contract and the trial's answers into a model that has passed.
+func (t trial) stamp(controller *lower.Controller, model *onnxfile.Model) (stamped Stamped, err error) {
 	entries, err := Metadata(controller)
 	if err != nil {
 		return stamped, err
@@ -31,8 +37,8 @@ func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.R
 	vectors, _ := model.Lookup(VectorsKey)
 	stampedHash, _ := model.Lookup(WeightsKey)
 	if vectors == "" || stampedHash != model.WeightsHash() {
-		vectors = tried.vectors
-		stamped.Untested = tried.untested
+		vectors = t.text()
+		stamped.Untested = t.untested
 	}
 	if vectors != "" {
 		entries = slices.Insert(entries, 0, onnxfile.Entry{Key: VectorsKey, Value: vectors})
@@ -52,19 +58,30 @@ func Write(model *onnxfile.Model, entries []onnxfile.Entry) ([]byte, error) {
 
 // Check gives the refusals of Apply.
 func Check(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) error {
-	_, err := examine(controller, model, trainedHz)
+	_, err := examineWhole(controller, model, trainedHz)
 	return err
 }
 
-// examine applies every rule, and runs the network if it passes those that come first.
-func examine(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (tried trial, err error) {
+// examineWhole applies every rule to a model of one network, or to a joined one.
+func examineWhole(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (trial, error) {
 	expected := Expect(controller)
-	rules := expected.NetworkRules()
-	facts := networkFacts(model)
-	if expected.check(rules, facts, model.Path) == nil {
-		tried = expected.try(model)
+	if expected.Networks != nil {
+		return expected.examineJoined(model, trainedHz)
 	}
-	rules = append(rules, expected.OtherRules()...)
-	facts = slices.Concat(facts, tried.failure, exporterFacts(model.Metadata), []fact{rateFact(trainedHz)})
-	return tried, expected.check(rules, facts, model.Path).Err()
+	tried, findings := expected.examine(model, expected.rateRules(), []fact{rateFact(trainedHz)})
+	return tried, findings.Err()
+}
+
+// examine applies the rules for one network's file, and any further ones with their facts.
+// It runs the network if that passes those that come first.
+func (e Expectation) examine(model *onnxfile.Model, moreRules []Rule, moreFacts []fact) (trial, finding.List) {
+	var tried trial
+	rules := e.NetworkRules()
+	facts := networkFacts(model)
+	if e.check(rules, facts, model.Path) == nil {
+		tried = e.try(model)
+	}
+	rules = slices.Concat(rules, e.fileRules(), moreRules)
+	facts = slices.Concat(facts, tried.failure, exporterFacts(model.Metadata), moreFacts)
+	return tried, e.check(rules, facts, model.Path)
 }

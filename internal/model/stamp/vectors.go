@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/runtime/network"
 	"github.com/lockstep/lockstep/internal/runtime/network/kernels"
@@ -17,6 +17,8 @@ import (
 // Vector is one input of a network, and its answer. Element i of the inputs, joined in the order
 // of their names, is Offset + Scale * sin(i * i), which keeps the stamp small.
 type Vector struct {
+	// Network is empty unless the model joins several. The tensors have their own names.
+	Network string               `json:"network,omitempty"`
 	Offset  float64              `json:"offset"`
 	Scale   float64              `json:"scale"`
 	Outputs map[string][]float32 `json:"outputs"`
@@ -33,22 +35,43 @@ func (v Vector) run(n *network.Network) error {
 	byName := func(a, b onnxfile.Tensor) int { return cmp.Compare(a.Name, b.Name) }
 	i := 0.0
 	for _, input := range slices.SortedFunc(slices.Values(n.Inputs), byName) {
-		for at := range input.Data {
-			input.Data[at] = float32(v.Offset + v.Scale*math.Sin(i*i))
+		values := make([]float64, input.Size())
+		for at := range values {
+			values[at] = asType(input.Type, v.Offset+v.Scale*math.Sin(i*i))
 			i++
 		}
+		input.Set(values)
 	}
 	return n.Run("")
 }
 
-// trial is the outcome of running a network on the probes. One of its fields is set.
+// asType keeps integers to 0 and 1, which suit any table of tokens, and has a mask start with true.
+func asType(elementType string, value float64) float64 {
+	switch {
+	case elementType == onnxfile.Float32Type:
+		return value
+	case elementType == onnxfile.Int64Type && math.Abs(value) > 0.5, elementType == onnxfile.BoolType && value >= 0:
+		return 1
+	}
+	return 0
+}
+
+// trial is the outcome of running a model's networks on the probes.
 type trial struct {
-	// vectors is the value of VectorsKey.
-	vectors string
+	vectors []Vector
 	// untested says why nothing here can run the network.
 	untested error
 	// failure holds the fact for which the network is refused.
 	failure []fact
+}
+
+// text is the value of VectorsKey. It is empty unless every network was run.
+func (t trial) text() string {
+	if t.untested != nil {
+		return ""
+	}
+	text, _ := json.Marshal(t.vectors) // finite numbers always encode
+	return string(text)
 }
 
 func (e Expectation) try(model *onnxfile.Model) trial {
@@ -60,7 +83,7 @@ func (e Expectation) try(model *onnxfile.Model) trial {
 		return trial{failure: runError(err)}
 	}
 	defer n.Close()
-	var answered []string
+	var answered []Vector
 	var failure []fact
 	for _, probe := range Probes {
 		if err := probe.run(n); err != nil {
@@ -73,17 +96,17 @@ func (e Expectation) try(model *onnxfile.Model) trial {
 			failure = []fact{{name: badAnswerFact, label: notFinite}}
 			continue
 		}
+		probe.Network = e.network
 		probe.Outputs = map[string][]float32{}
 		for _, output := range n.Outputs {
-			probe.Outputs[output.Name] = output.Data
+			probe.Outputs[output.Name] = slices.Clone(output.Data)
 		}
-		text, _ := json.Marshal(probe) // finite numbers always encode
-		answered = append(answered, string(text))
+		answered = append(answered, probe)
 	}
 	if answered == nil {
 		return trial{failure: failure}
 	}
-	return trial{vectors: "[" + strings.Join(answered, ",") + "]"}
+	return trial{vectors: answered}
 }
 
 func runError(cause error) []fact { return []fact{{name: runErrorFact, label: cause.Error()}} }
@@ -100,18 +123,50 @@ func firstNotFinite(outputs []onnxfile.Tensor) string {
 	return ""
 }
 
-// ReplayVectors reports whether a network gives the answers in its model's stamp.
+// ReplayVectors reports whether each network gives the answers in its model's stamp.
 func ReplayVectors(model *onnxfile.Model, n *network.Network) error {
 	text, ok := model.Lookup(VectorsKey)
 	if !ok {
 		return errors.New("the stamp has no test vectors, so nothing would show a wrong executor: " +
 			"stamp the model again, where it can be run")
 	}
-	var vectors [maxVectors]*Vector
-	if err := json.Unmarshal([]byte(text), &vectors); err != nil || vectors[0] == nil {
-		return errors.New("the stamp's test vectors cannot be read: stamp the model again")
+	unreadable := errors.New("the stamp's test vectors cannot be read: stamp the model again")
+	var stored [maxVectors * contract.MaxNetworks]*Vector
+	if json.Unmarshal([]byte(text), &stored) != nil {
+		return unreadable
 	}
-	for i, vector := range slices.DeleteFunc(vectors[:], func(v *Vector) bool { return v == nil }) {
+	var vectors []Vector
+	for _, vector := range stored {
+		if vector != nil {
+			vectors = append(vectors, *vector)
+		}
+	}
+	for _, name := range n.Names() {
+		own := vectorsOf(name, vectors)
+		if own == nil {
+			return unreadable
+		}
+		err := replay(own, n.Part(name))
+		if err != nil && name != "" {
+			return fmt.Errorf("the network %s: %w", name, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func vectorsOf(network string, all []Vector) (own []Vector) {
+	for _, vector := range all {
+		if vector.Network == network && len(own) < maxVectors {
+			own = append(own, vector)
+		}
+	}
+	return own
+}
+
+func replay(vectors []Vector, n *network.Network) error {
+	for i, vector := range vectors {
 		err := vector.run(n)
 		for _, output := range n.Outputs {
 			err = cmp.Or(err, compareAnswer(output, vector.Outputs[output.Name]))
@@ -123,7 +178,7 @@ func ReplayVectors(model *onnxfile.Model, n *network.Network) error {
 	return nil
 }
 
-// maxVectors bounds the time that loading takes. Further ones are not read.
+// maxVectors bounds the time that loading takes. Further ones of a network are not run.
 const maxVectors = 8
 
 func compareAnswer(output onnxfile.Tensor, want []float32) error {

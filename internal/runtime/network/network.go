@@ -35,6 +35,9 @@ type Network struct {
 	// Run fills the outputs of one network from its inputs. The sole network of a model has the name "".
 	Run   func(name string) error
 	Close func()
+
+	// parts holds the networks of a joined model, by their names.
+	parts map[string]*Network
 }
 
 // ErrNoExecutor marks the failures of Open that show no fault of the model: it may run on another machine.

@@ -1,7 +1,9 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/weights"
 	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
 )
 
 // Report is a whole comparison.
@@ -54,6 +57,9 @@ func (r *Report) otherWeights(older, newer *load.Loaded) *finding.Finding {
 		message = "only one of the models is ONNX, so their weights cannot be compared"
 	case older.Baked != nil && newer.Baked != nil && *older.Baked != *newer.Baked:
 		message = fmt.Sprintf("the graph was baked for %s, and is now for %s", older.Baked, newer.Baked)
+	case older.Contract.Networks != nil && newer.Contract.Networks != nil:
+		changes := changedNetworks(stamp.NetworkHashes(older.Files[0]), stamp.NetworkHashes(newer.Files[0]))
+		message = cmp.Or(changes, message)
 	}
 	return &finding.Finding{
 		Kind:     finding.Changed,
@@ -62,6 +68,27 @@ func (r *Report) otherWeights(older, newer *load.Loaded) *finding.Finding {
 		Position: newer.Sources.Find("").Position,
 		Old:      new(older.Sources.Find("").Position),
 	}
+}
+
+// changedNetworks says which networks of a joined model differ, and sees two that were swapped. It takes their hashes.
+func changedNetworks(older, newer map[string]string) string {
+	var changes []string
+	for _, name := range slices.Sorted(maps.Keys(newer)) {
+		if older[name] == "" || older[name] == newer[name] {
+			continue
+		}
+		change := "the weights or the graph of " + name + " differ"
+		for _, other := range slices.Sorted(maps.Keys(older)) {
+			if older[other] == newer[name] {
+				change = name + " has the weights that " + other + " had"
+			}
+		}
+		changes = append(changes, change)
+	}
+	if changes == nil {
+		return ""
+	}
+	return strings.Join(changes, ", and ") + ": the same observation gives another action"
 }
 
 // Fails reports whether some finding fails a check for a class.

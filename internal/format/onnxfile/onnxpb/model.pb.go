@@ -266,8 +266,11 @@ func (x *Entry) GetValue() string {
 }
 
 type Function struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Node  []*Node                `protobuf:"bytes,7,rep,name=node" json:"node,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	Node        []*Node                `protobuf:"bytes,7,rep,name=node" json:"node,omitempty"`
+	OpsetImport []*OperatorSet         `protobuf:"bytes,9,rep,name=opset_import,json=opsetImport" json:"opset_import,omitempty"`
+	Domain      *string                `protobuf:"bytes,10,opt,name=domain" json:"domain,omitempty"`
 	// The defaults of its attributes.
 	AttributeProto []*Attribute `protobuf:"bytes,11,rep,name=attribute_proto,json=attributeProto" json:"attribute_proto,omitempty"`
 	unknownFields  protoimpl.UnknownFields
@@ -304,11 +307,32 @@ func (*Function) Descriptor() ([]byte, []int) {
 	return file_internal_format_onnxfile_model_proto_rawDescGZIP(), []int{4}
 }
 
+func (x *Function) GetName() string {
+	if x != nil && x.Name != nil {
+		return *x.Name
+	}
+	return ""
+}
+
 func (x *Function) GetNode() []*Node {
 	if x != nil {
 		return x.Node
 	}
 	return nil
+}
+
+func (x *Function) GetOpsetImport() []*OperatorSet {
+	if x != nil {
+		return x.OpsetImport
+	}
+	return nil
+}
+
+func (x *Function) GetDomain() string {
+	if x != nil && x.Domain != nil {
+		return *x.Domain
+	}
+	return ""
 }
 
 func (x *Function) GetAttributeProto() []*Attribute {
@@ -495,21 +519,23 @@ func (x *Node) GetDomain() string {
 }
 
 type Attribute struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
-	F             *float32               `protobuf:"fixed32,2,opt,name=f" json:"f,omitempty"`
-	I             *int64                 `protobuf:"varint,3,opt,name=i" json:"i,omitempty"`
-	S             []byte                 `protobuf:"bytes,4,opt,name=s" json:"s,omitempty"`
-	T             *Tensor                `protobuf:"bytes,5,opt,name=t" json:"t,omitempty"`
-	G             *Graph                 `protobuf:"bytes,6,opt,name=g" json:"g,omitempty"`
-	Floats        []float32              `protobuf:"fixed32,7,rep,name=floats" json:"floats,omitempty"`
-	Ints          []int64                `protobuf:"varint,8,rep,name=ints" json:"ints,omitempty"`
-	Strings       [][]byte               `protobuf:"bytes,9,rep,name=strings" json:"strings,omitempty"`
-	Tensors       []*Tensor              `protobuf:"bytes,10,rep,name=tensors" json:"tensors,omitempty"`
-	Graphs        []*Graph               `protobuf:"bytes,11,rep,name=graphs" json:"graphs,omitempty"`
-	Type          *int32                 `protobuf:"varint,20,opt,name=type" json:"type,omitempty"`
-	SparseTensor  *SparseTensor          `protobuf:"bytes,22,opt,name=sparse_tensor,json=sparseTensor" json:"sparse_tensor,omitempty"`
-	SparseTensors []*SparseTensor        `protobuf:"bytes,23,rep,name=sparse_tensors,json=sparseTensors" json:"sparse_tensors,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	F       *float32               `protobuf:"fixed32,2,opt,name=f" json:"f,omitempty"`
+	I       *int64                 `protobuf:"varint,3,opt,name=i" json:"i,omitempty"`
+	S       []byte                 `protobuf:"bytes,4,opt,name=s" json:"s,omitempty"`
+	T       *Tensor                `protobuf:"bytes,5,opt,name=t" json:"t,omitempty"`
+	G       *Graph                 `protobuf:"bytes,6,opt,name=g" json:"g,omitempty"`
+	Floats  []float32              `protobuf:"fixed32,7,rep,name=floats" json:"floats,omitempty"`
+	Ints    []int64                `protobuf:"varint,8,rep,name=ints" json:"ints,omitempty"`
+	Strings [][]byte               `protobuf:"bytes,9,rep,name=strings" json:"strings,omitempty"`
+	Tensors []*Tensor              `protobuf:"bytes,10,rep,name=tensors" json:"tensors,omitempty"`
+	Graphs  []*Graph               `protobuf:"bytes,11,rep,name=graphs" json:"graphs,omitempty"`
+	Type    *int32                 `protobuf:"varint,20,opt,name=type" json:"type,omitempty"`
+	// In a function, the attribute of its caller that gives the value.
+	RefAttrName   *string         `protobuf:"bytes,21,opt,name=ref_attr_name,json=refAttrName" json:"ref_attr_name,omitempty"`
+	SparseTensor  *SparseTensor   `protobuf:"bytes,22,opt,name=sparse_tensor,json=sparseTensor" json:"sparse_tensor,omitempty"`
+	SparseTensors []*SparseTensor `protobuf:"bytes,23,rep,name=sparse_tensors,json=sparseTensors" json:"sparse_tensors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -626,6 +652,13 @@ func (x *Attribute) GetType() int32 {
 		return *x.Type
 	}
 	return 0
+}
+
+func (x *Attribute) GetRefAttrName() string {
+	if x != nil && x.RefAttrName != nil {
+		return *x.RefAttrName
+	}
+	return ""
 }
 
 func (x *Attribute) GetSparseTensor() *SparseTensor {
@@ -1076,9 +1109,13 @@ const file_internal_format_onnxfile_model_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"/\n" +
 	"\x05Entry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"~\n" +
-	"\bFunction\x12+\n" +
-	"\x04node\x18\a \x03(\v2\x17.lockstep.onnxfile.NodeR\x04node\x12E\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xed\x01\n" +
+	"\bFunction\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
+	"\x04node\x18\a \x03(\v2\x17.lockstep.onnxfile.NodeR\x04node\x12A\n" +
+	"\fopset_import\x18\t \x03(\v2\x1e.lockstep.onnxfile.OperatorSetR\vopsetImport\x12\x16\n" +
+	"\x06domain\x18\n" +
+	" \x01(\tR\x06domain\x12E\n" +
 	"\x0fattribute_proto\x18\v \x03(\v2\x1c.lockstep.onnxfile.AttributeR\x0eattributeProto\"\xfc\x02\n" +
 	"\x05Graph\x12+\n" +
 	"\x04node\x18\x01 \x03(\v2\x17.lockstep.onnxfile.NodeR\x04node\x12\x12\n" +
@@ -1095,7 +1132,7 @@ const file_internal_format_onnxfile_model_proto_rawDesc = "" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
 	"\aop_type\x18\x04 \x01(\tR\x06opType\x12:\n" +
 	"\tattribute\x18\x05 \x03(\v2\x1c.lockstep.onnxfile.AttributeR\tattribute\x12\x16\n" +
-	"\x06domain\x18\a \x01(\tR\x06domain\"\xe9\x03\n" +
+	"\x06domain\x18\a \x01(\tR\x06domain\"\x8d\x04\n" +
 	"\tAttribute\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\f\n" +
 	"\x01f\x18\x02 \x01(\x02R\x01f\x12\f\n" +
@@ -1109,7 +1146,8 @@ const file_internal_format_onnxfile_model_proto_rawDesc = "" +
 	"\atensors\x18\n" +
 	" \x03(\v2\x19.lockstep.onnxfile.TensorR\atensors\x120\n" +
 	"\x06graphs\x18\v \x03(\v2\x18.lockstep.onnxfile.GraphR\x06graphs\x12\x12\n" +
-	"\x04type\x18\x14 \x01(\x05R\x04type\x12D\n" +
+	"\x04type\x18\x14 \x01(\x05R\x04type\x12\"\n" +
+	"\rref_attr_name\x18\x15 \x01(\tR\vrefAttrName\x12D\n" +
 	"\rsparse_tensor\x18\x16 \x01(\v2\x1f.lockstep.onnxfile.SparseTensorR\fsparseTensor\x12F\n" +
 	"\x0esparse_tensors\x18\x17 \x03(\v2\x1f.lockstep.onnxfile.SparseTensorR\rsparseTensors\"\xda\x02\n" +
 	"\x06Tensor\x12\x12\n" +
@@ -1186,32 +1224,33 @@ var file_internal_format_onnxfile_model_proto_depIdxs = []int32{
 	5,  // 5: lockstep.onnxfile.TrainingInfo.initialization:type_name -> lockstep.onnxfile.Graph
 	5,  // 6: lockstep.onnxfile.TrainingInfo.algorithm:type_name -> lockstep.onnxfile.Graph
 	6,  // 7: lockstep.onnxfile.Function.node:type_name -> lockstep.onnxfile.Node
-	7,  // 8: lockstep.onnxfile.Function.attribute_proto:type_name -> lockstep.onnxfile.Attribute
-	6,  // 9: lockstep.onnxfile.Graph.node:type_name -> lockstep.onnxfile.Node
-	8,  // 10: lockstep.onnxfile.Graph.initializer:type_name -> lockstep.onnxfile.Tensor
-	10, // 11: lockstep.onnxfile.Graph.input:type_name -> lockstep.onnxfile.ValueInfo
-	10, // 12: lockstep.onnxfile.Graph.output:type_name -> lockstep.onnxfile.ValueInfo
-	10, // 13: lockstep.onnxfile.Graph.value_info:type_name -> lockstep.onnxfile.ValueInfo
-	9,  // 14: lockstep.onnxfile.Graph.sparse_initializer:type_name -> lockstep.onnxfile.SparseTensor
-	7,  // 15: lockstep.onnxfile.Node.attribute:type_name -> lockstep.onnxfile.Attribute
-	8,  // 16: lockstep.onnxfile.Attribute.t:type_name -> lockstep.onnxfile.Tensor
-	5,  // 17: lockstep.onnxfile.Attribute.g:type_name -> lockstep.onnxfile.Graph
-	8,  // 18: lockstep.onnxfile.Attribute.tensors:type_name -> lockstep.onnxfile.Tensor
-	5,  // 19: lockstep.onnxfile.Attribute.graphs:type_name -> lockstep.onnxfile.Graph
-	9,  // 20: lockstep.onnxfile.Attribute.sparse_tensor:type_name -> lockstep.onnxfile.SparseTensor
-	9,  // 21: lockstep.onnxfile.Attribute.sparse_tensors:type_name -> lockstep.onnxfile.SparseTensor
-	3,  // 22: lockstep.onnxfile.Tensor.external_data:type_name -> lockstep.onnxfile.Entry
-	8,  // 23: lockstep.onnxfile.SparseTensor.values:type_name -> lockstep.onnxfile.Tensor
-	8,  // 24: lockstep.onnxfile.SparseTensor.indices:type_name -> lockstep.onnxfile.Tensor
-	11, // 25: lockstep.onnxfile.ValueInfo.type:type_name -> lockstep.onnxfile.Type
-	12, // 26: lockstep.onnxfile.Type.tensor_type:type_name -> lockstep.onnxfile.TensorType
-	13, // 27: lockstep.onnxfile.TensorType.shape:type_name -> lockstep.onnxfile.Shape
-	14, // 28: lockstep.onnxfile.Shape.dim:type_name -> lockstep.onnxfile.Dimension
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	2,  // 8: lockstep.onnxfile.Function.opset_import:type_name -> lockstep.onnxfile.OperatorSet
+	7,  // 9: lockstep.onnxfile.Function.attribute_proto:type_name -> lockstep.onnxfile.Attribute
+	6,  // 10: lockstep.onnxfile.Graph.node:type_name -> lockstep.onnxfile.Node
+	8,  // 11: lockstep.onnxfile.Graph.initializer:type_name -> lockstep.onnxfile.Tensor
+	10, // 12: lockstep.onnxfile.Graph.input:type_name -> lockstep.onnxfile.ValueInfo
+	10, // 13: lockstep.onnxfile.Graph.output:type_name -> lockstep.onnxfile.ValueInfo
+	10, // 14: lockstep.onnxfile.Graph.value_info:type_name -> lockstep.onnxfile.ValueInfo
+	9,  // 15: lockstep.onnxfile.Graph.sparse_initializer:type_name -> lockstep.onnxfile.SparseTensor
+	7,  // 16: lockstep.onnxfile.Node.attribute:type_name -> lockstep.onnxfile.Attribute
+	8,  // 17: lockstep.onnxfile.Attribute.t:type_name -> lockstep.onnxfile.Tensor
+	5,  // 18: lockstep.onnxfile.Attribute.g:type_name -> lockstep.onnxfile.Graph
+	8,  // 19: lockstep.onnxfile.Attribute.tensors:type_name -> lockstep.onnxfile.Tensor
+	5,  // 20: lockstep.onnxfile.Attribute.graphs:type_name -> lockstep.onnxfile.Graph
+	9,  // 21: lockstep.onnxfile.Attribute.sparse_tensor:type_name -> lockstep.onnxfile.SparseTensor
+	9,  // 22: lockstep.onnxfile.Attribute.sparse_tensors:type_name -> lockstep.onnxfile.SparseTensor
+	3,  // 23: lockstep.onnxfile.Tensor.external_data:type_name -> lockstep.onnxfile.Entry
+	8,  // 24: lockstep.onnxfile.SparseTensor.values:type_name -> lockstep.onnxfile.Tensor
+	8,  // 25: lockstep.onnxfile.SparseTensor.indices:type_name -> lockstep.onnxfile.Tensor
+	11, // 26: lockstep.onnxfile.ValueInfo.type:type_name -> lockstep.onnxfile.Type
+	12, // 27: lockstep.onnxfile.Type.tensor_type:type_name -> lockstep.onnxfile.TensorType
+	13, // 28: lockstep.onnxfile.TensorType.shape:type_name -> lockstep.onnxfile.Shape
+	14, // 29: lockstep.onnxfile.Shape.dim:type_name -> lockstep.onnxfile.Dimension
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_internal_format_onnxfile_model_proto_init() }

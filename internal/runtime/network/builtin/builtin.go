@@ -109,7 +109,7 @@ func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kern
 		c.stored[tensor.GetName()] = tensor
 	}
 	for _, input := range inputs {
-		c.values[input.Name] = c.computed(shapeOf(input.Shape), input.Data)
+		c.values[input.Name] = c.input(input)
 	}
 	for _, c.current = range nodes {
 		// The nodes before an unknown one may yet show a misfit.

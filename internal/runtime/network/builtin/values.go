@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -44,6 +45,28 @@ func (c *compiler) computed(shape ir.Shape, data []float32) *ir.Node {
 	port := &ir.Port{DType: ir.Float32, Shape: shape}
 	c.buffers[port] = data
 	return c.b.Input(ir.Observe, port)
+}
+
+// input makes a node of one of the caller's tensors. A run fails on an integer that float32 would round.
+func (c *compiler) input(tensor onnxfile.Tensor) *ir.Node {
+	if tensor.Integers == nil {
+		return c.computed(shapeOf(tensor.Shape), tensor.Data)
+	}
+	const largestExact = 1 << 24
+	c.integers[tensor.Name] = true
+	floats := make([]float32, len(tensor.Integers))
+	// The step must not keep the whole compiler alive.
+	executor := c.Executor
+	inexact := fmt.Errorf("the input %.60q has a value beyond 2^24, which the built-in executor would round", tensor.Name)
+	c.plan.Then(func() {
+		for i, value := range tensor.Integers {
+			floats[i] = float32(value)
+			if value > largestExact || value < -largestExact {
+				executor.failure = inexact
+			}
+		}
+	})
+	return c.computed(shapeOf(tensor.Shape), floats)
 }
 
 func (c *compiler) constant(shape ir.Shape, count int, at func(int) float64) *ir.Node {

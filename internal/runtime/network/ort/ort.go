@@ -124,9 +124,29 @@ type Session struct {
 	values, names []uintptr
 	// runArguments are built once, so that a run need not allocate them.
 	runArguments []uintptr
+	// flags are the inputs of bool, which the library takes as bytes.
+	flags []flags
 	// kept holds the memory that the library points to, which Go never moves.
 	// A runtime.Pinner would crash a program that drops a session unclosed.
 	kept []any
+}
+
+type flags struct {
+	from []float32
+	to   []bool
+}
+
+// memoryOf gives the address of what the library is to read or fill for a tensor, its length and its element type.
+func (s *Session) memoryOf(t onnxfile.Tensor) (address, length, elementType uintptr) {
+	switch t.Type {
+	case onnxfile.Int64Type:
+		return keep(s, &t.Integers[0]), uintptr(8 * t.Size()), onnxfile.Int64
+	case onnxfile.BoolType:
+		bytes := make([]bool, t.Size())
+		s.flags = append(s.flags, flags{from: t.Data, to: bytes})
+		return keep(s, &bytes[0]), uintptr(t.Size()), onnxfile.Bool
+	}
+	return keep(s, &t.Data[0]), uintptr(4 * t.Size()), onnxfile.Float32
 }
 
 // Open prepares a model to run on one thread.
@@ -155,10 +175,10 @@ func (l *Library) Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor)
 	}
 	for i, t := range slices.Concat(inputs, outputs) {
 		s.names[i] = keep(s, text(t.Name))
-		err := l.call(createTensorWithDataAsOrtValue, l.memory,
-			keep(s, &t.Data[0]), uintptr(4*len(t.Data)),
+		address, length, elementType := s.memoryOf(t)
+		err := l.call(createTensorWithDataAsOrtValue, l.memory, address, length,
 			uintptr(unsafe.Pointer(unsafe.SliceData(t.Shape))), uintptr(len(t.Shape)),
-			onnxfile.Float32, uintptr(unsafe.Pointer(&s.values[i])))
+			elementType, uintptr(unsafe.Pointer(&s.values[i])))
 		if err != nil {
 			return nil, err
 		}
@@ -184,6 +204,11 @@ func (s *Session) Run() error {
 		return errors.New("the model is closed")
 	}
 	defer runtime.KeepAlive(s)
+	for _, f := range s.flags {
+		for i, value := range f.from {
+			f.to[i] = value != 0
+		}
+	}
 	return s.library.call(run, s.runArguments...)
 }
 
