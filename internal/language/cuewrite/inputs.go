@@ -43,11 +43,25 @@ func (w *Writer) term(term *pb.Term) (fields Struct) {
 	if noise := term.Noise; noise != nil {
 		fields = fields.With("noise", Of(contract.Word(noise.Distribution), oneOrEach(noise.Size)))
 	}
+	if term.Delay > 0 && term.History != nil && term.History.Fill != pb.History_FIRST_FRAME && term.DelayFill == 0 {
+		fields = fields.With("delay_fill", "first_frame")
+	}
 	scale, limit := w.termScale(term), w.termClip(term, joints)
 	if scale != nil && limit != nil {
 		fields = fields.With("order", contract.Word(term.Order))
 	}
 	return fields.With("scale", scale).With("clip", limit)
+}
+
+func (w *Writer) history(history *pb.History) Struct {
+	switch {
+	case len(history.Ages) > 0:
+		ages := lists.Map(contract.Ages(history), func(age int) any { return int64(age) })
+		return Of("ages", packed(ages)).Join(w.plain(history, "ages", "frames", "order"))
+	case history.Frames == 1:
+		return w.plain(history, "layout", "order")
+	}
+	return w.plain(history, "stride").With("stride", unless(history.Stride, 0, 1))
 }
 
 func (w *Writer) termScale(term *pb.Term) any {

@@ -78,7 +78,7 @@ func (w *Writer) fields(message proto.Message) Struct {
 	case *pb.Term:
 		return w.term(m)
 	case *pb.History:
-		return w.plain(m, "stride").With("stride", unless(m.Stride, 0, 1))
+		return w.history(m)
 	case *pb.Image:
 		return w.image(m)
 	case *pb.Normalization:

@@ -28,9 +28,10 @@ var Standard = sync.OnceValue(func() *cuetree.Node {
 // Contract resolves a value that has passed the schema's check, and records its positions in
 // sources. The result is at the tuned rate; controlHz is the rate that it is to be moved to.
 func Contract(root *node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
-	root.Record(sources)
 	c = &pb.Contract{Name: root.Get("name").String(), Description: root.Get("description").String()}
 	r := &resolver{c: c, sources: sources}
+	root = r.expandGroups(root)
+	root.Record(sources)
 	for layer := root; layer != nil; layer = layer.Base {
 		for _, joint := range layer.Get("robot").Get("joints").Items() {
 			r.everJoints = append(r.everJoints, joint.Key)

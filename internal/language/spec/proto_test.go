@@ -99,6 +99,8 @@ var unpaired = map[string]string{
 	"Score.term":          isSection,
 	"Guards.joints":       isSection,
 
+	"#Contract.groups":    "a group is replaced by its terms",
+	"#Term.group":         "a group is replaced by its terms",
 	"#Contract.time":      isSection,
 	"#Contract.actuators": isSection,
 	"#Image.size":         isSection,
@@ -110,6 +112,7 @@ var unpaired = map[string]string{
 // wordsWithoutValue gives the words of the schema that leave an enum unstated.
 var wordsWithoutValue = map[string]string{
 	"#Robot.quaternion": "unknown",
+	"#Term.delay_fill":  "first_frame",
 	"#Input.dtype":      "float32",
 	"#Signal.dtype":     "float32",
 }

@@ -23,6 +23,8 @@ package schema
 	values?: [string]: string
 	// Variables that keep their value from one tick to the next, such as a gait clock, by name.
 	state?: [string]: #State
+	// Lists of terms that are used in several places, such as one frame of the observation, by name. An input's `terms` take one as `{group: "NAME"}`.
+	groups?: [string]: [...#Term]
 	// The network's input tensors, by their names in the model. Required, unless there are `networks`.
 	inputs?: [string]: #Input
 	// The robot's cameras, by name.
