@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -49,10 +48,10 @@ type comparison struct {
 	joints  map[string]*pb.Joint
 	timing  timing
 	seen    map[string]int
-	// networkTicks counts those on which the network was due to run.
-	networkTicks int
-	// networkFailure is why the contract's own network could not be run.
-	networkFailure error
+	// networkTicks counts those on which each network was due to run.
+	networkTicks map[string]int
+	// networkFailures says why a network could not be run.
+	networkFailures map[string]error
 	// sawInputs tells that some tick has had all of its inputs.
 	sawInputs bool
 	// unknownStops counts the stopped ticks whose held values were left out.
@@ -65,12 +64,14 @@ type comparison struct {
 
 func newComparison(s *source, options Options, report *Report) *comparison {
 	return &comparison{
-		source:      s,
-		options:     options,
-		report:      report,
-		joints:      contract.ByName(s.Contract.Robot.Joints),
-		seen:        map[string]int{},
-		differences: map[[2]string]*Difference{},
+		source:          s,
+		options:         options,
+		report:          report,
+		joints:          contract.ByName(s.Contract.Robot.Joints),
+		seen:            map[string]int{},
+		networkFailures: map[string]error{},
+		networkTicks:    map[string]int{},
+		differences:     map[[2]string]*Difference{},
 	}
 }
 
@@ -78,6 +79,9 @@ func newComparison(s *source, options Options, report *Report) *comparison {
 func differs(largest **float64, recorded, expected, tolerance float64) bool {
 	// A network is given float32, whatever the trace was printed from.
 	miss := min(math.Abs(ir.Float32.Round(recorded)-expected), math.MaxFloat32)
+	if recorded == expected {
+		miss = 0 // an integer may have more digits than that
+	}
 	if math.IsNaN(recorded) && !isFinite(expected) {
 		return false // a trace has null for any value that is not finite
 	} else if math.IsNaN(miss) {
@@ -144,26 +148,31 @@ func (c *comparison) compare(pair Pair, largest **float64, tolerance float64, de
 	}
 }
 
-func (c *comparison) compareInputs(tick *trace.Tick, computed [][]float64) error {
+// checkInputNames refuses a tick that has an input which no network takes.
+func (c *comparison) checkInputNames(tick *trace.Tick) error {
+	names := c.inputNames()
 	for _, name := range tick.Keys("inputs") {
-		if contract.ByName(c.Contract.Images)[name] != nil {
-			continue
-		}
-		at := slices.IndexFunc(c.Inputs, func(layout lower.Layout) bool { return layout.Name == name })
-		if at < 0 {
-			names := lists.Map(c.Inputs, func(layout lower.Layout) string { return layout.Name })
+		if !slices.Contains(names, name) {
 			f := finding.New(finding.TermSet, "", "the trace has the input %q, which the contract does not give", name)
 			return f.WithHint("it gives " + finding.Some(names, 12)).Err()
 		}
-		if !tick.Has("inputs", name) {
+	}
+	return nil
+}
+
+// compareInputs checks each of a network's inputs that the tick has, but for its images.
+func (c *comparison) compareInputs(tick *trace.Tick, network *ir.Network, computed tensors) error {
+	for _, name := range tick.Keys("inputs") {
+		at := slices.IndexFunc(c.Inputs, func(layout lower.Layout) bool { return layout.Name == name })
+		if at < 0 || c.owner(name) != network.Name || !tick.Has("inputs", name) {
 			continue
 		}
-		pair := Pair{Tick: tick, Name: name, IsInput: true, Computed: computed[at]}
+		pair := Pair{Tick: tick, Name: name, IsInput: true, Computed: computed[name]}
 		var err error
 		if c.options.Collect != nil {
 			pair.Recorded, err = tick.Numbers("inputs", name)
 		} else {
-			pair.Recorded, err = numbers(tick, len(computed[at]), "inputs", name)
+			pair.Recorded, err = numbers(tick, len(pair.Computed), "inputs", name)
 		}
 		if err != nil {
 			return err

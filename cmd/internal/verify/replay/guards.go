@@ -165,7 +165,7 @@ func (p *player) compareEarlierStop(tick *trace.Tick) error {
 	if _, err := p.run(ir.Stop, nil); unlessRefused(err) != nil {
 		return err
 	}
-	signals, signalsErr := p.signals(tick)
+	signals, signalsErr := p.signals(tick, p.Program.Observe().Inputs)
 	others, othersErr := p.guardInputs(tick)
 	// Such a tick need not hold a reading.
 	if signalsErr == nil && othersErr == nil {

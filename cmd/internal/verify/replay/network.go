@@ -7,64 +7,67 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/runtime/network"
 )
 
-// networkKey counts, among what was seen, the ticks whose outputs were compared with the network's.
-const networkKey = "outputs."
+// networkKey counts, among what was seen, the ticks whose outputs were compared with a network's.
+func networkKey(name string) string { return "outputs." + name }
 
-func (c *comparison) lacksInputs(tick *trace.Tick) bool {
-	return slices.ContainsFunc(c.Inputs, func(input lower.Layout) bool { return !tick.Has("inputs", input.Name) })
+func (c *comparison) lacksInputs(tick *trace.Tick, network string) bool {
+	isLacking := func(input lower.Layout) bool {
+		return c.owner(input.Name) == network && !tick.Has("inputs", input.Name)
+	}
+	return slices.ContainsFunc(c.Inputs, isLacking)
 }
 
-// network gives the one to run on a tick, or nil. Where a tick lacks inputs, only the outputs can show what they were.
-func (c *comparison) network(tick *trace.Tick) *network.Network {
+// model gives the one to run for a network on a tick, or nil. Where a tick lacks inputs, only the outputs can show
+// what they were. Where it lacks the outputs of one of several networks, only the model can give them.
+func (c *comparison) model(tick *trace.Tick, name string) *network.Network {
+	isRecorded := !c.lacksInputs(tick, name) && (name == "" || c.hasOutputs(tick, name))
 	switch {
-	case c.options.isVariant && tick.Has("outputs") && !c.lacksInputs(tick):
+	case c.options.isVariant && tick.Has("outputs") && isRecorded:
 		return nil
 	case c.options.Network != nil:
 		return c.options.Network
-	case c.options.OwnNetwork == nil || !c.lacksInputs(tick):
+	case c.options.OwnNetwork == nil || isRecorded:
 		return nil
 	case strings.HasPrefix(c.header.Source, trace.VectorsSource) && c.sawInputs:
 		return nil // test vectors leave out large inputs, and their outputs may be random
 	case c.LateChunks:
-		c.networkFailure = errors.New("it ran beside the loop")
+		c.networkFailures[name] = errors.New("it ran beside the loop")
 		return nil
 	}
 	n, err := c.options.OwnNetwork()
 	if err != nil {
-		c.networkFailure = err
+		c.networkFailures[name] = err
 		return nil
 	}
 	c.report.Executor = n.Executor
 	return n
 }
 
-// outputs gives what to act on: the tick's own outputs or, if it has none, those of the network.
-// On a tick where the network is not due to run, any will do.
-func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due bool) ([][]float64, error) {
-	if !due {
-		zeros := func(port *ir.Port) []float64 { return make([]float64, port.Shape.Size()) }
-		return lists.Map(c.Program.Act().Inputs, zeros), nil
-	}
-	c.networkTicks++
-	c.sawInputs = c.sawInputs || !c.lacksInputs(tick)
-	n, err := c.runNetwork(tick, computedInputs)
+// outputs gives those of a network that is due: the tick's own or, if it has none, those of the model.
+func (c *comparison) outputs(tick *trace.Tick, due *ir.Network, computed tensors) (tensors, error) {
+	c.networkTicks[due.Name]++
+	c.sawInputs = c.sawInputs || !c.lacksInputs(tick, due.Name)
+	n, err := c.runNetwork(tick, due.Name, computed)
 	if err != nil {
 		return nil, err
 	}
-	if n == nil && c.Contract.Action.Chunk != nil && !tick.Has("outputs") {
-		const noOutputs = "the contract runs the network on this tick, and the trace has no outputs"
-		f := finding.New(finding.ChunkTiming, "", noOutputs)
-		return nil, f.WithHint("if the trace has none at all, give --model").Err()
+	if n == nil && !c.hasOutputs(tick, due.Name) {
+		if lacking := c.lackingOutputs(due); lacking != nil {
+			return nil, lacking.WithHint("if the trace has none at all, give --model").Err()
+		}
 	}
-	var all [][]float64
-	for _, port := range c.Program.Act().Inputs {
+	ports := due.Outputs
+	if c.LateChunks {
+		ports = c.Program.FromNetworks()
+	}
+	outputs := tensors{}
+	for _, port := range ports {
 		values, err := numbers(tick, port.Shape.Size(), "outputs", port.Name)
 		if n != nil && !tick.Has("outputs", port.Name) {
 			values, err = n.Output(port.Name).Values(), nil
@@ -72,40 +75,57 @@ func (c *comparison) outputs(tick *trace.Tick, computedInputs [][]float64, due b
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, values)
+		outputs[port.Name] = values
 	}
-	return all, nil
+	return outputs, nil
 }
 
-// runNetwork compares the tick's outputs with the network's, and gives the network. It gives nil if none was run.
-func (c *comparison) runNetwork(tick *trace.Tick, computedInputs [][]float64) (*network.Network, error) {
-	n := c.network(tick)
+// lackingOutputs blames the schedule for a tick without a network's outputs, if the network has one.
+func (c *comparison) lackingOutputs(due *ir.Network) *finding.Finding {
+	switch {
+	case due.Name != "":
+		const noOutputs = "the contract runs %s on this tick, and the trace has no outputs of it"
+		return finding.New(finding.NetworkTiming, "", noOutputs, due.Name)
+	case c.Contract.Action.Chunk != nil:
+		const noOutputs = "the contract runs the network on this tick, and the trace has no outputs"
+		return finding.New(finding.ChunkTiming, "", noOutputs)
+	}
+	return nil
+}
+
+// runNetwork compares the tick's outputs with a network's, and gives its model. It gives nil if none was run.
+func (c *comparison) runNetwork(tick *trace.Tick, name string, computed tensors) (*network.Network, error) {
+	n := c.model(tick, name)
 	if n == nil {
 		return nil, nil
 	}
-	lacking, err := c.feed(n, tick, computedInputs)
+	lacking, err := c.feed(n, name, tick, computed)
 	switch {
 	case err != nil:
 		return nil, err
 	case lacking == "":
-		return n, c.compareOutputs(n, tick)
-	case c.options.Network != nil:
+		return n, c.compareOutputs(n, name, tick)
+	// The other networks can be compared without this one.
+	case c.options.Network != nil && (name == "" || !c.hasOutputs(tick, name)):
 		return nil, fmt.Errorf("%s: the network needs %q, and the tick has neither that nor the cameras' images: "+
 			"replay it without --model", tick.Position, lacking)
 	}
-	c.networkFailure = errors.New("it needs the cameras' images")
+	c.networkFailures[name] = errors.New("it needs the cameras' images")
 	return nil, nil
 }
 
-// feed gives the network the recorded inputs where there are any, so that a wrong input is one finding and not two.
+// feed gives a network the recorded inputs where there are any, so that a wrong input is one finding and not two.
 // It names an image tensor that there is no way to give.
-func (c *comparison) feed(n *network.Network, tick *trace.Tick, computed [][]float64) (lacking string, _ error) {
-	for at, input := range n.Inputs {
+func (c *comparison) feed(n *network.Network, name string, tick *trace.Tick, computed tensors) (string, error) {
+	for _, input := range n.Inputs {
+		if c.owner(input.Name) != name {
+			continue
+		}
 		values, err := numbers(tick, input.Size(), "inputs", input.Name)
-		if err != nil && at >= len(computed) {
+		if err != nil && computed[input.Name] == nil {
 			return input.Name, nil
 		} else if err != nil {
-			values = computed[at]
+			values = computed[input.Name]
 		}
 		// A contract with a fault that explain tries may no longer fit.
 		if len(values) != input.Size() {
@@ -117,16 +137,16 @@ func (c *comparison) feed(n *network.Network, tick *trace.Tick, computed [][]flo
 	return "", nil
 }
 
-func (c *comparison) compareOutputs(n *network.Network, tick *trace.Tick) error {
-	if err := n.Run(""); err != nil {
+func (c *comparison) compareOutputs(n *network.Network, name string, tick *trace.Tick) error {
+	if err := n.Run(name); err != nil {
 		return fmt.Errorf("%s: the network fails: %w", tick.Position, err)
 	}
 	compared := false
 	for _, output := range n.Outputs {
-		if !tick.Has("outputs", output.Name) {
+		if c.owner(output.Name) != name || !tick.Has("outputs", output.Name) {
 			continue
 		}
-		recorded, err := numbers(tick, len(output.Data), "outputs", output.Name)
+		recorded, err := numbers(tick, output.Size(), "outputs", output.Name)
 		if err != nil {
 			return err
 		}
@@ -138,7 +158,7 @@ func (c *comparison) compareOutputs(n *network.Network, tick *trace.Tick) error 
 		})
 	}
 	if compared {
-		c.seen[networkKey]++
+		c.seen[networkKey(name)]++
 	}
 	return nil
 }

@@ -3,7 +3,9 @@ package replay
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -17,11 +19,8 @@ const (
 
 // wantedKeys lists the inputs, and each channel that is more than a constant.
 func (c *comparison) wantedKeys() (inputs, channels []string) {
-	for _, layout := range c.Inputs {
-		inputs = append(inputs, "inputs."+layout.Name)
-	}
-	for _, image := range c.Contract.Images {
-		inputs = append(inputs, "inputs."+image.Name)
+	for _, name := range c.inputNames() {
+		inputs = append(inputs, "inputs."+name)
 	}
 	for _, output := range c.Program.Act().Outputs {
 		channel := slices.Index(contract.Channels, output.Port.Name)
@@ -42,7 +41,8 @@ func (c *comparison) comparedNothing() bool {
 		return false
 	}
 	wasSeen := func(key string) bool { return c.seen[key] > 0 }
-	return !slices.ContainsFunc(slices.Concat(inputs, channels, []string{networkKey}), wasSeen)
+	networks := lists.Map(contract.Names(c.Program.Networks()), networkKey)
+	return !slices.ContainsFunc(slices.Concat(inputs, channels, networks), wasSeen)
 }
 
 // gaps lists the wanted keys that some ticks lack. A stopped robot's network is given nothing.
@@ -51,7 +51,7 @@ func (c *comparison) gaps() (gaps []Gap) {
 	for i, key := range inputs {
 		// Images are large, so a log may well hold few.
 		isImage := i >= len(c.Inputs)
-		wanted := min(c.networkTicks, c.report.Ticks-c.report.StoppedTicks)
+		wanted := c.ticksOf(key)
 		if c.seen[key] < wanted && (!isImage || c.seen[key] == 0) {
 			gaps = append(gaps, Gap{key, c.seen[key]})
 		}
@@ -64,17 +64,62 @@ func (c *comparison) gaps() (gaps []Gap) {
 	return gaps
 }
 
+// ticksOf counts the ticks on which the network of an input ran.
+func (c *comparison) ticksOf(key string) int {
+	due := c.networkTicks[c.owner(strings.TrimPrefix(key, "inputs."))]
+	return min(due, c.report.Ticks-c.report.StoppedTicks)
+}
+
+// partly words what was compared on too few ticks, or gives nothing.
+func partly(what string, compared, wanted int) []string {
+	switch {
+	case compared >= wanted:
+		return nil
+	case compared == 0:
+		return []string{what}
+	}
+	return []string{fmt.Sprintf("%s on %d of %d ticks", what, wanted-compared, wanted)}
+}
+
+// networkOmissions words what was not compared of a network. lacksInputs tells that some input never was.
+func (c *comparison) networkOmissions(name string, lacksInputs bool) []string {
+	what, outputs := "the network", "outputs"
+	if name != "" {
+		what += " " + name
+		outputs = "the outputs of " + name
+	}
+	compared, due := c.seen[networkKey(name)], c.networkTicks[name]
+	switch {
+	case due == 0 && name != "":
+		return []string{what + ", which never ran"}
+	case c.networkFailures[name] != nil && compared == 0:
+		return []string{fmt.Sprintf("%s (%v)", what, c.networkFailures[name])}
+	case (c.options.Network != nil || c.report.Executor != "") && compared == 0:
+		return []string{outputs}
+	case c.options.Network != nil || c.options.OwnNetwork != nil || lacksInputs:
+		return partly(what, compared, due)
+	}
+	return nil
+}
+
+// choiceOmissions words each switch whose choices neither the trace nor the model showed.
+func (c *comparison) choiceOmissions() (all []string) {
+	for _, group := range c.Contract.Switches {
+		choices, byModel := 0, 0
+		for _, name := range contract.Alternatives(c.Contract, group.Name) {
+			choices += c.networkTicks[name]
+			byModel += c.seen[networkKey(name)]
+		}
+		what := "which network the switch " + group.Name + " ran"
+		all = append(all, partly(what, max(byModel, c.seen[choiceKey(group.Name)]), choices)...)
+	}
+	return all
+}
+
 // omissions words all that was not compared.
 func (c *comparison) omissions() []string {
 	all := []string{}
 	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
-	some := func(what string, compared, wanted int) {
-		if compared == 0 && wanted > 0 {
-			add("%s", what)
-		} else if compared < wanted {
-			add("%s on %d of %d ticks", what, wanted-compared, wanted)
-		}
-	}
 	report, running := c.report, c.report.Ticks-c.report.StoppedTicks
 	if report.Skipped > 0 {
 		add("the ticks after dropped ones (%d)", report.Skipped)
@@ -83,13 +128,15 @@ func (c *comparison) omissions() []string {
 		add("the policy, as the robot is stopped throughout")
 	}
 	inputs, channels := c.wantedKeys()
-	lacksInputs := false
+	lacksInputs := map[string]bool{}
 	for _, key := range inputs {
-		some(key, c.seen[key], min(running, c.networkTicks))
-		lacksInputs = lacksInputs || c.seen[key] == 0
+		all = append(all, partly(key, c.seen[key], c.ticksOf(key))...)
+		if c.seen[key] == 0 {
+			lacksInputs[c.owner(strings.TrimPrefix(key, "inputs."))] = true
+		}
 	}
 	for _, key := range channels {
-		some(key, c.seen[key], running)
+		all = append(all, partly(key, c.seen[key], running)...)
 	}
 	if c.lacksGains(channels) {
 		add(TheGains)
@@ -97,14 +144,10 @@ func (c *comparison) omissions() []string {
 	if c.unknownStops > 0 {
 		add("what the stop holds on %d of %d stopped ticks", c.unknownStops, report.StoppedTicks)
 	}
-	switch {
-	case c.networkFailure != nil && c.seen[networkKey] == 0:
-		add("the network (%v)", c.networkFailure)
-	case (c.options.Network != nil || report.Executor != "") && c.seen[networkKey] == 0:
-		add("outputs")
-	case c.options.Network != nil || c.options.OwnNetwork != nil || lacksInputs:
-		some("the network", c.seen[networkKey], c.networkTicks)
+	for _, network := range c.Program.Networks() {
+		all = append(all, c.networkOmissions(network.Name, lacksInputs[network.Name])...)
 	}
+	all = append(all, c.choiceOmissions()...)
 	if !report.OnRobot && hasDeployment(c.Contract) {
 		add(TheDeployment)
 	}

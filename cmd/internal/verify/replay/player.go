@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/engine"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
-	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
 
@@ -28,10 +28,14 @@ type player struct {
 	// lost tells that ticks of this episode are missing, so that the controller's state is not known.
 	lost         bool
 	episodeTicks int64
+	// absent says, for each signal that the tick could do without so far, what to report if it is read.
+	absent map[string]error
+	// lastExact has the last value of each signal of integers or conditions.
+	lastExact map[string][]float64
 }
 
 func newPlayer(s *source, options Options, report *Report) (*player, error) {
-	p := &player{comparison: newComparison(s, options, report)}
+	p := &player{comparison: newComparison(s, options, report), lastExact: map[string][]float64{}}
 	var err error
 	if p.deviations, err = startDeviations(s, options); err != nil {
 		return nil, err
@@ -102,13 +106,16 @@ func (p *player) play(tick *trace.Tick) error {
 		p.report.Skipped++
 		return nil
 	}
+	if tick, err = p.withFullNames(tick); err != nil {
+		return err
+	}
 	if err := p.startTick(tick); err != nil {
 		return err
 	}
 	if p.stopped != "" || tick.StopBefore {
 		return p.compareEarlierStop(tick)
 	}
-	inputs, err := p.observe(tick)
+	inputs, due, err := p.observe(tick)
 	if err != nil {
 		return err
 	}
@@ -123,7 +130,7 @@ func (p *player) play(tick *trace.Tick) error {
 		// It was stopped while its network ran.
 		return p.compareStop(tick, outsideTrace)
 	}
-	return p.act(tick, inputs)
+	return p.act(tick, due, inputs)
 }
 
 // startTick does what the recorded loop did between the last tick and this one.
@@ -146,36 +153,68 @@ func (p *player) startTick(tick *trace.Tick) error {
 			return err
 		}
 	}
+	if tick.Reset {
+		return p.warmUp(tick)
+	}
 	return p.publishSinceLastTick(tick)
 }
 
-func (p *player) observe(tick *trace.Tick) (inputs [][]float64, err error) {
-	if p.lastSignals, err = p.signals(tick); err != nil {
-		return nil, err
+// observe gives the inputs so far, and the networks that are due after Observe.
+func (p *player) observe(tick *trace.Tick) (inputs tensors, due []*ir.Network, err error) {
+	stage := p.Program.Observe()
+	if p.lastSignals, err = p.signals(tick, stage.Inputs); err != nil {
+		return nil, nil, err
 	}
 	forGuards, err := p.guardInputs(tick)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	inputs, err = p.run(ir.Observe, slices.Concat(p.lastSignals, forGuards))
+	observed, err := p.run(ir.Observe, slices.Concat(p.lastSignals, forGuards))
+	if lacking := p.lackingSignal(tick, err); lacking != nil {
+		return nil, nil, lacking
+	}
 	if err != nil || p.stopped != "" {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := p.compareInputs(tick, inputs); err != nil {
-		return nil, err
+	inputs = tensors{}
+	inputs.add(stage, observed)
+	if err := p.checkInputNames(tick); err != nil {
+		return nil, nil, err
+	}
+	if due, err = p.dueAfter(tick, stage, inputs); err != nil {
+		return nil, nil, err
 	}
 	images, err := p.look(tick)
-	return slices.Concat(inputs, images), err
+	inputs.add(p.Program.Stage(ir.Look), images)
+	return inputs, due, err
 }
 
-func (p *player) act(tick *trace.Tick, inputs [][]float64) error {
-	due := p.LateChunks || p.episodeTicks%contract.ReplanTicks(p.Contract) == 0
-	p.episodeTicks++
-	outputs, err := p.outputs(tick, inputs, due)
-	if err != nil {
-		return err
+// lackingSignal explains why Observe failed, if it read a signal that the tick lacks.
+func (p *player) lackingSignal(tick *trace.Tick, failure error) error {
+	reason := p.stopped
+	if failure != nil {
+		reason = failure.Error()
 	}
-	command, err := p.run(ir.Act, outputs)
+	for name, lacking := range p.absent {
+		if tick.Stop == "" && strings.HasPrefix(reason, "signal "+name+" ") {
+			return lacking
+		}
+	}
+	return nil
+}
+
+func (p *player) act(tick *trace.Tick, due []*ir.Network, inputs tensors) error {
+	outputs, err := p.infer(tick, due, inputs)
+	p.episodeTicks++
+	switch {
+	case err != nil:
+		return err
+	case p.stopped != "":
+		return p.compareStop(tick, inAct)
+	case outputs == nil:
+		return p.compareStop(tick, outsideTrace)
+	}
+	command, err := p.run(ir.Act, outputs.of(p.Program.Act()))
 	switch {
 	case err != nil && tick.Stop == "":
 		return err

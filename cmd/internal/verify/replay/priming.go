@@ -42,7 +42,7 @@ func (p *player) findFirstFrame(tick *trace.Tick) (key string, computed map[stri
 		recorded, _ := tick.Numbers("inputs", input.Name)
 		return len(recorded) == 0 || slices.Min(recorded) != input.Values[0] || slices.Max(recorded) != input.Values[0]
 	}
-	n := cmp.Or(p.options.Network, p.network(tick))
+	n := cmp.Or(p.options.Network, p.model(tick, ""))
 	switch {
 	case tick.Has(trace.PrimedKey):
 		return trace.PrimedKey, nil, nil

@@ -109,61 +109,6 @@ func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 	return values, err
 }
 
-func (s *source) signals(tick *trace.Tick) ([][]float64, error) {
-	var all [][]float64
-	for _, port := range s.Program.Observe().Inputs {
-		signal := s.signalInfo[port.Name]
-		width := port.Shape[len(port.Shape)-1]
-		columns := ir.Span(0, width)
-		rows, recordedRows := []int{0}, 1
-		switch signal.Type {
-		case pb.Signal_PER_JOINT:
-			columns, width = s.jointColumns, len(s.header.Joints)
-		case pb.Signal_QUATERNION:
-			columns = s.quaternionColumns
-		}
-		var err error
-		if signal.PerStep {
-			if rows, recordedRows, err = s.stepRows(tick); err != nil {
-				return nil, err
-			}
-		}
-		recorded, err := numbers(tick, recordedRows*width, strings.Split(port.Name, ".")...)
-		if err != nil {
-			return nil, err
-		}
-		values := make([]float64, port.Shape.Size())
-		for i := range values {
-			if column := columns[i%len(columns)]; column >= 0 {
-				values[i] = recorded[rows[i/len(columns)]*width+column]
-			}
-		}
-		all = append(all, values)
-	}
-	return all, nil
-}
-
-// stepRows finds the trace's row for each of the contract's future steps.
-func (s *source) stepRows(tick *trace.Tick) (rows []int, recorded int, err error) {
-	if !tick.Has("ref", "steps") {
-		const noSteps = "the trace has no ref.steps, which says how far ahead each row lies"
-		return nil, 0, finding.New(finding.Lookahead, "", noSteps).Err()
-	}
-	steps, err := tick.Numbers("ref", "steps")
-	if err != nil {
-		return nil, 0, err
-	}
-	for _, step := range s.Steps {
-		row := slices.Index(steps, float64(step))
-		if row < 0 {
-			const otherSteps = "the reference is at the steps %v in the trace, but the contract needs %v"
-			return nil, 0, finding.New(finding.Lookahead, "", otherSteps, steps, s.Steps).Err()
-		}
-		rows = append(rows, row)
-	}
-	return rows, len(steps), nil
-}
-
 // misspeltKey refuses a near miss of a key that a trace may lack, as its values would pass without being compared.
 func misspeltKey(tick *trace.Tick) error {
 	for _, wanted := range append(lists.Map(contract.Channels, trace.ChannelKey), "inputs", "reset") {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -36,11 +37,11 @@ func (g *generator) extremes() []draw {
 		}
 	}
 	for _, port := range g.Program.Observe().Inputs {
-		if g.signal(port).Type != pb.Signal_QUATERNION {
+		if g.signal(port).Type != pb.Signal_QUATERNION && port.DType == ir.Float32 && port.Random == "" {
 			push(func(now stimulus) []float64 { return now.signals[port.Name] })
 		}
 	}
-	for _, port := range g.Program.Act().Inputs {
+	for _, port := range g.Program.FromNetworks() {
 		push(func(now stimulus) []float64 { return now.outputs[port.Name] })
 	}
 	return ticks
@@ -48,24 +49,33 @@ func (g *generator) extremes() []draw {
 
 // probe is a tick that the controller accepts, to vary one value of.
 func (g *generator) probe() stimulus {
-	g.probed.Reset()
-	if standing := g.standing(); g.run(g.probed, standing) == nil {
-		return standing
+	standing := g.standing()
+	if _, err := g.try(standing, 1); err != nil {
+		return g.moving()
 	}
-	return g.moving()
+	return standing
+}
+
+// try starts an episode with some ticks that are all alike, and gives the result of the last. It records nothing.
+func (g *generator) try(now stimulus, ticks int) (r result, err error) {
+	_, err = g.restart(g.probed)
+	for tick := 0; tick < ticks && err == nil; tick++ {
+		r, err = g.interpret(g.probed, now)
+	}
+	return r, err
 }
 
 // saturated counts the elements that a clip has changed on the second of two such ticks, when what is fed back has
 // arrived too.
 func (g *generator) saturated(now stimulus) int {
-	machine := g.probed
-	machine.Reset()
-	for range 2 {
-		if g.run(machine, now) != nil {
-			return 0
-		}
+	if _, err := g.try(now, 2); err != nil {
+		return 0
 	}
-	return countClipped(g.Program.Observe(), machine.Observe) + countClipped(g.Program.Act(), machine.Act)
+	count := 0
+	for _, stage := range g.Program.Schedule {
+		count += countClipped(stage, g.probed.Stage(stage.ID))
+	}
+	return count
 }
 
 // countClipped counts the elements that a minimum or a maximum has changed in a stage's last run.
@@ -89,8 +99,10 @@ func countClipped(source *ir.Stage, stage *interp.Stage) (count int) {
 func (g *generator) runaway() []draw {
 	ticks := []draw{func() stimulus {
 		now := g.moving()
-		for i := range now.outputs[g.Contract.Action.Output] {
-			now.outputs[g.Contract.Action.Output][i] = float64(120 - 240*(i%2))
+		for _, tensor := range contract.OutputTensors(g.Contract, g.Contract.Action.Output) {
+			for i := range now.outputs[tensor] {
+				now.outputs[tensor][i] = float64(120 - 240*(i%2))
+			}
 		}
 		return now
 	}}

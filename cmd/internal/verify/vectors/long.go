@@ -1,9 +1,10 @@
 package vectors
 
 import (
+	"maps"
+	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -22,9 +23,13 @@ const (
 	mostOutputs = 1 << 22
 )
 
-// memory gives the most ticks that a program remembers, and how many values its state has.
-func memory(program *ir.Program) (ticks, size int) {
-	for _, slot := range program.Slots {
+// memory gives the most ticks that a controller remembers, and how many values its state has.
+func memory(controller *lower.Controller) (ticks, size int) {
+	// One of several networks shows what it holds on to only from its second run.
+	for _, network := range controller.Contract.Networks {
+		ticks = max(ticks, 2*int(contract.RunInterval(controller.Contract, network.Name)))
+	}
+	for _, slot := range controller.Program.Slots {
 		if slot.Lasts {
 			ticks = max(ticks, slot.Shape[0])
 			size += slot.Shape.Size()
@@ -45,88 +50,70 @@ func showsItsPast(input lower.Layout) bool {
 // playLong records the episode that fills a long memory.
 // Each tick moves all of that memory, so it runs on the quick machine.
 func (g *generator) playLong(ticks int) error {
-	quick, findings := lower.Lower(g.Contract, lower.ForTensors)
-	if findings != nil {
-		return findings
-	}
-	binding, err := quick.Bind(g.caller)
+	machine, err := g.newQuickMachine()
 	if err != nil {
 		return err
 	}
-	run := &quickRun{vm.New(quick.Program, binding), quick.Program}
-	if quick.Program.Stage(ir.Prime) != nil {
-		_ = run.step(ir.Prime, g.primed) // if it fails, so does each tick
+	ticks = min(ticks, contract.MaxTicks+extraTicks, g.mostTicks())
+	tick := 0
+	isRecorded := func(name string) bool {
+		at := slices.IndexFunc(g.Inputs, func(input lower.Layout) bool { return input.Name == name })
+		return tick >= ticks-2 || at < 0 || !slices.ContainsFunc(g.Inputs[at].Terms, hasLongHistory)
 	}
-	every := int(contract.ReplanTicks(g.Contract))
-	outputSize := 1
-	for _, port := range quick.Program.Act().Inputs {
-		outputSize += port.Shape.Size()
+	machine.wants = func(name string) bool { return g.network != nil || isRecorded(name) }
+	look := func(inputs values) error {
+		g.imageMembers = nil
+		if g.network == nil || len(g.Contract.Networks) == 0 && !machine.isDue("") {
+			return nil
+		}
+		return g.lookInto(g.machine, inputs)
 	}
-	ticks = min(ticks, contract.MaxTicks+extraTicks, max(extraTicks, mostOutputs/outputSize)*every)
-	var outputs values
-	for tick := 0; tick < ticks; tick++ {
-		due := tick%every == 0
+	earlier, err := g.warmUp(machine, look)
+	outputs := g.movingOutputs()
+	for ; tick < ticks && err == nil; tick++ {
 		var now stimulus
-		if !eventually(func() error {
+		var r result
+		eventually(func() error {
 			now = stimulus{g.movingSignals(), outputs}
-			if due {
+			if len(g.Contract.Networks) > 0 || machine.isDue("") {
 				now.outputs = g.movingOutputs()
 			}
-			return g.runQuickly(run, now, due)
-		}) {
-			return nil // as in any episode, what the controller refuses is left out
-		}
-		outputs = now.outputs
-		result := result{make([][]float64, len(g.Inputs)), run.outputs(ir.Act)}
-		for i, input := range g.Inputs {
-			if tick >= ticks-2 || !slices.ContainsFunc(input.Terms, hasLongHistory) {
-				result.inputs[i] = run.output(quick.Program.Observe().Outputs[i])
-			}
-		}
-		if !due {
-			now.outputs = nil
-		}
-		g.record(now, result, tick == 0)
-	}
-	return nil
-}
-
-func (g *generator) runQuickly(run *quickRun, now stimulus, due bool) error {
-	if err := run.step(ir.Observe, now.signals); err != nil {
-		return err
-	}
-	g.imageMembers = nil
-	if g.network != nil && due {
-		images, members, err := g.look(g.machine)
-		if err != nil {
+			r, err = g.run(machine, now, look)
 			return err
-		}
-		g.imageMembers = members
-		if err := g.infer(slices.Concat(run.outputs(ir.Observe), images), now.outputs); err != nil {
-			return err
+		})
+		if err == nil {
+			maps.DeleteFunc(r.inputs, func(name string, _ []float64) bool { return !isRecorded(name) })
+			g.record(now, r, tick == 0, earlier)
 		}
 	}
-	return run.step(ir.Act, now.outputs)
+	return nil // as in any episode, what the controller refuses is left out
 }
 
-type quickRun struct {
-	machine *vm.Machine
-	program *ir.Program
-}
-
-func (r *quickRun) step(id ir.StageID, given values) error {
-	for _, port := range r.program.Stage(id).Inputs {
-		vm.Buffer{Floats: r.machine.Port(port)}.Set(given[port.Name])
+func (g *generator) newQuickMachine() (quick, error) {
+	controller, findings := lower.Lower(g.Contract, lower.ForTensors)
+	if findings != nil {
+		return quick{}, findings
 	}
-	return r.machine.Run(id)
+	binding, err := controller.Bind(g.caller)
+	if err != nil {
+		return quick{}, err
+	}
+	machine := quick{Machine: vm.New(controller.Program, binding), program: controller.Program}
+	if g.primed != nil {
+		_ = machine.step(ir.Prime, g.primed, values{}) // if it fails, so does each tick
+	}
+	return machine, nil
 }
 
-func (r *quickRun) output(output ir.Output) []float64 {
-	wide := make([]float64, output.Port.Shape.Size())
-	vm.Buffer{Floats: r.machine.Port(output.Port)}.Get(wide)
-	return wide
-}
-
-func (r *quickRun) outputs(id ir.StageID) [][]float64 {
-	return lists.Map(r.program.Stage(id).Outputs, r.output)
+// mostTicks keeps the long episode within mostOutputs.
+func (g *generator) mostTicks() int {
+	ticks := math.MaxInt
+	for _, network := range g.Program.Networks() {
+		size := 1
+		for _, port := range network.Outputs {
+			size += port.Shape.Size()
+		}
+		ticks = min(ticks, max(extraTicks, mostOutputs/size)*int(contract.RunInterval(g.Contract, network.Name)))
+	}
+	return ticks
 }

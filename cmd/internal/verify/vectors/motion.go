@@ -31,12 +31,12 @@ func (g *generator) episodes(remembered int) [][]draw {
 		awkward = append(awkward, func() stimulus { return g.rotated(rotation) })
 	}
 	idle := []draw{g.idle, g.idle}
-	return [][]draw{
+	return append([][]draw{
 		slices.Concat([]draw{g.standing}, moving(remembered+extraTicks), idle, moving(2), awkward, idle),
 		slices.Concat([]draw{g.onFirstFrame}, moving(extraTicks-1), []draw{g.withZeros, g.moving}),
 		slices.Concat(moving(2), g.extremes(), moving(1)),
 		g.runaway(),
-	}
+	}, g.onConditions()...)
 }
 
 // signals gives every signal a value.
@@ -54,7 +54,7 @@ func (g *generator) signals(fill func(port *ir.Port, row []float64)) values {
 // outputs gives every output a value.
 func (g *generator) outputs(draw func() float64) values {
 	all := values{}
-	for _, port := range g.Program.Act().Inputs {
+	for _, port := range g.Program.FromNetworks() {
 		for range port.Shape.Size() {
 			all[port.Name] = append(all[port.Name], draw())
 		}
@@ -110,7 +110,7 @@ func (g *generator) movingOutputs() values {
 func (g *generator) movingSignals() values {
 	return g.signals(func(port *ir.Port, row []float64) {
 		for i := range row {
-			row[i] = short(g.random.NormFloat64())
+			row[i] = g.anyValue(port)
 		}
 		if isPose(port) {
 			g.setPose(port, row, func(joint *pb.Joint) float64 {
@@ -125,6 +125,19 @@ func (g *generator) movingSignals() values {
 			}
 		}
 	})
+}
+
+// anyValue draws one element of a signal. An integer is small, as a network may look it up in a table.
+func (g *generator) anyValue(port *ir.Port) float64 {
+	switch {
+	case port.DType == ir.Bool:
+		return float64(g.random.IntN(2))
+	case port.DType == ir.Int64:
+		return float64(g.random.IntN(4))
+	case port.Random == ir.Uniform:
+		return short(g.random.Float64())
+	}
+	return short(g.random.NormFloat64())
 }
 
 // onFirstFrame has a reference in the model give its first frame again, as a real one does on the tick of a reset.

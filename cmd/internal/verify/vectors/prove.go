@@ -64,7 +64,7 @@ type prover struct {
 
 func newProver(controller *lower.Controller, header trace.Header, ticks []*trace.Tick) *prover {
 	p := &prover{original: controller, header: header, all: ticks, short: ticks, budget: longBudget}
-	remembered, size := memory(controller.Program)
+	remembered, size := memory(controller)
 	if remembered <= shortMemory {
 		return p
 	}

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
-	"strings"
 
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
@@ -34,9 +31,6 @@ type values map[string][]float64
 // stimulus is all that is given to a controller on one tick.
 type stimulus struct{ signals, outputs values }
 
-// result is what a controller gives on one tick. An input that is nil is not recorded.
-type result struct{ inputs, command [][]float64 }
-
 type generator struct {
 	*lower.Controller
 	network *network.Network
@@ -60,7 +54,7 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	remembered, _ := memory(g.Program)
+	remembered, _ := memory(controller)
 	for _, episode := range g.episodes(remembered) {
 		if err := g.play(episode); err != nil {
 			return nil, err
@@ -119,50 +113,10 @@ func newGenerator(controller *lower.Controller, options Options) (*generator, er
 func (g *generator) newMachine() *interp.Machine {
 	machine := interp.New(g.Program)
 	_ = machine.BindTo(g.binding) // that stage has no checks
-	if prime := machine.Stage(ir.Prime); prime != nil {
-		for i, port := range g.Program.Act().Inputs {
-			copy(prime.Inputs[i], g.primed[port.Name])
-		}
-		_ = prime.Run() // if it fails, so does each tick
+	if g.primed != nil {
+		_ = interpreted{machine, g.Program}.step(ir.Prime, g.primed, values{}) // if it fails, so does each tick
 	}
 	return machine
-}
-
-// run plays one tick.
-func (g *generator) run(machine *interp.Machine, now stimulus) error {
-	for i, port := range g.Program.Observe().Inputs {
-		copy(machine.Observe.Inputs[i], now.signals[port.Name])
-	}
-	if err := machine.Observe.Run(); err != nil {
-		return err
-	}
-	images, members, err := g.look(machine)
-	g.imageMembers = members
-	if err != nil {
-		return err
-	}
-	if err := g.infer(slices.Concat(machine.Observe.Outputs, images), now.outputs); err != nil {
-		return err
-	}
-	for i, port := range g.Program.Act().Inputs {
-		copy(machine.Act.Inputs[i], now.outputs[port.Name])
-	}
-	return machine.Act.Run()
-}
-
-// infer replaces the outputs with the network's, if there is one.
-func (g *generator) infer(inputs [][]float64, outputs values) error {
-	if g.network == nil {
-		return nil
-	}
-	for i, input := range g.network.Inputs {
-		input.Set(inputs[i])
-	}
-	err := g.network.Run("")
-	for _, port := range g.Program.Act().Inputs {
-		copy(outputs[port.Name], g.network.Output(port.Name).Values())
-	}
-	return err
 }
 
 // eventually tries a tick until the controller takes it. A formula may be undefined for a tick's values, as 1/x is
@@ -179,83 +133,37 @@ func eventually(try func() error) bool {
 
 // play records an episode.
 func (g *generator) play(episode []draw) error {
-	g.machine.Reset()
+	earlier, err := g.restart(g.machine)
+	if err != nil {
+		return fmt.Errorf("the controller refuses every tick before a reset that was tried: %w", err)
+	}
 	played := 0
-	var err error
 	for at, next := range episode {
 		var now stimulus
+		var r result
 		if !eventually(func() error {
 			now = next()
-			err = g.run(g.machine, now)
+			r, err = g.interpret(g.machine, now)
 			return err
 		}) {
 			continue
 		}
-		inputs := slices.Clone(g.machine.Observe.Outputs)
-		for i, input := range g.Inputs {
+		for _, input := range g.Inputs {
 			if played >= 2 && at < len(episode)-1 && showsItsPast(input) {
-				inputs[i] = nil
+				delete(r.inputs, input.Name)
 			}
 		}
-		g.record(now, result{inputs, g.machine.Act.Outputs}, played == 0)
+		// A port that takes a chunk when none is due shows only if it is given one.
+		if len(g.Contract.Networks) == 0 {
+			r.ran = []string{""}
+		}
+		g.record(now, r, played == 0, earlier)
 		played++
 	}
 	if played == 0 {
 		return fmt.Errorf("the controller refuses every tick that was tried: %w", err)
 	}
 	return nil
-}
-
-func narrow(data []float64) []float32 {
-	return lists.Map(data, func(v float64) float32 { return float32(v) })
-}
-
-func (g *generator) record(now stimulus, result result, reset bool) {
-	dt := contract.Dt(g.Contract)
-	seconds := float64(int64(len(g.ticks))*dt.Num().Int64()) / float64(dt.Denom().Int64())
-	tick := trace.Object{{Key: "t", Value: seconds}, {Key: "reset", Value: reset}}
-	if g.caller.OnRobot && g.Contract.Deployment.PublishEma != 0 {
-		tick = append(tick, trace.Member{Key: trace.PublishesKey, Value: 0})
-	}
-	reference := trace.Object{{Key: "steps", Value: g.Steps}}
-	for _, port := range g.ports {
-		var value any = narrow(now.signals[port.Name])
-		if len(port.Shape) > 1 {
-			value = slices.Collect(slices.Chunk(narrow(now.signals[port.Name]), port.Shape[1]))
-		}
-		if key, nested := strings.CutPrefix(port.Name, "ref."); nested {
-			reference = append(reference, trace.Member{Key: key, Value: value})
-		} else {
-			tick = append(tick, trace.Member{Key: key, Value: value})
-		}
-	}
-	if len(g.Steps) > 0 || len(reference) > 1 {
-		tick = append(tick, trace.Member{Key: "ref", Value: reference})
-	}
-	tick = append(tick, g.imageMembers...)
-	var inputs, outputs, primed trace.Object
-	for i, input := range result.inputs {
-		if input != nil {
-			inputs = append(inputs, trace.Member{Key: g.Inputs[i].Name, Value: narrow(input)})
-		}
-	}
-	for _, port := range g.Program.Act().Inputs {
-		outputs = append(outputs, trace.Member{Key: port.Name, Value: narrow(now.outputs[port.Name])})
-		primed = append(primed, trace.Member{Key: port.Name, Value: narrow(g.primed[port.Name])})
-	}
-	if g.primed != nil && g.ticks == nil {
-		tick = append(tick, trace.Member{Key: trace.PrimedKey, Value: primed})
-	}
-	if inputs != nil {
-		tick = append(tick, trace.Member{Key: "inputs", Value: inputs})
-	}
-	if now.outputs != nil {
-		tick = append(tick, trace.Member{Key: "outputs", Value: outputs})
-	}
-	for i, output := range g.Program.Act().Outputs {
-		tick = append(tick, trace.Member{Key: trace.ChannelKey(output.Port.Name), Value: narrow(result.command[i])})
-	}
-	g.ticks = append(g.ticks, tick)
 }
 
 func (g *generator) signal(port *ir.Port) *pb.Signal {
