@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/onnx"
 	"github.com/lockstep/lockstep/internal/base/finding"
@@ -93,15 +91,11 @@ func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map
 	if err != nil {
 		return nil, err
 	}
-	faults, err := onnx.Wrap(model, request, binding, primed)
+	faults, err := onnx.Wrap(model, c, request, binding, primed)
 	if err != nil {
 		return nil, err
 	}
-	data, err := proto.Marshal(model)
-	if err != nil {
-		return nil, err
-	}
-	baked, err := onnxfile.Parse(data)
+	baked, err := onnxfile.Encode(model)
 	if err != nil {
 		return nil, err
 	}

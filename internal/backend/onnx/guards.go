@@ -26,9 +26,9 @@ type reason struct{ fault, joint, value *ir.Node }
 // latchedReason declares the inputs that hold the reason from the last tick.
 func (t *tick) latchedReason() reason {
 	return reason{
-		fault: t.input(&t.inputs, statePrefix+FaultOutput, ir.Int64, ir.Shape{1}),
-		joint: t.input(&t.inputs, statePrefix+FaultJointOutput, ir.Int64, ir.Shape{1}),
-		value: t.input(&t.inputs, statePrefix+FaultValueOutput, ir.Float32, ir.Shape{1}),
+		fault: t.input(statePrefix+FaultOutput, ir.Int64, ir.Shape{1}),
+		joint: t.input(statePrefix+FaultJointOutput, ir.Int64, ir.Shape{1}),
+		value: t.input(statePrefix+FaultValueOutput, ir.Float32, ir.Shape{1}),
 	}
 }
 
@@ -46,7 +46,7 @@ func (t *tick) giveReason(why reason) {
 // leaves a stage out, a graph computes it and drops its results.
 func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	b := t.b
-	clearStop := t.input(&t.inputs, ClearStopInput, ir.Bool, ir.Shape{1})
+	clearStop := t.input(ClearStopInput, ir.Bool, ir.Shape{1})
 	latched := t.latchedReason()
 	wasRunning := b.Apply(ir.Equal, latched.fault, b.Ints(0))
 	restart := b.Apply(ir.Select, wasRunning, reset, clearStop)
@@ -57,10 +57,16 @@ func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	}
 	t.run(ir.GuardedSense...)
 	sensed := maps.Clone(t.slots)
-	needsClock := func(id ir.StageID) bool { return id == ir.CheckTiming }
-	clockless := slices.DeleteFunc(slices.Clone(ir.GuardedObserve), needsClock)
-	checks := withoutRepeats(t.run(slices.Concat(clockless, []ir.StageID{ir.Look}, ir.GuardedAct)...))
-	t.feedNetwork()
+	var checks []ir.Check
+	for _, id := range ir.GuardedObserve {
+		// A graph has no clock.
+		if id.IsGuard() && id != ir.CheckTiming {
+			checks = append(checks, t.run(id)...)
+		}
+	}
+	checks = append(checks, t.runUpToAct()...)
+	checks = withoutRepeats(append(checks, t.run(ir.GuardedAct...)...))
+	checks = t.orWarmUp(checks, sensed, ir.CheckState, ir.WarmUp, ir.Hold)
 
 	t.faults = append(t.faults, byCaller)
 	why := t.firstFailure(checks, binding)
@@ -151,8 +157,7 @@ func (t *tick) giveLiveState(next map[*ir.Slot]*ir.Node) {
 	// A next value is an output too, and may read further state.
 	for grew := true; grew; {
 		grew = false
-		roots := lists.Map(slices.Concat(t.outputs, t.toNetwork), func(o ir.Output) *ir.Node { return o.Value })
-		for _, n := range ir.Order(roots...) {
+		for _, n := range ir.Order(t.roots()...) {
 			slot, isState := t.stateInputs[n.Port]
 			if isState && !live[slot] {
 				t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next[slot]))

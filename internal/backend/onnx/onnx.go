@@ -1,4 +1,4 @@
-// Package onnx builds a controller into an ONNX graph, around a network's own nodes. It first joins the stages of a
+// Package onnx builds a controller into an ONNX graph, around its networks' own nodes. It first joins the stages of a
 // tick into one pure function in the IR, whose state is in its inputs and outputs. It then spells that in the
 // operators of the network's opset.
 package onnx
@@ -6,7 +6,6 @@ package onnx
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -14,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 // Wrap turns a model into one from signals to commands, and returns what each value of its output "fault" means.
 // If the model has no graph, the network's outputs become inputs. primed holds those of a priming run.
 func Wrap(
-	model *onnxpb.Model, request *emit.Request, binding ir.Binding, primed map[string][]float64,
+	model *onnxpb.Model, c *pb.Contract, request *emit.Request, binding ir.Binding, primed map[string][]float64,
 ) (faults []string, err error) {
 	opset := onnxfile.Opset(model)
 	if opset == 0 {
@@ -37,11 +37,9 @@ func Wrap(
 		const format = "the model has opset %d, and the oldest that can be baked is %d: export it again"
 		return nil, fmt.Errorf(format, opset, OldestOpset)
 	}
-	// Before this version, every weight had to be listed as an input too.
-	const weightsApartSince = 4
-	model.IrVersion = new(max(model.GetIrVersion(), weightsApartSince))
+	model.IrVersion = new(max(model.GetIrVersion(), onnxfile.WeightsApartSince))
 
-	t := newTick(request.Program, binding, primed)
+	t := newTick(c, request.Program, binding, primed)
 	own := t.ownNames()
 	for i, name := range own {
 		if slices.Index(own, name) != i {
@@ -74,55 +72,5 @@ func (w *writer) addInput(name string, port *ir.Port) {
 }
 
 func valueInfo(name string, port *ir.Port) *onnxpb.ValueInfo {
-	shape := &onnxpb.Shape{}
-	for _, extent := range dims(port.Shape) {
-		shape.Dim = append(shape.Dim, &onnxpb.Dimension{DimValue: &extent})
-	}
-	tensor := &onnxpb.TensorType{ElemType: new(elementTypes[port.DType]), Shape: shape}
-	return &onnxpb.ValueInfo{Name: &name, Type: &onnxpb.Type{TensorType: tensor}}
-}
-
-// connect puts the network between the observation and the action.
-// It returns the network's tensors, as outputs to log.
-func (w *writer) connect(t *tick, request *emit.Request, network *onnxpb.Graph) (inside []ir.Output) {
-	for _, tensor := range t.toNetwork {
-		inside = append(inside, t.rowOutput(inputsPrefix+tensor.Port.Name, tensor.Value))
-	}
-	if network == nil {
-		for _, port := range t.fromNetwork {
-			w.addInput(outputsPrefix+port.Name, port)
-		}
-		return inside
-	}
-	// The network keeps its names, but for those that one of ours could clash with.
-	own := contract.Positions(t.ownNames())
-	rename := func(name string) string {
-		_, taken := own[name]
-		first, _, nested := strings.Cut(name, "/")
-		if taken || nested && slices.Contains(ownFolders, first+"/") {
-			return networkPrefix + name
-		}
-		return name
-	}
-	for i, tensor := range t.toNetwork {
-		shape := lists.Map(request.Expected.Inputs[i].Shape, func(extent int64) int { return int(extent) })
-		w.named(rename(tensor.Port.Name), "Reshape", w.value(tensor.Value), w.value(w.b.Ints(shape...)))
-	}
-	onnxfile.RenameValues(network, rename)
-	w.graph.Node = append(w.graph.Node, network.Node...)
-	w.graph.Initializer = append(w.graph.Initializer, network.Initializer...)
-	w.graph.SparseInitializer = network.SparseInitializer
-	w.graph.ValueInfo = network.ValueInfo
-	w.graph.ProtoReflect().SetUnknown(network.ProtoReflect().GetUnknown())
-	for _, port := range t.fromNetwork {
-		w.ports[port] = w.reshape(rename(port.Name), port.Shape...)
-		inside = append(inside, t.rowOutput(outputsPrefix+port.Name, w.b.Input(ir.Observe, port)))
-	}
-	return inside
-}
-
-const networkPrefix = "network/"
-
-var ownFolders = []string{
-	ownPrefix, networkPrefix, statePrefix, nextStatePrefix, commandPrefix, inputsPrefix, outputsPrefix, picturesPrefix,
+	return onnxfile.ValueInfo(name, elementTypes[port.DType], dims(port.Shape))
 }

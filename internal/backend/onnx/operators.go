@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
 )
 
 // The opsets in which operators gained what we need of them.
@@ -50,9 +51,9 @@ func (w *writer) compute(n *ir.Node) string {
 	case ir.Cast:
 		return w.cast(args[0], elementTypes[ir.Float32])
 	case ir.Gather:
-		return w.nodeWith(intAttribute("axis", n.Axis), "Gather", args[:2]...)
+		return w.nodeWith(onnxfile.IntAttribute("axis", int64(n.Axis)), "Gather", args[:2]...)
 	case ir.Concat:
-		return w.nodeWith(intAttribute("axis", n.Axis), "Concat", args...)
+		return w.nodeWith(onnxfile.IntAttribute("axis", int64(n.Axis)), "Concat", args...)
 	case ir.Reshape:
 		return w.reshape(args[0], n.Shape...)
 	case ir.Sum:
@@ -129,7 +130,7 @@ func (w *writer) reduce(op, x string, axis int, axesInputSince int64) string {
 	if w.opset >= axesInputSince {
 		return w.node(op, x, w.value(w.b.Ints(axis)))
 	}
-	return w.nodeWith(intsAttribute("axes", axis), op, x)
+	return w.nodeWith(onnxfile.IntsAttribute("axes", int64(axis)), op, x)
 }
 
 // external stands for a tensor that is in the graph already, so that IR can build on it.

@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // The names of a baked graph's tensors. Signals go under their own.
@@ -24,16 +25,21 @@ const (
 	outputsPrefix   = "outputs/"
 	primedPrefix    = "primed/"
 	picturesPrefix  = "pictures/"
+	duePrefix       = "due/"
 )
 
-// tick is Bind, Observe and Act, with any guards, as one pure function for one caller.
+// tick is Bind and the schedule, with any guards, as one pure function for one caller.
 type tick struct {
-	b       *ir.Builder
-	program *ir.Program
-	// inputs are the graph's own, and fromNetwork the network's outputs, in the order of Act's ports.
-	inputs, fromNetwork []*ir.Port
-	// toNetwork are the network's inputs, in the order of Observe's ports, and outputs the graph's own.
-	toNetwork, outputs []ir.Output
+	b        *ir.Builder
+	contract *pb.Contract
+	program  *ir.Program
+	// inputs and outputs are the graph's own.
+	inputs  []*ir.Port
+	outputs []ir.Output
+	// calls has the networks in the order that they run.
+	calls []call
+	// warmsUp is nil unless the program has the stage WarmUp.
+	warmsUp *ir.Node
 	// faults holds the message of each value of the output "fault".
 	faults []string
 
@@ -47,9 +53,9 @@ type tick struct {
 	stateInputs map[*ir.Port]*ir.Slot
 }
 
-func (t *tick) input(list *[]*ir.Port, name string, dtype ir.DType, shape ir.Shape) *ir.Node {
+func (t *tick) input(name string, dtype ir.DType, shape ir.Shape) *ir.Node {
 	port := &ir.Port{Name: name, DType: dtype, Shape: shape}
-	*list = append(*list, port)
+	t.inputs = append(t.inputs, port)
 	return t.b.Input(ir.Observe, port)
 }
 
@@ -58,9 +64,10 @@ func output(name string, n *ir.Node) ir.Output {
 }
 
 // newTick takes the outputs of the priming run as constants or, if there are none, as further inputs.
-func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float64) *tick {
+func newTick(c *pb.Contract, program *ir.Program, binding ir.Binding, primed map[string][]float64) *tick {
 	t := &tick{
 		b:           ir.NewBuilder(),
+		contract:    c,
 		program:     program,
 		faults:      []string{""},
 		ports:       map[*ir.Port]*ir.Node{},
@@ -80,7 +87,10 @@ func newTick(program *ir.Program, binding ir.Binding, primed map[string][]float6
 		return nil
 	}}
 	t.declareInputs(binding, primed)
-	reset := t.input(&t.inputs, ResetInput, ir.Bool, ir.Shape{1})
+	reset := t.input(ResetInput, ir.Bool, ir.Shape{1})
+	if program.Stage(ir.WarmUp) != nil {
+		t.warmsUp = t.input(WarmUpInput, ir.Bool, ir.Shape{1})
+	}
 	if program.Guards != nil {
 		t.runGuarded(reset, binding)
 	} else {
@@ -94,7 +104,7 @@ func (t *tick) stage(id ir.StageID) *ir.Stage { return cmp.Or(t.program.Stage(id
 
 func (t *tick) declareInputs(binding ir.Binding, primed map[string][]float64) {
 	batchOfOne := func(prefix string, port *ir.Port) {
-		batch := t.input(&t.inputs, prefix+port.Name, port.DType, append(ir.Shape{1}, port.Shape...))
+		batch := t.input(prefix+port.Name, port.DType, append(ir.Shape{1}, port.Shape...))
 		t.ports[port] = t.b.Reshape(batch, port.Shape...)
 	}
 	bindValues := binding.Values()
@@ -112,12 +122,12 @@ func (t *tick) declareInputs(binding ir.Binding, primed map[string][]float64) {
 		if primed != nil {
 			t.ports[port] = t.b.Const(port.DType, port.Shape, primed[port.Name])
 		} else {
-			t.ports[port] = t.input(&t.inputs, primedPrefix+port.Name, port.DType, port.Shape)
+			t.ports[port] = t.input(primedPrefix+port.Name, port.DType, port.Shape)
 		}
 	}
 	t.run(ir.Prime)
-	for _, port := range t.program.Act().Inputs {
-		t.ports[port] = t.input(&t.fromNetwork, port.Name, port.DType, port.Shape)
+	for _, port := range t.program.FromNetworks() {
+		t.ports[port] = t.b.Input(ir.Observe, &ir.Port{Name: port.Name, DType: port.DType, Shape: port.Shape})
 	}
 }
 
@@ -128,7 +138,7 @@ func (t *tick) declareState(restart *ir.Node, names *emit.Namer) {
 			continue
 		}
 		t.stateNames[slot] = names.Take(words.Snake(slot.Name))
-		state := t.input(&t.inputs, statePrefix+t.stateNames[slot], slot.DType, slot.Shape)
+		state := t.input(statePrefix+t.stateNames[slot], slot.DType, slot.Shape)
 		t.stateInputs[state.Port] = slot
 		if slot.Initial != nil {
 			state = t.b.Apply(ir.Select, restart, t.b.Const(slot.DType, slot.Shape, slot.Initial), state)
@@ -167,12 +177,6 @@ func (t *tick) copyCheck(check ir.Check) ir.Check {
 	return check
 }
 
-func (t *tick) feedNetwork() {
-	for _, tensor := range slices.Concat(t.program.Observe().Outputs, t.stage(ir.Look).Outputs) {
-		t.toNetwork = append(t.toNetwork, output(tensor.Port.Name, t.ports[tensor.Port]))
-	}
-}
-
 // rowOutput gives a value flattened, as a batch of one.
 func (t *tick) rowOutput(name string, n *ir.Node) ir.Output {
 	return output(name, t.b.Reshape(n, 1, n.Shape.Size()))
@@ -194,15 +198,21 @@ func (t *tick) orNaN(isCommand, channel *ir.Node) *ir.Node {
 func (t *tick) runBare(reset *ir.Node) {
 	t.declareState(reset, emit.NewNamer(nil))
 	before := maps.Clone(t.slots)
-	fault := t.fault(t.run(ir.Observe, ir.Look, ir.Act))
-	t.feedNetwork()
+	checks := append(t.runUpToAct(), t.run(ir.Act)...)
+	fault := t.fault(t.orWarmUp(checks, before, ir.WarmUp))
 	fine := t.b.Apply(ir.Equal, fault, t.b.Ints(0))
+	isCommand := fine
+	if t.warmsUp != nil {
+		isCommand = t.b.Apply(ir.And, fine, t.b.Apply(ir.Not, t.warmsUp))
+	}
 	for _, channel := range t.program.Act().Outputs {
-		t.giveChannel(channel.Port.Name, t.orNaN(fine, t.ports[channel.Port]))
+		t.giveChannel(channel.Port.Name, t.orNaN(isCommand, t.ports[channel.Port]))
 	}
 	t.outputs = append(t.outputs, output(FaultOutput, fault))
-	for _, write := range t.program.Act().Writes {
-		if slot := write.Slot; slot.Lasts {
+	isGiven := map[*ir.Slot]bool{}
+	for _, write := range slices.Concat(t.program.Act().Writes, t.stage(ir.Look).Writes, t.stage(ir.WarmUp).Writes) {
+		if slot := write.Slot; slot.Lasts && !isGiven[slot] {
+			isGiven[slot] = true
 			next := t.b.Apply(ir.Select, fine, t.slots[slot], before[slot])
 			t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next))
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
 )
 
@@ -64,16 +65,6 @@ func (w *writer) nodeWith(attribute *onnxpb.Attribute, op string, inputs ...stri
 	return name
 }
 
-func intAttribute(name string, value int) *onnxpb.Attribute {
-	const kind int32 = 2
-	return &onnxpb.Attribute{Name: &name, I: new(int64(value)), Type: new(kind)}
-}
-
-func intsAttribute(name string, values ...int) *onnxpb.Attribute {
-	const kind int32 = 7
-	return &onnxpb.Attribute{Name: &name, Ints: dims(values), Type: new(kind)}
-}
-
 func dims(shape ir.Shape) []int64 {
 	return lists.Map(shape, func(extent int) int64 { return int64(extent) })
 }
@@ -105,5 +96,5 @@ func (w *writer) reshape(x string, shape ...int) string {
 }
 
 func (w *writer) cast(x string, to int32) string {
-	return w.nodeWith(intAttribute("to", int(to)), "Cast", x)
+	return w.nodeWith(onnxfile.IntAttribute("to", int64(to)), "Cast", x)
 }

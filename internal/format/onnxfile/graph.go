@@ -116,6 +116,16 @@ func RenameValues(graph *onnxpb.Graph, renamed func(string) string) {
 	}
 }
 
+// DropInputs readies a graph to be a branch, which takes its inputs from the graph around it and may not describe them.
+func DropInputs(graph *onnxpb.Graph) {
+	isInput := map[string]bool{}
+	for _, input := range graph.Input {
+		isInput[input.GetName()] = true
+	}
+	graph.Input = nil
+	graph.ValueInfo = slices.DeleteFunc(graph.ValueInfo, func(v *onnxpb.ValueInfo) bool { return isInput[v.GetName()] })
+}
+
 // The branches of an If node.
 const (
 	thenBranch = "then_branch"

@@ -110,7 +110,8 @@ func (j *joiner) add(part Part, whole *onnxpb.Model) error {
 		j.Graph.Input = append(j.Graph.Input, input.valueInfo(outer+input.Name))
 	}
 	branch := whole.Graph
-	branch.Name, branch.Input, branch.Output = &part.Name, nil, nil
+	DropInputs(branch)
+	branch.Name, branch.Output = &part.Name, nil
 	var outputs []string
 	for _, output := range part.Outputs {
 		if isInput[output.Name] {
@@ -120,8 +121,6 @@ func (j *joiner) add(part Part, whole *onnxpb.Model) error {
 		branch.Output = append(branch.Output, output.valueInfo(output.Name))
 		j.Graph.Output = append(j.Graph.Output, output.valueInfo(outer+output.Name))
 	}
-	// A branch may not describe a value from outside.
-	branch.ValueInfo = slices.DeleteFunc(branch.ValueInfo, func(v *onnxpb.ValueInfo) bool { return isInput[v.GetName()] })
 	RenameValues(branch, func(name string) string {
 		if isInput[name] {
 			return outer + name

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
 )
 
@@ -87,4 +88,15 @@ func extract(joined *onnxpb.Model, node *onnxpb.Node) *onnxpb.Model {
 	RenameValues(graph, ownName)
 	renameNodesAndFunctions(model, ownName)
 	return model
+}
+
+// GraphOf gives one network's graph, and what that calls some outputs. Its inputs go by their full names.
+// The network "" is the whole model's. Any other must be one that Split has found.
+func GraphOf(model *onnxpb.Graph, network string, outputs []string) (*onnxpb.Graph, []string) {
+	if network == "" {
+		return model, outputs
+	}
+	at := slices.IndexFunc(model.Node, func(node *onnxpb.Node) bool { return node.GetName() == network })
+	innerName := func(full string) string { return innerPrefix(network) + strings.TrimPrefix(full, outerPrefix(network)) }
+	return findAttribute(model.Node[at], thenBranch).G, lists.Map(outputs, innerName)
 }
