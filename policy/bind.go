@@ -65,6 +65,9 @@ func (s Setup) signalsBySource(controller *lower.Controller) (fromRobot, fromCli
 	signals := contract.ByName(controller.Contract.Signals)
 	for _, port := range controller.Program.Observe().Inputs {
 		signal := signals[port.Name]
+		if s.draws(signal) {
+			continue
+		}
 		if s.Clip != "" && contract.ClipColumns(controller.Contract, signal) != nil {
 			fromClip = append(fromClip, signal)
 		} else {

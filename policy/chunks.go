@@ -20,9 +20,6 @@ type lateChunks struct {
 const noChunk = -1
 
 func (c *Controller) connectLateChunks() {
-	if due := c.lowered.NetworkDue(); due != nil {
-		c.chunkDue = c.machine.Slot(due)
-	}
 	if !c.lowered.LateChunks {
 		return
 	}
@@ -37,15 +34,6 @@ func (c *Controller) connectLateChunks() {
 			c.late.started = c.machine.Port(port)
 		}
 	}
-}
-
-// NeedsNetwork reports whether the next tick runs the network.
-// Between the chunks of a queue it does not, and needs no images.
-func (c *Controller) NeedsNetwork() bool {
-	if c.late != nil {
-		return !c.ticked || !c.late.pending && c.late.sinceStart >= c.late.interval
-	}
-	return c.chunkDue == nil || c.chunkDue[0] != 0
 }
 
 // canTickAlone reports whether a tick can go by while the network runs.
@@ -69,15 +57,14 @@ func (l *lateChunks) begin(startsNetwork bool) {
 	l.sinceStart++
 }
 
-// takeOutputs gives the network's outputs to the tick that waited for them, or else to the next.
-func (c *Controller) takeOutputs(waited bool) {
-	transferAll(c.fromNetwork)
-	if c.late == nil {
+// arrive gives a chunk to the tick that waited for it, or else to the next.
+func (l *lateChunks) arrive(waited bool) {
+	if l == nil {
 		return
 	}
-	c.late.pending = false
-	c.late.arrived = !waited
+	l.pending = false
+	l.arrived = !waited
 	if waited {
-		c.late.age[0] = 0
+		l.age[0] = 0
 	}
 }

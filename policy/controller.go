@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,9 @@ type Controller struct {
 	stops  int
 	// ticked tells whether this episode has had a tick, and acted whether one gave a command.
 	ticked, acted bool
+	// ticksDone and warmUps count this episode's ticks, and the readings before them.
+	ticksDone int64
+	warmUps   int
 
 	// state and command share the machine's memory. The caller gets copies of them, so that it cannot replace a slice.
 	state          *State
@@ -38,12 +42,22 @@ type Controller struct {
 	// stateAge and missedDeadlines are the machine's inputs of those names.
 	stateAge, missedDeadlines []float32
 
-	toNetwork, imagesToNetwork, fromNetwork []transfer
-	// runsNetwork tells that this tick runs the network, and missingImage is a camera that then gave nothing.
-	runsNetwork  bool
-	missingImage *image
-	// chunkDue is nil unless the action is a chunk.
-	chunkDue []float32
+	// random draws the signals that the robot does not supply.
+	random *rand.Rand
+
+	// networks are in the order that they run. round is the one of rounds that this tick has come to.
+	networks []*scheduled
+	rounds   []round
+	round    int
+	// runsNetwork tells that the round has networks to run, which inference then lists.
+	runsNetwork bool
+	inference   inference
+
+	imagesToNetwork []transfer
+	// looked tells that an inference of this tick has had the images.
+	looked bool
+	// unsetImage is a camera that gave nothing on this tick, and missingImage the same for an inference.
+	unsetImage, missingImage *image
 	// late is nil unless the setup has a slow network.
 	late *lateChunks
 
@@ -56,14 +70,6 @@ type Controller struct {
 	// primed holds the outputs that gave the first frame of a reference in the model.
 	primed   map[string][]float32
 	recorder *Recorder
-}
-
-type transfer struct{ to, from []float32 }
-
-func transferAll(transfers []transfer) {
-	for _, t := range transfers {
-		copy(t.to, t.from)
-	}
 }
 
 func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n *network.Network) *Controller {
@@ -82,7 +88,7 @@ func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n
 		c.stateAge, c.missedDeadlines = c.machine.Port(timing[0]), c.machine.Port(timing[1])
 		c.connectRobot(program, program.Stage(ir.LimitCommand))
 	}
-	c.connectNetwork()
+	c.connectNetworks()
 	c.connectCameras()
 	c.connectLateChunks()
 	return c
@@ -90,37 +96,12 @@ func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n
 
 // connectRobot makes the state of the program's signals, and the command of its last stage's outputs.
 func (c *Controller) connectRobot(program *ir.Program, last *ir.Stage) {
-	signals := map[string][]float32{}
-	for _, port := range program.Signals() {
-		signals[port.Name] = c.machine.Port(port)
-	}
-	c.state = newState(signals, len(c.setup.Joints))
-
+	c.connectSignals(program)
 	channels := map[string][]float32{}
 	for _, output := range last.Outputs {
 		channels[output.Port.Name] = c.machine.Port(output.Port)
 	}
 	c.command = newCommand(channels)
-}
-
-func (c *Controller) connectNetwork() {
-	c.toNetwork = c.transfersToNetwork(c.lowered.Program.Observe())
-	for _, port := range c.lowered.Program.Act().Inputs {
-		if port.Name == lower.ChunkAge || port.Name == lower.ChunkAsked {
-			continue
-		}
-		tensor := c.network.Output(port.Name).Data
-		c.fromNetwork = append(c.fromNetwork, transfer{to: c.machine.Port(port), from: tensor})
-	}
-}
-
-func (c *Controller) transfersToNetwork(stage *ir.Stage) []transfer {
-	var transfers []transfer
-	for _, output := range stage.Outputs {
-		tensor := c.network.Input(output.Port.Name).Data
-		transfers = append(transfers, transfer{to: tensor, from: c.machine.Port(output.Port)})
-	}
-	return transfers
 }
 
 // Name is that of the contract.
@@ -151,6 +132,7 @@ func (c *Controller) DefaultPose() []float32 {
 }
 
 // Executor says what runs the network: "ONNX Runtime", or "built-in" and its kernels.
+// If the networks of a model differ in that, it names each.
 func (c *Controller) Executor() string { return c.network.Executor }
 
 // Close frees what ONNX Runtime holds, once no loop has the controller.

@@ -38,7 +38,10 @@ type Setup struct {
 	// It is required if it gives any that the model needs.
 	Quaternion QuaternionOrder
 	// Signals names those that the robot fills in, such as "joint_pos" and "root_quat". It is required.
+	// The controller draws the random signals that are not among them.
 	Signals []string
+	// Seed decides the values of those. The sequence goes on from one episode to the next.
+	Seed uint64
 	// Cameras lists the robot's, in any order. It must have those that the model needs.
 	Cameras []Camera
 	// Anchor is the body that the signals "ref.anchor_quat" and "ref.anchor_pos" describe.
@@ -56,7 +59,7 @@ type Setup struct {
 	StateHz float64
 
 	// SlowNetwork has a [Loop] go on playing chunks while the network runs.
-	// The rows of a new chunk that are in the past by then are dropped.
+	// The rows of a new chunk that are in the past by then are dropped. It is for a model of one network.
 	SlowNetwork bool
 
 	// Package, if given, is what Metadata returns in a generated package. The model must have that
@@ -153,8 +156,13 @@ func (s Setup) lower(model *onnxfile.Model) (*lower.Controller, error) {
 	if findings := contract.Validate(c); findings != nil {
 		return nil, findings
 	}
-	features := []lower.Feature{lower.WithPlayer}
+	features := []lower.Feature{lower.WithPlayer, lower.WithSignalsRead}
 	if s.SlowNetwork {
+		if len(c.Networks) > 0 {
+			const cause = "the model has several networks, and only a sole one can run beside the ticks"
+			const hint = "export them as one network, or leave this out, so that each tick waits for its networks"
+			return nil, finding.New(finding.ChunkTiming, "Setup.SlowNetwork", cause).WithHint(hint).Err()
+		}
 		if c.Action.Chunk.GetHorizon() < 2 {
 			const cause = "the model gives no chunk of actions that could be played while it runs"
 			return nil, finding.New(finding.ChunkTiming, "Setup.SlowNetwork", cause).Err()

@@ -18,6 +18,7 @@ var (
 	ErrLate       = errors.New(string(ir.Late))
 	ErrTilted     = errors.New(string(ir.Tilted))
 	ErrOutOfRange = errors.New(string(ir.OutOfRange))
+	ErrNotWarm    = errors.New(string(ir.NotWarm))
 	ErrBadPixels  = errors.New(string(ir.BadPixels))
 	ErrNoPicture  = errors.New("gave no picture of its name and size")
 	ErrPanic      = errors.New("panic")
@@ -33,6 +34,7 @@ var sentinels = map[ir.Problem]error{
 	ir.Late:       ErrLate,
 	ir.Tilted:     ErrTilted,
 	ir.OutOfRange: ErrOutOfRange,
+	ir.NotWarm:    ErrNotWarm,
 	ir.BadPixels:  ErrBadPixels,
 }
 

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
 // The recorder holds this many ticks for a writer that is slow, or as many as fit in the memory.
@@ -40,14 +43,14 @@ type Recorder struct {
 // Record starts a trace. Call it before an episode's first tick, and not while a loop has the controller.
 // Each write is of whole lines, so a crash leaves a trace that replays. A file is also synced every second.
 func (c *Controller) Record(w io.Writer) (*Recorder, error) {
-	if c.ticked {
-		return nil, errors.New("a trace starts with an episode: call Record before the first tick, or after Reset")
+	if c.ticked || c.warmUps > 0 {
+		return nil, errors.New("a trace starts with an episode: call Record before its first step, or after Reset")
 	}
 	r := &Recorder{layout: newLayout(c), quit: make(chan struct{}), ended: make(chan struct{})}
 	if _, err := w.Write(r.layout.header); err != nil {
 		return nil, err
 	}
-	count := min(mostFrames, max(8, recorderBytes/(4*r.layout.size)))
+	count := min(mostFrames, max(8, recorderBytes/r.layout.frameBytes()))
 	r.current = r.layout.newFrame()
 	r.full, r.free = make(chan *frame, count), make(chan *frame, count)
 	for range count {
@@ -102,28 +105,55 @@ func (r *Recorder) begin(c *Controller) {
 		return
 	}
 	r.open = true
-	*r.current = frame{
-		values:     r.current.values,
+	f := r.current
+	f.facts = facts{
 		reset:      !c.ticked,
 		stopBefore: c.reason != nil,
 		stateAge:   c.stateAge[0],
 		missed:     c.missedDeadlines[0],
 	}
-	r.current.take(&r.layout.signals)
-	if r.current.reset {
+	clear(f.has[:r.layout.tickArrays])
+	clear(f.ran)
+	f.take(r.layout.signals.arrays)
+	f.take(r.layout.reference.arrays)
+	if f.reset {
+		f.warmUps = c.warmUps
 		r.publishes, r.missed = 0, 0
 	}
 }
 
-func (r *Recorder) observed() {
+// warmedUp keeps a reading for the tick that starts the episode.
+func (r *Recorder) warmedUp(reading int) {
 	if r != nil {
-		r.current.take(&r.layout.inputs)
+		r.current.take(r.layout.beforeReset[reading].signals.arrays)
+		r.current.take(r.layout.beforeReset[reading].reference.arrays)
 	}
 }
 
-func (r *Recorder) inferred() {
+// observed leaves out the signals that this tick has not read, unless the robot has measured them anyway.
+func (r *Recorder) observed() {
+	if r == nil {
+		return
+	}
+	for _, a := range r.layout.occasional {
+		s := a.signal
+		isMeasured := s.DType == ir.Float32 && !s.isDrawn && !math.IsNaN(float64(s.Floats[0]))
+		if !s.wasRead() && !isMeasured {
+			r.current.has[a.index] = false
+		}
+	}
+}
+
+func (r *Recorder) fed(n *scheduled) {
 	if r != nil {
-		r.current.take(&r.layout.outputs)
+		r.current.ran[n.index] = true
+		r.current.take(r.layout.inputsOf[n.index])
+	}
+}
+
+func (r *Recorder) answered(n *scheduled) {
+	if r != nil {
+		r.current.take(r.layout.outputsOf[n.index])
 	}
 }
 
@@ -136,7 +166,7 @@ func (r *Recorder) published(c *Controller, timing Timing) {
 		r.publishes++
 	}
 	if r.open && r.layout.guarded {
-		r.current.take(&r.layout.lastReading)
+		r.current.take(r.layout.lastReading.arrays)
 	}
 }
 
@@ -149,14 +179,15 @@ func (r *Recorder) paused(c *Controller) {
 
 func (r *Recorder) acted(command *Command) {
 	if r != nil && command != nil {
-		r.current.take(&r.layout.command)
+		r.current.acted = true
+		r.current.take(r.layout.command.arrays)
 	}
 }
 
 // commit hands the tick on. Without stamps, its time is its number times the period.
 func (r *Recorder) commit(c *Controller, stamps *Stamps) {
 	// Without guards, a tick that was refused has changed nothing.
-	if r == nil || c.reason == nil && !r.current.taken[r.layout.command.index] {
+	if r == nil || c.reason == nil && !r.current.acted {
 		return
 	}
 	f := r.current

@@ -17,10 +17,8 @@ type run struct {
 	ticks, publishes grid
 	// due tells that a tick's time has come and it has not begun, and open that one has begun and not ended.
 	due, open bool
-	// waits tells that the open tick ends with the network's answer.
-	waits  bool
-	missed int
-	stamps Stamps
+	missed    int
+	stamps    Stamps
 	// drivenAt is when the robot last took a command, or when a gap since then was noted.
 	drivenAt time.Duration
 	// inGap tells that the robot has taken no command since that gap.
@@ -90,11 +88,7 @@ func (r *run) step(ctx context.Context) {
 	switch {
 	case finished && r.open:
 		r.stamps.Inferred = now
-		// The guards hear of missed deadlines first, so that a command which is long overdue is never sent.
-		if r.missed > 0 {
-			r.publish()
-		}
-		r.endTick(r.failure)
+		r.continueTick(publish)
 	case r.due && (!r.inferring || !r.open && r.controller.canTickAlone()):
 		r.beginTick()
 	case publish:
@@ -181,17 +175,49 @@ func (r *run) beginTick() {
 	if err != nil {
 		r.stop(err)
 	}
+	if r.controller.NeedsWarmUp() {
+		r.due = false
+		command, _ := r.controller.WarmUp(timing) // without a command there is nothing to send
+		r.send(command)
+		return
+	}
 	now := r.clock.Now()
 	r.due, r.open = false, true
 	r.stamps = Stamps{Due: r.ticks.time(r.ticks.next - 1), Sampled: now - timing.StateAge, Inferred: now}
 	_ = r.controller.observe(timing) // with guards, an error is a stop
-	r.waits = r.controller.runsNetwork && !r.controller.canTickAlone()
+	waits := r.controller.runsNetwork && !r.controller.canTickAlone()
 	if r.controller.runsNetwork {
-		r.inferring = true
-		r.requests <- r.controller
+		r.startInference()
 	}
-	if !r.waits {
+	if !waits {
 		r.endTick(nil)
+	}
+}
+
+func (r *run) startInference() {
+	r.inferring = true
+	r.requests <- r.controller
+}
+
+// continueTick follows an inference that the tick has waited for. publish tells that a command is due now.
+func (r *run) continueTick(publish bool) {
+	// The guards hear of missed deadlines first, so that a command which is long overdue is never sent.
+	if r.missed > 0 {
+		r.publish()
+		publish = false
+	}
+	if r.failure != nil || r.controller.Stopped() != nil {
+		r.endTick(r.failure)
+		return
+	}
+	_ = r.controller.resume() // with guards, an error is a stop
+	if !r.controller.runsNetwork {
+		r.endTick(nil)
+		return
+	}
+	r.startInference()
+	if publish {
+		r.publish()
 	}
 }
 
@@ -201,7 +227,7 @@ func (r *run) endTick(failure error) {
 		return
 	}
 	r.open = false
-	command, _ := r.controller.act(r.waits, failure)
+	command, _ := r.controller.act(failure)
 	r.controller.recorder.acted(command)
 	err := r.write(command)
 	r.stamps.Sent = r.clock.Now()

@@ -3,10 +3,13 @@ package policy
 import (
 	"math"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
 // State is what the robot reports. Its slices have their lengths: copy into them, and do not replace them.
-// A value that the model needs and the robot has left unset is NaN, and stops the robot.
+// A value that a step needs and the robot has left unset is NaN, and stops the robot.
 type State struct {
 	// These are per joint, in rad, rad/s and N·m.
 	JointPos, JointVel, Torque []float32
@@ -16,14 +19,17 @@ type State struct {
 	Command []float32
 
 	signals map[string][]float32
-	// all has the same slices, in an order.
+	// all has those of the slices that must be filled in for each step.
 	all [][]float32
+	// used has the model's own signals. exact lists those of int64 and bool, and drawn those that are drawn for it.
+	used         map[string]*signal
+	exact, drawn []*signal
 
 	images      []*image
 	wantsImages bool
 }
 
-// Signal gives any signal by its name in the contract. A reference has a row for each of
+// Signal gives any signal of float32 by its name in the contract. A reference has a row for each of
 // [Controller.ReferenceSteps]. It is nil if the model has no use for it, so a copy into it does nothing.
 func (s *State) Signal(name string) []float32 { return s.signals[name] }
 
@@ -47,16 +53,26 @@ func (s *State) standard(joints int) []standardSignal {
 }
 
 // newState adds the standard signals to those that a model uses, so that one robot serves every model.
-func newState(used map[string][]float32, joints int) *State {
-	s := &State{signals: used}
-	for _, signal := range s.standard(joints) {
-		if used[signal.name] == nil {
-			used[signal.name] = make([]float32, signal.size)
+func newState(used []*signal, joints int) *State {
+	s := &State{signals: map[string][]float32{}, used: contract.ByName(used)}
+	for _, signal := range used {
+		switch {
+		case signal.DType != ir.Float32:
+			s.exact = append(s.exact, signal)
+			continue
+		case signal.isDrawn:
+			s.drawn = append(s.drawn, signal)
+		default:
+			s.all = append(s.all, signal.Floats)
 		}
-		*signal.field = used[signal.name]
+		s.signals[signal.Name] = signal.Floats
 	}
-	for _, values := range used {
-		s.all = append(s.all, values)
+	for _, signal := range s.standard(joints) {
+		if s.signals[signal.name] == nil {
+			s.signals[signal.name] = make([]float32, signal.size)
+			s.all = append(s.all, s.signals[signal.name])
+		}
+		*signal.field = s.signals[signal.name]
 	}
 	s.blank()
 	return s
@@ -68,6 +84,9 @@ func (s *State) blank() {
 		for i := range values {
 			values[i] = float32(math.NaN())
 		}
+	}
+	for _, signal := range s.exact {
+		signal.isSet = signal.isSet && signal.lasts
 	}
 }
 

@@ -50,6 +50,7 @@ func (c *Controller) ClearStop() {
 func (c *Controller) startEpisode() {
 	c.reason = nil
 	c.ticked, c.acted = false, false
+	c.ticksDone, c.warmUps = 0, 0
 	if c.player != nil {
 		c.player.hasReference = false
 	}

@@ -1,29 +1,30 @@
 package policy
 
 import (
-	"fmt"
-
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
 // State returns the state to fill in before each Tick and each Publish.
 func (c *Controller) State() *State {
 	c.callersState = *c.state
-	c.callersState.wantsImages = c.reason == nil && c.NeedsNetwork()
+	c.callersState.wantsImages = c.reason == nil && c.needsImages()
 	return &c.callersState
 }
 
-// Tick observes the state, runs the network, and gives the command. With guards, its only error is
+// Tick observes the state, runs the networks that are due, and gives the command. With guards, its only error is
 // [ErrNoCommand]. Without, an error says which value was refused, and the controller is as it was.
 func (c *Controller) Tick(timing Timing) (*Command, error) {
 	if err := c.observe(timing); err != nil {
 		return nil, err
 	}
 	var failure error
-	if c.runsNetwork {
+	for c.runsNetwork && failure == nil {
 		failure = c.infer()
+		if failure == nil {
+			failure = c.resume()
+		}
 	}
-	command, err := c.act(c.runsNetwork, failure)
+	command, err := c.act(failure)
 	c.recorder.acted(command)
 	c.recorder.commit(c, nil)
 	return command, err
@@ -36,9 +37,16 @@ func (c *Controller) Publish(timing Timing) (*Command, error) {
 		c.player.follow()
 	}
 	var err error
+	if c.ticked && c.reason == nil {
+		err = c.checkSet((*signal).isReadByPublish)
+	}
 	switch {
 	case c.guards != nil:
+		if err != nil {
+			_ = c.refuse(err) // with guards, that is a stop
+		}
 		err = c.guards.Publish()
+	case err != nil:
 	case !c.acted:
 		err = ErrNoCommand
 	case c.lowered.Program.Publish != nil:
@@ -55,48 +63,45 @@ func (c *Controller) setTiming(timing Timing) {
 	c.missedDeadlines[0] = float32(timing.MissedDeadlines)
 }
 
-// observe begins a tick. If runsNetwork is then true, the network has its inputs.
+// observe begins a tick. If runsNetwork is then true, the first networks that are due have their inputs.
 func (c *Controller) observe(timing Timing) error {
 	c.setTiming(timing)
 	c.player.follow()
 	c.recorder.begin(c)
 	defer c.state.blank()
-	missingImage := c.state.takeImages()
+	c.unsetImage = c.state.takeImages()
+	c.round = 0
+	c.runsNetwork, c.looked = false, false
 	if c.guards != nil {
 		c.guards.Observe()
 		c.noteStop()
 	} else if err := c.machine.Run(ir.Observe); err != nil {
 		return c.explain(err)
 	}
-	c.runsNetwork = c.reason == nil && c.NeedsNetwork()
-	if c.runsNetwork {
-		transferAll(c.toNetwork)
-		c.missingImage = missingImage
+	if c.reason != nil {
+		return nil
 	}
-	if c.reason == nil {
-		c.late.begin(c.runsNetwork)
-		c.recorder.observed()
+	if err := c.checkSet((*signal).wasRead); err != nil {
+		return c.refuse(err)
 	}
+	c.recorder.observed()
+	c.drawAnew((*signal).wasRead)
+	err := c.seek()
+	c.late.begin(c.runsNetwork)
+	return err
+}
+
+// refuse latches the stop for a failure or, without guards, returns it.
+func (c *Controller) refuse(failure error) error {
+	if c.guards == nil {
+		return failure
+	}
+	_, _ = c.trip(failure) // the step that ends the tick gives the command
 	return nil
 }
 
-// infer touches only the images and the network, so it may run beside the other steps.
-func (c *Controller) infer() (err error) {
-	defer catch(&err)
-	c.running.Lock()
-	defer c.running.Unlock()
-	if err := c.look(); err != nil {
-		return err
-	}
-	if err := c.network.Run(""); err != nil {
-		return fmt.Errorf("the network failed: %w", err)
-	}
-	return nil
-}
-
-// act ends a tick. waited tells that the tick has waited for the network, and failure is the network's.
-// It leaves the network alone if the robot is stopped, as that may still be running.
-func (c *Controller) act(waited bool, failure error) (*Command, error) {
+// act ends a tick. failure is that of an inference or, without guards, of a feed.
+func (c *Controller) act(failure error) (*Command, error) {
 	if failure != nil && c.guards == nil {
 		return nil, failure
 	}
@@ -107,17 +112,18 @@ func (c *Controller) act(waited bool, failure error) (*Command, error) {
 		c.ticked = true
 		return c.trip(failure)
 	}
-	if waited {
-		c.takeOutputs(true)
+	if c.late != nil {
+		c.recorder.answered(c.networks[0])
 	}
-	c.recorder.inferred()
 	if c.guards != nil {
 		c.ticked = true
+		c.ticksDone++
 		return c.result(c.guards.Act())
 	}
 	err := c.machine.Run(ir.Act)
 	if err == nil {
 		c.ticked, c.acted = true, true
+		c.ticksDone++
 	}
 	return c.result(err)
 }
