@@ -21,6 +21,10 @@ type player struct {
 	// tick is the episode's, and hasReference tells that the state has a reference of this episode.
 	tick         int64
 	hasReference bool
+	// isAligned tells that the stage ran on the episode's first tick.
+	isAligned bool
+	// unchecked holds the signals that the clip gives, if Observe does not check on every tick what aligning them takes.
+	unchecked State
 }
 
 // readClip gives a clip's frames at the control rate, with the columns that the player reads.
@@ -28,6 +32,9 @@ func readClip(path string, controller *lower.Controller) ([][]float32, error) {
 	if controller.Player == nil {
 		const cause = "the model takes no reference that a clip could give, or cannot tell its anchor's heading"
 		return nil, finding.New(finding.TermSet, "Setup.Clip", cause).Err()
+	}
+	if refusal := controller.Player.Refusal; refusal != nil {
+		return nil, refusal.Err()
 	}
 	data, err := motion.ReadFile(path)
 	if err != nil {
@@ -70,28 +77,57 @@ func (p *player) follow() {
 	}
 	rows := p.machine.Slot(p.Rows)
 	p.tick = p.machine.Count(p.Tick)
+	last, width := int64(len(p.frames)-1), len(p.Columns)
 	for _, step := range p.Steps {
-		frame := p.frames[min(p.tick+step, int64(len(p.frames)-1))]
-		copy(rows, frame)
-		rows = rows[len(frame):]
+		ahead := p.tick + step
+		if p.Loops {
+			copy(rows, p.frames[ahead%last])
+		} else {
+			copy(rows, p.frames[min(ahead, last)])
+		}
+		if p.Travels {
+			rows[width-1] = float32(ahead / last)
+		}
+		rows = rows[width:]
+	}
+	if p.Travels {
+		copy(rows, p.frames[0])
+		copy(rows[width:], p.frames[last])
 	}
 	p.hasReference = p.machine.Run(ir.Follow) == nil
+	if p.tick == 0 {
+		p.isAligned = p.hasReference
+	}
+	if !p.hasReference || !p.isAligned {
+		p.unchecked.blank()
+	}
 }
 
 // play has a clip supply the signals that it can.
 // They then last from one tick to the next, for the commands between.
 func (c *Controller) play(frames [][]float32) {
 	c.player = &player{Player: c.lowered.Player, machine: c.machine, frames: frames}
-	for _, output := range c.lowered.Program.Stage(ir.Follow).Outputs {
+	stage := c.lowered.Program.Stage(ir.Follow)
+	isUnchecked := func(port *ir.Port) bool {
+		return c.lowered.Occasional[port.Name] && !slices.Contains(c.player.Own, port.Name)
+	}
+	for _, output := range stage.Outputs {
+		if slices.Contains(c.player.Own, output.Port.Name) {
+			continue
+		}
+		if slices.ContainsFunc(stage.Inputs, isUnchecked) {
+			c.player.unchecked.all = append(c.player.unchecked.all, c.machine.Port(output.Port))
+		}
 		own := &c.machine.Port(output.Port)[0]
 		c.state.all = slices.DeleteFunc(c.state.all, func(values []float32) bool { return &values[0] == own })
 	}
 }
 
 // ClipEnded reports whether the last tick had reached the last frame of [Setup.Clip]. Its pose then holds,
-// with velocities of zero. Under a loop, call it from OnTick.
+// with velocities of zero. A clip that loops never ends. Under a [Loop], call it from OnTick.
 func (c *Controller) ClipEnded() bool {
-	return c.player != nil && c.player.hasReference && c.player.tick >= int64(len(c.player.frames)-1)
+	p := c.player
+	return p != nil && !p.Loops && p.hasReference && p.tick >= int64(len(p.frames)-1)
 }
 
 // prime gives the controller the first frame of a reference in the model.

@@ -84,6 +84,9 @@ func (r *resampling) run(a *app) (err error) {
 		if err != nil {
 			return err
 		}
+		if err := loaded.ClipRefusal(); err != nil {
+			return err
+		}
 		writer = a.writer(loaded, r.in)
 		target = motion.NewTarget(loaded.Contract, loaded.ClipColumns())
 		if r.rate.hz == nil {
@@ -115,12 +118,16 @@ func (a *app) sayResampled(path string, original, moved *motion.Clip) {
 		"frames": moved.Frames,
 		"joints": joints,
 		"bodies": bodies,
+		"end":    moved.Rules.End,
 		"notes":  moved.Notes,
 	}
-	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %s and %s; "+
-		"quaternions are wxyz, and the last pose holds",
+	end := "the last pose holds"
+	if moved.Rules.End == contract.EndLoop {
+		end = "the last frame starts the next lap"
+	}
+	a.say("wrote %s: %d frames at %s Hz from %d at %s Hz, with %s and %s; quaternions are wxyz, and %s",
 		path, moved.Frames, contract.RatText(moved.Hz), original.Frames, contract.RatText(original.Hz),
-		counted(len(joints), "joint"), counted(len(bodies), "body"))
+		counted(len(joints), "joint"), counted(len(bodies), "body"), end)
 	for _, note := range moved.Notes {
 		a.say("  %s", note)
 	}

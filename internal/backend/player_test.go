@@ -41,7 +41,7 @@ func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
 	cpp, ports := testkit.Compile(t, dir, "testdata/follow/main.cpp"), loaded.Guarded.Signals()
 	var sizes []string
 	for _, port := range ports {
-		sizes = append(sizes, fmt.Sprint(python.Identifier(port.Name), "=", port.Shape.Size()))
+		sizes = append(sizes, fmt.Sprint(python.Identifier(port.Name), "=", []int(port.Shape)))
 	}
 	through := func(command func(t *testing.T, clip string) *exec.Cmd) follower {
 		return func(t *testing.T, clip string, ticks []tick) (all []values, _ error) {
@@ -94,6 +94,11 @@ func runtimeFollower(t *testing.T, loaded *load.Loaded) follower {
 	setup := policy.Setup{
 		Joints: contract.Names(loaded.Contract.Robot.Joints), Quaternion: policy.XYZW, Simulated: true, WithoutGuards: true,
 		Signals: []string{"joint_pos", "joint_vel", "root_quat", "root_ang_vel", "root_pos"},
+	}
+	for _, signal := range loaded.Contract.Signals {
+		if strings.HasPrefix(signal.Name, contract.RefPrefix) && contract.ClipColumns(loaded.Contract, signal) == nil {
+			setup.Signals = append(setup.Signals, signal.Name)
+		}
 	}
 	slices.Reverse(setup.Joints)
 	return func(_ *testing.T, clip string, ticks []tick) (all []values, _ error) {

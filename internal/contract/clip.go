@@ -1,6 +1,11 @@
 package contract
 
 import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"strings"
+
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -18,8 +23,54 @@ const JointVelSuffix = "_vel"
 // TimeColumn holds each frame's time in seconds.
 const TimeColumn = "t"
 
-// ClipTitle is the first line of a clip's CSV file, with the rate left open.
-const ClipTitle = "# lockstep clip: hz=%s quaternions=wxyz end=hold"
+// The rules for the end of a clip.
+const (
+	// EndHold holds the last frame.
+	EndHold = "hold"
+	// EndLoop has a whole lap. The last frame is the moment at which the next lap starts, and is not played.
+	EndLoop = "loop"
+)
+
+// ClipRules is what a clip's file records of the playback that it was prepared for.
+type ClipRules struct {
+	End string
+	// Velocities is empty for the usual ones.
+	Velocities string
+}
+
+// RulesOf gives the rules of a playback, which may be nil.
+func RulesOf(playback *pb.Playback) ClipRules {
+	rules := ClipRules{End: EndHold}
+	if playback.GetLoop() != nil {
+		rules.End = EndLoop
+	}
+	if velocities := playback.GetVelocities(); velocities != nil {
+		parts := []string{Word(velocities.Difference)}
+		if velocities.AverageFrames > 0 {
+			parts = append(parts, fmt.Sprint(velocities.AverageFrames), Word(velocities.BeyondEnds))
+		}
+		rules.Velocities = strings.Join(append(parts, Word(velocities.BetweenFrames)), "_")
+	}
+	return rules
+}
+
+// Title gives the first line of a clip's CSV file. The end comes last, so that no title starts with another.
+func (r ClipRules) Title(hz *big.Rat) string {
+	title := "# lockstep clip: hz=" + RatText(hz) + " quaternions=wxyz"
+	if r.Velocities != "" {
+		title += " velocities=" + r.Velocities
+	}
+	return title + " end=" + cmp.Or(r.End, EndHold)
+}
+
+// Travels reports whether each lap of a clip starts where the last one ended.
+func Travels(c *pb.Contract) bool {
+	travel := c.Playback.GetLoop().GetTravel()
+	return travel == pb.Loop_GO_ON || travel == pb.Loop_GO_ON_TURNING
+}
+
+// LapBody names the body whose first and last poses tell how far a lap travels.
+func LapBody(c *pb.Contract) string { return cmp.Or(c.Robot.Anchor, c.Robot.Root) }
 
 // BodyColumns names the columns of one quantity of a body.
 func BodyColumns(body string, suffixes []string) (columns []string) {
@@ -29,8 +80,13 @@ func BodyColumns(body string, suffixes []string) (columns []string) {
 	return columns
 }
 
+const refBodyPos = "ref.body_pos_w"
+
+// IsClipPosition reports whether a signal that a clip gives is a position in the world.
+func IsClipPosition(signal string) bool { return signal == RefAnchorPos || signal == refBodyPos }
+
 var perBodySuffixes = map[string][]string{
-	"ref.body_pos_w":     PosSuffixes,
+	refBodyPos:           PosSuffixes,
 	"ref.body_quat_w":    QuatSuffixes,
 	"ref.body_lin_vel_w": LinVelSuffixes,
 	"ref.body_ang_vel_w": AngVelSuffixes,
@@ -57,6 +113,10 @@ func ClipColumns(c *pb.Contract, signal *pb.Signal) (columns []string) {
 		return BodyColumns(c.Robot.Anchor, QuatSuffixes)
 	case name == RefAnchorPos && signal.Type == pb.Signal_VECTOR:
 		return BodyColumns(c.Robot.Anchor, PosSuffixes)
+	case name == RefAnchorLinVel && isAnchorVelocity(signal):
+		return BodyColumns(c.Robot.Anchor, LinVelSuffixes)
+	case name == RefAnchorAngVel && isAnchorVelocity(signal):
+		return BodyColumns(c.Robot.Anchor, AngVelSuffixes)
 	}
 	return columns
 }

@@ -53,8 +53,10 @@ type Contract struct {
 	Images        []*Image       `protobuf:"bytes,19,rep,name=images,proto3" json:"images,omitempty"`
 	Normalization *Normalization `protobuf:"bytes,20,opt,name=normalization,proto3" json:"normalization,omitempty"`
 	// Empty for a policy of one network. Otherwise each input, image, output and recurrent state is named NETWORK/TENSOR.
-	Networks      []*Network `protobuf:"bytes,21,rep,name=networks,proto3" json:"networks,omitempty"`
-	Switches      []*Switch  `protobuf:"bytes,22,rep,name=switches,proto3" json:"switches,omitempty"`
+	Networks []*Network `protobuf:"bytes,21,rep,name=networks,proto3" json:"networks,omitempty"`
+	Switches []*Switch  `protobuf:"bytes,22,rep,name=switches,proto3" json:"switches,omitempty"`
+	// Absent if a clip is aligned, holds its last pose and has the usual velocities.
+	Playback      *Playback `protobuf:"bytes,30,opt,name=playback,proto3" json:"playback,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -243,12 +245,18 @@ func (x *Contract) GetSwitches() []*Switch {
 	return nil
 }
 
+func (x *Contract) GetPlayback() *Playback {
+	if x != nil {
+		return x.Playback
+	}
+	return nil
+}
+
 var File_schema_contract_proto protoreflect.FileDescriptor
 
 const file_schema_contract_proto_rawDesc = "" +
 	"\n" +
-	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x17schema/deployment.proto\x1a\x13schema/images.proto\x1a\x13schema/inputs.proto\x1a\x15schema/networks.proto\x1a\x14schema/options.proto\x1a\x16schema/reference.proto\x1a\x12schema/robot.proto\x1a\x14schema/signals.proto\x1a\x15schema/training.proto\x1a\x13schema/values.proto\"\xc9\n" +
-	"\n" +
+	"\x15schema/contract.proto\x12\x11lockstep.contract\x1a\x13schema/action.proto\x1a\x17schema/deployment.proto\x1a\x13schema/images.proto\x1a\x13schema/inputs.proto\x1a\x15schema/networks.proto\x1a\x14schema/options.proto\x1a\x16schema/reference.proto\x1a\x12schema/robot.proto\x1a\x14schema/signals.proto\x1a\x15schema/training.proto\x1a\x13schema/values.proto\"\x88\v\n" +
 	"\bContract\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x124\n" +
@@ -275,7 +283,8 @@ const file_schema_contract_proto_rawDesc = "" +
 	"\x06images\x18\x13 \x03(\v2\x18.lockstep.contract.ImageB\x04\x88\x81\x19\x01R\x06images\x12L\n" +
 	"\rnormalization\x18\x14 \x01(\v2 .lockstep.contract.NormalizationB\x04\x88\x81\x19\x01R\rnormalization\x12<\n" +
 	"\bnetworks\x18\x15 \x03(\v2\x1a.lockstep.contract.NetworkB\x04\x88\x81\x19\x01R\bnetworks\x12;\n" +
-	"\bswitches\x18\x16 \x03(\v2\x19.lockstep.contract.SwitchB\x04\x88\x81\x19\x01R\bswitchesB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\bswitches\x18\x16 \x03(\v2\x19.lockstep.contract.SwitchB\x04\x88\x81\x19\x01R\bswitches\x12=\n" +
+	"\bplayback\x18\x1e \x01(\v2\x1b.lockstep.contract.PlaybackB\x04\x88\x81\x19\x01R\bplaybackB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_contract_proto_rawDescOnce sync.Once
@@ -310,6 +319,7 @@ var file_schema_contract_proto_goTypes = []any{
 	(*Normalization)(nil), // 16: lockstep.contract.Normalization
 	(*Network)(nil),       // 17: lockstep.contract.Network
 	(*Switch)(nil),        // 18: lockstep.contract.Switch
+	(*Playback)(nil),      // 19: lockstep.contract.Playback
 }
 var file_schema_contract_proto_depIdxs = []int32{
 	1,  // 0: lockstep.contract.Contract.robot:type_name -> lockstep.contract.Robot
@@ -330,11 +340,12 @@ var file_schema_contract_proto_depIdxs = []int32{
 	16, // 15: lockstep.contract.Contract.normalization:type_name -> lockstep.contract.Normalization
 	17, // 16: lockstep.contract.Contract.networks:type_name -> lockstep.contract.Network
 	18, // 17: lockstep.contract.Contract.switches:type_name -> lockstep.contract.Switch
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	19, // 18: lockstep.contract.Contract.playback:type_name -> lockstep.contract.Playback
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_schema_contract_proto_init() }

@@ -72,6 +72,257 @@ func (Reference_Align) EnumDescriptor() ([]byte, []int) {
 	return file_schema_reference_proto_rawDescGZIP(), []int{0, 0}
 }
 
+type Loop_LastFrame int32
+
+const (
+	Loop_LAST_FRAME_UNSTATED Loop_LastFrame = 0
+	Loop_SAME_AS_FIRST       Loop_LastFrame = 1
+	Loop_BEFORE_FIRST        Loop_LastFrame = 2
+)
+
+// Enum value maps for Loop_LastFrame.
+var (
+	Loop_LastFrame_name = map[int32]string{
+		0: "LAST_FRAME_UNSTATED",
+		1: "SAME_AS_FIRST",
+		2: "BEFORE_FIRST",
+	}
+	Loop_LastFrame_value = map[string]int32{
+		"LAST_FRAME_UNSTATED": 0,
+		"SAME_AS_FIRST":       1,
+		"BEFORE_FIRST":        2,
+	}
+)
+
+func (x Loop_LastFrame) Enum() *Loop_LastFrame {
+	p := new(Loop_LastFrame)
+	*p = x
+	return p
+}
+
+func (x Loop_LastFrame) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Loop_LastFrame) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_reference_proto_enumTypes[1].Descriptor()
+}
+
+func (Loop_LastFrame) Type() protoreflect.EnumType {
+	return &file_schema_reference_proto_enumTypes[1]
+}
+
+func (x Loop_LastFrame) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Loop_LastFrame.Descriptor instead.
+func (Loop_LastFrame) EnumDescriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{2, 0}
+}
+
+type Loop_Travel int32
+
+const (
+	Loop_TRAVEL_UNSTATED Loop_Travel = 0
+	Loop_JUMP_BACK       Loop_Travel = 1
+	Loop_GO_ON           Loop_Travel = 2
+	Loop_GO_ON_TURNING   Loop_Travel = 3
+)
+
+// Enum value maps for Loop_Travel.
+var (
+	Loop_Travel_name = map[int32]string{
+		0: "TRAVEL_UNSTATED",
+		1: "JUMP_BACK",
+		2: "GO_ON",
+		3: "GO_ON_TURNING",
+	}
+	Loop_Travel_value = map[string]int32{
+		"TRAVEL_UNSTATED": 0,
+		"JUMP_BACK":       1,
+		"GO_ON":           2,
+		"GO_ON_TURNING":   3,
+	}
+)
+
+func (x Loop_Travel) Enum() *Loop_Travel {
+	p := new(Loop_Travel)
+	*p = x
+	return p
+}
+
+func (x Loop_Travel) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Loop_Travel) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_reference_proto_enumTypes[2].Descriptor()
+}
+
+func (Loop_Travel) Type() protoreflect.EnumType {
+	return &file_schema_reference_proto_enumTypes[2]
+}
+
+func (x Loop_Travel) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Loop_Travel.Descriptor instead.
+func (Loop_Travel) EnumDescriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{2, 1}
+}
+
+type Velocities_Difference int32
+
+const (
+	Velocities_DIFFERENCE_UNSTATED Velocities_Difference = 0
+	Velocities_CENTRAL             Velocities_Difference = 1
+	Velocities_FORWARD             Velocities_Difference = 2
+	Velocities_BACKWARD            Velocities_Difference = 3
+)
+
+// Enum value maps for Velocities_Difference.
+var (
+	Velocities_Difference_name = map[int32]string{
+		0: "DIFFERENCE_UNSTATED",
+		1: "CENTRAL",
+		2: "FORWARD",
+		3: "BACKWARD",
+	}
+	Velocities_Difference_value = map[string]int32{
+		"DIFFERENCE_UNSTATED": 0,
+		"CENTRAL":             1,
+		"FORWARD":             2,
+		"BACKWARD":            3,
+	}
+)
+
+func (x Velocities_Difference) Enum() *Velocities_Difference {
+	p := new(Velocities_Difference)
+	*p = x
+	return p
+}
+
+func (x Velocities_Difference) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Velocities_Difference) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_reference_proto_enumTypes[3].Descriptor()
+}
+
+func (Velocities_Difference) Type() protoreflect.EnumType {
+	return &file_schema_reference_proto_enumTypes[3]
+}
+
+func (x Velocities_Difference) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Velocities_Difference.Descriptor instead.
+func (Velocities_Difference) EnumDescriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{3, 0}
+}
+
+type Velocities_BeyondEnds int32
+
+const (
+	Velocities_BEYOND_ENDS_UNSTATED Velocities_BeyondEnds = 0
+	Velocities_ZEROS                Velocities_BeyondEnds = 1
+	Velocities_NEAREST              Velocities_BeyondEnds = 2
+)
+
+// Enum value maps for Velocities_BeyondEnds.
+var (
+	Velocities_BeyondEnds_name = map[int32]string{
+		0: "BEYOND_ENDS_UNSTATED",
+		1: "ZEROS",
+		2: "NEAREST",
+	}
+	Velocities_BeyondEnds_value = map[string]int32{
+		"BEYOND_ENDS_UNSTATED": 0,
+		"ZEROS":                1,
+		"NEAREST":              2,
+	}
+)
+
+func (x Velocities_BeyondEnds) Enum() *Velocities_BeyondEnds {
+	p := new(Velocities_BeyondEnds)
+	*p = x
+	return p
+}
+
+func (x Velocities_BeyondEnds) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Velocities_BeyondEnds) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_reference_proto_enumTypes[4].Descriptor()
+}
+
+func (Velocities_BeyondEnds) Type() protoreflect.EnumType {
+	return &file_schema_reference_proto_enumTypes[4]
+}
+
+func (x Velocities_BeyondEnds) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Velocities_BeyondEnds.Descriptor instead.
+func (Velocities_BeyondEnds) EnumDescriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{3, 1}
+}
+
+type Velocities_BetweenFrames int32
+
+const (
+	Velocities_BETWEEN_FRAMES_UNSTATED Velocities_BetweenFrames = 0
+	Velocities_HELD                    Velocities_BetweenFrames = 1
+	Velocities_INTERPOLATED            Velocities_BetweenFrames = 2
+)
+
+// Enum value maps for Velocities_BetweenFrames.
+var (
+	Velocities_BetweenFrames_name = map[int32]string{
+		0: "BETWEEN_FRAMES_UNSTATED",
+		1: "HELD",
+		2: "INTERPOLATED",
+	}
+	Velocities_BetweenFrames_value = map[string]int32{
+		"BETWEEN_FRAMES_UNSTATED": 0,
+		"HELD":                    1,
+		"INTERPOLATED":            2,
+	}
+)
+
+func (x Velocities_BetweenFrames) Enum() *Velocities_BetweenFrames {
+	p := new(Velocities_BetweenFrames)
+	*p = x
+	return p
+}
+
+func (x Velocities_BetweenFrames) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Velocities_BetweenFrames) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_reference_proto_enumTypes[5].Descriptor()
+}
+
+func (Velocities_BetweenFrames) Type() protoreflect.EnumType {
+	return &file_schema_reference_proto_enumTypes[5]
+}
+
+func (x Velocities_BetweenFrames) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Velocities_BetweenFrames.Descriptor instead.
+func (Velocities_BetweenFrames) EnumDescriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{3, 2}
+}
+
 // Reference takes the ref. signals from the model's outputs of the tick before.
 type Reference struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -135,6 +386,193 @@ func (x *Reference) GetPriming() []*Constant {
 	return nil
 }
 
+// Playback says how a clip is played.
+type Playback struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// NONE or unstated. HEADING is the default, and is left out.
+	Align Reference_Align `protobuf:"varint,1,opt,name=align,proto3,enum=lockstep.contract.Reference_Align" json:"align,omitempty"`
+	// Absent if the last pose holds.
+	Loop *Loop `protobuf:"bytes,2,opt,name=loop,proto3" json:"loop,omitempty"`
+	// Absent for central differences at the control rate.
+	Velocities    *Velocities `protobuf:"bytes,3,opt,name=velocities,proto3" json:"velocities,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Playback) Reset() {
+	*x = Playback{}
+	mi := &file_schema_reference_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Playback) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Playback) ProtoMessage() {}
+
+func (x *Playback) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_reference_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Playback.ProtoReflect.Descriptor instead.
+func (*Playback) Descriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Playback) GetAlign() Reference_Align {
+	if x != nil {
+		return x.Align
+	}
+	return Reference_ALIGN_UNSTATED
+}
+
+func (x *Playback) GetLoop() *Loop {
+	if x != nil {
+		return x.Loop
+	}
+	return nil
+}
+
+func (x *Playback) GetVelocities() *Velocities {
+	if x != nil {
+		return x.Velocities
+	}
+	return nil
+}
+
+type Loop struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	LastFrame Loop_LastFrame         `protobuf:"varint,1,opt,name=last_frame,json=lastFrame,proto3,enum=lockstep.contract.Loop_LastFrame" json:"last_frame,omitempty"`
+	// Unstated on a fixed base.
+	Travel        Loop_Travel `protobuf:"varint,2,opt,name=travel,proto3,enum=lockstep.contract.Loop_Travel" json:"travel,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Loop) Reset() {
+	*x = Loop{}
+	mi := &file_schema_reference_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Loop) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Loop) ProtoMessage() {}
+
+func (x *Loop) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_reference_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Loop.ProtoReflect.Descriptor instead.
+func (*Loop) Descriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Loop) GetLastFrame() Loop_LastFrame {
+	if x != nil {
+		return x.LastFrame
+	}
+	return Loop_LAST_FRAME_UNSTATED
+}
+
+func (x *Loop) GetTravel() Loop_Travel {
+	if x != nil {
+		return x.Travel
+	}
+	return Loop_TRAVEL_UNSTATED
+}
+
+// Velocities are computed at the clip's own rate.
+type Velocities struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Difference Velocities_Difference  `protobuf:"varint,1,opt,name=difference,proto3,enum=lockstep.contract.Velocities_Difference" json:"difference,omitempty"`
+	// 0 for no average.
+	AverageFrames int64                    `protobuf:"varint,2,opt,name=average_frames,json=averageFrames,proto3" json:"average_frames,omitempty"`
+	BeyondEnds    Velocities_BeyondEnds    `protobuf:"varint,3,opt,name=beyond_ends,json=beyondEnds,proto3,enum=lockstep.contract.Velocities_BeyondEnds" json:"beyond_ends,omitempty"`
+	BetweenFrames Velocities_BetweenFrames `protobuf:"varint,4,opt,name=between_frames,json=betweenFrames,proto3,enum=lockstep.contract.Velocities_BetweenFrames" json:"between_frames,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Velocities) Reset() {
+	*x = Velocities{}
+	mi := &file_schema_reference_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Velocities) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Velocities) ProtoMessage() {}
+
+func (x *Velocities) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_reference_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Velocities.ProtoReflect.Descriptor instead.
+func (*Velocities) Descriptor() ([]byte, []int) {
+	return file_schema_reference_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Velocities) GetDifference() Velocities_Difference {
+	if x != nil {
+		return x.Difference
+	}
+	return Velocities_DIFFERENCE_UNSTATED
+}
+
+func (x *Velocities) GetAverageFrames() int64 {
+	if x != nil {
+		return x.AverageFrames
+	}
+	return 0
+}
+
+func (x *Velocities) GetBeyondEnds() Velocities_BeyondEnds {
+	if x != nil {
+		return x.BeyondEnds
+	}
+	return Velocities_BEYOND_ENDS_UNSTATED
+}
+
+func (x *Velocities) GetBetweenFrames() Velocities_BetweenFrames {
+	if x != nil {
+		return x.BetweenFrames
+	}
+	return Velocities_BETWEEN_FRAMES_UNSTATED
+}
+
 var File_schema_reference_proto protoreflect.FileDescriptor
 
 const file_schema_reference_proto_rawDesc = "" +
@@ -147,7 +585,50 @@ const file_schema_reference_proto_rawDesc = "" +
 	"\x05Align\x12\x12\n" +
 	"\x0eALIGN_UNSTATED\x10\x00\x12\b\n" +
 	"\x04NONE\x10\x01\x12\v\n" +
-	"\aHEADING\x10\x02B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\aHEADING\x10\x02\"\xc2\x01\n" +
+	"\bPlayback\x12>\n" +
+	"\x05align\x18\x01 \x01(\x0e2\".lockstep.contract.Reference.AlignB\x04\x88\x81\x19\x01R\x05align\x121\n" +
+	"\x04loop\x18\x02 \x01(\v2\x17.lockstep.contract.LoopB\x04\x88\x81\x19\x01R\x04loop\x12C\n" +
+	"\n" +
+	"velocities\x18\x03 \x01(\v2\x1d.lockstep.contract.VelocitiesB\x04\x88\x81\x19\x01R\n" +
+	"velocities\"\x9e\x03\n" +
+	"\x04Loop\x12\x85\x01\n" +
+	"\n" +
+	"last_frame\x18\x01 \x01(\x0e2!.lockstep.contract.Loop.LastFrameBC\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xba\x81\x19.a lap of the clip lasts one frame more or lessR\tlastFrame\x12w\n" +
+	"\x06travel\x18\x02 \x01(\x0e2\x1e.lockstep.contract.Loop.TravelB?\x88\x81\x19\x01\xaa\x81\x19\x06anchor\xba\x81\x19-each further lap of the clip starts elsewhereR\x06travel\"I\n" +
+	"\tLastFrame\x12\x17\n" +
+	"\x13LAST_FRAME_UNSTATED\x10\x00\x12\x11\n" +
+	"\rSAME_AS_FIRST\x10\x01\x12\x10\n" +
+	"\fBEFORE_FIRST\x10\x02\"J\n" +
+	"\x06Travel\x12\x13\n" +
+	"\x0fTRAVEL_UNSTATED\x10\x00\x12\r\n" +
+	"\tJUMP_BACK\x10\x01\x12\t\n" +
+	"\x05GO_ON\x10\x02\x12\x11\n" +
+	"\rGO_ON_TURNING\x10\x03\"\xa2\x06\n" +
+	"\n" +
+	"Velocities\x12\x8f\x01\n" +
+	"\n" +
+	"difference\x18\x01 \x01(\x0e2(.lockstep.contract.Velocities.DifferenceBE\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xba\x81\x190the reference's velocities come earlier or laterR\n" +
+	"difference\x12q\n" +
+	"\x0eaverage_frames\x18\x02 \x01(\x03BJ\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\x06filter\xba\x81\x194the reference's velocities are smoothed more or lessR\raverageFrames\x12\x8d\x01\n" +
+	"\vbeyond_ends\x18\x03 \x01(\x0e2(.lockstep.contract.Velocities.BeyondEndsBB\x88\x81\x19\x01\xaa\x81\x19\x06filter\xba\x81\x190the reference has other velocities near its endsR\n" +
+	"beyondEnds\x12\xa5\x01\n" +
+	"\x0ebetween_frames\x18\x04 \x01(\x0e2+.lockstep.contract.Velocities.BetweenFramesBQ\x88\x81\x19\x01\xaa\x81\x19\tlookahead\xba\x81\x19<the reference has other velocities between the clip's framesR\rbetweenFrames\"M\n" +
+	"\n" +
+	"Difference\x12\x17\n" +
+	"\x13DIFFERENCE_UNSTATED\x10\x00\x12\v\n" +
+	"\aCENTRAL\x10\x01\x12\v\n" +
+	"\aFORWARD\x10\x02\x12\f\n" +
+	"\bBACKWARD\x10\x03\">\n" +
+	"\n" +
+	"BeyondEnds\x12\x18\n" +
+	"\x14BEYOND_ENDS_UNSTATED\x10\x00\x12\t\n" +
+	"\x05ZEROS\x10\x01\x12\v\n" +
+	"\aNEAREST\x10\x02\"H\n" +
+	"\rBetweenFrames\x12\x1b\n" +
+	"\x17BETWEEN_FRAMES_UNSTATED\x10\x00\x12\b\n" +
+	"\x04HELD\x10\x01\x12\x10\n" +
+	"\fINTERPOLATED\x10\x02B5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_reference_proto_rawDescOnce sync.Once
@@ -161,23 +642,39 @@ func file_schema_reference_proto_rawDescGZIP() []byte {
 	return file_schema_reference_proto_rawDescData
 }
 
-var file_schema_reference_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_schema_reference_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_schema_reference_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
+var file_schema_reference_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_schema_reference_proto_goTypes = []any{
-	(Reference_Align)(0), // 0: lockstep.contract.Reference.Align
-	(*Reference)(nil),    // 1: lockstep.contract.Reference
-	(*NamedFormula)(nil), // 2: lockstep.contract.NamedFormula
-	(*Constant)(nil),     // 3: lockstep.contract.Constant
+	(Reference_Align)(0),          // 0: lockstep.contract.Reference.Align
+	(Loop_LastFrame)(0),           // 1: lockstep.contract.Loop.LastFrame
+	(Loop_Travel)(0),              // 2: lockstep.contract.Loop.Travel
+	(Velocities_Difference)(0),    // 3: lockstep.contract.Velocities.Difference
+	(Velocities_BeyondEnds)(0),    // 4: lockstep.contract.Velocities.BeyondEnds
+	(Velocities_BetweenFrames)(0), // 5: lockstep.contract.Velocities.BetweenFrames
+	(*Reference)(nil),             // 6: lockstep.contract.Reference
+	(*Playback)(nil),              // 7: lockstep.contract.Playback
+	(*Loop)(nil),                  // 8: lockstep.contract.Loop
+	(*Velocities)(nil),            // 9: lockstep.contract.Velocities
+	(*NamedFormula)(nil),          // 10: lockstep.contract.NamedFormula
+	(*Constant)(nil),              // 11: lockstep.contract.Constant
 }
 var file_schema_reference_proto_depIdxs = []int32{
-	2, // 0: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
-	0, // 1: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
-	3, // 2: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	10, // 0: lockstep.contract.Reference.signals:type_name -> lockstep.contract.NamedFormula
+	0,  // 1: lockstep.contract.Reference.align:type_name -> lockstep.contract.Reference.Align
+	11, // 2: lockstep.contract.Reference.priming:type_name -> lockstep.contract.Constant
+	0,  // 3: lockstep.contract.Playback.align:type_name -> lockstep.contract.Reference.Align
+	8,  // 4: lockstep.contract.Playback.loop:type_name -> lockstep.contract.Loop
+	9,  // 5: lockstep.contract.Playback.velocities:type_name -> lockstep.contract.Velocities
+	1,  // 6: lockstep.contract.Loop.last_frame:type_name -> lockstep.contract.Loop.LastFrame
+	2,  // 7: lockstep.contract.Loop.travel:type_name -> lockstep.contract.Loop.Travel
+	3,  // 8: lockstep.contract.Velocities.difference:type_name -> lockstep.contract.Velocities.Difference
+	4,  // 9: lockstep.contract.Velocities.beyond_ends:type_name -> lockstep.contract.Velocities.BeyondEnds
+	5,  // 10: lockstep.contract.Velocities.between_frames:type_name -> lockstep.contract.Velocities.BetweenFrames
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_schema_reference_proto_init() }
@@ -192,8 +689,8 @@ func file_schema_reference_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_reference_proto_rawDesc), len(file_schema_reference_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   1,
+			NumEnums:      6,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -182,6 +182,58 @@ func (Signal_Random) EnumDescriptor() ([]byte, []int) {
 	return file_schema_signals_proto_rawDescGZIP(), []int{0, 2}
 }
 
+type Signal_AlignedAs int32
+
+const (
+	Signal_ALIGNED_AS_UNSTATED Signal_AlignedAs = 0
+	Signal_POSITION            Signal_AlignedAs = 1
+	Signal_DIRECTION           Signal_AlignedAs = 2
+	Signal_UNCHANGED           Signal_AlignedAs = 3
+)
+
+// Enum value maps for Signal_AlignedAs.
+var (
+	Signal_AlignedAs_name = map[int32]string{
+		0: "ALIGNED_AS_UNSTATED",
+		1: "POSITION",
+		2: "DIRECTION",
+		3: "UNCHANGED",
+	}
+	Signal_AlignedAs_value = map[string]int32{
+		"ALIGNED_AS_UNSTATED": 0,
+		"POSITION":            1,
+		"DIRECTION":           2,
+		"UNCHANGED":           3,
+	}
+)
+
+func (x Signal_AlignedAs) Enum() *Signal_AlignedAs {
+	p := new(Signal_AlignedAs)
+	*p = x
+	return p
+}
+
+func (x Signal_AlignedAs) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Signal_AlignedAs) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_signals_proto_enumTypes[3].Descriptor()
+}
+
+func (Signal_AlignedAs) Type() protoreflect.EnumType {
+	return &file_schema_signals_proto_enumTypes[3]
+}
+
+func (x Signal_AlignedAs) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Signal_AlignedAs.Descriptor instead.
+func (Signal_AlignedAs) EnumDescriptor() ([]byte, []int) {
+	return file_schema_signals_proto_rawDescGZIP(), []int{0, 3}
+}
+
 type State_When int32
 
 const (
@@ -215,11 +267,11 @@ func (x State_When) String() string {
 }
 
 func (State_When) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_signals_proto_enumTypes[3].Descriptor()
+	return file_schema_signals_proto_enumTypes[4].Descriptor()
 }
 
 func (State_When) Type() protoreflect.EnumType {
-	return &file_schema_signals_proto_enumTypes[3]
+	return &file_schema_signals_proto_enumTypes[4]
 }
 
 func (x State_When) Number() protoreflect.EnumNumber {
@@ -248,7 +300,9 @@ type Signal struct {
 	// Of an array alone.
 	Dtype DType `protobuf:"varint,11,opt,name=dtype,proto3,enum=lockstep.contract.DType" json:"dtype,omitempty"`
 	// Of an array that the controller draws.
-	Random        Signal_Random `protobuf:"varint,12,opt,name=random,proto3,enum=lockstep.contract.Signal_Random" json:"random,omitempty"`
+	Random Signal_Random `protobuf:"varint,12,opt,name=random,proto3,enum=lockstep.contract.Signal_Random" json:"random,omitempty"`
+	// Of a ref. signal. Unstated, it follows from the type, the frame and the unit where it can.
+	AlignedAs     Signal_AlignedAs `protobuf:"varint,20,opt,name=aligned_as,json=alignedAs,proto3,enum=lockstep.contract.Signal_AlignedAs" json:"aligned_as,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -367,6 +421,13 @@ func (x *Signal) GetRandom() Signal_Random {
 	return Signal_RANDOM_UNSTATED
 }
 
+func (x *Signal) GetAlignedAs() Signal_AlignedAs {
+	if x != nil {
+		return x.AlignedAs
+	}
+	return Signal_ALIGNED_AS_UNSTATED
+}
+
 type State struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -456,7 +517,7 @@ var File_schema_signals_proto protoreflect.FileDescriptor
 
 const file_schema_signals_proto_rawDesc = "" +
 	"\n" +
-	"\x14schema/signals.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xc7\t\n" +
+	"\x14schema/signals.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xbd\v\n" +
 	"\x06Signal\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12o\n" +
@@ -470,7 +531,9 @@ const file_schema_signals_proto_rawDesc = "" +
 	"\bper_body\x18\n" +
 	" \x01(\bB6\x88\x81\x19\x03\xaa\x81\x19\achanged\xba\x81\x19#the caller must supply other valuesR\aperBody\x12k\n" +
 	"\x05dtype\x18\v \x01(\x0e2\x18.lockstep.contract.DTypeB;\x88\x81\x19\x01\xaa\x81\x19\bterm-set\xb0\x81\x19\x02\xba\x81\x19#the caller must supply other valuesR\x05dtype\x12v\n" +
-	"\x06random\x18\f \x01(\x0e2 .lockstep.contract.Signal.RandomB<\x88\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19)its values come from another distributionR\x06random\"O\n" +
+	"\x06random\x18\f \x01(\x0e2 .lockstep.contract.Signal.RandomB<\x88\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19)its values come from another distributionR\x06random\x12\xa1\x01\n" +
+	"\n" +
+	"aligned_as\x18\x14 \x01(\x0e2#.lockstep.contract.Signal.AlignedAsB]\x88\x81\x19\x01\xaa\x81\x19\x06anchor\xba\x81\x19Kit moves in another way when the reference is turned to the robot's headingR\talignedAs\"O\n" +
 	"\x04Type\x12\x11\n" +
 	"\rTYPE_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ARRAY\x10\x01\x12\r\n" +
@@ -490,7 +553,12 @@ const file_schema_signals_proto_rawDesc = "" +
 	"\x0fRANDOM_UNSTATED\x10\x00\x12\n" +
 	"\n" +
 	"\x06NORMAL\x10\x01\x12\v\n" +
-	"\aUNIFORM\x10\x02\"\xfb\x02\n" +
+	"\aUNIFORM\x10\x02\"P\n" +
+	"\tAlignedAs\x12\x17\n" +
+	"\x13ALIGNED_AS_UNSTATED\x10\x00\x12\f\n" +
+	"\bPOSITION\x10\x01\x12\r\n" +
+	"\tDIRECTION\x10\x02\x12\r\n" +
+	"\tUNCHANGED\x10\x03\"\xfb\x02\n" +
 	"\x05State\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12N\n" +
@@ -516,28 +584,30 @@ func file_schema_signals_proto_rawDescGZIP() []byte {
 	return file_schema_signals_proto_rawDescData
 }
 
-var file_schema_signals_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_schema_signals_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
 var file_schema_signals_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_schema_signals_proto_goTypes = []any{
-	(Signal_Type)(0),   // 0: lockstep.contract.Signal.Type
-	(Signal_Source)(0), // 1: lockstep.contract.Signal.Source
-	(Signal_Random)(0), // 2: lockstep.contract.Signal.Random
-	(State_When)(0),    // 3: lockstep.contract.State.When
-	(*Signal)(nil),     // 4: lockstep.contract.Signal
-	(*State)(nil),      // 5: lockstep.contract.State
-	(DType)(0),         // 6: lockstep.contract.DType
+	(Signal_Type)(0),      // 0: lockstep.contract.Signal.Type
+	(Signal_Source)(0),    // 1: lockstep.contract.Signal.Source
+	(Signal_Random)(0),    // 2: lockstep.contract.Signal.Random
+	(Signal_AlignedAs)(0), // 3: lockstep.contract.Signal.AlignedAs
+	(State_When)(0),       // 4: lockstep.contract.State.When
+	(*Signal)(nil),        // 5: lockstep.contract.Signal
+	(*State)(nil),         // 6: lockstep.contract.State
+	(DType)(0),            // 7: lockstep.contract.DType
 }
 var file_schema_signals_proto_depIdxs = []int32{
 	0, // 0: lockstep.contract.Signal.type:type_name -> lockstep.contract.Signal.Type
 	1, // 1: lockstep.contract.Signal.source:type_name -> lockstep.contract.Signal.Source
-	6, // 2: lockstep.contract.Signal.dtype:type_name -> lockstep.contract.DType
+	7, // 2: lockstep.contract.Signal.dtype:type_name -> lockstep.contract.DType
 	2, // 3: lockstep.contract.Signal.random:type_name -> lockstep.contract.Signal.Random
-	3, // 4: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	3, // 4: lockstep.contract.Signal.aligned_as:type_name -> lockstep.contract.Signal.AlignedAs
+	4, // 5: lockstep.contract.State.when:type_name -> lockstep.contract.State.When
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_schema_signals_proto_init() }
@@ -552,7 +622,7 @@ func file_schema_signals_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_signals_proto_rawDesc), len(file_schema_signals_proto_rawDesc)),
-			NumEnums:      4,
+			NumEnums:      5,
 			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,

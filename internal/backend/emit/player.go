@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +20,16 @@ func (r *Request) PlayerData(slot func(*ir.Slot) string, quote func(string) stri
 	for line := range slices.Chunk(lists.Map(r.Player.Columns, quote), columnsPerLine) {
 		columns = append(columns, strings.Join(line, ", ")+",")
 	}
+	refusal := ""
+	if f := r.Player.Refusal; f != nil {
+		refusal = quote(fmt.Sprintf("the contract can play no clip: %s: %s (%s)", f.Field, f.Message, f.Hint))
+	}
 	return map[string]any{
+		"Loops":       r.Player.Loops,
+		"Travels":     r.Player.Travels,
+		"Unaligned":   r.Player.Unaligned,
+		"Own":         r.Player.Own != nil,
+		"Refusal":     refusal,
 		"Rows":        slot(r.Player.Rows),
 		"Tick":        slot(r.Player.Tick),
 		"Title":       quote(r.ClipTitle),

@@ -3,7 +3,6 @@
 package emit
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/lockstep/lockstep/internal/base/atomicfile"
@@ -113,7 +112,7 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		NetworkDue:   controller.NetworkDue(),
 		Looks:        controller.Program.Stage(ir.Look) != nil,
 		Player:       controller.Player,
-		ClipTitle:    fmt.Sprintf(contract.ClipTitle, contract.RatText(contract.Rat(c.ControlHz))),
+		ClipTitle:    contract.RulesOf(c.Playback).Title(contract.Rat(c.ControlHz)),
 		Bind:         controller.Bind,
 		guarded:      controller.Guarded,
 	}, nil

@@ -28,7 +28,17 @@ func trainerSections(c *pb.Contract, name string) (steps, module map[string]stri
 	}
 	module = map[string]string{
 		"Constants": constants(trainerConstants(c, trainer)),
-		"Tables":    trainerTables(c, trainer),
+		"Tables":    trainerTables(c, trainer) + lapTables(trainer),
+	}
+	// The template asks only whether these are empty.
+	if c.Playback.GetLoop() != nil {
+		module["Loops"] = "yes"
+	}
+	if trainer.LapColumns() != nil {
+		module["Travels"] = "yes"
+		if c.Playback.Loop.Travel == pb.Loop_GO_ON_TURNING {
+			module["Turns"] = "yes"
+		}
 	}
 	steps = newClass(request, torch).torchSections()
 	module["Draw"] = steps["Draw"]
@@ -89,6 +99,22 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 	}, "\n")
 }
 
+// lapTables spells what moves a clip from one lap to the next, if anything does.
+func lapTables(trainer *lower.Trainer) string {
+	columns := trainer.LapColumns()
+	if columns == nil {
+		return ""
+	}
+	var positions []string
+	for _, name := range slices.Sorted(maps.Keys(trainer.Columns)) {
+		if contract.IsClipPosition(name) {
+			positions = append(positions, Identifier(name))
+		}
+	}
+	return "\n_LAP_COLUMNS: tuple[str, ...] = " + spell(columns) +
+		"\n_CLIP_POSITIONS: tuple[str, ...] = " + spell(positions)
+}
+
 // stepInputs spells an entry for the signals that each step takes, and one for each random draw.
 // It also names the signals that have a row for each body.
 func stepInputs(trainer *lower.Trainer) (takes, draws, perBody []string) {
@@ -118,7 +144,7 @@ func clipColumns(trainer *lower.Trainer) (columns, velocities []string) {
 	for _, name := range slices.Sorted(maps.Keys(trainer.Columns)) {
 		kind := contract.Word(signals[name].Type)
 		columns = append(columns, tupleEntry(Identifier(name), quote(kind), spell(trainer.Columns[name])))
-		if lower.IsMotion(signals[name]) {
+		if contract.IsMotion(signals[name]) {
 			velocities = append(velocities, Identifier(name))
 		}
 	}

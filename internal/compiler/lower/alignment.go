@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"strings"
+
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -50,14 +52,8 @@ func (a *alignment) heading() *ir.Node {
 	return a.rotation
 }
 
-// apply aligns the rows of a signal. A fixed base has no heading, and joints need none.
-func (a *alignment) apply(signal string, rows *ir.Node) *ir.Node {
-	if a.Contract.Robot.FixedBase || signal != contract.RefAnchorQuat && signal != contract.RefAnchorPos {
-		return rows
-	}
-	if signal == contract.RefAnchorQuat {
-		return ir.Hinted(a.call("quat_mul", a.heading(), rows), "aligned_anchor_quat")
-	}
+// place gives the horizontal shift from the turned reference to the robot.
+func (a *alignment) place() *ir.Node {
 	if a.shift == nil {
 		// A controller that is not told where the robot is takes it to start at the origin.
 		place := a.b.Floats(0, 0, 0)
@@ -66,7 +62,36 @@ func (a *alignment) apply(signal string, rows *ir.Node) *ir.Node {
 			place = a.b.Apply(ir.Add, a.robot.standard(contract.RootPos, a.field), a.anchor().offset())
 		}
 		gap := a.b.Apply(ir.Sub, place, a.call("rotate", a.heading(), a.start(contract.RefAnchorPos)))
-		a.shift = a.fixedAtReset("place_offset", a.b.Apply(ir.Mul, gap, ir.Named(a.b.Floats(1, 1, 0), "sideways")))
+		a.shift = a.fixedAtReset("place_offset", a.sideways(gap))
 	}
-	return a.b.Apply(ir.Add, a.call("rotate", a.heading(), rows), a.shift)
+	return a.shift
+}
+
+// sideways takes the height out of a vector.
+func (l *lowering) sideways(v *ir.Node) *ir.Node {
+	return l.b.Apply(ir.Mul, v, ir.Named(l.b.Floats(1, 1, 0), "sideways"))
+}
+
+// turned rotates the rows of a signal, which are quaternions or vectors.
+func (l *lowering) turned(signal *pb.Signal, rotation, rows *ir.Node) *ir.Node {
+	if signal.Type == pb.Signal_QUATERNION {
+		return l.call("quat_mul", rotation, rows)
+	}
+	return l.call("rotate", rotation, rows)
+}
+
+// apply aligns the rows of a signal for which contract.IsAligned holds.
+func (a *alignment) apply(signal *pb.Signal, rows *ir.Node) *ir.Node {
+	name := strings.TrimPrefix(signal.Name, contract.RefPrefix)
+	aligned := rows
+	if signal.Type == pb.Signal_ARRAY {
+		aligned = a.b.Reshape(rows, rows.Shape.Size()/3, 3)
+	}
+	if contract.AlignedAs(a.Contract, signal) == pb.Signal_POSITION {
+		shift := a.place()
+		aligned = a.b.Apply(ir.Add, ir.Hinted(a.turned(signal, a.heading(), aligned), "turned_"+name), shift)
+	} else {
+		aligned = a.turned(signal, a.heading(), aligned)
+	}
+	return a.b.Reshape(ir.Hinted(aligned, "aligned_"+name), rows.Shape...)
 }

@@ -24,10 +24,7 @@ type modelFrame struct {
 
 // modelSource gives the formula of a signal that the model supplies, or nil.
 func (l *lowering) modelSource(signal string) *pb.NamedFormula {
-	if name, isReference := strings.CutPrefix(signal, contract.RefPrefix); isReference {
-		return contract.ByName(l.Contract.Reference.GetSignals())[name]
-	}
-	return nil
+	return contract.ModelSource(l.Contract, signal)
 }
 
 func (s *scope) fromModel(signal *pb.Signal, source *pb.NamedFormula, joints []string) value {
@@ -36,10 +33,7 @@ func (s *scope) fromModel(signal *pb.Signal, source *pb.NamedFormula, joints []s
 			"the model gives one frame of %s, and not the steps %v", signal.Name, s.steps)
 	}
 	v := s.frameOf(signal, source).primed
-	v.node = s.frameAt(ir.Observe, signal.Name)
-	if s.Contract.Reference.Align == pb.Reference_HEADING {
-		v.node = s.modelAlignment().apply(signal.Name, v.node)
-	}
+	v.node = s.alignedWithModel(signal, s.frameAt(ir.Observe, signal.Name))
 	v = s.restrict(v, joints, signal.Name)
 	v.unit, v.frame = signal.Unit, signal.Frame
 	if signal.PerStep {
@@ -66,7 +60,11 @@ func (l *lowering) frameAt(stage ir.StageID, signal string) *ir.Node {
 	return l.b.Flatten(ir.Hinted(given, "given_"+signal))
 }
 
-func (l *lowering) modelAlignment() *alignment {
+// alignedWithModel aligns a signal, from the model or the caller, that shares the world of the model's reference.
+func (l *lowering) alignedWithModel(signal *pb.Signal, rows *ir.Node) *ir.Node {
+	if !contract.IsAlignedWithModel(l.Contract, signal) {
+		return rows
+	}
 	if l.alignment == nil {
 		l.alignment = &alignment{
 			lowering:   l,
@@ -77,13 +75,13 @@ func (l *lowering) modelAlignment() *alignment {
 			start:      l.primedFrame,
 		}
 	}
-	return l.alignment
+	return l.alignment.apply(signal, rows)
 }
 
 // primedFrame gives a signal as the model gave it in the priming run.
 func (l *lowering) primedFrame(signal string) *ir.Node {
 	source := l.modelSource(signal)
-	if source == nil || l.signals[signal] == nil {
+	if l.signals[signal] == nil {
 		fail(finding.Anchor, "reference.from_model",
 			"the alignment needs %s too", strings.TrimPrefix(signal, contract.RefPrefix))
 	}
@@ -180,7 +178,8 @@ func (l *lowering) lowerPriming() {
 		field := finding.Path("reference.from_model", source.Name)
 		signal := contract.RefPrefix + source.Name
 		if l.signals[signal] == nil {
-			const hint = "write joint_pos, joint_vel, anchor_quat, anchor_pos, or a ref. signal of your own"
+			const hint = "write joint_pos, joint_vel, anchor_quat, anchor_pos, anchor_lin_vel, anchor_ang_vel, " +
+				"or a ref. signal of your own"
 			failWith(hint, finding.UnknownName, field, "there is no signal %s", signal)
 		}
 		if l.frames[signal] == nil {

@@ -2,9 +2,7 @@ package lower
 
 import (
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -17,19 +15,9 @@ import (
 // Once playback has passed the last frame of a motion, that frame's pose holds, at rest. Until then, a
 // look-ahead row past the end is the last frame with its velocities, which is what trainers show a policy.
 
-var velocityName = regexp.MustCompile(`(?i)(^|[._])(q|lin|ang)?vel(ocity|ocities|s)?($|_)`)
-
-// IsMotion reports whether a signal of a reference is zero at rest: a velocity, or a rate of one.
-func IsMotion(signal *pb.Signal) bool {
-	if signal.Unit != "" {
-		return strings.Contains(signal.Unit, "/s")
-	}
-	return velocityName.MatchString(signal.Name)
-}
-
 // atRest gives the values of a reference's signal, given whether playback has passed the end.
 func (l *lowering) atRest(signal string, values, passed *ir.Node) *ir.Node {
-	if !IsMotion(l.signals[signal]) {
+	if !contract.IsMotion(l.signals[signal]) {
 		return values
 	}
 	return ir.Hinted(l.b.Apply(ir.Select, passed, l.b.Floats(0), values), signal+"_or_rest")
@@ -53,8 +41,8 @@ func (l *lowering) passedModelEnd() *ir.Node {
 	for _, name := range slices.Sorted(maps.Keys(l.frames)) {
 		first = append(first, b.Flatten(b.Read(ir.Observe, l.frames[name].first)))
 		given = append(given, b.Flatten(l.frames[name].next))
-		hasMotion = hasMotion || IsMotion(l.signals[name])
-		hasPose = hasPose || !IsMotion(l.signals[name])
+		hasMotion = hasMotion || contract.IsMotion(l.signals[name])
+		hasPose = hasPose || !contract.IsMotion(l.signals[name])
 	}
 	priming := contract.ByName(l.Contract.Reference.Priming)
 	for _, input := range l.Program.Observe().Outputs {

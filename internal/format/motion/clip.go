@@ -25,13 +25,15 @@ const (
 // Root is the body whose pose the joints start from.
 const Root = "root"
 
-// Clip is a table with a row for each frame. Frame k is at k/Hz seconds, and the last one holds.
+// Clip is a table with a row for each frame. Frame k is at k/Hz seconds.
 // Package contract has the names of its columns. Quaternions are wxyz.
 type Clip struct {
 	// Path is for messages.
 	Path   string
 	Hz     *big.Rat
 	Frames int
+	// Rules is empty unless lockstep has prepared the clip.
+	Rules contract.ClipRules
 	// Notes tells what was assumed or left out.
 	Notes []string
 	// SpinsInOwnAxes tells that the clip's archive had the root's angular velocity in the root's axes,

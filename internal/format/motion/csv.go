@@ -41,7 +41,8 @@ type table struct {
 
 var (
 	firstNumbers = regexp.MustCompile(`(?m)^[ "]*[-+]?[\d.][^\n]*`)
-	ourTitle     = regexp.MustCompile(`lockstep clip: hz=([\d./]{1,20}) quaternions=\w+ end=(\w+)`)
+	ourTitle     = regexp.MustCompile(
+		`lockstep clip: hz=([\d./]{1,20}) quaternions=\w+ (?:velocities=(\w+) )?end=(\w+)`)
 )
 
 // ParseCSV reads a clip with a row for each frame. path is for messages.
@@ -152,14 +153,15 @@ func (t *table) clip(given Facts) (*Clip, error) {
 	for i, name := range t.header {
 		t.header[i] = strings.TrimSpace(strings.TrimPrefix(name, "#"))
 	}
-	recorded, end, err := t.recorded()
+	recorded, rules, err := t.recorded()
 	if err == nil && t.numbered {
 		err = t.dropNumberedHeader(c)
 	}
 	if err != nil {
 		return nil, err
 	}
-	order, err := c.TakeFacts(recorded, given, end)
+	c.Rules = rules
+	order, err := c.TakeFacts(recorded, given, rules.End)
 	switch {
 	case err != nil:
 	case given.Bodies != nil || t.header != nil && given.Joints != nil:
@@ -174,17 +176,17 @@ func (t *table) clip(given Facts) (*Clip, error) {
 }
 
 // recorded takes the rate from the times, and takes their column out.
-func (t *table) recorded() (facts Facts, end string, err error) {
+func (t *table) recorded() (facts Facts, rules contract.ClipRules, err error) {
 	if title := ourTitle.FindStringSubmatch(strings.Join(t.titles, "\n")); title != nil {
 		facts.Hz, _ = new(big.Rat).SetString(title[1])
-		end = title[2]
+		rules = contract.ClipRules{Velocities: title[2], End: title[3]}
 	}
 	at := slices.IndexFunc(t.header, isTime)
 	if at < 0 && t.hasTimeIndex() {
 		at = 0
 	}
 	if at < 0 {
-		return facts, end, nil
+		return facts, rules, nil
 	}
 	times := t.columns[at]
 	t.header = slices.Delete(t.header, at, at+1)
@@ -192,7 +194,7 @@ func (t *table) recorded() (facts Facts, end string, err error) {
 	if len(times) > 1 {
 		facts.Hz, err = t.rate(times, facts.Hz)
 	}
-	return facts, end, err
+	return facts, rules, err
 }
 
 // rate gives the rate of the times. One that the title states is exact, and is kept if the times agree with it.
@@ -216,7 +218,7 @@ func (t *table) rate(times []float64, inTitle *big.Rat) (*big.Rat, error) {
 // CSV spells the clip in the form that generated packages read.
 func (c *Clip) CSV() []byte {
 	var text bytes.Buffer
-	fmt.Fprintf(&text, contract.ClipTitle+"\n", contract.RatText(c.Hz))
+	fmt.Fprintln(&text, c.Rules.Title(c.Hz))
 	header := csv.NewWriter(&text)
 	_ = header.WriteAll([][]string{append([]string{contract.TimeColumn}, c.names...)}) // a buffer takes every write
 	columns := make([][]float64, len(c.names))

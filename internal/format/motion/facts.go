@@ -9,9 +9,6 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 )
 
-// Hold is the one end rule: the last frame is at (frames - 1) / rate, and holds from then on.
-const Hold = "hold"
-
 // mostKeyframes is how many poses, a second apart, somebody might well write by hand.
 const mostKeyframes = 20
 
@@ -35,6 +32,7 @@ func RateBetween(low, high float64) *big.Rat {
 // end is the file's end rule, if it has one. The result is the order of its quaternions, or "".
 func (c *Clip) TakeFacts(recorded, given Facts, end string) (order string, err error) {
 	c.Hz = cmp.Or(recorded.Hz, given.Hz)
+	c.Rules.End = end
 	// Only lockstep's own files record an end rule.
 	c.mayStartTilted = given.StartsTilted || end != ""
 	if c.Frames == 0 {
@@ -50,9 +48,9 @@ func (c *Clip) TakeFacts(recorded, given Facts, end string) (order string, err e
 	case given.Quaternion != "" && given.Quaternion != order:
 		return "", c.Refuse(finding.QuatOrder, "",
 			"it records the quaternion order %s, and --quat says %s", order, given.Quaternion)
-	case end != "" && end != Hold:
+	case end != "" && end != contract.EndHold && end != contract.EndLoop:
 		return "", c.Refuse(finding.Invalid, "",
-			"its end rule is %.20q, and the only one that lockstep has is %q", end, Hold)
+			"its end rule is %.20q, and lockstep has only %q and %q", end, contract.EndHold, contract.EndLoop)
 	}
 	return order, nil
 }

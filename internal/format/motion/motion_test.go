@@ -138,7 +138,7 @@ func TestWhatIsRefused(t *testing.T) {
 		{plain, motion.Facts{Hz: thirty}, "records 25 Hz"},
 		{plain, motion.Facts{Quaternion: "xyzw"}, "--quat says xyzw"},
 		{plain, motion.Facts{Joints: []string{"knee"}}, "no effect"},
-		{"# lockstep clip: hz=25 quaternions=wxyz end=loop\n" + plain, motion.Facts{}, "end rule"},
+		{"# lockstep clip: hz=25 quaternions=wxyz end=bounce\n" + plain, motion.Facts{}, "end rule"},
 		{"# lockstep clip: hz=50 quaternions=wxyz end=hold\n" + plain, motion.Facts{}, "the times say 25"},
 		{"t,a\n0,0\n0.1,0\n0.3,0\n0.4,0", motion.Facts{}, "clip.csv:4: the frames are not evenly spaced"},
 		{"t,a\n0,0\n20,0", motion.Facts{}, "times are in seconds"},

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // checkBodies compares the wanted bodies that a clip holds with its root and joints, if it has both.
@@ -69,9 +70,40 @@ func (c *Clip) noteJointSpeeds(joints []string) {
 		c.Note("%s reaches %.3g rad/s in frame %d: is that a glitch, or is the rate wrong?",
 			fastest.name, fastest.size, fastest.frame)
 	}
-	if ending.size > stillJoint {
+	if ending.size > stillJoint && c.Rules.End != contract.EndLoop {
 		c.Note("it ends in motion, with %s at %.2g rad/s. The reference stops dead after the last frame",
 			ending.name, ending.size)
+	}
+}
+
+// noteLap tells of a lap whose speed was changed, and of what jumps at its seam.
+func (c *Clip) noteLap(joints []string, speed float64, target *Target) {
+	const jointJump, turnJump, heightJump = 0.1, 0.1, 0.03
+	last := c.Frames - 1
+	if math.Abs(speed-1) > 1e-9 {
+		c.Note("a lap was fitted to a whole number of frames, and so plays at %.4g%% of its speed", 100*speed)
+	}
+	var jump peak
+	for _, joint := range joints {
+		jump.take(joint, []float64{c.values[joint][0] - c.values[joint][last]})
+	}
+	if jump.size > jointJump {
+		c.Note("it does not end as it starts: %s jumps by %.2g rad at the seam", jump.name, jump.size)
+	}
+	body := c.base(target)
+	if body == "" {
+		return
+	}
+	orientation := c.Group(body, contract.QuatSuffixes)
+	start, end := quaternionAt(orientation, 0), quaternionAt(orientation, last)
+	if target.playback().Loop.Travel == pb.Loop_GO_ON_TURNING {
+		start = spatial.FromYaw(end.Yaw() - start.Yaw()).Mul(start)
+	}
+	if angle := start.AngleTo(end); angle > turnJump {
+		c.Note("the orientation of %s jumps by %.0f° at the seam", body, spatial.Degrees(angle))
+	}
+	if height := c.values[body+contract.PosSuffixes[2]]; height != nil && math.Abs(height[0]-height[last]) > heightJump {
+		c.Note("the height of %s jumps by %.2g m at the seam", body, math.Abs(height[0]-height[last]))
 	}
 }
 

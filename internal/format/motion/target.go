@@ -28,6 +28,14 @@ func NewTarget(c *pb.Contract, columns []string) *Target {
 	return t
 }
 
+// playback is nil for the usual one.
+func (t *Target) playback() *pb.Playback {
+	if t == nil {
+		return nil
+	}
+	return t.contract.Playback
+}
+
 func (t *Target) hasLimits(joint string) bool {
 	if t == nil || t.joints[joint] == nil {
 		return false
@@ -41,6 +49,15 @@ func (t *Target) wants(body string, suffixes ...[]string) bool {
 
 func (t *Target) wantsPosition(body string) bool {
 	return t.wants(body, contract.PosSuffixes, contract.LinVelSuffixes)
+}
+
+// lacksPosition reports whether a body's position has to be computed.
+func (t *Target) lacksPosition(c *Clip, body string) bool {
+	hasVelocityAlone := c.Group(body, contract.LinVelSuffixes) != nil && c.Group(Root, contract.PosSuffixes) == nil
+	if hasVelocityAlone && !t.wants(body, contract.PosSuffixes) {
+		return false
+	}
+	return t.wantsPosition(body) && c.Group(body, contract.PosSuffixes) == nil
 }
 
 // bodies lists those whose pose is wanted.
@@ -58,6 +75,9 @@ func (t *Target) bodies() []string {
 // parts is Clip.Parts, but that a joint of the robot is one whatever its name ends with.
 func (t *Target) parts(c *Clip) (joints, bodies []string) {
 	joints, bodies = c.Parts()
+	if t == nil {
+		return joints, bodies
+	}
 	listed := contract.Positions(joints)
 	for _, name := range c.names {
 		if _, ok := listed[name]; !ok && t.joints[name] != nil {
@@ -110,10 +130,14 @@ func withinReach(c *Clip, joint *pb.Joint) error {
 	return nil
 }
 
-// Bind is for a clip that is used as it is. It reports whether that has every wanted column.
+// Bind is for a clip that is used as it is. It reports whether that has every wanted column, and was prepared
+// for the contract's playback if that is not the usual one.
 func (t *Target) Bind(c *Clip) (complete bool, err error) {
 	err = cmp.Or(c.checkStart(t), t.bind(c))
-	complete = true
+	complete = c.Rules == contract.RulesOf(t.playback()) && (c.Rules.End != contract.EndLoop || c.Frames > 1)
+	if c.Rules.End == "" {
+		complete = contract.RulesOf(t.playback()) == contract.RulesOf(nil)
+	}
 	for column := range t.wanted {
 		complete = complete && (c.values[column] != nil || column == "" || column == contract.TimeColumn)
 	}
@@ -128,12 +152,17 @@ func (t *Target) addBodies(c *Clip) error {
 			c.setGroup(Root, suffixes, own)
 		}
 	}
+	// Stored velocities serve where there is no position to take them from.
+	stored := c.Group(Root, contract.LinVelSuffixes)
+	if stored != nil && c.Group(Root, contract.PosSuffixes) == nil {
+		c.setGroup(robot.Root, contract.LinVelSuffixes, stored)
+	}
 	if err := t.checkBodies(c); err != nil {
 		return err
 	}
 	var placed, oriented []string
 	for _, body := range t.bodies() {
-		if t.wantsPosition(body) && c.Group(body, contract.PosSuffixes) == nil {
+		if t.lacksPosition(c, body) {
 			placed = append(placed, body)
 		}
 		if c.Group(body, contract.QuatSuffixes) == nil {

@@ -90,7 +90,7 @@ func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 
 // Senseless reports what nobody can have meant. A CUE file is refused for it, but a stamped model still opens.
 func (l *Loaded) Senseless() finding.List {
-	return l.Sources.Locate(slices.Concat(contract.Senseless(l.Contract), l.NegativeGains()))
+	return l.Sources.Locate(slices.Concat(contract.Senseless(l.Contract), l.NegativeGains(), l.unaligned()))
 }
 
 // AllFiles lists the files that were named to get the contract, and those that they import.
@@ -105,20 +105,6 @@ func (l *Loaded) AllFiles() []string {
 
 // IsCUE reports whether a path is that of a contract's source.
 func IsCUE(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cue") }
-
-// ClipColumns lists the columns of a clip that the contract's player and its trainer read.
-func (l *Loaded) ClipColumns() (columns []string) {
-	// The contract has been lowered before, and a player adds no refusal.
-	if playing, _ := lower.Lower(l.Contract, lower.ForLoops, lower.WithPlayer); playing.Player != nil {
-		columns = playing.Player.Columns
-	}
-	if l.Trainer != nil {
-		for _, more := range l.Trainer.Columns {
-			columns = append(columns, more...)
-		}
-	}
-	return columns
-}
 
 // compile validates a contract and builds its program.
 func (l *Loaded) compile(c *pb.Contract) error {

@@ -53,6 +53,7 @@ func Contract(root *node, sources finding.Sources) (c *pb.Contract, controlHz *b
 	r.training(root.Get("training"), root.Get("action").Get("joints"))
 	r.images(tensors.Get("images"), root.Get("cameras"))
 	r.reference(root.Get("reference"))
+	r.playback(root)
 	r.deployment(root.Get("deployment"), root.Get("robot"), root.Get("time"))
 	// The action is derived from the actuators.
 	if r.List == nil {

@@ -59,6 +59,7 @@ func (r *resolver) signal(source *node) *pb.Signal {
 		PerBody:     source.Get("per_body").True(),
 		Dtype:       word[pb.DType](source.Get("dtype")),
 		Random:      word[pb.Signal_Random](source.Get("random")),
+		AlignedAs:   word[pb.Signal_AlignedAs](source.Get("aligned_as")),
 	}
 	if signal.Random != pb.Signal_RANDOM_UNSTATED {
 		signal.Type = cmp.Or(signal.Type, pb.Signal_ARRAY)

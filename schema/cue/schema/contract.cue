@@ -43,6 +43,8 @@ package schema
 	switches?: [string]: [...#Case] @fault(network-choice)
 	// For a model that has the reference motion built in: which of its outputs supply the `ref.` signals.
 	reference?: #Reference
+	// For a reference motion that comes from a clip: whether it is aligned, whether it loops, and how its velocities are computed.
+	playback?: #Playback
 	// How the network's output becomes a command.
 	action!: #Action
 	// Rewards, the critic and other settings that only the trainer reads. Changing them does not change the policy's fingerprint.

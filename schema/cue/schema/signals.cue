@@ -24,6 +24,8 @@ package schema
 	per_step?: bool
 	// Whether the signal has one row for each of `training.bodies`. Only the trainer may use it.
 	per_body?: bool
+	// For a `ref.` signal, what becomes of it when the reference is aligned to the robot. A "position" is rotated and shifted, and a "direction" is only rotated. An array then holds vectors of three. It need not be stated for a quaternion, a velocity or a force.
+	aligned_as?: "position" | "direction" | "unchanged" @fault(anchor)
 }
 
 // A variable that keeps its value from one tick to the next. A clock, whose update only adds `dt` or restarts it, is counted in whole ticks and so never drifts.

@@ -19,6 +19,13 @@ signals: {
 	"ref.anchor_pos": {description: "the position of the reference's anchor", type: "vector", unit: "m", frame: "world", source: "given", per_step: true}
 }
 
+// A contract that declares one of these with a type has its own signal of that name, and takes nothing from here.
+replaceable: [string]: schema.#Signal
+replaceable: {
+	"ref.anchor_lin_vel": {description: "the linear velocity of the reference's anchor", type: "vector", unit: "m/s", frame: "world", source: "given", per_step: true}
+	"ref.anchor_ang_vel": {description: "the angular velocity of the reference's anchor", type: "vector", unit: "rad/s", frame: "world", source: "given", per_step: true}
+}
+
 // These belong to a contract that has a critic, rewards or terminations, unless it has another use for the name.
 per_body: [string]: schema.#Signal
 per_body: {

@@ -137,7 +137,10 @@ func (p *page) signals() {
 	p.printf("A fixed base has no `root_` signals. Only the [trainer](training.md) may use the per-body signals.\n")
 	p.table("signal", "type", "unit", "frame", "source", "meaning")
 	standard := resolve.Standard()
-	for _, signal := range slices.Concat(standard.Get("signals").Items(), standard.Get("per_body").Items()) {
+	signals := slices.Concat(
+		standard.Get("signals").Items(), standard.Get("replaceable").Items(), standard.Get("per_body").Items(),
+	)
+	for _, signal := range signals {
 		kind := signal.Get("type").String()
 		if names := signal.Get("names"); names != nil {
 			kind += " (" + strings.Join(cuetree.Each(names, (*cuetree.Node).String), ", ") + ")"

@@ -6,22 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
-	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
-
-func (s *sheet) reference() {
-	reference := s.c.Reference
-	if reference == nil {
-		return
-	}
-	s.heading("Reference, from the model's outputs of the tick before")
-	for _, signal := range reference.Signals {
-		s.row(contract.RefPrefix+signal.Name, signal.Formula)
-	}
-	primed := func(input *pb.Constant) string { return input.Name + " = " + list(input.Values, number) }
-	s.row("priming run", list(reference.Priming, primed))
-	s.row("aligned", contract.Word(reference.Align))
-}
 
 func (s *sheet) training(trainer *lower.Trainer) {
 	t := s.c.Training

@@ -51,6 +51,8 @@ type stretch struct {
 	torque     []float64
 	feet       map[string][]float64
 	references map[int]reference
+	// lastReference is the frame of the last tick that had one.
+	lastReference reference
 }
 
 func newMeter(r *Report, header trace.Header) (*meter, error) {

@@ -163,7 +163,7 @@ func (m *meter) localErrors(joints, wanted []float64) {
 // align gives the pose that lays the reference over the robot: a rotation about the vertical, and a shift sideways.
 func (m *meter) align(wanted reference, anchor spatial.Pose) *spatial.Pose {
 	alignment := &spatial.Pose{Quat: spatial.Identity()}
-	if m.contract.Robot.FixedBase {
+	if m.contract.Robot.FixedBase || sharesRobotsWorld(m.contract) {
 		return alignment
 	}
 	if wanted.anchorQuat != nil {
@@ -180,6 +180,7 @@ func (m *meter) anchorErrors(wanted reference, anchor spatial.Pose) {
 	if m.alignment == nil {
 		m.alignment = m.align(wanted, anchor)
 	}
+	m.crossSeam(wanted)
 	if wanted.anchorPos != nil {
 		aligned := m.alignment.Apply(spatial.Vector(wanted.anchorPos))
 		m.add(globalError, spatial.Distance(anchor.Pos[:], aligned[:]))

@@ -146,7 +146,7 @@ func Encode(c *motion.Clip) ([]byte, error) {
 	arrays := map[string]any{
 		rateKey:   []float64{contract.Float(c.Hz)},
 		orderKey:  "wxyz",
-		endKey:    motion.Hold,
+		endKey:    c.Rules.End,
 		jointsKey: joints,
 	}
 	if c.Hz.IsInt() {
