@@ -175,6 +175,7 @@ type lowering struct {
 	frames          map[string]*modelFrame
 	feedbackLines   []feedbackLine
 	pendingState    []*stateVariable
+	memory          memory
 
 	action actionStages
 	// takesOutputs tells whether Act takes a new chunk on a tick. It is nil if Act always does.
@@ -236,6 +237,7 @@ func referenceSteps(c *pb.Contract) []int64 {
 }
 
 func (l *lowering) finish() {
+	l.declareWarmUp()
 	program := l.Program
 	l.observed.declare(program.Observe())
 	if program.Publish != nil {
