@@ -79,3 +79,19 @@ func centerAndSpread(n *pb.Normalizer, first, second float64) (center, spread fl
 	}
 	return first, std + n.Epsilon
 }
+
+// NormalizerText words a valid normalizer without its numbers, to follow "normalised".
+func NormalizerText(n *pb.Normalizer) string {
+	pair := StatedStatistics(n)
+	text := "by " + pair[0].Name + " and " + pair[1].Name
+	if n.Epsilon > 0 {
+		text += " with epsilon " + Number(n.Epsilon)
+	}
+	if n.EpsilonOn != pb.Normalizer_EPSILON_ON_UNSTATED {
+		text += " on the " + Word(n.EpsilonOn)
+	}
+	if n.Clip != nil {
+		text += " within " + RangeText(n.Clip)
+	}
+	return text
+}

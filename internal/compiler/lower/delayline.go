@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -30,6 +31,10 @@ type delayLine struct {
 	slot *ir.Slot
 	// fill stands in for values from before the reset. It is evaluated on the reset tick.
 	fill *ir.Node
+	// isEmpty is nil unless the fill is evaluated on another tick. It then holds on that one.
+	isEmpty *ir.Node
+	// restarts is nil unless the line is filled anew on each of its first few ticks. It then holds on those.
+	restarts *ir.Node
 }
 
 func (l *lowering) newDelayLine(name string, depth int, fill *ir.Node) *delayLine {
@@ -48,17 +53,38 @@ func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
 	for i, age := range ages {
 		rows[i] = d.slot.Shape[0] - age
 	}
-	filled := func(stage ir.StageID, kept *ir.Node) *ir.Node {
-		if d.fill.Op == ir.Const {
-			return kept
-		}
-		return d.b.Apply(ir.Select, d.before(stage, 1), d.b.Broadcast(d.fill, kept.Shape), kept)
+	if d.style != ForLoops && !d.startsFilled() {
+		return d.b.Pick(d.whole(), 0, rows...)
 	}
-	if d.style != ForLoops && d.fill.Op != ir.Const {
-		whole := ir.Named(filled(ir.Observe, d.b.Read(ir.Observe, d.slot)), d.slot.Name+"_filled")
-		return d.b.Pick(whole, 0, rows...)
+	return d.filled(stage, d.b.Pick(d.b.Read(stage, d.slot), 0, rows...))
+}
+
+// startsFilled reports whether the slot holds the fill from the start, so that no tick needs to put it there.
+func (d *delayLine) startsFilled() bool { return d.fill.Op == ir.Const && d.isEmpty == nil }
+
+// takesFill holds on the ticks where the fill takes the place of what the slot holds.
+func (d *delayLine) takesFill(stage ir.StageID) *ir.Node {
+	if condition := cmp.Or(d.restarts, d.isEmpty); condition != nil {
+		return condition
 	}
-	return filled(stage, d.b.Pick(d.b.Read(stage, d.slot), 0, rows...))
+	return d.before(stage, 1)
+}
+
+// filled gives rows of the slot, or the fill in their place.
+func (d *delayLine) filled(stage ir.StageID, kept *ir.Node) *ir.Node {
+	if d.startsFilled() {
+		return kept
+	}
+	return d.b.Apply(ir.Select, d.takesFill(stage), d.b.Broadcast(d.fill, kept.Shape), kept)
+}
+
+// whole gives all rows.
+func (d *delayLine) whole() *ir.Node {
+	kept := d.b.Read(ir.Observe, d.slot)
+	if d.startsFilled() {
+		return kept
+	}
+	return ir.Named(d.filled(ir.Observe, kept), d.slot.Name+"_filled")
 }
 
 // at gives the vector of one age.
@@ -76,8 +102,15 @@ func (d *delayLine) push(now *ir.Node) {
 }
 
 // frames records a value, and gives it and its past as one vector with a frame for each age. Age 0, which is now,
-// comes first or last. The line is filled with zeros, or with that value.
+// comes first or last, if at all.
 func (d *delayLine) frames(now *ir.Node, ages []int) *ir.Node {
+	if slices.Min(ages) > 0 {
+		d.push(now)
+		// These frames are read before the tick's own is recorded, and so before it fills the line anew.
+		reader := *d
+		reader.restarts = nil
+		return d.b.Flatten(reader.past(ir.Observe, ages...))
+	}
 	if d.style != ForLoops {
 		return d.framesFromWindow(now, ages)
 	}
@@ -94,10 +127,12 @@ func (d *delayLine) framesFromWindow(now *ir.Node, ages []int) *ir.Node {
 	b, name := d.b, d.slot.Name
 	depth, width := d.slot.Shape[0], d.slot.Shape[1]
 	newest := ir.Hinted(b.Reshape(now, 1, width), name+"_newest")
-	window := b.Concat(0, b.Read(ir.Observe, d.slot), newest)
+	var window *ir.Node
 	if d.fill == now {
-		ir.Hinted(window, name+"_extended")
-		window = b.Apply(ir.Select, d.before(ir.Observe, 1), b.Broadcast(now, window.Shape), window)
+		window = ir.Hinted(b.Concat(0, b.Read(ir.Observe, d.slot), newest), name+"_extended")
+		window = b.Apply(ir.Select, d.takesFill(ir.Observe), b.Broadcast(now, window.Shape), window)
+	} else {
+		window = b.Concat(0, d.whole(), newest)
 	}
 	ir.Named(window, name+"_window")
 	next := ir.Named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_"+name)

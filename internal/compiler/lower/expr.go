@@ -40,6 +40,9 @@ type scope struct {
 	steps    []int64
 	bodies   []string
 	feedback *pb.Feedback
+	// history is that of the term, if the formula is one, and historyField its path.
+	history      *pb.History
+	historyField string
 	// priming has outputs be those of the priming run.
 	priming bool
 	// updating tells that the formula is a state's update.

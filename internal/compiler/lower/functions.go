@@ -49,7 +49,8 @@ var functions []function
 
 // The table is filled here, as its functions refer back to it.
 func init() {
-	functions = slices.Concat(elementFunctions(), rowFunctions(), rotationFunctions(), bodyFunctions())
+	functions = slices.Concat(
+		elementFunctions(), rowFunctions(), recallFunctions(), rotationFunctions(), bodyFunctions())
 }
 
 func define(usage, doc string, apply func(call) value) function {
@@ -91,17 +92,30 @@ func elementFunctions() []function {
 	return []function{
 		define("sin(x)", "The sine.", each(ir.Sin)),
 		define("cos(x)", "The cosine.", each(ir.Cos)),
+		define("tan(x)", "The tangent.", func(c call) value {
+			x := c.numbers(0)
+			return c.elementwise(ir.Div, c.elementwise(ir.Sin, x), c.elementwise(ir.Cos, x))
+		}),
 		define("asin(x)", "The inverse sine.", each(ir.Asin)),
 		define("acos(x)", "The inverse cosine.", func(c call) value {
 			return c.elementwise(ir.Sub, c.number(math.Pi/2), c.elementwise(ir.Asin, c.numbers(0)))
 		}),
+		define("atan(x)", "The inverse tangent.", func(c call) value {
+			return c.elementwise(ir.Atan2, c.numbers(0), c.number(1))
+		}),
 		define("atan2(y, x)", "The angle of the point (x, y).", each(ir.Atan2)),
 		define("tanh(x)", "The hyperbolic tangent.", each(ir.Tanh)),
+		define("sigmoid(x)", "1 / (1 + exp(-x)).", call.sigmoid),
 		define("exp(x)", "The exponential.", each(ir.Exp)),
 		define("log(x)", "The natural logarithm.", each(ir.Log)),
 		define("sqrt(x)", "The square root.", each(ir.Sqrt)),
 		define("pow(x, y)", "x to the power y.", each(ir.Pow)),
 		define("floor(x)", "The largest whole number not above x.", each(ir.Floor)),
+		define("ceil(x)", "The smallest whole number not below x.", func(c call) value {
+			return c.elementwise(ir.Neg, c.elementwise(ir.Floor, c.elementwise(ir.Neg, c.numbers(0))))
+		}),
+		define("round(x)", "The nearest whole number. A half goes to the even one, as in NumPy and PyTorch.", call.round),
+		define("sign(x)", "-1, 0 or 1, as x is below, at or above 0.", call.sign),
 		define("abs(x)", "The absolute value.", func(c call) value { return c.keepingTags(ir.Abs, c.arg(0)) }),
 		define("min(a, b)", "The smaller, element by element.", func(c call) value {
 			return c.alike(ir.Min, c.arg(0), c.arg(1))
@@ -128,7 +142,7 @@ func rowFunctions() []function {
 		define("zeros(n)", "A row of n zeros.", func(c call) value {
 			return value{node: c.zeros(c.wholeNumber(c.expr.Args[0], 1, 1<<20))}
 		}),
-		define("sum(x)", "The sum of a row, or of one number for each body. The next four take either too.",
+		define("sum(x)", "The sum of a row, or of one number for each body. The next five take either too.",
 			func(c call) value { return c.reduce(ir.Sum, c.acrossBodies(c.numbers(0))) }),
 		define("mean(x)", "The mean of a row.", func(c call) value {
 			x := c.acrossBodies(c.numbers(0))
@@ -136,6 +150,9 @@ func rowFunctions() []function {
 		}),
 		define("greatest(x)", "The largest element of a row.", func(c call) value {
 			return c.reduce(ir.Greatest, c.acrossBodies(c.numbers(0)))
+		}),
+		define("least(x)", "The smallest element of a row.", func(c call) value {
+			return c.keepingTags(ir.Neg, c.reduce(ir.Greatest, c.acrossBodies(c.keepingTags(ir.Neg, c.arg(0)))))
 		}),
 		define("any(condition)", "Whether it holds for some element of a row.", func(c call) value {
 			return c.some(c.asTruths(c.arg(0)))
@@ -168,6 +185,30 @@ func rowFunctions() []function {
 
 func (s *scope) number(x float64) value {
 	return value{node: s.b.Floats(x), sums: []sum{{constant: new(big.Rat).SetFloat64(x)}}}
+}
+
+// sigmoid uses the hyperbolic tangent, which cannot overflow.
+func (c call) sigmoid() value {
+	half := c.number(0.5)
+	curve := c.elementwise(ir.Tanh, c.elementwise(ir.Mul, c.numbers(0), half))
+	return c.elementwise(ir.Add, c.elementwise(ir.Mul, curve, half), half)
+}
+
+// sign passes on an x that is neither above nor below 0, so that a NaN is not hidden from the checks.
+func (c call) sign() value {
+	x, zero := c.numbers(0), c.number(0)
+	notAbove := c.elementwise(ir.Select, c.elementwise(ir.Less, x, zero), c.number(-1), x)
+	return c.elementwise(ir.Select, c.elementwise(ir.Less, zero, x), c.number(1), notAbove)
+}
+
+func (c call) round() value {
+	x, half := c.numbers(0), c.number(0.5)
+	below := c.elementwise(ir.Floor, x)
+	rest := c.elementwise(ir.Sub, x, below)
+	isOdd := c.elementwise(ir.Less, half, c.modulo(below, c.number(2)))
+	goesUp := c.elementwise(ir.Or,
+		c.elementwise(ir.Less, half, rest), c.elementwise(ir.And, c.elementwise(ir.Equal, rest, half), isOdd))
+	return c.elementwise(ir.Add, below, c.asNumbers(goesUp))
 }
 
 func (s *scope) reduce(op ir.Op, x value) value {

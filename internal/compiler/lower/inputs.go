@@ -43,17 +43,18 @@ func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
 	if len(source.Bodies) > 0 {
 		s.bodies = source.Bodies
 	}
+	s.history, s.historyField = source.History, field+".history"
 	v := s.evaluate(source.Formula)
 	if source.Feedback != nil && !s.usesFeedback {
 		fail(finding.LastAction, field+".stage", "has no effect: the formula does not use previous_action")
 	}
-	return v, &Term{
-		Term:       source,
-		Field:      field,
-		UsesJoints: s.usesJoints,
-		UsesSteps:  s.usesSteps,
-		UsesBodies: s.usesBodies,
-	}
+	term := &Term{Term: source, Field: field, hasFrames: v.rows.ages != nil}
+	term.noteUses(s)
+	return v, term
+}
+
+func (t *Term) noteUses(s *scope) {
+	t.UsesJoints, t.UsesSteps, t.UsesBodies = s.usesJoints, s.usesSteps, s.usesBodies
 }
 
 func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
@@ -72,7 +73,7 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 	if noisy && source.Noise != nil {
 		n = l.withNoise(n, source)
 	}
-	n = l.scaleAndClip(n, source)
+	n = l.scaleAndClip(l.withTermStatistics(n, v, term), source)
 	n = ir.Named(l.clip(n, input.Name, input.Clip), source.Name)
 	l.keepFinite(l.Program.Observe(), n, "term "+source.Name)
 	term.node = n
@@ -86,6 +87,14 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 	term.Unit, term.Frame = v.unit, v.frame
 	if _, splat := n.Splat(); n.Note == "" && !splat {
 		n.Note = term.Definition()
+	}
+	if !term.hasFrames {
+		// The fill is a finished frame, which a scale may have given another unit.
+		term.fill = s.fillValue(value{node: n, rows: v.rows, perJoint: v.perJoint})
+		term.noteUses(s)
+	}
+	if source.Delay > 0 && term.hasFrames {
+		failWith("write history.newest_age", finding.Delay, field+".delay", "a term that uses frames can have no delay")
 	}
 	if source.Delay > 0 {
 		s.checkSize(n.Shape.Size() * int(source.Delay))
@@ -111,7 +120,11 @@ func (l *lowering) scaleAndClip(n *ir.Node, term *pb.Term) *ir.Node {
 // delayed gives a term as it was some ticks ago. A trainer often delays a sensor because the real one is late, and
 // then the robot must not do so again.
 func (l *lowering) delayed(term *Term) *ir.Node {
-	line := l.newDelayLine(term.Name+"_queue", int(term.Delay), term.node)
+	fill := term.node
+	if term.DelayFill == pb.Term_ZEROS {
+		fill = l.zeros(fill.Shape.Size())
+	}
+	line := l.newDelayLine(term.Name+"_queue", int(term.Delay), fill)
 	line.push(term.node)
 	late := l.b.Reshape(line.at(ir.Observe, int(term.Delay)), term.node.Shape...)
 	deployment := l.Contract.Deployment
@@ -162,9 +175,9 @@ func runs[T any](items []T, together func(a, b T) bool) [][]T {
 func (l *lowering) assemble(input *pb.Input, terms []*Term) Layout {
 	size := 0
 	for _, term := range terms {
-		withFrames := term.node.Shape.Size() * max(1, int(term.History.GetFrames()))
-		remembered := withFrames * int(term.History.GetStride())
-		size += withFrames
+		frame := term.Width * max(1, len(term.Rows))
+		remembered := frame * (contract.OldestAge(term.History) + 1)
+		size += frame * max(1, int(term.History.GetFrames()))
 		l.newScope(term.Field, observing).checkSize(max(size, remembered))
 	}
 	var frames, histories []piece
@@ -172,7 +185,7 @@ func (l *lowering) assemble(input *pb.Input, terms []*Term) Layout {
 		frames = append(frames, l.joinSteps(run))
 	}
 	for _, run := range runs(frames, l.shareHistory) {
-		history := l.withHistory(l.join(run))
+		history := l.withHistory(run)
 		if history.terms[0].History.GetLayout() == pb.History_PER_TERM {
 			history = l.byTerm(history)
 		}
@@ -187,15 +200,7 @@ func (l *lowering) assemble(input *pb.Input, terms []*Term) Layout {
 			"the shape %v has %d elements, but the terms give %d", shape, contract.Size(shape), size)
 	}
 	layout := Layout{Name: input.Name, Shape: shape, Terms: terms, Blocks: tensor.blocks}
-	return layout.of(l.typed(input, tensor.node))
-}
-
-// shareHistory reports whether two neighbouring pieces are kept in one delay line. With tensors that is quicker
-// even where their frames must then be sorted by term.
-func (l *lowering) shareHistory(a, b piece) bool {
-	history := a.terms[0].History
-	mayShare := history.GetLayout() == pb.History_PER_FRAME || history != nil && l.style == ForTensors
-	return mayShare && proto.Equal(history, b.terms[0].History)
+	return layout.of(l.typed(input, l.withTensorStatistics(input, tensor)))
 }
 
 // shareSteps reports whether two neighbouring terms are laid out step by step.
@@ -208,7 +213,7 @@ func shareSteps(input *pb.Input, a, b *Term) bool {
 		failWith("write "+contract.Choices(input.StepLayout), finding.Lookahead, field,
 			"not stated: do the steps of %s and %s stay with their term, or the terms with their step?", a.Name, b.Name)
 	}
-	if input.StepLayout != pb.Input_PER_STEP {
+	if input.StepLayout != pb.Input_PER_STEP || b.NewBlock {
 		return false
 	}
 	if !proto.Equal(a.History, b.History) || a.History.GetLayout() == pb.History_PER_TERM {
@@ -241,16 +246,22 @@ func (l *lowering) join(pieces []piece) piece {
 	var nodes []*ir.Node
 	offset := 0
 	for _, p := range pieces {
-		for _, block := range p.blocks {
-			block.Offset += offset
-			out.blocks = append(out.blocks, block)
-		}
+		out.blocks = append(out.blocks, shifted(p.blocks, offset)...)
 		out.terms = append(out.terms, p.terms...)
 		nodes = append(nodes, p.node)
 		offset += p.node.Shape.Size()
 	}
 	out.node = l.b.Concat(0, nodes...)
 	return out
+}
+
+// shifted copies blocks to a place further on in their tensor.
+func shifted(blocks []Block, by int) []Block {
+	blocks = slices.Clone(blocks)
+	for i := range blocks {
+		blocks[i].Offset += by
+	}
+	return blocks
 }
 
 // byTerm rearranges one history of several terms so that each term's frames are together.
@@ -268,41 +279,4 @@ func (l *lowering) byTerm(p piece) piece {
 	}
 	p.node = l.b.Gather(p.node, 0, ir.Named(l.b.Ints(sources...), "by_term"))
 	return p
-}
-
-func (l *lowering) withHistory(frame piece) piece {
-	history := frame.terms[0].History
-	if history == nil {
-		return frame
-	}
-	name := frame.terms[0].Name
-	width := frame.node.Shape.Size()
-	if len(frame.terms) > 1 {
-		name = ir.Named(frame.node, "frame").Name
-	}
-	fill := frame.node
-	if history.Fill == pb.History_ZEROS {
-		fill = l.zeros(width)
-	}
-	var ages []int
-	for i := range history.Frames {
-		ages = append(ages, int(i*history.Stride))
-	}
-	line := l.newDelayLine(name+"_history", ages[len(ages)-1], fill)
-	// A term may be in several inputs, and in the noisy twin of each.
-	line.slot.Hint = frame.terms[0].input + "_" + line.slot.Name
-	if history.Order == pb.History_OLDEST_FIRST {
-		slices.Reverse(ages)
-	}
-	out := piece{terms: frame.terms, node: line.frames(frame.node, ages)}
-	order := strings.ReplaceAll(contract.Word(history.Order), "_", " ")
-	out.node.Note = fmt.Sprintf("%s: %d frames, %s", name, history.Frames, order)
-	for i, age := range ages {
-		for _, block := range frame.blocks {
-			block.Offset += i * width
-			block.Age = age
-			out.blocks = append(out.blocks, block)
-		}
-	}
-	return out
 }

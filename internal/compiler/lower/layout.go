@@ -48,6 +48,9 @@ type Term struct {
 	UsesJoints, UsesSteps, UsesBodies bool
 
 	node *ir.Node
+	// fill is the history's fill_value, as one vector. hasFrames tells that node has a row for each frame already.
+	fill      *ir.Node
+	hasFrames bool
 	// input is what generated code calls the tensor that the term is in.
 	input string
 }
@@ -56,7 +59,7 @@ type Term struct {
 type Block struct {
 	*Term
 	Offset int
-	// Age is how many ticks old the frame is, and Row an index into the term's Rows.
+	// Age is how many ticks old the frame is, apart from any delay, and Row an index into the term's Rows.
 	Age, Row int
 }
 
@@ -72,11 +75,11 @@ func (b Block) When() string {
 	if b.Rows != nil {
 		parts = append(parts, fmt.Sprintf("step %d", b.Rows[b.Row]))
 	}
-	switch {
-	case b.Age == 1:
+	switch age := b.Age + int(b.Delay); {
+	case age == 1:
 		parts = append(parts, "1 tick ago")
-	case b.Age > 1:
-		parts = append(parts, fmt.Sprintf("%d ticks ago", b.Age))
+	case age > 1:
+		parts = append(parts, fmt.Sprintf("%d ticks ago", age))
 	case b.History != nil:
 		parts = append(parts, "now")
 	}
@@ -109,8 +112,17 @@ func (t *Term) Meaning() string {
 	if t.Order == pb.Term_CLIP_THEN_SCALE {
 		slices.Reverse(steps)
 	}
+	if t.Normalize != nil {
+		steps = slices.Insert(steps, 0, "normalised "+contract.NormalizerText(t.Normalize))
+	}
+	if t.Denormalize != nil {
+		steps = slices.Insert(steps, 0, "denormalised "+contract.NormalizerText(t.Denormalize))
+	}
 	if t.Delay > 0 {
 		steps = append(steps, fmt.Sprintf("with a delay of %d", t.Delay))
+	}
+	if t.DelayFill == pb.Term_ZEROS {
+		steps = append(steps, "which starts from zeros")
 	}
 	return strings.Join(append([]string{text}, steps...), ", ")
 }

@@ -141,9 +141,16 @@ func (l *lowering) update(v *stateVariable) value {
 }
 
 func (l *lowering) lowerStateUpdates() {
-	// An update may use state that nothing has used yet, which lengthens the list.
-	for i := 0; i < len(l.pendingState); i++ {
-		v := l.pendingState[i]
+	// An update may use state that nothing has used yet, which lengthens the lists.
+	for len(l.pendingState)+len(l.memory.pending) > 0 {
+		if len(l.pendingState) == 0 {
+			record := l.memory.pending[0]
+			l.memory.pending = l.memory.pending[1:]
+			record()
+			continue
+		}
+		v := l.pendingState[0]
+		l.pendingState = l.pendingState[1:]
 		l.update(v)
 		if v.checked != nil {
 			l.keepFinite(l.Program.Act(), v.checked, "state "+v.Name)

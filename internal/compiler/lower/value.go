@@ -45,16 +45,17 @@ type value struct {
 	sums []sum
 }
 
-// rows says what each row of a value stands for: a future step, or a body. A plain row has neither.
+// rows says what each row of a value stands for: a future step, a body, or the frame of some age. A plain row has none.
 type rows struct {
 	steps  []int64
 	bodies []string
+	ages   []int
 }
 
-func (r rows) count() int { return len(r.steps) + len(r.bodies) }
+func (r rows) count() int { return len(r.steps) + len(r.bodies) + len(r.ages) }
 
 func (r rows) equal(other rows) bool {
-	return slices.Equal(r.steps, other.steps) && slices.Equal(r.bodies, other.bodies)
+	return slices.Equal(r.steps, other.steps) && slices.Equal(r.bodies, other.bodies) && slices.Equal(r.ages, other.ages)
 }
 
 func (v value) hasRows() bool { return v.rows.count() > 0 }
@@ -132,6 +133,8 @@ func (s *scope) sharedRows(values ...value) rows {
 		case !v.hasRows() || v.rows.equal(shared):
 		case shared.count() == 0:
 			shared = v.rows
+		case v.rows.ages != nil || shared.ages != nil:
+			s.fail(finding.Invalid, "the frames of a history are combined with a value for each future step or body")
 		case v.perBody() || shared.bodies != nil:
 			s.fail(finding.Invalid,
 				"a value for each body is combined with one for each future step, or for other bodies")
@@ -172,9 +175,7 @@ func (s *scope) elementwise(op ir.Op, operands ...value) value {
 // alike applies a primitive to two values that must be the same sort of quantity, after any condition.
 func (s *scope) alike(op ir.Op, a, b value, condition ...value) value {
 	s.sameFrame(a.frame, b.frame)
-	if a.unit != "" && b.unit != "" && a.unit != b.unit {
-		s.fail(finding.Units, "a value in %s is combined with one in %s", a.unit, b.unit)
-	}
+	s.sameUnit(a.unit, b.unit)
 	unit, frame := cmp.Or(a.unit, b.unit), cmp.Or(a.frame, b.frame)
 	if unit == seconds && s.ticks(a) != nil && s.ticks(b) != nil {
 		a, b = value{node: s.ticks(a)}, value{node: s.ticks(b)}
@@ -186,6 +187,12 @@ func (s *scope) alike(op ir.Op, a, b value, condition ...value) value {
 		result.unit, result.frame = unit, frame
 	}
 	return result
+}
+
+func (s *scope) sameUnit(a, b string) {
+	if a != "" && b != "" && a != b {
+		s.fail(finding.Units, "a value in %s is combined with one in %s", a, b)
+	}
 }
 
 func (s *scope) sameFrame(a, b string) {
