@@ -109,7 +109,7 @@ func (d *delayLine) frames(now *ir.Node, ages []int) *ir.Node {
 		// These frames are read before the tick's own is recorded, and so before it fills the line anew.
 		reader := *d
 		reader.restarts = nil
-		return d.b.Flatten(reader.past(ir.Observe, ages...))
+		return d.b.Flatten(ir.Hinted(reader.past(ir.Observe, ages...), d.slot.Name+"_frames"))
 	}
 	if d.style != ForLoops {
 		return d.framesFromWindow(now, ages)

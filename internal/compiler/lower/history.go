@@ -52,7 +52,7 @@ func (l *lowering) record(r recording) *ir.Node {
 		switch {
 		case r.KeepOnReset:
 			line.outliveResets()
-		case r.Fill == pb.History_BEFORE_RESET && !repeatsFirst:
+		case l.needsWarmUp(r):
 			line.startBeforeReset(now, r.field+".fill")
 		case r.SkipTicks > 0 && repeatsFirst:
 			line.restarts = ir.Hinted(l.before(ir.Observe, int(r.SkipTicks)+1), "history_restarts")
@@ -62,8 +62,9 @@ func (l *lowering) record(r recording) *ir.Node {
 	if r.Fill == pb.History_ZEROS_THEN_FIRST_FRAME {
 		ir.Hinted(frames, r.name+"_frames")
 		frames = l.b.Apply(ir.Select, l.before(ir.Observe, 1), l.framesOnReset(r, ages), frames)
+		ir.Hinted(frames, r.name+"_seen")
 	}
-	return ir.Hinted(frames, r.name+"_frames")
+	return frames
 }
 
 // fillOf gives what a history's line starts from.
@@ -71,11 +72,16 @@ func (l *lowering) fillOf(r recording) *ir.Node {
 	switch {
 	case r.fill != nil:
 		return r.fill
-	// A simulator has no ticks before a reset, so in training the robot is taken to have been at rest.
-	case r.Fill == pb.History_ZEROS, r.Fill == pb.History_BEFORE_RESET && l.trainer == nil:
+	case r.Fill == pb.History_ZEROS, l.needsWarmUp(r):
 		return l.zeros(r.now.Shape.Size())
 	}
 	return r.now
+}
+
+// needsWarmUp reports whether a history starts from readings that the caller gives. A simulator has no ticks before
+// a reset, so in training the robot is taken to have been at rest.
+func (l *lowering) needsWarmUp(r recording) bool {
+	return r.Fill == pb.History_BEFORE_RESET && l.trainer == nil && r.now.Stage() >= ir.Observe
 }
 
 func (l *lowering) isSkipped(r recording) *ir.Node {
@@ -188,7 +194,7 @@ func (l *lowering) framesOf(frame piece) *ir.Node {
 		}
 		r.fill = ir.Hinted(l.b.Concat(0, parts...), r.name+"_fill")
 	}
-	if r.Fill == pb.History_BEFORE_RESET && l.trainer == nil {
+	if l.needsWarmUp(r) {
 		l.checkKnownBeforeReset(frame.terms)
 	}
 	frames := l.record(r)

@@ -71,6 +71,7 @@ func (l *Loaded) canonicalize() {
 	for i, input := range c.Inputs {
 		layout := l.Inputs[i]
 		input.Shape = layout.Shape
+		canonicalizeNormalizer(input.Normalize)
 		withSteps := 0
 		for _, term := range layout.Terms {
 			canonicalizeTerm(c, term)
@@ -110,6 +111,20 @@ func canonicalizeTerm(c *pb.Contract, term *lower.Term) {
 	term.Clip = collapse(term.Clip, &pb.Range{}, func(a, b *pb.Range) bool { return proto.Equal(a, b) })
 	if term.Scale == nil || term.Clip == nil {
 		term.Order = pb.Term_ORDER_UNSTATED
+	}
+	canonicalizeNormalizer(term.Normalize)
+	canonicalizeNormalizer(term.Denormalize)
+}
+
+// canonicalizeNormalizer shortens each list of equal numbers to one.
+func canonicalizeNormalizer(n *pb.Normalizer) {
+	if n == nil {
+		return
+	}
+	for _, list := range []*[]float64{&n.Mean, &n.Std, &n.Variance, &n.Min, &n.Max, &n.Q01, &n.Q99} {
+		if len(*list) > 1 && slices.Min(*list) == slices.Max(*list) {
+			*list = (*list)[:1]
+		}
 	}
 }
 

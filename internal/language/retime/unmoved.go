@@ -24,6 +24,9 @@ func Unmoved(controller *lower.Controller, otherDt float64) []string {
 	if controller.Used["tick"] {
 		items = append(items, "formulas that use tick")
 	}
+	if controller.Used[lower.FixedTicks] {
+		items = append(items, "counts of ticks in past and moving_average that do not use dt")
+	}
 	_, left := States(controller.Contract, otherDt)
 	for _, name := range left {
 		items = append(items, "state "+name)

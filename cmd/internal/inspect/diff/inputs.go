@@ -95,7 +95,11 @@ func (d *differ) input(a, b *pb.Input) {
 	if len(d.old.FutureSteps) != len(d.new.FutureSteps) && (a.StepLayout == 0 || b.StepLayout == 0) {
 		a.StepLayout = b.StepLayout
 	}
-	d.fields(a, b, p, b.Name).except("name", "terms", "shape").rest()
+	d.fields(a, b, p, b.Name).except("name", "terms", "shape", "normalize").rest()
+	// Statistics for each element change with the tensor's size.
+	if !differs(a, b, "shape") || a.Normalize == nil || b.Normalize == nil {
+		d.normalizer(p.field("normalize"), b.Name, a.Normalize, b.Normalize)
+	}
 }
 
 // termSet reports the terms that an input gains and loses.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -38,7 +39,10 @@ func (d *differ) term(a, b *pb.Term) {
 	d.history(p.field("history"), b.Name, a.History, b.History)
 	d.fields(a, b, p, b.Name).
 		except("formula", "joints", "steps", "scale", "clip", "order", "history", "feedback", "noise").
+		except("normalize", "denormalize").
 		rest()
+	d.normalizer(p.field("normalize"), b.Name, a.Normalize, b.Normalize)
+	d.normalizer(p.field("denormalize"), b.Name, a.Denormalize, b.Denormalize)
 	d.scaleAndClip(p, a, b, older, newer)
 	d.noise(p, a, b)
 }
@@ -51,15 +55,67 @@ func (d *differ) history(p place, subject string, a, b *pb.History) {
 	oldFrames, newFrames := max(1, a.GetFrames()), max(1, b.GetFrames())
 	if oldFrames != newFrames {
 		span := func(h *pb.History, s *side) string {
-			return retime.Duration(float64(max(0, h.GetFrames()-1)*h.GetStride()) * s.dt())
+			return retime.Duration(float64(contract.OldestAge(h)-slices.Min(contract.Ages(h))) * s.dt())
 		}
 		d.add(finding.TermSet, Weights, p.field("frames"), subject,
 			"frames of history %d to %d: its span goes from %s to %s",
 			oldFrames, newFrames, span(a, d.old), span(b, d.new))
 	}
-	if a != nil && b != nil {
-		d.fields(a, b, p, subject).except("frames").timed().rest()
+	if a == nil || b == nil {
+		if a != b && oldFrames == newFrames {
+			// The other side has this tick's frame alone.
+			plain := &pb.History{}
+			d.fields(cmp.Or(a, plain), cmp.Or(b, plain), p, subject).
+				except("frames", "layout", "order", "fill", "fill_value", "keep_on_reset").
+				rest()
+		}
+		return
 	}
+	fields := d.fields(a, b, p, subject).except("frames", "ages")
+	if len(a.Ages)+len(b.Ages) > 0 {
+		fields.except("stride", "newest_age")
+		older, newer := slices.Sorted(slices.Values(contract.Ages(a))), slices.Sorted(slices.Values(contract.Ages(b)))
+		if oldFrames == newFrames && !slices.Equal(older, newer) {
+			d.add(finding.Delay, Behavior, p.field("ages"), subject,
+				"the ages of the frames %v to %v: the network sees other moments", older, newer)
+		}
+	}
+	if (oldFrames == 1) != (newFrames == 1) {
+		fields.except("stride", "layout", "order")
+	}
+	fields.timed().rest()
+}
+
+func (d *differ) normalizer(p place, subject string, a, b *pb.Normalizer) {
+	const effect = "the network sees values that it was not trained on"
+	if a == nil || b == nil {
+		if a != b {
+			d.add(finding.Normalization, Behavior, p, subject, "statistics are %s applied: %s", comesOrGoes(b != nil), effect)
+		}
+		return
+	}
+	fields := d.fields(a, b, p, subject)
+	older, newer := contract.StatedStatistics(a), contract.StatedStatistics(b)
+	for i, now := range newer {
+		before := older[i]
+		fields.except(before.Name, now.Name)
+		var list shifts
+		for j := range max(len(before.Values), len(now.Values)) {
+			list.note(strconv.Itoa(j), element(before.Values, j, 0), element(now.Values, j, 0))
+		}
+		switch {
+		case before.Name != now.Name:
+			d.add(finding.Normalization, Behavior, p.field(now.Name), subject,
+				"the statistic %s gives way to %s: %s", before.Name, now.Name, effect)
+		case list != nil:
+			values := lists.Map(list, func(s shift) string { return "element " + s.name + " " + s.text() })
+			d.add(finding.Normalization, Behavior, p.field(now.Name), subject, "%s of %s: %s", now.Name, few(values), effect)
+		case len(before.Values) != len(now.Values):
+			d.add(finding.Normalization, Behavior, p.field(now.Name), subject,
+				"%s has %d entries, and had %d: %s", now.Name, len(now.Values), len(before.Values), effect)
+		}
+	}
+	fields.rest()
 }
 
 // element gives a term's scale or clip for one element, of none, one for all, or one each.

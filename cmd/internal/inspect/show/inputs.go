@@ -1,6 +1,7 @@
 package show
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 func (s *sheet) layout(title string, layout lower.Layout) {
@@ -17,16 +19,19 @@ func (s *sheet) layout(title string, layout lower.Layout) {
 	}
 	var notes []string
 	for _, term := range layout.Terms {
-		if h := term.History; h != nil {
-			notes = append(notes, fmt.Sprintf("history: %d frames, stride %d, %s, %s, filled with %s",
-				h.Frames, h.Stride, contract.Word(h.Layout), contract.Word(h.Order), contract.Word(h.Fill)))
+		if term.History != nil {
+			notes = append(notes, "history: "+historyText(term.History))
 		}
 		if len(term.Joints) > 0 {
 			notes = append(notes, term.Name+" covers "+strings.Join(term.Joints, ", "))
 		}
 	}
-	if clip := contract.ByName(slices.Concat(s.c.Inputs, s.c.Training.Critic))[layout.Name].GetClip(); clip != nil {
-		notes = append(notes, "every term is then clipped to "+contract.RangeText(clip))
+	input := contract.ByName(slices.Concat(s.c.Inputs, s.c.Training.Critic))[layout.Name]
+	if input.GetClip() != nil {
+		notes = append(notes, "every term is then clipped to "+contract.RangeText(input.Clip))
+	}
+	if input.GetNormalize() != nil {
+		notes = append(notes, "last, the whole tensor is normalised "+contract.NormalizerText(input.Normalize))
 	}
 	for i, note := range notes {
 		if slices.Index(notes, note) == i {
@@ -37,4 +42,33 @@ func (s *sheet) layout(title string, layout lower.Layout) {
 		block := layout.BlockAt(i)
 		s.row(strconv.Itoa(i), block.Name, block.Label(i-block.Offset), block.When())
 	}
+}
+
+func historyText(h *pb.History) string {
+	var parts []string
+	switch {
+	case len(h.Ages) > 0:
+		parts = []string{fmt.Sprint("frames of the ages ", contract.Ages(h)), contract.Word(h.Layout)}
+	case h.Frames == 1:
+		parts = []string{"1 frame"}
+	default:
+		parts = []string{
+			fmt.Sprintf("%d frames, stride %d", h.Frames, h.Stride), contract.Word(h.Layout), contract.Word(h.Order),
+		}
+	}
+	if h.NewestAge > 0 {
+		parts = append(parts, fmt.Sprint("the newest of age ", h.NewestAge))
+	}
+	if h.Fill == pb.History_BEFORE_RESET {
+		parts = append(parts, "filled with readings from before the reset")
+	} else {
+		parts = append(parts, "filled with "+cmp.Or(h.FillValue, contract.Word(h.Fill)))
+	}
+	if h.SkipTicks > 0 {
+		parts = append(parts, fmt.Sprint("recorded from tick ", h.SkipTicks))
+	}
+	if h.KeepOnReset {
+		parts = append(parts, "kept at a reset")
+	}
+	return strings.Join(parts, ", ")
 }

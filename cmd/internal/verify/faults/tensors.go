@@ -43,6 +43,44 @@ func normalization(c *catalogue) {
 		})
 	})
 	statistics(c)
+	c.inEachTerm("is not normalised", func(term *pb.Term, _ *lower.Term) { term.Normalize = nil })
+	c.inEachTerm("is not denormalised", func(term *pb.Term, _ *lower.Term) { term.Denormalize = nil })
+	for i, input := range c.Contract.Inputs {
+		c.inContract(input.Name+" is not normalised", func(edited *pb.Contract) { edited.Inputs[i].Normalize = nil })
+	}
+	c.inNormalizers("the variance is taken for the standard deviation", func(n *pb.Normalizer) {
+		if n.Variance != nil {
+			n.Std, n.Variance, n.EpsilonOn = n.Variance, nil, pb.Normalizer_EPSILON_ON_UNSTATED
+		}
+	})
+	c.inNormalizers("a range is mapped onto 0 to 1, and not onto -1 to 1", func(n *pb.Normalizer) {
+		if n.Mean != nil {
+			return
+		}
+		centers, halves := contract.CenterAndSpread(n)
+		for i := range centers {
+			n.Mean, n.Std = append(n.Mean, centers[i]-halves[i]), append(n.Std, 2*halves[i])
+		}
+		n.Min, n.Max, n.Q01, n.Q99, n.Epsilon = nil, nil, nil, nil, 0
+	})
+}
+
+// inNormalizers offers one fault that touches the statistics of every input and every term.
+func (c *catalogue) inNormalizers(description string, edit func(*pb.Normalizer)) {
+	c.inContract(description, func(edited *pb.Contract) {
+		var all []*pb.Normalizer
+		for _, input := range edited.Inputs {
+			all = append(all, input.Normalize)
+			for _, term := range input.Terms {
+				all = append(all, term.Normalize, term.Denormalize)
+			}
+		}
+		for _, n := range all {
+			if n != nil {
+				edit(n)
+			}
+		}
+	})
 }
 
 func widened(r *pb.Range) *pb.Range {
@@ -67,6 +105,7 @@ func clip(c *catalogue) {
 	for i, input := range c.Contract.Inputs {
 		c.inContract(input.Name+" is not clipped", func(edited *pb.Contract) { edited.Inputs[i].Clip = nil })
 	}
+	c.inNormalizers("normalised values are not clipped", func(n *pb.Normalizer) { n.Clip = nil })
 	c.inCalls("a formula's clip is left out", "clip", "$1")
 	inFirstAndLast(c, "has its action clipped otherwise", drivenJoints, func(joint *pb.DrivenJoint) {
 		joint.Clip = widened(joint.Clip)

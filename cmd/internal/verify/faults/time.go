@@ -35,7 +35,8 @@ func flipInHistories[Choice convention](c *catalogue, what string, a, b Choice, 
 		description := fmt.Sprintf("has the %s %s, and the contract says %s",
 			what, contract.Word(wrong), contract.Word(stated))
 		flip := func(term *pb.Term) {
-			if term.History != nil && *of(term.History) == stated {
+			// One frame has no layout and no order.
+			if term.History != nil && *of(term.History) == stated && (what == "fill" || term.History.Frames > 1) {
 				*of(term.History) = wrong
 			}
 		}
@@ -54,6 +55,7 @@ func flipInHistories[Choice convention](c *catalogue, what string, a, b Choice, 
 func historyLayout(c *catalogue) {
 	layout := func(h *pb.History) *pb.History_Layout { return &h.Layout }
 	flipInHistories(c, "layout", pb.History_PER_TERM, pb.History_PER_FRAME, layout)
+	c.inAllTerms("separate blocks of frames are interleaved", func(term *pb.Term) { term.NewBlock = false })
 }
 
 func historyOrder(c *catalogue) {
@@ -64,6 +66,38 @@ func historyOrder(c *catalogue) {
 func historyFill(c *catalogue) {
 	fill := func(h *pb.History) *pb.History_Fill { return &h.Fill }
 	flipInHistories(c, "fill", pb.History_FIRST_FRAME, pb.History_ZEROS, fill)
+	for _, wrong := range []pb.History_Fill{pb.History_FIRST_FRAME, pb.History_ZEROS} {
+		for _, stated := range []pb.History_Fill{pb.History_ZEROS_THEN_FIRST_FRAME, pb.History_BEFORE_RESET} {
+			description := fmt.Sprintf("the history has the fill %s, and the contract says %s",
+				contract.Word(wrong), contract.Word(stated))
+			c.inHistories(description, func(h *pb.History) {
+				if h.Fill == stated {
+					h.Fill = wrong
+				}
+			})
+		}
+	}
+	c.inHistories("the history starts from zeros, and not from its fill_value", func(h *pb.History) {
+		if h.FillValue != "" {
+			h.FillValue = "0"
+		}
+	})
+	c.inAllTerms("the history records the ticks that it should skip", func(term *pb.Term) {
+		if term.History != nil {
+			term.History.SkipTicks = 0
+			dropIdleHistory(term)
+		}
+	})
+	c.inHistories("the history is cleared at a reset", func(h *pb.History) { h.KeepOnReset = false })
+	c.inCalls("a formula takes the first value for those before the reset", "past", "past($1, $2, $1)")
+	c.inCalls("a moving average starts from its first value", "moving_average", "moving_average($1, $2, $1)")
+}
+
+// dropIdleHistory removes a history that an edit has left with this tick's frame alone.
+func dropIdleHistory(term *pb.Term) {
+	if contract.OldestAge(term.History) == 0 && term.History.GetSkipTicks() == 0 {
+		term.History = nil
+	}
 }
 
 func staleReset(c *catalogue) {
@@ -79,7 +113,7 @@ func staleReset(c *catalogue) {
 	var names []string
 	for _, slot := range c.Program.Slots {
 		alwaysDue := slot == c.NetworkDue() && contract.ReplanTicks(c.Contract) == 1
-		if slot.Initial == nil || alwaysDue {
+		if slot.Initial == nil || alwaysDue || isWarmedUp(c.Program, slot) {
 			continue
 		}
 		names = append(names, slot.Name)
@@ -94,6 +128,12 @@ func staleReset(c *catalogue) {
 	}
 }
 
+// isWarmedUp reports whether a slot is written anew before each episode, so that what a reset leaves there is not seen.
+func isWarmedUp(program *ir.Program, slot *ir.Slot) bool {
+	stage := program.Stage(ir.WarmUp)
+	return stage != nil && slices.ContainsFunc(stage.Writes, func(write ir.Write) bool { return write.Slot == slot })
+}
+
 func recurrentState(c *catalogue) {
 	for i, link := range c.Contract.Recurrent {
 		c.inProgram(link.Input+" is not fed back", OnOutputs(ir.Observe, Times(0), link.Input))
@@ -106,11 +146,36 @@ func recurrentState(c *catalogue) {
 }
 
 func delay(c *catalogue) {
+	c.probes(func() { lateness(c) })
+	wrongAge(c)
+}
+
+func lateness(c *catalogue) {
 	c.inEachSignal("is a tick late", 0, Delayed(1, Start{}))
 	c.inEachTerm("is not delayed", func(term *pb.Term, _ *lower.Term) { term.Delay = 0 })
 	if len(c.Contract.Action.Joints) > 0 {
 		c.inProgram("the command is a tick late", OnOutputs(ir.Act, Delayed(1, Start{})))
 	}
+}
+
+// wrongAge offers the mistakes of a port that looks back by other ticks than the contract does.
+func wrongAge(c *catalogue) {
+	c.inAllTerms("the history holds this tick, which the contract leaves out", func(term *pb.Term) {
+		if term.History != nil {
+			term.History.NewestAge = 0
+			dropIdleHistory(term)
+		}
+	})
+	c.inHistories("the history's frames are consecutive, and not of the stated ages", func(h *pb.History) {
+		if len(h.Ages) > 0 {
+			h.NewestAge, h.Stride, h.Ages = h.Ages[0], 1, nil
+		}
+	})
+	c.inEachTerm("repeats its first value while it is delayed", func(term *pb.Term, _ *lower.Term) { term.DelayFill = 0 })
+	c.inCalls("a formula reads this tick's value in place of an earlier one", "past", "$1")
+	c.inCalls("a formula reads this tick's value in place of the reset tick's", "at_reset", "$1")
+	c.inCalls("a formula reads this tick's value in place of a held one", "held", "$1")
+	c.inCalls("a moving average is left out", "moving_average", "$1")
 }
 
 func rate(c *catalogue) {
