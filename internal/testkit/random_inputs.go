@@ -25,6 +25,9 @@ func (a author) term(index int, driven []string) object {
 			"vec(rotate(ref.anchor_quat, command).z, command, sum(ref.joint_pos))",
 			"sin(2 * pi * cycle(clock, 0.3) + vec(0, 1))",
 			"vec(tick, 3, time)",
+			"rot6d(quat_mul(conj(at_reset(root_quat)), past(root_quat, 2, root_quat)), xy_columns)",
+			"vec(past(command.vx > 0, 1, true), held(command, command.vy > 0), moving_average(root_ang_vel, 3, 0))",
+			"past(sum(outputs.act), 1, 0.5) * sign(command.vx)",
 			"pair")
 	case 4:
 		term["formula"] = "joint_pos." + oneOf(a.Rand, a.all...)
@@ -39,8 +42,11 @@ func (a author) term(index int, driven []string) object {
 		a.maybe(term, "joints", a.some(driven))
 	}
 	a.maybe(term, "scale", a.number())
-	if index == 1 {
-		term["delay"] = len(driven) % 3
+	if index == 1 && len(driven)%3 > 0 {
+		term["delay"], term["delay_fill"] = len(driven)%3, oneOf(a.Rand, "first_frame", "zeros")
+	}
+	if a.IntN(6) == 0 {
+		term[oneOf(a.Rand, "normalize", "denormalize")] = a.normalizer()
 	}
 	a.maybe(term, "clip", []float64{-a.number(), a.number()})
 	term["order"] = oneOf(a.Rand, "scale_then_clip", "clip_then_scale")
@@ -59,10 +65,48 @@ func (a author) input(driven []string) object {
 			layout = oneOf(a.Rand, "per_term", "per_frame")
 			a.maybe(terms[0], "history", object{"frames": 1 + a.IntN(3)})
 		}
-		input["history"] = object{
-			"frames": 2 + a.IntN(3), "stride": 1 + a.IntN(2), "layout": layout,
-			"order": oneOf(a.Rand, "oldest_first", "newest_first"), "fill": oneOf(a.Rand, "zeros", "first_frame"),
-		}
+		input["history"] = a.history(layout)
 	}
+	if input["history"] != nil && a.often() {
+		const formula = "rotate_inverse(root_quat, frames(rotate(root_quat, root_ang_vel)))"
+		input["terms"] = append(terms, object{"name": "seen_from_now", "formula": formula})
+	}
+	a.maybe(input, "normalize", a.normalizer())
 	return input
+}
+
+func (a author) history(layout string) object {
+	history := object{
+		"frames": 2 + a.IntN(3), "stride": 1 + a.IntN(2), "layout": layout,
+		"order": oneOf(a.Rand, "oldest_first", "newest_first"), "fill": oneOf(a.Rand, "zeros", "first_frame"),
+	}
+	a.maybe(history, "newest_age", 1+a.IntN(2))
+	switch a.IntN(8) {
+	case 0:
+		history["fill"] = "zeros_then_first_frame"
+		a.maybe(history, "skip_ticks", 1)
+	case 1:
+		history["skip_ticks"] = 1 + a.IntN(2)
+	case 2:
+		history["keep_on_reset"] = true
+	case 3:
+		delete(history, "fill")
+		history["fill_value"] = oneOf[any](a.Rand, a.number(), "command.vx * 2")
+		a.maybe(history, "skip_ticks", 1)
+		a.maybe(history, "keep_on_reset", true)
+	case 4:
+		history = object{"ages": []int{4, 1, 0}, "layout": layout, "fill": history["fill"], "order": "oldest_first"}
+	}
+	return history
+}
+
+func (a author) normalizer() object {
+	low, width := -a.number(), 0.5+a.number()
+	statistics := oneOf(a.Rand,
+		object{"mean": low, "std": width},
+		object{"mean": low, "variance": width, "epsilon": 0.125, "epsilon_on": oneOf(a.Rand, "std", "variance")},
+		object{"min": low, "max": low + width},
+		object{"q01": low, "q99": low + width, "epsilon": 0.125})
+	a.maybe(statistics, "clip", 1+a.number())
+	return statistics
 }
