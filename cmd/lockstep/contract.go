@@ -20,6 +20,7 @@ type checked struct {
 	Fingerprints           map[string]string   `json:"fingerprints"`
 	DeploymentFingerprints map[string]string   `json:"deployment_fingerprints"`
 	NotMoved               map[string][]string `json:"not_moved"`
+	Notes                  map[string][]string `json:"notes,omitempty"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Args:    argumentCount(1, math.MaxInt),
 		RunE: func(_ *cobra.Command, paths []string) error {
 			var all finding.List
-			result := checked{map[string]string{}, map[string]string{}, map[string][]string{}}
+			result := checked{map[string]string{}, map[string]string{}, map[string][]string{}, map[string][]string{}}
 			a.result = result
 			for _, path := range paths {
 				err := a.check(path, result)
@@ -64,6 +65,10 @@ func (a *app) check(path string, result checked) error {
 		return findings
 	}
 	a.say("%s: ok, fingerprint %s, deployment %s", path, result.Fingerprints[path], result.DeploymentFingerprints[path])
+	if notes := loaded.Notes(); notes != nil {
+		result.Notes[path] = notes
+		a.sayNotes(notes)
+	}
 	if !proto.Equal(c.ControlHz, c.Training.TunedHz) {
 		result.NotMoved[path] = retime.WithoutRule(loaded.Controller)
 		a.say("  it was tuned at another rate. No formula moves: %s.", strings.Join(result.NotMoved[path], "; "))

@@ -21,6 +21,7 @@ func (a author) term(index int, driven []string) object {
 		term["formula"] = oneOf(a.Rand,
 			"rot6d(quat_mul(conj(anchor_quat), ref.anchor_quat), xy_rows)",
 			"quat_as(anchor_quat, xyzw)",
+			"vec(rotate_inverse(ref.anchor_quat, ref.anchor_lin_vel), ref.anchor_ang_vel.z)",
 			"matrix(root_quat)[2:7]",
 			"vec(rotate(ref.anchor_quat, command).z, command, sum(ref.joint_pos))",
 			"sin(2 * pi * cycle(clock, 0.3) + vec(0, 1))",

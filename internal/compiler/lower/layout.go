@@ -119,10 +119,8 @@ func (t *Term) Meaning() string {
 		steps = slices.Insert(steps, 0, "denormalised "+contract.NormalizerText(t.Denormalize))
 	}
 	if t.Delay > 0 {
-		steps = append(steps, fmt.Sprintf("with a delay of %d", t.Delay))
-	}
-	if t.DelayFill == pb.Term_ZEROS {
-		steps = append(steps, "which starts from zeros")
+		start := cmp.Or(contract.Word(t.DelayFill), "its first value")
+		steps = append(steps, fmt.Sprintf("with a delay of %d that starts from %s", t.Delay, start))
 	}
 	return strings.Join(append([]string{text}, steps...), ", ")
 }

@@ -281,6 +281,7 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 		return s.fromModel(signal, source, joints)
 	}
 	v := from.read(signal, joints, rows{steps: s.steps})
+	v.node = s.alignedWithModel(signal, v.node)
 	if signal.PerStep && s.phase == scoring {
 		return s.withoutRows(v)
 	}

@@ -25,7 +25,6 @@ func TestMistakesInLookingBack(t *testing.T) {
 	const pair = `groups: pair: [x, {name: "y", formula: "joint_pos", clip: 1}]`
 	formula := func(text string) string { return `{name: "f", formula: "` + text + `"}` }
 	for _, c := range [][3]string{
-		{`x & {delay: 1, history: two & {fill: "zeros"}}`, "", "history.newest_age in place of the delay"},
 		{`x & {delay_fill: "zeros"}`, "", "the term has no delay"},
 		{`x & {history: {frames: 1, newest_age: 1}}`, "", "what stands in for frames from before the reset?"},
 		{`x & {history: two & {fill: "zeros", fill_value: 1}}`, "", "fill or fill_value, and not both"},
@@ -113,5 +112,12 @@ func TestADelayedFrameIsLabelledWithItsTrueAge(t *testing.T) {
 	loaded := testkit.LoadText(t, withInput(`x & {delay: 2, delay_fill: "zeros", history: two & {fill: "zeros"}}`, ""))
 	if got := loaded.Inputs[0].BlockAt(3).When(); got != "2 ticks ago" {
 		t.Errorf("the newest frame is labelled %q", got)
+	}
+	if notes := loaded.Notes(); notes != nil {
+		t.Errorf("the delay states its start, and yet: %v", notes)
+	}
+	unstated := testkit.LoadText(t, withInput(`x & {delay: 2, history: two & {fill: "zeros"}}`, ""))
+	if notes := strings.Join(unstated.Notes(), "\n"); !strings.Contains(notes, "inputs.more.terms[0].delay: x repeats") {
+		t.Errorf("got the notes %q", notes)
 	}
 }

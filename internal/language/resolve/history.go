@@ -128,21 +128,11 @@ func (r *resolver) ages(source *node, history *pb.History) {
 	}
 }
 
-// delayFill asks what a delay starts from, where a reader could take the history's fill to say so.
-func (r *resolver) delayFill(term, input *node) pb.Term_DelayFill {
-	stated := term.Get("delay_fill")
-	fill := firstStated(inheritHistory(input.Get("history"), term.Get("history")), "fill", "fill_value")
+func (r *resolver) delayFill(term *node) pb.Term_DelayFill {
 	if term.Get("delay").Int() == 0 {
-		r.idle(stated, finding.Delay, "the term has no delay")
-	} else if stated == nil && fill != nil && fill.String() != "first_frame" {
-		r.Add(finding.Delay, term.Path+".delay_fill",
-			"not stated: the history's %s does not cover the delay, so what does the term give until its first value "+
-				"arrives?", fill.Key).
-			At(term.Get("delay").Position).
-			WithHint(`write "first_frame" or "zeros". To only leave this tick out of the history, ` +
-				"write history.newest_age in place of the delay")
+		r.idle(term.Get("delay_fill"), finding.Delay, "the term has no delay")
 	}
-	return word[pb.Term_DelayFill](stated)
+	return word[pb.Term_DelayFill](term.Get("delay_fill"))
 }
 
 // separateBlocks marks the terms that start a block of frames, where they would otherwise join the one before.

@@ -75,7 +75,7 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 		Formula:     expr.String(),
 		Order:       word[pb.Term_Order](source.Get("order")),
 		History:     r.history(source, input),
-		DelayFill:   r.delayFill(source, input),
+		DelayFill:   r.delayFill(source),
 		Feedback:    r.feedback(source),
 		Delay:       source.Get("delay").Int(),
 		Bodies:      names(source.Get("bodies")),

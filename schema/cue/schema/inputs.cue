@@ -54,7 +54,7 @@ package schema
 	order?: "scale_then_clip" | "clip_then_scale" @fault(clip)
 	// How many ticks late the network sees the term, at the tuned rate. The history records the delayed value. To only leave this tick out of a history, use `history.newest_age`.
 	delay?: int & >=0 @fault(delay)
-	// What a delayed term gives until its first value arrives. Unless stated, "first_frame": that value, early. Required if the term's history has another fill.
+	// What a delayed term gives until its first value arrives. Unless stated, "first_frame": that value, early. The history's fill does not cover the delay.
 	delay_fill?: "first_frame" | "zeros" @fault(delay)
 	// This term's history. Each field overrides that of the tensor's history. `{frames: 1}` turns it off.
 	history?: #History

@@ -94,6 +94,9 @@ func (s *side) rewrite(edit func(part *formula.Expr)) {
 	var texts []*string
 	for term := range s.terms {
 		texts = append(texts, &term.Formula)
+		if term.History.GetFillValue() != "" {
+			texts = append(texts, &term.History.FillValue)
+		}
 	}
 	for _, named := range slices.Concat(s.Values, s.Action.Channels, s.Reference.GetSignals()) {
 		texts = append(texts, &named.Formula)
