@@ -159,10 +159,15 @@ func TestRandomContracts(t *testing.T) {
 
 func randomValues(random *rand.Rand, controller *lower.Controller) values {
 	given, signals := values{}, contract.ByName(controller.Contract.Signals)
-	for _, port := range slices.Concat(controller.Program.Observe().Inputs, controller.Program.Act().Inputs) {
+	for _, port := range slices.Concat(controller.Program.Observe().Inputs, controller.Program.FromNetworks()) {
 		data := make([]float64, port.Shape.Size())
 		for i := range data {
 			data[i] = random.NormFloat64()
+			if port.DType == ir.Bool {
+				data[i] = float64(random.IntN(2))
+			} else if port.DType == ir.Int64 {
+				data[i] = float64(random.Int64N(1 << 40))
+			}
 		}
 		for i := 0; i < len(data) && signals[port.Name].GetType() == pb.Signal_QUATERNION; i += 4 {
 			length := math.Hypot(math.Hypot(data[i], data[i+1]), math.Hypot(data[i+2], data[i+3]))

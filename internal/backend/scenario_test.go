@@ -104,23 +104,47 @@ func (tick tick) play(t *testing.T, rig *testkit.Rig) (got values, refusal strin
 		testkit.Must(t, rig.Reset())
 	}
 	got = values{}
-	for _, stage := range []ir.StageID{ir.Observe, ir.Act, ir.Publish} {
-		given := tick.given
-		if stage == ir.Act && tick.waiting {
-			stage = ir.Publish
-		} else if stage == ir.Publish {
-			given = tick.fresh
-			if given == nil {
-				break
-			}
+	program := rig.Controller().Program
+	// This changes nothing once an episode has begun.
+	for range rig.Controller().WarmUpTicks {
+		if _, refusal := rig.Step(ir.WarmUp, tick.given); refusal != "" {
+			return got, refusal
 		}
-		outputs, refusal := rig.Step(stage, given)
+	}
+	for _, stage := range program.Schedule {
+		id := stage.ID
+		if id == ir.Act && tick.waiting {
+			id = ir.Publish
+		}
+		outputs, refusal := rig.Step(id, tick.given)
 		if refusal != "" {
 			return got, refusal
 		}
 		maps.Copy(got, outputs)
+		noteDue(rig, stage, got)
+	}
+	if tick.fresh != nil {
+		outputs, refusal := rig.Step(ir.Publish, tick.fresh)
+		maps.Copy(got, outputs)
+		return got, refusal
 	}
 	return got, ""
+}
+
+// noteDue adds "due/NETWORK" for each of several networks. The inputs of one that is not due mean nothing.
+func noteDue(rig *testkit.Rig, stage *ir.Stage, got values) {
+	for _, network := range stage.Networks {
+		if network.Name == "" {
+			continue
+		}
+		got["due/"+network.Name] = []float64{1}
+		if !rig.IsDue(network.Name) {
+			got["due/"+network.Name] = []float64{0}
+			for _, port := range network.Inputs {
+				delete(got, port.Name)
+			}
+		}
+	}
 }
 
 func runScenarios(t *testing.T, scenarios []scenario) {

@@ -86,3 +86,14 @@ func (r *Rig) Step(stage ir.StageID, values Values) (Values, string) {
 	}
 	return named, ""
 }
+
+// Controller is the one that the rig drives.
+func (r *Rig) Controller() *lower.Controller { return r.controller }
+
+// IsDue reports whether one of several networks runs on this tick.
+func (r *Rig) IsDue(network string) bool {
+	r.t.Helper()
+	due, err := r.Due(network)
+	Must(r.t, err)
+	return due
+}

@@ -192,6 +192,10 @@ func RandomContract(random *rand.Rand) string {
 	}
 	a.stop(deployment, c["action"].(object), mode)
 	a.maybe(c, "recurrent", object{"memory": object{"from": "next_memory", "shape": []int{1, 1 + a.IntN(3)}}})
+	a.typedInputs(c)
+	if a.IntN(3) == 0 {
+		a.severalNetworks(c)
+	}
 	text, _ := json.Marshal(object{"contract": c})
 	return string(text)
 }

@@ -135,6 +135,7 @@ func (d *differ) sections() {
 	d.rate()
 	d.jointOrder()
 	d.robot()
+	d.networks()
 	d.inputs()
 	d.images()
 	d.normalization()
@@ -151,6 +152,7 @@ func (d *differ) sections() {
 	d.guards()
 	d.fields(d.old.Contract, d.new.Contract, at(""), "").except(
 		"robot", "policy_joints", "control_hz", "future_steps", "signals", "constants", "values", "state", "inputs",
+		"networks", "switches",
 		"outputs", "recurrent", "reference", "action", "training", "deployment", "cameras", "images", "normalization",
 	).rest()
 }

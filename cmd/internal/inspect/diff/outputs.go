@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -16,7 +17,7 @@ func (d *differ) outputs() {
 	// The action's output and those of recurrent state have findings of their own.
 	others := func(names []string, s *side) []string {
 		return slices.DeleteFunc(names, func(name string) bool {
-			return name == s.loaded.Contract.Action.Output || recurrent.any() && s.isRecurrent(name)
+			return isActionOutput(s.loaded.Contract, name) || recurrent.any() && s.isRecurrent(name)
 		})
 	}
 	outputs.removed = others(outputs.removed, d.old)
@@ -24,6 +25,10 @@ func (d *differ) outputs() {
 	if outputs.any() {
 		d.add(finding.TermSet, Weights, at("outputs"), "", "the list of the network's outputs %s", outputs)
 	}
+}
+
+func isActionOutput(c *pb.Contract, tensor string) bool {
+	return slices.Contains(contract.OutputTensors(c, c.Action.Output), tensor)
 }
 
 func (s *side) isRecurrent(output string) bool {
@@ -41,7 +46,7 @@ func (d *differ) recurrent(a, b *pb.Recurrent) {
 
 func (d *differ) output(a, b *pb.Output) {
 	older, newer := d.old.Action, d.new.Action
-	isAction := b.Name == newer.Output
+	isAction := isActionOutput(d.new.Contract, b.Name)
 	rowsChanged := isAction && older.Chunk.GetHorizon() != newer.Chunk.GetHorizon()
 	jointsChanged := (isAction || b.PerJoint) && len(older.Joints) != len(newer.Joints)
 	if rowsChanged || jointsChanged || d.new.isRecurrent(b.Name) {

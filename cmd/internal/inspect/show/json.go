@@ -16,7 +16,9 @@ type Sheet struct {
 	FutureSteps           []int64            `json:"future_steps,omitempty"`
 	Contract              json.RawMessage    `json:"contract"`
 	Layout                map[string][]Block `json:"layout"`
-	Baked                 *stamp.Baked       `json:"baked,omitempty"`
+	// Networks lists the networks in the order that they run, if there are several.
+	Networks []string     `json:"networks,omitempty"`
+	Baked    *stamp.Baked `json:"baked,omitempty"`
 }
 
 // Block is a run of an input's elements: one row of one frame of one term.
@@ -41,6 +43,9 @@ func JSON(loaded *load.Loaded) (*Sheet, error) {
 		Contract:              whole,
 		Layout:                map[string][]Block{},
 		Baked:                 loaded.Baked,
+	}
+	if len(c.Networks) > 0 {
+		sheet.Networks = contract.Names(loaded.Program.Networks())
 	}
 	for _, layout := range loaded.Inputs {
 		for _, b := range layout.Blocks {

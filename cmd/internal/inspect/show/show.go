@@ -33,6 +33,7 @@ func Text(loaded *load.Loaded, everyIndex bool) string {
 	s.joints()
 	s.scales()
 	s.signals()
+	s.networks()
 	s.formulas()
 	s.reference()
 	for _, layout := range s.Inputs {

@@ -180,6 +180,8 @@ func TestTheCatalogueHasEveryKind(t *testing.T) {
 	for _, kind := range faults.Kinds {
 		catalogued = append(catalogued, string(kind.ID))
 	}
+	// That list is of a policy with one network.
+	listed = slices.Insert(listed, slices.Index(listed, "chunk-weights"), "network-choice", "network-timing")
 	if diff := cmp.Diff(listed, catalogued); diff != "" {
 		t.Error(diff)
 	}
