@@ -42,10 +42,16 @@ func Faultable(t testing.TB) map[string]*load.Loaded {
 	all := map[string]*load.Loaded{"ensemble": Arms(t, ""), "queue": Arms(t, Queue)}
 	others := []string{
 		"tracker31", "variants/protomotions_g1_filtered", "variants/protomotions_g1_unified",
-		"../examples/balance/contract",
+		"../examples/balance/contract", "../examples/networks",
 	}
 	for _, name := range append(others, Recorded...) {
 		all[name] = Ready(t, name)
 	}
 	return all
+}
+
+// SeveralNetworks is Edited for a contract with a slow encoder, and two policies that take turns.
+func SeveralNetworks(t testing.TB, pairs ...string) string {
+	t.Helper()
+	return Edited(t, Path("examples", "networks.cue"), pairs...)
 }

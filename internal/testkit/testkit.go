@@ -189,3 +189,7 @@ func RealModel(t testing.TB, name string) string {
 	}
 	return paths[0]
 }
+
+// Structured lists further such contracts, of controllers that were chosen for their structure. Their real models
+// are not among the recordings.
+var Structured = []string{"groot_wbc_g1"}

@@ -38,6 +38,8 @@ type Controller struct {
 	UsesDt map[string]bool
 	// Player is nil unless the program has the stage Follow.
 	Player *Player
+	// HeldOutputs has the slot that keeps an output between the runs of its network, by the output's name.
+	HeldOutputs map[string]*ir.Slot
 	// Occasional marks the signals that only some ticks read. On the others they may hold anything.
 	Occasional map[string]bool
 	// SignalsRead has a slot for each occasional signal, in which Observe stores whether the tick reads it.
@@ -163,7 +165,7 @@ type lowering struct {
 	outputPorts map[string]*outputPort
 	// readOutputs marks the tensors that the action or a formula reads.
 	readOutputs    map[string]bool
-	heldOutputs    map[string]*ir.Node
+	outputNodes    map[string]*ir.Node
 	recurrentLines []*delayLine
 	ofTicksAlone   map[*ir.Node]bool
 
@@ -192,11 +194,12 @@ func newLowering(c *pb.Contract, style Style) *lowering {
 				Bind:     &ir.Stage{ID: ir.Bind},
 				Schedule: []*ir.Stage{{ID: ir.Observe}, {ID: ir.Act}},
 			},
-			Needed:     make([]bool, len(c.Robot.Joints)),
-			Steps:      referenceSteps(c),
-			Used:       map[string]bool{},
-			UsesDt:     map[string]bool{},
-			Occasional: map[string]bool{},
+			Needed:      make([]bool, len(c.Robot.Joints)),
+			Steps:       referenceSteps(c),
+			Used:        map[string]bool{},
+			UsesDt:      map[string]bool{},
+			HeldOutputs: map[string]*ir.Slot{},
+			Occasional:  map[string]bool{},
 		},
 		b:            ir.NewBuilder(),
 		style:        style,
@@ -210,7 +213,7 @@ func newLowering(c *pb.Contract, style Style) *lowering {
 		states:       map[string]*stateVariable{},
 		outputPorts:  map[string]*outputPort{},
 		readOutputs:  map[string]bool{},
-		heldOutputs:  map[string]*ir.Node{},
+		outputNodes:  map[string]*ir.Node{},
 		ofTicksAlone: map[*ir.Node]bool{},
 		signalPorts:  map[string]*ir.Port{},
 		helpers:      map[string]*ir.Func{},

@@ -47,25 +47,35 @@ func (l *lowering) newOutput(name string) (output, isNew *ir.Node) {
 		}
 		output = ir.Hinted(l.b.Apply(ir.Select, l.networkOf(tensor).due, given, output), "chosen_"+words.Snake(name))
 	}
-	first := l.networkOf(tensors[0])
+	first := l.firstNetworkOf(name)
 	if len(tensors) == 1 {
 		return output, first.due
 	}
 	return output, l.onInterval(contract.RunInterval(l.Contract, first.Name))
 }
 
+func (l *lowering) firstNetworkOf(output string) *network {
+	return l.networkOf(contract.OutputTensors(l.Contract, output)[0])
+}
+
 // output gives an output as it was on the last tick that gave it, and zeros before that.
 func (l *lowering) output(name string) *ir.Node {
-	if l.heldOutputs[name] != nil {
-		return l.heldOutputs[name]
+	if l.outputNodes[name] != nil {
+		return l.outputNodes[name]
 	}
 	output, isNew := l.newOutput(name)
 	if isNew != nil {
 		line := l.newDelayLine("last_"+words.Snake(name), 1, l.zeros(output.Shape.Size()))
 		output = ir.Named(l.b.Apply(ir.Select, isNew, output, line.at(ir.Observe, 1)), "held_"+words.Snake(name))
 		line.push(output)
+		// A network that has only an interval runs on the reset tick, so nothing reads what it held before.
+		interval := contract.RunInterval(l.Contract, l.firstNetworkOf(name).Name)
+		if l.hasSeveralNetworks() && isNew == l.onInterval(interval) {
+			line.slot.Initial = nil
+		}
+		l.HeldOutputs[name] = line.slot
 	}
-	l.heldOutputs[name] = output
+	l.outputNodes[name] = output
 	return output
 }
 

@@ -83,6 +83,7 @@ type change struct {
 	class        string
 	place        place
 	subjects     []string
+	isAbout      map[string]bool
 	text         string
 	alternatives []finding.Kind
 }
@@ -202,12 +203,13 @@ func (d *differ) add(kind finding.Kind, class string, p place, subject, format s
 	key := [3]string{string(kind), class, fmt.Sprintf(format, args...)}
 	c := d.joined[key]
 	if c == nil {
-		c = &change{kind: kind, class: class, place: p, text: key[2]}
+		c = &change{kind: kind, class: class, place: p, text: key[2], isAbout: map[string]bool{}}
 		d.changes = append(d.changes, c)
 		d.joined[key] = c
 	}
-	if subject != "" {
+	if subject != "" && !c.isAbout[subject] {
 		c.subjects = append(c.subjects, subject)
+		c.isAbout[subject] = true
 	}
 	return c
 }

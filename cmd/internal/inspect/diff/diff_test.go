@@ -171,6 +171,7 @@ func TestAnyTwoContractsDiffer(t *testing.T) {
 func edits(t *testing.T) [][3]string {
 	starter, tracker := testkit.Starter(t), testkit.ReadFile(t, testkit.Path("contracts", "tracker31.cue"))
 	holosoma := testkit.ReadFile(t, testkit.Path("contracts", "holosoma_g1_loco.cue"))
+	several := testkit.SeveralNetworks(t)
 	const last = "training: gamma: 0.99"
 	return [][3]string{
 		{starter, `{".*_hip": 100, ".*_knee": 150}`, "{right_knee: 150, left_knee: 150.0, otherwise: 1e2}"},
@@ -197,6 +198,13 @@ func edits(t *testing.T) [][3]string {
 		{starter, last, last + `, signals: command: names: ["vx", "vy", "yaw_rate", "height"]`},
 		{starter, last, last + `, deployment: mounts: imu: {body: "pelvis", rpy: [0, 0, 3.14159265]}`},
 		{testkit.ReadFile(t, testkit.Path("contracts", "playground_g1.cue")), "[0, 0.5]", "[0.5, 0]"},
+		{several, "every_ticks: 3", "every_ticks: 5"},
+		{several, "every_ticks: 3", `every_ticks: 3, when: "command.vx > 0"`},
+		{several, "< 0.1", "<= 0.1"},
+		{several, `"stand", when: "norm(command) < 0.1"}, {network: "walk"`, `"walk", when: "norm(command) < 0.1"}, {network: "stand"`},
+		{several, "term.#BaseAngVel", "term.#BaseAngVel & {scale: 0.25}"},
+		{several, `random: "normal"`, `random: "uniform"`},
+		{several, "control_hz: 50", "control_hz: 100"},
 		{tracker, "control_hz: 50", "control_hz: 30, round: true"},
 		{tracker, `"effort / kp"`, `{".*_shoulder_.*": "0.25 * effort / kp", otherwise: "effort / kp"}`},
 		{tracker, `"effort / kp"`, `"0.25 * effort / kp"`},

@@ -148,7 +148,11 @@ func (s *sheet) signals() {
 	signals := contract.ByName(s.c.Signals)
 	s.heading("Signals that the caller supplies")
 	for _, port := range s.Program.Observe().Inputs {
-		s.row(port.Name, contract.Word(signals[port.Name].Source), s.DescribeSignal(signals[port.Name]))
+		source := contract.Word(signals[port.Name].Source)
+		if port.Random != "" {
+			source = "random"
+		}
+		s.row(port.Name, source, s.DescribeSignal(signals[port.Name]))
 	}
 }
 

@@ -117,6 +117,8 @@ var Kinds = []Kind{
 	{ID: finding.Rate, list: allProbes(rate)},
 	{ID: finding.Phase, list: phase},
 	{ID: finding.Lookahead, list: together(lookahead, heldAtSeam)},
+	{ID: finding.NetworkChoice, list: networkChoice},
+	{ID: finding.NetworkTiming, list: networkTiming},
 	{ID: finding.ChunkWeights, list: chunkWeights},
 	{ID: finding.ChunkTiming, list: chunkTiming},
 	{ID: finding.CameraOrder, list: cameraOrder},

@@ -53,6 +53,9 @@ func TestRecordedControllers(t *testing.T) {
 	for _, name := range testkit.Recorded {
 		recordings = append(recordings, recording{name, name + "/trace.jsonl", 0})
 	}
+	for _, name := range testkit.Structured {
+		recordings = append(recordings, recording{name, name + "/trace.jsonl", 0})
+	}
 	for _, r := range recordings {
 		t.Run(r.contract, func(t *testing.T) {
 			t.Parallel()
