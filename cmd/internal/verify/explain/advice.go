@@ -122,6 +122,14 @@ var advice = map[finding.Kind]tips{
 		fix:    "sample the reference at the contract's steps, from the clip's first frame",
 		reveal: "follow a quick part of the clip",
 	},
+	finding.NetworkChoice: {
+		fix:    "choose the network by the conditions that lockstep show lists, in their order",
+		reveal: "make each condition hold for a while",
+	},
+	finding.NetworkTiming: {
+		fix:    "run each network on the ticks and in the order that lockstep show lists, and keep its outputs in between",
+		reveal: "keep moving for several runs of the slowest network",
+	},
 	finding.ChunkWeights: {
 		fix:    "blend the chunks as the contract says",
 		reveal: "run for a whole horizon",

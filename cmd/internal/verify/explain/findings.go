@@ -99,7 +99,7 @@ func (s *search) causes(
 				e.gather(step.before.wrongGroups(), step.after.wrongGroups(), contract.Positions(s.header.Joints))
 			}
 		}
-		f := s.newFinding(kind, "in your loop, "+strings.Join(parts, "; "), e)
+		f := s.newFinding(kind, "in your loop, "+strings.Join(slices.Compact(parts), "; "), e)
 		isNamed := func(other finding.Kind) bool { return slices.Contains(kinds, other) }
 		f.Alternatives = slices.DeleteFunc(alternativesTo(kind, best, others), isNamed)
 		findings = append(findings, f.WithHint(hintFor(f, e)))

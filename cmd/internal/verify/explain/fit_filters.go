@@ -91,7 +91,7 @@ func (f *fitter) targetFilters(g *group) {
 			f.offer(rewire(finding.Filter, 3, smoothed,
 				"the target is smoothed on its way to the motors, with a weight of %.4g", share))
 		}
-		smoothed := faults.OnInputs(ir.Act, movingAverage(share, faults.FromZero), f.contract().Action.Output)
+		smoothed := faults.OnInputs(ir.Act, movingAverage(share, faults.FromZero), f.actionTensors()...)
 		f.offer(rewire(finding.Filter, 3, smoothed, "the action is smoothed, with a weight of %.4g", share))
 	}
 	if share, limit := f.accelerationLimit(g); limit > 0 {

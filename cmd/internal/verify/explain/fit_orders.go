@@ -174,7 +174,7 @@ func (m mixUp) inTarget(g *group, order []int) {
 	action := m.contract().Action
 	if inAction := carried(order, g.labels, contract.Names(action.Joints)); inAction != nil {
 		if action.Chunk == nil && action.FirstColumn == 0 {
-			m.offerRewiring("in the action", faults.OnInputs(ir.Act, faults.Reordered(inAction...), action.Output))
+			m.offerRewiring("in the action", faults.OnInputs(ir.Act, faults.Reordered(inAction...), m.actionTensors()...))
 		}
 		m.offerEdit("in the action", func(c *pb.Contract) {
 			c.Action.Joints = faults.Permuted(c.Action.Joints, inverse(inAction))

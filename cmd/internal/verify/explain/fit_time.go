@@ -74,7 +74,7 @@ func (f *fitter) lags() {
 			delayed := faults.OnOutputs(ir.Act, faults.Delayed(lag, faults.Start{}))
 			f.offer(rewire(finding.Delay, 1, delayed, "the command is sent %s late", ticks(lag)))
 			for _, start := range []faults.Start{{}, faults.FromZero} {
-				delayed := faults.OnInputs(ir.Act, faults.Delayed(lag, start), f.contract().Action.Output)
+				delayed := faults.OnInputs(ir.Act, faults.Delayed(lag, start), f.actionTensors()...)
 				f.offer(rewire(finding.Delay, 1, delayed, "the network's output is used %s late", ticks(lag)))
 			}
 		}
@@ -290,10 +290,15 @@ func (f *fitter) chunks() {
 }
 
 func (f *fitter) chunkTiming(chunk *pb.Chunk) {
-	output := f.contract().Action.Output
+	tensors := f.actionTensors()
+	output := tensors[0]
 	for _, first := range []int{-1, 2, 3} {
-		shifted := faults.OnInputs(ir.Act, faults.FromRow(first, int(chunk.Horizon)), output)
+		shifted := faults.OnInputs(ir.Act, faults.FromRow(first, int(chunk.Horizon)), tensors...)
 		f.offer(rewire(finding.ChunkTiming, 1, shifted, "each chunk is played from its row %d", first))
+	}
+	// With several networks, the ticks that have outputs are not those of the chunks.
+	if len(f.contract().Networks) > 0 {
+		return
 	}
 	asked := slices.IndexFunc(f.ticks[1:], func(tick *trace.Tick) bool { return tick.Has("outputs") }) + 1
 	intervals := []int{asked}

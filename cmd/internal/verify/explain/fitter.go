@@ -185,3 +185,8 @@ func byWording(labels []string, word func(i int) string) string {
 		return wording + " for " + some(names[wording], ", ")
 	}), "; ")
 }
+
+// actionTensors names the outputs that can hold the action.
+func (f *fitter) actionTensors() []string {
+	return contract.OutputTensors(f.contract(), f.contract().Action.Output)
+}

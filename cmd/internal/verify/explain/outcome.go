@@ -52,7 +52,12 @@ func (g *group) isTarget() bool { return g.isChannel && g.name == "target" }
 
 // newest gives a column for each element.
 func (g *group) newest() []*column {
-	return slices.DeleteFunc(slices.Clone(g.columns), func(c *column) bool { return c.age > 0 || c.row > 0 })
+	if len(g.columns) == 0 {
+		return nil
+	}
+	// A history may leave this tick out.
+	least := slices.MinFunc(g.columns, func(a, b *column) int { return a.age - b.age }).age
+	return slices.DeleteFunc(slices.Clone(g.columns), func(c *column) bool { return c.age > least || c.row > 0 })
 }
 
 // tensor is an input or a channel as the log has it. It may have more columns than the contract gives, or fewer.

@@ -21,36 +21,51 @@ func (w Wiring) copier(stage *ir.Stage, replace map[*ir.Port]*ir.Node) *ir.Rebui
 	return &ir.Rebuilder{Builder: w.b, Stage: stage.ID, Replace: replacement}
 }
 
-// OnInputs changes some of a stage's inputs.
+// withFeeds gives a stage and, if it is the one that shares its job with the feeds, those too.
+func (w Wiring) withFeeds(id, shared ir.StageID) []*ir.Stage {
+	if id == shared {
+		return append([]*ir.Stage{w.Stage(id)}, w.Feeds()...)
+	}
+	return []*ir.Stage{w.Stage(id)}
+}
+
+// OnInputs changes some of a stage's inputs of floats. Those of Act include the outputs that a feed takes.
 func OnInputs(id ir.StageID, change Transform, names ...string) func(Wiring) {
 	return func(w Wiring) {
-		stage := w.Stage(id)
-		// A change may add writes of its own, which take the input as it is.
-		writes := len(stage.Writes)
-		changed := map[*ir.Port]*ir.Node{}
-		for _, port := range stage.Inputs {
-			if slices.Contains(names, port.Name) {
-				changed[port] = change(w, stage, w.b.Input(id, port))
-			}
-		}
-		copier := w.copier(stage, changed)
-		for i := range stage.Outputs {
-			stage.Outputs[i].Value = copier.Copy(stage.Outputs[i].Value)
-		}
-		for i := range writes {
-			stage.Writes[i].Value = copier.Copy(stage.Writes[i].Value)
+		for _, stage := range w.withFeeds(id, ir.Act) {
+			w.changeInputs(stage, change, names)
 		}
 	}
 }
 
-// OnOutputs changes some of a stage's outputs, or all if none is named.
+func (w Wiring) changeInputs(stage *ir.Stage, change Transform, names []string) {
+	// A change may add writes of its own, which take the input as it is.
+	writes := len(stage.Writes)
+	changed := map[*ir.Port]*ir.Node{}
+	for _, port := range stage.Inputs {
+		if slices.Contains(names, port.Name) && port.DType != ir.Int64 && port.DType != ir.Bool {
+			changed[port] = change(w, stage, w.b.Input(stage.ID, port))
+		}
+	}
+	copier := w.copier(stage, changed)
+	for i := range stage.Outputs {
+		stage.Outputs[i].Value = copier.Copy(stage.Outputs[i].Value)
+	}
+	for i := range writes {
+		stage.Writes[i].Value = copier.Copy(stage.Writes[i].Value)
+	}
+}
+
+// OnOutputs changes some of a stage's outputs of floats, or all if none is named. Those of Observe include the inputs
+// that a feed gives.
 func OnOutputs(id ir.StageID, change Transform, names ...string) func(Wiring) {
 	return func(w Wiring) {
-		stage := w.Stage(id)
-		copier := w.copier(stage, nil)
-		for i, output := range stage.Outputs {
-			if names == nil || slices.Contains(names, output.Port.Name) {
-				stage.Outputs[i].Value = change(w, stage, copier.Copy(output.Value))
+		for _, stage := range w.withFeeds(id, ir.Observe) {
+			copier := w.copier(stage, nil)
+			for i, output := range stage.Outputs {
+				if (names == nil || slices.Contains(names, output.Port.Name)) && output.Port.DType == ir.Float32 {
+					stage.Outputs[i].Value = change(w, stage, copier.Copy(output.Value))
+				}
 			}
 		}
 	}

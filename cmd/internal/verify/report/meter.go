@@ -196,9 +196,20 @@ func (m *meter) timing() {
 	m.sent = sent
 }
 
+// actionKey gives the name under which this tick has the action: that of the network which ran, or the bare one.
+func (m *meter) actionKey() string {
+	for _, tensor := range contract.OutputTensors(m.contract, m.contract.Action.Output) {
+		if m.tick.Has("outputs", tensor) {
+			return tensor
+		}
+	}
+	_, bare := contract.SplitTensorName(m.contract, m.contract.Action.Output)
+	return bare
+}
+
 func (m *meter) actions() {
 	stated := m.contract.Action
-	values := m.numbers(m.outputSize, "outputs", stated.Output)
+	values := m.numbers(m.outputSize, "outputs", m.actionKey())
 	rows := max(1, int(stated.Chunk.GetHorizon()))
 	for row := range slices.Chunk(values, max(1, len(values)/rows)) {
 		for _, value := range row[stated.FirstColumn:][:len(stated.Joints)] {
