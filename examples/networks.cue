@@ -5,8 +5,6 @@ import (
 	"lockstep.cue/term"
 )
 
-let body = [term.#BaseAngVel, term.#ProjectedGravity, term.#JointPosRel, term.#PreviousAction & {stage: "raw"}]
-
 contract: schema.#Contract & {
 	name:   "three_networks"
 	robot:  go1.#Robot
@@ -14,6 +12,7 @@ contract: schema.#Contract & {
 	time: {control_hz: 50, tuned_hz: 50}
 	actuators: {q0: {".*_thigh_joint": 0.9, ".*_calf_joint": -1.8, otherwise: 0}, kp: 35, kd: 0.5}
 	signals: scan: {type: "array", shape: [8], source: "measured"}
+	groups: body: [term.#BaseAngVel, term.#ProjectedGravity, term.#JointPosRel, term.#PreviousAction & {stage: "raw"}]
 	networks: {
 		encoder: {
 			every_ticks: 3
@@ -22,11 +21,11 @@ contract: schema.#Contract & {
 			outputs: latent: shape: [1, 4]
 		}
 		walk: {
-			inputs: obs: terms: [for t in body {t}, term.#Command, {name: "terrain", formula: "outputs.latent"}]
+			inputs: obs: terms: [{group: "body"}, term.#Command, {name: "terrain", formula: "outputs.latent"}]
 			outputs: actions: per_joint: true
 		}
 		stand: {
-			inputs: obs: terms: body
+			inputs: obs: terms: [{group: "body"}]
 			outputs: actions: per_joint: true
 		}
 	}

@@ -123,3 +123,25 @@ func TestTheDemonstrationsPageWorksAsWritten(t *testing.T) {
 		t.Error(output)
 	}
 }
+
+func TestThePageOnSeveralNetworksWorksAsWritten(t *testing.T) {
+	text := testkit.SeveralNetworks(t)
+	if excerpt := blocks(t, "networks.md", "excerpt"); !strings.Contains(strings.ReplaceAll(text, "\n\t", "\n"), excerpt) {
+		t.Errorf("the example does not have\n%s", excerpt)
+	}
+	contract := testkit.WriteFile(t, "networks.cue", text)
+	loaded := testkit.Load(t, contract)
+	dir := testkit.Generate(t, filepath.Dir(contract), loaded, "three_networks", "python")
+	for network, path := range testkit.Perceptrons(t, loaded, 4) {
+		testkit.Must(t, os.Rename(path, filepath.Join(dir, network+".onnx")))
+	}
+	in := func(command *exec.Cmd) string {
+		command.Dir = dir
+		return testkit.Output(t, command)
+	}
+	in(exec.Command("lockstep", strings.Fields(blocks(t, "networks.md", "stamp"))[1:]...))
+	in(testkit.PythonCommand(t, dir, "-c", blocks(t, "networks.md", "python")))
+	if output := in(exec.Command("lockstep", "replay", "joined.onnx", "run.jsonl", "--model", "joined.onnx")); strings.Contains(output, "not compared") {
+		t.Error(output)
+	}
+}

@@ -29,8 +29,14 @@
 // (inputs.go). A frame of a history is a term's value on one tick, and its age is how many ticks ago that was.
 // A [Layout] records what each element of the input means.
 //
-// A delay line (state.go) is a slot that holds the last few values of a vector. Histories, delays, the fed-back
+// A delay line (delayline.go) is a slot that holds the last few values of a vector. Histories, delays, the fed-back
 // action, filters, recurrent state and the contract's own state are all delay lines.
+//
+// # Networks
+//
+// A contract may have several networks (networks.go). One is lowered when a formula first reads its outputs
+// (outputs.go), and that gives the order of the schedule. A network is due on the ticks where it runs, and its
+// outputs are held in between. The need of a value (needs.go) is the set of ticks on which anything depends on it.
 //
 // # From the network to the motors
 //
