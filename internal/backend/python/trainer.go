@@ -119,7 +119,7 @@ func lapTables(trainer *lower.Trainer) string {
 // It also names the signals that have a row for each body.
 func stepInputs(trainer *lower.Trainer) (takes, draws, perBody []string) {
 	signals := contract.ByName(trainer.Contract.Signals)
-	for _, id := range trainer.Program.Present([]ir.StageID{ir.Observe, ir.Publish, ir.WarmUp, ir.Score}) {
+	for _, id := range trainer.Program.Present([]ir.StageID{ir.Observe, ir.Publish, ir.Score}) {
 		var names []string
 		for _, port := range trainer.Program.Stage(id).Inputs {
 			if distribution, isDraw := trainer.Draws[port.Name]; isDraw {
