@@ -55,3 +55,17 @@ func JoinedPeer(t testing.TB, name string) string {
 	}
 	return Join(t, loaded, paths)
 }
+
+// Several returns a contract with three networks, typed inputs and a random one. Each pair of texts is an edit to it.
+func Several(t testing.TB, pairs ...string) *load.Loaded {
+	t.Helper()
+	return LoadText(t, Edited(t, sample("several.cue"), pairs...))
+}
+
+// PeersWithNetworks gives, for each recording that comes with several networks, the trace that those made.
+var PeersWithNetworks = map[string]string{
+	"amo":                "trace.jsonl",
+	"extreme_parkour_a1": "trace.jsonl",
+	"groot_wbc_g1":       "trace.jsonl",
+	"tron1_wheelfoot":    "trace_stand_in.jsonl",
+}
