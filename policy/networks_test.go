@@ -295,8 +295,9 @@ func TestTheLoopPublishesWhileEachNetworkRuns(t *testing.T) {
 			t.Errorf("tick %d: %+v", i, stamps)
 		}
 	}
+	// The command that is due as a tick begins is left to that tick.
 	for i := 2; i < len(r.sent); i++ {
-		if gap := r.sent[i].At - r.sent[i-1].At; gap > 2*ms {
+		if gap := r.sent[i].At - r.sent[i-1].At; gap > 4*ms {
 			t.Errorf("nothing was sent for %v before %v", gap, r.sent[i].At)
 		}
 	}

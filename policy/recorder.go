@@ -144,6 +144,13 @@ func (r *Recorder) observed() {
 	}
 }
 
+// refused notes a stop that none of the contract's guards could give, which a replay must take as it is.
+func (r *Recorder) refused() {
+	if r != nil {
+		r.current.stopBefore = true
+	}
+}
+
 func (r *Recorder) fed(n *scheduled) {
 	if r != nil {
 		r.current.ran[n.index] = true

@@ -82,6 +82,7 @@ func (c *Controller) observe(timing Timing) error {
 		return nil
 	}
 	if err := c.checkSet((*signal).wasRead); err != nil {
+		c.recorder.refused()
 		return c.refuse(err)
 	}
 	c.recorder.observed()

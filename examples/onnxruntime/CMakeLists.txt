@@ -7,6 +7,7 @@ include("${POLICY_DIR}/policy.cmake")
 find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED)
 
-add_executable(run_policy main.cpp)
+set(POLICY_MAIN main.cpp CACHE STRING "main.cpp, or joined.cpp for a contract with several networks")
+add_executable(run_policy "${POLICY_MAIN}")
 target_include_directories(run_policy SYSTEM PRIVATE "${ONNXRUNTIME_HEADERS}")
 target_link_libraries(run_policy PRIVATE lockstep::policy "${ONNXRUNTIME_LIBRARY}")

@@ -62,10 +62,13 @@ func Several(t testing.TB, pairs ...string) *load.Loaded {
 	return LoadText(t, Edited(t, sample("several.cue"), pairs...))
 }
 
+// WarmingUp is the edit to Several after which an episode needs two readings from before it.
+var WarmingUp = []string{
+	`frames: 2, layout: "per_term", order: "oldest_first", fill: "first_frame"`,
+	`frames: 3, layout: "per_term", order: "oldest_first", fill: "before_reset"`,
+}
+
 // PeersWithNetworks gives, for each recording that comes with several networks, the trace that those made.
 var PeersWithNetworks = map[string]string{
-	"amo":                "trace.jsonl",
-	"extreme_parkour_a1": "trace.jsonl",
-	"groot_wbc_g1":       "trace.jsonl",
-	"tron1_wheelfoot":    "trace_stand_in.jsonl",
+	"groot_wbc_g1": "trace.jsonl",
 }

@@ -15,7 +15,10 @@ WANTED = list(policy.OUTPUT_SHAPES)
 
 
 def weights(path):
-    tensors = onnx.load(path).graph.initializer
+    graph = onnx.load(path).graph
+    # A network that is not always due lies in a branch.
+    branches = [attribute.g for node in graph.node for attribute in node.attribute]
+    tensors = [tensor for inner in (graph, *branches) for tensor in inner.initializer]
     return {w.SerializeToString()[-32:] for w in tensors if len(w.raw_data) > 32 or len(w.float_data) > 8}
 
 

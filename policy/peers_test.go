@@ -1,0 +1,142 @@
+package policy_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/testkit"
+	"github.com/lockstep/lockstep/policy"
+)
+
+func readTicks(t *testing.T, text string) (header trace.Header, ticks []*trace.Tick) {
+	reader, err := trace.NewReader(strings.NewReader(text), "trace")
+	testkit.Must(t, err)
+	for {
+		next, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return reader.Header, ticks
+		}
+		testkit.Must(t, err)
+		ticks = append(ticks, next)
+	}
+}
+
+func floatsOf(t *testing.T, tick *trace.Tick, path ...string) []float32 {
+	numbers, err := tick.Numbers(path...)
+	testkit.Must(t, err)
+	return lists.Map(numbers, func(number float64) float32 { return float32(number) })
+}
+
+// peer is a recording, and the joined model of the networks that made it.
+type peer struct {
+	model string
+	setup policy.Setup
+	ticks []*trace.Tick
+	// signals has each tick's, in the order of the setup.
+	signals [][][]float32
+}
+
+func newPeer(t *testing.T, name, file string) *peer {
+	header, ticks := readTicks(t, testkit.ReadFile(t, testkit.Shared(t, "peers", name, file)))
+	p := &peer{model: testkit.JoinedPeer(t, name), ticks: ticks, setup: policy.Setup{
+		Joints:        header.Joints,
+		Quaternion:    policy.QuaternionOrder(header.Quat),
+		Signals:       contract.Names(testkit.Ready(t, name).Program.Observe().Inputs),
+		Simulated:     true,
+		WithoutGuards: true,
+	}}
+	for _, tick := range ticks {
+		signal := func(name string) []float32 { return floatsOf(t, tick, name) }
+		p.signals = append(p.signals, lists.Map(p.setup.Signals, signal))
+	}
+	return p
+}
+
+// play gives a controller the recorded states, and leaves it its own outputs and past targets.
+func (p *peer) play(controller *policy.Controller) error {
+	for number, tick := range p.ticks {
+		if tick.Reset {
+			controller.Reset()
+		}
+		for i, name := range p.setup.Signals {
+			copy(controller.State().Signal(name), p.signals[number][i])
+		}
+		if _, err := controller.Tick(policy.Timing{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gaps gives how far the controller's outputs and targets are from those recorded. Other networks are infinitely far.
+func (p *peer) gaps(t *testing.T, controller *policy.Controller) (outputs, targets float64) {
+	var text bytes.Buffer
+	recorder, err := controller.Record(&text)
+	testkit.Must(t, err)
+	testkit.Must(t, errors.Join(p.play(controller), recorder.Close()))
+	_, ours := readTicks(t, text.String())
+	widen := func(gap float64, got, want []float32) float64 {
+		for i := range want {
+			gap = max(gap, math.Abs(float64(got[i]-want[i])))
+		}
+		return gap
+	}
+	for number, theirs := range p.ticks {
+		own := ours[number]
+		if own.Text("network") != theirs.Text("network") || len(own.Keys("outputs")) != len(theirs.Keys("outputs")) {
+			outputs = math.Inf(1)
+			continue
+		}
+		for _, name := range own.Keys("outputs") {
+			recorded := name
+			if !theirs.Has("outputs", name) {
+				_, recorded, _ = strings.Cut(name, "/")
+			}
+			outputs = widen(outputs, floatsOf(t, own, "outputs", name), floatsOf(t, theirs, "outputs", recorded))
+		}
+		for _, key := range []string{"target", "target_vel"} {
+			if theirs.Has(key) {
+				targets = widen(targets, floatsOf(t, own, key), floatsOf(t, theirs, key))
+			}
+		}
+	}
+	return outputs, targets
+}
+
+func TestOneStampedModelGivesTheRecordedOutputsOfSeveralNetworks(t *testing.T) {
+	for name, file := range testkit.PeersWithNetworks {
+		t.Run(name, func(t *testing.T) {
+			p := newPeer(t, name, file)
+			controller, err := policy.Open(p.model, p.setup)
+			testkit.Must(t, err)
+			outputs, targets := p.gaps(t, controller)
+			t.Logf("outputs agree to %.2g and targets to %.2g, on %s", outputs, targets, controller.Executor())
+			if !(outputs <= 1e-4 && targets <= 1e-5) {
+				t.Fail()
+			}
+			if allocations := testing.AllocsPerRun(2, func() { _ = p.play(controller) }); allocations > 0 {
+				t.Errorf("%d ticks allocate %g times", len(p.ticks), allocations)
+			}
+		})
+	}
+}
+
+func TestSwappedFilesDoNotGiveTheRecordedOutputs(t *testing.T) {
+	const name = "groot_wbc_g1"
+	p := newPeer(t, name, "trace.jsonl")
+	controller, err := policy.Open(testkit.Join(t, testkit.Ready(t, name), map[string]string{
+		"walk":    testkit.Shared(t, "peers", name, "balance.onnx"),
+		"balance": testkit.Shared(t, "peers", name, "walk.onnx"),
+	}), p.setup)
+	testkit.Must(t, err)
+	if outputs, targets := p.gaps(t, controller); outputs < 0.1 || targets < 0.01 {
+		t.Errorf("outputs agree to %g and targets to %g", outputs, targets)
+	}
+}
