@@ -70,5 +70,6 @@ var WarmingUp = []string{
 
 // PeersWithNetworks gives, for each recording that comes with several networks, the trace that those made.
 var PeersWithNetworks = map[string]string{
+	"amo":          "trace.jsonl",
 	"groot_wbc_g1": "trace.jsonl",
 }

@@ -67,7 +67,8 @@ for model, trace in zip(sys.argv[1::2], map(Path, sys.argv[2::2]), strict=True):
     graph = Baked(model)
     for line in map(json.loads, trace.read_text().splitlines()[1:]):
         before = line.get("before_reset", [])
-        warm_up(graph, before)
+        # The guards read signals that no history has.
+        warm_up(graph, [{**line, **reading} for reading in before])
         flags = {"reset": line.get("reset", False) and not before, "warm_up": False}
         compare(graph.run({**line, **flags, **depth_of(trace, line, graph)}), line)
 print("agree")

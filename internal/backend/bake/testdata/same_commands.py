@@ -85,6 +85,9 @@ def without_guards(pair):
         assert got["fault"] == 0
         assert_sent(got, pair.run_parts())
 
+    # Between two chunks no signal is read, and so none is checked.
+    while not pair.feed.get("state/network_due", True):
+        pair.run_baked()
     before = {name: pair.feed[name] for name in pair.state}
     pair.feed.get("joint_vel", pair.feed["joint_pos"])[0, 1] = np.inf
     got = pair.run_baked()
