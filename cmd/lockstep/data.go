@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/demos"
 	"github.com/lockstep/lockstep/internal/base/words"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -20,9 +22,9 @@ import (
 // scan is one use of either command.
 type scan struct {
 	*app
-	contract, split, out string
-	seed                 uint64
-	validation, floor    float64
+	contract, split, kind, out string
+	seed                       uint64
+	validation, floor          float64
 
 	dataset *demos.Dataset
 	loaded  *load.Loaded
@@ -38,12 +40,13 @@ func (a *app) dataCommand() *cobra.Command {
 			return errors.New("usage: lockstep data stats|align DIR --contract CONTRACT")
 		},
 	}
-	stats := s.command("stats DIR", "Compute each joint's mean and deviation in the training episodes", s.stats)
+	stats := s.command("stats DIR", "Compute each joint's statistics in the training episodes", s.stats)
 	flags := stats.Flags()
 	flags.StringVar(&s.split, "split", "", "the JSON `file` of the split: read if it is there, and else written")
 	flags.Uint64Var(&s.seed, "seed", 0, "chooses a new split's validation episodes")
 	flags.Float64Var(&s.validation, "validation", 0.2, "the `share` of the episodes that a new split keeps out")
-	flags.Float64Var(&s.floor, "floor", 0.01, "the least `deviation`")
+	flags.StringVar(&s.kind, "kind", demos.MeanStd, "the `kind` of statistics: "+strings.Join(demos.Kinds, ", "))
+	flags.Float64Var(&s.floor, "floor", 0.01, "the least `deviation`, or width of a range")
 	a.outputFlag(stats, &s.out, "a CUE `file` to write, which extends the contract with the statistics")
 	align := s.command("align DIR", "Find how many frames the state lags the action", s.align)
 	group.AddCommand(stats, align)
@@ -86,6 +89,9 @@ func (s *scan) stats(command *cobra.Command) error {
 	if !(s.validation >= 0 && s.validation < 1 && s.floor >= 0 && s.floor < 1e9) {
 		return errors.New("--validation is a share from 0 to under 1, and --floor a number that is not negative")
 	}
+	if !slices.Contains(demos.Kinds, s.kind) {
+		return errors.New("--kind is one of " + strings.Join(demos.Kinds, ", "))
+	}
 	if s.out != "" && (!load.IsCUE(s.contract) || !load.IsCUE(s.out) || s.loaded.Contract.Normalization == nil) {
 		return errors.New("-o writes a .cue file that extends --contract, " +
 			"which must be a .cue file that states normalization.applied_by")
@@ -98,7 +104,7 @@ func (s *scan) stats(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	n, err := s.dataset.Normalize(split, s.floor)
+	n, err := s.dataset.Normalize(split, s.kind, s.floor)
 	if err != nil {
 		return err
 	}
@@ -142,25 +148,28 @@ func (s *scan) overlay(n *demos.Normalization) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n.Overlay(base, s.loaded.Contract.Normalization.Epsilon)
+	return n.Overlay(base, s.loaded.Contract.Normalization.Epsilon, s.loaded.Sources)
 }
 
 func (s *scan) sayStatistics(n *demos.Normalization) {
 	episodes := counted(len(n.Split.Training), "training episode")
 	keptOut := words.OneLine(cmp.Or(strings.Join(n.Split.Validation, ", "), "none"))
 	s.say("%s: %d frames of %s. Kept out: %s", s.dataset.Format, n.State.Count, episodes, keptOut)
-	s.sayMoments("state", n.State)
-	s.sayMoments("action", n.Action)
+	s.sayMoments("state", n.State, n.Kind)
+	s.sayMoments("action", n.Action, n.Kind)
 }
 
-func (s *scan) sayMoments(title string, statistics demos.Statistics) {
-	rows := []string{title + "\tmean\tstd"}
-	for at, mean := range statistics.Mean {
+func (s *scan) sayMoments(title string, statistics demos.Statistics, kind string) {
+	all := statistics.Messages(kind)
+	firstKey, secondKey := contract.StatisticsKeys(all[0])
+	rows := []string{title + "\t" + firstKey + "\t" + secondKey}
+	for at, of := range all {
+		first, second := contract.StatisticsValues(of)
 		name := fmt.Sprint(at)
 		if statistics.Joints != nil {
 			name = words.OneLine(statistics.Joints[at])
 		}
-		rows = append(rows, fmt.Sprintf("  %s\t%.6g\t%.6g", name, mean, statistics.Std[at]))
+		rows = append(rows, fmt.Sprintf("  %s\t%.6g\t%.6g", name, first, second))
 	}
 	for _, at := range statistics.Raised {
 		rows[at+1] += " (raised: it hardly moves)"

@@ -16,6 +16,45 @@ func Applied(c *pb.Contract) *pb.Normalization {
 	return &pb.Normalization{}
 }
 
+// Moments gives the numbers with which a value x is normalised, as (x - center) / divisor, and with which a normalised
+// value y is restored, as y * factor + center.
+func Moments(n *pb.Normalization, of *pb.Statistics) (center, divisor, factor float64) {
+	if of.Range == nil {
+		divisor = of.Std + n.Epsilon
+		if n.AlwaysAddEpsilon {
+			return of.Mean, divisor, divisor
+		}
+		return of.Mean, divisor, of.Std
+	}
+	span := of.Range.GetMax() - of.Range.GetMin()
+	if n.AlwaysAddEpsilon || span == 0 {
+		span += n.Epsilon
+	}
+	return of.Range.GetMin() + span/2, span / 2, span / 2
+}
+
+// StatisticsPairs lists the pairs of fields that can state statistics.
+var StatisticsPairs = [][]string{{"mean", "std"}, {"min", "max"}, {"q01", "q99"}}
+
+// StatisticsKeys names the two fields that state some statistics.
+func StatisticsKeys(of *pb.Statistics) (first, second string) {
+	switch {
+	case of.Range == nil:
+		return "mean", "std"
+	case of.Quantiles:
+		return "q01", "q99"
+	}
+	return "min", "max"
+}
+
+// StatisticsValues gives the values of the fields that StatisticsKeys names.
+func StatisticsValues(of *pb.Statistics) (first, second float64) {
+	if of.Range == nil {
+		return of.Mean, of.Std
+	}
+	return of.Range.GetMin(), of.Range.GetMax()
+}
+
 // CheckCollectionRate is apart from Validate, which also sees a contract at its tuned rate.
 func CheckCollectionRate(c *pb.Contract) *finding.Finding {
 	data := c.Training.Data

@@ -20,6 +20,14 @@ func Bounds(r *pb.Range) (low, high float64) {
 	return low, high
 }
 
+// DefaultPosition is a joint's position in the default pose, or nil if that is unknown.
+func DefaultPosition(joint *pb.Joint) *float64 {
+	if joint.Q0Unknown {
+		return nil
+	}
+	return &joint.Q0
+}
+
 // LowerLimit is a joint's lowest position, or nil if it is unknown or there is none.
 func LowerLimit(joint *pb.Joint) *float64 { return cmp.Or(joint.Limits, &pb.Range{}).Min }
 

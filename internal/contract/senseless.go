@@ -17,13 +17,28 @@ func Senseless(c *pb.Contract) finding.List {
 	for _, joint := range driven {
 		findings = append(findings, clipOutsideLimits(joint, joints[joint.Name])...)
 	}
-	moves := func(joint *pb.DrivenJoint) bool { return joint.Scale == nil || float32(*joint.Scale) != 0 }
+	moves := func(joint *pb.DrivenJoint) bool {
+		return joint.Scale == nil || float32(*joint.Scale) != 0 || joint.Formulas != nil
+	}
 	if len(driven) > 0 && !slices.ContainsFunc(driven, moves) && !commandsFromUnscaledAction(c) {
 		field := finding.Item("action.scale", driven[0].Name)
 		findings.Add(finding.ActionScale, field, "the scale is 0 on every joint, so the network moves nothing").
 			WithHint("write the scale that the policy was trained with")
 	}
+	follows := func(joint *pb.DrivenJoint) bool { return !ignoresTarget(joints[joint.Name]) }
+	if len(driven) > 0 && !slices.ContainsFunc(driven, follows) {
+		field := finding.Item("actuators.kp", driven[0].Name)
+		findings.Add(finding.Gains, field, "no joint that the action drives has any stiffness, so it moves nothing").
+			WithHint(`write the stiffness that the policy was trained with, or "unknown"`)
+	}
 	return findings
+}
+
+// ignoresTarget reports whether a joint has no stiffness, and no other channel that could carry its target.
+func ignoresTarget(joint *pb.Joint) bool {
+	command := joint.Command
+	isLimp := joint.Mode == pb.Joint_POSITION && joint.Kp != nil && *joint.Kp == 0
+	return isLimp && command.Kp == "kp" && command.Velocity == "0" && command.Torque == "0"
 }
 
 // clipOutsideLimits judges a joint only if its target is the position that it is sent.
@@ -45,7 +60,10 @@ func commandsFromUnscaledAction(c *pb.Contract) bool {
 	for _, state := range c.State {
 		named = append(named, &pb.NamedFormula{Name: state.Name, Formula: state.Update})
 	}
-	unscaled := []string{"action.raw", "action.clipped", "outputs." + c.Action.Output}
+	unscaled := []string{"action.raw", "action.clipped", "action.row", "outputs." + c.Action.Output}
+	for _, value := range c.Action.FromRow {
+		unscaled = append(unscaled, "action."+value.Name)
+	}
 	found := false
 	visit := func(part *formula.Expr) {
 		if part.Kind == formula.Field && part.Args[0].Kind == formula.Name {

@@ -28,11 +28,26 @@ func (v *validator) statistics(field string, all []*pb.Statistics, joints []stri
 			"it has %d joints, which are not the %d that it applies to", len(all), len(joints))
 	}
 	for _, s := range all {
-		if s.Std < 0 || float32(s.Std+v.c.Normalization.Epsilon) <= 0 {
+		_, divisor, _ := Moments(v.c.Normalization, s)
+		lowKey, highKey := StatisticsKeys(s)
+		low, high := StatisticsValues(s)
+		switch {
+		case (s.Range == nil) != (all[0].Range == nil):
+			v.Add(finding.Normalization, field, "some joints have a mean and a deviation, and others a range")
+		case s.Range == nil && (s.Std < 0 || float32(divisor) <= 0):
 			v.Add(finding.Normalization, field+".std", "that of %q is 0, and is divided by", s.Name).
 				WithHint("state the epsilon that training added, or the floor that it raised a deviation to")
-			return
+		case s.Range != nil && high < low:
+			v.Add(finding.Normalization, field+"."+highKey, "that of %q is %s, which is below its %s of %s",
+				s.Name, Number(high), lowKey, Number(low))
+		case float32(divisor) <= 0:
+			v.Add(finding.Normalization, field+"."+highKey,
+				"that of %q equals its %s, and their difference is divided by", s.Name, lowKey).
+				WithHint("state the epsilon that training used")
+		default:
+			continue
 		}
+		return
 	}
 }
 
@@ -63,9 +78,15 @@ func (v *validator) data() {
 
 // columns checks that the recordings hold what the labels and the grippers need.
 func (v *validator) columns(data *pb.Data) {
+	if len(v.c.Action.FromRow) > 0 || len(v.c.Action.Joints) == 0 && v.c.Action.Chunk != nil {
+		v.Add(finding.ActionMode, "training.data", "labels follow from a recording only for an action of joints alone").
+			WithHint("remove this section, and make the labels in your trainer")
+		return
+	}
 	if _, lacking := Labels(v.c); lacking != "" {
 		v.Add(finding.ActionMode, "training.data", "no label follows from a recording for %q: "+
-			"its scale is 0, or its offset is the last target or a position that is not recorded", lacking)
+			"its scale is 0, its offset is neither a constant nor a recorded position, "+
+			"or action.formulas changes its action", lacking)
 		return
 	}
 	state, action := DataJoints(v.c)

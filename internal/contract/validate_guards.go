@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -24,6 +25,20 @@ func (v *validator) publishFilter() {
 	case len(v.c.Action.Joints) == 0 || v.c.Action.MeasuredAt == pb.Action_PUBLISH:
 		v.Add(finding.Filter, field, "needs a target that stays the same through a tick")
 	}
+	for _, motor := range v.c.Deployment.Motors {
+		if !isPublishStart(motor.PublishEmaInitial) {
+			v.Add(finding.Filter, finding.Item(field+"_initial", motor.Joint), `it is "q0", "measured" or a number`)
+		}
+	}
+}
+
+// isPublishStart keeps formulas out of the deployment, as the names in them would enter the policy's fingerprint.
+func isPublishStart(text string) bool {
+	if Word(AsWord[pb.Initial](text)) == text {
+		return true
+	}
+	expr, err := formula.Parse(text)
+	return err == nil && expr.Exact() != nil
 }
 
 func (v *validator) guards() {
@@ -64,6 +79,14 @@ func (v *validator) guards() {
 	}
 }
 
+// isLimp reports whether a position joint has no stiffness, in a simulator or on the robot.
+func (v *validator) isLimp(joint *pb.Joint) bool {
+	isZero := func(kp *float64) bool { return kp != nil && *kp == 0 }
+	isItsLimpMotor := func(motor *pb.Motor) bool { return motor.Joint == joint.Name && isZero(motor.Kp) }
+	return joint.Mode == pb.Joint_POSITION &&
+		(isZero(joint.Kp) || slices.ContainsFunc(v.c.Deployment.Motors, isItsLimpMotor))
+}
+
 func (v *validator) guardedJoint(guarded *pb.GuardedJoint, joint *pb.Joint) {
 	mode := finding.Item("deployment.stop.mode", joint.Name)
 	v.stated(guarded.Stop, finding.Invalid, mode, "what does the joint do when the robot is stopped?")
@@ -74,6 +97,8 @@ func (v *validator) guardedJoint(guarded *pb.GuardedJoint, joint *pb.Joint) {
 	case guarded.Stop == pb.GuardedJoint_HOLD && joint.Mode == pb.Joint_TORQUE:
 		v.Add(finding.Gains, mode, "the torque joint %q has no stiffness to hold with", joint.Name).
 			WithHint(`write "damp", or "grip" to keep its torque`)
+	case guarded.Stop == pb.GuardedJoint_HOLD && v.isLimp(joint):
+		v.Add(finding.Gains, mode, "%q has no stiffness to hold with", joint.Name).WithHint(`write "damp" for it`)
 	case guarded.Stop == pb.GuardedJoint_GRIP && joint.Mode == pb.Joint_VELOCITY:
 		v.Add(finding.Gains, mode, "the velocity joint %q would keep turning", joint.Name).
 			WithHint(`write "damp" or "hold"`)

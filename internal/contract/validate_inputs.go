@@ -68,6 +68,7 @@ func (v *validator) term(term *pb.Term, field string) {
 	if term.Feedback != nil {
 		v.feedback(term.Feedback, field)
 	}
+	v.emptySlots(term, field)
 }
 
 func (v *validator) history(history *pb.History, field string) {

@@ -111,7 +111,7 @@ func (v *validator) actuators() {
 			v.Add(finding.Invalid, "action.command", "%q lacks a formula for a channel", joint.Name)
 		}
 		low, high := Bounds(joint.Limits)
-		if joint.Mode == pb.Joint_POSITION && (joint.Q0 < low || joint.Q0 > high) {
+		if joint.Mode == pb.Joint_POSITION && !joint.Q0Unknown && (joint.Q0 < low || joint.Q0 > high) {
 			f := v.Add(finding.DefaultPose, field("q0"),
 				"%s is outside the limits of %q, %s to %s", Number(joint.Q0), joint.Name, Number(low), Number(high))
 			radians := joint.Q0 * math.Pi / 180
@@ -129,10 +129,9 @@ func (v *validator) actuators() {
 
 func (v *validator) gains(joint *pb.Joint, kp, kd *float64, field func(string) string) {
 	switch {
-	case kp != nil && joint.Mode == pb.Joint_POSITION && *kp <= 0:
-		v.Add(finding.Gains, field("kp"),
-			"Kp is %s on the position joint %q, so it would not follow its target", Number(*kp), joint.Name).
-			WithHint("give its stiffness, or change actuators.mode")
+	case kp != nil && joint.Mode == pb.Joint_POSITION && *kp < 0:
+		v.Add(finding.Gains, field("kp"), "Kp is %s on %q, which would drive it away from its target",
+			Number(*kp), joint.Name)
 	case kp != nil && joint.Mode != pb.Joint_POSITION && *kp != 0:
 		v.Add(finding.Gains, field("kp"), "Kp is %s on the %s joint %q, which would pull it towards position 0",
 			Number(*kp), Word(joint.Mode), joint.Name).
@@ -187,6 +186,11 @@ func (v *validator) deployment() {
 	}
 	for _, mount := range deployment.Mounts {
 		v.mount(mount)
+	}
+	if v.c.Action.Delay > 0 && deployment.ActionDelay == pb.Deployment_SENSOR_DELAYS_UNSTATED {
+		v.Add(finding.Delay, "deployment.action_delay",
+			"not stated: the policy was trained with a delayed action, so are this robot's motors that late themselves?").
+			WithHint(`write "omitted" if they are, or "added" to have the controller delay it`)
 	}
 }
 

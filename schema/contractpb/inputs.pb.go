@@ -9,11 +9,12 @@
 package contractpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -546,6 +547,7 @@ type Term struct {
 	// At most one of the two. It comes before the scale and the clip.
 	Normalize     *Normalizer `protobuf:"bytes,16,opt,name=normalize,proto3" json:"normalize,omitempty"`
 	Denormalize   *Normalizer `protobuf:"bytes,17,opt,name=denormalize,proto3" json:"denormalize,omitempty"`
+	EmptySlots    *EmptySlots `protobuf:"bytes,18,opt,name=empty_slots,json=emptySlots,proto3" json:"empty_slots,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -695,6 +697,13 @@ func (x *Term) GetNormalize() *Normalizer {
 func (x *Term) GetDenormalize() *Normalizer {
 	if x != nil {
 		return x.Denormalize
+	}
+	return nil
+}
+
+func (x *Term) GetEmptySlots() *EmptySlots {
+	if x != nil {
+		return x.EmptySlots
 	}
 	return nil
 }
@@ -1012,7 +1021,7 @@ const file_schema_inputs_proto_rawDesc = "" +
 	"StepLayout\x12\x18\n" +
 	"\x14STEP_LAYOUT_UNSTATED\x10\x00\x12\f\n" +
 	"\bPER_TERM\x10\x01\x12\f\n" +
-	"\bPER_STEP\x10\x02\"\xa3\b\n" +
+	"\bPER_STEP\x10\x02\"\xe9\b\n" +
 	"\x04Term\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12\x1e\n" +
@@ -1032,7 +1041,9 @@ const file_schema_inputs_proto_rawDesc = "" +
 	"delay_fill\x18\x0e \x01(\x0e2!.lockstep.contract.Term.DelayFillB5\x88\x81\x19\x01\xaa\x81\x19\x05delay\xba\x81\x19$the first ticks after a reset differR\tdelayFill\x12a\n" +
 	"\tnew_block\x18\x0f \x01(\bBD\x88\x81\x19\x01\xaa\x81\x19\x0ehistory-layout\xba\x81\x19*every value arrives, most in another placeR\bnewBlock\x12A\n" +
 	"\tnormalize\x18\x10 \x01(\v2\x1d.lockstep.contract.NormalizerB\x04\x88\x81\x19\x01R\tnormalize\x12E\n" +
-	"\vdenormalize\x18\x11 \x01(\v2\x1d.lockstep.contract.NormalizerB\x04\x88\x81\x19\x01R\vdenormalize\"E\n" +
+	"\vdenormalize\x18\x11 \x01(\v2\x1d.lockstep.contract.NormalizerB\x04\x88\x81\x19\x01R\vdenormalize\x12D\n" +
+	"\vempty_slots\x18\x12 \x01(\v2\x1d.lockstep.contract.EmptySlotsB\x04\x88\x81\x19\x01R\n" +
+	"emptySlots\"E\n" +
 	"\x05Order\x12\x12\n" +
 	"\x0eORDER_UNSTATED\x10\x00\x12\x13\n" +
 	"\x0fSCALE_THEN_CLIP\x10\x01\x12\x13\n" +
@@ -1127,6 +1138,7 @@ var file_schema_inputs_proto_goTypes = []any{
 	(*Range)(nil),             // 13: lockstep.contract.Range
 	(DType)(0),                // 14: lockstep.contract.DType
 	(*Feedback)(nil),          // 15: lockstep.contract.Feedback
+	(*EmptySlots)(nil),        // 16: lockstep.contract.EmptySlots
 }
 var file_schema_inputs_proto_depIdxs = []int32{
 	9,  // 0: lockstep.contract.Input.terms:type_name -> lockstep.contract.Term
@@ -1142,17 +1154,18 @@ var file_schema_inputs_proto_depIdxs = []int32{
 	2,  // 10: lockstep.contract.Term.delay_fill:type_name -> lockstep.contract.Term.DelayFill
 	10, // 11: lockstep.contract.Term.normalize:type_name -> lockstep.contract.Normalizer
 	10, // 12: lockstep.contract.Term.denormalize:type_name -> lockstep.contract.Normalizer
-	3,  // 13: lockstep.contract.Normalizer.epsilon_on:type_name -> lockstep.contract.Normalizer.EpsilonOn
-	13, // 14: lockstep.contract.Normalizer.clip:type_name -> lockstep.contract.Range
-	4,  // 15: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
-	5,  // 16: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
-	6,  // 17: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
-	7,  // 18: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	16, // 13: lockstep.contract.Term.empty_slots:type_name -> lockstep.contract.EmptySlots
+	3,  // 14: lockstep.contract.Normalizer.epsilon_on:type_name -> lockstep.contract.Normalizer.EpsilonOn
+	13, // 15: lockstep.contract.Normalizer.clip:type_name -> lockstep.contract.Range
+	4,  // 16: lockstep.contract.Noise.distribution:type_name -> lockstep.contract.Noise.Distribution
+	5,  // 17: lockstep.contract.History.layout:type_name -> lockstep.contract.History.Layout
+	6,  // 18: lockstep.contract.History.order:type_name -> lockstep.contract.History.Order
+	7,  // 19: lockstep.contract.History.fill:type_name -> lockstep.contract.History.Fill
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_schema_inputs_proto_init() }

@@ -90,7 +90,7 @@ func (all *Constants) addPerJoint(c *pb.Contract) {
 			all.Add(name, doc, values)
 		}
 	}
-	add("q0", "is the default pose.", func(j *pb.Joint) *float64 { return &j.Q0 })
+	add("q0", "is the default pose.", contract.DefaultPosition)
 	add("kp", "is the stiffness that the policy was trained with.", func(j *pb.Joint) *float64 { return j.Kp })
 	add("kd", "is the damping that the policy was trained with.", func(j *pb.Joint) *float64 { return j.Kd })
 	add("effort_limits", "is the torque limit of each joint.", func(j *pb.Joint) *float64 { return j.Effort })

@@ -16,7 +16,7 @@ func demonstrationSections(c *pb.Contract) map[string]string {
 	all.Add("action_column", "is where it has the commanded ones.", data.ActionColumn)
 	all.Add("state_joints", "names the elements of the first.", state)
 	all.Add("action_joints", "names those of the second.", action)
-	all.Add("label_offset", "is added to a frame's index to find its first label.", data.GetLabelOffset())
+	all.Add("label_offset", "is added to a frame's index to find its first label.", contract.FirstLabel(c))
 	all.Add("horizon", "is the number of labels for a frame.", max(1, c.Action.Chunk.GetHorizon()))
 	return map[string]string{"Constants": constants(all), "Labels": labelTable(c)}
 }
@@ -28,7 +28,7 @@ func labelTable(c *pb.Contract) string {
 	rows := lists.Map(labels, func(label contract.Label) string {
 		mean, std := 0.0, 1.0
 		if of := statistics[label.Joint]; of != nil {
-			mean, std = of.Mean, of.Std
+			mean, _, std = contract.Moments(c.Normalization, of)
 		}
 		// An output that is multiplied by 0 may be anything.
 		if std == 0 {

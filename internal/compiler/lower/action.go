@@ -1,24 +1,52 @@
 package lower
 
 import (
-	"fmt"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// actionStages holds the action after each step, for the driven joints.
-type actionStages map[pb.Feedback_Stage]*ir.Node
+// actionStages is the action on its way from the network to the command.
+type actionStages struct {
+	// after holds each stage so far, for the driven joints. Those of a chunk before the target have its rows.
+	after map[pb.Feedback_Stage]*ir.Node
+	// applied is the scaled action after its delay, and unlimited the filtered target before the limit on effort.
+	applied, unlimited *ir.Node
+	// offsets has those that are read once in a tick, by their text.
+	offsets    map[string]*ir.Node
+	lastTarget *delayLine
+	// published has the memory of the robot's own filter, by name.
+	published map[string]*ir.Slot
 
-// feedbackLine carries one stage of the action to a later tick's observation.
-type feedbackLine struct {
-	*pb.Feedback
-	line *delayLine
+	chunkRows
+}
+
+func actionBuiltins() []builtinName {
+	fromActing := func(name, doc string, get getter) builtinName {
+		return builtinName{Builtin: Builtin{Usage: name, Doc: doc}, from: acting, get: get}
+	}
+	stage := func(name, doc string, which pb.Feedback_Stage) builtinName {
+		return fromActing(name, doc, func(s *scope, joints []string) value { return s.actionStage(which, joints) })
+	}
+	return []builtinName{
+		builtin(contract.PreviousAction,
+			"An earlier action, per joint, as the term's `stage`, `age` and `initial` say. "+
+				"In `action.formulas`, that stage on the tick before.",
+			(*scope).previousAction),
+		builtin("action.scale", "The action's scale, per joint.", (*scope).actionScale),
+		fromActing("action.row", "All columns of the action's output, as the network gave them. For a chunk, one row.",
+			jointless((*scope).wholeRow)),
+		stage("action.raw", "This tick's action as the network gave it, per joint.", pb.Feedback_RAW),
+		stage("action.clipped", "The action after `action.clip`.", pb.Feedback_CLIPPED),
+		stage("action.scaled", "The action after the scale.", pb.Feedback_SCALED),
+		stage("action.target", "The target after the offset and `target_clip`, before the filters.",
+			pb.Feedback_TARGET),
+		stage("target", "The final target, after the filters and `action.limit_by_effort`.", pb.Feedback_FILTERED),
+	}
 }
 
 func (l *lowering) driven() []string { return contract.Names(l.Contract.Action.Joints) }
@@ -27,31 +55,15 @@ func (l *lowering) overDriven(n *ir.Node) value {
 	return value{node: n, labels: l.driven(), perJoint: true}
 }
 
-// onPositionJoints zeroes the elements of velocity and torque joints, whose targets are not positions.
-func (l *lowering) onPositionJoints(n *ir.Node) *ir.Node {
-	mask := l.perJoint("is_position", l.driven(), func(joint *pb.Joint) float64 {
-		if joint.Mode == pb.Joint_POSITION {
-			return 1
-		}
-		return 0
-	})
-	return l.b.Apply(ir.Mul, n, mask)
+// ofDriven gives one text for each driven joint.
+func (l *lowering) ofDriven(field func(*pb.DrivenJoint) string) []string {
+	return lists.Map(l.Contract.Action.Joints, field)
 }
 
-// startingTarget is what stands in for a target from before the reset.
-func (l *lowering) startingTarget(initial pb.Initial, field string) *ir.Node {
-	switch initial {
-	case pb.Initial_Q0:
-		return l.onPositionJoints(l.perJoint("q0", l.driven(), (*pb.Joint).GetQ0))
-	case pb.Initial_MEASURED:
-		return l.measured(l.observed, field)
-	default:
-		return l.zeros(len(l.driven()))
-	}
-}
-
-func (l *lowering) measured(from *sensors, field string) *ir.Node {
-	return l.onPositionJoints(from.standard(contract.JointPos, field, l.driven()...))
+// pickDriven cuts the last axis of a node from the driven joints to some of them.
+func (l *lowering) pickDriven(n *ir.Node, joints []string) *ir.Node {
+	positions := contract.Positions(l.driven())
+	return l.b.Pick(n, len(n.Shape)-1, lists.Map(joints, func(joint string) int { return positions[joint] })...)
 }
 
 func (s *scope) needDrivenJoints() {
@@ -60,88 +72,67 @@ func (s *scope) needDrivenJoints() {
 	}
 }
 
-func (s *scope) previousAction(joints []string) value {
-	if s.feedback == nil {
-		s.failWith("give the term a stage: "+contract.Choices(pb.Feedback_RAW), finding.LastAction,
-			"the stage of the fed-back action is not stated")
-	}
+func (s *scope) actionScale(joints []string) value {
 	s.needDrivenJoints()
-	s.usesFeedback = true
-	age := int(s.feedback.Age)
-	s.checkSize(age * len(s.driven()))
-	earlier := s.feedbackLine().at(ir.Observe, age)
-	return s.restrict(s.overDriven(earlier), joints, "the action")
+	driven := s.Contract.Action.Joints
+	if slices.ContainsFunc(driven, func(joint *pb.DrivenJoint) bool { return joint.Scale == nil }) {
+		s.failWith("state action.scale_in_network", finding.ActionScale, "the action has no scale")
+	}
+	return s.restrict(s.overDriven(s.scales()), joints, "the action")
 }
 
-// feedbackLine gives the line that all terms with the scope's feedback share.
-func (s *scope) feedbackLine() *delayLine {
-	for _, known := range s.feedbackLines {
-		if proto.Equal(known.Feedback, s.feedback) {
-			return known.line
-		}
-	}
-	name := fmt.Sprintf("last_%s_action", contract.Word(s.feedback.Stage))
-	line := s.newDelayLine(name, int(s.feedback.Age), s.startingTarget(s.feedback.Initial, s.field))
-	line.slot.Hint = fmt.Sprintf("%s_of_age_%d", name, s.feedback.Age)
-	s.feedbackLines = append(s.feedbackLines, feedbackLine{s.feedback, line})
-	return line
+func (l *lowering) scales() *ir.Node {
+	return ir.Named(l.b.Floats(lists.Map(l.Contract.Action.Joints, (*pb.DrivenJoint).GetScale)...), "action_scale")
 }
 
 func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 	s.needDrivenJoints()
-	n := s.action[stage]
-	if n == nil {
-		s.fail(finding.OutputSemantics,
-			"the output is a final target or a chunk, so there is no one %s action", contract.Word(stage))
+	action, word := s.Contract.Action, contract.Word(stage)
+	n := s.action.after[stage]
+	isOfRows := action.Chunk != nil && stage < pb.Feedback_TARGET
+	switch {
+	case stage < pb.Feedback_TARGET && action.Semantics == pb.Action_TARGET, isOfRows && !s.action.inRows:
+		s.fail(finding.OutputSemantics, "the output is a final target or a chunk, so there is no one %s action", word)
+	case action.Chunk != nil && !isOfRows && s.action.inRows:
+		s.failWith("read it in action.channels, or read action.row here", finding.ChunkTiming,
+			"the target is known tick by tick, and this formula is computed for a whole chunk at once")
+	case n == nil:
+		s.failWith("for its value on the tick before, read a state", finding.Invalid,
+			"the %s stage of the action comes after this formula", word)
 	}
-	inCommand := s.phase >= commanding
-	if inCommand && stage >= pb.Feedback_TARGET && s.Contract.Action.MeasuredAt == pb.Action_PUBLISH {
-		n = s.clipTarget(s.b.Apply(ir.Add, s.measured(s.sensorsNow(), s.field), s.action[pb.Feedback_SCALED]))
+	if s.phase >= commanding && stage >= pb.Feedback_TARGET {
+		n = s.commandedTarget(stage)
 	}
-	if inCommand && stage == pb.Feedback_FILTERED && s.Contract.Deployment.PublishEma != 0 {
-		n = s.smoothPublished(n)
+	v := s.overDriven(n)
+	if isOfRows {
+		v.rows = s.rowsOfChunk()
 	}
-	return s.restrict(s.overDriven(n), joints, "the action")
+	return s.restrict(v, joints, "the action")
 }
 
-// smoothPublished takes a step of the robot's own filter, which runs with each command that is sent.
-func (s *scope) smoothPublished(target *ir.Node) *ir.Node {
-	if s.publishedTarget == nil {
-		s.publishedTarget = &ir.Slot{Name: "published_target", DType: ir.Float32, Shape: target.Shape, Lasts: true}
-		s.usesFresh = true
+// commandedTarget gives a stage of the target as a command sees it, which may be anew at each publish.
+func (s *scope) commandedTarget(stage pb.Feedback_Stage) *ir.Node {
+	action := s.Contract.Action
+	limitsAnew := stage == pb.Feedback_FILTERED && action.LimitByEffort == pb.Action_PUBLISH
+	n := s.action.after[stage]
+	if limitsAnew {
+		n = s.action.unlimited
 	}
-	stage := s.Program.Act()
-	if s.phase == publishing {
-		stage = s.Program.Publish
+	if action.MeasuredAt == pb.Action_PUBLISH {
+		n = s.clipTarget(s.withOffset(s.action.applied, s.sensorsNow()))
 	}
-	next := s.average(target, s.b.Read(stage.ID, s.publishedTarget), s.Contract.Deployment.PublishEma)
-	if stage.ID == ir.Act {
-		next = s.b.Apply(ir.Select, s.before(ir.Act, 1), target, next)
+	if stage == pb.Feedback_FILTERED && s.Contract.Deployment.PublishEma != 0 {
+		n = s.smoothPublished("target", s.driven(), n)
 	}
-	next = ir.Named(s.b.Apply(ir.Select, s.onRobot, next, target), "target_to_publish")
-	if !slices.Contains(stage.Writes, ir.Write{Slot: s.publishedTarget, Value: next}) {
-		stage.Write(s.publishedTarget, next)
+	if limitsAnew {
+		n = s.limitByEffort(n, s.sensorsNow())
 	}
-	return next
-}
-
-func (l *lowering) average(now, last *ir.Node, weight float64) *ir.Node {
-	fromNow := l.b.Apply(ir.Mul, now, l.b.Floats(weight))
-	fromLast := l.b.Apply(ir.Mul, last, l.b.Floats(1-weight))
-	return l.b.Apply(ir.Add, fromNow, fromLast)
+	return n
 }
 
 // lowerAction feeds the action back, and makes the command of it.
 func (l *lowering) lowerAction() {
-	for _, feedback := range l.feedbackLines {
-		action, stage := l.action[feedback.Stage], contract.Word(feedback.Stage)
-		if action == nil {
-			fail(finding.LastAction, "action",
-				"the output is a final target or a chunk, so there is no one %s action to feed back", stage)
-		}
-		l.keepFinite(l.Program.Act(), action, "the "+stage+" action")
-		feedback.line.push(action)
-	}
+	l.feedBack()
 	l.lowerCommand(l.Program.Act(), commanding)
 	if l.usesFresh && l.findings == nil {
 		l.Program.Publish = &ir.Stage{ID: ir.Publish}
@@ -155,114 +146,112 @@ func (l *lowering) mapAction() {
 	if len(action.Joints) == 0 {
 		return
 	}
-	l.action = actionStages{}
+	l.action.after = map[pb.Feedback_Stage]*ir.Node{}
+	l.action.offsets = map[string]*ir.Node{}
 	for _, joint := range action.Joints {
 		l.Needed[l.jointIndex[joint.Name]] = true
 	}
-	n := l.denormalized(l.actionColumns())
-	var lastTarget *delayLine
-	if action.Offset == pb.Action_LAST_TARGET {
-		lastTarget = l.newDelayLine("last_target", 1, l.startingTarget(action.InitialTarget, "action.initial_target"))
+	l.action.inRows = action.Chunk != nil
+	n := l.denormalized(l.actionColumns(contract.ActionColumns(action)))
+	if contract.HasOffset(action, pb.Action_LAST_TARGET) {
+		l.action.lastTarget = l.newDelayLine("last_target", 1, l.initialTarget())
 	}
 	if action.Semantics == pb.Action_RAW {
-		n = l.withOffset(l.clipAndScale(n), lastTarget)
+		l.action.applied = l.clipAndScale(n)
+		if !contract.DelaysTarget(action) {
+			l.action.applied = l.delayAction(l.action.applied)
+		}
+		n = l.withOffset(l.action.applied, l.observed)
 	}
+	l.action.inRows = false
 	if action.Chunk != nil {
-		n = l.playChunks(n)
-		l.action = actionStages{} // the stages so far have a row for each tick, and so cannot be fed back
+		n = l.playChunks("rows", n, numbers)
 	}
-	target := ir.Named(l.clipTarget(n), "target")
-	filtered := l.smooth(l.limitAcceleration(target))
-	l.action[pb.Feedback_TARGET] = target
-	l.action[pb.Feedback_FILTERED] = filtered
-	if lastTarget != nil {
-		l.keepFinite(l.Program.Act(), filtered, "the target")
-		lastTarget.push(filtered)
+	if contract.DelaysTarget(action) {
+		n = l.delayAction(n)
+	}
+	l.finishTarget(n)
+}
+
+// finishTarget takes the steps that run once on each tick, whether or not the action is a chunk.
+func (l *lowering) finishTarget(n *ir.Node) {
+	target := ir.Named(l.clipTarget(l.endStage(pb.Feedback_TARGET, n)), "target")
+	l.action.after[pb.Feedback_TARGET] = target
+	l.action.unlimited = l.smooth(l.limitAcceleration(target))
+	final := l.limitByEffort(l.action.unlimited, l.observed)
+	l.action.after[pb.Feedback_FILTERED] = final
+	if l.action.lastTarget != nil {
+		l.keepFinite(l.Program.Act(), final, "the target")
+		l.action.lastTarget.push(final)
 	}
 }
 
-// actionColumns gives the driven joints' part of the output. A chunk has a row for each tick.
-func (l *lowering) actionColumns() *ir.Node {
-	action := l.Contract.Action
-	var n *ir.Node
-	if action.Chunk == nil {
-		n = l.output(action.Output)
-	} else {
-		n, l.takesOutputs = l.newOutput(action.Output)
-		horizon := int(action.Chunk.Horizon)
-		n = l.b.Reshape(n, horizon, n.Shape.Size()/horizon)
-	}
-	first := int(action.FirstColumn)
-	return l.b.Pick(n, len(n.Shape)-1, ir.Span(first, first+len(action.Joints))...)
+// actionColumns gives some columns of the output. A chunk has a row for each tick.
+func (l *lowering) actionColumns(columns []int) *ir.Node {
+	n := l.outputRows()
+	return l.b.Pick(n, len(n.Shape)-1, columns...)
 }
 
 func (l *lowering) clipAndScale(raw *ir.Node) *ir.Node {
-	var clips []*pb.Range
-	var scales []float64
-	for _, joint := range l.Contract.Action.Joints {
-		clips = append(clips, joint.Clip)
-		scales = append(scales, joint.GetScale())
-	}
-	clipped := ir.Named(l.clip(raw, "action", clips...), "action")
-	scale := ir.Named(l.b.Floats(scales...), "action_scale")
-	scaled := ir.Named(l.b.Apply(ir.Mul, clipped, scale), "scaled_action")
-	l.action[pb.Feedback_RAW] = raw
-	l.action[pb.Feedback_CLIPPED] = clipped
-	l.action[pb.Feedback_SCALED] = scaled
-	return scaled
+	raw = l.endStage(pb.Feedback_RAW, raw)
+	clips := lists.Map(l.Contract.Action.Joints, (*pb.DrivenJoint).GetClip)
+	clipped := l.endStage(pb.Feedback_CLIPPED, ir.Named(l.clip(raw, "action", clips...), "action"))
+	return l.endStage(pb.Feedback_SCALED, ir.Named(l.b.Apply(ir.Mul, clipped, l.scales()), "scaled_action"))
 }
 
-func (l *lowering) withOffset(scaled *ir.Node, lastTarget *delayLine) *ir.Node {
-	switch l.Contract.Action.Offset {
-	case pb.Action_Q0:
-		return l.b.Apply(ir.Add, l.startingTarget(pb.Initial_Q0, "action.offset"), scaled)
-	case pb.Action_MEASURED:
-		return l.b.Apply(ir.Add, l.whenAsked(l.measured(l.observed, "action.offset")), scaled)
-	case pb.Action_LAST_TARGET:
-		return l.b.Apply(ir.Add, l.onPositionJoints(lastTarget.at(ir.Act, 1)), scaled)
+// endStage applies the author's formulas for a stage, and records the result.
+func (l *lowering) endStage(stage pb.Feedback_Stage, plain *ir.Node) *ir.Node {
+	l.action.after[stage] = plain
+	word := contract.Word(stage)
+	formulas := l.ofDriven(func(joint *pb.DrivenJoint) string { return contract.StageFormula(joint, stage) })
+	if !slices.ContainsFunc(formulas, func(text string) bool { return text != "" }) {
+		return plain
 	}
-	return scaled
+	n := l.byText(l.driven(), formulas, func(text string, joints []string) *ir.Node {
+		if text == "" {
+			return l.pickDriven(plain, joints)
+		}
+		s := l.newScope(finding.Item("action.formulas."+word, joints[0]), acting).over(joints)
+		s.feedback = l.ownFeedback(stage)
+		return s.forJoints(text, "an action")
+	})
+	n = ir.Named(l.b.Broadcast(n, plain.Shape), "custom_"+word+"_action")
+	l.action.after[stage] = n
+	return n
+}
+
+// withOffset adds each joint's offset. readings gives the positions for the offset "measured".
+func (l *lowering) withOffset(scaled *ir.Node, readings *sensors) *ir.Node {
+	action := l.Contract.Action
+	texts := l.ofDriven(func(joint *pb.DrivenJoint) string { return contract.OffsetOf(action, joint) })
+	offset := l.byText(l.driven(), texts, func(text string, joints []string) *ir.Node {
+		if text == contract.Word(pb.Action_MEASURED) {
+			return l.measured(readings, "action.offset", joints)
+		}
+		if l.action.offsets[text] == nil {
+			l.action.offsets[text] = l.offset(text, joints)
+		}
+		return l.action.offsets[text]
+	})
+	if action.Offset == pb.Action_OFFSET_UNSTATED {
+		ir.Hinted(offset, "action_offset")
+	}
+	return l.b.Apply(ir.Add, offset, scaled)
+}
+
+func (l *lowering) offset(text string, joints []string) *ir.Node {
+	field := finding.Item("action.offset", joints[0])
+	switch contract.AsWord[pb.Action_Offset](text) {
+	case pb.Action_NONE:
+		return l.zeros(len(joints))
+	case pb.Action_Q0:
+		return l.defaultPose(field, joints)
+	case pb.Action_LAST_TARGET:
+		return l.onPositionJoints(l.pickDriven(l.action.lastTarget.at(ir.Act, 1), joints), joints)
+	}
+	return l.newScope(field, acting).over(joints).forJoints(text, "an offset")
 }
 
 func (l *lowering) clipTarget(n *ir.Node) *ir.Node {
-	var clips []*pb.Range
-	for _, joint := range l.Contract.Action.Joints {
-		clips = append(clips, joint.TargetClip)
-	}
-	return l.clip(n, "target", clips...)
-}
-
-// filter remembers a filter's own results. Until it has depth of them, the target passes unchanged.
-func (l *lowering) filter(name string, depth int, target *ir.Node, from func(*delayLine) *ir.Node) *ir.Node {
-	line := l.newDelayLine(name+"_before", depth, l.zeros(target.Shape.Size()))
-	line.slot.Initial = nil
-	result := ir.Named(l.b.Apply(ir.Select, l.before(ir.Act, depth), target, from(line)), name)
-	l.keepFinite(l.Program.Act(), result, "the "+name+" target")
-	line.push(result)
-	return result
-}
-
-func (l *lowering) limitAcceleration(target *ir.Node) *ir.Node {
-	limit := l.Contract.Action.AccelLimit
-	if limit == 0 {
-		return target
-	}
-	return l.filter("limited", 2, target, func(line *delayLine) *ir.Node {
-		last := line.at(ir.Act, 1)
-		step := ir.Named(l.b.Apply(ir.Sub, last, line.at(ir.Act, 2)), "last_step")
-		wanted := l.b.Apply(ir.Sub, l.b.Apply(ir.Sub, target, last), step)
-		change := ir.Hinted(l.clip(wanted, "acceleration", &pb.Range{Min: new(-limit), Max: &limit}), "acceleration")
-		// Slowing down takes time, so the result can overshoot a limit that the target kept.
-		return l.clipTarget(l.b.Apply(ir.Add, l.b.Apply(ir.Add, last, step), change))
-	})
-}
-
-func (l *lowering) smooth(target *ir.Node) *ir.Node {
-	weight := l.Contract.Action.Ema
-	if weight == 0 {
-		return target
-	}
-	return l.filter("smoothed", 1, target, func(line *delayLine) *ir.Node {
-		return l.average(target, line.at(ir.Act, 1), weight)
-	})
+	return l.clip(n, "target", lists.Map(l.Contract.Action.Joints, (*pb.DrivenJoint).GetTargetClip)...)
 }

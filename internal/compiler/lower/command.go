@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -48,35 +49,14 @@ func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 	}
 }
 
-// channel computes one value for each joint of the robot. Joints with the same formula are done together.
+// channel computes one value for each joint of the robot.
 func (l *lowering) channel(name string, formulaOf func(*pb.Joint) string, phase phase) *ir.Node {
-	var formulas []string
-	groups := map[string][]string{}
-	for _, joint := range l.Contract.Robot.Joints {
-		text := formulaOf(joint)
-		if groups[text] == nil {
-			formulas = append(formulas, text)
-		}
-		groups[text] = append(groups[text], joint.Name)
-	}
-	var parts []*ir.Node
-	var grouped []string
-	for _, text := range formulas {
-		joints := groups[text]
+	robot := l.Contract.Robot.Joints
+	n := l.byText(contract.Names(robot), lists.Map(robot, formulaOf), func(text string, joints []string) *ir.Node {
 		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase).over(joints)
-		v := s.asNumbers(s.evaluate(text))
-		if v.width() > 1 && !v.perJoint || v.rows.count() > 1 {
-			s.failWith("a command takes one number, or per-joint values", finding.JointOrder,
-				"%s gives %s that are not tied to joints by name", text, v)
-		}
-		parts = append(parts, l.b.Broadcast(l.b.Flatten(v.node), ir.Shape{len(joints)}))
-		grouped = append(grouped, joints...)
-	}
-	place := make([]int, len(grouped))
-	for at, joint := range l.indices(grouped) {
-		place[joint] = at
-	}
-	return l.b.Pick(l.b.Concat(0, parts...), 0, place...)
+		return s.forJoints(text, "a command")
+	})
+	return l.smoothOthers(name, n, phase)
 }
 
 func isGain(channel string) bool { return channel == "kp" || channel == "kd" }

@@ -22,6 +22,7 @@ var matrixLayouts = map[string]string{
 	"rot6d_xy_rows":    "M00 M01 M10 M11 M20 M21",
 	"rot6d_xy_columns": "M00 M10 M20 M01 M11 M21",
 	"rot6d_xz_columns": "M00 M10 M20 M02 M12 M22",
+	"rot6d_top_rows":   "M00 M01 M02 M10 M11 M12",
 }
 
 var matrixEntries = [3][3]string{
@@ -45,6 +46,28 @@ func withHalfAngle(results ...string) []string {
 	return append([]string{"half = 0.5*angle", "sine = sin(half)", "cosine = cos(half)"}, results...)
 }
 
+// fromAxes is Shepperd's method for the matrix with the columns a, b and a x b. Each of its four cases is a multiple of
+// the quaternion, and the one with the largest component loses no digits. With the sign "-" they are the rows.
+func fromAxes(sign string) []string {
+	choose := func(w, x, y, z string) string {
+		return "select(by_w, " + w + ", select(by_x, " + x + ", select(by_y, " + y + ", " + z + ")))"
+	}
+	return []string{
+		"cx = a.y*b.z - a.z*b.y", "cy = a.z*b.x - a.x*b.z", "cz = a.x*b.y - a.y*b.x",
+		"ww = 1 + a.x + b.y + cz", "xx = 1 + a.x - b.y - cz", "yy = 1 - a.x + b.y - cz", "zz = 1 - a.x - b.y + cz",
+		"wx = " + sign + "(b.z - cy)", "wy = " + sign + "(cx - a.z)", "wz = " + sign + "(a.y - b.x)",
+		"xy = a.y + b.x", "xz = cx + a.z", "yz = b.z + cy",
+		"largest = max(max(ww, xx), max(yy, zz))",
+		"by_w = ww == largest", "by_x = xx == largest", "by_y = yy == largest",
+		"w = " + choose("ww", "wx", "wy", "wz"),
+		"scale = select(w < 0, -0.5, 0.5) / sqrt(largest)",
+		"w*scale",
+		choose("wx", "xx", "xy", "xz") + "*scale",
+		choose("wy", "xy", "yy", "yz") + "*scale",
+		choose("wz", "xz", "yz", "zz") + "*scale",
+	}
+}
+
 var helperSources = map[string]helper{
 	"squared_length": {"gives the sum of the squares of q's components.", "q:wxyz", []string{
 		"q.w*q.w + q.x*q.x + q.y*q.y + q.z*q.z",
@@ -66,6 +89,29 @@ var helperSources = map[string]helper{
 	"rotation_angle": {"gives the angle that q turns by, from 0 to pi.", "q:wxyz", []string{
 		"2*atan2(sqrt(q.x*q.x + q.y*q.y + q.z*q.z), abs(q.w))",
 	}},
+	"rotation_vector": {"gives the axis of q times its angle, which is from 0 to pi.", "q:wxyz", []string{
+		// Below this bound the ratio of the angle to the sine is 2 to the last digit.
+		"sine = max(sqrt(q.x*q.x + q.y*q.y + q.z*q.z), 1e-10)",
+		"scale = select(q.w < 0, -2, 2) * atan2(sine, abs(q.w)) / sine",
+		"q.x*scale", "q.y*scale", "q.z*scale",
+	}},
+	"from_rotation_vector": {"gives the rotation about v by an angle of its length.", "v:xyz", []string{
+		"angle = max(sqrt(v.x*v.x + v.y*v.y + v.z*v.z), 1e-10)", "half = 0.5*angle", "scale = sin(half) / angle",
+		"cos(half)", "v.x*scale", "v.y*scale", "v.z*scale",
+	}},
+	"from_roll_pitch_yaw": {"gives the rotation by turns about the fixed x, y and z axes.", "v:xyz", []string{
+		"sx = sin(0.5*v.x)", "sy = sin(0.5*v.y)", "sz = sin(0.5*v.z)",
+		"cx = cos(0.5*v.x)", "cy = cos(0.5*v.y)", "cz = cos(0.5*v.z)",
+		"cx*cy*cz + sx*sy*sz", "sx*cy*cz - cx*sy*sz", "cx*sy*cz + sx*cy*sz", "cx*cy*sz - sx*sy*cz",
+	}},
+	"orthonormal_axes": {"gives a at unit length, and then the part of b that is across it.", "a:xyz b:xyz", []string{
+		"length = sqrt(a.x*a.x + a.y*a.y + a.z*a.z)", "ux = a.x / length", "uy = a.y / length", "uz = a.z / length",
+		"along = ux*b.x + uy*b.y + uz*b.z", "vx = b.x - along*ux", "vy = b.y - along*uy", "vz = b.z - along*uz",
+		"across = sqrt(vx*vx + vy*vy + vz*vz)",
+		"ux", "uy", "uz", "vx / across", "vy / across", "vz / across",
+	}},
+	"from_axes":     {"gives the rotation whose matrix starts with the columns a and b.", "a:xyz b:xyz", fromAxes("")},
+	"from_top_rows": {"gives the rotation whose matrix starts with the rows a and b.", "a:xyz b:xyz", fromAxes("-")},
 	"cross": {"gives the cross product of a and b.", "a:xyz b:xyz", []string{
 		"a.y*b.z - a.z*b.y", "a.z*b.x - a.x*b.z", "a.x*b.y - a.y*b.x",
 	}},
@@ -112,7 +158,7 @@ func (h helper) build(name string) *ir.Func {
 			panic(err)
 		}
 		if result := s.compile(expr); named {
-			s.known[local] = value{node: ir.Named(result.node, local)}
+			s.known[local] = value{node: ir.Named(result.node, local), kind: result.kind}
 		} else {
 			f.Results = append(f.Results, result.node)
 		}

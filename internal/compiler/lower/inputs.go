@@ -42,7 +42,7 @@ func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
 		s.bodies = source.Bodies
 	}
 	s.history, s.historyField = source.History, field+".history"
-	v := s.evaluate(source.Formula)
+	v := s.withEmptySlots(s.evaluate(source.Formula), source)
 	if source.Feedback != nil && !s.usesFeedback {
 		fail(finding.LastAction, field+".stage", "has no effect: the formula does not use previous_action")
 	}

@@ -44,6 +44,7 @@ func Names() []Builtin {
 		Builtin{outputPrefix + "NAME", "An output tensor, as its network last gave it. " +
 			"Write `outputs.NETWORK.NAME` if several networks have the name, " +
 			`and outputs["a/b"] for a name with other characters.`},
+		Builtin{actionPrefix + "NAME", "A value of `action.from_row`. For a chunk, that of this tick's row."},
 		Builtin{runsPrefix + "NAME", "Whether one of several networks runs on this tick."},
 		Builtin{freshPrefix + "NAME", "A signal as it is each time the command is published. " +
 			"Only in `action.command`."})
@@ -52,7 +53,7 @@ func Names() []Builtin {
 var builtinNames []builtinName
 
 // The table is filled here, as its functions refer back to it.
-func init() { builtinNames = slices.Concat(generalNames(), robotNames(), actionNames()) }
+func init() { builtinNames = slices.Concat(generalNames(), robotNames(), actionBuiltins()) }
 
 // getter gives what a name stands for. A per-joint value covers the joints.
 type getter = func(s *scope, joints []string) value
@@ -98,7 +99,7 @@ func robotNames() []builtinName {
 	const deployedToo = " In `action.command` on the robot, the deployed one."
 	return []builtinName{
 		builtin("q0", "The default pose, per joint.",
-			jointProperty("q0", "rad", func(j *pb.Joint) *float64 { return &j.Q0 }, nil)),
+			jointProperty("q0", "rad", contract.DefaultPosition, nil)),
 		builtin("kp", "Stiffness, per joint."+deployedToo,
 			jointProperty("kp", "", func(j *pb.Joint) *float64 { return j.Kp }, motorKp)),
 		builtin("kd", "Damping, per joint."+deployedToo,
@@ -111,23 +112,6 @@ func robotNames() []builtinName {
 			jointless(func(s *scope) value { return s.bodyQuat(s.anchor(), true) })),
 		builtin("anchor_pos", "The anchor's position in the world. On a floating base it needs `root_pos`.",
 			jointless(func(s *scope) value { return s.bodyPos(s.anchor(), true) })),
-	}
-}
-
-func actionNames() []builtinName {
-	stage := func(name, doc string, which pb.Feedback_Stage) builtinName {
-		get := func(s *scope, joints []string) value { return s.actionStage(which, joints) }
-		return builtinName{Builtin: Builtin{Usage: name, Doc: doc}, from: acting, get: get}
-	}
-	return []builtinName{
-		builtin("previous_action", "An earlier action, per joint, as the term's `stage`, `age` and `initial` say.",
-			(*scope).previousAction),
-		stage("action.raw", "This tick's action as the network gave it, per joint.", pb.Feedback_RAW),
-		stage("action.clipped", "The action after `action.clip`.", pb.Feedback_CLIPPED),
-		stage("action.scaled", "The action after the scale.", pb.Feedback_SCALED),
-		stage("action.target", "The target after the offset and `target_clip`, before the filters.",
-			pb.Feedback_TARGET),
-		stage("target", "The final target, after the filters.", pb.Feedback_FILTERED),
 	}
 }
 
@@ -176,6 +160,8 @@ func (s *scope) meaning(name string) (get func(joints []string) value, from phas
 		return func([]string) value { return s.namedValue(s.values[name]) }, initialising
 	case s.states[name] != nil:
 		return func(joints []string) value { return s.restrict(s.state(s.states[name]), joints, name) }, beforeRead
+	case s.rowValue(name) != nil:
+		return func(joints []string) value { return s.fromRow(s.rowValue(name), joints) }, acting
 	case isOutput && contract.OutputsNamed(s.Contract, output) != nil:
 		return func(joints []string) value { return s.restrict(s.outputValue(output), joints, name) }, s.outputsFrom()
 	case isRuns && s.hasSeveralNetworks() && s.networkNamed(network) != nil:
@@ -228,6 +214,9 @@ func (s *scope) unknownName(name string) {
 	for _, output := range c.Outputs {
 		_, tensor := contract.SplitTensorName(c, output.Name)
 		valid = append(valid, outputPrefix+tensor)
+	}
+	for _, named := range c.Action.FromRow {
+		valid = append(valid, actionPrefix+named.Name)
 	}
 	for _, network := range c.Networks {
 		valid = append(valid, runsPrefix+network.Name)

@@ -34,10 +34,20 @@ func rotationFunctions() []function {
 		}),
 		define("rot6d(q, layout)",
 			`Six entries of M. "xy_rows" is M00 M01 M10 M11 M20 M21, "xy_columns" is M00 M10 M20 M01 M11 M21, `+
-				`and "xz_columns" is M00 M10 M20 M02 M12 M22.`,
-			func(c call) value {
-				return c.matrixEntries("rot6d_" + c.word(1, finding.Rot6dLayout, "xy_rows", "xy_columns", "xz_columns"))
-			}),
+				`"xz_columns" is M00 M10 M20 M02 M12 M22, and "top_rows" is M00 M01 M02 M10 M11 M12.`,
+			func(c call) value { return c.matrixEntries(c.rot6dLayout()) }),
+		define("quat_from_rot6d(x, layout)",
+			"The rotation whose `rot6d` is x. The first row or column is scaled to unit length, and the other is "+
+				"made perpendicular to it. It fits any frame.",
+			call.quatFromRot6d),
+		define("rotvec(q)", "The rotation vector: the axis times the angle, which is from 0 to pi.", func(c call) value {
+			return c.applyHelper("rotation_vector", value{labels: xyz, unit: "rad"}, c.quaternion(0))
+		}),
+		define("quat_from_rotvec(v)", "The rotation about v by an angle of its length. It fits any frame.",
+			func(c call) value { return c.applyHelper("from_rotation_vector", value{kind: quaternion}, c.vector(0)) }),
+		define("quat_from_rpy(x)", "The rotation whose `rpy` is x. It fits any frame.", func(c call) value {
+			return c.applyHelper("from_roll_pitch_yaw", value{kind: quaternion}, c.vector(0))
+		}),
 		define("quat_as(q, order)", `The four components, in the order "wxyz" or "xyzw". The sign is kept.`,
 			func(c call) value {
 				return c.pick(c.quaternion(0).components(), reorder("wxyz", c.quaternionOrder())...)
@@ -83,6 +93,33 @@ func (c call) quatFrom() value {
 	wxyz := c.pick(c.sized(0, 4), reorder(c.quaternionOrder(), "wxyz")...)
 	squares := c.applyHelper("squared_length", value{}, wxyz)
 	return c.applyHelper("normalize", value{kind: quaternion}, wxyz, squares)
+}
+
+// rot6dLayout gives a key of matrixLayouts.
+func (c call) rot6dLayout() string {
+	return "rot6d_" + c.word(1, finding.Rot6dLayout, "xy_rows", "xy_columns", "xz_columns", "top_rows")
+}
+
+func (c call) quatFromRot6d() value {
+	six, layout := c.sized(0, 6), c.rot6dLayout()
+	first, second := c.pick(six, 0, 1, 2), c.pick(six, 3, 4, 5)
+	if layout == "rot6d_xy_rows" {
+		first, second = c.pick(six, 0, 2, 4), c.pick(six, 1, 3, 5)
+	}
+	ir.Hinted(first.node, "first_axis")
+	ir.Hinted(second.node, "second_axis")
+	if layout == "rot6d_xz_columns" {
+		second = c.applyHelper("cross", value{}, second, first)
+	}
+	axes := c.applyHelper("orthonormal_axes", value{}, first, second)
+	ir.Hinted(axes.node, "axes")
+	x, y := c.pick(axes, 0, 1, 2), c.pick(axes, 3, 4, 5)
+	ir.Hinted(x.node, "x_axis")
+	ir.Hinted(y.node, "y_axis")
+	if layout == "rot6d_top_rows" {
+		return c.applyHelper("from_top_rows", value{kind: quaternion}, x, y)
+	}
+	return c.applyHelper("from_axes", value{kind: quaternion}, x, y)
 }
 
 func (c call) quaternion(i int) value {

@@ -7,12 +7,23 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// moments gives the means, and the deviations plus an epsilon, of some joints.
-func (l *lowering) moments(name string, stated []*pb.Statistics, joints []string, eps float64) (mean, std *ir.Node) {
+// moments gives the numbers of contract.Moments for some joints, under the names that they have for a mean and a
+// deviation, or for a range.
+func (l *lowering) moments(name string, stated []*pb.Statistics, joints []string, restores bool) (_, _ *ir.Node) {
 	known := contract.ByName(stated)
-	mean = l.perJoint(name+"_mean", joints, func(joint *pb.Joint) float64 { return known[joint.Name].Mean })
-	std = l.perJoint(name+"_std", joints, func(joint *pb.Joint) float64 { return known[joint.Name].Std + eps })
-	return mean, std
+	centers, spreads := make([]float64, len(joints)), make([]float64, len(joints))
+	for i, joint := range joints {
+		center, divisor, factor := contract.Moments(l.Contract.Normalization, known[joint])
+		centers[i], spreads[i] = center, divisor
+		if restores {
+			spreads[i] = factor
+		}
+	}
+	centerName, spreadName := name+"_mean", name+"_std"
+	if stated[0].Range != nil {
+		centerName, spreadName = name+"_center", name+"_half_range"
+	}
+	return ir.Named(l.b.Floats(centers...), centerName), ir.Named(l.b.Floats(spreads...), spreadName)
 }
 
 func (c call) normalized() value {
@@ -34,7 +45,7 @@ func (c call) normalized() value {
 		}
 	}
 	c.usesStatistics = true
-	mean, std := c.moments("state", stated.State, x.labels, stated.Epsilon)
+	mean, std := c.moments("state", stated.State, x.labels, false)
 	return c.elementwise(ir.Div, c.elementwise(ir.Sub, x, value{node: mean}), value{node: std})
 }
 
@@ -44,7 +55,7 @@ func (l *lowering) denormalized(action *ir.Node) *ir.Node {
 	if len(statistics) == 0 {
 		return action
 	}
-	mean, std := l.moments("action", statistics, l.driven(), 0)
+	mean, std := l.moments("action", statistics, l.driven(), true)
 	return l.b.Apply(ir.Add, l.b.Apply(ir.Mul, action, std), mean)
 }
 

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/base/lists"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/resolve"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -15,19 +16,67 @@ func (w *Writer) action(action *pb.Action) Struct {
 	if action.Semantics == pb.Action_TARGET {
 		scaleKey = "scale_in_network"
 	}
-	joints := action.Joints
-	fields := slices.Concat(
-		w.plain(action, "joints"),
-		column(w, joints, scaleKey, w.actionScale),
-		column(w, joints, "clip", func(joint *pb.DrivenJoint) any { return clip(joint.Clip) }),
-		column(w, joints, "target_clip", func(joint *pb.DrivenJoint) any { return clip(joint.TargetClip) }),
-		plainColumns(w, joints, "name", "scale", "scale_rule", "clip", "target_clip"),
-	)
-	driven := contract.Names(joints)
-	if w.forOverlay || !slices.Equal(driven, w.contract.PolicyJoints) {
-		fields = fields.With("joints", driven)
+	joints, withEmpty := action.Joints, action.Joints
+	if len(action.EmptyColumns) > 0 {
+		empty := action.EmptyColumns[0]
+		withEmpty = append(slices.Clone(joints), &pb.DrivenJoint{Name: contract.EmptySlot, Scale: empty.Scale, Clip: empty.Clip})
 	}
-	return fields.Join(w.commands(driven))
+	fields := slices.Concat(
+		w.plain(action, "joints", "empty_columns"),
+		column(w, withEmpty, scaleKey, w.actionScale),
+		column(w, withEmpty, "clip", func(joint *pb.DrivenJoint) any { return clip(joint.Clip) }),
+		column(w, joints, "target_clip", func(joint *pb.DrivenJoint) any { return clip(joint.TargetClip) }),
+	)
+	for _, field := range fieldsOf(&pb.DrivenJoint{}, []protoreflect.Name{
+		"name", "scale", "scale_rule", "clip", "target_clip", "formulas",
+	}) {
+		text := func(joint *pb.DrivenJoint) any { return formulaValue(joint.ProtoReflect().Get(field).String()) }
+		fields = fields.Join(column(w, joints, string(field.Name()), text))
+	}
+	fields = fields.With("formulas", w.stageFormulas(joints))
+	if slots := contract.ActionSlots(action); w.forOverlay || !slices.Equal(slots, w.contract.PolicyJoints) {
+		fields = fields.With("joints", slots)
+	}
+	return fields.Join(w.commands(contract.Names(joints)))
+}
+
+func (w *Writer) stageFormulas(joints []*pb.DrivenJoint) (fields Struct) {
+	for _, stage := range contract.FormulaStages {
+		text := func(joint *pb.DrivenJoint) any { return formulaValue(contract.StageFormula(joint, stage)) }
+		fields = fields.Join(column(w, joints, contract.Word(stage), text))
+	}
+	return fields
+}
+
+// feedback spells the fields of a term that say what previous_action is.
+func (w *Writer) feedback(feedback *pb.Feedback) Struct {
+	fields := w.plain(feedback, "initial_by_joint")
+	start := func(named *pb.NamedFormula) any { return formulaValue(named.Formula) }
+	return fields.Join(column(w, feedback.InitialByJoint, "initial", start))
+}
+
+// termJoints spells a term's joints and its empty slots, unless the list is the one that goes without saying.
+func (w *Writer) termJoints(term *pb.Term) (fields Struct) {
+	joints, implied := term.Joints, w.contract.PolicyJoints
+	if len(joints) == 0 {
+		joints = w.contract.PolicyJoints
+	}
+	if term.Feedback != nil {
+		implied = contract.ActionSlots(w.contract.Action)
+	}
+	slots := term.EmptySlots
+	joints = contract.WithSlots(joints, slots.GetPositions(), contract.EmptySlot)
+	if !slices.Equal(joints, implied) {
+		fields = Of("joints", joints)
+	}
+	if slots.GetHoldAction() {
+		return fields.With("empty_slots", "action")
+	}
+	values := slots.GetValues()
+	if len(values) > 0 && slices.Min(values) == slices.Max(values) {
+		values = values[:1]
+	}
+	return fields.With("empty_slots", oneOrEach(values))
 }
 
 func (w *Writer) actionScale(joint *pb.DrivenJoint) any {
@@ -97,6 +146,9 @@ func (w *Writer) chunk(chunk *pb.Chunk) Struct {
 	return fields
 }
 
+// Null is the value that removes a field of the contract that a file extends.
+const Null = code("null")
+
 func (w *Writer) normalization(n *pb.Normalization) Struct {
 	return w.plain(n, "state", "action").
 		With("state", statistics(n.State, w.contract.PolicyJoints)).
@@ -111,5 +163,11 @@ func statistics(all []*pb.Statistics, joints []string) Struct {
 	position := contract.Positions(joints)
 	byPosition := func(a, b *pb.Statistics) int { return position[a.Name] - position[b.Name] }
 	all = slices.SortedStableFunc(slices.Values(all), byPosition)
-	return Of("mean", lists.Map(all, (*pb.Statistics).GetMean)).With("std", lists.Map(all, (*pb.Statistics).GetStd))
+	var firsts, seconds []float64
+	for _, of := range all {
+		first, second := contract.StatisticsValues(of)
+		firsts, seconds = append(firsts, first), append(seconds, second)
+	}
+	firstKey, secondKey := contract.StatisticsKeys(all[0])
+	return Of(firstKey, firsts).With(secondKey, seconds)
 }

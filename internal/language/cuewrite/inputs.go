@@ -28,18 +28,15 @@ func (w *Writer) input(input *pb.Input) Struct {
 }
 
 func (w *Writer) term(term *pb.Term) (fields Struct) {
-	joints, implied := term.Joints, w.contract.PolicyJoints
+	joints := term.Joints
 	if len(joints) == 0 {
 		joints = w.contract.PolicyJoints
 	}
 	if term.Feedback != nil {
-		fields = w.plain(term.Feedback)
-		implied = contract.Names(w.contract.Action.GetJoints())
+		fields = w.feedback(term.Feedback)
 	}
-	if !slices.Equal(joints, implied) {
-		fields = fields.With("joints", joints)
-	}
-	fields = fields.Join(w.plain(term, "joints", "scale", "clip", "order", "feedback", "noise"))
+	fields = fields.Join(w.termJoints(term)).
+		Join(w.plain(term, "joints", "empty_slots", "scale", "clip", "order", "feedback", "noise"))
 	if noise := term.Noise; noise != nil {
 		fields = fields.With("noise", Of(contract.Word(noise.Distribution), oneOrEach(noise.Size)))
 	}

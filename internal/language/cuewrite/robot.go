@@ -3,6 +3,8 @@ package cuewrite
 import (
 	"slices"
 
+	"google.golang.org/protobuf/reflect/protoreflect"
+
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -29,7 +31,8 @@ func (w *Writer) joint(joint *pb.Joint) (fields Struct) {
 	if joint.Type == pb.Joint_PRISMATIC {
 		fields = Of("type", contract.Word(joint.Type))
 	}
-	fields = fields.Join(w.plain(joint, "name", "type", "limits", "mode", "q0", "kp", "kd", "effort", "command"))
+	elsewhere := []protoreflect.Name{"name", "type", "limits", "mode", "q0", "q0_unknown", "kp", "kd", "effort", "command"}
+	fields = fields.Join(w.plain(joint, elsewhere...))
 	switch {
 	case joint.Limits == nil:
 		return fields.With("limits", "unknown")
@@ -42,8 +45,8 @@ func (w *Writer) joint(joint *pb.Joint) (fields Struct) {
 // Actuators spells the section of that name for some joints. It reads holes that were put at a joint's "q0" and so on.
 func (w *Writer) Actuators(joints []*pb.Joint) Struct {
 	fields := slices.Concat(
-		column(w, joints, "q0", func(joint *pb.Joint) any { return joint.Q0 }),
-		column(w, joints, "kp", func(joint *pb.Joint) any { return orUnknown(joint.Kp) }),
+		column(w, joints, "q0", func(joint *pb.Joint) any { return orUnknown(contract.DefaultPosition(joint)) }),
+		column(w, joints, "kp", func(joint *pb.Joint) any { return stiffness(joint, orUnknown(joint.Kp)) }),
 		column(w, joints, "kd", func(joint *pb.Joint) any { return orUnknown(joint.Kd) }),
 		column(w, joints, "effort", func(joint *pb.Joint) any { return orUnknown(joint.Effort) }),
 	)
@@ -53,14 +56,30 @@ func (w *Writer) Actuators(joints []*pb.Joint) Struct {
 	return fields
 }
 
+// stiffness spells a position joint's Kp of 0 as the word that says it is meant.
+func stiffness(joint *pb.Joint, kp any) any {
+	if kp == 0.0 && joint.GetMode() == pb.Joint_POSITION {
+		return "none"
+	}
+	return kp
+}
+
 func (w *Writer) deployment(deployment *pb.Deployment) Struct {
+	joints := contract.ByName(w.contract.Robot.GetJoints())
+	kp := func(motor *pb.Motor) any {
+		return stiffness(joints[motor.Joint], w.field(motor, contract.Field(motor, "kp")))
+	}
+	publishStart := func(motor *pb.Motor) any { return formulaValue(motor.PublishEmaInitial) }
 	var mounts Struct
 	for _, mount := range deployment.Mounts {
 		mounts = mounts.With(mount.Sensor, w.message(mount))
 	}
 	return w.plain(deployment, "motors", "quaternion", "mounts", "guards").
 		Join(column(w, deployment.Motors, "sign", func(motor *pb.Motor) any { return unless(motor.Sign, 1) })).
-		Join(plainColumns(w, deployment.Motors, "joint", "sign")).
+		Join(column(w, deployment.Motors, "zero", func(motor *pb.Motor) any { return unless(motor.Zero, 0) })).
+		Join(column(w, deployment.Motors, "kp", kp)).
+		Join(plainColumns(w, deployment.Motors, "joint", "sign", "zero", "kp", "publish_ema_initial")).
+		Join(column(w, deployment.Motors, "publish_ema_initial", publishStart)).
 		With("mounts", mounts).
 		With("stop", w.stop(deployment.Guards)).
 		With("guards", w.guards(deployment.Guards))

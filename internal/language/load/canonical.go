@@ -18,7 +18,9 @@ func (l *Loaded) idleFields() (findings finding.List) {
 		terms = append(terms, layout.Terms...)
 	}
 	for _, term := range terms {
-		uses := map[string]bool{"joints": term.UsesJoints, "steps": term.UsesSteps, "bodies": term.UsesBodies}
+		uses := map[string]bool{
+			"joints": term.UsesJoints, "empty_slots": term.UsesJoints, "steps": term.UsesSteps, "bodies": term.UsesBodies,
+		}
 		for key, used := range uses {
 			field := term.Field + "." + key
 			// A term may also inherit its steps from its input.
@@ -100,6 +102,9 @@ func splitByUser[T contract.Named](l *Loaded, items []T) (controllers, trainers 
 func canonicalizeTerm(c *pb.Contract, term *lower.Term) {
 	if !term.UsesJoints || slices.Equal(term.Joints, c.PolicyJoints) {
 		term.Joints = nil
+	}
+	if !term.UsesJoints {
+		term.EmptySlots = nil
 	}
 	if !term.UsesSteps || slices.Equal(term.Steps, c.FutureSteps) {
 		term.Steps = nil

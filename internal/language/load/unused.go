@@ -27,7 +27,7 @@ func (l *Loaded) unusedFormulas(root *cuetree.Node) (findings finding.List) {
 	// No joint need take the "otherwise" of these, and a command of the author's need not read what others gives.
 	action := root.Get("action")
 	perJoint := []*cuetree.Node{action.Get("others"), action.Get("scale"), action.Get("scale_in_network")}
-	for _, value := range append(perJoint, action.Get("command").Items()...) {
+	for _, value := range slices.Concat(perJoint, action.Get("command").Items(), action.Get("formulas").Items()) {
 		formulas = append(append(formulas, value), value.Items()...)
 	}
 	for _, source := range formulas {
@@ -86,6 +86,9 @@ func newVocabulary(c *pb.Contract) *vocabulary {
 			declared = append(declared, "outputs."+network, "runs."+network)
 			v.anyElement = append(v.anyElement, tensor)
 		}
+	}
+	for _, named := range c.Action.FromRow {
+		declared = append(declared, "action."+named.Name)
 	}
 	for _, group := range c.Switches {
 		declared = append(declared, "outputs."+group.Name)

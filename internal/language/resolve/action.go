@@ -17,11 +17,12 @@ func (r *resolver) action(source *node) {
 		Output:        source.Get("output").String(),
 		FirstColumn:   source.Get("first_column").Int(),
 		Semantics:     word[pb.Action_Semantics](source.Get("semantics")),
-		Offset:        word[pb.Action_Offset](source.Get("offset")),
 		MeasuredAt:    word[pb.Action_MeasuredAt](source.Get("measured_at")),
-		InitialTarget: word[pb.Initial](source.Get("initial_target")),
+		Delay:         source.Get("delay").Int(),
 		AccelLimit:    source.Get("accel_limit").Float(),
 		Ema:           source.Get("ema").Float(),
+		LimitByEffort: word[pb.Action_MeasuredAt](source.Get("limit_by_effort")),
+		FromRow:       r.namedFormulas(source.Get("from_row")),
 		Channels:      r.namedFormulas(source.Get("channels")),
 		Chunk:         r.chunk(source.Get("chunk")),
 	}
@@ -29,16 +30,11 @@ func (r *resolver) action(source *node) {
 	if action.Ema == 1 {
 		action.Ema = 0
 	}
-	if action.Offset != pb.Action_MEASURED {
-		r.idle(source.Get("measured_at"), finding.ActionMode, `the offset is not "measured"`)
-	}
-	if action.Offset != pb.Action_LAST_TARGET {
-		r.idle(source.Get("initial_target"), finding.ActionMode, `the offset is not "last_target"`)
-	}
 	scaleKey := "scale"
-	if action.Semantics == pb.Action_RAW {
+	switch action.Semantics {
+	case pb.Action_RAW:
 		r.idle(source.Get("scale_in_network"), finding.OutputSemantics, "a raw action has not been scaled yet")
-	} else {
+	case pb.Action_TARGET:
 		scaleKey = "scale_in_network"
 		if mapping := firstStated(source, "scale", "offset", "clip"); mapping != nil {
 			r.refuse(mapping, finding.OutputSemantics, "the output is the final target, so this would map it twice").
@@ -46,20 +42,59 @@ func (r *resolver) action(source *node) {
 					"scale_in_network records a scale without applying it, and target_clip limits a target")
 		}
 	}
-	driven := r.c.PolicyJoints
-	if own := source.Get("joints"); own != nil {
-		driven = names(own)
-		r.List = append(r.List, contract.JointList(driven, contract.Names(r.c.Robot.Joints), own.Path)...)
+	list := r.actionJoints()
+	driven := r.withoutSlots(list)
+	r.List = append(r.List, contract.JointList(driven, contract.Names(r.c.Robot.Joints), list.Path)...)
+	if r.List != nil {
+		return
 	}
+	r.drivenJoints(source, scaleKey, driven)
+	r.offsets(source.Get("offset"))
+	r.stageFormulas(source.Get("formulas"))
+	r.starts(source)
+	r.commands(source, driven)
 	if r.List == nil {
-		r.drivenJoints(source, scaleKey, driven)
-		r.commands(source, driven)
+		r.refuseIdleActionFields(source)
+	}
+}
+
+// actionJoints is the list of the action's joints as it was written.
+func (r *resolver) actionJoints() *node {
+	return cmp.Or(r.root.Get("action").Get("joints"), r.root.Get("joints"))
+}
+
+func (r *resolver) refuseIdleActionFields(source *node) {
+	action := r.c.Action
+	if !contract.HasOffset(action, pb.Action_MEASURED) {
+		r.idle(source.Get("measured_at"), finding.ActionMode, `the offset is not "measured"`)
+	}
+	if !contract.HasOffset(action, pb.Action_LAST_TARGET) && !contract.RemembersAction(r.c, pb.Feedback_TARGET) {
+		r.idle(source.Get("initial_target"), finding.ActionMode, `the offset is not "last_target"`)
+	}
+	if action.Delay == 0 {
+		r.idle(source.Get("delay_initial"), finding.Delay, "there is no delay")
+		r.idle(r.root.Get("deployment").Get("action_delay"), finding.Delay, "the action has no delay")
+	}
+	if action.AccelLimit == 0 {
+		r.idle(source.Get("accel_limit_initial"), finding.Filter, "there is no accel_limit")
+	}
+	if action.Ema == 0 {
+		r.idle(source.Get("ema_initial"), finding.Filter, "there is no ema")
+	}
+	if len(action.Joints) == 0 {
+		ofJoints := firstStated(source, "formulas", "limit_by_effort", "accel_limit_initial", "ema_initial")
+		r.idle(ofJoints, finding.Invalid, "the action drives no joints")
 	}
 }
 
 func (r *resolver) drivenJoints(source *node, scaleKey string, driven []string) {
-	scale := r.perJoint(source.Get(scaleKey), "action.scale", finding.ActionScale, driven, everyJoint)
-	clip := r.perJoint(source.Get("clip"), "action.clip", finding.Clip, driven, someJoints)
+	empty := r.slotPositions(r.actionJoints())
+	withEmpty := driven
+	if empty != nil {
+		withEmpty = append(slices.Clone(driven), contract.EmptySlot)
+	}
+	scale := r.perJoint(source.Get(scaleKey), "action.scale", finding.ActionScale, withEmpty, everyJoint)
+	clip := r.perJoint(source.Get("clip"), "action.clip", finding.Clip, withEmpty, someJoints)
 	targetClip := r.perJoint(source.Get("target_clip"), "action.target_clip", finding.Clip, driven, someJoints)
 	joints := contract.ByName(r.c.Robot.Joints)
 	for i, name := range driven {
@@ -76,6 +111,25 @@ func (r *resolver) drivenJoints(source *node, scaleKey string, driven []string) 
 			joint.TargetClip = r.ownLimits(targetClip[i], joints[name])
 		}
 		r.c.Action.Joints = append(r.c.Action.Joints, joint)
+	}
+	for _, position := range empty {
+		column := &pb.EmptyColumn{Position: position, Clip: interval(clip[len(driven)]), Scale: optional(scale[len(driven)])}
+		r.c.Action.EmptyColumns = append(r.c.Action.EmptyColumns, column)
+	}
+}
+
+// stageFormulas leaves out a formula that only names its own stage.
+func (r *resolver) stageFormulas(source *node) {
+	joints := r.c.Action.Joints
+	for s, stage := range contract.FormulaStages {
+		key := contract.Word(stage)
+		own := r.perJoint(source.Get(key), "action.formulas."+key, finding.Invalid, contract.Names(joints), someJoints)
+		for i, joint := range joints {
+			if text := r.formulaText(own[i]); text != "" && text != "action."+key {
+				joint.Formulas = cmp.Or(joint.Formulas, &pb.StageFormulas{})
+				*contract.StageFormulas(joint.Formulas)[s] = text
+			}
+		}
 	}
 }
 
@@ -96,7 +150,11 @@ func (r *resolver) ownLimits(at *node, joint *pb.Joint) *pb.Range {
 func (r *resolver) derivedScale(rule *node, joint *pb.Joint) (*float64, string) {
 	before := len(r.List)
 	expr := r.formula(rule)
-	quantities := map[string]*float64{"effort": joint.Effort, "kp": joint.Kp, "kd": joint.Kd}
+	quantities := map[string]*float64{
+		"effort": joint.Effort, "kp": joint.Kp, "kd": joint.Kd,
+		"lower": contract.LowerLimit(joint), "upper": contract.UpperLimit(joint),
+	}
+	var varying string
 	scale := expr.Substitute(func(name string) *formula.Expr {
 		value, valid := quantities[name]
 		if value != nil {
@@ -105,15 +163,23 @@ func (r *resolver) derivedScale(rule *node, joint *pb.Joint) (*float64, string) 
 		}
 		if valid {
 			r.refuse(rule, finding.ActionScale, "the rule needs the %s of %q, which is unknown", name, joint.Name)
+		} else {
+			varying = cmp.Or(varying, name)
 		}
 		return nil
 	}).Exact()
 	if scale != nil {
 		return new(contract.Float(scale)), expr.String()
 	}
-	if len(r.List) == before {
-		r.refuse(rule, finding.ActionScale, "%s has no value for %q", expr, joint.Name).
-			WithHint("a rule uses numbers, effort, kp, kd and + - * /, and does not divide by zero")
+	switch {
+	case len(r.List) > before:
+	case varying != "":
+		r.refuse(rule, finding.ActionScale, "a scale is a constant, so its rule cannot read %s", varying).
+			WithHint("a rule uses numbers, effort, kp, kd, lower and upper. For any other factor, " +
+				`write scale: 1 and formulas: scaled: "action.scaled * FACTOR"`)
+	default:
+		r.refuse(rule, finding.ActionScale, "%s cannot be worked out for %q", expr, joint.Name).
+			WithHint("a rule uses only + - * /, and does not divide by zero")
 	}
 	return nil, ""
 }
@@ -169,6 +235,7 @@ func (r *resolver) chunk(source *node) *pb.Chunk {
 	}
 	chunk := &pb.Chunk{
 		Horizon:     source.Get("horizon").Int(),
+		FirstRow:    source.Get("first_row").Int(),
 		Mode:        word[pb.Chunk_Mode](source.Get("mode")),
 		ReplanTicks: source.Get("replan_ticks").Int(),
 		K:           source.Get("k").Float(),
@@ -193,12 +260,13 @@ func (r *resolver) feedback(term *node) *pb.Feedback {
 		return nil
 	}
 	feedback := &pb.Feedback{
-		Stage:   word[pb.Feedback_Stage](term.Get("stage")),
-		Age:     cmp.Or(term.Get("age").Int(), 1),
-		Initial: word[pb.Initial](term.Get("initial")),
+		Stage: word[pb.Feedback_Stage](term.Get("stage")),
+		Age:   cmp.Or(term.Get("age").Int(), 1),
 	}
-	if feedback.Stage < pb.Feedback_TARGET {
-		feedback.Initial = cmp.Or(feedback.Initial, pb.Initial_ZEROS)
+	if initial := term.Get("initial"); initial != nil {
+		r.feedbackStart(feedback, initial)
+	} else if feedback.Stage < pb.Feedback_TARGET {
+		feedback.Initial = pb.Initial_ZEROS
 	}
 	return feedback
 }

@@ -18,34 +18,89 @@ func (r *resolver) normalization(source *node) {
 		AppliedBy:          word[pb.Side](source.Get("applied_by")),
 		Epsilon:            source.Get("epsilon").Float(),
 		Method:             source.Get("method").String(),
-		State:              r.statistics(source.Get("state"), r.c.PolicyJoints),
-		Action:             r.statistics(source.Get("action"), contract.Names(r.c.Action.Joints)),
+		AlwaysAddEpsilon:   source.Get("always_add_epsilon").True(),
+		State:              r.statistics(source.Get("state"), r.root.Get("joints")),
+		Action:             r.statistics(source.Get("action"), r.actionJoints()),
 		Episodes:           names(source.Get("episodes")),
 		ValidationEpisodes: names(source.Get("validation_episodes")),
 	}
+	if source.Get("always_add_epsilon").True() && r.c.Normalization.Epsilon == 0 {
+		r.idle(source.Get("always_add_epsilon"), finding.Normalization, "epsilon is 0")
+	}
 }
 
-func (r *resolver) statistics(source *node, joints []string) (all []*pb.Statistics) {
+// statistics reads those of a list of joints.
+func (r *resolver) statistics(source, list *node) (all []*pb.Statistics) {
 	if source == nil {
 		return nil
 	}
-	var columns [][]*node
-	for _, values := range []*node{source.Get("mean"), source.Get("std")} {
-		column := values.Children
-		if !values.Is(cuetree.List) {
-			column = r.perJoint(byJointName(values, joints), values.Path, finding.Normalization, joints, everyJoint)
-		} else if len(column) != len(joints) {
-			r.refuse(values, finding.Normalization, "it has %d values, for %d joints", len(column), len(joints)).
-				WithHint("are these the statistics of another robot, or of another column?")
-			return nil
-		}
-		columns = append(columns, column)
+	keys := r.statedPair(source)
+	if keys == nil {
+		return nil
 	}
-	for i, joint := range joints {
-		all = append(all, &pb.Statistics{Name: joint, Mean: columns[0][i].Float(), Std: columns[1][i].Float()})
+	first, second := r.statistic(source.Get(keys[0]), list), r.statistic(source.Get(keys[1]), list)
+	if r.List != nil {
+		return nil
+	}
+	for i, joint := range r.withoutSlots(list) {
+		of := &pb.Statistics{Name: joint, Quantiles: keys[0] == "q01"}
+		if keys[0] == "mean" {
+			of.Mean, of.Std = first[i].Float(), second[i].Float()
+		} else {
+			of.Range = &pb.Range{Min: new(first[i].Float()), Max: new(second[i].Float())}
+		}
+		all = append(all, of)
 	}
 	slices.SortFunc(all, func(a, b *pb.Statistics) int { return cmp.Compare(a.Name, b.Name) })
 	return all
+}
+
+// statedPair gives the keys of the one pair that some statistics have, or nil after a mistake.
+func (r *resolver) statedPair(source *node) (stated []string) {
+	for _, keys := range contract.StatisticsPairs {
+		given := firstStated(source, keys...)
+		if given != nil && stated != nil {
+			r.refuse(given, finding.Normalization, "%s is stated too, and only one kind can be applied", stated[0]).
+				WithHint("keep the pair that the policy was trained with")
+			return nil
+		}
+		if given != nil {
+			stated = keys
+		}
+	}
+	if stated == nil {
+		r.refuse(source, finding.Normalization, "not stated: write mean and std, min and max, or q01 and q99")
+	}
+	for i, key := range stated {
+		if source.Get(key) == nil {
+			r.Add(finding.Normalization, source.Path+"."+key, "not stated: it goes with %s", stated[1-i])
+			return nil
+		}
+	}
+	return stated
+}
+
+// statistic gives one field's value for each joint. A list may have entries for the empty slots too.
+func (r *resolver) statistic(values, list *node) []*node {
+	joints := r.withoutSlots(list)
+	switch {
+	case !values.Is(cuetree.List):
+		return r.perJoint(byJointName(values, joints), values.Path, finding.Normalization, joints, everyJoint)
+	case len(values.Children) == len(joints):
+		return values.Children
+	case len(values.Children) == len(list.Children):
+		var ofJoints []*node
+		for i, item := range list.Children {
+			if !r.isSlot(item.Text) {
+				ofJoints = append(ofJoints, values.Children[i])
+			}
+		}
+		return ofJoints
+	case r.List == nil:
+		r.refuse(values, finding.Normalization, "it has %d values, for %d joints", len(values.Children), len(joints)).
+			WithHint("are these the statistics of another robot, or of another column?")
+	}
+	return nil
 }
 
 // byJointName names the values of a list of statistics that a map was laid over. One of another length gives none.

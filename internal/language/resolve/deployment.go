@@ -24,6 +24,7 @@ func (r *resolver) deployment(source, robot, time *node) {
 		Description:  source.Get("description").String(),
 		Quaternion:   word[pb.Deployment_QuaternionOrder](quaternion),
 		SensorDelays: word[pb.Deployment_SensorDelays](source.Get("sensor_delays")),
+		ActionDelay:  word[pb.Deployment_SensorDelays](source.Get("action_delay")),
 	}
 	if quaternion == nil && !r.c.Robot.FixedBase {
 		r.List = append(r.List, contract.NoQuaternionOrder())
@@ -42,10 +43,14 @@ func (r *resolver) deployment(source, robot, time *node) {
 	if ema := source.Get("publish_ema").Float(); ema < 1 {
 		deployment.PublishEma = ema
 	}
+	if deployment.PublishEma == 0 {
+		r.idle(source.Get("publish_ema_initial"), finding.Filter, "there is no publish_ema")
+	}
 	r.guards(source.Get("stop"), source.Get("guards"))
 	motors := names(inherited("motors", robot))
 	if motors == nil {
-		needing := firstStated(source, "sign", "zero", "kp", "kd", "mounts", "publish_ema", "sensor_delays")
+		needing := firstStated(source,
+			"sign", "zero", "kp", "kd", "mounts", "publish_ema", "sensor_delays", "action_delay")
 		if needing != nil {
 			r.refuse(needing, finding.JointOrder, "applies on the robot, but the hardware's joint order is not stated").
 				WithHint("list it in robot.motors or deployment.motors")
@@ -63,6 +68,7 @@ func (r *resolver) motors(order []string, source, robot *node) (motors []*pb.Mot
 	}
 	sign, zero := field("sign", finding.Sign), field("zero", finding.DefaultPose)
 	kp, kd := field("kp", finding.Gains), field("kd", finding.Gains)
+	publishStart := field("publish_ema_initial", finding.Filter)
 	index := contract.Positions(joints)
 	asBuilt := map[string]*node{}
 	for _, joint := range robot.Get("joints").Items() {
@@ -76,8 +82,10 @@ func (r *resolver) motors(order []string, source, robot *node) (motors []*pb.Mot
 			if built := asBuilt[name].Get("zero"); zero[i] == nil && built != nil {
 				built.RecordAs(finding.Item("deployment.zero", name), r.sources)
 			}
-			motor.Kp = departure(kp[i], r.c.Robot.Joints[i].Kp)
-			motor.Kd = departure(kd[i], r.c.Robot.Joints[i].Kd)
+			joint := r.c.Robot.Joints[i]
+			motor.Kp = departure(r.stiffness(kp[i], joint, "deployment.kp"), joint.Kp)
+			motor.Kd = departure(optional(kd[i]), joint.Kd)
+			motor.PublishEmaInitial = r.formulaText(publishStart[i])
 		}
 		motors = append(motors, motor)
 	}
@@ -85,9 +93,9 @@ func (r *resolver) motors(order []string, source, robot *node) (motors []*pb.Mot
 }
 
 // departure is a deployed gain, if it differs from the trained one.
-func departure(deployed *node, trained *float64) *float64 {
-	if trained != nil && *trained == deployed.Float() {
+func departure(deployed, trained *float64) *float64 {
+	if deployed != nil && trained != nil && *trained == *deployed {
 		return nil
 	}
-	return optional(deployed)
+	return deployed
 }

@@ -94,8 +94,8 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 	if own == nil && term.Feedback != nil {
 		own = actionJoints
 	}
-	term.Joints = names(own)
-	if term.Joints != nil {
+	term.Joints = r.withoutSlots(own)
+	if len(term.Joints) > 0 {
 		joints = term.Joints
 		if findings := contract.JointList(joints, contract.Names(r.c.Robot.Joints), own.Path); findings != nil {
 			r.List = append(r.List, findings...)
@@ -108,6 +108,7 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 	term.Noise = r.noise(source.Get("noise"), joints)
 	term.Normalize = r.normalizer(source.Get("normalize"), joints)
 	term.Denormalize = r.normalizer(source.Get("denormalize"), joints)
+	r.emptySlots(term, source, own)
 	return term
 }
 

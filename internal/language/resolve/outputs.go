@@ -63,7 +63,7 @@ func (r *resolver) actionOutput(name string) {
 		return
 	}
 	if output == nil {
-		output = &pb.Output{Name: name, Shape: []int64{1, int64(driven)}}
+		output = &pb.Output{Name: name, Shape: []int64{1, int64(contract.ActionWidth(action))}}
 		if action.Chunk != nil {
 			output.Shape = slices.Insert(output.Shape, 1, action.Chunk.Horizon)
 		}

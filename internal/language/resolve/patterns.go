@@ -32,10 +32,10 @@ func (r *resolver) perJoint(value *node, field string, kind finding.Kind, joints
 	}
 	var missing []string
 	for i, joint := range joints {
-		if values[i] == nil {
-			missing = append(missing, joint)
-		} else {
+		if values[i] != nil {
 			r.sources[finding.Item(field, joint)] = finding.Source{Position: values[i].Position, Field: values[i].Path}
+		} else if !r.isSlot(joint) {
+			missing = append(missing, joint)
 		}
 	}
 	if value != nil && cover == everyJoint && missing != nil && len(r.List) == before {

@@ -79,7 +79,9 @@ func keep(c *pb.Contract, sources finding.Sources) keptSettings {
 		put(text(order), "deployment.quaternion", "quaternion")
 	}
 	for _, motor := range old.Motors {
-		if motor.Kp != nil {
+		if motor.Kp != nil && *motor.Kp == 0 {
+			put(text("none"), finding.Item("deployment.kp", motor.Joint), "kp", motor.Joint)
+		} else if motor.Kp != nil {
 			put(number(*motor.Kp), finding.Item("deployment.kp", motor.Joint), "kp", motor.Joint)
 		}
 		if motor.Kd != nil {
@@ -129,6 +131,10 @@ func (r *resolver) refuseSilentChanges(old *pb.Deployment, kept keptSettings, so
 		if stated || kept.paths[setting.Path] || now[setting.SettingID] == setting.Value {
 			continue
 		}
+		// Without the filter, its start means nothing.
+		if field == "publish_ema_initial" && r.c.Deployment.PublishEma == 0 {
+			continue
+		}
 		if guardsStated && (field == "guards" || field == "stop") {
 			continue
 		}
@@ -174,6 +180,8 @@ func leftOut(field string, settings []contract.DeploymentSetting) *finding.Findi
 		kind, hint = finding.DefaultPose, "write each zero, even if it is 0"
 	case "publish_ema":
 		kind, hint = finding.Filter, "write its weight, or 1 for no filter"
+	case "publish_ema_initial":
+		kind, hint = finding.Filter, "write where this robot's filter starts"
 	case "mounts":
 		kind, hint = finding.Frame, "write each mount, even if it is not turned"
 		fact = "the contract has a mount for " + finding.Some(names, mostListed)

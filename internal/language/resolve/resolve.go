@@ -29,7 +29,7 @@ var Standard = sync.OnceValue(func() *cuetree.Node {
 // sources. The result is at the tuned rate; controlHz is the rate that it is to be moved to.
 func Contract(root *node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
 	c = &pb.Contract{Name: root.Get("name").String(), Description: root.Get("description").String()}
-	r := &resolver{c: c, sources: sources}
+	r := &resolver{c: c, sources: sources, root: root}
 	root = r.expandGroups(root)
 	root.Record(sources)
 	for layer := root; layer != nil; layer = layer.Base {
@@ -69,6 +69,8 @@ type resolver struct {
 	finding.List
 	c       *pb.Contract
 	sources finding.Sources
+	// root is the whole contract as it was written.
+	root *node
 	// everJoints lists the robot's joints, and those that it had in a file that the contract extends.
 	everJoints []string
 }

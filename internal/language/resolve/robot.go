@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -33,7 +34,7 @@ func (r *resolver) robot(robot, policyJoints *node) {
 		r.refuse(robot.Get("joints"), finding.TooLarge, "a robot has at most %d joints", contract.MaxJoints)
 		return
 	}
-	r.c.PolicyJoints = names(policyJoints)
+	r.c.PolicyJoints = r.withoutSlots(policyJoints)
 	r.List = append(r.List, contract.JointList(r.c.PolicyJoints, contract.Names(joints), policyJoints.Path)...)
 	inPolicy := contract.Positions(r.c.PolicyJoints)
 	rank := func(joint *pb.Joint) int {
@@ -112,8 +113,9 @@ func (r *resolver) actuators(actuators *node) {
 	var lackingEffort []string
 	for i, joint := range r.c.Robot.Joints {
 		joint.Q0 = q0[i].Float()
+		joint.Q0Unknown = !q0[i].Is(cuetree.Number)
 		joint.Mode = word[pb.Joint_Mode](mode[i])
-		joint.Kp, joint.Kd = optional(kp[i]), optional(kd[i])
+		joint.Kp, joint.Kd = r.stiffness(kp[i], joint, "actuators.kp"), optional(kd[i])
 		if effort[i] != nil {
 			joint.Effort = optional(effort[i])
 		} else if joint.Effort == nil {
@@ -124,4 +126,18 @@ func (r *resolver) actuators(actuators *node) {
 		r.Add(finding.Gains, "actuators.effort", "not stated: the robot gives no torque limit for %s",
 			finding.Some(lackingEffort, 2)).WithHint(`write the limits in N·m, or "unknown"`)
 	}
+}
+
+// stiffness reads a Kp. A position joint's may be 0 only as "none", since a plain 0 is how a forgotten gain looks.
+func (r *resolver) stiffness(source *node, joint *pb.Joint, field string) *float64 {
+	if source.String() == "none" {
+		return new(0.0)
+	}
+	kp := optional(source)
+	if kp != nil && *kp == 0 && joint.Mode == pb.Joint_POSITION {
+		r.Add(finding.Gains, finding.Item(field, joint.Name),
+			"Kp is 0 on the position joint %q, so it would not follow its target", joint.Name).
+			WithHint(`give its stiffness, change actuators.mode, or write "none" if it has no stiffness on purpose`)
+	}
+	return kp
 }

@@ -27,6 +27,9 @@ func Unmoved(controller *lower.Controller, otherDt float64) []string {
 	if controller.Used[lower.FixedTicks] {
 		items = append(items, "counts of ticks in past and moving_average that do not use dt")
 	}
+	if contract.RemembersAction(controller.Contract, contract.FormulaStages...) {
+		items = append(items, "formulas of the action that use previous_action")
+	}
 	_, left := States(controller.Contract, otherDt)
 	for _, name := range left {
 		items = append(items, "state "+name)
@@ -34,7 +37,7 @@ func Unmoved(controller *lower.Controller, otherDt float64) []string {
 	return items
 }
 
-var offsetField = contract.Field(&pb.Action{}, "offset")
+var actionOutputField = contract.Field(&pb.Action{}, "output")
 
 // unmovedFields gives the label of each field that a contract sets, and that is marked as having no rule.
 func unmovedFields(c *pb.Contract) (labels []string) {
@@ -43,7 +46,7 @@ func unmovedFields(c *pb.Contract) (labels []string) {
 		switch {
 		case options.Rate == pb.RateRule_NO_RULE && !slices.Contains(labels, options.Label):
 			labels = append(labels, options.Label)
-		case field == offsetField && c.Action.Offset == pb.Action_LAST_TARGET:
+		case field == actionOutputField && contract.HasOffset(c.Action, pb.Action_LAST_TARGET):
 			labels = append(labels, "the action's increment on the last target")
 		}
 	})

@@ -40,7 +40,7 @@ package schema
 #Data: {
 	// The rate that the demonstrations were recorded at. The control rate must be the same.
 	hz!: number & >0 @fault(rate)
-	// The training label of frame t starts with the action that was recorded at frame t + `label_offset`. ACT uses 0 in simulation, and -1 on the robot.
+	// The training label of frame t starts with the action that was recorded at frame t + `label_offset`. ACT uses 0 in simulation, and -1 on the robot. With `chunk.first_row`, it is the label of that row.
 	label_offset!: int @fault(delay)
 	// The column of measured joint positions, such as "observations/qpos" or "observation.state".
 	state_column!: string

@@ -38,7 +38,7 @@ package schema
 	group?: string
 	// Parameters of the formula. Each name is replaced by its value: a number, a list or a formula.
 	params?: [string]: number | [...number] | string
-	// The joints that per-joint values cover in this term, in order. Unless stated, the policy's joints, or the action's joints if the term has a `stage`.
+	// The joints that per-joint values cover in this term, in order. Unless stated, the policy's joints, or the action's joints if the term has a `stage`. "-" marks an element that stands for no joint.
 	joints?: [...string] @fault(joint-order)
 	// The future steps of this term, at the tuned rate.
 	steps?: [...int & >=0] @fault(lookahead)
@@ -64,8 +64,10 @@ package schema
 	stage?: "raw" | "clipped" | "scaled" | "target" | "filtered" @fault(last-action)
 	// How many ticks old `previous_action` is, at the tuned rate. Unless stated, 1: the tick before this one.
 	age?: int & >0 @fault(last-action)
-	// The value of `previous_action` after a reset, before there is an earlier action. Required for the stages "target" and "filtered". For the others it is zeros unless stated.
-	initial?: "zeros" | "q0" | "measured" @fault(last-action)
+	// The value of `previous_action` after a reset, before there is an earlier action. Required for the stages "target" and "filtered". For the others it is zeros unless stated. It may also be a number or a formula, which is evaluated on the reset tick, or a map over the action's joints.
+	initial?: #Start | {[string]: #Start} @fault(last-action)
+	// What the elements hold that are marked "-" in the list of joints, before the scale: one number, or one for each. Unless stated, 0. For `previous_action`, "action" is what the network gave for them.
+	empty_slots?: number | [...number] | "action" @fault(term-set)
 	// For a term of the actor: noise that the trainer adds to the formula's value, before the scale and the clip. A deployed controller adds none.
 	noise?: #Noise
 	// For a term of the critic: the bodies that per-body values cover. Unless stated, `training.bodies`.

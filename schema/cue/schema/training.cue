@@ -47,7 +47,7 @@ package schema
 	// How many ticks older `previous_action` is than this tick's action. Unless stated, 1.
 	age?: int & >0
 	// The value of `previous_action` after a reset, before there is an earlier action.
-	initial?: "zeros" | "q0" | "measured"
+	initial?: #Start | {[string]: #Start}
 }
 
 // One reason to end an episode. Its formula gives one condition, from the signals after the simulator's step.

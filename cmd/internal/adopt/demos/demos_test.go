@@ -35,7 +35,7 @@ func aloha(t *testing.T) *demos.Dataset {
 
 func moments(t *testing.T, dataset *demos.Dataset, split demos.Split) map[string][]float64 {
 	t.Helper()
-	n, err := dataset.Normalize(split, 0.01)
+	n, err := dataset.Normalize(split, demos.MeanStd, 0.01)
 	testkit.Must(t, err)
 	return map[string][]float64{"qpos_mean": n.State.Mean, "qpos_std": n.State.Std, "action_mean": n.Action.Mean, "action_std": n.Action.Std}
 }
@@ -289,7 +289,7 @@ func TestDatasetsThatAreRefused(t *testing.T) {
 		r.episodes = 2
 		dataset, err := demos.Open(r.write(t), c)
 		if err == nil {
-			_, err = dataset.Normalize(dataset.NewSplit(0, 0), 0.01)
+			_, err = dataset.Normalize(dataset.NewSplit(0, 0), demos.MeanStd, 0.01)
 		}
 		testkit.WantError(t, err, want)
 	}

@@ -1,9 +1,11 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -24,7 +26,12 @@ func (d *differ) action() {
 	older, newer := d.old.Action, d.new.Action
 	p := at("action")
 	remapped := d.mapping(p)
-	d.fields(older, newer, p, "").except("semantics", "offset", "joints", "channels", "chunk").rest()
+	d.drivenTexts(remapped)
+	d.fields(older, newer, p, "").
+		except("semantics", "offset", "joints", "channels", "chunk", "from_row", "empty_columns").
+		rest()
+	d.emptyColumns(p.field("joints"))
+	d.rowValues(p.field("from_row"))
 	oldJoints, newJoints := contract.Names(older.Joints), contract.Names(newer.Joints)
 	d.order(finding.JointOrder, p.field("joints"), "the action", oldJoints, newJoints)
 	d.drivenJoints(remapped)
@@ -39,7 +46,7 @@ func (d *differ) action() {
 // mapping compares how the output becomes a target. remapped tells that only one side scales and offsets it.
 func (d *differ) mapping(p place) (remapped bool) {
 	older, newer := d.old.Action, d.new.Action
-	offsetChanges := older.Offset != newer.Offset
+	offsetChanges := older.Offset != newer.Offset && !hasOwnOffsets(older) && !hasOwnOffsets(newer)
 	oneUnmapped := unmapped(older) != unmapped(newer)
 	remapped = older.Semantics != newer.Semantics || offsetChanges && oneUnmapped && differs(older, newer, "joints")
 	switch {
@@ -65,9 +72,78 @@ func (d *differ) mapping(p place) (remapped bool) {
 	return remapped
 }
 
+func hasOwnOffsets(action *pb.Action) bool {
+	return slices.ContainsFunc(action.Joints, func(joint *pb.DrivenJoint) bool { return joint.Offset != "" })
+}
+
+func (d *differ) emptyColumns(p place) {
+	older, newer := d.old.Action, d.new.Action
+	oldPositions, newPositions := contract.EmptyPositions(older), contract.EmptyPositions(newer)
+	if !slices.Equal(oldPositions, newPositions) {
+		d.add(finding.JointOrder, Weights, p, "",
+			"the columns that drive no joint go from %v to %v: joints read other columns", oldPositions, newPositions)
+	} else if differs(older, newer, "empty_columns") {
+		d.add(finding.LastAction, Behavior, p, "",
+			"the columns that drive no joint have another clip or scale, which shows where they are fed back")
+	}
+}
+
+func (d *differ) rowValues(p place) {
+	older, newer := d.old.Action.FromRow, d.new.Action.FromRow
+	values := paired(older, newer, (*pb.NamedFormula).GetName, func(a, b *pb.NamedFormula) {
+		d.formula(at(finding.Path("action.from_row", b.Name)), b.Name, a.Formula, b.Formula, false)
+	})
+	if values.any() {
+		d.noteFormulas(d.add(finding.ActionMode, Behavior, p, "",
+			"the list of values from a row %s: the same output gives another command", values))
+	}
+}
+
+const firstTargetsDiffer = "the first targets after a reset differ"
+
+// drivenTexts compares the fields that give each joint a word or a formula.
+func (d *differ) drivenTexts(remapped bool) {
+	older, newer := d.old.Action, d.new.Action
+	compare := func(key string, kind finding.Kind, effect string, of func(*pb.Action, *pb.DrivenJoint) string) {
+		var changes []jointChange
+		paired(older.Joints, newer.Joints, (*pb.DrivenJoint).GetName, func(a, b *pb.DrivenJoint) {
+			changes = noteText(changes, b.Name, of(older, a), of(newer, b))
+		})
+		d.jointChanges(kind, Behavior, "action."+key, effect, changes)
+	}
+	start := func(key string, kind finding.Kind, of func(*pb.DrivenJoint) string) {
+		compare(key, kind, firstTargetsDiffer, func(_ *pb.Action, joint *pb.DrivenJoint) string { return of(joint) })
+	}
+	if !remapped && (hasOwnOffsets(older) || hasOwnOffsets(newer)) {
+		compare("offset", finding.ActionMode, "the same action gives another target", contract.OffsetOf)
+	}
+	start("initial_target", finding.ActionMode, (*pb.DrivenJoint).GetInitialTarget)
+	// A start comes and goes with what it starts, and that has a finding of its own.
+	if (older.Delay == 0) == (newer.Delay == 0) {
+		start("delay_initial", finding.Delay, (*pb.DrivenJoint).GetDelayInitial)
+	}
+	if (older.AccelLimit == 0) == (newer.AccelLimit == 0) {
+		start("accel_limit_initial", finding.Filter, (*pb.DrivenJoint).GetAccelLimitInitial)
+	}
+	if (older.Ema == 0) == (newer.Ema == 0) {
+		start("ema_initial", finding.Filter, (*pb.DrivenJoint).GetEmaInitial)
+	}
+	for _, stage := range contract.FormulaStages {
+		formula := func(_ *pb.Action, joint *pb.DrivenJoint) string { return contract.StageFormula(joint, stage) }
+		compare("formulas."+contract.Word(stage), finding.ActionMode, "the same output gives another target", formula)
+	}
+}
+
+func noteText(changes []jointChange, joint, older, newer string) []jointChange {
+	if older == newer {
+		return changes
+	}
+	return append(changes, jointChange{joint, cmp.Or(older, "unstated") + " to " + cmp.Or(newer, "unstated")})
+}
+
 func (d *differ) drivenJoints(remapped bool) {
 	var scales shifts
-	clips := map[string][]clipChange{}
+	clips := map[string][]jointChange{}
 	paired(d.old.Action.Joints, d.new.Action.Joints, (*pb.DrivenJoint).GetName, func(a, b *pb.DrivenJoint) {
 		if !remapped && !d.follows(a, b) {
 			scales.note(b.Name, known(a.Scale), known(b.Scale))
@@ -78,13 +154,16 @@ func (d *differ) drivenJoints(remapped bool) {
 		}
 		for _, field := range []string{"clip", "target_clip"} {
 			if differs(a, b, field) {
-				clips[field] = append(clips[field], clipChange{joint: b.Name, text: valuesText(a, b, field)})
+				clips[field] = append(clips[field], jointChange{joint: b.Name, text: valuesText(a, b, field)})
 			}
 		}
-		d.fields(a, b, at("action"), b.Name).except("scale", "clip", "target_clip").rest()
+		d.fields(a, b, at("action"), b.Name).
+			except("scale", "clip", "target_clip", "offset", "formulas").
+			except("initial_target", "delay_initial", "accel_limit_initial", "ema_initial").
+			rest()
 	})
-	d.clips("clip", "large actions", clips["clip"])
-	d.clips("target_clip", "targets", clips["target_clip"])
+	d.jointChanges(finding.Clip, Behavior, "action.clip", "large actions are cut off elsewhere", clips["clip"])
+	d.jointChanges(finding.Clip, Behavior, "action.target_clip", "targets are cut off elsewhere", clips["target_clip"])
 	scale := perJoint{"action.scale", "action scale", finding.ActionScale, Behavior, d.scaleEffect}
 	for _, c := range d.report(scale, scales) {
 		// A scale of 1 on every joint may be a default that took over.
@@ -102,20 +181,22 @@ func (s *side) clipsToLimits(joint *pb.DrivenJoint) bool {
 	return limits != nil && joint.TargetClip != nil && contract.Digest(joint.TargetClip) == contract.Digest(limits)
 }
 
-// clipChange words what becomes of one joint's clip.
-type clipChange struct{ joint, text string }
+// jointChange words what becomes of one joint's value in some field.
+type jointChange struct{ joint, text string }
 
-func (d *differ) clips(field, what string, changes []clipChange) {
+// jointChanges gives one finding for a field.
+func (d *differ) jointChanges(kind finding.Kind, class, field, effect string, changes []jointChange) {
 	if changes == nil {
 		return
 	}
+	_, key, _ := strings.Cut(field, ".")
 	var parts []string
-	for _, group := range groupBy(changes, func(c clipChange) string { return c.text }) {
-		joints := lists.Map(group, func(c clipChange) string { return c.joint })
-		parts = append(parts, d.groupName(joints)+" "+field+" "+group[0].text)
+	for _, group := range groupBy(changes, func(c jointChange) string { return c.text }) {
+		joints := lists.Map(group, func(c jointChange) string { return c.joint })
+		parts = append(parts, d.groupName(joints)+" "+key+" "+group[0].text)
 	}
-	p := at(finding.Item("action."+field, changes[0].joint))
-	d.add(finding.Clip, Behavior, p, "", "%s: %s are cut off elsewhere", some(parts, "; "), what)
+	p := at(finding.Item(field, changes[0].joint))
+	d.noteFormulas(d.add(kind, class, p, "", "%s: %s", some(parts, "; "), effect))
 }
 
 // follows reports whether a joint's scale changed only because the gains that its rule uses did.

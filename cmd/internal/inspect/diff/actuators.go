@@ -13,7 +13,7 @@ import (
 func (d *differ) actuators() {
 	var q0, kp, kd, effort shifts
 	paired(d.old.Robot.Joints, d.new.Robot.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
-		q0.note(b.Name, a.Q0, b.Q0)
+		q0.note(b.Name, known(contract.DefaultPosition(a)), known(contract.DefaultPosition(b)))
 		kd.note(b.Name, known(a.Kd), known(b.Kd))
 		effort.note(b.Name, known(a.Effort), known(b.Effort))
 		// A mode brings its own Kp and command.

@@ -54,11 +54,22 @@ func (d *differ) normalization() {
 
 func (d *differ) statistics(p place, older, newer []*pb.Statistics, effect string) {
 	var list shifts
+	kindChanges := false
 	joint := func(s *pb.Statistics) string { return d.newName(s.Name) }
 	joints := paired(older, newer, joint, func(a, b *pb.Statistics) {
+		if (a.Range == nil) != (b.Range == nil) {
+			kindChanges = true
+			return
+		}
 		list.note("the mean of "+b.Name, a.Mean, b.Mean)
 		list.note("the deviation of "+b.Name, a.Std, b.Std)
+		list.note("the low end of "+b.Name, a.Range.GetMin(), b.Range.GetMin())
+		list.note("the high end of "+b.Name, a.Range.GetMax(), b.Range.GetMax())
 	})
+	if kindChanges {
+		d.add(finding.Normalization, Behavior, p, "",
+			"one side has means and deviations, and the other has ranges: %s", effect)
+	}
 	if list != nil {
 		values := lists.Map(list, func(s shift) string { return s.name + " " + s.text() })
 		d.add(finding.Normalization, Behavior, p, "", "%s: %s", few(values), effect)

@@ -38,6 +38,7 @@ func (d *differ) motorOrder() {
 
 func (d *differ) motors() {
 	var sign, zero, kp, kd shifts
+	var publishStarts []jointChange
 	paired(d.old.Deployment.Motors, d.new.Deployment.Motors, (*pb.Motor).GetJoint, func(a, b *pb.Motor) {
 		sign.note(b.Joint, a.Sign, b.Sign)
 		zero.note(b.Joint, a.Zero, b.Zero)
@@ -48,8 +49,10 @@ func (d *differ) motors() {
 		if differs(a, b, "kd") {
 			kd = append(kd, shift{b.Joint, known(cmp.Or(a.Kd, trained.Kd)), known(cmp.Or(b.Kd, retrained.Kd))})
 		}
-		d.fields(a, b, at("deployment"), b.Joint).except("sign", "zero", "kp", "kd").rest()
+		publishStarts = noteText(publishStarts, b.Joint, a.PublishEmaInitial, b.PublishEmaInitial)
+		d.fields(a, b, at("deployment"), b.Joint).except("sign", "zero", "kp", "kd", "publish_ema_initial").rest()
 	})
+	d.jointChanges(finding.Filter, Setup, "deployment.publish_ema_initial", firstTargetsDiffer, publishStarts)
 	signEffect := func(shift) string { return ": the motor turns the other way" }
 	d.report(perJoint{"deployment.sign", "sign", finding.Sign, Setup, signEffect}, sign)
 	zeroEffect := func(s shift) string {

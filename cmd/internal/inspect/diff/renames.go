@@ -57,6 +57,9 @@ func (d *differ) renameJoints() {
 	}
 	for term := range d.old.terms {
 		all(term.Joints)
+		for _, start := range term.Feedback.GetInitialByJoint() {
+			start.Name = d.newName(start.Name)
+		}
 	}
 	d.old.rewrite(func(part *formula.Expr) {
 		if part.Kind == formula.Field {
@@ -98,7 +101,7 @@ func (s *side) rewrite(edit func(part *formula.Expr)) {
 			texts = append(texts, &term.History.FillValue)
 		}
 	}
-	for _, named := range slices.Concat(s.Values, s.Action.Channels, s.Reference.GetSignals()) {
+	for _, named := range slices.Concat(s.Values, s.Action.Channels, s.Action.FromRow, s.Reference.GetSignals()) {
 		texts = append(texts, &named.Formula)
 	}
 	for _, state := range s.State {
@@ -106,6 +109,14 @@ func (s *side) rewrite(edit func(part *formula.Expr)) {
 	}
 	for _, joint := range s.Robot.Joints {
 		texts = append(texts, contract.ChannelFormulas(joint.Command)...)
+	}
+	for _, joint := range s.Action.Joints {
+		texts = append(texts, contract.JointTexts(joint)...)
+	}
+	for term := range s.terms {
+		for _, start := range term.Feedback.GetInitialByJoint() {
+			texts = append(texts, &start.Formula)
+		}
 	}
 	for _, text := range texts {
 		edited := parse(*text).Rewrite(func(part *formula.Expr) *formula.Expr {

@@ -146,7 +146,7 @@ func (d *differ) joint(a, b *pb.Joint) {
 	if differs(a, b, "limits") && d.lastDigits(p, b.Name, gap) {
 		a.Limits = b.Limits
 	}
-	fields := d.fields(a, b, p, b.Name).except("q0", "kp", "kd", "effort", "mode", "command")
+	fields := d.fields(a, b, p, b.Name).except("q0", "q0_unknown", "kp", "kd", "effort", "mode", "command")
 	if slices.EqualFunc(a.Axis, b.Axis, func(x, y float64) bool { return contract.SameNumber(x, -y) }) {
 		fields.firstAs(finding.Sign, "axis")
 	}

@@ -39,8 +39,11 @@ func (s *sheet) action() {
 	for _, output := range s.c.Outputs {
 		s.rowf("output", "%s %v", output.Name, output.Shape)
 	}
-	if driven := contract.Names(action.Joints); len(driven) > 0 {
-		s.mapping(driven)
+	if len(action.Joints) > 0 {
+		s.mapping(contract.ActionSlots(action))
+	}
+	for _, named := range action.FromRow {
+		s.row("from a row", "action."+named.Name+" = "+named.Formula)
 	}
 	for _, g := range groups(s.c.Robot.Joints, commandCells) {
 		s.row("command", s.label(g)+": "+strings.Join(g.cells, "; "))
@@ -77,9 +80,47 @@ func (s *sheet) mapping(driven []string) {
 	if action.InitialTarget != 0 {
 		s.row("initial target", contract.Word(action.InitialTarget))
 	}
+	s.texts("offset", (*pb.DrivenJoint).GetOffset)
+	s.texts("initial target", (*pb.DrivenJoint).GetInitialTarget)
+	for _, stage := range contract.FormulaStages {
+		formula := func(joint *pb.DrivenJoint) string { return contract.StageFormula(joint, stage) }
+		s.texts(contract.Word(stage)+" formula", formula)
+	}
+	if action.Delay > 0 {
+		s.row("delay", plainValue(action.ProtoReflect(), contract.Field(action, "delay")))
+		s.texts("delay starts at", (*pb.DrivenJoint).GetDelayInitial)
+	}
 	s.clips("raw clip", (*pb.DrivenJoint).GetClip)
 	s.clips("target clip", (*pb.DrivenJoint).GetTargetClip)
 	s.actionSettings()
+	s.texts("acceleration limit starts at", (*pb.DrivenJoint).GetAccelLimitInitial)
+	s.texts("EMA starts at", (*pb.DrivenJoint).GetEmaInitial)
+	if action.LimitByEffort != 0 {
+		s.row("limited by effort", "with the readings at "+contract.Word(action.LimitByEffort))
+	}
+	motors := contract.Motors(s.c)
+	publishStart := func(joint *pb.Joint) string { return motors[joint.Name].GetPublishEmaInitial() }
+	textRows(s, "publish filter starts at", s.c.Robot.Joints, publishStart)
+	if added := s.c.Deployment.ActionDelay; added != 0 {
+		s.row("delay on the robot", contract.Word(added))
+	}
+}
+
+func (s *sheet) texts(title string, of func(*pb.DrivenJoint) string) {
+	textRows(s, title, s.c.Action.Joints, of)
+}
+
+// textRows gives a row for each text that some joints share.
+func textRows[T contract.Named](s *sheet, title string, joints []T, of func(T) string) {
+	sharing := groups(joints, func(joint T) []string {
+		if of(joint) == "" {
+			return nil
+		}
+		return []string{of(joint)}
+	})
+	for _, g := range sharing {
+		s.row(title, s.label(g)+": "+g.cells[0])
+	}
 }
 
 func (s *sheet) clips(name string, of func(*pb.DrivenJoint) *pb.Range) {
@@ -104,6 +145,9 @@ func (s *sheet) chunk() {
 	}
 	seconds := float64(chunk.Horizon) * contract.Float(contract.Dt(s.c))
 	s.heading("Chunks of %d rows (%s s)", chunk.Horizon, number(seconds))
+	if chunk.FirstRow > 0 {
+		s.rowf("first row", "row %d is played on the tick of the observation", chunk.FirstRow)
+	}
 	switch {
 	case chunk.Mode == pb.Chunk_QUEUE:
 		s.rowf("queue", "the network runs every %d ticks", chunk.ReplanTicks)

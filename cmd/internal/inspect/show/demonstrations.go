@@ -15,15 +15,25 @@ func (s *sheet) normalization() {
 	if n == nil {
 		return
 	}
-	s.heading("Statistics, applied by the %s: (state - mean) / (std + %s), and output * std + mean",
-		contract.Word(n.AppliedBy), number(n.Epsilon))
-	s.row("joint", "state mean", "std", "action mean", "std")
+	ofState, ofAction := &pb.Statistics{}, &pb.Statistics{}
+	if len(n.State) > 0 {
+		ofState = n.State[0]
+	}
+	if len(n.Action) > 0 {
+		ofAction = n.Action[0]
+	}
+	s.heading("Statistics, applied by the %s: %s, and %s",
+		contract.Word(n.AppliedBy), normalizing(n, ofState), restoring(n, ofAction))
+	stateFirst, stateSecond := contract.StatisticsKeys(ofState)
+	actionFirst, actionSecond := contract.StatisticsKeys(ofAction)
+	s.row("joint", "state "+stateFirst, stateSecond, "action "+actionFirst, actionSecond)
 	state, action := contract.ByName(n.State), contract.ByName(n.Action)
 	cells := func(of *pb.Statistics) []string {
 		if of == nil {
 			return []string{"", ""}
 		}
-		return []string{number(of.Mean), number(of.Std)}
+		first, second := contract.StatisticsValues(of)
+		return []string{number(first), number(second)}
 	}
 	for _, joint := range s.c.Robot.Joints {
 		if state[joint.Name] != nil || action[joint.Name] != nil {
@@ -34,6 +44,36 @@ func (s *sheet) normalization() {
 	s.row("method", cmp.Or(n.Method, "not stated"))
 	s.row("episodes", cmp.Or(strings.Join(n.Episodes, ", "), "not stated"))
 	s.row("kept out", cmp.Or(strings.Join(n.ValidationEpisodes, ", "), "none"))
+}
+
+func normalizing(n *pb.Normalization, like *pb.Statistics) string {
+	if like.Range == nil {
+		return "(state - mean) / (std + " + number(n.Epsilon) + ")"
+	}
+	low, _ := contract.StatisticsKeys(like)
+	return "2 * (state - " + low + ") / " + spread(n, like) + " - 1"
+}
+
+func restoring(n *pb.Normalization, like *pb.Statistics) string {
+	if like.Range == nil {
+		return "output * " + spread(n, like) + " + mean"
+	}
+	low, _ := contract.StatisticsKeys(like)
+	return "(output + 1) / 2 * " + spread(n, like) + " + " + low
+}
+
+func spread(n *pb.Normalization, like *pb.Statistics) string {
+	low, text := contract.StatisticsKeys(like)
+	if like.Range == nil && !n.AlwaysAddEpsilon {
+		return text
+	}
+	if like.Range != nil {
+		text += " - " + low
+	}
+	if n.AlwaysAddEpsilon {
+		text += " + " + number(n.Epsilon)
+	}
+	return "(" + text + ")"
 }
 
 func (s *sheet) data() {

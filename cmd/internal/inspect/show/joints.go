@@ -35,7 +35,7 @@ func (s *sheet) joints() {
 			sign = number(s.c.Deployment.Motors[at].Sign)
 			zero = number(s.c.Deployment.Motors[at].Zero)
 		}
-		s.row(index, joint.Name, contract.Word(joint.Mode), number(joint.Q0),
+		s.row(index, joint.Name, contract.Word(joint.Mode), optional(contract.DefaultPosition(joint)),
 			optional(joint.Kp), optional(joint.Kd), optional(joint.Effort), scale, limits, place, sign, zero)
 	}
 }
@@ -98,8 +98,9 @@ func (s *sheet) label(g *group) string {
 }
 
 var offsetWords = map[pb.Action_Offset]string{
-	pb.Action_NONE:        "",
-	pb.Action_Q0:          "q0 + ",
-	pb.Action_MEASURED:    "joint_pos + ",
-	pb.Action_LAST_TARGET: "last target + ",
+	pb.Action_OFFSET_UNSTATED: "offset + ",
+	pb.Action_NONE:            "",
+	pb.Action_Q0:              "q0 + ",
+	pb.Action_MEASURED:        "joint_pos + ",
+	pb.Action_LAST_TARGET:     "last target + ",
 }

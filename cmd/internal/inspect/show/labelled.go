@@ -16,7 +16,9 @@ import (
 // inOtherRows lists the fields with a label in schema/*.proto that some section words in its own way.
 // Every other one gets a plain row, so a new field is shown without a change here.
 var inOtherRows = []string{
-	"Contract.future_steps", "Term.steps", "Term.delay", "History.stride", "Feedback.age",
+	"Contract.future_steps", "Action.delay",
+	"History.newest_age", "History.ages", "History.skip_ticks",
+	"Term.steps", "Term.delay", "History.stride", "Feedback.age",
 	"Training.gamma", "Training.gae_lambda", "Training.episode_ticks",
 	"Simulator.decimation", "Score.weight", "PPO.rollout_ticks",
 }

@@ -44,13 +44,53 @@ func outputSemantics(c *catalogue) {
 }
 
 func actionMode(c *catalogue) {
+	stageFormulas(c)
+	offsets(c)
+}
+
+func stageFormulas(c *catalogue) {
+	for i, stage := range contract.FormulaStages {
+		description := "the formula for the " + contract.Word(stage) + " stage of the action is left out"
+		c.inEachDrivenJoint(description, func(joint *pb.DrivenJoint) {
+			if joint.Formulas != nil {
+				*contract.StageFormulas(joint.Formulas)[i] = ""
+			}
+		})
+	}
+}
+
+// inEachDrivenJoint offers one fault that is made on all of them.
+func (c *catalogue) inEachDrivenJoint(description string, edit func(*pb.DrivenJoint)) {
+	c.inContract(description, func(edited *pb.Contract) {
+		for _, joint := range edited.Action.Joints {
+			edit(joint)
+		}
+	})
+}
+
+// otherStarts offers each word in place of a starting value that is stated.
+func (c *catalogue) otherStarts(what string, start func(*pb.DrivenJoint) *string, words ...string) {
+	for _, word := range words {
+		description := what + " starts from " + word
+		if word == "" {
+			description = what + " has no starting value"
+		}
+		c.inEachDrivenJoint(description, func(joint *pb.DrivenJoint) {
+			if *start(joint) != "" {
+				*start(joint) = word
+			}
+		})
+	}
+}
+
+func offsets(c *catalogue) {
 	joints := contract.ByName(c.Contract.Robot.Joints)
 	// Only a position joint has an offset.
 	hasOffset := func(joint *pb.DrivenJoint) bool { return joints[joint.Name].Mode == pb.Joint_POSITION }
 	if !slices.ContainsFunc(c.Contract.Action.Joints, hasOffset) {
 		return
 	}
-	stated := contract.Word(c.Contract.Action.Offset)
+	stated := cmp.Or(contract.Word(c.Contract.Action.Offset), "an offset for each joint")
 	for _, offset := range []pb.Action_Offset{pb.Action_NONE, pb.Action_Q0, pb.Action_MEASURED, pb.Action_LAST_TARGET} {
 		description := "the action is added to " + contract.Word(offset) + ", and the contract says " + stated
 		c.inContract(description, func(edited *pb.Contract) {
@@ -65,12 +105,37 @@ func actionMode(c *catalogue) {
 func setOffset(action *pb.Action, offset pb.Action_Offset) {
 	action.Offset = offset
 	action.MeasuredAt, action.InitialTarget = 0, 0
+	for _, joint := range action.Joints {
+		joint.Offset, joint.InitialTarget = "", ""
+	}
 	switch offset {
 	case pb.Action_MEASURED:
 		action.MeasuredAt = pb.Action_OBSERVE
 	case pb.Action_LAST_TARGET:
 		action.InitialTarget = pb.Initial_Q0
 	}
+}
+
+// isSameStage reports whether no step of the action lies between two of its stages.
+func isSameStage(action *pb.Action, a, b pb.Feedback_Stage) bool {
+	for stage := min(a, b) + 1; stage <= max(a, b); stage++ {
+		if hasStepBefore(action, stage) {
+			return false
+		}
+	}
+	return true
+}
+
+func hasStepBefore(action *pb.Action, stage pb.Feedback_Stage) bool {
+	if stage == pb.Feedback_FILTERED {
+		return action.AccelLimit+action.Ema > 0 || action.LimitByEffort != pb.Action_MEASURED_AT_UNSTATED
+	}
+	changes := func(joint *pb.DrivenJoint) bool {
+		return contract.StageFormula(joint, stage) != "" ||
+			stage == pb.Feedback_CLIPPED && joint.Clip != nil ||
+			stage == pb.Feedback_SCALED && joint.GetScale() != 1
+	}
+	return stage == pb.Feedback_TARGET || slices.ContainsFunc(action.Joints, changes)
 }
 
 func lastAction(c *catalogue) {
@@ -83,12 +148,14 @@ func lastAction(c *catalogue) {
 	}
 	for stage := pb.Feedback_RAW; stage <= pb.Feedback_FILTERED; stage++ {
 		inEachFeedback("is the action at the stage "+contract.Word(stage), func(term *pb.Term, _ *lower.Term) {
-			term.Feedback.Stage = stage
+			if !isSameStage(c.Contract.Action, term.Feedback.Stage, stage) {
+				term.Feedback.Stage = stage
+			}
 		})
 	}
 	for initial := pb.Initial_ZEROS; initial <= pb.Initial_MEASURED; initial++ {
 		inEachFeedback("starts as "+contract.Word(initial), func(term *pb.Term, _ *lower.Term) {
-			term.Feedback.Initial = initial
+			term.Feedback.Initial, term.Feedback.InitialByJoint = initial, nil
 		})
 	}
 	for age := int64(1); age <= 4; age++ {
@@ -96,6 +163,16 @@ func lastAction(c *catalogue) {
 			term.Feedback.Age = age
 		})
 	}
+	inEachFeedback("has zeros for the columns that drive no joint", func(term *pb.Term, _ *lower.Term) {
+		if slots := term.EmptySlots; slots.GetHoldAction() {
+			slots.HoldAction, slots.Values = false, make([]float64, len(slots.Positions))
+		}
+	})
+	inEachFeedback("has the action for the columns that drive no joint", func(term *pb.Term, _ *lower.Term) {
+		if slots := term.EmptySlots; slots != nil {
+			slots.HoldAction, slots.Values = true, nil
+		}
+	})
 	c.probes(func() {
 		inEachFeedback("is in another joint order", swapJoints)
 	})
@@ -114,6 +191,36 @@ func filter(c *catalogue) {
 		})
 	})
 	c.inContract("the acceleration is not limited", func(edited *pb.Contract) { edited.Action.AccelLimit = 0 })
+	c.otherStarts("the average of the target", func(joint *pb.DrivenJoint) *string { return &joint.EmaInitial },
+		"", "zeros", "q0", "measured")
+	c.otherStarts("the acceleration limit", func(joint *pb.DrivenJoint) *string { return &joint.AccelLimitInitial },
+		"", "zeros", "q0", "measured")
+}
+
+// actionDelay lists the mistakes of the kind Delay that are made in the action.
+func actionDelay(c *catalogue) {
+	if c.Contract.Action.Delay == 0 {
+		return
+	}
+	c.inContract("the action is not delayed", func(edited *pb.Contract) { edited.Action.Delay = 0 })
+	c.inContract("the action is delayed by a tick more", func(edited *pb.Contract) { edited.Action.Delay++ })
+	c.otherStarts("the action's delay", func(joint *pb.DrivenJoint) *string { return &joint.DelayInitial },
+		"zeros", "q0", "measured", contract.FirstAction)
+}
+
+// effortLimit lists the mistakes of the kind Clip that are made in the limit on effort.
+func effortLimit(c *catalogue) {
+	if c.Contract.Action.LimitByEffort == pb.Action_MEASURED_AT_UNSTATED {
+		return
+	}
+	c.inContract("the target is not limited by the effort", func(edited *pb.Contract) {
+		edited.Action.LimitByEffort = pb.Action_MEASURED_AT_UNSTATED
+	})
+	inFirstAndLast(c, "has an effort that is 1% too large", robotJoints, func(joint *pb.Joint) {
+		if joint.Effort != nil {
+			*joint.Effort *= 1.01
+		}
+	})
 }
 
 func gains(c *catalogue) {

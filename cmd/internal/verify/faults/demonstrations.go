@@ -1,9 +1,13 @@
 package faults
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -19,10 +23,11 @@ func chunkWeights(c *catalogue) {
 			chunk.Heaviest = theOther(chunk.Heaviest, pb.Chunk_OLDEST, pb.Chunk_NEWEST)
 		}
 	})
-	if chunk := c.Contract.Action.Chunk; chunk.GetMode() == pb.Chunk_ENSEMBLE && chunk.Horizon > 1 {
+	chunk := c.Contract.Action.Chunk
+	if chunk.GetMode() == pb.Chunk_ENSEMBLE && chunk.Horizon > 1 && chunk.FirstRow == 0 {
 		c.offer(Change{
 			Description: "predictions that hold an exact zero are dropped, as ACT's own loop drops them",
-			Rewire:      OnInputs(ir.Act, withoutZeros(chunk), c.Contract.Action.Output),
+			Rewire:      OnInputs(ir.Act, withoutZeros(chunk), actionTensors(c.Contract)...),
 			Edit: func(edited *pb.Contract) {
 				edited.Action.Chunk = &pb.Chunk{Horizon: chunk.Horizon, Mode: pb.Chunk_QUEUE, ReplanTicks: 1}
 			},
@@ -43,9 +48,40 @@ func chunkTiming(c *catalogue) {
 	for _, more := range []int64{-1, 1} {
 		c.inChunk("the network runs at another interval", func(chunk *pb.Chunk) { chunk.ReplanTicks += more })
 	}
+	c.inChunk("each chunk is played from its row 0", func(chunk *pb.Chunk) { chunk.FirstRow = 0 })
 	if chunk := c.Contract.Action.Chunk; chunk.GetHorizon() > 1 {
-		fromSecond := OnInputs(ir.Act, FromRow(1, int(chunk.Horizon)), c.Contract.Action.Output)
-		c.inProgram("each chunk is played from its second row", fromSecond)
+		description := "each chunk is played from its second row"
+		if chunk.FirstRow > 0 {
+			description = fmt.Sprintf("each chunk is played from its row %d", chunk.FirstRow+1)
+		}
+		c.inProgram(description, OnInputs(ir.Act, FromRow(1, int(chunk.Horizon)), actionTensors(c.Contract)...))
+	}
+	if action := c.Contract.Action; action.Chunk != nil && len(action.FromRow) > 0 {
+		c.inContract("each row is converted with the signals of its own tick, and not with those of the run",
+			convertWhenPlayed)
+	}
+}
+
+func actionTensors(c *pb.Contract) []string { return contract.OutputTensors(c, c.Action.Output) }
+
+// convertWhenPlayed turns the values of action.from_row into plain ones, which see the row of the tick.
+func convertWhenPlayed(edited *pb.Contract) {
+	action := edited.Action
+	fromRow := contract.ByName(action.FromRow)
+	rewrite := func(text *string) {
+		*text = parse("%s", *text).Rewrite(func(part *formula.Expr) *formula.Expr {
+			if part.Kind == formula.Field && part.Args[0].String() == "action" && fromRow[part.Text] != nil {
+				return parse("played_%s", part.Text)
+			}
+			return nil
+		}).String()
+	}
+	for _, named := range action.FromRow {
+		edited.Values = append(edited.Values, &pb.NamedFormula{Name: "played_" + named.Name, Formula: named.Formula})
+	}
+	action.FromRow = nil
+	for _, named := range slices.Concat(edited.Values, action.Channels) {
+		rewrite(&named.Formula)
 	}
 }
 
@@ -90,7 +126,24 @@ func statistics(c *catalogue) {
 	inFirstAndLast(c, "has a deviation of the state that is 1% too large", ofState, func(s *pb.Statistics) {
 		s.Std *= 1.01
 	})
-	inFirstAndLast(c, "has the action's mean from other data", ofAction, func(s *pb.Statistics) { s.Mean += 0.01 })
+	inFirstAndLast(c, "has a range of the state that is 1% too wide", ofState, func(s *pb.Statistics) {
+		s.Range = widened(s.Range)
+	})
+	inFirstAndLast(c, "has the action's mean from other data", ofAction, func(s *pb.Statistics) {
+		if s.Range == nil {
+			s.Mean += 0.01
+		}
+	})
+	inFirstAndLast(c, "has the action's range from other data", ofAction, func(s *pb.Statistics) {
+		s.Range = widened(s.Range)
+	})
+	c.inContract("the ranges are mapped to 0..1, and not to -1..1", func(edited *pb.Contract) {
+		for _, s := range slices.Concat(ofState(edited), ofAction(edited)) {
+			if s.Range != nil {
+				s.Range.Min = new(2*s.Range.GetMin() - s.Range.GetMax())
+			}
+		}
+	})
 	c.inContract("the action is not restored from its statistics", func(edited *pb.Contract) {
 		contract.Applied(edited).Action = nil
 	})

@@ -53,6 +53,17 @@ func jointOrder(c *catalogue) {
 	c.inContract("two targets change places", func(edited *pb.Contract) {
 		edited.Action.Joints = Permuted(edited.Action.Joints, swapLast(len(edited.Action.Joints)))
 	})
+	c.inContract("the action's columns that drive no joint are not skipped", func(edited *pb.Contract) {
+		for i, column := range edited.Action.EmptyColumns {
+			column.Position = int64(len(edited.Action.Joints) + i)
+		}
+	})
+	c.inEachTerm("has its empty slots at the end", func(term *pb.Term, known *lower.Term) {
+		positions := term.EmptySlots.GetPositions()
+		for i := range positions {
+			positions[i] = int64(known.Width - len(positions) + i)
+		}
+	})
 	c.inEachTerm("has two joints in each other's place", func(term *pb.Term, known *lower.Term) {
 		if term.Feedback == nil {
 			swapJoints(term, known)
@@ -108,10 +119,15 @@ func anchor(c *catalogue) {
 }
 
 func rot6dLayout(c *catalogue) {
-	for _, layout := range []string{"xy_rows", "xy_columns", "xz_columns"} {
+	for _, layout := range []string{"xy_rows", "xy_columns", "xz_columns", "top_rows"} {
 		c.inCalls("the six entries of a rotation are laid out as "+layout, "rot6d", "rot6d($1, "+layout+")")
 		c.inCalls("rows are taken for columns, and laid out as "+layout, "rot6d", "rot6d(conj($1), "+layout+")")
+		c.inCalls("six numbers are read as a rotation in the layout "+layout,
+			"quat_from_rot6d", "quat_from_rot6d($1, "+layout+")")
 	}
+	c.inCalls("a rotation is given as roll, pitch and yaw, and not as a rotation vector", "rotvec", "rpy($1)")
+	c.inCalls("a rotation vector is read as roll, pitch and yaw", "quat_from_rotvec", "quat_from_rpy($1)")
+	c.inCalls("roll, pitch and yaw are read as a rotation vector", "quat_from_rpy", "quat_from_rotvec($1)")
 }
 
 func sign(c *catalogue) {
@@ -137,6 +153,9 @@ func units(c *catalogue) {
 
 func defaultPose(c *catalogue) {
 	inFirstAndLast(c, "has a default that is off by 0.01", robotJoints, func(joint *pb.Joint) {
+		if joint.Q0Unknown {
+			return
+		}
 		if _, high := contract.Bounds(joint.Limits); joint.Q0+0.01 > high {
 			joint.Q0 -= 0.02
 		}

@@ -91,6 +91,7 @@ func widened(r *pb.Range) *pb.Range {
 }
 
 func clip(c *catalogue) {
+	effortLimit(c)
 	c.inEachTerm("is not clipped", func(term *pb.Term, _ *lower.Term) { term.Clip = nil })
 	c.probes(func() {
 		c.inEachTerm("is clipped a little lower", func(term *pb.Term, _ *lower.Term) {

@@ -146,6 +146,7 @@ func recurrentState(c *catalogue) {
 }
 
 func delay(c *catalogue) {
+	actionDelay(c)
 	c.probes(func() { lateness(c) })
 	wrongAge(c)
 }
