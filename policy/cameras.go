@@ -6,21 +6,22 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
-	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Colors is the order of a pixel's channels.
+// Colors says what a pixel is.
 type Colors string
 
-// The orders.
+// A pixel is three bytes in one of two orders, one byte, or a float32 in metres.
 const (
-	RGB Colors = "rgb"
-	BGR Colors = "bgr"
+	RGB   Colors = "rgb"
+	BGR   Colors = "bgr"
+	Grey  Colors = "grey"
+	Depth Colors = "depth"
 )
 
-// Camera is one that the robot has. It gives bytes, row by row, with the three channels of a pixel together.
+// Camera is one that the robot has. It gives pixels row by row, with the channels of a pixel together.
 type Camera struct {
 	Name          string
 	Width, Height int
@@ -51,75 +52,59 @@ func (s Setup) checkCameras(c *pb.Contract) (findings finding.List) {
 	return findings
 }
 
-// image holds a camera's bytes from when the robot gives them until the network's goroutine has used them.
-type image struct {
-	camera string
-	pixels []byte
-	port   []float32
-	fresh  bool
+// camera is one that the model needs.
+type camera struct {
+	name string
+	// schedules has that of each tensor which holds its pictures.
+	schedules []contract.Exposures
+	isWanted  bool
 }
 
-// WantsImages reports whether the network will run on this state.
-// If not, SetImage does nothing, and a camera need not be read.
-func (s *State) WantsImages() bool { return s.wantsImages && len(s.images) > 0 }
+// WantsImages reports whether this step needs any camera's picture: because a network will run on this state, or will
+// see the picture later. If not, SetImage and SetDepth do nothing, and no camera need be read.
+func (s *State) WantsImages() bool { return s.wantsImages }
+
+// WantsImage is WantsImages for one camera.
+func (s *State) WantsImage(camera string) bool {
+	at := s.cameraIndex(camera)
+	return s.wantsImages && at >= 0 && s.cameras[at].isWanted
+}
+
+func (s *State) cameraIndex(name string) int {
+	return slices.IndexFunc(s.cameras, func(own *camera) bool { return own.name == name })
+}
 
 // SetImage copies a camera's image as it is: the controller resizes and scales it. An image that the model
 // has no use for is ignored. One that is wanted and not set stops the robot.
 func (s *State) SetImage(camera string, pixels []byte) error {
-	for _, held := range s.images {
-		if held.camera != camera {
-			continue
-		}
-		if len(pixels) != len(held.pixels) {
-			return fmt.Errorf("the image of %s has %d bytes, and not %d", camera, len(pixels), len(held.pixels))
-		}
-		if s.wantsImages {
-			copy(held.pixels, pixels)
-			held.fresh = true
-		}
-	}
-	return nil
+	return s.set(camera, picture{pixels: pixels})
 }
 
-func (c *Controller) connectCameras() {
-	stage := c.lowered.Program.Stage(ir.Look)
-	if stage == nil {
-		return
-	}
-	for _, port := range stage.Inputs {
-		held := &image{camera: port.Name, pixels: make([]byte, port.Shape.Size()), port: c.machine.Port(port)}
-		c.state.images = append(c.state.images, held)
-	}
-	c.imagesToNetwork = c.transfersToNetwork(stage)
+// SetDepth is SetImage for a depth camera. Its distances are in metres, row by row.
+func (s *State) SetDepth(camera string, distances []float32) error {
+	return s.set(camera, picture{distances: distances})
 }
 
-// takeImages marks every image as used. It returns that of a camera which gave none on this tick, or nil.
-func (s *State) takeImages() (missing *image) {
-	for _, held := range s.images {
-		if !held.fresh {
-			missing = held
-		}
-		held.fresh = false
-	}
-	return missing
-}
-
-// look turns the images into the network's inputs. It is part of an inference, as it may take longer than a tick.
-func (c *Controller) look() error {
-	if c.missingImage != nil {
-		return fmt.Errorf("camera %s %w", c.missingImage.camera, ErrNoPicture)
-	}
-	if c.imagesToNetwork == nil {
+func (s *State) set(camera string, given picture) error {
+	at := s.cameraIndex(camera)
+	if at < 0 {
 		return nil
 	}
-	for _, held := range c.state.images {
-		for i, value := range held.pixels {
-			held.port[i] = float32(value)
-		}
+	held := &s.shots.filling.pictures[at]
+	switch {
+	case held.pixels == nil && given.pixels != nil:
+		return fmt.Errorf("%s is a depth camera: give its distances to SetDepth", camera)
+	case held.distances == nil && given.distances != nil:
+		return fmt.Errorf("%s is not a depth camera: give its bytes to SetImage", camera)
+	case len(given.pixels) != len(held.pixels):
+		return fmt.Errorf("the image of %s has %d bytes, and not %d", camera, len(given.pixels), len(held.pixels))
+	case len(given.distances) != len(held.distances):
+		return fmt.Errorf("the image of %s has %d distances, and not %d",
+			camera, len(given.distances), len(held.distances))
+	case s.WantsImage(camera):
+		copy(held.pixels, given.pixels)
+		copy(held.distances, given.distances)
+		held.isSet = true
 	}
-	if err := c.machine.Run(ir.Look); err != nil {
-		return c.explain(err)
-	}
-	transferAll(c.imagesToNetwork)
 	return nil
 }

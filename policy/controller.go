@@ -53,11 +53,11 @@ type Controller struct {
 	runsNetwork bool
 	inference   inference
 
-	imagesToNetwork []transfer
+	// shots and eyes are nil unless the model takes images.
+	shots *shots
+	eyes  *eyes
 	// looked tells that an inference of this tick has had the images.
 	looked bool
-	// unsetImage is a camera that gave nothing on this tick, and missingImage the same for an inference.
-	unsetImage, missingImage *image
 	// late is nil unless the setup has a slow network.
 	late *lateChunks
 
@@ -77,19 +77,19 @@ func newController(lowered *lower.Controller, binding ir.Binding, setup Setup, n
 	setup.Signals = slices.Clone(setup.Signals)
 	c := &Controller{lowered: lowered, setup: setup, network: n}
 	if setup.WithoutGuards {
-		c.machine = vm.New(lowered.Program, binding)
+		c.machine = vm.New(withoutLook(lowered.Program), binding)
 		c.stateAge, c.missedDeadlines = make([]float32, 1), make([]float32, 1)
 		c.connectRobot(lowered.Program, lowered.Program.Act())
 	} else {
 		program := lowered.Guarded
-		c.machine = vm.New(program, binding)
+		c.machine = vm.New(withoutLook(program), binding)
 		c.guards = latch.New(program, c.machine)
 		timing := program.Stage(ir.CheckTiming).Inputs
 		c.stateAge, c.missedDeadlines = c.machine.Port(timing[0]), c.machine.Port(timing[1])
 		c.connectRobot(program, program.Stage(ir.LimitCommand))
 	}
 	c.connectNetworks()
-	c.connectCameras()
+	c.connectCameras(binding)
 	c.connectLateChunks()
 	return c
 }

@@ -20,6 +20,7 @@ var (
 	ErrOutOfRange = errors.New(string(ir.OutOfRange))
 	ErrNotWarm    = errors.New(string(ir.NotWarm))
 	ErrBadPixels  = errors.New(string(ir.BadPixels))
+	ErrBadDepth   = errors.New(string(ir.BadDepth))
 	ErrNoPicture  = errors.New("gave no picture of its name and size")
 	ErrPanic      = errors.New("panic")
 )
@@ -36,6 +37,7 @@ var sentinels = map[ir.Problem]error{
 	ir.OutOfRange: ErrOutOfRange,
 	ir.NotWarm:    ErrNotWarm,
 	ir.BadPixels:  ErrBadPixels,
+	ir.BadDepth:   ErrBadDepth,
 }
 
 // explain turns a failed check into an error that lasts, and names the joint and the value if it has them.

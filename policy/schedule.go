@@ -114,13 +114,8 @@ func (c *Controller) isDue(n *scheduled) bool {
 }
 
 // NeedsNetwork reports whether the next tick may run a network.
-// Between the chunks of a queue it does not, and needs no images.
+// Between the chunks of a queue it does not.
 func (c *Controller) NeedsNetwork() bool { return slices.ContainsFunc(c.networks, c.mayRun) }
-
-// needsImages reports whether the next tick may run a network that takes images.
-func (c *Controller) needsImages() bool {
-	return slices.ContainsFunc(c.networks, func(n *scheduled) bool { return n.takesImages && c.mayRun(n) })
-}
 
 // seek follows a stage of the schedule. It goes on to the first round that has a network due, and then sets
 // runsNetwork, or to the last.
@@ -154,7 +149,7 @@ func (c *Controller) prepareRound() {
 			c.recorder.fed(n)
 			if n.takesImages && !c.looked {
 				c.looked, c.inference.looks = true, true
-				c.missingImage = c.unsetImage
+				c.shots.handOver(c.eyes)
 			}
 		case c.late != nil:
 			c.recorder.fed(n)
@@ -185,8 +180,8 @@ func (c *Controller) infer() (err error) {
 	c.running.Lock()
 	defer c.running.Unlock()
 	if c.inference.looks {
-		if err := c.look(); err != nil {
-			return err
+		if err := c.eyes.look(); err != nil {
+			return c.explain(err)
 		}
 	}
 	for _, n := range c.inference.networks {

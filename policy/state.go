@@ -25,7 +25,8 @@ type State struct {
 	used         map[string]*signal
 	exact, drawn []*signal
 
-	images      []*image
+	cameras     []*camera
+	shots       *shots
 	wantsImages bool
 }
 

@@ -57,6 +57,7 @@ func (c *Controller) startEpisode() {
 	if c.late != nil {
 		c.late.pending, c.late.arrived = false, false
 	}
+	c.shots.startEpisode()
 	c.machine.Reset()
 	if c.guards != nil {
 		c.guards.Clear()

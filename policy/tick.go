@@ -7,7 +7,7 @@ import (
 // State returns the state to fill in before each Tick and each Publish.
 func (c *Controller) State() *State {
 	c.callersState = *c.state
-	c.callersState.wantsImages = c.reason == nil && c.needsImages()
+	c.callersState.wantsImages = c.reason == nil && c.chooseCameras()
 	return &c.callersState
 }
 
@@ -69,7 +69,7 @@ func (c *Controller) observe(timing Timing) error {
 	c.player.follow()
 	c.recorder.begin(c)
 	defer c.state.blank()
-	c.unsetImage = c.state.takeImages()
+	defer c.shots.forgetPictures()
 	c.round = 0
 	c.runsNetwork, c.looked = false, false
 	if c.guards != nil {
@@ -83,6 +83,9 @@ func (c *Controller) observe(timing Timing) error {
 	}
 	if err := c.checkSet((*signal).wasRead); err != nil {
 		c.recorder.refused()
+		return c.refuse(err)
+	}
+	if err := c.takePictures(); err != nil {
 		return c.refuse(err)
 	}
 	c.recorder.observed()

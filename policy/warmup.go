@@ -21,6 +21,7 @@ func (c *Controller) WarmUp(timing Timing) (*Command, error) {
 		return nil, errNoWarmUp
 	}
 	defer c.state.blank()
+	defer c.shots.forgetPictures()
 	c.setTiming(timing)
 	c.player.follow()
 	if c.guards == nil {
@@ -39,6 +40,9 @@ func (c *Controller) WarmUp(timing Timing) (*Command, error) {
 func (c *Controller) takeReading() error {
 	err := c.checkSet((*signal).isReadByWarmUp)
 	if err != nil {
+		return err
+	}
+	if err := c.takePictures(); err != nil {
 		return err
 	}
 	if err := c.machine.Run(ir.WarmUp); err != nil {

@@ -152,9 +152,6 @@ func arrayType(array *loops.Array) string {
 	return arrayOf(types[array.DType], array.Size)
 }
 
-// largestOnStack keeps a half-resized picture from overflowing a thread's stack.
-const largestOnStack = 1 << 14
-
 func (f *function) block(body []loops.Stmt) {
 	for i := 0; i < len(body); i++ {
 		declare, declares := body[i].(loops.Declare)
@@ -164,7 +161,7 @@ func (f *function) block(body []loops.Stmt) {
 		}
 		f.names[declare.Array] = f.locals.Take(words.Snake(declare.Array.Name))
 		declaration := arrayType(declare.Array) + " " + f.names[declare.Array]
-		if declare.Array.Size > largestOnStack {
+		if declare.Array.Size > loops.LargestOnStack {
 			declaration = "static thread_local " + declaration
 		}
 		if assign, ok := body[i+1].(loops.Assign); ok && declare.Array.Scalar {
@@ -249,6 +246,8 @@ var problems = map[ir.Problem]string{
 	ir.NotUnit:    "kNotUnit",
 	ir.NotWarm:    "kOutOfTurn",
 	ir.NotPrimed:  "kOutOfTurn",
+	ir.NoPicture:  "kOutOfTurn",
+	ir.BadDepth:   "kBadPixels",
 	ir.BadPixels:  "kBadPixels",
 	ir.Stale:      "kStale",
 	ir.Late:       "kLate",

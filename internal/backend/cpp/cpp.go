@@ -44,6 +44,7 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	data := request.TemplateData()
 	data["Code"] = g.sections()
 	data["Player"] = g.PlayerData(g.slotName, quote)
+	data["PicturesDue"] = emit.SlotName(g.PicturesDue, g.slotName)
 	data["NetworkDue"] = emit.SlotName(g.NetworkDue, g.slotName)
 	data["Flags"] = g.flags()
 	data["TickFlags"] = emit.TickFlags(g.Program)

@@ -3,6 +3,7 @@
 package emit
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/lockstep/lockstep/internal/base/atomicfile"
@@ -55,6 +56,9 @@ type Request struct {
 	// NetworkDue is nil unless the sole network gives chunks, and Looks tells that the program has the stage Look.
 	NetworkDue *ir.Slot
 	Looks      bool
+	// PicturesDue is nil unless the program keeps track of the ticks that need pictures.
+	PicturesDue *ir.Slot
+	SeesDepth   bool
 	// Player is nil unless the program has the stage Follow. ClipTitle is the line that a clip for it starts with.
 	Player    *lower.Player
 	ClipTitle string
@@ -111,6 +115,8 @@ func Describe(controller *lower.Controller, packageName string) (*Request, error
 		Occasional:   controller.Occasional,
 		NetworkDue:   controller.NetworkDue(),
 		Looks:        controller.Program.Stage(ir.Look) != nil,
+		PicturesDue:  controller.PicturesDue(),
+		SeesDepth:    slices.ContainsFunc(c.Cameras, contract.IsDepth),
 		Player:       controller.Player,
 		ClipTitle:    contract.RulesOf(c.Playback).Title(contract.Rat(c.ControlHz)),
 		Bind:         controller.Bind,

@@ -24,6 +24,8 @@ type machine struct {
 	run func(stage *ir.Stage, inputs [][]float64) ([][]float64, error)
 	// holds gives the value of a slot that is one condition.
 	holds func(*ir.Slot) bool
+	// skipLook lets the tick go on as if Look had run. It is nil if the machine cannot.
+	skipLook func()
 	// program has the stages.
 	program *ir.Program
 	// joints names the robot's joints, for a guard's message.
@@ -59,6 +61,18 @@ func (m machine) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 	return outputs, err
 }
 
+// SkipLook saves the time of a Look whose tensors and frames will not be used, and reports whether the engine could.
+func SkipLook(running Engine) bool {
+	if outer, isGuarded := running.(*guarded); isGuarded {
+		running = outer.inner
+	}
+	m, _ := running.(machine)
+	if m.skipLook != nil {
+		m.skipLook()
+	}
+	return m.skipLook != nil
+}
+
 func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
 	return func(controller *lower.Controller, caller lower.Caller) (Engine, error) {
 		binding, err := controller.Bind(caller)
@@ -77,6 +91,9 @@ func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
 		joints := contract.Names(controller.Contract.Robot.Joints)
 		holds := func(slot *ir.Slot) bool { return running.Slot(slot)[0] != 0 }
 		m := machine{program: program, joints: joints, reset: running.Reset, run: run, holds: holds}
+		if controller.Pictures != nil {
+			m.skipLook = func() { running.Slot(controller.Pictures.Given)[0] = 1 }
+		}
 		return m, running.BindTo(binding)
 	}
 }

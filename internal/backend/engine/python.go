@@ -82,5 +82,6 @@ func checksSoFar(program *ir.Program) map[string]int {
 		count += len(stage.Checks)
 		counts[stage.Name()] = count
 	}
+	counts[program.Observe().Name()] = len(program.Observe().Checks)
 	return counts
 }

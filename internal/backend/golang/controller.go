@@ -22,6 +22,8 @@ var problems = map[ir.Problem]string{
 	ir.NotPrimed:  "NotPrimed",
 	ir.NotWarm:    "NotWarm",
 	ir.BadPixels:  "BadPixels",
+	ir.BadDepth:   "BadDepth",
+	ir.NoPicture:  "NoPicture",
 	ir.Stale:      "Stale",
 	ir.Late:       "Late",
 	ir.Tilted:     "Tilted",

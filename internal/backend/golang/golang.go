@@ -134,6 +134,7 @@ func (g *generator) fromTemplate(name string) ([]byte, error) {
 	data["Needed"] = emit.Wrap("{", lists.Map(g.Needed, strconv.FormatBool), "}", "\t")
 	data["MotorPlaces"] = emit.Wrap("{", emit.Integers(g.MotorPlaces), "}", "\t")
 	data["Player"] = g.PlayerData(g.slotName, strconv.Quote)
+	data["PicturesDue"] = emit.SlotName(g.PicturesDue, g.slotName)
 	data["NetworkDue"] = emit.SlotName(g.NetworkDue, g.slotName)
 	data["TickFlags"] = lists.Map(emit.TickFlags(g.Program), unexported)
 	data["Draws"] = g.draws()

@@ -67,12 +67,23 @@ func branches(n *ir.Node) bool {
 func (w *writer) ready(n *ir.Node, readers int) {
 	_, hasPlace := w.view(n)
 	readOnce := w.uses[n] <= 1 && readers <= n.Shape.Size()
-	if !hasPlace && readOnce && isExpression(n) {
+	if !hasPlace && (readOnce || isLargeLookup(n)) && isExpression(n) {
 		w.readyOperands(n)
 	} else {
 		w.located(n)
 	}
 }
+
+// isLargeLookup reports whether a node only picks from a picture, which is quicker done again than stored.
+func isLargeLookup(n *ir.Node) bool {
+	if n.Op == ir.Cast {
+		n = n.Args[0]
+	}
+	return n.Op == ir.Gather && n.Shape.Size() > LargestOnStack
+}
+
+// LargestOnStack is the most elements of a local array that a stack is to hold. Only pictures have more.
+const LargestOnStack = 1 << 14
 
 // isExpression reports whether each element of a node is one expression in its operands' elements.
 func isExpression(n *ir.Node) bool {

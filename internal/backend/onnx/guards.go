@@ -66,7 +66,8 @@ func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	}
 	checks = append(checks, t.runUpToAct()...)
 	checks = withoutRepeats(append(checks, t.run(ir.GuardedAct...)...))
-	checks = t.orWarmUp(checks, sensed, ir.CheckState, ir.WarmUp, ir.Hold)
+	hold := []ir.StageID{ir.Hold}
+	checks = t.orWarmUp(checks, sensed, slices.Concat([]ir.StageID{ir.CheckState}, t.warmUpStages(), hold)...)
 
 	t.faults = append(t.faults, byCaller)
 	why := t.firstFailure(checks, binding)

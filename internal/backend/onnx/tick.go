@@ -199,7 +199,7 @@ func (t *tick) runBare(reset *ir.Node) {
 	t.declareState(reset, emit.NewNamer(nil))
 	before := maps.Clone(t.slots)
 	checks := append(t.runUpToAct(), t.run(ir.Act)...)
-	fault := t.fault(t.orWarmUp(checks, before, ir.WarmUp))
+	fault := t.fault(t.orWarmUp(checks, before, t.warmUpStages()...))
 	fine := t.b.Apply(ir.Equal, fault, t.b.Ints(0))
 	isCommand := fine
 	if t.warmsUp != nil {

@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
@@ -33,6 +34,15 @@ func (t *tick) orWarmUp(checks []ir.Check, before map[*ir.Slot]*ir.Node, stages 
 		t.ports[channel.Port] = choose(t.ports[channel.Port], tickedPorts[channel.Port])
 	}
 	return append(t.unless(t.warmsUp, checks), t.unless(t.b.Apply(ir.Not, t.warmsUp), ownChecks)...)
+}
+
+// warmUpStages has Look too, if WarmUp would refuse to go without pictures.
+func (t *tick) warmUpStages() []ir.StageID {
+	wantsPicture := func(check ir.Check) bool { return check.Problem == ir.NoPicture }
+	if slices.ContainsFunc(t.stage(ir.WarmUp).Checks, wantsPicture) {
+		return []ir.StageID{ir.Look, ir.WarmUp}
+	}
+	return []ir.StageID{ir.WarmUp}
 }
 
 // unless lets checks pass where a condition holds.

@@ -39,7 +39,7 @@ type class struct {
 const templateAttributes = `
 	table bind observed acted places precision dtype device num_envs faults signal output zeros blank apply buffers
 	parameters modules version name replicate_for_data_parallel note_timing note_reading check_timing check_state
-	set_start_pose check_action end_tick limit_command hold halt align picture exact optional`
+	set_start_pose check_action end_tick limit_command hold halt align picture depth exact optional`
 
 func newClass(request *emit.Request, library *library) *class {
 	c := &class{

@@ -158,9 +158,9 @@ func exception(problem ir.Problem) string {
 		return "NotUnitError"
 	case ir.NoCommand:
 		return "NoCommandError"
-	case ir.NotPrimed, ir.NotWarm:
+	case ir.NotPrimed, ir.NotWarm, ir.NoPicture:
 		return "OutOfTurnError"
-	case ir.BadPixels:
+	case ir.BadPixels, ir.BadDepth:
 		return "BadPixelsError"
 	}
 	return "GuardError"

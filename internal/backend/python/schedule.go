@@ -14,14 +14,15 @@ import (
 func (c *class) scheduleSections() map[string]string {
 	signals := c.Program.Observe().Inputs
 	sections := map[string]string{
-		"NetworkDue": emit.SlotName(c.NetworkDue, c.slotRef),
-		"TensorType": c.tensorType(),
-		"ClearTick":  c.section(2, c.clearTick),
-		"Draw":       c.draw(),
-		"Optional":   marker(slices.ContainsFunc(signals, c.isOptional)),
-		"Exact":      marker(slices.ContainsFunc(signals, func(port *ir.Port) bool { return port.DType != ir.Float32 })),
-		"Needs":      "",
-		"Infer":      "",
+		"NetworkDue":  emit.SlotName(c.NetworkDue, c.slotRef),
+		"PicturesDue": emit.SlotName(c.PicturesDue, c.slotRef),
+		"TensorType":  c.tensorType(),
+		"ClearTick":   c.section(2, c.clearTick),
+		"Draw":        c.draw(),
+		"Optional":    marker(slices.ContainsFunc(signals, c.isOptional)),
+		"Exact":       marker(slices.ContainsFunc(signals, func(port *ir.Port) bool { return port.DType != ir.Float32 })),
+		"Needs":       "",
+		"Infer":       "",
 	}
 	rounds := c.Rounds(emit.Spelling{Step: words.Snake, Network: quote, Slot: c.slotRef})
 	if rounds != nil {

@@ -107,6 +107,8 @@ func (m *method) signalCheck(name string, port *ir.Port, memory string) string {
 	switch {
 	case port.DType == ir.Uint8:
 		checker = "_picture"
+	case m.stage.ID == ir.Look:
+		checker = "_depth"
 	case port.DType != ir.Float32:
 		checker = "_exact"
 		arguments = append(arguments, m.dtype(port.DType))

@@ -17,6 +17,8 @@ const (
 	NotPrimed Problem = "is not primed"
 	NotWarm   Problem = "lacks its readings from before the reset"
 	BadPixels Problem = "has pixels that were scaled already"
+	BadDepth  Problem = "has no usable depth picture"
+	NoPicture Problem = "gave no picture on this tick"
 )
 
 // Check fails unless every element of Holds is true.

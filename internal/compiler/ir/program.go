@@ -37,8 +37,8 @@ const (
 	Prime
 	// Follow takes the rows of a clip, which the caller puts in a slot, and gives the reference's signals.
 	Follow
-	// Look turns the cameras' images into the network's other inputs. It has no state, so it may run beside any
-	// other stage.
+	// Look turns the cameras' pictures into the networks' other inputs. It keeps the frames of earlier ticks itself,
+	// and may be repeated within a tick. Without such frames or several networks, it has no state.
 	Look
 	firstGuard
 )

@@ -2,20 +2,27 @@ package lower
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/picture"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
+
+// farthestReading is the distance in metres that some pixel of a depth picture must lie within.
+// One in millimetres has none so near.
+const farthestReading = 100
 
 func (l *lowering) lowerImages() {
 	if len(l.Contract.Images) == 0 {
 		return
 	}
 	stage := &ir.Stage{ID: ir.Look}
+	l.Program.Optional = append(l.Program.Optional, stage)
+	l.trackPictures(stage)
 	pixels := map[string]*ir.Node{}
 	for _, camera := range l.Contract.Cameras {
 		pixels[camera.Name] = l.readCamera(stage, camera)
@@ -24,40 +31,87 @@ func (l *lowering) lowerImages() {
 	for _, image := range l.Contract.Images {
 		var parts []*ir.Node
 		for _, name := range image.Cameras {
-			parts = append(parts, l.preprocessed(image, cameras[name], pixels[name]))
+			part := ir.Hinted(l.preprocessed(image, cameras[name], pixels[name]), name+"_frame")
+			// A depth picture may hold infinities.
+			if cameras[name].Colors == pb.Colors_DEPTH || !part.Finite() {
+				check := l.finiteCheck(part, "camera "+name)
+				check.Detail = fmt.Sprintf(" in the input %q: give it a step that clips", image.Name)
+				l.checkPicture(stage, check, image)
+			}
+			parts = append(parts, part)
 		}
 		n := l.b.Flatten(l.b.Concat(0, parts...))
+		if contract.HasPast(image) {
+			n = l.pastPictures(stage, image, n)
+		}
 		doc := fmt.Sprintf("the input %q, of shape %v, from %s",
 			image.Name, contract.ImageShape(image), strings.Join(image.Cameras, ", "))
 		port := &ir.Port{Name: image.Name, Doc: doc, DType: ir.Float32, Shape: n.Shape}
 		stage.Outputs = append(stage.Outputs, ir.Output{Port: port, Value: n})
 	}
-	l.Program.Optional = append(l.Program.Optional, stage)
 }
 
-// readCamera gives a stage the bytes of a camera's image, and checks them.
+// readCamera gives a stage a camera's picture, and checks it.
 func (l *lowering) readCamera(stage *ir.Stage, camera *pb.Camera) *ir.Node {
 	b := l.b
-	colors := strings.ToUpper(contract.Word(camera.Colors))
 	port := &ir.Port{
 		Name:  camera.Name,
 		DType: ir.Uint8,
-		Shape: ir.Shape{int(camera.Height), int(camera.Width), 3},
-		Doc: fmt.Sprintf("the picture of the camera %s: %d rows of %d %s pixels, as bytes",
-			camera.Name, camera.Height, camera.Width, colors),
+		Shape: ir.Shape{int(camera.Height), int(camera.Width), contract.ChannelCount(camera.Colors)},
 	}
+	kind := strings.ToUpper(contract.Word(camera.Colors)) + " pixels, as bytes"
+	switch camera.Colors {
+	case pb.Colors_GREY:
+		kind = "grey pixels, as bytes"
+	case pb.Colors_DEPTH:
+		port.DType, kind = ir.Float32, "distances, in metres"
+	}
+	port.Doc = fmt.Sprintf("the picture of the camera %s: %d rows of %d %s",
+		camera.Name, camera.Height, camera.Width, kind)
 	stage.Inputs = append(stage.Inputs, port)
 	pixels := b.Input(ir.Look, port)
+	if camera.Colors == pb.Colors_DEPTH {
+		return l.readDepth(stage, camera, pixels)
+	}
 	// An image that was divided by 255 and made into bytes again has 1 for its brightest value.
 	brightest := ir.Named(b.Reduce(ir.Greatest, b.Apply(ir.Cast, b.Flatten(pixels)), 0), camera.Name+"_brightest")
 	fromOne := b.Apply(ir.Abs, b.Apply(ir.Sub, brightest, b.Floats(1)))
-	stage.Checks = append(stage.Checks, ir.Check{
+	l.checkPicture(stage, ir.Check{
 		Holds:   ir.Hinted(b.Apply(ir.Less, b.Floats(0), fromOne), camera.Name+"_is_unscaled"),
 		Subject: "camera " + camera.Name,
 		Problem: ir.BadPixels,
 		Detail:  ": each is 0 or 1",
-	})
+	}, contract.ImagesOf(l.Contract, camera.Name)...)
 	return pixels
+}
+
+func (l *lowering) readDepth(stage *ir.Stage, camera *pb.Camera, distances *ir.Node) *ir.Node {
+	b, name := l.b, camera.Name
+	require := func(holds *ir.Node, detail string) {
+		check := ir.Check{Holds: holds, Subject: "camera " + name, Problem: ir.BadDepth, Detail: detail}
+		l.checkPicture(stage, check, contract.ImagesOf(l.Contract, name)...)
+	}
+	isRead := ir.Hinted(b.Apply(ir.Less, b.Floats(0), distances), name+"_has_reading")
+	isNear := b.Apply(ir.Less, distances, b.Floats(farthestReading))
+	isPlausible := b.Apply(ir.And, isRead, b.Apply(ir.Or, isNear, b.Apply(ir.Not, b.Apply(ir.IsFinite, distances))))
+	marks := b.Flatten(ir.Hinted(b.Apply(ir.Cast, isPlausible), name+"_is_plausible"))
+	some := ir.Named(b.Reduce(ir.Greatest, marks, 0), name+"_has_plausible_pixel")
+	require(ir.Hinted(b.Apply(ir.Less, b.Floats(0), some), name+"_is_in_metres"),
+		fmt.Sprintf(": no pixel is a distance above 0 and below %d m", farthestReading))
+	if camera.NoReading != nil {
+		return ir.Hinted(b.Apply(ir.Select, isRead, distances, b.Floats(*camera.NoReading)), name+"_filled")
+	}
+	require(ir.Hinted(b.Apply(ir.LessEqual, b.Floats(0), distances), name+"_is_distance"),
+		": a pixel is NaN or negative, and the camera states no no_reading")
+	return distances
+}
+
+// checkPicture adds a check that counts only on the ticks on which one of some tensors takes a picture.
+func (l *lowering) checkPicture(stage *ir.Stage, check ir.Check, images ...*pb.Image) {
+	if l.Pictures != nil {
+		check.Holds = l.unless(l.takesPicture(l.tick(ir.Look), images...), check.Holds, words.Snake(check.Subject))
+	}
+	stage.Checks = append(stage.Checks, check)
 }
 
 // preprocessed gives a camera's image as the network takes it. It works one channel at a time, so that changing the
@@ -69,17 +123,19 @@ func (l *lowering) preprocessed(image *pb.Image, camera *pb.Camera, pixels *ir.N
 		slices.Reverse(colors)
 	}
 	sources := []int{0, 1, 2}
-	if camera.Colors != image.Colors {
+	if contract.ChannelCount(camera.Colors) == 1 {
+		colors = []string{contract.Word(camera.Colors)}
+		sources = make([]int, contract.ChannelCount(image.Colors))
+	} else if camera.Colors != image.Colors {
 		slices.Reverse(sources)
 	}
 	planes := make([]*ir.Node, len(sources))
 	for channel, source := range sources {
 		name := camera.Name + "_" + colors[source]
 		n := ir.Hinted(b.Pick(pixels, 2, source), name+"_bytes")
-		n = ir.Hinted(l.resized(n, 0, int(image.Height), image.Resize), name+"_rows")
-		n = ir.Hinted(l.resized(n, 1, int(image.Width), image.Resize), name+"_resized")
+		n = picture.Steps(b, image, camera, n, name)
 		n = ir.Hinted(l.rescaled(n, image, channel), name)
-		if image.Layout == pb.Image_CHW {
+		if image.Layout != pb.Image_HWC {
 			n = ir.Hinted(b.Reshape(n, 1, n.Shape[0], n.Shape[1]), name+"_plane")
 		}
 		planes[channel] = n
@@ -93,73 +149,13 @@ func (l *lowering) preprocessed(image *pb.Image, camera *pb.Camera, pixels *ir.N
 // rescaled takes a plane from 0 to 255 to the image's range, and normalises it if that is the controller's job.
 func (l *lowering) rescaled(plane *ir.Node, image *pb.Image, channel int) *ir.Node {
 	b := l.b
-	if span := *image.Range.Max - *image.Range.Min; span != 255 {
+	if span := image.Range.GetMax() - image.Range.GetMin(); image.Range != nil && span != 255 {
 		plane = b.Apply(ir.Mul, b.Apply(ir.Div, plane, b.Floats(255)), b.Floats(span))
 	}
-	plane = b.Apply(ir.Add, plane, b.Floats(*image.Range.Min))
+	plane = b.Apply(ir.Add, plane, b.Floats(image.Range.GetMin()))
 	if image.NormalizedBy != pb.Side_CONTROLLER {
 		return plane
 	}
 	centred := b.Apply(ir.Sub, plane, b.Floats(image.Mean[channel]))
 	return b.Apply(ir.Div, centred, b.Floats(image.Std[channel]))
-}
-
-// resized gives a plane another extent along one axis, as a weighted sum of a few of its rows or columns. Each
-// addend of that sum is a tap.
-func (l *lowering) resized(plane *ir.Node, axis, extent int, rule pb.Image_Resize) *ir.Node {
-	b := l.b
-	if plane.Shape[axis] == extent {
-		return b.Apply(ir.Cast, plane)
-	}
-	firsts, weights := make([]int, extent), make([][]float64, extent)
-	taps := 0
-	for i := range extent {
-		firsts[i], weights[i] = sourcePixels(rule, plane.Shape[axis], extent, i)
-		taps = max(taps, len(weights[i]))
-	}
-	direction := "row"
-	if axis == 1 {
-		direction = "column"
-	}
-	sum := b.Floats(0)
-	for tap := range taps {
-		indices, factors := slices.Clone(firsts), make([]float64, extent)
-		for i := range extent {
-			if tap < len(weights[i]) {
-				indices[i] += tap
-				factors[i] = weights[i][tap]
-			}
-		}
-		name := fmt.Sprintf("%s_tap_%d", direction, tap)
-		picked := b.Apply(ir.Cast, b.Gather(plane, axis, ir.Named(b.Ints(indices...), name+"_sources")))
-		weight := ir.Named(b.Const(ir.Float32, ir.Shape{1, 1, 1}.With(axis, extent), factors), name+"_weights")
-		sum = b.Apply(ir.Add, sum, b.Apply(ir.Mul, picked, weight))
-	}
-	return sum
-}
-
-// sourcePixels gives the first pixel that goes into pixel i of a resized line, and the weights of that and those
-// after it.
-func sourcePixels(rule pb.Image_Resize, from, to, i int) (first int, weights []float64) {
-	scale := float64(from) / float64(to)
-	reach := 1.0
-	switch rule {
-	case pb.Image_NEAREST:
-		return min(from-1, int(float32(i)*float32(scale))), []float64{1}
-	case pb.Image_CENTER_CROP:
-		return i + int(math.RoundToEven(float64(from-to)/2)), []float64{1}
-	case pb.Image_BILINEAR_ANTIALIAS:
-		reach = max(1, scale)
-	}
-	centre := (float64(i)+0.5)*scale - 0.5
-	total := 0.0
-	first = max(0, int(math.Floor(centre-reach))+1)
-	for at := first; at < from && float64(at) < centre+reach; at++ {
-		weights = append(weights, 1-math.Abs(float64(at)-centre)/reach)
-		total += weights[len(weights)-1]
-	}
-	for at := range weights {
-		weights[at] /= total
-	}
-	return first, weights
 }

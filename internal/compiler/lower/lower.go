@@ -38,6 +38,8 @@ type Controller struct {
 	UsesDt map[string]bool
 	// Player is nil unless the program has the stage Follow.
 	Player *Player
+	// Pictures is nil unless the program keeps track of the ticks that need pictures.
+	Pictures *Pictures
 	// HeldOutputs has the slot that keeps an output between the runs of its network, by the output's name.
 	HeldOutputs map[string]*ir.Slot
 	// Occasional marks the signals that only some ticks read. On the others they may hold anything.
@@ -268,6 +270,9 @@ func (l *lowering) dropUnreadState() {
 	readByCallers := lists.Map(l.networks, func(n *network) *ir.Slot { return n.Due })
 	if l.Player != nil {
 		readByCallers = append(readByCallers, l.Player.Tick)
+	}
+	if l.Pictures != nil {
+		readByCallers = append(readByCallers, l.Pictures.Due)
 	}
 	ir.DropUnread(slices.Concat(l.Program.Stages(), l.guards), readByCallers...)
 	l.PoseMemory, l.CommandMemory = nil, nil

@@ -78,6 +78,7 @@ func (m *Machine) compile(source *ir.Stage, copier *ir.Rebuilder) *stage {
 		}
 		return m.slots[leaf.Slot]
 	})}
+	s.plan.ByRows = source.ID == ir.Look
 	valueOf := func(n *ir.Node) Buffer { return s.plan.Value(copier.Copy(n)) }
 	for _, c := range source.Checks {
 		compiled := check{holds: valueOf(c.Holds).Floats, failure: &ir.Failure{Check: c, Joint: ir.NoJoint}}
@@ -128,6 +129,9 @@ func (m *Machine) Slot(slot *ir.Slot) []float32 { return m.slots[slot].Floats }
 
 // Count returns the value of a slot that holds one integer.
 func (m *Machine) Count(slot *ir.Slot) int64 { return int64(m.slots[slot].Integers[0]) }
+
+// SetCount gives such a slot a value.
+func (m *Machine) SetCount(slot *ir.Slot, count int64) { m.slots[slot].Integers[0] = float64(count) }
 
 // Run computes a stage. After an error, its outputs and the machine's state are as they were.
 // The error is an ir.Failure, which is valid until the stage runs again.

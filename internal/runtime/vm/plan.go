@@ -48,6 +48,9 @@ func (b Buffer) copyFrom(from Buffer) {
 
 // Plan is straight-line code. Asking it for a value appends the steps that compute it.
 type Plan struct {
+	// ByRows has pictures computed a row at a time.
+	ByRows bool
+
 	leaf    func(*ir.Node) Buffer
 	buffers map[*ir.Node]Buffer
 	steps   []func()
@@ -102,6 +105,8 @@ func (p *Plan) compile(n *ir.Node) Buffer {
 // quick compiles a node that has a kernel here, or returns nil.
 func (p *Plan) quick(n *ir.Node) []float32 {
 	switch {
+	case p.ByRows && goesByRows(n):
+		return p.byRows(n)
 	case n.Op == ir.Gather && n.DType != ir.Int64 && n.Args[1].Op == ir.Const:
 		return p.gather(n)
 	case n.DType == ir.Int64, n.Args[len(n.Args)-1].DType == ir.Int64:
@@ -116,6 +121,8 @@ func (p *Plan) quick(n *ir.Node) []float32 {
 		return p.call(n)
 	case n.Op == ir.Sum && n.Shape[n.Axis:].Size() == 1:
 		return p.sumOfRows(n)
+	case n.Op == ir.Greatest && n.Shape.Size() == 1:
+		return p.greatestOfAll(n)
 	}
 	return p.elementwise(n)
 }

@@ -38,7 +38,7 @@ package schema
 	std?: [...number & >0] @fault(normalization)
 	// Whether the controller applies `mean` and `std`, or the model does so itself and they are only recorded here. Required with them.
 	normalized_by?: "controller" | "model" @fault(normalization)
-	// The pictures of earlier ticks, which add an axis of frames after the first. `layout` is only for a stack: "per_frame" puts the frames before the cameras, and "per_term" after them.
+	// The pictures of earlier ticks, which add an axis of frames after the first. Only a stack needs a `layout`: "per_frame" puts the frames before the cameras, and "per_term" after them. `fill` is "first_frame", "before_reset", or "zeros" for zeros in the tensor.
 	history?: #History
 	// How many ticks late the network sees each picture, at the tuned rate. At the start of an episode the first picture is repeated, unless the history has another `fill`.
 	delay?: int & >=0 @fault(delay)

@@ -1,10 +1,13 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -28,13 +31,48 @@ func (d *differ) image(a, b *pb.Image) {
 			"cameras %s become %s: the old weights look for one view in another",
 			strings.Join(a.Cameras, ", "), strings.Join(b.Cameras, ", "))
 	}
-	if a.Width != b.Width || a.Height != b.Height {
+	isResized := a.Width != b.Width || a.Height != b.Height
+	if isResized {
 		a.Resize = b.Resize
 		d.add(finding.ImageGeometry, Weights, p.field("size"), b.Name,
 			"%d by %d pixels become %d by %d: the old network does not take that shape",
 			a.Width, a.Height, b.Width, b.Height)
 	}
-	d.fields(a, b, p, b.Name).except("cameras", "width", "height").rest()
+	if differs(a, b, "steps") {
+		a.Resize = b.Resize
+	}
+	if differs(a, b, "steps") && !isResized {
+		d.imageSteps(a, b, p.field("steps"))
+	}
+	d.history(p.field("history"), b.Name, a.History, b.History)
+	if differs(a, b, "shape") && !slices.Equal(contract.ImageShape(a), contract.ImageShape(b)) {
+		d.add(finding.ImageGeometry, Weights, p.field("shape"), b.Name,
+			"shape %v to %v: the old network does not take it", contract.ImageShape(a), contract.ImageShape(b))
+	} else if differs(a, b, "shape") {
+		d.add(finding.ImageGeometry, Callers, p.field("shape"), b.Name, "the same shape is stated on one side alone")
+	}
+	d.fields(a, b, p, b.Name).except("cameras", "width", "height", "steps", "history", "shape").rest()
+}
+
+// imageSteps reports the steps between those that both sides begin and end with.
+func (d *differ) imageSteps(a, b *pb.Image, p place) {
+	older, newer := a.Steps, b.Steps
+	same := func(i, j int) bool { return contract.Digest(older[i]) == contract.Digest(newer[j]) }
+	for min(len(older), len(newer)) > 0 && same(0, 0) {
+		older, newer = older[1:], newer[1:]
+	}
+	for min(len(older), len(newer)) > 0 && same(len(older)-1, len(newer)-1) {
+		older, newer = older[:len(older)-1], newer[:len(newer)-1]
+	}
+	kind := finding.PixelRange
+	if slices.ContainsFunc(slices.Concat(older, newer), contract.MovesPixels) {
+		kind = finding.ImageGeometry
+	}
+	text := func(steps []*pb.ImageStep) string {
+		return cmp.Or(strings.Join(lists.Map(steps, contract.ImageStepText), "; then "), "no step")
+	}
+	d.add(kind, Behavior, p, b.Name, "%q becomes %q: the network sees other values for the same scene",
+		text(older), text(newer))
 }
 
 func (d *differ) camera(a, b *pb.Camera) {

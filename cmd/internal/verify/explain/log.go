@@ -10,7 +10,9 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // MaxTicks is how much of a log is searched, as it is held in memory.
@@ -90,10 +92,7 @@ func (l *log) keep(tick trace.Tick, controller *lower.Controller) {
 		return
 	}
 	if tick.Has(trace.ImagesKey) {
-		l.imageTicks++
-		if l.imageTicks > mostImages {
-			tick = *tick.With(trace.ImagesKey, nil)
-		}
+		l.keepImages(&tick, controller)
 	}
 	tick.Index = len(l.ticks)
 	if tick.Reset || tick.Index == 0 {
@@ -103,6 +102,24 @@ func (l *log) keep(tick trace.Tick, controller *lower.Controller) {
 		l.starts = append(l.starts, l.starts[tick.Index-1])
 	}
 	l.ticks = append(l.ticks, &tick)
+}
+
+// keepImages takes a tick's images away once enough ticks have theirs.
+// Those that only a later run of a network sees do not count.
+func (l *log) keepImages(tick *trace.Tick, controller *lower.Controller) {
+	age := int64(0)
+	if !tick.Reset && l.ticks != nil {
+		age = int64(len(l.ticks) - l.starts[len(l.ticks)-1])
+	}
+	isForLater := func(image *pb.Image) bool {
+		return contract.HasPast(image) && age%int64(controller.Exposures(image).Interval) != 0
+	}
+	if l.imageTicks >= mostImages || !slices.ContainsFunc(controller.Contract.Images, isForLater) {
+		l.imageTicks++
+	}
+	if l.imageTicks > mostImages {
+		*tick = *tick.With(trace.ImagesKey, nil)
+	}
 }
 
 func (l *log) note(format string, args ...any) {

@@ -28,6 +28,7 @@ type player struct {
 	// lost tells that ticks of this episode are missing, so that the controller's state is not known.
 	lost         bool
 	episodeTicks int64
+	sight        sight
 	// absent says, for each signal that the tick could do without so far, what to report if it is read.
 	absent map[string]error
 	// lastExact has the last value of each signal of integers or conditions.
@@ -139,6 +140,7 @@ func (p *player) startTick(tick *trace.Tick) error {
 	if tick.Reset {
 		p.report.Episodes++
 		p.episodeTicks = 0
+		p.sight.startEpisode()
 		p.lastSignals = nil
 		p.stopped, p.wasStopped = "", false
 		if err := p.running.Reset(); err != nil {
@@ -184,7 +186,7 @@ func (p *player) observe(tick *trace.Tick) (inputs tensors, due []*ir.Network, e
 	if due, err = p.dueAfter(tick, stage, inputs); err != nil {
 		return nil, nil, err
 	}
-	images, err := p.look(tick)
+	images, err := p.look(tick, p.episodeTicks)
 	inputs.add(p.Program.Stage(ir.Look), images)
 	return inputs, due, err
 }

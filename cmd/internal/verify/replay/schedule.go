@@ -45,8 +45,8 @@ func (p *player) warmUp(tick *trace.Tick) error {
 		const tooFew = "a history starts before the reset, and %s holds %d of the %d ticks that it needs"
 		return finding.New(finding.HistoryFill, "", tooFew, trace.BeforeResetKey, len(earlier), p.WarmUpTicks).Err()
 	}
-	for _, before := range earlier {
-		if _, err := p.look(before); err != nil {
+	for i, before := range earlier {
+		if _, err := p.look(before, int64(i-len(earlier))); err != nil {
 			return err
 		}
 		signals, err := p.signals(before, p.Program.Stage(ir.WarmUp).Inputs)

@@ -61,14 +61,7 @@ func (g *generator) playLong(ticks int) error {
 		return tick >= ticks-2 || at < 0 || !slices.ContainsFunc(g.Inputs[at].Terms, hasLongHistory)
 	}
 	machine.wants = func(name string) bool { return g.network != nil || isRecorded(name) }
-	look := func(inputs values) error {
-		g.imageMembers = nil
-		if g.network == nil || len(g.Contract.Networks) == 0 && !machine.isDue("") {
-			return nil
-		}
-		return g.lookInto(g.machine, inputs)
-	}
-	earlier, err := g.warmUp(machine, look)
+	earlier, err := g.warmUp(machine, false)
 	outputs := g.movingOutputs()
 	for ; tick < ticks && err == nil; tick++ {
 		var now stimulus
@@ -78,7 +71,7 @@ func (g *generator) playLong(ticks int) error {
 			if len(g.Contract.Networks) > 0 || machine.isDue("") {
 				now.outputs = g.movingOutputs()
 			}
-			r, err = g.run(machine, now, look)
+			r, err = g.run(machine, now, false)
 			return err
 		})
 		if err == nil {
@@ -98,7 +91,7 @@ func (g *generator) newQuickMachine() (quick, error) {
 	if err != nil {
 		return quick{}, err
 	}
-	machine := quick{Machine: vm.New(controller.Program, binding), program: controller.Program}
+	machine := quick{Machine: vm.New(controller.Program, binding), program: controller.Program, pictures: controller.Pictures}
 	if g.primed != nil {
 		_ = machine.step(ir.Prime, g.primed, values{}) // if it fails, so does each tick
 	}

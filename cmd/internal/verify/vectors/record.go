@@ -69,8 +69,8 @@ func (g *generator) networkMembers(now stimulus, r result) (all trace.Object) {
 		if !slices.Contains(r.ran, network.Name) {
 			continue
 		}
-		ofTerms := slices.DeleteFunc(slices.Clone(network.Inputs), func(p *ir.Port) bool { return images[p.Name] != nil })
-		inputs = append(inputs, members(ofTerms, r.inputs)...)
+		isSampled := func(p *ir.Port) bool { return images[p.Name] != nil && !g.holdsWhole(p.Name, r.inputs) }
+		inputs = append(inputs, members(slices.DeleteFunc(slices.Clone(network.Inputs), isSampled), r.inputs)...)
 		outputs = append(outputs, members(network.Outputs, now.outputs)...)
 		if contract.SwitchOf(g.Contract, network.Name) != nil {
 			cases = append(cases, network.Name)

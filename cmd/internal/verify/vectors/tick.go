@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/runtime/vm"
@@ -16,12 +17,15 @@ type runner interface {
 	step(id ir.StageID, given, results values) error
 	// isDue reports whether a network runs on this tick, once the stage before it has.
 	isDue(network string) bool
+	// look tells a program that keeps track of pictures that it has this tick's. repeats is 1 if it had already.
+	look() (tick int64, repeats float64)
 }
 
 // interpreted is exact, and shows the value of each node.
 type interpreted struct {
 	*interp.Machine
-	program *ir.Program
+	program  *ir.Program
+	pictures *lower.Pictures
 }
 
 func (m interpreted) step(id ir.StageID, given, results values) error {
@@ -44,8 +48,9 @@ func (m interpreted) isDue(network string) bool {
 // quick is the runtime's machine. It gives only the results that are asked for, as a long history is large.
 type quick struct {
 	*vm.Machine
-	program *ir.Program
-	wants   func(port string) bool
+	program  *ir.Program
+	pictures *lower.Pictures
+	wants    func(port string) bool
 }
 
 func (m quick) step(id ir.StageID, given, results values) error {
@@ -76,13 +81,14 @@ type result struct {
 	ran []string
 }
 
-// run plays one tick. look gives its image tensors. A model replaces the stimulus's outputs with its own.
-func (g *generator) run(machine runner, now stimulus, look func(inputs values) error) (result, error) {
+// run plays one tick. isPlayed tells that it is of a short episode of the trace.
+// A model replaces the stimulus's outputs with its own.
+func (g *generator) run(machine runner, now stimulus, isPlayed bool) (result, error) {
 	r := result{inputs: values{}, command: values{}}
 	if err := machine.step(ir.Observe, now.signals, r.inputs); err != nil {
 		return r, err
 	}
-	if err := look(r.inputs); err != nil {
+	if err := g.look(machine, isPlayed, r.inputs); err != nil {
 		return r, err
 	}
 	for _, stage := range g.Program.Schedule {
@@ -106,17 +112,7 @@ func (g *generator) run(machine runner, now stimulus, look func(inputs values) e
 
 // interpret is run on the interpreter.
 func (g *generator) interpret(machine *interp.Machine, now stimulus) (result, error) {
-	return g.run(interpreted{machine, g.Program}, now, func(inputs values) error { return g.lookInto(machine, inputs) })
-}
-
-// lookInto adds a tick's image tensors to its inputs.
-func (g *generator) lookInto(machine *interp.Machine, inputs values) error {
-	tensors, members, err := g.look(machine)
-	g.imageMembers = members
-	for i, tensor := range tensors {
-		inputs[g.Contract.Images[i].Name] = tensor
-	}
-	return err
+	return g.run(interpreted{machine, g.Program, g.Pictures}, now, machine == g.machine)
 }
 
 // infer replaces a network's outputs with those of the model, if there is one.
@@ -135,12 +131,12 @@ func (g *generator) infer(network *ir.Network, inputs, outputs values) error {
 }
 
 // warmUp gives a machine that has been reset the ticks before its episode, and returns what the trace holds of them.
-func (g *generator) warmUp(machine runner, look func(inputs values) error) (earlier []trace.Object, err error) {
+func (g *generator) warmUp(machine runner, isPlayed bool) (earlier []trace.Object, err error) {
 	for range g.WarmUpTicks {
 		var signals values
 		eventually(func() error {
 			signals = g.movingSignals()
-			if err = look(values{}); err == nil {
+			if err = g.look(machine, isPlayed, values{}); err == nil {
 				err = machine.step(ir.WarmUp, signals, values{})
 			}
 			return err
@@ -155,5 +151,5 @@ func (g *generator) warmUp(machine runner, look func(inputs values) error) (earl
 // restart starts an episode on the interpreter.
 func (g *generator) restart(machine *interp.Machine) ([]trace.Object, error) {
 	machine.Reset()
-	return g.warmUp(interpreted{machine, g.Program}, func(inputs values) error { return g.lookInto(machine, inputs) })
+	return g.warmUp(interpreted{machine, g.Program, g.Pictures}, machine == g.machine)
 }

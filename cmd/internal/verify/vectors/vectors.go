@@ -46,6 +46,8 @@ type generator struct {
 	primed values
 	// imageMembers is what the trace holds of the last tick's images.
 	imageMembers trace.Object
+	// eyes runs Look for every machine, as its buffers are large.
+	eyes *interp.Machine
 }
 
 // Make returns the trace. The same contract and options always give the same one.
@@ -114,7 +116,7 @@ func (g *generator) newMachine() *interp.Machine {
 	machine := interp.New(g.Program)
 	_ = machine.BindTo(g.binding) // that stage has no checks
 	if g.primed != nil {
-		_ = interpreted{machine, g.Program}.step(ir.Prime, g.primed, values{}) // if it fails, so does each tick
+		_ = interpreted{machine, g.Program, g.Pictures}.step(ir.Prime, g.primed, values{}) // if it fails, so does each tick
 	}
 	return machine
 }

@@ -1,0 +1,192 @@
+package vm
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// rowwise computes a node of a picture one row at a time. The values that lead up to it then take one row of memory
+// each, and stay in the processor's cache.
+type rowwise struct {
+	plan *Plan
+	// rows holds where each node's current row is.
+	rows  map[*ir.Node]*[]float32
+	steps []func(row int)
+}
+
+// goesByRows reports whether each row of a node depends on one row of each operand.
+func goesByRows(n *ir.Node) bool {
+	if len(n.Shape) < 3 || n.DType == ir.Int64 {
+		return false
+	}
+	if n.Op == ir.Gather {
+		return n.Args[1].Op == ir.Const
+	}
+	// Each operand is whole, or has one row or one number for all rows, or one number for each.
+	for _, arg := range n.Args {
+		isWhole := slices.Equal(arg.Shape, n.Shape)
+		isRow := arg.Op == ir.Const && slices.Equal(arg.Shape, n.Shape.With(0, 1))
+		isColumn := len(arg.Shape) == len(n.Shape) && arg.Shape[1:].Size() == 1
+		if arg.DType == ir.Int64 || !isWhole && !isRow && !isColumn && arg.Shape.Size() > 1 {
+			return false
+		}
+	}
+	return loops[n.Op] != nil || n.Op == ir.Cast || n.Op == ir.Floor || n.Op == ir.Select
+}
+
+func (p *Plan) byRows(n *ir.Node) []float32 {
+	r := &rowwise{plan: p, rows: map[*ir.Node]*[]float32{}}
+	result := r.row(n)
+	out := make([]float32, n.Shape.Size())
+	width := n.Shape[1:].Size()
+	p.Then(func() {
+		for row := range n.Shape[0] {
+			for _, step := range r.steps {
+				step(row)
+			}
+			copy(out[row*width:], *result)
+		}
+	})
+	return out
+}
+
+func (r *rowwise) row(n *ir.Node) *[]float32 {
+	if r.rows[n] == nil {
+		r.rows[n] = r.compile(n)
+	}
+	return r.rows[n]
+}
+
+// view finds each row in a whole tensor.
+func (r *rowwise) view(whole *ir.Node, source func(row int) int) *[]float32 {
+	values, width := r.plan.Value(whole).Floats, whole.Shape[1:].Size()
+	current := new([]float32)
+	r.steps = append(r.steps, func(row int) { *current = values[source(row)*width:][:width] })
+	return current
+}
+
+// computed gives a row that a step fills.
+func (r *rowwise) computed(width int, fill func(out []float32, row int)) *[]float32 {
+	out := make([]float32, width)
+	r.steps = append(r.steps, func(row int) { fill(out, row) })
+	return &out
+}
+
+func (r *rowwise) compile(n *ir.Node) *[]float32 {
+	width := n.Shape[1:].Size()
+	_, isStored := r.plan.buffers[n]
+	switch {
+	case isStored || !goesByRows(n):
+		return r.view(n, func(row int) int { return row })
+	case n.Op == ir.Cast:
+		return r.operand(n.Args[0], n)
+	case n.Op == ir.Gather && n.Axis == 0:
+		return r.view(n.Args[0], func(row int) int { return int(n.Args[1].Data[row]) })
+	case n.Op == ir.Gather:
+		source, from := r.row(n.Args[0]), placesInRow(n)
+		return r.computed(width, func(out []float32, _ int) { pickInto(out, *source, from) })
+	case n.Op == ir.Floor:
+		source := r.operand(n.Args[0], n)
+		return r.computed(width, func(out []float32, _ int) { floorInto(out, *source) })
+	case n.Op == ir.Select:
+		condition, a, b := r.operand(n.Args[0], n), r.operand(n.Args[1], n), r.operand(n.Args[2], n)
+		return r.computed(width, func(out []float32, _ int) { selectInto(out, *condition, *a, *b) })
+	case n.Op == ir.Add && n.Args[1].Op == ir.Mul && goesByRows(n.Args[1]):
+		return r.tap(n)
+	}
+	loop := loops[n.Op]
+	a, b := r.operand(n.Args[0], n), r.operand(n.Args[len(n.Args)-1], n)
+	return r.computed(width, func(out []float32, _ int) { loop(out, *a, *b) })
+}
+
+// tap adds a product in one pass. Such sums are most of a resize.
+func (r *rowwise) tap(n *ir.Node) *[]float32 {
+	factors := n.Args[1].Args
+	sum, values := r.operand(n.Args[0], n), r.operand(factors[0], n)
+	width := n.Shape[1:].Size()
+	if weights := factors[1]; weights.Op == ir.Const && weights.Shape[1:].Size() == 1 && weights.Shape[0] == n.Shape[0] {
+		return r.computed(width, func(out []float32, row int) { addScaled(out, *sum, *values, float32(weights.Data[row])) })
+	}
+	weights := r.operand(factors[1], n)
+	return r.computed(width, func(out []float32, _ int) { addProducts(out, *sum, *values, *weights) })
+}
+
+// operand gives the row of an operand, broadcast to that of the node which takes it.
+func (r *rowwise) operand(arg, of *ir.Node) *[]float32 {
+	if slices.Equal(arg.Shape, of.Shape) {
+		return r.row(arg)
+	}
+	if arg.Op == ir.Const && (len(arg.Shape) < len(of.Shape) || arg.Shape[0] == 1) {
+		return new(r.plan.spread(arg, of.Shape.With(0, 1)))
+	}
+	values := r.plan.Value(arg).Floats
+	return r.computed(of.Shape[1:].Size(), func(out []float32, row int) {
+		value := values[row%len(values)]
+		for i := range out {
+			out[i] = value
+		}
+	})
+}
+
+// placesInRow finds where a Gather along a later axis takes each element of a row from.
+func placesInRow(n *ir.Node) []int32 {
+	source := &ir.Node{Shape: n.Args[0].Shape.With(0, 1)}
+	return places(&ir.Node{Op: ir.Gather, Axis: n.Axis, Shape: n.Shape.With(0, 1), Args: []*ir.Node{source}},
+		n.Args[1].Data)
+}
+
+func pickInto(out, source []float32, places []int32) {
+	for i, place := range places[:len(out)] {
+		out[i] = source[place]
+	}
+}
+
+func floorInto(out, source []float32) {
+	for i, value := range source[:len(out)] {
+		out[i] = float32(math.Floor(float64(value)))
+	}
+}
+
+func selectInto(out, conditions, ifTrue, ifFalse []float32) {
+	copy(out, ifFalse)
+	for i, condition := range conditions {
+		if condition != 0 {
+			out[i] = ifTrue[i]
+		}
+	}
+}
+
+// The conversions in these two keep a product from being fused with its sum.
+
+func addScaled(out, sum, values []float32, weight float32) {
+	sum, values = sum[:len(out)], values[:len(out)]
+	for i := range out {
+		out[i] = sum[i] + float32(values[i]*weight)
+	}
+}
+
+func addProducts(out, sum, values, weights []float32) {
+	sum, values, weights = sum[:len(out)], values[:len(out)], weights[:len(out)]
+	for i := range out {
+		out[i] = sum[i] + float32(values[i]*weights[i])
+	}
+}
+
+// greatestOfAll compiles a Greatest of a vector.
+func (p *Plan) greatestOfAll(n *ir.Node) []float32 {
+	source := p.Value(n.Args[0]).Floats
+	out := make([]float32, 1)
+	p.Then(func() {
+		greatest := source[0]
+		for _, value := range source {
+			// Few values are greater, or NaN, so this branch is quicker than taking each maximum.
+			if !(value <= greatest) {
+				greatest = max(greatest, value)
+			}
+		}
+		out[0] = greatest
+	})
+	return out
+}
