@@ -38,7 +38,8 @@ func splitArgument(argument string, networks []string) (name, path string) {
 // The order of the arguments never counts: two networks may have the same shapes.
 func bindFiles(arguments, networks []string) (map[string]string, error) {
 	if len(networks) == 0 && len(arguments) > 1 {
-		return nil, errors.New("the contract has one network, so give one model. To join several, state them under networks")
+		return nil, errors.New("the contract has one network, so give one model. " +
+			"To join several, state them under networks")
 	}
 	name, path := splitArgument(arguments[0], networks)
 	if len(networks) == 0 || len(arguments) == 1 && name == "" && isWholeModel(path, networks) {

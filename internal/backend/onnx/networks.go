@@ -160,11 +160,12 @@ func (c connector) branch(network call, graph *onnxpb.Graph, results []string) (
 	for i, port := range network.outputs {
 		// A branch cannot give a value from outside as it is, and a network's output may be its input.
 		inner := c.newName(port.Name)
-		graph.Node = append(graph.Node, &onnxpb.Node{OpType: new("Identity"), Input: results[i : i+1], Output: []string{inner}})
+		identity := &onnxpb.Node{OpType: new("Identity"), Input: []string{results[i]}, Output: []string{inner}}
+		graph.Node = append(graph.Node, identity)
 		graph.Output = append(graph.Output, onnxfile.ValueInfo(inner, onnxfile.Float32, c.outputs[port.Name].Shape))
 		outer = append(outer, c.newName(port.Name))
 	}
-	condition := c.value(network.due)
-	c.graph.Node = append(c.graph.Node, onnxfile.Conditional(c.newName("if_due"), condition, graph, outer, onnxfile.Zeros))
+	node := onnxfile.Conditional(c.newName("if_due"), c.value(network.due), graph, outer, onnxfile.Zeros)
+	c.graph.Node = append(c.graph.Node, node)
 	return outer
 }

@@ -115,7 +115,8 @@ func (j *joiner) add(part Part, whole *onnxpb.Model) error {
 	var outputs []string
 	for _, output := range part.Outputs {
 		if isInput[output.Name] {
-			return fmt.Errorf("%s has an input and an output that are both called %q: rename one", part.Name, output.Name)
+			const format = "%s has an input and an output that are both called %q: rename one"
+			return fmt.Errorf(format, part.Name, output.Name)
 		}
 		outputs = append(outputs, outer+output.Name)
 		branch.Output = append(branch.Output, output.valueInfo(output.Name))

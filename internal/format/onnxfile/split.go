@@ -97,6 +97,8 @@ func GraphOf(model *onnxpb.Graph, network string, outputs []string) (*onnxpb.Gra
 		return model, outputs
 	}
 	at := slices.IndexFunc(model.Node, func(node *onnxpb.Node) bool { return node.GetName() == network })
-	innerName := func(full string) string { return innerPrefix(network) + strings.TrimPrefix(full, outerPrefix(network)) }
+	innerName := func(full string) string {
+		return innerPrefix(network) + strings.TrimPrefix(full, outerPrefix(network))
+	}
 	return findAttribute(model.Node[at], thenBranch).G, lists.Map(outputs, innerName)
 }

@@ -90,7 +90,8 @@ func (e Expectation) tensorRules() []Rule {
 	var rules []Rule
 	inputs := slices.Clone(e.Inputs)
 	for _, name := range e.Networks {
-		inputs = append(inputs, onnxfile.Tensor{Name: onnxfile.RunPrefix + name, Type: onnxfile.BoolType, Shape: []int64{1}})
+		runs := onnxfile.Tensor{Name: onnxfile.RunPrefix + name, Type: onnxfile.BoolType, Shape: []int64{1}}
+		inputs = append(inputs, runs)
 	}
 	for _, input := range inputs {
 		rules = append(rules, rulesOfTensor("input", input)...)

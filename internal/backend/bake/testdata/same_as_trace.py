@@ -38,7 +38,7 @@ def warm_up(baked: Baked, readings: list[dict[str, Any]]) -> None:
         got = baked.run({**reading, "reset": index == 0, "warm_up": True})
         assert not any(got[name] for name in got if name.startswith("due/"))
         # With guards the robot holds its pose, and without there is no command.
-        held = reading["joint_pos"] if "has_command" in got else np.nan
+        held = readings[0]["joint_pos"] if "has_command" in got else np.nan
         np.testing.assert_allclose(got["command/position"][0], held, atol=1e-6)
 
 

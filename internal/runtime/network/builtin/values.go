@@ -57,7 +57,8 @@ func (c *compiler) input(tensor onnxfile.Tensor) *ir.Node {
 	floats := make([]float32, len(tensor.Integers))
 	// The step must not keep the whole compiler alive.
 	executor := c.Executor
-	inexact := fmt.Errorf("the input %.60q has a value beyond 2^24, which the built-in executor would round", tensor.Name)
+	const cause = "the input %.60q has a value beyond 2^24, which the built-in executor would round"
+	inexact := fmt.Errorf(cause, tensor.Name)
 	c.plan.Then(func() {
 		for i, value := range tensor.Integers {
 			floats[i] = float32(value)
