@@ -172,6 +172,8 @@ func unchangedOperand(op Op, args []*Node) *Node {
 		return args[1]
 	case op == Select && is(0, 0):
 		return args[2]
+	case op == Not && args[0].Op == Not:
+		return args[0].Args[0]
 	}
 	return nil
 }

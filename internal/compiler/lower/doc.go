@@ -30,7 +30,8 @@
 // A [Layout] records what each element of the input means.
 //
 // A delay line (delayline.go) is a slot that holds the last few values of a vector. Histories, delays, the fed-back
-// action, filters, recurrent state and the contract's own state are all delay lines.
+// action, filters, recurrent state and the contract's own state are all delay lines. Histories are in history.go
+// and warmup.go, the functions that look back in recall.go, and statistics in normalizer.go.
 //
 // # Networks
 //

@@ -97,13 +97,13 @@ func (s *scope) runFirst(n *network, name string) {
 	}
 	at := slices.Index(s.readers, n)
 	if at >= 0 {
-		hint := fmt.Sprintf("for its value on the tick before, read a state whose update is %q, "+
-			`with when: "after_read"`, name)
-		chain := strings.Join(contract.Names(s.readers[at:]), ", which waits for ")
+		hint := fmt.Sprintf("for its value on the tick before, write past(%s, 1, zeros(SIZE))", name)
 		if at == len(s.readers)-1 {
 			s.failWith(hint, finding.NetworkTiming, "%s is not known until %s has run", name, n.Name)
 		}
-		s.failWith(hint, finding.NetworkTiming, "%s waits for itself: %s, which reads %s", n.Name, chain, name)
+		others := strings.Join(contract.Names(s.readers[at+1:]), ", which reads ")
+		s.failWith(hint, finding.NetworkTiming,
+			"no network can run first: %s reads %s, which reads %s", n.Name, others, name)
 	}
 	s.lowerNetwork(n)
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -160,7 +161,7 @@ func (l *lowering) outputsFrom() phase {
 // outputIsTooEarly reports an input of the sole network that reads one of its outputs.
 func (s *scope) outputIsTooEarly(name string) {
 	hint := "if another network gives it, state both under networks. " +
-		`For its value on the tick before, read a state with when: "after_read"`
+		fmt.Sprintf("For its value on the tick before, write past(%s, 1, zeros(SIZE))", name)
 	if name == outputPrefix+s.Contract.Action.Output {
 		hint = "for the action of the tick before, use previous_action"
 	}
