@@ -111,7 +111,7 @@ func (all *Constants) addShapes(controller *lower.Controller) {
 	c := controller.Contract
 	var cameras, inputs, outputs Table
 	for _, camera := range c.Cameras {
-		cameras = append(cameras, Row{camera.Name, []int64{camera.Height, camera.Width, 3}})
+		cameras = append(cameras, Row{camera.Name, contract.CameraShape(camera)})
 	}
 	for _, input := range controller.Inputs {
 		inputs = append(inputs, Row{input.Name, input.Shape})

@@ -138,6 +138,12 @@ func (g *generator) controllerType(file *jen.File) {
 		for _, slot := range g.code.Slots {
 			fields.Id(g.names[slot]).Add(arrayType(slot))
 		}
+		if g.code.Scratch != nil {
+			fields.Add(commentLines("The rest is scratch space, which Go would allocate anew if it were local."))
+		}
+		for _, array := range g.code.Scratch {
+			fields.Id(g.names[array]).Add(arrayType(array))
+		}
 	}).Line()
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -111,7 +112,7 @@ func newGenerator(request *emit.Request) *generator {
 	for _, stage := range request.Program.Stages() {
 		fields.Take(unexported(stage.Name()))
 	}
-	for _, slot := range g.code.Slots {
+	for _, slot := range slices.Concat(g.code.Slots, g.code.Scratch) {
 		g.names[slot] = fields.Take(unexported(slot.Name))
 	}
 	for _, stage := range request.Program.Stages() {

@@ -24,10 +24,10 @@ func (g *generator) newFunction(params ...string) *function {
 }
 
 func (f *function) array(array *loops.Array) *jen.Statement {
-	switch array.Role {
-	case loops.Slot:
+	switch {
+	case array.Role == loops.Slot, slices.Contains(f.code.Scratch, array):
 		return jen.Id("c").Dot(f.names[array])
-	case loops.Table:
+	case array.Role == loops.Table:
 		return jen.Id(f.names[array])
 	}
 	code := jen.Id(f.spelling[array][0])
@@ -62,6 +62,9 @@ func (f *function) leading(body []loops.Stmt) (code *jen.Statement, covered int)
 	declare, declares := body[0].(loops.Declare)
 	if !declares {
 		return f.stmt(body[0]), 1
+	}
+	if slices.Contains(f.code.Scratch, declare.Array) {
+		return jen.Null(), 1
 	}
 	f.declare(declare.Array)
 	if both := f.sincos(body); both != nil {

@@ -169,6 +169,8 @@ type Function struct {
 // Program is the code of a whole controller.
 type Program struct {
 	Slots, Tables []*Array
+	// Scratch lists the local arrays that are too large for a stack.
+	Scratch []*Array
 	// SlotArrays gives the one of Slots that holds each slot of the IR.
 	SlotArrays map[*ir.Slot]*Array
 	// Signals has an input for each of the program's signals.

@@ -35,6 +35,7 @@ func Compile(source *ir.Program) *Program {
 	program.Stages[ir.Bind] = all.stage(program.dropUnread(source.Bind))
 	for _, stage := range source.Stages() {
 		program.addTables(program.Stages[stage.ID])
+		program.addScratch(program.Stages[stage.ID])
 	}
 	program.Signals = slices.Clone(program.Stages[ir.Observe].Inputs)
 	for _, port := range source.GuardSignals() {
@@ -86,6 +87,14 @@ func (p *Program) addTables(code *Function) {
 	walk(code.Body, func(at Element, _ bool) {
 		if at.Array.Role == Table && !slices.Contains(p.Tables, at.Array) {
 			p.Tables = append(p.Tables, at.Array)
+		}
+	})
+}
+
+func (p *Program) addScratch(code *Function) {
+	walk(code.Body, func(at Element, _ bool) {
+		if at.Array.Role == Local && at.Array.Size > LargestOnStack && !slices.Contains(p.Scratch, at.Array) {
+			p.Scratch = append(p.Scratch, at.Array)
 		}
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -53,10 +52,7 @@ func (s *sheet) camera(camera *pb.Camera) {
 
 func (s *sheet) pastPictures(image *pb.Image) {
 	views := lists.Map(contract.Views(image), func(view contract.View) string {
-		if view.Age == 0 {
-			return view.Camera + " now"
-		}
-		return fmt.Sprintf("%s at t-%d", view.Camera, view.Age)
+		return view.Camera + " at " + tickText(view.Age)
 	})
 	s.row("pictures", strings.Join(views, ", "))
 	if image.History != nil {
@@ -67,6 +63,13 @@ func (s *sheet) pastPictures(image *pb.Image) {
 		s.row("taken", "on every tick")
 		return
 	}
-	s.rowf("taken", "on the reset tick, and %s ticks before each run, which is every %d ticks",
-		strings.Join(lists.Map(exposures.Leads, strconv.Itoa), " and "), exposures.Interval)
+	s.rowf("taken", "on the reset tick, and at %s of a run at t, which is once in %d ticks",
+		strings.Join(lists.Map(exposures.Leads, tickText), " and "), exposures.Interval)
+}
+
+func tickText(age int) string {
+	if age == 0 {
+		return "t"
+	}
+	return fmt.Sprint("t-", age)
 }
