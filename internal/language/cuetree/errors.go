@@ -27,7 +27,7 @@ func message(err errors.Error) string {
 	if cause := errors.Unwrap(err); cause != nil {
 		return strings.TrimPrefix(fmt.Sprintf(format, args...)+": "+message(errors.Promote(cause, "")), ": ")
 	}
-	return fmt.Sprintf(format, args...)
+	return strings.ReplaceAll(fmt.Sprintf(format, args...), letSuffix, "")
 }
 
 var assignment = regexp.MustCompile(`(?m)^[ \t]*(\w+)[ \t]*=[^=~]`)
@@ -46,8 +46,8 @@ func syntaxFinding(err error, file string, source []byte) finding.List {
 	}
 	f := finding.New(finding.Syntax, "", "%s", message(first)).At(at)
 	lines := bytes.Split(source, []byte("\n"))
-	if at.Line > 0 && at.Line <= len(lines) && bytes.Contains(lines[at.Line-1], []byte("# ")) {
-		f.Hint = "a comment starts with //"
+	if at.Line > 0 && at.Line <= len(lines) {
+		f.Hint = syntaxHint(lines[at.Line-1])
 	}
 	return finding.List{f}
 }
@@ -56,6 +56,7 @@ func syntaxFinding(err error, file string, source []byte) finding.List {
 func (e *evaluator) translate(err error, fallback finding.Position) finding.List {
 	var findings finding.List
 	seen := map[string]bool{}
+	var unequalLists []string
 	for _, cueError := range errors.Errors(err) {
 		text := message(cueError)
 		// Each alternative of a failed disjunction follows as an error of its own. The first of them says enough.
@@ -64,6 +65,10 @@ func (e *evaluator) translate(err error, fallback finding.Position) finding.List
 		}
 		f := e.reword(text).At(fallback)
 		f.Field = fieldPath(cueError.Path())
+		// CUE leaves the indices out of the path of a name that it cannot find.
+		if pos := cueError.Position(); strings.HasSuffix(text, " not found") && pos.Filename() == e.file {
+			f.Field = pathAt(e.syntax, pos)
+		}
 		var own []finding.Position
 		for _, pos := range errors.Positions(cueError) {
 			if at := position(pos); e.usersOwn(at) {
@@ -78,11 +83,16 @@ func (e *evaluator) translate(err error, fallback finding.Position) finding.List
 			f.Hint = "the other value is at " + own[0].String()
 		}
 		// A missing import is one mistake, however often the package is used.
-		if (f.Field == "" || !seen[f.Field]) && (f.Kind != finding.UnknownName || !seen[f.Message]) {
+		isRepeat := f.Field != "" && seen[f.Field] || f.Kind == finding.UnknownName && seen[f.Message]
+		if !isRepeat {
 			findings = append(findings, f)
 		}
 		seen[f.Field], seen[f.Message] = true, true
+		if strings.HasPrefix(text, "incompatible list lengths") {
+			unequalLists = append(unequalLists, f.Field)
+		}
 	}
+	findings = slices.DeleteFunc(findings, func(f *finding.Finding) bool { return isInside(f.Field, unequalLists) })
 	if findings == nil {
 		findings.Add(finding.Invalid, "", "a value matches none of its alternatives").At(fallback)
 	}
@@ -100,7 +110,12 @@ func (e *evaluator) reword(text string) *finding.Finding {
 	}
 	if name, ok := strings.CutSuffix(strings.TrimPrefix(text, "reference "), " not found"); ok {
 		return finding.New(finding.UnknownName, "", "%s is not defined", name).
-			WithHint("text needs double quotes, and a package needs an import")
+			WithHint(e.undefinedHint(strings.Trim(name, `"`)))
+	}
+	for _, known := range rewordings {
+		if strings.Contains(text, known.text) {
+			return finding.New(finding.Invalid, "", "%s", known.message).WithHint(known.hint)
+		}
 	}
 	if values, ok := strings.CutPrefix(text, "conflicting values "); ok {
 		values, _, _ = strings.Cut(values, " (mismatched types")
@@ -112,6 +127,11 @@ func (e *evaluator) reword(text string) *finding.Finding {
 			WithHint("scale a term with & {scale: 0.05}, or write a formula")
 	}
 	return finding.New(finding.Invalid, "", "%.300s", text)
+}
+
+// isInside reports whether a path is that of an item of some lists, or of a part of one.
+func isInside(path string, lists []string) bool {
+	return slices.ContainsFunc(lists, func(list string) bool { return strings.HasPrefix(path, list+"[") })
 }
 
 func fieldPath(selectors []string) string {

@@ -60,11 +60,11 @@ func evaluate(name string, source []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluator{file: name, importer: im}
+	e := &evaluator{file: name, syntax: file, importer: im}
 	value := im.cue.BuildInstance(instance)
 	start := finding.Position{File: name, Line: 1, Column: 1}
 	if err := value.Validate(); err != nil {
-		return nil, e.translate(err, start)
+		return nil, e.blame(e.translate(err, start))
 	}
 	root := &Node{Position: start}
 	e.fill(root, value, 0)
@@ -72,7 +72,18 @@ func evaluate(name string, source []byte) (*Node, error) {
 	if robot := value.LookupPath(cue.MakePath(cue.Def(RobotDefinition))); robot.Exists() && len(root.Children) == 0 {
 		e.child(root, RobotDefinition, "robot", robot, 0)
 	}
-	return root, e.findings.OnePerPlace().Err()
+	return root, e.blame(e.findings.OnePerPlace()).Err()
+}
+
+// blame puts a field that refers to itself in the place of the errors that CUE makes of it.
+func (e *evaluator) blame(findings finding.List) finding.List {
+	if findings == nil {
+		return nil
+	}
+	if causes := selfReferences(e.syntax); causes != nil {
+		return causes
+	}
+	return findings
 }
 
 // markReferenced marks the top-level fields that another declaration of the file refers to.
@@ -104,6 +115,7 @@ func markReferenced(root *Node, file *ast.File) {
 
 type evaluator struct {
 	file     string
+	syntax   *ast.File
 	importer *importer
 	nodes    int
 	text     int

@@ -12,6 +12,7 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/parser"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
@@ -45,6 +46,10 @@ func read(name string) ([]byte, error) {
 
 func parse(name string, source []byte) (*ast.File, error) {
 	file, err := parser.ParseFile(name, source, parser.ParseComments)
+	isOther := func(e errors.Error) bool { return !strings.HasPrefix(message(e), "cannot have both alias and field") }
+	if err != nil && !slices.ContainsFunc(errors.Errors(err), isOther) {
+		err = separateLets(file)
+	}
 	if err != nil {
 		return nil, syntaxFinding(err, name, source)
 	}
@@ -72,9 +77,7 @@ func (im *importer) instance(importPath string, files []*ast.File) (*build.Insta
 	instance := im.build.NewInstance("", nil)
 	instance.ImportPath = importPath
 	for _, file := range files {
-		if err := instance.AddSyntax(file); err != nil {
-			return nil, syntaxFinding(err, file.Filename, nil)
-		}
+		// An import that names no package is a mistake, even if it is not used.
 		for spec := range file.ImportSpecs() {
 			imported, err := im.load(spec)
 			if err != nil {
@@ -83,6 +86,10 @@ func (im *importer) instance(importPath string, files []*ast.File) (*build.Insta
 			if imported != nil && !slices.Contains(instance.Imports, imported) {
 				instance.Imports = append(instance.Imports, imported)
 			}
+		}
+		dropUnused(file)
+		if err := instance.AddSyntax(file); err != nil {
+			return nil, syntaxFinding(err, file.Filename, nil)
 		}
 	}
 	return instance, nil

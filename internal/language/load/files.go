@@ -25,7 +25,12 @@ func (l *Loaded) readContract(path string) (*cuetree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return root, spec.Definition("#Contract").Check(root).Err()
+	findings := spec.Definition("#Contract").Check(root)
+	if findings == nil && root.Get("inputs") == nil && len(root.Get("networks").Items()) == 0 {
+		findings.Add(finding.TermSet, "inputs", "not stated: what does the network take?").At(root.Position).
+			WithHint(`write inputs: TENSOR: terms: [...] or, for several networks, networks: NAME: inputs: ...`)
+	}
+	return root, findings.Err()
 }
 
 func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {

@@ -108,7 +108,6 @@ var mistakes = []mistake{
 	{name: "tensors that differ only in punctuation", old: "inputs: reference", new: "inputs: obs_"},
 	{name: "misspelt import", old: `"lockstep.cue/term"`, new: `term "lockstep.cue/terms"`},
 	{name: "no import", old: "\t\"lockstep.cue/term\"\n", new: "", at: "#BaseAngVel"},
-	{name: "unused import", old: `"lockstep.cue/term"`, new: `"lockstep.cue/term", "lockstep.cue/robot/go1"`},
 	{name: "zero in degrees", old: "sign: {left_knee_joint: -1}", new: "zero: left_knee_joint: 90"},
 	{name: "period for a rate", old: "control_hz: 50", new: "control_hz: 0.02"},
 	{name: "steps on a term without any", old: "scale: 0.2}", new: "steps: [1, 2]}"},

@@ -13,6 +13,9 @@ import (
 // descriptive lists the schema's free texts, whose names are as likely to be those of a note.
 var descriptive = []string{"name", "description", "method"}
 
+// everyday lists the schema's names that are as likely to be those of a helper which holds something else.
+var everyday = []string{"groups", "networks", "switches", "playback", "normalize", "formulas", "loop", "velocities"}
+
 // strayFields reports the top-level fields that would be ignored, though they look as if they were meant to count.
 // Any other is a helper. own is the field that is read, "contract" or "deployment", and options is what it may hold.
 func strayFields(file *cuetree.Node, own string, options spec.Options) (findings finding.List) {
@@ -24,6 +27,7 @@ func strayFields(file *cuetree.Node, own string, options spec.Options) (findings
 		}
 		switch {
 		case field.Key == own || field.Key == "extends":
+		case slices.Contains(everyday, field.Key) && !isSection(field, options):
 		case options[0].Field(field.Key) != nil:
 			refuse("is outside the "+own+", where it has no effect", "move it inside.")
 		case field.Referenced || slices.Contains(descriptive, field.Key):
@@ -36,6 +40,12 @@ func strayFields(file *cuetree.Node, own string, options spec.Options) (findings
 		}
 	}
 	return findings
+}
+
+// isSection reports whether nothing uses a field, and it would be valid inside the contract as it stands.
+func isSection(field *cuetree.Node, options spec.Options) bool {
+	section := options[0].Field(field.Key)
+	return section != nil && !field.Referenced && section.Options.Check(field) == nil
 }
 
 // place is where a field belongs.
@@ -58,7 +68,9 @@ func placesInAContract() []place {
 			path = append(slices.Clone(path), "NAME")
 		}
 		for _, field := range section.Fields {
-			places = append(places, place{field, append(slices.Clone(path), field.Name)})
+			if !slices.Contains(everyday, field.Name) {
+				places = append(places, place{field, append(slices.Clone(path), field.Name)})
+			}
 		}
 	}
 	return places
@@ -82,7 +94,7 @@ func likelyPlace(field *cuetree.Node, places []place) *place {
 // couldHold reports whether a value would be valid in a place. What is inside a struct or a list may have mistakes.
 func couldHold(options spec.Options, value *cuetree.Node) bool {
 	if value.Is(cuetree.Struct) || value.Is(cuetree.List) {
-		return slices.ContainsFunc(options, func(t *spec.Type) bool { return t.Kind == value.Kind })
+		return options.HasKind(value.Kind)
 	}
 	return options.Check(value) == nil
 }

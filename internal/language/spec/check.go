@@ -40,13 +40,30 @@ func (o Options) check(node *cuetree.Node, fault finding.Kind) finding.List {
 	if candidates == 1 {
 		return inside
 	}
-	f := node.Finding(fault, "must be %s, not %s", o, Show(node))
-	if nearest := finding.Nearest(node.Text, words); nearest != "" {
-		f.Hint = finding.Suggest(node.Text, words)
-	} else if node.Kind == cuetree.List && slices.ContainsFunc(o, (*Type).isMap) {
-		f.Hint = `joints go by name, never by index: write {"name or pattern": value}`
+	return finding.List{node.Finding(fault, "must be %s, not %s", o, Show(node)).WithHint(o.hint(node, words))}
+}
+
+// hint advises on a value that is none of the options. words are the strings among them.
+func (o Options) hint(node *cuetree.Node, words []string) string {
+	isList := node.Kind == cuetree.List
+	switch {
+	case finding.Nearest(node.Text, words) != "":
+		return finding.Suggest(node.Text, words)
+	case isList && len(o) == 1 && o[0].isMap() && o[0].Element.HasKind(cuetree.Struct):
+		return "each goes under its name: write {name: {...}}"
+	case isList && slices.ContainsFunc(o, (*Type).isMap):
+		return `joints go by name, never by index: write {"name or pattern": value}`
+	case isList && node.Key == "" && !o.HasKind(cuetree.List):
+		return cuetree.JoinLists
+	case node.Kind == cuetree.Struct && len(o) == 1 && o[0].Kind == cuetree.List:
+		return "a list of one still needs its square brackets"
 	}
-	return finding.List{f}
+	return ""
+}
+
+// HasKind reports whether some option is of a kind.
+func (o Options) HasKind(kind cuetree.Kind) bool {
+	return slices.ContainsFunc(o, func(t *Type) bool { return t.Kind == kind })
 }
 
 func (t *Type) isMap() bool { return t.Kind == cuetree.Struct && t.Element != nil }

@@ -56,7 +56,8 @@ func (t *Type) overlayFields(base, over *cuetree.Node) *cuetree.Node {
 // ReplacesWhole reports whether a field is a per-joint map of the policy that may leave joints out. To leave one out
 // is then a statement, such as "no clip here", and merging would change the fingerprint of a stored overlay.
 func (t *Type) ReplacesWhole(field string) bool {
-	return t.Name == "#Command" || t.Name == "#Action" && (field == "clip" || field == "target_clip")
+	isClip := t.Name == "#Action" && (field == "clip" || field == "target_clip")
+	return t.Name == "#Command" || t.Name == "#StageFormulas" || isClip
 }
 
 // PerJoint returns what an entry of a per-joint map may be, or nil if the value is no such map.
