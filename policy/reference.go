@@ -23,7 +23,8 @@ type player struct {
 	hasReference bool
 	// isAligned tells that the stage ran on the episode's first tick.
 	isAligned bool
-	// unchecked holds the signals that the clip gives, if Observe does not check on every tick what aligning them takes.
+	// unchecked holds the clip's signals if, on some ticks, Observe does not check the robot's that align them.
+	// They are blanked when the alignment fails, so that a stale reference is never observed.
 	unchecked State
 }
 

@@ -21,6 +21,11 @@ func (v *validator) reference() {
 	}
 	v.stated(reference.Align, finding.Anchor, "reference.align",
 		"is the reference turned to the robot's heading at a reset?")
+	position := ByName(v.c.Signals)[RefAnchorPos]
+	isShifted := position != nil && followsModel(v.c, position) && IsAligned(v.c, position)
+	if isShifted && ModelSource(v.c, RefAnchorQuat) == nil {
+		v.Add(finding.Anchor, "reference.from_model", "the alignment needs anchor_quat too")
+	}
 	for _, input := range reference.Priming {
 		if ByName(v.c.Inputs)[input.Name] == nil || len(input.Values) != 1 {
 			v.Add(finding.UnknownName, finding.Path("reference.priming", input.Name),
@@ -44,8 +49,8 @@ func (v *validator) alignedAs(signal *pb.Signal) {
 		v.Add(finding.Invalid, field, `has no effect: the reference has align: "none"`).WithHint("remove it")
 	case signal.AlignedAs == pb.Signal_UNCHANGED:
 	case signal.Type == pb.Signal_QUATERNION:
-		v.Add(finding.Anchor, field, "a quaternion is rotated with the reference, and is no %s", Word(signal.AlignedAs)).
-			WithHint("remove aligned_as")
+		v.Add(finding.Anchor, field, "a quaternion is rotated with the reference, and is no %s",
+			Word(signal.AlignedAs)).WithHint("remove aligned_as")
 	case !holdsVectors(signal):
 		v.Add(finding.Anchor, field, "the array's %d elements are not vectors of three", Size(signal.Shape))
 	}

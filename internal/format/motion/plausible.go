@@ -102,7 +102,8 @@ func (c *Clip) noteLap(joints []string, speed float64, target *Target) {
 	if angle := start.AngleTo(end); angle > turnJump {
 		c.Note("the orientation of %s jumps by %.0f° at the seam", body, spatial.Degrees(angle))
 	}
-	if height := c.values[body+contract.PosSuffixes[2]]; height != nil && math.Abs(height[0]-height[last]) > heightJump {
+	height := c.values[body+contract.PosSuffixes[2]]
+	if height != nil && math.Abs(height[0]-height[last]) > heightJump {
 		c.Note("the height of %s jumps by %.2g m at the seam", body, math.Abs(height[0]-height[last]))
 	}
 }

@@ -1,9 +1,14 @@
 package load
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // player is nil if the contract can play no clip.
@@ -41,10 +46,21 @@ func (l *Loaded) clipRefusal() finding.List {
 }
 
 // unaligned reports the signals that would be left behind when the reference is turned. A contract that says nothing
-// of playback may never be given a clip, and is asked only when it is.
+// of playback may never be given a clip, and is asked only when it is. One that has a reference in its model and says
+// nothing of its signals' alignment has been trained as it stands, and so gets unalignedNotes.
 func (l *Loaded) unaligned() finding.List {
-	if l.Contract.Playback != nil {
+	statesAlignment := func(signal *pb.Signal) bool { return signal.AlignedAs != pb.Signal_ALIGNED_AS_UNSTATED }
+	switch {
+	case l.Contract.Playback != nil:
 		return l.clipRefusal()
+	case slices.ContainsFunc(l.Contract.Signals, statesAlignment):
+		return contract.ModelAlignmentGaps(l.Contract)
 	}
-	return contract.ModelAlignmentGaps(l.Contract)
+	return nil
+}
+
+func (l *Loaded) unalignedNotes() []string {
+	return lists.MapOrNil(contract.ModelAlignmentGaps(l.Contract), func(gap *finding.Finding) string {
+		return fmt.Sprintf("%s: %s (%s). Until then it is not aligned", gap.Field, gap.Message, gap.Hint)
+	})
 }

@@ -30,7 +30,8 @@ func (r *resolver) replaceableSignals(own *node) {
 			continue
 		}
 		r.checkStandardSignal(stated, standard)
-		r.c.Signals = slices.DeleteFunc(r.c.Signals, func(signal *pb.Signal) bool { return signal.Name == standard.Key })
+		isPartial := func(signal *pb.Signal) bool { return signal.Name == standard.Key }
+		r.c.Signals = slices.DeleteFunc(r.c.Signals, isPartial)
 		r.c.Signals = append(r.c.Signals, r.signal(spec.Definition("#Signal").Overlay(standard, stated)))
 	}
 	slices.SortFunc(r.c.Signals, func(a, b *pb.Signal) int { return cmp.Compare(a.Name, b.Name) })

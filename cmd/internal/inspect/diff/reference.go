@@ -44,7 +44,8 @@ func (d *differ) playback() {
 	}
 	if (older.Loop == nil) != (newer.Loop == nil) {
 		d.add(finding.Lookahead, Behavior, p.field("loop"), "",
-			"the clip %s loops: the policy sees other frames once it looks past the end", comesOrGoes(newer.Loop != nil))
+			"the clip %s loops: the policy sees other frames once it looks past the end",
+			comesOrGoes(newer.Loop != nil))
 	} else if older.Loop != nil {
 		d.fields(older.Loop, newer.Loop, p.field("loop"), "").rest()
 	}

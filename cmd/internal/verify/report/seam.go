@@ -25,7 +25,8 @@ func (m *meter) crossSeam(now reference) {
 		now.anchorQuat == nil {
 		return
 	}
-	turn := math.Remainder(spatial.Quaternion(before.anchorQuat).Yaw()-spatial.Quaternion(now.anchorQuat).Yaw(), 2*math.Pi)
+	turn := spatial.Quaternion(before.anchorQuat).Yaw() - spatial.Quaternion(now.anchorQuat).Yaw()
+	turn = math.Remainder(turn, 2*math.Pi)
 	jumped := math.Abs(turn) > fastestTurn*m.header.Dt
 	back := spatial.Pose{Quat: spatial.FromYaw(turn)}
 	if before.anchorPos != nil && now.anchorPos != nil {

@@ -85,11 +85,23 @@ func isPose(port *ir.Port) bool {
 	return port.Name == contract.JointPos || port.Name == "ref."+contract.JointPos
 }
 
+// restingPosition is a joint's default, or the middle of its limits if the contract has none.
+func restingPosition(joint *pb.Joint) float64 {
+	low, high := contract.Bounds(joint.Limits)
+	switch {
+	case !joint.Q0Unknown:
+		return joint.Q0
+	case math.IsInf(high-low, 0):
+		return min(max(0, low), high)
+	}
+	return (low + high) / 2
+}
+
 // standing is level and at rest in the default pose.
 func (g *generator) standing() stimulus {
 	signals := g.signals(func(port *ir.Port, row []float64) {
 		if isPose(port) {
-			g.setPose(port, row, (*pb.Joint).GetQ0)
+			g.setPose(port, row, restingPosition)
 		} else if g.signal(port).Type == pb.Signal_QUATERNION {
 			g.setQuaternion(row, spatial.Identity())
 		}
@@ -115,7 +127,7 @@ func (g *generator) movingSignals() values {
 		if isPose(port) {
 			g.setPose(port, row, func(joint *pb.Joint) float64 {
 				low, high := contract.Bounds(joint.Limits)
-				low, high = max(low, joint.Q0-math.Pi), min(high, joint.Q0+math.Pi)
+				low, high = max(low, restingPosition(joint)-math.Pi), min(high, restingPosition(joint)+math.Pi)
 				return short(low + (high-low)*g.random.Float64())
 			})
 		} else if g.signal(port).Type == pb.Signal_QUATERNION {
