@@ -14,8 +14,9 @@ func (v *validator) robot() {
 	robot := v.c.Robot
 	policy, names := v.c.PolicyJoints, Names(robot.Joints)
 	startsWithPolicy := len(policy) <= len(names) && slices.Equal(names[:len(policy)], policy)
-	if len(policy) == 0 {
-		v.Add(finding.JointOrder, "joints", "the policy needs at least one joint")
+	if len(policy)+len(v.c.Action.Joints)+len(v.c.Action.Channels) == 0 {
+		v.Add(finding.JointOrder, "joints", "the policy needs at least one joint").
+			WithHint("list its joints or, if it drives none, state its results under action.channels")
 	} else if len(names) > MaxJoints || len(v.joints) < len(names) || !startsWithPolicy {
 		v.Add(finding.Invalid, "robot.joints",
 			"the robot needs at most %d distinct joints, the policy's first", MaxJoints)

@@ -30,7 +30,7 @@ func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 	robot := l.Contract.Robot.Joints
 	for c, channel := range contract.Channels {
 		formulaOf := func(joint *pb.Joint) string { return *contract.ChannelFormulas(joint.Command)[c] }
-		if slices.ContainsFunc(robot, func(joint *pb.Joint) bool { return formulaOf(joint) == "" }) {
+		if len(robot) == 0 || slices.Contains(lists.Map(robot, formulaOf), "") {
 			continue
 		}
 		l.attempt(func() {

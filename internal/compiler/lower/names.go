@@ -118,6 +118,7 @@ func robotNames() []builtinName {
 // jointProperty gives a number of each joint. deployed is nil unless the robot's motors may have their own.
 func jointProperty(name, unit string, trained func(*pb.Joint) *float64, deployed func(*pb.Motor) *float64) getter {
 	return func(s *scope, joints []string) value {
+		s.needJoints(name, joints)
 		known := func(joint *pb.Joint) float64 {
 			if trained(joint) == nil {
 				s.fail(finding.MetadataGap, "the formula needs %s, which is not known for %q", name, joint.Name)
@@ -251,6 +252,9 @@ func (s *scope) sensorsNow() *sensors {
 func (s *scope) signal(from *sensors, name string, joints []string) value {
 	signal := s.signals[name]
 	s.refusePrivileged(signal, s.field)
+	if signal.Type == pb.Signal_PER_JOINT {
+		s.needJoints(name, joints)
+	}
 	if signal.PerBody {
 		s.usesBodies = true
 		return s.perBodySignal(from, signal, s.bodies)
@@ -278,6 +282,9 @@ func (s *scope) signal(from *sensors, name string, joints []string) value {
 }
 
 func (s *scope) constant(c *pb.Constant, joints []string) value {
+	if c.PerJoint {
+		s.needJoints(c.Name, s.Contract.PolicyJoints)
+	}
 	s.Used[c.Name] = true
 	v := value{node: ir.Named(s.b.Floats(c.Values...), c.Name), sums: constantSums(c.Values...)}
 	if c.PerJoint {

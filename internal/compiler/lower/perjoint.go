@@ -57,6 +57,14 @@ func (s *scope) forJoints(text, what string) *ir.Node {
 	return s.b.Flatten(v.node)
 }
 
+// needJoints refuses a per-joint name in a formula that covers no joints.
+func (s *scope) needJoints(name string, joints []string) {
+	if len(joints) == 0 {
+		s.failWith("list them in joints, or pick one as in "+name+".NAME", finding.JointOrder,
+			"%s has a value for each joint, and the policy has no joints", name)
+	}
+}
+
 // onPositionJoints zeroes the elements of velocity and torque joints, whose targets are not positions.
 func (l *lowering) onPositionJoints(n *ir.Node, joints []string) *ir.Node {
 	return l.b.Apply(ir.Mul, n, l.inMode(pb.Joint_POSITION, joints))

@@ -13,13 +13,14 @@ import (
 // output is empty for one that the action or a recurrent input implies.
 func (w *Writer) output(output *pb.Output) Struct {
 	action := w.contract.Action
-	driven := int64(len(action.GetJoints()))
+	driven := int64(len(contract.ActionSlots(action)))
 	var implied []*pb.Output
 	// Among several networks, the action's output is stated, so that each network has one.
 	if chunk := action.GetChunk(); chunk != nil && w.contract.Networks == nil {
 		implied = []*pb.Output{{Name: action.Output, Shape: []int64{1, chunk.Horizon, driven}}}
 	} else if w.contract.Networks == nil {
-		implied = []*pb.Output{{Name: action.GetOutput(), Shape: []int64{1, driven}, PerJoint: true}}
+		implied = []*pb.Output{{Name: action.GetOutput(), Shape: []int64{1, driven}}}
+		implied[0].PerJoint = len(action.GetEmptyColumns()) == 0
 	}
 	for _, link := range w.contract.Recurrent {
 		implied = append(implied, &pb.Output{Name: link.Output, Shape: link.Shape})

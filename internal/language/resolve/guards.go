@@ -34,6 +34,11 @@ func (r *resolver) guards(stop, limits *node) {
 		}
 		return
 	}
+	if len(r.c.Robot.Joints) == 0 {
+		r.refuse(stop, finding.Invalid, "the guards watch and stop joints, and the robot has none").
+			WithHint("remove it, and stop the robot in the program that follows action.channels")
+		return
+	}
 	guards := &pb.Guards{
 		StateAgeSeconds:    stated(limits.Get("state_age_seconds"), usualStateAge),
 		MissedDeadlines:    int64(min(stated(limits.Get("missed_deadlines"), usualMisses), math.MaxInt32)),

@@ -95,6 +95,15 @@ func RollPitchYaw(angles [3]float64) []float64 {
 
 func (r *resolver) actuators(actuators *node) {
 	joints := contract.Names(r.c.Robot.Joints)
+	if len(joints) == 0 {
+		r.idle(actuators, finding.Gains, "the robot has no joints")
+		return
+	}
+	if actuators == nil {
+		r.Add(finding.Gains, "actuators", "not stated: what are the joints' gains and torque limits?").
+			WithHint(`write actuators: {q0: ..., kp: ..., kd: ..., effort: ...}. Each may be "unknown"`)
+		return
+	}
 	field := func(name string, kind finding.Kind) []*node {
 		return r.perJoint(actuators.Get(name), "actuators."+name, kind, joints, everyJoint)
 	}

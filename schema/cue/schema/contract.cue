@@ -9,12 +9,12 @@ package schema
 	description?: string
 	// The robot: joints, bodies and hardware conventions.
 	robot!: #Robot
-	// The policy's joints, by name, in the order that the network was trained with. May be a subset of the robot's.
+	// The policy's joints, by name, in the order that the network was trained with. May be a subset of the robot's, or empty. "-" marks an element that stands for no joint.
 	joints!: [...string] @fault(joint-order)
 	// The control rate, other rates, and how far ahead the policy sees the reference motion.
 	time!: #Time @fault(rate)
-	// Default pose, gains and torque limits, for every joint of the robot.
-	actuators!: #Actuators
+	// Default pose, gains and torque limits, for every joint of the robot. Required, unless it has no joints.
+	actuators?: #Actuators
 	// Further signals that your program supplies, or changes to the standard signals, by name.
 	signals?: [string]: #Signal
 	// Named numbers for formulas: one number, a list, or a map over the policy's joints.

@@ -12,7 +12,7 @@ package schema
 	anchor?: string @fault(anchor)
 	// The order in which the hardware reports quaternions. Required for a floating base. It may be "unknown" as long as `motors` is not stated.
 	quaternion?: "wxyz" | "xyzw" | "unknown" @fault(quat-order)
-	// The joints, by name. Their order here means nothing.
+	// The joints, by name. Their order here means nothing. There may be none, if the policy only gives `action.channels`.
 	joints!: [string]: #Joint
 	// Every joint, by name, in the hardware's order. It is needed, here or in the deployment, to generate a controller for the real robot.
 	motors?: [...string] @fault(joint-order)
