@@ -1,5 +1,5 @@
 // LimX's TRON1 on wheels (tron1-rl-deploy-python, commit 08b1f11): an encoder of the last ten frames, and a policy.
-// The source's own files call both inputs mlp_input and both outputs mlp_output. To stamp those, use these names.
+// The source's own files call both inputs mlp_input and both outputs mlp_output. To stamp them, rename the tensors here.
 import (
 	"lockstep.cue/schema"
 	"lockstep.cue/term"

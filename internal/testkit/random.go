@@ -191,6 +191,7 @@ func RandomContract(random *rand.Rand) string {
 		"state":  a.state(),
 	}
 	a.stop(deployment, c["action"].(object), mode)
+	a.completeAction(c, driven)
 	a.maybe(c, "recurrent", object{"memory": object{"from": "next_memory", "shape": []int{1, 1 + a.IntN(3)}}})
 	a.typedInputs(c)
 	if a.IntN(3) == 0 {

@@ -74,8 +74,9 @@ func (a author) delayOrRows(action object) {
 	}
 }
 
-// deployAction adds what the deployment says of the action. It follows stop.
-func (a author) deployAction(deployment, action object) {
+// completeAction adds the features of the action that also touch other sections of a contract.
+func (a author) completeAction(c object, driven []string) {
+	action, deployment := c["action"].(object), c["deployment"].(object)
 	if action["delay"] != nil {
 		deployment["action_delay"] = oneOf(a.Rand, "added", "omitted")
 	}
@@ -83,9 +84,56 @@ func (a author) deployAction(deployment, action object) {
 		start := func() any { return oneOf[any](a.Rand, "q0", "measured", a.number()) }
 		deployment["publish_ema_initial"] = a.perJoint(a.some(a.all), start)
 	}
+	if a.IntN(4) == 0 {
+		ends := oneOf(a.Rand, [2]string{"min", "max"}, [2]string{"q01", "q99"})
+		statistics := object{ends[0]: object{"otherwise": -a.number()}, ends[1]: object{"otherwise": a.number()}}
+		c["normalization"] = object{"applied_by": "controller", "action": statistics}
+	}
+	var fedBack []object
+	for _, name := range []string{"first", "second"} {
+		for _, term := range c["inputs"].(object)[name].(object)["terms"].([]object) {
+			if term["stage"] != nil {
+				a.maybe(term, "initial", a.number())
+				fedBack = append(fedBack, term)
+			}
+		}
+	}
+	if a.IntN(4) == 0 {
+		a.emptySlot(action, driven, fedBack)
+	} else if action["offset"] != "last_target" && action["measured_at"] != "publish" && a.IntN(3) == 0 {
+		a.chunk(action, fedBack)
+	}
 }
 
-// withEmptySlot puts one somewhere in a list of joints.
-func (a author) withEmptySlot(joints []string) []string {
-	return slices.Insert(slices.Clone(joints), a.IntN(len(joints)+1), "-")
+func (a author) emptySlot(action object, driven []string, fedBack []object) {
+	action["joints"] = slices.Insert(slices.Clone(driven), a.IntN(len(driven)+1), "-")
+	for _, term := range fedBack {
+		if term["joints"] != nil {
+			continue
+		}
+		term["empty_slots"] = a.number()
+		if term["stage"] == "raw" || term["stage"] == "clipped" {
+			term["empty_slots"] = "action"
+		}
+	}
+}
+
+// chunk also takes away what needs the one raw action of a tick.
+func (a author) chunk(action object, fedBack []object) {
+	rows, first := 1+a.IntN(4), a.IntN(2)
+	chunk := object{"horizon": first + rows, "first_row": first, "mode": "queue", "replan_ticks": 1 + a.IntN(rows)}
+	if a.often() {
+		delete(chunk, "replan_ticks")
+		chunk["mode"], chunk["k"], chunk["heaviest"] = "ensemble", a.number(), oneOf(a.Rand, "oldest", "newest")
+	}
+	action["chunk"] = chunk
+	if action["formulas"] != nil {
+		action["formulas"] = object{"scaled": "action.scaled * tanh(command.vx)"}
+	}
+	if action["delay"] != nil {
+		action["delay_initial"] = oneOf(a.Rand, "first", "measured")
+	}
+	for _, term := range fedBack {
+		term["stage"], term["initial"] = "filtered", "measured"
+	}
 }

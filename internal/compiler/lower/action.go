@@ -97,7 +97,7 @@ func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 		s.failWith("read it in action.channels, or read action.row here", finding.ChunkTiming,
 			"the target is known tick by tick, and this formula is computed for a whole chunk at once")
 	case n == nil:
-		s.failWith("for its value on the tick before, read a state", finding.Invalid,
+		s.failWith(`for its value on the tick before, read a state with when: "after_read"`, finding.Invalid,
 			"the %s stage of the action comes after this formula", word)
 	}
 	if s.phase >= commanding && stage >= pb.Feedback_TARGET {

@@ -31,7 +31,7 @@ func (s *scope) previousAction(joints []string) value {
 			"the stage of the fed-back action is not stated")
 	default:
 		const hint = "to make the action late, use action.delay. To build on the last one, use action.formulas. " +
-			`Elsewhere, read a state whose update is "target", with when: "after_read"`
+			"Elsewhere, write past(target, 1, START)"
 		s.failWith(hint, finding.LastAction, "previous_action is known only in a term and in action.formulas")
 	}
 	s.needDrivenJoints()

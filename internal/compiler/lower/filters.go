@@ -92,8 +92,8 @@ func (l *lowering) average(now, last *ir.Node, weight float64) *ir.Node {
 	return l.b.Apply(ir.Add, fromNow, fromLast)
 }
 
-// limitByEffort moves a target as little as will keep the motor law within the effort, which is then
-// gain * target - load. A joint with no gain has no say in its torque, and keeps its target.
+// limitByEffort moves a target as little as will keep the motor law within the effort. The law is then
+// gain * (target - reading) - drag. A joint with no gain has no say in its torque, and keeps its target.
 func (l *lowering) limitByEffort(target *ir.Node, readings *sensors) *ir.Node {
 	const field = "action.limit_by_effort"
 	if l.Contract.Action.LimitByEffort == pb.Action_MEASURED_AT_UNSTATED {
@@ -103,16 +103,23 @@ func (l *lowering) limitByEffort(target *ir.Node, readings *sensors) *ir.Node {
 	kp := l.deployed("kp", joints, (*pb.Joint).GetKp, motorKp)
 	kd := l.deployed("kd", joints, (*pb.Joint).GetKd, motorKd)
 	effort := l.perJoint("effort", joints, (*pb.Joint).GetEffort)
-	gain := b.Apply(ir.Add, kp, b.Apply(ir.Mul, kd, l.inMode(pb.Joint_VELOCITY, joints)))
-	gain = ir.Named(b.Apply(ir.Add, gain, l.inMode(pb.Joint_TORQUE, joints)), "target_gain")
-	spring := b.Apply(ir.Mul, kp, readings.standard(contract.JointPos, field, joints...))
-	damper := b.Apply(ir.Mul, kd, readings.standard(contract.JointVel, field, joints...))
-	load := ir.Named(b.Apply(ir.Add, spring, damper), "load")
+	isWheel := l.inMode(pb.Joint_VELOCITY, joints)
+	wheelGain := b.Apply(ir.Mul, kd, isWheel)
+	gain := b.Apply(ir.Add, b.Apply(ir.Add, kp, wheelGain), l.inMode(pb.Joint_TORQUE, joints))
+	velocity := readings.standard(contract.JointVel, field, joints...)
+	reading := l.measured(readings, field, joints)
+	if !isZero(isWheel) {
+		reading = ir.Named(b.Apply(ir.Add, reading, b.Apply(ir.Mul, velocity, isWheel)), "reading")
+	}
+	drag := ir.Named(b.Apply(ir.Mul, ir.Named(b.Apply(ir.Sub, kd, wheelGain), "drag_gain"), velocity), "drag")
 
 	hasGain := ir.Named(b.Apply(ir.Less, b.Floats(0), gain), "has_gain")
 	divisor := ir.Named(b.Apply(ir.Select, hasGain, gain, b.Floats(1)), "target_gain")
-	lowest := ir.Hinted(b.Apply(ir.Div, b.Apply(ir.Sub, load, effort), divisor), "lowest_within_effort")
-	highest := ir.Hinted(b.Apply(ir.Div, b.Apply(ir.Add, load, effort), divisor), "highest_within_effort")
+	bound := func(op ir.Op, name string) *ir.Node {
+		lead := b.Apply(ir.Div, b.Apply(op, drag, effort), divisor)
+		return ir.Hinted(b.Apply(ir.Add, reading, lead), name+"_within_effort")
+	}
+	lowest, highest := bound(ir.Sub, "lowest"), bound(ir.Add, "highest")
 	limited := b.Apply(ir.Select, hasGain, b.Apply(ir.Min, b.Apply(ir.Max, target, lowest), highest), target)
 	// A joint that moves fast could have its target drawn past the clip.
 	return ir.Named(l.clipTarget(limited), "target_within_effort")

@@ -108,6 +108,7 @@ func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, findi
 		l.lowerAction,
 		l.lowerStateUpdates,
 		l.checkNetworksAreRead,
+		l.checkRowsAreRead,
 		l.findOccasionalSignals,
 		l.checkStatisticsAreUsed,
 		l.lowerGuards,
@@ -172,18 +173,15 @@ type lowering struct {
 	ofTicksAlone   map[*ir.Node]bool
 
 	// Each of these is made when something first needs it.
-	tickSlot        *ir.Slot
-	summedTime      *delayLine
-	publishedTarget *ir.Slot
-	alignment       *alignment
-	frames          map[string]*modelFrame
-	feedbackLines   []feedbackLine
-	pendingState    []*stateVariable
-	memory          memory
+	tickSlot      *ir.Slot
+	summedTime    *delayLine
+	alignment     *alignment
+	frames        map[string]*modelFrame
+	feedbackLines []feedbackLine
+	pendingState  []*stateVariable
+	memory        memory
 
 	action actionStages
-	// takesOutputs tells whether Act takes a new chunk on a tick. It is nil if Act always does.
-	takesOutputs *ir.Node
 	// usesStatistics tells that some formula normalises, and usesFresh that the program needs the stage Publish.
 	usesStatistics, usesFresh bool
 }

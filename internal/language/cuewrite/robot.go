@@ -20,6 +20,9 @@ func (w *Writer) robot(robot *pb.Robot) Struct {
 		}
 	}
 	fields := w.plain(robot, "fixed_base").With("base", base).With("quaternion", unless(quaternion, ""))
+	if len(robot.Joints) == 0 {
+		fields = fields.With("joints", code("{}"))
+	}
 	if motors := w.contract.Deployment.GetMotors(); len(motors) > 0 {
 		fields = fields.With("motors", lists.Map(motors, (*pb.Motor).GetJoint))
 	}

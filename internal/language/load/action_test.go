@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -83,7 +84,7 @@ func TestEachMistakeInTheActionIsExplained(t *testing.T) {
 	base := testkit.WriteFile(t, "base.cue", twoJoints)
 	var got strings.Builder
 	for _, overlay := range actionMistakes {
-		_, err := load.Open(testkit.WriteFile(t, "x.cue", fmt.Sprintf("extends: %q\ncontract: {%s}", base, overlay)))
+		_, err := load.Contract(testkit.WriteFile(t, "x.cue", fmt.Sprintf("extends: %q\ncontract: {%s}", base, overlay)), "")
 		if err == nil {
 			t.Errorf("%s is accepted", overlay)
 			continue

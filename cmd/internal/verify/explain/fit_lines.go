@@ -180,6 +180,9 @@ func (f *fitter) isStatedScale(joint string, factor float64) bool {
 // otherDefaultPose moves q0 by a factor of some offsets, which shows wherever the contract uses it.
 func (f *fitter) otherDefaultPose(joints []string, offsets []float64, factor float64, count int) {
 	stated := contract.ByName(f.contract().Robot.Joints)
+	if slices.ContainsFunc(joints, func(name string) bool { return stated[name].GetQ0Unknown() }) {
+		return
+	}
 	moved := func(i int) float64 { return plainest(stated[joints[i]].Q0+factor*offsets[i], 1e-7, 0) }
 	change := edit(finding.DefaultPose, count, func(c *pb.Contract) {
 		for i, name := range joints {
@@ -321,8 +324,7 @@ func editTargets(names []string, own kindLines, offsets []float64, inCommand boo
 			switch l := own.lines[i]; {
 			case l == identity:
 			case own.kind == finding.Normalization && statistics[name] != nil && !isRaw && l.slope > 0:
-				statistics[name].Mean = l.slope*statistics[name].Mean + offsets[i]
-				statistics[name].Std *= l.slope
+				stretch(statistics[name], l.slope, offsets[i])
 			case !isRaw || driven[name] == nil || l.slope == 1:
 				faults.Send(joints[name], l.slope, offsets[i])
 			case inCommand:
@@ -336,4 +338,14 @@ func editTargets(names []string, own kindLines, offsets []float64, inCommand boo
 			}
 		}
 	}
+}
+
+// stretch changes statistics so that they restore slope * x + offset where they restored x.
+func stretch(of *pb.Statistics, slope, offset float64) {
+	if of.Range != nil {
+		of.Range = &pb.Range{Min: new(slope*of.Range.GetMin() + offset), Max: new(slope*of.Range.GetMax() + offset)}
+		return
+	}
+	of.Mean = slope*of.Mean + offset
+	of.Std *= slope
 }

@@ -173,7 +173,7 @@ func (f *fitter) jointOrders(g *group, order []int, moves []string, seen map[str
 func (m mixUp) inTarget(g *group, order []int) {
 	action := m.contract().Action
 	if inAction := carried(order, g.labels, contract.Names(action.Joints)); inAction != nil {
-		if action.Chunk == nil && action.FirstColumn == 0 {
+		if action.Chunk == nil && action.FirstColumn == 0 && action.EmptyColumns == nil {
 			m.offerRewiring("in the action", faults.OnInputs(ir.Act, faults.Reordered(inAction...), m.actionTensors()...))
 		}
 		m.offerEdit("in the action", func(c *pb.Contract) {

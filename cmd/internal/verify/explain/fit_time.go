@@ -280,7 +280,7 @@ func (f *fitter) chunks() {
 			heaviest = pb.Chunk_OLDEST
 		}
 		return edit(finding.ChunkWeights, 1, func(c *pb.Contract) {
-			c.Action.Chunk = &pb.Chunk{Horizon: chunk.Horizon, Mode: pb.Chunk_ENSEMBLE}
+			c.Action.Chunk = &pb.Chunk{Horizon: chunk.Horizon, FirstRow: chunk.FirstRow, Mode: pb.Chunk_ENSEMBLE}
 			c.Action.Chunk.K, c.Action.Chunk.Heaviest = math.Abs(k), heaviest
 		}, "predictions are blended with the %s heaviest, and k = %.4g", contract.Word(heaviest), math.Abs(k))
 	}
@@ -294,7 +294,8 @@ func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 	output := tensors[0]
 	for _, first := range []int{-1, 2, 3} {
 		shifted := faults.OnInputs(ir.Act, faults.FromRow(first, int(chunk.Horizon)), tensors...)
-		f.offer(rewire(finding.ChunkTiming, 1, shifted, "each chunk is played from its row %d", first))
+		row := int(chunk.FirstRow) + first
+		f.offer(rewire(finding.ChunkTiming, 1, shifted, "each chunk is played from its row %d", row))
 	}
 	// With several networks, the ticks that have outputs are not those of the chunks.
 	if len(f.contract().Networks) > 0 {
@@ -304,7 +305,7 @@ func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 	intervals := []int{asked}
 	// A log may hold a chunk on every tick, also where it was not taken.
 	if asked == 1 && chunk.Mode == pb.Chunk_QUEUE {
-		intervals = ir.Span(1, int(chunk.Horizon)+1)
+		intervals = ir.Span(1, int(contract.PlayableRows(chunk))+1)
 	}
 	values, _ := f.ticks[0].Numbers("outputs", output)
 	shape := contract.ByName(f.contract().Outputs)[output].Shape
@@ -318,7 +319,8 @@ func (f *fitter) chunkTiming(chunk *pb.Chunk) {
 		if rows == chunk.Horizon {
 			every := strings.TrimPrefix(ticks(interval), "a ")
 			f.offer(edit(kind, 1, func(c *pb.Contract) {
-				c.Action.Chunk = &pb.Chunk{Horizon: rows, Mode: pb.Chunk_QUEUE, ReplanTicks: int64(interval)}
+				c.Action.Chunk = &pb.Chunk{Horizon: rows, FirstRow: chunk.FirstRow, Mode: pb.Chunk_QUEUE}
+				c.Action.Chunk.ReplanTicks = int64(interval)
 			}, "the network runs every %s, and its rows are played in turn", every))
 			continue
 		}

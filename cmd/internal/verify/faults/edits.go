@@ -21,7 +21,8 @@ func parse(format string, args ...any) *formula.Expr {
 	return expr
 }
 
-// inFormulas gives an edit that rewrites the parts of the observation's formulas for which replace gives something.
+// inFormulas gives an edit that rewrites the parts of formulas for which replace gives something, but for those of
+// the joints' commands.
 func inFormulas(replace func(part *formula.Expr) *formula.Expr) func(*pb.Contract) {
 	return func(edited *pb.Contract) {
 		rewrite := func(text *string) { *text = parse("%s", *text).Rewrite(replace).String() }
@@ -30,7 +31,7 @@ func inFormulas(replace func(part *formula.Expr) *formula.Expr) func(*pb.Contrac
 				rewrite(&term.Formula)
 			}
 		}
-		for _, value := range edited.Values {
+		for _, value := range slices.Concat(edited.Values, edited.Action.FromRow, edited.Action.Channels) {
 			rewrite(&value.Formula)
 		}
 		for _, state := range edited.State {

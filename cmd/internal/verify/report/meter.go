@@ -210,10 +210,11 @@ func (m *meter) actionKey() string {
 func (m *meter) actions() {
 	stated := m.contract.Action
 	values := m.numbers(m.outputSize, "outputs", m.actionKey())
+	columns := contract.ActionColumns(stated)
 	rows := max(1, int(stated.Chunk.GetHorizon()))
 	for row := range slices.Chunk(values, max(1, len(values)/rows)) {
-		for _, value := range row[stated.FirstColumn:][:len(stated.Joints)] {
-			m.add(action, value)
+		for _, column := range columns {
+			m.add(action, row[column])
 		}
 	}
 }
