@@ -67,6 +67,7 @@ var lookingBack = map[string][2]string{
 	"past":         {`{name: "p", formula: "past(command.vx, 2, command.vy)"}`, "10|10|1|2|50|50"},
 	"past_truth":   {`{name: "p", formula: "command.vx == 2 || past(command.vx == 2, 1, false)"}`, "0|1|1|0|0|0"},
 	"past_output":  {`{name: "p", formula: "past(outputs.act, 1, zeros(3))[1]"}`, "0|-1|-2|-3|0|-5"},
+	"past_change":  {`{name: "p", formula: "past(sum(abs(action.raw - previous_action)), 1, 0)", stage: "raw"}`, "0|2|2|2|0|10"},
 	"average":      {`{name: "p", formula: "moving_average(3 * command.vx, 3, 0)"}`, "1|3|6|9|5|11"},
 	"at_reset":     {`{name: "p", formula: "at_reset(command.vy)"}`, "10|10|10|10|50|50"},
 	"held":         {`{name: "p", formula: "vec(held(command.vx, tick % 2 == 0), (time - held(time, tick == 1)) / dt)"}`, "1 0|1 0|3 1|3 2|5 0|5 0"},
@@ -119,18 +120,21 @@ func playLookingBack(t *testing.T, rig *testkit.Rig, wants map[string]string) {
 	}
 	for i := range playedTicks {
 		n := float64(i + 1)
-		now := tick{given: values{"command": {n, 10 * n}, "act": {n, -n, 0}}}
+		now := values{"command": {n, 10 * n}, "act": {n, -n, 0}}
 		if i == 0 || i == secondReset {
 			testkit.Must(t, rig.Reset())
 			warmUp(-1)
-			if _, refusal := now.play(t, rig); !strings.Contains(refusal, string(ir.NotWarm)) {
+			if _, refusal := rig.Step(ir.Observe, now); !strings.Contains(refusal, string(ir.NotWarm)) {
 				t.Fatalf("tick %d: with one reading of two, got the refusal %q", i, refusal)
 			}
 			warmUp(-2, -3)
 		} else {
 			warmUp(99) // the episode has begun
 		}
-		got, refusal := now.play(t, rig)
+		got, refusal := rig.Step(ir.Observe, now)
+		if refusal == "" {
+			_, refusal = rig.Step(ir.Act, now)
+		}
 		if refusal != "" {
 			t.Fatalf("tick %d: %s", i, refusal)
 		}

@@ -70,7 +70,11 @@ func (a author) input(driven []string) object {
 	}
 	if input["history"] != nil && a.often() {
 		const formula = "rotate_inverse(root_quat, frames(rotate(root_quat, root_ang_vel)))"
-		input["terms"] = append(terms, object{"name": "seen_from_now", "formula": formula})
+		seen := object{"name": "seen_from_now", "formula": formula}
+		if a.often() {
+			seen["history"] = object{"fill": "before_reset", "skip_ticks": 0, "keep_on_reset": false}
+		}
+		input["terms"] = append(terms, seen)
 	}
 	a.maybe(input, "normalize", a.normalizer())
 	return input

@@ -150,12 +150,30 @@ type Span struct {
 	Text       string
 }
 
+// mostListedFrames is the length up to which each frame of an interleaved history is listed.
+const mostListedFrames = 5
+
 // Spans summarises a tensor. A term is explained where it first appears.
 func (l Layout) Spans() []Span {
+	firstAges := map[*Term]int{}
+	for _, block := range slices.Backward(l.Blocks) {
+		firstAges[block.Term] = block.Age
+	}
+	isLaterFrame := func(b Block) bool {
+		isLong := b.History.GetFrames() > mostListedFrames && b.History.Layout == pb.History_PER_FRAME
+		return isLong && b.Age != firstAges[b.Term]
+	}
 	var spans []Span
 	explained := map[*Term]bool{}
-	for _, run := range runs(l.Blocks, func(a, b Block) bool { return a.Term == b.Term }) {
+	together := func(a, b Block) bool { return a.Term == b.Term || isLaterFrame(a) && isLaterFrame(b) }
+	for _, run := range runs(l.Blocks, together) {
 		first, last := run[0], run[len(run)-1]
+		if isLaterFrame(first) {
+			text := fmt.Sprintf("the same terms in %d more frames (%s ... %s)",
+				first.History.Frames-1, first.When(), last.When())
+			spans = append(spans, Span{first.Offset, last.Offset + last.Width, text})
+			continue
+		}
 		text := first.Name
 		if len(run) > 1 {
 			text += fmt.Sprintf(" (%d x %d: %s ... %s)", len(run), first.Width, first.When(), last.When())

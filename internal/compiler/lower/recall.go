@@ -103,11 +103,7 @@ func (c call) lookBack() int {
 		c.failWith(`for the action use previous_action, and for a signal a state with when: "after_read"`,
 			finding.Invalid, "a reward or a termination is computed between two ticks, so it cannot use %s", c.expr.Text)
 	}
-	followsRate := false
-	contract.EachPart(c.expr.Args[1].String(), c.Contract.Values, func(part *formula.Expr) {
-		followsRate = followsRate || part.Mentions("dt")
-	})
-	if !followsRate {
+	if !c.mentions(c.expr.Args[1], "dt") {
 		c.Used[FixedTicks] = true
 	}
 	return c.wholeNumber(c.expr.Args[1], 1, contract.MaxTicks)
@@ -159,7 +155,7 @@ func (c call) lineOf(x value, fill *ir.Node, depth int) *delayLine {
 
 func (c call) past() value {
 	ticks := c.lookBack()
-	if c.phase < acting && c.needsAct(c.expr.Args[0]) {
+	if c.phase < acting && c.mentions(c.expr.Args[0], "outputs", "action", "target") {
 		return c.pastOfAct(ticks)
 	}
 	x, start := c.recalled(0), c.recalled(2)
@@ -171,13 +167,12 @@ func (c call) past() value {
 	}))
 }
 
-// needsAct reports whether a formula reads an output of a network, or the action.
-func (s *scope) needsAct(e *formula.Expr) (needs bool) {
+// mentions reports whether a formula uses any of some names, itself or through named values.
+func (s *scope) mentions(e *formula.Expr, names ...string) (found bool) {
 	contract.EachPart(e.String(), s.Contract.Values, func(part *formula.Expr) {
-		isLate := slices.Contains([]string{"outputs", "action", "target"}, part.Text)
-		needs = needs || part.Kind == formula.Name && isLate
+		found = found || part.Kind == formula.Name && slices.Contains(names, part.Text)
 	})
-	return needs
+	return found
 }
 
 // pastOfAct is past for a value that this tick does not know yet. As with state, the start fixes its type.
@@ -188,11 +183,16 @@ func (c call) pastOfAct(ticks int) value {
 	}
 	// Which of these the value covers shows only later.
 	c.usesJoints = true
-	what := fmt.Sprintf("%s %q %p", c.expr.Args[0], c.joints, c.feedback)
+	// The action's line must be there before the action is fed back.
+	if c.mentions(c.expr.Args[0], "previous_action") {
+		c.name("previous_action", c.joints)
+	}
+	what := fmt.Sprintf("%s %q %v %p", c.expr.Args[0], c.joints, c.steps, c.feedback)
 	return start.with(c.once(recollection{what, nil, start.node, ticks}, func() *ir.Node {
 		c.checkSize(ticks * start.node.Shape.Size())
 		line := c.newDelayLine("last_"+c.subject(value{}), ticks, c.standIn(start, start))
 		later := c.newScope(c.field, acting).over(c.joints)
+		later.steps, later.bodies, later.feedback = c.steps, c.bodies, c.feedback
 		c.memory.pending = append(c.memory.pending, func() { later.recordLate(c.expr.Args[0], start, line) })
 		return ir.Hinted(c.b.Reshape(line.at(ir.Observe, ticks), start.node.Shape...), "past_"+c.subject(value{}))
 	}))
@@ -208,6 +208,7 @@ func (s *scope) recordLate(e *formula.Expr, start value, line *delayLine) {
 			"for instance", x.width()), finding.HistoryFill, "%s is %s, but its start is %s", e, x, start)
 	}
 	s.sameFrame(x.frame, start.frame)
+	s.sameUnit(x.unit, start.unit)
 	if x.node.DType == ir.Float32 {
 		s.keepFinite(s.Program.Act(), x.node, fmt.Sprintf("%.80s", e))
 	}

@@ -18,6 +18,8 @@ const (
 	shortMemory = 32
 	// extraTicks is how many ticks an episode goes on once its memory is full.
 	extraTicks = 6
+	// mostWholeTicks bounds a long episode that must be recorded whole.
+	mostWholeTicks = 256
 	// mostOutputs bounds the values that the long episode takes from the network.
 	// An ensemble takes a chunk on each tick.
 	mostOutputs = 1 << 22
@@ -29,6 +31,12 @@ func memory(controller *lower.Controller) (ticks, size int) {
 	for _, network := range controller.Contract.Networks {
 		ticks = max(ticks, 2*int(contract.RunInterval(controller.Contract, network.Name)))
 	}
+	// A history shows nothing until it has stopped skipping ticks.
+	for _, input := range controller.Contract.Inputs {
+		for _, term := range input.Terms {
+			ticks = max(ticks, int(term.History.GetSkipTicks())+contract.OldestAge(term.History))
+		}
+	}
 	for _, slot := range controller.Program.Slots {
 		if slot.Lasts {
 			ticks = max(ticks, slot.Shape[0])
@@ -36,6 +44,13 @@ func memory(controller *lower.Controller) (ticks, size int) {
 		}
 	}
 	return ticks, size
+}
+
+// outlivesResets reports whether an episode can see frames of the one before.
+func outlivesResets(controller *lower.Controller) bool {
+	return slices.ContainsFunc(controller.Inputs, func(input lower.Layout) bool {
+		return slices.ContainsFunc(input.Terms, func(term *lower.Term) bool { return term.History.GetKeepOnReset() })
+	})
 }
 
 func hasLongHistory(term *lower.Term) bool { return term.History.GetFrames() > shortMemory }

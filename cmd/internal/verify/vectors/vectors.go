@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -57,12 +58,19 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 		return nil, err
 	}
 	remembered, _ := memory(controller)
-	for _, episode := range g.episodes(remembered) {
+	episodes := g.episodes(remembered)
+	isLong := remembered > shortMemory
+	// Such a memory must be filled on the machine of the other episodes, and before them.
+	if isLong && outlivesResets(controller) {
+		episodes = slices.Insert(episodes, 0, slices.Repeat([]draw{g.moving}, min(remembered+extraTicks, mostWholeTicks)))
+		isLong = false
+	}
+	for _, episode := range episodes {
 		if err := g.play(episode); err != nil {
 			return nil, err
 		}
 	}
-	if remembered > shortMemory {
+	if isLong {
 		if err := g.playLong(remembered + extraTicks); err != nil {
 			return nil, err
 		}
