@@ -8,6 +8,8 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
+const firstTick = "first_tick"
+
 // tick counts the ticks since the reset.
 func (l *lowering) tick(stage ir.StageID) *ir.Node {
 	if l.tickSlot == nil {
@@ -20,9 +22,20 @@ func (l *lowering) tick(stage ir.StageID) *ir.Node {
 func (l *lowering) before(stage ir.StageID, count int) *ir.Node {
 	condition := l.b.Apply(ir.Less, l.tick(stage), l.b.Ints(count))
 	if count == 1 {
-		ir.Named(condition, "first_tick")
+		ir.Named(condition, firstTick)
 	}
 	return condition
+}
+
+// IsFirstTick reports whether a condition is sure to hold on no tick but the reset tick.
+func IsFirstTick(condition *ir.Node) bool {
+	switch condition.Op {
+	case ir.And:
+		return slices.ContainsFunc(condition.Args, IsFirstTick)
+	case ir.Or:
+		return IsFirstTick(condition.Args[0]) && IsFirstTick(condition.Args[1])
+	}
+	return condition.Name == firstTick && condition.Op == ir.Less
 }
 
 // delayLine remembers a vector's last few values, oldest first. All state is one: history,

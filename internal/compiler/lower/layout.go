@@ -86,6 +86,19 @@ func (b Block) When() string {
 	return strings.Join(parts, ", ")
 }
 
+// IsZeroOnReset reports whether the term's first frame is sure to be zeros, whatever the signals.
+func (t *Term) IsZeroOnReset() bool {
+	b := ir.NewBuilder()
+	onReset := &ir.Rebuilder{Builder: b, Stage: ir.Observe, Replace: func(n *ir.Node, _ []*ir.Node) *ir.Node {
+		if n.Op == ir.Read && n.Slot.Initial != nil {
+			return b.Const(n.DType, n.Shape, n.Slot.Initial)
+		}
+		return nil
+	}}
+	value, isSplat := onReset.Copy(t.node).Splat()
+	return isSplat && value == 0
+}
+
 // Label names one element of a row.
 func (t *Term) Label(i int) string { return label(t.Labels, i) }
 

@@ -213,8 +213,17 @@ func (s *scope) unknownName(name string) {
 		valid = append(valid, known.Usage)
 	}
 	for _, output := range c.Outputs {
-		_, tensor := contract.SplitTensorName(c, output.Name)
+		network, tensor := contract.SplitTensorName(c, output.Name)
 		valid = append(valid, outputPrefix+tensor)
+		if network != "" {
+			valid = append(valid, outputPrefix+network+"."+tensor)
+		}
+	}
+	// One network's output was written with a dot.
+	if output, isOutput := strings.CutPrefix(name, outputPrefix); isOutput {
+		if network, tensor := contract.SplitTensorName(c, output); network != "" {
+			name = outputPrefix + network + "." + tensor
+		}
 	}
 	for _, named := range c.Action.FromRow {
 		valid = append(valid, actionPrefix+named.Name)

@@ -113,7 +113,7 @@ var Kinds = []Kind{
 	{ID: finding.HistoryFill, list: and(historyFill, pictureFill)},
 	{ID: finding.StaleReset, list: staleReset},
 	{ID: finding.RecurrentState, list: recurrentState},
-	{ID: finding.Delay, list: and(allProbes(delay), pictureDelay)},
+	{ID: finding.Delay, list: and(delay, pictureDelay)},
 	{ID: finding.Rate, list: allProbes(rate)},
 	{ID: finding.Phase, list: phase},
 	{ID: finding.Lookahead, list: together(lookahead, heldAtSeam)},

@@ -42,9 +42,9 @@ func flipInHistories[Choice convention](c *catalogue, what string, a, b Choice, 
 		}
 		c.inAllTerms("the history "+description, flip)
 		if what != "layout" {
-			c.inEachTerm(description, func(term *pb.Term, _ *lower.Term) {
+			c.inEachTerm(description, func(term *pb.Term, known *lower.Term) {
 				// A first frame of zeros fills a history alike either way.
-				if what != "fill" || term.Feedback.GetInitial() != pb.Initial_ZEROS {
+				if what != "fill" || !known.IsZeroOnReset() {
 					flip(term)
 				}
 			})
@@ -152,11 +152,34 @@ func delay(c *catalogue) {
 }
 
 func lateness(c *catalogue) {
-	c.inEachSignal("is a tick late", 0, Delayed(1, Start{}))
+	atReset := signalsOfTheResetTick(c.Controller)
+	for _, port := range c.Program.Observe().Inputs {
+		if !atReset[port.Name] {
+			c.inProgram(port.Name+" is a tick late", OnInputs(ir.Observe, Delayed(1, Start{}), port.Name))
+		}
+	}
 	c.inEachTerm("is not delayed", func(term *pb.Term, _ *lower.Term) { term.Delay = 0 })
 	if len(c.Contract.Action.Joints) > 0 {
 		c.inProgram("the command is a tick late", OnOutputs(ir.Act, Delayed(1, Start{})))
 	}
+}
+
+// signalsOfTheResetTick marks the signals that no later tick reads, and that therefore cannot be late.
+func signalsOfTheResetTick(controller *lower.Controller) map[string]bool {
+	marked := map[string]bool{}
+	if len(controller.Occasional) == 0 {
+		return marked
+	}
+	telling, findings := lower.Lower(controller.Contract, lower.ForLoops, lower.WithSignalsRead)
+	if findings != nil {
+		return marked
+	}
+	for name, slot := range telling.SignalsRead {
+		marked[name] = slices.ContainsFunc(telling.Program.Observe().Writes, func(write ir.Write) bool {
+			return write.Slot == slot && lower.IsFirstTick(write.Value)
+		})
+	}
+	return marked
 }
 
 // wrongAge offers the mistakes of a port that looks back by other ticks than the contract does.
