@@ -108,7 +108,8 @@ func (v *validator) historyStart(history *pb.History, field string) {
 	needsReset := fill == pb.History_BEFORE_RESET || fill == pb.History_ZEROS_THEN_FIRST_FRAME
 	switch {
 	case history.KeepOnReset && needsReset:
-		v.Add(finding.HistoryFill, field+".keep_on_reset", "the fill %q starts the history anew at each reset", Word(fill))
+		v.Add(finding.HistoryFill, field+".keep_on_reset",
+			"the fill %q starts the history anew at each reset", Word(fill))
 	case skips && fill == pb.History_BEFORE_RESET:
 		v.Add(finding.HistoryFill, field+".skip_ticks", "a history that starts before the reset can skip no tick")
 	case skips && history.KeepOnReset && fill == pb.History_FIRST_FRAME:

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -61,15 +60,6 @@ func (l *lowering) newDelayLine(name string, depth int, fill *ir.Node) *delayLin
 
 func (l *lowering) zeros(width int) *ir.Node { return l.b.Floats(make([]float64, width)...) }
 
-// named names a node after the line, in a way that also serves where several lines have one name.
-func (d *delayLine) named(n *ir.Node, format string) *ir.Node {
-	ir.Named(n, fmt.Sprintf(format, d.slot.Name))
-	if d.slot.Hint != "" {
-		ir.Hinted(n, fmt.Sprintf(format, d.slot.Hint))
-	}
-	return n
-}
-
 // past gives one row for each age, in ticks from 1 to the line's depth.
 func (d *delayLine) past(stage ir.StageID, ages ...int) *ir.Node {
 	rows := make([]int, len(ages))
@@ -107,7 +97,7 @@ func (d *delayLine) whole() *ir.Node {
 	if d.startsFilled() {
 		return kept
 	}
-	return d.named(d.filled(ir.Observe, kept), "%s_filled")
+	return ir.Named(d.filled(ir.Observe, kept), d.slot.Name+"_filled")
 }
 
 // at gives the vector of one age.
@@ -119,7 +109,7 @@ func (d *delayLine) push(now *ir.Node) {
 	if depth := d.slot.Shape[0]; depth > 1 {
 		ages := ir.Span(1, depth)
 		slices.Reverse(ages)
-		next = d.named(d.b.Concat(0, d.past(ir.Act, ages...), next), "next_%s")
+		next = ir.Named(d.b.Concat(0, d.past(ir.Act, ages...), next), "next_"+d.slot.Name)
 	}
 	d.Program.Act().Write(d.slot, next)
 }
@@ -157,8 +147,8 @@ func (d *delayLine) framesFromWindow(now *ir.Node, ages []int) *ir.Node {
 	} else {
 		window = b.Concat(0, d.whole(), newest)
 	}
-	d.named(window, "%s_window")
-	next := d.named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_%s")
+	ir.Named(window, name+"_window")
+	next := ir.Named(b.Pick(window, 0, ir.Span(1, depth+1)...), "next_"+name)
 	d.Program.Act().Write(d.slot, next)
 	rows := make([]int, len(ages))
 	for i, age := range ages {

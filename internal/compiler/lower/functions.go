@@ -114,7 +114,8 @@ func elementFunctions() []function {
 		define("ceil(x)", "The smallest whole number not below x.", func(c call) value {
 			return c.elementwise(ir.Neg, c.elementwise(ir.Floor, c.elementwise(ir.Neg, c.numbers(0))))
 		}),
-		define("round(x)", "The nearest whole number. A half goes to the even one, as in NumPy and PyTorch.", call.round),
+		define("round(x)", "The nearest whole number. A half goes to the even one, as in NumPy and PyTorch.",
+			call.round),
 		define("sign(x)", "-1, 0 or 1, as x is below, at or above 0.", call.sign),
 		define("abs(x)", "The absolute value.", func(c call) value { return c.keepingTags(ir.Abs, c.arg(0)) }),
 		define("min(a, b)", "The smaller, element by element.", func(c call) value {

@@ -186,6 +186,10 @@ func (l *lowering) framesOf(frame piece) *ir.Node {
 	}
 	if len(frame.terms) > 1 {
 		r.name = ir.Named(frame.node, "frame").Name
+		// The same frame often has a second history, which does hold this tick.
+		if r.NewestAge > 0 {
+			r.name = "past_" + r.name
+		}
 	}
 	if first.fill != nil {
 		var parts []*ir.Node

@@ -101,7 +101,8 @@ func (c call) subject(x value) string {
 func (c call) lookBack() int {
 	if c.phase == scoring {
 		c.failWith(`for the action use previous_action, and for a signal a state with when: "after_read"`,
-			finding.Invalid, "a reward or a termination is computed between two ticks, so it cannot use %s", c.expr.Text)
+			finding.Invalid, "a reward or a termination is computed between two ticks, so it cannot use %s",
+			c.expr.Text)
 	}
 	if !c.mentions(c.expr.Args[1], "dt") {
 		c.Used[FixedTicks] = true
@@ -204,8 +205,8 @@ func (s *scope) recordLate(e *formula.Expr, start value, line *delayLine) {
 		x = s.asNumbers(x)
 	}
 	if x.kind != start.kind || !slices.Equal(x.node.Shape, start.node.Shape) {
-		s.failWith(fmt.Sprintf("the start fixes the type of what is known only once a network has run: write zeros(%d), "+
-			"for instance", x.width()), finding.HistoryFill, "%s is %s, but its start is %s", e, x, start)
+		const hint = "the start fixes the type of what only a network's run gives: write zeros(%d), for instance"
+		s.failWith(fmt.Sprintf(hint, x.width()), finding.HistoryFill, "%s is %s, but its start is %s", e, x, start)
 	}
 	s.sameFrame(x.frame, start.frame)
 	s.sameUnit(x.unit, start.unit)

@@ -55,7 +55,8 @@ type rows struct {
 func (r rows) count() int { return len(r.steps) + len(r.bodies) + len(r.ages) }
 
 func (r rows) equal(other rows) bool {
-	return slices.Equal(r.steps, other.steps) && slices.Equal(r.bodies, other.bodies) && slices.Equal(r.ages, other.ages)
+	return slices.Equal(r.steps, other.steps) && slices.Equal(r.bodies, other.bodies) &&
+		slices.Equal(r.ages, other.ages)
 }
 
 func (v value) hasRows() bool { return v.rows.count() > 0 }

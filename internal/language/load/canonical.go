@@ -19,7 +19,8 @@ func (l *Loaded) idleFields() (findings finding.List) {
 	}
 	for _, term := range terms {
 		uses := map[string]bool{
-			"joints": term.UsesJoints, "empty_slots": term.UsesJoints, "steps": term.UsesSteps, "bodies": term.UsesBodies,
+			"joints": term.UsesJoints, "empty_slots": term.UsesJoints,
+			"steps": term.UsesSteps, "bodies": term.UsesBodies,
 		}
 		for key, used := range uses {
 			field := term.Field + "." + key

@@ -58,6 +58,7 @@ func TestMistakesInLookingBack(t *testing.T) {
 		{formula("past(command, 0.03 / dt, 0)"), "", "must be a whole number from 1 to 10000"},
 		{formula("past(action.raw, 1, 0)"), "", "write zeros(12)"},
 		{formula("held(command, joint_pos > 0)"), "", "3 values cannot be held by 12 conditions"},
+		{`x`, `training: {rewards_times_dt: true, rewards: r: {weight: 1, formula: "past(time, 1, 0)"}}`, "between two ticks"},
 		{`x & {normalize: {mean: 0, max: 1}}`, "", "give mean and std"},
 		{`x & {normalize: {mean: [0, 1], std: 1}}`, "", "normalize.mean: has 2 entries, but the term is 3 values"},
 		{`x & {normalize: {mean: 0, std: [1, 0, 1]}}`, "", "element 1 never varied"},
@@ -104,6 +105,21 @@ func TestCountsOfTicksFollowTheRateOrAreListed(t *testing.T) {
 		if ages := contract.Ages(input.Terms[0].History); !slices.Equal(ages, []int{8, 4, 2}) {
 			t.Errorf("at twice the rate the ages are %v", ages)
 		}
+	}
+}
+
+func TestTheTrainerNeedsNoReadingsFromBeforeTheReset(t *testing.T) {
+	t.Parallel()
+	loaded := testkit.LoadText(t, withInput(`{group: "g", history: two & {fill: "before_reset"}}`, `
+		groups: g: [x & {noise: uniform: 0.1}, {name: "turn", formula: "yaw(frames(root_quat))", noise: normal: 0.1}]
+		training: {
+			rewards_times_dt: true
+			rewards: drift: {weight: -1, formula: "norm(root_pos - at_reset(root_pos))"}
+			critic: all: terms: [{group: "h", history: two & {fill: "zeros", keep_on_reset: true}}]
+		}
+		groups: h: [x, {name: "v", formula: "past(root_lin_vel, 1, 0)"}]`))
+	if loaded.WarmUpTicks != 1 || loaded.Trainer.WarmUpTicks != 0 {
+		t.Errorf("the controller needs %d readings, and the trainer %d", loaded.WarmUpTicks, loaded.Trainer.WarmUpTicks)
 	}
 }
 

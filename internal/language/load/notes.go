@@ -23,5 +23,5 @@ func (l *Loaded) Notes() (notes []string) {
 				l.Sources[term.Field+".delay"].Field, term.Name))
 		}
 	}
-	return notes
+	return append(notes, l.unalignedNotes()...)
 }

@@ -146,7 +146,9 @@ func (e *expansion) shareClip(term, clip *node) {
 		e.refuse(clip, finding.Clip, "%s has a clip of its own", term.Path).WithHint("use the tensor's clip")
 	}
 	set(term, clip)
-	set(term, &node{Kind: cuetree.String, Key: "order", Path: clip.Path, Position: clip.Position, Text: "scale_then_clip"})
+	order := &node{Kind: cuetree.String, Key: "order", Text: "scale_then_clip"}
+	order.Path, order.Position = clip.Path, clip.Position
+	set(term, order)
 }
 
 // shareParams gives a term those of some parameters that its formula uses.

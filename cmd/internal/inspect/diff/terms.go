@@ -90,7 +90,8 @@ func (d *differ) normalizer(p place, subject string, a, b *pb.Normalizer) {
 	const effect = "the network sees values that it was not trained on"
 	if a == nil || b == nil {
 		if a != b {
-			d.add(finding.Normalization, Behavior, p, subject, "statistics are %s applied: %s", comesOrGoes(b != nil), effect)
+			d.add(finding.Normalization, Behavior, p, subject,
+				"statistics are %s applied: %s", comesOrGoes(b != nil), effect)
 		}
 		return
 	}
@@ -109,7 +110,8 @@ func (d *differ) normalizer(p place, subject string, a, b *pb.Normalizer) {
 				"the statistic %s gives way to %s: %s", before.Name, now.Name, effect)
 		case list != nil:
 			values := lists.Map(list, func(s shift) string { return "element " + s.name + " " + s.text() })
-			d.add(finding.Normalization, Behavior, p.field(now.Name), subject, "%s of %s: %s", now.Name, few(values), effect)
+			d.add(finding.Normalization, Behavior, p.field(now.Name), subject,
+				"%s of %s: %s", now.Name, few(values), effect)
 		case len(before.Values) != len(now.Values):
 			d.add(finding.Normalization, Behavior, p.field(now.Name), subject,
 				"%s has %d entries, and had %d: %s", now.Name, len(now.Values), len(before.Values), effect)

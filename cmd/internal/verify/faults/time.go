@@ -195,7 +195,9 @@ func wrongAge(c *catalogue) {
 			h.NewestAge, h.Stride, h.Ages = h.Ages[0], 1, nil
 		}
 	})
-	c.inEachTerm("repeats its first value while it is delayed", func(term *pb.Term, _ *lower.Term) { term.DelayFill = 0 })
+	c.inEachTerm("repeats its first value while it is delayed", func(term *pb.Term, _ *lower.Term) {
+		term.DelayFill = pb.Term_DELAY_FILL_UNSTATED
+	})
 	c.inCalls("a formula reads this tick's value in place of an earlier one", "past", "$1")
 	c.inCalls("a formula reads this tick's value in place of the reset tick's", "at_reset", "$1")
 	c.inCalls("a formula reads this tick's value in place of a held one", "held", "$1")

@@ -62,7 +62,8 @@ func Make(controller *lower.Controller, options Options) ([]byte, error) {
 	isLong := remembered > shortMemory
 	// Such a memory must be filled on the machine of the other episodes, and before them.
 	if isLong && outlivesResets(controller) {
-		episodes = slices.Insert(episodes, 0, slices.Repeat([]draw{g.moving}, min(remembered+extraTicks, mostWholeTicks)))
+		filling := slices.Repeat([]draw{g.moving}, min(remembered+extraTicks, mostWholeTicks))
+		episodes = slices.Insert(episodes, 0, filling)
 		isLong = false
 	}
 	for _, episode := range episodes {
