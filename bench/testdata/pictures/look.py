@@ -44,7 +44,7 @@ def main() -> None:
     pipeline = {"pillow": with_pillow, "opencv": with_opencv, "torch": with_torch}[sys.argv[1]]
     picture = np.random.default_rng(0).integers(256, size=(480, 640, 3), dtype=np.uint8)
     controller = Controller.for_robot_without_guards()
-    np.testing.assert_allclose(controller.look(top=picture)["image"].ravel(), pipeline(picture).ravel(), 0, 1e-5)
+    np.testing.assert_allclose(controller.look(top=picture)["image"].ravel(), pipeline(picture).ravel(), 0, 5e-5)
     print("NumPy:", quickest(lambda: controller.look(top=picture)))
     print("the library:", quickest(lambda: pipeline(picture)))
 

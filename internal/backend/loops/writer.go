@@ -313,11 +313,18 @@ func (w *writer) reduce(to view, n *ir.Node) []Stmt {
 		rest := nest(steps, depth, func(step []Index, _ int) []Stmt {
 			next := slices.Clone(position)
 			next[n.Axis] = Index{Offset: 1}.plus(step[0], 1)
-			return []Stmt{Assign{total, Apply{combine, n.DType, []Expr{total, w.element(source, next)}}}}
+			element := w.element(source, next)
+			// Few of a picture's bytes are greater than all before them, and none is NaN, so a branch is quicker.
+			if n.Op == ir.Greatest && steps.Size() > LargestOnStack && isCast(source) {
+				return branch(Apply{ir.Less, ir.Bool, []Expr{total, element}}, []Stmt{Assign{total, element}}, nil)
+			}
+			return []Stmt{Assign{total, Apply{combine, n.DType, []Expr{total, element}}}}
 		})
 		return append([]Stmt{first}, rest...)
 	})
 }
+
+func isCast(n *ir.Node) bool { return n.Op == ir.Cast || n.Op == ir.Reshape && n.Args[0].Op == ir.Cast }
 
 // rowsAreRuns reports whether each row of a view lies side by side, as a helper needs it.
 func rowsAreRuns(v view, shape ir.Shape) bool { return v.runAxis(shape) < len(shape) }

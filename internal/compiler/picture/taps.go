@@ -137,7 +137,7 @@ func (l line) torch(resize *pb.Resizing, position func(float64) float64) [][]tap
 			scale := position(line{l.from - 1, max(1, l.to-1)}.scale())
 			return around(position(float64(i)*scale), resize.Filter)
 		}
-		// torch's builds fuse this product with its sum in the bicubic kernel alone.
+		// torch's bicubic kernel fuses this product with its sum. Its usual bilinear one on a processor does not.
 		place := float64((float64(i) + 0.5) * position(l.scale()))
 		if resize.Filter == pb.Resizing_BILINEAR {
 			place = position(place)
