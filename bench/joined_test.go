@@ -18,7 +18,7 @@ import (
 // BenchmarkJoinedTick times a whole tick of a joined model, with guards, beside the bare runs of the networks that it
 // runs, each from its own file. The networks are perceptrons of the usual size, with the contract's tensors.
 func BenchmarkJoinedTick(b *testing.B) {
-	for name, running := range map[string][]string{"amo": {"adapter", "policy"}, "groot_wbc_g1": {"balance"}} {
+	for name, running := range map[string][]string{"tron1_wheelfoot": {"encoder", "policy"}, "groot_wbc_g1": {"balance"}} {
 		b.Run(name, func(b *testing.B) { joinedTick(b, name, running) })
 	}
 }

@@ -24,7 +24,7 @@ func (c *Controller) connectLateChunks() {
 		return
 	}
 	// A queue that were played to its end would be empty while the network runs.
-	halfAChunk := max(1, c.lowered.Contract.Action.Chunk.Horizon/2)
+	halfAChunk := max(1, contract.PlayableRows(c.lowered.Contract.Action.Chunk)/2)
 	c.late = &lateChunks{interval: min(contract.ReplanTicks(c.lowered.Contract), halfAChunk)}
 	for _, port := range c.lowered.Program.Act().Inputs {
 		switch port.Name {

@@ -117,11 +117,16 @@ func (c *Controller) Period() time.Duration { return newGrid(0, c.lowered.Contra
 func (c *Controller) ReferenceSteps() []int64 { return slices.Clone(c.lowered.Steps) }
 
 // DefaultPose gives the pose to bring the robot into before it is run, as its joint positions would read.
+// It is nil if the contract states no default pose.
 func (c *Controller) DefaultPose() []float32 {
 	joints := contract.ByName(c.lowered.Contract.Robot.Joints)
 	pose := make([]float32, len(c.setup.Joints))
 	for place, name := range c.setup.Joints {
-		position := joints[name].Q0
+		known := contract.DefaultPosition(joints[name])
+		if known == nil {
+			return nil
+		}
+		position := *known
 		if !c.setup.Simulated {
 			motor := c.lowered.Contract.Deployment.Motors[place]
 			position = motor.Sign*position + motor.Zero

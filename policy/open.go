@@ -163,7 +163,7 @@ func (s Setup) lower(model *onnxfile.Model) (*lower.Controller, error) {
 			const hint = "export them as one network, or leave this out, so that each tick waits for its networks"
 			return nil, finding.New(finding.ChunkTiming, "Setup.SlowNetwork", cause).WithHint(hint).Err()
 		}
-		if c.Action.Chunk.GetHorizon() < 2 {
+		if c.Action.Chunk == nil || contract.PlayableRows(c.Action.Chunk) < 2 {
 			const cause = "the model gives no chunk of actions that could be played while it runs"
 			return nil, finding.New(finding.ChunkTiming, "Setup.SlowNetwork", cause).Err()
 		}

@@ -1,12 +1,15 @@
 package policy_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"errors"
 	"io"
 	"math"
 	"strings"
 	"testing"
+
+	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -41,22 +44,47 @@ type peer struct {
 	ticks []*trace.Tick
 	// signals has each tick's, in the order of the setup.
 	signals [][][]float32
+	// depths has each tick's picture, if it has one.
+	depths [][]float32
 }
 
 func newPeer(t *testing.T, name, file string) *peer {
 	header, ticks := readTicks(t, testkit.ReadFile(t, testkit.Shared(t, "peers", name, file)))
-	p := &peer{model: testkit.JoinedPeer(t, name), ticks: ticks, setup: policy.Setup{
+	loaded := testkit.Ready(t, name)
+	p := &peer{model: testkit.JoinedPeer(t, loaded, name), ticks: ticks, setup: policy.Setup{
 		Joints:        header.Joints,
 		Quaternion:    policy.QuaternionOrder(header.Quat),
-		Signals:       contract.Names(testkit.Ready(t, name).Program.Observe().Inputs),
+		Signals:       contract.Names(loaded.Program.Observe().Inputs),
 		Simulated:     true,
 		WithoutGuards: true,
 	}}
+	p.depths = make([][]float32, len(ticks))
+	for _, camera := range loaded.Contract.Cameras {
+		own := policy.Camera{Name: camera.Name, Width: int(camera.Width), Height: int(camera.Height), Colors: policy.Depth}
+		p.setup.Cameras = append(p.setup.Cameras, own)
+		metres, size := readDepths(t, testkit.Shared(t, "peers", name, "depth.npz")), own.Width*own.Height
+		for number, tick := range ticks {
+			if tick.Has("depth_frame") {
+				p.depths[number] = metres[size*int(floatsOf(t, tick, "depth_frame")[0]):][:size]
+			}
+		}
+	}
 	for _, tick := range ticks {
 		signal := func(name string) []float32 { return floatsOf(t, tick, name) }
 		p.signals = append(p.signals, lists.Map(p.setup.Signals, signal))
 	}
 	return p
+}
+
+func readDepths(t *testing.T, path string) []float32 {
+	archive, err := zip.OpenReader(path)
+	testkit.Must(t, err)
+	defer archive.Close()
+	file, err := archive.Open("raw_mm.npy")
+	testkit.Must(t, err)
+	var millimetres []uint16
+	testkit.Must(t, npy.Read(file, &millimetres))
+	return lists.Map(millimetres, func(distance uint16) float32 { return float32(distance) / 1000 })
 }
 
 // play gives a controller the recorded states, and leaves it its own outputs and past targets.
@@ -67,6 +95,11 @@ func (p *peer) play(controller *policy.Controller) error {
 		}
 		for i, name := range p.setup.Signals {
 			copy(controller.State().Signal(name), p.signals[number][i])
+		}
+		if depth := p.depths[number]; depth != nil {
+			if err := controller.State().SetDepth(p.setup.Cameras[0].Name, depth); err != nil {
+				return err
+			}
 		}
 		if _, err := controller.Tick(policy.Timing{}); err != nil {
 			return err

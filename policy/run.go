@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
 // run is one call of Loop.Run. The network has a goroutine of its own,
@@ -118,7 +120,7 @@ func (r *run) excuseFirstChunk(finished bool) {
 	if c.late == nil || !r.open {
 		return
 	}
-	allowed := time.Duration(c.lowered.Contract.Action.Chunk.Horizon) * c.Period()
+	allowed := time.Duration(contract.PlayableRows(c.lowered.Contract.Action.Chunk)) * c.Period()
 	if r.clock.Now()-r.stamps.Due > allowed {
 		return
 	}

@@ -82,7 +82,6 @@ func (c *Controller) observe(timing Timing) error {
 		return nil
 	}
 	if err := c.checkSet((*signal).wasRead); err != nil {
-		c.recorder.refused()
 		return c.refuse(err)
 	}
 	if err := c.takePictures(); err != nil {
@@ -95,11 +94,12 @@ func (c *Controller) observe(timing Timing) error {
 	return err
 }
 
-// refuse latches the stop for a failure or, without guards, returns it.
+// refuse latches the stop for something that the caller has not given or, without guards, returns the failure.
 func (c *Controller) refuse(failure error) error {
 	if c.guards == nil {
 		return failure
 	}
+	c.recorder.refused()
 	_, _ = c.trip(failure) // the step that ends the tick gives the command
 	return nil
 }

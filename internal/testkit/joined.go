@@ -46,9 +46,8 @@ func JoinedModel(t testing.TB, loaded *load.Loaded) string {
 }
 
 // JoinedPeer returns the path of the stamped model of the networks that come with a recording.
-func JoinedPeer(t testing.TB, name string) string {
+func JoinedPeer(t testing.TB, loaded *load.Loaded, name string) string {
 	t.Helper()
-	loaded := Ready(t, name)
 	paths := map[string]string{}
 	for _, network := range loaded.Contract.Networks {
 		paths[network.Name] = Shared(t, "peers", name, network.Name+".onnx")
@@ -70,6 +69,8 @@ var WarmingUp = []string{
 
 // PeersWithNetworks gives, for each recording that comes with several networks, the trace that those made.
 var PeersWithNetworks = map[string]string{
-	"amo":          "trace.jsonl",
-	"groot_wbc_g1": "trace.jsonl",
+	"amo":                "trace.jsonl",
+	"extreme_parkour_a1": "trace.jsonl",
+	"tron1_wheelfoot":    "trace_stand_in.jsonl",
+	"groot_wbc_g1":       "trace.jsonl",
 }

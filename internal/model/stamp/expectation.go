@@ -185,7 +185,7 @@ func (e Expectation) exporterRules() []Rule {
 
 	kp := knownValues(robot.Joints, func(j *pb.Joint) *float64 { return j.Kp })
 	kd := knownValues(robot.Joints, func(j *pb.Joint) *float64 { return j.Kd })
-	q0 := knownValues(robot.Joints, func(j *pb.Joint) *float64 { return &j.Q0 })
+	q0 := knownValues(robot.Joints, contract.DefaultPosition)
 	scale := knownValues(e.contract.Action.Joints, func(j *pb.DrivenJoint) *float64 { return j.Scale })
 	return slices.Concat(
 		rules,

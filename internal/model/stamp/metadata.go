@@ -73,6 +73,10 @@ func plainEntries(controller *lower.Controller) []onnxfile.Entry {
 	}
 	policyOrders := strings.Join(slices.Sorted(slices.Values(controller.QuaternionOrders)), ",")
 	robotOrder := contract.Word(c.Deployment.Quaternion)
+	offset := contract.Word(c.Action.Offset)
+	if len(c.Action.Joints) > 0 && c.Action.Joints[0].Offset != "" {
+		offset = "per_joint"
+	}
 	plain := [][2]string{
 		{"name", c.Name},
 		{"joint_names", jsonList(joints, (*pb.Joint).GetName)},
@@ -84,11 +88,11 @@ func plainEntries(controller *lower.Controller) []onnxfile.Entry {
 		{"kp", jsonList(joints, func(j *pb.Joint) *float64 { return j.Kp })},
 		{"kd", jsonList(joints, func(j *pb.Joint) *float64 { return j.Kd })},
 		{"effort_limits", jsonList(joints, func(j *pb.Joint) *float64 { return j.Effort })},
-		{"q0", jsonList(joints, (*pb.Joint).GetQ0)},
+		{"q0", jsonList(joints, contract.DefaultPosition)},
 		{"action_output", c.Action.Output},
 		{"action_joint_names", jsonList(c.Action.Joints, (*pb.DrivenJoint).GetName)},
 		{"action_scale", jsonList(c.Action.Joints, func(j *pb.DrivenJoint) *float64 { return j.Scale })},
-		{"action_offset", contract.Word(c.Action.Offset)},
+		{"action_offset", offset},
 		{"output_semantics", contract.Word(c.Action.Semantics)},
 		{"previous_action_stage", strings.Join(stages, ",")},
 		{"previous_action_age", strings.Join(ages, ",")},
