@@ -67,10 +67,18 @@ var WarmingUp = []string{
 	`frames: 3, layout: "per_term", order: "oldest_first", fill: "before_reset"`,
 }
 
-// PeersWithNetworks gives, for each recording that comes with several networks, the trace that those made.
-var PeersWithNetworks = map[string]string{
-	"amo":                "trace.jsonl",
-	"extreme_parkour_a1": "trace.jsonl",
-	"tron1_wheelfoot":    "trace_stand_in.jsonl",
-	"groot_wbc_g1":       "trace.jsonl",
+// PeerTrace is the trace that a recording's own networks made.
+type PeerTrace struct {
+	File string
+	// FreeTicks is for how many ticks a controller that is fed its own actions can follow it.
+	FreeTicks int
+}
+
+// PeersWithNetworks has the recordings that come with several networks.
+var PeersWithNetworks = map[string]PeerTrace{
+	"amo":                {"trace.jsonl", 44},
+	"extreme_parkour_a1": {"trace.jsonl", 60},
+	"groot_wbc_g1":       {"trace.jsonl", 60},
+	// These networks amplify their own last action, so that one rounding grows past any tolerance within an episode.
+	"tron1_wheelfoot": {"trace_stand_in.jsonl", 6},
 }

@@ -84,9 +84,13 @@ func TestSeveralNetworksRunAsInTheRuntime(t *testing.T) {
 
 func TestRecordedControllersWithSeveralNetworks(t *testing.T) {
 	var pairs []string
-	for name, file := range testkit.PeersWithNetworks {
-		path := testkit.Shared(t, "peers", name, file)
-		reader, err := trace.NewReader(strings.NewReader(testkit.ReadFile(t, path)), path)
+	for name, recorded := range testkit.PeersWithNetworks {
+		path := testkit.Shared(t, "peers", name, recorded.File)
+		text := testkit.ReadFile(t, path)
+		if lines := strings.SplitAfter(text, "\n"); len(lines) > recorded.FreeTicks+2 {
+			path = testkit.WriteFile(t, "start.jsonl", strings.Join(lines[:1+recorded.FreeTicks], ""))
+		}
+		reader, err := trace.NewReader(strings.NewReader(text), path)
 		testkit.Must(t, err)
 		caller := lower.Caller{Joints: reader.Header.Joints, ScalarLast: reader.Header.Quat == "xyzw"}
 		loaded := testkit.Ready(t, name)

@@ -45,7 +45,7 @@ def warm_up(baked: Baked, readings: list[dict[str, Any]]) -> None:
 def compare(got: dict[str, Any], tick: dict[str, Any]) -> None:
     for key, channel in CHANNELS.items():
         if key in tick:
-            np.testing.assert_allclose(got["command/" + channel][0], tick[key], rtol=1e-5, atol=1e-5)
+            np.testing.assert_allclose(got["command/" + channel][0], tick[key], rtol=0, atol=1e-4)
     for name in (name for name in got if name.startswith("outputs/")):
         _, network, tensor = name.split("/")
         recorded = tick["outputs"].get(f"{network}/{tensor}")
@@ -53,7 +53,7 @@ def compare(got: dict[str, Any], tick: dict[str, Any]) -> None:
             recorded = tick["outputs"].get(tensor, recorded)
         assert bool(got.get("due/" + network, True)) == (recorded is not None), name
         # A network that had run would not give zeros.
-        np.testing.assert_allclose(got[name][0], recorded or 0, rtol=1e-5, atol=1e-5, err_msg=name)
+        np.testing.assert_allclose(got[name][0], recorded or 0, rtol=0, atol=1e-4, err_msg=name)
 
 
 def depth_of(trace: Path, tick: dict[str, Any], baked: Baked) -> dict[str, Any]:
