@@ -149,15 +149,16 @@ func Conditional(name, condition string, graph *onnxpb.Graph, outputs []string, 
 	for i, output := range describe(graph.Output) {
 		filled := name + ":skipped:" + outputs[i]
 		one, repeats := filled+":one", filled+":shape"
-		otherwise.Node = append(otherwise.Node, constantNode(one, oneFloat(0, len(output.Shape))))
+		zero, shape := oneFloat(0, len(output.Shape)), integerList(output.Shape...)
+		zero.Name, shape.Name = new(one), new(repeats)
+		otherwise.Initializer = append(otherwise.Initializer, zero, shape)
 		if fill == NaNs {
 			// Weights that hold NaN are refused, so it is computed.
 			otherwise.Node = append(otherwise.Node, newNode("Div", filled+":nan", one, one))
 			one = filled + ":nan"
 		}
 		// Tile is in every opset, and ConstantOfShape is not.
-		shape := constantNode(repeats, integerList(output.Shape...))
-		otherwise.Node = append(otherwise.Node, shape, newNode("Tile", filled, one, repeats))
+		otherwise.Node = append(otherwise.Node, newNode("Tile", filled, one, repeats))
 		otherwise.Output = append(otherwise.Output, output.valueInfo(filled))
 	}
 	return &onnxpb.Node{

@@ -55,8 +55,10 @@ func TestOlderNetworksComputeTheSameOnceJoined(t *testing.T) {
 		parts = append(parts, partOf(strings.TrimSuffix(filepath.Base(path), ".onnx"), model))
 	}
 	args := []string{script, dir}
-	for _, opset := range []int64{13, 18, 23} {
-		joined, err := onnxfile.Join(append(slices.Clip(parts), oneNode(t, "latest", "Tanh", opset)))
+	for _, opset := range []int64{7, 11, 13, 18, 23} {
+		isLater := func(part onnxfile.Part) bool { return part.Model.Opset() > opset }
+		older := slices.DeleteFunc(slices.Clone(parts), isLater)
+		joined, err := onnxfile.Join(append(older, oneNode(t, "latest", "Tanh", opset)))
 		testkit.Must(t, err)
 		// What Split gives must be whole too.
 		split, err := joined.Split()

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ LOCAL = """
 Step (a) => (b) { %s }
 """
 STATISTICS = "float[3] s = {1, 2, 3}, float[3] b = {0, 1, 0}, float[3] m = {1, 0, 1}, float[3] v = {1, 2, 4}"
+BRANCHES = """y = If(yes) <
+    then_branch = t () => (float[2, 3, 4] p) { p = Softmax(x) },
+    else_branch = e () => (float[2, 3, 4] q) { q = Neg(x) }
+>"""
 # Each has its opset, its nodes, and any weights and functions.
 NETWORKS = {
     "norm": (7, "y = BatchNormalization<spatial = 1>(x, s, b, m, v)", STATISTICS),
@@ -34,12 +39,7 @@ NETWORKS = {
     "log_softmax": (9, "y = LogSoftmax<axis = 0>(x)"),
     "hardmax": (12, "y = Hardmax(x)"),
     "mean": (13, "a = ReduceMean<axes = [0, 2]>(x) b = ReduceL2(x) c = ReduceMax<axes = [1]>(x) y = Sum(a, b, c)"),
-    "branch": (
-        11,
-        "y = If(yes) <then_branch = t () => (float[2, 3, 4] p) { p = Softmax(x) }, "
-        "else_branch = e () => (float[2, 3, 4] q) { q = Neg(x) }>",
-        "bool yes = {1}",
-    ),
+    "branch": (11, BRANCHES, "bool yes = {1}"),
     "function": (13, "y = local.Step(x)", "", "m = ReduceMean<axes = [1]>(a) b = Sub(a, m)"),
     "namesake": (13, "y = local.Step(x)", "", "b = Tanh(a)"),
 }
@@ -71,7 +71,7 @@ def breaking_changes() -> dict[str, list[int]]:
             versions[schema.name].append(schema)
     changes = defaultdict(list)
     for name, schemas in versions.items():
-        for old, new in zip(schemas, schemas[1:]):
+        for old, new in pairwise(schemas):
             defaults = {key: attribute.default_value for key, attribute in new.attributes.items()}
             if new.deprecated or any(defaults.get(key) != was.default_value for key, was in old.attributes.items()):
                 changes[name].append(new.since_version)
@@ -80,7 +80,12 @@ def breaking_changes() -> dict[str, list[int]]:
 
 def make(folder: Path) -> None:
     for name, parts in NETWORKS.items():
-        onnx.save(build(*parts), folder / f"{name}.onnx")
+        model = build(*parts)
+        # Weights of floats go into a file of their own.
+        for tensor in model.graph.initializer:
+            if tensor.float_data:
+                tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
+        onnx.save(model, folder / f"{name}.onnx", save_as_external_data=True, location=name, size_threshold=0)
     print(json.dumps(breaking_changes()))
 
 
@@ -90,8 +95,9 @@ def compare(folder: Path, path: str) -> None:
     x = np.random.default_rng(0).normal(size=SHAPE).astype(np.float32)
     idle = {i.name: np.zeros(i.shape, bool if "bool" in i.type else np.float32) for i in joined.get_inputs()}
     names = [output.name for output in joined.get_outputs()]
-    for name in NETWORKS:
-        answers = dict(zip(names, joined.run(names, {**idle, f"{name}/x": x, f"run:{name}": np.array([True])})))
+    for name in (name for name in NETWORKS if f"{name}/y" in names):
+        feed = {**idle, f"{name}/x": x, f"run:{name}": np.array([True])}
+        answers = dict(zip(names, joined.run(names, feed), strict=True))
         wanted = session(str(folder / f"{name}.onnx")).run(None, {"x": x})[0]
         np.testing.assert_allclose(answers.pop(f"{name}/y"), wanted, atol=1e-6, err_msg=name)
         assert all(np.isnan(answer).all() for answer in answers.values())
