@@ -70,3 +70,22 @@ func TestALoopNeverEndsAndTurnsTheRobotsOwnSignal(t *testing.T) {
 		t.Error(report.Findings)
 	}
 }
+
+func TestAClipThatCouldNotBeAlignedIsNotObserved(t *testing.T) {
+	// Only the reset tick reads the robot's orientation, so on the others Observe does not check it.
+	loaded := testkit.LoadText(t, "extends: \""+testkit.WriteFile(t, "base.cue", testkit.Starter(t))+`"
+		contract: {
+			robot: anchor: "pelvis"
+			time: future_steps: [1]
+			inputs: obs: terms: [{name: "all", formula: "vec(ref.anchor_lin_vel, select(tick < 1, yaw(root_quat), 0))"}]
+		}`)
+	withClip := setup()
+	withClip.Clip, withClip.WithoutGuards = testkit.WriteFile(t, "clip.csv", northwards), true
+	controller, err := policy.Open(modelOf(t, loaded), withClip)
+	testkit.Must(t, err)
+	sway(controller.State(), 0)
+	_, err = controller.Tick(policy.Timing{})
+	testkit.Must(t, err)
+	_, err = controller.Tick(policy.Timing{})
+	testkit.WantError(t, err, "is not finite")
+}

@@ -147,14 +147,26 @@ func TestALoopGoesOnRoundItsCircleAndOwnSignalsTurnWithIt(t *testing.T) {
 			for i, now := range ticks {
 				wantNear(t, fmt.Sprint("tick ", i), now.want, got[i], name == "policy")
 			}
-			held := strings.Replace(testkit.ReadFile(t, recorded.clip(t)), "end=loop", "end=hold", 1)
+			// The runtime blanks its state after each tick, and resamples a clip that was not prepared.
 			if name != "policy" {
+				wantTurnedOnce(t, follow, recorded.clip(t), ticks[:2], got[0])
+				held := strings.Replace(testkit.ReadFile(t, recorded.clip(t)), "end=loop", "end=hold", 1)
 				_, err = follow(t, testkit.WriteFile(t, "held.csv", held), ticks)
 				testkit.WantError(t, err, "end=loop")
 			}
 		})
 	}
 	t.Run("trainer", func(t *testing.T) { wantTrained(t, loaded, recorded, recorded.reference) })
+}
+
+// wantTurnedOnce has a caller leave its own signals as the first tick has aligned them.
+func wantTurnedOnce(t *testing.T, follow follower, clip string, ticks []tick, first values) {
+	t.Helper()
+	ticks = slices.Clone(ticks)
+	ticks[1].given = first
+	got, err := follow(t, clip, ticks)
+	testkit.Must(t, err)
+	wantNear(t, "left as it was", ticks[1].want, got[1], false)
 }
 
 // wantNear compares signals, but for a quaternion's sign and the unread joints. The runtime has
