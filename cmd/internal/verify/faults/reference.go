@@ -1,33 +1,37 @@
 package faults
 
 import (
-	"fmt"
-
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// leftBehind offers the mistake of aligning the anchor, and not another signal of the reference.
-func leftBehind(c *catalogue) {
+// notTurned ends the description of a fault in which the anchor's pose is aligned, and another signal is not.
+const notTurned = " is not turned with the rest of the reference"
+
+func isBesideAnchorPose(c *pb.Contract, signal *pb.Signal) bool {
+	isPose := signal.Name == contract.RefAnchorQuat || signal.Name == contract.RefAnchorPos
+	return !isPose && contract.IsAligned(c, signal)
+}
+
+// leftBehindByModel offers that fault for a reference in the model, whose alignment is part of the program.
+func leftBehindByModel(c *catalogue) {
 	for i, signal := range c.Contract.Signals {
-		name := signal.Name
-		if name == contract.RefAnchorQuat || name == contract.RefAnchorPos || !contract.IsAligned(c.Contract, signal) {
-			continue
+		if isBesideAnchorPose(c.Contract, signal) && contract.IsAlignedWithModel(c.Contract, signal) {
+			c.inContract(signal.Name+notTurned, func(edited *pb.Contract) {
+				edited.Signals[i].AlignedAs = pb.Signal_UNCHANGED
+			})
 		}
-		description := name + " is not turned with the rest of the reference"
-		if contract.IsAlignedWithModel(c.Contract, signal) {
-			c.inContract(description, func(edited *pb.Contract) { edited.Signals[i].AlignedAs = pb.Signal_UNCHANGED })
-			continue
+	}
+}
+
+// leftBehindByPlayer offers it for a vector that arrives aligned, and so is off by an angle that no contract knows.
+func leftBehindByPlayer(c *catalogue) {
+	for _, signal := range c.Contract.Signals {
+		isVector := signal.Type == pb.Signal_VECTOR && isBesideAnchorPose(c.Contract, signal)
+		if isVector && !contract.IsAlignedWithModel(c.Contract, signal) {
+			c.inNames(signal.Name+notTurned, signal.Name, "rotate(about_z(0.3), "+signal.Name+")")
 		}
-		c.probes(func() {
-			switch signal.Type {
-			case pb.Signal_VECTOR:
-				c.inNames(description, name, fmt.Sprintf("rotate(about_z(0.3), %s)", name))
-			case pb.Signal_QUATERNION:
-				c.inNames(description, name, fmt.Sprintf("quat_mul(about_z(0.3), %s)", name))
-			}
-		})
 	}
 }
 
