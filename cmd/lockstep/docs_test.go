@@ -145,3 +145,14 @@ func TestThePageOnSeveralNetworksWorksAsWritten(t *testing.T) {
 		t.Error(output)
 	}
 }
+
+func TestTheGalleryHasEveryReadyContract(t *testing.T) {
+	gallery := testkit.ReadFile(t, testkit.Path("docs", "gallery.md"))
+	ready, err := filepath.Glob(testkit.Path("contracts", "*.cue"))
+	testkit.Must(t, err)
+	for _, path := range ready {
+		if !strings.Contains(gallery, "(../contracts/"+filepath.Base(path)+")") {
+			t.Errorf("the gallery lacks %s", filepath.Base(path))
+		}
+	}
+}
