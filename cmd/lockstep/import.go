@@ -45,7 +45,7 @@ func (a *app) importCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&options.Robot, "robot", "", "the robot's URDF or MJCF `file`, for its joints, limits and bodies")
 	flags.StringSliceVar(&options.Joints, "joints", nil,
-		"for Unitree and LeRobot: the joints' `names` in the order that the source numbers them, "+
+		"for Unitree, LeRobot and LEAPP: the joints' `names` in the order that the source numbers them, "+
 			"or \"file\" for the order of --robot")
 	flags.StringSliceVar(&options.Units, "units", nil,
 		"for LeRobot: the dataset's `units`, radians, degrees, -100..100 or 0..100, as in degrees,gripper=0..100")

@@ -230,6 +230,20 @@ func (n *Node) Ints() []int {
 	return lists.MapOrNil(n.Items(), func(item *Node) int { return item.Int(0) })
 }
 
+// Shape returns the lengths of a tensor's axes, which may make at most a number of elements.
+func (n *Node) Shape(most int) []int {
+	shape := lists.MapOrNil(n.Items(), func(item *Node) int { return item.Int(1) })
+	size := 1
+	for _, length := range shape {
+		size *= length
+		if size > most {
+			n.fail(finding.TooLarge, "a tensor may have at most %d elements", most)
+			return slices.Repeat([]int{1}, len(shape))
+		}
+	}
+	return shape
+}
+
 // Floats returns a list of exactly count numbers.
 func (n *Node) Floats(count int) []float64 { return n.counted(count, (*Node).Float) }
 

@@ -51,13 +51,21 @@ func (c *Contract) takeFromOutput(channel, output string) {
 		return
 	}
 	c.Sections.Outputs = append(c.Sections.Outputs, &pb.Output{Name: output, PerJoint: true})
-	formula := "outputs[" + strconv.Quote(output) + "]"
-	if output == cuewrite.Identifier(output) {
-		formula = "outputs." + output
-	}
 	for _, joint := range c.driven() {
-		c.SetCommand(joint, channel, formula)
+		c.SetCommand(joint, channel, c.OutputFormula(output))
 	}
+}
+
+// OutputFormula reads an output, given its full name.
+func (c *Contract) OutputFormula(output string) string {
+	network, tensor := contract.SplitTensorName(&c.Sections, output)
+	switch {
+	case tensor != cuewrite.Identifier(tensor):
+		return "outputs[" + strconv.Quote(output) + "]"
+	case network == "":
+		return "outputs." + tensor
+	}
+	return "outputs." + network + "." + tensor
 }
 
 // SetCommand gives one channel of a joint's command, such as "position", a formula of its own.

@@ -16,7 +16,7 @@ func (c *Contract) zeroGains() {
 		if c.Kp[joint] == 0.0 && c.Modes[joint] == nil {
 			limp = append(limp, joint)
 			c.Kp[joint] = Hole("the source's stiffness is 0, as it is where an actuator model makes the torque: " +
-				"write the motors' Kp in N·m/rad")
+				`write the motors' Kp in N·m/rad, or "none" if the joint is meant to have none`)
 			if c.Kd[joint] == 0.0 {
 				c.Kd[joint] = Hole("the source's damping is 0, like its stiffness: write the motors' Kd in N·m·s/rad")
 			}

@@ -62,7 +62,9 @@ type Contract struct {
 
 // Note adds something that the user should know. It does not stop the contract from being used.
 func (c *Contract) Note(format string, args ...any) {
-	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(c.Notes, note) {
+		c.Notes = append(c.Notes, note)
+	}
 }
 
 // Ask leaves a hole as a field of the contract itself. Unless the schema has that field, the user deletes it.
@@ -76,6 +78,9 @@ func (c *Contract) Lacks(part proto.Message, path string, hole Hole) {
 		c.writer.Put(part, path, hole)
 	}
 }
+
+// Put gives one part of the contract a value in the form that a file has it, at a path within that part.
+func (c *Contract) Put(part proto.Message, path string, value any) { c.writer.Put(part, path, value) }
 
 // Comment explains a field of one part of the contract.
 func (c *Contract) Comment(part proto.Message, key, text string) { c.writer.Comment(part, key, text) }

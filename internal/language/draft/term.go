@@ -23,6 +23,8 @@ type Input struct {
 	// Clip limits every term, unless it is 0.
 	Clip    float64
 	Comment string
+	// Fields holds further fields as a file has them, such as dtype or random. Each may be a hole.
+	Fields cuewrite.Struct
 }
 
 // Term is a standard term such as "JointVel", a named formula, or else a hole.
@@ -39,6 +41,8 @@ type Term struct {
 	ScaleFirst     bool
 	Frames, Stride int
 	Params         cuewrite.Struct
+	// Normalize holds statistics under their names in a file. Each may be a hole.
+	Normalize cuewrite.Struct
 	// Feedback is nil unless the term reads the previous action.
 	Feedback    *pb.Feedback
 	Delay       int
@@ -100,6 +104,14 @@ func (c *Contract) input(in Input) *pb.Input {
 	if in.Clip != 0 {
 		input.Clip = between([2]float64{-in.Clip, in.Clip})
 	}
+	if in.Terms == nil && in.Shape != nil {
+		// Nothing else gives the size of such a tensor, so even the usual shape is written.
+		c.writer.Put(input, "shape", in.Shape)
+		c.writer.Put(input, "terms", nil)
+	}
+	for _, field := range in.Fields {
+		c.writer.Put(input, field.Key, field.Value)
+	}
 	uses := map[string]int{}
 	for _, t := range in.Terms {
 		uses[t.Standard]++
@@ -149,6 +161,7 @@ func (c *Contract) term(t Term) *pb.Term {
 	}
 	c.writer.UseStandard(term, t.Standard)
 	c.writer.Put(term, "params", t.Params)
+	c.writer.Put(term, "normalize", t.Normalize)
 	c.writer.Replace(term, t.Hole)
 	return term
 }

@@ -35,6 +35,10 @@ func (c *Contract) addTime() {
 		c.Sections.ControlHz = contract.Fraction(c.Hz)
 		return
 	}
-	c.Lacks(&c.Sections, "time.control_hz", "write how many times a second the network runs")
+	rate := Hole("write how many times a second the network runs")
+	if c.Action.GetChunk() != nil {
+		rate = "write how many rows of a chunk are played in a second"
+	}
+	c.Lacks(&c.Sections, "time.control_hz", rate)
 	c.Lacks(&c.Sections, "time.tuned_hz", "write the rate that the network was trained at, usually the same")
 }

@@ -15,7 +15,10 @@ func TestAWrongValueAnywhereIsRefusedWithItsFileOrImported(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Must(t, os.CopyFS(dir, os.DirFS("testdata")))
 	value := regexp.MustCompile(`\[[^][]*\]|\{[^{}]*\}|-?\b\d[\d.]*`)
-	for _, config := range append([]string{"rl_sar/biped/base.yaml"}, configs...) {
+	more := []string{
+		"rl_sar/biped/base.yaml", "lerobot/diffusion/config.json", "lerobot/smolvla/config.json", "lerobot/pi0/config.json",
+	}
+	for _, config := range append(more, configs...) {
 		path := filepath.Join(dir, config)
 		text := testkit.ReadFile(t, path)
 		for _, at := range value.FindAllStringIndex(text, -1) {

@@ -49,9 +49,10 @@ type Options struct {
 // FileOrder is the value of Options.Joints that takes the joints in the order of the robot's file.
 const FileOrder = "file"
 
-// The formats that number their joints.
+// The formats that may only number their joints.
 const (
 	leRobot    = "LeRobot"
+	leappName  = "LEAPP"
 	unitreeLab = "unitree_rl_lab"
 	unitreeGym = "unitree_rl_gym"
 )
@@ -92,7 +93,7 @@ func Import(path string, options Options) (*Result, error) {
 	if len(options.Units) > 0 && r.Format != leRobot {
 		return nil, fmt.Errorf("%s is in radians, so --units has no use", path)
 	}
-	if len(options.Joints) > 0 && !slices.Contains([]string{leRobot, unitreeLab, unitreeGym}, r.Format) {
+	if len(options.Joints) > 0 && !slices.Contains([]string{leRobot, leappName, unitreeLab, unitreeGym}, r.Format) {
 		return nil, fmt.Errorf("%s names its joints, so --joints has no use", path)
 	}
 	origin := filepath.Base(path)
@@ -179,13 +180,18 @@ var configFormats = []struct {
 	{unitreeLab, unitreelab.Matches, unitreelab.Read},
 	{unitreeGym, unitreegym.Matches, unitreegym.Read},
 	{"ProtoMotions", protomotions.Matches, protomotions.Read},
-	{"LEAPP", leapp.Matches, leapp.Read},
 	{"Isaac Lab IO descriptors", isaaclab.Matches, isaaclab.Read},
 }
 
 func (r *Result) readConfig(path string, c *draft.Contract) error {
 	file, err := source.ReadYAML(path)
 	if err != nil {
+		return err
+	}
+	if leapp.Matches(file) {
+		others, err := leapp.Read(file, c)
+		r.Format = leappName
+		r.Inputs = append(r.Inputs, others...)
 		return err
 	}
 	for _, format := range configFormats {

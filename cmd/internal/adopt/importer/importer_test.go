@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/testkit"
@@ -19,7 +20,7 @@ import (
 
 const biped = "testdata/biped.urdf"
 
-var configs = []string{"unitree_lab.yaml", "unitree_gym.yaml", "protomotions.yaml", "isaaclab.yaml", "leapp.yaml", "rl_sar/biped/walk/config.yaml"}
+var configs = []string{"unitree_lab.yaml", "unitree_gym.yaml", "protomotions.yaml", "isaaclab.yaml", "leapp.yaml", pipeline, "rl_sar/biped/walk/config.yaml"}
 
 func imported(t testing.TB, path, robot string) *importer.Result {
 	t.Helper()
@@ -44,6 +45,8 @@ var answers = map[string]string{
 	"action.others": `"q0"`, "action.scale": "0.25", "signals.command.names": `["vx", "vy", "yaw_rate", "height"]`,
 	"inputs.obs.terms[0]": `{name: "q", formula: "joint_pos"}`, "inputs.actor_obs.terms[0]": `{name: "q", formula: "joint_pos"}`,
 	"inputs.obs.terms[3].params.clock": `"time"`, "constants.imu_site": "[0.5, 0, 0]", "training.data.hz": "50",
+	"networks.obs_encoder.inputs.enabled.supplied_by": `"caller"`, "signals.observation_environment_state.source": `"estimated"`,
+	"cameras.top.width": "8", "cameras.top.height": "6",
 }
 
 var hole = regexp.MustCompile(`\{TODO: "(\\.|[^"])*"\}`)
@@ -164,13 +167,23 @@ func TestWhatIsNotUnderstoodIsAHole(t *testing.T) {
 		{"isaaclab.yaml", "  policy:", "  policy: []\n  critic:", "has no term"},
 		{"isaaclab.yaml", "length: 3,", "length: 4,", "make 12 inputs and 3 actions"},
 		{"leapp.yaml", "robot:root_quat_w", "box:root_quat_w", "state:box:root_quat_w"},
-		{"rl_sar/biped/walk/config.yaml", "[4, 2, 0]", "[5, 2, 0]", "not evenly spaced"},
+		{"rl_sar/biped/walk/config.yaml", "[4, 2, 0]", "[2, 5, 0]", "neither only rise nor only fall"},
 	} {
 		t.Run(c[3], func(t *testing.T) {
 			result := imported(t, edited(t, c[0], c[1], c[2]), biped)
 			testkit.WantError(t, result.Holes.Err(), c[3])
 			wantSameHoles(t, result)
 		})
+	}
+}
+
+func TestAgesThatAreNotEvenlySpacedStayInTheirOrder(t *testing.T) {
+	for list, want := range map[string][]int{"[5, 2, 0]": {5, 2, 0}, "[1, 2, 3]": {1, 2, 3}, "[3]": {3}} {
+		result := imported(t, edited(t, "rl_sar/biped/walk/config.yaml", "[4, 2, 0]", list), biped)
+		history := testkit.LoadText(t, filled(result)).Contract.Inputs[0].Terms[0].History
+		if got := contract.Ages(history); !slices.Equal(got, want) {
+			t.Errorf("%s gives %v", list, got)
+		}
 	}
 }
 

@@ -40,7 +40,10 @@ func TestLeRobotsStatisticsAmongItsWeights(t *testing.T) {
 	testkit.WantError(t, err, "not a whole safetensors file")
 }
 
-func FuzzLeRobot(f *testing.F) { fuzz(f, "lerobot/config.json", lerobotConfig) }
+func FuzzLeRobot(f *testing.F) { 
+	fuzz(f, "lerobot/pi0/config.json", lerobotConfig, "testdata/lerobot/pi0/config.json",
+		"testdata/lerobot/diffusion/config.json", "testdata/lerobot/smolvla/config.json")
+}
 
 func FuzzSafetensors(f *testing.F) {
 	f.Add(safetensors(stateMean, 9, 0.5, -2))
@@ -58,7 +61,7 @@ func TestProcessorsThatDepartFromLeRobotsConfigLeaveAHole(t *testing.T) {
 		hole                 bool
 	}{
 		{"pre", "normalizer", same, false}, {"post", "unnormalizer", same, false}, {"pre", "rename_observations", `"rename_map": {}`, false},
-		{"pre", "rename_observations", `"rename_map": {"a": "b"}`, true}, {"post", "unnormalizer", `"norm_map": {"STATE": "MEAN_STD"}`, true}, {"post", "absolute_actions", "", true},
+		{"pre", "rename_observations", `"rename_map": {"a": "b"}`, true}, {"post", "unnormalizer", `"norm_map": {"STATE": "MEAN_STD"}`, true}, {"post", "absolute_actions", `"enabled": true`, true},
 	} {
 		config := testkit.WriteFile(t, "config.json", testkit.ReadFile(t, lerobotConfig))
 		pipeline := `{"steps": [{"registry_name": "` + c.step + `_processor", "config": {` + c.settings + "}}]}"

@@ -3,7 +3,9 @@ package lerobot
 import (
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/draft"
 )
@@ -12,18 +14,30 @@ import (
 // The SO-101's URDF lists them in reverse.
 var armMotors = []string{"shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper"}
 
-// joints sets the policy's joints, and reports whether their names and order are settled.
-func (r reader) joints(count int, at source.Place) (isNamed bool) {
+const namesKey = "action_feature_names"
+
+// joints sets the policy's joints, and whether their names and order are settled.
+func (r *reader) joints(count int, at source.Place) {
 	hasModel := len(r.Robot.Joints) > 0
 	r.HasJoints(count, at)
+	recorded := r.recordedJoints(count)
 	r.Joints = r.UseStatedOrder(count, at)
-	if r.Joints == nil && r.Robot.HasExactly(armMotors) {
+	switch {
+	case r.Joints != nil:
+		if r.Robot.HasExactly(recorded) && !slices.Equal(r.Joints, recorded) {
+			r.config.Get(namesKey).Fail("has the joints of --joints in another order: leave that flag out")
+		}
+	case recorded != nil && (!hasModel || r.Robot.HasExactly(recorded)):
+		r.Joints = recorded
+		r.WhyJoints = "The names of the dataset's action. LeRobot records the state in the same order."
+		r.UseJoints(recorded, at)
+	case r.Robot.HasExactly(armMotors):
 		r.Joints = slices.Clone(armMotors)
 		r.WhyJoints = "The order in which LeRobot records this arm."
 	}
-	isNamed = r.Joints != nil
+	r.isNamed = r.Joints != nil
 	switch {
-	case isNamed:
+	case r.isNamed:
 	case hasModel:
 		// Whatever depends on the order is a list in that of joints, so correcting joints corrects it all.
 		r.Joints = r.Robot.JointNames()
@@ -32,16 +46,41 @@ func (r reader) joints(count int, at source.Place) (isNamed bool) {
 		r.Joints = r.NumberJoints("joint", count, at)
 	}
 	if !hasModel {
-		r.Q0 = draft.Same(r.Joints, 0.0)
 		r.Robot.Base = "fixed"
-		r.Note("The base is fixed and q0 is 0, as the policy uses neither the root nor a default pose.")
+		r.Note("The base is fixed, as the policy does not use the root.")
 	}
-	r.Kp, r.Kd = draft.Same(r.Joints, "unknown"), draft.Same(r.Joints, "unknown")
-	return isNamed
+	r.Q0, r.Kp, r.Kd = draft.Same(r.Joints, "unknown"), draft.Same(r.Joints, "unknown"), draft.Same(r.Joints, "unknown")
+}
+
+// recordedJoints returns the names that some policies copy from their dataset, such as "gripper.pos", without that
+// ending. It leaves a hole for any that is not marked as a position.
+func (r *reader) recordedJoints(count int) (names []string) {
+	list := r.config.Get(namesKey)
+	if !list.Stated() {
+		return nil
+	}
+	if !list.IsList() || len(list.Items()) != count {
+		r.Unread(namesKey)
+		return nil
+	}
+	var others []string
+	for _, name := range list.Names() {
+		joint, isPosition := strings.CutSuffix(name, ".pos")
+		names = append(names, joint)
+		if !isPosition {
+			others = append(others, name)
+		}
+	}
+	if others != nil {
+		r.Ask("action_names", draft.Holef("the contract takes %s for joint positions, which LeRobot's robots mark "+
+			"with .pos: correct any that is not one, such as a velocity. Then delete this line",
+			finding.Some(others, 6)))
+	}
+	return names
 }
 
 // ask leaves holes for what a checkpoint does not record. largest is how far from 0 the dataset's values get.
-func (r reader) ask(isNamed bool, largest float64) {
+func (r *reader) ask(largest float64) {
 	const (
 		names = "the source names no joint: import again with --joints and the names in the dataset's " +
 			"meta/info.json, or make joints and robot.joints those names, in that order, and delete this line"
@@ -50,10 +89,10 @@ func (r reader) ask(isNamed bool, largest float64) {
 	)
 	hasUnits := len(r.units) > 0
 	switch {
-	case hasUnits && isNamed:
+	case hasUnits && r.isNamed:
 	case hasUnits:
 		r.Ask("joint_names", names)
-	case isNamed:
+	case r.isNamed:
 		r.Ask("units", units)
 	case largest <= 2*math.Pi:
 		// The same look at the dataset answers both, and there is no sign of trouble.

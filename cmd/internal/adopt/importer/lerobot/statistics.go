@@ -1,8 +1,8 @@
 package lerobot
 
 import (
-	"os"
-	"path/filepath"
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,125 +11,149 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// processor is what a checkpoint does before its network, or after it.
-type processor struct {
-	tensors map[string][]float64
-	epsilon float64
-	files   []string
+// LeRobot's modes of normalisation.
+const (
+	identityMode = "IDENTITY"
+	momentsMode  = "MEAN_STD"
+	quantileMode = "QUANTILES"
+)
+
+// pairs names the two statistics of each mode. All but the moments map the pair to -1 and 1.
+var pairs = map[string][2]string{
+	momentsMode:  {"mean", "std"},
+	"MIN_MAX":    {"min", "max"},
+	quantileMode: {"q01", "q99"},
+	"QUANTILE10": {"q10", "q90"},
 }
 
-// readProcessor takes the statistics from the state of a pipeline's step.
-// A checkpoint without pipelines has them among its weights.
-func readProcessor(config *source.Node, name, normalizer string, c *draft.Contract) (found processor, err error) {
-	found.epsilon = 1e-8
-	dir := filepath.Dir(config.Position.File)
-	state := filepath.Join(dir, "model.safetensors")
-	pipeline := filepath.Join(dir, "policy_"+name+".json")
-	if _, err := os.Stat(pipeline); err == nil {
-		file, err := source.ReadYAML(pipeline)
-		if err != nil {
-			return found, err
+func isStatistic(tensor string) bool {
+	for _, pair := range pairs {
+		if strings.HasSuffix(tensor, "."+pair[0]) || strings.HasSuffix(tensor, "."+pair[1]) {
+			return true
 		}
-		state = ""
-		for _, step := range file.Get("steps").Items() {
-			kind, settings := step.Get("registry_name").Text(), step.Get("config")
-			if kind == normalizer && step.Has("state_file") {
-				state = filepath.Join(dir, filepath.Base(step.Get("state_file").Text()))
-				found.epsilon = settings.Get("eps").Float()
-			}
-			if !understood(kind, normalizer, settings, config) {
-				c.Unread("the " + name + "'s step " + kind)
-			}
-		}
-		for _, key := range file.Unread("name") {
-			c.Unread("the " + name + "'s " + key)
-		}
-		found.files = []string{pipeline}
-		if file.Err() != nil {
-			return found, file.Err()
-		}
-	}
-	if _, err := os.Stat(state); err != nil {
-		return found, nil
-	}
-	found.files = append(found.files, state)
-	isStatistic := func(name string) bool { return strings.HasSuffix(name, ".mean") || strings.HasSuffix(name, ".std") }
-	found.tensors, err = source.ReadSmallTensors(state, isStatistic)
-	return found, err
-}
-
-// understood reports whether a step does just what the policy's config implies. LeRobot obeys the step.
-func understood(kind, normalizer string, settings, config *source.Node) bool {
-	switch kind {
-	case "to_batch_processor", "device_processor":
-		return true
-	case "rename_observations_processor":
-		return settings.Unread() == nil
-	case normalizer:
-		for _, feature := range []string{"VISUAL", "STATE", "ACTION"} {
-			if mode(settings.Get("norm_map"), feature) != mode(config.Get("normalization_mapping"), feature) {
-				return false
-			}
-		}
-		return settings.Unread("features", "eps") == nil
 	}
 	return false
 }
 
-func mode(mapping *source.Node, feature string) string {
-	if !mapping.Get(feature).Stated() {
-		return "IDENTITY"
-	}
-	return mapping.Get(feature).Text()
+func modeIn(mapping *source.Node, kind string) string {
+	return cmp.Or(optionalText(mapping.Get(kind)), identityMode)
 }
 
-// statistics are a feature's. Each is nil if no file has it.
-type statistics struct{ mean, std []float64 }
+func (r *reader) mode(kind string) string { return modeIn(r.config.Get("normalization_mapping"), kind) }
+
+// statistics are the pair that normalises a feature. Each is nil if no file has it.
+type statistics struct {
+	feature, mode string
+	values        [2][]float64
+}
 
 // identity changes no value.
-func identity(width int) statistics {
-	return statistics{mean: make([]float64, width), std: slices.Repeat([]float64{1}, width)}
+func identity(width int) *statistics {
+	zeros, ones := make([]float64, width), slices.Repeat([]float64{1}, width)
+	return &statistics{mode: momentsMode, values: [2][]float64{zeros, ones}}
 }
 
-func (p processor) statistics(feature *source.Node, width int) statistics {
-	buffer := "buffer_" + strings.ReplaceAll(feature.Key, ".", "_")
-	find := func(which string) (found []float64) {
-		for _, name := range []string{feature.Key, "normalize_inputs." + buffer, "unnormalize_outputs." + buffer} {
-			values := p.tensors[name+"."+which]
-			if len(values) == width {
-				found = slices.Clone(values)
-			} else if values != nil {
-				feature.Fail("has %d values, but the checkpoint's %s of it has %d", width, which, len(values))
-			}
+// statistics returns nil for a feature that is not normalised.
+func (r *reader) statistics(p processor, kind string, feature *source.Node, width int) *statistics {
+	mode := r.mode(kind)
+	pair, isKnown := pairs[mode]
+	if !isKnown {
+		if mode != identityMode {
+			r.Unread("normalization_mapping." + kind)
 		}
-		return found
+		return nil
 	}
-	return statistics{find("mean"), find("std")}
-}
-
-// holes has one under "mean" or "std" if that is missing.
-func (s statistics) holes(feature *source.Node, remedy string) map[string]draft.Hole {
-	holes := map[string]draft.Hole{}
-	for which, values := range map[string][]float64{"mean": s.mean, "std": s.std} {
-		if values == nil {
-			holes[which] = draft.Holef("no file beside the config has the %s of %s: "+
-				"import it from its checkpoint's folder, or %s", which, feature.Key, remedy)
+	found := &statistics{feature: feature.Key, mode: mode}
+	for i, which := range pair {
+		values := p.find(feature.Key, which)
+		if len(values) == width {
+			found.values[i] = slices.Clone(values)
+		} else if values != nil {
+			feature.Fail("has %d values, but the checkpoint's %s of it has %d", width, which, len(values))
+		} else if len(p.tensors) > 0 {
+			r.Note("The checkpoint has statistics, but lacks those of %s. LeRobot does not normalise a feature "+
+				"that has none, as in a base model that is still to be fine-tuned.", feature.Key)
 		}
 	}
-	return holes
+	return found
 }
 
-// messages has zeros for what is missing.
-func (s statistics) messages(joints []string) (all []*pb.Statistics) {
+// find returns one statistic of a feature, or nil.
+func (p *processor) find(feature, which string) []float64 {
+	buffer := "buffer_" + strings.ReplaceAll(feature, ".", "_")
+	for _, name := range []string{"unnormalize_outputs." + buffer, "normalize_inputs." + buffer, feature} {
+		if values := p.tensors[name+"."+which]; values != nil {
+			return values
+		}
+	}
+	return nil
+}
+
+// recordedWidth is the length of a feature's statistics, or 0 if the dataset gave none.
+func (p *processor) recordedWidth(feature string) (width int) {
+	for _, pair := range pairs {
+		width = max(width, len(p.find(feature, pair[0])))
+	}
+	return width
+}
+
+func (s *statistics) isWhole() bool { return s.values[0] != nil && s.values[1] != nil }
+
+// keys are the pair's names in a contract, where other quantiles than the 1% and the 99% are a plain range.
+func (s *statistics) keys() [2]string {
+	if s.mode == momentsMode || s.mode == quantileMode {
+		return pairs[s.mode]
+	}
+	return [2]string{"min", "max"}
+}
+
+// hole stands for one of the pair.
+func (s *statistics) hole(i int, remedy string) draft.Hole {
+	return draft.Holef("no file beside the config has the %s of %s: import it from its checkpoint's folder, or %s",
+		pairs[s.mode][i], s.feature, remedy)
+}
+
+// at is 0 for what is missing.
+func (s *statistics) at(i int) (pair [2]float64) {
+	for which, values := range s.values {
+		if values != nil {
+			pair[which] = values[i]
+		}
+	}
+	return pair
+}
+
+// centerAndSpread gives the numbers for (x - center) / spread. The divisor has the epsilon that LeRobot gives it.
+func (s *statistics) centerAndSpread(i int, epsilon float64) (center, spread float64) {
+	pair := s.at(i)
+	if s.mode == momentsMode {
+		return pair[0], pair[1] + epsilon
+	}
+	span := cmp.Or(pair[1]-pair[0], epsilon)
+	return pair[0] + span/2, span / 2
+}
+
+// largest returns how far from 0 the values typically get, or +Inf if that is not known.
+func (s *statistics) largest() (size float64) {
+	if s == nil || !s.isWhole() {
+		return math.Inf(1)
+	}
+	for i := range s.values[0] {
+		center, spread := s.centerAndSpread(i, 0)
+		size = max(size, math.Abs(center)+spread)
+	}
+	return size
+}
+
+func (s *statistics) messages(joints []string) (all []*pb.Statistics) {
 	for i, joint := range joints {
-		statistics := &pb.Statistics{Name: joint}
-		if s.mean != nil {
-			statistics.Mean = s.mean[i]
+		pair := s.at(i)
+		message := &pb.Statistics{Name: joint, Mean: pair[0], Std: pair[1]}
+		if s.mode != momentsMode {
+			ends := &pb.Range{Min: new(pair[0]), Max: new(pair[1])}
+			message = &pb.Statistics{Name: joint, Range: ends, Quantiles: s.mode == quantileMode}
 		}
-		if s.std != nil {
-			statistics.Std = s.std[i]
-		}
-		all = append(all, statistics)
+		all = append(all, message)
 	}
 	return all
 }

@@ -103,37 +103,35 @@ func (u Units) conversion(joint draft.Joint) (conversion, error) {
 
 // converted returns the statistics that give a network the same values from positions as these do from the dataset's.
 // A divisor is the deviation plus an epsilon, which is before in the dataset's units, and after in the contract's.
-func (s statistics) converted(conversions []conversion, before, after float64) statistics {
-	result := statistics{mean: slices.Clone(s.mean), std: slices.Clone(s.std)}
-	for i := range s.mean {
-		result.mean[i] = (s.mean[i] - conversions[i].offset) / conversions[i].scale
-	}
-	for i := range s.std {
-		result.std[i] = max(0, s.std[i]/conversions[i].scale+(before/conversions[i].scale-after))
+func (s *statistics) converted(conversions []conversion, before, after float64) *statistics {
+	result := &statistics{feature: s.feature, mode: s.mode}
+	for which, values := range s.values {
+		for i, value := range values {
+			c := conversions[i]
+			converted := (value - c.offset) / c.scale
+			if s.mode == momentsMode && which == 1 {
+				converted = max(0, value/c.scale+(before/c.scale-after))
+			}
+			result.values[which] = append(result.values[which], converted)
+		}
 	}
 	return result
 }
 
-// largest returns how far from 0 the positions typically get, or +Inf if that is not known.
-func (s statistics) largest() (size float64) {
-	if s.mean == nil || s.std == nil {
-		return math.Inf(1)
-	}
-	for i := range s.mean {
-		size = max(size, math.Abs(s.mean[i])+s.std[i])
-	}
-	return size
-}
-
-// checkMeans refuses means that lie far outside their joints' limits, as they do when the stated unit is wrong.
-func checkMeans(means []float64, c *draft.Contract, feature *source.Node) {
+// checkCenters refuses statistics that lie far outside their joints' limits, as they do when the stated unit is wrong.
+func checkCenters(s *statistics, c *draft.Contract, feature *source.Node) {
 	const slack = 1
 	joints := c.Robot.JointsByName()
-	for i, mean := range means {
-		limits, isLimited := joints[c.Joints[i]].Limits.([2]float64)
-		if isLimited && (mean < limits[0]-slack || mean > limits[1]+slack) {
-			feature.Fail("with these --units, the mean of %q is %.4g, far outside its limits of %g to %g",
-				c.Joints[i], mean, limits[0], limits[1])
+	what := "middle"
+	if s.mode == momentsMode {
+		what = "mean"
+	}
+	for i, name := range c.Joints {
+		center, _ := s.centerAndSpread(i, 0)
+		limits, isLimited := joints[name].Limits.([2]float64)
+		if isLimited && (center < limits[0]-slack || center > limits[1]+slack) {
+			feature.Fail("with these --units, the %s of %q is %.4g, far outside its limits of %g to %g",
+				what, name, center, limits[0], limits[1])
 		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -123,25 +125,11 @@ func (s settings) readInput(c *draft.Contract) {
 	c.Inputs = []draft.Input{input}
 }
 
-// readHistory turns a list of ages into frames and a stride.
+// readHistory turns a list of ages into frames and a stride. Ages that are not evenly spaced from 0 stay a list.
 func (s settings) readHistory(input *draft.Input, c *draft.Contract) (frames, stride int) {
 	list := s.get("observations_history")
 	if len(list.OptionalItems()) == 0 {
 		return 1, 1
-	}
-	ages := list.Ints()
-	input.Order = pb.History_NEWEST_FIRST
-	if ages[0] > 0 {
-		input.Order = pb.History_OLDEST_FIRST
-		slices.Reverse(ages)
-	}
-	stride = ages[min(1, len(ages)-1)]
-	for i, age := range ages {
-		if age != i*stride || i > 0 && stride == 0 {
-			c.Ask("history", draft.Holef("the ages %v are not evenly spaced from 0: "+
-				"give the terms this history with state of your own, and delete this line", list.Ints()))
-			return 1, 1
-		}
 	}
 	switch priority := s.get("observations_history_priority"); priority.Text() {
 	case "time":
@@ -150,6 +138,25 @@ func (s settings) readHistory(input *draft.Input, c *draft.Contract) (frames, st
 		input.Layout = pb.History_PER_TERM
 	default:
 		priority.Fail(`must be "time" or "term"`)
+	}
+	ages := list.Ints()
+	input.Order = pb.History_NEWEST_FIRST
+	if ages[0] > ages[len(ages)-1] {
+		input.Order = pb.History_OLDEST_FIRST
+		slices.Reverse(ages)
+	}
+	if !slices.IsSorted(ages) || len(slices.Compact(slices.Clone(ages))) < len(ages) {
+		c.Ask("history", draft.Holef("the ages %v neither only rise nor only fall: "+
+			"write the terms once for each frame, with its age as their delay, and delete this line", list.Ints()))
+		return 1, 1
+	}
+	stride = ages[min(1, len(ages)-1)]
+	for i, age := range ages {
+		if age != i*stride {
+			history := cuewrite.Of("ages", list.Ints()).With("layout", contract.Word(input.Layout))
+			input.Fields = cuewrite.Of("history", history.With("fill", "zeros"))
+			return 1, 1
+		}
 	}
 	return len(ages), stride
 }
