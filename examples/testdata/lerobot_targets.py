@@ -1,4 +1,4 @@
-"""Runs a stamped ACT model as the manual shows, and compares with the targets that LeRobot sent."""
+"""Runs a stamped model as the manual shows, and compares with the targets that LeRobot sent."""
 
 import json
 import sys
@@ -19,10 +19,13 @@ controller = Controller.for_simulator(header["joints"], "wxyz")
 for tick in ticks:
     if tick["reset"]:
         controller.reset()
-    inputs = controller.observe(joint_pos=tick["joint_pos"])
-    if controller.needs_network:
+    noise = {name: tick[name] for name in ("noise", "step_noise") if name in tick}
+    inputs = controller.observe(joint_pos=tick["joint_pos"], **noise)
+    # Only a controller that keeps a history of images needs them between two runs of the network.
+    if getattr(controller, "needs_pictures", controller.needs_network):
         inputs |= controller.look(
             **{name: np.array(Image.open(trace.parent / file)) for name, file in tick["images"].items()}
         )
+    if controller.needs_network:
         outputs = {"action": network.run(["action"], inputs)[0]}
     np.testing.assert_allclose(controller.act(outputs).position, tick["target"], rtol=0, atol=1e-4)
