@@ -69,6 +69,9 @@ func (c *Clip) spin(orientation [][]float64, difference pb.Velocities_Difference
 // sampleVelocities gives a resampled clip the velocities that a motion library computes at the original's rate.
 func (c *Clip) sampleVelocities(out *Clip, at timeline, target *Target) error {
 	rule := target.playback().Velocities
+	if c.Rules.End != "" {
+		out.Note("it has been resampled before, and its velocities depend on its rate: start from the original clip")
+	}
 	own, err := c.timeline(c.Hz, target, false)
 	if err != nil {
 		return err

@@ -26,7 +26,8 @@ func (l *Loaded) readContract(path string) (*cuetree.Node, error) {
 		return nil, err
 	}
 	findings := spec.Definition("#Contract").Check(root)
-	if findings == nil && root.Get("inputs") == nil && len(root.Get("networks").Items()) == 0 {
+	takesOthers := len(root.Get("networks").Items())+len(root.Get("images").Items()) > 0
+	if findings == nil && root.Get("inputs") == nil && !takesOthers {
 		findings.Add(finding.TermSet, "inputs", "not stated: what does the network take?").At(root.Position).
 			WithHint(`write inputs: TENSOR: terms: [...] or, for several networks, networks: NAME: inputs: ...`)
 	}
