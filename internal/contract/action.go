@@ -2,7 +2,9 @@ package contract
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract/formula"
@@ -116,4 +118,28 @@ func RemembersAction(c *pb.Contract, stages ...pb.Feedback_Stage) (remembers boo
 		}
 	}
 	return remembers
+}
+
+// FeedbackStartText words what stands in for the fed-back action after a reset.
+func FeedbackStartText(feedback *pb.Feedback) string {
+	texts := lists.Map(feedback.InitialByJoint, (*pb.NamedFormula).GetFormula)
+	switch len(slices.Compact(slices.Clone(texts))) {
+	case 0:
+		return Word(feedback.Initial)
+	case 1:
+		return texts[0]
+	}
+	return "(" + strings.Join(texts, ", ") + ")"
+}
+
+// EmptySlotsText words a term's empty slots, or is "none".
+func EmptySlotsText(slots *pb.EmptySlots) string {
+	if slots == nil {
+		return "none"
+	}
+	content := "the network's action"
+	if !slots.HoldAction {
+		content = strings.Join(lists.Map(slots.Values, Number), ", ")
+	}
+	return fmt.Sprint(slots.Positions, " holding ", content)
 }

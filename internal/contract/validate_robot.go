@@ -21,6 +21,11 @@ func (v *validator) robot() {
 		v.Add(finding.Invalid, "robot.joints",
 			"the robot needs at most %d distinct joints, the policy's first", MaxJoints)
 	}
+	for _, signal := range v.c.Signals {
+		if signal.Type == pb.Signal_PER_JOINT && len(names) == 0 {
+			v.Add(finding.Invalid, finding.Path("signals", signal.Name), "is per joint, and the robot has no joints")
+		}
+	}
 	v.bodyTree()
 	if robot.Anchor != "" {
 		v.body(robot.Anchor, finding.Anchor, "robot.anchor")

@@ -24,6 +24,9 @@ func (r *resolver) signals(own *node) {
 			}
 		}
 		signal := r.signal(source)
+		if signal.Type == pb.Signal_PER_JOINT && len(r.c.Robot.Joints) == 0 && stated == nil {
+			continue
+		}
 		if stated.Get("shape") != nil && stated.Get("names") == nil {
 			signal.Names = nil
 		}

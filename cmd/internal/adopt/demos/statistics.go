@@ -47,6 +47,9 @@ var methods = map[string]string{
 // binCount makes a quantile exact to that share of its element's range, with no need to keep every value.
 const binCount = 1 << 16
 
+// mostBinned limits the memory of the histograms.
+const mostBinned = 256
+
 // add uses Welford's update, which loses no digits to a large mean.
 func (s *Statistics) add(row []float64) {
 	if s.bins != nil {
@@ -153,6 +156,9 @@ func (d *Dataset) Normalize(split Split, kind string, floor float64) (*Normaliza
 	}
 	n.Notes = d.Notes
 	if kind == Quantiles {
+		if max(len(n.State.Mean), len(n.Action.Mean)) > mostBinned {
+			return nil, refuse(d.Path, finding.TooLarge, "", "quantiles are for columns of at most %d values", mostBinned)
+		}
 		n.State.startBins()
 		n.Action.startBins()
 		if err := d.Visit(split.Training, add); err != nil {

@@ -88,6 +88,31 @@ func (d *differ) emptyColumns(p place) {
 	}
 }
 
+// feedback compares what previous_action means in a term.
+func (d *differ) feedback(p place, subject string, a, b *pb.Feedback) {
+	fields := d.fields(a, b, p, subject).timedAs("age", "age", p.field("age"))
+	if differs(a, b, "initial_by_joint") {
+		fields.except("initial", "initial_by_joint")
+		d.noteFormulas(d.add(finding.LastAction, Behavior, p.field("initial"), subject,
+			"initial %s to %s: the first ticks after a reset differ",
+			contract.FeedbackStartText(a), contract.FeedbackStartText(b)))
+	}
+	fields.rest()
+}
+
+func (d *differ) emptySlots(p place, a, b *pb.Term) {
+	if !differs(a, b, "empty_slots") {
+		return
+	}
+	class := Behavior
+	if len(a.EmptySlots.GetPositions()) != len(b.EmptySlots.GetPositions()) {
+		class = Weights
+	}
+	d.add(finding.TermSet, class, p.field("empty_slots"), b.Name,
+		"empty slots %s to %s: the network reads other values there",
+		contract.EmptySlotsText(a.EmptySlots), contract.EmptySlotsText(b.EmptySlots))
+}
+
 func (d *differ) rowValues(p place) {
 	older, newer := d.old.Action.FromRow, d.new.Action.FromRow
 	values := paired(older, newer, (*pb.NamedFormula).GetName, func(a, b *pb.NamedFormula) {

@@ -101,9 +101,6 @@ func (s *sheet) mapping(driven []string) {
 	motors := contract.Motors(s.c)
 	publishStart := func(joint *pb.Joint) string { return motors[joint.Name].GetPublishEmaInitial() }
 	textRows(s, "publish filter starts at", s.c.Robot.Joints, publishStart)
-	if added := s.c.Deployment.ActionDelay; added != 0 {
-		s.row("delay on the robot", contract.Word(added))
-	}
 }
 
 func (s *sheet) texts(title string, of func(*pb.DrivenJoint) string) {

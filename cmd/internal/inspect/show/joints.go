@@ -12,6 +12,9 @@ import (
 )
 
 func (s *sheet) joints() {
+	if len(s.c.Robot.Joints) == 0 {
+		return
+	}
 	motors := contract.Positions(contract.MotorOrder(s.c))
 	driven := contract.ByName(s.c.Action.Joints)
 	s.heading("Joints, in the policy's order")

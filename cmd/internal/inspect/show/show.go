@@ -203,6 +203,9 @@ func (s *sheet) departures() (all []string) {
 	if d.SensorDelays == pb.Deployment_OMITTED {
 		all = append(all, "terms that read a sensor are not delayed, as the sensors are late themselves")
 	}
+	if d.ActionDelay == pb.Deployment_OMITTED {
+		all = append(all, "the action is not delayed, as the motors are late themselves")
+	}
 	if d.PublishEma != 0 {
 		all = append(all, "each target that is sent is a moving average, with a weight of "+number(d.PublishEma))
 	}
