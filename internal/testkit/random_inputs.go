@@ -28,7 +28,7 @@ func (a author) term(index int, driven []string) object {
 			"vec(tick, 3, time)",
 			"rot6d(quat_mul(conj(at_reset(root_quat)), past(root_quat, 2, root_quat)), xy_columns)",
 			"vec(past(command.vx > 0, 1, true), held(command, command.vy > 0), moving_average(root_ang_vel, 3, 0))",
-			"past(sum(outputs.act), 1, 0.5) * sign(command.vx)",
+			"past(sum(action.row), 1, 0.5) * sign(command.vx)",
 			"pair")
 	case 4:
 		term["formula"] = "joint_pos." + oneOf(a.Rand, a.all...)

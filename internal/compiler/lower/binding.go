@@ -64,6 +64,11 @@ func (l *lowering) declareBinding() {
 		onRobot:          input(ir.OnRobot, ir.Bool, 1),
 		motors:           contract.Motors(l.Contract),
 	}
+	// Python makes a number of an array of one element, which then needs a name beside the port's.
+	if joints == 1 {
+		ir.Hinted(l.jointPlaces, "place_of_the_joint")
+		ir.Hinted(l.placeJoints, "joint_at_the_place")
+	}
 }
 
 // deployed is a per-joint constant that has other values on the robot.

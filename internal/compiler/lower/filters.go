@@ -186,5 +186,6 @@ func (l *lowering) smoothOthers(channel string, n *ir.Node, phase phase) *ir.Nod
 	name := "other_" + channel + "s"
 	targets := ir.Hinted(l.b.Pick(n, 0, l.indices(joints)...), name)
 	smoothed := l.newScope("deployment.publish_ema", phase).smoothPublished(name, joints, targets)
-	return l.b.Pick(l.b.Concat(0, n, smoothed), 0, places...)
+	both := ir.Hinted(l.b.Concat(0, n, smoothed), "plain_and_smoothed_"+name)
+	return l.b.Gather(both, 0, ir.Hinted(l.b.Ints(places...), "places_of_smoothed_"+name))
 }

@@ -113,7 +113,11 @@ func label(labels []string, i int) string {
 func (t *Term) Meaning() string {
 	text := t.Formula
 	if f := t.Feedback; f != nil {
-		text += fmt.Sprintf(" (%s, age %d, starts as %s)", contract.Word(f.Stage), f.Age, contract.Word(f.Initial))
+		start := contract.FeedbackStartText(f)
+		text += fmt.Sprintf(" (%s, age %d, starts as %s)", contract.Word(f.Stage), f.Age, start)
+	}
+	if t.EmptySlots != nil {
+		text += ", with the empty slots " + contract.EmptySlotsText(t.EmptySlots)
 	}
 	var steps []string
 	if len(t.Scale) > 0 {

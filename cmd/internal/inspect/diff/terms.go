@@ -27,7 +27,7 @@ func (d *differ) term(a, b *pb.Term) {
 	orderKind := finding.JointOrder
 	if a.Feedback != nil && b.Feedback != nil {
 		orderKind = finding.LastAction
-		d.fields(a.Feedback, b.Feedback, p, b.Name).timedAs("age", "age", p.field("age")).rest()
+		d.feedback(p, b.Name, a.Feedback, b.Feedback)
 	}
 	// A term that takes the action's joints changes with them.
 	if !d.old.takesActionJoints(a) || !d.new.takesActionJoints(b) {
@@ -39,8 +39,9 @@ func (d *differ) term(a, b *pb.Term) {
 	d.history(p.field("history"), b.Name, a.History, b.History)
 	d.fields(a, b, p, b.Name).
 		except("formula", "joints", "steps", "scale", "clip", "order", "history", "feedback", "noise").
-		except("normalize", "denormalize").
+		except("normalize", "denormalize", "empty_slots").
 		rest()
+	d.emptySlots(p, a, b)
 	d.normalizer(p.field("normalize"), b.Name, a.Normalize, b.Normalize)
 	d.normalizer(p.field("denormalize"), b.Name, a.Denormalize, b.Denormalize)
 	d.scaleAndClip(p, a, b, older, newer)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -119,15 +120,28 @@ func anchor(c *catalogue) {
 }
 
 func rot6dLayout(c *catalogue) {
-	for _, layout := range []string{"xy_rows", "xy_columns", "xz_columns", "top_rows"} {
+	layouts := []string{"xy_rows", "xy_columns", "xz_columns"}
+	for _, layout := range layouts {
 		c.inCalls("the six entries of a rotation are laid out as "+layout, "rot6d", "rot6d($1, "+layout+")")
-		c.inCalls("rows are taken for columns, and laid out as "+layout, "rot6d", "rot6d(conj($1), "+layout+")")
+		c.inContract("rows are taken for columns, and laid out as "+layout, transposed(layout))
+	}
+	for _, layout := range append(layouts, "top_rows") {
 		c.inCalls("six numbers are read as a rotation in the layout "+layout,
 			"quat_from_rot6d", "quat_from_rot6d($1, "+layout+")")
 	}
 	c.inCalls("a rotation is given as roll, pitch and yaw, and not as a rotation vector", "rotvec", "rpy($1)")
 	c.inCalls("a rotation vector is read as roll, pitch and yaw", "quat_from_rotvec", "quat_from_rpy($1)")
 	c.inCalls("roll, pitch and yaw are read as a rotation vector", "quat_from_rpy", "quat_from_rotvec($1)")
+}
+
+// transposed gives rot6d the inverse rotation, whose xy_columns are the top_rows of the rotation itself.
+func transposed(layout string) func(*pb.Contract) {
+	return inFormulas(func(part *formula.Expr) *formula.Expr {
+		if part.Kind != formula.Call || part.Text != "rot6d" || layout == "xy_columns" && part.Args[1].Text == "top_rows" {
+			return nil
+		}
+		return parse("rot6d(conj(%s), %s)", part.Args[0], layout)
+	})
 }
 
 func sign(c *catalogue) {
