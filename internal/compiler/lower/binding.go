@@ -2,6 +2,7 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -53,6 +54,10 @@ func (l *lowering) declareBinding() {
 	input := func(name string, dtype ir.DType, size int) *ir.Node {
 		port := &ir.Port{Name: name, DType: dtype, Shape: ir.Shape{size}}
 		l.Program.Bind.Inputs = append(l.Program.Bind.Inputs, port)
+		// Python makes a number of an array of one index, and that needs a name beside the port's.
+		if dtype == ir.Int64 && size == 1 {
+			name = "only_" + strings.TrimSuffix(name, "s")
+		}
 		return ir.Named(l.b.Input(ir.Bind, port), name)
 	}
 	joints := len(l.Contract.Robot.Joints)
@@ -63,11 +68,6 @@ func (l *lowering) declareBinding() {
 		inOrder:          input(ir.InOrder, ir.Bool, 1),
 		onRobot:          input(ir.OnRobot, ir.Bool, 1),
 		motors:           contract.Motors(l.Contract),
-	}
-	// Python makes a number of an array of one element, which then needs a name beside the port's.
-	if joints == 1 {
-		ir.Hinted(l.jointPlaces, "place_of_the_joint")
-		ir.Hinted(l.placeJoints, "joint_at_the_place")
 	}
 }
 

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -49,14 +50,29 @@ func (l *lowering) lowerCommand(stage *ir.Stage, phase phase) {
 	}
 }
 
+// smoothedMark sets apart the formulas of the joints that the publish filter smooths though the action does not
+// drive them. No formula starts with it.
+const smoothedMark = "~"
+
 // channel computes one value for each joint of the robot.
 func (l *lowering) channel(name string, formulaOf func(*pb.Joint) string, phase phase) *ir.Node {
-	robot := l.Contract.Robot.Joints
-	n := l.byText(contract.Names(robot), lists.Map(robot, formulaOf), func(text string, joints []string) *ir.Node {
-		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase).over(joints)
-		return s.forJoints(text, "a command")
+	robot, driven := l.Contract.Robot.Joints, contract.ByName(l.Contract.Action.Joints)
+	texts := lists.Map(robot, func(joint *pb.Joint) string {
+		hasStart := l.motors[joint.Name].GetPublishEmaInitial() != ""
+		if hasStart && driven[joint.Name] == nil && contract.Word(joint.Mode) == name {
+			return smoothedMark + formulaOf(joint)
+		}
+		return formulaOf(joint)
 	})
-	return l.smoothOthers(name, n, phase)
+	return l.byText(contract.Names(robot), texts, func(text string, joints []string) *ir.Node {
+		s := l.newScope(finding.Item("action.command."+name, joints[0]), phase).over(joints)
+		text, isSmoothed := strings.CutPrefix(text, smoothedMark)
+		n := s.forJoints(text, "a command")
+		if !isSmoothed || l.Contract.Deployment.PublishEma == 0 {
+			return n
+		}
+		return s.smoothPublished("targets_like_"+joints[0], joints, l.b.Broadcast(n, ir.Shape{len(joints)}))
+	})
 }
 
 func isGain(channel string) bool { return channel == "kp" || channel == "kd" }

@@ -167,25 +167,3 @@ func (l *lowering) firstPublished(joints []string, target *ir.Node) *ir.Node {
 	})
 	return l.average(target, ir.Named(start, "publish_start"), l.Contract.Deployment.PublishEma)
 }
-
-// smoothOthers takes that step for the joints that the action does not drive, whose target is in a channel.
-func (l *lowering) smoothOthers(channel string, n *ir.Node, phase phase) *ir.Node {
-	driven := contract.ByName(l.Contract.Action.Joints)
-	var joints []string
-	places := ir.Span(0, n.Shape.Size())
-	for i, joint := range l.Contract.Robot.Joints {
-		hasStart := l.motors[joint.Name].GetPublishEmaInitial() != ""
-		if hasStart && driven[joint.Name] == nil && contract.Word(joint.Mode) == channel {
-			places[i] = len(places) + len(joints)
-			joints = append(joints, joint.Name)
-		}
-	}
-	if joints == nil || l.Contract.Deployment.PublishEma == 0 {
-		return n
-	}
-	name := "other_" + channel + "s"
-	targets := ir.Hinted(l.b.Pick(n, 0, l.indices(joints)...), name)
-	smoothed := l.newScope("deployment.publish_ema", phase).smoothPublished(name, joints, targets)
-	both := ir.Hinted(l.b.Concat(0, n, smoothed), "plain_and_smoothed_"+name)
-	return l.b.Gather(both, 0, ir.Hinted(l.b.Ints(places...), "places_of_smoothed_"+name))
-}

@@ -219,10 +219,14 @@ func TestEachPerJointMapOfTheSchemaIsAccountedFor(t *testing.T) {
 	merged = slices.DeleteFunc(merged, func(path string) bool {
 		return strings.HasPrefix(path, ".deployment.") || strings.HasPrefix(path, ".training.")
 	})
+	// Each set of statistics is listed by its mean alone.
+	merged = slices.DeleteFunc(merged, regexp.MustCompile(`\.(std|variance|min|max|q01|q99)$`).MatchString)
 	coverEveryJoint := `.actuators.q0 .actuators.kp .actuators.kd .actuators.effort .actuators.mode .constants.*
-		.normalization.state.mean .normalization.state.std .normalization.action.mean .normalization.action.std
-		.action.scale .action.scale_in_network .action.others`
-	mayLeaveJointsOut := `.action.clip .action.target_clip
+		.inputs.*.normalize.mean .normalization.state.mean .normalization.action.mean .networks.*.inputs.*.normalize.mean
+		.action.scale .action.scale_in_network .action.offset .action.initial_target .action.delay_initial
+		.action.accel_limit_initial .action.ema_initial .action.others`
+	mayLeaveJointsOut := `.action.clip
+		.action.formulas.raw .action.formulas.clipped .action.formulas.scaled .action.formulas.target .action.target_clip
 		.action.command.position .action.command.velocity .action.command.torque .action.command.kp .action.command.kd`
 	if !slices.Equal(merged, strings.Fields(coverEveryJoint)) || !slices.Equal(replaced, strings.Fields(mayLeaveJointsOut)) {
 		t.Errorf("the policy's maps that merge are %s, and those that are replaced %s", merged, replaced)
