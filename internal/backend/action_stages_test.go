@@ -70,7 +70,8 @@ func TestStagesOfTheAction(t *testing.T) {
 		{
 			name: "slots without a joint",
 			overlay: `joints: ["a", "-", "b", "c", "-"]
-				action: {joints: ["-", "b", "a", "c"], clip: {a: 9, otherwise: 3}}
+				action: {joints: ["-", "b", "a", "c"], clip: {a: 9, otherwise: 3}, command: kd: "outputs.damping"}
+				outputs: damping: per_joint: true
 				inputs: obs: terms: [
 					{name: "pose", formula: "joint_pos - q0", scale: {a: 2, otherwise: 1}, empty_slots: [7, 8]},
 					{name: "no_joints", formula: "command.vx"},
@@ -79,8 +80,8 @@ func TestStagesOfTheAction(t *testing.T) {
 				]`,
 			ticks: []tick{
 				{
-					given: values{"joint_pos": {1.1, 1.2, 1.3}, "command": {5, 0, 0}, "act": {4, 2, 6, 1}},
-					want:  values{"obs": {2, 7, 1, 1, 8, 5, 0, 0, 0, 0, 0, 0}, "position": {3.1, 1.2, 0.8}},
+					given: values{"joint_pos": {1.1, 1.2, 1.3}, "command": {5, 0, 0}, "act": {4, 2, 6, 1}, "damping": {9, 2, 1, 3}},
+					want:  values{"obs": {2, 7, 1, 1, 8, 5, 0, 0, 0, 0, 0, 0}, "position": {3.1, 1.2, 0.8}, "kd": {1, 2, 3}},
 				},
 				{given: values{"joint_pos": {0.1, 0.2, 0.3}, "command": {0, 0, 0}}, want: values{"obs": {0, 7, 0, 0, 8, 0, 3, 2, 6, 1, 1, 0}}},
 			},

@@ -42,15 +42,19 @@ func ActionSlots(action *pb.Action) []string {
 // ActionWidth is the number of the output's columns that the action takes, with the empty ones.
 func ActionWidth(action *pb.Action) int { return len(action.Joints) + len(action.EmptyColumns) }
 
-// ActionColumns gives the column of the output for each driven joint.
-func ActionColumns(action *pb.Action) (columns []int) {
-	drives := WithSlots(slices.Repeat([]bool{true}, len(action.Joints)), EmptyPositions(action), false)
-	for i := range drives {
-		if drives[i] {
-			columns = append(columns, int(action.FirstColumn)+i)
+// JointPlaces gives each driven joint's index among the elements of the action, or of an output that is per joint.
+func JointPlaces(action *pb.Action) (places []int) {
+	for i, drives := range WithSlots(slices.Repeat([]bool{true}, len(action.Joints)), EmptyPositions(action), false) {
+		if drives {
+			places = append(places, i)
 		}
 	}
-	return columns
+	return places
+}
+
+// ActionColumns gives the column of the output for each driven joint.
+func ActionColumns(action *pb.Action) []int {
+	return lists.Map(JointPlaces(action), func(place int) int { return int(action.FirstColumn) + place })
 }
 
 // PlayableRows is the number of a chunk's rows from its first row on.

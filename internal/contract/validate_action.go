@@ -84,6 +84,10 @@ func (v *validator) action() {
 		v.Add(finding.TermSet, "action.joints", "the empty slots do not lie among the action's joints")
 		return
 	}
+	if len(action.Joints) == 0 && len(action.EmptyColumns) > 0 {
+		v.Add(finding.TermSet, "action.joints", "the list has only empty slots").WithHint("write []")
+		return
+	}
 	output := ActionOutput(v.c)
 	end := action.FirstColumn + int64(ActionWidth(action))
 	badStart := action.FirstColumn < 0 || action.FirstColumn > MaxElements
@@ -163,7 +167,8 @@ func (v *validator) stageFormulas() {
 			v.Add(finding.ActionMode, field, "the target changes at every publish, and this formula runs once a tick").
 				WithHint("use action.command, or the formula of an earlier stage")
 		case stage != pb.Feedback_TARGET && action.Semantics == pb.Action_TARGET:
-			v.Add(finding.OutputSemantics, field, "the output is a final target, so there is no %s action", Word(stage)).
+			v.Add(finding.OutputSemantics, field,
+				"the output is a final target, so there is no %s action", Word(stage)).
 				WithHint("use formulas.target")
 		case stage != pb.Feedback_TARGET && action.Chunk != nil && RemembersAction(v.c, stage):
 			v.Add(finding.LastAction, field, "a chunk has many %s actions, so there is no previous one", Word(stage)).
@@ -250,7 +255,8 @@ func (v *validator) effortLimit() {
 		return
 	}
 	if action.LimitByEffort == pb.Action_OBSERVE && action.MeasuredAt == pb.Action_PUBLISH {
-		v.Add(finding.Clip, field, "the target changes at every publish, so a limit from the observation would not hold").
+		v.Add(finding.Clip, field,
+			"the target changes at every publish, so a limit from the observation would not hold").
 			WithHint(`write "publish"`)
 	}
 	for _, driven := range action.Joints {

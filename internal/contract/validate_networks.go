@@ -9,7 +9,7 @@ import (
 )
 
 func (v *validator) outputs() {
-	driven := len(v.c.Action.Joints)
+	driven := ActionWidth(v.c.Action)
 	for _, output := range v.c.Outputs {
 		field := finding.Path("outputs", output.Name)
 		if len(output.Shape) == 0 {

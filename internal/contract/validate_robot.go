@@ -195,7 +195,7 @@ func (v *validator) deployment() {
 	}
 	if v.c.Action.Delay > 0 && deployment.ActionDelay == pb.Deployment_SENSOR_DELAYS_UNSTATED {
 		v.Add(finding.Delay, "deployment.action_delay",
-			"not stated: the policy was trained with a delayed action, so are this robot's motors that late themselves?").
+			"not stated: the policy was trained with a delayed action, so are this robot's motors that late too?").
 			WithHint(`write "omitted" if they are, or "added" to have the controller delay it`)
 	}
 }

@@ -52,7 +52,9 @@ func (a author) stageFormulas(action object, driven []string) object {
 	stages := []string{"raw", "clipped", "scaled"}
 	formulas := object{}
 	for _, stage := range Shuffled(a.Rand, stages)[:2] {
-		formula := func() any { return "action." + stage + " + 0.25 * tanh(" + a.formula(1, "previous_action", "q0") + ")" }
+		formula := func() any {
+			return "action." + stage + " + 0.25 * tanh(" + a.formula(1, "previous_action", "q0") + ")"
+		}
 		formulas[stage] = a.perJoint(a.some(driven), formula)
 	}
 	if action["measured_at"] != "publish" {

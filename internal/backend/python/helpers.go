@@ -84,6 +84,8 @@ func (l *library) scalarOperation(n *ir.Node, args []expr) expr {
 		return number(n.DType, n.Data[0])
 	case n.Op == ir.Neg:
 		return prefixed("-", args[0])
+	case n.Op == ir.Select && !l.batched:
+		return choice(args[0], args[1], args[2])
 	case isOperator:
 		return binary(op, args[0], args[1])
 	}

@@ -57,7 +57,7 @@ var torch = &library{
 		ir.Select:   "where",
 	},
 	scalarModule:    "torch",
-	scalarFunctions: map[ir.Op]string{ir.Min: "torch.clamp_max", ir.Max: "torch.clamp_min"},
+	scalarFunctions: map[ir.Op]string{ir.Min: "torch.clamp_max", ir.Max: "torch.clamp_min", ir.Select: "torch.where"},
 	fromList:        "self._table",
 	concat:          "torch.cat",
 	copyOf:          "clone",

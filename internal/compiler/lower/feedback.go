@@ -119,7 +119,8 @@ func (l *lowering) feedBack() {
 func (l *lowering) emptyColumns(stage pb.Feedback_Stage) *ir.Node {
 	action := l.Contract.Action
 	empty := action.EmptyColumns
-	n := l.actionColumns(lists.Map(empty, func(of *pb.EmptyColumn) int { return int(action.FirstColumn + of.Position) }))
+	columns := lists.Map(empty, func(of *pb.EmptyColumn) int { return int(action.FirstColumn + of.Position) })
+	n := l.actionColumns(columns)
 	ir.Named(n, "output_without_joints")
 	if stage == pb.Feedback_CLIPPED || stage == pb.Feedback_SCALED {
 		n = l.clip(n, "action_without_joints", lists.Map(empty, (*pb.EmptyColumn).GetClip)...)

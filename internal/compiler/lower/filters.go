@@ -131,7 +131,8 @@ func (s *scope) smoothPublished(name string, joints []string, target *ir.Node) *
 		s.action.published = map[string]*ir.Slot{}
 	}
 	if s.action.published[name] == nil {
-		s.action.published[name] = &ir.Slot{Name: "published_" + name, DType: ir.Float32, Shape: target.Shape, Lasts: true}
+		slot := &ir.Slot{Name: "published_" + name, DType: ir.Float32, Shape: target.Shape, Lasts: true}
+		s.action.published[name] = slot
 	}
 	s.usesFresh = true
 	slot, stage := s.action.published[name], s.Program.Act()

@@ -176,7 +176,7 @@ func (g *guarding) checkAction() {
 	if port == nil || port.stage != ir.Act || !g.outputs[port.Name].PerJoint || g.networkOf(port.Name).due != nil {
 		return
 	}
-	values := g.input(ir.CheckAction, port.Port)
+	values := g.b.Pick(g.input(ir.CheckAction, port.Port), 0, contract.JointPlaces(action)...)
 	check := g.finiteCheck(values, "output "+action.Output)
 	check.Value = values
 	check.Joint = ir.Named(g.b.Ints(g.indices(g.driven())...), "driven_joints")

@@ -98,7 +98,7 @@ func (s *scope) outputValue(written string) value {
 		n = s.b.Input(ir.Prime, n.Port)
 	}
 	if contract.FindOutput(s.Contract, name).PerJoint {
-		return s.overDriven(n)
+		return s.overDriven(s.b.Pick(n, 0, contract.JointPlaces(s.Contract.Action)...))
 	}
 	return value{node: n}
 }

@@ -76,6 +76,10 @@ func (c call) recalled(i int) value {
 	if v.rows.ages != nil {
 		c.fail(finding.Invalid, "%s cannot take the frames of a history", c.expr.Text)
 	}
+	if c.isOfChunk(v) {
+		c.failWith("use it in action.channels or in formulas.target, which run on every tick", finding.ChunkTiming,
+			"%s has a row for each tick of a chunk, so %s cannot take it", c.expr.Args[i], c.expr.Text)
+	}
 	if v.node.Stage() > ir.Act {
 		c.fail(finding.Invalid, "%s is not known when a tick ends, so %s cannot take it", c.expr.Args[i], c.expr.Text)
 	}

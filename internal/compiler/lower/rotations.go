@@ -40,7 +40,7 @@ func rotationFunctions() []function {
 			"The rotation whose `rot6d` is x. The first row or column is scaled to unit length, and the other is "+
 				"made perpendicular to it. It fits any frame.",
 			call.quatFromRot6d),
-		define("rotvec(q)", "The rotation vector: the axis times the angle, which is from 0 to pi.", func(c call) value {
+		define("rotvec(q)", "The rotation vector: the axis times the angle, from 0 to pi.", func(c call) value {
 			return c.applyHelper("rotation_vector", value{labels: xyz, unit: "rad"}, c.quaternion(0))
 		}),
 		define("quat_from_rotvec(v)", "The rotation about v by an angle of its length. It fits any frame.",

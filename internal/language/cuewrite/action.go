@@ -19,7 +19,8 @@ func (w *Writer) action(action *pb.Action) Struct {
 	joints, withEmpty := action.Joints, action.Joints
 	if len(action.EmptyColumns) > 0 {
 		empty := action.EmptyColumns[0]
-		withEmpty = append(slices.Clone(joints), &pb.DrivenJoint{Name: contract.EmptySlot, Scale: empty.Scale, Clip: empty.Clip})
+		asJoint := &pb.DrivenJoint{Name: contract.EmptySlot, Scale: empty.Scale, Clip: empty.Clip}
+		withEmpty = append(slices.Clone(joints), asJoint)
 	}
 	fields := slices.Concat(
 		w.plain(action, "joints", "empty_columns"),

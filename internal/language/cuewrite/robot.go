@@ -34,7 +34,9 @@ func (w *Writer) joint(joint *pb.Joint) (fields Struct) {
 	if joint.Type == pb.Joint_PRISMATIC {
 		fields = Of("type", contract.Word(joint.Type))
 	}
-	elsewhere := []protoreflect.Name{"name", "type", "limits", "mode", "q0", "q0_unknown", "kp", "kd", "effort", "command"}
+	elsewhere := []protoreflect.Name{
+		"name", "type", "limits", "mode", "q0", "q0_unknown", "kp", "kd", "effort", "command",
+	}
 	fields = fields.Join(w.plain(joint, elsewhere...))
 	switch {
 	case joint.Limits == nil:

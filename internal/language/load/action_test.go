@@ -61,6 +61,8 @@ var actionMistakes = []string{
 	aChunk + `action: chunk: first_row: 3`,
 	aChunk + `action: {from_row: x: "target", channels: x: "action.x"}`,
 	`action: {from_row: {x: "action.y", y: "action.x"}, channels: x: "action.x"}`,
+	aChunk + `action: formulas: scaled: "past(action.scaled, 1, 0)"`,
+	`action: {joints: ["-"], others: 0}`,
 	`action: from_row: raw: "1"`,
 	`action: from_row: x: "action.row"`,
 	aChunk + noJoints + `action: channels: x: "outputs.act"`,

@@ -113,7 +113,11 @@ func (r *resolver) drivenJoints(source *node, scaleKey string, driven []string) 
 		r.c.Action.Joints = append(r.c.Action.Joints, joint)
 	}
 	for _, position := range empty {
-		column := &pb.EmptyColumn{Position: position, Clip: interval(clip[len(driven)]), Scale: optional(scale[len(driven)])}
+		column := &pb.EmptyColumn{
+			Position: position,
+			Clip:     interval(clip[len(driven)]),
+			Scale:    optional(scale[len(driven)]),
+		}
 		r.c.Action.EmptyColumns = append(r.c.Action.EmptyColumns, column)
 	}
 }

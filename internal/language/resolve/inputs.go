@@ -108,7 +108,10 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 	term.Noise = r.noise(source.Get("noise"), joints)
 	term.Normalize = r.normalizer(source.Get("normalize"), joints)
 	term.Denormalize = r.normalizer(source.Get("denormalize"), joints)
-	r.emptySlots(term, source, own)
+	// A reward is one number, and has no slots.
+	if input != nil {
+		r.emptySlots(term, source, own)
+	}
 	return term
 }
 

@@ -20,7 +20,7 @@ func (r *resolver) outputs(declared, recurrent, actionOutput *node) {
 			PerJoint:    source.Get("per_joint").True(),
 		}
 		if output.PerJoint && output.Shape == nil {
-			output.Shape = []int64{1, int64(len(r.c.Action.Joints))}
+			output.Shape = []int64{1, int64(contract.ActionWidth(r.c.Action))}
 		}
 		r.c.Outputs = append(r.c.Outputs, output)
 	}
@@ -49,7 +49,8 @@ func (r *resolver) fullOutputName(source *node) string {
 	case 1:
 	default:
 		r.refuse(source, finding.NetworkChoice, "several networks have the output %q", written).
-			WithHint(fmt.Sprintf("write one of %q or, if one runs in place of another, list them under switches", names))
+			WithHint(fmt.Sprintf("write one of %q or, if one runs in place of another, list them under switches",
+				names))
 	}
 	return names[0]
 }

@@ -157,7 +157,8 @@ func (d *Dataset) Normalize(split Split, kind string, floor float64) (*Normaliza
 	n.Notes = d.Notes
 	if kind == Quantiles {
 		if max(len(n.State.Mean), len(n.Action.Mean)) > mostBinned {
-			return nil, refuse(d.Path, finding.TooLarge, "", "quantiles are for columns of at most %d values", mostBinned)
+			return nil, refuse(d.Path, finding.TooLarge, "",
+				"quantiles are for columns of at most %d values", mostBinned)
 		}
 		n.State.startBins()
 		n.Action.startBins()

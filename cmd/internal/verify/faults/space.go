@@ -137,7 +137,10 @@ func rot6dLayout(c *catalogue) {
 // transposed gives rot6d the inverse rotation, whose xy_columns are the top_rows of the rotation itself.
 func transposed(layout string) func(*pb.Contract) {
 	return inFormulas(func(part *formula.Expr) *formula.Expr {
-		if part.Kind != formula.Call || part.Text != "rot6d" || layout == "xy_columns" && part.Args[1].Text == "top_rows" {
+		if part.Kind != formula.Call || part.Text != "rot6d" {
+			return nil
+		}
+		if layout == "xy_columns" && part.Args[1].Text == "top_rows" {
 			return nil
 		}
 		return parse("rot6d(conj(%s), %s)", part.Args[0], layout)
