@@ -177,6 +177,12 @@ func randomValues(random *rand.Rand, controller *lower.Controller) values {
 		}
 		given[port.Name] = data
 	}
+	// These serve as bytes and as metres.
+	for _, camera := range controller.Contract.Cameras {
+		for range contract.Size(contract.CameraShape(camera)) {
+			given[camera.Name] = append(given[camera.Name], float64(random.IntN(64)))
+		}
+	}
 	return given
 }
 

@@ -2,6 +2,9 @@ package backend_test
 
 import (
 	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -160,5 +163,21 @@ func TestDepthThatIsRefusedUnlessTheContractSaysWhatItMeans(t *testing.T) {
 		pictures := flatPictures(0, 0)
 		pictures["range"][3] = distance
 		r.refuses(ir.Look, pictures, want)
+	}
+}
+
+func TestGoAsksForPicturesOfARealSizeAndAllocatesNothing(t *testing.T) {
+	loaded := testkit.Arms(t, testkit.Queue+`
+		cameras: top: {width: 640, height: 480}
+		images: image: {stack: ["top"], size: {width: 224, height: 224}, resize: "pad"}
+		images: image: history: {frames: 2, order: "oldest_first", fill: "first_frame"}`)
+	dir := testkit.Generate(t, t.TempDir(), loaded, "policy", "go")
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module policy\ngo 1.22\n"), 0o600))
+	testkit.Must(t, os.CopyFS(filepath.Join(dir, "run"), os.DirFS("testdata/sighted")))
+	program := exec.Command("go", "run", "-buildvcs=false", "./run")
+	program.Dir = dir
+	got := testkit.Output(t, program)
+	if got != "[0 3 4 7 8] 0" {
+		t.Errorf("the ticks that need pictures, and the allocations: %s", got)
 	}
 }

@@ -107,6 +107,9 @@ func (tick tick) play(t *testing.T, rig *testkit.Rig) (got values, refusal strin
 	program := rig.Controller().Program
 	// This changes nothing once an episode has begun.
 	for range rig.Controller().WarmUpTicks {
+		if program.Stage(ir.Look) != nil {
+			rig.Step(ir.Look, tick.given)
+		}
 		if _, refusal := rig.Step(ir.WarmUp, tick.given); refusal != "" {
 			return got, refusal
 		}
@@ -121,6 +124,13 @@ func (tick tick) play(t *testing.T, rig *testkit.Rig) (got values, refusal strin
 			return got, refusal
 		}
 		maps.Copy(got, outputs)
+		if id == ir.Observe && program.Stage(ir.Look) != nil {
+			outputs, refusal = rig.Step(ir.Look, tick.given)
+			maps.Copy(got, outputs)
+		}
+		if refusal != "" {
+			return got, refusal
+		}
 		noteDue(rig, stage, got)
 	}
 	if tick.fresh != nil {

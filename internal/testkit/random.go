@@ -197,6 +197,7 @@ func RandomContract(random *rand.Rand) string {
 	if a.IntN(3) == 0 {
 		a.severalNetworks(c)
 	}
+	a.pictures(c)
 	text, _ := json.Marshal(object{"contract": c})
 	return string(text)
 }

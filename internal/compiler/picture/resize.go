@@ -88,7 +88,7 @@ func (p planeBuilder) products(plane *ir.Node, s pass) (products []*ir.Node) {
 func (p planeBuilder) total(addends []*ir.Node) *ir.Node {
 	total := p.Floats(0)
 	for _, addend := range addends {
-		total = p.Apply(ir.Add, total, addend)
+		total = p.hinted(p.Apply(ir.Add, total, addend), "sum")
 	}
 	return total
 }
