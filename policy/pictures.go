@@ -162,7 +162,8 @@ func (c *Controller) chooseCameras() (isAny bool) {
 		case c.late != nil:
 			own.isWanted = c.mayRun(c.networks[0]) || slices.ContainsFunc(c.shots.schedules, c.late.maySee)
 		default:
-			own.isWanted = slices.ContainsFunc(own.schedules, func(e contract.Exposures) bool { return e.On(c.ticksDone) })
+			takesOne := func(e contract.Exposures) bool { return e.On(c.ticksDone) }
+			own.isWanted = slices.ContainsFunc(own.schedules, takesOne)
 		}
 		isAny = isAny || own.isWanted
 	}

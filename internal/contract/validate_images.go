@@ -149,7 +149,7 @@ func (v *validator) channels(image *pb.Image, cameras []*pb.Camera, field string
 				camera.Name, Word(camera.Colors), Word(image.Colors)).
 				WithHint("convert the picture in your program, and state the camera's colors as the result's")
 		} else if PictureOf(camera).IsBytes != PictureOf(cameras[0]).IsBytes {
-			v.Add(finding.CameraOrder, field+".cameras", "only one of %q and %q gives depth, and they share their steps",
+			v.Add(finding.CameraOrder, field+".cameras", "only one of %q and %q gives depth",
 				cameras[0].Name, camera.Name).WithHint("give each a tensor of its own")
 		}
 	}

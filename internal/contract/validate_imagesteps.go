@@ -140,9 +140,10 @@ func (v *validator) resizing(resize *pb.Resizing, field string) {
 	v.size(resize.Width, resize.Height, field)
 	v.stated(resize.Library, finding.ImageGeometry, field+".library", "whose filter is it?")
 	v.stated(resize.Filter, finding.ImageGeometry, field+".filter", "how are the pixels weighted?")
-	if filters := Filters(resize.Library); !slices.Contains(filters, resize.Filter) {
-		v.Add(finding.ImageGeometry, field+".filter", "there is no %q of %q", Word(resize.Filter), Word(resize.Library)).
-			WithHint("it has " + finding.Some(lists.Map(filters, func(f pb.Resizing_Filter) string { return Word(f) }), 5))
+	filters := lists.Map(Filters(resize.Library), func(filter pb.Resizing_Filter) string { return Word(filter) })
+	if filter := Word(resize.Filter); !slices.Contains(filters, filter) {
+		v.Add(finding.ImageGeometry, field+".filter", "there is no %q of %q", filter, Word(resize.Library)).
+			WithHint("it has " + finding.Some(filters, len(filters)))
 	}
 	if resize.Fit != pb.Resizing_FIT_UNSTATED {
 		v.stated(resize.Anchor, finding.ImageGeometry, field+".anchor", "where does the smaller picture lie?")

@@ -15,7 +15,7 @@ func TermField(input *pb.Input, index int) string {
 }
 
 func (v *validator) inputs() {
-	if len(v.c.Inputs)+len(v.c.Networks) == 0 {
+	if len(v.c.Inputs)+len(v.c.Images)+len(v.c.Networks) == 0 {
 		v.Add(finding.TermSet, "inputs", "the network needs at least one input")
 	}
 	for _, input := range v.c.Inputs {

@@ -142,9 +142,9 @@ func StepOf(program *ir.Program, id ir.StageID) Step {
 		step.doc = "takes the outputs of the networks so far, and fills the inputs of " + networkNames(stage) + "."
 	}
 	if id == ir.Look && len(stage.Writes) > 0 {
-		step.doc = "turns the cameras' pictures into the networks' other inputs, and keeps the frames that later runs " +
-			"will see. Call it before [act] on each tick that needs pictures, and give a network the tensors of the " +
-			"last call. A second call on one tick replaces the first."
+		step.doc = "turns the cameras' pictures into the networks' other inputs, and keeps the frames that later " +
+			"runs will see. Call it before [act] on each tick that needs pictures, and give a network the tensors " +
+			"of the last call. A second call on one tick replaces the first."
 	}
 	step.ID = id
 	step.Name = stage.Name()

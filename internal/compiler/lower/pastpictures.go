@@ -159,7 +159,9 @@ func (l *lowering) pastPictures(look *ir.Stage, image *pb.Image, newest *ir.Node
 	taken := newest
 	if depth > 1 {
 		repeats := b.Read(ir.Look, l.Pictures.Given)
-		older := b.Apply(ir.Select, repeats, b.Pick(kept, 0, ir.Span(0, depth-1)...), b.Pick(kept, 0, ir.Span(1, depth)...))
+		withoutNewest := b.Pick(kept, 0, ir.Span(0, depth-1)...)
+		withoutOldest := b.Pick(kept, 0, ir.Span(1, depth)...)
+		older := b.Apply(ir.Select, repeats, withoutNewest, withoutOldest)
 		taken = b.Concat(0, ir.Hinted(filled(ir.Hinted(older, name+"_older")), name+"_older_filled"), newest)
 	}
 	idle := kept

@@ -9,6 +9,8 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+var lineNames = [...]string{rows: "row", columns: "column"}
+
 // pass is a resize along one axis.
 type pass struct {
 	axis int
@@ -77,7 +79,7 @@ func (p planeBuilder) products(plane *ir.Node, s pass) (products []*ir.Node) {
 		if !slices.ContainsFunc(weights, func(weight float64) bool { return weight != 0 }) {
 			continue
 		}
-		name := fmt.Sprintf("%s_tap_%d", [...]string{rows: "row", columns: "column"}[s.axis], k)
+		name := fmt.Sprintf("%s_tap_%d", lineNames[s.axis], k)
 		picked := p.hinted(p.floats(p.Gather(plane, s.axis, ir.Named(p.Ints(sources...), name+"_sources"))), name)
 		table := p.Const(ir.Float32, ir.Shape{1, 1, 1}.With(s.axis, len(weights)), weights)
 		products = append(products, p.Apply(ir.Mul, picked, ir.Named(table, name+s.part+"_weights")))

@@ -94,7 +94,8 @@ func checkSize(camera *pb.Camera, width, height int) error {
 		return nil
 	}
 	const differs = "the image of %s is %d by %d, but the contract's camera gives %d by %d"
-	return finding.New(finding.ImageGeometry, "", differs, camera.Name, width, height, camera.Width, camera.Height).Err()
+	wrong := finding.New(finding.ImageGeometry, "", differs, camera.Name, width, height, camera.Width, camera.Height)
+	return wrong.Err()
 }
 
 // floatMapHeader matches the start of a PFM file of one channel: its width, its height, and a scale that is negative

@@ -106,8 +106,10 @@ func (r *rowwise) tap(n *ir.Node) *[]float32 {
 	factors := n.Args[1].Args
 	sum, values := r.operand(n.Args[0], n), r.operand(factors[0], n)
 	width := n.Shape[1:].Size()
-	if weights := factors[1]; weights.Op == ir.Const && weights.Shape[1:].Size() == 1 && weights.Shape[0] == n.Shape[0] {
-		return r.computed(width, func(out []float32, row int) { addScaled(out, *sum, *values, float32(weights.Data[row])) })
+	if table := factors[1]; table.Op == ir.Const && slices.Equal(table.Shape, ir.Shape{n.Shape[0], 1, 1}) {
+		return r.computed(width, func(out []float32, row int) {
+			addScaled(out, *sum, *values, float32(table.Data[row]))
+		})
 	}
 	weights := r.operand(factors[1], n)
 	return r.computed(width, func(out []float32, _ int) { addProducts(out, *sum, *values, *weights) })

@@ -159,10 +159,14 @@ func resizeMistakes(resize *pb.Resizing, isBytes bool, offer stepMistake) {
 			isTwin(pb.Resizing_TORCH_ANTIALIAS, pb.Resizing_PILLOW)) {
 			continue
 		}
-		offer("is resized as "+contract.Word(library)+" does", func(step *pb.ImageStep) { step.Resize.Library = library })
+		offer("is resized as "+contract.Word(library)+" does", func(step *pb.ImageStep) {
+			step.Resize.Library = library
+		})
 	}
 	for _, filter := range []pb.Resizing_Filter{pb.Resizing_NEAREST, pb.Resizing_BILINEAR, pb.Resizing_BICUBIC} {
-		offer("is resized by the filter "+contract.Word(filter), func(step *pb.ImageStep) { step.Resize.Filter = filter })
+		offer("is resized by the filter "+contract.Word(filter), func(step *pb.ImageStep) {
+			step.Resize.Filter = filter
+		})
 	}
 	if resize.Fit == pb.Resizing_FIT_UNSTATED {
 		return

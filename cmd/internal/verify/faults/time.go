@@ -113,7 +113,7 @@ func staleReset(c *catalogue) {
 	var names []string
 	for _, slot := range c.Program.Slots {
 		alwaysDue := slot == c.NetworkDue() && contract.ReplanTicks(c.Contract) == 1
-		if slot.Initial == nil || alwaysDue || isWarmedUp(c.Program, slot) {
+		if slot.Initial == nil || alwaysDue || c.Pictures.IsFlag(slot) || isWarmedUp(c.Program, slot) {
 			continue
 		}
 		names = append(names, slot.Name)

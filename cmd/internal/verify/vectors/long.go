@@ -106,7 +106,8 @@ func (g *generator) newQuickMachine() (quick, error) {
 	if err != nil {
 		return quick{}, err
 	}
-	machine := quick{Machine: vm.New(controller.Program, binding), program: controller.Program, pictures: controller.Pictures}
+	program := controller.Program
+	machine := quick{Machine: vm.New(program, binding), program: program, pictures: controller.Pictures}
 	if g.primed != nil {
 		_ = machine.step(ir.Prime, g.primed, values{}) // if it fails, so does each tick
 	}

@@ -125,7 +125,8 @@ func (g *generator) newMachine() *interp.Machine {
 	machine := interp.New(g.Program)
 	_ = machine.BindTo(g.binding) // that stage has no checks
 	if g.primed != nil {
-		_ = interpreted{machine, g.Program, g.Pictures}.step(ir.Prime, g.primed, values{}) // if it fails, so does each tick
+		// If it fails, so does each tick.
+		_ = interpreted{machine, g.Program, g.Pictures}.step(ir.Prime, g.primed, values{})
 	}
 	return machine
 }
