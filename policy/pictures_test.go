@@ -1,7 +1,6 @@
 package policy_test
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"testing"
@@ -37,7 +36,7 @@ func onePixel(t *testing.T, colors, image string, setup policy.Setup) (*load.Loa
 			Attribute: []*onnxpb.Attribute{{Name: new("axis"), Type: new(int32(2)), I: new(int64(1))}},
 		}},
 	}
-	setup.Joints, setup.Signals, setup.Simulated = []string{"a", "b"}, []string{"joint_pos"}, true
+	setup.Joints, setup.Signals, setup.Simulated = []string{"a", "b"}, []string{"joint_pos", "joint_vel"}, true
 	setup.Cameras = []policy.Camera{{Name: "eye", Width: 1, Height: 1, Colors: policy.Colors(colors)}}
 	controller, err := policy.Open(testkit.Stamp(t, loaded, testkit.Model(t, graph, nil)), setup)
 	testkit.Must(t, err)
@@ -137,7 +136,7 @@ func TestASlowNetworkSeesThePicturesBeforeItsStart(t *testing.T) {
 		return time.Duration(3+runs%2*4)*tick + ms
 	}
 	r.onRead = func(state *policy.State) (time.Duration, error) {
-		return 0, state.SetImage("eye", bytes.Repeat([]byte{byte(10 + len(r.stamps))}, 1))
+		return 0, state.SetImage("eye", []byte{byte(10 + len(r.stamps))})
 	}
 	_ = r.runUntil(50 * tick)
 	var starts []float32

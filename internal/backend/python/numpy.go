@@ -77,7 +77,11 @@ func (m *method) numpyStep() {
 		m.numpyChecks()
 		var result expr
 		if m.step().To != "" {
-			result = m.variable("result", m.result(m.numpyOutput))
+			result = m.result(m.numpyOutput)
+		}
+		// A type checker cannot tell the type of a variable that holds an empty dict.
+		if len(m.stage.Outputs) > 0 {
+			result = m.variable("result", result)
 		}
 		m.numpyWrites()
 		m.setFlags()

@@ -65,8 +65,9 @@ func (p planeBuilder) resized(plane *ir.Node, resize *pb.Resizing, isBytes bool)
 	return plane
 }
 
-// products gives the addends of a pass: the first tap of each line, then the second, and so on.
-func (p planeBuilder) products(plane *ir.Node, s pass) (products []*ir.Node) {
+// sum computes a pass. It adds the first tap of each line, then the second, and so on, as the libraries do.
+func (p planeBuilder) sum(plane *ir.Node, s pass) *ir.Node {
+	sum := p.Floats(0)
 	longest := slices.MaxFunc(s.taps, func(a, b []tap) int { return len(a) - len(b) })
 	for k := range longest {
 		sources, weights := make([]int, len(s.taps)), make([]float64, len(s.taps))
@@ -82,37 +83,31 @@ func (p planeBuilder) products(plane *ir.Node, s pass) (products []*ir.Node) {
 		name := fmt.Sprintf("%s_tap_%d", lineNames[s.axis], k)
 		picked := p.hinted(p.floats(p.Gather(plane, s.axis, ir.Named(p.Ints(sources...), name+"_sources"))), name)
 		table := p.Const(ir.Float32, ir.Shape{1, 1, 1}.With(s.axis, len(weights)), weights)
-		products = append(products, p.Apply(ir.Mul, picked, ir.Named(table, name+s.part+"_weights")))
+		product := p.Apply(ir.Mul, picked, ir.Named(table, name+s.part+"_weights"))
+		sum = p.Apply(ir.Add, sum, product)
+		if k < len(longest)-1 {
+			p.hinted(sum, name+s.part+"_sum")
+		}
 	}
-	return products
+	return sum
 }
 
-func (p planeBuilder) total(addends []*ir.Node) *ir.Node {
-	total := p.Floats(0)
-	for _, addend := range addends {
-		total = p.hinted(p.Apply(ir.Add, total, addend), "sum")
-	}
-	return total
-}
-
-// sum adds the taps in their order, which is that of the libraries.
-func (p planeBuilder) sum(plane *ir.Node, s pass) *ir.Node { return p.total(p.products(plane, s)) }
-
-// split parts whole-number weights into their high bits, and the last few bits as a remainder around zero.
-func (s pass) split(bits int) (high, low pass) {
-	unit := math.Ldexp(1, bits)
-	high = s.reweighted("_high", func(weight float64) float64 { return math.Round(weight / unit) })
-	low = s.reweighted("_low", func(weight float64) float64 { return weight/unit - math.Round(weight/unit) })
-	return high, low
+// sumInParts computes a pass of whole numbers whose sums are too long for float32, and drops their last few bits.
+// It takes the high bits of each weight apart from the remainder, which lies around zero.
+func (p planeBuilder) sumInParts(plane *ir.Node, s pass, droppedBits int) *ir.Node {
+	unit, name := math.Ldexp(1, droppedBits), lineNames[s.axis]+s.part
+	high := s.reweighted("_high", func(weight float64) float64 { return math.Round(weight / unit) })
+	low := s.reweighted("_low", func(weight float64) float64 { return weight/unit - math.Round(weight/unit) })
+	carry := p.hinted(p.Apply(ir.Floor, p.hinted(p.sum(plane, low), name+"_low_sum")), name+"_carry")
+	return p.hinted(p.Apply(ir.Add, p.hinted(p.sum(plane, high), name+"_high_sum"), carry), name+"_sum")
 }
 
 // pillowPass has weights of 22 bits, and rounds to bytes. Its sums have 30 bits, so they are taken in two parts.
 func (p planeBuilder) pillowPass(plane *ir.Node, s pass) *ir.Node {
 	const bits, lowBits = 22, 8
 	whole := s.reweighted("", func(weight float64) float64 { return math.Round(math.Ldexp(weight, bits)) })
-	high, low := whole.split(lowBits)
-	sum := p.Apply(ir.Add, p.sum(plane, high), p.Apply(ir.Floor, p.sum(plane, low)))
-	rounded := p.shifted(p.with(ir.Add, sum, 1<<(bits-lowBits-1)), bits-lowBits)
+	sum := p.with(ir.Add, p.sumInParts(plane, whole, lowBits), 1<<(bits-lowBits-1))
+	rounded := p.shifted(p.hinted(sum, lineNames[s.axis]+"_sum_to_round"), bits-lowBits)
 	if s.hasNegativeWeight() {
 		return p.clipped(rounded, 0, math.MaxUint8)
 	}
@@ -166,15 +161,14 @@ func (p planeBuilder) openCVBilinear(plane *ir.Node, first, second pass) *ir.Nod
 	const bits, lowBits = 11, 4
 	whole := func(weight float64) float64 { return math.RoundToEven(math.Ldexp(single(weight), bits)) }
 	plane = p.hinted(p.shifted(p.sum(plane, first.reweighted("", whole)), 4), "half_resized")
-	var addends []*ir.Node
+	sum := p.Floats(2)
 	for k := range 2 {
 		one := pass{axis: rows, part: fmt.Sprintf("_of_%d", k)}
 		for _, taps := range second.taps {
 			one.taps = append(one.taps, taps[k:k+1])
 		}
-		high, low := one.reweighted("", whole).split(lowBits)
-		product := p.Apply(ir.Add, p.sum(plane, high), p.Apply(ir.Floor, p.sum(plane, low)))
-		addends = append(addends, p.shifted(product, 16-lowBits))
+		product := p.sumInParts(plane, one.reweighted("", whole), lowBits)
+		sum = p.Apply(ir.Add, sum, p.shifted(product, 16-lowBits))
 	}
-	return p.shifted(p.with(ir.Add, p.total(addends), 2), 2)
+	return p.shifted(sum, 2)
 }

@@ -105,7 +105,9 @@ func channelOrder(c *catalogue) {
 		image.Colors = theOther(image.Colors, pb.Colors_RGB, pb.Colors_BGR)
 	})
 	c.inEachImage("has its channels at the other end", func(image *pb.Image) {
-		image.Layout = theOther(image.Layout, pb.Image_CHW, pb.Image_HWC)
+		if contract.ChannelCount(image.Colors) > 1 {
+			image.Layout = theOther(image.Layout, pb.Image_CHW, pb.Image_HWC)
+		}
 	})
 }
 

@@ -42,13 +42,15 @@ func (g *generator) scene(camera *pb.Camera) image.Image {
 
 // look draws a tick's pictures, where the trace is to have any, and adds their tensors to the inputs.
 // Without a model, the first episode shows all by the run on which every frame is another picture.
+// The start of each later one shows that no frame outlives a reset.
 func (g *generator) look(machine runner, isPlayed bool, inputs values) error {
 	g.imageMembers = nil
 	if len(g.Contract.Cameras) == 0 {
 		return nil
 	}
-	isShown := isPlayed && len(g.ticks) <= g.lastShownTick()
 	tick, repeats := machine.look()
+	last := g.lastShownTick()
+	isShown := isPlayed && (len(g.ticks) <= last || last > 0 && tick == 0)
 	// The long episode has pictures only for the runs of the sole network.
 	isIdle := g.Pictures == nil && !isPlayed && !machine.isDue("")
 	if !isShown && (g.network == nil || isIdle) {
@@ -71,9 +73,11 @@ func (g *generator) look(machine runner, isPlayed bool, inputs values) error {
 	}
 	var samples trace.Object
 	for i, tensor := range g.Contract.Images {
+		if g.Pictures != nil && tick%int64(g.Exposures(tensor).Interval) != 0 {
+			continue
+		}
 		inputs[tensor.Name] = stage.Outputs[i]
-		isRun := g.Pictures == nil || tick%int64(g.Exposures(tensor).Interval) == 0
-		if isRun && !g.holdsWhole(tensor.Name, inputs) {
+		if !g.holdsWhole(tensor.Name, inputs) {
 			samples = append(samples, trace.Member{Key: tensor.Name, Value: sampled(stage.Outputs[i])})
 		}
 	}
