@@ -153,3 +153,20 @@ func TestASlowNetworkSeesThePicturesBeforeItsStart(t *testing.T) {
 		t.Errorf("the network started at %v", starts)
 	}
 }
+
+func TestTheTraceOfAStopForAMissingPictureReplays(t *testing.T) {
+	loaded, controller := onePixel(t, "grey", `range: [0, 255], history: fill: "before_reset"`, policy.Setup{})
+	r := rigFor(t, loaded, controller)
+	r.onRead = func(state *policy.State) (time.Duration, error) {
+		if len(r.stamps) == 11 {
+			return 0, nil
+		}
+		return 0, state.SetImage("eye", []byte{7})
+	}
+	wantIs(t, r.runUntil(15*tick), policy.ErrNoPicture)
+	testkit.Must(t, r.recorder.Close())
+	report := replayText(t, loaded, r.trace.String(), "interpreter")
+	if report.Findings != nil || report.Ticks-report.StoppedTicks != 11 {
+		t.Errorf("%+v", report)
+	}
+}
