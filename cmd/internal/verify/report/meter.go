@@ -74,7 +74,7 @@ func newMeter(r *Report, header trace.Header) (*meter, error) {
 		}
 		m.places = append(m.places, place)
 	}
-	if slices.Max(m.places) < 0 {
+	if len(m.places) > 0 && slices.Max(m.places) < 0 {
 		f := finding.New(finding.TermSet, "", "the trace has none of the contract's joints").At(header.Position)
 		return nil, f.WithHint("it has " + finding.Some(header.Joints, 6)).Err()
 	}
