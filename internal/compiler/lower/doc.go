@@ -41,9 +41,10 @@
 //
 // # From the network to the motors
 //
-// The action passes through stages of its own (action.go): raw, clipped, scaled, target and filtered. A chunk
-// (chunks.go) is an action with a row for each of several ticks. The command (command.go) has channels, such as
-// position and kp, each with a formula for each joint.
+// The action passes through stages of its own (action.go): raw, clipped, scaled, target and filtered. The delay and
+// the filters are in filters.go, and what is fed back in feedback.go. A chunk (chunks.go) is an action with a row for
+// each of several ticks, and formulas over its rows are computed for all of them at once (rowvalues.go). The command
+// (command.go) has channels, such as position and kp, each with a formula for each joint.
 //
 // The guards' stages are built in guards.go, readings.go, stop.go and effort.go. They work on the caller's own
 // values, so that they also catch a mistake in the conversion.
