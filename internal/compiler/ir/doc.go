@@ -32,7 +32,8 @@
 // A tick is one period of the policy. The program's schedule lists its stages, and each stage lists the networks that
 // the caller runs after it. With one network, that is [Observe], the network, and [Act]. If one network reads another's
 // outputs, a further stage lies between the two, which is called a feed. A [Network] may be due on some ticks only.
-// Only Act changes state, so a tick happens whole or not at all. The other stages are listed at [StageID].
+// Only Act changes state, so a tick happens whole or not at all. ([Look] keeps the frames of pictures itself, and a
+// second Look on one tick replaces the first.) The other stages are listed at [StageID].
 //
 // A guard is a check that stops the robot. A guarded program has further stages for these, for the torque limit and
 // for the stop. [GuardedObserve] and the lists beside it say in which order a controller runs them.

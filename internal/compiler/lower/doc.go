@@ -54,6 +54,8 @@
 // A reference is a motion that the policy tracks. The player (player.go) reads it from a clip. Some models hold
 // their own (modelreference.go), and must be primed: run once before the first tick, to give the first frame.
 // Alignment (alignment.go) turns and moves a reference so that it starts where the robot is.
+// A clip may loop, and each lap may start where the last one ended (playerlaps.go). The player also aligns the signals
+// that the caller supplies in the clip's world (playerown.go).
 //
 // # Clocks
 //

@@ -125,7 +125,7 @@ func TestAWrongSwitchFailsTheRecording(t *testing.T) {
 	testkit.WantError(t, report.Findings.Err(), "tick 24: the trace ran balance, and the contract runs walk")
 
 	// Both networks have the same tensors, so without their names only the model can tell.
-	model, err := onnxfile.Read(testkit.JoinedPeer(t, "groot_wbc_g1"))
+	model, err := onnxfile.Read(testkit.JoinedPeer(t, testkit.Ready(t, "groot_wbc_g1"), "groot_wbc_g1"))
 	testkit.Must(t, err)
 	options := replay.Defaults()
 	options.Network, err = stamp.Network(testkit.Ready(t, "groot_wbc_g1").Controller, model, network.Options{})
