@@ -192,4 +192,7 @@ func RealModel(t testing.TB, name string) string {
 
 // Structured lists further such contracts, of controllers that were chosen for their structure. Their real models
 // are not among the recordings.
-var Structured = []string{"groot_wbc_g1"}
+var Structured = []string{
+	"amo", "asap_mimic", "booster_t1", "extreme_parkour_a1", "gmt", "groot_wbc_g1",
+	"hora_allegro", "host_g1_getup", "lerobot_diffusion", "openpi_pi0_aloha", "tron1_wheelfoot", "umi",
+}

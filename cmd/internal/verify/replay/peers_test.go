@@ -49,12 +49,12 @@ func TestRecordedControllers(t *testing.T) {
 		{"variants/protomotions_g1_filtered", "protomotions_g1/trace_filtered.jsonl", 0},
 		// That recording's quaternions are up to 4e-5 off unit length, and ProtoMotions does not normalise them.
 		{"variants/protomotions_g1_training", "protomotions_g1/trace_training.jsonl", 2e-4},
+		{"tron1_wheelfoot", "tron1_wheelfoot/trace_stand_in.jsonl", 0},
 	}
-	for _, name := range testkit.Recorded {
-		recordings = append(recordings, recording{name, name + "/trace.jsonl", 0})
-	}
-	for _, name := range testkit.Structured {
-		recordings = append(recordings, recording{name, name + "/trace.jsonl", 0})
+	// GMT does not normalise the quaternions that it interpolates.
+	tolerances := map[string]float64{"gmt": 2e-4}
+	for _, name := range slices.Concat(testkit.Recorded, testkit.Structured) {
+		recordings = append(recordings, recording{name, name + "/trace.jsonl", tolerances[name]})
 	}
 	for _, r := range recordings {
 		t.Run(r.contract, func(t *testing.T) {
@@ -62,8 +62,9 @@ func TestRecordedControllers(t *testing.T) {
 			testkit.EachEngine(t, func(t *testing.T, via string) {
 				report := replayShared(t, r.contract, "peers/"+r.trace, via, r.tolerance)
 				testkit.Must(t, report.Findings.Err())
-				// No recording holds the gains.
-				gaps := slices.DeleteFunc(report.Gaps, func(gap replay.Gap) bool { return gap.Key == "kp" || gap.Key == "kd" })
+				// No recording holds the gains. Parkour's depth frames are in a file of their own, with its own test.
+				absent := []string{"kp", "kd", "inputs.depth_encoder/depth"}
+				gaps := slices.DeleteFunc(report.Gaps, func(gap replay.Gap) bool { return slices.Contains(absent, gap.Key) })
 				if report.Ticks < 30 || report.Episodes != 2 || len(gaps) > 0 {
 					t.Errorf("the whole trace was not compared: %+v", report)
 				}
