@@ -54,6 +54,9 @@ func (b *bakeFlags) run(job *modelJob) error {
 		target := stamp.Baked{ForRobot: caller.OnRobot, Guards: caller.Guarded}
 		job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s",
 			target, finding.Some(caller.Joints, 3), caller.QuaternionOrder())
+		if job.Program.Publish != nil {
+			job.remark += "\nthe command changes between ticks: run the graph for each one, with the input publish set"
+		}
 		return bake.Model(job.Controller, model, caller, job.trainedHz)
 	})
 }

@@ -24,33 +24,28 @@ import (
 func agree(t *testing.T, controller *lower.Controller, binding lower.Caller, ticks []tick, tolerance float64, opsets ...int64) {
 	t.Helper()
 	reference := testkit.Start(t, engine.Interpreter, controller, binding)
-	twin, unpublished := testkit.Start(t, engine.Interpreter, controller, binding), make([]values, len(ticks))
 	for i := range ticks {
-		unpublished[i], _ = tick{reset: ticks[i].reset, given: ticks[i].given}.play(t, twin)
 		ticks[i].want, ticks[i].refusal = ticks[i].play(t, reference)
 		if ticks[i].refusal != "" {
 			t.Fatalf("tick %d: %s", i, ticks[i].refusal)
 		}
 		ticks[i].stopped = reference.Stopped
 	}
-	compare := func(t *testing.T, rig *testkit.Rig, publishes bool) {
+	compare := func(t *testing.T, rig *testkit.Rig) {
 		for i, tick := range ticks {
-			if !publishes && tick.fresh != nil {
-				tick.fresh, tick.want = nil, unpublished[i]
-			}
 			got, refusal := tick.play(t, rig)
 			if diff := cmp.Diff(tick.want, got, cmpopts.EquateApprox(tolerance, tolerance)); diff != "" || refusal != "" {
 				t.Fatalf("tick %d: %s (-interpreter +back end):\n%s", i, refusal, diff)
-			} else if publishes && rig.Stopped != tick.stopped {
+			} else if rig.Stopped != tick.stopped {
 				t.Fatalf("tick %d: stopped for %q, and the interpreter for %q", i, rig.Stopped, tick.stopped)
 			}
 		}
 	}
-	testkit.EachEngine(t, func(t *testing.T, via string) { compare(t, testkit.Start(t, via, controller, binding), via != "onnx") })
+	testkit.EachEngine(t, func(t *testing.T, via string) { compare(t, testkit.Start(t, via, controller, binding)) })
 	for _, opset := range opsets {
 		t.Run(fmt.Sprint("opset ", opset), func(t *testing.T) {
 			running, err := engine.StartONNX(controller, binding, opset)
-			compare(t, testkit.NewRig(t, controller, running, err), false)
+			compare(t, testkit.NewRig(t, controller, running, err))
 		})
 	}
 }

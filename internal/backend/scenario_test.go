@@ -80,9 +80,6 @@ func (s scenario) run(t *testing.T) {
 	testkit.EachEngine(t, func(t *testing.T, via string) {
 		rig := testkit.Start(t, via, loaded.Controller, binding)
 		for i, tick := range s.ticks {
-			if via == "onnx" && tick.fresh != nil {
-				break // bake refuses a contract that publishes
-			}
 			got, refusal := tick.play(t, rig)
 			if (refusal == "") != (tick.refusal == "") || !strings.Contains(refusal, tick.refusal) {
 				t.Fatalf("tick %d: got the refusal %q, want %q", i, refusal, tick.refusal)

@@ -41,12 +41,6 @@ func Model(
 }
 
 func checkBakeable(controller *lower.Controller, caller lower.Caller) error {
-	if controller.Program.Publish != nil {
-		const message = "the command is recomputed from fresh signals at the publish rate, " +
-			"and a baked graph runs only once a tick"
-		const hint = "use a generated package, which has a publish step"
-		return finding.New(finding.Rate, "action", message).WithHint(hint).Err()
-	}
 	if caller.Guarded && controller.Guarded == nil {
 		const message = "not stated: what is the robot sent when a guard trips?"
 		const hint = contract.StopHint + ". Or give --without-guards"

@@ -59,6 +59,15 @@ func TestPicturesAndChunks(t *testing.T) {
 	runsLikeItsParts(t, loaded, testkit.WriteFile(t, "act.onnx", string(testkit.Model(t, testkit.Perceptron(loaded, "Tanh", 4), nil))))
 }
 
+func TestCommandsBetweenTicks(t *testing.T) {
+	const publishing = `
+		action: command: torque: left_knee: "5 * (target - fresh.joint_pos)"
+		deployment: {stop: {mode: "hold", kd: 3}, publish_hz: 500, publish_ema: 0.2}`
+	loaded := testkit.LoadText(t, testkit.Starter(t, "training: gamma: 0.99", publishing))
+	network := testkit.Model(t, testkit.Perceptron(loaded, "Tanh", 4), nil)
+	runsLikeItsParts(t, loaded, testkit.WriteFile(t, "walk.onnx", string(network)))
+}
+
 func TestGuardsNeedAStop(t *testing.T) {
 	loaded := testkit.LoadText(t, testkit.Starter(t))
 	network, err := onnxfile.Parse(testkit.Model(t, testkit.Perceptron(loaded, "Tanh", 4), nil))

@@ -94,11 +94,6 @@ func TestRecordedControllersWithSeveralNetworks(t *testing.T) {
 		testkit.Must(t, err)
 		caller := lower.Caller{Joints: reader.Header.Joints, ScalarLast: reader.Header.Quat == "xyzw"}
 		loaded := testkit.Ready(t, name)
-		if loaded.Program.Publish != nil {
-			// A graph runs once a tick, so it cannot limit TRON1's targets anew for each command.
-			source := testkit.Path("contracts", name+".cue")
-			loaded = testkit.LoadText(t, testkit.Edited(t, source, `effort: "publish"`, `effort: "observe"`))
-		}
 		pairs = append(pairs, baked(t, loaded, testkit.JoinedPeer(t, loaded, name), caller), path)
 	}
 	wantSameAsTraces(t, pairs...)

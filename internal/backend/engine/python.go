@@ -34,7 +34,7 @@ func startONNX(controller *lower.Controller, caller lower.Caller) (Engine, error
 	return StartONNX(controller, caller, onnx.UsualOpset)
 }
 
-// StartONNX runs a graph that is baked in a given opset, without a network. It has no Publish.
+// StartONNX runs a graph that is baked in a given opset, without a network.
 func StartONNX(controller *lower.Controller, caller lower.Caller, opset int64) (Engine, error) {
 	interpreter, err := tool.Python("onnxruntime")
 	if err != nil {

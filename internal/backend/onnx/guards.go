@@ -66,8 +66,7 @@ func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	}
 	checks = append(checks, t.runUpToAct()...)
 	checks = withoutRepeats(append(checks, t.run(ir.GuardedAct...)...))
-	hold := []ir.StageID{ir.Hold}
-	checks = t.orWarmUp(checks, sensed, slices.Concat([]ir.StageID{ir.CheckState}, t.warmUpStages(), hold)...)
+	checks = t.orOtherRuns(checks, sensed)
 
 	t.faults = append(t.faults, byCaller)
 	why := t.firstFailure(checks, binding)
@@ -137,7 +136,7 @@ func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
 // giveCommandOrStop runs Stop, and gives the command of LimitCommand where the tick was fine.
 func (t *tick) giveCommandOrStop(fine *ir.Node) {
 	b := t.b
-	channels := t.stage(ir.LimitCommand).Outputs
+	channels := t.channels()
 	limited := lists.Map(channels, func(channel ir.Output) *ir.Node { return t.ports[channel.Port] })
 	canStop := b.Const(ir.Bool, ir.Shape{1}, []float64{1})
 	for _, check := range t.run(ir.Stop) {

@@ -1,7 +1,6 @@
 package onnx
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -49,10 +48,7 @@ func (t *tick) newCall(network *ir.Network) call {
 	if network.Due != nil && (network.Name != "" || contract.RunInterval(t.contract, "") > 1) {
 		c.due = t.slots[network.Due]
 	}
-	if t.warmsUp != nil {
-		isTick := t.b.Apply(ir.Not, t.warmsUp)
-		c.due = t.b.Apply(ir.And, isTick, cmp.Or(c.due, isTick))
-	}
+	c.due = t.onlyOnTicks(c.due)
 	if c.due != nil && c.name != "" {
 		t.outputs = append(t.outputs, output(duePrefix+c.name, c.due))
 	}

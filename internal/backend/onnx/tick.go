@@ -38,16 +38,17 @@ type tick struct {
 	outputs []ir.Output
 	// calls has the networks in the order that they run.
 	calls []call
-	// warmsUp is nil unless the program has the stage WarmUp.
-	warmsUp *ir.Node
+	// warmsUp is nil unless the program has the stage WarmUp. So are publishes and hasActed without Publish.
+	warmsUp, publishes *ir.Node
+	hasActed           *ir.Slot
 	// faults holds the message of each value of the output "fault".
 	faults []string
 
-	// copier gives the program's nodes in terms of ports and slots, which hold each one's value so far.
-	copier *ir.Rebuilder
-	ports  map[*ir.Port]*ir.Node
-	slots  map[*ir.Slot]*ir.Node
-	// stateNames names each slot that passes from tick to tick.
+	// ports and slots hold each one's value so far.
+	ports map[*ir.Port]*ir.Node
+	slots map[*ir.Slot]*ir.Node
+	// state has the slots that pass from one run to the next, and stateNames names them.
+	state      []*ir.Slot
 	stateNames map[*ir.Slot]string
 	// stateInputs gives the slot that each input of state stands for.
 	stateInputs map[*ir.Port]*ir.Slot
@@ -75,22 +76,9 @@ func newTick(c *pb.Contract, program *ir.Program, binding ir.Binding, primed map
 		stateNames:  map[*ir.Slot]string{},
 		stateInputs: map[*ir.Port]*ir.Slot{},
 	}
-	t.copier = &ir.Rebuilder{Builder: t.b, Replace: func(n *ir.Node, args []*ir.Node) *ir.Node {
-		switch n.Op {
-		case ir.Input:
-			return t.ports[n.Port]
-		case ir.Read:
-			return t.slots[n.Slot]
-		case ir.Call:
-			return t.inline(n.Func, args, n.Shape)
-		}
-		return nil
-	}}
 	t.declareInputs(binding, primed)
 	reset := t.input(ResetInput, ir.Bool, ir.Shape{1})
-	if program.Stage(ir.WarmUp) != nil {
-		t.warmsUp = t.input(WarmUpInput, ir.Bool, ir.Shape{1})
-	}
+	t.declareOtherRuns()
 	if program.Guards != nil {
 		t.runGuarded(reset, binding)
 	} else {
@@ -131,12 +119,10 @@ func (t *tick) declareInputs(binding ir.Binding, primed map[string][]float64) {
 	}
 }
 
-// declareState makes an input of each slot that lasts. Where restart is true, it has its initial value instead.
+// declareState makes an input of each slot of the state. Where restart is true, it has its initial value instead.
 func (t *tick) declareState(restart *ir.Node, names *emit.Namer) {
-	for _, slot := range t.program.Slots {
-		if !slot.Lasts {
-			continue
-		}
+	t.state = t.stateSlots()
+	for _, slot := range t.state {
 		t.stateNames[slot] = names.Take(words.Snake(slot.Name))
 		state := t.input(statePrefix+t.stateNames[slot], slot.DType, slot.Shape)
 		t.stateInputs[state.Port] = slot
@@ -150,15 +136,15 @@ func (t *tick) declareState(restart *ir.Node, names *emit.Namer) {
 // run computes stages in order as if their checks held, and returns the checks.
 func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
 	for _, id := range stages {
-		stage := t.stage(id)
+		stage, copier := t.stage(id), t.newCopier()
 		for _, check := range stage.Checks {
-			checks = append(checks, t.copyCheck(check))
+			checks = append(checks, copyCheck(copier, check))
 		}
 		for _, output := range stage.Outputs {
-			t.ports[output.Port] = t.copier.Copy(output.Value)
+			t.ports[output.Port] = copier.Copy(output.Value)
 		}
 		// Each write reads the slots as they were before any.
-		values := lists.Map(stage.Writes, func(write ir.Write) *ir.Node { return t.copier.Copy(write.Value) })
+		values := lists.Map(stage.Writes, func(write ir.Write) *ir.Node { return copier.Copy(write.Value) })
 		for i, write := range stage.Writes {
 			t.slots[write.Slot] = values[i]
 		}
@@ -166,13 +152,28 @@ func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
 	return checks
 }
 
-func (t *tick) copyCheck(check ir.Check) ir.Check {
-	check.Holds = t.copier.Copy(check.Holds)
+// newCopier gives a stage's nodes in terms of the ports and slots as they are now.
+func (t *tick) newCopier() *ir.Rebuilder {
+	return &ir.Rebuilder{Builder: t.b, Replace: func(n *ir.Node, args []*ir.Node) *ir.Node {
+		switch n.Op {
+		case ir.Input:
+			return t.ports[n.Port]
+		case ir.Read:
+			return t.slots[n.Slot]
+		case ir.Call:
+			return t.inline(n.Func, args, n.Shape)
+		}
+		return nil
+	}}
+}
+
+func copyCheck(copier *ir.Rebuilder, check ir.Check) ir.Check {
+	check.Holds = copier.Copy(check.Holds)
 	if check.Value != nil {
-		check.Value = t.copier.Copy(check.Value)
+		check.Value = copier.Copy(check.Value)
 	}
 	if check.Joint != nil {
-		check.Joint = t.copier.Copy(check.Joint)
+		check.Joint = copier.Copy(check.Joint)
 	}
 	return check
 }
@@ -180,6 +181,11 @@ func (t *tick) copyCheck(check ir.Check) ir.Check {
 // rowOutput gives a value flattened, as a batch of one.
 func (t *tick) rowOutput(name string, n *ir.Node) ir.Output {
 	return output(name, t.b.Reshape(n, 1, n.Shape.Size()))
+}
+
+// channels lists the parts of a command.
+func (t *tick) channels() []ir.Output {
+	return cmp.Or(t.program.Stage(ir.LimitCommand), t.program.Act()).Outputs
 }
 
 func (t *tick) giveChannel(name string, n *ir.Node) {
@@ -199,23 +205,19 @@ func (t *tick) runBare(reset *ir.Node) {
 	t.declareState(reset, emit.NewNamer(nil))
 	before := maps.Clone(t.slots)
 	checks := append(t.runUpToAct(), t.run(ir.Act)...)
-	fault := t.fault(t.orWarmUp(checks, before, t.warmUpStages()...))
+	fault := t.fault(t.orOtherRuns(checks, before))
 	fine := t.b.Apply(ir.Equal, fault, t.b.Ints(0))
 	isCommand := fine
 	if t.warmsUp != nil {
 		isCommand = t.b.Apply(ir.And, fine, t.b.Apply(ir.Not, t.warmsUp))
 	}
-	for _, channel := range t.program.Act().Outputs {
+	for _, channel := range t.channels() {
 		t.giveChannel(channel.Port.Name, t.orNaN(isCommand, t.ports[channel.Port]))
 	}
 	t.outputs = append(t.outputs, output(FaultOutput, fault))
-	isGiven := map[*ir.Slot]bool{}
-	for _, write := range slices.Concat(t.program.Act().Writes, t.stage(ir.Look).Writes, t.stage(ir.WarmUp).Writes) {
-		if slot := write.Slot; slot.Lasts && !isGiven[slot] {
-			isGiven[slot] = true
-			next := t.b.Apply(ir.Select, fine, t.slots[slot], before[slot])
-			t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next))
-		}
+	for _, slot := range t.state {
+		next := t.b.Apply(ir.Select, fine, t.slots[slot], before[slot])
+		t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next))
 	}
 }
 

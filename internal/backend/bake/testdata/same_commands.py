@@ -1,5 +1,6 @@
 """Takes triples of a network, its baked model without guards and the one with, and runs them on the same signals."""
 
+import inspect
 import json
 import sys
 
@@ -11,6 +12,7 @@ from policy.numpy_controller import Controller
 import policy
 
 TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(bool)": bool, "tensor(uint8)": np.uint8}
+FLAGS = ("reset", "clear_stop", "publish")
 WANTED = list(policy.OUTPUT_SHAPES)
 
 
@@ -35,7 +37,7 @@ class Pair:
         self.feed = {i.name: np.zeros(i.shape, TYPES[i.type]) for i in self.baked.get_inputs()}
         self.state = [name for name in self.feed if name.startswith("state/")]
         self.pictures = [name for name in self.feed if name.startswith("pictures/")]
-        self.signals = [name for name in self.feed if "/" not in name and name not in ("reset", "clear_stop")]
+        self.signals = [name for name in self.feed if "/" not in name and name not in FLAGS]
         if hasattr(controller, "prime"):
             controller.prime(self.infer(controller.priming_inputs()))
 
@@ -60,8 +62,15 @@ class Pair:
         self.feed.update({name: got["next_" + name] for name in self.state})
         return got
 
+    def choose_publish(self, publishes):
+        if "publish" in self.feed:
+            self.feed["publish"][0] = publishes
+
     def run_parts(self):
         signals = {name.replace(".", "_"): self.feed[name][0] for name in self.signals}
+        if self.feed.get("publish", False):
+            taken = signals.keys() & inspect.signature(self.controller.publish).parameters
+            return self.controller.publish(**{name: signals[name] for name in taken}, **self.timing)
         inputs = self.controller.observe(**signals, **self.timing)
         if self.pictures:
             inputs |= self.controller.look(**{n.removeprefix("pictures/"): self.feed[n][0] for n in self.pictures})
@@ -79,6 +88,7 @@ def without_guards(pair):
     for tick in range(12):
         pair.draw(turn=10)
         pair.feed["reset"][0] = tick in (0, 7)
+        pair.choose_publish(tick in (2, 3, 5, 8))
         if pair.feed["reset"][0]:
             pair.controller.reset()
         got = pair.run_baked()
@@ -93,6 +103,13 @@ def without_guards(pair):
     got = pair.run_baked()
     assert got["fault"] != 0 and np.isnan(got["command/position"]).all()
     assert all(np.array_equal(pair.feed[name], value) for name, value in before.items())
+
+    if "publish" in pair.feed:
+        pair.draw(turn=10)
+        pair.feed["reset"][0] = pair.feed["publish"][0] = True
+        got = pair.run_baked()
+        assert "out of turn" in json.loads(pair.metadata["lockstep.faults"])[got["fault"][0]]
+        assert np.isnan(got["command/position"]).all()
 
 
 def stop_reason(pair, got):
@@ -117,6 +134,8 @@ def with_guards(pair):
             # A network without a bounded activation then asks for targets of any size.
             pair.feed.get("joint_vel", pair.feed["joint_pos"])[0] = 1e6
         pair.feed["reset"][0], pair.feed["clear_stop"][0] = tick in resets, tick in clears
+        # Some of these come before an episode's first tick, and one has a false reading.
+        pair.choose_publish(tick in (2, 4, 7, 8, 9, 12, 13, 21, 27, 30, 37))
         if tick in resets:
             pair.controller.reset()
         if tick in clears:
