@@ -24,7 +24,10 @@ func (s Setup) bind(controller *lower.Controller) (ir.Binding, error) {
 		s.checkCameras(c),
 		s.checkRates(c),
 	)
-	if controller.Guarded == nil && !s.WithoutGuards {
+	if len(c.Robot.Joints) == 0 && !s.WithoutGuards {
+		findings.Add(finding.MetadataGap, "robot.joints", "the guards watch and stop joints, and the robot has none").
+			WithHint("set Setup.WithoutGuards, and stop the robot in the program that follows the channels")
+	} else if controller.Guarded == nil && !s.WithoutGuards {
 		findings.Add(finding.MetadataGap, "deployment.stop", "not stated: what is the robot sent when a guard trips?").
 			WithHint(contract.StopHint + ". Then stamp the model again")
 	}

@@ -65,7 +65,7 @@ func (f *toleranceFlag) Type() string   { return "float" }
 func (f *toleranceFlag) Set(text string) error {
 	value, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) || value < 0 {
-		return errors.New("--tolerance must be a finite number, at least 0")
+		return errors.New("a tolerance must be a finite number, at least 0")
 	}
 	f.value = &value
 	return nil

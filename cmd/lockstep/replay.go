@@ -22,9 +22,9 @@ import (
 // replayJob is one use of the command.
 type replayJob struct {
 	*app
-	options   replay.Options
-	tolerance toleranceFlag
-	model     string
+	options                   replay.Options
+	tolerance, imageTolerance toleranceFlag
+	model                     string
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -43,12 +43,14 @@ func (a *app) replayCommand() *cobra.Command {
 	flags.Var(&job.tolerance, "tolerance", fmt.Sprintf(
 		"the largest error allowed, in place of %g for inputs and %g for outputs and commands",
 		job.options.InputTolerance, job.options.CommandTolerance))
+	flags.Var(&job.imageTolerance, "image-tolerance", "the largest error allowed in image tensors alone")
 	return command
 }
 
 func (job *replayJob) run(command *cobra.Command, loaded *load.Loaded, args []string) (err error) {
 	path, options := args[0], job.options
 	job.tolerance.replace(&options.InputTolerance, &options.OutputTolerance, &options.CommandTolerance)
+	options.ImageTolerance = job.imageTolerance.value
 	options.Network, err = openNetwork(loaded, job.model)
 	if err != nil {
 		return err
@@ -116,6 +118,9 @@ func (a *app) sayAgreement(path string, report *replay.Report, options replay.Op
 	}
 	if report.InputError != nil {
 		a.say("  inputs:   largest error %.2g, allowed %g", *report.InputError, options.InputTolerance)
+	}
+	if report.ImageError != nil {
+		a.say("  images:   largest error %.2g, allowed %g", *report.ImageError, *options.ImageTolerance)
 	}
 	if report.OutputError != nil {
 		a.say("  outputs:  largest error %.2g, allowed %g (%s)", *report.OutputError, options.OutputTolerance, executor)

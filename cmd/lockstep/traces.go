@@ -55,7 +55,9 @@ func readTrace(command *cobra.Command, path string, use func(*trace.Reader) erro
 		return err
 	}
 	show := progress(command)
-	tell := func(done int64) { show("%s: read %d of %d MB", path, done/1e6, info.Size()/1e6) }
+	tell := func(done int64) {
+		show("%s: read %.1f of %.1f MB", path, float64(done)/1e6, float64(info.Size())/1e6)
+	}
 	ticks, err := trace.NewReader(&countingReader{Reader: file, tell: tell}, path)
 	if err != nil {
 		return err

@@ -104,8 +104,9 @@ func (v *validator) camerasOf(image *pb.Image, field string) (cameras []*pb.Came
 		}
 		cameras = append(cameras, known[name])
 	}
-	if len(Positions(image.Cameras)) < len(image.Cameras) {
-		v.Add(finding.CameraOrder, field+".cameras", "a camera is listed twice")
+	if len(Positions(image.Cameras)) < len(image.Cameras) && len(image.Mean) <= ChannelCount(image.Colors) {
+		v.Add(finding.CameraOrder, field+".cameras", "a camera is listed twice").
+			WithHint("if it is normalised in two ways, give mean and std a value for each channel of the whole stack")
 		return nil
 	}
 	return cameras
@@ -178,6 +179,9 @@ func (v *validator) pixels(image *pb.Image, camera *pb.Camera, field string) {
 func (v *validator) pixelStatistics(image *pb.Image, field string) {
 	low, high := Bounds(image.Range)
 	channels := ChannelCount(image.Colors)
+	if len(image.Mean) > channels {
+		channels *= len(image.Cameras)
+	}
 	switch {
 	case image.Mean == nil && image.Std == nil && image.NormalizedBy == pb.Side_SIDE_UNSTATED:
 	case len(image.Mean) != channels || len(image.Std) != channels || slices.Min(image.Std) <= 0:

@@ -151,6 +151,15 @@ func (a author) state() object {
 	}
 }
 
+func (a author) playback() object {
+	playback := object{"align": oneOf(a.Rand, "heading", "none")}
+	travel := oneOf(a.Rand, "jump_back", "go_on", "go_on_turning")
+	a.maybe(playback, "loop", object{"last_frame": oneOf(a.Rand, "same_as_first", "before_first"), "travel": travel})
+	difference := oneOf(a.Rand, "central", "forward", "backward")
+	a.maybe(playback, "velocities", object{"difference": difference, "between_frames": "held"})
+	return playback
+}
+
 // RandomContract writes a valid contract.
 func RandomContract(random *rand.Rand) string {
 	a := author{Rand: random}
@@ -193,6 +202,8 @@ func RandomContract(random *rand.Rand) string {
 	a.stop(deployment, c["action"].(object), mode)
 	a.completeAction(c, driven)
 	a.maybe(c, "recurrent", object{"memory": object{"from": "next_memory", "shape": []int{1, 1 + a.IntN(3)}}})
+	a.group(c)
+	a.maybe(c, "playback", a.playback())
 	a.typedInputs(c)
 	if a.IntN(3) == 0 {
 		a.severalNetworks(c)

@@ -80,6 +80,26 @@ func (a author) input(driven []string) object {
 	return input
 }
 
+// group gives some contracts an input with one frame in two places, and statistics for each of its elements.
+func (a author) group(c object) {
+	if a.IntN(3) > 0 {
+		return
+	}
+	turn := object{"name": "turn", "formula": "gain * root_ang_vel", "params": object{"gain": 1}}
+	c["groups"] = object{"frame": []object{turn, {"name": "speed", "formula": "command.vx"}}}
+	frames := 2 + a.IntN(2)
+	history := object{"frames": frames, "newest_age": 1, "layout": "per_frame", "order": "oldest_first", "fill": "zeros"}
+	past := object{"group": "frame", "name": "past", "history": history, "params": object{"gain": a.number()}}
+	var mean []float64
+	for range 4 * (1 + frames) {
+		mean = append(mean, a.number())
+	}
+	c["inputs"].(object)["grouped"] = object{
+		"terms":     []object{{"group": "frame", "clip": a.number()}, past},
+		"normalize": object{"mean": mean, "std": a.number()},
+	}
+}
+
 func (a author) history(layout string) object {
 	history := object{
 		"frames": 2 + a.IntN(3), "stride": 1 + a.IntN(2), "layout": layout,

@@ -9,11 +9,12 @@
 package contractpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -601,7 +602,7 @@ type Image struct {
 	Colors  Colors       `protobuf:"varint,5,opt,name=colors,proto3,enum=lockstep.contract.Colors" json:"colors,omitempty"`
 	// What the bytes 0 and 255 become.
 	Range *Range `protobuf:"bytes,6,opt,name=range,proto3" json:"range,omitempty"`
-	// The size that resize gives. Both are 0 where there are steps.
+	// The size of the tensor's pictures, which follows from the steps if there are any.
 	Width  int64        `protobuf:"varint,7,opt,name=width,proto3" json:"width,omitempty"`
 	Height int64        `protobuf:"varint,8,opt,name=height,proto3" json:"height,omitempty"`
 	Resize Image_Resize `protobuf:"varint,9,opt,name=resize,proto3,enum=lockstep.contract.Image_Resize" json:"resize,omitempty"`

@@ -9,11 +9,12 @@
 package contractpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -437,6 +438,7 @@ type State struct {
 	When        State_When             `protobuf:"varint,5,opt,name=when,proto3,enum=lockstep.contract.State_When" json:"when,omitempty"`
 	// Empty: the policy's joints.
 	Joints        []string `protobuf:"bytes,6,rep,name=joints,proto3" json:"joints,omitempty"`
+	KeepOnReset   bool     `protobuf:"varint,7,opt,name=keep_on_reset,json=keepOnReset,proto3" json:"keep_on_reset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -513,6 +515,13 @@ func (x *State) GetJoints() []string {
 	return nil
 }
 
+func (x *State) GetKeepOnReset() bool {
+	if x != nil {
+		return x.KeepOnReset
+	}
+	return false
+}
+
 var File_schema_signals_proto protoreflect.FileDescriptor
 
 const file_schema_signals_proto_rawDesc = "" +
@@ -558,14 +567,15 @@ const file_schema_signals_proto_rawDesc = "" +
 	"\x13ALIGNED_AS_UNSTATED\x10\x00\x12\f\n" +
 	"\bPOSITION\x10\x01\x12\r\n" +
 	"\tDIRECTION\x10\x02\x12\r\n" +
-	"\tUNCHANGED\x10\x03\"\xfb\x02\n" +
+	"\tUNCHANGED\x10\x03\"\xff\x03\n" +
 	"\x05State\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12N\n" +
 	"\ainitial\x18\x03 \x01(\tB4\x88\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19!it starts elsewhere after a resetR\ainitial\x12\x1c\n" +
 	"\x06update\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x06update\x12h\n" +
 	"\x04when\x18\x05 \x01(\x0e2\x1d.lockstep.contract.State.WhenB5\x88\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19\"it is read a tick earlier or laterR\x04when\x12\x1c\n" +
-	"\x06joints\x18\x06 \x03(\tB\x04\x88\x81\x19\x01R\x06joints\":\n" +
+	"\x06joints\x18\x06 \x03(\tB\x04\x88\x81\x19\x01R\x06joints\x12\x81\x01\n" +
+	"\rkeep_on_reset\x18\a \x01(\bB]\x88\x81\x19\x01\xaa\x81\x19\vstale-reset\xba\x81\x19Fan episode starts with its value from the one before on one side aloneR\vkeepOnReset\":\n" +
 	"\x04When\x12\x11\n" +
 	"\rWHEN_UNSTATED\x10\x00\x12\x0f\n" +
 	"\vBEFORE_READ\x10\x01\x12\x0e\n" +

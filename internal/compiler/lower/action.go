@@ -97,8 +97,9 @@ func (s *scope) actionStage(stage pb.Feedback_Stage, joints []string) value {
 		s.failWith("read it in action.channels, or read action.row here", finding.ChunkTiming,
 			"the target is known tick by tick, and this formula is computed for a whole chunk at once")
 	case n == nil:
-		s.failWith(`for its value on the tick before, read a state with when: "after_read"`, finding.Invalid,
-			"the %s stage of the action comes after this formula", word)
+		const hint = `for this formula's own last result, use previous_action. For a later stage on the tick before, ` +
+			`read a state with when: "after_read"`
+		s.failWith(hint, finding.Invalid, "the %s stage of the action comes after this formula", word)
 	}
 	if s.phase >= commanding && stage >= pb.Feedback_TARGET {
 		n = s.commandedTarget(stage)

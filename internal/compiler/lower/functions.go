@@ -108,6 +108,8 @@ func elementFunctions() []function {
 		define("sigmoid(x)", "1 / (1 + exp(-x)).", call.sigmoid),
 		define("exp(x)", "The exponential.", each(ir.Exp)),
 		define("log(x)", "The natural logarithm.", each(ir.Log)),
+		define("log2(x)", "The logarithm to the base 2.", func(c call) value { return c.logarithm(2) }),
+		define("log10(x)", "The logarithm to the base 10.", func(c call) value { return c.logarithm(10) }),
 		define("sqrt(x)", "The square root.", each(ir.Sqrt)),
 		define("pow(x, y)", "x to the power y.", each(ir.Pow)),
 		define("floor(x)", "The largest whole number not above x.", each(ir.Floor)),
@@ -193,6 +195,10 @@ func (c call) sigmoid() value {
 	half := c.number(0.5)
 	curve := c.elementwise(ir.Tanh, c.elementwise(ir.Mul, c.numbers(0), half))
 	return c.elementwise(ir.Add, c.elementwise(ir.Mul, curve, half), half)
+}
+
+func (c call) logarithm(base float64) value {
+	return c.elementwise(ir.Div, c.elementwise(ir.Log, c.numbers(0)), c.number(math.Log(base)))
 }
 
 // sign passes on an x that is neither above nor below 0, so that a NaN is not hidden from the checks.

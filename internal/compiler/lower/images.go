@@ -30,8 +30,8 @@ func (l *lowering) lowerImages() {
 	cameras := contract.ByName(l.Contract.Cameras)
 	for _, image := range l.Contract.Images {
 		var parts []*ir.Node
-		for _, name := range image.Cameras {
-			part := ir.Hinted(l.preprocessed(image, cameras[name], pixels[name]), name+"_frame")
+		for place, name := range image.Cameras {
+			part := ir.Hinted(l.preprocessed(image, place, cameras[name], pixels[name]), name+"_frame")
 			// A depth picture may hold infinities.
 			if cameras[name].Colors == pb.Colors_DEPTH || !part.Finite() {
 				check := l.finiteCheck(part, "camera "+name)
@@ -114,9 +114,9 @@ func (l *lowering) checkPicture(stage *ir.Stage, check ir.Check, images ...*pb.I
 	stage.Checks = append(stage.Checks, check)
 }
 
-// preprocessed gives a camera's image as the network takes it. It works one channel at a time, so that changing the
-// layout needs no primitive of its own.
-func (l *lowering) preprocessed(image *pb.Image, camera *pb.Camera, pixels *ir.Node) *ir.Node {
+// preprocessed gives the picture in one place of a stack as the network takes it. It works one channel at a time, so
+// that changing the layout needs no primitive of its own.
+func (l *lowering) preprocessed(image *pb.Image, place int, camera *pb.Camera, pixels *ir.Node) *ir.Node {
 	b := l.b
 	colors := []string{"red", "green", "blue"}
 	if contract.Word(camera.Colors) == "bgr" {
@@ -134,7 +134,7 @@ func (l *lowering) preprocessed(image *pb.Image, camera *pb.Camera, pixels *ir.N
 		name := camera.Name + "_" + colors[source]
 		n := ir.Hinted(b.Pick(pixels, 2, source), name+"_bytes")
 		n = picture.Steps(b, image, camera, n, name)
-		n = ir.Hinted(l.rescaled(n, image, channel), name)
+		n = ir.Hinted(l.rescaled(n, image, place*len(sources)+channel), name)
 		if image.Layout != pb.Image_HWC {
 			n = ir.Hinted(b.Reshape(n, 1, n.Shape[0], n.Shape[1]), name+"_plane")
 		}
@@ -147,6 +147,7 @@ func (l *lowering) preprocessed(image *pb.Image, camera *pb.Camera, pixels *ir.N
 }
 
 // rescaled takes a plane from 0 to 255 to the image's range, and normalises it if that is the controller's job.
+// channel counts through the whole stack.
 func (l *lowering) rescaled(plane *ir.Node, image *pb.Image, channel int) *ir.Node {
 	b := l.b
 	if span := image.Range.GetMax() - image.Range.GetMin(); image.Range != nil && span != 255 {
@@ -156,6 +157,8 @@ func (l *lowering) rescaled(plane *ir.Node, image *pb.Image, channel int) *ir.No
 	if image.NormalizedBy != pb.Side_CONTROLLER {
 		return plane
 	}
+	// Statistics for one picture serve them all.
+	channel %= len(image.Mean)
 	centred := b.Apply(ir.Sub, plane, b.Floats(image.Mean[channel]))
 	return b.Apply(ir.Div, centred, b.Floats(image.Std[channel]))
 }

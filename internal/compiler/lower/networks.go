@@ -20,8 +20,9 @@ type network struct {
 	// stage gives the network its inputs. It follows the stage of each network that this one reads.
 	stage ir.StageID
 	// due tells whether the network runs on this tick. It is nil if it always does.
-	due     *ir.Node
-	lowered bool
+	due *ir.Node
+	// scheduled is set once due is known, which is before the inputs are lowered.
+	scheduled, lowered bool
 }
 
 func (l *lowering) declareNetworks() {
@@ -74,10 +75,8 @@ func (l *lowering) lowerNetwork(n *network) {
 		return
 	}
 	n.lowered = true
-	l.readers = append(l.readers, n)
-	l.attempt(func() { l.schedule(n) })
-	l.lowerInputsOf(n)
-	l.readers = l.readers[:len(l.readers)-1]
+	l.scheduleOnce(n)
+	l.asReader(n, func() { l.lowerInputsOf(n) })
 	// State may carry another network's output without a formula of this one naming it.
 	for _, layout := range l.Inputs {
 		if layout.node != nil && l.networkOf(layout.Name) == n {
@@ -89,23 +88,41 @@ func (l *lowering) lowerNetwork(n *network) {
 	}
 }
 
+// asReader lowers formulas of a network.
+func (l *lowering) asReader(n *network, lower func()) {
+	l.readers = append(l.readers, n)
+	lower()
+	l.readers = l.readers[:len(l.readers)-1]
+}
+
+func (l *lowering) scheduleOnce(n *network) {
+	if !n.scheduled {
+		l.asReader(n, func() { l.attempt(func() { l.schedule(n) }) })
+		n.scheduled = true
+	}
+}
+
 // runFirst puts a network ahead of the one that is being lowered, which reads it as name.
 func (s *scope) runFirst(n *network, name string) {
 	// The sole network's outputs are read only in Act, even by a formula that is lowered along with its inputs.
-	if !s.hasSeveralNetworks() {
+	if s.hasSeveralNetworks() {
+		s.refuseCycle(n, name, "zeros(SIZE)")
+		s.lowerNetwork(n)
+	}
+}
+
+// refuseCycle fails if a network is waiting for the formula that reads it as name. start suits past() of that.
+func (s *scope) refuseCycle(n *network, name, start string) {
+	at := slices.Index(s.readers, n)
+	if at < 0 {
 		return
 	}
-	at := slices.Index(s.readers, n)
-	if at >= 0 {
-		hint := fmt.Sprintf("for its value on the tick before, write past(%s, 1, zeros(SIZE))", name)
-		if at == len(s.readers)-1 {
-			s.failWith(hint, finding.NetworkTiming, "%s is not known until %s has run", name, n.Name)
-		}
-		others := strings.Join(contract.Names(s.readers[at+1:]), ", which reads ")
-		s.failWith(hint, finding.NetworkTiming,
-			"no network can run first: %s reads %s, which reads %s", n.Name, others, name)
+	hint := fmt.Sprintf("for its value on the tick before, write past(%s, 1, %s)", name, start)
+	if at == len(s.readers)-1 {
+		s.failWith(hint, finding.NetworkTiming, "%s is not known until %s has run", name, n.Name)
 	}
-	s.lowerNetwork(n)
+	others := strings.Join(contract.Names(s.readers[at+1:]), ", which reads ")
+	s.failWith(hint, finding.NetworkTiming, "no network can run first: %s reads %s, which reads %s", n.Name, others, name)
 }
 
 // holdBack keeps the network that is being lowered from running before a stage.

@@ -103,9 +103,12 @@ func (s *scope) outputValue(written string) value {
 	return value{node: n}
 }
 
-// runsValue is what runs.NAME stands for.
+// runsValue is what runs.NAME stands for. It needs only the network's conditions, so it may decide on its inputs.
 func (s *scope) runsValue(n *network) value {
-	s.runFirst(n, runsPrefix+n.Name)
+	if !n.scheduled {
+		s.refuseCycle(n, runsPrefix+n.Name, "false")
+		s.scheduleOnce(n)
+	}
 	return value{node: cmp.Or(n.due, s.b.Truth(true)), kind: truths}
 }
 

@@ -160,7 +160,7 @@ func (c call) lineOf(x value, fill *ir.Node, depth int) *delayLine {
 
 func (c call) past() value {
 	ticks := c.lookBack()
-	if c.phase < acting && c.mentions(c.expr.Args[0], "outputs", "action", "target") {
+	if c.phase < acting && c.mentions(c.expr.Args[0], "outputs", "runs", "action", "target") {
 		return c.pastOfAct(ticks)
 	}
 	x, start := c.recalled(0), c.recalled(2)

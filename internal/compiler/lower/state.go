@@ -69,6 +69,9 @@ func (l *lowering) startState(v *stateVariable) {
 		v.isFloat32Clock = counter != nil
 	}
 	v.line = l.newDelayLine("last_"+v.Name, 1, first)
+	if v.KeepOnReset {
+		v.line.outliveResets()
+	}
 	v.old.node = l.b.Reshape(v.line.at(ir.Observe, 1), v.old.node.Shape...)
 	v.old.exact, v.old.sums = nil, nil // they were those of the initial value
 	if v.counter != nil {

@@ -90,7 +90,8 @@ func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 
 // Senseless reports what nobody can have meant. A CUE file is refused for it, but a stamped model still opens.
 func (l *Loaded) Senseless() finding.List {
-	return l.Sources.Locate(slices.Concat(contract.Senseless(l.Contract), l.NegativeGains(), l.unaligned()))
+	findings := slices.Concat(contract.Senseless(l.Contract), l.NegativeGains(), l.clashingChannels(), l.unaligned())
+	return l.Sources.Locate(findings)
 }
 
 // AllFiles lists the files that were named to get the contract, and those that they import.

@@ -96,6 +96,9 @@ func (r *resolver) statistic(values, list *node) []*node {
 			}
 		}
 		return ofJoints
+	case r.List == nil && len(joints) == 0:
+		r.refuse(values, finding.Normalization, "these statistics are those of joints, and there are none").
+			WithHint("for an input, use normalize. For the action, put them in constants, and apply them to action.row")
 	case r.List == nil:
 		r.refuse(values, finding.Normalization, "it has %d values, for %d joints", len(values.Children), len(joints)).
 			WithHint("are these the statistics of another robot, or of another column?")

@@ -61,6 +61,7 @@ func (r *resolver) state(state *node) {
 			Update:      r.formula(source.Get("update")).String(),
 			Joints:      names(source.Get("joints")),
 			When:        word[pb.State_When](source.Get("when")),
+			KeepOnReset: source.Get("keep_on_reset").True(),
 		})
 	}
 }

@@ -48,20 +48,26 @@ func termPath(term, input *node) string {
 	return finding.Item(input.Path+".terms", at)
 }
 
-// nameRepeats gives a name of its own to a term that is in a tensor once more, as it was at other times.
+// nameRepeats gives a name of its own to a term that is in a tensor once more, as it was at other times or
+// for other joints.
 func nameRepeats(terms []*pb.Term) {
 	named := map[string]*pb.Term{}
 	for _, term := range terms {
 		stated := term.Name
 		for count := 2; named[term.Name] != nil; count++ {
-			earlier := named[term.Name]
-			if earlier.Delay == term.Delay && proto.Equal(earlier.History, term.History) {
+			if showTheSame(named[term.Name], term) {
 				break
 			}
 			term.Name = fmt.Sprint(stated, "_", count)
 		}
 		named[term.Name] = term
 	}
+}
+
+func showTheSame(a, b *pb.Term) bool {
+	sameTimes := a.Delay == b.Delay && proto.Equal(a.History, b.History) &&
+		a.Feedback.GetAge() == b.Feedback.GetAge() && slices.Equal(a.Steps, b.Steps)
+	return sameTimes && slices.Equal(a.Joints, b.Joints)
 }
 
 func (r *resolver) term(source, input, actionJoints *node) *pb.Term {

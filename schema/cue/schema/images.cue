@@ -32,7 +32,7 @@ package schema
 	size?: #Size
 	// How a picture gets to `size`. "bilinear", "bilinear_antialias" and "nearest" match torch's `interpolate` without aligned corners, and "center_crop" torchvision's `CenterCrop`. "pad" keeps the proportions, resizes by Pillow's bilinear filter, and centres the result on black.
 	resize?: "bilinear" | "bilinear_antialias" | "nearest" | "center_crop" | "pad" @fault(image-geometry)
-	// The mean that is subtracted from each of the tensor's channels.
+	// The mean that is subtracted from each of a picture's channels. With `stack`, it may instead have a value for each channel of each picture.
 	mean?: [...number] @fault(normalization)
 	// The standard deviation that each channel is then divided by.
 	std?: [...number & >0] @fault(normalization)

@@ -38,6 +38,8 @@ package schema
 	update!: string
 	// When the update runs. "before_read" is before the observation is built, also on the first tick after a reset. "after_read" is at the end of the tick, when the network's outputs are known.
 	when!: "before_read" | "after_read"
+	// If true, a reset leaves the value as it is, and `initial` is used only in a new controller.
+	keep_on_reset?: bool @fault(stale-reset)
 	// The joints that per-joint values cover in these formulas. Unless stated, the policy's joints.
 	joints?: [...string] @fault(joint-order)
 }

@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -20,7 +23,7 @@ func (s *sheet) layout(title string, layout lower.Layout) {
 	var notes []string
 	for _, term := range layout.Terms {
 		if term.History != nil {
-			notes = append(notes, "history: "+historyText(term.History))
+			notes = append(notes, historyNote(layout.Terms, term.History))
 		}
 		if len(term.Joints) > 0 {
 			notes = append(notes, term.Name+" covers "+strings.Join(term.Joints, ", "))
@@ -42,6 +45,16 @@ func (s *sheet) layout(title string, layout lower.Layout) {
 		block := layout.BlockAt(i)
 		s.row(strconv.Itoa(i), block.Name, block.Label(i-block.Offset), block.When())
 	}
+}
+
+// historyNote names the terms that have a history, unless all do.
+func historyNote(terms []*lower.Term, history *pb.History) string {
+	hasAnother := func(term *lower.Term) bool { return !proto.Equal(term.History, history) }
+	owners := contract.Names(slices.DeleteFunc(slices.Clone(terms), hasAnother))
+	if len(owners) == len(terms) {
+		return "history: " + historyText(history)
+	}
+	return fmt.Sprintf("history of %s: %s", finding.Some(owners, 3), historyText(history))
 }
 
 func historyText(h *pb.History) string {

@@ -169,7 +169,11 @@ func (s *sheet) formulas() {
 	}
 	for _, state := range s.c.State {
 		when := strings.Replace(contract.Word(state.When), "_", " the ", 1)
-		s.rowf(state.Name, "starts as %s; %s it becomes %s", state.Initial, when, state.Update)
+		start := state.Initial
+		if state.KeepOnReset {
+			start += ", and is kept at a reset"
+		}
+		s.rowf(state.Name, "starts as %s; %s it becomes %s", start, when, state.Update)
 	}
 }
 

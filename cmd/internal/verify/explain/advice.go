@@ -135,7 +135,7 @@ var advice = map[finding.Kind]tips{
 		reveal: "run for a whole horizon",
 	},
 	finding.ChunkTiming: {
-		fix:    "run the network at the contract's interval, and play each chunk from its first row",
+		fix:    "run the network at the contract's interval, and play each chunk from the contract's first_row, which is 0 unless stated",
 		reveal: "run for two chunks",
 	},
 	finding.CameraOrder: {
@@ -151,7 +151,7 @@ var advice = map[finding.Kind]tips{
 		reveal: "show something red",
 	},
 	finding.ImageGeometry: {
-		fix:    "resize by the contract's rule, and do not flip",
+		fix:    "crop, pad, resize and flip as the contract's steps say",
 		reveal: "show a pattern",
 	},
 	finding.Precision: {

@@ -151,7 +151,11 @@ func (s *search) leftovers(left *outcome) (findings finding.List) {
 	for _, g := range left.wrongGroups() {
 		e := newEvidence()
 		e.gather([]*group{g}, nil, contract.Positions(s.header.Joints))
-		f := s.newFinding(finding.Mismatch, "no known fault accounts for this: "+e.String(), e)
+		message := "no known fault accounts for this: " + e.String()
+		if g.term != nil && len(s.stated.Networks) > 0 && g.input < len(s.stated.Inputs) {
+			message += ", in " + s.stated.Inputs[g.input].Name
+		}
+		f := s.newFinding(finding.Mismatch, message, e)
 		c := g.columns[slices.IndexFunc(g.columns, func(c *column) bool { return c.isWrong(e.FirstTick) })]
 		label := fmt.Sprint("element ", c.element)
 		if g.labels != nil {

@@ -197,16 +197,18 @@ func afterAnotherPast(ticks []*trace.Tick, count int) []*trace.Tick {
 	return slices.Concat(past, []*trace.Tick{first}, ticks[1:])
 }
 
-// isStill reports whether nothing that the robot measures moves.
+// isStill reports whether the log has the robot's joints or its base, and they do not move.
 func (l *log) isStill() bool {
 	isNear := func(a, b float64) bool { return math.Abs(a-b) < 5e-3 }
+	isMeasured := false
 	for _, key := range []string{"joint_pos", "root_quat"} {
 		first, _ := l.ticks[0].Numbers(key)
+		isMeasured = isMeasured || len(first) > 0
 		for _, tick := range l.ticks {
 			if now, _ := tick.Numbers(key); !slices.EqualFunc(first, now, isNear) {
 				return false
 			}
 		}
 	}
-	return true
+	return isMeasured
 }

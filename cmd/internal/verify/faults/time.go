@@ -88,6 +88,11 @@ func historyFill(c *catalogue) {
 			dropIdleHistory(term)
 		}
 	})
+	c.inHistories("the history skips the reset tick", func(h *pb.History) {
+		if h.SkipTicks == 0 && h.Fill == pb.History_ZEROS {
+			h.SkipTicks = 1
+		}
+	})
 	c.inHistories("the history is cleared at a reset", func(h *pb.History) { h.KeepOnReset = false })
 	c.inCalls("a formula takes the first value for those before the reset", "past", "past($1, $2, $1)")
 	c.inCalls("a moving average starts from its first value", "moving_average", "moving_average($1, $2, $1)")
@@ -109,6 +114,9 @@ func staleReset(c *catalogue) {
 				}
 			}
 		})
+	}
+	for i, state := range c.Contract.State {
+		c.inContract(state.Name+" is cleared at a reset", func(edited *pb.Contract) { edited.State[i].KeepOnReset = false })
 	}
 	var names []string
 	for _, slot := range c.Program.Slots {

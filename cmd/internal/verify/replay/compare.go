@@ -50,6 +50,10 @@ type comparison struct {
 	seen    map[string]int
 	// networkTicks counts those on which each network was due to run.
 	networkTicks map[string]int
+	// idleTicks counts those on which a network was not due, though the trace has inputs of it.
+	idleTicks map[string]int
+	// writtenInputs names this tick's inputs as the trace does.
+	writtenInputs []string
 	// networkFailures says why a network could not be run.
 	networkFailures map[string]error
 	// sawInputs tells that some tick has had all of its inputs.
@@ -71,6 +75,7 @@ func newComparison(s *source, options Options, report *Report) *comparison {
 		seen:            map[string]int{},
 		networkFailures: map[string]error{},
 		networkTicks:    map[string]int{},
+		idleTicks:       map[string]int{},
 		differences:     map[[2]string]*Difference{},
 	}
 }

@@ -148,11 +148,15 @@ func (c *comparison) compareImage(tick *trace.Tick, image *pb.Image, computed []
 		c.options.Collect(Pair{Tick: tick, Name: image.Name, IsInput: true, Recorded: recorded, Computed: sampled})
 		return nil
 	}
+	largest, tolerance := &c.report.InputError, c.options.InputTolerance
+	if c.options.ImageTolerance != nil {
+		largest, tolerance = &c.report.ImageError, *c.options.ImageTolerance
+	}
 	views := contract.Views(image)
 	perView := len(computed) / len(views)
 	for i, value := range recorded {
 		at := i * stride
-		if differs(&c.report.InputError, value, computed[at], c.options.InputTolerance) {
+		if differs(largest, value, computed[at], tolerance) {
 			c.record(tick, Difference{
 				Input:    image.Name,
 				Index:    at,

@@ -32,7 +32,8 @@ func (c *comparison) model(tick *trace.Tick, name string) *network.Network {
 		return nil
 	case c.options.Network != nil:
 		return c.options.Network
-	case c.options.OwnNetwork == nil || isRecorded:
+	// Once the model has stood in for one of several networks, it must be the one that made the trace.
+	case c.options.OwnNetwork == nil || isRecorded && (name == "" || c.report.Executor == ""):
 		return nil
 	case strings.HasPrefix(c.header.Source, trace.VectorsSource) && c.sawInputs:
 		return nil // test vectors leave out large inputs, and their outputs may be random

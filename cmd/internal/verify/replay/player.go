@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -84,7 +85,7 @@ func (p *player) finish() error {
 	if report.Ticks == 0 {
 		return fmt.Errorf("%s: the trace has a header but no ticks", file)
 	}
-	noValues := report.InputError == nil && report.OutputError == nil && report.CommandError == nil
+	noValues := cmp.Or(report.InputError, report.ImageError, report.OutputError, report.CommandError) == nil
 	if p.options.Collect == nil && (noValues || p.comparedNothing()) {
 		return fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, file)
 	}
@@ -107,6 +108,7 @@ func (p *player) play(tick *trace.Tick) error {
 		p.report.Skipped++
 		return nil
 	}
+	p.writtenInputs = tick.Keys("inputs")
 	if tick, err = p.withFullNames(tick); err != nil {
 		return err
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	OwnNetwork func() (*network.Network, error)
 	// The tolerances are absolute.
 	InputTolerance, OutputTolerance, CommandTolerance float64
+	// ImageTolerance, unless it is nil, takes the place of InputTolerance for image tensors.
+	ImageTolerance *float64
 	// FirstOnly ends the replay at the first tick that differs.
 	FirstOnly bool
 	// WithoutPictures ignores the trace's images, which take far longer than the rest.
@@ -77,6 +79,8 @@ type Report struct {
 	InputError   *float64 `json:"largest_input_error"`
 	OutputError  *float64 `json:"largest_output_error,omitempty"`
 	CommandError *float64 `json:"largest_command_error"`
+	// ImageError is nil too unless image tensors have a tolerance of their own.
+	ImageError *float64 `json:"largest_image_error,omitempty"`
 	// Skipped counts further ticks, which follow a gap in their episode.
 	Skipped int `json:"ticks_after_a_gap,omitempty"`
 	// StoppedTicks counts those on which a guarded robot was stopped.

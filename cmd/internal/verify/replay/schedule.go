@@ -1,8 +1,10 @@
 package replay
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -73,6 +75,8 @@ func (p *player) dueAfter(tick *trace.Tick, stage *ir.Stage, inputs tensors) (du
 		// A loop may record the sole network's inputs on every tick.
 		if isDue || network.Name == "" && p.absent == nil {
 			err = p.compareInputs(tick, network, inputs)
+		} else if p.hasOwnInputs(network.Name) {
+			p.idleTicks[network.Name]++
 		}
 		if err != nil {
 			return nil, err
@@ -126,6 +130,11 @@ func (c *comparison) hasOutputs(tick *trace.Tick, network string) bool {
 	return slices.ContainsFunc(tick.Keys("outputs"), func(name string) bool { return c.owner(name) == network })
 }
 
+// hasOwnInputs reports whether this tick has an input of one of several networks under its full name.
+func (c *comparison) hasOwnInputs(network string) bool {
+	return slices.ContainsFunc(c.writtenInputs, func(name string) bool { return network != "" && c.owner(name) == network })
+}
+
 // owner names the network that a tensor belongs to.
 func (c *comparison) owner(tensor string) string {
 	network, _ := contract.SplitTensorName(c.Contract, tensor)
@@ -154,5 +163,11 @@ func (c *comparison) checkChoice(tick *trace.Tick, due string) error {
 		return nil
 	}
 	f := finding.New(finding.NetworkChoice, "", "the trace ran %s, and the contract runs %s", ran[0], due)
-	return f.WithHint("compare the loop's condition with " + finding.Path("switches", group.Name)).Err()
+	var rules []string
+	for _, alternative := range group.Cases[:len(group.Cases)-1] {
+		rules = append(rules, alternative.Network+" when "+alternative.When)
+	}
+	hint := fmt.Sprintf("compare the loop's condition with %s, which runs %s",
+		finding.Path("switches", group.Name), strings.Join(rules, ", or else "))
+	return f.WithHint(hint).Err()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/spatial"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -212,6 +213,9 @@ func (m *meter) actions() {
 	values := m.numbers(m.outputSize, "outputs", m.actionKey())
 	columns := contract.ActionColumns(stated)
 	rows := max(1, int(stated.Chunk.GetHorizon()))
+	if len(stated.Joints) == 0 {
+		columns = ir.Span(0, len(values)/rows)
+	}
 	for row := range slices.Chunk(values, max(1, len(values)/rows)) {
 		for _, column := range columns {
 			m.add(action, row[column])

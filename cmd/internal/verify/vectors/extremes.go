@@ -12,8 +12,8 @@ import (
 // largestValue bounds the search. Beyond it, float32 is too coarse for a replay's tolerance.
 const largestValue = 1 << 14
 
-// extremes drives each signal and output, both ways, just far enough to pass every clip that it can reach.
-// The clips are found in the program, so those inside formulas count too.
+// extremes drives each signal and output, both ways, just far enough to pass every clip and threshold that it can reach.
+// Those are found in the program, so those inside formulas count too.
 func (g *generator) extremes() []draw {
 	var ticks []draw
 	push := func(of func(stimulus) []float64) {
@@ -24,9 +24,12 @@ func (g *generator) extremes() []draw {
 				}
 				return base
 			}
-			best, most := 0.0, g.saturated(filled(g.probe(), 0))
+			// One tick serves for every size, or chance would pass for a clip.
+			probe := g.probe()
+			atZero := g.bounds(filled(probe, 0))
+			best, most := 0.0, atZero.clipped
 			for size := 1.0; size <= largestValue; size *= 2 {
-				if count := g.saturated(filled(g.probe(), size)); count > most {
+				if count := g.bounds(filled(probe, size)).passedSince(atZero); count > most {
 					best, most = size, count
 				}
 			}
@@ -65,29 +68,46 @@ func (g *generator) try(now stimulus, ticks int) (r result, err error) {
 	return r, err
 }
 
-// saturated counts the elements that a clip has changed on the second of two such ticks, when what is fed back has
-// arrived too.
-func (g *generator) saturated(now stimulus) int {
-	if _, err := g.try(now, 2); err != nil {
-		return 0
-	}
-	count := 0
-	for _, stage := range g.Program.Schedule {
-		count += countClipped(stage, g.probed.Stage(stage.ID))
-	}
-	return count
+// bounds is where a tick's values lie among the clips and the thresholds of the program.
+type bounds struct {
+	// clipped counts the elements that a minimum or a maximum has changed.
+	clipped int
+	// sides has the result of each comparison with a constant.
+	sides []float64
 }
 
-// countClipped counts the elements that a minimum or a maximum has changed in a stage's last run.
-func countClipped(source *ir.Stage, stage *interp.Stage) (count int) {
+// bounds looks at the second of two such ticks, when what is fed back has arrived too.
+func (g *generator) bounds(now stimulus) (b bounds) {
+	if _, err := g.try(now, 2); err != nil {
+		return b
+	}
+	for _, stage := range g.Program.Schedule {
+		b.add(stage, g.probed.Stage(stage.ID))
+	}
+	return b
+}
+
+// add takes in a stage's last run.
+func (b *bounds) add(source *ir.Stage, stage *interp.Stage) {
+	isConstant := func(n *ir.Node) bool { return n.Op == ir.Const }
 	for _, n := range ir.Order(source.Roots()...) {
-		if (n.Op != ir.Min && n.Op != ir.Max) || !slices.Equal(n.Shape, n.Args[0].Shape) {
-			continue
+		switch {
+		case (n.Op == ir.Less || n.Op == ir.LessEqual) && slices.ContainsFunc(n.Args, isConstant):
+			b.sides = append(b.sides, stage.Value(n)...)
+		case (n.Op == ir.Min || n.Op == ir.Max) && slices.Equal(n.Shape, n.Args[0].Shape):
+			b.clipped += countChanges(stage.Value(n.Args[0]), stage.Value(n))
 		}
-		for i, limited := range stage.Value(n) {
-			if limited != stage.Value(n.Args[0])[i] {
-				count++
-			}
+	}
+}
+
+// passedSince counts what is clipped, and the thresholds that lie between another tick and this one.
+func (b bounds) passedSince(other bounds) int { return b.clipped + countChanges(other.sides, b.sides) }
+
+// countChanges gives 0 if a refused tick has left either side empty.
+func countChanges(before, after []float64) (count int) {
+	for i := range min(len(before), len(after)) {
+		if before[i] != after[i] {
+			count++
 		}
 	}
 	return count

@@ -51,7 +51,8 @@ func TestVectorsExposeEveryFaultThatApplies(t *testing.T) {
 		for seed := range uint64(2) {
 			text, proof := prove(t, controller, vectors.Options{Seed: seed, MotorSpace: seed == 1 && len(controller.Contract.Deployment.Motors) > 0})
 			replays(t, controller, text, "interpreter")
-			if len(proof.Hidden) > 0 || proof.Ticks > 40 {
+			// Each network that runs on a condition has an episode of its own.
+			if len(proof.Hidden) > 0 || proof.Ticks > 40+5*len(controller.Contract.Networks) {
 				t.Errorf("%s: %d ticks hide %q", name, proof.Ticks, proof.Hidden)
 			}
 			for kind, count := range proof.Exposed {
