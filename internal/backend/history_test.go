@@ -64,6 +64,9 @@ var lookingBack = map[string][2]string{
 		"0 1 0 0 1 10|1 2 1 10 2 20|2 3 2 20 3 30|3 4 3 30 4 40|0 5 0 0 5 50|5 6 5 50 6 60",
 	},
 	"twice":        {`x, x & {delay: 2, delay_fill: "zeros"}`, "1 0|2 0|3 1|4 2|5 0|6 0"},
+	"two_ages":     {`acted, acted & {age: 2}`, "0 0|1 0|2 1|3 2|0 0|5 0"},
+	"kept_state":   {`{name: "p", formula: "vec(total, count)"}`, "2 0|4 1|7 2|11 3|16 4|22 5"},
+	"logarithms":   {`{name: "p", formula: "log2(pow(2, command.vx)) + log10(100)"}`, "3|4|5|6|7|8"},
 	"past":         {`{name: "p", formula: "past(command.vx, 2, command.vy)"}`, "10|10|1|2|50|50"},
 	"past_truth":   {`{name: "p", formula: "command.vx == 2 || past(command.vx == 2, 1, false)"}`, "0|1|1|0|0|0"},
 	"past_output":  {`{name: "p", formula: "past(outputs.act, 1, zeros(3))[1]"}`, "0|-1|-2|-3|0|-5"},
@@ -91,6 +94,9 @@ func lookingBackContract(t *testing.T) (*lower.Controller, map[string]string) {
 		let y = {name: "y", formula: "command.vy"}
 		let two = {frames: 2, layout: "per_frame", order: "oldest_first"}
 		let three = {frames: 3, layout: "per_frame", order: "oldest_first"}
+		let acted = {name: "a", formula: "sum(abs(previous_action)) / 2", stage: "raw"}
+		state: total: {initial: "command.vx", update: "total + command.vx", when: "before_read", keep_on_reset: true}
+		state: count: {initial: 0, update: "count + 1", when: "after_read", keep_on_reset: true}
 		values: heading: "about_z(command.vx / 10)"
 		groups: pair: [{name: "x", formula: "k * command.vx", params: k: 1}, y]
 		inputs: by_element: {terms: [x], history: two & {fill: "zeros"}, normalize: {mean: [1, 2], std: [1, 0.5], clip: 5}}

@@ -44,6 +44,21 @@ func TestPicturesComeOutAsInTorch(t *testing.T) {
 	})
 }
 
+func TestOnePictureNormalisedInTwoWays(t *testing.T) {
+	loaded := testkit.Load(t, variant(t, `
+		cameras: eye: {width: 2, height: 1, colors: "grey"}
+		images: both: {
+			stack: ["eye", "eye"], layout: "chw", colors: "grey", range: [0, 255]
+			mean: [10, 100], std: [2, 10], normalized_by: "controller"
+		}`))
+	rig := testkit.Start(t, "interpreter", loaded.Controller, lower.Caller{Joints: loaded.Contract.PolicyJoints})
+	rig.Step(ir.Observe, nil)
+	got, refusal := rig.Step(ir.Look, testkit.Values{"eye": {20, 200}})
+	if diff := cmp.Diff([]float64{5, 95, -8, 10}, got["both"]); diff != "" {
+		t.Error(refusal, diff)
+	}
+}
+
 func TestALongEnsembleIsSmallAndAllocatesNothingInGo(t *testing.T) {
 	dir := testkit.Generate(t, t.TempDir(), testkit.Arms(t, "action: chunk: horizon: 100"), "policy", "go")
 	testkit.Must(t, errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module policy\ngo 1.22\n"), 0o600), os.CopyFS(filepath.Join(dir, "run"), os.DirFS("testdata/ensemble"))))

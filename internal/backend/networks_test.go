@@ -42,6 +42,31 @@ switches: gait: [{network: "stand", when: "command.vx < 0.1"}, {network: "walk"}
 action: output: "gait/y"
 `
 
+// A network runs whenever the one that reads it does, and a case that has been chosen stays so for longer.
+func TestConditionsThatReadWhatRuns(t *testing.T) {
+	const overlay = `
+		inputs: null
+		networks: {
+			planner: {when: "runs.rescue", inputs: x: terms: [{name: "c", formula: "command"}], outputs: plan: shape: [1]}
+			rescue: {inputs: x: terms: [{name: "plan", formula: "outputs.plan"}], outputs: y: per_joint: true}
+			walk: {inputs: x: terms: [{name: "c", formula: "command"}], outputs: y: per_joint: true}
+		}
+		switches: mode: [
+			{network: "rescue", when: "command.vx > select(past(runs.rescue, 1, false), 1, 2)"}, {network: "walk"},
+		]
+		action: output: "mode/y"`
+	at := func(speed, rescues float64) tick {
+		want := values{"due/planner": {rescues}, "due/rescue": {rescues}, "due/walk": {1 - rescues}}
+		if rescues == 1 {
+			want["rescue/x"] = []float64{speed}
+		}
+		return tick{given: values{"command": {speed, 0, 0}, "planner/plan": {speed}}, want: want}
+	}
+	ticks := []tick{at(1.5, 0), at(3, 1), at(1.5, 1), at(0.5, 0), at(1.5, 0), at(3, 1), at(1.5, 0)}
+	ticks[6].reset = true
+	runScenarios(t, []scenario{{name: "hysteresis", overlay: overlay, ticks: ticks}})
+}
+
 func TestSeveralNetworks(t *testing.T) {
 	const large = 1<<40 + 1
 	nan, walking := []float64{math.NaN()}, []float64{1, 0, 0}

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -142,7 +143,9 @@ func (a author) deployment() object {
 
 func (a author) state() object {
 	variable := func(initial any, update string) object {
-		return object{"initial": initial, "update": update, "when": oneOf(a.Rand, "before_read", "after_read")}
+		state := object{"initial": initial, "update": update, "when": oneOf(a.Rand, "before_read", "after_read")}
+		a.maybe(state, "keep_on_reset", true)
+		return state
 	}
 	return object{
 		"slow":  variable(oneOf(a.Rand, "q0", "joint_pos"), "0.9 * slow + 0.1 * joint_vel"),
@@ -151,13 +154,18 @@ func (a author) state() object {
 	}
 }
 
-func (a author) playback() object {
+// playback says how to play the clip, of some contracts that read the anchor's velocity.
+func (a author) playback(c object) {
+	text, _ := json.Marshal(c)
+	if !bytes.Contains(text, []byte("ref.anchor_lin_vel")) {
+		return
+	}
 	playback := object{"align": oneOf(a.Rand, "heading", "none")}
 	travel := oneOf(a.Rand, "jump_back", "go_on", "go_on_turning")
 	a.maybe(playback, "loop", object{"last_frame": oneOf(a.Rand, "same_as_first", "before_first"), "travel": travel})
 	difference := oneOf(a.Rand, "central", "forward", "backward")
 	a.maybe(playback, "velocities", object{"difference": difference, "between_frames": "held"})
-	return playback
+	c["playback"] = playback
 }
 
 // RandomContract writes a valid contract.
@@ -203,12 +211,12 @@ func RandomContract(random *rand.Rand) string {
 	a.completeAction(c, driven)
 	a.maybe(c, "recurrent", object{"memory": object{"from": "next_memory", "shape": []int{1, 1 + a.IntN(3)}}})
 	a.group(c)
-	a.maybe(c, "playback", a.playback())
 	a.typedInputs(c)
 	if a.IntN(3) == 0 {
 		a.severalNetworks(c)
 	}
 	a.pictures(c)
+	a.playback(c)
 	text, _ := json.Marshal(object{"contract": c})
 	return string(text)
 }

@@ -132,32 +132,62 @@ func (t DType) Round(v float64) float64 {
 
 // broadcastIndex gives, for each element of a tensor of shape to, its source in one of shape from.
 func broadcastIndex(from, to Shape) []int32 {
-	index := make([]int32, to.Size())
-	fromStrides, toStrides := from.Strides(), to.Strides()
+	index := make([]int32, 1, max(1, to.Size()))
+	strides := from.Strides()
 	lead := len(to) - len(from)
-	for axis, extent := range from {
-		for i := range index {
-			index[i] += int32(i / toStrides[lead+axis] % extent * fromStrides[axis])
+	// Each axis, from the last, repeats the block of those after it.
+	for axis := len(to) - 1; axis >= 0; axis-- {
+		stride := 0
+		if axis >= lead && from[axis-lead] > 1 {
+			stride = strides[axis-lead]
+		}
+		block := index
+		for step := 1; step < to[axis]; step++ {
+			for _, source := range block {
+				index = append(index, source+int32(step*stride))
+			}
 		}
 	}
-	return index
+	return index[:to.Size()]
+}
+
+// operand is an argument as an elementwise kernel reads it. One that is whole or a single value needs no index.
+type operand struct {
+	data   []float64
+	index  []int32
+	stride int
+}
+
+func newOperand(data []float64, from, to Shape) operand {
+	switch from.Size() {
+	case to.Size():
+		return operand{data: data, stride: 1}
+	case 1:
+		return operand{data: data}
+	}
+	return operand{data: data, index: broadcastIndex(from, to)}
+}
+
+func (o *operand) at(i int) float64 {
+	if o.index != nil {
+		return o.data[o.index[i]]
+	}
+	return o.data[i*o.stride]
 }
 
 func elementwiseKernel(n *Node, args [][]float64, out []float64) func() {
 	rule := scalarRules[n.Op]
 	// A rule ignores the operands that it lacks, so the first stands in for them.
-	var data [3][]float64
-	var index [3][]int32
-	for i := range data {
+	var operands [3]operand
+	for i := range operands {
+		operands[i] = operands[0]
 		if i < len(args) {
-			data[i], index[i] = args[i], broadcastIndex(n.Args[i].Shape, n.Shape)
-		} else {
-			data[i], index[i] = data[0], index[0]
+			operands[i] = newOperand(args[i], n.Args[i].Shape, n.Shape)
 		}
 	}
 	return func() {
 		for i := range out {
-			out[i] = n.DType.Round(rule(data[0][index[0][i]], data[1][index[1][i]], data[2][index[2][i]]))
+			out[i] = n.DType.Round(rule(operands[0].at(i), operands[1].at(i), operands[2].at(i)))
 		}
 	}
 }

@@ -16,6 +16,12 @@ func unreadSlots(controller *lower.Controller) (names []string) {
 		program = controller.Guarded
 	}
 	isRead := map[*ir.Slot]bool{controller.NetworkDue(): true}
+	for _, network := range program.Networks() {
+		isRead[network.Due] = true
+	}
+	if controller.Pictures != nil {
+		isRead[controller.Pictures.Due] = true
+	}
 	if controller.Player != nil {
 		isRead[controller.Player.Tick] = true
 	}

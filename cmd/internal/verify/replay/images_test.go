@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/cmd/internal/verify/vectors"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/testkit"
@@ -129,5 +130,24 @@ func TestOtherPicturesFailTheRecordings(t *testing.T) {
 		report, err := replayText(readyWith(t, c.name, c.overlay), text, replay.Defaults())
 		testkit.Must(t, err)
 		testkit.WantError(t, report.Findings.Err(), c.want)
+	}
+}
+
+func TestImagesHaveAToleranceOfTheirOwn(t *testing.T) {
+	made, err := vectors.Make(testkit.Arms(t, "").Controller, vectors.Options{})
+	testkit.Must(t, err)
+	const darker = `images: image: mean: [0.487, 0.456, 0.406]`
+	passes := func(overlay string, tolerance *float64) bool {
+		options := replay.Defaults()
+		options.ImageTolerance = tolerance
+		report, err := replayText(testkit.Arms(t, overlay), string(made), options)
+		testkit.Must(t, err)
+		return report.Findings == nil
+	}
+	if passes(darker, nil) || passes(darker, new(0.001)) || !passes(darker, new(0.01)) {
+		t.Error("a mean that is half a level off must pass only the wider tolerance")
+	}
+	if passes(darker+", inputs: qpos: clip: 0.001", new(100.0)) {
+		t.Error("the tolerance of images excuses another input")
 	}
 }

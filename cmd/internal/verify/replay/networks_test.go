@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/cmd/internal/verify/vectors"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/runtime/network"
 	"github.com/lockstep/lockstep/internal/testkit"
@@ -56,10 +57,11 @@ func TestTracesOfSeveralNetworks(t *testing.T) {
 	isEncoded := func(tick object) bool { return tick["outputs"].(object)["encoder/latent"] != nil }
 	const threshold, otherThreshold = "< 0.1", "< 0.9"
 	for name, c := range map[string]struct {
-		edit            func(tick object)
-		contract        []string
-		withModel       bool
-		want, omissions string
+		edit     func(tick object)
+		contract []string
+		// A model is given apart from the contract, or else the contract is that model's.
+		withModel, asModel bool
+		want, omissions    string
 	}{
 		"as made":                      {withModel: true},
 		"bare names":                   {edit: withBareNames},
@@ -82,6 +84,25 @@ func TestTracesOfSeveralNetworks(t *testing.T) {
 			edit: func(tick object) { delete(tick["outputs"].(object), "encoder/latent") }, withModel: true,
 			omissions: "the outputs of encoder",
 		},
+		"no latent, and actions that are not the model's": {
+			edit: func(tick object) {
+				outputs := tick["outputs"].(object)
+				delete(outputs, "encoder/latent")
+				delete(tick, "target")
+				for _, values := range outputs {
+					values.([]any)[0] = 9
+				}
+			},
+			asModel: true, want: "and the network gives",
+		},
+		"inputs of a case that is not chosen": {
+			edit: func(tick object) {
+				if tick["t"] == 0.0 {
+					tick["inputs"].(object)["walk/obs"] = []int{9}
+				}
+			},
+			omissions: "the inputs of walk on ticks where the contract does not run it (1)",
+		},
 		"signals only where they are read": {edit: func(tick object) {
 			delete(tick, "noise")
 			if !isEncoded(tick) {
@@ -101,6 +122,11 @@ func TestTracesOfSeveralNetworks(t *testing.T) {
 			options := replay.Defaults()
 			if c.withModel {
 				options.Network = joined
+			}
+			if c.asModel {
+				// Test vectors are not held to a model.
+				text = strings.Replace(text, trace.VectorsSource, "a robot", 1)
+				options.OwnNetwork = func() (*network.Network, error) { return joined, nil }
 			}
 			report, err := replayText(testkit.LoadText(t, testkit.SeveralNetworks(t, c.contract...)), text, options)
 			testkit.Must(t, err)

@@ -14,7 +14,7 @@ func (g *generator) onConditions() (episodes [][]draw) {
 	const attempts = 60
 	sizes := []float64{1, 0.1, 0.01, 0, 10}
 	for _, network := range g.Contract.Networks {
-		if network.When == "" && contract.SwitchOf(g.Contract, network.Name) == nil {
+		if !g.hasCondition(network.Name) {
 			continue
 		}
 		for attempt := range attempts {
@@ -31,6 +31,10 @@ func (g *generator) onConditions() (episodes [][]draw) {
 		}
 	}
 	return episodes
+}
+
+func (g *generator) hasCondition(network string) bool {
+	return contract.ByName(g.Contract.Networks)[network].GetWhen() != "" || contract.SwitchOf(g.Contract, network) != nil
 }
 
 // scaled is moving, with what an operator gives of another size.

@@ -1,6 +1,7 @@
 package vectors
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/interp"
@@ -26,13 +27,7 @@ func (g *generator) extremes() []draw {
 			}
 			// One tick serves for every size, or chance would pass for a clip.
 			probe := g.probe()
-			atZero := g.bounds(filled(probe, 0))
-			best, most := 0.0, atZero.clipped
-			for size := 1.0; size <= largestValue; size *= 2 {
-				if count := g.bounds(filled(probe, size)).passedSince(atZero); count > most {
-					best, most = size, count
-				}
-			}
+			best := g.passingSize(func(size float64) stimulus { return filled(probe, size) })
 			// A little further, so that a limit which is a little off shows as well.
 			if best > 0 {
 				ticks = append(ticks, func() stimulus { return filled(g.moving(), 1.25*best) })
@@ -68,23 +63,61 @@ func (g *generator) try(now stimulus, ticks int) (r result, err error) {
 	return r, err
 }
 
-// bounds is where a tick's values lie among the clips and the thresholds of the program.
+// passingSize gives the least size at which a tick passes the most clips and thresholds, or 0.
+func (g *generator) passingSize(sized func(size float64) stimulus) (best float64) {
+	// Past this, two orders of the same arithmetic may differ by more than an input may.
+	const coarse = 32
+	atZero := g.reach(sized(0))
+	most, last := atZero.early.clipped+atZero.late.clipped, atZero
+	for size := 1.0; size <= largestValue; size *= 2 {
+		now := g.reach(sized(size))
+		// A model's outputs pass any bound in the end, which is not worth inputs so coarse.
+		if g.network != nil && now.largestInput > coarse {
+			now.late = last.late
+		}
+		count := now.early.passedSince(atZero.early) + now.late.passedSince(atZero.late)
+		if count > most {
+			best, most = size, count
+		}
+		last = now
+	}
+	return best
+}
+
+// reach is how far a tick's values get.
+type reach struct {
+	// early is of Observe, and late of the stages that follow a network.
+	early, late  bounds
+	largestInput float64
+}
+
+// reach looks at the second of two such ticks, when what is fed back has arrived too.
+func (g *generator) reach(now stimulus) (r reach) {
+	result, err := g.try(now, 2)
+	if err != nil {
+		return r
+	}
+	for _, stage := range g.Program.Schedule {
+		if stage.ID == ir.Observe {
+			r.early.add(stage, g.probed.Observe)
+		} else {
+			r.late.add(stage, g.probed.Stage(stage.ID))
+		}
+	}
+	for _, input := range g.Inputs {
+		for _, value := range result.inputs[input.Name] {
+			r.largestInput = max(r.largestInput, math.Abs(value))
+		}
+	}
+	return r
+}
+
+// bounds is where values lie among the clips and the thresholds of some stages.
 type bounds struct {
 	// clipped counts the elements that a minimum or a maximum has changed.
 	clipped int
 	// sides has the result of each comparison with a constant.
 	sides []float64
-}
-
-// bounds looks at the second of two such ticks, when what is fed back has arrived too.
-func (g *generator) bounds(now stimulus) (b bounds) {
-	if _, err := g.try(now, 2); err != nil {
-		return b
-	}
-	for _, stage := range g.Program.Schedule {
-		b.add(stage, g.probed.Stage(stage.ID))
-	}
-	return b
 }
 
 // add takes in a stage's last run.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/interp"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -50,7 +51,7 @@ func (g *generator) look(machine runner, isPlayed bool, inputs values) error {
 	}
 	tick, repeats := machine.look()
 	last := g.lastShownTick()
-	isShown := isPlayed && (len(g.ticks) <= last || last > 0 && tick == 0)
+	isShown := isPlayed && (len(g.ticks) <= last || (last > 0 || g.looksOnCondition()) && tick == 0)
 	// The long episode has pictures only for the runs of the sole network.
 	isIdle := g.Pictures == nil && !isPlayed && !machine.isDue("")
 	if !isShown && (g.network == nil || isIdle) {
@@ -85,6 +86,14 @@ func (g *generator) look(machine runner, isPlayed bool, inputs values) error {
 		g.imageMembers = append(g.imageMembers, trace.Member{Key: trace.SamplesKey, Value: samples})
 	}
 	return nil
+}
+
+// looksOnCondition reports whether a network with images runs on a condition, and so has an episode of its own.
+func (g *generator) looksOnCondition() bool {
+	return slices.ContainsFunc(g.Contract.Images, func(tensor *pb.Image) bool {
+		network, _ := contract.SplitTensorName(g.Contract, tensor.Name)
+		return g.hasCondition(network)
+	})
 }
 
 // holdsWhole reports whether the coming tick of the trace has an image tensor among its inputs.

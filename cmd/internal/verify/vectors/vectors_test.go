@@ -97,6 +97,18 @@ func TestVectorsPassEachClip(t *testing.T) {
 	}
 }
 
+func TestVectorsPassEachThreshold(t *testing.T) {
+	contact := func(force int) *lower.Controller {
+		term := fmt.Sprintf(`{name: "c", formula: "command > %d"}`, force)
+		return testkit.LoadText(t, testkit.Starter(t, "term.#Command", term)).Controller
+	}
+	text, err := vectors.Make(contact(130), vectors.Options{})
+	testkit.Must(t, err)
+	if findingsOf(t, contact(130), text) != nil || findingsOf(t, contact(1300), text) == nil {
+		t.Error("the vectors do not tell a threshold of 130 from one of 1300")
+	}
+}
+
 func TestVectorsGrowInProportionToTheMemory(t *testing.T) {
 	for name, edit := range map[string][2]string{
 		"history": {"inputs: obs: terms", `inputs: obs: history: {frames: %d, layout: "per_term", order: "oldest_first", fill: "first_frame"}, inputs: obs: terms`},

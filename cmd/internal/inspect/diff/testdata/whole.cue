@@ -3,7 +3,7 @@ extends: "lockstep.cue/contract/tracker31.cue"
 contract: {
 	signals: scan: {type: "array", shape: [2], source: "measured"}
 	constants: gain: [1, 2]
-	state: drift: {initial: "joint_pos", update: "drift + joint_pos", when: "after_read", joints: ["waist_yaw_joint"]}
+	state: drift: {initial: "joint_pos", update: "drift + joint_pos", when: "after_read", joints: ["waist_yaw_joint"], keep_on_reset: true}
 	inputs: more: terms: [
 		{name: "scan", formula: "vec(scan * gain, drift)", joints: ["waist_yaw_joint"], scale: 2, clip: 3, order: "clip_then_scale"},
 		{name: "ahead", formula: "ref.joint_pos", steps: [2], joints: ["waist_yaw_joint"]},
