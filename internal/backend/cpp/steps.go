@@ -56,6 +56,10 @@ func (g *generator) step(id ir.StageID) {
 		if structure != step.To {
 			return "[[maybe_unused]] const " + declaration
 		}
+		// A network may take only images, which leaves observe nothing to give.
+		if len(code.Outputs) == 0 {
+			return "[[maybe_unused]] " + declaration
+		}
 		return declaration
 	})
 	g.text.Line("// %s", step.Summary())

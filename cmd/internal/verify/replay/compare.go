@@ -50,10 +50,10 @@ type comparison struct {
 	seen    map[string]int
 	// networkTicks counts those on which each network was due to run.
 	networkTicks map[string]int
-	// idleTicks counts those on which a network was not due, though the trace has inputs of it.
+	// idleTicks counts those on which a network was not due, though the trace shows a run of it.
 	idleTicks map[string]int
-	// writtenInputs names this tick's inputs as the trace does.
-	writtenInputs []string
+	// written is this tick with the tensors' names as the trace has them.
+	written *trace.Tick
 	// networkFailures says why a network could not be run.
 	networkFailures map[string]error
 	// sawInputs tells that some tick has had all of its inputs.

@@ -95,13 +95,14 @@ func TestTracesOfSeveralNetworks(t *testing.T) {
 			},
 			asModel: true, want: "and the network gives",
 		},
-		"inputs of a case that is not chosen": {
+		"a run of a case that is not chosen": {
 			edit: func(tick object) {
 				if tick["t"] == 0.0 {
 					tick["inputs"].(object)["walk/obs"] = []int{9}
+					tick["outputs"].(object)["walk/actions"] = []int{9}
 				}
 			},
-			omissions: "the inputs of walk on ticks where the contract does not run it (1)",
+			omissions: "the runs of walk that the contract does not have (1)",
 		},
 		"signals only where they are read": {edit: func(tick object) {
 			delete(tick, "noise")

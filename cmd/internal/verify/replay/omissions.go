@@ -147,7 +147,7 @@ func (c *comparison) omissions() []string {
 	for _, network := range c.Program.Networks() {
 		all = append(all, c.networkOmissions(network.Name, lacksInputs[network.Name])...)
 		if idle := c.idleTicks[network.Name]; idle > 0 {
-			add("the inputs of %s on ticks where the contract does not run it (%d)", network.Name, idle)
+			add("the runs of %s that the contract does not have (%d)", network.Name, idle)
 		}
 	}
 	all = append(all, c.choiceOmissions()...)

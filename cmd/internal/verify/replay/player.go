@@ -108,7 +108,7 @@ func (p *player) play(tick *trace.Tick) error {
 		p.report.Skipped++
 		return nil
 	}
-	p.writtenInputs = tick.Keys("inputs")
+	p.written = tick
 	if tick, err = p.withFullNames(tick); err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func (p *player) dueAfter(tick *trace.Tick, stage *ir.Stage, inputs tensors) (du
 		// A loop may record the sole network's inputs on every tick.
 		if isDue || network.Name == "" && p.absent == nil {
 			err = p.compareInputs(tick, network, inputs)
-		} else if p.hasOwnInputs(network.Name) {
+		} else if p.showsRun(network.Name) {
 			p.idleTicks[network.Name]++
 		}
 		if err != nil {
@@ -130,9 +130,10 @@ func (c *comparison) hasOutputs(tick *trace.Tick, network string) bool {
 	return slices.ContainsFunc(tick.Keys("outputs"), func(name string) bool { return c.owner(name) == network })
 }
 
-// hasOwnInputs reports whether this tick has an input of one of several networks under its full name.
-func (c *comparison) hasOwnInputs(network string) bool {
-	return slices.ContainsFunc(c.writtenInputs, func(name string) bool { return network != "" && c.owner(name) == network })
+// showsRun reports whether this tick has both an input and an output of one of several networks, by their full names.
+func (c *comparison) showsRun(network string) bool {
+	isOwn := func(name string) bool { return network != "" && c.owner(name) == network }
+	return slices.ContainsFunc(c.written.Keys("inputs"), isOwn) && slices.ContainsFunc(c.written.Keys("outputs"), isOwn)
 }
 
 // owner names the network that a tensor belongs to.
