@@ -248,7 +248,7 @@ func TestATickOfSeveralNetworksDoesNotAllocate(t *testing.T) {
 	controller := newSeveral(t).open(t, setupOfSeveral())
 	recorder, err := controller.Record(io.Discard)
 	testkit.Must(t, err)
-	defer recorder.Close()
+	defer func() { testkit.Must(t, recorder.Close()) }()
 	allocations := testing.AllocsPerRun(20, func() {
 		controller.Reset()
 		for number := range 10 {

@@ -81,7 +81,7 @@ func newPeer(t *testing.T, name, file string) *peer {
 func readDepths(t *testing.T, path string) []float32 {
 	archive, err := zip.OpenReader(path)
 	testkit.Must(t, err)
-	defer archive.Close()
+	defer func() { testkit.Must(t, archive.Close()) }()
 	file, err := archive.Open("raw_mm.npy")
 	testkit.Must(t, err)
 	var millimetres []uint16

@@ -97,7 +97,7 @@ func TestAStuckWriterLosesTicksAndHoldsNothingUp(t *testing.T) {
 	}
 	run(5000)
 	_, err = controller.Record(io.Discard)
-	testkit.WantError(t, err, "before the first tick")
+	testkit.WantError(t, err, "before its first step")
 	for range 100 {
 		writer.release <- struct{}{}
 	}

@@ -82,7 +82,7 @@ func TestWarmUpComesBeforeTheFirstTickAndOnlyThen(t *testing.T) {
 	}
 	recorder, err := controller.Record(io.Discard)
 	testkit.Must(t, err)
-	defer recorder.Close()
+	defer func() { testkit.Must(t, recorder.Close()) }()
 	if allocations := testing.AllocsPerRun(20, episode); allocations > 0 || controller.Stopped() != nil {
 		t.Errorf("%g allocations, %v", allocations, controller.Stopped())
 	}

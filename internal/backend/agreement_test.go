@@ -157,11 +157,13 @@ func randomValues(random *rand.Rand, controller *lower.Controller) values {
 	for _, port := range slices.Concat(controller.Program.Observe().Inputs, controller.Program.FromNetworks()) {
 		data := make([]float64, port.Shape.Size())
 		for i := range data {
-			data[i] = random.NormFloat64()
-			if port.DType == ir.Bool {
+			switch port.DType {
+			case ir.Bool:
 				data[i] = float64(random.IntN(2))
-			} else if port.DType == ir.Int64 {
+			case ir.Int64:
 				data[i] = float64(random.Int64N(1 << 40))
+			default:
+				data[i] = random.NormFloat64()
 			}
 		}
 		for i := 0; i < len(data) && signals[port.Name].GetType() == pb.Signal_QUATERNION; i += 4 {

@@ -3,6 +3,7 @@ package python
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -79,8 +80,14 @@ func (m *method) numpyStep() {
 		if m.step().To != "" {
 			result = m.result(m.numpyOutput)
 		}
-		// A type checker cannot tell the type of a variable that holds an empty dict.
-		if len(m.stage.Outputs) > 0 {
+		switch {
+		case len(m.stage.Outputs) == 0:
+		case strings.HasPrefix(m.resultType(), "dict"):
+			// NumPy's type stubs take a quotient of two float32 arrays for float64.
+			name := m.locals.Take("result")
+			m.text.Line("%s: dict[str, Any] = %s", name, result)
+			result = ident(name)
+		default:
 			result = m.variable("result", result)
 		}
 		m.numpyWrites()

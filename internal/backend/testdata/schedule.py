@@ -1,8 +1,9 @@
 import contextlib
 
 import numpy as np
-import policy
 import torch
+
+import policy
 from policy import numpy_controller, torch_controller
 
 

@@ -134,7 +134,7 @@ func (p *playing) layOutRows(signals []string) {
 		}
 	}
 	p.Columns = append(p.Columns, contract.TimeColumn)
-	shape := ir.Shape{len(p.Player.Steps), len(p.Columns)}
+	shape := ir.Shape{len(p.Steps), len(p.Columns)}
 	if p.Travels {
 		shape[0] += 2
 	}
@@ -147,7 +147,7 @@ func (p *playing) rows(hint string, indices ...int) *ir.Node {
 }
 
 func (p *playing) futureRows() *ir.Node {
-	filled := len(p.Player.Steps)
+	filled := len(p.Steps)
 	return p.rows("future_rows", ir.Span(filled-len(p.Controller.Steps), filled)...)
 }
 

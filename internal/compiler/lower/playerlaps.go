@@ -24,7 +24,7 @@ func (p *playing) movesWithLaps(signal string) bool {
 
 // lapEnds gives a signal in the clip's first frame and in its last.
 func (p *playing) lapEnds(signal string) (first, last *ir.Node) {
-	filled := len(p.Player.Steps)
+	filled := len(p.Steps)
 	return p.inRow(signal, filled, "first_row"), p.inRow(signal, filled+1, "last_row")
 }
 

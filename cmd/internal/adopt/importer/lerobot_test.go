@@ -40,7 +40,7 @@ func TestLeRobotsStatisticsAmongItsWeights(t *testing.T) {
 	testkit.WantError(t, err, "not a whole safetensors file")
 }
 
-func FuzzLeRobot(f *testing.F) { 
+func FuzzLeRobot(f *testing.F) {
 	fuzz(f, "lerobot/pi0/config.json", lerobotConfig, "testdata/lerobot/pi0/config.json",
 		"testdata/lerobot/diffusion/config.json", "testdata/lerobot/smolvla/config.json")
 }

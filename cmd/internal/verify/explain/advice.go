@@ -135,7 +135,7 @@ var advice = map[finding.Kind]tips{
 		reveal: "run for a whole horizon",
 	},
 	finding.ChunkTiming: {
-		fix:    "run the network at the contract's interval, and play each chunk from the contract's first_row, which is 0 unless stated",
+		fix:    "run the network at the contract's interval, and play each chunk from the row that the contract says",
 		reveal: "run for two chunks",
 	},
 	finding.CameraOrder: {

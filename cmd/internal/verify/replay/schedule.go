@@ -152,7 +152,8 @@ func (c *comparison) checkChoice(tick *trace.Tick, due string) error {
 		return nil
 	}
 	cases := contract.Alternatives(c.Contract, group.Name)
-	ran := slices.DeleteFunc(slices.Clone(cases), func(name string) bool { return !slices.Contains(tick.Networks(), name) })
+	isUnnamed := func(name string) bool { return !slices.Contains(tick.Networks(), name) }
+	ran := slices.DeleteFunc(slices.Clone(cases), isUnnamed)
 	if len(ran) == 0 {
 		ran = slices.DeleteFunc(cases, func(name string) bool { return !c.hasOutputs(tick, name) })
 	}

@@ -13,7 +13,7 @@ import (
 // largestValue bounds the search. Beyond it, float32 is too coarse for a replay's tolerance.
 const largestValue = 1 << 14
 
-// extremes drives each signal and output, both ways, just far enough to pass every clip and threshold that it can reach.
+// extremes drives each signal and output, both ways, just far enough to pass each clip and threshold in its reach.
 // Those are found in the program, so those inside formulas count too.
 func (g *generator) extremes() []draw {
 	var ticks []draw

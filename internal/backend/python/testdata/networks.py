@@ -1,5 +1,6 @@
-import policy
 import torch
+
+import policy
 from policy import training
 
 ENVS = 2
