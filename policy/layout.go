@@ -121,7 +121,8 @@ func newLayout(c *Controller) *layout {
 	}
 	l.addNetworks(c)
 	for _, output := range program.Act().Outputs {
-		l.add(&l.command, trace.ChannelKey(output.Port.Name), vm.Buffer{Floats: c.command.channels[output.Port.Name]})
+		key := trace.ChannelKey(c.lowered.Contract, output.Port.Name)
+		l.add(&l.command, key, vm.Buffer{Floats: c.command.channels[output.Port.Name]})
 	}
 	if l.guarded {
 		l.lastReading.key = asKey(trace.LastReadingKey)

@@ -120,7 +120,7 @@ func recorderSections(c *pb.Contract, request *emit.Request) map[string]string {
 	}
 	for _, output := range request.Program.Act().Outputs {
 		name := output.Port.Name
-		channels = append(channels, emit.Row{Key: Identifier(name), Value: trace.ChannelKey(name)})
+		channels = append(channels, emit.Row{Key: Identifier(name), Value: trace.ChannelKey(c, name)})
 	}
 	return map[string]string{
 		"Signals":  spell(signals),

@@ -10,26 +10,6 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 )
 
-// OwnKeys lists the keys of a tick that are neither signals nor channels.
-var OwnKeys = []string{
-	"t", "reset", "inputs", "outputs", "ref", "stamps", "state_age", "missed_deadlines",
-	PublishesKey, DroppedKey, StopKey, StopBeforeKey, LastReadingKey, PrimedKey, NetworkKey, BeforeResetKey,
-	ImagesKey, SamplesKey,
-}
-
-// ChannelKey gives the key under which a tick holds a channel of the command. A named channel goes under its name.
-func ChannelKey(channel string) string {
-	switch channel {
-	case "position":
-		return "target"
-	case "velocity":
-		return "target_vel"
-	case "torque":
-		return "target_torque"
-	}
-	return channel
-}
-
 // The keys of a tick that the loop adds, beside the inputs of ir.CheckTiming.
 const (
 	// PublishesKey counts the commands that were sent since the last tick's own.

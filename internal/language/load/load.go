@@ -90,8 +90,7 @@ func (l *Loaded) open(path, deployment string) (*Loaded, error) {
 
 // Senseless reports what nobody can have meant. A CUE file is refused for it, but a stamped model still opens.
 func (l *Loaded) Senseless() finding.List {
-	findings := slices.Concat(contract.Senseless(l.Contract), l.NegativeGains(), l.clashingChannels(), l.unaligned())
-	return l.Sources.Locate(findings)
+	return l.Sources.Locate(slices.Concat(contract.Senseless(l.Contract), l.NegativeGains(), l.unaligned()))
 }
 
 // AllFiles lists the files that were named to get the contract, and those that they import.

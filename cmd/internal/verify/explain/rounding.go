@@ -88,7 +88,7 @@ func (l *log) findRounding(controller *lower.Controller) {
 	}
 	keys := append(slices.Clone(given), "inputs", trace.SamplesKey, "torque")
 	for _, output := range controller.Program.Act().Outputs {
-		keys = append(keys, trace.ChannelKey(output.Port.Name))
+		keys = append(keys, trace.ChannelKey(controller.Contract, output.Port.Name))
 	}
 	// A value that never changes may be short by nature, so it shows no rounding beside ones with all their digits.
 	telling := []string{"joint_pos", "inputs", "target"}

@@ -116,7 +116,9 @@ func staleReset(c *catalogue) {
 		})
 	}
 	for i, state := range c.Contract.State {
-		c.inContract(state.Name+" is cleared at a reset", func(edited *pb.Contract) { edited.State[i].KeepOnReset = false })
+		c.inContract(state.Name+" is cleared at a reset", func(edited *pb.Contract) {
+			edited.State[i].KeepOnReset = false
+		})
 	}
 	var names []string
 	for _, slot := range c.Program.Slots {

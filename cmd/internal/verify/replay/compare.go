@@ -204,7 +204,7 @@ func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unkn
 	anyUnknown := false
 	for at, output := range c.Program.Act().Outputs {
 		channel := output.Port.Name
-		pair := Pair{Tick: tick, Name: trace.ChannelKey(channel)}
+		pair := Pair{Tick: tick, Name: trace.ChannelKey(c.Contract, channel)}
 		if !tick.Has(pair.Name) {
 			continue
 		}

@@ -28,7 +28,7 @@ func (c *comparison) wantedKeys() (inputs, channels []string) {
 			formula := *contract.ChannelFormulas(joint.Command)[channel]
 			return formula != "0" && formula != "kp" && formula != "kd"
 		}) {
-			channels = append(channels, trace.ChannelKey(output.Port.Name))
+			channels = append(channels, trace.ChannelKey(c.Contract, output.Port.Name))
 		}
 	}
 	return inputs, channels

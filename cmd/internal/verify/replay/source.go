@@ -1,12 +1,12 @@
 package replay
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -111,7 +111,7 @@ func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 
 // misspeltKey refuses a near miss of a key that a trace may lack, as its values would pass without being compared.
 func misspeltKey(tick *trace.Tick) error {
-	for _, wanted := range append(lists.Map(contract.Channels, trace.ChannelKey), "inputs", "reset") {
+	for _, wanted := range append(slices.Sorted(maps.Values(trace.JointKeys)), "inputs", "reset") {
 		for _, key := range tick.Keys() {
 			isNear := strings.TrimSuffix(strings.ToLower(key), "s") == strings.TrimSuffix(wanted, "s")
 			if isNear && key != wanted && !tick.Has(wanted) {

@@ -39,7 +39,7 @@ func (g *generator) record(now stimulus, r result, reset bool, earlier []trace.O
 	tick = append(tick, g.networkMembers(now, r)...)
 	for _, output := range g.Program.Act().Outputs {
 		channel := output.Port.Name
-		tick = append(tick, trace.Member{Key: trace.ChannelKey(channel), Value: narrow(r.command[channel])})
+		tick = append(tick, trace.Member{Key: trace.ChannelKey(g.Contract, channel), Value: narrow(r.command[channel])})
 	}
 	g.ticks = append(g.ticks, tick)
 }

@@ -109,6 +109,17 @@ func TestVectorsPassEachThreshold(t *testing.T) {
 	}
 }
 
+func TestAChannelMayHaveANameThatATraceUses(t *testing.T) {
+	withChannels := func(factor int) *lower.Controller {
+		channels := fmt.Sprintf(`scale: 0.25, channels: {command: "%d * command", reset: "1", target_vel: "2"}}`, factor)
+		return testkit.LoadText(t, testkit.Starter(t, "scale: 0.25}\n", channels+"\n")).Controller
+	}
+	text, err := vectors.Make(withChannels(2), vectors.Options{})
+	testkit.Must(t, err)
+	replays(t, withChannels(2), text, "interpreter")
+	testkit.WantError(t, findingsOf(t, withChannels(3), text), "channels/command")
+}
+
 func TestVectorsGrowInProportionToTheMemory(t *testing.T) {
 	for name, edit := range map[string][2]string{
 		"history": {"inputs: obs: terms", `inputs: obs: history: {frames: %d, layout: "per_term", order: "oldest_first", fill: "first_frame"}, inputs: obs: terms`},
