@@ -59,6 +59,27 @@ func TestOnePictureNormalisedInTwoWays(t *testing.T) {
 	}
 }
 
+func TestOnePictureInTwoPlacesOfAHistory(t *testing.T) {
+	for layout, want := range map[string][]float64{
+		"per_frame": {0, 0, 0, 0, 5, 95, -8, 10},
+		"per_term":  {0, 0, 5, 95, 0, 0, -8, 10},
+	} {
+		loaded := testkit.Load(t, variant(t, fmt.Sprintf(`
+			cameras: eye: {width: 2, height: 1, colors: "grey"}
+			images: both: {
+				stack: ["eye", "eye"], layout: "chw", colors: "grey", range: [0, 255]
+				mean: [10, 100], std: [2, 10], normalized_by: "controller"
+				history: {frames: 2, layout: %q, order: "oldest_first", fill: "zeros"}
+			}`, layout)))
+		rig := testkit.Start(t, "interpreter", loaded.Controller, lower.Caller{Joints: loaded.Contract.PolicyJoints})
+		rig.Step(ir.Observe, nil)
+		got, refusal := rig.Step(ir.Look, testkit.Values{"eye": {20, 200}})
+		if diff := cmp.Diff(want, got["both"]); diff != "" {
+			t.Error(layout, refusal, diff)
+		}
+	}
+}
+
 func TestALongEnsembleIsSmallAndAllocatesNothingInGo(t *testing.T) {
 	dir := testkit.Generate(t, t.TempDir(), testkit.Arms(t, "action: chunk: horizon: 100"), "policy", "go")
 	testkit.Must(t, errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module policy\ngo 1.22\n"), 0o600), os.CopyFS(filepath.Join(dir, "run"), os.DirFS("testdata/ensemble"))))

@@ -65,6 +65,8 @@ func imageAxes(image *pb.Image) []int64 {
 // View is one picture in an image tensor.
 type View struct {
 	Camera string
+	// Place is the picture's in the stack, which may have a camera twice.
+	Place int
 	// Age is how many ticks before the network's run the picture was taken.
 	Age int
 }
@@ -72,13 +74,12 @@ type View struct {
 // Views lists the pictures of a tensor in order.
 func Views(image *pb.Image) (views []View) {
 	for _, age := range ImageAges(image) {
-		for _, camera := range image.Cameras {
-			views = append(views, View{camera, age})
+		for place, camera := range image.Cameras {
+			views = append(views, View{camera, place, age})
 		}
 	}
 	if image.History.GetLayout() == pb.History_PER_TERM {
-		places := Positions(image.Cameras)
-		slices.SortStableFunc(views, func(a, b View) int { return places[a.Camera] - places[b.Camera] })
+		slices.SortStableFunc(views, func(a, b View) int { return a.Place - b.Place })
 	}
 	return views
 }

@@ -171,11 +171,11 @@ func (l *lowering) pastPictures(look *ir.Stage, image *pb.Image, newest *ir.Node
 	window := b.Apply(ir.Select, l.isLead(l.tick(ir.Look), e), ir.Hinted(taken, name+"_taken"), idle)
 	look.Write(slot, ir.Named(window, name+"_window"))
 
-	cameras := contract.Positions(image.Cameras)
+	places := len(image.Cameras)
 	var rows []int
 	for _, view := range contract.Views(image) {
-		rows = append(rows, (depth-1-e.Since(view.Age))*len(cameras)+cameras[view.Camera])
+		rows = append(rows, (depth-1-e.Since(view.Age))*places+view.Place)
 	}
-	views := b.Reshape(window, depth*len(cameras), width/len(cameras))
+	views := b.Reshape(window, depth*places, width/places)
 	return b.Flatten(ir.Hinted(b.Pick(views, 0, rows...), name+"_views"))
 }
