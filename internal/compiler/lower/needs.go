@@ -180,14 +180,20 @@ func (l *lowering) skipIdleChecks() {
 	for _, stage := range l.Program.Schedule {
 		for i, check := range stage.Checks {
 			needed := l.needCondition(needs[l.checkedValue(check)], stage.ID)
-			if needed == nil {
-				continue
+			if needed != nil {
+				stage.Checks[i].Holds = l.unless(needed, check.Holds, words.Snake(check.Subject))
 			}
-			name := words.Snake(check.Subject)
-			isIdle := ir.Hinted(l.b.Apply(ir.Not, needed), name+"_is_unread")
-			stage.Checks[i].Holds = ir.Hinted(l.b.Apply(ir.Or, isIdle, check.Holds), name+"_is_fine")
 		}
 	}
+}
+
+// unless lets a check's condition pass on the ticks that do not need it.
+func (l *lowering) unless(needed, holds *ir.Node, name string) *ir.Node {
+	if needed.Op == ir.Const && !isZero(needed) {
+		return holds
+	}
+	isIdle := ir.Hinted(l.b.Apply(ir.Not, needed), name+"_is_unread")
+	return ir.Hinted(l.b.Apply(ir.Or, isIdle, holds), name+"_is_fine")
 }
 
 // checkedValue gives the value that a check finds finite, or the signal that it finds a unit quaternion.

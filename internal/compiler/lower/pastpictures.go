@@ -97,15 +97,6 @@ func (l *lowering) warmUpPictures() {
 	}
 }
 
-// unless lets a condition about a picture pass on the ticks that do not need that.
-func (l *lowering) unless(needed, holds *ir.Node, name string) *ir.Node {
-	if needed.Op == ir.Const {
-		return holds
-	}
-	isIdle := ir.Hinted(l.b.Apply(ir.Not, needed), name+"_is_unread")
-	return ir.Hinted(l.b.Apply(ir.Or, isIdle, holds), name+"_is_fine")
-}
-
 // takesPicture holds on the ticks on which one of some tensors takes a picture. It is a constant if that is all.
 func (l *lowering) takesPicture(tick *ir.Node, images ...*pb.Image) *ir.Node {
 	b := l.b

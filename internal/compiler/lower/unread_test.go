@@ -19,9 +19,7 @@ func unreadSlots(controller *lower.Controller) (names []string) {
 	for _, network := range program.Networks() {
 		isRead[network.Due] = true
 	}
-	if controller.Pictures != nil {
-		isRead[controller.Pictures.Due] = true
-	}
+	isRead[controller.PicturesDue()] = true
 	if controller.Player != nil {
 		isRead[controller.Player.Tick] = true
 	}

@@ -189,6 +189,14 @@ func (n *Node) OptionalItems() []*Node {
 	return n.Items()
 }
 
+// OptionalText is Text for a value that may be missing.
+func (n *Node) OptionalText() string {
+	if !n.Stated() {
+		return ""
+	}
+	return n.Text()
+}
+
 // Text returns a single value as it was written.
 func (n *Node) Text() string {
 	n.is(yaml.ScalarNode, "a single value")

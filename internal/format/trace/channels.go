@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep/lockstep/internal/compiler/ir"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -14,7 +15,7 @@ var JointKeys = map[string]string{
 
 // ownKeys lists those of a tick that are neither signals nor channels.
 var ownKeys = []string{
-	"t", "reset", "inputs", "outputs", "ref", "stamps", "state_age", "missed_deadlines",
+	"t", "reset", "inputs", "outputs", "ref", "stamps", ir.StateAge, ir.MissedDeadlines,
 	PublishesKey, DroppedKey, StopKey, StopBeforeKey, LastReadingKey, PrimedKey, NetworkKey, BeforeResetKey,
 	ImagesKey, SamplesKey,
 }

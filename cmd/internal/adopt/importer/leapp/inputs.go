@@ -66,7 +66,7 @@ func (r *reader) fedBack(t *tensor, startsFromZeros bool) draft.Term {
 }
 
 // connection is Isaac Lab's note of which body a value is of, and in which frame.
-func (t *tensor) connection() string { return optionalText(t.node.Get("isaaclab_connection")) }
+func (t *tensor) connection() string { return t.node.Get("isaaclab_connection").OptionalText() }
 
 func (t *tensor) isOfRobot() bool {
 	return t.connection() == "" || strings.HasPrefix(t.connection(), "state:robot:")

@@ -67,7 +67,7 @@ func (r *reader) readModels(models *source.Node) {
 
 func (r *reader) addNetwork(model *source.Node) string {
 	network := &pb.Network{Name: unique(cuewrite.Identifier(model.Key), contract.Names(r.Sections.Networks))}
-	if path := optionalText(model.Get("parameters").Get("model_path")); path != "" {
+	if path := model.Get("parameters").Get("model_path").OptionalText(); path != "" {
 		network.Description = "LEAPP exported it as " + path + "."
 	}
 	r.Sections.Networks = append(r.Sections.Networks, network)
@@ -97,7 +97,7 @@ func readTensors(list *source.Node, turn int, model, network string) (tensors []
 			name:     name,
 			port:     model + "/" + name,
 			full:     contract.TensorName(network, name),
-			kind:     optionalText(node.Get("kind")),
+			kind:     node.Get("kind").OptionalText(),
 			dtype:    node.Get("dtype").Text(),
 			shape:    draft.Int64s(node.Get("shape").Shape(contract.MaxElements)),
 			elements: elementNames(node.Get("element_names")),
@@ -113,13 +113,6 @@ func elementNames(axes *source.Node) []string {
 		return nil
 	}
 	return axes.LastAxisNames()
-}
-
-func optionalText(n *source.Node) string {
-	if !n.Stated() {
-		return ""
-	}
-	return n.Text()
 }
 
 // connect reads a flow, which lists the inputs that each output goes to.

@@ -21,7 +21,7 @@ const (
 func (r *reader) smolVLA() {
 	r.padAtTopLeft()
 	r.before.take("smolvla_new_line_processor")
-	r.visionLanguage(taskPrompt, optionalText(r.config.Get("vlm_model_name")))
+	r.visionLanguage(taskPrompt, r.config.Get("vlm_model_name").OptionalText())
 }
 
 func (r *reader) pi0() {
@@ -32,14 +32,14 @@ func (r *reader) pi0() {
 		r.padAround()
 	}
 	r.before.take("pi0_new_line_processor")
-	r.visionLanguage(taskPrompt, cmp.Or(optionalText(r.config.Get("text_tokenizer_name")), paliGemmaTokenizer))
+	r.visionLanguage(taskPrompt, cmp.Or(r.config.Get("text_tokenizer_name").OptionalText(), paliGemmaTokenizer))
 }
 
 func (r *reader) pi05() {
 	r.padAround()
 	r.stateInPrompt = true
 	r.before.take("pi05_prepare_state_tokenizer_processor_step")
-	r.visionLanguage(statePrompt, cmp.Or(optionalText(r.config.Get("text_tokenizer_name")), paliGemmaTokenizer))
+	r.visionLanguage(statePrompt, cmp.Or(r.config.Get("text_tokenizer_name").OptionalText(), paliGemmaTokenizer))
 	r.Ask("state_in_prompt", "pi0.5 reads the state as text in its prompt, which a controller cannot write. "+
 		"Each time the network runs, have your program make the tokens with the checkpoint's preprocessor, "+
 		"from the state in the dataset's units. Then delete this line")
@@ -76,8 +76,8 @@ func (r *reader) addPrompt(prompt, tokenizer string) {
 	length, side := r.count("tokenizer_max_length"), "right"
 	if step := r.before.take("tokenizer_processor"); step != nil {
 		settings := step.settings
-		tokenizer = cmp.Or(optionalText(settings.Get("tokenizer_name")), tokenizer)
-		side = cmp.Or(optionalText(settings.Get("padding_side")), side)
+		tokenizer = cmp.Or(settings.Get("tokenizer_name").OptionalText(), tokenizer)
+		side = cmp.Or(settings.Get("padding_side").OptionalText(), side)
 		length = settings.Get("max_length").Int(1)
 		step.isUnderstood = settings.Unread("task_key", "padding", "truncation") == nil
 		if step.node.Has("artifacts") {

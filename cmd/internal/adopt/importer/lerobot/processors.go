@@ -69,7 +69,7 @@ func (p *processor) readSteps(path string) (err error) {
 	}
 	p.files = []string{path}
 	for i, node := range p.file.Get("steps").Items() {
-		kind := optionalText(node.Get("class"))
+		kind := node.Get("class").OptionalText()
 		if kind == "" {
 			kind = node.Get("registry_name").Text()
 		}
@@ -129,12 +129,5 @@ func (r *reader) agreesWithConfig(settings *source.Node, seesInputs bool) bool {
 }
 
 func featureType(feature *source.Node) string {
-	return cmp.Or(strings.ToUpper(optionalText(feature.Get("type"))), stateType)
-}
-
-func optionalText(n *source.Node) string {
-	if !n.Stated() {
-		return ""
-	}
-	return n.Text()
+	return cmp.Or(strings.ToUpper(feature.Get("type").OptionalText()), stateType)
 }

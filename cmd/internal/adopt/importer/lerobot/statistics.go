@@ -36,7 +36,7 @@ func isStatistic(tensor string) bool {
 }
 
 func modeIn(mapping *source.Node, kind string) string {
-	return cmp.Or(optionalText(mapping.Get(kind)), identityMode)
+	return cmp.Or(mapping.Get(kind).OptionalText(), identityMode)
 }
 
 func (r *reader) mode(kind string) string { return modeIn(r.config.Get("normalization_mapping"), kind) }
