@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lockstep/lockstep/cmd/internal/inspect/show"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/load"
@@ -74,24 +73,4 @@ func (a *app) check(path string, result checked) error {
 		a.say("  it was tuned at another rate. No formula moves: %s.", strings.Join(result.NotMoved[path], "; "))
 	}
 	return nil
-}
-
-func (a *app) showCommand() *cobra.Command {
-	var everyIndex bool
-	command := &cobra.Command{
-		Use:     "show CONTRACT",
-		Short:   "Print a contract in full: joints, timing, derived values and the layout of the inputs",
-		Example: "  lockstep show walk.onnx --indices",
-		Args:    argumentCount(1, 1),
-	}
-	a.onContract(command, func(_ *cobra.Command, loaded *load.Loaded, _ []string) (err error) {
-		if a.json {
-			a.result, err = show.JSON(loaded)
-		} else {
-			a.text = show.Text(loaded, everyIndex)
-		}
-		return err
-	})
-	command.Flags().BoolVar(&everyIndex, "indices", false, "list every element of every input")
-	return command
 }

@@ -11,12 +11,16 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	var template string
+	var schemaOnly bool
 	command := &cobra.Command{
 		Use:     "init DIR",
 		Short:   "Start a contract from a template",
 		Example: "  lockstep init walk --template unitree_lab_g1",
 		Args:    argumentCount(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if schemaOnly {
+				return a.writeSchema(args[0])
+			}
 			if err := scaffold.Write(a.writer(nil), args[0], template); err != nil {
 				return err
 			}
@@ -28,6 +32,19 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	choices := strings.Join(scaffold.Templates(), ", ")
 	command.Flags().StringVar(&template, "template", scaffold.Starter, "one of "+choices)
+	command.Flags().BoolVar(&schemaOnly, "schema-only", false,
+		"write no contract, but only the schema under DIR/cue.mod, for editors and cue vet")
+	command.MarkFlagsMutuallyExclusive("template", "schema-only")
 	a.forceFlag(command)
 	return command
+}
+
+func (a *app) writeSchema(dir string) error {
+	if err := scaffold.WriteLibrary(a.writer(nil), dir); err != nil {
+		return err
+	}
+	path := filepath.Join(dir, "cue.mod")
+	a.result = map[string]string{"schema": path}
+	a.say("wrote the schema under %s", path)
+	return nil
 }

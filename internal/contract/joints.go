@@ -77,3 +77,6 @@ var Channels = []string{"position", "velocity", "torque", "kp", "kd"}
 func ChannelFormulas(c *pb.Command) []*string {
 	return []*string{&c.Position, &c.Velocity, &c.Torque, &c.Kp, &c.Kd}
 }
+
+// AllBodies lists a robot's root, and then its other bodies.
+func AllBodies(robot *pb.Robot) []string { return append([]string{robot.Root}, Names(robot.Bodies)...) }

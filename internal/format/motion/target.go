@@ -65,9 +65,7 @@ func (t *Target) bodies() []string {
 	if t == nil {
 		return nil
 	}
-	robot := t.contract.Robot
-	all := append([]string{robot.Root}, contract.Names(robot.Bodies)...)
-	return slices.DeleteFunc(all, func(body string) bool {
+	return slices.DeleteFunc(contract.AllBodies(t.contract.Robot), func(body string) bool {
 		return !t.wantsPosition(body) && !t.wants(body, contract.QuatSuffixes, contract.AngVelSuffixes)
 	})
 }

@@ -44,11 +44,11 @@ func EvaluateText(name string, source []byte) (*Node, error) {
 	return evaluateInChild(name, source, MaxTime)
 }
 
-// evaluate has no limit on time or memory.
-func evaluate(name string, source []byte) (*Node, error) {
+// newEvaluator builds a file with its imports.
+func newEvaluator(name string, source []byte) (*evaluator, cue.Value, error) {
 	file, err := parse(name, source)
 	if err != nil {
-		return nil, err
+		return nil, cue.Value{}, err
 	}
 	im := &importer{
 		cue:      cuecontext.New(),
@@ -58,17 +58,24 @@ func evaluate(name string, source []byte) (*Node, error) {
 	}
 	instance, err := im.instance("", []*ast.File{file})
 	if err != nil {
+		return nil, cue.Value{}, err
+	}
+	return &evaluator{file: name, syntax: file, importer: im}, im.cue.BuildInstance(instance), nil
+}
+
+// evaluate has no limit on time or memory.
+func evaluate(name string, source []byte) (*Node, error) {
+	e, value, err := newEvaluator(name, source)
+	if err != nil {
 		return nil, err
 	}
-	e := &evaluator{file: name, syntax: file, importer: im}
-	value := im.cue.BuildInstance(instance)
 	start := finding.Position{File: name, Line: 1, Column: 1}
 	if err := value.Validate(); err != nil {
 		return nil, e.blame(e.translate(err, start))
 	}
 	root := &Node{Position: start}
 	e.fill(root, value, 0)
-	markReferenced(root, file)
+	markReferenced(root, e.syntax)
 	if robot := value.LookupPath(cue.MakePath(cue.Def(RobotDefinition))); robot.Exists() && len(root.Children) == 0 {
 		e.child(root, RobotDefinition, "robot", robot, 0)
 	}
@@ -120,6 +127,8 @@ type evaluator struct {
 	nodes    int
 	text     int
 	findings finding.List
+	// allowsUnstated gives null for a required field, which is otherwise a mistake.
+	allowsUnstated bool
 }
 
 // usersOwn reports whether a position is one that the user can edit.
@@ -198,7 +207,11 @@ func (e *evaluator) fields(node *Node, value cue.Value, depth int) {
 		switch fields.Selector().ConstraintType() {
 		case cue.OptionalConstraint:
 		case cue.RequiredConstraint:
-			e.findings = append(e.findings, unstated(path, node.Position, fields.Value()))
+			if e.allowsUnstated {
+				node.Children = append(node.Children, node.Child(key, Node{Kind: Null}))
+			} else {
+				e.findings = append(e.findings, unstated(path, node.Position, fields.Value()))
+			}
 		default:
 			e.child(node, key, path, fields.Value(), depth)
 		}

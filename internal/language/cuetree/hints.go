@@ -63,7 +63,7 @@ var otherSpellings = map[string]string{
 
 // undefinedHint advises on a name that stands for nothing.
 func (e *evaluator) undefinedHint(name string) string {
-	importPaths := append(slices.Sorted(maps.Keys(libraryPackages())), "list", "math", "strings")
+	importPaths := append(ImportPaths(), "list", "math", "strings")
 	at := slices.IndexFunc(importPaths, func(importPath string) bool { return path.Base(importPath) == name })
 	declared := labels(e.syntax)
 	switch {

@@ -3,7 +3,6 @@ package cuetree
 import (
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -117,7 +116,7 @@ func (im *importer) load(spec *ast.ImportSpec) (*build.Instance, error) {
 	if names == nil {
 		hint := "a package of your own is the module's name from cue.mod/module.cue, then its folder beside cue.mod"
 		if strings.HasPrefix(importPath, "lockstep") {
-			hint = finding.Suggest(importPath, slices.Sorted(maps.Keys(libraryPackages())))
+			hint = finding.Suggest(importPath, ImportPaths())
 		}
 		return nil, refuse("there is no package %q", importPath).WithHint(hint).Err()
 	}

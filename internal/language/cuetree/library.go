@@ -1,10 +1,15 @@
 package cuetree
 
 import (
+	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 	"sync"
+
+	"cuelang.org/go/cue"
 
 	"github.com/lockstep/lockstep/contracts"
 	"github.com/lockstep/lockstep/schema"
@@ -43,4 +48,32 @@ func libraryPackages() map[string][]string {
 		}
 	}
 	return packages
+}
+
+// RobotPrefix starts the import path of each ready robot.
+const RobotPrefix = LibraryPrefix + "robot/"
+
+// ImportPaths lists the library's packages.
+func ImportPaths() []string { return slices.Sorted(maps.Keys(libraryPackages())) }
+
+// Definitions evaluates a package of the library. The result has a field for each definition, under its name.
+// What a definition leaves to be stated, such as a term's parameter, is null.
+func Definitions(importPath string) (*Node, error) {
+	name := LibraryPrefix + "definitions.cue"
+	source := fmt.Sprintf("import library %q\ndefinitions: library", importPath)
+	e, value, err := newEvaluator(name, []byte(source))
+	if err != nil {
+		return nil, err
+	}
+	fields, err := value.LookupPath(cue.ParsePath("definitions")).Fields(cue.Definitions(true))
+	if err != nil {
+		return nil, err
+	}
+	e.allowsUnstated = true
+	root := &Node{Kind: Struct}
+	for fields.Next() {
+		key := fields.Selector().String()
+		e.child(root, key, key, fields.Value(), 0)
+	}
+	return root, nil
 }

@@ -40,8 +40,14 @@ type Node struct {
 	Referenced bool
 	// Base is what a per-joint map, or a whole contract, was laid over.
 	Base *Node
-	// Mistakes are those of an entry in a Base. They count only if some joint takes the entry.
+	// Mistakes are those that were found as an overlay was merged. Those of an entry in a Base count only if some
+	// joint takes the entry.
 	Mistakes finding.List
+}
+
+// Texts makes a list that no file states.
+func Texts(items []string) *Node {
+	return &Node{Kind: List, Children: lists.Map(items, func(text string) *Node { return &Node{Kind: String, Text: text} })}
 }
 
 // Is reports whether the node is of a kind.
@@ -64,6 +70,33 @@ func (n *Node) Items() []*Node {
 		return nil
 	}
 	return n.Children
+}
+
+// Without copies a struct, less some of its fields.
+func (n *Node) Without(keys ...string) *Node {
+	if n == nil {
+		return nil
+	}
+	rest := *n
+	rest.Children = slices.DeleteFunc(slices.Clone(n.Children), func(field *Node) bool {
+		return slices.Contains(keys, field.Key)
+	})
+	return &rest
+}
+
+// With copies a struct, and gives it a field in place of any with the same key.
+func (n *Node) With(field *Node) *Node {
+	copied := n.Without(field.Key)
+	copied.Children = append(copied.Children, field)
+	return copied
+}
+
+// Child makes a field of a value that no file states, as if it had been written in the struct. It does not add it.
+func (n *Node) Child(key string, value Node) *Node {
+	value.Key = key
+	value.Path = finding.Path(n.Path, key)
+	value.Position = n.Position
+	return &value
 }
 
 // String returns a string's text, or "".

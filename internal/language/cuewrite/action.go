@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/lockstep/lockstep/internal/contract"
@@ -26,7 +27,7 @@ func (w *Writer) action(action *pb.Action) Struct {
 		w.plain(action, "joints", "empty_columns"),
 		column(w, withEmpty, scaleKey, w.actionScale),
 		column(w, withEmpty, "clip", func(joint *pb.DrivenJoint) any { return clip(joint.Clip) }),
-		column(w, joints, "target_clip", func(joint *pb.DrivenJoint) any { return clip(joint.TargetClip) }),
+		column(w, joints, "target_clip", w.targetClip()),
 	)
 	for _, field := range fieldsOf(&pb.DrivenJoint{}, []protoreflect.Name{
 		"name", "scale", "scale_rule", "clip", "target_clip", "formulas",
@@ -36,9 +37,22 @@ func (w *Writer) action(action *pb.Action) Struct {
 	}
 	fields = fields.With("formulas", w.stageFormulas(joints))
 	if slots := contract.ActionSlots(action); w.forOverlay || !slices.Equal(slots, w.contract.PolicyJoints) {
-		fields = fields.With("joints", slots)
+		fields = fields.With("joints", w.jointList(slots))
 	}
 	return fields.Join(w.commands(contract.Names(joints)))
+}
+
+// targetClip gives the function that spells a joint's. An author writes "limits" for the joint's own.
+func (w *Writer) targetClip() func(*pb.DrivenJoint) any {
+	joints := contract.ByName(w.contract.Robot.GetJoints())
+	return func(driven *pb.DrivenJoint) any {
+		joint := joints[driven.Name]
+		isOwn := joint.GetMode() == pb.Joint_POSITION && proto.Equal(driven.TargetClip, joint.Limits)
+		if w.asAuthor && isOwn && !isOpen(driven.TargetClip) {
+			return "limits"
+		}
+		return clip(driven.TargetClip)
+	}
 }
 
 func (w *Writer) stageFormulas(joints []*pb.DrivenJoint) (fields Struct) {
@@ -52,6 +66,12 @@ func (w *Writer) stageFormulas(joints []*pb.DrivenJoint) (fields Struct) {
 // feedback spells the fields of a term that say what previous_action is.
 func (w *Writer) feedback(feedback *pb.Feedback) Struct {
 	fields := w.plain(feedback, "initial_by_joint")
+	if w.asAuthor && feedback.Age == 1 {
+		fields = fields.Without("age")
+	}
+	if w.asAuthor && feedback.Initial == pb.Initial_ZEROS && feedback.Stage < pb.Feedback_TARGET {
+		fields = fields.Without("initial")
+	}
 	start := func(named *pb.NamedFormula) any { return formulaValue(named.Formula) }
 	return fields.Join(column(w, feedback.InitialByJoint, "initial", start))
 }
@@ -68,7 +88,7 @@ func (w *Writer) termJoints(term *pb.Term) (fields Struct) {
 	slots := term.EmptySlots
 	joints = contract.WithSlots(joints, slots.GetPositions(), contract.EmptySlot)
 	if !slices.Equal(joints, implied) {
-		fields = Of("joints", joints)
+		fields = Of("joints", w.jointList(joints))
 	}
 	if slots.GetHoldAction() {
 		return fields.With("empty_slots", "action")

@@ -12,13 +12,21 @@ import (
 // whole spells a contract that stands alone.
 func (w *Writer) whole(c *pb.Contract) Struct {
 	fields := w.sections(c).
-		With("joints", c.PolicyJoints).
+		With("joints", w.jointList(c.PolicyJoints)).
 		With("time", w.time(c)).
 		With("actuators", w.Actuators(c.Robot.Joints))
 	if len(c.Inputs)+len(c.Networks) == 0 {
 		fields = append(fields, Field{Key: "inputs", Value: Struct{}})
 	}
-	return w.finish(c, fields)
+	fields = w.finish(c, fields)
+	if w.asAuthor {
+		fields = fields.moved("action", "training", "deployment")
+	}
+	// A robot comes last because it is long, which a ready one is not.
+	if _, isReady := fields.get("robot").(refined); isReady {
+		fields = fields.moved("robot", "joints")
+	}
+	return fields
 }
 
 // sections spells the parts that a contract has, but for those that whole gathers from several messages.
@@ -59,20 +67,24 @@ func (w *Writer) constant(constant *pb.Constant) any {
 func (w *Writer) training(training *pb.Training) Struct {
 	fields := w.plain(training, "tuned_hz", "simulators", "signals", "constants", "values", "state", "episode_ticks",
 		"rewards", "terminations")
+	if w.asAuthor && slices.Equal(training.Bodies, contract.AllBodies(w.contract.Robot)) {
+		fields = fields.Without("bodies")
+	}
 	if training.EpisodeTicks > 0 {
 		seconds := new(big.Rat).Mul(big.NewRat(training.EpisodeTicks, 1), contract.Dt(w.contract))
 		fields = fields.With("episode_seconds", code(seconds.RatString()))
 	}
 	var rewards, terminations Struct
 	for _, reward := range training.Rewards {
-		rewards = rewards.With(reward.Name, w.score(reward).With("weight", reward.Weight))
+		rewards = rewards.With(reward.Name, w.score(reward, Of("weight", reward.Weight)))
 	}
 	for _, termination := range training.Terminations {
-		terminations = terminations.With(termination.Name, w.score(termination))
+		terminations = terminations.With(termination.Name, w.score(termination, nil))
 	}
 	return fields.With("rewards", rewards).With("terminations", terminations)
 }
 
-func (w *Writer) score(score *pb.Score) Struct {
-	return w.finish(score.Term, w.term(score.Term)).Join(w.plain(score, "name", "term", "weight"))
+func (w *Writer) score(score *pb.Score, more Struct) any {
+	fields := w.finish(score.Term, w.term(score.Term)).Join(w.plain(score, "name", "term", "weight"))
+	return w.onStandard(score.Term, fields.Join(more))
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"cuelang.org/go/cue/ast"
@@ -12,15 +14,21 @@ import (
 	"cuelang.org/go/cue/parser"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/spec"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// Text writes a whole resolved contract. Loading the text gives a contract with the same fingerprints.
-// One that was moved to another rate is written as if it had been tuned at that rate.
-func Text(c *pb.Contract) ([]byte, error) {
-	w, p := &Writer{exact: true}, &printer{exact: true}
-	return formatted(p.contract(w.whole(c)))
+// Text writes a whole resolved contract as an author would, under a comment of some lines. Loading the text gives a
+// contract with the same fingerprints. One that was moved to another rate is written as if it had been tuned at that.
+func Text(c *pb.Contract, comments ...string) ([]byte, error) {
+	w := &Writer{asAuthor: true, contract: c}
+	w.useStandardTerms(c)
+	w.useReadyRobot(c)
+	fields := w.whole(c)
+	p := &printer{exact: true, chainsFields: true}
+	return formatted(strings.Join(lists.Map(comments, comment), "") + p.contract(w.helpers, fields))
 }
 
 // Header is what a sealed file says before its code.
@@ -40,7 +48,7 @@ type File struct {
 // ContractFile writes a contract that may have holes. A number that is a float32 has only the digits of one.
 func (w *Writer) ContractFile(header Header, c *pb.Contract) (*File, error) {
 	p := &printer{}
-	return p.file(header, p.contract(w.whole(c)))
+	return p.file(header, p.contract(nil, w.whole(c)))
 }
 
 // RobotFile writes a contract's robot as a package for contracts to import. more has further definitions.
@@ -55,12 +63,18 @@ func (w *Writer) RobotFile(header Header, name string, c *pb.Contract, more Stru
 	return p.file(header, body)
 }
 
-func (p *printer) contract(fields Struct) string {
-	body := "contract: " + p.print("", refined{"schema.#Contract", fields})
-	imports := "\"lockstep.cue/schema\"\n"
-	// CUE refuses an import that is not used.
-	if p.usesTerms {
-		imports += "\"lockstep.cue/term\"\n"
+func (p *printer) contract(helpers, fields Struct) string {
+	body := ""
+	for _, helper := range helpers {
+		body += helper.Key + ": " + p.print("", helper.Value) + "\n\n"
+	}
+	body += "contract: " + p.print("", refined{"schema.#Contract", fields})
+	imports := ""
+	for _, importPath := range cuetree.ImportPaths() {
+		// CUE refuses an import that is not used.
+		if p.packages[path.Base(importPath)] {
+			imports += strconv.Quote(importPath) + "\n"
+		}
 	}
 	return "import (\n" + imports + ")\n\n" + body
 }

@@ -10,21 +10,48 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// input states once a history that all of its terms share.
+// input states once a history that its terms share.
 func (w *Writer) input(input *pb.Input) Struct {
 	fields := w.plain(input, "name", "terms", "clip").With("clip", clip(input.Clip))
 	// A batch of one row is the default.
 	if len(input.Shape) == 2 && input.Shape[0] == 1 {
 		fields = fields.Without("shape")
 	}
-	differs := func(term *pb.Term) bool { return !proto.Equal(term.History, input.Terms[0].History) }
-	if len(input.Terms) > 0 && !slices.ContainsFunc(input.Terms, differs) {
-		fields = fields.With("history", w.message(input.Terms[0].History))
+	if shared := w.sharedHistory(input.Terms); shared != nil {
+		fields = fields.With("history", w.message(shared))
 		for _, term := range input.Terms {
 			w.Put(term, "history", nil)
+			if term.History == nil {
+				w.Put(term, "history", Of("frames", 1))
+			}
 		}
+	} else if w.asAuthor {
+		w.nameRepeatedHistories(input.Terms)
 	}
 	return fields.With("terms", lists.Map(input.Terms, func(term *pb.Term) any { return w.message(term) }))
+}
+
+func (w *Writer) nameRepeatedHistories(terms []*pb.Term) {
+	uses := map[string]int{}
+	for _, term := range terms {
+		uses[contract.Digest(term.History)]++
+	}
+	for _, term := range terms {
+		if term.History != nil && uses[contract.Digest(term.History)] > 1 {
+			w.Put(term, "history", w.helper("history", w.message(term.History)))
+		}
+	}
+}
+
+// sharedHistory is that of all the terms. For an author, it may also be that of most, if the others have none.
+func (w *Writer) sharedHistory(terms []*pb.Term) *pb.History {
+	having := slices.DeleteFunc(slices.Clone(terms), func(term *pb.Term) bool { return term.History == nil })
+	differs := func(term *pb.Term) bool { return !proto.Equal(term.History, having[0].History) }
+	isCommon := len(having) == len(terms) || w.asAuthor && len(having) > 1 && 2*len(having) >= len(terms)
+	if len(having) == 0 || !isCommon || slices.ContainsFunc(having, differs) {
+		return nil
+	}
+	return having[0].History
 }
 
 func (w *Writer) term(term *pb.Term) (fields Struct) {

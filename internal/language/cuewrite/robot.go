@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/resolve"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -24,7 +25,7 @@ func (w *Writer) robot(robot *pb.Robot) Struct {
 		fields = fields.With("joints", code("{}"))
 	}
 	if motors := w.contract.Deployment.GetMotors(); len(motors) > 0 {
-		fields = fields.With("motors", lists.Map(motors, (*pb.Motor).GetJoint))
+		fields = fields.With("motors", w.jointList(lists.Map(motors, (*pb.Motor).GetJoint)))
 	}
 	return fields
 }
@@ -87,7 +88,17 @@ func (w *Writer) deployment(deployment *pb.Deployment) Struct {
 		Join(column(w, deployment.Motors, "publish_ema_initial", publishStart)).
 		With("mounts", mounts).
 		With("stop", w.stop(deployment.Guards)).
-		With("guards", w.guards(deployment.Guards))
+		With("guards", w.unusualGuards(deployment.Guards))
+}
+
+// unusualGuards leaves out, for an author, the limits that have their usual values.
+func (w *Writer) unusualGuards(guards *pb.Guards) Struct {
+	fields := w.guards(guards)
+	if !w.asAuthor || guards == nil {
+		return fields
+	}
+	usual := w.guards(resolve.UsualGuards(w.contract.Robot))
+	return slices.DeleteFunc(fields, func(field Field) bool { return text(field.Value) == text(usual.get(field.Key)) })
 }
 
 func (w *Writer) stop(guards *pb.Guards) Struct {

@@ -11,12 +11,12 @@ import (
 // rotation spells that of a body or a mount.
 //
 // A quaternion that was stated as angles has been rounded, so its length is not quite 1. Read again, it would be
-// normalised, which can change the fingerprint. An exact writer therefore gives angles for it.
+// normalised, which can change the fingerprint. Where that must stay, the writer gives angles.
 func (w *Writer) rotation(quatWXYZ []float64) Struct {
 	if quatWXYZ == nil || spatial.Quaternion(quatWXYZ) == spatial.Identity() {
 		return nil
 	}
-	if w.exact {
+	if w.asAuthor {
 		if angles := shortestAngles(quatWXYZ); angles != nil {
 			return Of("rpy", angles)
 		}

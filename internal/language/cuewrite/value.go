@@ -3,15 +3,19 @@ package cuewrite
 import (
 	"fmt"
 	"math"
+	"path"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/literal"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/spec"
 )
 
@@ -60,6 +64,16 @@ func (s Struct) get(key string) any {
 	return nil
 }
 
+// moved returns the struct with a field in front of the first of some others that it has.
+func (s Struct) moved(key string, others ...string) Struct {
+	rest := s.Without(key)
+	at := slices.IndexFunc(rest, func(field Field) bool { return slices.Contains(others, field.Key) })
+	if at < 0 {
+		return s
+	}
+	return slices.Insert(rest, at, s[s.index(key)])
+}
+
 // set returns the struct with a value at a path of keys, or with none there if the value is nil.
 func (s Struct) set(path []string, value any) Struct {
 	key := path[0]
@@ -96,10 +110,13 @@ const lineWidth = 100
 
 // printer writes values as CUE, and collects their holes in order.
 type printer struct {
-	holes     finding.List
-	usesTerms bool
+	holes finding.List
+	// packages marks the names of those that the text refers to.
+	packages map[string]bool
 	// exact keeps all the digits of a number that is a float32.
 	exact bool
+	// chainsFields writes a: b: 1 for a: {b: 1}.
+	chainsFields bool
 }
 
 // text is a value as CUE, which is also how two values are compared.
@@ -127,7 +144,7 @@ func (p *printer) print(path string, value any) string {
 	case int, int64, bool:
 		return fmt.Sprint(value)
 	case refined:
-		p.usesTerms = p.usesTerms || strings.HasPrefix(value.definition, "term.")
+		p.use(value.definition)
 		if len(value.fields) == 0 {
 			return value.definition
 		}
@@ -140,19 +157,37 @@ func (p *printer) print(path string, value any) string {
 	return p.list(path, reflect.ValueOf(value))
 }
 
+func (p *printer) use(definition string) {
+	if p.packages == nil {
+		p.packages = map[string]bool{}
+	}
+	name, _, _ := strings.Cut(definition, ".")
+	p.packages[name] = true
+}
+
+// packageNames are those that a field's name would hide, unless it is quoted.
+var packageNames = sync.OnceValue(func() []string { return lists.Map(cuetree.ImportPaths(), path.Base) })
+
 func (p *printer) fields(path string, fields Struct) (lines []string) {
 	for _, field := range fields {
 		if field.Value == nil {
 			continue
 		}
 		label := field.Key
-		if !isPlainLabel(label) {
+		if !isPlainLabel(label) || slices.Contains(packageNames(), label) {
 			label = literal.String.Quote(label)
 		}
-		value := p.print(finding.Path(path, field.Key), field.Value)
-		lines = append(lines, comment(field.Comment)+label+": "+value)
+		lines = append(lines, comment(field.Comment)+label+": "+p.value(finding.Path(path, field.Key), field.Value))
 	}
 	return lines
+}
+
+// value is print for the value of a field.
+func (p *printer) value(path string, value any) string {
+	if inner, isStruct := value.(Struct); isStruct && p.chainsFields && len(inner) == 1 {
+		return strings.Join(p.fields(path, inner), "")
+	}
+	return p.print(path, value)
 }
 
 // isPlainLabel is false for what CUE would take as hidden, as a definition or as a keyword, or would let hide a

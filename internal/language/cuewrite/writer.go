@@ -1,6 +1,7 @@
 package cuewrite
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -20,15 +21,20 @@ type Writer struct {
 	contract *pb.Contract
 	// forOverlay also writes what would go without saying in a file of its own, as the base may say otherwise.
 	forOverlay bool
-	// exact tells that loading the text must give the same fingerprints.
-	exact bool
+	// asAuthor writes a whole contract as a person would, with the library's definitions and without the defaults.
+	// Loading the text must give the same fingerprints.
+	asAuthor bool
+	// helpers are the values that such a file states once, above the contract.
+	helpers Struct
 }
 
 // additions are what a file says of one message beyond its fields.
 type additions struct {
 	values   Struct
 	comments map[string]string
-	hole     Hole
+	// instead takes the place of the whole message.
+	instead any
+	// standard is the definition that the message's fields are added to.
 	standard string
 }
 
@@ -55,10 +61,30 @@ func (w *Writer) Comment(message proto.Message, key, text string) {
 }
 
 // Replace has a hole written in place of a whole message.
-func (w *Writer) Replace(message proto.Message, hole Hole) { w.addTo(message).hole = hole }
+func (w *Writer) Replace(message proto.Message, hole Hole) {
+	w.addTo(message).instead = unless(hole, "")
+}
 
 // UseStandard has a term written as a definition of the package lockstep.cue/term, such as "JointVel".
-func (w *Writer) UseStandard(term *pb.Term, name string) { w.addTo(term).standard = name }
+func (w *Writer) UseStandard(term *pb.Term, name string) {
+	if name != "" {
+		w.addTo(term).standard = "term.#" + name
+	}
+}
+
+// helper has a value written as a field of the file, and gives the reference to it.
+func (w *Writer) helper(name string, value any) code {
+	at := slices.IndexFunc(w.helpers, func(field Field) bool { return text(field.Value) == text(value) })
+	if at >= 0 {
+		return code(w.helpers[at].Key)
+	}
+	key := "_" + name
+	for count := 2; w.helpers.get(key) != nil; count++ {
+		key = fmt.Sprint("_", name, count)
+	}
+	w.helpers = w.helpers.With(key, value)
+	return code(key)
+}
 
 // fields spells a message. One that is not listed here has only plain fields.
 func (w *Writer) fields(message proto.Message) Struct {
@@ -134,8 +160,8 @@ func (w *Writer) message(message proto.Message) any {
 		return nil
 	}
 	added := w.additions[message]
-	if added != nil && added.hole != "" {
-		return added.hole
+	if added != nil && added.instead != nil {
+		return added.instead
 	}
 	switch m := message.(type) {
 	case *pb.Fraction:
@@ -149,9 +175,13 @@ func (w *Writer) message(message proto.Message) any {
 	case *pb.Joint, *pb.Body:
 		return row(w.finish(message, w.fields(message)))
 	}
-	fields := w.finish(message, w.fields(message))
-	if added != nil && added.standard != "" {
-		return refined{"term.#" + added.standard, fields}
+	return w.onStandard(message, w.finish(message, w.fields(message)))
+}
+
+// onStandard adds some fields to a message's standard definition, if it has one.
+func (w *Writer) onStandard(message proto.Message, fields Struct) any {
+	if added := w.additions[message]; added != nil && added.standard != "" {
+		return refined{added.standard, fields}
 	}
 	return fields
 }

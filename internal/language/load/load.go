@@ -34,6 +34,8 @@ type Loaded struct {
 	Files []string
 	// WeightsHash is empty unless the contract came from a model.
 	WeightsHash string
+	// Provenance holds the notes in that model's stamp.
+	Provenance map[string]string
 	// Baked is nil unless that model was baked.
 	Baked *stamp.Baked
 
@@ -45,6 +47,8 @@ type Loaded struct {
 	// unsaved stands in for the text of the first file, and robot is that section as written. Both may be nil.
 	unsaved []byte
 	robot   *cuetree.Node
+	// overlayNotes are those of Notes that only the files show.
+	overlayNotes []string
 }
 
 // Contract opens a contract. deployment names a CUE file whose deployment takes the place of
@@ -145,6 +149,7 @@ func (l *Loaded) fromCUE(path string) error {
 	}
 	l.canonicalize()
 	l.robot = root.Get("robot")
+	l.overlayNotes = replacedClips(root)
 	l.Tuned = proto.CloneOf(c)
 	l.rounds = root.Get("time").Get("round").True()
 	if f := cmp.Or(retime.To(c, controlHz, l.rounds), contract.CheckCollectionRate(c)); f != nil {

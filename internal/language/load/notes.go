@@ -2,7 +2,10 @@ package load
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/lockstep/lockstep/internal/language/cuetree"
+	"github.com/lockstep/lockstep/internal/language/spec"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -23,5 +26,19 @@ func (l *Loaded) Notes() (notes []string) {
 				l.Sources[term.Field+".delay"].Field, term.Name))
 		}
 	}
-	return append(notes, l.unalignedNotes()...)
+	return slices.Concat(notes, l.overlayNotes, l.unalignedNotes())
+}
+
+// replacedClips notes a variant's clip for some joints, where its base had one for all.
+func replacedClips(root *cuetree.Node) (notes []string) {
+	for _, key := range []string{"clip", "target_clip"} {
+		own, base := root.Get("action").Get(key), root.Base.Get("action").Get(key)
+		isForSome := own.Is(cuetree.Struct) && own.Base == nil && own.Get(spec.Otherwise) == nil
+		wasForAll := base != nil && (!base.Is(cuetree.Struct) || base.Get(spec.Otherwise) != nil)
+		if isForSome && wasForAll {
+			notes = append(notes, fmt.Sprintf("%s replaces the base's, so the joints that it leaves out have no clip. "+
+				"To keep theirs, add otherwise: %q", own.Path, spec.FromBase))
+		}
+	}
+	return notes
 }

@@ -106,24 +106,6 @@ func (r *resolver) statistic(values, list *node) []*node {
 	return nil
 }
 
-// byJointName names the values of a list of statistics that a map was laid over. One of another length gives none.
-func byJointName(layer *node, joints []string) *node {
-	if layer == nil || layer.Is(cuetree.List) && len(layer.Children) != len(joints) {
-		return nil
-	}
-	named := *layer
-	named.Base = byJointName(layer.Base, joints)
-	if layer.Is(cuetree.List) {
-		named.Kind, named.Children = cuetree.Struct, nil
-		for i, item := range layer.Children {
-			entry := *item
-			entry.Key = joints[i]
-			named.Children = append(named.Children, &entry)
-		}
-	}
-	return &named
-}
-
 func (r *resolver) data(source *node) *pb.Data {
 	if source == nil {
 		return nil

@@ -45,7 +45,7 @@ func (r *resolver) expandGroups(root *node) *node {
 
 // under copies a node, and expands the lists of terms at a path in it. "*" stands for any key.
 func (e *expansion) under(section *node, path []string) *node {
-	copied := without(section)
+	copied := section.Without()
 	if len(path) == 0 {
 		copied.Children = e.list(section.Children)
 		return copied
@@ -62,7 +62,7 @@ func (e *expansion) list(entries []*node) (terms []*node) {
 	var edges []int
 	for _, entry := range entries {
 		if entry.Get("group") == nil {
-			terms = append(terms, without(entry))
+			terms = append(terms, entry.Without())
 			continue
 		}
 		start := len(terms)
@@ -97,7 +97,7 @@ func (e *expansion) members(entry *node) (terms []*node) {
 		e.refuse(entry, finding.TooLarge, "groups may give %d terms in all", mostGroupedTerms)
 		return nil
 	}
-	for _, field := range without(entry, entryFields...).Children {
+	for _, field := range entry.Without(entryFields...).Children {
 		e.refuse(field, finding.Invalid, "an entry for a group cannot have %s", field.Key).
 			WithHint("state it on the terms of " + group.Path)
 	}
@@ -117,12 +117,12 @@ func (e *expansion) members(entry *node) (terms []*node) {
 
 // member copies one of a group's terms, with what the entry says of all of them.
 func (e *expansion) member(member, entry *node) *node {
-	term := without(member)
+	term := member.Without()
 	if inner := term.Get("group"); inner != nil {
 		e.refuse(inner, finding.TermSet, "a group cannot hold another").WithHint("list both in the input's terms")
 	}
 	if prefix := entry.Get("name"); prefix != nil && term.Get("name") != nil {
-		name := without(term.Get("name"))
+		name := term.Get("name").Without()
 		name.Text = prefix.Text + "_" + name.Text
 		set(term, name)
 	}
@@ -157,7 +157,7 @@ func shareParams(term, params *node) {
 	if params == nil || err != nil {
 		return
 	}
-	used := without(params)
+	used := params.Without()
 	used.Children = slices.DeleteFunc(used.Children, func(param *node) bool { return !expr.Mentions(param.Key) })
 	set(term, overlaid(term.Get("params"), used))
 }
@@ -165,6 +165,6 @@ func shareParams(term, params *node) {
 // set gives a struct a field, in place of any with its key. It ignores nil.
 func set(section, field *node) {
 	if field != nil {
-		section.Children = append(without(section, field.Key).Children, field)
+		section.Children = append(section.Without(field.Key).Children, field)
 	}
 }

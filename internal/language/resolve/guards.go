@@ -20,6 +20,13 @@ const (
 	usualBlendSeconds = 0.25
 )
 
+// UsualGuards gives the limits that a contract has if it states none.
+func UsualGuards(robot *pb.Robot) *pb.Guards {
+	r := &resolver{c: &pb.Contract{Robot: robot, Deployment: &pb.Deployment{}}}
+	r.guards(&node{}, nil)
+	return r.c.Deployment.Guards
+}
+
 func stated(value *node, usual float64) float64 {
 	if value == nil {
 		return usual

@@ -28,26 +28,14 @@ func inheritHistory(outer, own *node) *node {
 		return cmp.Or(own, outer)
 	}
 	for _, field := range own.Children {
-		outer = without(outer, rivals[field.Key]...)
+		outer = outer.Without(rivals[field.Key]...)
 	}
 	return overlaid(outer, own)
 }
 
-// without copies a struct, less some of its fields.
-func without(section *node, keys ...string) *node {
-	if section == nil {
-		return nil
-	}
-	rest := *section
-	rest.Children = slices.DeleteFunc(slices.Clone(section.Children), func(field *node) bool {
-		return slices.Contains(keys, field.Key)
-	})
-	return &rest
-}
-
 // overlaid copies a struct, and adds the fields that it lacks from another.
 func overlaid(base, own *node) *node {
-	merged := without(own)
+	merged := own.Without()
 	for _, field := range base.Items() {
 		if own.Get(field.Key) == nil {
 			merged.Children = append(merged.Children, field)

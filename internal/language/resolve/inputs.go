@@ -39,7 +39,7 @@ func (r *resolver) inputs(inputs, actionJoints *node) (all []*pb.Input) {
 	return all
 }
 
-// termPath gives a term's path in the resolved contract. A group before it moves it away from its own.
+// termPath gives a term's path in the resolved contract. A group or an overlay may have moved it from its own.
 func termPath(term, input *node) string {
 	at := slices.Index(input.Get("terms").Items(), term)
 	if at < 0 {
@@ -74,6 +74,7 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 	if !r.isComplete(source, input) {
 		return &pb.Term{}
 	}
+	r.idle(firstStated(source, spec.PlaceKeys...), finding.TermOrder, "a list gives its terms their places")
 	expr := r.termFormula(source)
 	term := &pb.Term{
 		Name:        source.Get("name").String(),
@@ -103,7 +104,11 @@ func (r *resolver) term(source, input, actionJoints *node) *pb.Term {
 	term.Joints = r.withoutSlots(own)
 	if len(term.Joints) > 0 {
 		joints = term.Joints
-		if findings := contract.JointList(joints, contract.Names(r.c.Robot.Joints), own.Path); findings != nil {
+		field := own.Path
+		if own == source.Get("joints") {
+			field = termPath(source, input) + ".joints"
+		}
+		if findings := contract.JointList(joints, contract.Names(r.c.Robot.Joints), field); findings != nil {
 			r.List = append(r.List, findings...)
 			return term
 		}
@@ -187,9 +192,21 @@ func (r *resolver) perElement(value *node, item cuetree.Kind, kind finding.Kind,
 	case value == nil, value.Is(cuetree.List) && !slices.ContainsFunc(value.Children, isOther):
 		return value
 	case value.Is(cuetree.Struct):
-		return &node{Children: r.perJoint(value, value.Path, kind, joints, cover)}
+		return &node{Children: r.perJoint(r.overList(value, kind, joints), value.Path, kind, joints, cover)}
 	}
 	return &node{Children: []*node{value}}
+}
+
+// overList is byJointName for a term's map. A list under it that cannot be named would be lost, and is refused.
+func (r *resolver) overList(value *node, kind finding.Kind, joints []string) *node {
+	for layer := value; layer != nil; layer = layer.Base {
+		if layer.Is(cuetree.List) && len(layer.Children) != len(joints) {
+			r.refuse(value, kind, "a map is for joints, and the base has a list of %d values for %d joints",
+				len(layer.Children), len(joints)).WithHint("give the whole list")
+			return nil
+		}
+	}
+	return byJointName(value, joints)
 }
 
 func (r *resolver) termFormula(source *node) *formula.Expr {

@@ -151,7 +151,7 @@ func (r *resolver) refuseKey(entry *node, joints []string) {
 	case slices.Contains(robot, key):
 		r.refuse(entry, finding.UnknownJoint,
 			"%q is a joint of the robot, but not one of the %d that this field covers", key, len(joints))
-	case literal && strings.Contains(entry.Path, ".terms[") && finding.Nearest(key, robot) == "":
+	case literal && strings.Contains(entry.Path, ".terms") && finding.Nearest(key, robot) == "":
 		r.refuse(entry, finding.UnknownJoint, "the robot has no joint %q", key).
 			WithHint("a map is for joints. For other elements, write a list")
 	case literal:
@@ -165,4 +165,22 @@ func (r *resolver) refuseKey(entry *node, joints []string) {
 		r.refuse(entry, finding.UnknownJoint, "the pattern %q matches no joint", key).
 			WithHint("a pattern must match the whole name. The joints are " + finding.Some(joints, 6))
 	}
+}
+
+// byJointName names the values of a list that a map was laid over. One of another length gives none.
+func byJointName(layer *node, joints []string) *node {
+	if layer == nil || layer.Is(cuetree.List) && len(layer.Children) != len(joints) {
+		return nil
+	}
+	named := *layer
+	named.Base = byJointName(layer.Base, joints)
+	if layer.Is(cuetree.List) {
+		named.Kind, named.Children = cuetree.Struct, nil
+		for i, item := range layer.Children {
+			entry := *item
+			entry.Key = joints[i]
+			named.Children = append(named.Children, &entry)
+		}
+	}
+	return &named
 }

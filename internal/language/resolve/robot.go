@@ -11,6 +11,16 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+// Robot resolves a robot by itself, for a policy with some joints. It is nil if the two do not fit.
+func Robot(source *cuetree.Node, policyJoints []string) *pb.Robot {
+	r := &resolver{c: &pb.Contract{}}
+	r.robot(source, cuetree.Texts(policyJoints))
+	if r.List != nil {
+		return nil
+	}
+	return r.c.Robot
+}
+
 func (r *resolver) robot(robot, policyJoints *node) {
 	r.c.Robot = &pb.Robot{
 		Name:      robot.Get("name").String(),

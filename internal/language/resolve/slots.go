@@ -46,7 +46,7 @@ func (r *resolver) emptySlots(term *pb.Term, source, list *node) {
 		slots.Values = numbers(content)
 	case content == nil && term.Feedback != nil && r.slotPositions(r.actionJoints()) != nil:
 		r.Add(finding.LastAction, source.Path+".empty_slots",
-			"not stated: what is fed back for the action's columns that drive no joint?").
+			"not stated: what is fed back for the action's columns that drive no joint?").At(source.Position).
 			WithHint(`write "action" for what the network gave there, or 0`)
 	default:
 		slots.Values = slices.Repeat([]float64{content.Float()}, len(positions))

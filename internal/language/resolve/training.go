@@ -68,7 +68,7 @@ func (r *resolver) perBodySignals(bodies *node) {
 	c := r.c
 	c.Training.Bodies = names(bodies)
 	if bodies == nil {
-		c.Training.Bodies = append([]string{c.Robot.Root}, contract.Names(c.Robot.Bodies)...)
+		c.Training.Bodies = contract.AllBodies(c.Robot)
 	} else if len(bodies.Children) == 0 {
 		r.refuse(bodies, finding.Invalid, "the list is empty")
 	}

@@ -18,6 +18,9 @@ func (o Options) Check(node *cuetree.Node) finding.List {
 }
 
 func (o Options) check(node *cuetree.Node, fault finding.Kind) finding.List {
+	if node.Mistakes != nil {
+		return node.Mistakes
+	}
 	var inside finding.List
 	var words []string
 	candidates := 0
@@ -55,6 +58,8 @@ func (o Options) hint(node *cuetree.Node, words []string) string {
 		return `joints go by name, never by index: write {"name or pattern": value}`
 	case isList && node.Key == "" && !o.HasKind(cuetree.List):
 		return cuetree.JoinLists
+	case node.Kind == cuetree.Struct && o.isTerms() && node.Get("formula") == nil:
+		return "terms go by name only in a variant whose base has this list"
 	case node.Kind == cuetree.Struct && len(o) == 1 && o[0].Kind == cuetree.List:
 		return "a list of one still needs its square brackets"
 	}
@@ -99,11 +104,7 @@ func (t *Type) checkChildren(node *cuetree.Node, fault finding.Kind) finding.Lis
 		switch {
 		case node.Get(field.Name) != nil:
 		case field.Default != nil:
-			value := *field.Default
-			value.Key = field.Name
-			value.Path = path
-			value.Position = node.Position
-			node.Children = append(node.Children, &value)
+			node.Children = append(node.Children, node.Child(field.Name, *field.Default))
 		case field.Required && !misspelt:
 			kind := cmp.Or(field.Fault, fault)
 			findings.Add(kind, path, "not stated: write %s", field.Options).At(node.Position).WithHint(field.Doc)

@@ -10,8 +10,13 @@ import (
 // Otherwise is the key of a per-joint map that covers the joints that no other key matches.
 const Otherwise = "otherwise"
 
+// FromBase is the value of Otherwise by which an overlay keeps its base's values for the joints that it does not name.
+// It is no formula, so it cannot be mistaken for one.
+const FromBase = "from base"
+
 // Overlay lays one value over another. Sections and maps of named things merge field by field, and null removes a
-// field. A per-joint map keeps what it was laid over as its Base. Lists and all other values are replaced whole.
+// field. A per-joint map keeps what it was laid over as its Base. A map edits a list of terms by their names.
+// Lists and all other values are replaced whole.
 func (o Options) Overlay(base, over *cuetree.Node) *cuetree.Node {
 	switch {
 	case over == nil:
@@ -20,6 +25,10 @@ func (o Options) Overlay(base, over *cuetree.Node) *cuetree.Node {
 		return over
 	case o.PerJoint() != nil:
 		return o.overlayPerJoint(base, over)
+	case o.isTerms() && base.Is(cuetree.List):
+		return o.overlayTerms(base, over)
+	case base == nil && len(o) == 1 && o[0].hasOnlyWholeMaps():
+		return o[0].overlayFields(&cuetree.Node{Kind: cuetree.Struct}, over)
 	case len(o) != 1 || o[0].Kind != cuetree.Struct || !base.Is(cuetree.Struct) || isHole(base):
 		return over
 	}
@@ -36,14 +45,15 @@ func (t *Type) overlayFields(base, over *cuetree.Node) *cuetree.Node {
 	for _, child := range over.Children {
 		field := cmp.Or(t.Field(child.Key), &Field{Options: t.Element})
 		at, inBase := index[child.Key]
+		isWhole := t.ReplacesWhole(child.Key) && !keepsBase(child)
 		switch {
 		case inBase && child.Kind == cuetree.Null:
 			merged.Children[at] = nil
-		case inBase && t.ReplacesWhole(child.Key):
+		case inBase && isWhole:
 			merged.Children[at] = child
 		case inBase:
 			merged.Children[at] = field.Options.Overlay(merged.Children[at], child)
-		case t.ReplacesWhole(child.Key):
+		case isWhole:
 			merged.Children = append(merged.Children, child)
 		default:
 			merged.Children = append(merged.Children, field.Options.Overlay(field.Default, child))
@@ -55,10 +65,15 @@ func (t *Type) overlayFields(base, over *cuetree.Node) *cuetree.Node {
 
 // ReplacesWhole reports whether a field is a per-joint map of the policy that may leave joints out. To leave one out
 // is then a statement, such as "no clip here", and merging would change the fingerprint of a stored overlay.
+// Such a map merges only if it asks to, with FromBase.
 func (t *Type) ReplacesWhole(field string) bool {
 	isClip := t.Name == "#Action" && (field == "clip" || field == "target_clip")
-	return t.Name == "#Command" || t.Name == "#StageFormulas" || isClip
+	return t.hasOnlyWholeMaps() || isClip
 }
+
+func (t *Type) hasOnlyWholeMaps() bool { return t.Name == "#Command" || t.Name == "#StageFormulas" }
+
+func keepsBase(perJoint *cuetree.Node) bool { return perJoint.Get(Otherwise).String() == FromBase }
 
 // PerJoint returns what an entry of a per-joint map may be, or nil if the value is no such map.
 // A map of named things differs from one in that it has no shorter form.
@@ -74,6 +89,9 @@ func (o Options) PerJoint() Options {
 // overlayPerJoint cannot merge entries, as only the list of joints says what a pattern covers. So it stacks the maps.
 // A null removes the entry with its key. Where there is none, it stays as a layer that hides the base from its joints.
 func (o Options) overlayPerJoint(base, over *cuetree.Node) *cuetree.Node {
+	if keepsBase(over) {
+		over = over.Without(Otherwise)
+	}
 	merged := *over
 	merged.Children = nil
 	nulls := &cuetree.Node{Kind: cuetree.Struct}
@@ -100,7 +118,8 @@ func (o Options) asLayer(base *cuetree.Node) *cuetree.Node {
 	if base == nil || isHole(base) {
 		return nil
 	}
-	if base.Kind == cuetree.List && o.Check(base) == nil {
+	// A list has a value for each joint, unless it is one value, as a clip's two ends are.
+	if base.Kind == cuetree.List && o.Check(base) == nil && o.PerJoint().Check(base) != nil {
 		return base
 	}
 	layer := *base

@@ -108,6 +108,8 @@ var unpaired = map[string]string{
 
 	"#Contract.groups":    "a group is replaced by its terms",
 	"#Term.group":         "a group is replaced by its terms",
+	"#Term.before":        "a term's place is its index",
+	"#Term.after":         "a term's place is its index",
 	"#Contract.time":      isSection,
 	"#Contract.actuators": isSection,
 	"#Image.size":         isSection,

@@ -7,7 +7,6 @@ package spec
 
 import (
 	"fmt"
-	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -73,15 +72,7 @@ type Field struct {
 // Definition returns a definition of the schema, such as "#Contract".
 func Definition(name string) Options { return definitions()[name] }
 
-var definitions = sync.OnceValue(func() map[string]Options {
-	source := map[string]*ast.Field{}
-	for name, text := range cuetree.Library() {
-		if strings.HasPrefix(name, cuetree.LibraryPrefix+"schema/") {
-			maps.Copy(source, Fields(name, text))
-		}
-	}
-	return read(source)
-})
+var definitions = sync.OnceValue(func() map[string]Options { return read(schemaSource()) })
 
 // Fields returns the top-level fields of an embedded file, with their comments.
 func Fields(name string, text []byte) map[string]*ast.Field {

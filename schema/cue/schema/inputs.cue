@@ -4,7 +4,7 @@ package schema
 #Input: {
 	// Free text.
 	description?: string
-	// The terms, in the order that the network was trained with.
+	// The terms, in the order that the network was trained with. A variant may give a map instead, which changes, adds or removes terms by name.
 	terms?: [...#Term]
 	// The type of the elements. Unless stated, "float32". The terms of an "int64" tensor are whole numbers, and those of a "bool" tensor are conditions.
 	dtype?: "float32" | "int64" | "bool"
@@ -72,6 +72,10 @@ package schema
 	noise?: #Noise
 	// For a term of the critic: the bodies that per-body values cover. Unless stated, `training.bodies`.
 	bodies?: [...string]
+	// In a variant that edits terms by name: the term that this one goes right in front of. A new term needs this or `after`.
+	before?: string @fault(term-order)
+	// In a variant that edits terms by name: the term that this one goes right behind.
+	after?: string @fault(term-order)
 }
 
 // Observation noise. Give `uniform` or `normal`, as one number, one per element, or a map of joint patterns.

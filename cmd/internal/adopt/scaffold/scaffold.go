@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
+	"github.com/lockstep/lockstep/internal/language/spec"
 	"github.com/lockstep/lockstep/internal/output"
 	"github.com/lockstep/lockstep/templates"
 )
@@ -44,16 +45,36 @@ func Write(writer output.Writer, dir, template string) error {
 	}
 	// A contract bears no mark, and one that is there has been adopted.
 	noContract := output.Kind{Name: "empty", Matches: func(string) bool { return false }}
-	files := []output.File{output.Of(noContract, filepath.Join(dir, ContractFile), text)}
+	contract := output.Of(noContract, filepath.Join(dir, ContractFile), text)
+	library, err := libraryFiles(dir)
+	if err != nil {
+		return err
+	}
+	return writer.Write(slices.Insert(library, 0, contract)...)
+}
+
+// WriteLibrary is Write without the contract, for a folder that has its own.
+func WriteLibrary(writer output.Writer, dir string) error {
+	library, err := libraryFiles(dir)
+	if err != nil {
+		return err
+	}
+	return writer.Write(library...)
+}
+
+// libraryFiles lists what goes under cue.mod. A module that the folder has already is kept.
+func libraryFiles(dir string) (files []output.File, err error) {
 	module := filepath.Join(dir, "cue.mod", "module.cue")
 	if _, err := os.Lstat(module); err != nil {
 		text, _ := templates.Files.ReadFile("starter/module.cue")
 		files = append(files, output.Unmarked(module, text))
 	}
-	for _, name := range slices.Sorted(maps.Keys(cuetree.Library())) {
+	library := maps.Clone(cuetree.Library())
+	library[spec.VariantFile], err = spec.VariantSchema()
+	for _, name := range slices.Sorted(maps.Keys(library)) {
 		if !strings.HasPrefix(name, cuetree.ContractPrefix) {
-			files = append(files, output.Unmarked(filepath.Join(dir, "cue.mod", "pkg", name), cuetree.Library()[name]))
+			files = append(files, output.Unmarked(filepath.Join(dir, "cue.mod", "pkg", name), library[name]))
 		}
 	}
-	return writer.Write(files...)
+	return files, err
 }
