@@ -53,12 +53,12 @@ func (b *bakeFlags) run(job *modelJob) error {
 		}
 		caller.Guarded = caller.OnRobot && !b.withoutGuards
 		target := stamp.Baked{ForRobot: caller.OnRobot, Guards: caller.Guarded}
-		job.remark = fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s",
+		job.remark += fmt.Sprintf("\nbaked for %s: joints %s; quaternions %s",
 			target, cmp.Or(finding.Some(caller.Joints, 3), "none"), caller.QuaternionOrder())
 		if job.Program.Publish != nil {
 			job.remark += "\nthe command changes between ticks: run the graph for each one, with the input publish set"
 		}
-		return bake.Model(job.Controller, model, caller, job.trainedHz)
+		return bake.Model(job.Controller, model, caller, job.options)
 	})
 }
 

@@ -4,102 +4,126 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/cmd/internal/adopt/anyfile"
+	"github.com/lockstep/lockstep/cmd/internal/adopt/importer"
 	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
+	"github.com/lockstep/lockstep/cmd/internal/verify/impact"
 	"github.com/lockstep/lockstep/internal/base/finding"
-	"github.com/lockstep/lockstep/internal/language/load"
 )
 
 // diffJob is one use of the command.
 type diffJob struct {
 	*app
-	failOn, newDeployment string
-	markdown, forGit      bool
+	command                 *cobra.Command
+	failOn, newDeployment   string
+	revisions, trace, model string
+	markdown, forGit        bool
+	imports                 importer.Options
+	copies                  copies
+}
+
+// diffResult is what diff prints as JSON.
+type diffResult struct {
+	*diff.Report
+	Trace *impact.Result `json:"trace,omitempty"`
 }
 
 func (a *app) diffCommand() *cobra.Command {
-	job := &diffJob{app: a}
-	command := &cobra.Command{
-		Use:     "diff OLD NEW",
-		Short:   "Say what changed between two contracts or models, and what that does to the robot",
-		Example: "  lockstep diff released.onnx walk.cue --fail-on callers",
-		RunE:    job.run,
+	job := &diffJob{app: a, copies: copies{}}
+	job.command = &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Say what changed between two contracts, models, configs or deployment files, and what that does",
+		Example: "  lockstep diff released.onnx walk.cue --fail-on callers\n" +
+			"  lockstep diff run1.onnx run2.onnx --trace run.jsonl\n" +
+			"  lockstep diff --rev main walk.cue",
+		RunE: job.run,
 	}
-	flags := command.Flags()
+	flags := job.command.Flags()
 	flags.StringVar(&job.failOn, "fail-on", diff.Training,
 		"exit 1 only for this `class` or a more serious one: "+strings.Join(diff.Classes, ", ")+" or none. "+
 			"callers covers all that changes what a robot does")
 	flags.BoolVar(&job.markdown, "markdown", false, "print Markdown, for a pull request")
+	flags.StringVar(&job.revisions, "rev", "", "compare one file with this git `revision` of it, or between two as in v1..v2")
 	flags.BoolVar(&job.forGit, "git", false, "take the arguments that git gives a diff driver")
 	flags.StringVar(&job.newDeployment, "new-deployment", "", "a deployment `file` for NEW alone")
-	a.deploymentFlag(command)
-	return command
+	flags.StringVar(&job.trace, "trace", "", "run both on the states in this `file`, and measure how far their commands differ")
+	flags.StringVar(&job.model, "model", "", "with --trace, the ONNX `file` to run for a side that is no model")
+	importFlags(job.command, &job.imports)
+	a.deploymentFlag(job.command)
+	job.command.MarkFlagsMutuallyExclusive("rev", "git")
+	return job.command
 }
 
-func (job *diffJob) run(command *cobra.Command, args []string) error {
+func (job *diffJob) run(command *cobra.Command, args []string) (err error) {
+	defer func() { err = job.copies.finish(err) }()
 	if job.forGit {
-		return job.gitDiff(args)
-	}
-	if err := argumentCount(2, 2)(command, args); err != nil {
-		return err
+		return job.gitDriver(args)
 	}
 	if choices := append(slices.Clone(diff.Classes), "none"); !slices.Contains(choices, job.failOn) {
 		return fmt.Errorf("there is no class %q: %s", job.failOn, finding.Suggest(job.failOn, choices))
 	}
-	report, err := job.compare(args[0], args[1], cmp.Or(job.newDeployment, job.deployment))
+	if job.model != "" && job.trace == "" {
+		return errors.New("--model is the network to run on a --trace, and has no use without one")
+	}
+	older, newer, err := job.sides(command, args)
 	if err != nil {
 		return err
 	}
-	job.result = report
-	job.reported = report.Findings
-	job.fails = report.Fails(job.failOn)
-	job.text = report.Text()
+	result, err := job.compare(older, newer)
+	if err != nil {
+		return err
+	}
+	job.result = result
+	job.reported = result.Findings
+	job.fails = result.Fails(job.failOn)
+	job.text = job.render(result)
+	return nil
+}
+
+func (job *diffJob) sides(command *cobra.Command, args []string) (older, newer anyfile.Side, err error) {
+	if command.Flags().Changed("rev") {
+		return job.sidesInGit(args)
+	}
+	if err := argumentCount(2, 2)(command, args); err != nil {
+		return older, newer, fmt.Errorf("%w, or lockstep diff --rev REV FILE", err)
+	}
+	older, newer = job.sidesOf(args[0], args[1])
+	return older, newer, nil
+}
+
+func (job *diffJob) sidesOf(oldPath, newPath string) (older, newer anyfile.Side) {
+	older = anyfile.Side{Path: oldPath, Deployment: job.deployment, Import: job.imports}
+	newer = anyfile.Side{Path: newPath, Deployment: cmp.Or(job.newDeployment, job.deployment), Import: job.imports}
+	return older, newer
+}
+
+func (job *diffJob) compare(oldSide, newSide anyfile.Side) (result diffResult, err error) {
+	older, newer, err := anyfile.Pair(oldSide, newSide)
+	if err != nil {
+		return result, err
+	}
+	hasImportFlags := job.imports.Robot != "" || len(job.imports.Joints)+len(job.imports.Units) > 0
+	if hasImportFlags && !older.IsConfig && !newer.IsConfig && !job.forGit {
+		return result, errors.New("--robot, --joints and --units complete another project's config, and neither side is one")
+	}
+	if result.Report, err = diff.NewReport(older, newer); err != nil {
+		return result, err
+	}
+	job.copies.rename(result.Findings)
+	if job.trace != "" {
+		err = job.measure(older, newer, &result)
+	}
+	return result, err
+}
+
+func (job *diffJob) render(result diffResult) string {
 	if job.markdown {
-		job.text = report.Markdown()
+		return result.Markdown()
 	}
-	return nil
-}
-
-func (a *app) compare(oldPath, newPath, newDeployment string) (*diff.Report, error) {
-	// Each side waits for a child process, so the two are loaded at once.
-	var older *load.Loaded
-	var oldErr error
-	var loading sync.WaitGroup
-	loading.Go(func() { older, oldErr = load.Contract(oldPath, a.deployment) })
-	newer, newErr := load.Contract(newPath, newDeployment)
-	loading.Wait()
-	if err := cmp.Or(oldErr, newErr); err != nil {
-		return nil, err
-	}
-	return diff.NewReport(older, newer), nil
-}
-
-// gitDiff never fails on a file, as git would then show no other.
-func (a *app) gitDiff(args []string) error {
-	const oldFile, newFile, fewest = 1, 4, 7
-	if len(args) == 0 {
-		return errors.New("--git takes its arguments from git")
-	}
-	a.say("lockstep diff %s", args[0])
-	switch {
-	case len(args) < fewest:
-		a.say("It is not merged.")
-	case args[oldFile] == os.DevNull || args[newFile] == os.DevNull:
-		a.say("It exists on one side only.")
-	default:
-		text := ""
-		if report, err := a.compare(args[oldFile], args[newFile], a.deployment); err != nil {
-			text = fmt.Sprintf("It cannot be compared, so use git diff --no-ext-diff:\n%v\n", err)
-		} else {
-			text = report.Text()
-		}
-		a.text += strings.NewReplacer(args[oldFile], "a/"+args[0], args[newFile], "b/"+args[0]).Replace(text)
-	}
-	return nil
+	return result.Text()
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -79,4 +81,25 @@ func (f *toleranceFlag) replace(tolerances ...*float64) {
 	for _, tolerance := range tolerances {
 		*tolerance = *f.value
 	}
+}
+
+// notesFlag gathers a KEY=VALUE from each use.
+type notesFlag map[string]string
+
+func (f notesFlag) String() string { return "" }
+func (f notesFlag) Type() string   { return "KEY=VALUE" }
+
+func (f notesFlag) Set(text string) error {
+	key, value, isPair := strings.Cut(text, "=")
+	_, isRepeated := f[key]
+	switch {
+	case !isPair || key == "":
+		return errors.New("a note is KEY=VALUE")
+	case !utf8.ValidString(text):
+		return errors.New("a note must be UTF-8")
+	case isRepeated:
+		return fmt.Errorf("the note %q is given twice", key)
+	}
+	f[key] = value
+	return nil
 }

@@ -42,14 +42,19 @@ func (a *app) importCommand() *cobra.Command {
 		},
 	}
 	a.requiredOutputFlag(command, &out, "the CUE `file` to write")
+	importFlags(command, &options)
+	return command
+}
+
+// importFlags adds those that complete another project's config.
+func importFlags(command *cobra.Command, options *importer.Options) {
 	flags := command.Flags()
-	flags.StringVar(&options.Robot, "robot", "", "the robot's URDF or MJCF `file`, for its joints, limits and bodies")
+	flags.StringVar(&options.Robot, "robot", "", "the robot's URDF or MJCF `file`, for a config's joints, limits and bodies")
 	flags.StringSliceVar(&options.Joints, "joints", nil,
 		"for Unitree, LeRobot and LEAPP: the joints' `names` in the order that the source numbers them, "+
 			"or \"file\" for the order of --robot")
 	flags.StringSliceVar(&options.Units, "units", nil,
 		"for LeRobot: the dataset's `units`, radians, degrees, -100..100 or 0..100, as in degrees,gripper=0..100")
-	return command
 }
 
 func (a *app) sayImported(out string, result *importer.Result) {

@@ -93,7 +93,7 @@ func (job *modelJob) join() (stamp.Stamped, error) {
 		models[network.Name] = model
 	}
 	job.notes = job.doubts(models)
-	return stamp.Join(job.Controller, models, job.trainedHz)
+	return stamp.Join(job.Controller, models, job.options)
 }
 
 // doubts lists the signs of a mix-up that no shape can show.

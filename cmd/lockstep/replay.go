@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -102,7 +101,7 @@ func ownNetwork(loaded *load.Loaded) func() (*network.Network, error) {
 		return nil
 	}
 	return sync.OnceValues(func() (*network.Network, error) {
-		if !strings.EqualFold(filepath.Ext(path), ".onnx") {
+		if !load.IsONNX(path) {
 			return nil, errors.New("only ONNX can be run")
 		}
 		return openNetwork(loaded, path)

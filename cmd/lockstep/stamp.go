@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +28,7 @@ type modelJob struct {
 	// model is empty if each network has its own file. files then gives those, by the networks' names.
 	model, out string
 	files      map[string]string
-	trainedHz  *big.Rat
+	options    stamp.Options
 	writer     output.Writer
 	// written, remark and notes are for the user.
 	written, remark string
@@ -67,13 +66,16 @@ func (job *modelJob) stampBeside() error {
 		return err
 	}
 	copied := filepath.Clean(job.out) != filepath.Clean(job.model)
-	text, err := stamp.Beside(job.Controller, file, job.trainedHz, copied)
+	if err := job.succeed(&load.File{Path: job.model, Weights: file}); err != nil {
+		return err
+	}
+	text, err := stamp.Beside(job.Controller, file, job.options, copied)
 	if err != nil {
 		return err
 	}
 	files := []output.File{output.Of(output.Stamp, job.out+stamp.BesideSuffix, text)}
 	job.written = files[0].Path
-	job.remark = "\nthe shapes of the network's tensors were not checked: only ONNX states them"
+	job.remark += "\nthe shapes of the network's tensors were not checked: only ONNX states them"
 	if copied {
 		original, err := os.Open(job.model)
 		if err != nil {
@@ -95,12 +97,14 @@ func (job *modelJob) stampBeside() error {
 func (a *app) onModel(command *cobra.Command, action func(*modelJob) error) {
 	var out string
 	var trained rateFlag
+	notes := notesFlag{}
 	a.onContract(command, func(_ *cobra.Command, loaded *load.Loaded, args []string) error {
 		files, err := bindFiles(args, contract.Names(loaded.Contract.Networks))
 		if err != nil {
 			return err
 		}
-		job := &modelJob{Loaded: loaded, files: files, out: out, trainedHz: trained.hz}
+		job := &modelJob{Loaded: loaded, files: files, out: out}
+		job.options = stamp.Options{TrainedHz: trained.hz, Notes: notes}
 		job.writer = a.writer(loaded, slices.Collect(maps.Values(files))...)
 		if files == nil {
 			job.model = args[0]
@@ -119,6 +123,7 @@ func (a *app) onModel(command *cobra.Command, action func(*modelJob) error) {
 	a.outputFlag(command, &out, "the new model's `file`")
 	command.Flags().Var(&trained, "trained-hz",
 		"the control rate that the weights were trained at, needed if control_hz is not tuned_hz")
+	command.Flags().Var(notes, "note", "record where the weights came from, as in run=2041. It may be repeated")
 }
 
 func (a *app) sayWritten(job *modelJob) {
@@ -161,7 +166,7 @@ func (job *modelJob) stamp() error {
 	return job.writeONNX(func() ([]byte, error) {
 		stamped, err := job.stampONNX()
 		if stamped.Untested != nil {
-			job.remark = "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
+			job.remark += "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
 		}
 		return stamped.File, err
 	})
@@ -171,17 +176,21 @@ func (job *modelJob) stampONNX() (stamp.Stamped, error) {
 	if job.files != nil {
 		return job.join()
 	}
-	model, err := onnxfile.Read(job.model)
+	model, err := job.wholeModel()
 	if err != nil {
 		return stamp.Stamped{}, err
 	}
-	return stamp.Apply(job.Controller, model, job.trainedHz)
+	return stamp.Apply(job.Controller, model, job.options)
 }
 
 // wholeModel reads the one file, or joins those of the networks.
 func (job *modelJob) wholeModel() (*onnxfile.Model, error) {
 	if job.files == nil {
-		return onnxfile.Read(job.model)
+		model, err := onnxfile.Read(job.model)
+		if err != nil {
+			return nil, err
+		}
+		return model, job.succeed(&load.File{Path: job.model, Model: model})
 	}
 	joined, err := job.join()
 	if err != nil {

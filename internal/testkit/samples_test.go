@@ -27,9 +27,9 @@ func TestTheLampsModelHasTheExamplesContract(t *testing.T) {
 func TestStampRefusesTheLampsModelForAnotherRateOrRobot(t *testing.T) {
 	model, err := onnxfile.Read(testkit.LampModel())
 	testkit.Must(t, err)
-	_, err = stamp.Apply(testkit.Lamp(t).Controller, model, big.NewRat(100, 1))
+	_, err = stamp.Apply(testkit.Lamp(t).Controller, model, stamp.Options{TrainedHz: big.NewRat(100, 1)})
 	testkit.WantError(t, err, "100 Hz")
-	_, err = stamp.Apply(testkit.Walker(t).Controller, model, big.NewRat(50, 1))
+	_, err = stamp.Apply(testkit.Walker(t).Controller, model, stamp.Options{TrainedHz: big.NewRat(50, 1)})
 	testkit.WantError(t, err, "obs")
 }
 

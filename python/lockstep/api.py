@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Union
 
 from . import command
@@ -37,13 +37,14 @@ def verify_and_stamp(
     out: AnyPath,
     *,
     policy: Callable[[Any], Any] | None = None,
+    notes: Mapping[str, object] | None = None,
     force: bool = False,
     **options: Any,
 ) -> Report:
     """Verifies, and only then writes a stamped copy of the model to out.
 
     policy is the trainer's own network, from observations to actions. An ONNX model must then give its actions too.
-    Without force, out may replace only a stamped model.
+    notes record where the weights came from, as in {"run": 2041}. Without force, out may replace only a stamped model.
     """
     contract, model = _existing(contract), _existing(model)
     if policy is not None and not callable(policy):
@@ -53,9 +54,9 @@ def verify_and_stamp(
     flags = [f"--check={contract}", *([f"--model={model}"] if policy is not None else [])]
     result = _record_and_run(env, Options(**options), policy, *flags)
     # The recording has shown the rate that the weights are trained at.
-    stamped = command.run(
-        "stamp", f"--trained-hz={result['control_hz']}", *_output_flags(out, force), "--", contract, model
-    )
+    flags = [f"--trained-hz={result['control_hz']}", *_output_flags(out, force)]
+    flags += [f"--note={key}={value}" for key, value in (notes or {}).items()]
+    stamped = command.run("stamp", *flags, "--", contract, model)
     report, remarks = _report(result), [stamped["remark"]] if stamped["remark"] else []
     lines = [report.text, f"wrote {stamped['model']}, fingerprint {stamped['fingerprint']}", *remarks]
     return dataclasses.replace(report, notes=report.notes + remarks, text="\n".join(lines))

@@ -3,7 +3,6 @@ package bake
 
 import (
 	"encoding/json"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -21,9 +20,9 @@ import (
 
 // Model returns the baked file, or a finding.List of the refusals of stamp.Apply, and its own.
 func Model(
-	controller *lower.Controller, model *onnxfile.Model, caller lower.Caller, trainedHz *big.Rat,
+	controller *lower.Controller, model *onnxfile.Model, caller lower.Caller, options stamp.Options,
 ) ([]byte, error) {
-	if err := stamp.Check(controller, model, trainedHz); err != nil {
+	if err := stamp.Check(controller, model, options); err != nil {
 		return nil, err
 	}
 	if err := checkBakeable(controller, caller); err != nil {
@@ -37,7 +36,8 @@ func Model(
 	if err != nil {
 		return nil, err
 	}
-	return around(whole, controller.Contract, caller, primed)
+	notes := options.NoteEntries(stamp.Entries(model), model.WeightsHash())
+	return around(whole, controller.Contract, caller, primed, notes...)
 }
 
 func checkBakeable(controller *lower.Controller, caller lower.Caller) error {
@@ -73,7 +73,9 @@ func primingRun(controller *lower.Controller, model *onnxfile.Model) (map[string
 }
 
 // around builds the controller around a model's network, and stamps the result.
-func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map[string][]float64) ([]byte, error) {
+func around(
+	model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map[string][]float64, notes ...onnxfile.Entry,
+) ([]byte, error) {
 	request, err := emit.NewRequest(c, c.Name, lower.ForTensors)
 	if err != nil {
 		return nil, err
@@ -97,7 +99,7 @@ func around(model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map
 	for joint, place := range binding.Places {
 		joints[place] = c.Robot.Joints[joint].Name
 	}
-	return stamp.Write(baked, metadata(request.Metadata, caller, joints, faults))
+	return stamp.Write(baked, append(notes, metadata(request.Metadata, caller, joints, faults)...))
 }
 
 // stillTrue lists the stamp's keys that also describe the baked graph. The others describe the

@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -24,7 +25,7 @@ func runsLikeItsParts(t *testing.T, loaded *load.Loaded, networks ...string) {
 		for _, guarded := range []bool{false, true} {
 			caller := lower.Hardware(loaded.Contract)
 			caller.Guarded = guarded
-			data, err := bake.Model(loaded.Controller, network, caller, nil)
+			data, err := bake.Model(loaded.Controller, network, caller, stamp.Options{})
 			testkit.Must(t, err)
 			baked := testkit.WriteFile(t, "baked.onnx", string(data))
 			if !proto.Equal(testkit.Load(t, baked).Contract, loaded.Contract) {
@@ -74,6 +75,6 @@ func TestGuardsNeedAStop(t *testing.T) {
 	testkit.Must(t, err)
 	caller := lower.Hardware(loaded.Contract)
 	caller.Guarded = true
-	_, err = bake.Model(loaded.Controller, network, caller, nil)
+	_, err = bake.Model(loaded.Controller, network, caller, stamp.Options{})
 	testkit.WantError(t, err, "deployment.stop: not stated")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
+	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/policy"
 )
@@ -19,7 +20,7 @@ import (
 func baked(t *testing.T, loaded *load.Loaded, path string, caller lower.Caller) string {
 	model, err := onnxfile.Read(path)
 	testkit.Must(t, err)
-	data, err := bake.Model(loaded.Controller, model, caller, nil)
+	data, err := bake.Model(loaded.Controller, model, caller, stamp.Options{})
 	testkit.Must(t, err)
 	return testkit.WriteFile(t, "baked.onnx", string(data))
 }

@@ -51,7 +51,7 @@ func stampedFor(t testing.TB, name string) (plain, stamped []byte) {
 	plain = testkit.Model(t, testkit.Perceptron(loaded, "Elu"), nil)
 	model, err := onnxfile.Parse(plain)
 	testkit.Must(t, err)
-	result, err := stamp.Apply(loaded.Controller, model, nil)
+	result, err := stamp.Apply(loaded.Controller, model, stamp.Options{})
 	testkit.Must(t, err)
 	return plain, result.File
 }

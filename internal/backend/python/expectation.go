@@ -39,6 +39,7 @@ func expectation(request *emit.Request) string {
 		"_DEPLOYMENT_KEY = " + quote(stamp.DeploymentFingerprintKey),
 		"_VECTORS_KEY = " + quote(stamp.VectorsKey),
 		"_BAKED_KEY = " + quote(stamp.BakedKey),
+		"_NOTE_PREFIX = " + quote(stamp.NotePrefix),
 		"_BESIDE_SUFFIX = " + quote(stamp.BesideSuffix),
 		"_RUN_PREFIX = " + quote(onnxfile.RunPrefix),
 		"_NOT_ONNX = " + spell(weights.Extensions),

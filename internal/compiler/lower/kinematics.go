@@ -25,6 +25,7 @@ func (s *sensors) pose(body string, root pose, field string) pose {
 	var chain []*pb.Body
 	for at := bodies[body]; at != nil; at = bodies[at.Parent] {
 		chain = append(chain, at)
+		s.RobotRead[RobotPart{BodyPart, at.Name}] = true
 	}
 	joints := map[string]*pb.Joint{} // by the body that each moves
 	for _, joint := range robot.Joints {
@@ -140,6 +141,7 @@ func (s *scope) anchor() string {
 		failWith("write the name of a body", finding.Anchor, "robot.anchor",
 			"not stated: which body is the anchor that %s uses?", s.field)
 	}
+	s.RobotRead[AnchorPart] = true
 	return s.Contract.Robot.Anchor
 }
 

@@ -12,6 +12,15 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+// RobotPart is a joint's property, such as {"lower", "knee"}, a body, as {BodyPart, "torso"}, or AnchorPart.
+type RobotPart struct{ Property, Name string }
+
+// BodyPart is the Property of a body's place in its parent, with the joint that moves it.
+const BodyPart = "body"
+
+// AnchorPart stands for the choice of the anchor.
+var AnchorPart = RobotPart{Property: "anchor"}
+
 // Controller is a contract, its program, and what lowering learnt of the two.
 //
 // Observe takes a port per signal. It and the feeds give one per input tensor. The feeds and Act take a port per output
@@ -32,6 +41,8 @@ type Controller struct {
 	Inputs []Layout
 	// Used holds the names of the signals, constants, values and state that the program depends on.
 	Used map[string]bool
+	// RobotRead marks what formulas and kinematics read of the robot's description.
+	RobotRead map[RobotPart]bool
 	// QuaternionOrders lists the orders in which quaternions enter or leave the network.
 	QuaternionOrders []string
 	// UsesDt marks the state whose update uses dt, and so follows the control rate.
@@ -198,6 +209,7 @@ func newLowering(c *pb.Contract, style Style) *lowering {
 			Steps:       referenceSteps(c),
 			Used:        map[string]bool{},
 			UsesDt:      map[string]bool{},
+			RobotRead:   map[RobotPart]bool{},
 			HeldOutputs: map[string]*ir.Slot{},
 			Occasional:  map[string]bool{},
 		},

@@ -123,6 +123,7 @@ func jointProperty(name, unit string, trained func(*pb.Joint) *float64, deployed
 			if trained(joint) == nil {
 				s.fail(finding.MetadataGap, "the formula needs %s, which is not known for %q", name, joint.Name)
 			}
+			s.RobotRead[RobotPart{name, joint.Name}] = true
 			return *trained(joint)
 		}
 		v := value{labels: joints, perJoint: true, unit: unit}

@@ -49,6 +49,20 @@ func DataFiles(path string) []string {
 	return slices.Compact(paths)
 }
 
+// DataLocations lists where a model says that its external data is, relative to its folder. The files need not exist.
+func DataLocations(path string) (locations []string) {
+	data, _ := readFile(path, MaxSize) // a file that is no model has none
+	_, _ = editExternal(data, func(tensor *onnxpb.Tensor, _ []byte) ([]byte, error) {
+		for _, entry := range tensor.ExternalData {
+			if entry.GetKey() == "location" {
+				locations = append(locations, entry.GetValue())
+			}
+		}
+		return nil, nil
+	})
+	return slices.Compact(locations)
+}
+
 // findExtents checks where the external tensors lie, in the order of the file. It reads none of them.
 func findExtents(data []byte, modelPath string) ([]extent, error) {
 	var extents []extent

@@ -59,15 +59,6 @@ func oneFloat(value float32, rank int) *onnxpb.Tensor {
 	return &onnxpb.Tensor{DataType: new(int32(Float32)), Dims: extents, FloatData: []float32{value}}
 }
 
-func findAttribute(node *onnxpb.Node, name string) *onnxpb.Attribute {
-	for _, attribute := range node.Attribute {
-		if attribute.GetName() == name {
-			return attribute
-		}
-	}
-	return nil
-}
-
 // innerGraphs lists the graphs in a node's attributes, such as the branches of an If.
 func innerGraphs(node *onnxpb.Node) (inner []*onnxpb.Graph) {
 	for _, attribute := range node.Attribute {
@@ -171,4 +162,17 @@ func Conditional(name, condition string, graph *onnxpb.Graph, outputs []string, 
 			{Name: new(elseBranch), G: otherwise, Type: new(graphKind)},
 		},
 	}
+}
+
+// Nodes lists the model's nodes, with those in its functions and in the graphs inside nodes.
+func (m *Model) Nodes() []*onnxpb.Node { return allNodes(m.parsed) }
+
+// Attribute returns one of a node's, or nil.
+func Attribute(node *onnxpb.Node, name string) *onnxpb.Attribute {
+	for _, attribute := range node.Attribute {
+		if attribute.GetName() == name {
+			return attribute
+		}
+	}
+	return nil
 }

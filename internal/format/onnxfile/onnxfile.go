@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -39,6 +40,9 @@ type Model struct {
 
 	data   []byte
 	parsed *onnxpb.Model
+
+	hashing     sync.Once
+	weightsHash string
 }
 
 // Entry is one key of the metadata.
@@ -189,13 +193,16 @@ func describe(values []*onnxpb.ValueInfo) []Tensor {
 // WeightsHash is the SHA-256 of all that decides the model's answers: its graph with the
 // weights, its operator sets and its functions, as they are encoded in the file.
 func (m *Model) WeightsHash() string {
-	hash := sha256.New()
-	for number, field := range fields(m.data) {
-		if number == graphField || number == operatorsField || number == functionsField {
-			hash.Write(field)
+	m.hashing.Do(func() {
+		hash := sha256.New()
+		for number, field := range fields(m.data) {
+			if number == graphField || number == operatorsField || number == functionsField {
+				hash.Write(field)
+			}
 		}
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+		m.weightsHash = hex.EncodeToString(hash.Sum(nil))
+	})
+	return m.weightsHash
 }
 
 // WithMetadata returns the file with its metadata replaced.

@@ -42,7 +42,7 @@ var changes = []change{
 	{13, []string{"Split"}, toOperands("split")},
 	{13, []string{"Softmax", "LogSoftmax", "Hardmax"}, overFlattenedAxes},
 	{13, []string{"Resize"}, func(a *adapter) bool {
-		return string(findAttribute(a.node, "coordinate_transformation_mode").GetS()) != "tf_half_pixel_for_nn"
+		return string(Attribute(a.node, "coordinate_transformation_mode").GetS()) != "tf_half_pixel_for_nn"
 	}},
 	{14, []string{"BatchNormalization"}, hasOneOutput},
 	{16, []string{"RoiAlign"}, nil},
@@ -145,7 +145,7 @@ func (a *adapter) newName() string {
 
 // take removes an attribute, and returns it or nil.
 func (a *adapter) take(name string) *onnxpb.Attribute {
-	found := findAttribute(a.node, name)
+	found := Attribute(a.node, name)
 	a.node.Attribute = slices.DeleteFunc(a.node.Attribute, func(other *onnxpb.Attribute) bool { return other == found })
 	return found
 }

@@ -44,7 +44,7 @@ func (m *Model) Split() ([]Part, error) {
 // holdsNetwork reports whether a node is connected as Join left it, so that its branch alone computes the same.
 func holdsNetwork(node *onnxpb.Node) bool {
 	name := node.GetName()
-	branch := findAttribute(node, thenBranch).GetG()
+	branch := Attribute(node, thenBranch).GetG()
 	isSame := func(outer string, inner *onnxpb.ValueInfo) bool {
 		own, isOwn := strings.CutPrefix(outer, outerPrefix(name))
 		return isOwn && inner.GetName() == innerPrefix(name)+own
@@ -56,7 +56,7 @@ func holdsNetwork(node *onnxpb.Node) bool {
 // extract moves a network out of a joined model.
 func extract(joined *onnxpb.Model, node *onnxpb.Node) *onnxpb.Model {
 	outer, inner := outerPrefix(node.GetName()), innerPrefix(node.GetName())
-	graph := findAttribute(node, thenBranch).G
+	graph := Attribute(node, thenBranch).G
 	model := &onnxpb.Model{IrVersion: joined.IrVersion, OpsetImport: joined.OpsetImport, Graph: graph}
 	// Two networks that are the same then have the same hash.
 	graph.Name = new("network")
@@ -100,5 +100,5 @@ func GraphOf(model *onnxpb.Graph, network string, outputs []string) (*onnxpb.Gra
 	innerName := func(full string) string {
 		return innerPrefix(network) + strings.TrimPrefix(full, outerPrefix(network))
 	}
-	return findAttribute(model.Node[at], thenBranch).G, lists.Map(outputs, innerName)
+	return Attribute(model.Node[at], thenBranch).G, lists.Map(outputs, innerName)
 }

@@ -146,3 +146,12 @@ func (m *Model) CheckFinite() error {
 	}
 	return nil
 }
+
+// Stored gives each tensor that the model stores, by the name under which nodes use it.
+func (m *Model) Stored() map[string]*onnxpb.Tensor {
+	stored := map[string]*onnxpb.Tensor{}
+	for _, w := range m.weights() {
+		stored[w.name] = w.Tensor
+	}
+	return stored
+}

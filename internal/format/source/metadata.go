@@ -22,13 +22,19 @@ func ReadModel(path string) (*onnxfile.Model, *Node, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	metadata := Metadata(model)
+	return model, metadata, metadata.Err()
+}
+
+// Metadata gives that of a model as a mapping.
+func Metadata(model *onnxfile.Model) *Node {
 	mapping := &yaml.Node{Kind: yaml.MappingNode}
 	for _, entry := range model.Metadata {
 		mapping.Content = append(mapping.Content, scalar(entry.Key), scalar(entry.Value))
 	}
-	metadata := &Node{Place: Place{Position: finding.Position{File: path}, document: &document{}}}
+	metadata := &Node{Place: Place{Position: finding.Position{File: model.Path}, document: &document{}}}
 	metadata.fill(mapping, 0)
-	return model, metadata, metadata.Err()
+	return metadata
 }
 
 func scalar(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }

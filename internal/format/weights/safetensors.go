@@ -3,6 +3,7 @@ package weights
 import (
 	"bufio"
 	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ const MaxHeaderSize = 8 << 20
 // Tensor is one tensor of a safetensors file.
 type Tensor struct {
 	Name, Type string
+	Shape      []int64
 	// Start and Size place its bytes in the file.
 	Start, Size int64
 }
@@ -57,6 +59,7 @@ func Tensors(file io.ReaderAt) (tensors []Tensor, metadata map[string]string, er
 func parseTensor(name string, text json.RawMessage, dataStart int64) (Tensor, error) {
 	var entry struct {
 		Type    string   `json:"dtype"`
+		Shape   []int64  `json:"shape"`
 		Offsets [2]int64 `json:"data_offsets"`
 	}
 	err := json.Unmarshal(text, &entry)
@@ -64,7 +67,28 @@ func parseTensor(name string, text json.RawMessage, dataStart int64) (Tensor, er
 	if begin < 0 || end < begin {
 		return Tensor{}, errors.New("its offsets are out of order")
 	}
-	return Tensor{Name: name, Type: entry.Type, Start: dataStart + begin, Size: end - begin}, err
+	return Tensor{Name: name, Type: entry.Type, Shape: entry.Shape, Start: dataStart + begin, Size: end - begin}, err
+}
+
+// GetName returns the tensor's name.
+func (t Tensor) GetName() string { return t.Name }
+
+// Digests gives the SHA-256 of each tensor's bytes, by its name.
+func (f *File) Digests() (map[string][sha256.Size]byte, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	digests := map[string][sha256.Size]byte{}
+	for _, tensor := range f.Tensors {
+		hash := sha256.New()
+		if _, err := io.Copy(hash, io.NewSectionReader(file, tensor.Start, tensor.Size)); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Path, err)
+		}
+		digests[tensor.Name] = [sha256.Size]byte(hash.Sum(nil))
+	}
+	return digests, nil
 }
 
 // floats gives the size of each type, and the bits of the exponent in its last two bytes.
@@ -74,15 +98,15 @@ var floats = map[string]struct {
 }{"F16": {2, 0x7c00}, "BF16": {2, 0x7f80}, "F32": {4, 0x7f80}, "F64": {8, 0x7ff0}}
 
 func (f *File) checkSafetensors(file io.ReaderAt, size int64) (err error) {
-	f.tensors, f.Metadata, err = Tensors(file)
+	f.Tensors, f.Metadata, err = Tensors(file)
 	if err != nil {
 		return fmt.Errorf("not a whole safetensors file: %w", err)
 	}
-	if f.tensors == nil {
+	if f.Tensors == nil {
 		return errors.New("the file holds no tensor")
 	}
-	end := f.tensors[0].Start
-	for _, tensor := range f.tensors {
+	end := f.Tensors[0].Start
+	for _, tensor := range f.Tensors {
 		if tensor.Start != end || end < 0 || tensor.Size > size-end {
 			return fmt.Errorf("not a whole safetensors file: it is cut short or damaged at %.80q", tensor.Name)
 		}
@@ -99,7 +123,7 @@ func (f *File) NotFinite() (string, error) {
 	}
 	defer file.Close()
 	reader := bufio.NewReader(nil)
-	for _, tensor := range f.tensors {
+	for _, tensor := range f.Tensors {
 		float, isFloat := floats[tensor.Type]
 		if !isFloat {
 			continue

@@ -29,9 +29,9 @@ type File struct {
 	Path string
 	// Hash is the SHA-256 of the file.
 	Hash string
-	// Metadata and tensors are known only for safetensors.
+	// Metadata and Tensors are known only for safetensors.
 	Metadata map[string]string
-	tensors  []Tensor
+	Tensors  []Tensor
 }
 
 // Read checks that a file is whole, and hashes it.

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/resolve"
@@ -52,7 +51,7 @@ func (w *Writer) jointList(joints []string) any {
 }
 
 func (w *Writer) isMotorOrder(joints []string) bool {
-	return slices.Equal(joints, lists.Map(w.contract.Deployment.Motors, (*pb.Motor).GetJoint))
+	return slices.Equal(joints, contract.MotorOrder(w.contract))
 }
 
 // useReadyRobot has the robot written as one of the library's, if it is that with no more than some additions.

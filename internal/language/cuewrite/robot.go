@@ -5,7 +5,6 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/resolve"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -24,8 +23,8 @@ func (w *Writer) robot(robot *pb.Robot) Struct {
 	if len(robot.Joints) == 0 {
 		fields = fields.With("joints", code("{}"))
 	}
-	if motors := w.contract.Deployment.GetMotors(); len(motors) > 0 {
-		fields = fields.With("motors", w.jointList(lists.Map(motors, (*pb.Motor).GetJoint)))
+	if motors := contract.MotorOrder(w.contract); len(motors) > 0 {
+		fields = fields.With("motors", w.jointList(motors))
 	}
 	return fields
 }

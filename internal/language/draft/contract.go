@@ -55,6 +55,9 @@ type Contract struct {
 	Others   any
 	commands map[string]*pb.Command
 
+	// UnnamedTensors tells that the source does not name the network's tensors.
+	UnnamedTensors bool
+
 	Notes  []string
 	unread []string
 	writer cuewrite.Writer
@@ -111,6 +114,7 @@ func (c *Contract) AskAboutRecurrence() {
 
 // NoteTensorNames tells that the names of the tensors are not the source's.
 func (c *Contract) NoteTensorNames() {
+	c.UnnamedTensors = true
 	c.Note("The source does not name the network's tensors. " +
 		`They are "obs" and "actions" here, and stamp refuses a model that has others.`)
 }

@@ -82,7 +82,7 @@ func (l *Loaded) canonicalize() {
 				withSteps++
 			}
 		}
-		if withSteps < 2 {
+		if withSteps < 2 && l.Fragment == nil {
 			input.StepLayout = pb.Input_STEP_LAYOUT_UNSTATED
 		}
 	}

@@ -16,29 +16,24 @@ import (
 // MaxOverlays limits a chain of files that extend one another.
 const MaxOverlays = 16
 
-// ErrOnlyARobot is the error of a file that holds a robot which fits the schema, and no contract.
-var ErrOnlyARobot = errors.New("it holds only a robot: import its package in a contract")
-
-// readContract evaluates a file, lays it over those it extends, and checks it against the schema.
-func (l *Loaded) readContract(path string) (*cuetree.Node, error) {
-	root, err := l.readLayers(path)
-	if err != nil {
-		return nil, err
-	}
+// checkContract holds a contract, laid over those that it extends, to the schema.
+func checkContract(root *cuetree.Node) error {
 	findings := spec.Definition("#Contract").Check(root)
 	takesOthers := len(root.Get("networks").Items())+len(root.Get("images").Items()) > 0
 	if findings == nil && root.Get("inputs") == nil && !takesOthers {
 		findings.Add(finding.TermSet, "inputs", "not stated: what does the network take?").At(root.Position).
 			WithHint(`write inputs: TENSOR: terms: [...] or, for several networks, networks: NAME: inputs: ...`)
 	}
-	return root, findings.Err()
+	return findings.Err()
 }
 
-func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {
-	file, err := l.section(path, "contract", "#Contract")
-	if err != nil {
+// layers gives the contract of an evaluated file, laid over those that it extends.
+func (l *Loaded) layers(file *cuetree.Node) (*cuetree.Node, error) {
+	if err := checkSection(file, "contract", "#Contract"); err != nil {
 		return nil, err
 	}
+	path := file.Position.File
+	l.Files = append(l.Files, path)
 	extends := file.Get("extends")
 	if extends == nil {
 		return file.Get("contract"), nil
@@ -54,11 +49,15 @@ func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {
 		const loop = "the files extend each other in a loop, or more than %d deep"
 		return nil, finding.List{extends.Finding(finding.Invalid, loop, MaxOverlays)}
 	}
-	base, err := l.readLayers(basePath)
+	baseFile, err := cuetree.Evaluate(basePath)
 	if errors.Is(err, fs.ErrNotExist) {
 		f := extends.Finding(finding.UnknownName, "there is no file %s", basePath)
 		return nil, finding.List{f.WithHint("a path is relative to this file")}
 	} else if err != nil {
+		return nil, err
+	}
+	base, err := l.layers(baseFile)
+	if err != nil {
 		return nil, err
 	}
 	merged := spec.Definition("#Contract").Overlay(base, file.Get("contract"))
@@ -66,50 +65,35 @@ func (l *Loaded) readLayers(path string) (*cuetree.Node, error) {
 	return merged, nil
 }
 
-// section evaluates a file that must have a top-level field of a name. Helpers may stand beside it, but
+// checkSection wants a file to have a top-level field of a name. Helpers may stand beside it, but
 // not a field that has slipped out of it and would be ignored.
-func (l *Loaded) section(path, name, definition string) (file *cuetree.Node, err error) {
-	l.Files = append(l.Files, path)
-	if file, err = l.evaluate(path); err != nil {
-		return nil, err
+func checkSection(file *cuetree.Node, name, definition string) error {
+	if file.Get(name) != nil {
+		return strayFields(file, name, spec.Definition(definition)).Err()
 	}
-	if file.Get(name) == nil {
-		hint := "write " + name + ": schema." + definition + " & {...}"
-		if file.Get("extends") != nil {
-			hint = "put what the variant changes under " + name + ": {...}"
-		} else if file.Get("deployment") != nil {
-			hint = "it holds a deployment: pass it as --deployment, beside a contract"
-		} else if near := finding.Nearest(name, cuetree.Each(file, key)); near != "" {
-			hint = fmt.Sprintf("is %q misspelt?", near)
-		}
-		if robot := file.Get(cuetree.RobotDefinition); robot != nil {
-			if findings := spec.Definition(cuetree.RobotDefinition).Check(robot); findings != nil {
-				return nil, findings
-			}
-			return nil, fmt.Errorf("%s: %w", path, ErrOnlyARobot)
-		}
-		return nil, file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint(hint).Err()
+	hint := "write " + name + ": schema." + definition + " & {...}"
+	if file.Get("extends") != nil {
+		hint = "put what the variant changes under " + name + ": {...}"
+	} else if file.Get("deployment") != nil {
+		hint = "it holds a deployment: pass it as --deployment, beside a contract"
+	} else if near := finding.Nearest(name, cuetree.Each(file, key)); near != "" {
+		hint = fmt.Sprintf("is %q misspelt?", near)
 	}
-	return file, strayFields(file, name, spec.Definition(definition)).Err()
-}
-
-func (l *Loaded) evaluate(path string) (*cuetree.Node, error) {
-	if l.unsaved != nil && len(l.Files) == 1 {
-		return cuetree.EvaluateText(path, l.unsaved)
+	if file.Get(cuetree.RobotDefinition) != nil {
+		return fmt.Errorf("%s: it holds only a robot: import its package in a contract", file.Position.File)
 	}
-	return cuetree.Evaluate(path)
+	return file.Finding(finding.Invalid, "the file has no top-level field %q", name).WithHint(hint).Err()
 }
 
 func key(field *cuetree.Node) string { return field.Key }
 
-func (l *Loaded) readDeployment(path string) (*cuetree.Node, error) {
-	file, err := l.section(path, "deployment", "#Deployment")
-	if err != nil {
+// deploymentOf gives that section of an evaluated deployment file.
+func deploymentOf(file *cuetree.Node) (*cuetree.Node, error) {
+	if err := checkSection(file, "deployment", "#Deployment"); err != nil {
 		return nil, err
 	}
 	if extends := file.Get("extends"); extends != nil {
-		f := extends.Finding(finding.Invalid, "a deployment stands alone, and extends no other file")
-		return nil, finding.List{f}
+		return nil, extends.Finding(finding.Invalid, "a deployment stands alone, and extends no other file").Err()
 	}
 	return file.Get("deployment"), nil
 }

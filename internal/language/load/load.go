@@ -4,10 +4,8 @@ package load
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -19,7 +17,6 @@ import (
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/resolve"
 	"github.com/lockstep/lockstep/internal/language/retime"
-	"github.com/lockstep/lockstep/internal/language/spec"
 	"github.com/lockstep/lockstep/internal/model/stamp"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -43,10 +40,12 @@ type Loaded struct {
 	Tuned  *pb.Contract
 	rounds bool
 
+	// Fragment is nil unless the file holds less than a whole contract. There is then no program.
+	Fragment *Fragment
+
 	awaitsStatistics bool
-	// unsaved stands in for the text of the first file, and robot is that section as written. Both may be nil.
-	unsaved []byte
-	robot   *cuetree.Node
+	// robot is that section as written, or nil for a model.
+	robot *cuetree.Node
 	// overlayNotes are those of Notes that only the files show.
 	overlayNotes []string
 }
@@ -55,41 +54,76 @@ type Loaded struct {
 // the contract's, or is empty. What is wrong with the contract comes back as a finding.List;
 // any other error means that it could not be read.
 func Contract(path, deployment string) (*Loaded, error) {
-	return (&Loaded{Sources: finding.Sources{}}).open(path, deployment)
+	file, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := file.Contract()
+	if err != nil {
+		return nil, err
+	}
+	var robot *File
+	if deployment != "" {
+		if robot, err = ReadCUE(deployment); err != nil {
+			return nil, err
+		}
+	}
+	return loaded.On(robot)
 }
 
 // BeforeStatistics opens a contract whose normalization may lack its statistics.
 // They then change nothing, so it is not to be run.
 func BeforeStatistics(path string) (*Loaded, error) {
-	return (&Loaded{Sources: finding.Sources{}, awaitsStatistics: true}).open(path, "")
+	file, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := (&Loaded{Sources: finding.Sources{}, awaitsStatistics: true}).open(file)
+	if err != nil {
+		return nil, err
+	}
+	return loaded.On(nil)
 }
 
-func (l *Loaded) open(path, deployment string) (*Loaded, error) {
-	var err error
-	isSource := IsCUE(path) || l.unsaved != nil
+// Contract gives the file's contract. On finishes its check.
+func (f *File) Contract() (*Loaded, error) { return (&Loaded{Sources: finding.Sources{}}).open(f) }
+
+func (l *Loaded) open(file *File) (*Loaded, error) {
 	switch {
-	case isSource:
-		err = l.fromCUE(path)
-	case strings.EqualFold(filepath.Ext(path), ".onnx"):
-		err = l.fromModel(path)
-	case weights.Matches(path):
-		err = l.fromWeights(path)
-	default:
-		err = fmt.Errorf("%s: a contract is a .cue file or a stamped model: .onnx, %s",
-			path, strings.Join(weights.Extensions, ", "))
+	case file.Model != nil:
+		return l.unless(l.fromModel(file.Model))
+	case file.Weights != nil:
+		return l.unless(l.fromWeights(file.Weights))
 	}
-	if err == nil && deployment != "" {
-		err = l.redeploy(deployment)
+	root, err := l.layers(file.source)
+	if err == nil {
+		err = l.fromCUE(root)
 	}
-	if err == nil && isSource {
-		err = l.Senseless().Err()
-	}
+	return l.unless(err)
+}
+
+// unless gives the contract, or else an error whose findings have their positions.
+func (l *Loaded) unless(err error) (*Loaded, error) {
 	if findings, ok := errors.AsType[finding.List](err); ok {
 		return nil, l.Sources.Locate(findings)
 	} else if err != nil {
 		return nil, err
 	}
 	return l, nil
+}
+
+// On gives the contract with the deployment of a file, or with its own if that is nil.
+// The contract itself stays as it is, and can be put on other robots.
+func (l *Loaded) On(deployment *File) (*Loaded, error) {
+	deployed := *l
+	var err error
+	if deployment != nil {
+		err = deployed.redeploy(deployment)
+	}
+	if err == nil && l.WeightsHash == "" && l.Fragment == nil {
+		err = deployed.Senseless().Err()
+	}
+	return deployed.unless(err)
 }
 
 // Senseless reports what nobody can have meant. A CUE file is refused for it, but a stamped model still opens.
@@ -107,9 +141,6 @@ func (l *Loaded) AllFiles() []string {
 	return slices.Compact(files)
 }
 
-// IsCUE reports whether a path is that of a contract's source.
-func IsCUE(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cue") }
-
 // compile validates a contract and builds its program.
 func (l *Loaded) compile(c *pb.Contract) error {
 	findings := contract.Validate(c)
@@ -123,12 +154,8 @@ func (l *Loaded) compile(c *pb.Contract) error {
 	return findings.Err()
 }
 
-func (l *Loaded) fromCUE(path string) error {
-	// These are needed next, and take no time if they are read while another process evaluates the file.
-	go spec.Definition("#Contract")
-	go resolve.Standard()
-	root, err := l.readContract(path)
-	if err != nil {
+func (l *Loaded) fromCUE(root *cuetree.Node) error {
+	if err := checkContract(root); err != nil {
 		return err
 	}
 	c, controlHz, findings := resolve.Contract(root, l.Sources)
@@ -158,12 +185,9 @@ func (l *Loaded) fromCUE(path string) error {
 	return l.compile(c)
 }
 
-func (l *Loaded) fromModel(path string) error {
-	l.Files = []string{path}
-	model, err := onnxfile.Read(path)
-	if err != nil {
-		return err
-	}
+func (l *Loaded) fromModel(model *onnxfile.Model) error {
+	l.Files = []string{model.Path}
+	l.Provenance = stamp.Notes(stamp.Entries(model))
 	if err := l.fromStamp(stamp.Read(model)); err != nil {
 		return err
 	}
@@ -176,12 +200,9 @@ func (l *Loaded) fromModel(path string) error {
 	return stamp.Expect(l.Controller).CheckTensors(model).Err()
 }
 
-func (l *Loaded) fromWeights(path string) error {
-	file, err := weights.Read(path)
-	if err != nil {
-		return err
-	}
-	l.Files = []string{path, path + stamp.BesideSuffix}
+func (l *Loaded) fromWeights(file *weights.File) error {
+	l.Files = []string{file.Path, file.Path + stamp.BesideSuffix}
+	l.Provenance = stamp.Notes(stamp.EntriesBeside(file))
 	l.WeightsHash = file.Hash
 	return l.fromStamp(stamp.ReadBeside(file))
 }
@@ -195,13 +216,20 @@ func (l *Loaded) fromStamp(c *pb.Contract, refusal *finding.Finding) error {
 	return l.compile(c)
 }
 
-func (l *Loaded) redeploy(path string) error {
-	source, err := l.readDeployment(path)
+func (l *Loaded) redeploy(file *File) error {
+	source, err := deploymentOf(file.source)
 	if err != nil {
 		return err
 	}
-	if findings := resolve.Deployment(l.Contract, l.robot, source, l.Sources); findings != nil {
+	c := proto.CloneOf(l.Contract)
+	l.Files = append(slices.Clone(l.Files), file.Path)
+	l.Sources = maps.Clone(l.Sources)
+	if findings := resolve.Deployment(c, l.robot, source, l.Sources); findings != nil {
 		return findings
 	}
-	return l.compile(l.Contract)
+	if l.Fragment != nil {
+		l.Controller = uncompiled(c)
+		return nil
+	}
+	return l.compile(c)
 }

@@ -65,7 +65,14 @@ func (l *Loaded) RewrittenAt(want *Loaded, out string) ([]byte, error) {
 
 // As opens a text as if it were stored at out. Its findings come back as a plain error, as the text is not the user's.
 func As(out string, source []byte) (*Loaded, error) {
-	loaded, err := (&Loaded{Sources: finding.Sources{}, unsaved: source}).open(out, "")
+	var loaded *Loaded
+	file, err := ReadText(out, source)
+	if err == nil {
+		loaded, err = file.Contract()
+	}
+	if err == nil {
+		loaded, err = loaded.On(nil)
+	}
 	if err != nil {
 		return nil, errors.New(err.Error())
 	}

@@ -31,7 +31,7 @@ func (r *resolver) normalization(source *node) {
 
 // statistics reads those of a list of joints.
 func (r *resolver) statistics(source, list *node) (all []*pb.Statistics) {
-	if source == nil {
+	if source == nil || r.isFragment && len(source.Children) < 2 {
 		return nil
 	}
 	keys := r.statedPair(source)

@@ -26,7 +26,7 @@ func (r *resolver) deployment(source, robot, time *node) {
 		SensorDelays: word[pb.Deployment_SensorDelays](source.Get("sensor_delays")),
 		ActionDelay:  word[pb.Deployment_SensorDelays](source.Get("action_delay")),
 	}
-	if quaternion == nil && !r.c.Robot.FixedBase {
+	if quaternion == nil && !r.c.Robot.FixedBase && !r.isFragment {
 		r.List = append(r.List, contract.NoQuaternionOrder())
 	}
 	r.c.Deployment = deployment

@@ -75,7 +75,7 @@ func (r *resolver) guards(stop, limits *node) {
 		if isByName && margins[i].String() != "none" && joint.Mode != pb.Joint_POSITION {
 			r.idle(margins[i], finding.Invalid, "only a position joint has a margin")
 		}
-		if guarded.Stop == pb.GuardedJoint_DAMP {
+		if guarded.Stop == pb.GuardedJoint_DAMP || modes[i] == nil {
 			guarded.Kd = kd[i].Float()
 		}
 		guards.Joints = append(guards.Joints, guarded)

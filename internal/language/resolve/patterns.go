@@ -38,7 +38,7 @@ func (r *resolver) perJoint(value *node, field string, kind finding.Kind, joints
 			missing = append(missing, joint)
 		}
 	}
-	if value != nil && cover == everyJoint && missing != nil && len(r.List) == before {
+	if value != nil && cover == everyJoint && !r.isFragment && missing != nil && len(r.List) == before {
 		r.refuse(value, kind, "leaves out %s", finding.Some(missing, 4)).
 			WithHint(`add a value, or "otherwise" for every joint not named`)
 	}

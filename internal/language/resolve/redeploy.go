@@ -26,13 +26,10 @@ func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sourc
 	if findings := spec.Definition("#Deployment").Check(source); findings != nil {
 		return findings
 	}
-	r := &resolver{c: c, sources: finding.Sources{}}
-	if source.Get("motors") == nil {
-		r.Add(finding.JointOrder, "deployment.motors", "not stated: a deployment file needs the hardware's "+
-			"joint order").
-			At(source.Position)
-		return r.List
+	if f := lackingMotors(source); f != nil {
+		return finding.List{f}
 	}
+	r := &resolver{c: c, sources: finding.Sources{}}
 	old := withJointsAsBuilt(c.Deployment, robot)
 	source.Record(r.sources)
 	r.deployment(source, nil, nil)
@@ -42,6 +39,14 @@ func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sourc
 	maps.DeleteFunc(sources, func(path string, _ finding.Source) bool { return strings.HasPrefix(path, "deployment.") })
 	maps.Copy(sources, r.sources)
 	return r.List
+}
+
+func lackingMotors(file *node) *finding.Finding {
+	if file.Get("motors") != nil {
+		return nil
+	}
+	const message = "not stated: a deployment file needs the hardware's joint order"
+	return finding.New(finding.JointOrder, "deployment.motors", message).At(file.Position)
 }
 
 // keptSettings is the part of a contract's deployment that a file is laid over.

@@ -28,10 +28,18 @@ var Standard = sync.OnceValue(func() *cuetree.Node {
 // Contract resolves a value that has passed the schema's check, and records its positions in
 // sources. The result is at the tuned rate; controlHz is the rate that it is to be moved to.
 func Contract(root *node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
-	c = &pb.Contract{Name: root.Get("name").String(), Description: root.Get("description").String()}
-	r := &resolver{c: c, sources: sources, root: root}
-	root = r.expandGroups(root)
-	root.Record(sources)
+	return (&resolver{sources: sources, root: root}).contract()
+}
+
+// Draft is Contract for a value whose holes were taken out, so that some of what is needed may be missing.
+func Draft(root *node, sources finding.Sources) (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
+	return (&resolver{sources: sources, root: root, isFragment: true}).contract()
+}
+
+func (r *resolver) contract() (c *pb.Contract, controlHz *big.Rat, findings finding.List) {
+	r.c = &pb.Contract{Name: r.root.Get("name").String(), Description: r.root.Get("description").String()}
+	root := r.expandGroups(r.root)
+	root.Record(r.sources)
 	for layer := root; layer != nil; layer = layer.Base {
 		for _, joint := range layer.Get("robot").Get("joints").Items() {
 			r.everJoints = append(r.everJoints, joint.Key)
@@ -73,6 +81,8 @@ type resolver struct {
 	root *node
 	// everJoints lists the robot's joints, and those that it had in a file that the contract extends.
 	everJoints []string
+	// isFragment tells that the rest of the contract is not at hand, and may state what this part leaves out.
+	isFragment bool
 }
 
 func (r *resolver) refuse(at *node, kind finding.Kind, format string, args ...any) *finding.Finding {
@@ -83,7 +93,7 @@ func (r *resolver) refuse(at *node, kind finding.Kind, format string, args ...an
 
 // idle refuses a field that is stated where it would do nothing.
 func (r *resolver) idle(at *node, kind finding.Kind, reason string) {
-	if at != nil {
+	if at != nil && !r.isFragment {
 		r.refuse(at, kind, "has no effect: %s", reason)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // Check compares a value with what the schema allows, and fills in its defaults.
 // In a value with holes, it reports only those.
 func (o Options) Check(node *cuetree.Node) finding.List {
-	if findings := holes(node); findings != nil {
+	if findings := Holes(node); findings != nil {
 		return findings
 	}
 	return o.check(node, finding.Invalid)

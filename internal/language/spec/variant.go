@@ -40,7 +40,7 @@ func relax(cursor astutil.Cursor) bool {
 			cursor.Replace(node.X) // a default would hide the base's value
 		}
 	case *ast.ListLit:
-		if rest, isOpen := node.Elts[0].(*ast.Ellipsis); isOpen && isSection(rest.Type) {
+		if rest, isOpen := node.Elts[0].(*ast.Ellipsis); isOpen && onlyStruct(rest.Type) {
 			// This pattern covers a list's items, and terms that go by name.
 			items := &ast.Field{Label: ast.NewList(ast.NewIdent("_")), Value: rest.Type}
 			cursor.Replace(&ast.StructLit{Elts: []ast.Decl{anything(), items}})
@@ -56,7 +56,7 @@ func relax(cursor astutil.Cursor) bool {
 		if cursor.Parent() == nil {
 			break // the definition itself
 		}
-		if !isSection(node.Value) {
+		if !onlyStruct(node.Value) {
 			node.Value = ast.NewBinExpr(token.OR, node.Value, ast.NewNull())
 		}
 		if !matchesAnyKey(node.Label) {
@@ -68,8 +68,8 @@ func relax(cursor astutil.Cursor) bool {
 
 func anything() *ast.EmbedDecl { return &ast.EmbedDecl{Expr: ast.NewIdent("_")} }
 
-// isSection reports whether a constraint admits nothing but a struct.
-func isSection(constraint ast.Expr) bool {
+// onlyStruct reports whether a constraint admits nothing but a struct.
+func onlyStruct(constraint ast.Expr) bool {
 	switch constraint := constraint.(type) {
 	case *ast.StructLit:
 		return true

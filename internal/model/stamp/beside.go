@@ -27,8 +27,10 @@ const BesideSuffix = ".lockstep.json"
 const maxBesideSize = 256 << 20
 
 // Beside is Apply for such weights. It returns the stamp's own file, which lies beside a copy if copied is true.
-func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat, copied bool) ([]byte, error) {
-	if err := Expect(controller).checkWeightsFile(file, trainedHz); err != nil {
+func Beside(controller *lower.Controller, file *weights.File, options Options, copied bool) ([]byte, error) {
+	expected := Expect(controller)
+	expected.replaces = options.Replaces
+	if err := expected.checkWeightsFile(file, options.TrainedHz); err != nil {
 		return nil, err
 	}
 	metadata, err := Metadata(controller)
@@ -39,7 +41,7 @@ func Beside(controller *lower.Controller, file *weights.File, trainedHz *big.Rat
 	if copied {
 		entries[CopyKey] = "true"
 	}
-	for _, entry := range metadata {
+	for _, entry := range append(metadata, options.NoteEntries(EntriesBeside(file), file.Hash)...) {
 		entries[entry.Key] = entry.Value
 	}
 	text, err := json.MarshalIndent(entries, "", "  ")
@@ -64,13 +66,12 @@ func (e Expectation) checkWeightsFile(file *weights.File, trainedHz *big.Rat) er
 	}
 
 	// A stamp of other weights is left over from an earlier export.
-	stampPath := file.Path + BesideSuffix
-	earlier, _ := readEntries(stampPath)
+	earlier := EntriesBeside(file)
 	if earlier[WeightsKey] == file.Hash {
 		facts = append(facts, fact{FingerprintKey, earlier[FingerprintKey], shorten(earlier[FingerprintKey])})
 	}
 
-	rules := append(e.exporterRules(), finiteWeightsRule, e.sameContractRule("delete "+stampPath))
+	rules := append(e.exporterRules(), finiteWeightsRule, e.sameContractRule("delete "+file.Path+BesideSuffix))
 	return e.check(append(rules, e.rateRules()...), facts, file.Path).Err()
 }
 
@@ -82,6 +83,12 @@ func readEntries(path string) (entries map[string]string, err error) {
 	defer file.Close()
 	err = json.NewDecoder(textfile.NewReader(io.LimitReader(file, maxBesideSize))).Decode(&entries)
 	return entries, err
+}
+
+// EntriesBeside is Entries for such weights. It is nil if they have no stamp that can be read.
+func EntriesBeside(file *weights.File) map[string]string {
+	entries, _ := readEntries(file.Path + BesideSuffix)
+	return entries
 }
 
 // ReadBeside is Read for such weights.

@@ -16,7 +16,7 @@ const oneWeight = `"w": {"dtype": "F32", "data_offsets": [0, 4]}`
 func stampBeside(t *testing.T, loaded *load.Loaded, path string) error {
 	file, err := weights.Read(path)
 	testkit.Must(t, err)
-	text, err := stamp.Beside(loaded.Controller, file, nil, false)
+	text, err := stamp.Beside(loaded.Controller, file, stamp.Options{}, false)
 	if err == nil {
 		testkit.Must(t, os.WriteFile(path+stamp.BesideSuffix, text, 0o600))
 	}

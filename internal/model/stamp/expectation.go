@@ -26,6 +26,8 @@ type Expectation struct {
 	contract *pb.Contract
 	// network is the name of the one that is described, if it is one of several.
 	network string
+	// replaces is Options.Replaces.
+	replaces string
 }
 
 // Expect describes the models that fit a contract.
@@ -86,6 +88,11 @@ func (e Expectation) CheckTensors(model *onnxfile.Model) finding.List {
 	return e.check(e.tensorRules(), tensorFacts(model), "")
 }
 
+// CheckMetadata compares what a model's exporter wrote with a contract.
+func (e Expectation) CheckMetadata(model *onnxfile.Model) finding.List {
+	return e.check(e.exporterRules(), exporterFacts(model.Metadata), "")
+}
+
 func (e Expectation) tensorRules() []Rule {
 	var rules []Rule
 	inputs := slices.Clone(e.Inputs)
@@ -112,7 +119,7 @@ func (e Expectation) tensorRules() []Rule {
 
 func rulesOfTensor(role string, tensor onnxfile.Tensor) []Rule {
 	subject := role + " " + strconv.Quote(tensor.Name)
-	shape := shapeText(tensor.Shape)
+	shape := ShapeText(tensor.Shape)
 	return []Rule{{
 		Facts:   []string{namesFact(role)},
 		Compare: Includes,
@@ -225,13 +232,18 @@ func perJointRules(quantity string, kind finding.Kind, values map[string]float64
 }
 
 func (e Expectation) sameContractRule(remedy string) Rule {
+	want := []string{contract.Fingerprint(e.contract)}
+	if e.replaces != "" {
+		want = append(want, e.replaces)
+	}
 	return Rule{
 		Facts:   []string{FingerprintKey},
 		Compare: OneOf,
-		Want:    []string{contract.Fingerprint(e.contract)},
+		Want:    want,
 		Kind:    finding.MetadataGap,
 		Message: "the model is stamped with another contract, whose fingerprint is ${found}",
-		Hint:    message("weights belong to one contract. If that one was wrong, %s", remedy),
+		Hint: message("lockstep stamp takes a new contract only if the network cannot feel the change. "+
+			"If the old one was wrong, %s", remedy),
 	}
 }
 

@@ -51,7 +51,7 @@ func networkFacts(model *onnxfile.Model) []fact {
 
 func stampFacts(model *onnxfile.Model) []fact {
 	var facts []fact
-	for key, value := range entriesOf(model) {
+	for key, value := range Entries(model) {
 		if strings.HasPrefix(key, Prefix) {
 			facts = append(facts, fact{key, value, shorten(value)})
 		}
@@ -63,7 +63,7 @@ func tensorFacts(model *onnxfile.Model) []fact {
 	inputs := model.Inputs()
 	facts := slices.Concat(roleFacts("input", inputs), roleFacts("output", model.Outputs()))
 	for _, input := range inputs {
-		facts = append(facts, fact{inputFact, input.Name, fmt.Sprintf("%q %s", input.Name, shapeText(input.Shape))})
+		facts = append(facts, fact{inputFact, input.Name, fmt.Sprintf("%q %s", input.Name, ShapeText(input.Shape))})
 	}
 	return facts
 }
@@ -74,7 +74,7 @@ func roleFacts(role string, tensors []onnxfile.Tensor) []fact {
 	for name, tensor := range contract.ByName(tensors) {
 		facts = append(facts, fact{typeFact(role, name), tensor.Type, tensor.Type})
 		if tensor.Shape != nil {
-			shape := shapeText(tensor.Shape)
+			shape := ShapeText(tensor.Shape)
 			facts = append(facts, fact{shapeFact(role, tensor), shape, shape})
 		}
 	}
@@ -103,7 +103,8 @@ func rateFact(trainedHz *big.Rat) fact {
 // anyExtent stands for an extent that a model leaves open.
 const anyExtent = "any"
 
-func shapeText(shape []int64) string {
+// ShapeText words a tensor's shape.
+func ShapeText(shape []int64) string {
 	extents := make([]string, len(shape))
 	for i, extent := range shape {
 		extents[i] = anyExtent

@@ -107,11 +107,11 @@ func (e Expectation) examineJoined(model *onnxfile.Model, trainedHz *big.Rat) (t
 }
 
 // Join is Apply for a contract with several networks. models has a file for each, by the network's name.
-func Join(controller *lower.Controller, models map[string]*onnxfile.Model, trainedHz *big.Rat) (Stamped, error) {
+func Join(controller *lower.Controller, models map[string]*onnxfile.Model, options Options) (Stamped, error) {
 	e := Expect(controller)
 	parts := lists.Map(e.Networks, func(name string) onnxfile.Part { return e.part(name, models[name]) })
 	tried, findings := e.examineParts(parts)
-	findings = append(findings, e.check(e.rateRules(), []fact{rateFact(trainedHz)}, "")...)
+	findings = append(findings, e.check(e.rateRules(), []fact{rateFact(options.TrainedHz)}, "")...)
 	if findings != nil {
 		return Stamped{}, findings
 	}
@@ -122,7 +122,7 @@ func Join(controller *lower.Controller, models map[string]*onnxfile.Model, train
 	if err := e.checkConverted(parts, joined, tried.vectors); err != nil {
 		return Stamped{}, err
 	}
-	return tried.stamp(controller, joined)
+	return tried.stamp(controller, joined, options)
 }
 
 // checkConverted shows that each network which was moved to a later opset still gives the answers of its own file.
@@ -155,21 +155,4 @@ func (e Expectation) checkConverted(originals []onnxfile.Part, joined *onnxfile.
 		}
 	}
 	return nil
-}
-
-// NetworkHashes gives the hash of each network in a joined model, by its name. It is nil for any other file.
-func NetworkHashes(path string) map[string]string {
-	model, err := onnxfile.Read(path)
-	if err != nil || !model.IsJoined() {
-		return nil
-	}
-	parts, err := model.Split()
-	if err != nil {
-		return nil
-	}
-	hashes := map[string]string{}
-	for _, part := range parts {
-		hashes[part.Name] = part.Model.WeightsHash()
-	}
-	return hashes
 }

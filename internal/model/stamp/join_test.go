@@ -40,7 +40,7 @@ func TestEachNetworksMetadataIsCheckedAndKept(t *testing.T) {
 			}
 			models[name] = model
 		}
-		return stamp.Join(loaded.Controller, models, nil)
+		return stamp.Join(loaded.Controller, models, stamp.Options{})
 	}
 	_, err := join("40")
 	testkit.WantError(t, err, `as the network run: the model's metadata "kp" gives 40`)

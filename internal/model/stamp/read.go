@@ -15,11 +15,11 @@ func refuse(format string, args ...any) *finding.Finding {
 
 // Read returns the contract that a model carries, or the reason not to trust it.
 func Read(model *onnxfile.Model) (*pb.Contract, *finding.Finding) {
-	return vouchedFor(entriesOf(model), model.Path, model.WeightsHash())
+	return vouchedFor(Entries(model), model.Path, model.WeightsHash())
 }
 
-// entriesOf gives the last value of each key in a model's metadata.
-func entriesOf(model *onnxfile.Model) map[string]string {
+// Entries gives the last value of each key in a model's metadata.
+func Entries(model *onnxfile.Model) map[string]string {
 	entries := map[string]string{}
 	for _, entry := range model.Metadata {
 		entries[entry.Key] = entry.Value

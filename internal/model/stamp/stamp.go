@@ -17,26 +17,37 @@ type Stamped struct {
 	Untested error
 }
 
+// Options are what the user adds to a contract and a model.
+type Options struct {
+	// TrainedHz is the rate that the weights were trained at, or nil.
+	TrainedHz *big.Rat
+	Notes     map[string]string
+	// Replaces is the fingerprint of another contract that the model may be stamped with already. The caller has
+	// shown that the network cannot feel how the two differ.
+	Replaces string
+}
+
 // Apply returns the model with the contract in its metadata, or a finding.List of the ways in which the two disagree.
-// trainedHz is the rate that the user says the weights were trained at, or nil.
-func Apply(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (Stamped, error) {
-	tried, err := examineWhole(controller, model, trainedHz)
+func Apply(controller *lower.Controller, model *onnxfile.Model, options Options) (Stamped, error) {
+	tried, err := examineWhole(controller, model, options)
 	if err != nil {
 		return Stamped{}, err
 	}
-	return tried.stamp(controller, model)
+	return tried.stamp(controller, model, options)
 }
 
 // stamp writes the contract and the trial's answers into a model that has passed.
-func (t trial) stamp(controller *lower.Controller, model *onnxfile.Model) (stamped Stamped, err error) {
+func (t trial) stamp(controller *lower.Controller, model *onnxfile.Model, options Options) (stamped Stamped, err error) {
 	entries, err := Metadata(controller)
 	if err != nil {
 		return stamped, err
 	}
+	hash := model.WeightsHash()
+	entries = append(options.NoteEntries(Entries(model), hash), entries...)
 	// Earlier answers may be from another executor, and then they are the better check.
 	vectors, _ := model.Lookup(VectorsKey)
 	stampedHash, _ := model.Lookup(WeightsKey)
-	if vectors == "" || stampedHash != model.WeightsHash() {
+	if vectors == "" || stampedHash != hash {
 		vectors = t.text()
 		stamped.Untested = t.untested
 	}
@@ -57,18 +68,19 @@ func Write(model *onnxfile.Model, entries []onnxfile.Entry) ([]byte, error) {
 }
 
 // Check gives the refusals of Apply.
-func Check(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) error {
-	_, err := examineWhole(controller, model, trainedHz)
+func Check(controller *lower.Controller, model *onnxfile.Model, options Options) error {
+	_, err := examineWhole(controller, model, options)
 	return err
 }
 
 // examineWhole applies every rule to a model of one network, or to a joined one.
-func examineWhole(controller *lower.Controller, model *onnxfile.Model, trainedHz *big.Rat) (trial, error) {
+func examineWhole(controller *lower.Controller, model *onnxfile.Model, options Options) (trial, error) {
 	expected := Expect(controller)
+	expected.replaces = options.Replaces
 	if expected.Networks != nil {
-		return expected.examineJoined(model, trainedHz)
+		return expected.examineJoined(model, options.TrainedHz)
 	}
-	tried, findings := expected.examine(model, expected.rateRules(), []fact{rateFact(trainedHz)})
+	tried, findings := expected.examine(model, expected.rateRules(), []fact{rateFact(options.TrainedHz)})
 	return tried, findings.Err()
 }
 

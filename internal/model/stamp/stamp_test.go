@@ -26,7 +26,7 @@ func apply(loaded *load.Loaded, data []byte, trainedHz *big.Rat) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	stamped, err := stamp.Apply(loaded.Controller, model, trainedHz)
+	stamped, err := stamp.Apply(loaded.Controller, model, stamp.Options{TrainedHz: trainedHz})
 	return stamped.File, err
 }
 
@@ -156,7 +156,7 @@ func TestNetworksThatDoNotFitOrGiveNoFiniteAnswer(t *testing.T) {
 		model, err := onnxfile.Parse(a.model)
 		testkit.Must(t, err)
 		if a.want != "" {
-			_, err = bake.Model(starter.Controller, model, lower.Caller{Joints: starter.Contract.PolicyJoints}, nil)
+			_, err = bake.Model(starter.Controller, model, lower.Caller{Joints: starter.Contract.PolicyJoints}, stamp.Options{})
 			testkit.WantError(t, err, a.want)
 		}
 	}

@@ -120,7 +120,11 @@ func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers b
 			j.Command.Kp, j.Command.Kd = cmp.Or(j.Command.Kp, own.Command.Kp), cmp.Or(j.Command.Kd, own.Command.Kd)
 		}
 	}
-	isMild := func(f *finding.Finding) bool { return !diff.AtLeast(f.Class, diff.Behavior) }
+	isMild := func(f *finding.Finding) bool {
+		// The network does feel the limits and the bodies that it is trained with.
+		isOtherRobot := f.Class == diff.Restamp && (f.Kind == finding.Clip || f.Kind == finding.Frame)
+		return !diff.AtLeast(f.Class, diff.Behavior) && !isOtherRobot
+	}
 	differences := slices.DeleteFunc(diff.Compare(stated, live), isMild)
 	if len(differences) == 0 {
 		return nil, nil

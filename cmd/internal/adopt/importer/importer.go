@@ -20,6 +20,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitreegym"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitreelab"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/urdf"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
@@ -30,6 +31,8 @@ type Result struct {
 	*cuewrite.File
 	Format  string
 	IsRobot bool
+	// UnnamedTensors tells that the tensors have the usual names, as the source gives none.
+	UnnamedTensors bool
 	// Inputs lists every file that was read.
 	Inputs []string
 }
@@ -44,6 +47,8 @@ type Options struct {
 	Joints []string
 	// Units are those of a LeRobot dataset, such as "degrees" and "gripper=0..100".
 	Units []string
+	// WhereTheyApply ignores an option that the source has no use for, as it may be meant for another.
+	WhereTheyApply bool
 }
 
 // FileOrder is the value of Options.Joints that takes the joints in the order of the robot's file.
@@ -68,7 +73,7 @@ func Import(path string, options Options) (*Result, error) {
 	var read func(string, *draft.Contract) error
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".urdf", ".xml", ".mjcf":
-		if options.Robot != "" || len(options.Joints)+len(options.Units) > 0 {
+		if !options.WhereTheyApply && (options.Robot != "" || len(options.Joints)+len(options.Units) > 0) {
 			return nil, fmt.Errorf("%s is a robot itself, so --robot, --joints and --units have no use", path)
 		}
 		return r, r.importRobot(path, name)
@@ -90,16 +95,18 @@ func Import(path string, options Options) (*Result, error) {
 	if err := read(path, c); err != nil {
 		return nil, err
 	}
-	if len(options.Units) > 0 && r.Format != leRobot {
+	if len(options.Units) > 0 && r.Format != leRobot && !options.WhereTheyApply {
 		return nil, fmt.Errorf("%s is in radians, so --units has no use", path)
 	}
-	if len(options.Joints) > 0 && !slices.Contains([]string{leRobot, leappName, unitreeLab, unitreeGym}, r.Format) {
+	mayNumberJoints := slices.Contains([]string{leRobot, leappName, unitreeLab, unitreeGym}, r.Format)
+	if len(options.Joints) > 0 && !mayNumberJoints && !options.WhereTheyApply {
 		return nil, fmt.Errorf("%s names its joints, so --joints has no use", path)
 	}
 	origin := filepath.Base(path)
 	if options.Robot != "" {
 		origin += " and " + filepath.Base(options.Robot)
 	}
+	r.UnnamedTensors = c.UnnamedTensors
 	r.File, err = c.File(name, command, r.origin(origin))
 	return r, err
 }
@@ -225,6 +232,12 @@ func (r *Result) readLeRobot(path string, stated []string, c *draft.Contract) er
 	r.Format = leRobot
 	r.Inputs = append(r.Inputs, others...)
 	return err
+}
+
+// ReadsMetadata reports whether a model has the metadata of an exporter that Import knows.
+func ReadsMetadata(model *onnxfile.Model) bool {
+	metadata := source.Metadata(model)
+	return beyondmimic.Matches(metadata) || holosoma.Matches(metadata)
 }
 
 func (r *Result) readMetadata(path string, c *draft.Contract) error {

@@ -201,11 +201,6 @@ func (d *differ) drivenJoints(remapped bool) {
 	}
 }
 
-func (s *side) clipsToLimits(joint *pb.DrivenJoint) bool {
-	limits := s.loaded.Contract.Robot.Joints[s.places[joint.Name]].Limits
-	return limits != nil && joint.TargetClip != nil && contract.Digest(joint.TargetClip) == contract.Digest(limits)
-}
-
 // jointChange words what becomes of one joint's value in some field.
 type jointChange struct{ joint, text string }
 
@@ -243,7 +238,7 @@ func (d *differ) follows(a, b *pb.DrivenJoint) bool {
 			continue
 		}
 		// A gain's last digits do not account for more of the scale.
-		if (shifts{gain}).rounded() && !scale.within(0.02) || (shifts{gain}).negligible() && !scale.within(1e-5) {
+		if (shifts{gain}).rounded() && !scale.within(0.02) {
 			continue
 		}
 		follows = true

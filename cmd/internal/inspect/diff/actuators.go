@@ -27,13 +27,17 @@ func (d *differ) actuators() {
 	})
 	d.report(d.gain("kp", "Kp", "stiffer", "softer"), kp)
 	d.report(d.gain("kd", "Kd", "more damping", "less damping"), kd)
-	d.report(d.gain("effort", "torque limit", "stronger", "weaker"), effort)
+	d.report(d.torqueLimit(), effort)
 	for _, c := range d.report(perJoint{"actuators.q0", "q0", finding.DefaultPose, Behavior, d.poseEffect}, q0) {
 		// A pose of all zeros may be a default that took over.
 		if q0.all(func(s shift) bool { return s.new == 0 }) {
 			c.alternatives = []finding.Kind{finding.MetadataGap}
 		}
 	}
+}
+
+func (d *differ) torqueLimit() perJoint {
+	return d.gain("effort", "torque limit", "stronger", "weaker")
 }
 
 // gain describes a gain or the torque limit. more and less say what a larger and a smaller one do.

@@ -19,6 +19,9 @@ func (d *differ) declarations() {
 		removed: slices.Concat(values.removed, state.removed, constants.removed),
 		added:   slices.Concat(values.added, state.added, constants.added),
 	}
+	if d.eitherIsUncompiled() {
+		return
+	}
 	if d.formulas == nil && all.any() {
 		d.add(finding.Changed, Behavior, at(""), "", "the contract %s, and %s", all, unknownEffect)
 	} else if len(all.removed) > 0 && len(all.added) > 0 {
@@ -49,7 +52,7 @@ func (d *differ) kindOfName(name string) finding.Kind {
 
 func (d *differ) signals() {
 	signals := paired(d.old.Signals, d.new.Signals, (*pb.Signal).GetName, d.signal)
-	if !signals.any() {
+	if !signals.any() || d.eitherIsUncompiled() {
 		return
 	}
 	text := "the caller's list of signals " + signals.String()

@@ -55,8 +55,7 @@ func (d *differ) normalization() {
 func (d *differ) statistics(p place, older, newer []*pb.Statistics, effect string) {
 	var list shifts
 	kindChanges := false
-	joint := func(s *pb.Statistics) string { return d.newName(s.Name) }
-	joints := paired(older, newer, joint, func(a, b *pb.Statistics) {
+	joints := paired(older, newer, (*pb.Statistics).GetName, func(a, b *pb.Statistics) {
 		if (a.Range == nil) != (b.Range == nil) {
 			kindChanges = true
 			return

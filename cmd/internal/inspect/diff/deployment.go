@@ -3,11 +3,14 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/load"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -19,6 +22,23 @@ func (d *differ) deployment() {
 	d.motorOrder()
 	d.motors()
 	d.mounts()
+}
+
+// leftToContract words a setting that a deployment file does not state.
+const leftToContract = "the contract's"
+
+// deploymentFiles compares two, each of which is taken to go with the same contract.
+func (d *differ) deploymentFiles() {
+	d.deployment()
+	d.guards()
+	removed, _, _ := compareNames(d.old.loaded.Fragment.Removed, d.new.loaded.Fragment.Removed)
+	for _, path := range slices.Concat(removed.removed, removed.added) {
+		// Without the stop there are no guards, which has its own finding.
+		if path != "deployment.stop" {
+			d.add(finding.Changed, Setup, at(path), "", "%s is %s null, which drops the contract's",
+				strings.TrimPrefix(path, "deployment."), comesOrGoes(slices.Contains(removed.added, path)))
+		}
+	}
 }
 
 func (d *differ) motorOrder() {
@@ -67,7 +87,10 @@ func (d *differ) motors() {
 func (d *differ) deployedGain(field, name string, list shifts) {
 	var changed shifts
 	for _, s := range list {
-		if contract.SameNumber(s.old, s.new) {
+		if d.eitherHoldsOnly(load.DeploymentSection) && math.IsNaN(s.old+s.new) {
+			d.add(finding.Gains, Setup, at(finding.Item(field, s.name)), s.name,
+				"%s %s", name, strings.Replace(s.text(), "unknown", leftToContract, 1))
+		} else if contract.SameNumber(s.old, s.new) {
 			d.add(finding.Gains, Setup, at(field), s.name,
 				"this robot keeps its %s, which departs from training on one side only", name)
 		} else {

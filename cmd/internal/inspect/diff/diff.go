@@ -4,6 +4,10 @@
 // A field whose change needs only its two values and a sentence declares that rule in schema/*.proto.
 // The code here is for the others: lists that go by name, formulas, and fields that change together, where one
 // cause should give one finding. A change that no rule covers is still reported, as having an unknown effect.
+//
+// The work has three steps, each on copies of the contracts. First, whatever either side leaves unknown is taken out
+// of both, and listed as a gap. Next, each change that the network cannot feel is applied to the old contract: if
+// that gives the new fingerprint, a stamped model may take the new contract. The rules then compare what is left.
 package diff
 
 import (
@@ -21,17 +25,18 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// The classes of change. The first three are changes of the policy, and so of its fingerprint.
+// The classes of change. All but Setup and Training are changes of the policy, and so of its fingerprint.
 const (
 	Weights  = "weights"
 	Behavior = "behavior"
 	Callers  = "callers"
 	Setup    = "setup"
+	Restamp  = "restamp"
 	Training = "training"
 )
 
 // Classes lists them from the gravest.
-var Classes = []string{Weights, Behavior, Callers, Setup, Training}
+var Classes = []string{Weights, Behavior, Callers, Setup, Restamp, Training}
 
 func graverFirst(a, b string) int { return slices.Index(Classes, a) - slices.Index(Classes, b) }
 
@@ -51,11 +56,13 @@ type side struct {
 	// terms holds what lowering found of each term of the copy.
 	terms  map[*pb.Term]*lower.Term
 	joints map[string]*pb.Joint
-	places map[string]int
+	unknown
 }
 
-func newSide(loaded *load.Loaded) *side {
+func newSide(source *Source) *side {
+	loaded := source.Contract
 	s := &side{Contract: proto.CloneOf(loaded.Contract), loaded: loaded, terms: map[*pb.Term]*lower.Term{}}
+	s.unknown = unknownOf(source)
 	for i, input := range s.Inputs {
 		for j, term := range input.Terms {
 			s.terms[term] = loaded.Inputs[i].Terms[j]
@@ -67,7 +74,6 @@ func newSide(loaded *load.Loaded) *side {
 
 func (s *side) index() {
 	s.joints = contract.ByName(s.Robot.Joints)
-	s.places = contract.Positions(contract.Names(s.Robot.Joints))
 }
 
 // place is a field's path in the old contract and in the new.
@@ -105,29 +111,69 @@ type differ struct {
 	// phrases counts the words in the names of the new robot's joints.
 	phrases map[string]int
 	// renamed gives the new names of old joints.
-	renamed map[string]string
+	renamed renaming
+	// permuted gathers the per-joint numbers whose values have only changed places, by their class.
+	permuted map[string]*permutedNumbers
+	gaps     []Gap
 }
 
-// Compare lists the changes, gravest first.
+// Compare lists the changes between two contracts, gravest first.
 func Compare(older, newer *load.Loaded) finding.List {
-	d := &differ{
+	findings, _ := compare(&Source{Contract: older}, &Source{Contract: newer})
+	return findings
+}
+
+// IsUnfelt reports whether the weights of one contract serve another, because the network cannot feel how they differ.
+func IsUnfelt(older, newer *load.Loaded) bool {
+	d := newDiffer(&Source{Contract: older}, &Source{Contract: newer})
+	d.applyUnfelt()
+	return contract.Fingerprint(d.old.Contract) == contract.Fingerprint(d.new.Contract)
+}
+
+func newDiffer(older, newer *Source) *differ {
+	return &differ{
 		old:       newSide(older),
 		new:       newSide(newer),
 		joined:    map[[3]string]*change{},
 		constants: map[string]bool{},
 		derived:   map[string]string{},
-		renamed:   map[string]string{},
+		renamed:   renaming{},
+		permuted:  map[string]*permutedNumbers{},
 	}
-	d.renames()
-	d.clocks = clockNames(d.old)
+}
+
+func compare(older, newer *Source) (finding.List, []Gap) {
+	d := newDiffer(older, newer)
 	d.phrases = countPhrases(contract.Names(d.new.Robot.Joints))
+	d.listGaps()
+	switch {
+	case d.eitherHoldsOnly(load.DeploymentSection):
+		d.deploymentFiles()
+	case d.eitherHoldsOnly(load.RobotSection):
+		d.shareUnknown()
+		d.robotsAlone()
+	default:
+		d.shareUnknown()
+		d.contracts()
+	}
+	slices.SortStableFunc(d.changes, func(a, b *change) int { return graverFirst(a.class, b.class) })
+	return lists.Map(d.changes, d.finding), d.gaps
+}
+
+func (d *differ) contracts() {
+	d.applyUnfelt()
+	policyDiffers := contract.Fingerprint(d.old.Contract) != contract.Fingerprint(d.new.Contract)
+	setupDiffers := contract.DeploymentFingerprint(d.old.Contract) != contract.DeploymentFingerprint(d.new.Contract)
+	d.renameJointsByPlace()
+	d.clocks = clockNames(d.old)
 	for _, constant := range slices.Concat(d.old.Constants, d.new.Constants) {
 		d.constants[constant.Name] = true
 	}
 	d.sections()
-	d.fingerprints(older.Contract, newer.Contract)
-	slices.SortStableFunc(d.changes, func(a, b *change) int { return graverFirst(a.class, b.class) })
-	return lists.Map(d.changes, d.finding)
+	// A stand-in has no meaning, and yet is in the fingerprint.
+	if !d.old.isPartial && !d.new.isPartial {
+		d.accountFor(policyDiffers, setupDiffers)
+	}
 }
 
 // sections compares the parts of the contracts. The order matters, as a rule may leave out what
@@ -158,15 +204,15 @@ func (d *differ) sections() {
 	).rest()
 }
 
-// fingerprints reports a change of either fingerprint that no rule has accounted for.
-func (d *differ) fingerprints(older, newer *pb.Contract) {
+// accountFor reports a change of either fingerprint that no rule has explained.
+func (d *differ) accountFor(policyDiffers, setupDiffers bool) {
 	const unexplained = "the %s's fingerprint changes, and no rule knows why: do not take it for safe"
 	policyExplained := slices.ContainsFunc(d.changes, func(c *change) bool { return AtLeast(c.class, Callers) })
-	if contract.Fingerprint(older) != contract.Fingerprint(newer) && !policyExplained {
+	if policyDiffers && !policyExplained {
 		d.add(finding.Changed, Behavior, at(""), "", unexplained, "policy")
 	}
 	setupExplained := slices.ContainsFunc(d.changes, func(c *change) bool { return Fails(c.class, Behavior) })
-	if contract.DeploymentFingerprint(older) != contract.DeploymentFingerprint(newer) && !setupExplained {
+	if setupDiffers && !setupExplained {
 		d.add(finding.Changed, Setup, at("deployment"), "", unexplained, "deployment")
 	}
 }
@@ -199,7 +245,11 @@ func Fails(class, failOn string) bool {
 	return AtLeast(class, failOn) || class == Setup && AtLeast(Behavior, failOn)
 }
 
+// add reports a change, unless either side does not know the field.
 func (d *differ) add(kind finding.Kind, class string, p place, subject, format string, args ...any) *change {
+	if d.old.lacks(p.old, class) || d.new.lacks(p.new, class) {
+		return &change{}
+	}
 	key := [3]string{string(kind), class, fmt.Sprintf(format, args...)}
 	c := d.joined[key]
 	if c == nil {

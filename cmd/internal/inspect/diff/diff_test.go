@@ -101,9 +101,15 @@ func leaves(message protoreflect.Message, outer pb.Role) (all []leaf) {
 	return all
 }
 
+func report(t *testing.T, older, newer *load.Loaded) *diff.Report {
+	r, err := diff.NewReport(&diff.Source{Contract: older}, &diff.Source{Contract: newer})
+	testkit.Must(t, err)
+	return r
+}
+
 func classes(findings finding.List) (policy, setup, training bool) {
 	for _, f := range findings {
-		policy, setup, training = policy || diff.AtLeast(f.Class, diff.Callers), setup || f.Class == diff.Setup, training || f.Class == diff.Training
+		policy, setup, training = policy || diff.AtLeast(f.Class, diff.Callers) || f.Class == diff.Restamp, setup || f.Class == diff.Setup, training || f.Class == diff.Training
 	}
 	return policy, setup, training
 }
@@ -141,7 +147,9 @@ func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 				all[i].role == pb.Role_DEPLOYMENT && !setup || all[i].role == pb.Role_TRAINING && !training || all[i].role == pb.Role_DESCRIPTIVE && len(findings) > 0 {
 				t.Errorf("%s, %s: %v", name, all[i].field.FullName(), findings)
 			}
-			reachesRobot := policy || all[i].role == pb.Role_DEPLOYMENT
+			// What the network cannot feel passes that check, and may be stamped again.
+			isUnfelt := diff.IsUnfelt(original, changed)
+			reachesRobot := !isUnfelt || setup
 			if report := (&diff.Report{Findings: findings}); report.Fails(diff.Callers) != reachesRobot {
 				t.Errorf("%s, %s: the check for CI misjudges %v", name, all[i].field.FullName(), findings)
 			}
@@ -253,7 +261,7 @@ func TestWhatIsRenamedIsStillCompared(t *testing.T) {
 	gym := testkit.ReadFile(t, testkit.Path("contracts", "unitree_gym_g1.cue"))
 	for want, texts := range map[string][2]string{
 		"term-set":       {testkit.Starter(t), testkit.Starter(t, "_knee", "_kn")},
-		"term-set gains": {testkit.Starter(t), testkit.Starter(t, "_knee", "_kn", ": 150", ": 15")},
+		"gains term-set": {testkit.Starter(t), testkit.Starter(t, "_knee", "_kn", ": 150", ": 15")},
 		"changed":        {gym, strings.ReplaceAll(gym, "gait_time", "clock")},
 		"phase changed":  {gym, strings.NewReplacer("gait_time", "clock", "before_read", "after_read").Replace(gym)},
 	} {
@@ -266,7 +274,7 @@ func TestWhatIsRenamedIsStillCompared(t *testing.T) {
 
 func TestUsersTextStaysTextInMarkdown(t *testing.T) {
 	renamed := testkit.LoadText(t, testkit.Starter(t, "inputs: obs", `inputs: "a|<b>\n[c](http://d) @e"`))
-	text := diff.NewReport(testkit.LoadText(t, testkit.Starter(t)), renamed).Markdown()
+	text := report(t, testkit.LoadText(t, testkit.Starter(t)), renamed).Markdown()
 	if !strings.Contains(text, "a&#124;&#60;b&#62; &#91;c&#93;(http&#58;//d) &#64;e") {
 		t.Error(text)
 	}

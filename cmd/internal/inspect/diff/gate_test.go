@@ -31,13 +31,13 @@ func TestAnyChangeOfASetUpFailsEveryCheckButThatOfTheWeights(t *testing.T) {
 		edits = append(edits, [2]string{lastField, lastField + ", deployment: " + setting})
 	}
 	for _, edit := range edits {
-		report := diff.NewReport(original, testkit.LoadText(t, strings.Replace(text, edit[0], edit[1], 1)))
-		failed := slices.DeleteFunc(append(slices.Clone(diff.Classes), "none"), func(class string) bool { return !report.Fails(class) })
-		if got := strings.Join(failed, " "); got != "behavior callers setup training" {
+		changes := report(t, original, testkit.LoadText(t, strings.Replace(text, edit[0], edit[1], 1)))
+		failed := slices.DeleteFunc(append(slices.Clone(diff.Classes), "none"), func(class string) bool { return !changes.Fails(class) })
+		if got := strings.Join(failed, " "); got != "behavior callers setup restamp training" {
 			t.Errorf("%s fails %q", edit[1], got)
 		}
 	}
-	if diff.NewReport(original, testkit.LoadText(t, strings.Replace(text, lastField, "training: gamma: 0.9", 1))).Fails(diff.Callers) {
+	if report(t, original, testkit.LoadText(t, strings.Replace(text, lastField, "training: gamma: 0.9", 1))).Fails(diff.Callers) {
 		t.Error("a change to training alone fails the check for CI")
 	}
 }

@@ -78,11 +78,11 @@ func (d *differ) guardedJoint(a, b *pb.GuardedJoint) {
 	p := at("deployment.stop")
 	if differs(a, b, "stop") || differs(a, b, "kd") {
 		d.add(finding.Changed, Setup, p, b.Name,
-			"the stop goes from %s to %s", contract.StopText(a), contract.StopText(b))
+			"the stop goes from %s to %s", stopText(a), stopText(b))
 	}
 	// A margin also follows the joint's mode and limits, whose changes have their own findings.
 	was, is := d.old.joints[a.Name], d.new.joints[b.Name]
-	if differs(a, b, "margin") && !differs(was, is, "mode") && !differs(was, is, "limits") {
+	if !differs(was, is, "mode") && !differs(was, is, "limits") {
 		d.limit("margin", b.Name, marginOf(a), marginOf(b))
 	}
 	d.fields(a, b, p, b.Name).except("stop", "kd", "margin").rest()
@@ -93,4 +93,17 @@ func marginOf(joint *pb.GuardedJoint) float64 {
 		return none
 	}
 	return *joint.Margin
+}
+
+// stopText also words what a deployment file leaves to the contract.
+func stopText(joint *pb.GuardedJoint) string {
+	switch {
+	case joint.Stop == pb.GuardedJoint_STOP_UNSTATED && joint.Kd == 0:
+		return leftToContract
+	case joint.Stop == pb.GuardedJoint_STOP_UNSTATED:
+		return leftToContract + " with Kd " + number(joint.Kd)
+	case joint.Stop == pb.GuardedJoint_DAMP && joint.Kd == 0:
+		return "damp with " + leftToContract + " Kd"
+	}
+	return contract.StopText(joint)
 }

@@ -56,14 +56,8 @@ func (d *differ) image(a, b *pb.Image) {
 
 // imageSteps reports the steps between those that both sides begin and end with.
 func (d *differ) imageSteps(a, b *pb.Image, p place) {
-	older, newer := a.Steps, b.Steps
-	same := func(i, j int) bool { return contract.Digest(older[i]) == contract.Digest(newer[j]) }
-	for min(len(older), len(newer)) > 0 && same(0, 0) {
-		older, newer = older[1:], newer[1:]
-	}
-	for min(len(older), len(newer)) > 0 && same(len(older)-1, len(newer)-1) {
-		older, newer = older[:len(older)-1], newer[:len(newer)-1]
-	}
+	same := func(a, b *pb.ImageStep) bool { return contract.Digest(a) == contract.Digest(b) }
+	_, older, newer := withoutSharedEnds(a.Steps, b.Steps, same)
 	kind := finding.PixelRange
 	if slices.ContainsFunc(slices.Concat(older, newer), contract.MovesPixels) {
 		kind = finding.ImageGeometry

@@ -28,8 +28,8 @@ func inputPlace(a, b *pb.Input) place {
 }
 
 // match gives, for each new term, the index of the old one that it continues, or -1.
-// Names only describe, so what a term computes counts first.
-func (d *differ) match(older, newer []*pb.Term) []int {
+// Names only describe, so what a term computes counts first. byPlace lets the place and the size count last.
+func (d *differ) match(older, newer []*pb.Term, byPlace bool) []int {
 	from := slices.Repeat([]int{-1}, len(newer))
 	taken := make([]bool, len(older))
 	for _, key := range []func(s *side, term *pb.Term, index int) string{
@@ -38,7 +38,12 @@ func (d *differ) match(older, newer []*pb.Term) []int {
 		func(_ *side, term *pb.Term, _ int) string { return term.Formula + "\n" + term.Name },
 		func(_ *side, term *pb.Term, _ int) string { return term.Formula },
 		func(_ *side, term *pb.Term, _ int) string { return term.Name },
-		func(s *side, term *pb.Term, index int) string { return fmt.Sprint(index, s.terms[term].Width) },
+		func(s *side, term *pb.Term, index int) string {
+			if s.terms[term].Width == 0 || !byPlace {
+				return fmt.Sprint(s == d.old) // which pairs nothing
+			}
+			return fmt.Sprint(index, s.terms[term].Width)
+		},
 	} {
 		free := map[string][]int{}
 		for i, term := range older {
@@ -61,7 +66,8 @@ func (d *differ) input(a, b *pb.Input) {
 	var terms unpaired
 	// kept holds the old index of each term that stays, in the new order.
 	var kept []int
-	for j, i := range d.match(a.Terms, b.Terms) {
+	oldHasMore, newHasMore := d.old.mayHaveMoreTerms(a), d.new.mayHaveMoreTerms(b)
+	for j, i := range d.match(a.Terms, b.Terms, !oldHasMore && !newHasMore) {
 		if i < 0 {
 			terms.added = append(terms.added, b.Terms[j].Name)
 			continue
@@ -74,6 +80,13 @@ func (d *differ) input(a, b *pb.Input) {
 		if _, found := slices.BinarySearch(inOrder, i); !found {
 			terms.removed = append(terms.removed, term.Name)
 		}
+	}
+	// A term that only one side describes may be one that the other does not.
+	if oldHasMore {
+		terms.added = nil
+	}
+	if newHasMore {
+		terms.removed = nil
 	}
 	if terms.any() {
 		d.termSet(a, b, terms)
@@ -92,12 +105,13 @@ func (d *differ) input(a, b *pb.Input) {
 			b.Name, few(now), few(before))
 	}
 	// With a single step there is no layout of steps.
-	if len(d.old.FutureSteps) != len(d.new.FutureSteps) && (a.StepLayout == 0 || b.StepLayout == 0) {
+	mayHaveOneStep := len(d.old.FutureSteps) != len(d.new.FutureSteps) || d.eitherIsUncompiled()
+	if mayHaveOneStep && (a.StepLayout == 0 || b.StepLayout == 0) {
 		a.StepLayout = b.StepLayout
 	}
 	d.fields(a, b, p, b.Name).except("name", "terms", "shape", "normalize").rest()
 	// Statistics for each element change with the tensor's size.
-	if !differs(a, b, "shape") || a.Normalize == nil || b.Normalize == nil {
+	if !differs(a, b, "shape") || d.eitherIsUncompiled() || a.Normalize == nil || b.Normalize == nil {
 		d.normalizer(p.field("normalize"), b.Name, a.Normalize, b.Normalize)
 	}
 }
@@ -106,7 +120,9 @@ func (d *differ) input(a, b *pb.Input) {
 func (d *differ) termSet(a, b *pb.Input, terms unpaired) {
 	c := d.add(finding.TermSet, Behavior, inputPlace(a, b).field("terms"), "", "%s %s", b.Name, terms)
 	d.noteFormulas(c)
-	if differs(a, b, "shape") {
+	if a.Shape == nil || b.Shape == nil {
+		c.class = classBySize(terms.removed != nil && terms.added != nil)
+	} else if differs(a, b, "shape") {
 		c.class = Weights
 		c.text += fmt.Sprintf(": %d values become %d", contract.Size(a.Shape), contract.Size(b.Shape))
 	}
@@ -122,7 +138,7 @@ func (d *differ) termSet(a, b *pb.Input, terms unpaired) {
 func (d *differ) shapes() {
 	explained := slices.ContainsFunc(d.changes, func(c *change) bool { return c.class == Weights })
 	paired(d.old.Inputs, d.new.Inputs, (*pb.Input).GetName, func(a, b *pb.Input) {
-		if differs(a, b, "shape") && (!explained || !d.resized(b)) {
+		if a.Shape != nil && b.Shape != nil && differs(a, b, "shape") && (!explained || !d.resized(b)) {
 			d.add(finding.TermSet, Weights, at(finding.Path("inputs", b.Name)+".shape"), b.Name,
 				"shape %v to %v: the old network does not take it", a.Shape, b.Shape)
 		}

@@ -46,9 +46,6 @@ func (list shifts) oneRatio() bool {
 	return list.all(func(s shift) bool { return s.new != 0 && near(s.ratio(), list[0].ratio()) })
 }
 
-// negligible reports whether float32 hardly tells the two sides apart.
-func (list shifts) negligible() bool { return list.within(1e-6) }
-
 func (list shifts) within(share float64) bool {
 	return list.all(func(s shift) bool { return math.Abs(s.new-s.old) <= share*math.Abs(s.old) })
 }
@@ -56,7 +53,7 @@ func (list shifts) within(share float64) bool {
 // rounded reports whether one side is the other with fewer decimals, and still much the same.
 // So 0.0014 and 0.001 do not count.
 func (list shifts) rounded() bool {
-	if list.negligible() {
+	if list.within(float32Share) {
 		return true
 	}
 	if !list.within(0.01) {
@@ -115,8 +112,8 @@ func (d *differ) report(q perJoint, list shifts) (made []*change) {
 		return nil
 	}
 	field := func(s shift) string { return finding.Item(q.field, s.name) }
-	if list.negligible() && q.class == Behavior {
-		d.lastDigits(at(field(list[0])), q.name, 0)
+	if q.kind != finding.Sign && list.isPermutation() && list.kind(q.kind) == q.kind {
+		d.permutation(q, list)
 		return nil
 	}
 	causes := [][]shift{list}

@@ -67,3 +67,15 @@ func orElse[T any](own, usual []T) []T {
 	}
 	return own
 }
+
+// withoutSharedEnds cuts off what two lists begin and end with. start counts the items that it took from the front.
+func withoutSharedEnds[T any](older, newer []T, same func(a, b T) bool) (start int, oldRest, newRest []T) {
+	for min(len(older), len(newer)) > 0 && same(older[0], newer[0]) {
+		older, newer = older[1:], newer[1:]
+		start++
+	}
+	for min(len(older), len(newer)) > 0 && same(older[len(older)-1], newer[len(newer)-1]) {
+		older, newer = older[:len(older)-1], newer[:len(newer)-1]
+	}
+	return start, older, newer
+}

@@ -2,13 +2,13 @@ package diff
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/load"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -24,8 +24,12 @@ func (d *differ) jointOrder() {
 		d.add(finding.TermSet, Weights, at("joints"), "",
 			"the policy %s: %d joints become %d", policy, len(d.old.PolicyJoints), len(d.new.PolicyJoints))
 	case robot.any():
+		where := ", outside the policy"
+		if d.eitherHoldsOnly(load.RobotSection) {
+			where = ""
+		}
 		d.add(finding.TermSet, Callers, at("robot.joints"), "",
-			"the robot %s, outside the policy: every per-joint array changes", robot)
+			"the robot %s%s: every per-joint array changes", robot, where)
 	}
 	if slices.Equal(oldOrder, newOrder) {
 		return
@@ -95,24 +99,13 @@ func turnedBy(a, b []float64) string {
 	return fmt.Sprintf("turned by %.3g°", spatial.Degrees(angleBetween(a, b)))
 }
 
-const stampAgain = "the fingerprint changes, so generate and stamp again"
-
-// lastDigits reports a value that two files only print differently.
-func (d *differ) lastDigits(p place, subject string, gap float64) bool {
-	const largest = 1e-5
-	if gap < largest {
-		d.add(finding.Precision, Callers, p, subject,
-			"only the last digits differ, too little to move the robot: %s", stampAgain)
-	}
-	return gap < largest
-}
-
 func (d *differ) robot() {
 	older, newer := d.old.Robot, d.new.Robot
 	d.fields(older, newer, at("robot"), "").except("joints", "bodies").first("anchor", "root").rest()
 	bodies := paired(older.Bodies, newer.Bodies, (*pb.Body).GetName, d.body)
 	if bodies.any() && len(d.cameOrWent) == 0 {
-		d.add(finding.Changed, Callers, at("robot.bodies"), "", "the robot's tree of bodies %s: %s", bodies, stampAgain)
+		d.add(finding.Changed, Callers, at("robot.bodies"), "",
+			"the robot's tree of bodies %s: poses may be computed through other bodies", bodies)
 	}
 	paired(older.Joints, newer.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
 		// A joint's body and axis come and go with the tree of bodies.
@@ -124,9 +117,28 @@ func (d *differ) robot() {
 	})
 }
 
+// robotsAlone compares the robots, where a side has nothing else. Which parts a policy reads is then not known.
+func (d *differ) robotsAlone() {
+	d.old.PolicyJoints, d.new.PolicyJoints = nil, nil
+	d.roundings()
+	d.jointOrder()
+	if !d.bothHoldOnly(load.RobotSection) {
+		d.old.Robot.Anchor = d.new.Robot.Anchor
+	}
+	d.robot()
+	var effort shifts
+	paired(d.old.Robot.Joints, d.new.Robot.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
+		effort.note(b.Name, known(a.Effort), known(b.Effort))
+	})
+	d.report(d.torqueLimit(), effort)
+	if d.bothHoldOnly(load.RobotSection) {
+		d.deployment()
+	}
+}
+
 func (d *differ) body(a, b *pb.Body) {
 	p := at(finding.Path("robot.bodies", b.Name))
-	if differs(a, b, "quat_wxyz") && !d.lastDigits(p, b.Name, angleBetween(a.QuatWxyz, b.QuatWxyz)) {
+	if differs(a, b, "quat_wxyz") {
 		d.add(finding.Frame, Behavior, p, b.Name,
 			"%s in its parent: poses that are computed through it change", turnedBy(a.QuatWxyz, b.QuatWxyz))
 	}
@@ -137,13 +149,6 @@ func (d *differ) joint(a, b *pb.Joint) {
 	p := at(finding.Path("robot.joints", b.Name))
 	if (a.Limits == nil) != (b.Limits == nil) {
 		d.add(finding.MetadataGap, Callers, p.field("limits"), b.Name, "the limits are known on one side only")
-		a.Limits = b.Limits
-	}
-	oldLow, oldHigh := contract.Bounds(a.Limits)
-	low, high := contract.Bounds(b.Limits)
-	// In a narrow range, a small gap is a large share.
-	gap := max(math.Abs(low-oldLow), math.Abs(high-oldHigh)) / min(1, oldHigh-oldLow, high-low)
-	if differs(a, b, "limits") && d.lastDigits(p, b.Name, gap) {
 		a.Limits = b.Limits
 	}
 	fields := d.fields(a, b, p, b.Name).except("q0", "q0_unknown", "kp", "kd", "effort", "mode", "command")

@@ -20,7 +20,7 @@ func (d *differ) term(a, b *pb.Term) {
 		if c.kind == finding.Changed {
 			c.kind = finding.TermSet
 		}
-		if older.Width != newer.Width && len(d.cameOrWent) == 0 {
+		if older.Width != newer.Width && older.Width*newer.Width > 0 && len(d.cameOrWent) == 0 {
 			c.class = Weights
 		}
 	}
@@ -131,13 +131,19 @@ func element[T any](values []T, index int, neutral T) T {
 
 // scaleAndClip compares element by element, and joints by name.
 func (d *differ) scaleAndClip(p place, a, b *pb.Term, older, newer *lower.Term) {
-	inOld := contract.Positions(lists.Map(older.Labels, d.newName))
+	// A term whose size is not known has one value for all of its elements, and so fits the other's.
+	if older.Width == 0 {
+		older = newer
+	} else if newer.Width == 0 {
+		newer = &lower.Term{Width: older.Width, PerJoint: older.PerJoint, Labels: lists.Map(older.Labels, d.renamed.of)}
+	}
+	inOld := contract.Positions(lists.Map(older.Labels, d.renamed.of))
 	clipPerElement := len(a.Clip) > 1 || len(b.Clip) > 1
 	var scales shifts
 	var clips []string
 	shared := 0
-	for j := range newer.Width {
-		i, ok := j, j < older.Width
+	for j := range max(1, newer.Width) {
+		i, ok := j, j < max(1, older.Width)
 		if older.PerJoint && newer.PerJoint {
 			i, ok = inOld[newer.Labels[j]]
 		}
@@ -177,6 +183,8 @@ func (d *differ) termScale(p place, a, b *pb.Term, scales shifts, shared int) {
 		effect = "the network sees only zeros"
 	case kind == finding.Sign:
 		effect = "the network sees it negated"
+	case scales.isPermutation():
+		effect = "a permutation of the old scales, as if they were in another order"
 	case a.Formula != b.Formula:
 		effect = "its formula changes too"
 	case scales.oneRatio() && scales[0].ratio() > 0:

@@ -17,8 +17,9 @@ type Sheet struct {
 	Contract              json.RawMessage    `json:"contract"`
 	Layout                map[string][]Block `json:"layout"`
 	// Networks lists the networks in the order that they run, if there are several.
-	Networks []string     `json:"networks,omitempty"`
-	Baked    *stamp.Baked `json:"baked,omitempty"`
+	Networks []string          `json:"networks,omitempty"`
+	Baked    *stamp.Baked      `json:"baked,omitempty"`
+	Notes    map[string]string `json:"notes,omitempty"`
 }
 
 // Block is a run of an input's elements: one row of one frame of one term.
@@ -43,6 +44,7 @@ func JSON(loaded *load.Loaded) (*Sheet, error) {
 		Contract:              whole,
 		Layout:                map[string][]Block{},
 		Baked:                 loaded.Baked,
+		Notes:                 loaded.Provenance,
 	}
 	if len(c.Networks) > 0 {
 		sheet.Networks = contract.Names(loaded.Program.Networks())

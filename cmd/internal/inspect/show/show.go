@@ -4,6 +4,8 @@ package show
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -25,6 +27,7 @@ func Text(loaded *load.Loaded, everyIndex bool) string {
 		Controller: loaded.Controller,
 		c:          loaded.Contract,
 		baked:      loaded.Baked,
+		provenance: loaded.Provenance,
 		everyIndex: everyIndex,
 		table:      tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0),
 	}
@@ -63,6 +66,7 @@ type sheet struct {
 	table      *tabwriter.Writer
 	everyIndex bool
 	baked      *stamp.Baked
+	provenance map[string]string
 }
 
 func (s *sheet) heading(format string, args ...any) {
@@ -105,6 +109,12 @@ func (s *sheet) identity() {
 	s.rowf("robot", "%s, %d joints, %s base %s", robot.Name, len(robot.Joints), base, robot.Root)
 	if robot.Anchor != "" {
 		s.row("anchor", robot.Anchor)
+	}
+	if s.provenance != nil {
+		s.heading("Notes")
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.provenance)) {
+		s.row(key, s.provenance[key])
 	}
 }
 

@@ -1,0 +1,151 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// applyUnfelt makes each change to the old contract that the network cannot feel, and reports it in the class Restamp.
+// Whether a stamped model takes a new contract rests on this: nothing here may change what a controller computes.
+func (d *differ) applyUnfelt() {
+	// What is read goes by the old names, and so must be found first.
+	felt := d.old.feltParts()
+	d.renameJointsByMotor()
+	d.renameBodies()
+	d.renameDeclarations()
+	d.roundings()
+	if d.old.loaded.Fragment != nil {
+		return // what is missing may read anything
+	}
+	paired(d.old.Robot.Joints, d.new.Robot.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
+		if !felt.limits[a] {
+			d.unreadLimits(a, b)
+		}
+		d.statedOnOneSide(a, b)
+	})
+	if !felt.anchor && d.old.Robot.Anchor != d.new.Robot.Anchor {
+		d.add(finding.Anchor, Restamp, at("robot.anchor"), "",
+			"anchor %s: nothing reads it", valuesText(d.old.Robot, d.new.Robot, "anchor"))
+		d.old.Robot.Anchor = d.new.Robot.Anchor
+	}
+	d.unreadBodies(felt.bodies)
+	if d.new.loaded.Fragment == nil {
+		d.rewrittenFormulas()
+	}
+}
+
+// feltParts are those of a robot's description that the controller, or the clip that it plays, depends on.
+type feltParts struct {
+	limits map[*pb.Joint]bool
+	bodies map[*pb.Body]bool
+	anchor bool
+}
+
+func (s *side) feltParts() feltParts {
+	isRead := func(property, name string) bool {
+		return s.loaded.RobotRead[lower.RobotPart{Property: property, Name: name}]
+	}
+	felt := feltParts{limits: map[*pb.Joint]bool{}, bodies: map[*pb.Body]bool{}}
+	driven := contract.ByName(s.Action.Joints)
+	for _, joint := range s.Robot.Joints {
+		rule := parse(driven[joint.Name].GetScaleRule())
+		felt.limits[joint] = isRead("lower", joint.Name) || isRead("upper", joint.Name) ||
+			rule.Mentions("lower") || rule.Mentions("upper") || s.clipsToLimits(driven[joint.Name])
+	}
+	for _, body := range s.Robot.Bodies {
+		felt.bodies[body] = isRead(lower.BodyPart, body.Name)
+	}
+	// A reference is aligned by its anchor, whose pose may be computed from the clip's joints.
+	needsAnchor := func(signal *pb.Signal) bool {
+		isOfReference := strings.HasPrefix(signal.Name, contract.RefPrefix) && signal.Type != pb.Signal_PER_JOINT
+		return isOfReference || s.Robot.Anchor != s.Robot.Root && signal.Frame != "" && signal.Frame == s.Robot.Anchor
+	}
+	felt.anchor = s.loaded.RobotRead[lower.AnchorPart] || slices.ContainsFunc(s.Signals, needsAnchor)
+	bodies := contract.ByName(s.Robot.Bodies)
+	for at := bodies[s.Robot.Anchor]; felt.anchor && at != nil; at = bodies[at.Parent] {
+		felt.bodies[at] = true
+	}
+	return felt
+}
+
+// clipsToLimits takes nil for a joint that the action does not drive.
+func (s *side) clipsToLimits(joint *pb.DrivenJoint) bool {
+	limits := s.joints[joint.GetName()].GetLimits()
+	return limits != nil && joint.TargetClip != nil && contract.Digest(joint.TargetClip) == contract.Digest(limits)
+}
+
+func (d *differ) unreadLimits(a, b *pb.Joint) {
+	if !differs(a, b, "limits") {
+		return
+	}
+	p := at(finding.Path("robot.joints", b.Name) + ".limits")
+	effect := "the controller does not read them"
+	if d.new.Deployment.Guards != nil {
+		effect = "only the guards read them"
+	}
+	if a.Limits == nil || b.Limits == nil {
+		d.add(finding.MetadataGap, Restamp, p, b.Name, "the limits are %s known: %s", comesOrGoes(b.Limits != nil), effect)
+	} else {
+		d.add(finding.Clip, Restamp, p, b.Name, "limits %s: %s", valuesText(a, b, "limits"), effect)
+	}
+	a.Limits = b.Limits
+}
+
+// statedOnOneSide takes over a torque limit or a default position that the other side does not know. No formula of
+// that side can read it, so any that does on this side is a change of its own.
+func (d *differ) statedOnOneSide(a, b *pb.Joint) {
+	if (a.Effort == nil) != (b.Effort == nil) {
+		p, change := at(finding.Item("actuators.effort", b.Name)), comesOrGoes(b.Effort != nil)
+		d.add(finding.MetadataGap, Restamp, p, b.Name, "the torque limit is %s known", change)
+		if d.old.guardsLimitTorque() && d.new.guardsLimitTorque() {
+			d.add(finding.Gains, Setup, p, b.Name, "the guards %s limit the torque", change)
+		}
+		a.Effort = b.Effort
+	}
+	if a.Q0Unknown != b.Q0Unknown {
+		d.add(finding.MetadataGap, Restamp, at(finding.Item("actuators.q0", b.Name)), b.Name,
+			"the default position is %s known", comesOrGoes(!b.Q0Unknown))
+		a.Q0, a.Q0Unknown = b.Q0, b.Q0Unknown
+	}
+}
+
+func (s *side) guardsLimitTorque() bool {
+	return s.Deployment.Guards != nil && !s.Deployment.Guards.DriversLimitTorque
+}
+
+// unreadBodies takes over the new tree of bodies, but for those that are felt and the joints that move them.
+func (d *differ) unreadBodies(felt map[*pb.Body]bool) {
+	older, newer := d.old.Robot, d.new.Robot
+	kept := slices.DeleteFunc(slices.Clone(older.Bodies), func(body *pb.Body) bool { return !felt[body] })
+	isFelt := contract.ByName(kept)
+	isRead := func(body *pb.Body) bool { return isFelt[body.Name] != nil }
+	oldRest := slices.DeleteFunc(slices.Clone(older.Bodies), isRead)
+	newRest := slices.DeleteFunc(slices.Clone(newer.Bodies), isRead)
+	const effect = "the old controller computes no pose through"
+	bodies := paired(oldRest, newRest, (*pb.Body).GetName, func(a, b *pb.Body) {
+		if contract.Digest(a) != contract.Digest(b) {
+			d.add(finding.Frame, Restamp, at(finding.Path("robot.bodies", b.Name)), b.Name, "placed otherwise: %s it", effect)
+		}
+	})
+	if bodies.any() {
+		d.add(finding.Changed, Restamp, at("robot.bodies"), "", "the robot's tree of bodies %s: %s them", bodies, effect)
+	}
+	older.Bodies = append(kept, newRest...)
+	sortByName(older.Bodies)
+	paired(older.Joints, newer.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
+		if isFelt[a.Body] != nil || isFelt[b.Body] != nil || !differs(a, b, "body") && !differs(a, b, "axis") {
+			return
+		}
+		// A joint's body and axis come and go with the tree.
+		if !bodies.any() || a.Body != "" && b.Body != "" {
+			d.add(finding.Frame, Restamp, at(finding.Path("robot.joints", b.Name)), b.Name,
+				"it has another body or axis: %s it", effect)
+		}
+		a.Body, a.Axis = b.Body, b.Axis
+	})
+}

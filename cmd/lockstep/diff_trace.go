@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
+	"github.com/lockstep/lockstep/cmd/internal/verify/impact"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/format/onnxfile"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/model/stamp"
+	"github.com/lockstep/lockstep/internal/runtime/network"
+)
+
+// measure adds to a comparison what the change does on the trace. If the two sides cannot both run on it, the
+// findings still stand, and the text says why there are no figures.
+func (job *diffJob) measure(older, newer *diff.Source, result *diffResult) error {
+	err := readTrace(job.command, job.trace, func(ticks *trace.Reader) (err error) {
+		weightsDiffer := result.WeightsDiffer != nil && *result.WeightsDiffer
+		if weightsDiffer && (networkOf(older) == nil || networkOf(newer) == nil) {
+			return notRunnable("the weights differ, and only ONNX that is not baked can be run")
+		}
+		result.Trace, err = job.runBoth(older, newer, ticks)
+		return err
+	})
+	if errors.Is(err, impact.ErrNeedsNetwork) {
+		err = notRunnable("%v. Give --model", err)
+	}
+	if misfit, isMisfit := errors.AsType[finding.List](err); isMisfit {
+		result.Omit("the commands, as " + job.copies.renamed(misfit[0].Message))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	outputs := "the recorded outputs"
+	if result.Trace.RanNetworks {
+		outputs = "each side's network"
+	}
+	heading := fmt.Sprintf("On the %s of %s, with %s", counted(result.Trace.Ticks, "tick"), job.trace, outputs)
+	result.Tables = append(result.Tables, diff.Table{Heading: heading, Rows: result.Trace.Rows()})
+	for _, omission := range result.Trace.NotCompared {
+		result.Omit(omission)
+	}
+	return nil
+}
+
+func notRunnable(format string, args ...any) error {
+	return finding.New(finding.MetadataGap, "", format, args...).Err()
+}
+
+// runBoth gives each side its own network, or else that of --model, or else the other side's.
+func (job *diffJob) runBoth(older, newer *diff.Source, ticks *trace.Reader) (_ *impact.Result, err error) {
+	var given *onnxfile.Model
+	if job.model != "" {
+		if given, err = onnxfile.Read(job.model); err != nil {
+			return nil, err
+		}
+	}
+	var sides []impact.Side
+	for _, source := range []*diff.Source{older, newer} {
+		if !source.IsWhole() {
+			return nil, notRunnable("%s is no whole contract", source.Path)
+		}
+		side := impact.Side{Controller: source.Contract.Controller}
+		if model := cmp.Or(networkOf(source), given, networkOf(older), networkOf(newer)); model != nil {
+			if side.Network, err = stamp.Network(side.Controller, model, network.Options{}); err != nil {
+				return nil, err
+			}
+			defer side.Network.Close()
+		}
+		sides = append(sides, side)
+	}
+	return impact.Measure(sides[0], sides[1], ticks.Header, ticks.Next)
+}
+
+// networkOf is nil unless a side is a model whose network can be run by itself.
+func networkOf(source *diff.Source) *onnxfile.Model {
+	if source.Model == nil || stamp.BakedAs(source.Model) != nil {
+		return nil
+	}
+	return source.Model
+}
