@@ -22,7 +22,7 @@ func (job *diffJob) measure(older, newer *diff.Source, result *diffResult) error
 		if weightsDiffer && (networkOf(older) == nil || networkOf(newer) == nil) {
 			return notRunnable("the weights differ, and only ONNX that is not baked can be run")
 		}
-		result.Trace, err = job.runBoth(older, newer, ticks)
+		result.Trace, err = job.runBoth(older, newer, !weightsDiffer, ticks)
 		return err
 	})
 	if errors.Is(err, impact.ErrNeedsNetwork) {
@@ -38,6 +38,9 @@ func (job *diffJob) measure(older, newer *diff.Source, result *diffResult) error
 	if result.Trace.RanNetworks {
 		outputs = "each side's network"
 	}
+	if result.Trace.OwnActions {
+		outputs += ", which sees its own earlier actions and so may drift"
+	}
 	heading := fmt.Sprintf("On the %s of %s, with %s", counted(result.Trace.Ticks, "tick"), job.trace, outputs)
 	result.Tables = append(result.Tables, diff.Table{Heading: heading, Rows: result.Trace.Rows()})
 	for _, omission := range result.Trace.NotCompared {
@@ -51,20 +54,26 @@ func notRunnable(format string, args ...any) error {
 }
 
 // runBoth gives each side its own network, or else that of --model, or else the other side's.
-func (job *diffJob) runBoth(older, newer *diff.Source, ticks *trace.Reader) (_ *impact.Result, err error) {
+func (job *diffJob) runBoth(
+	older, newer *diff.Source, sameWeights bool, ticks *trace.Reader,
+) (_ *impact.Result, err error) {
 	var given *onnxfile.Model
 	if job.model != "" {
 		if given, err = onnxfile.Read(job.model); err != nil {
 			return nil, err
 		}
 	}
-	var sides []impact.Side
 	for _, source := range []*diff.Source{older, newer} {
 		if !source.IsWhole() {
 			return nil, notRunnable("%s is no whole contract", source.Path)
 		}
+	}
+	// Few traces hold every image, so such a network runs only if it must.
+	runsNetworks := len(older.Contract.Contract.Cameras) == 0 || given != nil || !sameWeights
+	var sides []impact.Side
+	for _, source := range []*diff.Source{older, newer} {
 		side := impact.Side{Controller: source.Contract.Controller}
-		if model := cmp.Or(networkOf(source), given, networkOf(older), networkOf(newer)); model != nil {
+		if model := cmp.Or(networkOf(source), given, networkOf(older), networkOf(newer)); model != nil && runsNetworks {
 			if side.Network, err = stamp.Network(side.Controller, model, network.Options{}); err != nil {
 				return nil, err
 			}
@@ -72,7 +81,7 @@ func (job *diffJob) runBoth(older, newer *diff.Source, ticks *trace.Reader) (_ *
 		}
 		sides = append(sides, side)
 	}
-	return impact.Measure(sides[0], sides[1], ticks.Header, ticks.Next)
+	return impact.Measure(sides[0], sides[1], sameWeights, ticks)
 }
 
 // networkOf is nil unless a side is a model whose network can be run by itself.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,25 +13,52 @@ import (
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
-func TestTheTutorialWorksAsWritten(t *testing.T) {
-	dir, output, steps := t.TempDir(), "", 0
-	testkit.Must(t, os.WriteFile(filepath.Join(dir, "policy.onnx"), testkit.Model(t, testkit.StarterGraph(), nil), 0o600))
-	for _, match := range testkit.Step.FindAllStringSubmatch(testkit.ReadFile(t, testkit.Path("docs", "tutorial.md")), -1) {
+// follow does in a folder what a page says, and gives the number of steps.
+func follow(t *testing.T, page, dir string) (steps int) {
+	output := ""
+	for _, match := range testkit.Step.FindAllStringSubmatch(testkit.ReadFile(t, testkit.Path("docs", page)), -1) {
 		switch kind, text := match[1], match[2]; kind {
-		case "run":
+		case "run", "fails":
 			shell := exec.Command("sh", "-ec", text)
 			shell.Dir = dir
-			output = testkit.Output(t, shell)
+			shell.Env = append(os.Environ(), testkit.GitEnvironment...)
+			var stderr strings.Builder
+			shell.Stderr = &stderr
+			stdout, _ := shell.Output()
+			output = string(stdout)
+			if code := shell.ProcessState.ExitCode(); code > 1 || (code == 1) != (kind == "fails") {
+				t.Fatalf("%s exits with %d:\n%s%s", text, code, output, stderr.String())
+			}
 		case "output":
 			if !strings.Contains(output, text) {
-				t.Errorf("the tutorial shows:\n%s\nbut the output is:\n%s", text, output)
+				t.Errorf("%s shows:\n%s\nbut the output is:\n%s", page, text, output)
 			}
 		default:
 			testkit.Must(t, os.WriteFile(filepath.Join(dir, kind), []byte(text), 0o600))
 		}
 		steps++
 	}
-	if steps < 8 {
+	return steps
+}
+
+func TestTheTutorialWorksAsWritten(t *testing.T) {
+	dir := filepath.Dir(testkit.WriteFile(t, "policy.onnx", string(testkit.Model(t, testkit.StarterGraph(), nil))))
+	if steps := follow(t, "tutorial.md", dir); steps < 8 {
+		t.Errorf("only %d steps were found", steps)
+	}
+}
+
+func TestThePageOnAFamilyOfModelsWorksAsWritten(t *testing.T) {
+	testkit.NeedGit(t)
+	starter, dir := testkit.WriteFile(t, "walk.cue", testkit.Starter(t)), t.TempDir()
+	export := func(run uint64) string { return filepath.Join(dir, "exports", fmt.Sprintf("run%d.onnx", run)) }
+	testkit.Must(t, os.Mkdir(filepath.Dir(export(1)), 0o700))
+	for _, run := range []uint64{1, 2, 3} {
+		graph := testkit.SeededPerceptron(testkit.Load(t, starter), run, "Elu", 8)
+		testkit.Must(t, os.WriteFile(export(run), testkit.Model(t, graph, nil), 0o600))
+	}
+	testkit.Output(t, exec.Command("lockstep", "vectors", starter, "--model", export(1), "-o", filepath.Join(dir, "run.jsonl")))
+	if steps := follow(t, "family.md", dir); steps < 25 {
 		t.Errorf("only %d steps were found", steps)
 	}
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
 	"github.com/lockstep/lockstep/internal/base/finding"
@@ -18,35 +20,68 @@ func (job *modelJob) succeed(model *load.File) error {
 	if err != nil || earlier.Baked != nil {
 		return nil
 	}
+	changes := diff.Compare(earlier, job.Loaded)
 	fingerprint := contract.Fingerprint(earlier.Contract)
 	if fingerprint != contract.Fingerprint(job.Contract) {
 		if !diff.IsUnfelt(earlier, job.Loaded) {
-			return feltChanges(earlier, job.Loaded)
+			return feltChanges(earlier, changes)
+		}
+		if !job.hasDeploymentFile && slices.ContainsFunc(changes, changesHardware) {
+			return otherHardware(earlier, changes)
 		}
 		job.options.Replaces = fingerprint
 		job.remark += fmt.Sprintf("\nit had the fingerprint %s, and the network cannot feel the change. "+
 			"Generate its packages again", fingerprint)
+	}
+	for _, f := range changes {
+		if f.Class == diff.Setup && !job.hasDeploymentFile {
+			job.remark += "\nits set-up changes: " + f.Message
+		}
 	}
 	// The earlier stamp vouches for the rate that the weights were trained at.
 	job.options.TrainedHz = cmp.Or(job.options.TrainedHz, contract.Rat(earlier.Contract.ControlHz))
 	return nil
 }
 
-// feltChanges is the refusal of a model whose contract differs in more than that.
-func feltChanges(earlier, wanted *load.Loaded) error {
-	const mostListed = 5
-	hint := ""
-	for i, f := range diff.Compare(earlier, wanted) {
-		if diff.AtLeast(f.Class, diff.Callers) && i < mostListed {
-			hint += fmt.Sprintf("%s: %s\n    ", f.Position, f.Message)
-		}
+// changesHardware reports whether a change is one of those that tell one physical robot from another.
+func changesHardware(f *finding.Finding) bool {
+	kinds := []finding.Kind{
+		finding.JointOrder, finding.QuatOrder, finding.Sign, finding.DefaultPose, finding.Frame, finding.Gains,
 	}
+	return f.Class == diff.Setup && slices.Contains(kinds, f.Kind) && !strings.HasPrefix(f.Field, "actuators.")
+}
+
+// otherHardware is the refusal to drop, along with a harmless change, the set-up of the robot that a model was for.
+func otherHardware(earlier *load.Loaded, changes finding.List) error {
+	const message = "the model is stamped for a robot with another set-up, which the new contract would replace"
+	return finding.New(finding.MetadataGap, "", message).
+		At(finding.Position{File: earlier.Files[0]}).
+		WithHint(listed(changes, changesHardware) + "give the robot's deployment file as --deployment").Err()
+}
+
+// feltChanges is the refusal of a model whose network may feel how the contracts differ.
+func feltChanges(earlier *load.Loaded, changes finding.List) error {
 	remedy := "stamp the unstamped export"
 	if !load.IsONNX(earlier.Files[0]) {
 		remedy = "delete " + earlier.Files[1]
 	}
-	const message = "the model is stamped with another contract, whose fingerprint is %s, and the network may feel the change"
+	isFelt := func(f *finding.Finding) bool { return diff.AtLeast(f.Class, diff.Callers) }
+	const message = "the model is stamped with another contract, whose fingerprint is %s, " +
+		"and the network may feel the change"
 	return finding.New(finding.MetadataGap, "", message, contract.Fingerprint(earlier.Contract)).
 		At(finding.Position{File: earlier.Files[0]}).
-		WithHint(hint + "weights belong to one contract. If that one was wrong, " + remedy).Err()
+		WithHint(listed(changes, isFelt) + "weights belong to one contract. If that one was wrong, " + remedy).Err()
+}
+
+// listed gives the first few wanted changes as lines of a hint.
+func listed(changes finding.List, wanted func(*finding.Finding) bool) (lines string) {
+	const most = 5
+	count := 0
+	for _, f := range changes {
+		if wanted(f) && count < most {
+			lines += fmt.Sprintf("%s: %s\n    ", f.Position, f.Message)
+			count++
+		}
+	}
+	return lines
 }

@@ -23,6 +23,7 @@ func scriptParams(t *testing.T) testscript.Params {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", testkit.Path())
 			env.Setenv("GOCACHE", goCache)
+			env.Vars = append(env.Vars, testkit.GitEnvironment...)
 			env.Setenv("GOFLAGS", "-buildvcs=false")
 			return errors.Join(
 				os.WriteFile(filepath.Join(env.WorkDir, "policy.onnx"), testkit.Model(t, testkit.StarterGraph(), nil), 0o600),

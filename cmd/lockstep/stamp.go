@@ -26,10 +26,11 @@ import (
 type modelJob struct {
 	*load.Loaded
 	// model is empty if each network has its own file. files then gives those, by the networks' names.
-	model, out string
-	files      map[string]string
-	options    stamp.Options
-	writer     output.Writer
+	model, out        string
+	files             map[string]string
+	options           stamp.Options
+	writer            output.Writer
+	hasDeploymentFile bool
 	// written, remark and notes are for the user.
 	written, remark string
 	notes           []string
@@ -103,7 +104,7 @@ func (a *app) onModel(command *cobra.Command, action func(*modelJob) error) {
 		if err != nil {
 			return err
 		}
-		job := &modelJob{Loaded: loaded, files: files, out: out}
+		job := &modelJob{Loaded: loaded, files: files, out: out, hasDeploymentFile: a.deployment != ""}
 		job.options = stamp.Options{TrainedHz: trained.hz, Notes: notes}
 		job.writer = a.writer(loaded, slices.Collect(maps.Values(files))...)
 		if files == nil {

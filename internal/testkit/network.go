@@ -14,7 +14,12 @@ import (
 
 // Perceptron returns a graph with a contract's tensors and seeded weights. Each hidden layer has the activation.
 func Perceptron(loaded *load.Loaded, activation string, hidden ...int) *onnxpb.Graph {
-	return perceptron(stamp.Expect(loaded.Controller), 1, activation, hidden)
+	return SeededPerceptron(loaded, 1, activation, hidden...)
+}
+
+// SeededPerceptron is a Perceptron whose weights are those of a seed.
+func SeededPerceptron(loaded *load.Loaded, seed uint64, activation string, hidden ...int) *onnxpb.Graph {
+	return perceptron(stamp.Expect(loaded.Controller), seed, activation, hidden)
 }
 
 func perceptron(expected stamp.Expectation, seed uint64, activation string, hidden []int) *onnxpb.Graph {

@@ -33,12 +33,21 @@ func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sourc
 	old := withJointsAsBuilt(c.Deployment, robot)
 	source.Record(r.sources)
 	r.deployment(source, nil, nil)
-	if r.List == nil {
+	// Motors that are not the robot's joints are refused later, and nothing can be said of their settings.
+	if r.List == nil && !omitsMotor(c) {
 		r.refuseSilentChanges(old, kept, source)
 	}
 	maps.DeleteFunc(sources, func(path string, _ finding.Source) bool { return strings.HasPrefix(path, "deployment.") })
 	maps.Copy(sources, r.sources)
 	return r.List
+}
+
+func omitsMotor(c *pb.Contract) bool {
+	motors := contract.Positions(contract.MotorOrder(c))
+	return len(motors) > 0 && slices.ContainsFunc(c.Robot.Joints, func(joint *pb.Joint) bool {
+		_, hasMotor := motors[joint.Name]
+		return !hasMotor
+	})
 }
 
 func lackingMotors(file *node) *finding.Finding {

@@ -99,19 +99,19 @@ func (m *modelDiffer) weights(changes weightChanges) {
 	}
 	var parts []string
 	if changes.changed != nil {
-		parts = append(parts, fmt.Sprintf("other values in %d: %s", len(changes.changed), changes.text()))
+		parts = append(parts, "that change: "+changes.text())
 	}
 	if changes.same != nil {
-		parts = append(parts, fmt.Sprintf("the same values in %d: %s", len(changes.same), few(changes.same)))
+		parts = append(parts, "that stay the same: "+few(changes.same))
 	}
 	if changes.reshaped != nil {
-		parts = append(parts, fmt.Sprintf("another shape in %d: %s", len(changes.reshaped), few(changes.reshaped)))
+		parts = append(parts, "that change shape: "+few(changes.reshaped))
 	}
 	if rest := changes.rest; rest.any() {
-		parts = append(parts, fmt.Sprintf("no counterpart for %d old and %d new", len(rest.removed), len(rest.added)))
+		parts = append(parts, fmt.Sprintf("without a counterpart: %d old and %d new", len(rest.removed), len(rest.added)))
 	}
 	if parts != nil {
-		m.add(finding.Changed, Behavior, "the tensors of weights have %s", strings.Join(parts, "; "))
+		m.add(finding.Changed, Behavior, "weight tensors %s", strings.Join(parts, "; "))
 	}
 }
 

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
@@ -51,6 +53,10 @@ func programText(c *pb.Contract) string {
 		return ""
 	}
 	controller, findings := lower.Lower(c, lower.ForLoops)
+	// Before a reset, a state does not follow the time.
+	if findings == nil && controller.WarmUpTicks == 0 && slices.ContainsFunc(c.State, countsTime) {
+		controller, findings = lower.Lower(withoutTimers(c), lower.ForLoops)
+	}
 	if findings != nil {
 		return ""
 	}
@@ -58,4 +64,26 @@ func programText(c *pb.Contract) string {
 		return controller.Guarded.String()
 	}
 	return controller.Program.String()
+}
+
+// countsTime reports whether a state only adds up the ticks' lengths since the reset.
+func countsTime(state *pb.State) bool {
+	return state.Initial == "0" && state.Update == state.Name+" + dt" && !state.KeepOnReset
+}
+
+// withoutTimers gives a contract that reads the time, in place of each state that counts it.
+func withoutTimers(c *pb.Contract) *pb.Contract {
+	c = proto.CloneOf(c)
+	for _, state := range c.State {
+		value := &pb.NamedFormula{Name: state.Name, Formula: "time"}
+		if state.When == pb.State_BEFORE_READ {
+			value.Formula = "time + dt"
+		}
+		if countsTime(state) {
+			c.Values = append(c.Values, value)
+		}
+	}
+	c.State = slices.DeleteFunc(c.State, countsTime)
+	sortByName(c.Values)
+	return c
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/language/load"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -14,12 +15,16 @@ import (
 // Whether a stamped model takes a new contract rests on this: nothing here may change what a controller computes.
 func (d *differ) applyUnfelt() {
 	// What is read goes by the old names, and so must be found first.
-	felt := d.old.feltParts()
+	felt := d.old.feltParts(d.old.loaded)
+	// A side with holes cannot be compiled, and has no fingerprint. The other then shows what is read.
+	if d.old.loaded.Fragment != nil {
+		felt = d.old.feltParts(d.new.loaded)
+	}
 	d.renameJointsByMotor()
 	d.renameBodies()
 	d.renameDeclarations()
 	d.roundings()
-	if d.old.loaded.Fragment != nil {
+	if d.old.loaded.Fragment != nil && d.new.loaded.Fragment != nil {
 		return // what is missing may read anything
 	}
 	paired(d.old.Robot.Joints, d.new.Robot.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
@@ -34,9 +39,7 @@ func (d *differ) applyUnfelt() {
 		d.old.Robot.Anchor = d.new.Robot.Anchor
 	}
 	d.unreadBodies(felt.bodies)
-	if d.new.loaded.Fragment == nil {
-		d.rewrittenFormulas()
-	}
+	d.rewrittenFormulas()
 }
 
 // feltParts are those of a robot's description that the controller, or the clip that it plays, depends on.
@@ -46,9 +49,9 @@ type feltParts struct {
 	anchor bool
 }
 
-func (s *side) feltParts() feltParts {
+func (s *side) feltParts(reader *load.Loaded) feltParts {
 	isRead := func(property, name string) bool {
-		return s.loaded.RobotRead[lower.RobotPart{Property: property, Name: name}]
+		return reader.RobotRead[lower.RobotPart{Property: property, Name: name}]
 	}
 	felt := feltParts{limits: map[*pb.Joint]bool{}, bodies: map[*pb.Body]bool{}}
 	driven := contract.ByName(s.Action.Joints)
@@ -65,7 +68,7 @@ func (s *side) feltParts() feltParts {
 		isOfReference := strings.HasPrefix(signal.Name, contract.RefPrefix) && signal.Type != pb.Signal_PER_JOINT
 		return isOfReference || s.Robot.Anchor != s.Robot.Root && signal.Frame != "" && signal.Frame == s.Robot.Anchor
 	}
-	felt.anchor = s.loaded.RobotRead[lower.AnchorPart] || slices.ContainsFunc(s.Signals, needsAnchor)
+	felt.anchor = reader.RobotRead[lower.AnchorPart] || slices.ContainsFunc(reader.Contract.Signals, needsAnchor)
 	bodies := contract.ByName(s.Robot.Bodies)
 	for at := bodies[s.Robot.Anchor]; felt.anchor && at != nil; at = bodies[at.Parent] {
 		felt.bodies[at] = true
@@ -126,7 +129,7 @@ func (d *differ) unreadBodies(felt map[*pb.Body]bool) {
 	isRead := func(body *pb.Body) bool { return isFelt[body.Name] != nil }
 	oldRest := slices.DeleteFunc(slices.Clone(older.Bodies), isRead)
 	newRest := slices.DeleteFunc(slices.Clone(newer.Bodies), isRead)
-	const effect = "the old controller computes no pose through"
+	const effect = "the controller computes no pose through"
 	bodies := paired(oldRest, newRest, (*pb.Body).GetName, func(a, b *pb.Body) {
 		if contract.Digest(a) != contract.Digest(b) {
 			d.add(finding.Frame, Restamp, at(finding.Path("robot.bodies", b.Name)), b.Name, "placed otherwise: %s it", effect)

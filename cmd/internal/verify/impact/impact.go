@@ -3,7 +3,6 @@
 package impact
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,6 +30,8 @@ type Result struct {
 	Ticks int `json:"ticks"`
 	// RanNetworks is false if both sides were given the recorded outputs.
 	RanNetworks bool `json:"ran_networks"`
+	// OwnActions tells that the networks saw different earlier actions, each its own.
+	OwnActions bool `json:"own_actions"`
 	// A difference is nil if no joint has that. Target is of position joints, and TargetVelocity of velocity joints.
 	Target         *Difference `json:"target,omitempty"`
 	TargetVelocity *Difference `json:"target_velocity,omitempty"`
@@ -42,13 +43,14 @@ type Result struct {
 }
 
 // ErrNeedsNetwork ends a comparison without networks, once the two sides give them different inputs.
-var ErrNeedsNetwork = errors.New("the two sides give the network other inputs, so the recorded outputs do not hold for both")
+var ErrNeedsNetwork = errors.New("the network's inputs differ, and the recorded outputs fit only one side")
 
 // comparison is a Result in the making.
 type comparison struct {
 	Result
-	old, new *runner
-	header   trace.Header
+	old, new  *runner
+	header    trace.Header
+	translate translation
 	// joints are those that both sides command, and that the trace has.
 	joints []joint
 	// lacksTorque says why the torque cannot be computed, or is "".
@@ -70,9 +72,11 @@ type joint struct {
 }
 
 // Measure runs both sides. A trace that does not suit one of them gives a finding.List.
-func Measure(older, newer Side, header trace.Header, next replay.Ticks) (_ *Result, err error) {
+func Measure(older, newer Side, sameWeights bool, ticks *trace.Reader) (_ *Result, err error) {
+	header := ticks.Header
 	c := &comparison{header: header, old: &runner{Side: older}, new: &runner{Side: newer}}
 	c.RanNetworks = older.Network != nil
+	c.translate = translationOf(older, newer, sameWeights)
 	// A trace need not hold the pictures that would show this.
 	if !c.RanNetworks && imagesDigest(older.Contract) != imagesDigest(newer.Contract) {
 		return nil, ErrNeedsNetwork
@@ -86,13 +90,16 @@ func Measure(older, newer Side, header trace.Header, next replay.Ticks) (_ *Resu
 	c.pairJoints()
 	skipped := 0
 	for {
-		tick, err := next()
+		tick, err := ticks.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(c.old.take(tick), c.new.take(tick)); err != nil {
+		if c.old.step, err = c.old.Step(tick, c.toOld); err != nil {
+			return nil, err
+		}
+		if c.new.step, err = c.new.Step(tick, c.toNew); err != nil {
 			return nil, err
 		}
 		if c.old.step == nil {
@@ -106,11 +113,6 @@ func Measure(older, newer Side, header trace.Header, next replay.Ticks) (_ *Resu
 	}
 	c.finish(skipped)
 	return &c.Result, nil
-}
-
-func (r *runner) take(tick *trace.Tick) (err error) {
-	r.step, err = r.Step(tick)
-	return err
 }
 
 func (c *comparison) pairJoints() {

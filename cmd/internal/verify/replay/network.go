@@ -13,6 +13,8 @@ import (
 	"github.com/lockstep/lockstep/internal/runtime/network"
 )
 
+var errNoImages = errors.New("the tick has neither that nor the cameras' images")
+
 // networkKey counts, among what was seen, the ticks whose outputs were compared with a network's.
 func networkKey(name string) string { return "outputs." + name }
 
@@ -108,8 +110,8 @@ func (c *comparison) runNetwork(tick *trace.Tick, name string, computed tensors)
 		return n, c.compareOutputs(n, name, tick)
 	// The other networks can be compared without this one.
 	case c.options.Network != nil && (name == "" || !c.hasOutputs(tick, name)):
-		return nil, fmt.Errorf("%s: the network needs %q, and the tick has neither that nor the cameras' images: "+
-			"replay it without --model", tick.Position, lacking)
+		return nil, fmt.Errorf("%s: the network needs %q, and %w: replay it without --model",
+			tick.Position, lacking, errNoImages)
 	}
 	c.networkFailures[name] = errors.New("it needs the cameras' images")
 	return nil, nil
