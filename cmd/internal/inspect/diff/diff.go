@@ -131,9 +131,12 @@ func IsUnfelt(older, newer *load.Loaded) bool {
 }
 
 func newDiffer(older, newer *Source) *differ {
+	a, b := newSide(older), newSide(newer)
+	a.findDoubts(b.unknown)
+	b.findDoubts(a.unknown)
 	return &differ{
-		old:       newSide(older),
-		new:       newSide(newer),
+		old:       a,
+		new:       b,
 		joined:    map[[3]string]*change{},
 		constants: map[string]bool{},
 		derived:   map[string]string{},

@@ -117,3 +117,10 @@ func gapOf(hole *finding.Finding) Gap {
 	gap.isMild = gap.isMild || strings.HasPrefix(gap.Field, "training.") || strings.HasPrefix(gap.Field, "deployment")
 	return gap
 }
+
+// unmatchedTerms lists terms that may or may not be among those that a side does not describe.
+func (d *differ) unmatchedTerms(side string, names []string) {
+	if names != nil {
+		d.gaps = append(d.gaps, Gap{What: "whether it has the other side's terms " + few(names), UnknownIn: side})
+	}
+}

@@ -66,7 +66,7 @@ func (d *differ) input(a, b *pb.Input) {
 	var terms unpaired
 	// kept holds the old index of each term that stays, in the new order.
 	var kept []int
-	oldHasMore, newHasMore := d.old.mayHaveMoreTerms(a), d.new.mayHaveMoreTerms(b)
+	oldHasMore, newHasMore := d.old.mayHaveMoreTerms(a, d.new), d.new.mayHaveMoreTerms(b, d.old)
 	for j, i := range d.match(a.Terms, b.Terms, !oldHasMore && !newHasMore) {
 		if i < 0 {
 			terms.added = append(terms.added, b.Terms[j].Name)
@@ -83,9 +83,11 @@ func (d *differ) input(a, b *pb.Input) {
 	}
 	// A term that only one side describes may be one that the other does not.
 	if oldHasMore {
+		d.unmatchedTerms(InOld, terms.added)
 		terms.added = nil
 	}
 	if newHasMore {
+		d.unmatchedTerms(InNew, terms.removed)
 		terms.removed = nil
 	}
 	if terms.any() {

@@ -35,6 +35,7 @@ const (
 	anyTerm        = `.*terms\[\d+\]`
 	tensorLists    = `(inputs|outputs|recurrent)$`
 	numberedJoints = "joint_names"
+	missingTerms   = "missing_terms"
 	// UnnamedTensors is the field of a hole for a source that does not name its network's tensors.
 	UnnamedTensors = "tensor_names"
 )
@@ -54,7 +55,7 @@ var questions = map[string]question{
 		what:   "the terms' scales and clips, and the action's clip",
 		doubts: anyTerm + `\.(scale|clip|order)|inputs\.[^.]+\.clip|action\.(target_)?clip`,
 	},
-	"missing_terms":    {what: "whether there are further terms"},
+	missingTerms:       {what: "whether there are further terms"},
 	"gain_order":       {what: "the order of the gains", doubts: `actuators\.k[pd]`},
 	"action_joints":    {what: "the action's joints", doubts: `action\.joints`},
 	"action_names":     {what: "the action's joints", doubts: `action\.joints`},
@@ -77,8 +78,16 @@ func unknownOf(source *Source) unknown {
 		u.holes = slices.Concat(u.holes, fragment.Holes)
 	}
 	u.isPartial = u.isConfig || source.Contract.Fragment != nil
+	return u
+}
+
+// findDoubts sets what is in doubt. A hole that both sides have gets one stand-in, so the rest stays comparable.
+func (u *unknown) findDoubts(other unknown) {
 	var patterns []string
 	for _, hole := range u.holes {
+		if other.asks(hole.Field) {
+			continue
+		}
 		patterns = append(patterns, regexp.QuoteMeta(unitOf(hole.Field)))
 		if doubts := questions[hole.Field].doubts; doubts != "" {
 			patterns = append(patterns, doubts)
@@ -87,7 +96,6 @@ func unknownOf(source *Source) unknown {
 	if patterns != nil {
 		u.doubted = regexp.MustCompile(`^(` + strings.Join(patterns, "|") + `)([.\[]|$)`)
 	}
-	return u
 }
 
 func unitOf(field string) string {
@@ -109,8 +117,8 @@ func (s *side) lacks(field, class string) bool {
 	return s.doubted != nil && s.doubted.MatchString(s.loaded.Sources.Find(field).Field)
 }
 
-// mayHaveMoreTerms reports whether an input has terms that the side does not describe.
-func (s *side) mayHaveMoreTerms(input *pb.Input) bool {
+// mayHaveMoreTerms reports whether an input has terms that the side does not describe, and the other may.
+func (s *side) mayHaveMoreTerms(input *pb.Input, other *side) bool {
 	name := input.Name
 	if s.asks(UnnamedTensors) && len(s.Inputs) == 1 {
 		name = s.loaded.Contract.Inputs[0].Name // the copy has the other side's
@@ -119,7 +127,7 @@ func (s *side) mayHaveMoreTerms(input *pb.Input) bool {
 	isOfInput := func(hole *finding.Finding) bool {
 		return strings.HasPrefix(hole.Field, terms) && wholeTerm.MatchString(hole.Field)
 	}
-	return s.asks("missing_terms") || slices.ContainsFunc(s.holes, isOfInput)
+	return s.asks(missingTerms) && !other.asks(missingTerms) || slices.ContainsFunc(s.holes, isOfInput)
 }
 
 func (d *differ) eitherHoldsOnly(section string) bool {
