@@ -48,10 +48,20 @@ func (a *app) diffCommand() *cobra.Command {
 		"exit 1 only for this `class` or a more serious one: "+strings.Join(diff.Classes, ", ")+" or none. "+
 			"callers covers all that changes what a robot does")
 	flags.BoolVar(&job.markdown, "markdown", false, "print Markdown, for a pull request")
-	flags.StringVar(&job.revisions, "rev", "", "compare one file with this git `revision` of it, or between two as in v1..v2")
+	flags.StringVar(
+		&job.revisions,
+		"rev",
+		"",
+		"compare one file with this git `revision` of it, or between two as in v1..v2",
+	)
 	flags.BoolVar(&job.forGit, "git", false, "take the arguments that git gives a diff driver")
 	flags.StringVar(&job.newDeployment, "new-deployment", "", "a deployment `file` for NEW alone")
-	flags.StringVar(&job.trace, "trace", "", "run both on the states in this `file`, and measure how far their commands differ")
+	flags.StringVar(
+		&job.trace,
+		"trace",
+		"",
+		"run both on the states in this `file`, and measure how far their commands differ",
+	)
 	flags.StringVar(&job.model, "model", "", "with --trace, the ONNX `file` to run for a side that is no model")
 	importFlags(job.command, &job.imports)
 	a.deploymentFlag(job.command)

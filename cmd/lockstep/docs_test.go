@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/runtime/network/builtin"
 	"github.com/lockstep/lockstep/internal/testkit"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // follow does in a folder what a page says, and gives the number of steps.
@@ -181,6 +183,25 @@ func TestTheGalleryHasEveryReadyContract(t *testing.T) {
 	for _, path := range ready {
 		if !strings.Contains(gallery, "(../contracts/"+filepath.Base(path)+")") {
 			t.Errorf("the gallery lacks %s", filepath.Base(path))
+		}
+	}
+}
+
+func TestTheVariantsOnTheContractsPageAreWhatTheySay(t *testing.T) {
+	dir := filepath.Dir(testkit.WriteFile(t, "walk.cue", testkit.Starter(t)))
+	variant := func(mark string) *pb.Contract {
+		path := filepath.Join(dir, mark+".cue")
+		testkit.Must(t, os.WriteFile(path, []byte(blocks(t, "contracts.md", mark)), 0o600))
+		return testkit.Load(t, path).Contract
+	}
+	for want, got := range map[string][]string{
+		"base_lin_vel base_ang_vel projected_gravity joint_pos_rel joint_vel previous_action": contract.Names(
+			variant("variant").Inputs[0].Terms),
+		"left_hip left_knee right_hip right_knee waist": contract.MotorOrder(variant("lists")),
+		"left_hip right_hip left_knee right_knee":       variant("lists").PolicyJoints,
+	} {
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -49,7 +49,12 @@ func (a *app) importCommand() *cobra.Command {
 // importFlags adds those that complete another project's config.
 func importFlags(command *cobra.Command, options *importer.Options) {
 	flags := command.Flags()
-	flags.StringVar(&options.Robot, "robot", "", "the robot's URDF or MJCF `file`, for a config's joints, limits and bodies")
+	flags.StringVar(
+		&options.Robot,
+		"robot",
+		"",
+		"the robot's URDF or MJCF `file`, for a config's joints, limits and bodies",
+	)
 	flags.StringSliceVar(&options.Joints, "joints", nil,
 		"for Unitree, LeRobot and LEAPP: the joints' `names` in the order that the source numbers them, "+
 			"or \"file\" for the order of --robot")

@@ -51,7 +51,11 @@ func Stamp(t testing.TB, loaded *load.Loaded, file []byte) string {
 	t.Helper()
 	model, err := onnxfile.Parse(file)
 	Must(t, err)
-	stamped, err := stamp.Apply(loaded.Controller, model, stamp.Options{TrainedHz: contract.Rat(loaded.Contract.ControlHz)})
+	stamped, err := stamp.Apply(
+		loaded.Controller,
+		model,
+		stamp.Options{TrainedHz: contract.Rat(loaded.Contract.ControlHz)},
+	)
 	Must(t, err)
 	return WriteFile(t, loaded.Contract.Name+".onnx", string(stamped.File))
 }

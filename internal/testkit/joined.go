@@ -30,7 +30,11 @@ func Join(t testing.TB, loaded *load.Loaded, paths map[string]string) string {
 		Must(t, err)
 		models[name] = model
 	}
-	stamped, err := stamp.Join(loaded.Controller, models, stamp.Options{TrainedHz: contract.Rat(loaded.Contract.ControlHz)})
+	stamped, err := stamp.Join(
+		loaded.Controller,
+		models,
+		stamp.Options{TrainedHz: contract.Rat(loaded.Contract.ControlHz)},
+	)
 	Must(t, err)
 	return WriteFile(t, loaded.Contract.Name+".onnx", string(stamped.File))
 }

@@ -47,7 +47,10 @@ type Node struct {
 
 // Texts makes a list that no file states.
 func Texts(items []string) *Node {
-	return &Node{Kind: List, Children: lists.Map(items, func(text string) *Node { return &Node{Kind: String, Text: text} })}
+	return &Node{
+		Kind:     List,
+		Children: lists.Map(items, func(text string) *Node { return &Node{Kind: String, Text: text} }),
+	}
 }
 
 // Is reports whether the node is of a kind.

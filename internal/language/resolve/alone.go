@@ -14,7 +14,11 @@ import (
 // The contracts that are made here hold one section, to be compared with another. They are not valid, and do not run.
 
 func newFragment(sources finding.Sources) *resolver {
-	c := &pb.Contract{ControlHz: &pb.Fraction{Numerator: 1, Denominator: 1}, Action: &pb.Action{}, Training: &pb.Training{}}
+	c := &pb.Contract{
+		ControlHz: &pb.Fraction{Numerator: 1, Denominator: 1},
+		Action:    &pb.Action{},
+		Training:  &pb.Training{},
+	}
 	return &resolver{c: c, sources: sources, isFragment: true}
 }
 

@@ -150,3 +150,20 @@ func TestAModelStampedInPythonIsCheckedAlikeInEachLanguage(t *testing.T) {
 		}
 	}
 }
+
+func TestPythonWritesAndKeepsNotesAsTheCommandDoes(t *testing.T) {
+	loaded := testkit.LoadText(t, testkit.Starter(t))
+	file := testkit.Model(t, testkit.StarterGraph(), nil)
+	path := testkit.WriteFile(t, "model.onnx", string(file))
+	const program = `import policy, sys
+policy.stamp_model(sys.argv[1], sys.argv[1] + ".1", notes={"run": 2041, "gone": "soon", "é": "a=b"})
+policy.stamp_model(sys.argv[1] + ".1", sys.argv[1] + ".2", notes={"gone": "", "commit": "abc"})`
+	testkit.Output(t, testkit.PythonCommand(t, testkit.Generate(t, t.TempDir(), loaded, "policy", "python"), "-c", program, path))
+	model, err := onnxfile.Parse(file)
+	testkit.Must(t, err)
+	want, err := stamp.Apply(loaded.Controller, model, stamp.Options{Notes: map[string]string{"run": "2041", "commit": "abc", "é": "a=b"}})
+	testkit.Must(t, err)
+	if !sameStamp(t, loaded, []byte(testkit.ReadFile(t, path+".2")), want.File) {
+		t.Error("the stamps differ")
+	}
+}

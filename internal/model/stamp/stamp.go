@@ -37,7 +37,11 @@ func Apply(controller *lower.Controller, model *onnxfile.Model, options Options)
 }
 
 // stamp writes the contract and the trial's answers into a model that has passed.
-func (t trial) stamp(controller *lower.Controller, model *onnxfile.Model, options Options) (stamped Stamped, err error) {
+func (t trial) stamp(
+	controller *lower.Controller,
+	model *onnxfile.Model,
+	options Options,
+) (stamped Stamped, err error) {
 	entries, err := Metadata(controller)
 	if err != nil {
 		return stamped, err

@@ -135,7 +135,10 @@ func (s Side) importInto(source *diff.Source) error {
 		return err
 	}
 	source.Contract, err = file.AsFarAsKnown()
-	asksForOrder := slices.ContainsFunc(result.Holes, func(hole *finding.Finding) bool { return hole.Field == "motor_order" })
+	asksForOrder := slices.ContainsFunc(
+		result.Holes,
+		func(hole *finding.Finding) bool { return hole.Field == "motor_order" },
+	)
 	// Joints that are only numbered are not those of the robot.
 	if err != nil && asksForOrder && options.Robot != "" {
 		s.Import.Robot = ""

@@ -67,7 +67,13 @@ func (m *modelDiffer) normalizer(older, newer []anatomy.Statistic, sameWeights b
 	case newer == nil:
 		m.add(finding.Normalization, Behavior, "the graph's normaliser is gone (%s): %s", describe(older), effect)
 	case !slices.EqualFunc(older, newer, sameStep):
-		m.add(finding.Normalization, Behavior, "the graph has another normaliser: %s, where %s", describe(newer), describe(older))
+		m.add(
+			finding.Normalization,
+			Behavior,
+			"the graph has another normaliser: %s, where %s",
+			describe(newer),
+			describe(older),
+		)
 	default:
 		var changes weightChanges
 		for i := range older {
@@ -155,7 +161,8 @@ func (c weightChanges) text() string {
 // compareWeights pairs tensors by their places if the layers are the same, as exporters number them. Otherwise it
 // goes by their names.
 func compareWeights(older, newer *anatomy.Network) (changes weightChanges) {
-	if slices.Equal(older.Layers, newer.Layers) && slices.EqualFunc(older.Weights, newer.Weights, (*anatomy.Weights).Fits) {
+	if slices.Equal(older.Layers, newer.Layers) &&
+		slices.EqualFunc(older.Weights, newer.Weights, (*anatomy.Weights).Fits) {
 		for i := range older.Weights {
 			changes.note(older.Weights[i], newer.Weights[i])
 		}

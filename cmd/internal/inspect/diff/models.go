@@ -192,7 +192,15 @@ func (m *modelDiffer) safetensors() error {
 		m.add(finding.Changed, Behavior, "weights change their shape or type: %s", few(reshaped))
 	}
 	if changed != nil {
-		m.add(finding.Changed, Behavior, "%d of %d weights change, so %s: %s", len(changed), shared, otherAction, few(changed))
+		m.add(
+			finding.Changed,
+			Behavior,
+			"%d of %d weights change, so %s: %s",
+			len(changed),
+			shared,
+			otherAction,
+			few(changed),
+		)
 	}
 	if !names.any() && reshaped == nil && changed == nil {
 		m.add(finding.Changed, Behavior, "every tensor is the same, but the file's header differs, and %s", unknownEffect)

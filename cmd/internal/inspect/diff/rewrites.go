@@ -15,7 +15,8 @@ import (
 // a part of a formula has become a named value.
 func (d *differ) rewrittenFormulas() {
 	rewritten := proto.CloneOf(d.old.Contract)
-	if !takeFormulas(rewritten, d.new.Contract) || contract.Fingerprint(rewritten) == contract.Fingerprint(d.old.Contract) {
+	if !takeFormulas(rewritten, d.new.Contract) ||
+		contract.Fingerprint(rewritten) == contract.Fingerprint(d.old.Contract) {
 		return
 	}
 	program := programText(rewritten)

@@ -66,8 +66,10 @@ var questions = map[string]question{
 }
 
 // holeUnit matches the start of a hole's path, if findings about the hole are filed there.
-var holeUnit = regexp.MustCompile(`^(normalization|action\.chunk|(cameras|signals|outputs)\.[^.]+|.*\.(normalize|steps))` +
-	`[.\[]|^(` + anyTerm + `)\.params`)
+var holeUnit = regexp.MustCompile(
+	`^(normalization|action\.chunk|(cameras|signals|outputs)\.[^.]+|.*\.(normalize|steps))` +
+		`[.\[]|^(` + anyTerm + `)\.params`,
+)
 
 var wholeTerm = regexp.MustCompile(`terms(\[\d+\])?$`)
 
