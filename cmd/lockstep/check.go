@@ -218,6 +218,6 @@ func (job *checkJob) remarks(path string, loaded *load.Loaded) {
 	}
 	if c := loaded.Contract; !proto.Equal(c.ControlHz, c.Training.TunedHz) {
 		job.NotMoved[path] = retime.WithoutRule(loaded.Controller)
-		job.app.say("  it was tuned at another rate. No formula moves: %s.", strings.Join(job.NotMoved[path], "; "))
+		job.app.say("  it was tuned at another rate. Not converted: %s.", strings.Join(job.NotMoved[path], "; "))
 	}
 }

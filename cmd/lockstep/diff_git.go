@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/anyfile"
-	"github.com/lockstep/lockstep/cmd/internal/inspect/diff"
 	"github.com/lockstep/lockstep/cmd/internal/inspect/revision"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/words"
@@ -61,8 +60,14 @@ func (job *diffJob) at(repository revision.Repository, name, label string) (*rev
 // sidesInGit gives a file at one revision, and in the working tree or at a second.
 func (job *diffJob) sidesInGit(args []string) (older, newer anyfile.Side, err error) {
 	from, to, isRange := strings.Cut(job.revisions, "..")
-	if len(args) != 1 || from == "" || isRange && (to == "" || to[0] == '.') {
-		return older, newer, errors.New("usage: lockstep diff --rev REV FILE, or --rev OLD..NEW FILE")
+	to, fromMergeBase := strings.CutPrefix(to, ".")
+	if len(args) != 1 || from == "" || isRange && to == "" {
+		return older, newer, errors.New("usage: lockstep diff --rev REV FILE, with one file, where REV may be A..B or A...B")
+	}
+	if fromMergeBase {
+		if from, err = revision.MergeBase(args[0], from, to); err != nil {
+			return older, newer, err
+		}
 	}
 	older, newer = job.sidesOf(args[0], args[0])
 	if err := job.moveTo(from, &older); err != nil || !isRange {
@@ -114,21 +119,22 @@ func (job *diffJob) gitDriver(args []string) error {
 		newer.Path = args[newPath]
 	}
 	files := [2]string{args[oldFile], args[newFile]}
-	text, isWhole := "It exists on one side only.\n", false
-	if !slices.Contains(files[:], os.DevNull) {
-		text, isWhole = job.compareBlobs(repository, [2]revision.Blob{older, newer}, files)
+	if slices.Contains(files[:], os.DevNull) {
+		job.say("It exists on one side only.")
+	} else {
+		job.text += job.compareBlobs(repository, [2]revision.Blob{older, newer}, files)
 	}
-	job.text += text
-	if !isWhole {
-		job.text += repository.TextDiff(files[0], files[1])
-	}
+	// A comment means nothing to the robot, but may to a reviewer.
+	job.text += repository.TextDiff(files[0], files[1])
 	return nil
 }
 
-// compareBlobs words the change between two, which git has put in files. isWhole is false if that may leave a part out.
+// compareBlobs words the change between two, which git has put in files.
 func (job *diffJob) compareBlobs(
-	repository revision.Repository, blobs [2]revision.Blob, files [2]string,
-) (text string, isWhole bool) {
+	repository revision.Repository,
+	blobs [2]revision.Blob,
+	files [2]string,
+) (text string) {
 	revisions := repository.Sides(blobs[0], blobs[1])
 	var origins []string
 	names := map[string]string{}
@@ -137,7 +143,7 @@ func (job *diffJob) compareBlobs(
 		if isFound && !blobs[i].InWorkingTree() {
 			if copied, err := job.copyOf(repository, name, label, blobs[i].Path); err == nil {
 				files[i] = copied
-				origins = append(origins, label+" is "+cmp.Or(name, "the index"))
+				origins = append(origins, label+" from "+cmp.Or(name, "the index"))
 				continue
 			}
 		}
@@ -150,15 +156,14 @@ func (job *diffJob) compareBlobs(
 		text = fmt.Sprintf("It cannot be compared:\n%v\n", err)
 	} else {
 		text = job.render(result)
-		isWhole = !slices.ContainsFunc(result.NotCompared, func(gap diff.Gap) bool { return gap.What == diff.AllButTheRobot })
 	}
 	for file, name := range names {
 		text = strings.ReplaceAll(text, file, name)
 	}
 	if origins != nil && load.IsCUE(blobs[0].Path) {
-		text = "With the files that it extends and imports: " + strings.Join(origins, ", ") + ".\n" + text
+		text = "Imports and bases were read for " + strings.Join(origins, ", and for ") + ".\n" + text
 	}
-	return job.copies.renamed(text), isWhole
+	return job.copies.renamed(text)
 }
 
 func (job *diffJob) copyOf(repository revision.Repository, name, label, file string) (string, error) {

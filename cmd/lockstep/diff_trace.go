@@ -17,6 +17,9 @@ import (
 // measure adds to a comparison what the change does on the trace. If the two sides cannot both run on it, the
 // findings still stand, and the text says why there are no figures.
 func (job *diffJob) measure(older, newer *diff.Source, result *diffResult) error {
+	if job.model != "" && networkOf(older) != nil && networkOf(newer) != nil {
+		return errors.New("--model is the network for a side that has none, and both sides are models")
+	}
 	err := readTrace(job.command, job.trace, func(ticks *trace.Reader) (err error) {
 		weightsDiffer := result.WeightsDiffer != nil && *result.WeightsDiffer
 		if weightsDiffer && (networkOf(older) == nil || networkOf(newer) == nil) {
@@ -29,13 +32,17 @@ func (job *diffJob) measure(older, newer *diff.Source, result *diffResult) error
 		err = notRunnable("%v. Give --model", err)
 	}
 	if misfit, isMisfit := errors.AsType[finding.List](err); isMisfit {
-		result.Omit("the commands, as " + job.copies.renamed(misfit[0].Message))
+		result.Omit("the motor commands, as " + job.copies.renamed(misfit[0].Message))
 		return nil
 	} else if err != nil {
 		return err
 	}
 	outputs := "the recorded outputs"
-	if result.Trace.RanNetworks {
+	switch {
+	case !result.Trace.RanNetworks:
+	case job.networkPath(older, newer) == job.networkPath(newer, older):
+		outputs = "the network of " + job.copies.renamed(job.networkPath(older, newer))
+	default:
 		outputs = "each side's network"
 	}
 	if result.Trace.OwnActions {
@@ -47,6 +54,14 @@ func (job *diffJob) measure(older, newer *diff.Source, result *diffResult) error
 		result.Omit(omission)
 	}
 	return nil
+}
+
+// networkPath names the file whose network a side runs.
+func (job *diffJob) networkPath(side, other *diff.Source) string {
+	if networkOf(side) != nil {
+		return side.Path
+	}
+	return cmp.Or(job.model, other.Path)
 }
 
 func notRunnable(format string, args ...any) error {

@@ -34,7 +34,7 @@ func (job *modelJob) succeed(model *load.File) error {
 			"Generate its packages again", fingerprint)
 	}
 	for _, f := range changes {
-		if f.Class == diff.Setup && !job.hasDeploymentFile {
+		if f.Class == diff.Setup {
 			job.remark += "\nits set-up changes: " + f.Message
 		}
 	}

@@ -34,13 +34,21 @@ var readyParts = sync.OnceValue(func() (parts []readyPart) {
 
 func texts(list *cuetree.Node) []string { return cuetree.Each(list, (*cuetree.Node).String) }
 
+// belongsTo reports whether a part is in the package of a robot with that name.
+func (p readyPart) belongsTo(robot *pb.Robot) bool {
+	own, _, _ := strings.Cut(p.definition, ".")
+	return slices.ContainsFunc(readyParts(), func(other readyPart) bool {
+		return strings.HasPrefix(other.definition, own+".") && other.Get("name").String() == robot.Name
+	})
+}
+
 // jointList spells an order of joints, by its name if the library has one for it.
 func (w *Writer) jointList(joints []string) any {
 	if !w.asAuthor || len(joints) == 0 {
 		return joints
 	}
 	for _, part := range readyParts() {
-		if part.Is(cuetree.List) && slices.Equal(texts(part.Node), joints) {
+		if part.Is(cuetree.List) && slices.Equal(texts(part.Node), joints) && part.belongsTo(w.contract.Robot) {
 			return refined{definition: part.definition}
 		}
 	}

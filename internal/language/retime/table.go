@@ -100,7 +100,7 @@ func (t *Table) String() string {
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // a strings.Builder takes every write
-	return fmt.Sprintf("%s\nr = %.6g, the new tick over the old.\nNo formula moves: %s.",
+	return fmt.Sprintf("%s\nr = %.6g, the new tick over the old.\nNot converted: %s.",
 		&text, t.Ratio, strings.Join(t.NotMoved, "; "))
 }
 

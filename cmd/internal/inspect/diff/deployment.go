@@ -25,7 +25,7 @@ func (d *differ) deployment() {
 }
 
 // leftToContract words a setting that a deployment file does not state.
-const leftToContract = "the contract's"
+const leftToContract = "the contract's value"
 
 // deploymentFiles compares two, each of which is taken to go with the same contract.
 func (d *differ) deploymentFiles() {
@@ -89,7 +89,7 @@ func (d *differ) deployedGain(field, name string, list shifts) {
 	for _, s := range list {
 		if d.eitherHoldsOnly(load.DeploymentSection) && math.IsNaN(s.old+s.new) {
 			d.add(finding.Gains, Setup, at(finding.Item(field, s.name)), s.name,
-				"%s %s", name, strings.Replace(s.text(), "unknown", leftToContract, 1))
+				"%s goes from %s", name, strings.Replace(s.text(), "unknown", leftToContract, 1))
 		} else if contract.SameNumber(s.old, s.new) {
 			d.add(finding.Gains, Setup, at(field), s.name,
 				"this robot keeps its %s, which departs from training on one side only", name)

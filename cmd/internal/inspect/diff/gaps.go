@@ -27,9 +27,6 @@ const (
 	OnTrace = "trace"
 )
 
-// AllButTheRobot is the gap of a file that describes only a robot.
-const AllButTheRobot = "all but the robot"
-
 // mayHideChange reports whether one side states something that moves the robot, and the other may have it otherwise.
 func (g Gap) mayHideChange() bool { return !g.isMild && g.UnknownIn != InBoth }
 
@@ -95,7 +92,7 @@ func (s *side) absentSections(robotAlone bool) (gaps []Gap) {
 		gaps = append(gaps, Gap{What: "the robot's bodies", Field: "robot.bodies", isMild: true})
 	}
 	if s.section == load.RobotSection {
-		gaps = append(gaps, Gap{What: AllButTheRobot, isMild: true})
+		gaps = append(gaps, Gap{What: "all but the robot", isMild: true})
 	} else if s.isConfig && !robotAlone {
 		gaps = append(gaps, Gap{What: "the set-up and the training settings that the config has no place for", isMild: true})
 	}

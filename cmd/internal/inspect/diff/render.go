@@ -52,7 +52,7 @@ func (r *Report) tables() []Table {
 	slices.Sort(keys)
 	notes := [][]string{{"key", InOld, InNew}}
 	for _, key := range slices.Compact(keys) {
-		notes = append(notes, []string{key, cmp.Or(r.OldNotes[key], "-"), cmp.Or(r.NewNotes[key], "-")})
+		notes = append(notes, []string{key, cmp.Or(r.OldNotes[key], r.noNote[0]), cmp.Or(r.NewNotes[key], r.noNote[1])})
 	}
 	if len(keys) > 0 {
 		tables = append(tables, Table{"Notes", notes})

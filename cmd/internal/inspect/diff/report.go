@@ -23,6 +23,8 @@ type Report struct {
 	// Tables are further parts of the text, which the caller adds.
 	Tables []Table `json:"-"`
 
+	// noNote stands for a note that the old or the new side lacks.
+	noNote [2]string
 	// verdicts are the sentences that end the text.
 	verdicts []string
 }
@@ -30,6 +32,7 @@ type Report struct {
 // NewReport compares two files. An error means that one could not be read to its end.
 func NewReport(older, newer *Source) (*Report, error) {
 	r := &Report{NotCompared: []Gap{}, OldNotes: older.Notes, NewNotes: newer.Notes}
+	r.noNote = [2]string{older.noNote(), newer.noNote()}
 	if older.IsWhole() {
 		r.OldFingerprint = contract.Fingerprint(older.Contract.Contract)
 	}
@@ -58,6 +61,13 @@ func NewReport(older, newer *Source) (*Report, error) {
 		r.verdicts = append(r.verdicts, "One side leaves out what the other states, and that may hide a change of behavior.")
 	}
 	return r, nil
+}
+
+func (s *Source) noNote() string {
+	if s.weightsHash() == "" {
+		return "(no model)"
+	}
+	return "-"
 }
 
 func (s *Source) missingContract() []Gap {

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func (d *differ) applyUnfelt() {
 		if !felt.limits[a] {
 			d.unreadLimits(a, b)
 		}
-		d.statedOnOneSide(a, b)
+		d.newlyStated(a, b)
 	})
 	if !felt.anchor && d.old.Robot.Anchor != d.new.Robot.Anchor {
 		d.add(finding.Anchor, Restamp, at("robot.anchor"), "",
@@ -95,25 +96,40 @@ func (d *differ) unreadLimits(a, b *pb.Joint) {
 		d.add(finding.MetadataGap, Restamp, p, b.Name, "the limits are %s known: %s", comesOrGoes(b.Limits != nil), effect)
 	} else {
 		d.add(finding.Clip, Restamp, p, b.Name, "limits %s: %s", valuesText(a, b, "limits"), effect)
+		if d.movesGuard(a, b) {
+			d.add(finding.Clip, Setup, p, b.Name, "with the new limits, the guards stop the robot at other positions")
+		}
 	}
 	a.Limits = b.Limits
 }
 
-// statedOnOneSide takes over a torque limit or a default position that the other side does not know. No formula of
-// that side can read it, so any that does on this side is a change of its own.
-func (d *differ) statedOnOneSide(a, b *pb.Joint) {
-	if (a.Effort == nil) != (b.Effort == nil) {
-		p, change := at(finding.Item("actuators.effort", b.Name)), comesOrGoes(b.Effort != nil)
-		d.add(finding.MetadataGap, Restamp, p, b.Name, "the torque limit is %s known", change)
+// movesGuard reports whether the range of a joint that the policy drives changes by a fair share of its margin.
+func (d *differ) movesGuard(a, b *pb.Joint) bool {
+	const fairShare = 0.1
+	guard := contract.ByName(d.new.Deployment.Guards.GetJoints())[b.Name]
+	if guard == nil || guard.Margin == nil || contract.ByName(d.new.Action.Joints)[b.Name] == nil {
+		return false
+	}
+	oldLow, oldHigh := contract.Bounds(a.Limits)
+	low, high := contract.Bounds(b.Limits)
+	return math.Abs(low-oldLow) > fairShare**guard.Margin || math.Abs(high-oldHigh) > fairShare**guard.Margin
+}
+
+// newlyStated takes over a torque limit or a default position that the old side does not know, and so cannot read.
+// One that is forgotten is felt, or else any value could be changed in two steps.
+func (d *differ) newlyStated(a, b *pb.Joint) {
+	if a.Effort == nil && b.Effort != nil {
+		p := at(finding.Item("actuators.effort", b.Name))
+		d.add(finding.MetadataGap, Restamp, p, b.Name, "the torque limit is now known")
 		if d.old.guardsLimitTorque() && d.new.guardsLimitTorque() {
-			d.add(finding.Gains, Setup, p, b.Name, "the guards %s limit the torque", change)
+			d.add(finding.Gains, Setup, p, b.Name, "the guards now limit the torque, to %g", *b.Effort)
 		}
 		a.Effort = b.Effort
 	}
-	if a.Q0Unknown != b.Q0Unknown {
-		d.add(finding.MetadataGap, Restamp, at(finding.Item("actuators.q0", b.Name)), b.Name,
-			"the default position is %s known", comesOrGoes(!b.Q0Unknown))
-		a.Q0, a.Q0Unknown = b.Q0, b.Q0Unknown
+	if a.Q0Unknown && !b.Q0Unknown {
+		p := at(finding.Item("actuators.q0", b.Name))
+		d.add(finding.MetadataGap, Restamp, p, b.Name, "the default position is now known")
+		a.Q0, a.Q0Unknown = b.Q0, false
 	}
 }
 

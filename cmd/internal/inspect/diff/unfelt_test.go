@@ -69,7 +69,8 @@ func TestWhatTheNetworkFeels(t *testing.T) {
 		{readsLimits, []string{"[0, 2.4]", "[0, 2.6]"}, true},
 		{starter, []string{"_knee", "_shin"}, false},
 		{starter, []string{"left_hip", "x", "right_hip", "left_hip", `"x"`, `"right_hip"`, "x:", "right_hip:"}, true},
-		{starter, []string{"effort: 80", `effort: "unknown"`}, false},
+		{starter, []string{"effort: 80", `effort: "unknown"`}, true},
+		{testkit.Starter(t, "effort: 80", `effort: "unknown"`), []string{`effort: "unknown"`, "effort: 80"}, false},
 		{starter, []string{"effort: 80", "effort: 60"}, true},
 		{starter, []string{"scale: 0.05", "scale: 0.0500000007"}, false},
 		{starter, []string{"scale: 0.05", "scale: 0.0501"}, true},
@@ -115,5 +116,15 @@ func TestAPermutationIsOneFinding(t *testing.T) {
 	}
 	if findings := diff.Compare(original, with("100 150 111 160", "1 2 3 4")); strings.Contains(findings.Error(), "permutation") {
 		t.Error(findings)
+	}
+}
+
+func TestLimitsThatMoveAGuardFarAreAChangeOfSetUp(t *testing.T) {
+	guarded := testkit.Starter(t, "// deployment", "deployment")
+	for limits, fails := range map[string]bool{"[0, 2.5]": false, "[0, 13]": true, "[1.1, 1.2]": true} {
+		changes := report(t, testkit.LoadText(t, guarded), testkit.LoadText(t, strings.ReplaceAll(guarded, "[0, 2.4]", limits)))
+		if changes.Fails(diff.Callers) != fails {
+			t.Errorf("%s gives:\n%s", limits, changes.Text())
+		}
 	}
 }

@@ -84,7 +84,7 @@ func permutation(older, newer []string) string {
 			older[moved[0]], older[moved[1]], moved[0], moved[1])
 	}
 	first := older[moved[0]]
-	return fmt.Sprintf("%d of %d change places, first %s from %d to %d",
+	return fmt.Sprintf("%d of the %d are in another place, first %s from %d to %d",
 		len(moved), len(older), first, moved[0], slices.Index(newer, first))
 }
 

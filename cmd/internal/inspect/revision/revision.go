@@ -41,6 +41,19 @@ func Find(file string) (_ Repository, inside string, _ error) {
 	return Repository{root}, prefix + rest, nil
 }
 
+// MergeBase gives the last commit that two revisions of a file's repository share.
+func MergeBase(file, a, b string) (string, error) {
+	repository, _, err := Find(file)
+	if err != nil {
+		return "", err
+	}
+	commit, err := repository.git(nil, "merge-base", "--end-of-options", a, b)
+	if err != nil {
+		return "", err
+	}
+	return repository.git(nil, "rev-parse", "--short", commit)
+}
+
 func isFolder(dir string) bool {
 	info, err := os.Stat(dir)
 	return err == nil && info.IsDir()

@@ -213,8 +213,18 @@ func (c *comparison) finish(skipped int) {
 	if left := max(len(older.Robot.Joints), len(newer.Robot.Joints)) - len(c.joints); left > 0 {
 		omit("%d joints that one side or the trace lacks", left)
 	}
+	oldSignals := contract.ByName(older.Signals)
+	for _, signal := range newer.Signals {
+		if before := oldSignals[signal.Name]; before != nil && contract.Digest(before) != contract.Digest(signal) {
+			omit("the new meaning of the signal %s, as both sides get its recorded values", signal.Name)
+		}
+	}
+	hasOwnGains := func(motor *pb.Motor) bool { return motor.Kp != nil || motor.Kd != nil }
 	switch {
 	case contract.DeploymentFingerprint(older) == contract.DeploymentFingerprint(newer):
+		if !c.header.MotorSpace && slices.ContainsFunc(newer.Deployment.Motors, hasOwnGains) {
+			omit(`this robot's own gains, as the trace's header does not say "motor_space": true`)
+		}
 	case c.header.MotorSpace:
 		omit("the guards, and the hardware's orders of motors and of quaternions")
 	default:
