@@ -156,7 +156,7 @@ func (s Setup) lower(model *onnxfile.Model) (*lower.Controller, error) {
 	if findings := contract.Validate(c); findings != nil {
 		return nil, findings
 	}
-	features := []lower.Feature{lower.WithPlayer, lower.WithSignalsRead}
+	features := []lower.Feature{lower.WithPlayer, lower.WithSignalsRead, lower.WithReferenceShown}
 	if s.SlowNetwork {
 		if len(c.Networks) > 0 {
 			const cause = "the model has several networks, and only a sole one can run beside the ticks"

@@ -131,6 +131,29 @@ func (c *Controller) ClipEnded() bool {
 	return p != nil && !p.Loops && p.hasReference && p.tick >= int64(len(p.frames)-1)
 }
 
+// Reference is one frame of a reference motion. It has the policy's own signs and zeros, and not the motors'.
+// A part that the policy does not read on every tick is nil.
+type Reference struct {
+	// Joints names the elements of JointPos.
+	Joints   []string
+	JointPos []float32
+	// AnchorQuat is w, x, y, z. It and AnchorPos have been aligned to the robot, if the contract says so.
+	AnchorQuat, AnchorPos []float32
+}
+
+// Reference gives the frame that the last tick saw at the first of [Controller.ReferenceSteps], whether it came from
+// a clip, the model or the robot. It is valid until the next tick. Under a [Loop], call it from OnTick.
+func (c *Controller) Reference() Reference {
+	shown := c.lowered.ShownReference
+	values := func(slot *ir.Slot) []float32 {
+		if slot == nil {
+			return nil
+		}
+		return c.machine.Slot(slot)
+	}
+	return Reference{shown.Joints, values(shown.JointPos), values(shown.AnchorQuat), values(shown.AnchorPos)}
+}
+
 // prime gives the controller the first frame of a reference in the model.
 func (c *Controller) prime() error {
 	outputs, err := stamp.PrimingRun(c.lowered, c.network)

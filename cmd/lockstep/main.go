@@ -67,6 +67,7 @@ The exit code is 0 if all is well, 1 if something is wrong with the input, and 2
 		a.genCommand(),
 		a.stampCommand(),
 		a.bakeCommand(),
+		a.simCommand(),
 		a.replayCommand(),
 		a.explainCommand(),
 		a.reportCommand(),

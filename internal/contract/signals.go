@@ -15,6 +15,8 @@ const (
 	RootQuat    = "root_quat"
 	RootAngVel  = "root_ang_vel"
 	RootPos     = "root_pos"
+	RootLinVel  = "root_lin_vel"
+	Command     = "command"
 
 	// RefPrefix starts the name of each signal of the reference.
 	RefPrefix     = "ref."

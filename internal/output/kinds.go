@@ -47,6 +47,12 @@ func Starting(name string, marked func(start []byte) bool) Kind {
 	return Kind{name, func(path string) bool { return marked(readUpTo(path, startSize)) }}
 }
 
+// Marked is a kind that has a text in its header, which may be long.
+func Marked(name, mark string) Kind {
+	const longestHeader = 4 << 20
+	return Kind{name, func(path string) bool { return bytes.Contains(readUpTo(path, longestHeader), []byte(mark)) }}
+}
+
 // Unedited is a CUE file that a command wrote for the user to edit. Once edited, it is the user's.
 func Unedited(command string) Kind {
 	return Kind{"as lockstep " + command + " wrote it", func(path string) bool {

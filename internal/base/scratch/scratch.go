@@ -68,12 +68,23 @@ func RemoveOnInterrupt() {
 	}
 	go func() {
 		interrupt := <-interrupts
-		mutex.Lock()
-		for path := range live {
-			_ = os.RemoveAll(path) // nobody is left to tell
-		}
+		removeAll()
 		die(interrupt.(syscall.Signal))
 	}()
+}
+
+// Exit ends a program that cannot return to its callers, and leaves no temporary file.
+func Exit(code int) {
+	removeAll()
+	os.Exit(code)
+}
+
+// removeAll keeps the lock, so that no further file is made.
+func removeAll() {
+	mutex.Lock()
+	for path := range live {
+		_ = os.RemoveAll(path) // nobody is left to tell
+	}
 }
 
 // die ends the program by the signal itself, as only that stops a shell's loop. Windows cannot send one.

@@ -28,7 +28,10 @@ const PythonVariable = "LOCKSTEP_PYTHON"
 
 // Python returns an interpreter that has a package. Unless one is named, it is that of
 // the environment that pip put lockstep in, or else the one on the PATH.
-func Python(library string) (string, error) {
+func Python(library string) (string, error) { return PythonWith(library, library) }
+
+// PythonWith is Python for a module that pip installs under another name.
+func PythonWith(module, library string) (string, error) {
 	beside := ""
 	if self, err := os.Executable(); err == nil {
 		beside, _ = exec.LookPath(filepath.Join(filepath.Dir(self), "python"))
@@ -39,7 +42,7 @@ func Python(library string) (string, error) {
 		return "", err
 	}
 	const probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
-	if exec.Command(interpreter, "-c", probe, library).Run() != nil {
+	if exec.Command(interpreter, "-c", probe, module).Run() != nil {
 		const lacks = `%s lacks the package %s: run "%[1]s -m pip install %[2]s", or name another Python in %s`
 		return "", Missing(fmt.Sprintf(lacks, interpreter, library, PythonVariable))
 	}

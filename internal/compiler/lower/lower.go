@@ -58,7 +58,9 @@ type Controller struct {
 	// SignalsRead has a slot for each occasional signal, in which Observe stores whether the tick reads it.
 	// It is nil without WithSignalsRead.
 	SignalsRead map[string]*ir.Slot
-	LateChunks  bool
+	// ShownReference is empty without WithReferenceShown.
+	ShownReference ShownReference
+	LateChunks     bool
 	// WarmUpTicks is how often the stage WarmUp must run before an episode.
 	WarmUpTicks int
 	// Features are those that it was lowered with.
@@ -93,6 +95,8 @@ const (
 	WithoutUnreadState
 	// WithSignalsRead fills in SignalsRead.
 	WithSignalsRead
+	// WithReferenceShown fills in ShownReference.
+	WithReferenceShown
 
 	// The rest give the variants of ClockRoundings.
 
@@ -121,6 +125,7 @@ func Lower(c *pb.Contract, style Style, features ...Feature) (*Controller, findi
 		l.checkNetworksAreRead,
 		l.checkRowsAreRead,
 		l.findOccasionalSignals,
+		l.showReference,
 		l.checkStatisticsAreUsed,
 		l.lowerGuards,
 		l.lowerPriming,

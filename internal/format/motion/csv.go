@@ -47,12 +47,49 @@ var (
 
 // ParseCSV reads a clip with a row for each frame. path is for messages.
 func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
+	if !slices.Contains([]string{"", FirstRowHeader, FirstRowFrame}, given.FirstRow) {
+		return nil, fmt.Errorf("--first-row is %q or %q, not %.20q", FirstRowHeader, FirstRowFrame, given.FirstRow)
+	}
+	t, err := parseTable(data, path, given.FirstRow)
+	if err != nil {
+		return nil, err
+	}
+	return t.clip(given)
+}
+
+// Series is a table of numbers over time.
+type Series struct {
+	Times []float64
+	// Names are those of the other Columns, and Lines has the line of each row.
+	Names   []string
+	Columns [][]float64
+	Lines   []int
+}
+
+// ReadSeries reads a CSV file as it would a clip, but with any columns, and with times that need not be even.
+func ReadSeries(path string) (*Series, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	t, err := parseTable(data, path, FirstRowFrame)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(t.header, isTime)
+	if at < 0 || t.lines == nil {
+		return nil, t.refuse(1, finding.Invalid, "it needs a header with a column t, in seconds, and rows of numbers")
+	}
+	series := &Series{Times: t.columns[at], Lines: t.lines}
+	series.Names = slices.Delete(t.header, at, at+1)
+	series.Columns = slices.Delete(t.columns, at, at+1)
+	return series, nil
+}
+
+func parseTable(data []byte, path, firstRow string) (*table, error) {
 	text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if !slices.Contains([]string{"", FirstRowHeader, FirstRowFrame}, given.FirstRow) {
-		return nil, fmt.Errorf("--first-row is %q or %q, not %.20q", FirstRowHeader, FirstRowFrame, given.FirstRow)
 	}
 	t := &table{path: path, separator: ','}
 	// Beside these two, a comma is a decimal one.
@@ -61,10 +98,13 @@ func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
 			t.separator = rune(line[at])
 		}
 	}
-	if err := t.read(text, given.FirstRow); err != nil {
+	if err := t.read(text, firstRow); err != nil {
 		return nil, err
 	}
-	return t.clip(given)
+	for i, name := range t.header {
+		t.header[i] = strings.TrimSpace(strings.TrimPrefix(name, "#"))
+	}
+	return t, nil
 }
 
 func (t *table) refuse(line int, kind finding.Kind, format string, args ...any) error {
@@ -149,9 +189,6 @@ func (t *table) clip(given Facts) (*Clip, error) {
 	if c.Frames == 0 {
 		return nil, c.Refuse(finding.Invalid, "cells are separated by commas, semicolons or tabs",
 			"it has no rows of numbers")
-	}
-	for i, name := range t.header {
-		t.header[i] = strings.TrimSpace(strings.TrimPrefix(name, "#"))
 	}
 	recorded, rules, err := t.recorded()
 	if err == nil && t.numbered {

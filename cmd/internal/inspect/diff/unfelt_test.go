@@ -121,7 +121,7 @@ func TestAPermutationIsOneFinding(t *testing.T) {
 
 func TestLimitsThatMoveAGuardFarAreAChangeOfSetUp(t *testing.T) {
 	guarded := testkit.Starter(t, "// deployment", "deployment")
-	for limits, fails := range map[string]bool{"[0, 2.5]": false, "[0, 13]": true, "[1.1, 1.2]": true} {
+	for limits, fails := range map[string]bool{"[0, 2.5]": false, "[0, 13]": true, "[0.2, 0.4]": true} {
 		changes := report(t, testkit.LoadText(t, guarded), testkit.LoadText(t, strings.ReplaceAll(guarded, "[0, 2.4]", limits)))
 		if changes.Fails(diff.Callers) != fails {
 			t.Errorf("%s gives:\n%s", limits, changes.Text())

@@ -12,6 +12,8 @@ import (
 
 	"github.com/ebitengine/purego"
 
+	"github.com/lockstep/lockstep/internal/base/native"
+
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 )
 
@@ -66,7 +68,7 @@ func Load(path string) (*Library, error) {
 	if loaded[path] != nil {
 		return loaded[path], nil
 	}
-	entry, err := symbol(path, "OrtGetApiBase")
+	entry, err := native.Symbol(path, "OrtGetApiBase")
 	if err != nil {
 		return nil, err
 	}
@@ -219,4 +221,15 @@ func (s *Session) Close() {
 	}
 	s.library.release(releaseSession, s.handle)
 	s.handle, s.values = 0, nil
+}
+
+// UsualName is the one under which the system finds an installed library.
+func UsualName() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "libonnxruntime.dylib"
+	case "windows":
+		return "onnxruntime.dll"
+	}
+	return "libonnxruntime.so.1"
 }
