@@ -1,9 +1,6 @@
 package examples
 
 import (
-	"image"
-	"image/gif"
-	_ "image/png"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -16,33 +13,22 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func sim2sim(t *testing.T, contract, model, scene string, flags ...string) *exec.Cmd {
-	packages := testkit.Generate(t, t.TempDir(), testkit.Ready(t, contract), "policy", "python")
-	args := []string{"sim2sim/sim2sim.py", testkit.StampedRealModel(t, model), testkit.Shared(t, "peers", "robots", scene)}
-	command := testkit.PythonCommand(t, packages, append(args, flags...)...)
-	command.Env = append(command.Env, "MUJOCO_GL=osmesa")
-	return command
-}
-
-func TestRealPoliciesWalk(t *testing.T) {
-	for name, scene := range map[string]string{"unitree_lab_g1": "g1_29dof_scene.xml", "unitree_gym_g1": "g1_12dof_scene.xml"} {
-		output := testkit.Output(t, sim2sim(t, name, name, scene))
-		t.Log(name, output)
-		if metres, _ := strconv.ParseFloat(regexp.MustCompile(`[\d.]+`).FindString(output), 64); metres <= 9 || !strings.Contains(output, "in 20.0 s") {
-			t.Errorf("%s: %s", name, output)
-		}
+func TestThePupWalksInGeneratedPython(t *testing.T) {
+	packages := testkit.Generate(t, t.TempDir(), testkit.Pup(t), "pup", "python")
+	walk := func(model string) *exec.Cmd {
+		return testkit.PythonCommand(t, packages, "python/walk.py", model, testkit.PupFile("scene.xml"))
 	}
+	output := testkit.Output(t, walk(testkit.StampedPup(t, "")))
+	if metres, _ := strconv.ParseFloat(strings.Fields(output)[1], 64); metres < 4 || metres > 5.5 {
+		t.Error(output)
+	}
+	wantRefusal(t, walk(testkit.StampedPup(t, "action: scale: 0.5")))
 }
 
-func TestAWalkCanBeFilmed(t *testing.T) {
-	picture, film := filepath.Join(t.TempDir(), "end.png"), filepath.Join(t.TempDir(), "walk.gif")
-	testkit.Output(t, sim2sim(t, "unitree_gym_g1", "unitree_gym_g1", "g1_12dof_scene.xml", "--seconds", "0.5", "--picture", picture, "--film", film))
-	last, _, err := image.Decode(strings.NewReader(testkit.ReadFile(t, picture)))
-	testkit.Must(t, err)
-	frames, err := gif.DecodeAll(strings.NewReader(testkit.ReadFile(t, film)))
-	testkit.Must(t, err)
-	if len(frames.Image) != 5 || last.At(0, 0) == last.At(240, 359) {
-		t.Errorf("the film has %d frames, or the picture is blank", len(frames.Image))
+func TestTheLibraryRunsThePupAndStopsIt(t *testing.T) {
+	output := testkit.Output(t, exec.Command("go", "run", "./library", testkit.StampedPup(t, "")))
+	if !regexp.MustCompile(`^(.*Kp 12; stopped: <nil>\n){2}.*Kp 0; stopped: the base is tilted`).MatchString(output) {
+		t.Error(output)
 	}
 }
 
@@ -51,10 +37,6 @@ func wantRefusal(t *testing.T, command *exec.Cmd) {
 	if output, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != 1 || !strings.Contains(string(output), "another contract") {
 		t.Errorf("%v: %s", command.ProcessState, output)
 	}
-}
-
-func TestTheWalkRefusesAnotherContractsModel(t *testing.T) {
-	wantRefusal(t, sim2sim(t, "unitree_lab_g1", "playground_g1", "g1_29dof_scene.xml"))
 }
 
 func TestONNXRuntimeInCpp(t *testing.T) {

@@ -44,8 +44,8 @@ var bugs = []struct{ kinds, old, new string }{
 func TestExplainNamesBugsInAPort(t *testing.T) {
 	const name = "unitree_lab_g1"
 	loaded, model, scene := testkit.Ready(t, name), testkit.StampedRealModel(t, name), testkit.Shared(t, "peers", "robots", "g1_29dof_scene.xml")
-	packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python") + string(filepath.ListSeparator) + testkit.Path("examples", "sim2sim")
-	mended := strings.Replace(testkit.ReadFile(t, "sim2sim/port.py"), "history.appendleft(", "history.append(", 1)
+	packages := testkit.Generate(t, t.TempDir(), loaded, "policy", "python")
+	mended := strings.Replace(testkit.ReadFile(t, "port/port.py"), "history.appendleft(", "history.append(", 1)
 	for i, bug := range bugs {
 		t.Run(fmt.Sprint(i, " ", bug.kinds), func(t *testing.T) {
 			t.Parallel()

@@ -43,7 +43,7 @@ func TestTheLampLearnsItsClipAndRunsInGo(t *testing.T) {
 		if t.Logf("%s: targets differ by %.2g", run, gap); !(gap <= 1e-4) {
 			t.Fail()
 		}
-		testkit.Output(t, exec.Command("go", "run", "./walk", "-mujoco", testkit.Library(t, "mujoco/libmujoco.so.*"), "-for", "9s", "-clip", clip, model, "tracker/lamp.xml"))
+		testkit.Output(t, exec.Command(testkit.Command(t), "sim", model, "tracker/lamp.xml", "--seconds", "9", "--clip", clip))
 	}
 }
 

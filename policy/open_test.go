@@ -259,7 +259,7 @@ func TestItLinksNeitherCUENorCgoAndCrossCompiles(t *testing.T) {
 			command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
 			return testkit.Output(t, command)
 		}
-		run("build", "-o", filepath.Join(t.TempDir(), "walk"), "../examples/walk")
+		run("build", "-o", filepath.Join(t.TempDir(), "walk"), "../examples/library")
 		if found := regexp.MustCompile(`(?m)^(cuelang\.org.*|runtime/cgo)$`).FindString(run("list", "-deps", ".")); found != "" {
 			t.Errorf("%s links %s", platform, found)
 		}

@@ -1,4 +1,4 @@
-// Package templates holds the fixed text around generated code, and the starter project.
+// Package templates holds the fixed text around generated code, and the projects that init starts from.
 package templates
 
 import (
@@ -7,9 +7,9 @@ import (
 	"text/template"
 )
 
-// Files holds one folder per language, report/ and starter/.
+// Files holds one folder per language, report/, and the projects starter/ and pup/.
 //
-//go:embed all:python cpp go report starter
+//go:embed all:python cpp go report starter pup/*.*
 var Files embed.FS
 
 // Render fills in one template. Its data must hold no users' text that is not yet quoted.

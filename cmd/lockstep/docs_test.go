@@ -205,3 +205,10 @@ func TestTheVariantsOnTheContractsPageAreWhatTheySay(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFirstWalkWorksAsWritten(t *testing.T) {
+	testkit.Python(t)
+	if steps := follow(t, "first-walk.md", t.TempDir()); steps < 9 {
+		t.Errorf("only %d steps were found", steps)
+	}
+}

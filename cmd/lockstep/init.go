@@ -26,6 +26,12 @@ func (a *app) initCommand() *cobra.Command {
 			}
 			path := filepath.Join(args[0], scaffold.ContractFile)
 			a.result = map[string]string{"contract": path}
+			if further := scaffold.FurtherFiles(template); further != nil {
+				a.say("wrote %s, and beside it %s\nto see it walk, run in that folder:", path, strings.Join(further, ", "))
+				a.say("  lockstep stamp contract.cue policy.onnx -o pup.onnx")
+				a.say("  lockstep sim pup.onnx scene.xml --command 0.5,0,0 --view")
+				return nil
+			}
 			a.say("wrote %s\nedit it, then run: lockstep check %[1]s", path)
 			return nil
 		},

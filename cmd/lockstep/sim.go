@@ -55,13 +55,31 @@ func (a *app) simCommand() *cobra.Command {
 	}
 	flags, options := job.command.Flags(), &job.options
 	flags.Var((*numbersFlag)(&options.Command), "command", "the operator's command, as in 0.5,0,0")
-	flags.StringVar(&options.Schedule, "commands", "", "a CSV `file` with a column t, and one for each part of the command")
+	flags.StringVar(
+		&options.Schedule,
+		"commands",
+		"",
+		"a CSV `file` with a column t, and one for each part of the command",
+	)
 	flags.StringVar(&options.Clip, "clip", "", "the motion's CSV `file`, for a policy that tracks one")
 	flags.Var(signalsFlag(options.Signals), "signal", "a constant for another signal of the policy. It may be repeated")
-	flags.Float64Var(&job.trial.Seconds, "seconds", 0, "the length of a run (default 20, 10 with --margins, no end with --view)")
+	flags.Float64Var(
+		&job.trial.Seconds,
+		"seconds",
+		0,
+		"the length of a run (default 20, 10 with --margins, no end with --view)",
+	)
 	flags.StringVar(&options.Keyframe, "keyframe", "", "start exactly in the scene's keyframe of this `name`")
-	flags.Var(optionalFlag{&options.Armature}, "armature", "the rotor's inertia at each joint in kg·m², which a URDF lacks")
-	flags.Var(optionalFlag{&options.FallHeight}, "fall-height", "the root's height above the feet that counts as a fall, in m")
+	flags.Var(
+		optionalFlag{&options.Armature},
+		"armature",
+		"the rotor's inertia at each joint in kg·m², which a URDF lacks",
+	)
+	flags.Var(
+		optionalFlag{&options.FallHeight},
+		"fall-height",
+		"the root's height above the feet that counts as a fall, in m",
+	)
 	flags.BoolVar(&options.WithoutGuards, "without-guards", false, "run with no guards, no blend at the start and no stop")
 	flags.Var(errorsFlag(job.trial.Errors), "with", "add an error, as in command-delay=40. It may be repeated")
 	flags.Uint64Var(&job.trial.Seed, "seed", 0, "the seed of all that is random. Any but 0 also jolts the start")
@@ -179,7 +197,10 @@ func (job *simJob) writeFiles(writer output.Writer, film *mujoco.Display, spoole
 		if err := spooled.rewind(); err != nil {
 			return err
 		}
-		files = append(files, output.File{File: atomicfile.File{Path: job.trace, More: spooled.file}, Kind: output.Trace("sim")})
+		files = append(
+			files,
+			output.File{File: atomicfile.File{Path: job.trace, More: spooled.file}, Kind: output.Trace("sim")},
+		)
 	}
 	if film != nil {
 		video, err := film.EndFilm()

@@ -37,7 +37,10 @@ func ending(o *sim.Outcome) string {
 		events = append(events, "never stood up")
 	}
 	if o.Diverged {
-		events = append(events, fmt.Sprintf("the physics diverged at %.2f s, which a shorter time step may prevent", o.Seconds))
+		events = append(
+			events,
+			fmt.Sprintf("the physics diverged at %.2f s, which a shorter time step may prevent", o.Seconds),
+		)
 	}
 	if o.Stopped {
 		events = append(events, fmt.Sprintf("was stopped at %.2f s: %s", *o.StoppedAt, words.OneLine(o.StopReason)))
@@ -60,7 +63,10 @@ func (job *simJob) sayOutcome(world *sim.World, o *sim.Outcome) {
 			unit = "rad/s"
 		}
 		spread := o.CommandError[name]
-		rows = append(rows, fmt.Sprintf("  %s less its command\tmean %+.2f %s, RMS %.2f", name, spread.Mean, unit, spread.RMS))
+		rows = append(
+			rows,
+			fmt.Sprintf("  %s less its command\tmean %+.2f %s, RMS %.2f", name, spread.Mean, unit, spread.RMS),
+		)
 	}
 	fromReference := func(what, format string, spread *sim.Spread) {
 		if spread != nil {

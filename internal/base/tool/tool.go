@@ -41,7 +41,9 @@ func PythonWith(module, library string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	const probe = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
+	// A folder of the package's name in the working folder is not the package.
+	const probe = "import importlib.util, sys; sys.path = list(filter(None, sys.path)); " +
+		"sys.exit(not importlib.util.find_spec(sys.argv[1]))"
 	if exec.Command(interpreter, "-c", probe, module).Run() != nil {
 		const lacks = `%s lacks the package %s: run "%[1]s -m pip install %[2]s", or name another Python in %s`
 		return "", Missing(fmt.Sprintf(lacks, interpreter, library, PythonVariable))

@@ -72,7 +72,7 @@ func ReadSeries(path string) (*Series, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := parseTable(data, path, FirstRowFrame)
+	t, err := parseTable(data, path, "")
 	if err != nil {
 		return nil, err
 	}

@@ -16,13 +16,16 @@ import (
 	"github.com/lockstep/lockstep/templates"
 )
 
-// Starter names the template for a robot of one's own.
-const Starter = "starter"
+// Starter names the template for a robot of one's own, and Pup the one with a trained policy and its scene.
+const (
+	Starter = "starter"
+	Pup     = "pup"
+)
 
 // ContractFile is the file that Write makes for the user to edit.
 const ContractFile = "contract.cue"
 
-// Templates lists the starter and the ready contracts.
+// Templates lists those two and the ready contracts.
 func Templates() []string {
 	var names []string
 	for file := range cuetree.Library() {
@@ -31,14 +34,14 @@ func Templates() []string {
 		}
 	}
 	slices.Sort(names)
-	return append([]string{Starter}, names...)
+	return append([]string{Starter, Pup}, names...)
 }
 
 // Write puts a contract into a folder, and a copy of the library for editors and the cue command.
 func Write(writer output.Writer, dir, template string) error {
 	text := cuetree.Library()[cuetree.ContractPrefix+template+".cue"]
-	if template == Starter {
-		text, _ = templates.Files.ReadFile("starter/contract.cue") // embedded, so it cannot fail
+	if template == Starter || template == Pup {
+		text, _ = templates.Files.ReadFile(template + "/" + ContractFile) // embedded, so it cannot fail
 	}
 	if text == nil {
 		return fmt.Errorf("there is no template %q: %s", template, finding.Suggest(template, Templates()))
@@ -50,7 +53,20 @@ func Write(writer output.Writer, dir, template string) error {
 	if err != nil {
 		return err
 	}
-	return writer.Write(slices.Insert(library, 0, contract)...)
+	files := append([]output.File{contract}, library...)
+	for _, name := range FurtherFiles(template) {
+		data, _ := templates.Files.ReadFile(template + "/" + name)
+		files = append(files, output.Unmarked(filepath.Join(dir, name), data))
+	}
+	return writer.Write(files...)
+}
+
+// FurtherFiles names those that a template has beside its contract.
+func FurtherFiles(template string) []string {
+	if template == Pup {
+		return []string{"policy.onnx", "scene.xml", "train.py"}
+	}
+	return nil
 }
 
 // WriteLibrary is Write without the contract, for a folder that has its own.

@@ -26,7 +26,13 @@ func (r *run) takePictures(state *policy.State) error {
 		if !state.WantsImage(camera.Name) {
 			continue
 		}
-		drawn, err := r.cameras.Picture(r.physics.Qpos, camera.Name, camera.Width, camera.Height, camera.Colors == policy.Depth)
+		drawn, err := r.cameras.Picture(
+			r.physics.Qpos,
+			camera.Name,
+			camera.Width,
+			camera.Height,
+			camera.Colors == policy.Depth,
+		)
 		if err != nil {
 			return fmt.Errorf("the camera %s cannot be drawn: %w", camera.Name, err)
 		}

@@ -50,11 +50,16 @@ var (
 	HighGains    = &Kind{"high-gains", "%", slices.Concat(levels(110, 300, 10), levels(325, 500, 25)), nil}
 	LowGains     = &Kind{"low-gains", "%", levels(95, 5, -5), nil}
 	WeakMotors   = &Kind{"weak-motors", "%", levels(95, 5, -3), limitsTorque}
-	Payload      = &Kind{"payload", "kg", slices.Concat(levels(0.1, 1, 0.1), levels(1.5, 5, 0.5), levels(6, 50, 1)), isFloating}
-	Friction     = &Kind{"friction", "", slices.Concat(levels(0.8, 0.2, -0.05), levels(0.18, 0.02, -0.02)), isFloating}
-	ZeroOffset   = &Kind{"zero-offset", "rad", levels(0.01, 0.31, 0.01), nil}
-	IMUTilt      = &Kind{"imu-tilt", "deg", levels(1, 31, 1), reads(contract.RootQuat, contract.RootAngVel)}
-	Push         = &Kind{"push", "m/s", levels(0.1, 3.1, 0.1), isFloating}
+	Payload      = &Kind{
+		"payload",
+		"kg",
+		slices.Concat(levels(0.1, 1, 0.1), levels(1.5, 5, 0.5), levels(6, 50, 1)),
+		isFloating,
+	}
+	Friction   = &Kind{"friction", "", slices.Concat(levels(0.8, 0.2, -0.05), levels(0.18, 0.02, -0.02)), isFloating}
+	ZeroOffset = &Kind{"zero-offset", "rad", levels(0.01, 0.31, 0.01), nil}
+	IMUTilt    = &Kind{"imu-tilt", "deg", levels(1, 31, 1), reads(contract.RootQuat, contract.RootAngVel)}
+	Push       = &Kind{"push", "m/s", levels(0.1, 3.1, 0.1), isFloating}
 
 	PositionNoise = &Kind{"position-noise", "rad", levels(0.01, 0.31, 0.01), reads(contract.JointPos)}
 	VelocityNoise = &Kind{"velocity-noise", "rad/s", levels(0.5, 15.5, 0.5), reads(contract.JointVel)}

@@ -73,29 +73,57 @@ func (s *Search) world(ctx context.Context, w *World) (result Margins, err error
 	kinds := slices.DeleteFunc(slices.Clone(s.Kinds), func(kind *Kind) bool { return !kind.appliesTo(w) })
 	result.Margins, err = all(ctx, kinds, func(ctx context.Context, kind *Kind) (Margin, error) {
 		defer s.count(&s.found)
-		return s.bisect(ctx, w, kind)
+		return s.boundary(ctx, w, kind)
 	})
 	return result, err
 }
 
-func (s *Search) bisect(ctx context.Context, w *World, kind *Kind) (Margin, error) {
+// lowestConfirmed gives the level from which all must be survived, up to one that fails. Luck decides near a boundary.
+func lowestConfirmed(kind *Kind, failed int) int {
+	const fewest = 3
+	// A push may fell a robot that survives one of twice the size, by the moment of its gait that the next one meets.
+	if kind == Push {
+		return 0
+	}
+	return max(0, min(failed-fewest, 2*failed/3))
+}
+
+// boundary bisects, and then goes down for as long as a level just below fails too.
+func (s *Search) boundary(ctx context.Context, w *World, kind *Kind) (Margin, error) {
 	margin := Margin{Error: kind.ID, Unit: kind.Unit}
 	errs := Errors{}
 	maps.Copy(errs, s.Errors)
-	for survived, failed := -1, len(kind.Levels); failed-survived > 1; {
-		middle := (survived + failed) / 2
-		errs[kind] = kind.Levels[middle]
+	survived, failed := map[int]bool{}, len(kind.Levels)
+	test := func(level int) error {
+		errs[kind] = kind.Levels[level]
 		outcome, seed, err := s.try(ctx, w, errs)
-		if err != nil {
+		survived[level] = err == nil && !outcome.Failed()
+		if err == nil && outcome.Failed() {
+			failed = level
+			margin.Fails, margin.Seed, margin.Stopped = &kind.Levels[level], seed, outcome.Stopped
+		}
+		return err
+	}
+	for low := -1; failed-low > 1; {
+		middle := (low + failed) / 2
+		if err := test(middle); err != nil {
 			return margin, err
 		}
-		if outcome.Failed() {
-			failed = middle
-			margin.Fails, margin.Seed, margin.Stopped = &kind.Levels[middle], seed, outcome.Stopped
-		} else {
-			survived = middle
-			margin.Survives = &kind.Levels[middle]
+		if survived[middle] {
+			low = middle
 		}
+	}
+	// If the worst level is survived, there is no boundary to be near.
+	for level := failed - 1; margin.Fails != nil && level >= lowestConfirmed(kind, failed); level-- {
+		if survived[level] {
+			continue
+		}
+		if err := test(level); err != nil {
+			return margin, err
+		}
+	}
+	if failed > 0 {
+		margin.Survives = &kind.Levels[failed-1]
 	}
 	return margin, nil
 }

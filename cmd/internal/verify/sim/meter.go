@@ -153,7 +153,9 @@ func (m *meter) compareWithReference() {
 	r.locate()
 	anchor := r.physics.Pose(r.anchor)
 	if f.anchorQuat != nil {
-		m.OrientationError = m.OrientationError.with(spatial.Degrees(anchor.Quat.AngleTo(spatial.Quaternion(f.anchorQuat).Unit())))
+		m.OrientationError = m.OrientationError.with(
+			spatial.Degrees(anchor.Quat.AngleTo(spatial.Quaternion(f.anchorQuat).Unit())),
+		)
 	}
 	if f.anchorPos != nil {
 		gap := anchor.Pos.Sub(spatial.Vector(f.anchorPos))

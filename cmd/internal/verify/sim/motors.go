@@ -202,7 +202,7 @@ func (d *drives) apply(step int) {
 		d.held = d.underway[0].orders
 		d.underway = d.underway[1:]
 	}
-	p := d.physics
+	p, isImplicit := d.physics, d.isImplicit || d.needsImplicit()
 	for i := range d.motors {
 		m, wanted, target := &d.motors[i], &d.held[i], &d.filtered[i]
 		target.position += d.smoothing * (wanted.position - target.position)
@@ -214,7 +214,7 @@ func (d *drives) apply(step int) {
 
 		// MuJoCo integrates a joint's damping implicitly. So Kd is added to that, and the force of it is cancelled.
 		implicit := 0.0
-		if d.needsImplicit(m, wanted.kd) {
+		if isImplicit {
 			implicit = wanted.kd
 		}
 		p.Damping[m.Dof] = d.passive[i] + implicit
@@ -222,8 +222,14 @@ func (d *drives) apply(step int) {
 	}
 }
 
-// needsImplicit reports whether the scene asks for that, or an explicit step would oscillate where a real motor does not.
-func (d *drives) needsImplicit(m *motor, kd float64) bool {
-	const stableBelow = 1.5 // the limit is 2 for a joint by itself
-	return d.isImplicit || kd*d.timestep*d.physics.InverseInertia[m.Dof] > stableBelow
+// needsImplicit reports whether an explicit step of the held command might oscillate, where a real motor does not.
+func (d *drives) needsImplicit() bool {
+	// The limit is 2 for a joint by itself, and less for joints that move each other.
+	const stableBelow = 1
+	for i, m := range d.motors {
+		if d.held[i].kd*d.timestep*d.physics.InverseInertia[m.Dof] > stableBelow {
+			return true
+		}
+	}
+	return false
 }

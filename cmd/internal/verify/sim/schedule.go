@@ -75,7 +75,12 @@ func (s *schedule) read(path string) error {
 		return !isThere
 	}
 	if len(series.Names) != len(s.names) || slices.ContainsFunc(s.names, isMissing) {
-		return refuse(series.Lines[0]-1, "beside t, it has the columns %q, and the policy's command has %q", series.Names, s.names)
+		return refuse(
+			series.Lines[0]-1,
+			"beside t, it has the columns %q, and the policy's command has %q",
+			series.Names,
+			s.names,
+		)
 	}
 	s.times = series.Times
 	for row, seconds := range s.times {

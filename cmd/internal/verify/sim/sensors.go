@@ -193,8 +193,12 @@ func (w *World) putQuaternion(values []float64, q spatial.Quaternion) {
 func (w *World) sceneSensor(signal *pb.Signal) (sensor, *finding.Finding) {
 	places := w.scene.Sensors[signal.Name]
 	if len(places) == 0 {
-		hint := fmt.Sprintf("give it a constant with --signal %s=VALUES, or add a sensor of that name to the scene", signal.Name)
-		return sensor{}, w.refuse(finding.TermSet, "", "the simulator cannot supply the signal %s", signal.Name).WithHint(hint)
+		hint := fmt.Sprintf(
+			"give it a constant with --signal %s=VALUES, or add a sensor of that name to the scene",
+			signal.Name,
+		)
+		return sensor{}, w.refuse(finding.TermSet, "", "the simulator cannot supply the signal %s", signal.Name).
+			WithHint(hint)
 	}
 	if len(places) != w.sizeOf(signal) {
 		const misfit = "%s has %d values, and the scene's sensor of that name has %d"

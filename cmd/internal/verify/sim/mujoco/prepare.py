@@ -88,12 +88,13 @@ def checker_planes(spec: Any) -> None:
     """A camera that follows the robot shows no motion over a plain floor."""
     planes = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_PLANE and not geom.material]
     name = "lockstep_floor"
-    texture = spec.add_texture(name=name, width=64, height=64, rgb1=[0.3, 0.38, 0.46], rgb2=[0.22, 0.3, 0.38])
+    texture = spec.add_texture(name=name, width=64, height=64, rgb1=[0.62, 0.68, 0.74], rgb2=[0.5, 0.57, 0.65])
     texture.type, texture.builtin = mujoco.mjtTexture.mjTEXTURE_2D, mujoco.mjtBuiltin.mjBUILTIN_CHECKER
     material = spec.add_material(name=name, texuniform=True, texrepeat=[2, 2])
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
     for plane in planes:
-        plane.material = name
+        # Any other colour would replace the material's.
+        plane.material, plane.rgba = name, [0.5, 0.5, 0.5, 1]
 
 
 class Scene:
@@ -104,16 +105,19 @@ class Scene:
         self.spec = spec = mujoco.MjSpec.from_file(str(path))
         spec.compiler.fusestatic = False
         drop_missing_files(spec, path, self.notes)
+        # A robot's own file may name a floor that only its scene has.
+        paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
+        absent = paired - {geom.name for geom in spec.geoms}
+        self.floor = self.add_floor(*absent) if len(absent) == 1 else None
         self.model = spec.compile()
         self.joints = self.find_joints()
         self.start = self.keyframe()
         self.drives = [self.drive(joint) for joint in self.joints]
         top = spec.bodies[int(self.model.body_rootid[self.model.jnt_bodyid[self.joints[0]]])]
-        self.is_bare = not self.has_surroundings()
+        if not self.has_surroundings():
+            self.floor = self.add_floor()
         self.hold_other_joints()
         self.fit_base(top)
-        if self.is_bare:
-            self.add_floor()
         if request["is_watched"] and not request["cameras"]:
             checker_planes(spec)
         delete(spec, spec.keys)
@@ -202,19 +206,21 @@ class Scene:
     def fit_base(self, top: Any) -> None:
         model = self.model
         own = [joint for joint in top.joints if joint.type == FREE]
-        is_movable = any(joint not in self.joints for joint in np.flatnonzero(model.jnt_bodyid == model.body(top.name).id))
+        is_movable = any(
+            joint not in self.joints for joint in np.flatnonzero(model.jnt_bodyid == model.body(top.name).id)
+        )
         if self.request["is_floating"] and not is_movable:
             top.add_freejoint()
         elif not self.request["is_floating"] and own:
             delete(self.spec, own)
             self.notes.append(f"the contract's base is fixed, so {top.name} loses its free joint")
 
-    def add_floor(self) -> None:
-        floor = self.spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 0.05], group=0, condim=3)
+    def add_floor(self, name: str = "lockstep_floor") -> str:
+        floor = self.spec.worldbody.add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 0.05], group=0)
         floor.contype = floor.conaffinity = EVERY_CONTACT_TYPE
-        self.floor = floor
         self.spec.worldbody.add_light(pos=[0, 0, 3], castshadow=False)
         self.notes.append("the file has only the robot, so it gets a floor")
+        return name
 
     def apply_contract(self) -> None:
         model, request = self.model, self.request
@@ -227,7 +233,7 @@ class Scene:
         if request["armature"] is not None:
             model.dof_armature[dofs] = request["armature"]
             mujoco.mj_setConst(model, self.data)
-        elif self.is_bare and not model.dof_armature[dofs].any():
+        elif not model.dof_armature[dofs].any():
             self.notes.append("its joints have no armature. If they had in training, give --armature")
         # Go applies the torques, and looks for divergence.
         disable = mujoco.mjtDisableBit
@@ -240,7 +246,9 @@ class Scene:
         stated = options.timestep
         options.timestep = period / math.ceil(period / min(stated, self.request["longest_step"]) - 1e-6)
         if not math.isclose(options.timestep, stated, rel_tol=1e-6):
-            self.notes.append(f"its step of {stated * 1e3:g} ms becomes {options.timestep * 1e3:.4g} ms, to fit the rate")
+            self.notes.append(
+                f"its step of {stated * 1e3:g} ms becomes {options.timestep * 1e3:.4g} ms, to fit the rate"
+            )
 
     def body(self, name: str) -> int:
         return int(mujoco.mj_name2id(self.model, mujoco.mjtObj.mjOBJ_BODY, name))
@@ -265,7 +273,9 @@ class Scene:
             return not self.touches()
 
         high = next((stride * count for count in range(most_strides) if is_clear(stride * count)), 0.0)
-        low = next((high - stride * count for count in range(most_strides) if not is_clear(high - stride * count)), None)
+        low = next(
+            (high - stride * count for count in range(most_strides) if not is_clear(high - stride * count)), None
+        )
         if low is None:
             return False
         while high - low > 1e-5:
@@ -287,9 +297,10 @@ class Scene:
         free = self.free_joint()
         if free is not None:
             self.put_down(qpos[model.jnt_qposadr[free] :][:7])
-        elif self.is_bare and self.touches():
-            height = model.geom_pos[model.geom_bodyid == 0][-1:, 2]
-            self.lowest_free(lambda drop: np.put(model.geom_pos, 3 * self.floor.id + 2, height - drop))
+        elif self.floor and self.touches():
+            floor = model.geom(self.floor)
+            floor.sameframe = 0
+            self.lowest_free(lambda drop: np.put(floor.pos, 2, -drop))
 
     def put_down(self, base: Any) -> None:
         anchor = self.body(self.request["anchor"])
@@ -308,7 +319,9 @@ class Scene:
         found = [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_SENSOR, name) for name in names]
         if min(found) < 0:
             return []
-        return [int(model.sensor_adr[sensor]) + offset for sensor in found for offset in range(model.sensor_dim[sensor])]
+        return [
+            int(model.sensor_adr[sensor]) + offset for sensor in found for offset in range(model.sensor_dim[sensor])
+        ]
 
     def answer(self) -> Json:
         model, data, request, free = self.model, self.data, self.request, self.free_joint()
@@ -324,12 +337,15 @@ class Scene:
             "arrays": {name: locate(data, name) for name in DATA_ARRAYS}
             | {name: locate(model, name) for name in MODEL_ARRAYS},
             "joints": [drive | place for drive, place in zip(self.drives, places, strict=True)],
-            "base": None if free is None else {"qpos": int(model.jnt_qposadr[free]), "dof": int(model.jnt_dofadr[free])},
+            "base": None
+            if free is None
+            else {"qpos": int(model.jnt_qposadr[free]), "dof": int(model.jnt_dofadr[free])},
             "top": top,
             "bodies": {model.body(index).name: index for index in range(model.nbody) if self.in_robot(index)},
             "solid_geoms": np.flatnonzero(self.solid_geoms() & self.in_robot(model.geom_bodyid)).tolist(),
             "sensors": {
-                signal: self.sensor_places([signal]) or self.sensor_places([f"{signal}.{part}" for part in parts or [""]])
+                signal: self.sensor_places([signal])
+                or self.sensor_places([f"{signal}.{part}" for part in parts or [""]])
                 for signal, parts in (request["sensors"] or {}).items()
             },
             "cameras": [model.camera(index).name for index in range(model.ncam)],
@@ -358,7 +374,9 @@ def library_path() -> str:
 
 def prepare(request: Json) -> Json:
     if mujoco.mj_version() < OLDEST_VERSION:
-        sys.exit(f'it has MuJoCo {mujoco.__version__}, and 3.3 is needed: run "{sys.executable} -m pip install -U mujoco"')
+        sys.exit(
+            f'it has MuJoCo {mujoco.__version__}, and 3.3 is needed: run "{sys.executable} -m pip install -U mujoco"'
+        )
     try:
         scene = Scene(request)
         scene.apply_contract()

@@ -1,6 +1,6 @@
 """A port of unitree_lab_g1's controller that logs a trace, and has a bug, which docs/explain.md finds.
 
-python examples/sim2sim/port.py stamped.onnx scene.xml run.jsonl
+python examples/port/port.py stamped.onnx scene.xml run.jsonl
 
 It takes only constants from the generated package, as a port takes them from a config.
 """
@@ -18,13 +18,32 @@ import numpy as np
 import numpy.typing as npt
 import onnxruntime
 from policy.numpy_controller import Command
-from sim2sim import Robot
 
 import policy
 
 Array = npt.NDArray[np.float64]
 FEET = ("left_ankle_roll_link", "right_ankle_roll_link")
 FALLEN_HEIGHT = 0.4
+
+
+class Robot:
+    """A scene with a free joint first, and then a torque motor for each other joint in turn."""
+
+    def __init__(self, scene: str) -> None:
+        self.model = mujoco.MjModel.from_xml_path(scene)
+        self.data = mujoco.MjData(self.model)
+        self.joints = [self.model.joint(joint).name for joint in self.model.actuator_trnid[:, 0]]
+        mujoco.mj_resetDataKeyframe(self.model, self.data, 0)
+
+    def signals(self) -> dict[str, Array]:
+        qpos, qvel = self.data.qpos.copy(), self.data.qvel.copy()
+        root = {"root_pos": qpos[:3], "root_quat": qpos[3:7], "root_ang_vel": qvel[3:6]}
+        return root | {"joint_pos": qpos[7:], "joint_vel": qvel[6:], "torque": self.data.qfrc_actuator[6:].copy()}
+
+    def hold(self, command: Command) -> None:
+        for _ in range(round(policy.CONTROL_DT / self.model.opt.timestep)):
+            self.data.ctrl = command.kp * (command.position - self.data.qpos[7:]) - command.kd * self.data.qvel[6:]
+            mujoco.mj_step(self.model, self.data)
 
 
 def gravity(quaternion: Array) -> Array:
@@ -77,8 +96,7 @@ def main() -> None:
     with open(args.trace, "x", encoding="utf-8") as log:
         print(json.dumps({"trace": 1, "dt": policy.CONTROL_DT, "joints": robot.joints, "quat": "wxyz"}), file=log)
         for tick in range(ticks):
-            signals = {name: np.array(value) for name, value in robot.signals().items()}
-            signals |= {"command": np.array([0.5, 0, 0.2]), "torque": robot.data.qfrc_actuator[robot.velocities]}
+            signals = robot.signals() | {"command": np.array([0.5, 0, 0.2])}
             began, now = time.perf_counter(), robot.data.time
             obs = port.observe(signals).astype(np.float32)
             action = network.run(["actions"], {"obs": obs[None]})[0][0]
