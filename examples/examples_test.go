@@ -53,3 +53,14 @@ func TestONNXRuntimeInCpp(t *testing.T) {
 	testkit.Output(t, testkit.PythonCommand(t, packages, "testdata/standing_targets.py", model, targets))
 	wantRefusal(t, exec.Command(program, testkit.StampedRealModel(t, "unitree_lab_g1")))
 }
+
+func TestThePupsTrainerExportsAModelThatFitsItsContract(t *testing.T) {
+	t.Parallel()
+	packages, export := testkit.Generate(t, t.TempDir(), testkit.Pup(t), "pup", "python"), filepath.Join(t.TempDir(), "new.onnx")
+	testkit.Output(t, testkit.PythonCommand(t, packages, testkit.PupFile("train.py"), export, "--iterations", "2", "--envs", "8"))
+	// Only the values of the weights differ from those of the network that comes with it.
+	findings := testkit.Lockstep(t, nil, "diff", testkit.PupFile("policy.onnx"), export)
+	if text := findings.Error(); len(findings) != 2 || strings.Contains(text, "shape") || strings.Contains(testkit.ReadFile(t, export), ".py") {
+		t.Error(text)
+	}
+}

@@ -49,7 +49,7 @@ var errByOperator = errors.New("the operator has stopped it")
 
 // show gives the video and the viewer a frame, if one is due.
 func (r *run) show() {
-	const windowRate = 60
+	const windowRate, mostLag = 60, 50 * time.Millisecond
 	a, timestep := &r.audience, r.scene.Timestep
 	if r.Film != nil && float64(r.step)*timestep*mujoco.FilmRate > float64(a.frames)+1e-6 {
 		a.frames++
@@ -61,8 +61,12 @@ func (r *run) show() {
 	if r.Window == nil || passed*windowRate < 1 {
 		return
 	}
-	time.Sleep(time.Until(a.shownAt.Add(time.Duration(passed * float64(time.Second)))))
-	a.shownStep, a.shownAt = r.step, time.Now()
+	a.shownStep, a.shownAt = r.step, a.shownAt.Add(time.Duration(passed*float64(time.Second)))
+	time.Sleep(time.Until(a.shownAt))
+	// A simulation that has fallen behind does not race to catch up.
+	if time.Since(a.shownAt) > mostLag {
+		a.shownAt = time.Now()
+	}
 	labels, values := r.caption()
 	input, err := r.Window.Show(r.physics.Qpos, labels, values)
 	if err != nil {

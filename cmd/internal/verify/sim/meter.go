@@ -31,7 +31,8 @@ type Outcome struct {
 	JointError       *Spread `json:"joint_error,omitempty"`
 	OrientationError *Spread `json:"orientation_error,omitempty"`
 	PositionError    *Spread `json:"position_error,omitempty"`
-	// Saturation is the share of torques that are at their limit, of all joints and of the worst. It is nil without limits.
+	// Saturation is the share of torques that are at their limit, of all joints and of the worst.
+	// It is nil without limits.
 	Saturation      *float64 `json:"saturation,omitempty"`
 	WorstJoint      string   `json:"worst_joint,omitempty"`
 	WorstSaturation float64  `json:"worst_saturation"`

@@ -161,6 +161,7 @@ func TestEveryKindOfActuatorGivesTheSameWalk(t *testing.T) {
 			"has 0.01 there, and gets 0.7":                      pupScene(t, `range="-0.7 0.7"`, `range="-0.01 0.01"`),
 			"so it gets a floor":                                pupScene(t, "<freejoint/>", "", `<geom name="floor"`, `<geom name="gone" conaffinity="0"/><!--`, `conaffinity="1"/>`, "-->", `name="gone"`, `type="sphere" size="0.001"`),
 			"left out: lost.stl. 0 shapes":                      pupScene(t, "<asset>", `<asset><mesh file="meshes/lost.stl"/>`, "<freejoint/>", `<freejoint/><geom type="mesh" mesh="lost"/>`),
+			"textures that are missing are plain: lost.png":     pupScene(t, "<asset>", `<asset><texture type="2d" name="a" file="lost.png"/>`),
 			"its step of 4.5 ms becomes 4 ms":                   pupScene(t, `timestep="0.004"`, `timestep="0.0045"`),
 		} {
 			r := simulateWith(t, python, with(trot, model, scene)...)

@@ -60,7 +60,8 @@ type World struct {
 	root, anchor int
 }
 
-// Open fits a stamped model to a scene. What does not fit comes back as a finding.List. The caller must Close the result.
+// Open fits a stamped model to a scene. What does not fit comes back as a finding.List.
+// The caller must Close the result.
 func Open(loaded *load.Loaded, options Options) (_ *World, err error) {
 	w := &World{options: options, loaded: loaded, contract: loaded.Contract}
 	if err := w.chooseSetup(); err != nil {
@@ -77,17 +78,18 @@ func Open(loaded *load.Loaded, options Options) (_ *World, err error) {
 		return nil, err
 	}
 	if err := w.bind(); err != nil {
-		return nil, errors.Join(err, w.Close())
+		w.Close()
+		return nil, err
 	}
 	return w, nil
 }
 
 // Close ends the processes that the world has started, and removes its files.
-func (w *World) Close() error {
+func (w *World) Close() {
 	if w.cameras != nil {
-		_ = w.cameras.Close() // a failure has ended its trial
+		w.cameras.Close()
 	}
-	return w.scene.Close()
+	w.scene.Close()
 }
 
 // Version is MuJoCo's.

@@ -62,14 +62,16 @@ func (d *Display) ask(qpos []float64, request message) (reply []byte, err error)
 		_, err = io.ReadFull(d.replies, reply)
 	}
 	if err != nil {
-		exit := d.Close()
+		exit := d.end()
 		return nil, errors.New(lastLine(d.complaints, exit))
 	}
 	return reply, nil
 }
 
-// Close ends the process.
-func (d *Display) Close() error {
+// Close ends the process. If it has failed, a request has said so.
+func (d *Display) Close() { _ = d.end() }
+
+func (d *Display) end() error {
 	_ = d.requests.Close() // the process may have ended
 	return d.process.Wait()
 }

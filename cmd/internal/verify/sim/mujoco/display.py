@@ -47,7 +47,7 @@ class Film:
 
         # One palette keeps still parts the same, so that they are stored once.
         palette = self.frames[0] if self.frames else None
-        self.frames.append(Image.fromarray(pixels).quantize(128, palette=palette, dither=Image.Dither.NONE))
+        self.frames.append(Image.fromarray(pixels).quantize(64, palette=palette, dither=Image.Dither.NONE))
 
     def finish(self) -> None:
         if not self.encoder:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ctypes
 import json
 import math
+import operator
+import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -50,7 +52,17 @@ def find_file(scene: Path, folder: str, name: str) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def drop_missing_files(spec: Any, scene: Path, notes: list[str]) -> None:
+def blank_missing_textures(spec: Any, scene: Path, notes: list[str]) -> None:
+    missing = [
+        texture for texture in spec.textures if texture.file and not find_file(scene, spec.texturedir, texture.file)
+    ]
+    if missing:
+        notes.append(f"textures that are missing are plain: {some(Path(texture.file).name for texture in missing)}")
+    for texture in missing:
+        texture.file, texture.builtin, texture.width, texture.height = "", mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1
+
+
+def drop_missing_meshes(spec: Any, scene: Path, notes: list[str]) -> None:
     missing = []
     for mesh in filter(lambda mesh: mesh.file, spec.meshes):
         mesh.name = mesh.name or Path(mesh.file).stem
@@ -82,6 +94,7 @@ def draw_skeleton(spec: Any) -> None:
         for child in filter(lambda child: np.linalg.norm(child.pos) > 0.01, parent.bodies):
             rod = parent.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, size=[0.02, 0, 0], fromto=[0, 0, 0, *child.pos])
             rod.contype = rod.conaffinity = rod.group = rod.mass = rod.density = 0
+            rod.rgba = [0.95, 0.62, 0.25, 1]
 
 
 def checker_planes(spec: Any) -> None:
@@ -104,7 +117,8 @@ class Scene:
         path = Path(request["scene"])
         self.spec = spec = mujoco.MjSpec.from_file(str(path))
         spec.compiler.fusestatic = False
-        drop_missing_files(spec, path, self.notes)
+        blank_missing_textures(spec, path, self.notes)
+        drop_missing_meshes(spec, path, self.notes)
         # A robot's own file may name a floor that only its scene has.
         paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
         absent = paired - {geom.name for geom in spec.geoms}
@@ -218,7 +232,7 @@ class Scene:
     def add_floor(self, name: str = "lockstep_floor") -> str:
         floor = self.spec.worldbody.add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 0.05], group=0)
         floor.contype = floor.conaffinity = EVERY_CONTACT_TYPE
-        self.spec.worldbody.add_light(pos=[0, 0, 3], castshadow=False)
+        self.spec.visual.headlight.ambient = [0.5, 0.5, 0.5]
         self.notes.append("the file has only the robot, so it gets a floor")
         return name
 
@@ -359,10 +373,9 @@ def locate(structure: Any, name: str) -> Json:
     array = getattr(structure, name)
     if array.dtype != np.float64:
         raise Misfit("this build of MuJoCo does not compute in float64")
-    offset = 0
-    while array.size and ctypes.c_size_t.from_address(structure._address + offset).value != array.ctypes.data:
-        offset += ctypes.sizeof(ctypes.c_size_t)
-    return {"offset": offset, "size": array.size}
+    fields: Any = ctypes.cast(structure._address, ctypes.POINTER(ctypes.c_size_t))
+    place = operator.indexOf(fields, array.ctypes.data) if array.size else 0
+    return {"offset": place * ctypes.sizeof(ctypes.c_size_t), "size": array.size}
 
 
 def library_path() -> str:
@@ -391,3 +404,5 @@ def prepare(request: Json) -> Json:
 if __name__ == "__main__":
     mujoco.set_mju_user_warning(lambda _: None)
     Path("answer.json").write_text(json.dumps(prepare(json.load(sys.stdin))))
+    # Tidying up would add a third to the time.
+    os._exit(0)

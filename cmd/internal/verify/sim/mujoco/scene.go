@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -121,7 +120,8 @@ func Prepare(request Request) (_ *Scene, err error) {
 		return nil, err
 	}
 	if err := s.compile(request); err != nil {
-		return nil, errors.Join(err, s.Close())
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -171,9 +171,9 @@ func lastLine(complaints *bytes.Buffer, exit error) string {
 }
 
 // Close frees the scene, once its Physics and its Displays are closed.
-func (s *Scene) Close() error {
+func (s *Scene) Close() {
 	if s.model != nil {
 		s.library.deleteModel(s.model)
 	}
-	return scratch.Remove(s.dir)
+	_ = scratch.Remove(s.dir) // a temporary folder that stays is no reason to fail
 }
