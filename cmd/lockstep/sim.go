@@ -3,12 +3,14 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -92,9 +94,6 @@ func (a *app) simCommand() *cobra.Command {
 	a.deploymentFlag(job.command)
 	a.forceFlag(job.command)
 	job.command.MarkFlagsMutuallyExclusive("command", "commands")
-	for _, single := range []string{"view", "video", "trace"} {
-		job.command.MarkFlagsMutuallyExclusive("margins", single)
-	}
 	return job.command
 }
 
@@ -103,7 +102,13 @@ func (job *simJob) run(command *cobra.Command, args []string) error {
 	job.options.Scene = args[len(args)-1]
 	job.options.IsWatched = job.view || job.video != ""
 	isGiven := command.Flags().Changed
+	_, lastError := strconv.ParseFloat(job.options.Scene, 64)
 	switch {
+	case lastError == nil:
+		return errors.New("put commas between the numbers of a flag, as in --command 0.5,0,0")
+	case job.margins && (job.options.IsWatched || job.trace != ""):
+		return errors.New("--view, --video and --trace are for one run, and --margins makes many. " +
+			"To see one of those, give --with ERROR=SIZE in place of --margins")
 	case !job.margins && (len(models) > 1 || isGiven("seeds") || isGiven("only")):
 		return errors.New("several models, --seeds and --only go with --margins")
 	case isGiven("seconds") && !(job.trial.Seconds > 0 && job.trial.Seconds <= mostSeconds):
@@ -129,6 +134,10 @@ func (job *simJob) open(model string) (*sim.World, *load.Loaded, error) {
 		return nil, nil, err
 	}
 	world, err := sim.Open(loaded, job.options)
+	if err == nil && job.trial.Seconds > 0 && job.trial.Seconds <= world.LastCommandTime() {
+		const cut = "the run ends before the schedule's last command, which is at %g s"
+		world.Notes = append(world.Notes, fmt.Sprintf(cut, world.LastCommandTime()))
+	}
 	return world, loaded, asFindings(err)
 }
 
@@ -157,6 +166,8 @@ func (job *simJob) runOnce(world *sim.World, writer output.Writer) error {
 	}
 	trial := job.trial
 	trial.Seconds = job.length(world, runSeconds)
+	ctx, end := context.WithCancelCause(job.command.Context())
+	defer end(nil)
 	var err error
 	if job.video != "" {
 		if trial.Film, err = world.Offscreen(); err != nil {
@@ -173,7 +184,13 @@ func (job *simJob) runOnce(world *sim.World, writer output.Writer) error {
 		}
 		defer trial.Window.Close()
 		trial.Seconds = cmp.Or(job.trial.Seconds, mostSeconds)
-		job.command.PrintErrln("The viewer is open, and lists its keys. Close it to see what happened.")
+		// The first Ctrl-C closes the viewer.
+		defer scratch.Intercept(func(interrupt os.Signal) bool {
+			isFirst := interrupt == os.Interrupt && ctx.Err() == nil
+			end(sim.ErrEnded)
+			return isFirst
+		})()
+		job.command.PrintErrln("The viewer is open, and lists its keys. Close it, or press Ctrl-C, to see what happened.")
 	}
 	var spooled *spool
 	if job.trace != "" {
@@ -183,7 +200,7 @@ func (job *simJob) runOnce(world *sim.World, writer output.Writer) error {
 		defer spooled.remove()
 		trial.Trace = spooled
 	}
-	outcome, err := world.Run(job.command.Context(), trial)
+	outcome, err := world.Run(ctx, trial)
 	if err != nil {
 		return asFindings(err)
 	}

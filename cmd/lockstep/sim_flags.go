@@ -59,6 +59,12 @@ func (f errorsFlag) Set(text string) error {
 	if err != nil {
 		return err
 	}
+	if strings.Contains(size, ",") {
+		return errors.New("give one error to each --with, and repeat the flag")
+	}
+	if _, isRepeated := f[kind]; isRepeated {
+		return fmt.Errorf("%s is given twice", id)
+	}
 	if f[kind], err = strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(size, kind.Unit)), 64); err != nil {
 		return fmt.Errorf("write %s=%g for %s", id, kind.Levels[0], kind.Text(kind.Levels[0]))
 	}

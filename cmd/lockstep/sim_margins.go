@@ -52,6 +52,13 @@ func (job *simJob) findMargins(models []string) error {
 		defer world.Close()
 		worlds = append(worlds, world)
 	}
+	// A table without a row that was asked for would look like a pass.
+	for _, kind := range search.Kinds {
+		isAffected := func(world *sim.World) bool { return kind.CheckEffect(world) == nil }
+		if job.only != nil && !slices.ContainsFunc(worlds, isAffected) {
+			return kind.CheckEffect(worlds[0])
+		}
+	}
 	search.Seconds = job.length(worlds[0], marginSeconds)
 	found, err := search.Run(job.command.Context(), worlds...)
 	if err != nil {
@@ -90,9 +97,13 @@ func (job *simJob) sayMargins(search *sim.Search, results []modelMargins) {
 			rows = slices.Insert(rows, 0, strings.TrimSuffix(names, "\t"))
 		}
 		job.table(rows...)
-		job.say("A level is survived if %s of %g s end with no fall and no stop. "+
+		job.say("A level is survived if there is no fall and no stop in %s of %g s. "+
 			"To see a failure, run again with --with ERROR=SIZE and its --seed, in place of --margins.",
 			counted(search.Seeds, "run"), search.Seconds)
+	}
+	if len(search.Errors) > 0 {
+		job.say("Every run has %s. In its own row, the level replaces that size, and is not added to it.",
+			errorsText(search.Errors))
 	}
 	var notes []string
 	for _, result := range results {
@@ -110,7 +121,7 @@ func marginCells(kind *sim.Kind, margins []sim.Margin) string {
 		return noMargin
 	}
 	margin := margins[at]
-	survives, fails := "none tried", "none tried"
+	survives, fails := "no level", "no level"
 	if margin.Survives != nil {
 		survives = kind.Text(*margin.Survives)
 	}

@@ -43,7 +43,12 @@ func ending(o *sim.Outcome) string {
 		)
 	}
 	if o.Stopped {
-		events = append(events, fmt.Sprintf("was stopped at %.2f s: %s", *o.StoppedAt, words.OneLine(o.StopReason)))
+		stop := fmt.Sprintf("was stopped at %.2f s: %s", *o.StoppedAt, words.OneLine(o.StopReason))
+		if o.FellAt != nil && *o.StoppedAt < *o.FellAt {
+			events = slices.Insert(events, 0, stop)
+		} else {
+			events = append(events, stop)
+		}
 	}
 	if events == nil {
 		return fmt.Sprintf("ran for %.1f s with no fall and no stop", o.Seconds)
@@ -57,6 +62,9 @@ func (job *simJob) sayOutcome(world *sim.World, o *sim.Outcome) {
 	job.fails = o.Failed()
 	job.say("%s", ending(o))
 	rows := []string{fmt.Sprintf("  distance\t%.2f m", o.Distance)}
+	if len(job.trial.Errors) > 0 {
+		rows = slices.Insert(rows, 0, "  with\t"+errorsText(job.trial.Errors))
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.CommandError)) {
 		unit := "m/s"
 		if strings.HasSuffix(name, "rate") {
@@ -85,4 +93,15 @@ func (job *simJob) sayOutcome(world *sim.World, o *sim.Outcome) {
 	}
 	job.table(rows...)
 	job.sayNotes(notes)
+}
+
+// errorsText gives the sizes with their units, so that a number in another unit shows.
+func errorsText(errs sim.Errors) string {
+	var parts []string
+	for _, kind := range sim.Kinds {
+		if size, isGiven := errs[kind]; isGiven {
+			parts = append(parts, kind.ID+" "+kind.Text(size))
+		}
+	}
+	return strings.Join(parts, ", ")
 }

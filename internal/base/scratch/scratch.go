@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -67,10 +68,22 @@ func RemoveOnInterrupt() {
 		}
 	}
 	go func() {
-		interrupt := <-interrupts
-		removeAll()
-		die(interrupt.(syscall.Signal))
+		for interrupt := range interrupts {
+			if handle := interceptor.Load(); handle == nil || !(*handle)(interrupt) {
+				removeAll()
+				die(interrupt.(syscall.Signal))
+			}
+		}
 	}()
+}
+
+var interceptor atomic.Pointer[func(os.Signal) bool]
+
+// Intercept shows each interrupt to a function first, until release is called.
+// If the function returns true, the program goes on.
+func Intercept(handle func(os.Signal) bool) (release func()) {
+	interceptor.Store(&handle)
+	return func() { interceptor.Store(nil) }
 }
 
 // Exit ends a program that cannot return to its callers, and leaves no temporary file.

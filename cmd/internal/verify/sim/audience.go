@@ -72,7 +72,7 @@ func (r *run) show() {
 	if err != nil {
 		r.end(fmt.Errorf("the viewer has failed: %w", err))
 	} else if !input.IsOpen {
-		r.end(errEnded)
+		r.end(ErrEnded)
 	}
 	copy(r.physics.Forces, input.Forces)
 	for _, key := range input.Keys {

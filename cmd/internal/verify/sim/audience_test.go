@@ -24,9 +24,14 @@ func TestAVideoShowsTheRobotMoving(t *testing.T) {
 		}
 		video, err := gif.DecodeAll(strings.NewReader(testkit.ReadFile(t, path)))
 		testkit.Must(t, err)
-		red, _, blue, _ := video.Image[0].At(200, 135).RGBA()
-		if len(video.Image) != 5 || video.Delay[0] != 4 || red < 2*blue {
-			t.Errorf("%d frames, and the pup's middle has %d of red and %d of blue", len(video.Image), red, blue)
+		orange := 0
+		for _, index := range video.Image[0].Pix {
+			if red, _, blue, _ := video.Image[0].Palette[index].RGBA(); red > 2*blue {
+				orange++
+			}
+		}
+		if len(video.Image) != 5 || video.Delay[0] != 4 || orange < 1000 {
+			t.Errorf("%d frames, and %d pixels have the pup's colour", len(video.Image), orange)
 		}
 	})
 
@@ -98,7 +103,12 @@ func TestTheViewersKeys(t *testing.T) {
 		await("the operator has stopped it", 1)
 		xdotool("key", "8", "BackSpace")
 		await(`"reset":true`, 2)
-		xdotool("key", "ctrl+q")
+		// Ctrl-C ends it as closing the window does.
+		if python == testkit.Python(t) {
+			xdotool("key", "ctrl+q")
+		} else {
+			testkit.Must(t, c.Process.Signal(os.Interrupt))
+		}
 		_ = c.Wait()
 		if r := decode(t, c, output.Bytes()); r.exit != 0 || r.Stopped {
 			t.Error(r.text)

@@ -99,6 +99,14 @@ func (k *Kind) Check(size float64) error {
 
 func (k *Kind) appliesTo(w *World) bool { return k.needs == nil || k.needs(w) }
 
+// CheckEffect refuses a world that this kind cannot change.
+func (k *Kind) CheckEffect(w *World) error {
+	if !k.appliesTo(w) {
+		return fmt.Errorf("%s has no effect on this robot and policy", k.ID)
+	}
+	return nil
+}
+
 // Errors gives a size to some kinds.
 type Errors map[*Kind]float64
 

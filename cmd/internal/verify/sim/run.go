@@ -67,15 +67,18 @@ type run struct {
 	recordedTick func()
 }
 
-// errEnded is the reason of the stop that ends every run.
-var errEnded = errors.New("the simulation has ended")
+// ErrEnded is the reason of the stop that ends every run. A context with this cause ends one early, with its outcome.
+var ErrEnded = errors.New("the simulation has ended")
 
 // Run gives a trial's outcome. An error means that it could not be run to its end.
 func (w *World) Run(ctx context.Context, trial Trial) (_ *Outcome, err error) {
 	for kind := range trial.Errors {
-		if !kind.appliesTo(w) {
-			return nil, fmt.Errorf("%s has no effect on this robot and policy", kind.ID)
+		if err := kind.CheckEffect(w); err != nil {
+			return nil, err
 		}
+	}
+	if trial.Errors[Push] > 0 && trial.Seconds < secondsBetweenPushes {
+		return nil, fmt.Errorf("the first push comes at 1 s, so --seconds must be at least %d", secondsBetweenPushes)
 	}
 	r := &run{World: w, Trial: trial, physics: w.scene.NewPhysics(), recordedTick: func() {}}
 	defer r.physics.Close()
@@ -99,7 +102,7 @@ func (w *World) Run(ctx context.Context, trial Trial) (_ *Outcome, err error) {
 	} else {
 		r.driveUnguarded(ctx)
 	}
-	if cause := context.Cause(ctx); err != nil || !errors.Is(cause, errEnded) {
+	if cause := context.Cause(ctx); err != nil || !errors.Is(cause, ErrEnded) {
 		return nil, cmp.Or(err, cause)
 	}
 	return r.meter.finish(), nil
@@ -140,7 +143,10 @@ func (r *run) start() {
 	r.startEpisode()
 }
 
-const goldenAngle = 2.399963229728653
+const (
+	goldenAngle          = 2.399963229728653
+	secondsBetweenPushes = 2
+)
 
 func (r *run) startEpisode() {
 	r.physics.Reset()
@@ -205,7 +211,7 @@ func (r *run) driveUnguarded(ctx context.Context) {
 		command, err := take(policy.Timing{})
 		if err != nil && !errors.Is(err, policy.ErrNoCommand) {
 			r.noteStop(err)
-			r.end(errEnded)
+			r.end(ErrEnded)
 		} else if command != nil {
 			r.drives.send(command, r.step)
 		}
@@ -217,7 +223,7 @@ func (r *run) driveUnguarded(ctx context.Context) {
 }
 
 func (r *run) noteStop(reason error) {
-	if !errors.Is(reason, errEnded) {
+	if !errors.Is(reason, ErrEnded) {
 		r.meter.noteStop(reason)
 	}
 }
@@ -308,7 +314,7 @@ func (r *run) advance() {
 	const fastest = 1e6
 	if slices.ContainsFunc(r.physics.Qvel, func(speed float64) bool { return !(math.Abs(speed) < fastest) }) {
 		r.meter.noteDivergence()
-		r.end(errEnded)
+		r.end(ErrEnded)
 		return
 	}
 	if len(r.readings) > 1 {
@@ -323,7 +329,7 @@ func (r *run) advance() {
 }
 
 func (r *run) beforeTick() {
-	const secondsBetweenPushes, secondsAfterFailure = 2, 1
+	const secondsAfterFailure = 1
 	r.locate()
 	r.meter.note()
 	ticksBetweenPushes := stepsIn(secondsBetweenPushes, r.scene.Timestep*float64(r.stepsPerTick))
@@ -334,6 +340,6 @@ func (r *run) beforeTick() {
 	failedAt := cmp.Or(r.meter.StoppedAt, r.meter.FellAt)
 	isOver := failedAt != nil && r.Window == nil && (r.endsAtFailure || r.seconds() >= *failedAt+secondsAfterFailure)
 	if isOver || r.step >= r.lastStep {
-		r.end(errEnded)
+		r.end(ErrEnded)
 	}
 }

@@ -61,7 +61,11 @@ func (w *World) checkConstant(name string) finding.List {
 		return finding.List{w.refuse(finding.TermSet, "--signal", "%s comes from the simulator, or from --command", name)}
 	case signal == nil:
 		refusal := w.refuse(finding.UnknownName, "--signal", "the policy reads no signal %q", name)
-		return finding.List{refusal.WithHint(finding.Suggest(name, contract.Names(w.loaded.Program.Signals())))}
+		isSupplied := func(other string) bool { return other == contract.Command || slices.Contains(simulated, other) }
+		if others := slices.DeleteFunc(contract.Names(w.loaded.Program.Signals()), isSupplied); len(others) > 0 {
+			return finding.List{refusal.WithHint(finding.Suggest(name, others))}
+		}
+		return finding.List{refusal.WithHint("the simulator gives all that it reads")}
 	case count != 1 && count != w.sizeOf(signal):
 		const misfit = "%s has %d values, so give as many, or one for all, and not %d"
 		return finding.List{w.refuse(finding.TermSet, "--signal", misfit, name, w.sizeOf(signal), count)}

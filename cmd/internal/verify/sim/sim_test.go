@@ -175,10 +175,40 @@ func TestEveryKindOfActuatorGivesTheSameWalk(t *testing.T) {
 // A real motor does not oscillate for want of a short step.
 func TestLightJointsStayStable(t *testing.T) {
 	t.Parallel()
-	model, scene := testkit.StampedPup(t, ""), pupScene(t, `armature="0.005" damping="0.02"`, "")
+	model := testkit.StampedPup(t, "")
 	inEachVersion(t, func(t *testing.T, python string) {
-		r := simulateWith(t, python, with(trot, model, scene, "--with", "high-gains=200")...)
-		if r.exit != 0 || *r.Saturation > 0.02 || !r.says("no armature") {
+		dampers := "damper"
+		if python == testkit.Python(t) {
+			dampers = "passive"
+		}
+		for _, options := range []string{"/>", `><flag eulerdamp="disable"/></option>`, `><flag ` + dampers + `="disable"/></option>`} {
+			scene := pupScene(t, `armature="0.005" damping="0.02"`, "", `timestep="0.004"/>`, `timestep="0.004"`+options)
+			r := simulateWith(t, python, with(trot, model, scene, "--with", "high-gains=200")...)
+			if r.exit != 0 || *r.Saturation > 0.02 || !r.says("no armature") {
+				t.Error(options, r.text)
+			}
+		}
+	})
+}
+
+// MuJoCo 3.3 keeps only the last part of a URDF's path to a mesh.
+func TestAURDFsMeshesAreFoundInTheirFolder(t *testing.T) {
+	t.Parallel()
+	const tetrahedron = "v 0 0 0\nv .02 0 0\nv 0 .02 0\nv 0 0 .02\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+	const mass = `<inertial><mass value="1"/><inertia ixx=".01" iyy=".01" izz=".01" ixy="0" ixz="0" iyz="0"/></inertial>`
+	text := `<robot name="pup"><link name="trunk">` + mass +
+		`<collision><geometry><mesh filename="package://pup/meshes/body.obj"/></geometry></collision></link>`
+	for _, joint := range testkit.Pup(t).Contract.PolicyJoints {
+		text += strings.ReplaceAll(`<link name="NAME">`+mass+`</link><joint name="NAME" type="continuous">`+
+			`<parent link="trunk"/><child link="NAME"/></joint>`, "NAME", joint)
+	}
+	urdf := testkit.WriteFile(t, "pup.urdf", text+"</robot>")
+	meshes := filepath.Join(filepath.Dir(urdf), "meshes")
+	testkit.Must(t, os.Mkdir(meshes, 0o777))
+	testkit.Must(t, os.WriteFile(filepath.Join(meshes, "body.obj"), []byte(tetrahedron), 0o666))
+	model := testkit.StampedPup(t, "")
+	inEachVersion(t, func(t *testing.T, python string) {
+		if r := simulateWith(t, python, model, urdf, "--seconds", "0.1"); r.Seconds == 0 || r.says("left out") {
 			t.Error(r.text)
 		}
 	})
@@ -225,6 +255,10 @@ func TestWhatCannotRunIsRefusedAtTheStart(t *testing.T) {
 		`reads no signal "wind"`:                                                   {model, scene, "--signal", "wind=1"},
 		`there is no error "lag"`:                                                  {model, scene, "--with", "lag=1"},
 		"--clip: the model takes no reference":                                     {model, scene, "--clip", csv("")},
+		"no shape at or below front_left_foot":                                     {model, pupScene(t, `size="0.018" mass="0.02" contype="1"`, `size="0.018" mass="0.02"`)},
+		"put commas":                                                               {model, scene, "--command", "0.5", "0", "0"},
+		"push is given twice":                                                      {model, scene, "--with", "push=1", "--with", "push=2"},
+		"first push comes at 1 s":                                                  {model, scene, "--margins", "--only", "push", "--seconds", "0.8"},
 		"go with --margins":                                                        {model, model, scene},
 		"is left as it is":                                                         {model, scene, "--trace", own},
 		"an input of this command":                                                 {model, scene, "--trace", scene, "--force"},

@@ -120,6 +120,9 @@ func (w *World) chooseSetup() error {
 	if len(c.Robot.Joints) == 0 {
 		return w.refuse(finding.MetadataGap, "robot.joints", "the robot has no joints, so there is nothing to drive").Err()
 	}
+	if c.Robot.FixedBase && w.options.FallHeight != nil {
+		return errors.New("the robot's base is fixed, so --fall-height has no use")
+	}
 	w.setup = policy.Setup{
 		Joints:        contract.MotorOrder(c),
 		Quaternion:    policy.QuaternionOrder(cmp.Or(contract.Word(c.Deployment.Quaternion), string(policy.WXYZ))),

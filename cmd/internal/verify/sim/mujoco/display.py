@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 from typing import IO, Any
@@ -37,7 +38,7 @@ class Film:
             source = f"-f rawvideo -pix_fmt rgb24 -s {settings['width']}x{settings['height']} -r {self.rate} -i -"
             result = ["-pix_fmt", "yuv420p", "-movflags", "+faststart", "-metadata", f"comment={MARK}", self.path]
             command = [settings["ffmpeg"], "-loglevel", "error", *source.split(), *result]
-            self.encoder = subprocess.Popen(command, stdin=subprocess.PIPE)
+            self.encoder = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
     def add(self, pixels: Any) -> None:
         if self.encoder and self.encoder.stdin:
@@ -130,6 +131,8 @@ class Display:
 
 
 def main() -> None:
+    # Ctrl-C reaches this process too, and Go may still want the video.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Libraries print too, so the replies get a stream of their own.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
@@ -62,11 +63,19 @@ def blank_missing_textures(spec: Any, scene: Path, notes: list[str]) -> None:
         texture.file, texture.builtin, texture.width, texture.height = "", mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1
 
 
+def urdf_mesh_paths(scene: Path) -> dict[str, str]:
+    """Gives each mesh's path by its last part, which is all that MuJoCo 3.3 keeps of it."""
+    if scene.suffix.lower() != ".urdf":
+        return {}
+    paths = [mesh.get("filename", "") for mesh in ElementTree.parse(scene).iter("mesh")]
+    return {Path(path).name: path for path in paths}
+
+
 def drop_missing_meshes(spec: Any, scene: Path, notes: list[str]) -> None:
-    missing = []
+    missing, written = [], urdf_mesh_paths(scene)
     for mesh in filter(lambda mesh: mesh.file, spec.meshes):
         mesh.name = mesh.name or Path(mesh.file).stem
-        path = find_file(scene, spec.meshdir, mesh.file)
+        path = find_file(scene, spec.meshdir, written.get(mesh.file, mesh.file))
         if path and path.suffix.lower() in MESH_FORMATS:
             mesh.file = str(path)
         else:
@@ -90,6 +99,7 @@ def drop_missing_meshes(spec: Any, scene: Path, notes: list[str]) -> None:
 
 def draw_skeleton(spec: Any) -> None:
     """Joins the bodies with rods that weigh and touch nothing, so that a robot without its meshes can be seen."""
+    spec.compiler.discardvisual = False
     for parent in spec.bodies[1:]:
         for child in filter(lambda child: np.linalg.norm(child.pos) > 0.01, parent.bodies):
             rod = parent.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, size=[0.02, 0, 0], fromto=[0, 0, 0, *child.pos])
@@ -144,8 +154,9 @@ class Scene:
         own = {model.joint(index).name: index for index in range(model.njnt) if model.jnt_type[index] in ONE_AXIS}
         lacking = [name for name in names if name not in own]
         if lacking:
-            others = some(name for name in own if name not in names) or "none"
-            raise Misfit(f"it has no hinge or slide joint named {some(lacking)}. Its other joints are: {others}")
+            others = some(name for name in own if name not in names)
+            hint = f". Its other joints are: {others}" if others else ""
+            raise Misfit(f"it has no hinge or slide joint named {some(lacking)}{hint}")
         return [own[name] for name in names]
 
     def in_robot(self, bodies: Any) -> Any:
@@ -166,6 +177,8 @@ class Scene:
         keys = [model.key(index).name for index in range(model.nkey)]
         if wanted and wanted not in keys:
             raise Misfit(f'it has no keyframe "{wanted}". It has: {some(keys) or "none"}')
+        if keys and not wanted:
+            self.notes.append(f'its first keyframe, "{keys[0]}", gives the start of all that the contract does not')
         qpos = model.key_qpos[keys.index(wanted) if wanted else 0] if keys else model.qpos0
         for index, joint in enumerate(self.spec.joints):
             joint.name = joint.name or f"unnamed_joint_{index}"
@@ -223,6 +236,10 @@ class Scene:
         is_movable = any(
             joint not in self.joints for joint in np.flatnonzero(model.jnt_bodyid == model.body(top.name).id)
         )
+        ties = (mujoco.mjtEq.mjEQ_WELD, mujoco.mjtEq.mjEQ_CONNECT)
+        is_tie = np.isin(model.eq_type, ties) & (model.eq_objtype == mujoco.mjtObj.mjOBJ_BODY) & model.eq_active0
+        if (self.in_robot(model.eq_obj1id[is_tie != 0]) != self.in_robot(model.eq_obj2id[is_tie != 0])).any():
+            self.notes.append("an equality constraint ties the robot to its surroundings, so it may be unable to fall")
         if self.request["is_floating"] and not is_movable:
             top.add_freejoint()
         elif not self.request["is_floating"] and own:
@@ -233,7 +250,7 @@ class Scene:
         floor = self.spec.worldbody.add_geom(name=name, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 0.05], group=0)
         floor.contype = floor.conaffinity = EVERY_CONTACT_TYPE
         self.spec.visual.headlight.ambient = [0.5, 0.5, 0.5]
-        self.notes.append("the file has only the robot, so it gets a floor")
+        self.notes.append("the file has nothing for the robot to collide with, so it gets a floor")
         return name
 
     def apply_contract(self) -> None:
@@ -254,6 +271,19 @@ class Scene:
         model.opt.disableflags |= int(disable.mjDSBL_ACTUATION) | int(disable.mjDSBL_AUTORESET)
         if not request["sensors"]:
             model.opt.disableflags |= int(disable.mjDSBL_SENSOR)
+
+    def allow_damping(self) -> None:
+        """Go integrates Kd as a joint's damping. So what the scene turns off by a flag is set to zero instead."""
+        model, disable = self.model, mujoco.mjtDisableBit
+        # Later versions have a flag for the dampers alone.
+        has_own_flag = hasattr(disable, "mjDSBL_DAMPER")
+        dampers = int(disable.mjDSBL_DAMPER if has_own_flag else disable.mjDSBL_PASSIVE)
+        if model.opt.disableflags & dampers:
+            model.dof_damping[:] = model.tendon_damping[:] = 0
+            if not has_own_flag:
+                model.jnt_stiffness[:] = model.tendon_stiffness[:] = model.body_gravcomp[:] = 0
+                model.opt.density = model.opt.viscosity = 0
+        model.opt.disableflags &= ~(dampers | int(disable.mjDSBL_EULERDAMP))
 
     def fit_timestep(self) -> None:
         options, period = self.model.opt, self.request["period"]
@@ -327,6 +357,18 @@ class Scene:
         height = base[2]
         if not self.lowest_free(lambda rise: np.put(base, 2, height + rise)):
             raise Misfit("no shape of the robot collides with anything below it")
+        self.check_feet()
+
+    def check_feet(self) -> None:
+        """A robot whose legs pass through the ground lies still on its belly, which would look like standing."""
+        model, data = self.model, self.data
+        bodies = np.flatnonzero(self.in_robot(np.arange(model.nbody)))
+        heights = data.xpos[bodies, 2]
+        lowest_shape = data.geom_xpos[self.solid_geoms() & self.in_robot(model.geom_bodyid), 2].min()
+        if lowest_shape - heights.min() > max(np.ptp(heights) / 4, 0.03):
+            lowest = model.body(bodies[heights.argmin()]).name
+            causes = "".join(f". Note that {note}" for note in self.notes if note.startswith("mesh"))
+            raise Misfit(f"the robot cannot stand, as no shape at or below {lowest} collides{causes}")
 
     def sensor_places(self, names: list[str]) -> list[int]:
         model = self.model
@@ -393,12 +435,16 @@ def prepare(request: Json) -> Json:
     try:
         scene = Scene(request)
         scene.apply_contract()
+        scene.allow_damping()
         scene.fit_timestep()
         scene.pose()
         mujoco.mj_saveModel(scene.model, "scene.mjb", None)
         return scene.answer()
-    except (Misfit, ValueError) as error:
-        return {"misfit": " ".join(str(error).split())}
+    except (Misfit, ValueError, ElementTree.ParseError) as error:
+        reason = " ".join(str(error).split())
+        if "unrecognized" in reason:
+            reason += f". The file may need a later MuJoCo than {mujoco.__version__}"
+        return {"misfit": reason}
 
 
 if __name__ == "__main__":
