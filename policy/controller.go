@@ -128,8 +128,7 @@ func (c *Controller) DefaultPose() []float32 {
 		}
 		position := *known
 		if !c.setup.Simulated {
-			motor := c.lowered.Contract.Deployment.Motors[place]
-			position = motor.Sign*position + motor.Zero
+			position = contract.Reading(c.lowered.Contract.Deployment.Motors[place], position)
 		}
 		pose[place] = float32(position)
 	}

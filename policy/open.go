@@ -156,6 +156,9 @@ func (s Setup) lower(model *onnxfile.Model) (*lower.Controller, error) {
 	if findings := contract.Validate(c); findings != nil {
 		return nil, findings
 	}
+	if s.Simulated {
+		c = contract.InSimulator(c, s.Joints)
+	}
 	features := []lower.Feature{lower.WithPlayer, lower.WithSignalsRead, lower.WithReferenceShown}
 	if s.SlowNetwork {
 		if len(c.Networks) > 0 {
@@ -194,7 +197,7 @@ func (s Setup) expect(c *pb.Contract) error {
 		}
 	}
 	if generated != nil {
-		c.Deployment = generated.Deployment
+		c.Deployment, c.Robot = generated.Deployment, generated.Robot
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (l *Loop) accepts(c *Controller) error {
 	}
 	next, own := c.lowered.Contract.Deployment, l.first.lowered.Contract.Deployment
 	if !c.setup.Simulated && !sameCalibration(next, own) {
-		return errors.New("the controller has other motor signs, zeros or IMU mount than the loop's, " +
+		return errors.New("the controller has other motor slots, signs, scales, zeros or IMU mount than the loop's, " +
 			"so one of the two is not this robot's: open both with the same deployment")
 	}
 	return sameStop(next.Guards, own.Guards)
@@ -30,7 +30,10 @@ func sameConventions(a, b Setup) bool {
 }
 
 func sameCalibration(a, b *pb.Deployment) bool {
-	sameMotor := func(a, b *pb.Motor) bool { return a.Sign == b.Sign && contract.SameNumber(a.Zero, b.Zero) }
+	sameMotor := func(a, b *pb.Motor) bool {
+		sameScale := contract.SameNumber(contract.MotorScale(a), contract.MotorScale(b))
+		return a.Gap == b.Gap && a.Sign == b.Sign && sameScale && contract.SameNumber(a.Zero, b.Zero)
+	}
 	return slices.EqualFunc(a.Motors, b.Motors, sameMotor) && imuMount(a) == imuMount(b)
 }
 
@@ -55,10 +58,6 @@ func sameStop(next, own *pb.Guards) error {
 
 // imuMount is the same text for the same mount. Other sensors' mounts are there only if the model reads them.
 func imuMount(deployment *pb.Deployment) string {
-	for _, mount := range deployment.Mounts {
-		if mount.Sensor == contract.IMU {
-			return fmt.Sprintf("%q %.9f", mount.Body, mount.QuatWxyz)
-		}
-	}
-	return ""
+	mount := contract.IMUMount(deployment)
+	return fmt.Sprintf("%q %.9f", mount.GetBody(), mount.GetQuatWxyz())
 }

@@ -15,11 +15,18 @@ import (
 )
 
 // Fingerprint identifies everything that the weights were trained with.
-func Fingerprint(c *pb.Contract) string { return Digest(c) }
+func Fingerprint(c *pb.Contract) string { return Digest(WithoutAdditions(c)) }
 
-// DeploymentFingerprint identifies one robot's set-up.
+// DeploymentFingerprint identifies one robot's set-up, as far as a controller's values depend on it.
 func DeploymentFingerprint(c *pb.Contract) string {
-	return digest(c.Deployment, pb.Role_DEPLOYMENT)
+	deployment := proto.CloneOf(c.Deployment)
+	if deployment != nil {
+		deployment.Bus = nil
+	}
+	if added := Additions(c.Robot); added != nil {
+		return digest(&pb.Contract{Robot: added, Deployment: deployment}, pb.Role_DEPLOYMENT)
+	}
+	return digest(deployment, pb.Role_DEPLOYMENT)
 }
 
 // Digest identifies what the weights were trained with in one part of a contract.

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -26,7 +27,7 @@ type DeploymentSetting struct {
 }
 
 // DeploymentSettings lists each field of a deployment that has the deployment's role, whether it is set or not.
-// It reads the roles, so a new field is listed without a change here.
+// It reads the roles, so a new field is listed without a change here. The bus goes with the motors, and is left out.
 func DeploymentSettings(deployment *pb.Deployment) []DeploymentSetting {
 	return settingsOf(deployment.ProtoReflect(), "deployment", "")
 }
@@ -36,7 +37,7 @@ func settingsOf(message protoreflect.Message, section, owner string) (settings [
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
-		if RoleOf(field) != pb.Role_DEPLOYMENT || owner != "" && i == 0 {
+		if RoleOf(field) != pb.Role_DEPLOYMENT || owner != "" && i == 0 || field.Name() == "bus" {
 			continue
 		}
 		value := message.Get(field)
@@ -72,6 +73,12 @@ func settingPath(field protoreflect.FieldDescriptor, section, owner string) stri
 		return finding.Item("deployment.stop.kd", owner)
 	case "StoppedChannel.stop":
 		return finding.Path("deployment.stop.channels", owner)
+	case "Motor.gap":
+		return finding.Item("deployment.motors", owner)
+	case "Motor.start_kp", "Motor.start_kd":
+		return finding.Item("deployment.start."+strings.TrimPrefix(string(field.Name()), "start_"), owner)
+	case "Deployment.start_seconds":
+		return "deployment.start.seconds"
 	case "Guards.drivers_limit_torque":
 		return "deployment.guards.torque_limit"
 	case "Mount.body", "Mount.quat_wxyz":

@@ -61,6 +61,7 @@ func (v *validator) guards() {
 			"%s degrees would stop a robot that stands", Number(tilt)).
 			WithHint("is it in radians? This one angle is in degrees")
 	}
+	v.start(guards.Start)
 	for _, guarded := range guards.Joints {
 		v.guardedJoint(guarded, v.joints[guarded.Name])
 	}
@@ -76,6 +77,21 @@ func (v *validator) guards() {
 				"action.channels has no %q", channel.Name).
 				WithHint(finding.Suggest(channel.Name, named))
 		}
+	}
+}
+
+func (v *validator) start(envelope *pb.Envelope) {
+	const field = "deployment.guards.start"
+	if seconds := v.c.Deployment.StartSeconds; !(seconds >= 0 && seconds <= MaxTicks*Float(Dt(v.c))) {
+		v.Add(finding.TooLarge, "deployment.start.seconds", "the move takes at most %d ticks", MaxTicks)
+	}
+	tilt := envelope.GetTiltDegrees()
+	switch {
+	case !(min(envelope.GetPose(), envelope.GetSpeed(), tilt) >= 0 && tilt < 180):
+		v.Add(finding.Invalid, field, "the envelope needs limits above 0")
+	case tilt > 0 && tilt < 1:
+		v.Add(finding.Units, field+".tilt_degrees", "%s degrees would keep any robot from starting", Number(tilt)).
+			WithHint("is it in radians? This one angle is in degrees")
 	}
 }
 

@@ -9,11 +9,12 @@
 package contractpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -121,6 +122,104 @@ func (Deployment_SensorDelays) EnumDescriptor() ([]byte, []int) {
 	return file_schema_deployment_proto_rawDescGZIP(), []int{0, 1}
 }
 
+type Unitree_Family int32
+
+const (
+	Unitree_FAMILY_UNSTATED Unitree_Family = 0
+	Unitree_HG              Unitree_Family = 1
+	Unitree_GO              Unitree_Family = 2
+)
+
+// Enum value maps for Unitree_Family.
+var (
+	Unitree_Family_name = map[int32]string{
+		0: "FAMILY_UNSTATED",
+		1: "HG",
+		2: "GO",
+	}
+	Unitree_Family_value = map[string]int32{
+		"FAMILY_UNSTATED": 0,
+		"HG":              1,
+		"GO":              2,
+	}
+)
+
+func (x Unitree_Family) Enum() *Unitree_Family {
+	p := new(Unitree_Family)
+	*p = x
+	return p
+}
+
+func (x Unitree_Family) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Unitree_Family) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_deployment_proto_enumTypes[2].Descriptor()
+}
+
+func (Unitree_Family) Type() protoreflect.EnumType {
+	return &file_schema_deployment_proto_enumTypes[2]
+}
+
+func (x Unitree_Family) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Unitree_Family.Descriptor instead.
+func (Unitree_Family) EnumDescriptor() ([]byte, []int) {
+	return file_schema_deployment_proto_rawDescGZIP(), []int{2, 0}
+}
+
+type ROS2_Reliability int32
+
+const (
+	ROS2_RELIABILITY_UNSTATED ROS2_Reliability = 0
+	ROS2_BEST_EFFORT          ROS2_Reliability = 1
+	ROS2_RELIABLE             ROS2_Reliability = 2
+)
+
+// Enum value maps for ROS2_Reliability.
+var (
+	ROS2_Reliability_name = map[int32]string{
+		0: "RELIABILITY_UNSTATED",
+		1: "BEST_EFFORT",
+		2: "RELIABLE",
+	}
+	ROS2_Reliability_value = map[string]int32{
+		"RELIABILITY_UNSTATED": 0,
+		"BEST_EFFORT":          1,
+		"RELIABLE":             2,
+	}
+)
+
+func (x ROS2_Reliability) Enum() *ROS2_Reliability {
+	p := new(ROS2_Reliability)
+	*p = x
+	return p
+}
+
+func (x ROS2_Reliability) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ROS2_Reliability) Descriptor() protoreflect.EnumDescriptor {
+	return file_schema_deployment_proto_enumTypes[3].Descriptor()
+}
+
+func (ROS2_Reliability) Type() protoreflect.EnumType {
+	return &file_schema_deployment_proto_enumTypes[3]
+}
+
+func (x ROS2_Reliability) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ROS2_Reliability.Descriptor instead.
+func (ROS2_Reliability) EnumDescriptor() ([]byte, []int) {
+	return file_schema_deployment_proto_rawDescGZIP(), []int{3, 0}
+}
+
 type GuardedJoint_Stop int32
 
 const (
@@ -157,11 +256,11 @@ func (x GuardedJoint_Stop) String() string {
 }
 
 func (GuardedJoint_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_deployment_proto_enumTypes[2].Descriptor()
+	return file_schema_deployment_proto_enumTypes[4].Descriptor()
 }
 
 func (GuardedJoint_Stop) Type() protoreflect.EnumType {
-	return &file_schema_deployment_proto_enumTypes[2]
+	return &file_schema_deployment_proto_enumTypes[4]
 }
 
 func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
@@ -170,7 +269,7 @@ func (x GuardedJoint_Stop) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use GuardedJoint_Stop.Descriptor instead.
 func (GuardedJoint_Stop) EnumDescriptor() ([]byte, []int) {
-	return file_schema_deployment_proto_rawDescGZIP(), []int{2, 0}
+	return file_schema_deployment_proto_rawDescGZIP(), []int{6, 0}
 }
 
 type StoppedChannel_Stop int32
@@ -206,11 +305,11 @@ func (x StoppedChannel_Stop) String() string {
 }
 
 func (StoppedChannel_Stop) Descriptor() protoreflect.EnumDescriptor {
-	return file_schema_deployment_proto_enumTypes[3].Descriptor()
+	return file_schema_deployment_proto_enumTypes[5].Descriptor()
 }
 
 func (StoppedChannel_Stop) Type() protoreflect.EnumType {
-	return &file_schema_deployment_proto_enumTypes[3]
+	return &file_schema_deployment_proto_enumTypes[5]
 }
 
 func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
@@ -219,7 +318,7 @@ func (x StoppedChannel_Stop) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use StoppedChannel_Stop.Descriptor instead.
 func (StoppedChannel_Stop) EnumDescriptor() ([]byte, []int) {
-	return file_schema_deployment_proto_rawDescGZIP(), []int{3, 0}
+	return file_schema_deployment_proto_rawDescGZIP(), []int{7, 0}
 }
 
 type Deployment struct {
@@ -233,9 +332,13 @@ type Deployment struct {
 	// Absent unless the stop is stated.
 	Guards *Guards `protobuf:"bytes,6,opt,name=guards,proto3" json:"guards,omitempty"`
 	// The weight of the new target in each command that is published. Zero: off.
-	PublishEma    float64                 `protobuf:"fixed64,7,opt,name=publish_ema,json=publishEma,proto3" json:"publish_ema,omitempty"`
-	SensorDelays  Deployment_SensorDelays `protobuf:"varint,8,opt,name=sensor_delays,json=sensorDelays,proto3,enum=lockstep.contract.Deployment_SensorDelays" json:"sensor_delays,omitempty"`
-	ActionDelay   Deployment_SensorDelays `protobuf:"varint,9,opt,name=action_delay,json=actionDelay,proto3,enum=lockstep.contract.Deployment_SensorDelays" json:"action_delay,omitempty"`
+	PublishEma   float64                 `protobuf:"fixed64,7,opt,name=publish_ema,json=publishEma,proto3" json:"publish_ema,omitempty"`
+	SensorDelays Deployment_SensorDelays `protobuf:"varint,8,opt,name=sensor_delays,json=sensorDelays,proto3,enum=lockstep.contract.Deployment_SensorDelays" json:"sensor_delays,omitempty"`
+	ActionDelay  Deployment_SensorDelays `protobuf:"varint,9,opt,name=action_delay,json=actionDelay,proto3,enum=lockstep.contract.Deployment_SensorDelays" json:"action_delay,omitempty"`
+	// The length of the move to the start pose. Zero: the usual one.
+	StartSeconds float64 `protobuf:"fixed64,10,opt,name=start_seconds,json=startSeconds,proto3" json:"start_seconds,omitempty"`
+	// No computed value depends on it, so it is in no fingerprint.
+	Bus           *Bus `protobuf:"bytes,11,opt,name=bus,proto3" json:"bus,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -333,6 +436,321 @@ func (x *Deployment) GetActionDelay() Deployment_SensorDelays {
 	return Deployment_SENSOR_DELAYS_UNSTATED
 }
 
+func (x *Deployment) GetStartSeconds() float64 {
+	if x != nil {
+		return x.StartSeconds
+	}
+	return 0
+}
+
+func (x *Deployment) GetBus() *Bus {
+	if x != nil {
+		return x.Bus
+	}
+	return nil
+}
+
+// Bus says how the motors and sensors are reached. It has one of its fields.
+type Bus struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Unitree       *Unitree               `protobuf:"bytes,1,opt,name=unitree,proto3" json:"unitree,omitempty"`
+	Ros2          *ROS2                  `protobuf:"bytes,2,opt,name=ros2,proto3" json:"ros2,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Bus) Reset() {
+	*x = Bus{}
+	mi := &file_schema_deployment_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Bus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Bus) ProtoMessage() {}
+
+func (x *Bus) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_deployment_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Bus.ProtoReflect.Descriptor instead.
+func (*Bus) Descriptor() ([]byte, []int) {
+	return file_schema_deployment_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Bus) GetUnitree() *Unitree {
+	if x != nil {
+		return x.Unitree
+	}
+	return nil
+}
+
+func (x *Bus) GetRos2() *ROS2 {
+	if x != nil {
+		return x.Ros2
+	}
+	return nil
+}
+
+type Unitree struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Family Unitree_Family         `protobuf:"varint,1,opt,name=family,proto3,enum=lockstep.contract.Unitree_Family" json:"family,omitempty"`
+	// The values of mode_machine that the robot may report.
+	Variants []int64 `protobuf:"varint,2,rep,packed,name=variants,proto3" json:"variants,omitempty"`
+	// One for each motor, in their order. Empty: 1 for all.
+	MotorMode     []int64 `protobuf:"varint,3,rep,packed,name=motor_mode,json=motorMode,proto3" json:"motor_mode,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Unitree) Reset() {
+	*x = Unitree{}
+	mi := &file_schema_deployment_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Unitree) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Unitree) ProtoMessage() {}
+
+func (x *Unitree) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_deployment_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Unitree.ProtoReflect.Descriptor instead.
+func (*Unitree) Descriptor() ([]byte, []int) {
+	return file_schema_deployment_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Unitree) GetFamily() Unitree_Family {
+	if x != nil {
+		return x.Family
+	}
+	return Unitree_FAMILY_UNSTATED
+}
+
+func (x *Unitree) GetVariants() []int64 {
+	if x != nil {
+		return x.Variants
+	}
+	return nil
+}
+
+func (x *Unitree) GetMotorMode() []int64 {
+	if x != nil {
+		return x.MotorMode
+	}
+	return nil
+}
+
+// ROS2 has the topics by their names in ROS. One that is empty is not used.
+type ROS2 struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	JointState    string                 `protobuf:"bytes,1,opt,name=joint_state,json=jointState,proto3" json:"joint_state,omitempty"`
+	Imu           string                 `protobuf:"bytes,2,opt,name=imu,proto3" json:"imu,omitempty"`
+	Twist         string                 `protobuf:"bytes,3,opt,name=twist,proto3" json:"twist,omitempty"`
+	Position      string                 `protobuf:"bytes,4,opt,name=position,proto3" json:"position,omitempty"`
+	Velocity      string                 `protobuf:"bytes,5,opt,name=velocity,proto3" json:"velocity,omitempty"`
+	Torque        string                 `protobuf:"bytes,6,opt,name=torque,proto3" json:"torque,omitempty"`
+	Kp            string                 `protobuf:"bytes,7,opt,name=kp,proto3" json:"kp,omitempty"`
+	Kd            string                 `protobuf:"bytes,8,opt,name=kd,proto3" json:"kd,omitempty"`
+	JointCommand  string                 `protobuf:"bytes,9,opt,name=joint_command,json=jointCommand,proto3" json:"joint_command,omitempty"`
+	Subscribe     ROS2_Reliability       `protobuf:"varint,10,opt,name=subscribe,proto3,enum=lockstep.contract.ROS2_Reliability" json:"subscribe,omitempty"`
+	Publish       ROS2_Reliability       `protobuf:"varint,11,opt,name=publish,proto3,enum=lockstep.contract.ROS2_Reliability" json:"publish,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ROS2) Reset() {
+	*x = ROS2{}
+	mi := &file_schema_deployment_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ROS2) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ROS2) ProtoMessage() {}
+
+func (x *ROS2) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_deployment_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ROS2.ProtoReflect.Descriptor instead.
+func (*ROS2) Descriptor() ([]byte, []int) {
+	return file_schema_deployment_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ROS2) GetJointState() string {
+	if x != nil {
+		return x.JointState
+	}
+	return ""
+}
+
+func (x *ROS2) GetImu() string {
+	if x != nil {
+		return x.Imu
+	}
+	return ""
+}
+
+func (x *ROS2) GetTwist() string {
+	if x != nil {
+		return x.Twist
+	}
+	return ""
+}
+
+func (x *ROS2) GetPosition() string {
+	if x != nil {
+		return x.Position
+	}
+	return ""
+}
+
+func (x *ROS2) GetVelocity() string {
+	if x != nil {
+		return x.Velocity
+	}
+	return ""
+}
+
+func (x *ROS2) GetTorque() string {
+	if x != nil {
+		return x.Torque
+	}
+	return ""
+}
+
+func (x *ROS2) GetKp() string {
+	if x != nil {
+		return x.Kp
+	}
+	return ""
+}
+
+func (x *ROS2) GetKd() string {
+	if x != nil {
+		return x.Kd
+	}
+	return ""
+}
+
+func (x *ROS2) GetJointCommand() string {
+	if x != nil {
+		return x.JointCommand
+	}
+	return ""
+}
+
+func (x *ROS2) GetSubscribe() ROS2_Reliability {
+	if x != nil {
+		return x.Subscribe
+	}
+	return ROS2_RELIABILITY_UNSTATED
+}
+
+func (x *ROS2) GetPublish() ROS2_Reliability {
+	if x != nil {
+		return x.Publish
+	}
+	return ROS2_RELIABILITY_UNSTATED
+}
+
+// Envelope limits the state that the policy starts from. Zero: no limit.
+type Envelope struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Pose          float64                `protobuf:"fixed64,1,opt,name=pose,proto3" json:"pose,omitempty"`
+	Speed         float64                `protobuf:"fixed64,2,opt,name=speed,proto3" json:"speed,omitempty"`
+	TiltDegrees   float64                `protobuf:"fixed64,3,opt,name=tilt_degrees,json=tiltDegrees,proto3" json:"tilt_degrees,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Envelope) Reset() {
+	*x = Envelope{}
+	mi := &file_schema_deployment_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Envelope) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Envelope) ProtoMessage() {}
+
+func (x *Envelope) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_deployment_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Envelope.ProtoReflect.Descriptor instead.
+func (*Envelope) Descriptor() ([]byte, []int) {
+	return file_schema_deployment_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Envelope) GetPose() float64 {
+	if x != nil {
+		return x.Pose
+	}
+	return 0
+}
+
+func (x *Envelope) GetSpeed() float64 {
+	if x != nil {
+		return x.Speed
+	}
+	return 0
+}
+
+func (x *Envelope) GetTiltDegrees() float64 {
+	if x != nil {
+		return x.TiltDegrees
+	}
+	return 0
+}
+
 // Guards says when the robot is stopped, and how.
 type Guards struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -348,13 +766,15 @@ type Guards struct {
 	BlendSeconds    float64 `protobuf:"fixed64,6,opt,name=blend_seconds,json=blendSeconds,proto3" json:"blend_seconds,omitempty"`
 	// If not, the guards keep each command within its joint's effort.
 	DriversLimitTorque bool `protobuf:"varint,7,opt,name=drivers_limit_torque,json=driversLimitTorque,proto3" json:"drivers_limit_torque,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Absent: the usual one.
+	Start         *Envelope `protobuf:"bytes,8,opt,name=start,proto3" json:"start,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Guards) Reset() {
 	*x = Guards{}
-	mi := &file_schema_deployment_proto_msgTypes[1]
+	mi := &file_schema_deployment_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -366,7 +786,7 @@ func (x *Guards) String() string {
 func (*Guards) ProtoMessage() {}
 
 func (x *Guards) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_deployment_proto_msgTypes[1]
+	mi := &file_schema_deployment_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -379,7 +799,7 @@ func (x *Guards) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Guards.ProtoReflect.Descriptor instead.
 func (*Guards) Descriptor() ([]byte, []int) {
-	return file_schema_deployment_proto_rawDescGZIP(), []int{1}
+	return file_schema_deployment_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Guards) GetJoints() []*GuardedJoint {
@@ -431,6 +851,13 @@ func (x *Guards) GetDriversLimitTorque() bool {
 	return false
 }
 
+func (x *Guards) GetStart() *Envelope {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
 type GuardedJoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -445,7 +872,7 @@ type GuardedJoint struct {
 
 func (x *GuardedJoint) Reset() {
 	*x = GuardedJoint{}
-	mi := &file_schema_deployment_proto_msgTypes[2]
+	mi := &file_schema_deployment_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -457,7 +884,7 @@ func (x *GuardedJoint) String() string {
 func (*GuardedJoint) ProtoMessage() {}
 
 func (x *GuardedJoint) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_deployment_proto_msgTypes[2]
+	mi := &file_schema_deployment_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -470,7 +897,7 @@ func (x *GuardedJoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GuardedJoint.ProtoReflect.Descriptor instead.
 func (*GuardedJoint) Descriptor() ([]byte, []int) {
-	return file_schema_deployment_proto_rawDescGZIP(), []int{2}
+	return file_schema_deployment_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GuardedJoint) GetName() string {
@@ -511,7 +938,7 @@ type StoppedChannel struct {
 
 func (x *StoppedChannel) Reset() {
 	*x = StoppedChannel{}
-	mi := &file_schema_deployment_proto_msgTypes[3]
+	mi := &file_schema_deployment_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -523,7 +950,7 @@ func (x *StoppedChannel) String() string {
 func (*StoppedChannel) ProtoMessage() {}
 
 func (x *StoppedChannel) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_deployment_proto_msgTypes[3]
+	mi := &file_schema_deployment_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -536,7 +963,7 @@ func (x *StoppedChannel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoppedChannel.ProtoReflect.Descriptor instead.
 func (*StoppedChannel) Descriptor() ([]byte, []int) {
-	return file_schema_deployment_proto_rawDescGZIP(), []int{3}
+	return file_schema_deployment_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StoppedChannel) GetName() string {
@@ -553,7 +980,7 @@ func (x *StoppedChannel) GetStop() StoppedChannel_Stop {
 	return StoppedChannel_STOP_UNSTATED
 }
 
-// Motor relates a joint to its hardware: reading = sign * position + zero.
+// Motor relates a joint to its hardware: reading = sign * scale * position + zero.
 type Motor struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Joint string                 `protobuf:"bytes,1,opt,name=joint,proto3" json:"joint,omitempty"`
@@ -564,13 +991,20 @@ type Motor struct {
 	Kd *float64 `protobuf:"fixed64,5,opt,name=kd,proto3,oneof" json:"kd,omitempty"`
 	// "q0", "measured" or a number. Empty: the filter starts from the first target.
 	PublishEmaInitial string `protobuf:"bytes,6,opt,name=publish_ema_initial,json=publishEmaInitial,proto3" json:"publish_ema_initial,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Zero stands for 1.
+	Scale float64 `protobuf:"fixed64,7,opt,name=scale,proto3" json:"scale,omitempty"`
+	// How many of the hardware's slots are empty between the motor before and this one.
+	Gap int64 `protobuf:"varint,8,opt,name=gap,proto3" json:"gap,omitempty"`
+	// Present where the move to the start pose has gains of its own.
+	StartKp       *float64 `protobuf:"fixed64,9,opt,name=start_kp,json=startKp,proto3,oneof" json:"start_kp,omitempty"`
+	StartKd       *float64 `protobuf:"fixed64,10,opt,name=start_kd,json=startKd,proto3,oneof" json:"start_kd,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Motor) Reset() {
 	*x = Motor{}
-	mi := &file_schema_deployment_proto_msgTypes[4]
+	mi := &file_schema_deployment_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -582,7 +1016,7 @@ func (x *Motor) String() string {
 func (*Motor) ProtoMessage() {}
 
 func (x *Motor) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_deployment_proto_msgTypes[4]
+	mi := &file_schema_deployment_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -595,7 +1029,7 @@ func (x *Motor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Motor.ProtoReflect.Descriptor instead.
 func (*Motor) Descriptor() ([]byte, []int) {
-	return file_schema_deployment_proto_rawDescGZIP(), []int{4}
+	return file_schema_deployment_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Motor) GetJoint() string {
@@ -640,6 +1074,34 @@ func (x *Motor) GetPublishEmaInitial() string {
 	return ""
 }
 
+func (x *Motor) GetScale() float64 {
+	if x != nil {
+		return x.Scale
+	}
+	return 0
+}
+
+func (x *Motor) GetGap() int64 {
+	if x != nil {
+		return x.Gap
+	}
+	return 0
+}
+
+func (x *Motor) GetStartKp() float64 {
+	if x != nil && x.StartKp != nil {
+		return *x.StartKp
+	}
+	return 0
+}
+
+func (x *Motor) GetStartKd() float64 {
+	if x != nil && x.StartKd != nil {
+		return *x.StartKd
+	}
+	return 0
+}
+
 type Mount struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Sensor string                 `protobuf:"bytes,1,opt,name=sensor,proto3" json:"sensor,omitempty"`
@@ -652,7 +1114,7 @@ type Mount struct {
 
 func (x *Mount) Reset() {
 	*x = Mount{}
-	mi := &file_schema_deployment_proto_msgTypes[5]
+	mi := &file_schema_deployment_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +1126,7 @@ func (x *Mount) String() string {
 func (*Mount) ProtoMessage() {}
 
 func (x *Mount) ProtoReflect() protoreflect.Message {
-	mi := &file_schema_deployment_proto_msgTypes[5]
+	mi := &file_schema_deployment_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +1139,7 @@ func (x *Mount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mount.ProtoReflect.Descriptor instead.
 func (*Mount) Descriptor() ([]byte, []int) {
-	return file_schema_deployment_proto_rawDescGZIP(), []int{5}
+	return file_schema_deployment_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Mount) GetSensor() string {
@@ -705,7 +1167,7 @@ var File_schema_deployment_proto protoreflect.FileDescriptor
 
 const file_schema_deployment_proto_rawDesc = "" +
 	"\n" +
-	"\x17schema/deployment.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\x9c\b\n" +
+	"\x17schema/deployment.proto\x12\x11lockstep.contract\x1a\x14schema/options.proto\x1a\x13schema/values.proto\"\xfb\b\n" +
 	"\n" +
 	"Deployment\x12&\n" +
 	"\vdescription\x18\x01 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x126\n" +
@@ -721,7 +1183,10 @@ const file_schema_deployment_proto_rawDesc = "" +
 	"\vpublish_ema\x18\a \x01(\x01BR\x88\x81\x19\x02\x90\x81\x19\x01\xaa\x81\x19\x06filter\xba\x81\x19<targets reach the motors with another lag, or with none at 0R\n" +
 	"publishEma\x12\x98\x01\n" +
 	"\rsensor_delays\x18\b \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysBG\x88\x81\x19\x02\xaa\x81\x19\x05delay\xba\x81\x196the network sees this robot's sensors with another lagR\fsensorDelays\x12\x92\x01\n" +
-	"\faction_delay\x18\t \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysBC\x88\x81\x19\x02\xaa\x81\x19\x05delay\xba\x81\x192actions reach this robot's motors with another lagR\vactionDelay\"D\n" +
+	"\faction_delay\x18\t \x01(\x0e2*.lockstep.contract.Deployment.SensorDelaysBC\x88\x81\x19\x02\xaa\x81\x19\x05delay\xba\x81\x192actions reach this robot's motors with another lagR\vactionDelay\x12-\n" +
+	"\rstart_seconds\x18\n" +
+	" \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\fstartSeconds\x12.\n" +
+	"\x03bus\x18\v \x01(\v2\x16.lockstep.contract.BusB\x04\x88\x81\x19\x02R\x03bus\"D\n" +
 	"\x0fQuaternionOrder\x12\x1d\n" +
 	"\x19QUATERNION_ORDER_UNSTATED\x10\x00\x12\b\n" +
 	"\x04WXYZ\x10\x01\x12\b\n" +
@@ -729,7 +1194,41 @@ const file_schema_deployment_proto_rawDesc = "" +
 	"\fSensorDelays\x12\x1a\n" +
 	"\x16SENSOR_DELAYS_UNSTATED\x10\x00\x12\t\n" +
 	"\x05ADDED\x10\x01\x12\v\n" +
-	"\aOMITTED\x10\x02\"\xbf\x03\n" +
+	"\aOMITTED\x10\x02\"t\n" +
+	"\x03Bus\x12:\n" +
+	"\aunitree\x18\x01 \x01(\v2\x1a.lockstep.contract.UnitreeB\x04\x88\x81\x19\x02R\aunitree\x121\n" +
+	"\x04ros2\x18\x02 \x01(\v2\x17.lockstep.contract.ROS2B\x04\x88\x81\x19\x02R\x04ros2\"\xc8\x01\n" +
+	"\aUnitree\x12?\n" +
+	"\x06family\x18\x01 \x01(\x0e2!.lockstep.contract.Unitree.FamilyB\x04\x88\x81\x19\x02R\x06family\x12$\n" +
+	"\bvariants\x18\x02 \x03(\x03B\b\x88\x81\x19\x02\x90\x81\x19\x01R\bvariants\x12'\n" +
+	"\n" +
+	"motor_mode\x18\x03 \x03(\x03B\b\x88\x81\x19\x02\x90\x81\x19\x01R\tmotorMode\"-\n" +
+	"\x06Family\x12\x13\n" +
+	"\x0fFAMILY_UNSTATED\x10\x00\x12\x06\n" +
+	"\x02HG\x10\x01\x12\x06\n" +
+	"\x02GO\x10\x02\"\xf0\x03\n" +
+	"\x04ROS2\x12%\n" +
+	"\vjoint_state\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\n" +
+	"jointState\x12\x16\n" +
+	"\x03imu\x18\x02 \x01(\tB\x04\x88\x81\x19\x02R\x03imu\x12\x1a\n" +
+	"\x05twist\x18\x03 \x01(\tB\x04\x88\x81\x19\x02R\x05twist\x12 \n" +
+	"\bposition\x18\x04 \x01(\tB\x04\x88\x81\x19\x02R\bposition\x12 \n" +
+	"\bvelocity\x18\x05 \x01(\tB\x04\x88\x81\x19\x02R\bvelocity\x12\x1c\n" +
+	"\x06torque\x18\x06 \x01(\tB\x04\x88\x81\x19\x02R\x06torque\x12\x14\n" +
+	"\x02kp\x18\a \x01(\tB\x04\x88\x81\x19\x02R\x02kp\x12\x14\n" +
+	"\x02kd\x18\b \x01(\tB\x04\x88\x81\x19\x02R\x02kd\x12)\n" +
+	"\rjoint_command\x18\t \x01(\tB\x04\x88\x81\x19\x02R\fjointCommand\x12G\n" +
+	"\tsubscribe\x18\n" +
+	" \x01(\x0e2#.lockstep.contract.ROS2.ReliabilityB\x04\x88\x81\x19\x02R\tsubscribe\x12C\n" +
+	"\apublish\x18\v \x01(\x0e2#.lockstep.contract.ROS2.ReliabilityB\x04\x88\x81\x19\x02R\apublish\"F\n" +
+	"\vReliability\x12\x18\n" +
+	"\x14RELIABILITY_UNSTATED\x10\x00\x12\x0f\n" +
+	"\vBEST_EFFORT\x10\x01\x12\f\n" +
+	"\bRELIABLE\x10\x02\"u\n" +
+	"\bEnvelope\x12\x1c\n" +
+	"\x04pose\x18\x01 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x04pose\x12\x1e\n" +
+	"\x05speed\x18\x02 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x05speed\x12+\n" +
+	"\ftilt_degrees\x18\x03 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\vtiltDegrees\"\xf8\x03\n" +
 	"\x06Guards\x12=\n" +
 	"\x06joints\x18\x01 \x03(\v2\x1f.lockstep.contract.GuardedJointB\x04\x88\x81\x19\x02R\x06joints\x12C\n" +
 	"\bchannels\x18\x02 \x03(\v2!.lockstep.contract.StoppedChannelB\x04\x88\x81\x19\x02R\bchannels\x12+\n" +
@@ -737,7 +1236,8 @@ const file_schema_deployment_proto_rawDesc = "" +
 	"\x11state_age_seconds\x18\x04 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x0fstateAgeSeconds\x123\n" +
 	"\x10missed_deadlines\x18\x05 \x01(\x03B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x0fmissedDeadlines\x12a\n" +
 	"\rblend_seconds\x18\x06 \x01(\x01B<\x88\x81\x19\x02\x90\x81\x19\x01\xaa\x81\x19\achanged\xba\x81\x19%the policy takes over at another paceR\fblendSeconds\x126\n" +
-	"\x14drivers_limit_torque\x18\a \x01(\bB\x04\x88\x81\x19\x02R\x12driversLimitTorque\"\xed\x01\n" +
+	"\x14drivers_limit_torque\x18\a \x01(\bB\x04\x88\x81\x19\x02R\x12driversLimitTorque\x127\n" +
+	"\x05start\x18\b \x01(\v2\x1b.lockstep.contract.EnvelopeB\x04\x88\x81\x19\x02R\x05start\"\xed\x01\n" +
 	"\fGuardedJoint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x04name\x12>\n" +
 	"\x04stop\x18\x02 \x01(\x0e2$.lockstep.contract.GuardedJoint.StopB\x04\x88\x81\x19\x02R\x04stop\x12\x18\n" +
@@ -755,16 +1255,23 @@ const file_schema_deployment_proto_rawDesc = "" +
 	"\x04Stop\x12\x11\n" +
 	"\rSTOP_UNSTATED\x10\x00\x12\b\n" +
 	"\x04LAST\x10\x01\x12\t\n" +
-	"\x05ZEROS\x10\x02\"\xe1\x01\n" +
+	"\x05ZEROS\x10\x02\"\x8b\x03\n" +
 	"\x05Motor\x12\x1a\n" +
 	"\x05joint\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x05joint\x12\x1c\n" +
 	"\x04sign\x18\x02 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x04sign\x12\x1c\n" +
 	"\x04zero\x18\x03 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x04zero\x12\x1d\n" +
 	"\x02kp\x18\x04 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x00R\x02kp\x88\x01\x01\x12\x1d\n" +
 	"\x02kd\x18\x05 \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x01R\x02kd\x88\x01\x01\x124\n" +
-	"\x13publish_ema_initial\x18\x06 \x01(\tB\x04\x88\x81\x19\x02R\x11publishEmaInitialB\x05\n" +
+	"\x13publish_ema_initial\x18\x06 \x01(\tB\x04\x88\x81\x19\x02R\x11publishEmaInitial\x12\x1e\n" +
+	"\x05scale\x18\a \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x05scale\x12\x1a\n" +
+	"\x03gap\x18\b \x01(\x03B\b\x88\x81\x19\x02\x90\x81\x19\x01R\x03gap\x12(\n" +
+	"\bstart_kp\x18\t \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x02R\astartKp\x88\x01\x01\x12(\n" +
+	"\bstart_kd\x18\n" +
+	" \x01(\x01B\b\x88\x81\x19\x02\x90\x81\x19\x01H\x03R\astartKd\x88\x01\x01B\x05\n" +
 	"\x03_kpB\x05\n" +
-	"\x03_kd\"\x9e\x01\n" +
+	"\x03_kdB\v\n" +
+	"\t_start_kpB\v\n" +
+	"\t_start_kd\"\x9e\x01\n" +
 	"\x05Mount\x12\x1c\n" +
 	"\x06sensor\x18\x01 \x01(\tB\x04\x88\x81\x19\x02R\x06sensor\x12P\n" +
 	"\x04body\x18\x02 \x01(\tB<\x88\x81\x19\x02\xaa\x81\x19\x05frame\xba\x81\x19+its readings are taken to be another body'sR\x04body\x12%\n" +
@@ -782,38 +1289,51 @@ func file_schema_deployment_proto_rawDescGZIP() []byte {
 	return file_schema_deployment_proto_rawDescData
 }
 
-var file_schema_deployment_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_schema_deployment_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_schema_deployment_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
+var file_schema_deployment_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_schema_deployment_proto_goTypes = []any{
 	(Deployment_QuaternionOrder)(0), // 0: lockstep.contract.Deployment.QuaternionOrder
 	(Deployment_SensorDelays)(0),    // 1: lockstep.contract.Deployment.SensorDelays
-	(GuardedJoint_Stop)(0),          // 2: lockstep.contract.GuardedJoint.Stop
-	(StoppedChannel_Stop)(0),        // 3: lockstep.contract.StoppedChannel.Stop
-	(*Deployment)(nil),              // 4: lockstep.contract.Deployment
-	(*Guards)(nil),                  // 5: lockstep.contract.Guards
-	(*GuardedJoint)(nil),            // 6: lockstep.contract.GuardedJoint
-	(*StoppedChannel)(nil),          // 7: lockstep.contract.StoppedChannel
-	(*Motor)(nil),                   // 8: lockstep.contract.Motor
-	(*Mount)(nil),                   // 9: lockstep.contract.Mount
-	(*Fraction)(nil),                // 10: lockstep.contract.Fraction
+	(Unitree_Family)(0),             // 2: lockstep.contract.Unitree.Family
+	(ROS2_Reliability)(0),           // 3: lockstep.contract.ROS2.Reliability
+	(GuardedJoint_Stop)(0),          // 4: lockstep.contract.GuardedJoint.Stop
+	(StoppedChannel_Stop)(0),        // 5: lockstep.contract.StoppedChannel.Stop
+	(*Deployment)(nil),              // 6: lockstep.contract.Deployment
+	(*Bus)(nil),                     // 7: lockstep.contract.Bus
+	(*Unitree)(nil),                 // 8: lockstep.contract.Unitree
+	(*ROS2)(nil),                    // 9: lockstep.contract.ROS2
+	(*Envelope)(nil),                // 10: lockstep.contract.Envelope
+	(*Guards)(nil),                  // 11: lockstep.contract.Guards
+	(*GuardedJoint)(nil),            // 12: lockstep.contract.GuardedJoint
+	(*StoppedChannel)(nil),          // 13: lockstep.contract.StoppedChannel
+	(*Motor)(nil),                   // 14: lockstep.contract.Motor
+	(*Mount)(nil),                   // 15: lockstep.contract.Mount
+	(*Fraction)(nil),                // 16: lockstep.contract.Fraction
 }
 var file_schema_deployment_proto_depIdxs = []int32{
-	8,  // 0: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
+	14, // 0: lockstep.contract.Deployment.motors:type_name -> lockstep.contract.Motor
 	0,  // 1: lockstep.contract.Deployment.quaternion:type_name -> lockstep.contract.Deployment.QuaternionOrder
-	10, // 2: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
-	9,  // 3: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
-	5,  // 4: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
+	16, // 2: lockstep.contract.Deployment.publish_hz:type_name -> lockstep.contract.Fraction
+	15, // 3: lockstep.contract.Deployment.mounts:type_name -> lockstep.contract.Mount
+	11, // 4: lockstep.contract.Deployment.guards:type_name -> lockstep.contract.Guards
 	1,  // 5: lockstep.contract.Deployment.sensor_delays:type_name -> lockstep.contract.Deployment.SensorDelays
 	1,  // 6: lockstep.contract.Deployment.action_delay:type_name -> lockstep.contract.Deployment.SensorDelays
-	6,  // 7: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
-	7,  // 8: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
-	2,  // 9: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
-	3,  // 10: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	7,  // 7: lockstep.contract.Deployment.bus:type_name -> lockstep.contract.Bus
+	8,  // 8: lockstep.contract.Bus.unitree:type_name -> lockstep.contract.Unitree
+	9,  // 9: lockstep.contract.Bus.ros2:type_name -> lockstep.contract.ROS2
+	2,  // 10: lockstep.contract.Unitree.family:type_name -> lockstep.contract.Unitree.Family
+	3,  // 11: lockstep.contract.ROS2.subscribe:type_name -> lockstep.contract.ROS2.Reliability
+	3,  // 12: lockstep.contract.ROS2.publish:type_name -> lockstep.contract.ROS2.Reliability
+	12, // 13: lockstep.contract.Guards.joints:type_name -> lockstep.contract.GuardedJoint
+	13, // 14: lockstep.contract.Guards.channels:type_name -> lockstep.contract.StoppedChannel
+	10, // 15: lockstep.contract.Guards.start:type_name -> lockstep.contract.Envelope
+	4,  // 16: lockstep.contract.GuardedJoint.stop:type_name -> lockstep.contract.GuardedJoint.Stop
+	5,  // 17: lockstep.contract.StoppedChannel.stop:type_name -> lockstep.contract.StoppedChannel.Stop
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_schema_deployment_proto_init() }
@@ -823,15 +1343,15 @@ func file_schema_deployment_proto_init() {
 	}
 	file_schema_options_proto_init()
 	file_schema_values_proto_init()
-	file_schema_deployment_proto_msgTypes[2].OneofWrappers = []any{}
-	file_schema_deployment_proto_msgTypes[4].OneofWrappers = []any{}
+	file_schema_deployment_proto_msgTypes[6].OneofWrappers = []any{}
+	file_schema_deployment_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_deployment_proto_rawDesc), len(file_schema_deployment_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   6,
+			NumEnums:      6,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

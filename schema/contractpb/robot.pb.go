@@ -9,11 +9,12 @@
 package contractpb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -130,9 +131,9 @@ type Robot struct {
 	FixedBase bool                   `protobuf:"varint,2,opt,name=fixed_base,json=fixedBase,proto3" json:"fixed_base,omitempty"`
 	Root      string                 `protobuf:"bytes,3,opt,name=root,proto3" json:"root,omitempty"`
 	Anchor    string                 `protobuf:"bytes,4,opt,name=anchor,proto3" json:"anchor,omitempty"`
-	// The policy's joints in its order, then the others by name.
+	// The policy's joints in its order, then the others by name, then those of the deployment by name.
 	Joints []*Joint `protobuf:"bytes,5,rep,name=joints,proto3" json:"joints,omitempty"`
-	// Every body but the root.
+	// Every body but the root. Those of the deployment come last.
 	Bodies        []*Body `protobuf:"bytes,6,rep,name=bodies,proto3" json:"bodies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -228,7 +229,9 @@ type Joint struct {
 	Effort  *float64 `protobuf:"fixed64,11,opt,name=effort,proto3,oneof" json:"effort,omitempty"`
 	Command *Command `protobuf:"bytes,12,opt,name=command,proto3" json:"command,omitempty"`
 	// There is no default pose, and q0 means nothing.
-	Q0Unknown     bool `protobuf:"varint,13,opt,name=q0_unknown,json=q0Unknown,proto3" json:"q0_unknown,omitempty"`
+	Q0Unknown bool `protobuf:"varint,13,opt,name=q0_unknown,json=q0Unknown,proto3" json:"q0_unknown,omitempty"`
+	// The policy's robot lacks this joint, and the deployment holds it at q0. All its fields then have that role.
+	OfDeployment  bool `protobuf:"varint,14,opt,name=of_deployment,json=ofDeployment,proto3" json:"of_deployment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +357,13 @@ func (x *Joint) GetQ0Unknown() bool {
 	return false
 }
 
+func (x *Joint) GetOfDeployment() bool {
+	if x != nil {
+		return x.OfDeployment
+	}
+	return false
+}
+
 // Command holds one formula per channel. A gain's is empty when the gain is unknown.
 type Command struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -432,11 +442,14 @@ func (x *Command) GetKd() string {
 }
 
 type Body struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Parent        string                 `protobuf:"bytes,2,opt,name=parent,proto3" json:"parent,omitempty"`
-	Pos           []float64              `protobuf:"fixed64,3,rep,packed,name=pos,proto3" json:"pos,omitempty"`
-	QuatWxyz      []float64              `protobuf:"fixed64,4,rep,packed,name=quat_wxyz,json=quatWxyz,proto3" json:"quat_wxyz,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Parent   string                 `protobuf:"bytes,2,opt,name=parent,proto3" json:"parent,omitempty"`
+	Pos      []float64              `protobuf:"fixed64,3,rep,packed,name=pos,proto3" json:"pos,omitempty"`
+	QuatWxyz []float64              `protobuf:"fixed64,4,rep,packed,name=quat_wxyz,json=quatWxyz,proto3" json:"quat_wxyz,omitempty"`
+	// The policy's robot lacks this body, which leads to a sensor of the deployment. All its fields then have that role,
+	// and so do the body and the axis of the joint that moves it.
+	OfDeployment  bool `protobuf:"varint,5,opt,name=of_deployment,json=ofDeployment,proto3" json:"of_deployment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,6 +512,13 @@ func (x *Body) GetQuatWxyz() []float64 {
 	return nil
 }
 
+func (x *Body) GetOfDeployment() bool {
+	if x != nil {
+		return x.OfDeployment
+	}
+	return false
+}
+
 var File_schema_robot_proto protoreflect.FileDescriptor
 
 const file_schema_robot_proto_rawDesc = "" +
@@ -511,7 +531,7 @@ const file_schema_robot_proto_rawDesc = "" +
 	"\x04root\x18\x03 \x01(\tB9\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19(the root's signals describe another bodyR\x04root\x12g\n" +
 	"\x06anchor\x18\x04 \x01(\tBO\x88\x81\x19\x01\xaa\x81\x19\x06anchor\xba\x81\x19=poses are compared with the reference in another body's frameR\x06anchor\x126\n" +
 	"\x06joints\x18\x05 \x03(\v2\x18.lockstep.contract.JointB\x04\x88\x81\x19\x01R\x06joints\x125\n" +
-	"\x06bodies\x18\x06 \x03(\v2\x17.lockstep.contract.BodyB\x04\x88\x81\x19\x01R\x06bodies\"\xd1\x06\n" +
+	"\x06bodies\x18\x06 \x03(\v2\x17.lockstep.contract.BodyB\x04\x88\x81\x19\x01R\x06bodies\"\xfc\x06\n" +
 	"\x05Joint\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12&\n" +
 	"\vdescription\x18\x02 \x01(\tB\x04\x88\x81\x19\x04R\vdescription\x12d\n" +
@@ -527,7 +547,8 @@ const file_schema_robot_proto_rawDesc = "" +
 	"\x06effort\x18\v \x01(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01H\x02R\x06effort\x88\x01\x01\x12:\n" +
 	"\acommand\x18\f \x01(\v2\x1a.lockstep.contract.CommandB\x04\x88\x81\x19\x01R\acommand\x12#\n" +
 	"\n" +
-	"q0_unknown\x18\r \x01(\bB\x04\x88\x81\x19\x01R\tq0Unknown\"6\n" +
+	"q0_unknown\x18\r \x01(\bB\x04\x88\x81\x19\x01R\tq0Unknown\x12)\n" +
+	"\rof_deployment\x18\x0e \x01(\bB\x04\x88\x81\x19\x02R\fofDeployment\"6\n" +
 	"\x04Type\x12\x11\n" +
 	"\rTYPE_UNSTATED\x10\x00\x12\f\n" +
 	"\bREVOLUTE\x10\x01\x12\r\n" +
@@ -546,12 +567,13 @@ const file_schema_robot_proto_rawDesc = "" +
 	"\bvelocity\x18\x02 \x01(\tB\x04\x88\x81\x19\x01R\bvelocity\x12\x1c\n" +
 	"\x06torque\x18\x03 \x01(\tB\x04\x88\x81\x19\x01R\x06torque\x12\x14\n" +
 	"\x02kp\x18\x04 \x01(\tB\x04\x88\x81\x19\x01R\x02kp\x12\x14\n" +
-	"\x02kd\x18\x05 \x01(\tB\x04\x88\x81\x19\x01R\x02kd\"\xf1\x01\n" +
+	"\x02kd\x18\x05 \x01(\tB\x04\x88\x81\x19\x01R\x02kd\"\x9c\x02\n" +
 	"\x04Body\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x88\x81\x19\x01R\x04name\x12R\n" +
 	"\x06parent\x18\x02 \x01(\tB:\x88\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19)poses that are computed through it changeR\x06parent\x12T\n" +
 	"\x03pos\x18\x03 \x03(\x01BB\x88\x81\x19\x01\x90\x81\x19\x01\xaa\x81\x19\x05frame\xba\x81\x19-positions that are computed through it changeR\x03pos\x12%\n" +
-	"\tquat_wxyz\x18\x04 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\bquatWxyzB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
+	"\tquat_wxyz\x18\x04 \x03(\x01B\b\x88\x81\x19\x01\x90\x81\x19\x01R\bquatWxyz\x12)\n" +
+	"\rof_deployment\x18\x05 \x01(\bB\x04\x88\x81\x19\x02R\fofDeploymentB5Z3github.com/lockstep/lockstep/schema/contractpbb\x06proto3"
 
 var (
 	file_schema_robot_proto_rawDescOnce sync.Once

@@ -7,6 +7,7 @@ import "lockstep.cue/schema"
 #Robot: schema.#Robot & _legs & _upperBody & {
 	name:   "g1"
 	motors: #MotorOrder
+	bus: unitree: {family: "hg", variants: [5]}
 }
 
 // The robot with its 12 leg joints alone.

@@ -78,6 +78,17 @@ func (all *Constants) addOrders(c *pb.Contract) {
 	all.Add("joints", jointsDoc, contract.Names(c.Robot.Joints))
 	if len(c.Deployment.Motors) > 0 {
 		all.Add("motor_joints", "lists the joints in the hardware's order.", contract.MotorOrder(c))
+		all.Add("motor_slots", "gives each motor's number on the hardware, in that order.", contract.MotorSlots(c))
+		joints := contract.ByName(c.Robot.Joints)
+		pose := stated(c.Deployment.Motors, func(motor *pb.Motor) *float64 {
+			if position := contract.DefaultPosition(joints[motor.Joint]); position != nil {
+				return new(contract.Reading(motor, *position))
+			}
+			return nil
+		})
+		if pose != nil {
+			all.Add("motor_default_pose", "is the default pose as the motors read it, in the hardware's order.", pose)
+		}
 	}
 	if order := contract.Word(c.Deployment.Quaternion); order != "" {
 		all.Add("robot_quaternion_order", "is the order in which the hardware reports quaternions.", order)

@@ -98,6 +98,20 @@ func (l *lowering) motorSign(joints []string) *ir.Node {
 	return l.deployed("sign", joints, simulated, func(motor *pb.Motor) *float64 { return &motor.Sign })
 }
 
+// motorScale is each motor's units in one of its joint's.
+func (l *lowering) motorScale(joints []string) *ir.Node {
+	simulated := func(*pb.Joint) float64 { return 1 }
+	return l.deployed("motor_scale", joints, simulated, func(m *pb.Motor) *float64 { return new(contract.MotorScale(m)) })
+}
+
+// inMotorUnits takes a distance or a speed of each of the robot's joints, in the caller's order.
+func (l *lowering) inMotorUnits(n *ir.Node) *ir.Node {
+	if !slices.ContainsFunc(l.Contract.Deployment.Motors, func(motor *pb.Motor) bool { return motor.Scale != 0 }) {
+		return n
+	}
+	return l.b.Apply(ir.Mul, n, l.toCaller(l.motorScale(contract.Names(l.Contract.Robot.Joints))))
+}
+
 func (l *lowering) motorZero(joints []string) *ir.Node {
 	simulated := func(*pb.Joint) float64 { return 0 }
 	return l.deployed("zero", joints, simulated, func(motor *pb.Motor) *float64 { return &motor.Zero })

@@ -83,11 +83,17 @@ func isZero(n *ir.Node) bool {
 	return splat && value == 0
 }
 
-// toMotors applies the motors' signs and zeros, on the robot.
+// toMotors applies the motors' signs, scales and zeros, on the robot. A gain still gives N·m from the motor's units.
 func (l *lowering) toMotors(channel string, n *ir.Node) *ir.Node {
 	joints := contract.Names(l.Contract.Robot.Joints)
-	if !isGain(channel) && !isZero(n) {
+	switch {
+	case isZero(n):
+	case isGain(channel):
+		n = l.b.Apply(ir.Div, n, l.motorScale(joints))
+	case channel == "torque":
 		n = l.b.Apply(ir.Mul, n, l.motorSign(joints))
+	default:
+		n = l.b.Apply(ir.Mul, l.b.Apply(ir.Mul, n, l.motorSign(joints)), l.motorScale(joints))
 	}
 	if channel == "position" {
 		n = l.b.Apply(ir.Add, n, l.motorZero(joints))

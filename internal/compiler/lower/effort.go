@@ -180,8 +180,8 @@ func (m *motorLaw) moveVelocity(neutral *ir.Node) {
 // movePosition moves the target at most lead past the reading. It marks the joints for which that is not enough.
 func (m *motorLaw) movePosition(lead float64) (remains *ir.Node) {
 	b := m.b
-	ahead := ir.Named(b.Floats(lead), "lead_ahead")
-	behind := ir.Named(b.Floats(-lead), "lead_behind")
+	ahead := ir.Named(m.inMotorUnits(b.Floats(lead)), "lead_ahead")
+	behind := ir.Named(m.inMotorUnits(b.Floats(-lead)), "lead_behind")
 	least, most := m.room(m.damper(), m.torque)
 	least = ir.Named(b.Apply(ir.Div, least, m.kp), "least_error")
 	most = ir.Named(b.Apply(ir.Div, most, m.kp), "most_error")

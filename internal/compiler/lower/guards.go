@@ -252,7 +252,7 @@ func (g *guarding) withinMargin(positions *ir.Node) *ir.Node {
 		return reach
 	})
 	middle = ir.Named(g.toCaller(g.toMotors("position", middle)), "middle_of_range")
-	reach = ir.Named(g.toCaller(reach), "allowed_distance")
+	reach = ir.Named(g.inMotorUnits(g.toCaller(reach)), "allowed_distance")
 	distance := g.b.Apply(ir.Abs, g.b.Apply(ir.Sub, positions, middle))
 	return ir.Hinted(g.b.Apply(ir.LessEqual, distance, reach), "is_within_margin")
 }
@@ -261,8 +261,13 @@ func (g *guarding) withinMargin(positions *ir.Node) *ir.Node {
 func (g *guarding) allowedRange(joint *pb.Joint) (middle, reach float64) {
 	low, high := contract.Bounds(joint.Limits)
 	margin := g.guarded[joint.Name].Margin
-	if margin == nil || math.IsInf(high-low, 0) {
-		return 0, math.MaxFloat32
+	// It stays finite in the motor's units.
+	anyDistance := float64(math.MaxFloat32)
+	if scale := contract.MotorScale(g.motors[joint.Name]); scale > 1 {
+		anyDistance /= 2 * scale
 	}
-	return (low + high) / 2, min((high-low)/2+*margin, math.MaxFloat32)
+	if margin == nil || math.IsInf(high-low, 0) {
+		return 0, anyDistance
+	}
+	return (low + high) / 2, min((high-low)/2+*margin, anyDistance)
 }

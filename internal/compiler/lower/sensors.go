@@ -138,7 +138,9 @@ func (s *sensors) squaredLength(signal *pb.Signal) *ir.Node {
 func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *ir.Node {
 	for _, joint := range joints {
 		s.jointsRead[signal.Name][joint] = true
-		s.Needed[s.jointIndex[joint]] = true
+		// Only the IMU's mount reads a joint of the deployment, and a simulator has no use for that.
+		index := s.jointIndex[joint]
+		s.Needed[index] = !s.Contract.Robot.Joints[index].OfDeployment
 	}
 	n := s.fromCaller(raw, joints)
 	if signal.Name == contract.JointPos {
@@ -146,6 +148,9 @@ func (s *sensors) readJoints(signal *pb.Signal, raw *ir.Node, joints []string) *
 	}
 	if signal.Name == contract.JointPos || signal.Name == contract.JointVel || signal.Name == contract.JointTorque {
 		n = s.b.Apply(ir.Mul, n, s.motorSign(joints))
+	}
+	if signal.Name == contract.JointPos || signal.Name == contract.JointVel {
+		n = s.b.Apply(ir.Div, n, s.motorScale(joints))
 	}
 	if len(joints) == 1 {
 		ir.Named(n, joints[0]+strings.TrimPrefix(signal.Name, "joint"))

@@ -178,11 +178,16 @@ func (g *guarding) holding(channel string, pose *ir.Node) *ir.Node {
 	case "position":
 		return pose
 	case "kp":
-		return ir.Named(g.toCaller(g.deployed(channel, g.joints, (*pb.Joint).GetKp, motorKp)), "holding_kp")
+		return ir.Named(g.sentGain(channel, g.deployed(channel, g.joints, (*pb.Joint).GetKp, motorKp)), "holding_kp")
 	case "kd":
-		return ir.Named(g.toCaller(g.deployed(channel, g.joints, (*pb.Joint).GetKd, motorKd)), "holding_kd")
+		return ir.Named(g.sentGain(channel, g.deployed(channel, g.joints, (*pb.Joint).GetKd, motorKd)), "holding_kd")
 	}
 	return g.zeros(len(g.joints))
+}
+
+// sentGain gives a gain of each joint as the caller sends it.
+func (g *guarding) sentGain(channel string, gain *ir.Node) *ir.Node {
+	return g.toCaller(g.toMotors(channel, gain))
 }
 
 // damping is a channel of the command that only damps the joints.
@@ -192,7 +197,7 @@ func (g *guarding) damping(channel string, pose *ir.Node) *ir.Node {
 		return pose
 	case "kd":
 		kd := g.perJoint("stop_kd", g.joints, func(joint *pb.Joint) float64 { return g.guarded[joint.Name].Kd })
-		return g.toCaller(kd)
+		return g.sentGain(channel, kd)
 	}
 	return g.zeros(len(g.joints))
 }

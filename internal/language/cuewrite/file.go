@@ -23,7 +23,9 @@ import (
 // Text writes a whole resolved contract as an author would, under a comment of some lines. Loading the text gives a
 // contract with the same fingerprints. One that was moved to another rate is written as if it had been tuned at that.
 func Text(c *pb.Contract, comments ...string) ([]byte, error) {
-	w := &Writer{asAuthor: true, contract: c}
+	w := &Writer{asAuthor: true}
+	c = w.withoutAdditions(c)
+	w.contract = c
 	w.useStandardTerms(c)
 	w.useReadyRobot(c)
 	fields := w.whole(c)

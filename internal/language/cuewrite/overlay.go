@@ -19,7 +19,10 @@ func (w *Writer) Extension(command, base string, part *pb.Contract, comment stri
 // Overlay writes a sealed file that extends the contract from, at the path base, into the contract to.
 // sources are those of from, and tell which fields its files state. The deployment stays as from has it.
 func Overlay(command, base string, from, to *pb.Contract, sources finding.Sources) ([]byte, error) {
-	spell := func(c *pb.Contract) Struct { return (&Writer{forOverlay: true}).whole(c) }
+	spell := func(c *pb.Contract) Struct {
+		w := &Writer{forOverlay: true}
+		return w.whole(w.withoutAdditions(c))
+	}
 	to = proto.CloneOf(to)
 	to.Deployment = from.Deployment
 	after := spell(to)

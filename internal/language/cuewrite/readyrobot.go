@@ -6,6 +6,9 @@ import (
 	"strings"
 	"sync"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/cuetree"
 	"github.com/lockstep/lockstep/internal/language/resolve"
@@ -31,6 +34,22 @@ var readyParts = sync.OnceValue(func() (parts []readyPart) {
 	}
 	return parts
 })
+
+// resolved is for a part that is a robot.
+func (p readyPart) resolved() *pb.Contract {
+	c, _ := resolve.RobotAlone(p.Node, finding.Sources{}) // the library's robots have no mistakes
+	return c
+}
+
+// ReadyRobots gives each of the library's robots as a contract of only that robot and its hardware.
+func ReadyRobots() (robots []*pb.Contract) {
+	for _, part := range readyParts() {
+		if part.Get("root") != nil {
+			robots = append(robots, part.resolved())
+		}
+	}
+	return robots
+}
 
 func texts(list *cuetree.Node) []string { return cuetree.Each(list, (*cuetree.Node).String) }
 
@@ -59,7 +78,7 @@ func (w *Writer) jointList(joints []string) any {
 }
 
 func (w *Writer) isMotorOrder(joints []string) bool {
-	return slices.Equal(joints, contract.MotorOrder(w.contract))
+	return slices.Equal(joints, contract.SlotOrder(w.contract))
 }
 
 // useReadyRobot has the robot written as one of the library's, if it is that with no more than some additions.
@@ -73,7 +92,8 @@ func (w *Writer) useReadyRobot(c *pb.Contract) {
 		lacksOrder := contract.AsWord[pb.Deployment_QuaternionOrder](part.Get("quaternion").String()) != 0 &&
 			c.Deployment.Quaternion == 0
 		ready := resolve.Robot(part.Node, c.PolicyJoints)
-		if !lacksMotors && !lacksOrder && ready != nil && isPartOf(ready, c.Robot) {
+		lacksMount := part.Get("imu") != nil && contract.IMUMount(c.Deployment) == nil
+		if !lacksMotors && !lacksOrder && !lacksMount && ready != nil && isPartOf(ready, c.Robot) {
 			w.extendRobot(c, part, ready)
 			return
 		}
@@ -102,8 +122,12 @@ func (w *Writer) extendRobot(c *pb.Contract, part readyPart, ready *pb.Robot) {
 	added := Of("anchor", unless(c.Robot.Anchor, ready.Anchor)).With("bodies", byName(w, further))
 	w.addTo(c.Robot).instead = refined{part.definition, added}
 
-	if !w.isMotorOrder(texts(part.Get("motors"))) {
-		w.Put(c.Deployment, "motors", w.jointList(contract.MotorOrder(c)))
+	hasSameMotors := w.isMotorOrder(texts(part.Get("motors")))
+	if !hasSameMotors && w.added == nil {
+		w.Put(c.Deployment, "motors", w.jointList(contract.SlotOrder(c)))
+	}
+	if hasSameMotors && w.added == nil && proto.Equal(c.Deployment.Bus, part.resolved().Deployment.Bus) {
+		w.Put(c.Deployment, "bus", nil)
 	}
 	order := contract.Word(c.Deployment.Quaternion)
 	w.Put(c.Deployment, "quaternion", unless(order, "", part.Get("quaternion").String()))

@@ -6,7 +6,6 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/lockstep/lockstep/internal/contract"
-	"github.com/lockstep/lockstep/internal/language/resolve"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -23,7 +22,7 @@ func (w *Writer) robot(robot *pb.Robot) Struct {
 	if len(robot.Joints) == 0 {
 		fields = fields.With("joints", code("{}"))
 	}
-	if motors := contract.MotorOrder(w.contract); len(motors) > 0 {
+	if motors := contract.SlotOrder(w.contract); len(motors) > 0 && w.added == nil {
 		fields = fields.With("motors", w.jointList(motors))
 	}
 	return fields
@@ -35,7 +34,7 @@ func (w *Writer) joint(joint *pb.Joint) (fields Struct) {
 		fields = Of("type", contract.Word(joint.Type))
 	}
 	elsewhere := []protoreflect.Name{
-		"name", "type", "limits", "mode", "q0", "q0_unknown", "kp", "kd", "effort", "command",
+		"name", "type", "limits", "mode", "q0", "q0_unknown", "kp", "kd", "effort", "command", "of_deployment",
 	}
 	fields = fields.Join(w.plain(joint, elsewhere...))
 	switch {
@@ -67,70 +66,4 @@ func stiffness(joint *pb.Joint, kp any) any {
 		return "none"
 	}
 	return kp
-}
-
-func (w *Writer) deployment(deployment *pb.Deployment) Struct {
-	joints := contract.ByName(w.contract.Robot.GetJoints())
-	kp := func(motor *pb.Motor) any {
-		return stiffness(joints[motor.Joint], w.field(motor, contract.Field(motor, "kp")))
-	}
-	publishStart := func(motor *pb.Motor) any { return formulaValue(motor.PublishEmaInitial) }
-	var mounts Struct
-	for _, mount := range deployment.Mounts {
-		mounts = mounts.With(mount.Sensor, w.message(mount))
-	}
-	return w.plain(deployment, "motors", "quaternion", "mounts", "guards").
-		Join(column(w, deployment.Motors, "sign", func(motor *pb.Motor) any { return unless(motor.Sign, 1) })).
-		Join(column(w, deployment.Motors, "zero", func(motor *pb.Motor) any { return unless(motor.Zero, 0) })).
-		Join(column(w, deployment.Motors, "kp", kp)).
-		Join(plainColumns(w, deployment.Motors, "joint", "sign", "zero", "kp", "publish_ema_initial")).
-		Join(column(w, deployment.Motors, "publish_ema_initial", publishStart)).
-		With("mounts", mounts).
-		With("stop", w.stop(deployment.Guards)).
-		With("guards", w.unusualGuards(deployment.Guards))
-}
-
-// unusualGuards leaves out, for an author, the limits that have their usual values.
-func (w *Writer) unusualGuards(guards *pb.Guards) Struct {
-	fields := w.guards(guards)
-	if !w.asAuthor || guards == nil {
-		return fields
-	}
-	usual := w.guards(resolve.UsualGuards(w.contract.Robot))
-	return slices.DeleteFunc(fields, func(field Field) bool { return text(field.Value) == text(usual.get(field.Key)) })
-}
-
-func (w *Writer) stop(guards *pb.Guards) Struct {
-	joints := guards.GetJoints()
-	var channels Struct
-	for _, channel := range guards.GetChannels() {
-		channels = channels.With(channel.Name, contract.Word(channel.Stop))
-	}
-	return column(w, joints, "mode", func(joint *pb.GuardedJoint) any { return contract.Word(joint.Stop) }).
-		Join(column(w, joints, "kd", func(joint *pb.GuardedJoint) any { return unless(joint.Kd, 0) })).
-		With("channels", channels)
-}
-
-// guards also writes the limits that are off, as one that is left out has its usual value.
-func (w *Writer) guards(guards *pb.Guards) Struct {
-	if guards == nil {
-		return nil
-	}
-	fields := column(w, guards.Joints, "margin", func(joint *pb.GuardedJoint) any {
-		if joint.Margin == nil {
-			return "none"
-		}
-		return *joint.Margin
-	})
-	fields = fields.
-		Join(plainColumns(w, guards.Joints, "name", "stop", "kd", "margin")).
-		Join(w.plain(guards, "joints", "channels", "blend_seconds", "drivers_limit_torque")).
-		With("blend_seconds", guards.BlendSeconds)
-	if guards.TiltDegrees == 0 && !w.contract.Robot.FixedBase {
-		fields = fields.With("tilt_degrees", "none")
-	}
-	if guards.DriversLimitTorque {
-		fields = fields.With("torque_limit", "drivers")
-	}
-	return fields
 }

@@ -19,6 +19,8 @@ type Writer struct {
 	additions map[proto.Message]*additions
 	// contract is the one that is being written.
 	contract *pb.Contract
+	// added is what its deployment adds to the robot, or nil. contract lacks that.
+	added *pb.Robot
 	// forOverlay also writes what would go without saying in a file of its own, as the base may say otherwise.
 	forOverlay bool
 	// asAuthor writes a whole contract as a person would, with the library's definitions and without the defaults.
@@ -94,7 +96,7 @@ func (w *Writer) fields(message proto.Message) Struct {
 	case *pb.Joint:
 		return w.joint(m)
 	case *pb.Body:
-		return w.plain(m, "name", "quat_wxyz").Join(w.rotation(m.QuatWxyz))
+		return w.plain(m, "name", "quat_wxyz", "of_deployment").Join(w.rotation(m.QuatWxyz))
 	case *pb.Simulator:
 		return w.plain(m, "name", "substeps").With("substeps", unless(m.Substeps, 0, 1))
 	case *pb.Signal:
@@ -123,6 +125,8 @@ func (w *Writer) fields(message proto.Message) Struct {
 		return w.training(m)
 	case *pb.Deployment:
 		return w.deployment(m)
+	case *pb.Unitree:
+		return w.unitree(m)
 	case *pb.Mount:
 		return w.plain(m, "sensor", "quat_wxyz").Join(w.rotation(m.QuatWxyz))
 	}
@@ -168,6 +172,8 @@ func (w *Writer) message(message proto.Message) any {
 		return code(contract.Rat(m).RatString())
 	case *pb.Range:
 		return pair(m)
+	case *pb.Envelope:
+		return envelope(m)
 	case *pb.NamedFormula:
 		return m.Formula
 	case *pb.Constant:

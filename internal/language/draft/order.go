@@ -10,8 +10,7 @@ import (
 // HasJoints records a mistake if the user's model has another number of joints than a source that names none.
 func (c *Contract) HasJoints(count int, at source.Place) {
 	if has := len(c.Robot.Joints); has > 0 && has != count {
-		at.Fail("is for %d joints, but the robot has %d that move: give the model with exactly these joints. "+
-			"A contract cannot describe motor numbers that are skipped", count, has)
+		at.Fail("is for %d joints, but the robot has %d that move: give the model with exactly these joints", count, has)
 	}
 }
 

@@ -16,10 +16,13 @@ type Robot struct {
 	Name, Base, Root string
 	// Anchor is a name, a Hole, or nil if the policy has none.
 	Anchor any
-	// Quaternion and Motors are the hardware's, each with the reason to believe it.
+	// Quaternion and Motors are the hardware's, each with the reason to believe it. Motors has "-" for an empty slot.
 	Quaternion, WhyQuaternion string
 	Motors                    []string
 	WhyMotors                 string
+	// Bus and IMU are nil unless the robot is a ready one that states them.
+	Bus *pb.Bus
+	IMU *pb.Mount
 	// Joints are in the order of the file.
 	Joints  []Joint
 	Bodies  []Body
@@ -168,9 +171,18 @@ func (r *Robot) addTo(c *pb.Contract, writer *cuewrite.Writer) {
 		lacks("bodies", "the anchor's pose needs the bodies that lead to it: import again with --robot URDF_OR_MJCF")
 	}
 
-	c.Deployment = &pb.Deployment{}
+	c.Deployment = &pb.Deployment{Bus: r.Bus}
+	gap := int64(0)
 	for _, joint := range r.Motors {
-		c.Deployment.Motors = append(c.Deployment.Motors, &pb.Motor{Joint: joint, Sign: 1})
+		if joint == contract.EmptySlot {
+			gap++
+			continue
+		}
+		c.Deployment.Motors = append(c.Deployment.Motors, &pb.Motor{Joint: joint, Sign: 1, Gap: gap})
+		gap = 0
+	}
+	if r.IMU != nil {
+		c.Deployment.Mounts = []*pb.Mount{r.IMU}
 	}
 	writer.Comment(robot, "motors", r.WhyMotors)
 	if robot.FixedBase {

@@ -144,6 +144,10 @@ func (l *Loaded) AllFiles() []string {
 // compile validates a contract and builds its program.
 func (l *Loaded) compile(c *pb.Contract) error {
 	findings := contract.Validate(c)
+	// The policy may read nothing that only the deployment has.
+	if own := contract.WithoutAdditions(c); findings == nil && own != c {
+		_, findings = lower.Lower(own, lower.ForLoops)
+	}
 	if findings == nil {
 		l.Controller, findings = lower.Lower(c, lower.ForLoops)
 	}

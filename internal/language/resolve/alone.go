@@ -35,7 +35,7 @@ func RobotAlone(robot *cuetree.Node, sources finding.Sources) (*pb.Contract, fin
 		sources[finding.Item("actuators.effort", joint.Name)] = sources.Find(finding.Path("robot.joints", joint.Name))
 	}
 	r.deployment(nil, robot, nil)
-	r.c.Deployment = withJointsAsBuilt(r.c.Deployment, robot)
+	r.c.Deployment = r.withJointsAsBuilt(r.c.Deployment, robot)
 	return r.c, r.List
 }
 
@@ -57,13 +57,19 @@ func DeploymentAlone(file *cuetree.Node, sources finding.Sources) (_ *pb.Contrac
 	r := newFragment(sources)
 	file.Record(sources)
 	r.c.Robot = &pb.Robot{Root: "root", Anchor: "anchor"}
-	motors := names(source.Get("motors"))
+	whole := source.Get("robot")
+	if whole != nil {
+		r.c.Robot.Root, r.c.Robot.FixedBase = whole.Get("root").String(), whole.Get("base").String() == "fixed"
+	}
+	motors := r.withoutSlots(cmp.Or(source.Get("motors"), whole.Get("motors")))
 	if len(motors) > contract.MaxJoints {
 		r.refuse(source.Get("motors"), finding.TooLarge, "a robot has at most %d joints", contract.MaxJoints)
 		return nil, nil, r.List
 	}
+	// Which joints the policy lacks is unknown here, so any may be held.
+	isHeld := source.Get("held") != nil
 	for _, name := range motors {
-		r.c.Robot.Joints = append(r.c.Robot.Joints, &pb.Joint{Name: name, Mode: pb.Joint_POSITION})
+		r.c.Robot.Joints = append(r.c.Robot.Joints, &pb.Joint{Name: name, Mode: pb.Joint_POSITION, OfDeployment: isHeld})
 	}
 	r.List = contract.JointList(motors, motors, "deployment.motors")
 	r.deployment(source, nil, nil)

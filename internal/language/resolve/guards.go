@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -57,6 +59,7 @@ func (r *resolver) guards(stop, limits *node) {
 	} else if tilt.Float() != 0 {
 		r.refuse(tilt, finding.Invalid, "has no effect, as the robot's base is fixed")
 	}
+	guards.Start = r.envelope(limits.Get("start"), guards)
 	for _, channel := range sorted(stop.Get("channels")) {
 		stopped := &pb.StoppedChannel{Name: channel.Key, Stop: word[pb.StoppedChannel_Stop](channel)}
 		guards.Channels = append(guards.Channels, stopped)
@@ -82,6 +85,27 @@ func (r *resolver) guards(stop, limits *node) {
 	}
 	slices.SortFunc(guards.Joints, func(a, b *pb.GuardedJoint) int { return cmp.Compare(a.Name, b.Name) })
 	r.c.Deployment.Guards = guards
+}
+
+// envelope is nil if it is the one that the robot has anyway.
+func (r *resolver) envelope(source *node, guards *pb.Guards) *pb.Envelope {
+	if source == nil {
+		return nil
+	}
+	envelope := &pb.Envelope{}
+	if source.String() != "none" {
+		usual := contract.UsualEnvelope(guards)
+		envelope.Pose = stated(source.Get("pose"), usual.Pose)
+		envelope.Speed = stated(source.Get("speed"), usual.Speed)
+		envelope.TiltDegrees = stated(source.Get("tilt_degrees"), usual.TiltDegrees)
+	}
+	if r.c.Robot.FixedBase && envelope.TiltDegrees != 0 {
+		r.refuse(source.Get("tilt_degrees"), finding.Invalid, "has no effect, as the robot's base is fixed")
+	}
+	if proto.Equal(envelope, contract.StartEnvelope(r.c.Robot, guards)) {
+		return nil
+	}
+	return envelope
 }
 
 // margin is nil for a joint that no limit applies to.

@@ -21,7 +21,7 @@ import (
 // it. Any other setting may be true of one robot alone, so leaving it out is refused wherever that would change it.
 // robot is the contract's robot as it was written, or nil for a stamped model.
 func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sources) finding.List {
-	kept := keep(c, sources)
+	kept := keep(c, sources, file.Get("robot") == nil)
 	source := spec.Definition("#Deployment").Overlay(kept.section, file)
 	if findings := spec.Definition("#Deployment").Check(source); findings != nil {
 		return findings
@@ -29,10 +29,16 @@ func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sourc
 	if f := lackingMotors(source); f != nil {
 		return finding.List{f}
 	}
-	r := &resolver{c: c, sources: finding.Sources{}}
-	old := withJointsAsBuilt(c.Deployment, robot)
+	r := &resolver{c: c, sources: finding.Sources{}, everJoints: contract.Names(c.Robot.Joints)}
+	old, oldOrder := r.withJointsAsBuilt(c.Deployment, robot), contract.SlotOrder(c)
+	if file.Get("robot") != nil {
+		c.Robot = contract.PolicyRobot(c.Robot)
+	}
 	source.Record(r.sources)
 	r.deployment(source, nil, nil)
+	if c.Deployment.Bus == nil && slices.Equal(oldOrder, contract.SlotOrder(c)) {
+		c.Deployment.Bus = old.Bus
+	}
 	// Motors that are not the robot's joints are refused later, and nothing can be said of their settings.
 	if r.List == nil && !omitsMotor(c) {
 		r.refuseSilentChanges(old, kept, source)
@@ -51,7 +57,7 @@ func omitsMotor(c *pb.Contract) bool {
 }
 
 func lackingMotors(file *node) *finding.Finding {
-	if file.Get("motors") != nil {
+	if file.Get("motors") != nil || file.Get("robot").Get("motors") != nil {
 		return nil
 	}
 	const message = "not stated: a deployment file needs the hardware's joint order"
@@ -65,8 +71,9 @@ type keptSettings struct {
 	paths map[string]bool
 }
 
-// keep spells the publish rate, the deployed gains and the stop as a file would. Each keeps its position.
-func keep(c *pb.Contract, sources finding.Sources) keptSettings {
+// keep spells the publish rate, the deployed gains, the start and the stop as a file would. Each keeps its position.
+// So are the held joints, unless the file has a robot of its own.
+func keep(c *pb.Contract, sources finding.Sources, hasSameRobot bool) keptSettings {
 	kept := keptSettings{section: &node{Kind: cuetree.Struct}, paths: map[string]bool{}}
 	put := func(value node, path string, keys ...string) {
 		kept.paths[path] = true
@@ -83,6 +90,12 @@ func keep(c *pb.Contract, sources finding.Sources) keptSettings {
 	}
 	number := func(x float64) node { return node{Kind: cuetree.Number, Number: new(big.Rat).SetFloat64(x)} }
 	text := func(word string) node { return node{Kind: cuetree.String, Text: word} }
+	stiffness := func(kp float64) node {
+		if kp == 0 {
+			return text("none")
+		}
+		return number(kp)
+	}
 
 	old := c.Deployment
 	if old.PublishHz != nil {
@@ -93,13 +106,27 @@ func keep(c *pb.Contract, sources finding.Sources) keptSettings {
 		put(text(order), "deployment.quaternion", "quaternion")
 	}
 	for _, motor := range old.Motors {
-		if motor.Kp != nil && *motor.Kp == 0 {
-			put(text("none"), finding.Item("deployment.kp", motor.Joint), "kp", motor.Joint)
-		} else if motor.Kp != nil {
-			put(number(*motor.Kp), finding.Item("deployment.kp", motor.Joint), "kp", motor.Joint)
+		if motor.Kp != nil {
+			put(stiffness(*motor.Kp), finding.Item("deployment.kp", motor.Joint), "kp", motor.Joint)
 		}
 		if motor.Kd != nil {
 			put(number(*motor.Kd), finding.Item("deployment.kd", motor.Joint), "kd", motor.Joint)
+		}
+		if motor.StartKp != nil {
+			put(number(*motor.StartKp), finding.Item("deployment.start.kp", motor.Joint), "start", "kp", motor.Joint)
+		}
+		if motor.StartKd != nil {
+			put(number(*motor.StartKd), finding.Item("deployment.start.kd", motor.Joint), "start", "kd", motor.Joint)
+		}
+	}
+	if old.StartSeconds != 0 {
+		put(number(old.StartSeconds), "deployment.start.seconds", "start", "seconds")
+	}
+	for _, joint := range c.Robot.Joints {
+		if joint.OfDeployment && hasSameRobot {
+			put(number(joint.Q0), finding.Item("deployment.held.position", joint.Name), "held", "position", joint.Name)
+			put(stiffness(*joint.Kp), finding.Item("deployment.held.kp", joint.Name), "held", "kp", joint.Name)
+			put(number(*joint.Kd), finding.Item("deployment.held.kd", joint.Name), "held", "kd", joint.Name)
 		}
 	}
 	for _, joint := range old.Guards.GetJoints() {
@@ -116,14 +143,18 @@ func keep(c *pb.Contract, sources finding.Sources) keptSettings {
 	return kept
 }
 
-// withJointsAsBuilt adds the signs and zeros of the robot's joints, which a contract without motors has no place for.
-func withJointsAsBuilt(deployment *pb.Deployment, robot *node) *pb.Deployment {
+// withJointsAsBuilt adds the signs, scales and zeros of the robot's joints, which a contract without motors has no
+// place for.
+func (r *resolver) withJointsAsBuilt(deployment *pb.Deployment, robot *node) *pb.Deployment {
 	if len(deployment.Motors) > 0 {
 		return deployment
 	}
 	deployment = proto.CloneOf(deployment)
+	joints := contract.ByName(r.c.Robot.Joints)
 	for _, joint := range robot.Get("joints").Items() {
 		motor := &pb.Motor{Joint: joint.Key, Sign: joint.Get("sign").Float(), Zero: joint.Get("zero").Float()}
+		// What this refuses or records is not the deployment's own.
+		(&resolver{sources: finding.Sources{}}).scaleMotor(motor, joints[joint.Key], joint.Get("scale"))
 		deployment.Motors = append(deployment.Motors, motor)
 	}
 	return deployment
@@ -138,10 +169,16 @@ func (r *resolver) refuseSilentChanges(old *pb.Deployment, kept keptSettings, so
 	// "stop: null" asks for no guards, and "guards: {}" for the usual ones.
 	guards := source.Get("guards")
 	guardsStated := r.c.Deployment.Guards == nil || guards != nil && len(guards.Children) == 0
+	joints := contract.ByName(r.c.Robot.Joints)
 	lost := map[string][]contract.DeploymentSetting{}
 	for _, setting := range contract.DeploymentSettings(old) {
 		_, stated := r.sources[setting.Path]
 		field := section(setting.Path)
+		// Gaps are stated with the motors, and a joint that is gone takes its settings with it.
+		isGone := setting.Owner != "" && slices.Contains(r.everJoints, setting.Owner) && joints[setting.Owner] == nil
+		if field == "motors" || isGone {
+			continue
+		}
 		if stated || kept.paths[setting.Path] || now[setting.SettingID] == setting.Value {
 			continue
 		}
@@ -190,6 +227,8 @@ func leftOut(field string, settings []contract.DeploymentSetting) *finding.Findi
 	case "sign":
 		kind, hint = finding.Sign, "write each sign, -1 or 1"
 		fact = "the contract mirrors " + finding.Some(names, mostListed)
+	case "scale":
+		kind, hint = finding.Units, "write each scale, even if it is 1"
 	case "zero":
 		kind, hint = finding.DefaultPose, "write each zero, even if it is 0"
 	case "publish_ema":

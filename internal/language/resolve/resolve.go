@@ -41,8 +41,10 @@ func (r *resolver) contract() (c *pb.Contract, controlHz *big.Rat, findings find
 	root := r.expandGroups(r.root)
 	root.Record(r.sources)
 	for layer := root; layer != nil; layer = layer.Base {
-		for _, joint := range layer.Get("robot").Get("joints").Items() {
-			r.everJoints = append(r.everJoints, joint.Key)
+		for _, robot := range []*node{layer.Get("robot"), layer.Get("deployment").Get("robot")} {
+			for _, joint := range robot.Get("joints").Items() {
+				r.everJoints = append(r.everJoints, joint.Key)
+			}
 		}
 	}
 	// Everything else is in terms of the joints.
@@ -62,7 +64,6 @@ func (r *resolver) contract() (c *pb.Contract, controlHz *big.Rat, findings find
 	r.images(tensors.Get("images"), root.Get("cameras"))
 	r.reference(root.Get("reference"))
 	r.playback(root)
-	r.deployment(root.Get("deployment"), root.Get("robot"), root.Get("time"))
 	// The action is derived from the actuators.
 	if r.List == nil {
 		r.action(root.Get("action"))
@@ -70,6 +71,8 @@ func (r *resolver) contract() (c *pb.Contract, controlHz *big.Rat, findings find
 		r.normalization(root.Get("normalization"))
 	}
 	r.recordTensors(tensors)
+	// This comes last, as it may add joints that nothing else is to see.
+	r.deployment(root.Get("deployment"), root.Get("robot"), root.Get("time"))
 	return r.c, controlHz, r.List
 }
 

@@ -29,12 +29,7 @@ func (r *resolver) robot(robot, policyJoints *node) {
 		Anchor:    robot.Get("anchor").String(),
 	}
 	for _, body := range sorted(robot.Get("bodies")) {
-		r.c.Robot.Bodies = append(r.c.Robot.Bodies, &pb.Body{
-			Name:     body.Key,
-			Parent:   body.Get("parent").String(),
-			Pos:      numbers(body.Get("pos")),
-			QuatWxyz: r.rotation(body),
-		})
+		r.c.Robot.Bodies = append(r.c.Robot.Bodies, r.body(body))
 	}
 	var joints []*pb.Joint
 	for _, joint := range sorted(robot.Get("joints")) {
@@ -55,6 +50,15 @@ func (r *resolver) robot(robot, policyJoints *node) {
 	}
 	slices.SortStableFunc(joints, func(a, b *pb.Joint) int { return rank(a) - rank(b) })
 	r.c.Robot.Joints = joints
+}
+
+func (r *resolver) body(source *node) *pb.Body {
+	return &pb.Body{
+		Name:     source.Key,
+		Parent:   source.Get("parent").String(),
+		Pos:      numbers(source.Get("pos")),
+		QuatWxyz: r.rotation(source),
+	}
 }
 
 func resolveJoint(source *node) *pb.Joint {

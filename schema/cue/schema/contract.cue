@@ -36,11 +36,15 @@ package schema
 	// The network's output tensors, by their names in the model. The action and recurrent outputs need an entry only if their shape is unusual.
 	outputs?: [string]: #Output
 	// Recurrent state, by the name of the input tensor. It is zero after a reset.
-	recurrent?: [string]: #Recurrent @fault(recurrent-state)
+	recurrent?: {
+		[string]: #Recurrent @fault(recurrent-state)
+	}
 	// For a policy of several networks: each network, by a name of your choice. Each then states its own `inputs`, `images`, `outputs` and `recurrent`.
 	networks?: [string]: #Network
 	// Groups of networks of which one runs at a time, by a name of your choice. Each lists its cases in order, and the first whose condition holds is taken.
-	switches?: [string]: [...#Case] @fault(network-choice)
+	switches?: {
+		[string]: [...#Case] @fault(network-choice)
+	}
 	// For a model that has the reference motion built in: which of its outputs supply the `ref.` signals.
 	reference?: #Reference
 	// For a reference motion that comes from a clip: whether it is aligned, whether it loops, and how its velocities are computed.

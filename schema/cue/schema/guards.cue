@@ -18,6 +18,8 @@ package schema
 	margin?: #Margin | {[string]: #Margin}
 	// How far a floating base may tilt from upright. For a policy that tracks a reference motion, how far the anchor body may tilt from its pose in the reference. Unless stated, 45.
 	tilt_degrees?: number & >0 & <180 | "none"
+	// The states that the policy may start from, at first and after a stop. Unless stated, a floating base has the usual envelope, and a fixed one has none. "none" is for a policy that gets up from the ground.
+	start?: #Envelope | "none"
 	// How old the robot's sensor readings may be. Unless stated, 0.1.
 	state_age_seconds?: number & >0
 	// This many missed deadlines in quick succession stop the robot. Unless stated, 3.
@@ -26,6 +28,16 @@ package schema
 	blend_seconds?: number & >=0
 	// What keeps each joint's torque within its `effort`: lockstep, by limiting each command ("guards"), or the motor drivers ("drivers"). Unless stated, "guards".
 	torque_limit?: "guards" | "drivers"
+}
+
+// The start envelope. Its centre is the default pose and an upright base, or a tracker's reference.
+#Envelope: {
+	// How far each position-controlled joint may be from the centre, in rad or m. Unless stated, 0.5.
+	pose?: number & >0 | "none"
+	// How fast each joint may move, in rad/s or m/s. Unless stated, 2.
+	speed?: number & >0 | "none"
+	// How far a floating base may tilt from the centre. Unless stated, 15, or "none" if that is the tilt limit of the guards.
+	tilt_degrees?: number & >0 & <180 | "none"
 }
 
 #Margin: number & >=0 | "none"

@@ -11,7 +11,9 @@ package schema
 	// The output tensors, by their names in this network's model. State each one that the action or a formula reads.
 	outputs?: [string]: #Output
 	// Recurrent state, by the name of the input tensor. It is zero after a reset.
-	recurrent?: [string]: #Recurrent @fault(recurrent-state)
+	recurrent?: {
+		[string]: #Recurrent @fault(recurrent-state)
+	}
 	// The network runs on the reset tick, and then once in this many ticks, at the tuned rate. Unless stated, it runs on every tick.
 	every_ticks?: int & >0 @fault(network-timing)
 	// A condition that must also hold for the network to run. To run one network in place of another, use `switches`.

@@ -14,8 +14,12 @@ package schema
 	quaternion?: "wxyz" | "xyzw" | "unknown" @fault(quat-order)
 	// The joints, by name. Their order here means nothing. There may be none, if the policy only gives `action.channels`.
 	joints!: [string]: #Joint
-	// Every joint, by name, in the hardware's order. It is needed, here or in the deployment, to generate a controller for the real robot.
+	// Every joint, by name, in the hardware's order. "-" marks a slot that has no motor. It is needed, here or in the deployment, to generate a controller for the real robot.
 	motors?: [...string] @fault(joint-order)
+	// How `lockstep run` reaches those motors. A deployment that lists them in another order does not inherit it.
+	bus?: #Bus
+	// Where the IMU is mounted, if not upright on the root. `deployment.mounts.imu` overrides it.
+	imu?: #Mount @fault(frame)
 	// The bodies other than the root, by name. Only kinematics needs them.
 	bodies?: [string]: #Body
 }
@@ -36,6 +40,8 @@ package schema
 	effort?: number & >0
 	// -1 if the motor turns against the joint's axis. `deployment.sign` overrides it.
 	sign: *1 | -1 @fault(sign)
+	// The motor's units in one radian or metre. `deployment.scale` overrides it.
+	scale?: #MotorScale @fault(units)
 	// What the motor reads when the joint is at 0. `deployment.zero` overrides it.
 	zero: *0 | number
 }
@@ -68,47 +74,3 @@ package schema
 
 #Quantity: number & >=0 | "unknown"
 #Mode:     "position" | "velocity" | "torque"
-
-// The settings of one physical robot. A motor reads `sign * position + zero`. Maps of patterns in this section may leave joints out.
-#Deployment: {
-	// Free text.
-	description?: string
-	// Every joint, by name, in the hardware's order. Overrides `robot.motors`.
-	motors?: [...string] @fault(joint-order)
-	// The order in which the hardware reports quaternions. Overrides `robot.quaternion`.
-	quaternion?: "wxyz" | "xyzw" @fault(quat-order)
-	// Commands per second to the motors. Overrides `time.publish_hz`.
-	publish_hz?: number & >0 @fault(rate)
-	// -1 for each motor that turns against its joint's axis.
-	sign?: 1 | -1 | {[string]: 1 | -1} @fault(sign)
-	// What each motor reads when its joint is at 0.
-	zero?: number | {[string]: number}
-	// The stiffness on this robot, where it differs from training on purpose. "none" takes a position joint's stiffness away.
-	kp?: number & >=0 | "none" | {[string]: number & >=0 | "none"} @fault(gains)
-	// The damping on this robot, where it differs from training on purpose.
-	kd?: number & >=0 | {[string]: number & >=0} @fault(gains)
-	// Where sensors are mounted. The key `imu` covers `root_quat` and `root_ang_vel`. Any other key is the name of a vector signal that is given in a body's frame.
-	mounts?: [string]: #Mount @fault(frame)
-	// Smooths the targets that are sent with an exponential moving average, which is updated at `publish_hz`. The value is the weight of the new target. Off unless stated.
-	publish_ema?: number & >0 & <=1 @fault(filter)
-	// The target at which `publish_ema` starts after a reset. A joint that is left out starts at its first target. A joint that the action does not drive is smoothed only if it has a value here.
-	publish_ema_initial?: number | "q0" | "measured" | {[string]: number | "q0" | "measured"} @fault(filter)
-	// Whether the controller on the robot applies `action.delay` ("added"), or leaves it out because the real motors already have that latency ("omitted"). Required if there is such a delay.
-	action_delay?: "added" | "omitted" @fault(delay)
-	// Whether the controller on the robot applies the `delay` of terms that read a sensor ("added"), or leaves it out because the real sensors already have that latency ("omitted"). Required if there is such a term.
-	sensor_delays?: "added" | "omitted" @fault(delay)
-	// The emergency stop: what the motors are sent once a guard has tripped. It is required for guards, for the runtime's control loop, and to generate a controller for the real robot.
-	stop?: #Stop
-	// Safety limits, where they differ from the defaults.
-	guards?: #Guards
-}
-
-// How a sensor is mounted on the robot.
-#Mount: {
-	// The body that carries the sensor. The IMU may be on any body. Any other sensor must be on the body that is its signal's frame.
-	body!: string
-	// The sensor's rotation in that body, as a unit quaternion. Give this, `rpy`, or neither for no rotation.
-	quat_wxyz?: [number, number, number, number]
-	// The sensor's rotation in that body, as roll, pitch and yaw about the fixed x, y and z axes.
-	rpy?: [number, number, number]
-}

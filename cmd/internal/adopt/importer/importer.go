@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitreegym"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitreelab"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/urdf"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/cuewrite"
@@ -41,7 +44,7 @@ type Result struct {
 type Options struct {
 	// Name is what to call the result.
 	Name string
-	// Robot is the path of a URDF or MJCF.
+	// Robot is the path of a URDF or MJCF, or the name of a ready robot.
 	Robot string
 	// Joints names the joints of a source that only numbers them, in its order. FileOrder alone stands for the robot's.
 	Joints []string
@@ -117,7 +120,7 @@ func (r *Result) origin(files string) string { return "Imported from " + r.Forma
 func (r *Result) start(options Options) (*draft.Contract, error) {
 	c := &draft.Contract{}
 	if options.Robot != "" {
-		robot, err := r.readRobot(options.Robot)
+		robot, err := r.findRobot(options.Robot)
 		if err != nil {
 			return nil, err
 		}
@@ -134,9 +137,9 @@ func (r *Result) start(options Options) (*draft.Contract, error) {
 	for _, joint := range options.Joints {
 		joint = strings.TrimSpace(joint)
 		if joint == "" {
-			return nil, errors.New("--joints has an empty name, and a contract cannot describe skipped motor numbers")
+			return nil, errors.New(`--joints has an empty name. Write "-" for a motor number that is skipped`)
 		}
-		if seen[joint] {
+		if seen[joint] && joint != contract.EmptySlot {
 			return nil, fmt.Errorf("--joints lists %q twice", joint)
 		}
 		seen[joint] = true
@@ -153,6 +156,19 @@ func (r *Result) importRobot(path, name string) error {
 	r.IsRobot = true
 	r.File, err = robot.File(name, command, r.origin(filepath.Base(path)))
 	return err
+}
+
+// findRobot takes a word that names no file for a ready robot's name.
+func (r *Result) findRobot(name string) (*draft.Robot, error) {
+	if _, err := os.Stat(name); err == nil || strings.ContainsAny(name, `./\`) {
+		return r.readRobot(name)
+	}
+	ready := draft.ReadyRobots()
+	names := lists.Map(ready, func(robot *draft.Robot) string { return robot.Name })
+	if at := slices.Index(names, name); at >= 0 {
+		return ready[at], nil
+	}
+	return nil, fmt.Errorf("--robot %s is no file and no ready robot. Those are: %s", name, strings.Join(names, ", "))
 }
 
 // ReadRobot reads a URDF or MJCF.

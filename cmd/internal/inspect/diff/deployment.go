@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -16,12 +18,57 @@ import (
 
 func (d *differ) deployment() {
 	d.fields(d.old.Deployment, d.new.Deployment, at("deployment"), "").
-		except("motors", "mounts", "guards").
+		except("motors", "mounts", "guards", "start_seconds", "bus").
 		first("publish_ema", "sensor_delays").
 		rest()
 	d.motorOrder()
 	d.motors()
 	d.mounts()
+	d.additions()
+	d.bus()
+	if older, newer := contract.StartSeconds(d.old.Contract), contract.StartSeconds(d.new.Contract); older != newer {
+		d.add(finding.Changed, Setup, at("deployment.start.seconds"), "",
+			"the move to the start pose takes %s s", fromTo(older, newer))
+	}
+}
+
+// additions compares the joints and bodies that only a deployment has.
+func (d *differ) additions() {
+	paired(d.old.added.Joints, d.new.added.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
+		for _, setting := range []struct {
+			key      string
+			kind     finding.Kind
+			old, new float64
+		}{
+			{"position", finding.DefaultPose, a.Q0, b.Q0},
+			{"kp", finding.Gains, a.GetKp(), b.GetKp()},
+			{"kd", finding.Gains, a.GetKd(), b.GetKd()},
+		} {
+			if !contract.SameNumber(setting.old, setting.new) {
+				d.add(setting.kind, Setup, at(finding.Item("deployment.held."+setting.key, b.Name)), b.Name,
+					"the held %s goes from %s", setting.key, fromTo(setting.old, setting.new))
+			}
+		}
+		for _, key := range []string{"type", "body", "axis", "limits", "effort"} {
+			if differs(a, b, key) {
+				d.add(finding.Changed, Setup, at("deployment.robot"), b.Name, "on this robot, %s %s", key, valuesText(a, b, key))
+			}
+		}
+	})
+	digest := func(s *side) string { return contract.Digest(&pb.Robot{Bodies: s.added.Bodies}) }
+	if digest(d.old) != digest(d.new) {
+		d.add(finding.Frame, Setup, at("deployment.robot"), "", "the bodies on the way to the IMU change")
+	}
+}
+
+func (d *differ) bus() {
+	older, newer := d.old.Deployment.Bus, d.new.Deployment.Bus
+	// A model that was stamped without a bus runs as it did.
+	if older == nil || proto.Equal(older, newer) || newer == nil && d.new.isPartial {
+		return
+	}
+	d.add(finding.Changed, Setup, at("deployment.bus"), "",
+		"the bus goes from %s to %s", contract.BusText(older), contract.BusText(newer))
 }
 
 // leftToContract words a setting that a deployment file does not state.
@@ -53,14 +100,23 @@ func (d *differ) motorOrder() {
 	case !slices.Equal(oldOrder, newOrder):
 		d.add(finding.JointOrder, Setup, p, "",
 			"of the motors, %s: commands go to other motors", permutation(oldOrder, newOrder))
+	case !motors.any() && !slices.Equal(contract.MotorSlots(d.old.Contract), contract.MotorSlots(d.new.Contract)):
+		d.add(finding.JointOrder, Setup, p, "", "the empty slots change: commands go to other motors")
 	}
 }
 
 func (d *differ) motors() {
-	var sign, zero, kp, kd shifts
+	var sign, scale, zero, kp, kd shifts
 	var publishStarts []jointChange
 	paired(d.old.Deployment.Motors, d.new.Deployment.Motors, (*pb.Motor).GetJoint, func(a, b *pb.Motor) {
 		sign.note(b.Joint, a.Sign, b.Sign)
+		scale.note(b.Joint, contract.MotorScale(a), contract.MotorScale(b))
+		for _, gain := range []string{"kp", "kd"} {
+			if differs(a, b, "start_"+gain) {
+				d.add(finding.Gains, Setup, at(finding.Item("deployment.start."+gain, b.Joint)), b.Joint,
+					"the %s of the move to the start pose: %s", gain, valuesText(a, b, "start_"+gain))
+			}
+		}
 		zero.note(b.Joint, a.Zero, b.Zero)
 		trained, retrained := d.old.joints[a.Joint], d.new.joints[b.Joint]
 		if differs(a, b, "kp") {
@@ -70,11 +126,15 @@ func (d *differ) motors() {
 			kd = append(kd, shift{b.Joint, known(cmp.Or(a.Kd, trained.Kd)), known(cmp.Or(b.Kd, retrained.Kd))})
 		}
 		publishStarts = noteText(publishStarts, b.Joint, a.PublishEmaInitial, b.PublishEmaInitial)
-		d.fields(a, b, at("deployment"), b.Joint).except("sign", "zero", "kp", "kd", "publish_ema_initial").rest()
+		d.fields(a, b, at("deployment"), b.Joint).
+			except("sign", "scale", "zero", "kp", "kd", "publish_ema_initial", "gap", "start_kp", "start_kd").
+			rest()
 	})
 	d.jointChanges(finding.Filter, Setup, "deployment.publish_ema_initial", firstTargetsDiffer, publishStarts)
 	signEffect := func(shift) string { return ": the motor turns the other way" }
 	d.report(perJoint{"deployment.sign", "sign", finding.Sign, Setup, signEffect}, sign)
+	scaleEffect := func(shift) string { return ": readings and commands are in another unit" }
+	d.report(perJoint{"deployment.scale", "scale", finding.Units, Setup, scaleEffect}, scale)
 	zeroEffect := func(s shift) string {
 		return fmt.Sprintf(": readings and targets shift by %.3g %s", s.new-s.old, unit(d.new.joints[s.name]))
 	}

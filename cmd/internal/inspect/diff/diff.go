@@ -11,6 +11,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -54,7 +55,9 @@ type side struct {
 	*pb.Contract
 	loaded *load.Loaded
 	// terms holds what lowering found of each term of the copy.
-	terms  map[*pb.Term]*lower.Term
+	terms map[*pb.Term]*lower.Term
+	// added is what the deployment adds to the robot, which the copy lacks. joints has those of both.
+	added  *pb.Robot
 	joints map[string]*pb.Joint
 	unknown
 }
@@ -62,6 +65,8 @@ type side struct {
 func newSide(source *Source) *side {
 	loaded := source.Contract
 	s := &side{Contract: proto.CloneOf(loaded.Contract), loaded: loaded, terms: map[*pb.Term]*lower.Term{}}
+	s.added = cmp.Or(contract.Additions(s.Robot), &pb.Robot{})
+	s.Robot = contract.PolicyRobot(s.Robot)
 	s.unknown = unknownOf(source)
 	for i, input := range s.Inputs {
 		for j, term := range input.Terms {
@@ -73,7 +78,7 @@ func newSide(source *Source) *side {
 }
 
 func (s *side) index() {
-	s.joints = contract.ByName(s.Robot.Joints)
+	s.joints = contract.ByName(slices.Concat(s.added.Joints, s.Robot.Joints))
 }
 
 // place is a field's path in the old contract and in the new.

@@ -47,7 +47,14 @@ func (d *differ) limits(older, newer *pb.Guards) {
 	d.limit("tilt_degrees", "", cmp.Or(older.TiltDegrees, none), cmp.Or(newer.TiltDegrees, none))
 	d.limit("state_age_seconds", "", older.StateAgeSeconds, newer.StateAgeSeconds)
 	d.limit("missed_deadlines", "", float64(older.MissedDeadlines), float64(newer.MissedDeadlines))
+	if older.Start != nil || newer.Start != nil {
+		was, is := contract.StartEnvelope(d.old.Robot, older), contract.StartEnvelope(d.new.Robot, newer)
+		d.limit("start.pose", "", cmp.Or(was.Pose, none), cmp.Or(is.Pose, none))
+		d.limit("start.speed", "", cmp.Or(was.Speed, none), cmp.Or(is.Speed, none))
+		d.limit("start.tilt_degrees", "", cmp.Or(was.TiltDegrees, none), cmp.Or(is.TiltDegrees, none))
+	}
 	d.fields(older, newer, at("deployment.guards"), "").
+		except("start").
 		except("joints", "channels", "tilt_degrees", "state_age_seconds", "missed_deadlines", "drivers_limit_torque").
 		rest()
 	if older.DriversLimitTorque != newer.DriversLimitTorque {

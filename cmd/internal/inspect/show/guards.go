@@ -42,6 +42,10 @@ func (s *sheet) guards() {
 		timing = "left to your loop, as a graph has no clock"
 	}
 	s.row("timing limits", timing)
+	s.row("start envelope", contract.EnvelopeText(contract.StartEnvelope(s.c.Robot, guards)))
+	if s.baked == nil {
+		s.row("move to the start", number(contract.StartSeconds(s.c))+" s")
+	}
 	s.row("blend", number(guards.BlendSeconds)+" s")
 }
 

@@ -16,6 +16,7 @@ func (s *sheet) joints() {
 		return
 	}
 	motors := contract.Positions(contract.MotorOrder(s.c))
+	slots := contract.MotorSlots(s.c)
 	driven := contract.ByName(s.c.Action.Joints)
 	s.heading("Joints, in the policy's order")
 	s.row("#", "joint", "mode", "q0", "kp", "kd", "effort", "scale", "limits", "motor", "sign", "zero")
@@ -34,7 +35,7 @@ func (s *sheet) joints() {
 		}
 		place, sign, zero := "-", "-", "-"
 		if at, ok := motors[joint.Name]; ok {
-			place = strconv.Itoa(at)
+			place = fmt.Sprint(slots[at])
 			sign = number(s.c.Deployment.Motors[at].Sign)
 			zero = number(s.c.Deployment.Motors[at].Zero)
 		}

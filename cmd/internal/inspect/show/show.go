@@ -198,6 +198,10 @@ func (s *sheet) deployment() {
 	if len(d.Motors) == 0 {
 		s.row("motors", "not stated, so no controller is built for the robot")
 	}
+	if d.Bus != nil {
+		s.row("bus", contract.BusText(d.Bus))
+	}
+	s.hardware()
 	for _, mount := range d.Mounts {
 		s.rowf(mount.Sensor, "on %s, turned by wxyz (%s)", mount.Body, list(mount.QuatWxyz, number))
 	}
@@ -208,6 +212,27 @@ func (s *sheet) deployment() {
 	}
 	for _, text := range departures {
 		s.row("departs from training", text)
+	}
+}
+
+// hardware lists the joints that only the deployment has, and the motors with units of their own.
+func (s *sheet) hardware() {
+	motors := contract.Motors(s.c)
+	for _, g := range groups(s.c.Robot.Joints, func(joint *pb.Joint) []string {
+		if joint.OfDeployment {
+			return []string{"held"}
+		}
+		return nil
+	}) {
+		s.row("held", s.label(g)+": the policy does not know them")
+	}
+	for _, g := range groups(s.c.Robot.Joints, func(joint *pb.Joint) []string {
+		if scale := motors[joint.Name].GetScale(); scale != 0 {
+			return []string{number(scale)}
+		}
+		return nil
+	}) {
+		s.row("motor scale", s.label(g)+": "+g.cells[0])
 	}
 }
 

@@ -304,7 +304,7 @@ func (f *fitter) policyOffsets(lines []line, isRaw bool) []float64 {
 		sign, zero := 1.0, 0.0
 		if f.caller.OnRobot {
 			motor := f.contract().Deployment.Motors[i]
-			sign, zero = motor.Sign, motor.Zero
+			sign, zero = motor.Sign/contract.MotorScale(motor), motor.Zero
 		}
 		offsets[i] = sign * l.offset
 		if !isRaw {

@@ -109,6 +109,9 @@ func (l *log) gainsFromTorque(c *pb.Contract) (changes []gainChange, judged int)
 		stated := [2]float64{*joint.Kp, *joint.Kd}
 		if motor := motors[name]; motor != nil {
 			stated = [2]float64{*cmp.Or(motor.Kp, joint.Kp), *cmp.Or(motor.Kd, joint.Kd)}
+			for at := range stated {
+				stated[at] /= contract.MotorScale(motor)
+			}
 		}
 		for at, gain := range []string{"kp", "kd"} {
 			if doubt := law.doubt(at, stated, l.header.Dt); math.Abs(law.gains[at]-stated[at]) > doubt {

@@ -146,7 +146,7 @@ func (m *meter) positions(key string) []float64 {
 	values := m.inRobotOrder(m.numbers(len(m.header.Joints), key))
 	for i, joint := range m.contract.Robot.Joints {
 		if motor := m.motors[joint.Name]; motor != nil {
-			values[i] = motor.Sign * (values[i] - motor.Zero)
+			values[i] = contract.PositionAt(motor, values[i])
 		}
 	}
 	return values

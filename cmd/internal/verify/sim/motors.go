@@ -18,8 +18,8 @@ import (
 // motor drives one joint. The motors are in the order of the setup's joints.
 type motor struct {
 	mujoco.Place
-	name       string
-	sign, zero float64
+	name              string
+	sign, scale, zero float64
 	// kp and kd serve where a command has no gains. effort is +Inf if nothing limits the torque.
 	kp, kd, effort float64
 	isWheel        bool
@@ -35,11 +35,12 @@ func (w *World) bindMotors() (findings finding.List) {
 			lackGains = append(lackGains, name)
 			continue
 		}
-		m := motor{Place: inScene.Place, name: name, sign: 1, kp: *kp, kd: *kd}
+		m := motor{Place: inScene.Place, name: name, sign: 1, scale: 1, kp: *kp, kd: *kd}
 		m.effort = *cmp.Or(joint.Effort, inScene.Effort, new(math.Inf(1)))
 		m.isWheel = joint.Mode == pb.Joint_VELOCITY
 		if !w.setup.Simulated {
 			m.sign, m.zero = deployed[name].Sign, deployed[name].Zero
+			m.scale = contract.MotorScale(deployed[name])
 		}
 		w.motors = append(w.motors, m)
 	}
@@ -180,14 +181,14 @@ func (d *drives) send(command *policy.Command, step int) {
 	for i, m := range d.motors {
 		kp, kd := m.kp, m.kd
 		if command.Kp != nil {
-			kp = float64(command.Kp[i])
+			kp = m.scale * float64(command.Kp[i])
 		}
 		if command.Kd != nil {
-			kd = float64(command.Kd[i])
+			kd = m.scale * float64(command.Kd[i])
 		}
 		orders[i] = order{
-			position: m.sign*(float64(command.Position[i])-m.zero) - d.offsets[i],
-			velocity: m.sign * float64(command.Velocity[i]),
+			position: m.sign*(float64(command.Position[i])-m.zero)/m.scale - d.offsets[i],
+			velocity: m.sign * float64(command.Velocity[i]) / m.scale,
 			torque:   m.sign * float64(command.Torque[i]),
 			kp:       d.gain * kp,
 			kd:       d.gain * kd,

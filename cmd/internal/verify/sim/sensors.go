@@ -118,11 +118,11 @@ func (w *World) jointSensor(name string) sensor {
 	case contract.JointPos:
 		s.noise = PositionNoise
 		measure = func(r *run, i int, m *motor) float64 {
-			return m.sign*(r.physics.Qpos[m.Qpos]+r.drives.offsets[i]) + m.zero
+			return m.sign*m.scale*(r.physics.Qpos[m.Qpos]+r.drives.offsets[i]) + m.zero
 		}
 	case contract.JointVel:
 		s.noise = VelocityNoise
-		measure = func(r *run, _ int, m *motor) float64 { return m.sign * r.physics.Qvel[m.Dof] }
+		measure = func(r *run, _ int, m *motor) float64 { return m.sign * m.scale * r.physics.Qvel[m.Dof] }
 	}
 	s.read = func(r *run, values []float64) {
 		for i := range values {

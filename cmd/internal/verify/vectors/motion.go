@@ -67,8 +67,7 @@ func (g *generator) setPose(port *ir.Port, row []float64, of func(*pb.Joint) flo
 	for joint, place := range g.binding.Places {
 		row[place] = of(g.Contract.Robot.Joints[joint])
 		if g.caller.OnRobot && port.Name == contract.JointPos {
-			motor := g.Contract.Deployment.Motors[place]
-			row[place] = motor.Sign*row[place] + motor.Zero
+			row[place] = contract.Reading(g.Contract.Deployment.Motors[place], row[place])
 		}
 	}
 }

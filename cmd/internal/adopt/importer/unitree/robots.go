@@ -2,57 +2,53 @@ package unitree
 
 import (
 	"slices"
+	"strings"
 
-	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/draft"
 )
 
-// robot is one whose motors Unitree's SDK numbers from 0 without a gap.
+// robot is one whose motors' numbers in Unitree's SDK are known.
 type robot struct {
-	name   string
-	motors []string
-	// leg is a humanoid's left leg from the pelvis down. Several humanoids differ in that, and not in their names.
-	leg []string
+	// The ready robot has the tree, the bus and the IMU.
+	*draft.Robot
+	title string
+	// slots is that robot's Motors, or some of them, or some more.
+	slots []string
+	// isModelInOrder tells that Unitree's MJCF lists the joints as the SDK numbers them.
+	isModelInOrder bool
 }
 
 // knownRobots follows the low-level examples of unitree_sdk2_python, the actuators of unitree_mujoco's models,
-// and unitree_rl_lab's joint_sdk_names. The H1 and the 23-joint G1 skip numbers. The H2 is left out as its
-// sources disagree on the order of its ankles, its waist and its head.
+// and unitree_rl_lab's joint_sdk_names. The H2 is left out as its sources disagree on the order of its ankles, its
+// waist and its head.
 func knownRobots() []robot {
-	g1Leg := []string{"hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll"}
-	h12Leg := []string{"hip_yaw", "hip_pitch", "hip_roll", "knee", "ankle_pitch", "ankle_roll"}
-	arms := joints(sides,
-		"shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
-	g1, h12 := joints(sides, g1Leg...), joints(sides, h12Leg...)
-	g1Left, h12Left := g1[:len(g1Leg)], h12[:len(h12Leg)]
-	quadruped := joints(corners, "hip", "thigh", "calf")
+	ready := map[string]*draft.Robot{}
+	for _, r := range draft.ReadyRobots() {
+		ready[r.Name] = r
+	}
+	const legJoints = 12
+	g1, h12, go2 := ready["g1"], ready["h1_2"], ready["go2"]
+	withWheels := func(wheel string) []string {
+		return append(slices.Clone(go2.Motors), strings.Fields(strings.ReplaceAll("FR_* FL_* RR_* RL_*", "*", wheel))...)
+	}
 	return []robot{
-		{"G1", slices.Concat(g1, joints([]string{"waist"}, "yaw", "roll", "pitch"), arms), g1Left},
-		{"G1 (legs only)", g1, g1Left},
-		{"H1-2", slices.Concat(h12, []string{"torso_joint"}, arms), h12Left},
-		{"H1-2 (legs only)", h12, h12Left},
-		{"Go2", quadruped, nil},
-		{"Go2-W", slices.Concat(quadruped, joints(corners, "foot")), nil},
-		{"Go2-W", slices.Concat(quadruped, joints(corners, "wheel")), nil},
+		{g1, "G1", g1.Motors, true},
+		{g1, "G1 (legs only)", g1.Motors[:legJoints], true},
+		{ready["g1_23dof"], "G1 (23 joints)", ready["g1_23dof"].Motors, true},
+		{ready["h1"], "H1", ready["h1"].Motors, false},
+		{h12, "H1-2", h12.Motors, true},
+		{h12, "H1-2 (legs only)", h12.Motors[:legJoints], true},
+		{go2, "Go2", go2.Motors, false},
+		{go2, "Go2-W", withWheels("foot_joint"), false},
+		{go2, "Go2-W", withWheels("wheel_joint"), false},
 	}
-}
-
-var (
-	sides   = []string{"left", "right"}
-	corners = []string{"FR", "FL", "RR", "RL"}
-)
-
-func joints(limbs []string, parts ...string) (names []string) {
-	for _, limb := range limbs {
-		for _, part := range parts {
-			names = append(names, limb+"_"+part+"_joint")
-		}
-	}
-	return names
 }
 
 // identify returns the one known robot that a model can be, whatever the order of its file, or else nil.
 func identify(model *draft.Robot) *robot {
+	if len(model.Joints) == 0 {
+		return nil
+	}
 	fitting := slices.DeleteFunc(knownRobots(), func(r robot) bool { return !r.fits(model) })
 	if len(fitting) != 1 {
 		return nil
@@ -60,18 +56,16 @@ func identify(model *draft.Robot) *robot {
 	return &fitting[0]
 }
 
+// fits also compares the trees, as several humanoids differ in the order of their hips' joints, and not in their names.
 func (r robot) fits(model *draft.Robot) bool {
-	if !model.HasExactly(r.motors) {
+	if !model.HasExactly(draft.WithoutGaps(r.slots)) {
 		return false
 	}
-	depths := contract.Positions(r.leg)
+	own := r.JointsByName()
 	for _, joint := range model.Joints {
-		depth, inLeg := depths[joint.Name]
-		if !inLeg {
-			continue
-		}
 		for _, above := range model.Chain(joint.Body) {
-			if depths[above.Name] > depth {
+			isJoint := func(other draft.Joint) bool { return other.Name == joint.Name }
+			if above.Name != joint.Name && slices.ContainsFunc(r.Chain(own[above.Name].Body), isJoint) {
 				return false
 			}
 		}

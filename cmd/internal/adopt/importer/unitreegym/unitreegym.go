@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitree"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
@@ -59,7 +60,8 @@ func readJoints(file *source.Node, c *draft.Contract, joints []string, q0, kp, k
 
 func readHardware(file *source.Node, c *draft.Contract) {
 	legs, held := file.Get("leg_joint2motor_idx"), file.Get("arm_waist_joint2motor_idx")
-	motors, _ := unitree.Motors(c, len(legs.Items())+len(held.Items()), legs.Place)
+	used := slices.Concat(legs.Ints(), held.Ints())
+	motors, _ := unitree.Motors(c, len(used), used, legs.Place)
 	c.Joints = unitree.Pick(legs, motors)
 	c.WhyJoints = "The motors at leg_joint2motor_idx."
 	heldJoints := unitree.Pick(held, motors)
@@ -68,10 +70,37 @@ func readHardware(file *source.Node, c *draft.Contract) {
 	}
 	readJoints(file, c, heldJoints, "arm_waist_target", "arm_waist_kps", "arm_waist_kds")
 	c.Others = "q0"
+	readMotorModes(file, c)
 	c.Hz = draft.Rate(file.Get("control_dt").Positive())
-	if imu := file.Get("imu_type").Text(); imu != "pelvis" {
+	switch imu := file.Get("imu_type").Text(); {
+	case imu == "pelvis":
+		c.Robot.IMU = nil
+	case imu != "torso" || c.Robot.IMU == nil:
 		c.Ask("deployment", draft.Holef("the IMU is of the type %q: say where it sits, as {mounts: imu: body: "+
 			"\"torso_link\"}", imu))
+	}
+}
+
+// readMotorModes follows the script, which turns the motors in weak_motor on with mode 1, and the others with 10.
+func readMotorModes(file *source.Node, c *draft.Contract) {
+	const weakMode, strongMode = 1, 10
+	weak, bus := file.Get("weak_motor"), c.Robot.Bus.GetUnitree()
+	if !weak.Stated() {
+		return
+	}
+	numbers := weak.Ints()
+	if bus.GetFamily() != pb.Unitree_GO {
+		return
+	}
+	bus.MotorMode = nil
+	for slot, joint := range c.Robot.Motors {
+		switch {
+		case joint == contract.EmptySlot:
+		case slices.Contains(numbers, slot):
+			bus.MotorMode = append(bus.MotorMode, weakMode)
+		default:
+			bus.MotorMode = append(bus.MotorMode, strongMode)
+		}
 	}
 }
 

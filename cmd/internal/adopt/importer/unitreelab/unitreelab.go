@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/unitree"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
@@ -20,13 +21,20 @@ func Matches(file *source.Node) bool { return file.Has("joint_ids_map") || file.
 // Read fills in a contract.
 func Read(file *source.Node, c *draft.Contract) {
 	stiffness := file.Get("stiffness")
-	motors, isKnown := unitree.Motors(c, len(stiffness.Items()), stiffness.Place)
-	c.Joints = unitree.Pick(file.Get("joint_ids_map"), motors)
+	ids := file.Get("joint_ids_map")
+	slots, isKnown := unitree.Motors(c, len(stiffness.Items()), ids.Ints(), stiffness.Place)
+	c.Joints = unitree.Pick(ids, slots)
 	c.WhyJoints = "The motors at joint_ids_map. The source's gains are in motor order, and its other lists in this one."
 	c.Hz = draft.Rate(file.Get("step_dt").Positive())
-	c.Kp = draft.ByJoint(motors, stiffness.Floats(len(motors)))
-	c.Kd = draft.ByJoint(motors, file.Get("damping").Floats(len(motors)))
-	if !isKnown {
+	// A list with no room for the empty slots cannot be in motor order. unitree_rl_mjlab writes such lists.
+	if len(stiffness.Items()) < len(slots) {
+		slots = c.Joints
+		c.WhyJoints = "The motors at joint_ids_map. The source's lists are in this order."
+	}
+	count := max(len(slots), len(stiffness.Items()))
+	c.Kp = bySlot(slots, stiffness.Floats(count))
+	c.Kd = bySlot(slots, file.Get("damping").Floats(count))
+	if !isKnown && !slices.Contains(c.Robot.Motors, contract.EmptySlot) {
 		askAboutGains(file, c)
 	}
 	c.Q0 = draft.ByJoint(c.Joints, file.Get("default_joint_pos").Floats(len(c.Joints)))
@@ -43,6 +51,13 @@ func Read(file *source.Node, c *draft.Contract) {
 		}
 	}
 	c.Unread(file.Unread("commands")...)
+}
+
+// bySlot leaves out the values of empty slots.
+func bySlot(slots []string, values []float64) draft.PerJoint {
+	byJoint := draft.ByJoint(slots, values[:min(len(slots), len(values))])
+	delete(byJoint, contract.EmptySlot)
+	return byJoint
 }
 
 // askAboutGains leaves a hole for a file that may be unitree_rl_mjlab's, which has the same keys and its gains in the
