@@ -30,6 +30,8 @@ type Controller struct {
 	stops  int
 	// ticked tells whether this episode has had a tick, and acted whether one gave a command.
 	ticked, acted bool
+	// hasDriven tells that a policy has had the robot since the last stop.
+	hasDriven bool
 	// ticksDone and warmUps count this episode's ticks, and the readings before them.
 	ticksDone int64
 	warmUps   int

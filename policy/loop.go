@@ -31,6 +31,11 @@ type LoopOptions struct {
 	OnTick func(Stamps)
 	// OnStop is called once for each reason, when the stop has been sent if it has a command.
 	OnStop func(reason error)
+	// StartUp asks for the start-up sequence. Each run then begins stopped, with [ErrWaiting], and the robot reaches
+	// the policy only by Stand and then Start. ClearStop is the same as Stand.
+	StartUp bool
+	// OnStart is called for each Start, with nil or with why the robot is not ready.
+	OnStart func(refusal error)
 }
 
 // Loop runs the network at the control rate, and sends commands at the publish rate.
@@ -44,6 +49,8 @@ type Loop struct {
 	// These are what other goroutines ask for, and what they are told.
 	// wantsClear is the reason that was seen, so that it cannot clear a later one.
 	wantsReset, running           atomic.Bool
+	wantsStand, wantsStart        atomic.Bool
+	phase                         atomic.Int32
 	wantsStop, wantsClear, reason atomic.Pointer[error]
 	wantsSwitch                   atomic.Pointer[Controller]
 
@@ -107,14 +114,17 @@ func (l *Loop) Stopped() error {
 
 // ClearStop lets a stopped robot move again from the next tick, in a new episode.
 // It does nothing to a stop that is yet to come.
-func (l *Loop) ClearStop() { l.wantsClear.Store(l.reason.Load()) }
+func (l *Loop) ClearStop() {
+	l.wantsStand.Store(false)
+	l.wantsClear.Store(l.reason.Load())
+}
 
 // Reset starts a new episode on the next tick. It does not clear a stop.
 func (l *Loop) Reset() { l.wantsReset.Store(true) }
 
 // Switch hands the robot to another controller on the next tick, in a new episode and at its rates.
 // If the robot is stopped, that waits until the stop is cleared.
-// It refuses a controller with another calibration or stop.
+// If it stands, it moves to the other's start pose. It refuses a controller with another calibration or stop.
 func (l *Loop) Switch(controller *Controller) error {
 	if err := l.accepts(controller); err != nil {
 		return err

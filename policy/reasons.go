@@ -18,6 +18,7 @@ var (
 	ErrLate       = errors.New(string(ir.Late))
 	ErrTilted     = errors.New(string(ir.Tilted))
 	ErrOutOfRange = errors.New(string(ir.OutOfRange))
+	ErrNotReady   = errors.New(string(ir.NotReady))
 	ErrNotWarm    = errors.New(string(ir.NotWarm))
 	ErrBadPixels  = errors.New(string(ir.BadPixels))
 	ErrBadDepth   = errors.New(string(ir.BadDepth))
@@ -35,6 +36,7 @@ var sentinels = map[ir.Problem]error{
 	ir.Late:       ErrLate,
 	ir.Tilted:     ErrTilted,
 	ir.OutOfRange: ErrOutOfRange,
+	ir.NotReady:   ErrNotReady,
 	ir.NotWarm:    ErrNotWarm,
 	ir.BadPixels:  ErrBadPixels,
 	ir.BadDepth:   ErrBadDepth,

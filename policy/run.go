@@ -36,6 +36,9 @@ func newRun(l *Loop) *run {
 		}
 	}()
 	l.controller.Reset()
+	if l.options.StartUp {
+		_, _ = l.controller.trip(ErrWaiting) // the first tick sends the command
+	}
 	// Nothing drove the robot before this run.
 	l.controller.forgetPose()
 	r.drivenAt = r.clock.Now()
@@ -146,7 +149,11 @@ func (r *run) wait() bool {
 // takeRequests runs between ticks.
 func (r *run) takeRequests() {
 	if r.stopShown && r.wantsClear.CompareAndSwap(r.reason.Load(), nil) {
-		r.controller.ClearStop()
+		if r.wantsStand.Load() || r.options.StartUp {
+			r.controller.Stand()
+		} else {
+			r.controller.ClearStop()
+		}
 		r.reason.Store(nil)
 		r.stopShown = false
 		r.missed = 0
@@ -158,11 +165,8 @@ func (r *run) takeRequests() {
 		return
 	}
 	if next := r.wantsSwitch.Swap(nil); next != nil {
-		next.inherit(r.controller)
-		r.controller.Reset()
-		r.controller = next
+		r.controller = next.takeOver(r.controller)
 		r.reportedStops = 0
-		next.Reset()
 		r.schedule(r.ticks.time(r.ticks.next - 1))
 		r.ticks.next, r.publishes.next = 1, 1
 	}
@@ -176,6 +180,9 @@ func (r *run) beginTick() {
 	timing, err := r.read(true)
 	if err != nil {
 		r.stop(err)
+	}
+	if r.standOrStart(timing) {
+		return
 	}
 	if r.controller.NeedsWarmUp() {
 		r.due = false
@@ -274,6 +281,7 @@ func (r *run) afterWrite(err error) {
 	if err != nil {
 		r.stop(err)
 	}
+	r.phase.Store(int32(r.controller.phase()))
 	if reason := r.controller.Stopped(); reason != nil && r.reportedStops != r.controller.stops {
 		r.reportedStops = r.controller.stops
 		r.reason.Store(new(reason))

@@ -33,9 +33,9 @@ func (c *Controller) Stop(reason error) (*Command, error) {
 func (c *Controller) Stopped() error { return c.reason }
 
 // Reset starts an episode: history, clocks, filters, recurrent state and the blend begin anew.
-// It does nothing to a stopped robot.
+// It does nothing to a robot that is stopped or stands.
 func (c *Controller) Reset() {
-	if c.reason == nil {
+	if c.phase() == Running {
 		c.startEpisode()
 	}
 }
@@ -77,6 +77,7 @@ func (c *Controller) noteStop() {
 func (c *Controller) setReason(reason error) {
 	c.reason = reason
 	c.stops++
+	c.hasDriven = false
 }
 
 // forgetPose tells the stop of a gap in which the robot was sent nothing, and may have moved.
@@ -86,11 +87,29 @@ func (c *Controller) forgetPose() {
 	c.recorder.paused(c)
 }
 
-// inherit takes over what another controller's stop knows of the same robot,
-// so that this one's has a command from the start.
-func (c *Controller) inherit(other *Controller) {
+// takeOver gives a controller the robot of another that is not stopped, in the same phase and in a new episode.
+// It inherits what the other's stop knows, so that its own has a command from the start.
+func (c *Controller) takeOver(other *Controller) *Controller {
 	c.copySlots(c.lowered.PoseMemory, other, other.lowered.PoseMemory)
 	c.copySlots(c.lowered.CommandMemory, other, other.lowered.CommandMemory)
+	stands, hasDriven := other.Stands(), other.hasDriven
+	other.startEpisode()
+	if c.reason != nil {
+		return c
+	}
+	c.hasDriven = hasDriven
+	if slot := c.lowered.HasStarted; slot != nil {
+		clear(c.machine.Slot(slot))
+		if hasDriven {
+			c.machine.Slot(slot)[0] = 1
+		}
+	}
+	if stands {
+		c.standAnew()
+	} else {
+		c.startEpisode()
+	}
+	return c
 }
 
 // copySlots clears the slots instead if the other controller's are not the same.

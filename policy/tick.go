@@ -7,13 +7,16 @@ import (
 // State returns the state to fill in before each Tick and each Publish.
 func (c *Controller) State() *State {
 	c.callersState = *c.state
-	c.callersState.wantsImages = c.reason == nil && c.chooseCameras()
+	c.callersState.wantsImages = c.phase() == Running && c.chooseCameras()
 	return &c.callersState
 }
 
 // Tick observes the state, runs the networks that are due, and gives the command. With guards, its only error is
 // [ErrNoCommand]. Without, an error says which value was refused, and the controller is as it was.
 func (c *Controller) Tick(timing Timing) (*Command, error) {
+	if c.Stands() {
+		return c.standTick(timing)
+	}
 	if err := c.observe(timing); err != nil {
 		return nil, err
 	}
@@ -120,7 +123,7 @@ func (c *Controller) act(failure error) (*Command, error) {
 		c.recorder.answered(c.networks[0])
 	}
 	if c.guards != nil {
-		c.ticked = true
+		c.ticked, c.hasDriven = true, true
 		c.ticksDone++
 		return c.result(c.guards.Act())
 	}

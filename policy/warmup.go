@@ -7,9 +7,9 @@ import (
 )
 
 // NeedsWarmUp reports whether the next step is to be WarmUp, and not yet Tick. That is so at the start of each
-// episode if the model has a history that starts before the reset, unless the robot is stopped.
+// episode if the model has a history that starts before the reset, unless the robot is stopped or stands.
 func (c *Controller) NeedsWarmUp() bool {
-	return c.reason == nil && !c.ticked && c.warmUps < c.lowered.WarmUpTicks
+	return c.phase() == Running && !c.ticked && c.warmUps < c.lowered.WarmUpTicks
 }
 
 var errNoWarmUp = errors.New("the controller takes no reading from before the episode now: ask NeedsWarmUp first")

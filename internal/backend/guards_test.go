@@ -19,7 +19,9 @@ func pitched(degrees float64) []float64 {
 }
 
 const (
-	damp = `deployment: stop: {mode: "damp", kd: 4}` + "\n"
+	damping = `deployment: stop: {mode: "damp", kd: 4}` + "\n"
+	// damp lets the policy start from any state.
+	damp = damping + `deployment: guards: start: "none"` + "\n"
 	// strong leaves the torque limit out of reach.
 	strong = "actuators: effort: 1e9\n"
 	atOnce = "deployment: guards: blend_seconds: 0\n"

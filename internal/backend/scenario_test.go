@@ -10,6 +10,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/lockstep/lockstep/internal/backend/engine"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/testkit"
@@ -51,8 +52,11 @@ func variant(t testing.TB, overlay string) string {
 
 // tick is one step of a scenario. given holds signals and outputs; want holds inputs and channels.
 type tick struct {
-	reset       bool
-	given, want values
+	reset bool
+	// These are the operator's words, before the tick. notReady is part of the refusal that start must give.
+	stop, stand, start bool
+	notReady           string
+	given, want        values
 	// refusal is part of the error that Observe or Act must give.
 	refusal string
 	// fresh, if set, is published after Act, and want describes that command.
@@ -99,6 +103,17 @@ func (s scenario) run(t *testing.T) {
 func (tick tick) play(t *testing.T, rig *testkit.Rig) (got values, refusal string) {
 	if tick.reset {
 		testkit.Must(t, rig.Reset())
+	}
+	if tick.stop {
+		rig.Step(ir.Stop, nil)
+	}
+	if tick.stand {
+		rig.Step(engine.Stand, nil)
+	}
+	if tick.start {
+		if _, refusal := rig.Step(engine.StartPolicy, tick.given); (refusal == "") != (tick.notReady == "") || !strings.Contains(refusal, tick.notReady) {
+			t.Fatalf("start gives %q, want %q", refusal, tick.notReady)
+		}
 	}
 	got = values{}
 	program := rig.Controller().Program

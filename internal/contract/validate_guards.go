@@ -95,12 +95,12 @@ func (v *validator) start(envelope *pb.Envelope) {
 	}
 }
 
-// isLimp reports whether a position joint has no stiffness, in a simulator or on the robot.
-func (v *validator) isLimp(joint *pb.Joint) bool {
+// IsLimp reports whether a position joint has no stiffness, in a simulator or on the robot.
+func IsLimp(c *pb.Contract, joint *pb.Joint) bool {
 	isZero := func(kp *float64) bool { return kp != nil && *kp == 0 }
 	isItsLimpMotor := func(motor *pb.Motor) bool { return motor.Joint == joint.Name && isZero(motor.Kp) }
 	return joint.Mode == pb.Joint_POSITION &&
-		(isZero(joint.Kp) || slices.ContainsFunc(v.c.Deployment.Motors, isItsLimpMotor))
+		(isZero(joint.Kp) || slices.ContainsFunc(c.Deployment.Motors, isItsLimpMotor))
 }
 
 func (v *validator) guardedJoint(guarded *pb.GuardedJoint, joint *pb.Joint) {
@@ -113,7 +113,7 @@ func (v *validator) guardedJoint(guarded *pb.GuardedJoint, joint *pb.Joint) {
 	case guarded.Stop == pb.GuardedJoint_HOLD && joint.Mode == pb.Joint_TORQUE:
 		v.Add(finding.Gains, mode, "the torque joint %q has no stiffness to hold with", joint.Name).
 			WithHint(`write "damp", or "grip" to keep its torque`)
-	case guarded.Stop == pb.GuardedJoint_HOLD && v.isLimp(joint):
+	case guarded.Stop == pb.GuardedJoint_HOLD && IsLimp(v.c, joint):
 		v.Add(finding.Gains, mode, "%q has no stiffness to hold with", joint.Name).WithHint(`write "damp" for it`)
 	case guarded.Stop == pb.GuardedJoint_GRIP && joint.Mode == pb.Joint_VELOCITY:
 		v.Add(finding.Gains, mode, "the velocity joint %q would keep turning", joint.Name).

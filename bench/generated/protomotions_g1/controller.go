@@ -136,6 +136,9 @@ type Controller struct {
 	lastPose                [29]float32
 	firstPose               [29]float32
 	recentMisses            float32
+	standOrigin             [29]float32
+	standTicks              int64
+	hasStarted              bool
 	ticksDone               int64
 	isHeld                  bool
 }
@@ -150,6 +153,8 @@ func (c *Controller) Reset() {
 	c.lastSpeed = [29]float32{}
 	c.firstPose = [29]float32{}
 	c.recentMisses = 0
+	c.standOrigin = [29]float32{}
+	c.standTicks = 0
 	c.ticksDone = 0
 	c.isHeld = false
 }
@@ -554,6 +559,115 @@ func (c *Controller) checkState(s *State) error {
 	return nil
 }
 
+// standTick moves the pose that is held one tick nearer to the start pose.
+func (c *Controller) standTick(s *State) error {
+	standTicksChoice := pick(c.hasBegun, c.standTicks, 0)
+	var origin [29]float32
+	if 0 < standTicksChoice {
+		origin = c.standOrigin
+	} else {
+		origin = c.lastPose
+	}
+	ticks := pick(standTicksChoice < 150, standTicksChoice+1, standTicksChoice)
+	share := float32(ticks) / 150
+	weight := float32(float32(share*share) * (3 - float32(2*share)))
+	var standTarget [29]float32
+	for i := range 29 {
+		standTarget[i] = origin[i] + float32(weight*(s.RefJointPos[0][c.jointPlaces[c.placeJoints[i]]]-origin[i]))
+	}
+	for i := range 29 {
+		if !(abs(standTarget[i]-c.middleOfRange[i]) <= c.allowedDistance[i]) {
+			return c.blame(errAPositionTargetOutOfRange, standTarget[i], c.placeJoints[i])
+		}
+	}
+	c.firstPose = standTarget
+	c.standOrigin = origin
+	c.standTicks = ticks
+	c.hasBegun = true
+	c.recentMisses = max(c.recentMisses-0.1, 0)
+
+	return nil
+}
+
+// checkStood fails until that move has ended.
+func (c *Controller) checkStood() error {
+	if !(150 <= c.standTicks) {
+		return errTheRobotNotReady
+	}
+
+	return nil
+}
+
+// checkStart fails if the robot is outside the start envelope, and has not been inside since the last stop.
+func (c *Controller) checkStart(s *State) error {
+	var poseFromStart [29]float32
+	for i := range 29 {
+		poseFromStart[i] = abs(s.JointPos[i] - s.RefJointPos[0][c.jointPlaces[c.placeJoints[i]]])
+	}
+	for i := range 29 {
+		if !(c.hasStarted || (false || poseFromStart[i] <= 0.5)) {
+			return c.blame(errTheRobotNotReady2, poseFromStart[i], c.placeJoints[i])
+		}
+	}
+	var speedFromStart [29]float32
+	for i := range 29 {
+		speedFromStart[i] = abs(s.JointVel[i])
+	}
+	for i := range 29 {
+		if !(c.hasStarted || (false || speedFromStart[i] <= 2)) {
+			return c.blame(errTheRobotNotReady3, speedFromStart[i], c.placeJoints[i])
+		}
+	}
+	var rootQuatWxyz [4]float32
+	for i := range 4 {
+		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
+	}
+	rootQuatSquares := squaredLength(&rootQuatWxyz)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
+	waistYawJointPos := s.JointPos[c.waistYawJointPlace]
+	var waistYawLinkQuat [4]float32
+	turnZ(&waistYawLinkQuat, &unitRootQuat, waistYawJointPos)
+	waistRollJointPos := s.JointPos[c.waistRollJointPlace]
+	var waistRollLinkQuat [4]float32
+	turnX(&waistRollLinkQuat, &waistYawLinkQuat, waistRollJointPos)
+	waistPitchJointPos := s.JointPos[c.waistPitchJointPlace]
+	var torsoLinkQuat [4]float32
+	turnY(&torsoLinkQuat, &waistRollLinkQuat, waistPitchJointPos)
+	var anchorDown [3]float32
+	gravity(&anchorDown, &torsoLinkQuat)
+	var refAnchorQuatWxyz [16]float32
+	for i := range 4 {
+		for j := range 4 {
+			refAnchorQuatWxyz[4*i+j] = s.RefAnchorQuat[i][c.quaternionPlaces[j]]
+		}
+	}
+	var refAnchorQuatSquares [4]float32
+	for i := range 4 {
+		refAnchorQuatSquares[i] = squaredLength((*[4]float32)(refAnchorQuatWxyz[4*i : 4+4*i]))
+	}
+	var unitRefAnchorQuat [16]float32
+	for i := range 4 {
+		normalize((*[4]float32)(unitRefAnchorQuat[4*i:4+4*i]), (*[4]float32)(refAnchorQuatWxyz[4*i:4+4*i]), refAnchorQuatSquares[i])
+	}
+	var policyRefAnchorQuat [4]float32
+	for i := range 4 {
+		policyRefAnchorQuat[i] = unitRefAnchorQuat[i]
+	}
+	var referenceDown [3]float32
+	gravity(&referenceDown, &policyRefAnchorQuat)
+	cosineOfTilt := float32(anchorDown[0] * referenceDown[0])
+	for i := range 2 {
+		cosineOfTilt += float32(anchorDown[1+i] * referenceDown[1+i])
+	}
+	if !(c.hasStarted || 0.9659258 <= cosineOfTilt) {
+		return c.blame(errTheRobotNotReady4, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
+	}
+	c.hasStarted = true
+
+	return nil
+}
+
 // setStartPose takes the last pose as the one to start from, until a tick has ended.
 func (c *Controller) setStartPose() error {
 	if c.ticksDone < 1 {
@@ -783,6 +897,7 @@ func (c *Controller) halt(cmd *Command) error {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0 && 0 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), 3)
 	}
 	c.isHeld = true
+	c.hasStarted = false
 
 	return nil
 }
@@ -1005,6 +1120,10 @@ var (
 	errAMeasuredPositionOutOfRange = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a measured position", ErrOutOfRange)
 	errTheAnchorTilted             = fmt.Errorf("%s %w: it is over 45 degrees from its reference", "the anchor", ErrTilted)
 	errAPositionTargetOutOfRange   = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a position target", ErrOutOfRange)
+	errTheRobotNotReady            = fmt.Errorf("%s %w: it is still on its way to the start pose", "the robot", ErrNotReady)
+	errTheRobotNotReady2           = fmt.Errorf("%s %w: a joint is over 0.5 from the start pose", "the robot", ErrNotReady)
+	errTheRobotNotReady3           = fmt.Errorf("%s %w: a joint's speed is over 2", "the robot", ErrNotReady)
+	errTheRobotNotReady4           = fmt.Errorf("%s %w: the anchor is over 15 degrees from its reference", "the robot", ErrNotReady)
 	errTheLimitedPositionNotFinite = fmt.Errorf("%s %w", "the limited position", ErrNotFinite)
 	errTheLimitedKdNotFinite       = fmt.Errorf("%s %w", "the limited kd", ErrNotFinite)
 )

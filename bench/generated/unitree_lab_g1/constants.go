@@ -49,6 +49,20 @@ var MotorJoints = [29]string{
 	"right_wrist_pitch_joint", "right_wrist_yaw_joint",
 }
 
+// MotorSlots gives each motor's number on the hardware, in that order.
+var MotorSlots = [29]int{
+	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+	16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
+}
+
+// MotorDefaultPose is the default pose as the motors read it, in the hardware's order.
+var MotorDefaultPose = [29]float32{
+	-0.1, 0, 0, 0.3, -0.2, 0, -0.1, 0,
+	0, 0.3, -0.2, 0, 0, 0, 0, 0.3,
+	0.25, 0, 0.97, 0.15, 0, 0, 0.3, -0.25,
+	0, 0.97, -0.15, 0, 0,
+}
+
 // RobotQuaternionOrder is the order in which the hardware reports quaternions.
 const RobotQuaternionOrder = "wxyz"
 

@@ -105,6 +105,7 @@ type Controller struct {
 	commandKpTest           [29]bool
 	middleOfRange           [29]float32
 	allowedDistance         [29]float32
+	startPose               [29]float32
 	isFresh                 bool
 	hasPose                 bool
 	hasBegun                bool
@@ -113,6 +114,9 @@ type Controller struct {
 	lastPose                [29]float32
 	firstPose               [29]float32
 	recentMisses            float32
+	standOrigin             [29]float32
+	standTicks              int64
+	hasStarted              bool
 	ticksDone               int64
 	isHeld                  bool
 }
@@ -127,6 +131,8 @@ func (c *Controller) Reset() {
 	c.lastSpeed = [29]float32{}
 	c.firstPose = [29]float32{}
 	c.recentMisses = 0
+	c.standOrigin = [29]float32{}
+	c.standTicks = 0
 	c.ticksDone = 0
 	c.isHeld = false
 }
@@ -436,6 +442,83 @@ func (c *Controller) checkState(s *State) error {
 	return nil
 }
 
+// standTick moves the pose that is held one tick nearer to the start pose.
+func (c *Controller) standTick(s *State) error {
+	standTicksChoice := pick(c.hasBegun, c.standTicks, 0)
+	var origin [29]float32
+	if 0 < standTicksChoice {
+		origin = c.standOrigin
+	} else {
+		origin = c.lastPose
+	}
+	ticks := pick(standTicksChoice < 150, standTicksChoice+1, standTicksChoice)
+	share := float32(ticks) / 150
+	weight := float32(float32(share*share) * (3 - float32(2*share)))
+	var standTarget [29]float32
+	for i := range 29 {
+		standTarget[i] = origin[i] + float32(weight*(c.startPose[i]-origin[i]))
+	}
+	for i := range 29 {
+		if !(abs(standTarget[i]-c.middleOfRange[i]) <= c.allowedDistance[i]) {
+			return c.blame(errAPositionTargetOutOfRange, standTarget[i], c.placeJoints[i])
+		}
+	}
+	c.firstPose = standTarget
+	c.standOrigin = origin
+	c.standTicks = ticks
+	c.hasBegun = true
+	c.recentMisses = max(c.recentMisses-0.1, 0)
+
+	return nil
+}
+
+// checkStood fails until that move has ended.
+func (c *Controller) checkStood() error {
+	if !(150 <= c.standTicks) {
+		return errTheRobotNotReady
+	}
+
+	return nil
+}
+
+// checkStart fails if the robot is outside the start envelope, and has not been inside since the last stop.
+func (c *Controller) checkStart(s *State) error {
+	var poseFromStart [29]float32
+	for i := range 29 {
+		poseFromStart[i] = abs(s.JointPos[i] - c.startPose[i])
+	}
+	for i := range 29 {
+		if !(c.hasStarted || (false || poseFromStart[i] <= 0.5)) {
+			return c.blame(errTheRobotNotReady2, poseFromStart[i], c.placeJoints[i])
+		}
+	}
+	var speedFromStart [29]float32
+	for i := range 29 {
+		speedFromStart[i] = abs(s.JointVel[i])
+	}
+	for i := range 29 {
+		if !(c.hasStarted || (false || speedFromStart[i] <= 2)) {
+			return c.blame(errTheRobotNotReady3, speedFromStart[i], c.placeJoints[i])
+		}
+	}
+	var rootQuatWxyz [4]float32
+	for i := range 4 {
+		rootQuatWxyz[i] = s.RootQuat[c.quaternionPlaces[i]]
+	}
+	rootQuatSquares := squaredLength(&rootQuatWxyz)
+	var unitRootQuat [4]float32
+	normalize(&unitRootQuat, &rootQuatWxyz, rootQuatSquares)
+	var rootQuatGravity [3]float32
+	gravity(&rootQuatGravity, &unitRootQuat)
+	cosineOfTilt := -rootQuatGravity[2]
+	if !(c.hasStarted || 0.9659258 <= cosineOfTilt) {
+		return c.blame(errTheRobotNotReady4, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
+	}
+	c.hasStarted = true
+
+	return nil
+}
+
 // setStartPose takes the last pose as the one to start from, until a tick has ended.
 func (c *Controller) setStartPose() error {
 	if c.ticksDone < 1 {
@@ -665,6 +748,7 @@ func (c *Controller) halt(cmd *Command) error {
 		cmd.Kd[i] = pick[float32](overEffort[i] && !(movesTarget[i] && (leastError[i] <= 0 && 0 <= mostError[i])) && float32(allowedDamping[i]*1.00001) < abs(damper[i]), allowedDamping[i]/abs(slip[i]), 3)
 	}
 	c.isHeld = true
+	c.hasStarted = false
 
 	return nil
 }
@@ -686,6 +770,7 @@ func (c *Controller) bind(jointPlaces [29]int64, placeJoints [29]int64, quaterni
 		c.commandKpTest[i] = 0 < kpTable[placeJoints[i]]
 		c.middleOfRange[i] = middleTable[placeJoints[i]]
 		c.allowedDistance[i] = reachTable[placeJoints[i]]
+		c.startPose[i] = q0Table[placeJoints[i]]
 	}
 }
 
@@ -749,16 +834,16 @@ var reachTable = [29]float32{
 	3.97222, 3.61443, 3.61443, 3.61443, 3.61443,
 }
 
-var commandMinTable = [3]float32{-0.5, -0.3, -0.2}
-
-var commandMaxTable = [3]float32{1, 0.3, 0.2}
-
 var q0Table = [29]float32{
 	-0.1, -0.1, 0, 0, 0, 0, 0, 0,
 	0, 0.3, 0.3, 0.3, 0.3, -0.2, -0.2, 0.25,
 	-0.25, 0, 0, 0, 0, 0.97, 0.97, 0.15,
 	-0.15, 0, 0, 0, 0,
 }
+
+var commandMinTable = [3]float32{-0.5, -0.3, -0.2}
+
+var commandMaxTable = [3]float32{1, 0.3, 0.2}
 
 var drivenJointsTable = [29]int64{
 	0, 1, 2, 3, 4, 5, 6, 7,
@@ -780,6 +865,10 @@ var (
 	errAMeasuredPositionOutOfRange = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a measured position", ErrOutOfRange)
 	errTheBaseTilted               = fmt.Errorf("%s %w: it is over 45 degrees from upright", "the base", ErrTilted)
 	errAPositionTargetOutOfRange   = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a position target", ErrOutOfRange)
+	errTheRobotNotReady            = fmt.Errorf("%s %w: it is still on its way to the start pose", "the robot", ErrNotReady)
+	errTheRobotNotReady2           = fmt.Errorf("%s %w: a joint is over 0.5 from the start pose", "the robot", ErrNotReady)
+	errTheRobotNotReady3           = fmt.Errorf("%s %w: a joint's speed is over 2", "the robot", ErrNotReady)
+	errTheRobotNotReady4           = fmt.Errorf("%s %w: the base is over 15 degrees from upright", "the robot", ErrNotReady)
 	errTheLimitedPositionNotFinite = fmt.Errorf("%s %w", "the limited position", ErrNotFinite)
 	errTheLimitedKdNotFinite       = fmt.Errorf("%s %w", "the limited kd", ErrNotFinite)
 )

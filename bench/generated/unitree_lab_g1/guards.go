@@ -15,6 +15,7 @@ var (
 	ErrLate       = errors.New("is late")
 	ErrTilted     = errors.New("is tilted")
 	ErrOutOfRange = errors.New("is out of range")
+	ErrNotReady   = errors.New("is not ready to start")
 )
 
 // ErrNoCommand means that nothing safe is known yet, as before the first measurement. Send nothing.
@@ -50,6 +51,7 @@ type GuardedController struct {
 	wanted     Command
 	reason     error
 	byCaller   bool
+	stands     bool
 }
 
 // ForRobot returns [ForRobotWithoutGuards] with its guards.
@@ -62,15 +64,30 @@ func (c *Controller) WithGuards() *GuardedController {
 	return g
 }
 
-// Observe takes the robot's state and, unless the robot is stopped, fills the network's inputs for this tick.
+// Observe takes the robot's state and, unless the robot is stopped or stands, fills the network's inputs for this tick.
 func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
 	_ = g.controller.noteTiming(timing) // it cannot fail
 	_ = g.controller.noteReading(s)     // it cannot fail
+	if g.stands {
+		if g.reason == nil {
+			g.reason = g.controller.checkTiming(timing)
+		}
+		if g.reason == nil {
+			g.reason = g.controller.checkState(s)
+		}
+		if g.reason == nil {
+			g.reason = g.controller.standTick(s)
+		}
+		return
+	}
 	if g.reason == nil {
 		g.reason = g.controller.checkTiming(timing)
 	}
 	if g.reason == nil {
 		g.reason = g.controller.checkState(s)
+	}
+	if g.reason == nil {
+		g.reason = g.controller.checkStart(s)
 	}
 	if g.reason == nil {
 		g.reason = g.controller.setStartPose()
@@ -82,6 +99,9 @@ func (g *GuardedController) Observe(s *State, timing *Timing, in *Inputs) {
 
 // Act gives the command, and ends the tick. Its only error is [ErrNoCommand].
 func (g *GuardedController) Act(out *Outputs, cmd *Command) error {
+	if g.Stands() {
+		return g.controller.hold(cmd)
+	}
 	if g.reason == nil {
 		g.reason = g.controller.checkAction(out)
 	}
@@ -131,6 +151,38 @@ func (g *GuardedController) Stop(reason error, cmd *Command) error {
 	return g.controller.halt(cmd)
 }
 
+// Stand has a stopped robot move to the start pose, and stay there until Start. Keep calling Observe and Act, which
+// ignores its outputs meanwhile. It does nothing unless the robot is stopped.
+func (g *GuardedController) Stand() {
+	if g.reason != nil {
+		g.ClearStop()
+		g.stands = true
+	}
+}
+
+// Start hands a robot that stands to the policy, from the next Observe.
+// If it is not ready, it goes on standing, and the error says why. That is an [ErrNotReady].
+func (g *GuardedController) Start(s *State) error {
+	if !g.Stands() {
+		return fmt.Errorf("the robot %w: it does not stand", ErrNotReady)
+	}
+	if g.reason == nil {
+		g.reason = g.controller.checkStood()
+	}
+	if g.reason == nil {
+		g.reason = g.controller.checkStart(s)
+	}
+	refusal := g.Stopped()
+	g.reason = nil
+	g.stands = refusal != nil
+	return refusal
+}
+
+// Stands reports whether the robot is between Stand and Start, and not stopped.
+func (g *GuardedController) Stands() bool { return g.stands && g.reason == nil }
+
+func (g *GuardedController) drives() bool { return g.reason == nil && !g.stands }
+
 // Stopped returns why the robot is stopped, or nil. Its first call after a guard has tripped allocates the message.
 func (g *GuardedController) Stopped() error {
 	if g.controller.culprit.found {
@@ -140,9 +192,9 @@ func (g *GuardedController) Stopped() error {
 	return g.reason
 }
 
-// Reset starts an episode, which blends in anew. It does nothing to a stopped robot.
+// Reset starts an episode, which blends in anew. It does nothing to a robot that is stopped or stands.
 func (g *GuardedController) Reset() {
-	if g.reason == nil {
+	if g.drives() {
 		g.controller.Reset()
 	}
 }
@@ -151,7 +203,7 @@ func (g *GuardedController) Reset() {
 func (g *GuardedController) ClearStop() {
 	if g.reason != nil {
 		g.reason = nil
-		g.byCaller = false
+		g.byCaller, g.stands = false, false
 		g.controller.culprit = culprit{}
 		g.Reset()
 	}

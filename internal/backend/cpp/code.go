@@ -253,6 +253,7 @@ var problems = map[ir.Problem]string{
 	ir.Late:       "kLate",
 	ir.Tilted:     "kTilted",
 	ir.OutOfRange: "kOutOfRange",
+	ir.NotReady:   "kNotReady",
 	ir.NoCommand:  "kNoCommand",
 }
 

@@ -1,4 +1,4 @@
-// Package cpp generates one C++17 header that needs only the standard library.
+// Package cpp generates C++17 headers that need only the standard library.
 package cpp
 
 import (
@@ -31,7 +31,8 @@ type generator struct {
 
 var namespaceName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
-// Generate returns NAME.hpp, and NAME.cmake, which makes a target of it.
+// Generate returns NAME.hpp, and NAME.cmake, which makes a target of it. A controller for the robot also gets
+// NAME_recorder.hpp.
 func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	if !namespaceName.MatchString(name) || slices.Contains(reserved, name) || name == "main" {
 		return nil, fmt.Errorf("%q cannot name a C++ namespace: choose another with --package", name)
@@ -56,7 +57,13 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 		return nil, err
 	}
 	target, err := templates.Render("cpp/target.cmake.tmpl", data)
-	return []emit.File{{Path: name + ".hpp", Data: header}, {Path: name + ".cmake", Data: target}}, err
+	files := []emit.File{{Path: name + ".hpp", Data: header}, {Path: name + ".cmake", Data: target}}
+	if err != nil || !request.Guarded || !request.ForRobot {
+		return files, err
+	}
+	data["Trace"] = g.traceSections(c)
+	recorder, err := templates.Render("cpp/recorder.hpp.tmpl", data)
+	return append(files, emit.File{Path: name + "_recorder.hpp", Data: recorder}), err
 }
 
 func newGenerator(request *emit.Request) *generator {

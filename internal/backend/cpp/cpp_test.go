@@ -2,6 +2,7 @@ package cpp_test
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,7 +23,10 @@ func TestHeadersCompileCleanlyTogetherAndRefuseFastMath(t *testing.T) {
 	headers, source := t.TempDir(), ""
 	for name, loaded := range testkit.Assorted(t) {
 		testkit.Generate(t, headers, loaded, name, "cpp")
-		source += `#include "` + name + ".hpp\"\n"
+	}
+	paths, _ := filepath.Glob(filepath.Join(headers, "*.hpp"))
+	for _, path := range paths {
+		source += `#include "` + path + "\"\n"
 	}
 	compiler := func(flags ...string) *exec.Cmd {
 		command, err := engine.CppCompiler(append(flags, "-fsyntax-only", "-I", headers, testkit.WriteFile(t, "all.cpp", source))...)
@@ -34,3 +38,19 @@ func TestHeadersCompileCleanlyTogetherAndRefuseFastMath(t *testing.T) {
 		t.Errorf("%v: %s", err, output)
 	}
 }
+
+func TestTheRecordersTraceReplays(t *testing.T) {
+	t.Parallel()
+	for name, prefix := range map[string]string{"unitree_lab_g1": "", "variants/protomotions_g1_filtered": "#define TRACKS\n"} {
+		loaded, trace := testkit.Ready(t, name), filepath.Join(t.TempDir(), "run.jsonl")
+		headers := testkit.Generate(t, t.TempDir(), loaded, "policy", "cpp")
+		source := testkit.WriteFile(t, "record.cpp", prefix+testkit.ReadFile(t, "testdata/record.cpp"))
+		testkit.Output(t, exec.Command(testkit.Compile(t, headers, source), trace))
+		report := testkit.Replay(t, loaded.Files[0], trace)
+		if report.Findings != nil || report.Ticks != 90 || report.StoppedTicks != 20 {
+			t.Errorf("%s: %+v", name, report)
+		}
+	}
+}
+
+func TestMain(m *testing.M) { testkit.Main(m) }

@@ -109,6 +109,17 @@ var steps = map[ir.StageID]Step{
 		From: State,
 		doc:  "fails if the robot is in no state to be driven.",
 	},
+	ir.StandTick: {
+		From: State,
+		doc:  "moves the pose that is held one tick nearer to the start pose.",
+	},
+	ir.CheckStood: {
+		doc: "fails until that move has ended.",
+	},
+	ir.CheckStart: {
+		From: State,
+		doc:  "fails if the robot is outside the start envelope, and has not been inside since the last stop.",
+	},
 	ir.SetStartPose: {
 		doc: "takes the last pose as the one to start from, until a tick has ended.",
 	},
@@ -183,6 +194,8 @@ func GuardedSteps(program *ir.Program, indent string, attempt Attempt) map[strin
 	return map[string]string{
 		"GuardedSense":   GuardedBody(program, ir.GuardedSense, indent, attempt),
 		"GuardedObserve": GuardedBody(program, ir.GuardedObserve, indent, attempt),
+		"GuardedStand":   GuardedBody(program, ir.GuardedStand, indent, attempt),
+		"GuardedStart":   GuardedBody(program, ir.GuardedStart, indent, attempt),
 		"GuardedAct":     GuardedBody(program, ir.GuardedAct, indent, attempt),
 		"GuardedPublish": GuardedBody(program, ir.GuardedPublish, indent, attempt),
 		"GuardedRepeat":  GuardedBody(program, ir.GuardedRepeat, indent, attempt),

@@ -17,10 +17,20 @@ func (s Stopped) Error() string { return string(s) }
 // byCaller is the reason for a stop that no guard asked for.
 const byCaller = "the caller stopped it"
 
+// The steps of the start-up sequence go by the stages that they lead to.
+const (
+	Stand       = ir.StandTick
+	StartPolicy = ir.CheckStood
+)
+
 // Inputs lists the ports of a step. A guarded controller's Observe and Publish also take the guards' own signals,
 // and then the inputs of CheckTiming.
 func Inputs(controller *lower.Controller, id ir.StageID, guarded bool) []*ir.Port {
 	switch {
+	case id == Stand:
+		return nil
+	case id == StartPolicy:
+		return controller.Guarded.Signals()
 	case id != ir.Observe && id != ir.Publish:
 		return stageOrEmpty(whole(controller), id).Inputs
 	case guarded:
@@ -83,7 +93,11 @@ func (s stages) Run(id ir.StageID) error {
 		engine = s.guards
 	}
 	var inputs [][]float64
-	for _, port := range Inputs(s.Controller, id, false) {
+	ports := Inputs(s.Controller, id, false)
+	if id.IsGuard() {
+		ports = s.Guarded.Stage(id).Inputs
+	}
+	for _, port := range ports {
 		inputs = append(inputs, s.values[port])
 	}
 	outputs, err := engine.Run(id, inputs)
@@ -101,12 +115,14 @@ func (s stages) Run(id ir.StageID) error {
 }
 
 func (g *guarded) Reset() error {
-	g.latch.Clear()
+	if !g.latch.Stands() {
+		g.latch.Clear()
+	}
 	return g.broken
 }
 
 func (g *guarded) Due(network string) (bool, error) {
-	if g.latch.Stopped() != nil {
+	if g.latch.Stopped() != nil || g.latch.Stands() {
 		return false, nil
 	}
 	return g.inner.Due(network)
@@ -125,6 +141,14 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 	switch id {
 	case ir.Prime:
 		return nil, stages{g}.Run(id)
+	case Stand:
+		if g.latch.Stopped() != nil {
+			g.latch.Stand()
+		}
+	case StartPolicy:
+		if refusal := g.latch.Start(); refusal != nil {
+			err = Refusal(refusal.Error())
+		}
 	case ir.Observe:
 		g.latch.Observe()
 	case ir.Look:

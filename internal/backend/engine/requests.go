@@ -49,14 +49,16 @@ func requests(controller *lower.Controller, guarded bool) (all []request) {
 		all = append(all, newRequest(controller, publish, guarded))
 	}
 	if guarded {
-		all = append(all, newRequest(controller, emit.Step{ID: ir.Stop, Name: "stop", To: emit.Command}, guarded))
+		all = append(all, newRequest(controller, emit.Step{ID: ir.Stop, Name: "stop", To: emit.Command}, guarded),
+			newRequest(controller, emit.Step{ID: Stand, Name: "stand"}, guarded),
+			newRequest(controller, emit.Step{ID: StartPolicy, Name: "start", From: emit.State}, guarded))
 	}
 	return all
 }
 
 func newRequest(controller *lower.Controller, step emit.Step, guarded bool) request {
-	r := request{Code: step.ID, Name: step.Name, GoName: words.Camel(step.Name)}
-	r.Fails = !guarded || givesCommand(step.ID) || step.ID == ir.Prime
+	r := request{Code: step.ID, Name: step.Name, GoName: words.Camel(step.Name), Arguments: []string{}}
+	r.Fails = !guarded || givesCommand(step.ID) || step.ID == ir.Prime || step.ID == StartPolicy
 	structures := step.Structures()
 	if guarded && (step.ID == ir.Observe || step.ID == ir.Publish) {
 		structures = slices.Insert(structures, 1, emit.Timing)

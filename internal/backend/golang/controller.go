@@ -28,6 +28,7 @@ var problems = map[ir.Problem]string{
 	ir.Late:       "Late",
 	ir.Tilted:     "Tilted",
 	ir.OutOfRange: "OutOfRange",
+	ir.NotReady:   "NotReady",
 	ir.NoCommand:  "NoCommand",
 }
 

@@ -2,6 +2,7 @@ package python
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -15,11 +16,14 @@ func (c *class) guardedSections() map[string]string {
 	// These stages run even while the robot is stopped, so they are not inside an if.
 	sections["GuardedSense"] = emit.GuardedBody(c.Program, ir.GuardedSense, strings.Repeat(indent, 3), c.attempt)
 	sections["QuotedJoints"] = spell(c.QuotedJoints)
-	parameters := []string{"self", "*", ir.StateAge + ": float", ir.MissedDeadlines + ": int"}
-	for _, port := range c.Program.Signals() {
-		parameters = append(parameters, c.declaration(Identifier(port.Name), port))
+	sections["GuardedStart"] = emit.GuardedBody(c.Program, ir.GuardedStart, strings.Repeat(indent, 3), c.attempt)
+	signals := lists.Map(c.Program.Signals(), func(port *ir.Port) string { return c.declaration(Identifier(port.Name), port) })
+	parameters := func(first ...string) string {
+		all := slices.Concat([]string{"self", "*"}, first, signals)
+		return c.section(2, func() { c.text.Line("%s,", strings.Join(all, ",\n")) })
 	}
-	sections["GuardedParameters"] = c.section(2, func() { c.text.Line("%s,", strings.Join(parameters, ",\n")) })
+	sections["GuardedParameters"] = parameters(ir.StateAge+": float", ir.MissedDeadlines+": int")
+	sections["StartParameters"] = parameters()
 	sections["GuardedFeeds"] = c.section(1, c.guardedFeeds)
 	sections["ZeroInputs"] = c.section(2, func() { c.text.Line("return %s", c.zeroInputs(c.Program.Observe())) })
 	if look := c.Program.Stage(ir.Look); look != nil {

@@ -115,7 +115,7 @@ func (c *class) guardedFeeds() {
 		c.text.Indented(func() {
 			doc := "As Controller." + name + ". A bad output stops the robot, whose inputs are then zeros."
 			c.text.Line("%s", docstring(doc))
-			c.text.Line("if self._reason is None:")
+			c.text.Line("if self._drives:")
 			c.text.Line("%swith self._latching():", indent)
 			c.text.Line("%[1]s%[1]sreturn self._controller.%s(outputs)", indent, name)
 			c.text.Line("return %s\n", c.zeroInputs(stage))

@@ -12,6 +12,11 @@ const (
 	CheckTiming
 	// CheckState checks the signals.
 	CheckState
+	// StandTick moves the pose that Hold keeps one tick nearer to the start pose. CheckStood fails until it is there.
+	StandTick
+	CheckStood
+	// CheckStart checks the start envelope, once after each stop.
+	CheckStart
 	// SetStartPose takes the pose as the one to start from, until a tick has ended.
 	SetStartPose
 	// CheckAction checks the network's action, joint by joint. A program whose output is not per joint lacks it.
@@ -33,11 +38,18 @@ var GuardedSense = []StageID{NoteTiming, NoteReading}
 // Each step then runs those of its stages that the program has. The first that fails latches
 // the stop. From then on none is run, and every command is that of Stop.
 var (
-	GuardedObserve = []StageID{CheckTiming, CheckState, SetStartPose, Observe}
+	GuardedObserve = []StageID{CheckTiming, CheckState, CheckStart, SetStartPose, Observe}
 	GuardedAct     = []StageID{CheckAction, Act, EndTick, LimitCommand}
 	// GuardedPublish is followed by GuardedRepeat or, before an episode's first Act, by Hold.
 	GuardedPublish = []StageID{CheckTiming, CheckState}
 	GuardedRepeat  = []StageID{Publish, LimitCommand}
+)
+
+// A robot that stands runs GuardedStand in place of GuardedObserve, and Hold in place of GuardedAct.
+// It goes on to the policy once GuardedStart has passed. A failure there latches nothing.
+var (
+	GuardedStand = []StageID{CheckTiming, CheckState, StandTick}
+	GuardedStart = []StageID{CheckStood, CheckStart}
 )
 
 // The inputs of NoteTiming and CheckTiming.
@@ -52,6 +64,7 @@ const (
 	Late       Problem = "is late"
 	Tilted     Problem = "is tilted"
 	OutOfRange Problem = "is out of range"
+	NotReady   Problem = "is not ready to start"
 	NoCommand  Problem = "has no command to send"
 )
 

@@ -26,6 +26,8 @@ type guarding struct {
 	stateAge, missedDeadlines *ir.Port
 
 	misses, ticks *ir.Slot
+	// standTicks counts those of the move to the start pose.
+	standTicks *ir.Slot
 }
 
 func newSlot(name string, dtype ir.DType, size int) *ir.Slot {
@@ -70,6 +72,7 @@ func (l *lowering) lowerGuards() {
 	g.endTick()
 	g.checkState()
 	g.rememberReadings()
+	g.startUp()
 	g.checkAction()
 	g.commands()
 	// A controller without guards is not asked for velocities that only the torque limit needs.
@@ -141,16 +144,21 @@ func (g *guarding) checkTiming() {
 
 func (g *guarding) endTick() {
 	b := g.b
-	fewer := b.Apply(ir.Sub, b.Read(ir.EndTick, g.misses), b.Floats(forgiven))
-	g.write(ir.EndTick, g.misses, b.Apply(ir.Max, fewer, b.Floats(0)))
+	g.forgiveMisses(ir.EndTick)
 	g.write(ir.EndTick, g.ticks, b.Apply(ir.Add, b.Read(ir.EndTick, g.ticks), b.Ints(1)))
+}
+
+func (g *guarding) forgiveMisses(stage ir.StageID) {
+	b := g.b
+	fewer := b.Apply(ir.Sub, b.Read(stage, g.misses), b.Floats(forgiven))
+	g.write(stage, g.misses, b.Apply(ir.Max, fewer, b.Floats(0)))
 }
 
 func (g *guarding) checkState() {
 	sensors := g.newSensors(ir.CheckState)
 	g.checkMargin(ir.CheckState, sensors.raw(g.signals[contract.JointPos]), "a measured position")
 	if g.TiltDegrees > 0 {
-		g.checkTilt(sensors)
+		g.check(ir.CheckState, g.tiltCheck(sensors, g.TiltDegrees))
 	}
 	for name := range g.observed.ports {
 		// This stage also runs between ticks. Observe checks a signal that only some ticks read.
@@ -183,8 +191,8 @@ func (g *guarding) checkAction() {
 	g.check(ir.CheckAction, check)
 }
 
-// checkTilt compares which way is down, so the heading does not count.
-func (g *guarding) checkTilt(sensors *sensors) {
+// tiltCheck compares which way is down, so the heading does not count.
+func (g *guarding) tiltCheck(sensors *sensors, mostDegrees float64) ir.Check {
 	const field = "deployment.guards.tilt_degrees"
 	b := g.b
 	root := sensors.standard(contract.RootQuat, field)
@@ -200,13 +208,13 @@ func (g *guarding) checkTilt(sensors *sensors) {
 	ir.Named(cosine, "cosine_of_tilt")
 	fromLevel := b.Apply(ir.Asin, g.between(cosine, b.Floats(-1), b.Floats(1)))
 	degrees := b.Apply(ir.Sub, b.Floats(90), b.Apply(ir.Mul, fromLevel, b.Floats(180/math.Pi)))
-	g.check(ir.CheckState, ir.Check{
-		Holds:   b.Apply(ir.LessEqual, b.Floats(math.Cos(g.TiltDegrees*math.Pi/180)), cosine),
+	return ir.Check{
+		Holds:   b.Apply(ir.LessEqual, b.Floats(math.Cos(mostDegrees*math.Pi/180)), cosine),
 		Value:   ir.Hinted(degrees, "tilt_degrees"),
 		Subject: subject,
 		Problem: ir.Tilted,
-		Detail:  "it is over " + contract.Number(g.TiltDegrees) + " degrees from " + from,
-	})
+		Detail:  "it is over " + contract.Number(mostDegrees) + " degrees from " + from,
+	}
 }
 
 // referenceAnchor gives the orientation that the reference has for the anchor, or nil if the policy reads none.
@@ -216,7 +224,7 @@ func (g *guarding) referenceAnchor(sensors *sensors) *ir.Node {
 	case signal.GetType() != pb.Signal_QUATERNION:
 		return nil
 	case g.frames[name] != nil:
-		return g.frameAt(ir.CheckState, name)
+		return g.frameAt(sensors.stage, name)
 	case g.observed.ports[name] != nil:
 		nearest := rows{steps: g.Steps[:min(1, len(g.Steps))]}
 		return g.b.Flatten(sensors.read(signal, nil, nearest).node)

@@ -33,6 +33,8 @@ type Controller struct {
 	// PoseMemory and CommandMemory are what the stop knows of the robot's last pose and last command. They outlive
 	// a reset. They are nil under WithoutUnreadState.
 	PoseMemory, CommandMemory []*ir.Slot
+	// HasStarted tells that the start envelope has been passed since the last stop. It is nil without an envelope.
+	HasStarted *ir.Slot
 	// Needed marks the robot's joints that a caller must have, because they are read or driven.
 	Needed []bool
 	// Steps gives the future step of each row of a per-step signal.

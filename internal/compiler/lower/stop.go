@@ -75,7 +75,7 @@ func (g *guarding) addJointChannel(commands stageCommands, channel string, wante
 		ir.Hinted(blended, "mixed_"+channel)
 	}
 	commands[ir.LimitCommand][channel] = ir.Named(g.where(pb.GuardedJoint_GRIP, wanted, blended), "blended_"+channel)
-	commands[ir.Hold][channel] = holdingOrGripping(ir.Hold, g.start)
+	commands[ir.Hold][channel] = g.standingGain(channel, holdingOrGripping(ir.Hold, g.start))
 	damped := g.damping(channel, b.Read(ir.Stop, g.pose))
 	commands[ir.Stop][channel] = g.where(pb.GuardedJoint_DAMP, damped, holdingOrGripping(ir.Stop, g.pose))
 }

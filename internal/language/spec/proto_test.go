@@ -72,9 +72,9 @@ var madeFrom = map[string][]string{
 	"Joint.kd":                    {"#Held.kd"},
 	"Deployment.mounts":           {"#Robot.imu"},
 	"Motor.gap":                   {"#Deployment.motors"},
-	"Motor.start_kp":              {"#Start.kp"},
-	"Motor.start_kd":              {"#Start.kd"},
-	"Deployment.start_seconds":    {"#Start.seconds"},
+	"Motor.start_kp":              {"#StartUp.kp"},
+	"Motor.start_kd":              {"#StartUp.kd"},
+	"Deployment.start_seconds":    {"#StartUp.seconds"},
 	"Mount.quat_wxyz":             {"#Mount.rpy"},
 }
 

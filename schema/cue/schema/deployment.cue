@@ -41,7 +41,7 @@ package schema
 	// The emergency stop: what the motors are sent once a guard has tripped. It is required for guards, for the runtime's control loop, and to generate a controller for the real robot.
 	stop?: #Stop
 	// The move to the start pose, before the policy takes over.
-	start?: #Start
+	start?: #StartUp
 	// Safety limits, where they differ from the defaults.
 	guards?: #Guards
 }
@@ -59,7 +59,7 @@ package schema
 }
 
 // The move from wherever the robot is to the default pose, or to a tracker's first frame.
-#Start: {
+#StartUp: {
 	// How long it takes. Unless stated, 3.
 	seconds?: number & >0
 	// The stiffness while the robot moves and stands there. A joint that is left out has its usual one.

@@ -86,7 +86,7 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 			controller = bare.Controller
 		}
 	}
-	if controller, err = replay.AsGuarded(controller, l.header); err != nil {
+	if controller, err = replay.AsRecorded(controller, l.header); err != nil {
 		return nil, err
 	}
 	const replays, shortest = 300, 1000

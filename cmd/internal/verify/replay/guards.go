@@ -29,16 +29,24 @@ func (p *player) run(step ir.StageID, inputs [][]float64) ([][]float64, error) {
 	return outputs, err
 }
 
-// AsGuarded takes the torque limit off a controller, for a trace whose guards had none.
-func AsGuarded(controller *lower.Controller, header trace.Header) (*lower.Controller, error) {
-	limited := header.TorqueLimit != nil && *header.TorqueLimit
-	guards := controller.Contract.Deployment.Guards
-	if !header.Guards || limited || guards == nil || guards.DriversLimitTorque {
+// AsRecorded gives the controller that a trace was recorded with. A simulator may lack what a deployment adds to the
+// robot, and guards may have had no torque limit. The start envelope is left out, as it may have been checked on a
+// reading that the trace does not hold.
+func AsRecorded(controller *lower.Controller, header trace.Header) (*lower.Controller, error) {
+	c := controller.Contract
+	if !header.MotorSpace {
+		c = contract.InSimulator(c, header.Joints)
+	}
+	if header.Guards && c.Deployment.Guards != nil {
+		c = proto.CloneOf(c)
+		guards := c.Deployment.Guards
+		guards.Start = &pb.Envelope{}
+		guards.DriversLimitTorque = guards.DriversLimitTorque || header.TorqueLimit == nil || !*header.TorqueLimit
+	}
+	if c == controller.Contract {
 		return controller, nil
 	}
-	unlimited := proto.CloneOf(controller.Contract)
-	unlimited.Deployment.Guards.DriversLimitTorque = true
-	controller, findings := lower.Lower(unlimited, lower.ForLoops)
+	controller, findings := lower.Lower(c, lower.ForLoops, controller.Features...)
 	if findings != nil {
 		return nil, findings
 	}

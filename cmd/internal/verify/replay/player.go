@@ -115,7 +115,7 @@ func (p *player) play(tick *trace.Tick) error {
 	if err := p.startTick(tick); err != nil {
 		return err
 	}
-	if p.stopped != "" || tick.StopBefore {
+	if p.stopped != "" || tick.StopBefore || strings.Contains(tick.Stop, string(ir.NotReady)) {
 		return p.compareEarlierStop(tick)
 	}
 	inputs, due, err := p.observe(tick)

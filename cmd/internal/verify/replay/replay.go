@@ -149,7 +149,7 @@ func Run(controller *lower.Controller, header trace.Header, next Ticks, options 
 
 // asRecorded gives the controller with the features that a trace's header states.
 func asRecorded(controller *lower.Controller, header trace.Header, options Options) (*lower.Controller, error) {
-	controller, err := AsGuarded(controller, header)
+	controller, err := AsRecorded(controller, header)
 	if err != nil || !header.LateChunks || controller.LateChunks {
 		return controller, err
 	}

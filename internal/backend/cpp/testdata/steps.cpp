@@ -38,6 +38,7 @@ int main() {
   auto guarded = policy::Controller::for_robot();
   static_assert(noexcept(guarded.observe(state, {}, inputs)) && noexcept(guarded.act(outputs, command)));
   EXPECT(guarded.publish(state, {}, command).ok() && command.position == state.joint_pos);
+  state.joint_pos = policy::kMotorDefaultPose;
   guarded.observe(state, {}, inputs);
   EXPECT(guarded.act(outputs, command).ok() && !guarded.stopped() && command.kp[0] == 100);
   EXPECT(guarded.act(outputs, command).ok() && guarded.stop_reason().problem == policy::Problem::kOutOfTurn && command.kp[0] == 0);
