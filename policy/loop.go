@@ -72,7 +72,7 @@ func NewLoop(controller *Controller, robot Robot, options LoopOptions) (*Loop, e
 		options.Clock = newSystemClock()
 	}
 	l := &Loop{robot: robot, options: options, first: controller, controller: controller, done: make(chan struct{}, 1)}
-	if err := l.accepts(controller); err != nil {
+	if err := l.Accepts(controller); err != nil {
 		return nil, err
 	}
 	if reason := controller.Stopped(); reason != nil {
@@ -126,7 +126,7 @@ func (l *Loop) Reset() { l.wantsReset.Store(true) }
 // If the robot is stopped, that waits until the stop is cleared.
 // If it stands, it moves to the other's start pose. It refuses a controller with another calibration or stop.
 func (l *Loop) Switch(controller *Controller) error {
-	if err := l.accepts(controller); err != nil {
+	if err := l.Accepts(controller); err != nil {
 		return err
 	}
 	l.wantsSwitch.Store(controller)

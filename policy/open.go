@@ -201,3 +201,22 @@ func (s Setup) expect(c *pb.Contract) error {
 	}
 	return nil
 }
+
+// ReadContract gives the contract in a stamped model. A transport takes its motors and its bus from that.
+func ReadContract(path string) (*pb.Contract, error) {
+	model, err := onnxfile.ReadUpTo(path, DefaultMaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	c, refusal := stamp.Read(model)
+	if refusal != nil {
+		return nil, fmt.Errorf("%s: %w", path, refusal.Err())
+	}
+	return c, contract.Validate(c).Err()
+}
+
+// HardwareSetup describes the robot of a contract's deployment, which supplies some signals.
+func HardwareSetup(c *pb.Contract, signals ...string) Setup {
+	order := cmp.Or(contract.Word(c.Deployment.Quaternion), string(WXYZ))
+	return Setup{Joints: contract.MotorOrder(c), Quaternion: QuaternionOrder(order), Signals: signals}
+}

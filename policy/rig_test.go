@@ -21,7 +21,7 @@ const tick, ms = 20 * time.Millisecond, time.Millisecond
 // biped is the starter with a stop and every sort of state, and an overlay on that.
 func biped(t testing.TB, overlay string) *load.Loaded {
 	base := testkit.WriteFile(t, "base.cue", testkit.Starter(t, "training: gamma: 0.99", `
-		deployment: {stop: {mode: "damp", kd: 3}, sign: right_knee: -1, zero: left_hip: 0.1}
+		deployment: {stop: {mode: "damp", kd: 3}, sign: right_knee: -1, zero: left_hip: 0.1, guards: start: "none"}
 		inputs: obs: history: {frames: 3, layout: "per_term", order: "oldest_first", fill: "first_frame"}
 		inputs: clock: terms: [{name: "phase", formula: "sin(time)"}]
 		recurrent: memory: {from: "next_memory", shape: [1, 3]}

@@ -9,8 +9,8 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// accepts refuses a controller that is not for the robot of the loop's first one.
-func (l *Loop) accepts(c *Controller) error {
+// Accepts gives the refusal that Switch would, for a controller that is not for the robot of the loop's first one.
+func (l *Loop) Accepts(c *Controller) error {
 	if c.guards == nil {
 		return errors.New("a loop runs only a controller with guards, whose contract states its stop")
 	}

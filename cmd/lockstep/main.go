@@ -68,6 +68,7 @@ The exit code is 0 if all is well, 1 if something is wrong with the input, and 2
 		a.stampCommand(),
 		a.bakeCommand(),
 		a.simCommand(),
+		a.runCommand(),
 		a.replayCommand(),
 		a.explainCommand(),
 		a.reportCommand(),

@@ -125,11 +125,7 @@ func (job *simJob) run(command *cobra.Command, args []string) error {
 }
 
 func (job *simJob) open(model string) (*sim.World, *load.Loaded, error) {
-	if !load.IsONNX(model) {
-		return nil, nil, fmt.Errorf("%s is no ONNX model. sim takes a stamped model and then a scene: "+
-			"make the model with lockstep stamp CONTRACT EXPORT -o MODEL", model)
-	}
-	loaded, err := load.Contract(model, job.deployment)
+	loaded, err := job.stampedModel(model)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -139,6 +135,15 @@ func (job *simJob) open(model string) (*sim.World, *load.Loaded, error) {
 		world.Notes = append(world.Notes, fmt.Sprintf(cut, world.LastCommandTime()))
 	}
 	return world, loaded, asFindings(err)
+}
+
+// stampedModel opens one that the runtime can run, with any deployment file.
+func (a *app) stampedModel(path string) (*load.Loaded, error) {
+	if !load.IsONNX(path) {
+		return nil, fmt.Errorf("%s is no ONNX model. This command takes a stamped one: "+
+			"make that with lockstep stamp CONTRACT EXPORT -o MODEL", path)
+	}
+	return load.Contract(path, a.deployment)
 }
 
 // asFindings gives the runtime's refusal of a model the words and the exit code of any other.

@@ -43,7 +43,7 @@ func TestTheTorqueLimit(t *testing.T) {
 			{given: atQ0(values{"act": {0.2, 2, 2}}), want: values{"position": {0.2, 0.45, 0.3 + 8.0/30}, "torque": {4, 0, -3}}},
 		}},
 		{name: "a held arm gives way, and a gripper squeezes no harder", guarded: true,
-			overlay: atOnce + `deployment: stop: mode: {c: "grip", otherwise: "hold"}`, ticks: []tick{
+			overlay: atOnce + anywhere + `deployment: stop: mode: {c: "grip", otherwise: "hold"}`, ticks: []tick{
 				{given: atQ0(values{"act": {0, 0, 2}})},
 				{given: atQ0(values{"state_age": {1}}), stopped: "stale", want: values{"position": {0.1, 0.2, 0.3 + 5.0/30}}},
 				{given: level(values{"joint_pos": {-1, 0.3, 1.2}}), stopped: "stale", want: values{"position": {-0.5, 0.2, 1.3}}},
@@ -59,7 +59,7 @@ func TestTheTorqueLimit(t *testing.T) {
 			{given: atQ0(values{"act": {2, 2, 2}}), want: values{"position": {1.1, 1.2, 1.3}}},
 		}},
 		{name: "without gains, only feed-forward is known", guarded: true,
-			overlay: atOnce + `actuators: {kp: "unknown", kd: "unknown"}, action: command: torque: 9, deployment: stop: mode: "hold"`, ticks: []tick{
+			overlay: atOnce + anywhere + `actuators: {kp: "unknown", kd: "unknown"}, action: command: torque: 9, deployment: stop: mode: "hold"`, ticks: []tick{
 				{given: atQ0(values{"act": {2, 2, 2}}), want: values{"position": {1.1, 1.2, 1.3}, "torque": {5, 5, 5}}},
 			}},
 		{name: "a controller without guards neither limits nor takes velocities", overlay: damp, ticks: []tick{
@@ -96,7 +96,7 @@ func TestAnyCommandIsWithinTheEffortOrUnchanged(t *testing.T) {
 		outputs: {for name in ["speed", "push", "stiffness", "damping"] {(name): per_joint: true}}
 		action: command: {velocity: "outputs.speed", torque: "outputs.push", kp: "outputs.stiffness", kd: "outputs.damping"}
 		actuators: {mode: {b: "velocity", otherwise: "position"}, kp: {b: 0, otherwise: 10}}
-		deployment: {stop: {mode: {a: "hold", b: "damp", c: "grip"}, kd: 4}, guards: margin: "none"}
+		deployment: {stop: {mode: {a: "hold", b: "damp", c: "grip"}, kd: 4}, guards: {margin: "none", start: "none"}}
 		deployment: guards: torque_limit: %q`
 	start := func(by string) *testkit.Rig {
 		loaded := testkit.Load(t, variant(t, fmt.Sprintf(predicted, by)))

@@ -20,8 +20,9 @@ func pitched(degrees float64) []float64 {
 
 const (
 	damping = `deployment: stop: {mode: "damp", kd: 4}` + "\n"
-	// damp lets the policy start from any state.
-	damp = damping + `deployment: guards: start: "none"` + "\n"
+	// anywhere lets the policy start from any state.
+	anywhere = `deployment: guards: start: "none"` + "\n"
+	damp     = damping + anywhere
 	// strong leaves the torque limit out of reach.
 	strong = "actuators: effort: 1e9\n"
 	atOnce = "deployment: guards: blend_seconds: 0\n"
@@ -100,7 +101,7 @@ func TestGuardedCommands(t *testing.T) {
 				{reset: true, given: level(values{"joint_pos": {0, 0, 0}}), want: values{"position": {0.04, 0.08, 0.12}}},
 			}},
 		{name: "an arm holds its last good pose, and its gripper keeps gripping", guarded: true,
-			overlay: atOnce + `deployment: stop: {mode: {a: "damp", b: "hold", c: "grip"}, kd: 4}`, ticks: []tick{
+			overlay: atOnce + anywhere + `deployment: stop: {mode: {a: "damp", b: "hold", c: "grip"}, kd: 4}`, ticks: []tick{
 				{given: level(values{"joint_pos": {nan}}), refusal: "no pose has been measured"},
 				{reset: true, given: level(values{"act": {nan}}), stopped: "not finite", want: values{"position": {1, 1, 1}, "kp": {0, 20, 30}}},
 				{reset: true, given: level(values{"joint_pos": {0.5, 0.6, 0.7}, "act": {1, 1, 1}})},
@@ -113,7 +114,7 @@ func TestGuardedCommands(t *testing.T) {
 				{given: level(values{"state_age": {1}}), stopped: "stale", want: values{"position": {2, 2, 0.3}}},
 			}},
 		{name: "a gripper is not blended, and the blend starts from the newest observation", guarded: true,
-			overlay: `deployment: {stop: mode: {c: "grip", otherwise: "hold"}, guards: blend_seconds: 0.04}`, ticks: []tick{
+			overlay: anywhere + `deployment: {stop: mode: {c: "grip", otherwise: "hold"}, guards: blend_seconds: 0.04}`, ticks: []tick{
 				{given: level(values{"joint_pos": {0, 0, 0}}), waiting: true},
 				{given: level(nil), want: values{"position": {0.55, 0.6, 0.3}}},
 			}},
@@ -131,7 +132,7 @@ func TestGuardedCommands(t *testing.T) {
 			{given: level(values{"state_age": {1}}), stopped: "stale", want: values{"goal": {0.6, 0.7, 0.8}, "change": {0, 0, 0}}},
 		}},
 		{name: "on the robot, limits are in motor space", guarded: true, onRobot: true,
-			overlay: atOnce + `deployment: {stop: {mode: {b: "hold", otherwise: "damp"}, kd: {a: 4, c: 5}}, sign: b: -1, zero: b: 10, kp: b: 7}`, ticks: []tick{
+			overlay: atOnce + anywhere + `deployment: {stop: {mode: {b: "hold", otherwise: "damp"}, kd: {a: 4, c: 5}}, sign: b: -1, zero: b: 10, kp: b: 7}`, ticks: []tick{
 				{given: level(values{"joint_pos": {0, 0, 9}, "act": {0, 9.4}}), want: values{"position": {0.3, 0.1, 5.1}}},
 				{given: level(values{"joint_pos": {0, 0, 8}, "act": {0, 9.8}}), stopped: `at "b" (value 4.9)`, want: values{"position": {0, 0, 8}, "kp": {0, 0, 7}, "kd": {5, 4, 1}}},
 			}},

@@ -100,7 +100,7 @@ func TestSeveralNetworks(t *testing.T) {
 		{given: values{"command": walking, "encoder/y": {1}, "encoder/next_h": {6}}, want: values{"walk/x": {9, 1}}},
 		{reset: true, given: values{"command": walking, "encoder/y": {2}}, want: values{"due/encoder": {1}, "encoder/h": {0}, "walk/x": {2, 2}}},
 	}
-	guarded := severalNetworks + `deployment: stop: {mode: "damp", kd: 2}`
+	guarded := severalNetworks + anywhere + `deployment: stop: {mode: "damp", kd: 2}`
 	upright := func(given values) values {
 		given["root_quat"] = []float64{1, 0, 0, 0}
 		return given

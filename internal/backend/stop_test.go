@@ -6,7 +6,7 @@ import (
 )
 
 func TestTheStopHoldsWhereTheRobotIsNow(t *testing.T) {
-	const hold = strong + atOnce + `deployment: stop: mode: "hold"` + "\n"
+	const hold = strong + atOnce + anywhere + `deployment: stop: mode: "hold"` + "\n"
 	nan := math.NaN()
 	// at is a reading of every joint at one position, with other values laid over it.
 	at := func(position float64, changes values) values {
@@ -45,7 +45,7 @@ func TestTheStopHoldsWhereTheRobotIsNow(t *testing.T) {
 			running, {given: at(nan, values{"missed_deadlines": {4}}), stopped: "late", want: holds(1)},
 		}},
 		{name: "the pose to start from is taken anew after a gap", guarded: true,
-			overlay: strong + `deployment: {stop: mode: "hold", guards: {missed_deadlines: 1000, blend_seconds: 0.08}}`, ticks: []tick{
+			overlay: strong + anywhere + `deployment: {stop: mode: "hold", guards: {missed_deadlines: 1000, blend_seconds: 0.08}}`, ticks: []tick{
 				{given: at(1, nil), waiting: true, want: holds(1)},
 				{given: at(2, nil), want: values{"position": {1.525, 1.55, 1.575}}},
 				{given: at(0, stall()), want: values{"position": {0.05, 0.1, 0.15}}},

@@ -52,3 +52,6 @@ func isAnchorVelocity(signal *pb.Signal) bool {
 	inWorld := signal.Type == pb.Signal_VECTOR && signal.Frame == World
 	return isNamed && inWorld && (signal.Unit == "" || signal.Unit == unit)
 }
+
+// VelocityCommand names the elements of the standard command.
+var VelocityCommand = []string{"vx", "vy", "yaw_rate"}

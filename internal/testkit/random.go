@@ -125,7 +125,11 @@ func (a author) stop(deployment, action, mode object) {
 	if action["channels"] != nil {
 		stop["channels"] = object{"extra": oneOf(a.Rand, "last", "zeros")}
 	}
-	deployment["stop"], deployment["guards"] = stop, object{"tilt_degrees": 179.9, "blend_seconds": a.number() / 10}
+	deployment["stop"], deployment["guards"] = stop, object{"tilt_degrees": 179.9, "blend_seconds": a.number() / 10, "start": "none"}
+	// Few random states are inside the usual envelope.
+	if len(a.all)%3 == 0 {
+		deployment["guards"].(object)["start"] = object{"pose": 5, "speed": 5, "tilt_degrees": 179}
+	}
 }
 
 func (a author) deployment() object {
@@ -136,6 +140,9 @@ func (a author) deployment() object {
 	a.maybe(deployment, "sign", a.perJoint(a.some(a.all), func() any { return -1 }))
 	a.maybe(deployment, "zero", a.perJoint(a.some(a.all), func() any { return a.number() }))
 	a.maybe(deployment, "kd", a.number())
+	if len(a.all)%3 == 1 {
+		deployment["scale"] = object{a.all[0]: 0.5}
+	}
 	imu := object{"body": oneOf(a.Rand, "base", "tip"), "rpy": []float64{1, 2, 3}}
 	a.maybe(deployment, "mounts", object{"imu": imu})
 	return deployment

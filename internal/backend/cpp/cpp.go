@@ -63,7 +63,7 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	}
 	data["Trace"] = g.traceSections(c)
 	recorder, err := templates.Render("cpp/recorder.hpp.tmpl", data)
-	return append(files, emit.File{Path: name + "_recorder.hpp", Data: recorder}), err
+	return append(files, emit.File{Path: name + RecorderSuffix, Data: recorder}), err
 }
 
 func newGenerator(request *emit.Request) *generator {

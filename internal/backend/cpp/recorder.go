@@ -13,6 +13,9 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+// RecorderSuffix follows the namespace in the name of the recorder's header.
+const RecorderSuffix = "_recorder.hpp"
+
 // key spells the literal that starts a member of a JSON object.
 func key(name string) string {
 	text, _ := json.Marshal(name) // any text encodes

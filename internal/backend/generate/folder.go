@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/backend/cpp"
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/backend/golang"
 	"github.com/lockstep/lockstep/internal/backend/python"
@@ -69,12 +70,15 @@ func Check(dir string, files []emit.File) (finding.List, error) {
 	return findings, nil
 }
 
-// leftOver lists the generated files that a Go or a Python package had for an earlier contract. It goes by
+// leftOver lists the generated files that a package had for an earlier contract. It goes by
 // their names too, as a file of another name is the user's even if it started as a copy of generated code.
 func leftOver(dir string, files []emit.File) []string {
 	optional := map[string][]string{"model.go": golang.OptionalFiles, "model.py": python.OptionalFiles}
 	var found []string
 	for _, file := range files {
+		if name, isTarget := strings.CutSuffix(file.Path, ".cmake"); isTarget {
+			found = append(found, filepath.Join(dir, name+cpp.RecorderSuffix))
+		}
 		for _, name := range optional[path.Base(file.Path)] {
 			found = append(found, filepath.Join(dir, path.Dir(file.Path), name))
 		}

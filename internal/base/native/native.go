@@ -2,6 +2,7 @@
 package native
 
 import (
+	"strings"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -23,10 +24,13 @@ func Bind(path string, functions map[string]any) error {
 func Pointer(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&address)) }
 
 // Text copies a string that ends with a zero byte.
-func Text(start *byte) string {
+func Text(start *byte) string { return strings.Clone(View(start)) }
+
+// View is Text without the copy.
+func View(start *byte) string {
 	length := 0
 	for start != nil && *(*byte)(unsafe.Add(unsafe.Pointer(start), length)) != 0 {
 		length++
 	}
-	return string(unsafe.Slice(start, length))
+	return unsafe.String(start, length)
 }

@@ -146,14 +146,14 @@ func (s *scope) anchor() string {
 }
 
 // Kinematics builds a program whose Observe gives the position of each body in placed, and then the wxyz
-// orientation of each in turned.
-func Kinematics(c *pb.Contract, placed, turned []string) (*Controller, finding.List) {
+// orientation of each in turned. The deployment takes the place of the contract's.
+func Kinematics(c *pb.Contract, deployment *pb.Deployment, placed, turned []string) (*Controller, finding.List) {
 	robotAlone := &pb.Contract{
 		Robot:      c.Robot,
 		ControlHz:  c.ControlHz,
 		Action:     &pb.Action{},
 		Training:   &pb.Training{},
-		Deployment: &pb.Deployment{},
+		Deployment: deployment,
 		Signals: []*pb.Signal{
 			{Name: contract.JointPos, Type: pb.Signal_PER_JOINT},
 			{Name: contract.RootPos, Type: pb.Signal_VECTOR},

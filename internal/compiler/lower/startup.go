@@ -116,6 +116,11 @@ func (g *guarding) checkStart() {
 	b, sensors := g.b, g.newSensors(stage)
 	envelope := contract.StartEnvelope(g.Contract.Robot, g.Guards)
 	var checks []ir.Check
+	limitJoints := func(name string, values *ir.Node, most float64, counts func(*pb.Joint) bool, detail string) {
+		if slices.ContainsFunc(g.Contract.Robot.Joints, counts) {
+			checks = append(checks, g.jointsWithin(name, values, most, counts, detail))
+		}
+	}
 	if envelope.Pose > 0 {
 		centre, has := g.startPose(sensors)
 		distance := b.Apply(ir.Sub, sensors.raw(g.signals[contract.JointPos]), centre)
@@ -124,18 +129,19 @@ func (g *guarding) checkStart() {
 			return has(joint) && !contract.IsLimp(g.Contract, joint) && g.guarded[joint.Name].Stop != pb.GuardedJoint_GRIP
 		}
 		detail := "a joint is over " + contract.Number(envelope.Pose) + " from the start pose"
-		checks = append(checks, g.jointsWithin("pose", distance, envelope.Pose, isPlaced, detail))
+		limitJoints("pose", distance, envelope.Pose, isPlaced, detail)
 	}
 	if envelope.Speed > 0 && g.signalPorts[contract.JointVel] != nil && g.isMeasured(contract.JointVel) {
 		isRead := func(joint *pb.Joint) bool {
 			return g.needsVelocity() || g.observed.jointsRead[contract.JointVel][joint.Name] && !g.Occasional[contract.JointVel]
 		}
 		detail := "a joint's speed is over " + contract.Number(envelope.Speed)
-		checks = append(checks, g.jointsWithin("speed", sensors.raw(g.signals[contract.JointVel]), envelope.Speed, isRead, detail))
+		limitJoints("speed", sensors.raw(g.signals[contract.JointVel]), envelope.Speed, isRead, detail)
 	}
 	if envelope.TiltDegrees > 0 {
 		tilt := g.tiltCheck(sensors, envelope.TiltDegrees)
 		tilt.Detail = strings.Replace(tilt.Detail, "it", tilt.Subject, 1)
+		ir.Named(tilt.Value, "tilt_degrees")
 		checks = append(checks, tilt)
 	}
 	if checks == nil {
@@ -143,7 +149,7 @@ func (g *guarding) checkStart() {
 	}
 	g.HasStarted = &ir.Slot{Name: "has_started", DType: ir.Bool, Shape: ir.Shape{1}, Lasts: true}
 	for _, check := range checks {
-		check.Holds = b.Apply(ir.Or, b.Read(stage, g.HasStarted), check.Holds)
+		check.Holds = ir.Hinted(b.Apply(ir.Or, b.Read(stage, g.HasStarted), check.Holds), check.Value.Name+"_passes")
 		check.Subject, check.Problem = "the robot", ir.NotReady
 		g.check(stage, check)
 	}

@@ -185,7 +185,7 @@ func (t *Target) addBodies(c *Clip) error {
 
 // poses runs the contract's own kinematics on each frame. It gives a group of columns for each of the bodies named.
 func (t *Target) poses(c *Clip, placed, oriented []string) (positions, orientations [][][]float64, err error) {
-	kinematics, findings := lower.Kinematics(t.contract, placed, oriented)
+	kinematics, findings := lower.Kinematics(t.contract, &pb.Deployment{}, placed, oriented)
 	if findings != nil {
 		return nil, nil, findings
 	}

@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -119,7 +120,7 @@ func TestAKeptSettingKeepsItsPosition(t *testing.T) {
 // A file is refused for each setting that changes while its path is not stated. So a new field of the deployment is
 // safe if it is listed, and can be stated if its path is one of the schema's.
 func TestEveryFieldOfTheDeploymentIsASettingThatAFileCanState(t *testing.T) {
-	full := damped + withChannel + `deployment: mounts: imu: body: "pelvis"`
+	full := damped + withChannel + `deployment: {mounts: imu: body: "pelvis", guards: start: pose: 1}`
 	listed := map[protoreflect.FullName]bool{}
 	for _, setting := range contract.DeploymentSettings(testkit.Load(t, chain(t, full)).Contract.Deployment) {
 		listed[setting.Field] = true
@@ -138,12 +139,14 @@ func TestEveryFieldOfTheDeploymentIsASettingThatAFileCanState(t *testing.T) {
 	}
 	// These hold other settings, or name whose they are.
 	structure := strings.Fields(`Contract.deployment Deployment.motors Deployment.mounts Deployment.guards Guards.joints
-		Guards.channels Motor.joint Mount.sensor GuardedJoint.name StoppedChannel.name`)
+		Guards.channels Guards.start Motor.joint Mount.sensor GuardedJoint.name StoppedChannel.name`)
+	// TestAFileAndTheHardware covers these.
+	hardware := regexp.MustCompile(`\.(Bus|Unitree|ROS2)\.|\.bus$|\.of_deployment$`)
 	for _, message := range contract.Messages() {
 		for j := range message.Fields().Len() {
 			field := message.Fields().Get(j)
 			isStructure := slices.Contains(structure, string(message.Name()+"."+field.Name()))
-			if contract.RoleOf(field) == pb.Role_DEPLOYMENT && !listed[field.FullName()] && !isStructure {
+			if contract.RoleOf(field) == pb.Role_DEPLOYMENT && !listed[field.FullName()] && !isStructure && !hardware.MatchString(string(field.FullName())) {
 				t.Errorf("a deployment file could drop %s in silence", field.FullName())
 			}
 		}

@@ -218,7 +218,7 @@ func TestEachPerJointMapOfTheSchemaIsAccountedFor(t *testing.T) {
 	}
 	visit(spec.Definition("#Contract"), "")
 	merged = slices.DeleteFunc(merged, func(path string) bool {
-		return strings.HasPrefix(path, ".deployment.") || strings.HasPrefix(path, ".training.")
+		return strings.HasPrefix(path, ".deployment.") || strings.HasPrefix(path, ".training.") || strings.HasPrefix(path, ".robot.bus.")
 	})
 	// Each set of statistics is listed by its mean alone.
 	merged = slices.DeleteFunc(merged, regexp.MustCompile(`\.(std|variance|min|max|q01|q99)$`).MatchString)

@@ -16,6 +16,12 @@ var descriptive = []string{"name", "description", "method"}
 // everyday lists the schema's names that are as likely to be those of a helper which holds something else.
 var everyday = []string{"groups", "networks", "switches", "playback", "normalize", "formulas", "loop", "velocities"}
 
+// newer lists the fields that the schema has gained since language 1. A stored file may have a helper of such a name.
+var newer = []string{
+	"robot.bus", "robot.imu", "deployment.robot", "deployment.held", "deployment.bus", "deployment.scale",
+	"deployment.start", "guards.start",
+}
+
 // strayFields reports the top-level fields that would be ignored, though they look as if they were meant to count.
 // Any other is a helper. own is the field that is read, "contract" or "deployment", and options is what it may hold.
 func strayFields(file *cuetree.Node, own string, options spec.Options) (findings finding.List) {
@@ -28,7 +34,7 @@ func strayFields(file *cuetree.Node, own string, options spec.Options) (findings
 		switch {
 		case field.Key == own || field.Key == "extends":
 		case slices.Contains(everyday, field.Key) && !isSection(field, options):
-		case options[0].Field(field.Key) != nil:
+		case options[0].Field(field.Key) != nil && (!slices.Contains(newer, own+"."+field.Key) || isSection(field, options)):
 			refuse("is outside the "+own+", where it has no effect", "move it inside.")
 		case field.Referenced || slices.Contains(descriptive, field.Key):
 		case field.Is(cuetree.String) && finding.Nearest(field.Key, []string{"extends"}) != "":
@@ -68,7 +74,7 @@ func placesInAContract() []place {
 			path = append(slices.Clone(path), "NAME")
 		}
 		for _, field := range section.Fields {
-			if !slices.Contains(everyday, field.Name) {
+			if !slices.Contains(everyday, field.Name) && !slices.Contains(newer, parent.Name+"."+field.Name) {
 				places = append(places, place{field, append(slices.Clone(path), field.Name)})
 			}
 		}

@@ -63,7 +63,8 @@ func TestEachSettingThatAFileLeavesOutIsKeptOrRefusedByName(t *testing.T) {
 			c, field := proto.CloneOf(base), fields.Get(i)
 			message := part(c.Deployment).ProtoReflect()
 			value, differs := other(field, message.Get(field))
-			if !differs || contract.RoleOf(field) != pb.Role_DEPLOYMENT || field.Name() == "quaternion" {
+			// The file states these two.
+			if !differs || contract.RoleOf(field) != pb.Role_DEPLOYMENT || field.Name() == "quaternion" || field.Name() == "gap" {
 				continue
 			}
 			message.Set(field, value)

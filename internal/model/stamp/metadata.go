@@ -113,3 +113,13 @@ func jsonList[Item, Value any](items []Item, of func(Item) Value) string {
 	text, _ := json.Marshal(values)
 	return string(text)
 }
+
+// Package gives the entries of Metadata as a generated package has them. The runtime takes its deployment from those.
+func Package(controller *lower.Controller) (map[string]string, error) {
+	entries, err := Metadata(controller)
+	values := map[string]string{}
+	for _, entry := range entries {
+		values[entry.Key] = entry.Value
+	}
+	return values, err
+}

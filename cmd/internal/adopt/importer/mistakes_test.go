@@ -15,7 +15,7 @@ import (
 
 func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 	for _, c := range [][4]string{
-		{"unitree_lab.yaml", "[2, 0, 1]", "[3, 0, 1]", "yaml:1:17: joint_ids_map[0]: there is no motor 3"},
+		{"unitree_lab.yaml", "[2, 0, 1]", "[5000, 0, 1]", "yaml:1:17: joint_ids_map[0]: the robot has no motor 5000"},
 		{"unitree_lab.yaml", "[2, 0, 1]", "[2, 0, 0]", `lists "motor_0" twice`},
 		{"unitree_lab.yaml", "[1, 2, 0]", "[1, 2]", "yaml:4:1: damping: has 2 values, where 3 are needed"},
 		{"unitree_lab.yaml", "[1, 2, 0]", "[1, 2, .nan]", "must be a finite number"},

@@ -186,15 +186,30 @@ func TestUnitreesOwnRobots(t *testing.T) {
 	h12 := slices.Concat(slices.Concat(h12Legs...), []string{"torso_joint"}, slices.Concat(arms...))
 	result := imported(t, unitreeConfig(t, "lab", 27), others("h1_2_handless.xml"))
 	wantOrder(t, result, "lab", h12)
-	for name, count := range map[string]int{"H2.urdf": 31, "h1.xml": 19, "g1_23dof.xml": 23, "T1_serial.urdf": 23} {
+	for name, count := range map[string]int{"H2.urdf": 31, "T1_serial.urdf": 23} {
 		if !hasHole(imported(t, unitreeConfig(t, "lab", count), others(name)), "motor_order") {
 			t.Errorf("the order of %s was guessed", name)
 		}
 	}
-	for config, robot := range map[string]string{"h1_deploy_real.yaml": "h1.xml", "g1_23dof_deploy.yaml": "g1_23dof.xml"} {
-		_, err := importer.Import(others(config), importer.Options{Robot: others(robot)})
-		testkit.WantError(t, err, "motor numbers that are skipped")
+	for _, robots := range [][2]string{{others("h1.xml"), others("g1_23dof.xml")}, {"h1", "g1_23dof"}} {
+		h1 := importedWith(t, others("h1_deploy_real.yaml"), robots[0])
+		for _, want := range []string{`joints: [
+		"left_hip_yaw_joint", "left_hip_roll_joint"`, `"right_hip_yaw_joint", "-",`, `imu: {body: "torso_link"}`, `torso_joint: 10`} {
+			if !strings.Contains(h1, want) {
+				t.Errorf("want %s in %s", want, h1)
+			}
+		}
+		g1 := importedWith(t, others("g1_23dof_deploy.yaml"), robots[1])
+		if !strings.Contains(g1, `"waist_yaw_joint", "-", "-",`) || !strings.Contains(g1, "variants: [4]") || strings.Contains(g1, "gain_order") {
+			t.Error(g1)
+		}
 	}
+	_, err := importer.Import(unitreeConfig(t, "lab", 19), importer.Options{Robot: "h1"})
+	testkit.WantError(t, err, "the robot has no motor 9")
+}
+
+func importedWith(t *testing.T, config, robot string) string {
+	return string(imported(t, config, robot).Text)
 }
 
 func TestAStatedOrderMustFit(t *testing.T) {

@@ -26,7 +26,7 @@ func newSkeleton(c *pb.Contract) *skeleton {
 	if c.Robot.Anchor != "" {
 		oriented = []string{c.Robot.Anchor}
 	}
-	kinematics, findings := lower.Kinematics(c, bodies, oriented)
+	kinematics, findings := lower.Kinematics(c, &pb.Deployment{}, bodies, oriented)
 	if findings != nil {
 		return nil
 	}

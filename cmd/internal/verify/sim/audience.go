@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/sim/mujoco"
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
 // audience is what a video and the viewer need to remember.
@@ -31,7 +32,7 @@ const (
 	keyUp        = 265
 )
 
-// commandKeys has those that raise and lower each element of velocityCommand.
+// commandKeys has those that raise and lower each element of contract.VelocityCommand.
 var commandKeys = [][2]int{{keyUp, keyDown}, {'7', '9'}, {keyLeft, keyRight}}
 
 // Keys says what each key does in the viewer.
@@ -122,8 +123,8 @@ func (r *run) press(key int) {
 func (r *run) steer(key int) {
 	const increment = 0.1
 	for place, keys := range commandKeys {
-		element := slices.Index(r.commands.names, velocityCommand[place])
-		if !slices.Contains(r.commands.names, forward) {
+		element := slices.Index(r.commands.names, contract.VelocityCommand[place])
+		if !slices.Contains(r.commands.names, contract.VelocityCommand[0]) {
 			element = place
 		}
 		if element < 0 || element >= len(r.commands.names) || !slices.Contains(keys[:], key) {

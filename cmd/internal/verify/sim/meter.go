@@ -204,7 +204,7 @@ func (m *meter) compareWithCommand() {
 	velocities := [...]float64{linear[0], linear[1], angular[2]}
 	for i, wanted := range r.command() {
 		name := r.commands.names[i]
-		if at := slices.Index(velocityCommand, name); at >= 0 && !r.contract.Robot.FixedBase {
+		if at := slices.Index(contract.VelocityCommand, name); at >= 0 && !r.contract.Robot.FixedBase {
 			if m.CommandError == nil {
 				m.CommandError = map[string]*Spread{}
 			}

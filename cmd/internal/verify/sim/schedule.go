@@ -14,15 +14,6 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// The elements of the standard command.
-const (
-	forward  = "vx"
-	sideways = "vy"
-	turning  = "yaw_rate"
-)
-
-var velocityCommand = []string{forward, sideways, turning}
-
 // schedule is the operator's commands. Each holds from its time until the next.
 type schedule struct {
 	names    []string
@@ -37,7 +28,7 @@ func newSchedule(signal *pb.Signal, options Options) (*schedule, error) {
 	}
 	s := &schedule{names: elementNames(signal), times: []float64{0}}
 	// Zero asks a robot to stand. Of any other command, nobody can say what it asks.
-	isVelocity := !slices.ContainsFunc(s.names, func(name string) bool { return !slices.Contains(velocityCommand, name) })
+	isVelocity := !slices.ContainsFunc(s.names, func(name string) bool { return !slices.Contains(contract.VelocityCommand, name) })
 	switch {
 	case options.Schedule != "":
 		return s, s.read(options.Schedule)

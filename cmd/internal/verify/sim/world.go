@@ -129,7 +129,6 @@ func (w *World) chooseSetup() error {
 		Clip:          w.options.Clip,
 		WithoutGuards: w.options.WithoutGuards || c.Deployment.Guards == nil,
 		MaxBytes:      math.MaxInt32,
-		Package:       map[string]string{},
 	}
 	if w.setup.Joints == nil {
 		w.setup.Joints, w.setup.Simulated = contract.Names(c.Robot.Joints), true
@@ -146,11 +145,8 @@ func (w *World) chooseSetup() error {
 		})
 	}
 	// This carries a deployment file's settings to the runtime.
-	entries, err := stamp.Metadata(w.loaded.Controller)
-	for _, entry := range entries {
-		w.setup.Package[entry.Key] = entry.Value
-	}
-	if err != nil {
+	var err error
+	if w.setup.Package, err = stamp.Package(w.loaded.Controller); err != nil {
 		return err
 	}
 	return w.chooseSignals()

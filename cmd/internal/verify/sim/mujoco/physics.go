@@ -57,10 +57,11 @@ func (p *Physics) call(function uintptr) {
 	purego.SyscallN(function, uintptr(p.model), uintptr(p.data))
 }
 
-// Reset goes back to the start, at rest.
+// Reset goes back to the start.
 func (p *Physics) Reset() {
 	p.call(p.scene.library.resetData)
 	copy(p.Qpos, p.scene.Start)
+	copy(p.Qvel, p.scene.StartSpeeds)
 }
 
 // Step advances by the scene's time step.

@@ -135,6 +135,7 @@ class Scene:
         self.floor = self.add_floor(*absent) if len(absent) == 1 else None
         self.model = spec.compile()
         self.joints = self.find_joints()
+        self.start_speeds: dict[str, Any] = {}
         self.start = self.keyframe()
         self.drives = [self.drive(joint) for joint in self.joints]
         top = spec.bodies[int(self.model.body_rootid[self.model.jnt_bodyid[self.joints[0]]])]
@@ -182,6 +183,9 @@ class Scene:
         qpos = model.key_qpos[keys.index(wanted) if wanted else 0] if keys else model.qpos0
         for index, joint in enumerate(self.spec.joints):
             joint.name = joint.name or f"unnamed_joint_{index}"
+        if wanted:
+            speeds = np.split(model.key_qvel[keys.index(wanted)].copy(), model.jnt_dofadr[1:])
+            self.start_speeds = {joint.name: part for joint, part in zip(self.spec.joints, speeds, strict=True)}
         parts = np.split(qpos.copy(), model.jnt_qposadr[1:])
         return {joint.name: part for joint, part in zip(self.spec.joints, parts, strict=True)}
 
@@ -333,6 +337,9 @@ class Scene:
         for index, joint in enumerate(self.spec.joints):
             if joint.name in self.start:
                 qpos[model.jnt_qposadr[index] :][: len(self.start[joint.name])] = self.start[joint.name]
+            if joint.name in self.start_speeds:
+                speeds = self.start_speeds[joint.name]
+                self.data.qvel[model.jnt_dofadr[index] :][: len(speeds)] = speeds
         if request["keyframe"]:
             return
         for index, joint in zip(self.joints, request["joints"], strict=True):
@@ -406,6 +413,7 @@ class Scene:
             },
             "cameras": [model.camera(index).name for index in range(model.ncam)],
             "start": data.qpos.tolist(),
+            "start_speeds": data.qvel.tolist(),
             "notes": self.notes,
         }
 

@@ -85,10 +85,11 @@ type Scene struct {
 	Bodies     map[string]int `json:"bodies"`
 	SolidGeoms []int          `json:"solid_geoms"`
 	// Sensors gives, for each signal, the places of its elements in the sensors' data.
-	Sensors map[string][]int `json:"sensors"`
-	Cameras []string         `json:"cameras"`
-	Start   []float64        `json:"start"`
-	Notes   []string         `json:"notes"`
+	Sensors     map[string][]int `json:"sensors"`
+	Cameras     []string         `json:"cameras"`
+	Start       []float64        `json:"start"`
+	StartSpeeds []float64        `json:"start_speeds"`
+	Notes       []string         `json:"notes"`
 
 	layout
 	python, dir string
