@@ -10,6 +10,10 @@ linters:
           files: ["${base-path}/cmd/internal/adopt/**", "!$test"]
           deny:
             - pkg: github.com/lockstep/lockstep/internal/testkit
+        operate:
+          files: ["${base-path}/cmd/internal/operate/**", "!$test"]
+          deny:
+            - pkg: github.com/lockstep/lockstep/internal/testkit
         verify:
           files: ["${base-path}/cmd/internal/verify/**", "!$test"]
           deny:

@@ -52,6 +52,19 @@ func TestONNXRuntimeInCpp(t *testing.T) {
 	targets := testkit.Output(t, exec.Command(program, model))
 	testkit.Output(t, testkit.PythonCommand(t, packages, "testdata/standing_targets.py", model, targets))
 	wantRefusal(t, exec.Command(program, testkit.StampedRealModel(t, "unitree_lab_g1")))
+
+	// The robot program runs in real time, beside other tests.
+	patient := testkit.LoadText(t, `extends: "lockstep.cue/contract/`+name+`.cue", contract: deployment: guards: missed_deadlines: 1000`)
+	testkit.Generate(t, packages, patient, "policy", "cpp")
+	testkit.Output(t, exec.Command("cmake", "-DPOLICY_MAIN=robot.cpp", build))
+	testkit.Output(t, exec.Command("cmake", "--build", build))
+	trace := filepath.Join(t.TempDir(), "run.jsonl")
+	said := testkit.Output(t, exec.Command(program, model, trace))
+	report := testkit.Replay(t, model, trace, "--model", model, "--deployment", testkit.WriteFile(t, "robot.cue",
+		"import \"lockstep.cue/robot/g1\"\ndeployment: {robot: g1.#LegsOnly, guards: missed_deadlines: 1000}"))
+	if !strings.Contains(said, "on its way to the start pose\nrunning\n") || report.Findings != nil || report.Ticks-report.StoppedTicks != 31 {
+		t.Errorf("%s%+v", said, report)
+	}
 }
 
 func TestThePupsTrainerExportsAModelThatFitsItsContract(t *testing.T) {

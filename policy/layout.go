@@ -235,11 +235,14 @@ func (l *layout) addNetworks(c *Controller) {
 
 func (l *layout) frameBytes() int { return 4*l.floats + 8*l.integers + l.arrays }
 
+// newFrame writes to its memory, so that the system does not have to find the pages during a tick.
 func (l *layout) newFrame() *frame {
-	return &frame{
+	f := &frame{
 		floats:   make([]float32, l.floats),
 		integers: make([]float64, l.integers),
 		has:      make([]bool, l.arrays),
 		ran:      make([]bool, len(l.cases)),
 	}
+	clear(f.floats)
+	return f
 }

@@ -456,3 +456,57 @@ func TestEveryMethodFromOtherGoroutines(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLoopsStartUpSequence(t *testing.T) {
+	const envelope = `deployment: {start: seconds: 0.1, guards: start: pose: 0.05}`
+	first, second := open(t, biped(t, envelope)), open(t, biped(t, envelope+"\nactuators: q0: 0.5"))
+	robot, clock := &follower{pose: make([]float32, 4)}, &policy.SimulatedClock{}
+	var loop *policy.Loop
+	var phases string
+	var refusals []error
+	ctx, end := context.WithCancel(t.Context())
+	words := map[int]func(){
+		1: func() { loop.Start() }, 3: func() { loop.ClearStop() }, 5: func() { loop.Start() }, 10: func() { loop.Start() },
+		// The second model starts far from its own default pose, as a switch has no envelope. After a stop, it stands there.
+		13: func() { testkit.Must(t, loop.Switch(second)) }, 16: func() { loop.Stop(nil) }, 18: func() { loop.Stand() },
+		24: end,
+	}
+	robot.onWrite = func() {
+		if at := int(clock.Time / tick); at == len(phases) {
+			phases += loop.Phase().String()[2:3]
+			if word := words[at]; word != nil {
+				word()
+			}
+		}
+	}
+	loop, err := policy.NewLoop(first, robot, policy.LoopOptions{Clock: clock, StartUp: true, OnStart: func(refusal error) { refusals = append(refusals, refusal) }})
+	testkit.Must(t, err)
+	_ = loop.Run(ctx)
+	// The letters are of stOpped, stAnding and ruNning, as the command before left it.
+	if phases != "oooooaaaaaaannnnnnooaaaaa" || !slices.Equal(robot.pose, second.DefaultPose()) {
+		t.Error(phases, robot.pose)
+	}
+	if len(refusals) != 3 || !errors.Is(refusals[0], policy.ErrNotReady) || !errors.Is(refusals[1], policy.ErrNotReady) || refusals[2] != nil {
+		t.Error(refusals)
+	}
+}
+
+// follower is a robot whose stiff joints are at their targets at once.
+type follower struct {
+	pose    []float32
+	onWrite func()
+}
+
+func (f *follower) Read(state *policy.State) (time.Duration, error) {
+	sway(state, 0)
+	copy(state.JointPos, f.pose)
+	return 0, nil
+}
+
+func (f *follower) Write(command *policy.Command) error {
+	if !command.Stopped {
+		copy(f.pose, command.Position)
+	}
+	f.onWrite()
+	return nil
+}

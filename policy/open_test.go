@@ -260,7 +260,8 @@ func TestItLinksNeitherCUENorCgoAndCrossCompiles(t *testing.T) {
 			return testkit.Output(t, command)
 		}
 		run("build", "-o", filepath.Join(t.TempDir(), "walk"), "../examples/library")
-		if found := regexp.MustCompile(`(?m)^(cuelang\.org.*|runtime/cgo)$`).FindString(run("list", "-deps", ".")); found != "" {
+		run("build", "./...")
+		if found := regexp.MustCompile(`(?m)^(cuelang\.org.*|runtime/cgo)$`).FindString(run("list", "-deps", "./...")); found != "" {
 			t.Errorf("%s links %s", platform, found)
 		}
 	}

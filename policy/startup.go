@@ -9,7 +9,8 @@ import (
 var ErrWaiting = errors.New("it waits for the operator")
 
 // Stand has a stopped robot move to the start pose, and stay there until Start. That is the default pose, or a
-// tracker's first frame. Keep calling Tick, which runs no network meanwhile. It does nothing unless the robot is stopped.
+// tracker's first frame. Keep calling Tick, which runs no network meanwhile.
+// It does nothing unless the robot is stopped.
 func (c *Controller) Stand() {
 	if c.reason != nil {
 		c.standAnew()

@@ -212,3 +212,13 @@ func TestTheFirstWalkWorksAsWritten(t *testing.T) {
 		t.Errorf("only %d steps were found", steps)
 	}
 }
+
+func TestThePagesOnRobotsWorkAsWritten(t *testing.T) {
+	t.Parallel()
+	if steps := follow(t, "hardware.md", t.TempDir()); steps < 2 {
+		t.Errorf("only %d steps were followed", steps)
+	}
+	// The program needs a robot, so it is only built.
+	source := testkit.WriteFile(t, "main.go", blocks(t, "robot.md", "go"))
+	testkit.Output(t, exec.Command("go", "build", "-o", filepath.Join(t.TempDir(), "program"), source))
+}

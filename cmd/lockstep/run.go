@@ -110,7 +110,8 @@ func (job *runJob) drive(session *operate.Session) error {
 	if err != nil {
 		return err
 	}
-	watchdog := exec.Command(program, slices.Insert(slices.Clone(os.Args[1:]), slices.Index(os.Args, "run"), "--stand-by")...)
+	args := slices.Insert(slices.Clone(os.Args), slices.Index(os.Args, "run")+1, "--stand-by")
+	watchdog := exec.Command(program, args[1:]...)
 	watchdog.Stderr = job.command.ErrOrStderr()
 	outcome, err := session.Drive(job.command.Context(), os.Stdin, job.command.ErrOrStderr(), watchdog)
 	if err != nil {

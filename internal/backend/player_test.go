@@ -27,12 +27,15 @@ import (
 	"github.com/lockstep/lockstep/internal/runtime/vm"
 	"github.com/lockstep/lockstep/internal/testkit"
 	"github.com/lockstep/lockstep/policy"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // follower plays a clip to a caller whose joints are reversed and whose quaternions are xyzw, and gives the signals of each tick.
 type follower func(t *testing.T, clip string, ticks []tick) ([]values, error)
 
 func followers(t *testing.T, loaded *load.Loaded) map[string]follower {
+	// These robots start wherever their recordings do.
+	loaded.Contract.Deployment.Guards.Start = &pb.Envelope{}
 	dir := testkit.Generate(t, t.TempDir(), loaded, "policy", "go", "cpp", "python")
 	testkit.Must(t, errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module policy\ngo 1.22\n"), 0o600), os.CopyFS(filepath.Join(dir, "follow"), os.DirFS("testdata/follow"))))
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", "follow.exe", "follow/main.go")

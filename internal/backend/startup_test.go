@@ -22,11 +22,11 @@ func TestTheStartEnvelope(t *testing.T) {
 	crouched := posed(values{"joint_pos": {0.1, 2.2, 0.3}})
 	runWithStrongMotors(t, []scenario{
 		{name: "the usual one", overlay: damping + atOnce + terms("joint_pos", "joint_vel"), guarded: true, ticks: slices.Concat(
-			refused(`a joint is over 0.5 from the start pose, at "b" (value 2)`, crouched),
+			refused(`a joint is over 0.4 from the start pose, at "b" (value 2)`, crouched),
 			refused(`a joint's speed is over 2, at "c" (value 2.1)`, values{"joint_vel": {0, 0, -2.1}}),
-			refused("the base is over 15 degrees from upright (value 16", values{"root_quat": pitched(16)}),
+			refused("the base is over 10 degrees from upright (value 1", values{"root_quat": pitched(11)}),
 			[]tick{
-				{reset: true, given: posed(values{"joint_pos": {0.59, -0.29, 0.3}, "joint_vel": {1.9}, "root_quat": pitched(14)}), want: healthy.want},
+				{reset: true, given: posed(values{"joint_pos": {0.49, -0.19, 0.3}, "joint_vel": {1.9}, "root_quat": pitched(9)}), want: healthy.want},
 				// It does not apply while the policy runs, or to a reset. It does after a stop.
 				{given: crouched, want: healthy.want},
 				{reset: true, given: crouched, want: healthy.want},

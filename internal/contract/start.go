@@ -17,9 +17,9 @@ func StartSeconds(c *pb.Contract) float64 {
 
 // UsualEnvelope gives the limits that an envelope has where it states none. docs/guards.md has the measurements.
 func UsualEnvelope(guards *pb.Guards) *pb.Envelope {
-	usual := &pb.Envelope{Pose: 0.5, Speed: 2}
+	usual := &pb.Envelope{Pose: 0.4, Speed: 2}
 	if guards.TiltDegrees > 0 {
-		usual.TiltDegrees = 15
+		usual.TiltDegrees = 10
 	}
 	return usual
 }

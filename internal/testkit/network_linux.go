@@ -22,7 +22,8 @@ func Isolated(t *testing.T) bool {
 		raiseLoopback(t)
 		return true
 	}
-	again := exec.Command(os.Args[0], "-test.run=^"+regexp.QuoteMeta(t.Name())+"$", "-test.v", "-test.parallel=8", "-test.timeout=5m")
+	only := "-test.run=^" + regexp.QuoteMeta(t.Name()) + "$"
+	again := exec.Command(os.Args[0], only, "-test.v", "-test.parallel=8", "-test.timeout=5m")
 	again.Env = append(os.Environ(), isolatedVariable+"="+t.Name())
 	if commandDir != "" {
 		again.Env = append(again.Env, "LOCKSTEP_COMMAND="+Command(t))
@@ -49,7 +50,7 @@ func Isolated(t *testing.T) bool {
 func raiseLoopback(t *testing.T) {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
 	Must(t, err)
-	defer unix.Close(socket)
+	defer func() { Must(t, unix.Close(socket)) }()
 	request, err := unix.NewIfreq("lo")
 	Must(t, err)
 	request.SetUint16(unix.IFF_UP)

@@ -125,10 +125,11 @@ func (a author) stop(deployment, action, mode object) {
 	if action["channels"] != nil {
 		stop["channels"] = object{"extra": oneOf(a.Rand, "last", "zeros")}
 	}
-	deployment["stop"], deployment["guards"] = stop, object{"tilt_degrees": 179.9, "blend_seconds": a.number() / 10, "start": "none"}
+	guards := object{"tilt_degrees": 179.9, "blend_seconds": a.number() / 10, "start": "none"}
+	deployment["stop"], deployment["guards"] = stop, guards
 	// Few random states are inside the usual envelope.
 	if len(a.all)%3 == 0 {
-		deployment["guards"].(object)["start"] = object{"pose": 5, "speed": 5, "tilt_degrees": 179}
+		guards["start"] = object{"pose": 5, "speed": 5, "tilt_degrees": 179}
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package ros2 is a [policy.Robot] for the topics of ROS 2 that a contract's deployment names. It speaks DDS itself, and
-// needs no ROS. It has been tested against rclpy, and never on a robot.
+// Package ros2 is a [policy.Robot] for the topics of ROS 2 that a contract's deployment names. It speaks DDS itself,
+// and needs no ROS. It has been tested against rclpy, and never on a robot.
 //
 // [Open] only listens. Nothing is sent to the motors until [Robot.Claim] has passed.
 package ros2
@@ -80,7 +80,8 @@ func Open(ctx context.Context, c *pb.Contract, options Options) (_ *Robot, err e
 		return nil, err
 	}
 	if err = r.subscribe(); err == nil && !link.Await(ctx, link.Patience, func() bool { return r.missing() == "" }) {
-		err = cmp.Or(context.Cause(ctx), fmt.Errorf("%s, on %s in domain %d", r.missing(), options.Interface, options.Domain))
+		silence := fmt.Errorf("%s, on %s in domain %d", r.missing(), options.Interface, options.Domain)
+		err = cmp.Or(context.Cause(ctx), silence)
 	}
 	if err != nil {
 		r.Close()

@@ -132,10 +132,12 @@ func (r *Robot) awaitState(ctx context.Context) error {
 		return nil
 	}
 	if wrongCRCs > 0 {
-		return fmt.Errorf("each of %d states has had a wrong CRC. If they are unitree_mujoco's, say that it is a simulator", wrongCRCs)
+		const wrong = "each of %d states has had a wrong CRC. If they are unitree_mujoco's, say that it is a simulator"
+		return fmt.Errorf(wrong, wrongCRCs)
 	}
-	return cmp.Or(context.Cause(ctx), fmt.Errorf("no state of the family %q with a running tick has come on %s in domain %d",
-		contract.Word(r.bus().Family), r.options.Interface, r.options.Domain))
+	silence := fmt.Errorf("no state of the family %q with a running tick has come on %s in domain %d",
+		contract.Word(r.bus().Family), r.options.Interface, r.options.Domain)
+	return cmp.Or(context.Cause(ctx), silence)
 }
 
 func (r *Robot) receive(next *report) {
@@ -202,7 +204,7 @@ func (r *Robot) Read(state *policy.State) (age time.Duration, err error) {
 
 var (
 	errRestart  = errors.New("its tick has gone back, as after a restart")
-	errLinkage  = errors.New("it reports the motors of its ankles and waist, and not their pitch and roll (mode_pr is not 0)")
+	errLinkage  = errors.New("it reports its ankles' and waist's motors in place of their angles (mode_pr is not 0)")
 	errNoRemote = errors.New("the remote is off or lost")
 )
 

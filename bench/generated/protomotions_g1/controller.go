@@ -605,7 +605,7 @@ func (c *Controller) checkStart(s *State) error {
 		poseFromStart[i] = abs(s.JointPos[i] - s.RefJointPos[0][c.jointPlaces[c.placeJoints[i]]])
 	}
 	for i := range 29 {
-		if !(c.hasStarted || (false || poseFromStart[i] <= 0.5)) {
+		if !(c.hasStarted || (false || poseFromStart[i] <= 0.4)) {
 			return c.blame(errTheRobotNotReady2, poseFromStart[i], c.placeJoints[i])
 		}
 	}
@@ -660,7 +660,7 @@ func (c *Controller) checkStart(s *State) error {
 	for i := range 2 {
 		cosineOfTilt += float32(anchorDown[1+i] * referenceDown[1+i])
 	}
-	if !(c.hasStarted || 0.9659258 <= cosineOfTilt) {
+	if !(c.hasStarted || 0.9848077 <= cosineOfTilt) {
 		return c.blame(errTheRobotNotReady4, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
 	}
 	c.hasStarted = true
@@ -1121,9 +1121,9 @@ var (
 	errTheAnchorTilted             = fmt.Errorf("%s %w: it is over 45 degrees from its reference", "the anchor", ErrTilted)
 	errAPositionTargetOutOfRange   = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a position target", ErrOutOfRange)
 	errTheRobotNotReady            = fmt.Errorf("%s %w: it is still on its way to the start pose", "the robot", ErrNotReady)
-	errTheRobotNotReady2           = fmt.Errorf("%s %w: a joint is over 0.5 from the start pose", "the robot", ErrNotReady)
+	errTheRobotNotReady2           = fmt.Errorf("%s %w: a joint is over 0.4 from the start pose", "the robot", ErrNotReady)
 	errTheRobotNotReady3           = fmt.Errorf("%s %w: a joint's speed is over 2", "the robot", ErrNotReady)
-	errTheRobotNotReady4           = fmt.Errorf("%s %w: the anchor is over 15 degrees from its reference", "the robot", ErrNotReady)
+	errTheRobotNotReady4           = fmt.Errorf("%s %w: the anchor is over 10 degrees from its reference", "the robot", ErrNotReady)
 	errTheLimitedPositionNotFinite = fmt.Errorf("%s %w", "the limited position", ErrNotFinite)
 	errTheLimitedKdNotFinite       = fmt.Errorf("%s %w", "the limited kd", ErrNotFinite)
 )

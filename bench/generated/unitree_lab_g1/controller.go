@@ -488,7 +488,7 @@ func (c *Controller) checkStart(s *State) error {
 		poseFromStart[i] = abs(s.JointPos[i] - c.startPose[i])
 	}
 	for i := range 29 {
-		if !(c.hasStarted || (false || poseFromStart[i] <= 0.5)) {
+		if !(c.hasStarted || (false || poseFromStart[i] <= 0.4)) {
 			return c.blame(errTheRobotNotReady2, poseFromStart[i], c.placeJoints[i])
 		}
 	}
@@ -511,7 +511,7 @@ func (c *Controller) checkStart(s *State) error {
 	var rootQuatGravity [3]float32
 	gravity(&rootQuatGravity, &unitRootQuat)
 	cosineOfTilt := -rootQuatGravity[2]
-	if !(c.hasStarted || 0.9659258 <= cosineOfTilt) {
+	if !(c.hasStarted || 0.9848077 <= cosineOfTilt) {
 		return c.blame(errTheRobotNotReady4, 90-float32(asin(min(max(cosineOfTilt, -1), 1))*57.29578), noJoint)
 	}
 	c.hasStarted = true
@@ -866,9 +866,9 @@ var (
 	errTheBaseTilted               = fmt.Errorf("%s %w: it is over 45 degrees from upright", "the base", ErrTilted)
 	errAPositionTargetOutOfRange   = fmt.Errorf("%s %w: it is past its joint's limits by more than the margin", "a position target", ErrOutOfRange)
 	errTheRobotNotReady            = fmt.Errorf("%s %w: it is still on its way to the start pose", "the robot", ErrNotReady)
-	errTheRobotNotReady2           = fmt.Errorf("%s %w: a joint is over 0.5 from the start pose", "the robot", ErrNotReady)
+	errTheRobotNotReady2           = fmt.Errorf("%s %w: a joint is over 0.4 from the start pose", "the robot", ErrNotReady)
 	errTheRobotNotReady3           = fmt.Errorf("%s %w: a joint's speed is over 2", "the robot", ErrNotReady)
-	errTheRobotNotReady4           = fmt.Errorf("%s %w: the base is over 15 degrees from upright", "the robot", ErrNotReady)
+	errTheRobotNotReady4           = fmt.Errorf("%s %w: the base is over 10 degrees from upright", "the robot", ErrNotReady)
 	errTheLimitedPositionNotFinite = fmt.Errorf("%s %w", "the limited position", ErrNotFinite)
 	errTheLimitedKdNotFinite       = fmt.Errorf("%s %w", "the limited kd", ErrNotFinite)
 )

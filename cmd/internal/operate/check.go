@@ -102,9 +102,10 @@ func (c *checker) ask(ctx context.Context, question string) *sample {
 			}
 			last = now
 		case o := <-c.orders:
-			if o == orderNext {
+			switch o {
+			case orderNext:
 				return nil
-			} else if o == orderConfirm || o == orderStart {
+			case orderConfirm, orderStart:
 				return c.take(turned)
 			}
 		}
@@ -117,7 +118,8 @@ func (c *checker) take(turned spatial.Quaternion) *sample {
 		c.failure = fmt.Errorf("the robot's state has not come for %.0f s", age.Seconds())
 		return nil
 	}
-	s := &sample{readings: widened(state.JointPos), imu: imuQuaternion(c.contract, [4]float32(state.RootQuat)), turned: turned}
+	imu := imuQuaternion(c.contract, [4]float32(state.RootQuat))
+	s := &sample{readings: widened(state.JointPos), imu: imu, turned: turned}
 	for place, motor := range c.contract.Deployment.Motors {
 		s.positions = append(s.positions, contract.PositionAt(motor, s.readings[place]))
 	}
@@ -159,7 +161,8 @@ func (c *checker) checkJoint(ctx context.Context, place int, axis spatial.Vector
 	name := motors[place].Joint
 	joint := contract.ByName(c.contract.Robot.Joints)[name]
 	var lower *sample
-	upper := c.ask(ctx, fmt.Sprintf("%s (%d of %d): move it %s, as far as it goes.", name, place+1, len(motors), direction(joint, axis)))
+	const question = "%s (%d of %d): move it %s, as far as it goes."
+	upper := c.ask(ctx, fmt.Sprintf(question, name, place+1, len(motors), direction(joint, axis)))
 	if upper != nil {
 		lower = c.ask(ctx, "  Now move it the other way, as far as it goes.")
 	}
@@ -189,7 +192,8 @@ func (c *checker) isItsOwnSlot(joint *pb.Joint, place int, upper, lower *sample)
 		c.find(finding.JointOrder, "deployment.motors", "%q was moved, and no motor of the deployment shows it", joint.Name).
 			WithHint("its motor may be in a slot that is marked as empty, or it may read in smaller units")
 	case travel(place) < min(travel(most), high-low)/2:
-		c.find(finding.JointOrder, "deployment.motors", "%q moves slot %d, where the deployment has %q, and not its own slot %d",
+		c.find(finding.JointOrder, "deployment.motors",
+			"%q moves slot %d, where the deployment has %q, and not its own slot %d",
 			joint.Name, slots[most], motors[most].Joint, slots[place])
 	default:
 		return true
@@ -215,10 +219,12 @@ func (c *checker) judgeSweep(joint *pb.Joint, upper, lower float64) {
 		c.find(finding.Units, field("scale"), "%q travels %.3g, and its limits are %.3g apart: its scale is wrong",
 			joint.Name, upper-lower, high-low)
 	case math.Abs(shortfall) <= 2*allowed && math.Abs(offset) > allowed:
-		c.find(finding.DefaultPose, field("zero"), "%q goes from %.2f to %.2f, and its limits are %s: its zero is off by %+.2f",
+		c.find(finding.DefaultPose, field("zero"),
+			"%q goes from %.2f to %.2f, and its limits are %s: its zero is off by %+.2f",
 			joint.Name, lower, upper, contract.RangeText(joint.Limits), offset)
 	case shortfall > 2*allowed && beyond > allowed:
-		c.find(finding.DefaultPose, field("zero"), "%q goes from %.2f to %.2f, and its limits are %s: its zero is off by at least %.2f",
+		c.find(finding.DefaultPose, field("zero"),
+			"%q goes from %.2f to %.2f, and its limits are %s: its zero is off by at least %.2f",
 			joint.Name, lower, upper, contract.RangeText(joint.Limits), beyond)
 	case math.Abs(shortfall) <= 2*allowed:
 		c.agree("the slot, sign and zero of " + joint.Name)

@@ -17,7 +17,9 @@ import (
 
 // orientations gives those of some bodies by the contract's own kinematics. On the robot, the readings are the
 // hardware's. Otherwise they are the joints' positions, in the robot's order.
-func orientations(c *pb.Contract, bodies []string, onRobot bool, readings []float64, imu spatial.Quaternion) ([]spatial.Quaternion, error) {
+func orientations(
+	c *pb.Contract, bodies []string, onRobot bool, readings []float64, imu spatial.Quaternion,
+) ([]spatial.Quaternion, error) {
 	deployment := &pb.Deployment{}
 	caller := lower.Caller{Joints: contract.Names(c.Robot.Joints)}
 	if onRobot {
@@ -111,7 +113,8 @@ func (c *checker) judgeMount(gravity []spatial.Vector) bool {
 	forward, left := across(gravity[1]), across(gravity[2])
 	switch lean, turn := angleBetween(up, spatial.Vector{0, 0, 1}), angleBetween(forward, spatial.Vector{1, 0, 0}); {
 	case angleBetween(up.Cross(forward), left) > 2*mostTurn:
-		c.find(finding.QuatOrder, "deployment.quaternion", "no mount explains the IMU: its tilts are mirrored, or were not at right angles").
+		c.find(finding.QuatOrder, "deployment.quaternion",
+			"no mount explains the IMU: its tilts are mirrored, or were not at right angles").
 			WithHint("check the order of its quaternion, and that it turns the body into the world")
 	case lean > mostLean || turn > mostTurn:
 		angles := c.trueMount(forward, up)
@@ -130,7 +133,8 @@ func (c *checker) trueMount(forward, up spatial.Vector) [3]float64 {
 		stated = spatial.Quaternion(mount.QuatWxyz)
 	}
 	// These are the rows of its matrix.
-	x, y, z := stated.Conjugate().Rotate(forward), stated.Conjugate().Rotate(up.Cross(forward)), stated.Conjugate().Rotate(up)
+	inSensor := stated.Conjugate().Rotate
+	x, y, z := inSensor(forward), inSensor(up.Cross(forward)), inSensor(up)
 	if math.Abs(z[0]) > 0.99 {
 		// On its end, roll and yaw turn about one axis.
 		return [3]float64{0, math.Copysign(math.Pi/2, -z[0]), math.Atan2(-x[1], y[1])}
@@ -144,7 +148,8 @@ func (c *checker) judgeGyro(samples []*sample) {
 	for i := 1; i < len(samples); i++ {
 		predicted := samples[i-1].imu.Unit().Mul(samples[i].turned).Conjugate().Rotate(down)
 		if gap := angleBetween(predicted, samples[i].imu.Unit().Conjugate().Rotate(down)); !(gap <= mostDrift) {
-			c.find(finding.Frame, "deployment.mounts.imu", "the gyro adds up to a tilt that is %.0f degrees from the IMU's quaternion", gap).
+			c.find(finding.Frame, "deployment.mounts.imu",
+				"the gyro adds up to a tilt that is %.0f degrees from the IMU's quaternion", gap).
 				WithHint("it must be in rad/s, and in the IMU's own axes")
 			return
 		}

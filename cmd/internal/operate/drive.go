@@ -256,11 +256,10 @@ func (d *drive) noteStop(reason error) {
 
 func (d *drive) show() {
 	phase := d.loop.Phase()
-	switch {
-	case phase == d.phase || phase == policy.Stopped:
-	case phase == policy.Standing:
-		d.console.say("standing: the move to the start pose takes %g s", contract.StartSeconds(d.models[d.chosen].loaded.Contract))
-	default:
+	if phase != d.phase && phase == policy.Standing {
+		seconds := contract.StartSeconds(d.models[d.chosen].loaded.Contract)
+		d.console.say("standing: the move to the start pose takes %g s", seconds)
+	} else if phase != d.phase && phase == policy.Running {
 		d.console.say("running")
 	}
 	d.phase = phase

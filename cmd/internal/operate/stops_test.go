@@ -3,6 +3,7 @@
 package operate_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +17,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/lockstep/lockstep/internal/testkit"
+	"github.com/lockstep/lockstep/policy"
+	"github.com/lockstep/lockstep/policy/ros2"
 	"github.com/lockstep/lockstep/policy/unitree"
 )
 
@@ -114,7 +117,7 @@ func TestTheOperatorsWords(t *testing.T) {
 	s.says("standing")
 	time.Sleep(time.Second)
 	remote.start()
-	s.says(`not started: the robot is not ready to start: a joint is over 0.5 from the start pose, at "front_left_`)
+	s.says(`not started: the robot is not ready to start: a joint is over 0.4 from the start pose, at "front_left_`)
 	robot.set(settings{"placed": nil, "sticks": []float64{-1, 0.5, 0, 0, 0.04}})
 	s.starts(remote)
 	robot.press(unitree.X)
@@ -308,5 +311,45 @@ func TestWhatABusCannotCarryIsRefused(t *testing.T) {
 	t.Setenv("LOCKSTEP_DDS_LIBRARY", "none.so")
 	if result := prepare(t, &standIn{}, pup(t, onHG)).begin().ends(); !strings.Contains(result.Findings.Error(), "install the package libddsc0debian") {
 		t.Errorf("%+v", result)
+	}
+}
+
+func TestATransportDoesNotAllocate(t *testing.T) {
+	if !testkit.Isolated(t) {
+		return
+	}
+	type transport interface {
+		policy.Robot
+		Claim(context.Context) error
+		Close()
+	}
+	for script, model := range map[string]string{"unitree_robot.py": pup(t, onHG), "ros2_robot.py": pup(t, onROS)} {
+		domain := newStandIn(t, script, model, nil).domain
+		c, err := policy.ReadContract(model)
+		testkit.Must(t, err)
+		var robot transport
+		setup := unitree.Setup(c)
+		if script == "ros2_robot.py" {
+			setup = ros2.Setup(c)
+			robot, err = ros2.Open(t.Context(), c, ros2.Options{Interface: "lo", Domain: domain})
+		} else {
+			robot, err = unitree.Open(t.Context(), c, unitree.Options{Interface: "lo", Domain: domain})
+		}
+		testkit.Must(t, err)
+		controller, err := policy.Open(model, setup)
+		testkit.Must(t, err)
+		command, err := controller.Stop(nil)
+		testkit.Must(t, err)
+		testkit.WantError(t, robot.Write(command), "not been claimed")
+		testkit.Must(t, robot.Claim(t.Context()))
+		// This counts those of the goroutines that receive, too.
+		if count := testing.AllocsPerRun(50, func() {
+			time.Sleep(8 * time.Millisecond)
+			_, _ = robot.Read(controller.State())
+			testkit.Must(t, robot.Write(command))
+		}); count > 0 {
+			t.Errorf("%s: %g allocations in a step", script, count)
+		}
+		robot.Close()
 	}
 }

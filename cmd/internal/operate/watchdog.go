@@ -39,7 +39,10 @@ func (d *drive) startWatchdog(process *exec.Cmd) (dismiss func(), err error) {
 	}
 	var word [1]byte
 	if _, err := answers.Read(word[:]); err != nil || word[0] != ready {
-		return nil, errors.Join(errors.New("the process that is to send the stop in place of this one has not started"), process.Wait())
+		return nil, errors.Join(
+			errors.New("the process that is to send the stop in place of this one has not started"),
+			process.Wait(),
+		)
 	}
 	gone := make(chan struct{})
 	go func() {
@@ -61,11 +64,11 @@ func (d *drive) startWatchdog(process *exec.Cmd) (dismiss func(), err error) {
 
 // beat ignores a write that fails, as the watchdog's end is noticed elsewhere.
 func (d *drive) beat(ctx context.Context, beats io.WriteCloser) {
-	defer beats.Close()
 	ticker := time.NewTicker(beatInterval)
 	defer ticker.Stop()
+	beat := make([]byte, 1)
 	send := func() {
-		beat := []byte{beatSilent}
+		beat[0] = beatSilent
 		if d.isSending.Load() {
 			beat[0] = beatSending
 		}
@@ -78,6 +81,7 @@ func (d *drive) beat(ctx context.Context, beats io.WriteCloser) {
 		}
 	}
 	send()
+	_ = beats.Close()
 }
 
 // StandBy sends the stop if the process that started this one is killed, or hangs, while the robot follows it.

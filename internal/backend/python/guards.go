@@ -17,7 +17,8 @@ func (c *class) guardedSections() map[string]string {
 	sections["GuardedSense"] = emit.GuardedBody(c.Program, ir.GuardedSense, strings.Repeat(indent, 3), c.attempt)
 	sections["QuotedJoints"] = spell(c.QuotedJoints)
 	sections["GuardedStart"] = emit.GuardedBody(c.Program, ir.GuardedStart, strings.Repeat(indent, 3), c.attempt)
-	signals := lists.Map(c.Program.Signals(), func(port *ir.Port) string { return c.declaration(Identifier(port.Name), port) })
+	declare := func(port *ir.Port) string { return c.declaration(Identifier(port.Name), port) }
+	signals := lists.Map(c.Program.Signals(), declare)
 	parameters := func(first ...string) string {
 		all := slices.Concat([]string{"self", "*"}, first, signals)
 		return c.section(2, func() { c.text.Line("%s,", strings.Join(all, ",\n")) })

@@ -64,7 +64,8 @@ func (g *guarding) standTick() {
 	done := b.Apply(ir.Select, b.Read(stage, g.hasBegun), b.Read(stage, g.standTicks), b.Ints(0))
 	goesOn := ir.Named(b.Apply(ir.Less, b.Ints(0), done), "goes_on")
 	from := ir.Named(b.Apply(ir.Select, goesOn, b.Read(stage, origin), b.Read(stage, g.pose)), "origin")
-	ticks := ir.Named(b.Apply(ir.Select, b.Apply(ir.Less, done, b.Ints(length)), b.Apply(ir.Add, done, b.Ints(1)), done), "ticks")
+	isOnItsWay := b.Apply(ir.Less, done, b.Ints(length))
+	ticks := ir.Named(b.Apply(ir.Select, isOnItsWay, b.Apply(ir.Add, done, b.Ints(1)), done), "ticks")
 	share := ir.Named(b.Apply(ir.Div, b.Apply(ir.Cast, ticks), b.Floats(float64(length))), "share")
 	easing := b.Apply(ir.Sub, b.Floats(3), b.Apply(ir.Mul, b.Floats(2), share))
 	weight := ir.Named(b.Apply(ir.Mul, b.Apply(ir.Mul, share, share), easing), "weight")
@@ -159,7 +160,9 @@ func (g *guarding) checkStart() {
 }
 
 // jointsWithin limits the size of a value of some joints. The values are the caller's own.
-func (g *guarding) jointsWithin(name string, values *ir.Node, most float64, counts func(*pb.Joint) bool, detail string) ir.Check {
+func (g *guarding) jointsWithin(
+	name string, values *ir.Node, most float64, counts func(*pb.Joint) bool, detail string,
+) ir.Check {
 	b := g.b
 	size := ir.Named(b.Apply(ir.Abs, values), name+"_from_start")
 	isWithin := b.Apply(ir.LessEqual, size, g.inMotorUnits(b.Floats(most)))

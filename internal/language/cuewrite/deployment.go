@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/language/resolve"
@@ -24,12 +25,13 @@ func (w *Writer) deployment(deployment *pb.Deployment) Struct {
 	start := Of("seconds", unless(deployment.StartSeconds, 0)).
 		Join(column(w, deployment.Motors, "kp", func(motor *pb.Motor) any { return ifStated(motor.StartKp) })).
 		Join(column(w, deployment.Motors, "kd", func(motor *pb.Motor) any { return ifStated(motor.StartKd) }))
+	elsewhere := []protoreflect.Name{"joint", "sign", "zero", "kp", "publish_ema_initial", "gap", "start_kp", "start_kd"}
 	return w.additionsToRobot().
 		Join(w.plain(deployment, "motors", "quaternion", "mounts", "guards", "start_seconds")).
 		Join(column(w, deployment.Motors, "sign", func(motor *pb.Motor) any { return unless(motor.Sign, 1) })).
 		Join(column(w, deployment.Motors, "zero", func(motor *pb.Motor) any { return unless(motor.Zero, 0) })).
 		Join(column(w, deployment.Motors, "kp", kp)).
-		Join(plainColumns(w, deployment.Motors, "joint", "sign", "zero", "kp", "publish_ema_initial", "gap", "start_kp", "start_kd")).
+		Join(plainColumns(w, deployment.Motors, elsewhere...)).
 		Join(column(w, deployment.Motors, "publish_ema_initial", publishStart)).
 		With("mounts", mounts).
 		With("stop", w.stop(deployment.Guards)).
@@ -92,7 +94,8 @@ func envelope(limits *pb.Envelope) any {
 		return "none"
 	}
 	limit := func(value float64) any { return cmp.Or(unless(value, 0), "none") }
-	return Of("pose", limit(limits.Pose)).With("speed", limit(limits.Speed)).With("tilt_degrees", limit(limits.TiltDegrees))
+	return Of("pose", limit(limits.Pose)).With("speed", limit(limits.Speed)).
+		With("tilt_degrees", limit(limits.TiltDegrees))
 }
 
 func (w *Writer) wholeRobot() *pb.Robot {

@@ -22,7 +22,8 @@ func (r *resolver) unitree(source *node) *pb.Unitree {
 	}
 	bus := &pb.Unitree{Family: word[pb.Unitree_Family](source.Get("family")), Variants: integers(source.Get("variants"))}
 	const field = "deployment.bus.unitree.motor_mode"
-	for _, mode := range r.perJoint(source.Get("motor_mode"), field, finding.Invalid, contract.MotorOrder(r.c), someJoints) {
+	modes := r.perJoint(source.Get("motor_mode"), field, finding.Invalid, contract.MotorOrder(r.c), someJoints)
+	for _, mode := range modes {
 		bus.MotorMode = append(bus.MotorMode, cmp.Or(mode.Int(), 1))
 	}
 	if !slices.ContainsFunc(bus.MotorMode, func(mode int64) bool { return mode != 1 }) {

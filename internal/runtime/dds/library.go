@@ -62,7 +62,8 @@ var load = sync.OnceValues(func() (*library, error) {
 
 func bind(path string) (_ *library, err error) {
 	l := &library{}
-	for name, address := range map[string]*uintptr{"dds_take": &l.take, "dds_write": &l.write, "dds_waitset_wait": &l.wait} {
+	addresses := map[string]*uintptr{"dds_take": &l.take, "dds_write": &l.write, "dds_waitset_wait": &l.wait}
+	for name, address := range addresses {
 		if *address, err = native.Symbol(path, name); err != nil {
 			return nil, err
 		}

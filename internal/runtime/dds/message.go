@@ -43,12 +43,13 @@ func (s Sequence[T]) View() []T { return unsafe.Slice(s.start, s.length) }
 // descriptor is dds_topic_descriptor_t. It has no type information, as that of a later Cyclone crashes Unitree's SDK.
 // Peers then match a topic by its type's name.
 type descriptor struct {
-	size, alignment, flags, keyCount uint32
-	typeName                         String
-	keys                             uintptr
-	instructionCount                 uint32
-	instructions                     *uint32
-	meta                             String
+	size, alignment, flags uint32
+	_                      uint32 // the number of keys
+	typeName               String
+	_                      uintptr // the keys
+	instructionCount       uint32
+	instructions           *uint32
+	meta                   String
 	// These are the type information, and whatever later versions add.
 	_ [16]uintptr
 }

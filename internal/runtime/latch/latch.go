@@ -135,7 +135,9 @@ func (c *Controller) Stand() {
 func (c *Controller) Stands() bool { return c.stands && c.reason == nil }
 
 // errNotStanding is the refusal of Start for a robot that does not stand.
-var errNotStanding = &ir.Failure{Check: ir.Check{Subject: "the robot", Problem: ir.NotReady, Detail: ": it does not stand"}}
+var errNotStanding = &ir.Failure{
+	Check: ir.Check{Subject: "the robot", Problem: ir.NotReady, Detail: ": it does not stand"},
+}
 
 // Start hands a robot that stands to the policy, or says why not.
 func (c *Controller) Start() error {

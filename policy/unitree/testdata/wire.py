@@ -12,7 +12,9 @@ from cyclonedds.pub import DataWriter
 from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
 
-CONFIG = '<CycloneDDS><Domain><General><Interfaces><NetworkInterface name="lo"/></Interfaces></General></Domain></CycloneDDS>'
+CONFIG = """<CycloneDDS><Domain>
+  <General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>
+</Domain></CycloneDDS>"""
 
 domain = Domain(0, CONFIG)
 participant = DomainParticipant(0)

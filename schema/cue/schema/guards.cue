@@ -32,11 +32,11 @@ package schema
 
 // The start envelope. Its centre is the default pose and an upright base, or a tracker's reference.
 #Envelope: {
-	// How far each position-controlled joint may be from the centre, in rad or m. Unless stated, 0.5.
+	// How far each position-controlled joint may be from the centre, in rad or m. Unless stated, 0.4.
 	pose?: number & >0 | "none"
 	// How fast each joint may move, in rad/s or m/s. Unless stated, 2.
 	speed?: number & >0 | "none"
-	// How far a floating base may tilt from the centre. Unless stated, 15, or "none" if that is the tilt limit of the guards.
+	// How far a floating base may tilt from the centre. Unless stated, 10, or "none" if that is the tilt limit of the guards.
 	tilt_degrees?: number & >0 & <180 | "none"
 }
 

@@ -26,7 +26,7 @@ class Layout:
 
     def __init__(self, name, *fields):
         self.fields, types, self.format = [], {}, ""
-        for field in [part for field in fields for part in (field.split() if isinstance(field, str) else [field])]:
+        for field in [part for some in fields for part in (some.split() if isinstance(some, str) else [some])]:
             if isinstance(field, str):
                 key, _, code = field.partition(":")
                 inner, count, element = None, int(code[:-1] or 0), SCALARS[code[-1]]
@@ -119,7 +119,7 @@ class Bus:
             has_header = (command.mode_pr, command.mode_machine) == (0, settings["variant"])
         else:
             has_header = (list(command.head), command.level_flag) == ([0xFE, 0xEF], 0xFF)
-        wanted = dict(zip(self.slots, settings.get("modes", [1] * len(self.slots))))
+        wanted = dict(zip(self.slots, settings.get("modes", [1] * len(self.slots)), strict=True))
         return has_header and modes == wanted and command.crc == self.commands.crc(command)
 
     def receive(self, settings):
@@ -138,7 +138,7 @@ class Bus:
 
     def publish(self, body, settings):
         state = self.state
-        for slot, q, dq in zip(self.slots, body.q.tolist(), body.dq.tolist()):
+        for slot, q, dq in zip(self.slots, body.q.tolist(), body.dq.tolist(), strict=True):
             state.motor_state[slot].q, state.motor_state[slot].dq = q, dq
         state.imu_state.quaternion, state.imu_state.gyroscope = body.quat.tolist(), body.gyro.tolist()
         last, heat = state.motor_state[self.slots[-1]], settings.get("heat", 30)

@@ -28,7 +28,8 @@ func newSchedule(signal *pb.Signal, options Options) (*schedule, error) {
 	}
 	s := &schedule{names: elementNames(signal), times: []float64{0}}
 	// Zero asks a robot to stand. Of any other command, nobody can say what it asks.
-	isVelocity := !slices.ContainsFunc(s.names, func(name string) bool { return !slices.Contains(contract.VelocityCommand, name) })
+	isOther := func(name string) bool { return !slices.Contains(contract.VelocityCommand, name) }
+	isVelocity := !slices.ContainsFunc(s.names, isOther)
 	switch {
 	case options.Schedule != "":
 		return s, s.read(options.Schedule)

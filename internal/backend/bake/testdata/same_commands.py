@@ -128,6 +128,9 @@ def with_guards(pair):
     stopped = []
     for tick in range(42):
         pair.draw(turn=0.1)
+        # Tick 25 may be outside the start envelope. The others are near the default pose.
+        if tick != 25:
+            pair.feed["joint_pos"] = pair.feed["joint_pos"] / 4 + np.float32(policy.MOTOR_DEFAULT_POSE)
         if tick in false_readings:
             pair.feed["joint_pos"][0, 1] = false_readings[tick]
         if tick == 41:
@@ -142,6 +145,8 @@ def with_guards(pair):
             pair.controller.clear_stop()
         if tick == by_caller:
             pair.feed["state/fault"] = np.ones(1, np.int64)
+            if pair.controller.stop_reason:
+                pair.feed["state/fault_joint"], pair.feed["state/fault_value"] = np.int64([-1]), np.float32([0])
             pair.controller.observe(**{n.replace(".", "_"): pair.feed[n][0] for n in pair.signals}, **pair.timing)
             pair.controller.stop("the caller stopped the robot (value 0)")
         got = pair.run_baked()
