@@ -17,6 +17,20 @@ type Robot interface {
 	Write(command *Command) error
 }
 
+// Fault is an error of Read that stops the robot, and leaves the reading valid, as for a motor that is too hot.
+// The stop then goes on using the readings. After any other error, they are discarded.
+type Fault struct{ error }
+
+// NewFault gives nil for a nil cause.
+func NewFault(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return Fault{cause}
+}
+
+func (f Fault) Unwrap() error { return f.error }
+
 // Stamps says when things happened in a tick, on the loop's clock.
 type Stamps struct {
 	// Due is when the tick was to begin, and Sampled when its state was measured.

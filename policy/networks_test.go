@@ -29,7 +29,7 @@ type several struct {
 }
 
 func newSeveral(t *testing.T, edits ...string) several {
-	loaded := testkit.Several(t, edits...)
+	loaded := testkit.Several(t, append([]string{"deployment: stop:", `deployment: guards: start: "none", deployment: stop:`}, edits...)...)
 	return several{loaded, testkit.JoinedModel(t, loaded)}
 }
 

@@ -94,7 +94,7 @@ func TestModelsThatAreRefused(t *testing.T) {
 		{graph(func(g *onnxpb.Graph) { weights(g)[5] = float32(math.Inf(-1)) }), "precision", "-Inf"},
 		// To the stamp, this is an executor that takes Relu for Elu.
 		{restamped(t, good, testkit.Perceptron(loaded, "Elu", 8), nil), "invalid", "fails the stamp's test vector"},
-		{modelOf(t, biped(t, "deployment: stop: null")), "metadata-gap", "deployment.stop: not stated"},
+		{modelOf(t, biped(t, "deployment: {stop: null, guards: null}")), "metadata-gap", "deployment.stop: not stated"},
 	} {
 		wantRefusal(t, c.path, setup(), c.kind, c.text)
 	}
@@ -145,7 +145,7 @@ func firstCommand(t *testing.T, path string, setup policy.Setup) (*policy.Contro
 func TestAPackagesDeploymentReplacesTheStampedOne(t *testing.T) {
 	recalibrated := setup()
 	recalibrated.Package = packageOf(t, biped(t, "deployment: {kd: left_knee: 9, zero: left_hip: 0.5}"))
-	controller, command := firstCommand(t, modelOf(t, biped(t, "deployment: stop: null")), recalibrated)
+	controller, command := firstCommand(t, modelOf(t, biped(t, "deployment: {stop: null, guards: null}")), recalibrated)
 	if !slices.Equal(command.Kd, []float32{2, 9, 2, 2}) || !slices.Equal(controller.DefaultPose(), []float32{0.35, 0.3, -0.15, -0.3}) {
 		t.Errorf("Kd is %v, and the default pose %v", command.Kd, controller.DefaultPose())
 	}

@@ -62,7 +62,7 @@ func TestATraceReplaysWithItsBlendFilterAndStops(t *testing.T) {
 		"deployment: stop: kd: 4":                     "tick 20: kd, left_hip",
 		`deployment: guards: tilt_degrees: "none"`:    "tick 20: the trace stops (the base is tilted",
 		"deployment: guards: state_age_seconds: 1e-4": "tick 0: the trace goes on, but the contract's guards stop the robot: the state is stale",
-		"deployment: stop: null":                      "recorded with guards",
+		"deployment: {stop: null, guards: null}":      "recorded with guards",
 	} {
 		if !strings.Contains(overlay, "null") {
 			overlay = stop + overlay

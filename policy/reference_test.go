@@ -22,7 +22,10 @@ var ownSignals = []string{"joint_pos", "joint_vel", "root_quat", "root_ang_vel"}
 func dance(t *testing.T, guards bool, record io.Writer, check func(*trace.Tick, *policy.Command)) {
 	reader, err := trace.NewReader(strings.NewReader(testkit.ReadFile(t, testkit.Shared(t, "peers", "holosoma_g1_wbt", "trace.jsonl"))), "trace")
 	testkit.Must(t, err)
-	controller, err := policy.Open(testkit.StampedRealModel(t, "holosoma_g1_wbt"), policy.Setup{Joints: reader.Header.Joints, Quaternion: policy.WXYZ, Signals: ownSignals, WithoutGuards: !guards})
+	// The recording does not begin at the reference's first frame.
+	loaded := testkit.LoadText(t, `extends: "`+testkit.Path("contracts", "holosoma_g1_wbt.cue")+`", contract: deployment: guards: start: "none"`)
+	model := testkit.Stamp(t, loaded, []byte(testkit.ReadFile(t, testkit.RealModel(t, "holosoma_g1_wbt"))))
+	controller, err := policy.Open(model, policy.Setup{Joints: reader.Header.Joints, Quaternion: policy.WXYZ, Signals: ownSignals, WithoutGuards: !guards})
 	testkit.Must(t, err)
 	recorder, err := controller.Record(record)
 	testkit.Must(t, err)

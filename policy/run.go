@@ -74,6 +74,10 @@ func (r *run) step(ctx context.Context) {
 	publish := r.publishes.advance(now) > 0
 	if r.countDeadlines(now) {
 		publish = true
+		// A network that hangs must not leave the operator's word to be obeyed much later.
+		if r.inferring && r.options.StartUp {
+			r.wantsClear.Store(nil)
+		}
 	}
 	if ctx.Err() != nil {
 		return
@@ -292,9 +296,10 @@ func (r *run) afterWrite(err error) {
 }
 
 func (r *run) read(forTick bool) (timing Timing, err error) {
+	isFault := false
 	defer func() {
 		// What a failed read has filled in is no reading.
-		if err != nil {
+		if err != nil && !isFault {
 			r.controller.state.blank()
 		}
 		// The read itself may have stalled, and the guards must know before anything is sent.
@@ -308,7 +313,8 @@ func (r *run) read(forTick bool) (timing Timing, err error) {
 	state := r.controller.State()
 	state.wantsImages = state.wantsImages && forTick
 	timing.StateAge, err = r.robot.Read(state)
-	if err != nil && r.controller.Stopped() == nil {
+	_, isFault = errors.AsType[Fault](err)
+	if err != nil && !isFault && r.controller.Stopped() == nil {
 		err = fmt.Errorf("the robot could not be read: %w", err)
 	}
 	return timing, err

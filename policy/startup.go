@@ -10,8 +10,11 @@ var ErrWaiting = errors.New("it waits for the operator")
 
 // Stand has a stopped robot move to the start pose, and stay there until Start. That is the default pose, or a
 // tracker's first frame. Keep calling Tick, which runs no network meanwhile.
-// It does nothing unless the robot is stopped.
+// It also works before an episode's first command, and does nothing at other times.
 func (c *Controller) Stand() {
+	if c.guards != nil && c.guards.IsFresh() {
+		_, _ = c.Stop(ErrWaiting) // the command is not sent
+	}
 	if c.reason != nil {
 		c.standAnew()
 	}

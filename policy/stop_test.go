@@ -217,3 +217,13 @@ func TestTheTorqueLimitNeedsVelocities(t *testing.T) {
 	_ = r.runUntil(time.Second)
 	r.wantCleanReplay(t, engine.Interpreter)
 }
+
+func TestAFaultLeavesTheStopItsReadings(t *testing.T) {
+	r := newRig(t, arm)
+	sinks(r, 0, func(*policy.State) error { return policy.NewFault(errors.New("a motor is hot")) })
+	_ = r.runUntil(5 * tick)
+	wantHeldFrom(t, r, 0)
+	if r.stops[0].Error() != "a motor is hot" {
+		t.Error(r.stops)
+	}
+}

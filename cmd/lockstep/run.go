@@ -28,7 +28,7 @@ func (a *app) runCommand() *cobra.Command {
 	job := &runJob{app: a}
 	job.options.Signals, job.options.MaxCommand = map[string][]float64{}, []float64{0.5, 0.3, 0.5}
 	job.command = &cobra.Command{
-		Use:   "run github.com/lockstep/lockstepEL... --interface NAME",
+		Use:   "run MODEL... --interface NAME",
 		Short: "Run a stamped model on a robot, over Unitree's bus or ROS 2",
 		Example: "  lockstep run walk.onnx --interface eth0 --check\n" +
 			"  lockstep run walk.onnx --interface eth0 --dry-run\n" +
@@ -134,7 +134,7 @@ func (job *runJob) bringUp(session *operate.Session, loaded *load.Loaded) error 
 	if err != nil {
 		return err
 	}
-	job.result = checked
+	job.result, job.fails = checked, checked.Skipped > 0
 	if len(checked.Findings) > 0 {
 		job.sayFindings(loaded.Sources.Locate(checked.Findings))
 	}

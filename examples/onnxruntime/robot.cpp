@@ -24,21 +24,41 @@ class Program {
 
   void run() {
     stop("it waits for the operator");
-    while (!is_ending) tick();
+    while (!is_ending) tick_or_stop();
     // The firmware may have no time-out, so the last commands must be the stop.
     stop("the program ends");
-    for (const auto end = Clock::now() + Seconds(0.5); Clock::now() < end;) tick();
+    for (const auto end = Clock::now() + Seconds(0.5); Clock::now() < end;) tick_or_stop();
     if (!recorder_.close()) std::cerr << "the trace is not whole\n";
   }
 
  private:
+  // No failure of the network or of your SDK may end the program without the stop.
+  void tick_or_stop() {
+    try {
+      tick();
+    } catch (const std::exception& error) {
+      try {
+        if (controller_.stop(error.what(), command_).ok()) hardware_.write(command_);
+      } catch (const std::exception& again) {
+        std::cerr << "the stop was not sent: " << again.what() << '\n';
+      }
+    }
+  }
+
   void tick() {
     policy::Timing timing{};
     timing.missed_deadlines = wait();
     timing.state_age = hardware_.read(state_);
     if (!is_ending) obey(hardware_.word());
     controller_.observe(state_, timing, network_.inputs);
-    if (!controller_.stopped() && !controller_.stands()) infer();
+    if (!controller_.stopped() && !controller_.stands()) network_.run();
+    // The guards hear of an overdue command before it is sent, and with a fresh reading.
+    timing.missed_deadlines = count_missed();
+    if (timing.missed_deadlines > 0) {
+      policy::State fresh{};
+      timing.state_age = hardware_.read(fresh);
+      static_cast<void>(controller_.publish(fresh, timing, command_));
+    }
     if (controller_.act(network_.outputs, command_).ok()) {
       hardware_.write(command_);
       recorder_.record(controller_, state_, network_.inputs, network_.outputs, command_);
@@ -49,11 +69,19 @@ class Program {
 
   // Sleeps until the next tick is due, and returns how many have passed without a command.
   float wait() {
-    const auto due = [this] { return start_ + Seconds(static_cast<double>(ticks_) * policy::kControlDt); };
+    std::this_thread::sleep_until(time_of(++ticks_));
+    return count_missed();
+  }
+
+  // A tick's deadline is the time of the next.
+  float count_missed() {
     float missed = 0;
-    for (++ticks_; Clock::now() > due() + Seconds(policy::kControlDt); ++ticks_) ++missed;
-    std::this_thread::sleep_until(due());
+    for (; Clock::now() > time_of(ticks_ + 1); ++ticks_) ++missed;
     return missed;
+  }
+
+  std::chrono::time_point<Clock, Seconds> time_of(std::int64_t tick) const {
+    return start_ + Seconds(static_cast<double>(tick) * policy::kControlDt);
   }
 
   void obey(Word word) {
@@ -63,14 +91,6 @@ class Program {
     if (word == Word::kStart) {
       const policy::Status status = controller_.start(state_);
       std::cout << (status.ok() ? "running" : status.message) << '\n';
-    }
-  }
-
-  void infer() {
-    try {
-      network_.run();
-    } catch (const Ort::Exception& error) {
-      stop(error.what());
     }
   }
 

@@ -89,6 +89,9 @@ func (v *validator) start(envelope *pb.Envelope) {
 	switch {
 	case !(min(envelope.GetPose(), envelope.GetSpeed(), tilt) >= 0 && tilt < 180):
 		v.Add(finding.Invalid, field, "the envelope needs limits above 0")
+	case envelope.GetPose() > 2*math.Pi:
+		v.Add(finding.Units, field+".pose", "%s rad is over a full turn", Number(envelope.Pose)).
+			WithHint(`is it in degrees? For no limit, write "none"`)
 	case tilt > 0 && tilt < 1:
 		v.Add(finding.Units, field+".tilt_degrees", "%s degrees would keep any robot from starting", Number(tilt)).
 			WithHint("is it in radians? This one angle is in degrees")

@@ -14,50 +14,85 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
+// outlet is one topic of commands.
+type outlet struct {
+	topic string
+	rival link.Rival
+	// channel is empty for a JointState, which has several.
+	channel string
+	send    func(*policy.Command) error
+}
+
+// newOutlets puts the targets first, so that a gain never rises on an old one.
+func newOutlets(bus *pb.ROS2) (outlets []*outlet) {
+	if bus.JointCommand != "" {
+		return []*outlet{{topic: bus.JointCommand}}
+	}
+	for i, topic := range contract.ChannelTopics(bus) {
+		if topic != "" {
+			outlets = append(outlets, &outlet{topic: topic, channel: contract.Channels[i]})
+		}
+	}
+	return outlets
+}
+
 // Claim lets Write send. It refuses if another program publishes commands, or if nothing takes them.
 // From then on, such a program stops the robot.
 func (r *Robot) Claim(ctx context.Context) (err error) {
-	for _, topic := range contract.ChannelTopics(r.bus) {
-		if topic != "" && err == nil {
-			err = dds.Subscribe(r.participant, onWire(topic), dds.BestEffort, func(*arrayStart) { r.rival.Note() })
+	for _, o := range r.outlets {
+		note := func() {
+			o.rival.Note()
+			r.rival.Note()
+		}
+		if o.channel == "" {
+			err = dds.Subscribe(r.participant, onWire(o.topic), dds.BestEffort, func(*jointState) { note() })
+		} else {
+			err = dds.Subscribe(r.participant, onWire(o.topic), dds.BestEffort, func(*arrayStart) { note() })
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if topic := r.bus.JointCommand; topic != "" {
-		err = dds.Subscribe(r.participant, onWire(topic), dds.BestEffort, func(*jointState) { r.rival.Note() })
-	}
-	if err := cmp.Or(err, r.rival.Listen(ctx)); err != nil {
+	if err := r.rival.Listen(ctx); err != nil {
 		return err
 	}
-	return r.ClaimForStop(ctx)
+	return r.announceAll(ctx, link.RobotAlone)
 }
 
 // ClaimForStop is Claim for a process that stands by to send the stop in place of another. It ignores other programs.
 func (r *Robot) ClaimForStop(ctx context.Context) error {
-	if r.bus.JointCommand != "" {
-		return r.announceJointState(ctx)
-	}
-	// Targets go first, so that a gain never rises on an old one.
-	var senders []func(*policy.Command) error
-	for channel, topic := range contract.ChannelTopics(r.bus) {
-		if topic == "" {
-			continue
+	return r.announceAll(ctx, link.RobotAndClaimant)
+}
+
+func (r *Robot) announceAll(ctx context.Context, readers int) error {
+	for _, o := range r.outlets {
+		announce := r.announceArray
+		if o.channel == "" {
+			announce = r.announceJointState
 		}
-		writer, err := announce[array](ctx, r, topic)
-		if err != nil {
+		if err := announce(ctx, o, readers); err != nil {
 			return err
 		}
-		writer.Message.Data = r.newList()
-		senders = append(senders, func(command *policy.Command) error {
-			fill(writer.Message.Data, command.Channel(contract.Channels[channel]))
-			return writer.Write()
-		})
 	}
-	r.senders = senders
+	r.isClaimed = true
 	return nil
 }
 
-func (r *Robot) announceJointState(ctx context.Context) error {
-	writer, err := announce[jointState](ctx, r, r.bus.JointCommand)
+func (r *Robot) announceArray(ctx context.Context, o *outlet, readers int) error {
+	writer, err := newWriter[array](ctx, r, o.topic, readers)
+	if err != nil {
+		return err
+	}
+	writer.Message.Data = r.newList()
+	o.send = func(command *policy.Command) error {
+		fill(writer.Message.Data, command.Channel(o.channel))
+		return writer.Write()
+	}
+	return nil
+}
+
+func (r *Robot) announceJointState(ctx context.Context, o *outlet, readers int) error {
+	writer, err := newWriter[jointState](ctx, r, o.topic, readers)
 	if err != nil {
 		return err
 	}
@@ -65,26 +100,26 @@ func (r *Robot) announceJointState(ctx context.Context) error {
 	message.Header.FrameID = dds.NewString("")
 	message.Name = dds.NewSequence(lists.Map(contract.MotorOrder(r.contract), dds.NewString))
 	message.Position, message.Velocity, message.Effort = r.newList(), r.newList(), r.newList()
-	r.senders = append(r.senders, func(command *policy.Command) error {
+	o.send = func(command *policy.Command) error {
 		now := time.Now()
 		message.Header.Stamp = stamp{int32(now.Unix()), uint32(now.Nanosecond())}
 		fill(message.Position, command.Position)
 		fill(message.Velocity, command.Velocity)
 		fill(message.Effort, command.Torque)
 		return writer.Write()
-	})
+	}
 	return nil
 }
 
-// announce makes a writer, and waits for a subscriber.
-func announce[T dds.Message](ctx context.Context, r *Robot, topic string) (*dds.Writer[T], error) {
+// newWriter waits for its subscribers.
+func newWriter[T dds.Message](ctx context.Context, r *Robot, topic string, readers int) (*dds.Writer[T], error) {
 	reliability := dds.Reliable
 	if r.bus.Publish == pb.ROS2_BEST_EFFORT {
 		reliability = dds.BestEffort
 	}
 	writer, err := dds.NewWriter[T](r.participant, onWire(topic), reliability)
-	if err == nil && !link.Await(ctx, link.Patience, writer.HasReader) {
-		err = cmp.Or(context.Cause(ctx), fmt.Errorf("nothing subscribes to %s with a matching type and reliability", topic))
+	if err == nil && !link.Await(ctx, link.Patience, func() bool { return writer.Readers() >= readers }) {
+		err = cmp.Or(context.Cause(ctx), fmt.Errorf("%w %s", link.ErrUnheard, topic))
 	}
 	return writer, err
 }
@@ -99,17 +134,23 @@ func fill(list dds.Sequence[float64], values []float32) {
 	}
 }
 
-// Write implements [policy.Robot]. It sends nothing while another program does. One topic's failure does not keep
-// the others from being sent, as they may carry the stop.
+// Write implements [policy.Robot]. While another program sends, only the stop goes out, on the topics that the other
+// does not use. One topic's failure does not keep the others from being sent.
 func (r *Robot) Write(command *policy.Command) (err error) {
-	if r.senders == nil {
+	if !r.isClaimed {
 		return link.ErrUnclaimed
 	}
-	if err := r.rival.Err(); err != nil {
-		return err
+	if !command.Stopped && r.rival.Err() != nil {
+		return link.ErrRival
 	}
-	for _, send := range r.senders {
-		err = cmp.Or(err, send(command))
+	isSilent := true
+	for _, o := range r.outlets {
+		if o.rival.Err() == nil {
+			err, isSilent = cmp.Or(err, o.send(command)), false
+		}
+	}
+	if isSilent {
+		return link.ErrRival
 	}
 	return err
 }

@@ -34,9 +34,10 @@ type Robot struct {
 	bus         *pb.ROS2
 	places      map[string]int
 	participant *dds.Participant
-	rival       link.Rival
-	// senders is nil until the motors are claimed.
-	senders []func(*policy.Command) error
+	outlets     []*outlet
+	// rival is one on any of the outlets.
+	rival     link.Rival
+	isClaimed bool
 
 	// mutex guards the rest, which is what has been received.
 	mutex       sync.Mutex
@@ -75,7 +76,8 @@ func Open(ctx context.Context, c *pb.Contract, options Options) (_ *Robot, err e
 		return nil, err
 	}
 	motors := contract.MotorOrder(c)
-	r := &Robot{contract: c, bus: c.Deployment.Bus.Ros2, places: contract.Positions(motors), joints: make([]joint, len(motors))}
+	r := &Robot{contract: c, bus: c.Deployment.Bus.Ros2, places: contract.Positions(motors)}
+	r.joints, r.outlets = make([]joint, len(motors)), newOutlets(r.bus)
 	if r.participant, err = dds.Join(options.Interface, options.Domain); err != nil {
 		return nil, err
 	}
@@ -201,5 +203,5 @@ func (r *Robot) Read(state *policy.State) (age time.Duration, err error) {
 		own, dropped := j.Age(now, limit)
 		age, err = max(age, own), cmp.Or(err, dropped)
 	}
-	return age, cmp.Or(r.rival.Err(), err)
+	return age, policy.NewFault(cmp.Or(r.rival.Err(), err))
 }

@@ -38,7 +38,7 @@ type family interface {
 type sender interface {
 	target(slot int64) *motorTarget
 	send(variant uint8) error
-	HasReader() bool
+	Readers() int
 }
 
 func watch[T dds.Message](p *dds.Participant, rival *link.Rival) error {

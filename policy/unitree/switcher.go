@@ -51,7 +51,7 @@ func (r *Robot) findSwitcher(ctx context.Context) (err error) {
 		}
 	})
 	// The robot's state has arrived, so its other services are found soon if it has them.
-	s.exists = err == nil && link.Await(ctx, time.Second, s.requests.HasReader)
+	s.exists = err == nil && link.Await(ctx, time.Second, func() bool { return s.requests.Readers() > 0 })
 	r.switcher = s
 	return cmp.Or(err, context.Cause(ctx))
 }
@@ -102,7 +102,7 @@ func (r *Robot) BuiltInController(ctx context.Context) (string, error) {
 // It refuses a variant that Claim would refuse afterwards.
 func (r *Robot) Release(ctx context.Context) error {
 	const attempts = 5
-	if err := r.checkVariant(); err != nil {
+	if err := r.checkHardware(); err != nil {
 		return err
 	}
 	for range attempts {

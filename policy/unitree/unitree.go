@@ -74,7 +74,7 @@ func Check(c *pb.Contract) error {
 		return finding.New(finding.MetadataGap, "deployment.bus.unitree", "not stated").Err()
 	}
 	findings := link.Check(c)
-	if !link.HasGains(c) {
+	if !contract.HasGains(c) {
 		findings.Add(finding.Gains, "actuators", "Unitree's motors are sent Kp and Kd, and the contract does not know them")
 	}
 	return findings.Err()
@@ -181,7 +181,7 @@ func (r *Robot) Remote() Remote {
 	return decodeRemote(&r.last.remote)
 }
 
-// Read implements [policy.Robot]. It fills in the state even if it gives an error, such as for a motor that is too hot.
+// Read implements [policy.Robot]. It fills in the state even if it gives an error.
 func (r *Robot) Read(state *policy.State) (age time.Duration, err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -199,7 +199,10 @@ func (r *Robot) Read(state *policy.State) (age time.Duration, err error) {
 	}
 	now := time.Now()
 	age, err = r.arrivals.Age(now, link.OldestState(r.contract))
-	return age, cmp.Or(r.rival.Err(), r.robotFault(), r.motorFault(), r.remoteFault(now), err)
+	if r.last.linkage != 0 {
+		return age, errLinkage
+	}
+	return age, policy.NewFault(cmp.Or(r.rival.Err(), r.robotFault(), r.motorFault(), r.remoteFault(now), err))
 }
 
 var (
@@ -214,8 +217,6 @@ func (r *Robot) robotFault() error {
 	switch {
 	case hasRestart:
 		return errRestart
-	case r.last.linkage != 0:
-		return errLinkage
 	case r.sender != nil:
 		return r.variantFault()
 	}
@@ -227,8 +228,12 @@ func (r *Robot) variantFault() error {
 	if r.options.Simulator || bus.Family == pb.Unitree_GO || slices.Contains(bus.Variants, int64(r.last.variant)) {
 		return nil
 	}
+	listed := fmt.Sprint("is for ", bus.Variants)
+	if len(bus.Variants) == 0 {
+		listed = "lists none"
+	}
 	return finding.New(finding.Mismatch, "deployment.bus.unitree.variants",
-		"the robot reports the variant %d, and the deployment is for %v", r.last.variant, bus.Variants).
+		"the robot reports the variant %d, and the deployment %s", r.last.variant, listed).
 		WithHint("variants differ in their joints, gearing and wrist motors: list this one only if the policy suits it").Err()
 }
 
@@ -256,10 +261,10 @@ func (r *Robot) remoteFault(now time.Time) error {
 	return nil
 }
 
-// Claim lets Write send. It refuses if the hardware's variant is not the deployment's, if the built-in controller is
+// Claim lets Write send. It refuses if the hardware is not the deployment's, if the built-in controller is
 // on, or if another program commands the motors. From then on, such a program stops the robot.
 func (r *Robot) Claim(ctx context.Context) error {
-	if err := r.checkVariant(); err != nil {
+	if err := r.checkHardware(); err != nil {
 		return err
 	}
 	if name, err := r.BuiltInController(ctx); err != nil {
@@ -273,23 +278,36 @@ func (r *Robot) Claim(ctx context.Context) error {
 	if err := r.rival.Listen(ctx); err != nil {
 		return err
 	}
-	return r.ClaimForStop(ctx)
+	return r.announce(ctx, link.RobotAlone)
 }
 
-func (r *Robot) checkVariant() error {
+// checkHardware tells a motor from an empty slot by its temperature.
+func (r *Robot) checkHardware() error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	last := int(slices.Max(r.slots))
+	for slot := len(r.last.motors) - 1; slot > last; slot-- {
+		if motor := &r.last.motors[slot]; max(motor.casing, motor.winding) > 0 {
+			return finding.New(finding.JointOrder, "deployment.motors",
+				"the robot has a motor in slot %d, and the deployment ends at slot %d", slot, last).
+				WithHint(`mark each empty slot with "-", and give joints that the policy lacks in deployment.robot and held`).Err()
+		}
+	}
 	return r.variantFault()
 }
 
 // ClaimForStop is Claim for a process that stands by to send the stop in place of another. It ignores other programs.
 func (r *Robot) ClaimForStop(ctx context.Context) error {
+	return r.announce(ctx, link.RobotAndClaimant)
+}
+
+func (r *Robot) announce(ctx context.Context, readers int) error {
 	sender, err := r.family.newSender(r.participant)
 	if err != nil {
 		return err
 	}
-	if !link.Await(ctx, link.Patience, sender.HasReader) {
-		return cmp.Or(context.Cause(ctx), fmt.Errorf("the robot sends its state, but does not listen to %s", commandTopic))
+	if !link.Await(ctx, link.Patience, func() bool { return sender.Readers() >= readers }) {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("%w %s", link.ErrUnheard, commandTopic))
 	}
 	for place, slot := range r.slots {
 		sender.target(slot).Mode = 1
@@ -303,10 +321,13 @@ func (r *Robot) ClaimForStop(ctx context.Context) error {
 	return nil
 }
 
-// Write implements [policy.Robot]. It sends nothing while another program does, or to another variant.
+// Write implements [policy.Robot]. It sends nothing while another program does, and only the stop to another variant.
 func (r *Robot) Write(command *policy.Command) error {
 	r.mutex.Lock()
-	sender, variant, refusal := r.sender, r.last.variant, cmp.Or(r.rival.Err(), r.variantFault())
+	sender, variant, refusal := r.sender, r.last.variant, r.rival.Err()
+	if refusal == nil && !command.Stopped {
+		refusal = r.variantFault()
+	}
 	r.mutex.Unlock()
 	if sender == nil {
 		return link.ErrUnclaimed

@@ -152,8 +152,11 @@ func (g *GuardedController) Stop(reason error, cmd *Command) error {
 }
 
 // Stand has a stopped robot move to the start pose, and stay there until Start. Keep calling Observe and Act, which
-// ignores its outputs meanwhile. It does nothing unless the robot is stopped.
+// ignores its outputs meanwhile. It also works before an episode's first Act, and does nothing at other times.
 func (g *GuardedController) Stand() {
+	if g.drives() && !g.controller.acted {
+		_ = g.Stop(ErrNotReady, &Command{}) // the command is not sent
+	}
 	if g.reason != nil {
 		g.ClearStop()
 		g.stands = true

@@ -22,6 +22,8 @@ type Checked struct {
 	// Agree lists what was found to be right, and Unchecked what was skipped or could not be judged.
 	Agree     []string `json:"agree"`
 	Unchecked []string `json:"unchecked"`
+	// Skipped counts the joints, and the IMU, of which nothing was checked.
+	Skipped int `json:"skipped"`
 }
 
 // checker is a call of Check.
@@ -78,6 +80,11 @@ func (c *checker) find(kind finding.Kind, field, format string, args ...any) *fi
 func (c *checker) agree(what string) {
 	c.Agree = append(c.Agree, what)
 	c.console.say("  right: %s", words.OneLine(what))
+}
+
+func (c *checker) skip(what string) {
+	c.Unchecked = append(c.Unchecked, what)
+	c.Skipped++
 }
 
 // ask returns nil if the operator skips the question, or has ended the check.
@@ -167,7 +174,7 @@ func (c *checker) checkJoint(ctx context.Context, place int, axis spatial.Vector
 		lower = c.ask(ctx, "  Now move it the other way, as far as it goes.")
 	}
 	if lower == nil {
-		c.Unchecked = append(c.Unchecked, name)
+		c.skip(name)
 		return
 	}
 	if c.isItsOwnSlot(joint, place, upper, lower) {

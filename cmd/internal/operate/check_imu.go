@@ -81,7 +81,7 @@ func (c *checker) checkIMU(ctx context.Context) {
 	} {
 		s := c.ask(ctx, question)
 		if s == nil {
-			c.Unchecked = append(c.Unchecked, "the IMU")
+			c.skip("the IMU")
 			return
 		}
 		believed, err := orientations(c.contract, []string{root}, true, s.readings, s.imu)

@@ -18,9 +18,11 @@ type wiring struct {
 	joints    func(readings []float64)
 	imu       spatial.Quaternion
 	gyroScale float64
+	// hidden is the number of joints, at the end, that the operator cannot reach.
+	hidden int
 }
 
-// bringUp plays an operator who does as asked, but cannot reach the last joint.
+// bringUp plays an operator who does as asked.
 func bringUp(t *testing.T, model string, truth wiring) outcome {
 	joints := testkit.Pup(t).Contract.Robot.Joints
 	robot := newStandIn(t, "unitree_robot.py", model, settings{"quat": truth.imu, "gyro_scale": truth.gyroScale})
@@ -42,13 +44,15 @@ func bringUp(t *testing.T, model string, truth wiring) outcome {
 		truth.joints(readings)
 		return settings{"placed": readings}
 	}
-	for place, joint := range joints[:len(joints)-1] {
+	for place, joint := range joints[:len(joints)-truth.hidden] {
 		low, high := contract.Bounds(joint.Limits)
 		answer(fmt.Sprintf("%s (%d of 12)", joint.Name, place+1), placed(place, high+0.05))
 		answer("the other way", placed(place, low))
 	}
-	s.says("(12 of 12)")
-	s.types("n")
+	for range truth.hidden {
+		s.says(" of 12)")
+		s.types("n")
+	}
 	tilted := func(roll, pitch float64) settings {
 		return settings{"quat": spatial.FromRollPitchYaw(roll, pitch, 0).Mul(truth.imu)}
 	}
@@ -67,7 +71,7 @@ func TestTheCheckNamesWhatWasPlanted(t *testing.T) {
 		return
 	}
 	onItsSide := spatial.FromRollPitchYaw(math.Pi, 0, math.Pi/2)
-	result := bringUp(t, pup(t, onHG), wiring{imu: onItsSide, gyroScale: -1, joints: func(readings []float64) {
+	result := bringUp(t, pup(t, onHG), wiring{hidden: 1, imu: onItsSide, gyroScale: -1, joints: func(readings []float64) {
 		readings[0], readings[6] = readings[6], readings[0]
 		readings[2] *= -1
 		readings[4] += 0.4
@@ -96,7 +100,19 @@ func TestTheCheckNamesWhatWasPlanted(t *testing.T) {
 		readings[2] *= -1
 		readings[4] += 0.4
 	}})
-	if result.exit != 0 || len(result.Agree) != 13 || len(result.Unchecked) != 1 {
+	if result.exit != 0 || len(result.Agree) != 14 || len(result.Unchecked) != 0 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestACheckThatIsEndedEarlyDoesNotPass(t *testing.T) {
+	if !testkit.Isolated(t) {
+		return
+	}
+	model := pup(t, onHG)
+	s := run(t, newStandIn(t, "unitree_robot.py", model, nil), model, "--check")
+	s.says("(1 of 12)")
+	if result := s.quits(); result.exit != 1 || len(result.Unchecked) != 13 {
 		t.Errorf("%+v", result)
 	}
 }

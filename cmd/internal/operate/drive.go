@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	"github.com/lockstep/lockstep/internal/runtime/link"
 	"github.com/lockstep/lockstep/policy"
 	"github.com/lockstep/lockstep/policy/unitree"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // stopTime is how long the stop is sent for, before a process ends. The firmware may have no time-out.
@@ -122,6 +124,8 @@ func (s *Session) claim(ctx context.Context) (err error) {
 		return refusal.WithHint("hang the robot up or lay it down, and give --release to turn that off").Err()
 	case errors.Is(err, link.ErrRival):
 		return refusal.WithHint("end that program first").Err()
+	case errors.Is(err, link.ErrUnheard):
+		return refusal.WithHint("start the robot's controllers, and check the topics").Err()
 	}
 	return err
 }
@@ -239,10 +243,36 @@ func (d *drive) obey(o order) {
 		d.keyboard.set([3]float32{})
 		d.loop.Start()
 	case o == orderNext && len(d.models) > 1:
-		d.chosen = (d.chosen + 1) % len(d.models)
-		_ = d.loop.Switch(d.models[d.chosen].Controller) // the loop has accepted each
-		d.console.say("model: %s", d.models[d.chosen].loaded.Files[0])
+		d.chooseNext()
 	}
+}
+
+func (d *drive) chooseNext() {
+	index := (d.chosen + 1) % len(d.models)
+	next := d.models[index]
+	joint, gap := furthestApart(d.models[d.chosen].loaded.Contract, next.loaded.Contract)
+	most := contract.StartEnvelope(next.loaded.Contract.Robot, next.loaded.Contract.Deployment.Guards).Pose
+	if d.loop.Phase() == policy.Running && most > 0 && gap > most {
+		const refusal = "not switched: the default of %s is %.2f away in %s, whose start envelope allows %g. Stop first"
+		d.console.say(refusal, words.OneLine(joint), gap, next.loaded.Files[0], most)
+		return
+	}
+	d.chosen = index
+	_ = d.loop.Switch(next.Controller) // the loop has accepted each
+	d.console.say("model: %s", next.loaded.Files[0])
+}
+
+// furthestApart compares two default poses. A running robot would go from one to the other within the blend.
+func furthestApart(from, to *pb.Contract) (name string, gap float64) {
+	before := contract.ByName(from.Robot.Joints)
+	for _, joint := range to.Robot.Joints {
+		was := before[joint.Name]
+		distance := math.Abs(joint.Q0 - was.Q0)
+		if joint.Mode == pb.Joint_POSITION && !joint.Q0Unknown && !was.Q0Unknown && distance > gap {
+			name, gap = joint.Name, distance
+		}
+	}
+	return name, gap
 }
 
 func (d *drive) noteStop(reason error) {

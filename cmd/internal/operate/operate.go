@@ -119,7 +119,8 @@ func (s *Session) checkBus(path string) error {
 	case s.contract.Deployment.Bus == nil:
 		return finding.New(finding.MetadataGap, "deployment.bus", "not stated: how are the motors reached?").
 			At(finding.Position{File: path}).
-			WithHint("state it in the contract or in a --deployment file, or take a ready robot that has one").Err()
+			WithHint("state it, or give a ready robot that has one as deployment.robot, with the joints that the policy " +
+				"lacks in held. A robot's bus is not inherited with another list of motors, or with a scale").Err()
 	case !s.isUnitree() && (s.options.Simulator || s.options.Release):
 		return errors.New("--simulator and --release are for Unitree's bus, and the deployment has ROS 2")
 	}
@@ -154,6 +155,9 @@ func (s *Session) open(loaded *load.Loaded) (_ *model, err error) {
 	setup.MaxBytes = math.MaxInt32
 	setup.Signals = slices.AppendSeq(append(setup.Signals, contract.Command), maps.Keys(s.options.Signals))
 	if readsClip(loaded) {
+		if s.options.Clip == "" {
+			return nil, fmt.Errorf("%s tracks a motion: give that with --clip", path)
+		}
 		setup.Clip = s.options.Clip
 	}
 	if setup.Package, err = s.metadata(loaded); err != nil {
@@ -164,7 +168,20 @@ func (s *Session) open(loaded *load.Loaded) (_ *model, err error) {
 		return nil, err
 	}
 	m.Controller, err = policy.Open(path, setup)
+	findings, _ := errors.AsType[finding.List](err)
+	for _, f := range findings {
+		if f.Field == "Setup.Signals" {
+			f.Field, f.Hint = "deployment.bus", s.signalsHint()
+		}
+	}
 	return m, err
+}
+
+func (s *Session) signalsHint() string {
+	if bus := s.contract.Deployment.Bus.GetRos2(); bus != nil && bus.Imu == "" && !s.contract.Robot.FixedBase {
+		return "name the IMU's topic in bus.ros2.imu"
+	}
+	return "a bus gives the joints, the IMU and the command, and --signal gives constants. For more, write a program"
 }
 
 // metadata carries a deployment file to the runtime. In a dry run, nothing brings the robot into the start envelope.
@@ -207,7 +224,7 @@ func (m *model) bindCommand(base []float64) error {
 func (s *Session) checkAllIsUsed() error {
 	takesBase := func(m *model) bool { return len(m.command) > 0 && &m.command[0] == &s.options.Command[0] }
 	if len(s.options.Command) > 0 && !slices.ContainsFunc(s.models, takesBase) {
-		return errors.New("the operator gives the whole command, so --command has no use")
+		return errors.New("no model takes a command other than the operator's velocity, so --command has no use")
 	}
 	if s.options.Clip != "" && !slices.ContainsFunc(s.models, func(m *model) bool { return readsClip(m.loaded) }) {
 		return errors.New("no model takes a reference from a clip, so --clip has no use")

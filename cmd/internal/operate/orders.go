@@ -108,23 +108,41 @@ var (
 // readKeys goes on until the input ends. That ends the run if the keyboard operates the robot.
 func (s *Session) readKeys(in io.Reader) {
 	keys := bufio.NewReader(in)
-	var before [2]byte
+	var decoder keyDecoder
 	for {
-		key, err := keys.ReadByte()
+		next, err := keys.ReadByte()
 		if err != nil {
 			if !s.usesRemote() {
 				s.end(fmt.Errorf("%w's keyboard has gone", errByOperator))
 			}
 			return
 		}
-		isArrow := before[0] == keyEscape && (before[1] == '[' || before[1] == 'O') && 'A' <= key && key <= 'D'
-		before = [2]byte{before[1], key}
-		if isArrow {
-			s.takeKey(0x80 | key)
-		} else if key < 0x80 {
-			s.takeKey(byte(unicode.ToLower(rune(key))))
+		if key, isKey := decoder.take(next); isKey {
+			s.takeKey(key)
 		}
 	}
+}
+
+// keyDecoder keeps the letters and digits in a function key's escape sequence from counting as keys.
+type keyDecoder struct{ followsEscape, inSequence, hasParameters bool }
+
+func (d *keyDecoder) take(next byte) (key byte, isKey bool) {
+	was := *d
+	*d = keyDecoder{followsEscape: next == keyEscape}
+	switch {
+	case next <= ' ':
+		// The stop and the control keys count anywhere.
+		return next, true
+	case was.followsEscape:
+		d.inSequence = next == '[' || next == 'O'
+		return 0, false
+	case was.inSequence:
+		// A sequence ends with a letter or a tilde. Linux's console has a second bracket before that.
+		d.inSequence = next < '@' || next == '['
+		d.hasParameters = true
+		return 0x80 | next, 'A' <= next && next <= 'D' && !was.hasParameters
+	}
+	return byte(unicode.ToLower(rune(next))), next < 0x80
 }
 
 // takeKey lets the keyboard stop the robot even if the remote operates it.

@@ -3,6 +3,7 @@ package operate
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/runtime/link"
 	"github.com/lockstep/lockstep/policy"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -21,6 +23,8 @@ type robot struct {
 	*Session
 	// byState finds a model by the state that it owns, as the loop switches on a tick of its own choice.
 	byState map[*policy.State]*model
+	// gripping has the places of the joints that stop by gripping.
+	gripping []int
 
 	// reads counts the loop's steps, and isSending tells that the last command went out.
 	reads     atomic.Int64
@@ -36,14 +40,18 @@ type robot struct {
 // glimpse is the last state and command, as the hardware has them.
 type glimpse struct {
 	positions, targets []float32
-	imu                [4]float32
-	velocity           [3]float32
+	// grips has each channel of each joint that stops by gripping.
+	grips    []float32
+	imu      [4]float32
+	velocity [3]float32
 }
 
 func (s *Session) newRobot() *robot {
 	motors := len(s.contract.Deployment.Motors)
 	r := &robot{Session: s, byState: map[*policy.State]*model{}}
 	r.seen = glimpse{positions: make([]float32, motors), targets: make([]float32, motors)}
+	r.gripping = grippingPlaces(s.contract)
+	r.seen.grips = slices.Repeat([]float32{link.Unknown}, len(r.gripping)*len(contract.Channels))
 	for _, m := range s.models {
 		r.byState[m.State()] = m
 	}
@@ -90,6 +98,7 @@ func (r *robot) Write(command *policy.Command) (err error) {
 	}
 	if r.mutex.TryLock() {
 		copy(r.seen.targets, command.Position)
+		r.pairGrips(command, r.seen.grips, func(sent, kept *float32) { *kept = *sent })
 		r.mutex.Unlock()
 	}
 	return err

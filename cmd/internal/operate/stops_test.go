@@ -30,11 +30,12 @@ func TestNothingIsSentToARobotThatIsRefused(t *testing.T) {
 	}
 	model := pup(t, onHG)
 	for want, faults := range map[string]settings{
-		"reports the variant 6, and the deployment is for [5]": {"variant": 6},
-		`built-in controller is on: "ai"`:                      {"service": "ai"},
-		"another program commands the motors":                  {"rival": true},
-		"states has had a wrong CRC":                           {"no_crc": true},
-		"with a running tick has come":                         {"frozen": true},
+		"reports the variant 6, and the deployment is for [5]":   {"variant": 6},
+		`built-in controller is on: "ai"`:                        {"service": "ai"},
+		"another program commands the motors":                    {"rival": true},
+		"a motor in slot 28, and the deployment ends at slot 11": {"further_motor": 28},
+		"states has had a wrong CRC":                             {"no_crc": true},
+		"with a running tick has come":                           {"frozen": true},
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -79,8 +80,11 @@ func TestEachFaultLatchesTheStop(t *testing.T) {
 		s.starts(remote)
 		robot.set(settings{fault.key: fault.wrong})
 		s.says(fault.want)
-		if fault.key == "rival" || fault.key == "variant" {
+		switch fault.key {
+		case "rival":
 			robot.await("left alone", func(r robotState) bool { return r.QuietFor > 0.3 })
+		case "variant":
+			robot.await("damped", isDamped)
 		}
 		// The stop outlasts its cause, and the policy does not start from it.
 		robot.set(settings{fault.key: fault.healthy})
@@ -106,8 +110,9 @@ func TestTheOperatorsWords(t *testing.T) {
 	motors := slices.Insert(slices.Clone(testkit.Pup(t).Contract.PolicyJoints), 3, "-")
 	hardware := `deployment: {motors: ["` + strings.Join(motors, `", "`) + `"], bus: unitree: {family: "go", motor_mode: ".*knee": 10}}`
 	first, second := pup(t, hardware), pup(t, hardware+"\ndeployment: kp: 7")
+	far := pup(t, hardware+"\nactuators: q0: front_left_roll: 0.7")
 	robot := newStandIn(t, "unitree_robot.py", first, settings{"modes": slices.Repeat([]int{1, 1, 10}, 4), "buttons": unitree.Start})
-	s, remote := run(t, robot, first, second, "--trace", "a.jsonl"), robot.remote()
+	s, remote := run(t, robot, first, second, far, "--trace", "a.jsonl"), robot.remote()
 	s.says("waits for the operator")
 	// Neither a button that was down before nor the keyboard moves the robot.
 	s.types("s")
@@ -122,10 +127,12 @@ func TestTheOperatorsWords(t *testing.T) {
 	s.starts(remote)
 	robot.press(unitree.X)
 	robot.await("on the second model", func(r robotState) bool { return r.Command[3][0] == 7 })
+	robot.press(unitree.X)
+	s.says("not switched: the default of front_left_roll")
 	robot.set(settings{"heat": 86})
 	s.says("too hot")
 	result := s.quits()
-	if !slices.Equal(result.Traces, []string{"a.jsonl", "a-2.jsonl"}) || robot.set(nil).Rejected > 0 {
+	if !slices.Equal(result.Traces, []string{"a.jsonl", "a-2.jsonl", "a-3.jsonl"}) || robot.set(nil).Rejected > 0 {
 		t.Fatalf("%+v", result)
 	}
 	wantReplay(t, first, filepath.Join(s.dir, "a.jsonl"))
@@ -156,7 +163,8 @@ func TestADryRunSendsNothingAndASimulatorNeedsNoCRC(t *testing.T) {
 	robot = newStandIn(t, "unitree_robot.py", model, settings{"no_crc": true, "frozen": true, "variant": 0, "remote_off": true})
 	s = run(t, robot, model, "--simulator", "--keyboard", "--trace", "a.jsonl")
 	s.runsThePolicy(s.keyboard())
-	s.types("\x1b[A\x1b[A7\x1b[C")
+	// Neither a function key nor a key with Alt counts, whatever its sequence holds.
+	s.types("\x1bOQ\x1b[17~\x1b[[A\x1bq\x1b[A\x1bOA7\x1b[C")
 	if !eventually(func() bool {
 		return strings.Contains(testkit.ReadFile(t, filepath.Join(s.dir, "a.jsonl")), `"command":[0.2,0.1,-0.1]`)
 	}) {
@@ -228,6 +236,28 @@ func TestTheStopIsSentHoweverTheProcessEnds(t *testing.T) {
 	}
 }
 
+func TestTheWatchdogKeepsAGripperSqueezing(t *testing.T) {
+	if !testkit.Isolated(t) {
+		return
+	}
+	model := pup(t, onHG+`deployment: stop: mode: {front_left_roll: "grip", otherwise: "damp"}`)
+	robot := newStandIn(t, "unitree_robot.py", model, settings{"remote_off": true})
+	s := run(t, robot, model, "--no-trace")
+	robot.await("sent the stop without a remote", func(r robotState) bool { return r.Commands > 0 })
+	robot.set(settings{"remote_off": false})
+	s.runsThePolicy(robot.remote())
+	s.types(" ")
+	s.says("has stopped it")
+	gripped := robot.await("stopped", func(r robotState) bool { return r.Command[3][1] == 0 }).Command[0][0]
+	robot.set(settings{"placed": slices.Repeat([]float64{gripped + 0.05}, 12)})
+	time.Sleep(200 * time.Millisecond)
+	testkit.Must(t, s.process.Process.Kill())
+	s.says("its watchdog has sent the stop")
+	if last := robot.set(nil).Command[0][0]; last != gripped {
+		t.Errorf("it gripped at %g, and is left at %g", gripped, last)
+	}
+}
+
 func TestUnitreesSDKIsUnderstoodInBothFamilies(t *testing.T) {
 	if !testkit.Isolated(t) {
 		return
@@ -265,6 +295,8 @@ func TestROS2sStopsAndItsJointState(t *testing.T) {
 		s.starts(s.keyboard())
 		robot.set(settings{key: true})
 		s.says(want)
+		// The other program has only the topic of Kd.
+		robot.await("sent Kp 0", func(r robotState) bool { return !r.isStiff() })
 		robot.set(settings{key: false})
 		robot.await("damped", func(r robotState) bool { return r.DampedFor > 0.5 && isDamped(r) })
 	}
@@ -284,11 +316,9 @@ func TestWhatABusCannotCarryIsRefused(t *testing.T) {
 	ros := func(topics string) string { return `deployment: bus: ros2: {joint_state: "/joints", ` + topics + "}\n" }
 	const arrays = `position: "/p", kp: "/kp", kd: "/kd"`
 	for want, fields := range map[string]string{
-		"how are the motors reached":                          "",
-		`a JointState has no kp, and the stop "damp" sets it`: ros(`imu: "/imu", joint_command: "/c"`),
-		"ros2.torque: not stated, and the policy commands":    ros(`imu: "/imu", `+arrays) + `action: command: torque: "0.1"`,
-		"needs root_ang_vel, which this robot does not":       ros(arrays),
-		`the bus cannot carry "light"`:                        onHG + `action: channels: light: "1", deployment: stop: channels: light: "zeros"`,
+		"how are the motors reached":                    "",
+		"needs root_ang_vel, which this robot does not": ros(arrays),
+		`the bus cannot carry "light"`:                  onHG + `action: channels: light: "1", deployment: stop: channels: light: "zeros"`,
 	} {
 		result := prepare(t, &standIn{}, pup(t, fields)).begin().ends()
 		if result.exit != 1 || !strings.Contains(result.Findings.Error(), want) {

@@ -2,16 +2,22 @@ package operate
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"os/exec"
+	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/runtime/link"
 	"github.com/lockstep/lockstep/policy"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// The watchdog is a second process with the same models. The first sends it a byte for as long as its loop turns.
+// The watchdog is a second process with the same models. The first sends it a beat for as long as its loop turns.
+// A beat is a byte, and then the last command of the joints that stop by gripping, as the watchdog has sent them none.
 const (
 	// beatSending says that the robot follows the first process, so that it needs the stop if that one goes.
 	// beatSilent says that it does not: another program has the motors, or the stop has been sent.
@@ -66,12 +72,17 @@ func (d *drive) startWatchdog(process *exec.Cmd) (dismiss func(), err error) {
 func (d *drive) beat(ctx context.Context, beats io.WriteCloser) {
 	ticker := time.NewTicker(beatInterval)
 	defer ticker.Stop()
-	beat := make([]byte, 1)
+	var beat []byte
 	send := func() {
-		beat[0] = beatSilent
+		beat = append(beat[:0], beatSilent)
 		if d.isSending.Load() {
 			beat[0] = beatSending
 		}
+		d.mutex.Lock()
+		for _, value := range d.seen.grips {
+			beat = binary.NativeEndian.AppendUint32(beat, math.Float32bits(value))
+		}
+		d.mutex.Unlock()
 		_, _ = beats.Write(beat)
 	}
 	for reads := d.reads.Load(); ctx.Err() == nil; <-ticker.C {
@@ -97,33 +108,78 @@ func (s *Session) StandBy(ctx context.Context, beats io.Reader, answers io.Write
 	if err := s.transport.ClaimForStop(ctx); err != nil {
 		return false, err
 	}
-	loop, err := policy.NewLoop(s.models[0].Controller, s.transport, policy.LoopOptions{StartUp: true})
+	substitute := &substitute{robot: s.newRobot()}
+	loop, err := policy.NewLoop(s.models[0].Controller, substitute, policy.LoopOptions{StartUp: true})
 	if err != nil {
 		return false, err
 	}
-	if _, err := answers.Write([]byte{ready}); err != nil || !s.awaitFailure(beats) {
+	if _, err := answers.Write([]byte{ready}); err != nil || !substitute.awaitFailure(beats) {
 		return false, err
 	}
 	sending, cancel := context.WithTimeout(ctx, stopTime)
 	defer cancel()
 	_ = loop.Run(sending) // it only sends the stop
+	if !substitute.isSending.Load() {
+		return false, errors.New("lockstep run was killed or has hung, and its watchdog could not send the stop")
+	}
 	return true, nil
 }
 
+// substitute is the watchdog's robot.
+type substitute struct {
+	*robot
+	// lastGrips is from the last beat.
+	lastGrips []float32
+}
+
+// Write keeps a gripper squeezing.
+func (s *substitute) Write(command *policy.Command) error {
+	s.pairGrips(command, s.lastGrips, func(sent, kept *float32) {
+		if !math.IsNaN(float64(*kept)) {
+			*sent = *kept
+		}
+	})
+	return s.robot.Write(command)
+}
+
+func grippingPlaces(c *pb.Contract) (places []int) {
+	stops := contract.ByName(c.Deployment.Guards.Joints)
+	for place, motor := range c.Deployment.Motors {
+		if stops[motor.Joint].Stop == pb.GuardedJoint_GRIP {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// pairGrips visits each value that a command has for a gripping joint, with its place in a beat.
+func (r *robot) pairGrips(command *policy.Command, grips []float32, visit func(sent, kept *float32)) {
+	for i, channel := range contract.Channels {
+		for j, place := range r.gripping {
+			if values := command.Channel(channel); len(values) > 0 {
+				visit(&values[place], &grips[i*len(r.gripping)+j])
+			}
+		}
+	}
+}
+
 // awaitFailure returns false if the first process has ended in good order.
-func (s *Session) awaitFailure(in io.Reader) bool {
+func (s *substitute) awaitFailure(in io.Reader) bool {
 	const shortestPatience = 250 * time.Millisecond
 	patience := shortestPatience
 	for _, m := range s.models {
 		patience = max(patience, link.OldestState(m.loaded.Contract)+2*m.Period())
 	}
-	beats := make(chan byte, 1024)
+	s.lastGrips = slices.Clone(s.seen.grips)
+	beats := make(chan []byte, 1024)
 	go func() {
 		defer close(beats)
-		for next := make([]byte, 1); ; beats <- next[0] {
-			if _, err := in.Read(next); err != nil {
+		for size := 1 + binary.Size(s.lastGrips); ; {
+			beat := make([]byte, size)
+			if _, err := io.ReadFull(in, beat); err != nil {
 				return
 			}
+			beats <- beat
 		}
 	}()
 	silence := time.NewTimer(patience)
@@ -133,7 +189,8 @@ func (s *Session) awaitFailure(in io.Reader) bool {
 			if !isOpen {
 				return isSending
 			}
-			isSending = beat == beatSending
+			isSending = beat[0] == beatSending
+			_, _ = binary.Decode(beat[1:], binary.NativeEndian, s.lastGrips) // it has the size
 		case <-silence.C:
 			// If this process was the one that stalled, the beats of that time are only now being read.
 			time.Sleep(beatInterval)

@@ -9,7 +9,7 @@ import "lockstep.cue/schema"
 	base:       "floating"
 	root:       "pelvis"
 	quaternion: "wxyz"
-	motors:     #Slots
+	motors:     #MotorOrder
 	bus: unitree: {family: "hg", variants: [4]}
 	joints: {
 		left_hip_pitch_joint: {body: "left_hip_pitch_link", axis: [0, 1, 0], limits: [-2.5307, 2.8798], effort: 88}
@@ -65,7 +65,7 @@ import "lockstep.cue/schema"
 
 // The motors keep the slots of the robot with 29 joints, as in Unitree's examples. One of its documents numbers them
 // without gaps, so confirm the arms with lockstep run --check.
-#Slots: [
+#MotorOrder: [
 	"left_hip_pitch_joint", "left_hip_roll_joint", "left_hip_yaw_joint",
 	"left_knee_joint", "left_ankle_pitch_joint", "left_ankle_roll_joint",
 	"right_hip_pitch_joint", "right_hip_roll_joint", "right_hip_yaw_joint",
@@ -77,5 +77,5 @@ import "lockstep.cue/schema"
 	"right_shoulder_yaw_joint", "right_elbow_joint", "right_wrist_roll_joint",
 ]
 
-// The motors in the order of their slots.
-#MotorOrder: [for name in #Slots if name != "-" {name}]
+// The joints in that order, without the empty slots. It is not a list for `motors`.
+#JointOrder: [for name in #MotorOrder if name != "-" {name}]

@@ -9,7 +9,7 @@ import "lockstep.cue/schema"
 	base:       "floating"
 	root:       "pelvis"
 	quaternion: "wxyz"
-	motors:     #Slots
+	motors:     #MotorOrder
 	imu: body: "torso_link"
 	bus: unitree: {family: "go", motor_mode: {".*_(hip_.*|knee_joint)|torso_joint": 10, otherwise: 1}}
 	joints: {
@@ -57,7 +57,7 @@ import "lockstep.cue/schema"
 }
 
 // The slots of Unitree's SDK. Slot 9 has no motor.
-#Slots: [
+#MotorOrder: [
 	"right_hip_roll_joint", "right_hip_pitch_joint", "right_knee_joint",
 	"left_hip_roll_joint", "left_hip_pitch_joint", "left_knee_joint",
 	"torso_joint", "left_hip_yaw_joint", "right_hip_yaw_joint",
@@ -67,5 +67,5 @@ import "lockstep.cue/schema"
 	"left_shoulder_yaw_joint", "left_elbow_joint",
 ]
 
-// The motors in the order of their slots.
-#MotorOrder: [for name in #Slots if name != "-" {name}]
+// The joints in that order, without the empty slots. It is not a list for `motors`.
+#JointOrder: [for name in #MotorOrder if name != "-" {name}]

@@ -142,6 +142,9 @@ func (g *guarded) Run(id ir.StageID, inputs [][]float64) (outputs [][]float64, e
 	case ir.Prime:
 		return nil, stages{g}.Run(id)
 	case Stand:
+		if g.latch.IsFresh() {
+			_ = g.latch.Stop(errors.New("it is to stand")) // the command is not sent
+		}
 		if g.latch.Stopped() != nil {
 			g.latch.Stand()
 		}

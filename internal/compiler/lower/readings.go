@@ -15,6 +15,8 @@ type readings struct {
 	pose, hasPose, isHeld *ir.Slot
 	// start is the pose that an episode blends in from. It follows pose until hasBegun.
 	start, hasBegun *ir.Slot
+	// noGap is a value of NoteTiming.
+	noGap *ir.Node
 }
 
 // rememberReadings builds NoteTiming, NoteReading and SetStartPose.
@@ -46,9 +48,9 @@ func (g *guarding) noteTiming(isFresh *ir.Slot) {
 	b := g.b
 	age, missed := g.readTiming(ir.NoteTiming)
 	g.write(ir.NoteTiming, isFresh, g.isRecent(age))
-	noGap := ir.Named(g.isRecent(b.Apply(ir.Mul, missed, b.Floats(contract.Float(g.dt)))), "no_gap")
+	g.noGap = ir.Named(g.isRecent(b.Apply(ir.Mul, missed, b.Floats(contract.Float(g.dt)))), "no_gap")
 	for _, flag := range []*ir.Slot{g.hasPose, g.hasBegun} {
-		g.write(ir.NoteTiming, flag, b.Apply(ir.And, b.Read(ir.NoteTiming, flag), noGap))
+		g.write(ir.NoteTiming, flag, b.Apply(ir.And, b.Read(ir.NoteTiming, flag), g.noGap))
 	}
 }
 

@@ -156,6 +156,10 @@ func (g *guarding) checkStart() {
 	}
 	g.write(stage, g.HasStarted, b.Truth(true))
 	g.write(ir.Stop, g.HasStarted, b.Truth(false))
+	if g.stopNeedsPose() {
+		// After a gap, the stop has no command, and its stage then writes nothing.
+		g.write(ir.NoteTiming, g.HasStarted, b.Apply(ir.And, b.Read(ir.NoteTiming, g.HasStarted), g.noGap))
+	}
 	g.takeSignals(sensors)
 }
 

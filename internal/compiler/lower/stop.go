@@ -121,10 +121,13 @@ func (g *guarding) giveOutputs(commands stageCommands) {
 	}
 }
 
+func (g *guarding) stopNeedsPose() bool {
+	return slices.ContainsFunc(g.Joints, func(joint *pb.GuardedJoint) bool { return joint.Stop != pb.GuardedJoint_DAMP })
+}
+
 // requireMemory leaves Hold and Stop without a command while they lack what they would repeat.
 func (g *guarding) requireMemory(sent *ir.Slot) {
-	needsPose := func(joint *pb.GuardedJoint) bool { return joint.Stop != pb.GuardedJoint_DAMP }
-	if slices.ContainsFunc(g.Joints, needsPose) {
+	if g.stopNeedsPose() {
 		g.check(ir.Stop, ir.Check{
 			Holds:   g.b.Read(ir.Stop, g.hasPose),
 			Subject: "the robot",

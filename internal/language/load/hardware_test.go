@@ -49,17 +49,21 @@ func TestHardwareLeavesThePolicysFingerprint(t *testing.T) {
 func TestHardwareThatMakesNoSense(t *testing.T) {
 	const whole = `deployment: {robot: g1.#Robot, held: {position: 0, kp: 1, kd: 1}}, `
 	for fields, want := range map[string]string{
-		`deployment: robot: g1.#Robot`:                                             "deployment.held: not stated: the policy does not know",
-		`deployment: held: {position: 0, kp: 1, kd: 1}`:                            "adds no joint",
-		`deployment: {robot: g1.#Robot, held: {position: 3, kp: 1, kd: 1}}`:        "deployment.held.position: 3 is outside the limits",
-		`deployment: {robot: g1.#Robot, held: {position: 0, kp: "w.*": 1, kd: 1}}`: "deployment.held.kp: leaves out",
-		whole + `action: command: torque: "joint_pos.waist_yaw_joint"`:             "waist_yaw_joint",
-		whole + `deployment: bus: unitree: family: "go"`:                           "have 20 slots, and the motors need 29",
-		`deployment: bus: {}`:                                                      "either unitree or ros2",
-		`deployment: bus: ros2: {joint_state: "joints", position: "/p"}`:           "not the full name of a topic",
-		`deployment: bus: ros2: {joint_state: "/j", joint_command: "/j"}`:          "is the topic of joint_state too",
-		`deployment: bus: ros2: joint_state: "/j"`:                                 "either joint_command, or a topic",
-		`deployment: guards: start: tilt_degrees: 0.3`:                             "is it in radians?",
+		`deployment: robot: g1.#Robot`:                                                                                     "deployment.held: not stated: the policy does not know",
+		`deployment: held: {position: 0, kp: 1, kd: 1}`:                                                                    "adds no joint",
+		`deployment: {robot: g1.#Robot, held: {position: 3, kp: 1, kd: 1}}`:                                                "deployment.held.position: 3 is outside the limits",
+		`deployment: {robot: g1.#Robot, held: {position: 0, kp: "w.*": 1, kd: 1}}`:                                         "deployment.held.kp: leaves out",
+		whole + `action: command: torque: "joint_pos.waist_yaw_joint"`:                                                     "waist_yaw_joint",
+		whole + `deployment: bus: unitree: family: "go"`:                                                                   "have 20 slots, and the motors need 29",
+		`deployment: bus: {}`:                                                                                              "either unitree or ros2",
+		`deployment: bus: ros2: {joint_state: "joints", position: "/p"}`:                                                   "not the full name of a topic",
+		`deployment: bus: ros2: {joint_state: "/j", joint_command: "/j"}`:                                                  "is the topic of joint_state too",
+		`deployment: bus: ros2: joint_state: "/j"`:                                                                         "either joint_command, or a topic",
+		`deployment: guards: start: pose: 20`:                                                                              "is it in degrees?",
+		`deployment: bus: ros2: {joint_state: "/j", joint_command: "/c"}`:                                                  `a JointState has no kp, and the stop "damp" sets it`,
+		`deployment: bus: ros2: {joint_state: "/j", position: "/p", kp: "/kp", kd: "/kd"}, action: command: torque: "0.1"`: "ros2.torque: not stated, and the policy commands",
+		`deployment: {scale: "degrees", bus: unitree: family: "hg"}`:                                                       "reads and takes radians",
+		`deployment: guards: start: tilt_degrees: 0.3`:                                                                     "is it in radians?",
 	} {
 		_, err := overLegs(t, "unitree_gym_g1", fields)
 		testkit.WantError(t, err, want)
@@ -77,7 +81,7 @@ func TestAFileAndTheHardware(t *testing.T) {
 	// It keeps the held joints and the bus of the same motors, and may add them itself.
 	for base, fields := range map[string]string{
 		"variants/unitree_gym_g1_whole": `motors: g1.#MotorOrder, quaternion: "wxyz"`,
-		"unitree_gym_g1": `robot: g1.#Robot, publish_hz: 500, stop: {mode: "damp", kd: 3}, held: {position: 0,
+		"unitree_gym_g1": `robot: g1.#Robot, publish_hz: 500, held: {position: 0,
 			kp: {"waist.*": 300, ".*shoulder_(pitch|roll).*": 100, ".*wrist.*": 20, otherwise: 50}, kd: {"waist.*": 3, ".*wrist.*": 1, otherwise: 2}}`,
 	} {
 		if c := deployed(base, fields).Contract; contract.DeploymentFingerprint(c) != contract.DeploymentFingerprint(whole) || c.Deployment.Bus == nil {
@@ -91,9 +95,31 @@ func TestAFileAndTheHardware(t *testing.T) {
 	if c := deployed("unitree_lab_g1", `motors: g1.#BreadthFirstOrder, quaternion: "wxyz"`).Contract; c.Deployment.Bus != nil {
 		t.Error(c.Deployment.Bus)
 	}
+	if c := deployed("unitree_lab_g1", `robot: g1.#Robot, scale: "degrees"`).Contract; c.Deployment.Bus != nil {
+		t.Error(c.Deployment.Bus)
+	}
 	reordered, err := overLegs(t, "unitree_lab_g1", "deployment: motors: g1.#BreadthFirstOrder")
 	if testkit.Must(t, err); reordered.Contract.Deployment.Bus != nil {
 		t.Error(reordered.Contract.Deployment.Bus)
+	}
+}
+
+func TestAnotherRobotsDeploymentIsRefused(t *testing.T) {
+	for want, fields := range map[string]string{
+		"another robot than the policy's": `import "lockstep.cue/robot/h1_2"
+			deployment: {robot: h1_2.#Robot, held: {position: 0, kp: 1, kd: 1}}`,
+		"does not inherit that": importG1 + `deployment: {robot: g1.#Robot & {bus: unitree: motor_mode: 10},
+			held: {position: 0, kp: 1, kd: 1}, bus: unitree: family: "hg"}`,
+	} {
+		_, err := load.Contract(testkit.Path("contracts", "unitree_gym_g1.cue"), testkit.WriteFile(t, "robot.cue", fields))
+		testkit.WantError(t, err, want)
+	}
+	// Another build of the same robot is not.
+	other := `import "lockstep.cue/robot/g1_23dof"
+		deployment: {robot: g1_23dof.#Robot, motors: g1_23dof.#MotorOrder, held: {position: 0, kp: 1, kd: 1}}`
+	loaded, err := load.Contract(testkit.Path("contracts", "unitree_gym_g1.cue"), testkit.WriteFile(t, "robot.cue", other))
+	if testkit.Must(t, err); loaded.Contract.Deployment.Bus == nil {
+		t.Error("it has no bus")
 	}
 }
 

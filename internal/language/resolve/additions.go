@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -18,6 +19,10 @@ func (r *resolver) addRobot(whole, imuBody *node) {
 	}
 	joints := contract.ByName(robot.Joints)
 	for _, source := range sorted(whole.Get("joints")) {
+		if r.isElsewhere(joints[source.Key], source, whole) {
+			r.refuse(whole, finding.Frame, "it is another robot than the policy's: %q sits or turns otherwise", source.Key)
+			return
+		}
 		if joints[source.Key] == nil {
 			joint := resolveJoint(source)
 			joint.OfDeployment, joint.Mode = true, pb.Joint_POSITION
@@ -28,6 +33,24 @@ func (r *resolver) addRobot(whole, imuBody *node) {
 		}
 	}
 	r.addBodies(whole, imuBody)
+}
+
+// isElsewhere compares a joint of the policy's with the deployment's of that name, if both move a body of one name.
+// The builds of one robot differ by a centimetre or so.
+func (r *resolver) isElsewhere(own *pb.Joint, source, whole *node) bool {
+	const mostMetres, leastCosine = 0.03, 0.99
+	other := resolveJoint(source)
+	body, otherBody := contract.ByName(r.c.Robot.Bodies)[own.GetBody()], whole.Get("bodies").Get(other.Body)
+	if body == nil || otherBody == nil || own.Body != other.Body {
+		return false
+	}
+	vector := func(values []float64) (v spatial.Vector) {
+		copy(v[:], values)
+		return v
+	}
+	shift := vector(body.Pos).Sub(vector(numbers(otherBody.Get("pos"))))
+	isShifted := body.Parent == otherBody.Get("parent").String() && shift.Dot(shift) > mostMetres*mostMetres
+	return isShifted || vector(own.Axis).Dot(vector(other.Axis)) < leastCosine
 }
 
 // addBodies goes from the IMU's body to the root. Where the policy's robot has a body, it must move in the same way.

@@ -51,3 +51,17 @@ func ros2(source *node) *pb.ROS2 {
 		Publish:      word[pb.ROS2_Reliability](source.Get("publish")),
 	}
 }
+
+// suitsBus reports whether a bus that was stated for some slots is true of this deployment too. It goes by a motor's
+// place, and Unitree's is in radians.
+func (r *resolver) suitsBus(slots []string, isUnitree bool) bool {
+	return slices.Equal(slots, contract.SlotOrder(r.c)) && (!isUnitree || !contract.HasScale(r.c.Deployment))
+}
+
+// requireMotorModes keeps a deployment's own bus from silently dropping those of the bus that it replaces.
+func (r *resolver) requireMotorModes(deployment *node, hadModes bool) {
+	if own := deployment.Get("bus").Get("unitree"); hadModes && own != nil && own.Get("motor_mode") == nil {
+		r.refuse(own, finding.Invalid, "it replaces a bus that has a motor_mode, and does not inherit that").
+			WithHint("write motor_mode too, even if it is 1")
+	}
+}

@@ -63,10 +63,10 @@ func (r *resolver) deployment(source, robot, time *node) {
 		return
 	}
 	deployment.Motors = r.motors(motors, source, robot)
-	// A bus goes by a motor's place, so it is true only of the order that it was stated with.
-	if source.Get("bus") != nil || slices.Equal(motors, names(robot.Get("motors"))) {
+	if source.Get("bus") != nil || r.suitsBus(names(robot.Get("motors")), robot.Get("bus").Get("unitree") != nil) {
 		deployment.Bus = r.bus(inherited("bus", robot))
 	}
+	r.requireMotorModes(source, robot.Get("bus").Get("unitree").Get("motor_mode") != nil)
 }
 
 // mounts takes the IMU's apart, as that may be the robot's.

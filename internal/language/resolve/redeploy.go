@@ -21,7 +21,7 @@ import (
 // it. Any other setting may be true of one robot alone, so leaving it out is refused wherever that would change it.
 // robot is the contract's robot as it was written, or nil for a stamped model.
 func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sources) finding.List {
-	kept := keep(c, sources, file.Get("robot") == nil)
+	kept := keep(c, sources, file.Get("robot"))
 	source := spec.Definition("#Deployment").Overlay(kept.section, file)
 	if findings := spec.Definition("#Deployment").Check(source); findings != nil {
 		return findings
@@ -36,9 +36,10 @@ func Deployment(c *pb.Contract, robot, file *cuetree.Node, sources finding.Sourc
 	}
 	source.Record(r.sources)
 	r.deployment(source, nil, nil)
-	if c.Deployment.Bus == nil && slices.Equal(oldOrder, contract.SlotOrder(c)) {
+	if c.Deployment.Bus == nil && r.suitsBus(oldOrder, old.Bus.GetUnitree() != nil) {
 		c.Deployment.Bus = old.Bus
 	}
+	r.requireMotorModes(source, file.Get("robot") == nil && old.Bus.GetUnitree().GetMotorMode() != nil)
 	// Motors that are not the robot's joints are refused later, and nothing can be said of their settings.
 	if r.List == nil && !omitsMotor(c) {
 		r.refuseSilentChanges(old, kept, source)
@@ -73,7 +74,7 @@ type keptSettings struct {
 
 // keep spells the publish rate, the deployed gains, the start and the stop as a file would. Each keeps its position.
 // So are the held joints, unless the file has a robot of its own.
-func keep(c *pb.Contract, sources finding.Sources, hasSameRobot bool) keptSettings {
+func keep(c *pb.Contract, sources finding.Sources, ownRobot *node) keptSettings {
 	kept := keptSettings{section: &node{Kind: cuetree.Struct}, paths: map[string]bool{}}
 	put := func(value node, path string, keys ...string) {
 		kept.paths[path] = true
@@ -105,7 +106,14 @@ func keep(c *pb.Contract, sources finding.Sources, hasSameRobot bool) keptSettin
 	if order := contract.Word(old.Quaternion); order != "" && c.Robot.FixedBase {
 		put(text(order), "deployment.quaternion", "quaternion")
 	}
+	joints := contract.ByName(c.Robot.Joints)
+	isGone := func(name string) bool {
+		return ownRobot != nil && joints[name].GetOfDeployment() && ownRobot.Get("joints").Get(name) == nil
+	}
 	for _, motor := range old.Motors {
+		if isGone(motor.Joint) {
+			continue
+		}
 		if motor.Kp != nil {
 			put(stiffness(*motor.Kp), finding.Item("deployment.kp", motor.Joint), "kp", motor.Joint)
 		}
@@ -123,18 +131,30 @@ func keep(c *pb.Contract, sources finding.Sources, hasSameRobot bool) keptSettin
 		put(number(old.StartSeconds), "deployment.start.seconds", "start", "seconds")
 	}
 	for _, joint := range c.Robot.Joints {
-		if joint.OfDeployment && hasSameRobot {
+		if joint.OfDeployment && ownRobot == nil {
 			put(number(joint.Q0), finding.Item("deployment.held.position", joint.Name), "held", "position", joint.Name)
 			put(stiffness(*joint.Kp), finding.Item("deployment.held.kp", joint.Name), "held", "kp", joint.Name)
 			put(number(*joint.Kd), finding.Item("deployment.held.kd", joint.Name), "held", "kd", joint.Name)
 		}
 	}
-	for _, joint := range old.Guards.GetJoints() {
-		path := finding.Item("deployment.stop.mode", joint.Name)
-		put(text(contract.Word(joint.Stop)), path, "stop", "mode", joint.Name)
+	putStop := func(key string, joint *pb.GuardedJoint) {
+		put(text(contract.Word(joint.Stop)), finding.Item("deployment.stop.mode", joint.Name), "stop", "mode", key)
 		if joint.Kd > 0 {
-			put(number(joint.Kd), finding.Item("deployment.stop.kd", joint.Name), "stop", "kd", joint.Name)
+			put(number(joint.Kd), finding.Item("deployment.stop.kd", joint.Name), "stop", "kd", key)
 		}
+	}
+	stops := old.Guards.GetJoints()
+	for _, joint := range stops {
+		if !isGone(joint.Name) {
+			putStop(joint.Name, joint)
+		}
+	}
+	// A stop that all joints share is that of the further ones too, as in a contract.
+	differs := func(joint *pb.GuardedJoint) bool { return joint.Stop != stops[0].Stop || joint.Kd != stops[0].Kd }
+	isFurther := func(joint *node) bool { return joints[joint.Key] == nil }
+	if stops != nil && !slices.ContainsFunc(stops, differs) &&
+		slices.ContainsFunc(ownRobot.Get("joints").Items(), isFurther) {
+		putStop(spec.Otherwise, stops[0])
 	}
 	for _, channel := range old.Guards.GetChannels() {
 		path := finding.Path("deployment.stop.channels", channel.Name)

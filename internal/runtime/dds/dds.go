@@ -201,5 +201,5 @@ func (w *Writer[T]) Write() error {
 	return w.participant.check(call(w.participant.write, w.arguments), w.action)
 }
 
-// HasReader reports whether another participant takes the topic.
-func (w *Writer[T]) HasReader() bool { return w.participant.matchedReaders(w.handle, 0, 0) > 0 }
+// Readers counts those of other participants that take the topic.
+func (w *Writer[T]) Readers() int { return int(w.participant.matchedReaders(w.handle, 0, 0)) }

@@ -125,6 +125,9 @@ func (c *Controller) Clear() {
 	c.machine.Reset()
 }
 
+// IsFresh reports whether the policy has the robot, and has not acted in this episode.
+func (c *Controller) IsFresh() bool { return c.reason == nil && !c.stands && !c.acted }
+
 // Stand is Clear, but the robot then moves to the start pose, and stays there until Start.
 func (c *Controller) Stand() {
 	c.Clear()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +16,13 @@ import (
 
 // Patience is how long a transport waits for its peer to appear or to answer.
 const Patience = 5 * time.Second
+
+// The number of readers that a writer of commands waits for. A process that has claimed the motors is one too, as it
+// listens for other programs.
+const (
+	RobotAlone       = 1
+	RobotAndClaimant = 2
+)
 
 // Await reports whether a condition has come true within a time.
 func Await(ctx context.Context, longest time.Duration, isTrue func() bool) bool {
@@ -66,6 +72,7 @@ func OldestState(c *pb.Contract) time.Duration {
 // The errors of a transport that may not send.
 var (
 	ErrRival     = errors.New("another program commands the motors")
+	ErrUnheard   = errors.New("nothing subscribes, with a matching type and reliability, to")
 	ErrUnclaimed = errors.New("the motors have not been claimed")
 )
 
@@ -105,12 +112,6 @@ func Check(c *pb.Contract) (findings finding.List) {
 		findings.Add(finding.ActionMode, "action.channels", "the bus cannot carry %s", finding.Some(channels, 3))
 	}
 	return findings
-}
-
-// HasGains reports whether a contract's commands have Kp and Kd.
-func HasGains(c *pb.Contract) bool {
-	lacksGain := func(joint *pb.Joint) bool { return joint.Command.GetKp() == "" || joint.Command.GetKd() == "" }
-	return !slices.ContainsFunc(c.Robot.Joints, lacksGain)
 }
 
 // PutQuaternion gives a quaternion in the order that the deployment states for the hardware.

@@ -193,8 +193,7 @@ func TestUnitreesOwnRobots(t *testing.T) {
 	}
 	for _, robots := range [][2]string{{others("h1.xml"), others("g1_23dof.xml")}, {"h1", "g1_23dof"}} {
 		h1 := importedWith(t, others("h1_deploy_real.yaml"), robots[0])
-		for _, want := range []string{`joints: [
-		"left_hip_yaw_joint", "left_hip_roll_joint"`, `"right_hip_yaw_joint", "-",`, `imu: {body: "torso_link"}`, `torso_joint: 10`} {
+		for _, want := range []string{`joints: [ "left_hip_yaw_joint", "left_hip_roll_joint"`, `"right_hip_yaw_joint", "-",`, `imu: {body: "torso_link"}`, `torso_joint: 10`} {
 			if !strings.Contains(h1, want) {
 				t.Errorf("want %s in %s", want, h1)
 			}
@@ -209,7 +208,7 @@ func TestUnitreesOwnRobots(t *testing.T) {
 }
 
 func importedWith(t *testing.T, config, robot string) string {
-	return string(imported(t, config, robot).Text)
+	return strings.Join(strings.Fields(string(imported(t, config, robot).Text)), " ")
 }
 
 func TestAStatedOrderMustFit(t *testing.T) {

@@ -34,6 +34,10 @@ func (d *differ) deployment() {
 
 // additions compares the joints and bodies that only a deployment has.
 func (d *differ) additions() {
+	condition := ""
+	if d.eitherHoldsOnly(load.DeploymentSection) {
+		condition = ", for those joints that the policy lacks"
+	}
 	paired(d.old.added.Joints, d.new.added.Joints, (*pb.Joint).GetName, func(a, b *pb.Joint) {
 		for _, setting := range []struct {
 			key      string
@@ -46,7 +50,7 @@ func (d *differ) additions() {
 		} {
 			if !contract.SameNumber(setting.old, setting.new) {
 				d.add(setting.kind, Setup, at(finding.Item("deployment.held."+setting.key, b.Name)), b.Name,
-					"the held %s goes from %s", setting.key, fromTo(setting.old, setting.new))
+					"the held %s goes from %s%s", setting.key, fromTo(setting.old, setting.new), condition)
 			}
 		}
 		for _, key := range []string{"type", "body", "axis", "limits", "effort"} {

@@ -139,6 +139,10 @@ func TestEveryFieldIsCoveredAndAgreesWithTheFingerprints(t *testing.T) {
 				continue
 			}
 			covered[all[i].field.FullName()] = true
+			// Alone, this gives no contract that could be written: it moves a joint in or out of the policy's robot.
+			if all[i].field.Name() == "of_deployment" {
+				continue
+			}
 			changed := twin()
 			leaves(changed.Contract.ProtoReflect(), pb.Role_POLICY)[i].change()
 			findings := diff.Compare(original, changed)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -45,8 +46,24 @@ func (s *sheet) guards() {
 	s.row("start envelope", contract.EnvelopeText(contract.StartEnvelope(s.c.Robot, guards)))
 	if s.baked == nil {
 		s.row("move to the start", number(contract.StartSeconds(s.c))+" s")
+		s.startGains()
 	}
 	s.row("blend", number(guards.BlendSeconds)+" s")
+}
+
+func (s *sheet) startGains() {
+	motors := contract.Motors(s.c)
+	for _, g := range groups(s.c.Robot.Joints, func(joint *pb.Joint) (gains []string) {
+		if motor := motors[joint.Name]; motor != nil && motor.StartKp != nil {
+			gains = append(gains, "Kp "+number(*motor.StartKp))
+		}
+		if motor := motors[joint.Name]; motor != nil && motor.StartKd != nil {
+			gains = append(gains, "Kd "+number(*motor.StartKd))
+		}
+		return gains
+	}) {
+		s.row("gains of that move", strings.Join(g.cells, ", ")+": "+s.label(g))
+	}
 }
 
 func torqueLimitText(guards *pb.Guards, joint *pb.Joint) string {

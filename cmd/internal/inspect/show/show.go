@@ -248,13 +248,18 @@ func (s *sheet) departures() (all []string) {
 	if d.PublishEma != 0 {
 		all = append(all, "each target that is sent is a moving average, with a weight of "+number(d.PublishEma))
 	}
+	joints := contract.ByName(s.c.Robot.Joints)
 	gain := func(joint, name string, deployed, trained *float64) {
-		if deployed != nil {
+		if deployed != nil && !joints[joint].OfDeployment {
 			text := fmt.Sprintf("%s: %s %s, trained with %s", joint, name, number(*deployed), optional(trained))
 			all = append(all, text)
+		} else if deployed != nil {
+			all = append(
+				all,
+				fmt.Sprintf("%s: %s %s, in place of the held %s", joint, name, number(*deployed), optional(trained)),
+			)
 		}
 	}
-	joints := contract.ByName(s.c.Robot.Joints)
 	for _, motor := range d.Motors {
 		gain(motor.Joint, "Kp", motor.Kp, joints[motor.Joint].Kp)
 		gain(motor.Joint, "Kd", motor.Kd, joints[motor.Joint].Kd)

@@ -143,6 +143,8 @@ class Bus:
         state.imu_state.quaternion, state.imu_state.gyroscope = body.quat.tolist(), body.gyro.tolist()
         last, heat = state.motor_state[self.slots[-1]], settings.get("heat", 30)
         last.temperature = [30, heat] if self.is_hg else heat
+        if "further_motor" in settings:
+            state.motor_state[settings["further_motor"]].temperature = last.temperature
         if self.is_hg:
             last.motorstate, state.mode_pr = settings.get("error", 0), settings.get("mode_pr", 0)
             state.mode_machine = settings["variant"]

@@ -51,7 +51,7 @@ var advice = map[finding.Kind]tips{
 		reveal: "move the joints",
 	},
 	finding.DefaultPose: {
-		fix:    "use the contract's q0, which is the pose before any randomisation",
+		fix:    "use the contract's q0, which is the pose before any randomisation, or a held joint's held.position",
 		reveal: "move the joints",
 	},
 	finding.Normalization: {

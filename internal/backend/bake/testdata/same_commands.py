@@ -131,6 +131,8 @@ def with_guards(pair):
         # Tick 25 may be outside the start envelope. The others are near the default pose.
         if tick != 25:
             pair.feed["joint_pos"] = pair.feed["joint_pos"] / 4 + np.float32(policy.MOTOR_DEFAULT_POSE)
+            if "ref.joint_pos" in pair.feed:
+                pair.feed["ref.joint_pos"] = pair.feed["ref.joint_pos"] / 4 + np.float32(policy.MOTOR_DEFAULT_POSE)
         if tick in false_readings:
             pair.feed["joint_pos"][0, 1] = false_readings[tick]
         if tick == 41:

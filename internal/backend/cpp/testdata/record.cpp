@@ -22,6 +22,9 @@ int main(int, char** arguments) {
   policy::Outputs outputs{};
   policy::Command command{};
   allocations = 0;
+  policy::GuardedController fresh = controller;
+  fresh.stand();
+  EXPECT(fresh.stands());
   EXPECT(controller.stop("the \"first\" phase", command).ok());
   for (int tick = 0; tick < 400; ++tick) {
     const float wave = 0.1F * std::sin(0.3F * static_cast<float>(tick));

@@ -8,7 +8,6 @@ contract: deployment: {
 		imu: body: "head"
 	}
 	held: {position: 0.5, kp: 2, kd: 1}
-	scale: a: "degrees"
 	bus: unitree: {family: "go", motor_mode: a: 10}
 	stop: {mode: "damp", kd: 1}
 	start: {seconds: 2, kp: a: 5, kd: 2}

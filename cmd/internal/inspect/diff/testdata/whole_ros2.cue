@@ -6,4 +6,5 @@ contract: deployment: {
 		position:    "/d", velocity: "/e", torque: "/f", kp:        "/g", kd:            "/h"
 	}
 	guards: start: tilt_degrees: 5
+	scale: 2
 }
