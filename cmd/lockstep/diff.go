@@ -65,6 +65,7 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.StringVar(&job.model, "model", "", "with --trace, the ONNX `file` to run for a side that is no model")
 	importFlags(job.command, &job.imports)
 	a.deploymentFlag(job.command)
+	a.logFlags(job.command)
 	job.command.MarkFlagsMutuallyExclusive("rev", "git")
 	return job.command
 }

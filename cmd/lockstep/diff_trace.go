@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/model/stamp"
 	"github.com/lockstep/lockstep/internal/runtime/network"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // measure adds to a comparison what the change does on the trace. If the two sides cannot both run on it, the
@@ -20,7 +21,11 @@ func (job *diffJob) measure(older, newer *diff.Source, result *diffResult) error
 	if job.model != "" && networkOf(older) != nil && networkOf(newer) != nil {
 		return errors.New("--model is the network for a side that has none, and both sides are models")
 	}
-	err := readTrace(job.command, job.trace, func(ticks *trace.Reader) (err error) {
+	var c *pb.Contract
+	if older.IsWhole() {
+		c = older.Contract.Contract
+	}
+	err := job.readTrace(job.command, c, job.trace, func(ticks *trace.Reader) (err error) {
 		weightsDiffer := result.WeightsDiffer != nil && *result.WeightsDiffer
 		if weightsDiffer && (networkOf(older) == nil || networkOf(newer) == nil) {
 			return notRunnable("the weights differ, and only ONNX that is not baked can be run")

@@ -34,6 +34,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Args:    argumentCount(2, 2),
 	}
 	a.onContract(command, job.run)
+	a.logFlags(command)
 	command.Flags().Var(&job.tolerance, "tolerance",
 		"the largest error allowed besides that of rounding, in place of those of replay")
 	a.outputFlag(command, &job.out, "write the contract that the log follows to this CUE `file`")
@@ -51,7 +52,7 @@ func (job *explainJob) run(command *cobra.Command, loaded *load.Loaded, args []s
 	}
 	job.tolerance.replace(&job.options.InputTolerance, &job.options.OutputTolerance, &job.options.CommandTolerance)
 	job.options.OwnNetwork = ownNetwork(loaded)
-	job.readLog = func(use func(*trace.Reader) error) error { return readTrace(command, path, use) }
+	job.readLog = func(use func(*trace.Reader) error) error { return job.readTrace(command, loaded.Contract, path, use) }
 	answer, err := job.explain(loaded)
 	if err != nil {
 		return err

@@ -32,6 +32,7 @@ type app struct {
 	json       bool
 	force      bool
 	deployment string
+	logMap     string
 
 	// text is printed after any findings. With --json, the fields of result join them.
 	text   string

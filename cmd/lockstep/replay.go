@@ -35,6 +35,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Args:    argumentCount(2, 2),
 	}
 	a.onContract(command, job.run)
+	a.logFlags(command)
 	flags := command.Flags()
 	flags.StringVar(&job.options.Via, "via", job.options.Via,
 		"the back end: one of "+strings.Join(engine.Names(), ", ")+" (policy is the Go runtime)")
@@ -56,7 +57,7 @@ func (job *replayJob) run(command *cobra.Command, loaded *load.Loaded, args []st
 	}
 	options.OwnNetwork = ownNetwork(loaded)
 	var report *replay.Report
-	err = readTrace(command, path, func(ticks *trace.Reader) (err error) {
+	err = job.readTrace(command, loaded.Contract, path, func(ticks *trace.Reader) (err error) {
 		report, err = replay.Run(loaded.Controller, ticks.Header, ticks.Next, options)
 		return err
 	})

@@ -24,6 +24,7 @@ func (a *app) reportCommand() *cobra.Command {
 	a.onContract(command, func(_ *cobra.Command, loaded *load.Loaded, paths []string) error {
 		return a.report(command, loaded, paths, out)
 	})
+	a.logFlags(command)
 	a.outputFlag(command, &out, "also write this HTML `file`, with plots")
 	return command
 }
@@ -36,7 +37,7 @@ func (a *app) report(command *cobra.Command, loaded *load.Loaded, paths []string
 	}
 	r := report.New(loaded.Contract)
 	for _, path := range paths {
-		if err := readTrace(command, path, r.Add); err != nil {
+		if err := a.readTrace(command, loaded.Contract, path, r.Add); err != nil {
 			return err
 		}
 	}

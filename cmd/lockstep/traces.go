@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/format/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // notCompared ends the first line of a verdict.
@@ -43,8 +44,13 @@ func (r *countingReader) Read(buffer []byte) (int, error) {
 	return count, err
 }
 
-// readTrace opens a trace for a function, and shows progress through a long one.
-func readTrace(command *cobra.Command, path string, use func(*trace.Reader) error) error {
+// logFlags adds the flags of a command that calls readTrace.
+func (a *app) logFlags(command *cobra.Command) {
+	command.Flags().StringVar(&a.logMap, "map", "", "a YAML `file` that says what the log's columns or topics hold")
+}
+
+// readTrace opens a log for a function, and shows progress through a long one. The contract may be nil.
+func (a *app) readTrace(command *cobra.Command, _ *pb.Contract, path string, use func(*trace.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

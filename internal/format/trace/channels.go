@@ -17,7 +17,7 @@ var JointKeys = map[string]string{
 var ownKeys = []string{
 	"t", "reset", "inputs", "outputs", "ref", "stamps", ir.StateAge, ir.MissedDeadlines,
 	PublishesKey, DroppedKey, StopKey, StopBeforeKey, LastReadingKey, PrimedKey, NetworkKey, BeforeResetKey,
-	ImagesKey, SamplesKey,
+	ImagesKey, SamplesKey, ReadingsKey,
 }
 
 // ChannelKey gives the key under which a tick holds a channel of the command. A named channel goes under its name,

@@ -43,6 +43,9 @@ const (
 	SampleStride = 997
 )
 
+// ReadingsKey is on a tick that was found in a log at the publish rate. See Readings.
+const ReadingsKey = "readings"
+
 // Tick is one line of a trace.
 type Tick struct {
 	// Index counts from 0, through resets.
@@ -91,6 +94,25 @@ func (t *Tick) BeforeReset() (earlier []*Tick, _ error) {
 		earlier = append(earlier, &tick)
 	}
 	return earlier, nil
+}
+
+// Readings gives, for each clock whose reading is in doubt, those that the loop may have used, the oldest first.
+// Each has that clock's keys, such as joint_pos and joint_vel, with values that With takes. One is the tick's own.
+func (t *Tick) Readings() (clocks [][]map[string]any) {
+	entries, _ := t.Value(ReadingsKey).([]any)
+	for _, entry := range entries {
+		items, _ := entry.([]any)
+		var readings []map[string]any
+		for _, item := range items {
+			if reading, isObject := item.(map[string]any); isObject {
+				readings = append(readings, reading)
+			}
+		}
+		if readings != nil {
+			clocks = append(clocks, readings)
+		}
+	}
+	return clocks
 }
 
 // Networks gives the names under NetworkKey.
@@ -179,6 +201,8 @@ func (t *Tick) flatten(numbers []float64, value any) (_ []float64, problem strin
 	switch value := value.(type) {
 	case float64:
 		return append(numbers, value), ""
+	case []float64:
+		return append(numbers, value...), ""
 	case []float32:
 		numbers = slices.Grow(numbers, len(value))
 		for _, number := range value {
