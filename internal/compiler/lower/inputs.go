@@ -51,6 +51,13 @@ func (s *scope) evaluateTerm(source *pb.Term, field string) (value, *Term) {
 	return v, term
 }
 
+func (t *Term) describe(v value) {
+	t.Width = v.width()
+	t.Labels, t.PerJoint = v.labels, v.perJoint
+	t.Rows = v.rows.steps
+	t.Unit, t.Frame = v.unit, v.frame
+}
+
 func (t *Term) noteUses(s *scope) {
 	t.UsesJoints, t.UsesSteps, t.UsesBodies = s.usesJoints, s.usesSteps, s.usesBodies
 }
@@ -79,10 +86,7 @@ func (l *lowering) lowerTerm(input *pb.Input, index int, noisy bool) *Term {
 	if noisy {
 		term.input = "noisy_" + input.Name
 	}
-	term.Width = v.width()
-	term.Labels, term.PerJoint = v.labels, v.perJoint
-	term.Rows = v.rows.steps
-	term.Unit, term.Frame = v.unit, v.frame
+	term.describe(v)
 	if _, splat := n.Splat(); n.Note == "" && !splat {
 		n.Note = term.Definition()
 	}
