@@ -5,10 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/health"
+	"github.com/lockstep/lockstep/cmd/internal/verify/state"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
-
-	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -18,18 +20,18 @@ import (
 type meter struct {
 	*Report
 	header trace.Header
-	// places gives the trace's column for each of the robot's joints, or -1.
-	places []int
-	// motors is nil unless values are the hardware's own.
-	motors map[string]*pb.Motor
-	body   *skeleton
+	reader *state.Reader
+	// body gives the position of each of bodies, which starts with the root, and then the anchor's orientation.
+	body   *state.Skeleton
+	bodies []string
 	// jointIndex gives each joint's place in the robot, and outputSize the size of the action's tensor.
 	jointIndex map[string]int
 	outputSize int
 
-	run     *Column
-	tick    *trace.Tick
-	failure error
+	run *Column
+	// Fields has the tick and the first error, and now is what that tick says of the robot.
+	state.Fields
+	now *state.State
 	episode
 }
 
@@ -51,9 +53,9 @@ type stretch struct {
 	targets    [3][]float64
 	torque     []float64
 	feet       map[string][]float64
-	references map[int]reference
+	references map[int]state.Frame
 	// lastReference is the frame of the last tick that had one.
-	lastReference reference
+	lastReference state.Frame
 }
 
 func newMeter(r *Report, header trace.Header) (*meter, error) {
@@ -61,27 +63,23 @@ func newMeter(r *Report, header trace.Header) (*meter, error) {
 	m := &meter{
 		Report:     r,
 		header:     header,
-		body:       newSkeleton(c),
+		reader:     state.NewReader(c, header),
+		bodies:     contract.AllBodies(c.Robot),
 		jointIndex: contract.Positions(contract.Names(c.Robot.Joints)),
 		outputSize: contract.Size(contract.ActionOutput(c).GetShape()),
 		run:        newColumn(header.Position.File),
 	}
 	m.run.dt = header.Dt
-	columns := contract.Positions(header.Joints)
-	for _, joint := range r.contract.Robot.Joints {
-		place, recorded := columns[joint.Name]
-		if !recorded {
-			place = -1
-		}
-		m.places = append(m.places, place)
-	}
-	if len(m.places) > 0 && slices.Max(m.places) < 0 {
+	isRecorded := func(joint *pb.Joint) bool { return slices.Contains(header.Joints, joint.Name) }
+	if len(c.Robot.Joints) > 0 && !slices.ContainsFunc(c.Robot.Joints, isRecorded) {
 		f := finding.New(finding.TermSet, "", "the trace has none of the contract's joints").At(header.Position)
 		return nil, f.WithHint("it has " + finding.Some(header.Joints, 6)).Err()
 	}
-	if header.MotorSpace {
-		m.motors = contract.Motors(r.contract)
+	var oriented []string
+	if c.Robot.Anchor != "" {
+		oriented = []string{c.Robot.Anchor}
 	}
+	m.body = state.NewSkeleton(c, m.bodies, oriented)
 	return m, nil
 }
 
@@ -90,73 +88,26 @@ func (m *meter) note(format string, args ...any) {
 }
 
 func (m *meter) fail(format string, args ...any) {
-	m.keepFirst(fmt.Errorf("%s: %s", m.tick.Position, fmt.Sprintf(format, args...)))
-}
-
-func (m *meter) keepFirst(err error) {
-	if m.failure == nil {
-		m.failure = err
+	if m.Err == nil {
+		m.Err = fmt.Errorf("%s: %s", m.Tick.Position, fmt.Sprintf(format, args...))
 	}
 }
 
 // add ignores a value that is not known.
 func (m *meter) add(of quantity, value float64) {
 	if math.Abs(value) <= math.MaxFloat32 {
-		m.run.curves[of].add(m.tick.Index, value)
+		m.run.curves[of].add(m.Tick.Index, value)
 		for _, column := range m.columns {
 			column.tallies[of].add(value)
 		}
 	}
 }
 
-// numbers is nil if the tick lacks them. A size of 0 allows any.
-func (m *meter) numbers(size int, path ...string) []float64 {
-	if !m.tick.Has(path...) {
-		return nil
-	}
-	values, err := m.tick.Numbers(path...)
-	m.keepFirst(err)
-	if err == nil && size > 0 && len(values) != size {
-		m.fail("%s has %d values, and should have %d", path[len(path)-1], len(values), size)
-		return nil
-	}
-	return values
-}
-
-// number is NaN if the tick lacks it.
-func (m *meter) number(path ...string) float64 {
-	if values := m.numbers(1, path...); len(values) > 0 {
-		return values[0]
-	}
-	return math.NaN()
-}
-
-// inRobotOrder has NaN for each joint that the trace lacks.
-func (m *meter) inRobotOrder(row []float64) []float64 {
-	values := slices.Repeat([]float64{math.NaN()}, len(m.places))
-	for joint, place := range m.places {
-		if place >= 0 && row != nil {
-			values[joint] = row[place]
-		}
-	}
-	return values
-}
-
-func (m *meter) positions(key string) []float64 {
-	values := m.inRobotOrder(m.numbers(len(m.header.Joints), key))
-	for i, joint := range m.contract.Robot.Joints {
-		if motor := m.motors[joint.Name]; motor != nil {
-			values[i] = contract.PositionAt(motor, values[i])
-		}
-	}
-	return values
-}
-
 func (m *meter) take(tick *trace.Tick) error {
 	if tick.Reset {
 		m.endEpisode()
 	}
-	m.tick = tick
+	m.Tick = tick
 	if tick.Reset {
 		m.startEpisode()
 	}
@@ -164,8 +115,12 @@ func (m *meter) take(tick *trace.Tick) error {
 	if err != nil {
 		return err
 	}
+	m.now, err = m.reader.Read(tick)
+	if err != nil && tick.Stop == "" {
+		return err
+	}
 	if tick.Reset || dropped > 0 || tick.Stop != "" {
-		m.stretch = stretch{sent: math.NaN(), references: map[int]reference{}}
+		m.stretch = stretch{sent: math.NaN(), references: map[int]state.Frame{}}
 	}
 	if !tick.Reset {
 		m.age += dropped
@@ -175,7 +130,8 @@ func (m *meter) take(tick *trace.Tick) error {
 	}
 	m.readOutcome()
 	if tick.Stop == "" {
-		position, target := m.positions("joint_pos"), m.positions("target")
+		position := m.now.Positions()
+		target := lists.Map(m.now.Joints, func(j state.Joint) float64 { return j.Target })
 		m.timing()
 		m.actions()
 		m.commands(target)
@@ -186,21 +142,21 @@ func (m *meter) take(tick *trace.Tick) error {
 	}
 	m.age++
 	m.wasStopped = tick.Stop != ""
-	return m.failure
+	return m.Err
 }
 
 func (m *meter) timing() {
-	sampled, sent := m.number("stamps", "sampled"), m.number("stamps", "sent")
+	sampled, sent := m.now.Sampled, m.now.Sent
 	m.add(interval, sent-m.sent)
 	m.add(latency, sent-sampled)
-	m.add(inference, m.number("stamps", "inferred")-sampled)
+	m.add(inference, m.now.Inferred-sampled)
 	m.sent = sent
 }
 
 // actionKey gives the name under which this tick has the action: that of the network which ran, or the bare one.
 func (m *meter) actionKey() string {
 	for _, tensor := range contract.OutputTensors(m.contract, m.contract.Action.Output) {
-		if m.tick.Has("outputs", tensor) {
+		if m.Tick.Has("outputs", tensor) {
 			return tensor
 		}
 	}
@@ -210,7 +166,7 @@ func (m *meter) actionKey() string {
 
 func (m *meter) actions() {
 	stated := m.contract.Action
-	values := m.numbers(m.outputSize, "outputs", m.actionKey())
+	values := m.Numbers(m.outputSize, "outputs", m.actionKey())
 	columns := contract.ActionColumns(stated)
 	rows := max(1, int(stated.Chunk.GetHorizon()))
 	if len(stated.Joints) == 0 {
@@ -232,12 +188,9 @@ func change(now, before []float64, seconds float64) []float64 {
 	return rates
 }
 
-// saturation is the share of its limit from which a torque counts as at it.
-const saturation = 0.98
-
 func (m *meter) commands(target []float64) {
 	dt := m.header.Dt
-	torque := m.inRobotOrder(m.numbers(len(m.header.Joints), "torque"))
+	torque := lists.Map(m.now.Joints, func(j state.Joint) float64 { return j.Torque })
 	torqueRate := change(torque, m.torque, dt)
 	speed := change(target, m.targets[0], dt)
 	acceleration := change(speed, m.targets[1], dt)
@@ -246,7 +199,7 @@ func (m *meter) commands(target []float64) {
 	for i, joint := range m.contract.Robot.Joints {
 		m.add(torqueChange, torqueRate[i])
 		if joint.Effort != nil && !math.IsNaN(torque[i]) {
-			isSaturated := math.Abs(torque[i]) >= saturation*joint.GetEffort()
+			isSaturated := health.IsSaturated(torque[i], joint.GetEffort())
 			m.count(saturated, isSaturated, joint.Name, func(c *Column) map[string]int { return c.saturated })
 		}
 		if joint.Mode != pb.Joint_POSITION {

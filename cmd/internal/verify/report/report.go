@@ -131,7 +131,7 @@ func (r *Report) Add(reader *trace.Reader) error {
 		column.finish()
 	}
 	slices.SortStableFunc(r.Categories, worstFirst)
-	return m.failure
+	return m.Err
 }
 
 func worstFirst(a, b *Column) int {

@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/state"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
@@ -17,21 +18,21 @@ func sharesRobotsWorld(c *pb.Contract) bool {
 
 // crossSeam lays the next lap of a loop where the last one ended, for a policy that cannot know that its reference has
 // jumped back. A trace does not mark the seam, so it is told by a move that no robot could make in a tick.
-func (m *meter) crossSeam(now reference) {
+func (m *meter) crossSeam(now state.Frame) {
 	const fastestMove, fastestTurn = 10, 20
 	before := m.lastReference
 	m.lastReference = now
-	if m.contract.Playback.GetLoop() == nil || knowsItsPlace(m.contract) || before.anchorQuat == nil ||
-		now.anchorQuat == nil {
+	if m.contract.Playback.GetLoop() == nil || knowsItsPlace(m.contract) || before.AnchorQuat == nil ||
+		now.AnchorQuat == nil {
 		return
 	}
-	turn := spatial.Quaternion(before.anchorQuat).Yaw() - spatial.Quaternion(now.anchorQuat).Yaw()
+	turn := spatial.Quaternion(before.AnchorQuat).Yaw() - spatial.Quaternion(now.AnchorQuat).Yaw()
 	turn = math.Remainder(turn, 2*math.Pi)
 	jumped := math.Abs(turn) > fastestTurn*m.header.Dt
 	back := spatial.Pose{Quat: spatial.FromYaw(turn)}
-	if before.anchorPos != nil && now.anchorPos != nil {
-		jumped = jumped || spatial.Distance(before.anchorPos[:2], now.anchorPos[:2]) > fastestMove*m.header.Dt
-		back.Pos = spatial.Vector(before.anchorPos).Sub(back.Apply(spatial.Vector(now.anchorPos)))
+	if before.AnchorPos != nil && now.AnchorPos != nil {
+		jumped = jumped || spatial.Distance(before.AnchorPos[:2], now.AnchorPos[:2]) > fastestMove*m.header.Dt
+		back.Pos = spatial.Vector(before.AnchorPos).Sub(back.Apply(spatial.Vector(now.AnchorPos)))
 		back.Pos[2] = 0
 	}
 	if jumped {

@@ -43,7 +43,7 @@ func (m *meter) startEpisode() {
 		firstEdge:  math.NaN(),
 		grippers:   map[string]*gripper{},
 	}
-	if name := label(m.tick.Value("category"), m.header.Category); name != "" && m.category(name) == nil {
+	if name := label(m.Tick.Value("category"), m.header.Category); name != "" && m.category(name) == nil {
 		m.fail("there may be %d categories", MaxNames)
 	} else if name != "" {
 		m.columns = append(m.columns, m.category(name))
@@ -54,11 +54,11 @@ func (m *meter) startEpisode() {
 }
 
 func (m *meter) readOutcome() {
-	m.stage = label(m.tick.Value("failure_stage"), m.stage)
-	if m.tick.Has("success") {
-		m.success = m.tick.Value("success")
+	m.stage = label(m.Tick.Value("failure_stage"), m.stage)
+	if m.Tick.Has("success") {
+		m.success = m.Tick.Value("success")
 	}
-	if name := label(m.tick.Value("category")); name != "" && (len(m.columns) == 1 || m.columns[1].Name != name) {
+	if name := label(m.Tick.Value("category")); name != "" && (len(m.columns) == 1 || m.columns[1].Name != name) {
 		m.fail("the category %q starts in the middle of an episode: give it on the tick of the reset", name)
 	}
 }
@@ -101,8 +101,8 @@ func (m *meter) events(position, target []float64) {
 			*time = now
 		}
 	}
-	once(&m.contact, m.number("contact") > 0)
-	once(&m.contactDue, m.number("contact_due") > 0)
+	once(&m.contact, m.Number("contact") > 0)
+	once(&m.contactDue, m.Number("contact_due") > 0)
 	for _, name := range m.contract.Training.Data.GetGrippers() {
 		at := m.jointIndex[name]
 		low, high := contract.Bounds(m.contract.Robot.Joints[at].Limits)

@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/health"
 	"github.com/lockstep/lockstep/cmd/internal/verify/sim/mujoco"
+	"github.com/lockstep/lockstep/cmd/internal/verify/state"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -186,11 +188,10 @@ func (m *meter) note() {
 }
 
 func (m *meter) noteSaturation() {
-	const atLimit = 0.98
 	drives := m.run.drives
 	m.ticks++
 	for i, torque := range drives.torques {
-		if math.Abs(torque) >= atLimit*drives.strength*drives.motors[i].effort {
+		if health.IsSaturated(torque, drives.strength*drives.motors[i].effort) {
 			m.saturated[i]++
 		}
 	}
@@ -215,21 +216,19 @@ func (m *meter) compareWithCommand() {
 
 // isDown reports whether the robot has tipped over or collapsed. A tracker may go as low as its reference does.
 func (m *meter) isDown() bool {
-	const mostTilt, leastShare, leastStature = math.Pi / 3, 0.5, 0.02
 	r := m.run
-	down := spatial.Vector{0, 0, -1}
 	actual, wanted := r.physics.Pose(r.root).Quat, spatial.Identity()
 	if m.due != nil && m.due.anchorQuat != nil {
 		actual, wanted = r.physics.Pose(r.anchor).Quat, spatial.Quaternion(m.due.anchorQuat)
 	}
-	if actual.Conjugate().Rotate(down).Dot(wanted.Conjugate().Rotate(down)) < math.Cos(mostTilt) {
+	if state.Tilt(actual, wanted) > health.FallenTilt {
 		return true
 	}
 	stature := r.physics.Stature(r.root)
 	if r.options.FallHeight != nil {
 		return stature < *r.options.FallHeight
 	}
-	isBelow := func(usual float64) bool { return usual > leastStature && stature < leastShare*usual }
+	isBelow := func(usual float64) bool { return usual > health.LeastHeight && stature < health.FallenShare*usual }
 	return isBelow(m.defaultStature) && (m.due == nil || isBelow(m.statureIn(m.due)))
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/health"
 	"github.com/lockstep/lockstep/cmd/internal/verify/sim/mujoco"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/spatial"
@@ -68,7 +69,7 @@ type run struct {
 }
 
 // ErrEnded is the reason of the stop that ends every run. A context with this cause ends one early, with its outcome.
-var ErrEnded = errors.New("the simulation has ended")
+var ErrEnded = errors.New(health.EndOfSimulation)
 
 // Run gives a trial's outcome. An error means that it could not be run to its end.
 func (w *World) Run(ctx context.Context, trial Trial) (_ *Outcome, err error) {

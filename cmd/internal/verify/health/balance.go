@@ -1,0 +1,287 @@
+package health
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/state"
+	"github.com/lockstep/lockstep/internal/base/spatial"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// A floating base is down if it is tilted by more than FallenTilt, in radians, or is below FallenShare of its usual
+// height. A usual height under LeastHeight, in metres, tells nothing. The simulator judges by the same figures.
+const (
+	FallenTilt  = math.Pi / 3
+	FallenShare = 0.5
+	LeastHeight = 0.02
+)
+
+// A robot has its balance within these.
+const steadyTilt, steadyShare = math.Pi / 6, 0.7
+
+const fallAdvice = "if nothing comes before this, look for a push, a slip, a heavy load or a command beyond " +
+	"those of training, and check the IMU's mount and the joints' zeros"
+
+// Posture is how a floating base stands on one tick. What is not known is NaN.
+type Posture struct {
+	// Tilt is in radians, from upright or else from the reference's.
+	Tilt float64
+	// Height is the root's, or for a reference with positions the anchor's, in metres.
+	Height float64
+
+	// usual is the height that it should have, and down the direction of gravity in its frame.
+	usual float64
+	down  spatial.Vector
+}
+
+// share is NaN if the height is not judged.
+func (p Posture) share() float64 {
+	if !(p.usual > LeastHeight) {
+		return math.NaN()
+	}
+	return p.Height / p.usual
+}
+
+// balance watches for falls.
+type balance struct {
+	robot  *pb.Robot
+	anchor *state.Skeleton
+	// isTracker tells that tilt means nothing without the reference, and mayCrouch that the starting height does not.
+	isTracker, mayCrouch bool
+	// mustStand tells that the policy is not one that gets up, as it has a guard on its tilt.
+	mustStand bool
+	mostTilt  float64
+	// These tell what any tick has had.
+	sawOrientation, sawTilt bool
+	episode
+}
+
+// episode is what lasts until a reset.
+type episode struct {
+	// first, before and last are among the ticks that have a tilt.
+	first, before, last *stance
+	// isUp tells that the robot stands, so that it can fall. hasStood stays true.
+	isUp, hasStood bool
+	// steadySince is nil unless it has its balance, and lastSteady is when it last did.
+	steadySince, lastSteady *stance
+	standingHeight          float64
+	// reference is the last state that had one.
+	reference *state.State
+	// sunk is where it went low while upright, until it is clear whether it fell or went downhill.
+	sunk *stance
+}
+
+// stance is a tick with its posture.
+type stance struct {
+	moment
+	Posture
+	place []float64
+}
+
+func newBalance(c *pb.Contract) *balance {
+	guarded := c.Deployment.GetGuards().GetTiltDegrees() * math.Pi / 180
+	b := &balance{robot: c.Robot, mustStand: guarded > 0, mostTilt: max(FallenTilt, guarded)}
+	isHeight := func(name string) bool { return strings.Contains(strings.ToLower(name), "height") }
+	for _, signal := range c.Signals {
+		isCommand := strings.Contains(signal.Name, contract.Command)
+		setsHeight := isCommand && (isHeight(signal.Name) || slices.ContainsFunc(signal.Names, isHeight))
+		b.isTracker = b.isTracker || signal.Name == contract.RefAnchorQuat
+		b.mayCrouch = b.mayCrouch || setsHeight || strings.HasPrefix(signal.Name, contract.RefPrefix)
+	}
+	if anchor := []string{c.Robot.Anchor}; c.Robot.Anchor != "" && !c.Robot.FixedBase {
+		b.anchor = state.NewSkeleton(c, anchor, anchor)
+	}
+	return b
+}
+
+func (b *balance) lack() string {
+	switch {
+	case b.robot.FixedBase || b.sawTilt:
+		return ""
+	case b.sawOrientation:
+		return contract.RefAnchorQuat
+	}
+	return contract.RootQuat
+}
+
+func (b *balance) measure(s *state.State) Posture {
+	p := Posture{Tilt: math.NaN(), Height: math.NaN()}
+	if b.robot.FixedBase {
+		return p
+	}
+	if s.RootPos != nil {
+		p.Height = s.RootPos[2]
+	}
+	if s.RootQuat == nil {
+		return p
+	}
+	b.sawOrientation = true
+	root := spatial.Quaternion(s.RootQuat)
+	p.down = state.Down(root)
+	// A stopped tracker has no new frame, and is held to its last.
+	if s.WantedAnchor != nil && (s.Stop == "" || b.reference == nil) {
+		b.reference = s
+	}
+	if b.reference != nil {
+		return b.measureAnchor(s, p)
+	}
+	if !b.isTracker {
+		p.Tilt = state.Tilt(root, spatial.Identity())
+	}
+	if !b.mayCrouch {
+		p.usual = b.standingHeight
+	}
+	return p
+}
+
+// measureAnchor compares the robot with its reference, which may itself bend or lie down.
+func (b *balance) measureAnchor(s *state.State, p Posture) Posture {
+	root := spatial.Quaternion(s.RootQuat).Unit()
+	pose := [][]float64{state.Origin, root[:]}
+	if b.robot.Anchor != "" {
+		pose = b.anchor.Poses(s.Positions(), state.Origin, root[:])
+	}
+	if pose == nil {
+		return p
+	}
+	p.Tilt = state.Tilt(spatial.Quaternion(pose[1]), spatial.Quaternion(b.reference.WantedAnchor))
+	if frame := b.reference.Reference; frame != nil && frame.AnchorPos != nil {
+		p.Height += pose[0][2]
+		p.usual = frame.AnchorPos[2]
+	}
+	return p
+}
+
+// isSteady is true of a robot whose balance is not known, too.
+func (b *balance) isSteady() bool { return b.last == nil || b.isUp && b.steadySince != nil }
+
+// take gives the tick's posture, and a fall once it is certain.
+func (b *balance) take(s *state.State) (Posture, *Symptom) {
+	now := &stance{momentOf(s), b.measure(s), s.RootPos}
+	if math.IsNaN(now.Tilt) {
+		return now.Posture, nil
+	}
+	b.sawTilt = true
+	b.before, b.last = b.last, now
+	if now.Tilt > steadyTilt || now.share() < steadyShare {
+		b.steadySince = nil
+	} else if b.steadySince == nil {
+		b.steadySince = now
+	}
+	if b.first == nil {
+		b.first = now
+	}
+	if !b.isUp {
+		b.watchRise(now)
+	}
+	if !b.isUp {
+		return now.Posture, nil
+	}
+	if b.steadySince != nil {
+		b.lastSteady = now
+	}
+	return now.Posture, b.watchFall(now, s.Stop != "")
+}
+
+// watchRise lets a robot that starts on the ground lurch as it gets up.
+func (b *balance) watchRise(now *stance) {
+	const settlingSeconds = 1
+	startsUp := now == b.first && (now.Tilt <= steadyTilt || b.mustStand && now.Tilt <= b.mostTilt)
+	hasSettled := b.steadySince != nil && now.seconds-b.steadySince.seconds >= settlingSeconds
+	if startsUp && !(now.share() < FallenShare) || hasSettled {
+		b.isUp, b.hasStood = true, true
+		b.standingHeight = now.Height
+	}
+}
+
+func (b *balance) watchFall(now *stance, isStopped bool) *Symptom {
+	const settlingSeconds, leastWalk = 2, 1.5
+	if b.sunk == nil && now.share() < FallenShare {
+		b.sunk = now
+	}
+	switch {
+	case b.sunk == nil && now.Tilt > b.mostTilt:
+		return b.fall(now, fmt.Sprintf("fell %s at %.2f s: its tilt passed %.0f°",
+			now.direction(), now.seconds, spatial.Degrees(b.mostTilt)))
+	case b.sunk == nil:
+		return nil
+	case now.Tilt > b.mostTilt || isStopped:
+		return b.collapse()
+	case now.place != nil && spatial.Distance(now.place[:2], b.sunk.place[:2]) > leastWalk*b.sunk.usual:
+		// It walks on, so it is the ground that went down.
+		b.sunk, b.standingHeight = nil, 0
+	case now.seconds-b.sunk.seconds >= settlingSeconds:
+		return b.collapse()
+	}
+	return nil
+}
+
+func (b *balance) collapse() *Symptom {
+	sunk := b.sunk
+	how := "fell straight down"
+	if sunk.Tilt > steadyTilt {
+		how = "fell " + sunk.direction()
+	}
+	return b.fall(sunk, fmt.Sprintf("%s at %.2f s: it sank from %.2f m to %.2f m, with a tilt of %.0f°",
+		how, sunk.seconds, sunk.usual, sunk.Height, spatial.Degrees(sunk.Tilt)))
+}
+
+func (b *balance) fall(at *stance, what string) *Symptom {
+	b.isUp, b.sunk = false, nil
+	if b.lastSteady != nil && b.lastSteady.tick < at.tick {
+		what += fmt.Sprintf("; it lost its balance at %.2f s", b.lastSteady.seconds)
+	}
+	return &Symptom{Fall, []string{}, at.tick, at.seconds, "the robot " + what, fallAdvice}
+}
+
+// direction takes the root's x axis to point forward, and its y axis to the left.
+func (p Posture) direction() string {
+	forward, left := p.down[0], p.down[1]
+	switch {
+	case forward >= math.Abs(left):
+		return "forward"
+	case -forward >= math.Abs(left):
+		return "backward"
+	case left > 0:
+		return "to its left"
+	}
+	return "to its right"
+}
+
+// end gives the fall that an episode ends in, if that has not been given.
+func (b *balance) end() *Symptom {
+	switch {
+	case b.sunk != nil:
+		return b.collapse()
+	case b.isUp && b.isFalling():
+		what := fmt.Sprintf("was falling %s when its episode ended at %.2f s, with a tilt of %.0f°",
+			b.last.direction(), b.last.seconds, spatial.Degrees(b.last.Tilt))
+		if !math.IsNaN(b.last.share()) {
+			what += fmt.Sprintf(" and %.2f m of its %.2f m of height", b.last.Height, b.last.usual)
+		}
+		return b.fall(b.last, what)
+	case b.first != nil && !b.hasStood && b.mustStand && b.first.Tilt > b.mostTilt && b.last.Tilt > b.mostTilt:
+		fall := b.fall(b.first, fmt.Sprintf("never stood: it was tilted by %.0f° from %.2f s on",
+			spatial.Degrees(b.first.Tilt), b.first.seconds))
+		fall.Advice = "if it did stand, check the order of the quaternion and the IMU's mount"
+		return fall
+	}
+	return nil
+}
+
+// isFalling is for a loop that ends its log at a limit of its own, just before the robot is down.
+func (b *balance) isFalling() bool {
+	const aheadSeconds, leastTilt, mostShare = 0.2, 40 * math.Pi / 180, 0.6
+	if b.before == nil {
+		return false
+	}
+	ahead := aheadSeconds / (b.last.seconds - b.before.seconds)
+	tilt, share := b.last.Tilt, b.last.share()
+	topples := tilt > leastTilt && tilt+ahead*(tilt-b.before.Tilt) > b.mostTilt
+	sinks := share < mostShare && share+ahead*(share-b.before.share()) < FallenShare
+	return topples || sinks
+}

@@ -1,0 +1,80 @@
+package health
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/state"
+)
+
+// EndOfSimulation is the reason of the stop that ends every trace of the simulator. It is no symptom.
+const EndOfSimulation = "the simulation has ended"
+
+// endOfRun is its like on a robot, which lockstep run gives.
+const endOfRun = "the operator has ended the run"
+
+// events keeps the first of a kind, and counts them all.
+type events struct {
+	first Symptom
+	count int
+}
+
+func (e *events) add(event Symptom) {
+	if e.count == 0 {
+		e.first = event
+	}
+	e.count++
+}
+
+// summary is empty if there was none.
+func (e *events) summary() []Symptom {
+	if e.count == 0 {
+		return nil
+	}
+	first := e.first
+	if e.count > 1 {
+		first.Message += fmt.Sprintf(" (the first of %d)", e.count)
+	}
+	return []Symptom{first}
+}
+
+func (m *Meter) note(list *events, event Symptom) {
+	if m.falls.count+m.stops.count == 0 {
+		for i := range m.spells {
+			m.spells[i].settle(event.Seconds)
+		}
+	}
+	list.add(event)
+}
+
+// noteFall accepts nil.
+func (m *Meter) noteFall(fall *Symptom) {
+	if fall == nil {
+		return
+	}
+	if m.wasStopped && m.wasLetGo {
+		fall.Advice = "it had its balance until the stop, and a stopped robot does not balance"
+	}
+	m.note(&m.falls, *fall)
+}
+
+func (m *Meter) noteStop(s *state.State) {
+	m.wasLetGo = m.balance.isSteady()
+	if s.Stop == EndOfSimulation || s.Stop == endOfRun {
+		return
+	}
+	stop := Symptom{
+		Kind:    Stop,
+		Joints:  []string{},
+		Tick:    s.Tick,
+		Seconds: s.Seconds,
+		Message: fmt.Sprintf("the robot was stopped at %.2f s: %.200s", s.Seconds, s.Stop),
+		Advice:  "if a guard tripped, look at what led up to that before you widen its limit",
+	}
+	for _, joint := range m.contract.Robot.Joints {
+		if strings.Contains(s.Stop, `"`+joint.Name+`"`) {
+			stop.Joints = append(stop.Joints, joint.Name)
+		}
+	}
+	m.note(&m.stops, stop)
+}
