@@ -23,6 +23,16 @@ func PositionAt(motor *pb.Motor, reading float64) float64 {
 	return motor.Sign * (reading - motor.Zero) / MotorScale(motor)
 }
 
+// HasRawValues reports whether the robot's values are other than a simulator's.
+func HasRawValues(c *pb.Contract) bool {
+	d := c.Deployment
+	differs := func(m *pb.Motor) bool {
+		return m.Sign != 1 || m.Scale != 0 || m.Zero != 0 || m.Kp != nil || m.Kd != nil
+	}
+	return len(d.Mounts) > 0 || d.PublishEma != 0 || d.SensorDelays == pb.Deployment_OMITTED ||
+		slices.ContainsFunc(d.Motors, differs)
+}
+
 // MotorSlots gives each motor's number on the hardware, in the motors' order.
 func MotorSlots(c *pb.Contract) (slots []int64) {
 	next := int64(0)

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
-	"github.com/lockstep/lockstep/internal/base/textfile"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/csvfile"
 )
 
 // ReadFile returns the bytes of a clip's file, unless there are too many.
@@ -29,8 +29,8 @@ func ReadFile(path string) ([]byte, error) {
 
 // table is a CSV file's cells.
 type table struct {
-	path      string
-	separator rune
+	*csvfile.Reader
+	path string
 	// titles holds the lines above the header, and lines the line of each frame.
 	titles, header []string
 	lines          []int
@@ -39,11 +39,7 @@ type table struct {
 	numbered bool
 }
 
-var (
-	firstNumbers = regexp.MustCompile(`(?m)^[ "]*[-+]?[\d.][^\n]*`)
-	ourTitle     = regexp.MustCompile(
-		`lockstep clip: hz=([\d./]{1,20}) quaternions=\w+ (?:velocities=(\w+) )?end=(\w+)`)
-)
+var ourTitle = regexp.MustCompile(`lockstep clip: hz=([\d./]{1,20}) quaternions=\w+ (?:velocities=(\w+) )?end=(\w+)`)
 
 // ParseCSV reads a clip with a row for each frame. path is for messages.
 func ParseCSV(data []byte, path string, given Facts) (*Clip, error) {
@@ -87,18 +83,8 @@ func ReadSeries(path string) (*Series, error) {
 }
 
 func parseTable(data []byte, path, firstRow string) (*table, error) {
-	text, err := io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	t := &table{path: path, separator: ','}
-	// Beside these two, a comma is a decimal one.
-	for _, line := range firstNumbers.FindAll(text, 3) {
-		if at := bytes.IndexAny(line, ";\t"); at >= 0 {
-			t.separator = rune(line[at])
-		}
-	}
-	if err := t.read(text, firstRow); err != nil {
+	t := &table{Reader: csvfile.NewReader(bytes.NewReader(data)), path: path}
+	if err := t.read(firstRow); err != nil {
 		return nil, err
 	}
 	for i, name := range t.header {
@@ -111,36 +97,15 @@ func (t *table) refuse(line int, kind finding.Kind, format string, args ...any) 
 	return finding.New(kind, "", format, args...).At(finding.Position{File: t.path, Line: line}).Err()
 }
 
-func (t *table) number(cell string) (float64, bool) {
-	if t.separator != ',' {
-		cell = strings.Replace(cell, ",", ".", 1)
-	}
-	value, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
-	return value, err == nil
-}
-
-func (t *table) isNumber(cell string) bool {
-	_, ok := t.number(cell)
-	return ok
-}
-
-func (t *table) read(text []byte, firstRow string) error {
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma = t.separator
-	reader.FieldsPerRecord = -1
-	reader.LazyQuotes = true
-	reader.ReuseRecord = true
+func (t *table) read(firstRow string) error {
 	for {
-		cells, err := reader.Read()
+		cells, line, err := t.Read()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return t.refuse(0, finding.Syntax, "%v", err)
 		}
-		line, _ := reader.FieldPos(0)
-		for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
-			cells = cells[:len(cells)-1]
-		}
+		cells = csvfile.Trimmed(cells)
 
 		switch {
 		case len(cells) > MaxColumns || len(t.lines)*len(cells) > MaxValues:
@@ -149,7 +114,7 @@ func (t *table) read(text []byte, firstRow string) error {
 		case len(cells) == 0:
 		case t.columns != nil || t.numbered:
 			err = t.addFrame(cells, line)
-		case !slices.ContainsFunc(cells, t.isNumber) || strings.HasPrefix(cells[0], "#"):
+		case !slices.ContainsFunc(cells, t.IsNumber) || strings.HasPrefix(cells[0], "#"):
 			t.titles = append(t.titles, cells[0])
 			t.header = slices.Clone(cells)
 		default:
@@ -174,7 +139,7 @@ func (t *table) addFrame(cells []string, line int) error {
 		return t.refuse(line, finding.Invalid, "the row has %d cells, and the one above it has %d", len(cells), above)
 	}
 	for i, cell := range cells {
-		value, ok := t.number(cell)
+		value, ok := t.Number(cell)
 		if !ok || math.IsNaN(value) || math.IsInf(value, 0) {
 			return t.refuse(line, finding.Invalid, "cell %d is %.40q, and not a finite number", i+1, cell)
 		}

@@ -48,7 +48,7 @@ func (t *table) numbersColumns(cells []string) bool {
 	cells = cells[labels(cells):]
 	var last float64
 	for i, cell := range cells {
-		value, ok := t.number(cell)
+		value, ok := t.Number(cell)
 		starts := i == 0 && value >= 0 && value == math.Trunc(value) && (value == 0 || len(cells) > 1)
 		goesOn := i > 0 && (value == last+1 || value == 0 && last >= 2)
 		if !ok || !starts && !goesOn {
@@ -63,7 +63,7 @@ func (t *table) numbersColumns(cells []string) bool {
 func (t *table) picksColumns(cells []string) bool {
 	seen := map[float64]bool{}
 	for _, cell := range cells[labels(cells):] {
-		value, ok := t.number(cell)
+		value, ok := t.Number(cell)
 		if !ok || value < 0 || value != math.Trunc(value) || seen[value] {
 			return false
 		}
@@ -87,7 +87,7 @@ func (t *table) takeFirstRow(cells []string, line int, answer string) error {
 		t.numbered = true
 		return nil
 	case answer == "" && (t.numbersColumns(cells) || t.picksColumns(cells)):
-		row := strings.Join(cells, string(t.separator))
+		row := strings.Join(cells, string(t.Separator))
 		const question = "is %.40q a header that numbers the columns, as pandas writes, or a frame?"
 		asked := finding.New(finding.Invalid, "", question, row).At(finding.Position{File: t.path, Line: line})
 		return asked.WithHint("give --first-row header or --first-row frame").Err()

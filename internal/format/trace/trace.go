@@ -52,6 +52,8 @@ type Reader struct {
 	// CutShort tells that NextWhole has left out the last line.
 	CutShort bool
 
+	// made is nil unless the ticks are made in memory.
+	made  Maker
 	lines *bufio.Scanner
 	at    finding.Position
 	ticks int
@@ -97,6 +99,16 @@ func NewReader(source io.Reader, name string) (*Reader, error) {
 		return nil, r.errorf(`the header's "quat" must be "wxyz" or "xyzw", not %.20q`, h.Quat)
 	}
 	return r, nil
+}
+
+// Maker gives the keys of the next tick, with the place that they came from, or io.EOF.
+// A value is one that JSON could have, or a []float64.
+type Maker func() (map[string]any, finding.Position, error)
+
+// NewMadeReader reads ticks that are made from a log of another form.
+func NewMadeReader(header Header, next Maker) *Reader {
+	header.Version = new(float64(Version))
+	return &Reader{Header: header, made: next}
 }
 
 func (r *Reader) errorf(format string, args ...any) error {
@@ -148,16 +160,26 @@ func isCutShort(line []byte, syntax *json.SyntaxError) bool {
 	return failsAtEnd || strings.Contains(syntax.Error(), "unexpected end")
 }
 
-// Next returns the next tick, or io.EOF after the last.
-func (r *Reader) Next() (*Tick, error) {
+func (r *Reader) nextFields() (fields map[string]any, err error) {
+	if r.made != nil {
+		fields, r.at, err = r.made()
+		return fields, err
+	}
 	line, err := r.nextLine()
 	if err != nil {
 		return nil, err
 	}
-	tick := &Tick{Index: r.ticks, Position: r.at}
-	if err := r.decode(line, &tick.fields); err != nil {
+	err = r.decode(line, &fields)
+	return fields, err
+}
+
+// Next returns the next tick, or io.EOF after the last.
+func (r *Reader) Next() (*Tick, error) {
+	fields, err := r.nextFields()
+	if err != nil {
 		return nil, err
 	}
+	tick := &Tick{Index: r.ticks, Position: r.at, fields: fields}
 	if tick.Has("trace") && tick.Has("joints") {
 		return nil, r.errorf("this is a second header: keep each run in a file of its own")
 	}

@@ -4,19 +4,16 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/lockstep/lockstep/internal/format/motion"
+	"github.com/lockstep/lockstep/internal/format/npzfile"
 )
 
 // archive gives arrays by key. One that is absent or cannot be read is nil, and err keeps the first reason.
@@ -26,110 +23,25 @@ type archive struct {
 }
 
 func openArchive(data []byte) (*archive, error) {
-	reader, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return nil, fmt.Errorf("it is not a whole NumPy archive: %w", err)
-	}
-	a := &archive{files: map[string]*zip.File{}}
-	for _, file := range reader.File {
-		a.files[strings.TrimSuffix(file.Name, ".npy")] = file
-	}
-	return a, nil
+	files, err := npzfile.Files(bytes.NewReader(data), int64(len(data)))
+	return &archive{files: files}, err
 }
 
 func (a *archive) fail(key, format string, args ...any) {
 	a.err = cmp.Or(a.err, fmt.Errorf("%s: %w", key, fmt.Errorf(format, args...)))
 }
 
-// read gives an array as a slice of its own type.
-func (a *archive) read(key string) (reflect.Value, npy.Header) {
+// read gives nil for an array that is absent or cannot be read.
+func (a *archive) read(key string) *npzfile.Array {
 	file := a.files[key]
 	if file == nil || a.err != nil {
-		return reflect.Value{}, npy.Header{}
+		return nil
 	}
-	values, header, err := readArray(file)
+	array, err := npzfile.Read(file, 8*motion.MaxValues)
 	if err != nil {
 		a.fail(key, "%w", err)
 	}
-	return values, header
-}
-
-var errDamaged = errors.New("it is cut short or damaged")
-
-// readArray checks each size that the file claims, as npyio trusts them.
-func readArray(file *zip.File) (values reflect.Value, header npy.Header, err error) {
-	data, err := unzip(file)
-	if err != nil {
-		return values, header, err
-	}
-	// From version 2 on, the length of the header has four bytes.
-	const versionAt, lengthAt, shortest = 6, 8, 12
-	if len(data) < shortest || data[versionAt] > 1 && int(binary.LittleEndian.Uint32(data[lengthAt:])) > len(data) {
-		return values, header, errDamaged
-	}
-	defer func() {
-		if recover() != nil { // which is how npyio meets some damaged headers
-			err = errors.New("its header is damaged")
-		}
-	}()
-	reader, err := npy.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return values, header, err
-	}
-	header = reader.Header
-	dtype := strings.Trim(header.Descr.Type, "'<>|=")
-	element := elementType(dtype)
-	if element == nil {
-		const unknown = "its type is %.20q, and not float32, float64, int32, int64 or text. " +
-			"Pickled objects are never loaded"
-		return values, header, fmt.Errorf(unknown, strings.Trim(header.Descr.Type, "'"))
-	}
-	size, _ := strconv.ParseFloat(dtype[1:], 64)
-	for _, extent := range header.Descr.Shape {
-		size *= float64(max(extent, 0))
-	}
-	if size == 0 || size > float64(len(data)) {
-		return values, header, errors.New("it is empty or cut short")
-	}
-	slice := reflect.New(reflect.SliceOf(element))
-	if reader.Read(slice.Interface()) != nil {
-		return values, header, errDamaged
-	}
-	return slice.Elem(), header, nil
-}
-
-func unzip(file *zip.File) ([]byte, error) {
-	const mostBytes = 8 * motion.MaxValues
-	if file.UncompressedSize64 > mostBytes {
-		return nil, fmt.Errorf("an array has at most %d MiB", mostBytes>>20)
-	}
-	contents, err := file.Open()
-	if err != nil {
-		return nil, errDamaged
-	}
-	data, err := io.ReadAll(contents)
-	if err != nil {
-		return nil, errDamaged
-	}
-	return data, nil
-}
-
-// elementType gives the Go type for a NumPy one without its byte order, or nil.
-func elementType(dtype string) reflect.Type {
-	switch dtype {
-	case "f4":
-		return reflect.TypeFor[float32]()
-	case "f8":
-		return reflect.TypeFor[float64]()
-	case "i4":
-		return reflect.TypeFor[int32]()
-	case "i8":
-		return reflect.TypeFor[int64]()
-	}
-	if letter := strings.TrimRight(dtype, "0123456789"); letter == "U" || letter == "S" {
-		return reflect.TypeFor[string]()
-	}
-	return nil
+	return array
 }
 
 // contentsByRank says what an array of numbers should hold.
@@ -141,51 +53,30 @@ var contentsByRank = map[int]string{
 
 // numbers gives a column for each element of a frame. Rank 0 asks for one number, in any shape.
 func (a *archive) numbers(key string, rank int) [][]float64 {
-	values, header := a.read(key)
-	if !values.IsValid() {
+	array := a.read(key)
+	if array == nil {
 		return nil
 	}
-	shape := header.Descr.Shape
-	if rank == 0 && values.Len() == 1 {
-		shape, rank = []int{1, 1}, 2
-	}
-	isNumeric := values.Type().Elem().Kind() != reflect.String
-	if len(shape) != rank || rank == 0 || !isNumeric || values.Len()/shape[0] > motion.MaxColumns {
+	shape := array.Shape
+	isOne := rank == 0 && array.Len() == 1
+	isTable := rank > 0 && len(shape) == rank && array.Width() <= motion.MaxColumns
+	if array.IsText() || !isOne && !isTable {
 		a.fail(key, "it has the shape %v, and should hold %s", shape, contentsByRank[rank])
 		return nil
 	}
-	frames, width := shape[0], shape[rank-1]
-	columns := make([][]float64, values.Len()/frames)
-	for i := range columns {
-		first, stride := i, len(columns)
-		if header.Descr.Fortran {
-			// The first axis varies fastest, and the last slowest.
-			bodies := len(columns) / width
-			body, component := i/width, i%width
-			first = (component*bodies + body) * frames
-			stride = 1
-		}
-		columns[i] = make([]float64, frames)
-		for frame := range frames {
-			if value := values.Index(first + frame*stride); value.CanInt() {
-				columns[i][frame] = float64(value.Int())
-			} else {
-				columns[i][frame] = value.Float()
-			}
-		}
-	}
-	return columns
+	return array.Columns()
 }
 
-func (a *archive) texts(key string) (texts []string) {
-	values, _ := a.read(key)
-	if values.IsValid() && values.Type().Elem().Kind() != reflect.String {
+func (a *archive) texts(key string) []string {
+	array := a.read(key)
+	if array == nil {
+		return nil
+	}
+	if !array.IsText() {
 		a.fail(key, "it should hold text")
+		return nil
 	}
-	for i := 0; a.err == nil && values.IsValid() && i < values.Len(); i++ {
-		texts = append(texts, strings.TrimRight(values.Index(i).String(), "\x00"))
-	}
-	return texts
+	return array.Texts()
 }
 
 func (a *archive) word(key string) string { return strings.ToLower(strings.Join(a.texts(key), "")) }
