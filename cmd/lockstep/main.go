@@ -40,6 +40,10 @@ type app struct {
 	// reported holds findings that are in text already. They make the exit code 1 if fails is true.
 	reported finding.List
 	fails    bool
+
+	// logNotes say how logs were read. They follow the text, whose first line is the verdict.
+	logNotes []string
+	lastLog  openedLog
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
@@ -105,6 +109,7 @@ func (a *app) finish(err error, stdout, stderr io.Writer) int {
 		findings = finding.List{finding.New(finding.CouldNotRun, "", "%v", err)}
 		_, _ = fmt.Fprintln(stderr, "lockstep:", err)
 	}
+	a.sayNotes(a.logNotes)
 	output := a.text
 	if a.json {
 		output = a.asJSON(append(findings, a.reported...))
@@ -125,6 +130,9 @@ func (a *app) asJSON(findings finding.List) string {
 		_ = json.Unmarshal(result, &fields)
 	}
 	fields["findings"], _ = json.Marshal(append(finding.List{}, findings...))
+	if a.logNotes != nil {
+		fields["log_notes"], _ = json.Marshal(a.logNotes)
+	}
 	text, _ := json.MarshalIndent(fields, "", "  ")
 	return string(text) + "\n"
 }

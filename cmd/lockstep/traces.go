@@ -1,12 +1,18 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/cmd/internal/adopt/logs"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -49,8 +55,64 @@ func (a *app) logFlags(command *cobra.Command) {
 	command.Flags().StringVar(&a.logMap, "map", "", "a YAML `file` that says what the log's columns or topics hold")
 }
 
-// readTrace opens a log for a function, and shows progress through a long one. The contract may be nil.
-func (a *app) readTrace(command *cobra.Command, _ *pb.Contract, path string, use func(*trace.Reader) error) error {
+// readTrace opens a log of any form for a function. The contract may be nil.
+func (a *app) readTrace(command *cobra.Command, c *pb.Contract, path string, use func(*trace.Reader) error) error {
+	if a.lastLog.path != path {
+		log, err := logs.Open(path, a.logMap, c)
+		if questions, isOpen := errors.AsType[*logs.Questions](err); isOpen {
+			return fmt.Errorf("%w\n%s", err, a.offerMap(path, questions.Draft))
+		} else if err != nil {
+			return err
+		}
+		a.lastLog = openedLog{path, log}
+		a.keepLogNotes()
+	}
+	if a.lastLog.Log != nil {
+		return use(a.lastLog.Reader())
+	}
+	return readLines(command, path, use)
+}
+
+// openedLog has no Log if the file is a trace that can be read as it is.
+type openedLog struct {
+	path string
+	*logs.Log
+}
+
+func (a *app) keepLogNotes() {
+	if a.lastLog.Log == nil {
+		return
+	}
+	for _, note := range a.lastLog.Notes {
+		if note := a.lastLog.path + ": " + note; !slices.Contains(a.logNotes, note) {
+			a.logNotes = append(a.logNotes, note)
+		}
+	}
+}
+
+// offerMap writes a drafted map to a new file in the working folder, and says what to do next.
+func (a *app) offerMap(path, draft string) string {
+	if a.logMap != "" {
+		return "Add those lines to " + a.logMap + ", as they are or corrected. A key of the trace goes under keys."
+	}
+	name := filepath.Base(path)
+	name = strings.TrimSuffix(name, filepath.Ext(name)) + ".map.yaml"
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return name + " is there already. Give it as --map " + name + ", or remove it to get a new draft."
+	}
+	if err == nil {
+		_, err = file.WriteString(draft)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return fmt.Sprintf("The draft of a map was not saved (%v). Save this, check it, and give it as --map:\n%s", err, draft)
+	}
+	return "Those answers are drafted in " + name + ". Check them, and run again with --map " + name
+}
+
+// readLines opens a trace for a function, and shows progress through a long one.
+func readLines(command *cobra.Command, path string, use func(*trace.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ var UnitreeSlots = map[pb.Unitree_Family]int64{pb.Unitree_HG: 35, pb.Unitree_GO:
 
 // HasScale reports whether a motor has another unit than its joint.
 func HasScale(deployment *pb.Deployment) bool {
-	return slices.ContainsFunc(deployment.Motors, func(motor *pb.Motor) bool { return MotorScale(motor) != 1 })
+	return slices.ContainsFunc(deployment.GetMotors(), func(motor *pb.Motor) bool { return MotorScale(motor) != 1 })
 }
 
 func (v *validator) bus() {

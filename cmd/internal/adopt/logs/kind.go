@@ -1,4 +1,3 @@
-// Package logs reads a log in the form that its writer chose, and gives it as a trace.
 package logs
 
 import (
