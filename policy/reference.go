@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
@@ -37,21 +36,7 @@ func readClip(path string, controller *lower.Controller) ([][]float32, error) {
 	if refusal := controller.Player.Refusal; refusal != nil {
 		return nil, refusal.Err()
 	}
-	data, err := motion.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	clip, err := motion.ParseCSV(data, path, motion.Facts{})
-	if err != nil {
-		const wanted = "a CSV file that records its rate and names, as lockstep motion resample writes"
-		return nil, fmt.Errorf("Setup.Clip is not %s: %s", wanted, err.Error())
-	}
-	hz := contract.Rat(controller.Contract.ControlHz)
-	target := motion.NewTarget(controller.Contract, controller.Player.Columns)
-	complete, err := target.Bind(clip)
-	if err == nil && (!complete || clip.Hz.Cmp(hz) != 0) {
-		clip, err = clip.Resample(hz, target)
-	}
+	clip, err := motion.ReadAtControlRate(path, controller.Contract, controller.Player.Columns)
 	if err != nil {
 		return nil, err
 	}

@@ -3,15 +3,19 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
 	"github.com/lockstep/lockstep/internal/base/words"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/motion"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // explainJob is one use of the command.
@@ -19,7 +23,7 @@ type explainJob struct {
 	*app
 	options   explain.Options
 	tolerance toleranceFlag
-	out       string
+	out, clip string
 
 	// readLog gives the log to a function, from its start.
 	readLog func(use func(*trace.Reader) error) error
@@ -37,6 +41,7 @@ func (a *app) explainCommand() *cobra.Command {
 	a.logFlags(command)
 	command.Flags().Var(&job.tolerance, "tolerance",
 		"the largest error allowed besides that of rounding, in place of those of replay")
+	command.Flags().StringVar(&job.clip, "clip", "", "check that the log's reference is this CSV `file`, from its first frame")
 	a.outputFlag(command, &job.out, "write the contract that the log follows to this CUE `file`")
 	return command
 }
@@ -52,6 +57,13 @@ func (job *explainJob) run(command *cobra.Command, loaded *load.Loaded, args []s
 	}
 	job.tolerance.replace(&job.options.InputTolerance, &job.options.OutputTolerance, &job.options.CommandTolerance)
 	job.options.OwnNetwork = ownNetwork(loaded)
+	if job.clip != "" {
+		clip, err := clipToExplain(job.clip, loaded.Contract)
+		if err != nil {
+			return err
+		}
+		job.options.Clip = clip
+	}
 	job.readLog = func(use func(*trace.Reader) error) error { return job.readTrace(command, loaded.Contract, path, use) }
 	answer, err := job.explain(loaded)
 	if err != nil {
@@ -73,6 +85,22 @@ func (job *explainJob) run(command *cobra.Command, loaded *load.Loaded, args []s
 	}
 	job.say("wrote %s, the contract that the log follows", job.out)
 	return nil
+}
+
+// clipToExplain reads a clip's joints at the control rate.
+func clipToExplain(path string, c *pb.Contract) (*explain.Clip, error) {
+	if !slices.ContainsFunc(c.Signals, func(signal *pb.Signal) bool { return signal.Name == contract.RefJointPos }) {
+		return nil, errors.New("--clip is for a contract that reads ref.joint_pos, and this one does not")
+	}
+	clip, err := motion.ReadAtControlRate(path, c, c.PolicyJoints)
+	if err != nil {
+		return nil, err
+	}
+	joints := map[string][]float64{}
+	for _, name := range c.PolicyJoints {
+		joints[name] = clip.Column(name)
+	}
+	return &explain.Clip{Path: path, Joints: joints, Frames: clip.Frames}, nil
 }
 
 func (job *explainJob) explain(loaded *load.Loaded) (answer *explain.Answer, err error) {
@@ -107,6 +135,7 @@ func (a *app) sayAnswer(path string, answer *explain.Answer) {
 	}
 	a.say("%s: %s%s", path, verdict, notCompared(answer.Omissions))
 	a.sayFindings(answer.Findings)
+	a.saySymptoms(answer)
 	if answer.TooStill {
 		a.say("  the log is too still to tell much: record one in which the robot moves, turns and resets")
 	}
@@ -115,6 +144,20 @@ func (a *app) sayAnswer(path string, answer *explain.Answer) {
 	}
 	for _, note := range answer.Notes {
 		a.say("  %s", note)
+	}
+}
+
+// saySymptoms points to the robot where the controller is not to blame. Beside a fault they would be its consequences.
+func (a *app) saySymptoms(answer *explain.Answer) {
+	if len(answer.Symptoms) == 0 || answer.Findings != nil && !answer.MidEpisode {
+		return
+	}
+	a.say("  the controller does what the contract says, so look at the robot or at its model:")
+	for _, symptom := range answer.Symptoms {
+		a.say("    %s (%s)", words.OneLine(symptom.Message), symptom.Kind)
+		if symptom.Advice != "" {
+			a.say("      %s", symptom.Advice)
+		}
 	}
 }
 

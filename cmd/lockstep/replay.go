@@ -64,6 +64,9 @@ func (job *replayJob) run(command *cobra.Command, loaded *load.Loaded, args []st
 	if err != nil {
 		return err
 	}
+	if lack := report.Lack(); lack != nil && len(report.Findings) == 1 {
+		return lack
+	}
 	report.Omissions = job.withDeployment(report.Omissions, report.OnRobot)
 	job.result = report
 	if report.Findings == nil {

@@ -2,9 +2,12 @@ package contract
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -80,3 +83,20 @@ func ChannelFormulas(c *pb.Command) []*string {
 
 // AllBodies lists a robot's root, and then its other bodies.
 func AllBodies(robot *pb.Robot) []string { return append([]string{robot.Root}, Names(robot.Bodies)...) }
+
+// SpinFormula gives a formula for a body's angular velocity in the root's axes: the root's own, and that of each joint
+// between them.
+func SpinFormula(robot *pb.Robot, body string) string {
+	parts := []string{RootAngVel}
+	bodies := ByName(robot.Bodies)
+	for at := bodies[body]; at != nil; at = bodies[at.Parent] {
+		for _, joint := range robot.Joints {
+			if joint.Body == at.Name && joint.Type == pb.Joint_REVOLUTE {
+				axis := strings.Join(lists.Map(joint.Axis, Number), ", ")
+				turn := fmt.Sprintf("rotate(body_quat_in_root(%q), vec(%s)) * joint_vel[%q]", at.Name, axis, joint.Name)
+				parts = append(parts, turn)
+			}
+		}
+	}
+	return strings.Join(parts, " + ")
+}

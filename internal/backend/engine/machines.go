@@ -22,6 +22,8 @@ type machine struct {
 	reset func()
 	// run takes a value for each of the stage's own inputs.
 	run func(stage *ir.Stage, inputs [][]float64) ([][]float64, error)
+	// rehearse is run, but leaves the state as it is. It is nil if the machine cannot.
+	rehearse func(stage *ir.Stage, inputs [][]float64) ([][]float64, error)
 	// holds gives the value of a slot that is one condition.
 	holds func(*ir.Slot) bool
 	// skipLook lets the tick go on as if Look had run. It is nil if the machine cannot.
@@ -61,6 +63,19 @@ func (m machine) Run(id ir.StageID, inputs [][]float64) ([][]float64, error) {
 	return outputs, err
 }
 
+// CanRehearse reports whether an engine can Rehearse, as the interpreter can without guards.
+func CanRehearse(running Engine) bool {
+	m, _ := running.(machine)
+	return m.rehearse != nil
+}
+
+// Rehearse gives what Run would, and leaves the controller's state as it is.
+func Rehearse(running Engine, id ir.StageID, inputs [][]float64) ([][]float64, error) {
+	m := running.(machine)
+	m.run = m.rehearse
+	return m.Run(id, inputs)
+}
+
 // SkipLook saves the time of a Look whose tensors and frames will not be used, and reports whether the engine could.
 func SkipLook(running Engine) bool {
 	if outer, isGuarded := running.(*guarded); isGuarded {
@@ -81,16 +96,24 @@ func interpreter(programOf func(*lower.Controller) *ir.Program) starter {
 		}
 		program := programOf(controller)
 		running := interp.New(program)
-		run := func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
+		filled := func(source *ir.Stage, inputs [][]float64) *interp.Stage {
 			stage := running.Stage(source.ID)
 			for i, buffer := range stage.Inputs {
 				copy(buffer, inputs[i])
 			}
+			return stage
+		}
+		run := func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
+			stage := filled(source, inputs)
 			return stage.Outputs, stage.Run()
 		}
 		joints := contract.Names(controller.Contract.Robot.Joints)
 		holds := func(slot *ir.Slot) bool { return running.Slot(slot)[0] != 0 }
 		m := machine{program: program, joints: joints, reset: running.Reset, run: run, holds: holds}
+		m.rehearse = func(source *ir.Stage, inputs [][]float64) ([][]float64, error) {
+			stage := filled(source, inputs)
+			return stage.Outputs, stage.Rehearse()
+		}
 		if controller.Pictures != nil {
 			m.skipLook = func() { running.Slot(controller.Pictures.Given)[0] = 1 }
 		}

@@ -12,6 +12,7 @@ const (
 	Rot6dLayout Kind = "rot6d-layout"
 	Sign        Kind = "sign"
 	Units       Kind = "units"
+	AngleRange  Kind = "angle-range"
 )
 
 // A convention of time.
@@ -23,6 +24,7 @@ const (
 	HistoryLayout  Kind = "history-layout"
 	HistoryOrder   Kind = "history-order"
 	HistoryFill    Kind = "history-fill"
+	HistoryShift   Kind = "history-shift"
 	RecurrentState Kind = "recurrent-state"
 	StaleReset     Kind = "stale-reset"
 )
@@ -30,6 +32,7 @@ const (
 // The network's tensors.
 const (
 	TermSet          Kind = "term-set"
+	TermSource       Kind = "term-source"
 	TermScale        Kind = "term-scale"
 	Clip             Kind = "clip"
 	LastAction       Kind = "last-action"
@@ -37,8 +40,9 @@ const (
 	Precision        Kind = "precision"
 )
 
-// Several networks.
+// The network itself, and several of them.
 const (
+	Network       Kind = "network"
 	NetworkChoice Kind = "network-choice"
 	NetworkTiming Kind = "network-timing"
 )

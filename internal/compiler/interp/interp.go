@@ -36,10 +36,10 @@ func New(program *ir.Program) *Machine {
 	m := &Machine{program: program, stages: map[ir.StageID]*Stage{}, slots: map[*ir.Slot][]float64{}}
 	for _, slot := range program.Slots {
 		m.slots[slot] = make([]float64, slot.Shape.Size())
+		copy(m.slots[slot], slot.Initial)
 	}
 	m.Observe = m.Stage(ir.Observe)
 	m.Act = m.Stage(ir.Act)
-	m.Reset()
 	return m
 }
 
@@ -58,7 +58,9 @@ func (m *Machine) Slot(slot *ir.Slot) []float64 { return m.slots[slot] }
 // Reset starts a new episode.
 func (m *Machine) Reset() {
 	for slot, buffer := range m.slots {
-		copy(buffer, slot.Initial)
+		if !slot.IsStale {
+			copy(buffer, slot.Initial)
+		}
 	}
 }
 
@@ -105,6 +107,17 @@ func (s *Stage) Value(n *ir.Node) []float64 { return s.buffers[n] }
 
 // Run computes the stage. After an error, which is an ir.Failure, its outputs and the machine's state are as they were.
 func (s *Stage) Run() error {
+	if err := s.Rehearse(); err != nil {
+		return err
+	}
+	for _, commit := range s.commits {
+		copy(commit.to, commit.from)
+	}
+	return nil
+}
+
+// Rehearse gives the outputs that Run would, and leaves the machine's state as it is.
+func (s *Stage) Rehearse() error {
 	for i, port := range s.ports {
 		for j, v := range s.Inputs[i] {
 			s.Inputs[i][j] = port.DType.Round(v)
@@ -120,9 +133,6 @@ func (s *Stage) Run() error {
 	}
 	for _, result := range s.results {
 		copy(result.to, result.from)
-	}
-	for _, commit := range s.commits {
-		copy(commit.to, commit.from)
 	}
 	return nil
 }

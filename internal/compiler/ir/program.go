@@ -180,6 +180,9 @@ type Slot struct {
 	Lasts bool
 	// Initial is the value after a reset. It is nil if nothing depends on the slot until it is next written.
 	Initial []float64
+	// IsStale has a reset leave the slot as it is, so that only the first episode starts from Initial. That is a
+	// mistake, which only the interpreter knows how to make.
+	IsStale bool
 	// Hint is what generated code calls the slot if another has its Name. A baked graph goes by the Name alone.
 	Hint string
 

@@ -2,6 +2,7 @@ package motion
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -244,4 +245,23 @@ func observeEachFrame(machine *interp.Machine, inputs [][][]float64, frames int)
 		}
 	}
 	return outputs, nil
+}
+
+// ReadAtControlRate reads a CSV file that says what it holds, and gives some of a contract's columns at its rate.
+func ReadAtControlRate(path string, c *pb.Contract, columns []string) (*Clip, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	clip, err := ParseCSV(data, path, Facts{})
+	if err != nil {
+		const wanted = "a CSV file that records its rate and names, as lockstep motion resample writes"
+		return nil, fmt.Errorf("the clip is not %s: %s", wanted, err.Error())
+	}
+	hz, target := contract.Rat(c.ControlHz), NewTarget(c, columns)
+	complete, err := target.Bind(clip)
+	if err == nil && (!complete || clip.Hz.Cmp(hz) != 0) {
+		return clip.Resample(hz, target)
+	}
+	return clip, err
 }

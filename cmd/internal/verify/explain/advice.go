@@ -31,7 +31,7 @@ var advice = map[finding.Kind]tips{
 		reveal: "have that term take several values",
 	},
 	finding.Frame: {
-		fix:    "give the vector in the body's axes, rotated once",
+		fix:    "use the axes of the contract's body, and rotate once. State an IMU on another body in deployment.mounts",
 		reveal: "turn the robot by a quarter turn, and tilt it",
 	},
 	finding.Anchor: {
@@ -153,6 +153,23 @@ var advice = map[finding.Kind]tips{
 	finding.ImageGeometry: {
 		fix:    "crop, pad, resize and flip as the contract's steps say",
 		reveal: "show a pattern",
+	},
+	finding.HistoryShift: {
+		fix:    "move the history on by one frame, once on each tick",
+		reveal: "keep moving for the history's length",
+	},
+	finding.AngleRange: {
+		fix:    "wrap the angle to the range that the contract has",
+		reveal: "tilt and turn the robot both ways",
+	},
+	finding.TermSource: {
+		fix:    "fill that term from the formula that lockstep show lists",
+		reveal: "move and turn the robot",
+	},
+	finding.Network: {
+		fix: "check that the model is the checkpoint that made the log, and that its export kept every part, " +
+			"such as the observation normaliser",
+		reveal: "record the network's inputs and outputs",
 	},
 	finding.Precision: {
 		fix:    "export the constants with all of their digits",

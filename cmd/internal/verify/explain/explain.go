@@ -1,18 +1,21 @@
 // Package explain names the faults under which a contract reproduces a log.
 //
-// It is a beam search. A candidate is a change that may explain the log: one from the catalogue in package faults, or
-// one whose size a fit_ file has fitted to the values that are still wrong. A hypothesis is the controller with some
-// candidates applied, and its outcome is how it compares with the log. An outcome has a column for each value over the
-// ticks, in a group for each term or channel, and a cost that is zero if the two agree.
+// It finds the source first, and then names it. A hypothesis is the controller with some faults, and its outcome is how
+// it compares with the log: a column for each value over the ticks, in a group for each term or channel, and a cost
+// that is zero if the two agree. Package origin says what each wrong column really holds (origins.go). The name_ files
+// group those origins into candidates, which are changes that may explain the log. More come from the catalogue in
+// package faults, and from the fit_ files, which fit what has parameters of its own or lies behind the network. A beam
+// search then confirms candidates by replaying them, and builds on the best (search.go).
 package explain
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/health"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -26,6 +29,8 @@ type Options struct {
 	InputTolerance, OutputTolerance, CommandTolerance float64
 	// OwnNetwork is that of a replay.
 	OwnNetwork func() (*network.Network, error)
+	// Clip, unless it is nil, is compared with the log's reference.
+	Clip *Clip
 }
 
 // Defaults returns those of a replay.
@@ -64,6 +69,8 @@ type Answer struct {
 	// Unseen lists, for a clean log, the kinds of fault that would not show in it.
 	Unseen []string `json:"cannot_show"`
 	Notes  []string `json:"notes"`
+	// Symptoms are the robot's, whatever its controller did.
+	Symptoms []health.Symptom `json:"symptoms"`
 	// Findings has one for each kind of fault, and one of the kind "mismatch" for each term that is left.
 	Findings finding.List `json:"-"`
 	// Followed is the contract with the faults, or nil if no contract can state them.
@@ -71,7 +78,15 @@ type Answer struct {
 }
 
 // firstWindow is how many ticks from the first mismatch on are searched, before an answer is tried on them all.
-const firstWindow = 150
+// Behind a network each tick takes longer, and shows an error in every output.
+const firstWindow, firstWindowBehindNetwork = 150, 25
+
+func (s *search) window() int {
+	if s.network != nil {
+		return firstWindowBehindNetwork
+	}
+	return firstWindow
+}
 
 // Trace explains a log. An error means that it could not be read.
 func Trace(controller *lower.Controller, reader *trace.Reader, options Options) (*Answer, error) {
@@ -91,14 +106,19 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 	}
 	const replays, shortest = 300, 1000
 	s := &search{log: l, options: options, stated: controller.Contract, budget: replays * max(len(l.ticks), shortest)}
+	stated := faults.Fault{Controller: controller}
+	s.asStated = stated
+	if options.OwnNetwork != nil && !l.has("inputs") {
+		// The replay says why, if the network cannot be run.
+		s.network, _ = options.OwnNetwork()
+	}
 	rate, err := s.findRate(controller)
 	if err != nil {
 		return nil, err
 	}
-	stated := faults.Fault{Controller: controller}
 	whole := s.compare(stated, len(l.ticks))
-	if whole.misfit != nil && whole.misfit.Kind == unreadable {
-		return nil, errors.New(whole.misfit.Message)
+	if err := (&replay.Report{Misfit: whole.misfit}).Lack(); err != nil {
+		return nil, err
 	}
 	images := contract.ByName(controller.Contract.Images)
 	s.withoutPictures = !slices.ContainsFunc(whole.wrongGroups(), func(g *group) bool { return images[g.name] != nil })
@@ -120,8 +140,10 @@ func (s *search) explainFromAnyStart(stated faults.Fault, whole *outcome) ([]*hy
 		return hypotheses, left
 	}
 	s.isPartial = true
-	if hypotheses, left := s.explain(stated, s.compare(stated, len(s.ticks)), MaxCauses); left.cost == 0 {
-		return hypotheses, left
+	if partial := s.compare(stated, len(s.ticks)); s.network == nil || !partial.isHollow() {
+		if hypotheses, left := s.explain(stated, partial, MaxCauses); left.cost == 0 {
+			return hypotheses, left
+		}
 	}
 	s.isPartial = false
 	s.work = s.budget / 2
@@ -155,7 +177,7 @@ func (l *log) startsAtZero() bool {
 // findRate gives the replay's own finding of another rate, if it has one.
 func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error) {
 	options := s.options.forReplay()
-	options.WithoutPictures, options.WithoutDeviations = true, true
+	options.WithoutPictures, options.WithoutDeviations, options.KeepsReadings = true, true, true
 	options.Collect = func(replay.Pair) {}
 	header := s.header
 	header.Dt = contract.Float(contract.Dt(controller.Contract))
@@ -183,7 +205,7 @@ func (l *log) medianInterval() float64 {
 			times[i] = now[0]
 		}
 	}
-	return median(minus(times, l.continued(times, 1)))
+	return series.Median(series.Minus(times, l.starts.Earlier(times, 1)))
 }
 
 // explain searches the ticks up to a little past the first mismatch, and more of them if the answer fails later.
@@ -191,7 +213,7 @@ func (l *log) medianInterval() float64 {
 func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]*hypothesis, *outcome) {
 	best, left := &hypothesis{Fault: stated, outcome: whole}, whole
 	for s.length = 0; left.cost > 0 && s.length < len(s.ticks) && s.work < s.budget; {
-		s.length = min(len(s.ticks), max(2*s.length, firstWrong(left.groups)+firstWindow))
+		s.length = min(len(s.ticks), max(2*s.length, firstWrong(left.groups)+s.window()))
 		solved, partial := s.solve(&hypothesis{Fault: stated, outcome: s.compare(stated, s.length)}, mostKinds)
 		if solved == nil {
 			return []*hypothesis{partial}, s.compare(partial.Fault, len(s.ticks))
@@ -221,7 +243,7 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 	}
 	changes, judged := s.gainsFromTorque(best.Controller.Contract)
 	if changes != nil {
-		change := otherGains(changes, "the torques")
+		change := s.otherGains(best.Controller.Contract, changes, "the torques")
 		fault, stated := best.With(change.Change)
 		steps := append(slices.Clip(best.steps), step{change, &outcome{}, &outcome{}})
 		best = &hypothesis{fault, best.outcome, steps}
@@ -238,8 +260,14 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 		s.note(`if the guards limited the torque, the log's header needs "torque_limit": true`)
 	}
 	s.applyVerdict(a, left, judged > 0)
+	if others := slices.Concat(s.checkNetworks(a), s.checkClip(a, left)); others != nil {
+		a.MidEpisode = false
+		a.Findings = append(a.Findings, others...)
+		best.InProgram = true // no contract states these
+	}
+	a.Symptoms = append([]health.Symptom{}, s.health.Symptoms()...)
 	if a.Findings == nil {
-		a.Unseen = s.unseen(best, judged > 0)
+		a.Unseen = s.unseen(best, left.chosen, judged > 0)
 	}
 	a.Notes = append([]string{}, s.notes...)
 	if !best.InProgram && a.Explained {
@@ -249,11 +277,11 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 }
 
 // unseen lists the kinds whose faults, as the catalogue has them, would all leave the log as it is.
-func (s *search) unseen(h *hypothesis, judgedGains bool) []string {
+func (s *search) unseen(h *hypothesis, ticks []*trace.Tick, judgedGains bool) []string {
 	kinds := []string{}
 	for _, kind := range faults.Kinds {
 		alwaysShows := kind.ID == finding.Rate || kind.ID == finding.Gains && judgedGains
-		if !alwaysShows && s.hides(h.Controller, kind) {
+		if !alwaysShows && s.hides(h.Controller, kind, ticks) {
 			kinds = append(kinds, string(kind.ID))
 		}
 	}
@@ -261,16 +289,16 @@ func (s *search) unseen(h *hypothesis, judgedGains bool) []string {
 }
 
 // hides reports whether a kind applies to a controller, and its first few faults all leave the log as it is.
-func (s *search) hides(controller *lower.Controller, kind faults.Kind) bool {
+func (s *search) hides(controller *lower.Controller, kind faults.Kind, ticks []*trace.Tick) bool {
 	const mostTried = 8
 	hidden := 0
 	for fault := range kind.Apply(controller) {
 		s.withoutPictures = !fault.InPictures(controller)
 		// Most faults show early, which is quicker to find.
-		if s.compare(fault, min(firstWindow, len(s.ticks))).cost > 0 {
+		if s.compareOn(fault, ticks[:min(s.window(), len(ticks))]).cost > 0 {
 			return false
 		}
-		if len(s.ticks) > firstWindow && s.compare(fault, len(s.ticks)).cost > 0 {
+		if len(ticks) > s.window() && s.compareOn(fault, ticks).cost > 0 {
 			return false
 		}
 		hidden++

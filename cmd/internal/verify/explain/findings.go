@@ -93,8 +93,10 @@ func (s *search) causes(
 		if kind == finding.Gains {
 			e.Joints = slices.Compact(append(e.Joints, jointsOf(gains)...))
 		}
+		fix := advice[kind].fix
 		for _, step := range best.steps {
 			if step.Kind == kind {
+				fix = cmp.Or(step.fix, fix)
 				parts = append(parts, strings.TrimSuffix(step.Description, ","))
 				e.gather(step.before.wrongGroups(), step.after.wrongGroups(), contract.Positions(s.header.Joints))
 			}
@@ -102,7 +104,7 @@ func (s *search) causes(
 		f := s.newFinding(kind, "in your loop, "+strings.Join(slices.Compact(parts), "; "), e)
 		isNamed := func(other finding.Kind) bool { return slices.Contains(kinds, other) }
 		f.Alternatives = slices.DeleteFunc(alternativesTo(kind, best, others), isNamed)
-		findings = append(findings, f.WithHint(hintFor(f, e)))
+		findings = append(findings, f.WithHint(hintFor(f, e, fix)))
 	}
 	return findings
 }
@@ -119,16 +121,18 @@ func alternativesTo(kind finding.Kind, best *hypothesis, others []*hypothesis) (
 			alternatives = append(alternatives, other.kinds()...)
 		}
 	}
+	// That kind only describes what a cause with a name has done.
+	alternatives = slices.DeleteFunc(alternatives, func(other finding.Kind) bool { return other == finding.TermSource })
 	slices.Sort(alternatives)
 	return slices.Compact(alternatives)
 }
 
-func hintFor(f *finding.Finding, e *Evidence) string {
+func hintFor(f *finding.Finding, e *Evidence, fix string) string {
 	var hints []string
 	if e.Values > 0 {
 		hints = append(hints, "evidence: "+e.String())
 	}
-	hints = append(hints, "fix: "+advice[f.Kind].fix)
+	hints = append(hints, "fix: "+fix)
 	for _, other := range f.Alternatives {
 		motions := strings.Join(slices.Compact([]string{advice[f.Kind].reveal, advice[other].reveal}), ", and ")
 		hints = append(hints, fmt.Sprintf("%s fits this log too: to tell them apart, %s", other, motions))
@@ -141,6 +145,7 @@ func (s *search) leftovers(left *outcome) (findings finding.List) {
 	if left.misfit != nil {
 		return finding.List{left.misfit}
 	}
+	s.trace(left)
 	for name, t := range left.tensors {
 		if t.recorded != t.computed {
 			const otherSize = "%s has %d values in the log, and %d in the contract"
@@ -163,7 +168,11 @@ func (s *search) leftovers(left *outcome) (findings finding.List) {
 		}
 		hint := fmt.Sprintf("on that tick, %s is %.7g in the log, and should be %.7g",
 			label, c.recorded[e.FirstTick], c.computed[e.FirstTick])
-		findings = append(findings, f.WithHint(words.OneLine(hint)))
+		hint = words.OneLine(hint)
+		if origins := wordOrigins(g); origins != "" {
+			hint += "\n    " + words.OneLine(origins)
+		}
+		findings = append(findings, f.WithHint(hint))
 	}
 	return findings
 }

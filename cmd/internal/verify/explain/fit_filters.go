@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -14,33 +16,18 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// continued gives a series of an earlier tick, with NaN where that is in another episode.
-func (l *log) continued(series []float64, ago int) []float64 {
-	earlier := slices.Repeat([]float64{math.NaN()}, len(series))
-	for tick := range series {
-		if at := tick - ago; at >= 0 && at < len(series) && l.starts[at] == l.starts[tick] {
-			earlier[tick] = series[at]
+// smoothing gives the weight of the new value in the moving average that some columns follow, or 0.
+func smoothing(shapes []origin.Origin) float64 {
+	var weights []float64
+	for _, shape := range shapes {
+		if shape.Weight > 0 {
+			weights = append(weights, shape.Weight)
 		}
 	}
-	return earlier
-}
-
-// smoothing gives the weight of the new value in a moving average that a group follows, or 0. Another slope or offset
-// does not hide it.
-func (f *fitter) smoothing(g *group, plain []float64) float64 {
-	var shares []float64
-	for i, c := range g.columns {
-		if c.age == 0 && c.wrong > 0 {
-			change := func(series []float64) []float64 { return minus(series, f.continued(series, 1)) }
-			last := f.continued(c.recorded, 1)
-			_, kept := solve(change(c.recorded), change(plain[i*f.length:][:f.length]), change(last))
-			shares = append(shares, 1-kept)
-		}
+	if weights == nil {
+		return 0
 	}
-	if share := median(shares); share > 0.005 && share < 0.99 {
-		return share
-	}
-	return 0
+	return series.Median(weights)
 }
 
 // targetStarts lists what a memory of the targets may hold after a reset.
@@ -55,12 +42,11 @@ func (f *fitter) filters() {
 		return
 	}
 	for _, g := range f.wrongTerms() {
-		_, plain := joined([]*group{g})
-		if share := f.smoothing(g, plain); share > 0 && g.term.Feedback == nil {
+		if share := smoothing(lists.Map(g.wrongNewest(), (*column).bestShape)); share > 0 && g.term.Feedback == nil {
 			f.smoothedSignals(g, share)
 		}
 	}
-	if g := f.wrongTarget(); g != nil {
+	for _, g := range f.wrongTargets() {
 		f.targetFilters(g)
 	}
 }
@@ -80,14 +66,18 @@ func contractFilter(share, limit float64) candidate {
 }
 
 func (f *fitter) targetFilters(g *group) {
-	_, plain := joined([]*group{g})
+	shapes := lists.Map(g.wrongNewest(), (*column).bestShape)
 	if unfiltered := f.probe(contractFilter(1, 0), []*group{g}); unfiltered != nil {
-		plain = unfiltered
+		library := &origin.Library{Episodes: f.starts}
+		shapes = lists.Map(g.wrongNewest(), func(c *column) origin.Origin {
+			plain := &origin.Source{Values: unfiltered[c.element*f.length:][:f.length]}
+			return library.Fit(c.logged(), origin.Place{Source: plain})
+		})
 	}
-	if share := f.smoothing(g, plain); share > 0 {
+	if share := smoothing(shapes); share > 0 {
 		f.offerPlainest(contractFilter, [2]float64{share, 0})
 		for _, start := range f.targetStarts() {
-			smoothed := faults.OnOutputs(ir.Act, movingAverage(share, start), "position")
+			smoothed := faults.OnOutputs(ir.Act, movingAverage(share, start), g.channel)
 			f.offer(rewire(finding.Filter, 3, smoothed,
 				"the target is smoothed on its way to the motors, with a weight of %.4g", share))
 		}
@@ -99,18 +89,18 @@ func (f *fitter) targetFilters(g *group) {
 	}
 	var steps []float64
 	for _, c := range g.columns {
-		steps = append(steps, minus(c.recorded, f.continued(c.recorded, 1))...)
+		steps = append(steps, series.Minus(c.recorded, f.starts.Earlier(c.recorded, 1))...)
 	}
 	if step, count := pileAtTheTop(steps, 2*g.columns[0].slack); count > 3 {
 		for _, start := range f.targetStarts() {
-			limited := faults.OnOutputs(ir.Act, faults.Smoothed(1, step, start), "position")
+			limited := faults.OnOutputs(ir.Act, faults.Smoothed(1, step, start), g.channel)
 			f.offer(rewire(finding.Filter, 2, limited, "the target moves by at most %.4g a tick", step))
 		}
 	}
 }
 
 func movingAverage(share float64, start faults.Start) faults.Transform {
-	return faults.Smoothed(plainest(share, 2e-4), 0, start)
+	return faults.Smoothed(series.Plainest(share, 2e-4), 0, start)
 }
 
 func (f *fitter) smoothedSignals(g *group, share float64) {
@@ -135,7 +125,7 @@ func pileAtTheTop(values []float64, slack float64) (top float64, count int) {
 	if top < 10*slack {
 		return 0, 0
 	}
-	return plainest(median(pile), slack/8), len(pile)
+	return series.Plainest(series.Median(pile), slack/8), len(pile)
 }
 
 // accelerationLimit undoes each moving average in turn, and takes the one that leaves the most second differences at
@@ -144,10 +134,10 @@ func (f *fitter) accelerationLimit(g *group) (share, limit float64) {
 	most := 3
 	var bends [2][]float64
 	for _, c := range g.columns {
-		last := f.continued(c.recorded, 1)
-		for i, series := range [][]float64{minus(c.recorded, last), last} {
-			change := minus(series, f.continued(series, 1))
-			bends[i] = append(bends[i], minus(change, f.continued(change, 1))...)
+		last := f.starts.Earlier(c.recorded, 1)
+		for i, values := range [][]float64{series.Minus(c.recorded, last), last} {
+			change := series.Minus(values, f.starts.Earlier(values, 1))
+			bends[i] = append(bends[i], series.Minus(change, f.starts.Earlier(change, 1))...)
 		}
 	}
 	undone := make([]float64, len(bends[0]))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -14,7 +15,8 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// fitter gives the catalogue's faults the sizes that what is wrong with a hypothesis calls for.
+// fitter turns what is wrong with a hypothesis into candidates. The name_ files do that from the columns' origins, and
+// the fit_ files for what has parameters of its own, such as a clock.
 type fitter struct {
 	*search
 	*hypothesis
@@ -48,12 +50,8 @@ func (f *fitter) wrongTerms() []*group {
 	return slices.DeleteFunc(slices.Clone(f.wrong), func(g *group) bool { return g.term == nil })
 }
 
-// wrongTarget is nil if the targets agree.
-func (f *fitter) wrongTarget() *group {
-	if g := f.target(); g != nil && g.wrong > 0 {
-		return g
-	}
-	return nil
+func (f *fitter) wrongTargets() []*group {
+	return slices.DeleteFunc(slices.Clone(f.wrong), func(g *group) bool { return !g.isTarget() })
 }
 
 // calls finds a call of a function in a formula, or in the values that it uses.
@@ -94,7 +92,7 @@ func joined(groups []*group) (recorded, computed []float64) {
 }
 
 func squaredGap(a, b []float64) (sum float64) {
-	for _, gap := range minus(a, b) {
+	for _, gap := range series.Minus(a, b) {
 		if !math.IsNaN(gap) {
 			sum += gap * gap
 		}
@@ -125,13 +123,13 @@ func (f *fitter) refine(groups []*group, build family, at, nudge [2]float64) [2]
 		here, first := f.probe(build(at[0], at[1]), groups), f.probe(build(at[0]+nudge[0], at[1]), groups)
 		var second []float64
 		if nudge[1] != 0 {
-			second = minus(f.probe(build(at[0], at[1]+nudge[1]), groups), here)
+			second = series.Minus(f.probe(build(at[0], at[1]+nudge[1]), groups), here)
 		}
 		if here == nil || first == nil || second != nil && len(second) == 0 {
 			break
 		}
-		a, b := solve(minus(recorded, here), minus(first, here), second)
-		if !isFinite(a + b) {
+		a, b := series.Solve(series.Minus(recorded, here), series.Minus(first, here), second)
+		if !series.IsFinite(a + b) {
 			break
 		}
 		at = [2]float64{at[0] + a*nudge[0], at[1] + b*nudge[1]}
@@ -146,7 +144,7 @@ func (f *fitter) refine(groups []*group, build family, at, nudge [2]float64) [2]
 func (f *fitter) offerPlainest(build family, at [2]float64) {
 	var last [2]float64
 	for digits := 2; digits <= 6; digits++ {
-		rounded := [2]float64{significant(at[0], digits), roundTo(at[1], digits)}
+		rounded := [2]float64{series.Significant(at[0], digits), series.RoundTo(at[1], digits)}
 		if rounded != last || digits == 2 {
 			f.offer(build(rounded[0], rounded[1]))
 			last = rounded

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -14,15 +15,16 @@ import (
 
 // gainChange is one gain of one joint that is not the contract's.
 type gainChange struct {
-	joint, gain   string
-	stated, found float64
+	joint, gain string
+	// doubt is how far found may be off.
+	stated, found, doubt float64
 }
 
 func jointsOf(changes []gainChange) []string {
 	return lists.Map(changes, func(c gainChange) string { return c.joint })
 }
 
-func otherGains(changes []gainChange, source string) candidate {
+func (l *log) otherGains(c *pb.Contract, changes []gainChange, source string) candidate {
 	wording := byWording(jointsOf(changes), func(i int) string {
 		return fmt.Sprintf("%s is %.4g, not %.4g,", changes[i].gain, changes[i].found, changes[i].stated)
 	})
@@ -33,7 +35,8 @@ func otherGains(changes []gainChange, source string) candidate {
 	if !slices.ContainsFunc(changes, differsFromFirst) {
 		wording += " for " + some(jointsOf(changes), ", ")
 	}
-	return edit(finding.Gains, len(changes), func(c *pb.Contract) {
+	cause, fix := l.causeOfGains(c, changes)
+	change := edit(finding.Gains, len(changes), func(c *pb.Contract) {
 		joints := contract.ByName(c.Robot.Joints)
 		for _, change := range changes {
 			if change.gain == "kp" {
@@ -42,7 +45,49 @@ func otherGains(changes []gainChange, source string) candidate {
 				joints[change.joint].Kd = new(change.found)
 			}
 		}
-	}, "by %s, %s", source, wording)
+	}, "%sby %s, %s", cause, source, wording)
+	change.fix = fix
+	return change
+}
+
+// causeOfGains recognises the contract's own gains in the wrong places. It gives the start of a message and a fix, or
+// nothing.
+func (l *log) causeOfGains(c *pb.Contract, changes []gainChange) (cause, fix string) {
+	joints := contract.ByName(c.Robot.Joints)
+	areAll := func(gainOf func(change gainChange) float64) bool {
+		return len(changes) > 1 && !slices.ContainsFunc(changes, func(change gainChange) bool {
+			return !(math.Abs(gainOf(change)-change.found) <= change.doubt+1e-3*change.found)
+		})
+	}
+	fromOtherJoint := func(from, to []string) func(gainChange) float64 {
+		return func(change gainChange) float64 {
+			at := slices.Index(to, change.joint)
+			if at < 0 || at >= len(from) {
+				return math.NaN()
+			}
+			return statedGain(joints[from[at]], change.gain)
+		}
+	}
+	const byName = "bind the gains to the joints by name, as the targets are. Do not state them in the deployment"
+	for _, motors := range [][]string{contract.MotorOrder(c), l.header.Joints} {
+		if areAll(fromOtherJoint(c.PolicyJoints, motors)) {
+			return "the gains are the contract's, but in the policy's order: they skip the joint map. So ", byName
+		} else if areAll(fromOtherJoint(motors, c.PolicyJoints)) {
+			return "the gains are the contract's, but in another order: they go through the joint map once too often. So ", byName
+		}
+	}
+	otherGain := map[string]string{"kp": "kd", "kd": "kp"}
+	if areAll(func(change gainChange) float64 { return statedGain(joints[change.joint], otherGain[change.gain]) }) {
+		return "kp and kd have changed places: ", "send each gain in its own field"
+	}
+	return "", ""
+}
+
+func statedGain(joint *pb.Joint, gain string) float64 {
+	if gain == "kp" {
+		return joint.GetKp()
+	}
+	return joint.GetKd()
 }
 
 // sentGains is for a log that holds the gains themselves.
@@ -51,18 +96,18 @@ func (f *fitter) sentGains() {
 	for _, g := range f.wrong {
 		for _, c := range g.columns {
 			if g.isChannel && (g.name == "kp" || g.name == "kd") && c.wrong > 0 {
-				stated, found := median(c.computed), median(c.recorded)
-				changes = append(changes, gainChange{g.labels[c.element], g.name, stated, found})
+				stated, found := series.Median(c.computed), series.Median(c.recorded)
+				changes = append(changes, gainChange{g.labels[c.element], g.name, stated, found, c.slack})
 			}
 		}
 	}
 	if changes != nil {
-		f.offer(otherGains(changes, "the command"))
+		f.offer(f.otherGains(f.contract(), changes, "the command"))
 	}
 }
 
 // series gives a joint's values under a key, or NaN.
-func (l *log) series(key string) [][]float64 {
+func (l *log) values(key string) [][]float64 {
 	all := make([][]float64, len(l.header.Joints))
 	for _, tick := range l.ticks {
 		values, _ := tick.Numbers(key)
@@ -88,16 +133,16 @@ func (l *log) gainsFromTorque(c *pb.Contract) (changes []gainChange, judged int)
 	if l.header.MotorSpace {
 		motors = contract.Motors(c)
 	}
-	torques, targets := l.series("torque"), l.series("target")
-	positions, speeds := l.series("joint_pos"), l.series("joint_vel")
+	torques, targets := l.values("torque"), l.values("target")
+	positions, speeds := l.values("joint_pos"), l.values("joint_vel")
 	for i, name := range l.header.Joints {
 		joint := joints[name]
 		if joint == nil || !isPlainPD(joint) {
 			continue
 		}
 		// A torque is measured under the last tick's target, or computed for this tick's.
-		law := fitMotor(torques[i], minus(targets[i], positions[i]), speeds[i])
-		earlier := fitMotor(torques[i], minus(l.continued(targets[i], 1), positions[i]), speeds[i])
+		law := fitMotor(torques[i], series.Minus(targets[i], positions[i]), speeds[i])
+		earlier := fitMotor(torques[i], series.Minus(l.starts.Earlier(targets[i], 1), positions[i]), speeds[i])
 		if !(law.unexplained <= earlier.unexplained) {
 			law = earlier
 		}
@@ -115,7 +160,8 @@ func (l *log) gainsFromTorque(c *pb.Contract) (changes []gainChange, judged int)
 		}
 		for at, gain := range []string{"kp", "kd"} {
 			if doubt := law.doubt(at, stated, l.header.Dt); math.Abs(law.gains[at]-stated[at]) > doubt {
-				changes = append(changes, gainChange{name, gain, stated[at], plainest(law.gains[at], doubt/8, 0)})
+				found := series.Plainest(law.gains[at], doubt/8, 0)
+				changes = append(changes, gainChange{name, gain, stated[at], found, law.doubt(at, law.gains, l.header.Dt)})
 			}
 		}
 	}
@@ -148,7 +194,7 @@ func fitMotor(torque, errors, speed []float64) (law motorLaw) {
 		}
 		return v
 	})
-	kp, damping := solve(torque, errors, speed)
+	kp, damping := series.Solve(torque, errors, speed)
 	var known, total, left float64
 	// These sum the products of the error and the speed.
 	var ee, es, ss float64

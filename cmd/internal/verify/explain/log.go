@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/health"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -25,12 +27,18 @@ const mostImages = 2
 type log struct {
 	header trace.Header
 	ticks  []*trace.Tick
-	// starts gives, for each tick, the first of its episode.
-	starts []int
+	starts series.Episodes
 	// halfUnit is half the last decimal of each key that is rounded.
 	halfUnit map[string]float64
-	// perturbed has the ticks with each rounded value moved by that, or is nil if none is rounded.
-	perturbed []*trace.Tick
+	// perturbed keeps, for a tick, its copy with each value under the keys in rounded moved by that.
+	perturbed map[*trace.Tick]*trace.Tick
+	rounded   []string
+	// absent lists the signals that the log lacks. Its ticks have stand-ins for them.
+	absent []standIn
+	// hasModel tells that the contract is a model, which can stand in for outputs.
+	hasModel bool
+	// hasReadings tells that it is open which reading of a sensor each tick used.
+	hasReadings bool
 	// rounding words how the values were cut short, or is "" if they were not.
 	rounding string
 	// isPartial tells that the first episode is taken to have begun before the log.
@@ -44,14 +52,17 @@ type log struct {
 	total      int
 	imageTicks int
 	cutShort   bool
+	health     *health.Meter
 }
 
 // readLog replays a whole log, and keeps its first ticks.
 func readLog(reader *trace.Reader, controller *lower.Controller, options Options) (*log, error) {
-	l := &log{header: reader.Header, halfUnit: map[string]float64{}}
+	l := &log{header: reader.Header, halfUnit: map[string]float64{}, hasModel: options.OwnNetwork != nil}
+	l.health = health.New(controller.Contract, reader.Header)
 	next := func() (*trace.Tick, error) {
 		tick, err := reader.NextWhole()
 		if err == nil {
+			l.health.Add(tick)
 			l.keep(*tick, controller)
 		}
 		return tick, err
@@ -75,7 +86,9 @@ func readLog(reader *trace.Reader, controller *lower.Controller, options Options
 		l.omissions = append(l.omissions, fmt.Sprintf("the images of all but %d ticks", mostImages))
 	}
 	l.cutShort = reader.CutShort
+	l.hasReadings = slices.ContainsFunc(l.ticks, func(tick *trace.Tick) bool { return tick.Has(trace.ReadingsKey) })
 	l.findRounding(controller)
+	l.standInForAbsentSignals(controller)
 	return l, nil
 }
 
@@ -86,7 +99,7 @@ func (l *log) keep(tick trace.Tick, controller *lower.Controller) {
 		return
 	}
 	// Rows that are played from a chunk which the log lacks say nothing.
-	lacksChunk := controller.Contract.Action.Chunk != nil && !tick.Has("outputs")
+	lacksChunk := controller.Contract.Action.Chunk != nil && !tick.Has("outputs") && !l.hasModel
 	if l.ticks == nil && lacksChunk && tick.Value("reset") != true {
 		l.isPartial = true
 		return

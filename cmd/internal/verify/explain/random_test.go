@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +26,8 @@ import (
 )
 
 var draws = flag.Int("draws", 0, "how many single faults of each kind to try on each contract, and 10 times as many pairs and 4 times as many triples")
+var only = flag.Int("only", 0, "explain only the logs that have so many faults")
+var keep = flag.String("keep", "", "write the logs whose faults were missed to this folder")
 
 // dice makes faults of random sizes and in random places.
 type dice struct {
@@ -125,11 +129,11 @@ func (d dice) ofValues(kind string, factor float64) []faults.Change {
 			}
 			faults.Scale(term, factors)
 		}), d.inDriven(func(c *pb.Contract, joint *pb.DrivenJoint) {
-			faults.Send(contract.ByName(c.Robot.Joints)[joint.Name], -1, 0)
+			faults.Send(contract.ByName(c.Robot.Joints)[joint.Name], "position", -1, 0)
 		})}
 	case "units":
 		return []faults.Change{d.inDriven(func(c *pb.Contract, joint *pb.DrivenJoint) {
-			faults.Send(contract.ByName(c.Robot.Joints)[joint.Name], 180/math.Pi, 0)
+			faults.Send(contract.ByName(c.Robot.Joints)[joint.Name], "position", 180/math.Pi, 0)
 		})}
 	case "default-pose":
 		return []faults.Change{d.inDriven(func(c *pb.Contract, driven *pb.DrivenJoint) {
@@ -309,6 +313,9 @@ func tryFaults(t *testing.T, name, motion string, kinds int, s *score) {
 		if random.IntN(3) == 0 {
 			text, fault.Description = parse(t, text).rounded(4).String(), fault.Description+" rounded"
 		}
+		if *only != 0 && *only != len(want) {
+			return true
+		}
 		answer := explained(t, controller, text)
 		right := slices.Equal(kindsOf(answer), slices.Sorted(slices.Values(want)))
 		for _, kind := range want {
@@ -317,6 +324,10 @@ func tryFaults(t *testing.T, name, motion string, kinds int, s *score) {
 		s.add(right, fmt.Sprint("all ", len(want)))
 		if !right {
 			t.Logf("missed %s: %v", fault.Description, kindsOf(answer))
+		}
+		if !right && *keep != "" {
+			file := fmt.Sprintf("%s %s.jsonl", filepath.Base(name), strings.Join(want, " "))
+			testkit.Must(t, os.WriteFile(filepath.Join(*keep, file), []byte(text), 0o644))
 		}
 		return true
 	}

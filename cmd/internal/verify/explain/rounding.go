@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -41,7 +42,7 @@ func (l *log) decimals(keys ...string) (most int) {
 		for _, key := range keys {
 			eachNumber(l.ticks[at].Value(key), func(v float64) float64 {
 				// A rounded value may have been through float32 since.
-				for most <= finest && math.Abs(v-roundTo(v, most)) > 1e-7*math.Abs(v) {
+				for most <= finest && math.Abs(v-series.RoundTo(v, most)) > 1e-7*math.Abs(v) {
 					most++
 				}
 				return v
@@ -96,6 +97,13 @@ func (l *log) findRounding(controller *lower.Controller) {
 		isStill := func(key string) bool { return !l.changes(key) }
 		telling, keys = slices.DeleteFunc(telling, isStill), slices.DeleteFunc(keys, isStill)
 	}
+	// Targets that are far coarser than the measured positions were rounded by the loop, and not by its log.
+	const coarsest = 3
+	ofTargets, ofPositions := l.decimals("target"), l.decimals("joint_pos")
+	if ofTargets <= coarsest && l.changes("joint_pos") && (ofPositions == 0 || ofPositions > ofTargets+2) {
+		isTarget := func(key string) bool { return key == "target" }
+		telling, keys = slices.DeleteFunc(telling, isTarget), slices.DeleteFunc(keys, isTarget)
+	}
 	usual := slices.Max(lists.Map(telling, func(key string) int { return l.decimals(key) }))
 	if usual == 0 {
 		if digits := l.significantDigits("joint_pos", "inputs", "target"); digits > 0 {
@@ -109,24 +117,39 @@ func (l *log) findRounding(controller *lower.Controller) {
 		}
 	}
 	l.rounding = fmt.Sprintf("%d decimals", usual)
-	l.perturb(given)
+	l.perturbed, l.rounded = map[*trace.Tick]*trace.Tick{}, given
+	if !l.ticks[0].Has("outputs") {
+		// The outputs are recovered from the targets.
+		l.rounded = append(given, "target", "target_vel", "target_torque")
+	}
 }
 
-// perturb moves each rounded value under some keys up or down at random, as far as rounding may have.
-func (l *log) perturb(given []string) {
-	random := rand.New(rand.NewPCG(1, 2))
-	l.perturbed = lists.Map(l.ticks, func(tick *trace.Tick) *trace.Tick {
-		for _, key := range given {
-			if half := l.halfUnit[key]; half > 0 {
-				tick = tick.With(key, eachNumber(tick.Value(key), func(v float64) float64 {
-					// A zero may be meant, and is tested for.
-					if v == 0 {
-						return 0
-					}
-					return v + half*float64(2*random.IntN(2)-1)
-				}))
-			}
+// perturbedLike gives copies of some ticks in which each rounded value is moved up or down at random, as far as
+// rounding may have. It gives nil if the log is not rounded.
+func (l *log) perturbedLike(ticks []*trace.Tick) []*trace.Tick {
+	if l.perturbed == nil {
+		return nil
+	}
+	return lists.Map(ticks, func(tick *trace.Tick) *trace.Tick {
+		if l.perturbed[tick] == nil {
+			l.perturbed[tick] = l.perturb(tick)
 		}
-		return tick
+		return l.perturbed[tick]
 	})
+}
+
+func (l *log) perturb(tick *trace.Tick) *trace.Tick {
+	random := rand.New(rand.NewPCG(1, uint64(tick.Index)))
+	for _, key := range l.rounded {
+		if half := l.halfUnit[key]; half > 0 {
+			tick = tick.With(key, eachNumber(tick.Value(key), func(v float64) float64 {
+				// A zero may be meant, and is tested for.
+				if v == 0 {
+					return 0
+				}
+				return v + half*float64(2*random.IntN(2)-1)
+			}))
+		}
+	}
+	return tick
 }

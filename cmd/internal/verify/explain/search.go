@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/runtime/network"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -23,6 +25,8 @@ const (
 	ticksPerLowering = 40
 	// deviationsCost is how many times more a replay counts for with its deviations.
 	deviationsCost = 3
+	// networkCost is how many times more a tick counts for with its network, and readingsCost with all its readings.
+	networkCost, readingsCost = 4, 12
 )
 
 // candidate is a change that may explain the log.
@@ -32,6 +36,8 @@ type candidate struct {
 	fitted int
 	// alternatives are kinds that no log could tell from it.
 	alternatives []finding.Kind
+	// fix, unless it is "", takes the place of the kind's advice.
+	fix string
 }
 
 // step is a candidate that was taken, with what it was taken for.
@@ -71,7 +77,9 @@ type search struct {
 	*log
 	options Options
 	stated  *pb.Contract
-	caller  lower.Caller
+	// asStated is the controller without any fault.
+	asStated faults.Fault
+	caller   lower.Caller
 	// length is how many ticks hypotheses are tried on.
 	length int
 	// period is the length of a tick in the log, if that is not the contract's.
@@ -79,6 +87,10 @@ type search struct {
 	withoutPictures bool
 	// withDeviations tells that the log follows one of replay's, as one does whose clock was summed in float32.
 	withDeviations bool
+	// network is nil unless the log lacks its inputs, so that only its results can show what they were.
+	network *network.Network
+	// signals are the sources that follow from the log's signals. They are nil until they are needed.
+	signals []*origin.Source
 	// work counts replayed ticks. It bounds the search, so that an answer never depends on the machine.
 	work, budget int
 }
@@ -92,36 +104,44 @@ func (s *search) try(from *hypothesis, change candidate) *hypothesis {
 	if !ok {
 		return nil
 	}
-	after := s.compare(fault, s.length)
+	ticks := s.ticks[:s.length]
+	if from.chosen != nil {
+		ticks = from.chosen
+	}
+	after := s.compareOn(fault, ticks)
+	// Choosing readings anew is slow, and helps only a change that comes nearer as it is.
+	if s.hasReadings && after.cost > 0 && (from.misfit != nil || after.squares() < 0.98*from.squares()) {
+		after = s.compare(fault, s.length)
+	}
 	return &hypothesis{fault, after, append(slices.Clip(from.steps), step{change, from.outcome, after})}
 }
 
-// candidates lists the catalogue's changes of the wanted kinds, and then those that are fitted to what is still wrong.
+// candidates lists the catalogue's changes of the wanted kinds, and then those that name what the wrong columns hold.
 func (s *search) candidates(from *hypothesis, wanted func(kind finding.Kind) bool) (all []candidate) {
-	// A wrong output may come from any term, and there is nothing to fit to it.
 	wrong := slices.DeleteFunc(from.wrongGroups(), func(g *group) bool { return g.isOutput })
-	anyTerm := len(wrong) < len(from.wrongGroups())
 	for _, kind := range faults.Kinds {
 		if !wanted(kind.ID) {
 			continue
 		}
 		for _, change := range kind.Changes(from.Controller) {
+			// Behind a network, an error may come from any term.
 			inTerm := func(g *group) bool { return g.name == change.Term }
-			touchesWrong := anyTerm || change.Term == "" || slices.ContainsFunc(wrong, inTerm)
+			touchesWrong := s.network != nil || change.Term == "" || slices.ContainsFunc(wrong, inTerm)
 			if !change.IsProbe && touchesWrong {
 				all = append(all, candidate{Change: change})
 			}
 		}
 	}
+	s.trace(from.outcome)
 	f := &fitter{search: s, hypothesis: from, wrong: wrong, wanted: wanted}
-	fits := []func(){
-		f.lines, f.orders, f.termOrder, f.widths, f.clips, f.lags, f.lookahead,
-		f.filters, f.clocks, f.rates, f.chunks, f.headings, f.sentGains,
+	offers := []func(){
+		f.lines, f.orders, f.termOrder, f.widths, f.clips, f.wraps, f.roundings, f.lags, f.ages, f.lookahead,
+		f.otherSources, f.filters, f.clocks, f.rates, f.chunks, f.headings, f.sentGains,
 	}
-	for _, fit := range fits {
-		fit()
+	for _, offer := range offers {
+		offer()
 	}
-	return slices.DeleteFunc(append(all, f.found...), func(c candidate) bool { return !wanted(c.Kind) })
+	return append(all, f.found...)
 }
 
 // improves asks more of a change from the catalogue than of a fitted one, as some of those come a little nearer by
@@ -134,10 +154,10 @@ func improves(to, from *hypothesis) bool {
 
 // bestOfEachKind takes one more step.
 func (s *search) bestOfEachKind(from *hypothesis, wanted func(kind finding.Kind) bool) (best []*hypothesis) {
-	for _, change := range s.candidates(from, wanted) {
+	try := func(change candidate) {
 		at := slices.IndexFunc(best, func(h *hypothesis) bool { return h.Kind == change.Kind })
-		if at >= 0 && best[at].cost == 0 {
-			continue
+		if !wanted(change.Kind) || at >= 0 && best[at].cost == 0 {
+			return
 		}
 		switch next := s.try(from, change); {
 		case next == nil || !improves(next, from):
@@ -145,6 +165,17 @@ func (s *search) bestOfEachKind(from *hypothesis, wanted func(kind finding.Kind)
 			best = append(best, next)
 		case compareHypotheses(next, best[at]) < 0:
 			best[at] = next
+		}
+	}
+	for _, change := range s.candidates(from, wanted) {
+		try(change)
+	}
+	// Looking behind the network is slow, and finds nothing plainer than what has been tried.
+	if s.network != nil && !slices.ContainsFunc(best, func(h *hypothesis) bool { return h.cost == 0 }) {
+		f := &fitter{search: s, hypothesis: from, wanted: wanted}
+		f.behindNetwork()
+		for _, change := range f.found {
+			try(change)
 		}
 	}
 	slices.SortStableFunc(best, compareHypotheses)
@@ -175,7 +206,10 @@ func (s *search) solve(start *hypothesis, mostKinds int) (solved []*hypothesis, 
 			kinds := from.kinds()
 			isNew := func(kind finding.Kind) bool { return !slices.Contains(kinds, kind) }
 			for _, h := range s.bestOfEachKind(from, isNew) {
-				h = s.complete(h)
+				// One that needs more steps would not be the answer.
+				if solved == nil || len(solved[0].steps) > len(from.steps)+1 {
+					h = s.complete(h)
+				}
 				if h.cost == 0 {
 					solved = append(solved, h)
 					continue
@@ -214,8 +248,4 @@ func (h *hypothesis) isSound() bool {
 		mended[step.Kind] = mended[step.Kind] || len(after) < len(before) || step.before.misfit != nil
 	}
 	return !slices.ContainsFunc(h.steps, func(s step) bool { return !mended[s.Kind] })
-}
-
-func (g *group) sameAs(other *group) bool {
-	return g.name == other.name && g.input == other.input && g.isChannel == other.isChannel
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/internal/base/finding"
 )
@@ -11,10 +12,13 @@ import (
 // applyVerdict says what an answer covers. The search forgives much, so that it can find faults in a poor log. If it
 // has found none, the verdict is that of the plain replay, less what the log's rounding accounts for.
 func (s *search) applyVerdict(a *Answer, left *outcome, judgedGains bool) {
-	if a.Findings == nil && !s.isPartial {
+	if a.Findings == nil && !s.isPartial && s.absent == nil {
 		s.deferToReplay(a, left)
 	} else {
 		a.Omissions = append(slices.Clone(left.omissions), s.omissions...)
+	}
+	if s.absent != nil {
+		a.Omissions = append(a.Omissions, s.absentOmission())
 	}
 	if s.isPartial {
 		a.Omissions = append(a.Omissions, "what depends on ticks before the log")
@@ -34,7 +38,7 @@ func (s *search) applyVerdict(a *Answer, left *outcome, judgedGains bool) {
 		a.Omissions = append(a.Omissions, "the last line, which is cut short")
 	}
 	a.Omissions = append([]string{}, a.Omissions...)
-	if s.verdict.Findings != nil {
+	if s.verdict.Findings != nil && s.verdict.Misfit == nil {
 		a.Rounding = s.rounding
 	}
 	if s.withDeviations {
@@ -79,7 +83,7 @@ func (s *search) isRounding(f *finding.Finding, left *outcome) bool {
 		for _, c := range g.columns {
 			for tick := 0; g.name == d.Term && tick < len(c.recorded); tick++ {
 				if !math.IsNaN(c.recorded[tick]) {
-					allowed = max(allowed, c.slack+relativeSlack*math.Abs(c.recorded[tick]))
+					allowed = max(allowed, c.slack+origin.RelativeSlack*math.Abs(c.recorded[tick]))
 				}
 			}
 		}

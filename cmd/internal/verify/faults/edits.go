@@ -123,9 +123,15 @@ func Shift(term *pb.Term, offsets []float64) {
 	term.Formula = parse("(%s) + vec(%s)", term.Formula, strings.Join(before, ", ")).String()
 }
 
-// Send has a joint be sent an affine function of its position target.
-func Send(joint *pb.Joint, slope, offset float64) {
-	joint.Command.Position = parse("(%s) * %.7g + %.7g", joint.Command.Position, slope, offset).String()
+// Send has a joint be sent an affine function of one channel of its command.
+func Send(joint *pb.Joint, channel string, slope, offset float64) {
+	InChannel(joint, channel, fmt.Sprintf("$1 * %.7g + %.7g", slope, offset))
+}
+
+// InChannel replaces one channel of a joint's command. In the replacement, $1 stands for what it was.
+func InChannel(joint *pb.Joint, channel, replacement string) {
+	formula := contract.ChannelFormulas(joint.Command)[slices.Index(contract.Channels, channel)]
+	*formula = parse("%s", strings.ReplaceAll(replacement, "$1", "("+*formula+")")).String()
 }
 
 // scaled multiplies a term's scale, of which it may have none.

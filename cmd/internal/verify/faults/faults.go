@@ -94,7 +94,7 @@ var Kinds = []Kind{
 	{ID: finding.TermOrder, list: termOrder},
 	{ID: finding.TermSet, list: termSet},
 	{ID: finding.TermScale, list: termScale},
-	{ID: finding.Frame, list: together(frame, allProbes(leftBehindByPlayer))},
+	{ID: finding.Frame, list: together(frame, imuOnTheTrunk, allProbes(leftBehindByPlayer))},
 	{ID: finding.Anchor, list: together(anchor, leftBehindByModel)},
 	{ID: finding.Rot6dLayout, list: rot6dLayout},
 	{ID: finding.Sign, list: sign},
@@ -127,6 +127,8 @@ var Kinds = []Kind{
 	{ID: finding.ImageGeometry, list: imageGeometry},
 	{ID: finding.Precision, list: precision},
 	{ID: finding.MetadataGap, list: allProbes(metadataGap)},
+	{ID: finding.HistoryShift, list: historyShift},
+	{ID: finding.AngleRange, list: angleRange},
 }
 
 // Changes lists the mistakes of this kind that might be made in a controller.

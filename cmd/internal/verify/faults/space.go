@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -101,6 +102,34 @@ func frame(c *catalogue) {
 	c.inCalls("a vector is rotated the wrong way", rotation, "vec(rotate($1, vec($2)))")
 }
 
+// imuOnTheTrunk offers the mistake of reading an IMU as the root's that is on a body where limbs branch off.
+func imuOnTheTrunk(c *catalogue) {
+	robot := c.Contract.Robot
+	children := map[string]int{}
+	for _, body := range robot.Bodies {
+		children[body.Parent]++
+	}
+	for _, body := range contract.Names(robot.Bodies) {
+		if children[body] < 2 || robot.FixedBase {
+			continue
+		}
+		// A loop that turns the reading by the joints between them leaves out their own speed.
+		for _, spin := range []string{contract.SpinFormula(robot, body), contract.RootAngVel} {
+			replacements := map[string]*formula.Expr{
+				contract.RootQuat:   parse("body_quat(%q)", body),
+				contract.RootAngVel: parse("vec(rotate_inverse(body_quat_in_root(%q), %s))", body, spin),
+			}
+			const description = "the orientation and the angular velocity are those of %s, and the contract has %s"
+			c.inContract(fmt.Sprintf(description, body, robot.Root), inFormulas(func(part *formula.Expr) *formula.Expr {
+				if part.Kind == formula.Name {
+					return replacements[part.Text]
+				}
+				return nil
+			}))
+		}
+	}
+}
+
 func anchor(c *catalogue) {
 	bodies := contract.ByName(c.Contract.Robot.Bodies)
 	for body := bodies[c.Contract.Robot.Anchor]; body != nil; body = bodies[body.Parent] {
@@ -145,6 +174,14 @@ func transposed(layout string) func(*pb.Contract) {
 		}
 		return parse("rot6d(conj(%s), %s)", part.Args[0], layout)
 	})
+}
+
+func angleRange(c *catalogue) {
+	const wholeTurn = "the angles of %s are wrapped to the range from 0 to 2π, and not from -π to π"
+	for _, function := range []string{"rpy", "yaw", "wrap"} {
+		c.inCalls(fmt.Sprintf(wholeTurn, function+"()"), function, "("+function+"($1) % (2 * pi))")
+	}
+	c.inCalls("an angle is not wrapped", "wrap", "$1")
 }
 
 func sign(c *catalogue) {

@@ -111,6 +111,11 @@ func clip(c *catalogue) {
 	inFirstAndLast(c, "has its action clipped otherwise", drivenJoints, func(joint *pb.DrivenJoint) {
 		joint.Clip = widened(joint.Clip)
 	})
+	c.inContract("the action is not clipped", func(edited *pb.Contract) {
+		for _, joint := range edited.Action.Joints {
+			joint.Clip = nil
+		}
+	})
 	c.inContract("the targets are not clipped", func(edited *pb.Contract) {
 		for _, joint := range edited.Action.Joints {
 			joint.TargetClip = nil

@@ -110,7 +110,7 @@ func staleReset(c *catalogue) {
 		c.inProgram(description+" outlives a reset", func(w Wiring) {
 			for _, slot := range w.Slots {
 				if chosen(slot) {
-					slot.Initial = nil
+					slot.IsStale = true
 				}
 			}
 		})
@@ -123,7 +123,7 @@ func staleReset(c *catalogue) {
 	var names []string
 	for _, slot := range c.Program.Slots {
 		alwaysDue := slot == c.NetworkDue() && contract.ReplanTicks(c.Contract) == 1
-		if slot.Initial == nil || alwaysDue || c.Pictures.IsFlag(slot) || isWarmedUp(c.Program, slot) {
+		if slot.Initial == nil || slot.IsStale || alwaysDue || c.Pictures.IsFlag(slot) || isWarmedUp(c.Program, slot) {
 			continue
 		}
 		names = append(names, slot.Name)
@@ -134,7 +134,11 @@ func staleReset(c *catalogue) {
 		outlives(what, func(s *ir.Slot) bool { return s.Name == slot.Name })
 	}
 	if len(names) > 1 {
-		outlives("all state", func(s *ir.Slot) bool { return slices.Contains(names, s.Name) })
+		what := "all state"
+		if c.Contract.Action.Chunk.GetMode() == pb.Chunk_QUEUE {
+			what = "the queue of actions, with all other state,"
+		}
+		outlives(what, func(s *ir.Slot) bool { return slices.Contains(names, s.Name) })
 	}
 }
 

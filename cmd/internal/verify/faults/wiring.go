@@ -116,17 +116,18 @@ func Delayed(ticks int, start Start) Transform {
 }
 
 // DelayedAt delays some elements of a value, which are zero until then.
-func DelayedAt(places []int, ticks int) Transform {
+func DelayedAt(places []int, ticks int) Transform { return onlyAt(places, Delayed(ticks, FromZero)) }
+
+// onlyAt changes some elements of a value.
+func onlyAt(places []int, change Transform) Transform {
 	return func(w Wiring, stage *ir.Stage, value *ir.Node) *ir.Node {
 		chosen := make([]float64, value.Shape.Size())
-		for i := range chosen {
-			if slices.Contains(places, i) {
-				chosen[i] = 1
+		for _, place := range places {
+			if place < len(chosen) {
+				chosen[place] = 1
 			}
 		}
-		isChosen := w.b.Const(ir.Bool, value.Shape, chosen)
-		delayed := Delayed(ticks, FromZero)(w, stage, value)
-		return w.b.Apply(ir.Select, isChosen, delayed, value)
+		return w.b.Apply(ir.Select, w.b.Const(ir.Bool, value.Shape, chosen), change(w, stage, value), value)
 	}
 }
 

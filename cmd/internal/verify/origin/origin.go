@@ -122,8 +122,8 @@ func Compare(a, b Origin) int {
 type Library struct {
 	series.Episodes
 	Sources []*Source
-	// LongestLag is how many ticks back a source is looked for.
-	LongestLag int
+	// LongestLag is how many ticks back a source is looked for, and LongestLead how many ahead, as a negative lag.
+	LongestLag, LongestLead int
 }
 
 // Find gives the best origin of a column, which need not fit. It is that of the first guess which accounts for nearly
@@ -138,7 +138,7 @@ func (l *Library) Find(column Column, guesses ...Place) (best Origin) {
 		}
 		found = append(found, o)
 	}
-	found = append(found, l.FindAll(column)...)
+	found = append(found, l.search(column, func(o Origin) bool { return o.Share >= nearlyAll })...)
 	if found == nil {
 		return Origin{}
 	}
@@ -147,15 +147,27 @@ func (l *Library) Find(column Column, guesses ...Place) (best Origin) {
 
 // FindAll gives the likeliest origins of a column, the best first. Where several fit, the log cannot tell them apart.
 // A column that stands still has none.
-func (l *Library) FindAll(column Column) (found []Origin) {
+func (l *Library) FindAll(column Column) []Origin {
+	return l.search(column, func(Origin) bool { return false })
+}
+
+// search tries no more than the likeliest places once one of them suffices.
+func (l *Library) search(column Column, suffices func(Origin) bool) (found []Origin) {
 	if column.Levels(2) < 2 {
 		return nil
 	}
-	for _, view := range l.views(column) {
-		for _, place := range l.screen(view) {
+	try := func(places []Place) {
+		for _, place := range places {
 			if !slices.ContainsFunc(found, func(o Origin) bool { return o.Place == place }) {
 				found = append(found, l.Fit(column, place))
 			}
+		}
+	}
+	for _, view := range l.views(column) {
+		likeliest, others := l.screen(view)
+		try(likeliest)
+		if !slices.ContainsFunc(found, suffices) {
+			try(others)
 		}
 		if slices.ContainsFunc(found, Origin.Fits) {
 			break

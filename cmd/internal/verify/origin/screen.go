@@ -57,8 +57,9 @@ func (c Column) where(keep func(float64) bool) []float64 {
 	return kept
 }
 
-// screen gives the few places that correlate best with a view. Few ticks pick a short list, and all ticks rank it.
-func (l *Library) screen(v view) (places []Place) {
+// screen gives the places that correlate best with a view, in the library's order, and the next few.
+// Few ticks pick a short list, and all ticks rank it.
+func (l *Library) screen(v view) (likeliest, others []Place) {
 	const fewTicks, shortList, kept = 20, 40, 6
 	type scored struct {
 		Place
@@ -66,9 +67,9 @@ func (l *Library) screen(v view) (places []Place) {
 	}
 	byScore := func(a, b scored) int { return cmp.Compare(b.score, a.score) }
 	var best []scored
-	var usable [][]int
-	for lag := 0; lag <= l.LongestLag; lag++ {
-		usable = append(usable, l.usableTicks(v, lag))
+	usable := map[int][]int{}
+	for lag := -l.LongestLead; lag <= l.LongestLag; lag++ {
+		usable[lag] = l.usableTicks(v, lag)
 		few := v.sample(usable[lag], fewTicks)
 		for _, source := range l.Sources {
 			next := scored{Place{source, lag}, few.correlation(source.Values, lag)}
@@ -82,19 +83,26 @@ func (l *Library) screen(v view) (places []Place) {
 		best[i].score = v.sample(usable[s.Lag], len(v.values)).correlation(s.Values, s.Lag)
 	}
 	slices.SortStableFunc(best, byScore)
-	for i, s := range best {
+	for _, s := range best {
 		// Places that are each other's copy all stay, as only the caller can choose among them.
-		if s.score > 0 && (i < kept || s.score > best[0].score-1e-9) {
-			places = append(places, s.Place)
+		if s.score > 0 && s.score > best[0].score-1e-7 {
+			likeliest = append(likeliest, s.Place)
+		} else if s.score > 0 && len(likeliest)+len(others) < kept {
+			others = append(others, s.Place)
 		}
 	}
-	return places
+	slices.SortFunc(likeliest, func(a, b Place) int {
+		return cmp.Or(a.Lag*a.Lag-b.Lag*b.Lag, slices.Index(l.Sources, a.Source)-slices.Index(l.Sources, b.Source))
+	})
+	return likeliest, others
 }
 
 // usableTicks lists those on which a view is known, and whose episode reaches back by a lag.
 func (l *Library) usableTicks(v view, lag int) (ticks []int) {
 	for tick, value := range v.values {
-		if !math.IsNaN(value) && tick-lag >= l.Episodes[tick] && (v.last == nil || !math.IsNaN(v.last[tick])) {
+		at := tick - lag
+		isInEpisode := at >= 0 && at < len(v.values) && l.Episodes[at] == l.Episodes[tick]
+		if !math.IsNaN(value) && isInEpisode && (v.last == nil || !math.IsNaN(v.last[tick])) {
 			ticks = append(ticks, tick)
 		}
 	}

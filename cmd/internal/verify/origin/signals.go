@@ -5,11 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/contract/formula"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -51,6 +54,18 @@ func FromSignals(c *pb.Contract, header trace.Header, ticks []*trace.Tick) ([]*S
 		sources = append(sources, q.Sources(results[i])...)
 	}
 	return sources, nil
+}
+
+// Declare adds to a contract the standard signals that a formula reads and it lacks.
+func Declare(c *pb.Contract, text string) {
+	contract.EachPart(text, c.Values, func(part *formula.Expr) {
+		signal := contract.ByName(standardSignals)[part.String()]
+		if signal != nil && contract.ByName(c.Signals)[signal.Name] == nil {
+			declared := proto.CloneOf(signal)
+			declared.Source = pb.Signal_MEASURED
+			c.Signals = append(c.Signals, declared)
+		}
+	})
 }
 
 // FromKey gives a source for each number that the ticks have under a key, such as an output, as it was logged.
@@ -136,27 +151,11 @@ func commonQuantities(c *pb.Contract) (all []*Quantity) {
 		add(body, "rotate_inverse("+inWorld+", down)", "gravity in "+body)
 		add(body, "rotate_inverse("+inRoot+", root_ang_vel)", "the root's angular velocity in the axes of "+body)
 		add(body, "rotate_inverse("+inRoot+", root_lin_vel)", "the root's linear velocity in the axes of "+body)
-		add(body, "rotate_inverse("+inRoot+", "+spin(c.Robot, body)+")", "the angular velocity of "+body)
+		add(body, "rotate_inverse("+inRoot+", "+contract.SpinFormula(c.Robot, body)+")", "the angular velocity of "+body)
 		add(body, "rpy("+inWorld+")", "the roll, pitch and yaw of "+body)
 		add(body, "quat_as("+inWorld+", \"wxyz\")", "the orientation of "+body)
 	}
 	return all
-}
-
-// spin gives a formula for a body's angular velocity in the root's axes: the root's, and that of each joint between.
-func spin(robot *pb.Robot, body string) string {
-	parts := []string{contract.RootAngVel}
-	bodies := contract.ByName(robot.Bodies)
-	for at := bodies[body]; at != nil; at = bodies[at.Parent] {
-		for _, joint := range robot.Joints {
-			if joint.Body == at.Name && joint.Type == pb.Joint_REVOLUTE {
-				axis := strings.Join(lists.Map(joint.Axis, contract.Number), ", ")
-				turn := fmt.Sprintf("rotate(body_quat_in_root(%q), vec(%s)) * joint_vel[%q]", at.Name, axis, joint.Name)
-				parts = append(parts, turn)
-			}
-		}
-	}
-	return strings.Join(parts, " + ")
 }
 
 // bodiesNearTheRoot lists those that an IMU may be on, and the anchor.

@@ -56,11 +56,14 @@ type comparison struct {
 	written *trace.Tick
 	// networkFailures says why a network could not be run.
 	networkFailures map[string]error
-	// sawInputs tells that some tick has had all of its inputs.
-	sawInputs bool
+	// sawInputs tells that some tick has had all of its inputs, and sawOutputs that some has had an output.
+	sawInputs, sawOutputs bool
 	// unknownStops counts the stopped ticks whose held values were left out.
 	unknownStops int
-	deviations   *deviations
+	// drives is nil unless outputs can be recovered, and recoveredTicks counts those on which no network checked them.
+	drives         []drive
+	recoveredTicks int
+	deviations     *deviations
 	// differences is keyed by the input's name and the term's, and ordered lists them as they appeared.
 	differences map[[2]string]*Difference
 	ordered     []*Difference
@@ -198,6 +201,8 @@ func (c *comparison) compareInputs(tick *trace.Tick, network *ir.Network, comput
 
 // unknownValue reports whether the trace lacks what a value of the command depends on. A named channel has no joint.
 type unknownValue func(channel, joint string) bool
+
+func knownThroughout(_, _ string) bool { return false }
 
 // compareCommand checks each channel that the tick has.
 func (c *comparison) compareCommand(tick *trace.Tick, computed [][]float64, unknown unknownValue) error {

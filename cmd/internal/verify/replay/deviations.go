@@ -87,6 +87,21 @@ func (d *deviation) start(s *source, rounding [][]lower.Feature, options Options
 	return nil
 }
 
+// allowAnyOutputs is for a trace without outputs. Where its targets do not show them, as under a clip, they may have
+// been anything from the least to the greatest that those targets allow.
+func (all *deviations) allowAnyOutputs(s *source, options Options) error {
+	d := &deviation{}
+	for _, options.guess = range []float64{-farAction, farAction} {
+		v, err := startVariant(s.Controller, s, options)
+		if err != nil {
+			return err
+		}
+		d.variants = append(d.variants, v)
+	}
+	all.live = append([]*deviation{d}, all.live...)
+	return nil
+}
+
 func startVariant(controller *lower.Controller, s *source, options Options) (*variant, error) {
 	v := &variant{values: map[string][]float64{}}
 	own := *s
@@ -94,6 +109,7 @@ func startVariant(controller *lower.Controller, s *source, options Options) (*va
 	options.Via = engine.Interpreter
 	options.WithoutDeviations = true
 	options.WithoutPictures = true
+	options.Watch = nil
 	options.isVariant = true
 	options.Collect = func(pair Pair) { v.values[pair.Key()] = slices.Clone(pair.Computed) }
 	var err error

@@ -138,9 +138,13 @@ func (c *comparison) compareImage(tick *trace.Tick, image *pb.Image, computed []
 	if !tick.Has(key, image.Name) {
 		return nil
 	}
-	recorded, err := numbers(tick, (len(computed)+stride-1)/stride, key, image.Name)
+	recorded, err := tick.Numbers(key, image.Name)
 	if err != nil {
 		return err
+	} else if size := (len(computed) + stride - 1) / stride; len(recorded) != size {
+		const otherSize = "the image %s.%s has another size: it has %d values in the trace, but should have %d"
+		f := finding.New(finding.ImageGeometry, "", otherSize, key, image.Name, len(recorded), size)
+		return f.WithHint("crop, pad and resize only as the contract's steps say").Err()
 	}
 	c.seen["inputs."+image.Name]++
 	if c.options.Collect != nil {

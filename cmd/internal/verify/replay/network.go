@@ -26,9 +26,9 @@ func (c *comparison) lacksInputs(tick *trace.Tick, network string) bool {
 }
 
 // model gives the one to run for a network on a tick, or nil. Where a tick lacks inputs, only the outputs can show
-// what they were. Where it lacks the outputs of one of several networks, only the model can give them.
+// what they were. Where it lacks the outputs, the model gives them, unless other ticks show that a chunk was not due.
 func (c *comparison) model(tick *trace.Tick, name string) *network.Network {
-	isRecorded := !c.lacksInputs(tick, name) && (name == "" || c.hasOutputs(tick, name))
+	isRecorded := !c.lacksInputs(tick, name) && (c.hasOutputs(tick, name) || name == "" && c.sawOutputs)
 	switch {
 	case c.options.isVariant && tick.Has("outputs") && isRecorded:
 		return nil
@@ -56,14 +56,16 @@ func (c *comparison) model(tick *trace.Tick, name string) *network.Network {
 func (c *comparison) outputs(tick *trace.Tick, due *ir.Network, computed tensors) (tensors, error) {
 	c.networkTicks[due.Name]++
 	c.sawInputs = c.sawInputs || !c.lacksInputs(tick, due.Name)
+	c.sawOutputs = c.sawOutputs || tick.Has("outputs")
 	n, err := c.runNetwork(tick, due.Name, computed)
 	if err != nil {
 		return nil, err
 	}
+	if n == nil && c.recovers(tick) {
+		return c.guessed(due.Outputs), nil
+	}
 	if n == nil && !c.hasOutputs(tick, due.Name) {
-		if lacking := c.lackingOutputs(due); lacking != nil {
-			return nil, lacking.WithHint("if the trace has none at all, give --model").Err()
-		}
+		return nil, c.lackingOutputs(due).Err()
 	}
 	ports := due.Outputs
 	if c.LateChunks {
@@ -83,17 +85,18 @@ func (c *comparison) outputs(tick *trace.Tick, due *ir.Network, computed tensors
 	return outputs, nil
 }
 
-// lackingOutputs blames the schedule for a tick without a network's outputs, if the network has one.
+// lackingOutputs blames the schedule for a tick without a network's outputs, if other ticks have some.
 func (c *comparison) lackingOutputs(due *ir.Network) *finding.Finding {
 	switch {
-	case due.Name != "":
+	case c.sawOutputs && due.Name != "":
 		const noOutputs = "the contract runs %s on this tick, and the trace has no outputs of it"
 		return finding.New(finding.NetworkTiming, "", noOutputs, due.Name)
-	case c.Contract.Action.Chunk != nil:
+	case c.sawOutputs && c.Contract.Action.Chunk != nil:
 		const noOutputs = "the contract runs the network on this tick, and the trace has no outputs"
 		return finding.New(finding.ChunkTiming, "", noOutputs)
 	}
-	return nil
+	f := finding.New(finding.CouldNotRun, "", "the trace has no outputs, and its targets cannot show them")
+	return f.WithHint("record the network's outputs, or give the stamped model in place of the contract")
 }
 
 // runNetwork compares the tick's outputs with a network's, and gives its model. It gives nil if none was run.

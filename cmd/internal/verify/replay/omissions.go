@@ -15,6 +15,8 @@ import (
 const (
 	TheDeployment = "the deployment"
 	TheGains      = "the gains"
+	TheNetwork    = "the network"
+	TheOutputs    = "the outputs, which were recovered from the targets as far as those show them"
 )
 
 // wantedKeys lists the inputs, and each channel that is more than a constant.
@@ -39,6 +41,8 @@ func (c *comparison) comparedNothing() bool {
 	inputs, channels := c.wantedKeys()
 	if c.report.StoppedTicks > 0 && len(c.seen) > 0 {
 		return false
+	} else if c.recoveredTicks == c.report.Ticks {
+		channels = nil // they would agree whatever they held
 	}
 	wasSeen := func(key string) bool { return c.seen[key] > 0 }
 	networks := lists.Map(contract.Names(c.Program.Networks()), networkKey)
@@ -83,7 +87,7 @@ func partly(what string, compared, wanted int) []string {
 
 // networkOmissions words what was not compared of a network. lacksInputs tells that some input never was.
 func (c *comparison) networkOmissions(name string, lacksInputs bool) []string {
-	what, outputs := "the network", "outputs"
+	what, outputs := TheNetwork, "outputs"
 	if name != "" {
 		what += " " + name
 		outputs = "the outputs of " + name
@@ -137,6 +141,9 @@ func (c *comparison) omissions() []string {
 	}
 	for _, key := range channels {
 		all = append(all, partly(key, c.seen[key], running)...)
+	}
+	if c.recoveredTicks > 0 {
+		add(TheOutputs)
 	}
 	if c.lacksGains(channels) {
 		add(TheGains)

@@ -42,8 +42,11 @@ func newPlayer(s *source, options Options, report *Report) (*player, error) {
 	if p.deviations, err = startDeviations(s, options); err != nil {
 		return nil, err
 	}
-	p.running, err = engine.Start(options.Via, s.Controller, s.binding)
-	return p, err
+	if p.running, err = engine.Start(options.Via, s.Controller, s.binding); err != nil {
+		return nil, err
+	}
+	p.drives = p.findDrives()
+	return p, nil
 }
 
 // playAll goes on to the end of the trace, or to a misfit.
@@ -54,6 +57,11 @@ func (p *player) playAll(next Ticks) error {
 			break
 		} else if err != nil {
 			return err
+		}
+		if p.report.Ticks == 0 && p.recovers(tick) && p.model(tick, "") == nil {
+			if err := p.deviations.allowAnyOutputs(p.source, p.options); err != nil {
+				return err
+			}
 		}
 		p.deviations.play(tick)
 		err = p.play(tick)
@@ -86,7 +94,11 @@ func (p *player) finish() error {
 		return fmt.Errorf("%s: the trace has a header but no ticks", file)
 	}
 	noValues := cmp.Or(report.InputError, report.ImageError, report.OutputError, report.CommandError) == nil
-	if p.options.Collect == nil && (noValues || p.comparedNothing()) {
+	comparedNothing := p.options.Collect == nil && (noValues || p.comparedNothing())
+	if comparedNothing && p.recoveredTicks > 0 && !noValues {
+		return fmt.Errorf(`%s: no tick has "inputs" or "outputs", so only the network can check the targets: `+
+			"give the stamped model in place of the contract", file)
+	} else if comparedNothing {
 		return fmt.Errorf(`%s: no tick has "inputs" or "target", so there is nothing to compare`, file)
 	}
 	report.Findings = append(p.findings(), p.timing.findings(p.header)...)
@@ -117,6 +129,9 @@ func (p *player) play(tick *trace.Tick) error {
 	}
 	if p.stopped != "" || tick.StopBefore || strings.Contains(tick.Stop, string(ir.NotReady)) {
 		return p.compareEarlierStop(tick)
+	}
+	if tick, err = p.chooseReadings(tick); err != nil {
+		return err
 	}
 	inputs, due, err := p.observe(tick)
 	if err != nil {
@@ -217,7 +232,10 @@ func (p *player) act(tick *trace.Tick, due []*ir.Network, inputs tensors) error 
 		return p.compareStop(tick, inAct)
 	case outputs == nil:
 		return p.compareStop(tick, outsideTrace)
+	case p.recovers(tick):
+		return p.actWithoutOutputs(tick, inputs, outputs)
 	}
+	p.watch(tick, inputs, outputs)
 	command, err := p.run(ir.Act, outputs.of(p.Program.Act()))
 	switch {
 	case err != nil && tick.Stop == "":
@@ -227,5 +245,11 @@ func (p *player) act(tick *trace.Tick, due []*ir.Network, inputs tensors) error 
 	case p.stopped != "" || tick.Stop != "":
 		return p.compareStop(tick, inAct)
 	}
-	return p.compareCommand(tick, command, func(_, _ string) bool { return false })
+	return p.compareCommand(tick, command, knownThroughout)
+}
+
+func (p *player) watch(tick *trace.Tick, inputs, outputs tensors) {
+	if p.options.Watch != nil {
+		p.options.Watch(tick, inputs, outputs)
+	}
 }

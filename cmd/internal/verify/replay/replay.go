@@ -3,11 +3,15 @@
 // A difference is a term or a channel whose values are not the contract's. A misfit is a finding that ends the replay,
 // such as a missing signal. An omission is something that the trace gave no way to compare. A deviation is a harmless
 // way in which a loop may depart from its contract, such as a clock that is summed in float32.
+//
+// A trace that lacks the network's outputs has them recovered from its targets (recovery.go). One that was taken from
+// a log at the publish rate has several readings for each tick, of which one is chosen (readings.go).
 package replay
 
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/engine"
 	"github.com/lockstep/lockstep/internal/base/finding"
@@ -39,8 +43,17 @@ type Options struct {
 	Rewire func(*lower.Controller)
 	// Collect, unless it is nil, is given the inputs, the outputs and the commands in place of their being compared.
 	Collect func(Pair)
+	// Watch, unless it is nil, is given each tick with the readings that were chosen, the inputs that the controller
+	// computed, and the outputs that it went on from. They are valid during the call.
+	Watch func(tick *trace.Tick, inputs, outputs map[string][]float64)
+	// FollowsTargets has a controller always go on from the outputs that the targets show, if the trace has none.
+	FollowsTargets bool
+	// KeepsReadings takes each tick's own readings, where the trace has others too.
+	KeepsReadings bool
 
 	isVariant bool
+	// guess stands for an output that neither the trace nor a network gives, as far as the targets leave it open.
+	guess float64
 }
 
 // Pair is the recorded and the computed values of one tensor or one channel on a tick. It is valid during the call.
@@ -102,6 +115,15 @@ type Report struct {
 	Findings finding.List `json:"-"`
 	// Misfit is the finding that ended the replay, if one did.
 	Misfit *finding.Finding `json:"-"`
+}
+
+// Lack is the misfit as an error, if it is something that the trace lacks. That is no fault of the controller's.
+func (r *Report) Lack() error {
+	misfit := r.Misfit
+	if misfit == nil || misfit.Kind != finding.CouldNotRun {
+		return nil
+	}
+	return errors.New(strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", misfit.Position, misfit.Message, misfit.Hint), ": "))
 }
 
 // Stop is when and why a robot was stopped.

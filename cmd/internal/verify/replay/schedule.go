@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/backend/engine"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -86,7 +87,8 @@ func (p *player) dueAfter(tick *trace.Tick, stage *ir.Stage, inputs tensors) (du
 }
 
 func (p *player) isDue(network *ir.Network) (bool, error) {
-	if network.Name == "" {
+	// A controller with a fault may not keep to the contract's interval. Faults run on the interpreter, which tells.
+	if network.Name == "" && (!engine.CanRehearse(p.running) || p.LateChunks) {
 		return p.LateChunks || p.episodeTicks%contract.ReplanTicks(p.Contract) == 0, nil
 	}
 	return p.running.Due(network.Name)

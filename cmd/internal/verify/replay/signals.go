@@ -113,7 +113,7 @@ func isOfType(dtype ir.DType, value float64) bool {
 func (s *source) stepRows(tick *trace.Tick) (rows []int, recorded int, err error) {
 	if !tick.Has("ref", "steps") {
 		const noSteps = "the trace has no ref.steps, which says how far ahead each row lies"
-		return nil, 0, finding.New(finding.Lookahead, "", noSteps).Err()
+		return nil, 0, finding.New(finding.CouldNotRun, "", noSteps).Err()
 	}
 	steps, err := tick.Numbers("ref", "steps")
 	if err != nil {

@@ -79,7 +79,7 @@ func (s *source) checkHeader() *finding.Finding {
 	isQuaternion := func(port *ir.Port) bool { return s.signalInfo[port.Name].Type == pb.Signal_QUATERNION }
 	switch {
 	case header.Quat == "" && slices.ContainsFunc(s.Program.Observe().Inputs, isQuaternion):
-		f := finding.New(finding.QuatOrder, "", "the header does not give the order of its quaternions")
+		f := finding.New(finding.CouldNotRun, "", "the header does not give the order of its quaternions")
 		return f.WithHint(`add "quat": "wxyz" or "quat": "xyzw"`)
 	case header.MotorSpace && lower.Hardware(c).Joints == nil:
 		const noMotors = "the trace holds the motors' own values, but the contract does not state the motors"
@@ -95,7 +95,7 @@ func (s *source) checkHeader() *finding.Finding {
 func numbers(tick *trace.Tick, size int, path ...string) ([]float64, error) {
 	name := strings.Join(path, ".")
 	if !tick.Has(path...) {
-		f := finding.New(finding.TermSet, "", "the trace has no %s, which the contract needs", name)
+		f := finding.New(finding.CouldNotRun, "", "the trace has no %s, which the contract needs", name)
 		if keys := tick.Keys(path[:len(path)-1]...); len(keys) > 0 {
 			f.Hint = "it has " + finding.Some(keys, 16)
 		}

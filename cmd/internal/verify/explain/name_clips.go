@@ -1,55 +1,49 @@
 package explain
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// bounds gives each element's lowest and highest recorded value, on a side where the computed ones pass it. It is nil
-// unless values pile up there.
-func bounds(g *group, series func(*column) (recorded, computed []float64)) (all []*pb.Range) {
-	cut, levels := 0, map[float64]bool{}
-	for element := range g.labels {
-		low, high, r := math.Inf(1), math.Inf(-1), &pb.Range{}
-		own := slices.DeleteFunc(slices.Clone(g.columns), func(c *column) bool { return c.element != element })
-		for _, c := range own {
-			recorded, _ := series(c)
-			for _, v := range recorded {
-				if !math.IsNaN(v) {
-					low, high = min(low, v), max(high, v)
-				}
-			}
-		}
-		for _, c := range own {
-			recorded, computed := series(c)
-			for tick, v := range recorded {
-				if c.isWrong(tick) && computed[tick] > high && c.near(v, high) {
-					r.Max, cut = new(plainest(high, c.slack/4)), cut+1
-				} else if c.isWrong(tick) && computed[tick] < low && c.near(v, low) {
-					r.Min, cut = new(plainest(low, c.slack/4)), cut+1
-				}
-			}
-		}
-		for _, level := range []*float64{r.Min, r.Max} {
-			if level != nil {
-				levels[significant(math.Abs(*level), 3)] = true
-			}
-		}
-		all = append(all, r)
-		crosses := r.Min != nil && r.Max != nil && *r.Min >= *r.Max
-		isZeroed := low == 0 && high == 0 && (r.Min != nil || r.Max != nil)
-		if crosses || isZeroed {
-			return nil
+// bounds gives the clip of each element of a group. It is nil if none has any.
+func bounds(g *group) (all []*pb.Range) {
+	isClipped := false
+	for range g.labels {
+		all = append(all, &pb.Range{})
+	}
+	for _, c := range g.wrongNewest() {
+		if clip := c.shape().Clip; clip != nil {
+			all[c.element].Min = cmp.Or(all[c.element].Min, clip.Min)
+			all[c.element].Max = cmp.Or(all[c.element].Max, clip.Max)
+			isClipped = true
+		} else if level := heldLevel(c); level != nil {
+			all[c.element], isClipped = level, true
 		}
 	}
-	if cut < 2*len(levels) || 2*cut < g.wrong {
+	if !isClipped {
 		return nil
 	}
 	return all
+}
+
+// heldLevel gives the bound that a column would be at, if it stands still where the computed values lie beyond it.
+func heldLevel(c *column) *pb.Range {
+	level, computed := series.Plainest(series.Median(c.recorded), c.slack/4), series.Sorted(c.computed)
+	switch {
+	case c.logged().Levels(2) != 1 || len(computed) == 0:
+	case level > 0 && computed[0] >= level:
+		return &pb.Range{Max: &level}
+	case level < 0 && computed[len(computed)-1] <= level:
+		return &pb.Range{Min: &level}
+	}
+	return nil
 }
 
 // narrowed gives a clip with the bounds that were found.
@@ -83,13 +77,15 @@ func symmetric(found []*pb.Range) float64 {
 	if len(sizes) == 0 || slices.Max(sizes) > 1.005*slices.Min(sizes) {
 		return 0
 	}
-	return median(sizes)
+	return series.Median(sizes)
 }
 
 func (f *fitter) clips() {
-	asIs := func(c *column) (_, _ []float64) { return c.recorded, c.computed }
+	if !f.wants(finding.Clip) {
+		return
+	}
 	for _, g := range f.wrongTerms() {
-		found := bounds(g, asIs)
+		found := bounds(g)
 		if found == nil {
 			continue
 		}
@@ -121,8 +117,8 @@ func (f *fitter) clips() {
 			}
 		}, "%s is clipped %s", g.name, wordBounds(g.labels, found)))
 	}
-	if g := f.wrongTarget(); g != nil && f.wants(finding.Clip) {
-		f.targetClips(g, bounds(g, asIs))
+	for _, g := range f.wrongTargets() {
+		f.targetClips(g, bounds(g))
 	}
 }
 
@@ -148,18 +144,8 @@ func (f *fitter) clippedAction(limit float64) {
 }
 
 func (f *fitter) targetClips(g *group, found []*pb.Range) {
-	joints, driven := contract.ByName(f.contract().Robot.Joints), contract.ByName(f.contract().Action.Joints)
-	var actions []float64
-	for _, c := range g.columns {
-		for tick, v := range c.recorded {
-			if name := g.labels[c.element]; c.isWrong(tick) && driven[name].GetScale() != 0 {
-				actions = append(actions, math.Abs((v-joints[name].Q0)/driven[name].GetScale()))
-			}
-		}
-	}
-	limit := median(actions)
-	atLimit := slices.DeleteFunc(actions, func(v float64) bool { return math.Abs(v/limit-1) > 5e-3 })
-	if limit > 0 && len(atLimit) > g.wrong/2 {
+	joints := contract.ByName(f.contract().Robot.Joints)
+	if limit := f.actionLimit(g); limit > 0 {
 		f.clippedAction(limit)
 	}
 	f.offer(edit(finding.Clip, 0, func(c *pb.Contract) {
@@ -176,4 +162,29 @@ func (f *fitter) targetClips(g *group, found []*pb.Range) {
 			}
 		}, "the target is clipped %s", wordBounds(g.labels, found)))
 	}
+}
+
+// actionLimit gives the clip on the action that the targets' bounds stand for, or 0.
+func (f *fitter) actionLimit(g *group) float64 {
+	joints, driven := contract.ByName(f.contract().Robot.Joints), contract.ByName(f.contract().Action.Joints)
+	var actions []float64
+	for _, c := range g.wrongNewest() {
+		name, shape := g.labels[c.element], c.shape()
+		clip, line := shape.Clip, shape.Line
+		if clip == nil {
+			clip, line = heldLevel(c), origin.Identity
+		}
+		low, high := contract.Bounds(clip)
+		for _, bound := range []float64{low, high} {
+			target := (bound - line.Offset) / line.Slope
+			if g.channel == "position" && f.contract().Action.Offset == pb.Action_Q0 {
+				target -= joints[name].Q0
+			}
+			actions = append(actions, math.Abs(target/driven[name].GetScale()))
+		}
+	}
+	if limit := series.Median(actions); limit > 0 {
+		return limit
+	}
+	return 0
 }

@@ -1,0 +1,232 @@
+package explain
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
+	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// behindNetwork is for a log without inputs, whose outputs or targets are wrong. It has no columns to trace, so it
+// looks for the sizes under which the network gives those, and tries the causes that have no size.
+func (f *fitter) behindNetwork() {
+	if f.misfit != nil || len(f.results()) == 0 {
+		return
+	}
+	for lag := 1; lag <= 3 && f.wants(finding.Delay); lag++ {
+		f.lateSignals(lag, faults.Start{})
+	}
+	f.unmappedJoints()
+	if f.wants(lineKinds...) && len(f.contract().Networks) == 0 && f.contract().Action.Chunk == nil {
+		f.linesBehindNetwork()
+	}
+}
+
+// results lists the wrong groups that follow from the network.
+func (f *fitter) results() []*group {
+	return slices.DeleteFunc(f.wrongGroups(), func(g *group) bool { return !g.isOutput && !g.isTarget() })
+}
+
+// allTerms describes the terms of a controller, without their columns.
+func allTerms(controller *lower.Controller) (groups []*group) {
+	for i, layout := range controller.Inputs[:len(controller.Contract.Inputs)] {
+		for j, term := range layout.Terms {
+			labels := lists.Map(ir.Span(0, term.Width), term.Label)
+			groups = append(groups, &group{name: term.Name, term: term, input: i, index: j, labels: labels})
+		}
+	}
+	return groups
+}
+
+// unmappedJoints tries a loop that takes the motors' order, or the log's, for the policy's.
+func (f *fitter) unmappedJoints() {
+	c := f.contract()
+	inPolicy := contract.Positions(c.PolicyJoints)
+	for _, joints := range slices.CompactFunc([][]string{contract.MotorOrder(c), f.header.Joints}, slices.Equal) {
+		joints = slices.DeleteFunc(slices.Clone(joints), func(name string) bool { return !slices.Contains(c.PolicyJoints, name) })
+		if len(joints) != len(c.PolicyJoints) {
+			continue
+		}
+		order := lists.Map(joints, func(name string) int { return inPolicy[name] })
+		const cause = "as the motors' order is taken for the policy's"
+		f.offer(edit(finding.JointOrder, 0, faults.Reorder(f.Controller, order),
+			"the joints are in another order throughout, %s", cause))
+		f.offer(edit(finding.JointOrder, 1, func(c *pb.Contract) {
+			for _, g := range allTerms(f.Controller) {
+				if g.term.PerJoint && g.term.Feedback == nil && g.term.Width == len(order) {
+					faults.ReorderTerm(g.in(c), g.term, order)
+				}
+			}
+		}, "the joints are in another order in the inputs, %s", cause))
+		// A loop may also leave out the map between the motors and everything else, the default pose included.
+		if inCaller := carried(order, c.PolicyJoints, f.caller.Joints); inCaller != nil {
+			m := mixUp{fitter: f, kind: finding.JointOrder, moves: []string{cause}}
+			m.atTheMotors("", inCaller)
+		}
+	}
+}
+
+// elementKnobs gives one for each element of a term, which serves all of its frames.
+func elementKnobs(controller *lower.Controller, g *group, isOffset bool) []knob {
+	layout := controller.Inputs[g.input]
+	knobs := slices.Repeat([]knob{{input: layout.Name, isOffset: isOffset}}, g.term.Width)
+	for _, block := range layout.Blocks {
+		for i := 0; block.Term == g.term && i < block.Width; i++ {
+			knobs[i].places = append(knobs[i].places, block.Offset+i)
+		}
+	}
+	return knobs
+}
+
+// trial is some knobs that may account for an error, and the elements that each stands for.
+type trial struct {
+	knobs []knob
+	// terms has an entry for each of the first knobs, and so has elements, where -1 stands for all of the term's.
+	terms    []*group
+	elements []int
+}
+
+func (t *trial) add(g *group, element int, k knob) {
+	t.knobs, t.terms, t.elements = append(t.knobs, k), append(t.terms, g), append(t.elements, element)
+}
+
+// trials lists them in rounds, the plainest first: a scale for each term, a scale for each element of one term, and
+// offsets.
+func (f *fitter) trials() [][]trial {
+	const widest = 64
+	var whole trial
+	var scales, offsets []trial
+	for _, g := range allTerms(f.Controller) {
+		var each, shifts trial
+		all := knob{input: f.contract().Inputs[g.input].Name}
+		for i, k := range elementKnobs(f.Controller, g, false) {
+			all.places = append(all.places, k.places...)
+			each.add(g, i, k)
+			k.isOffset = true
+			shifts.add(g, i, k)
+		}
+		whole.add(g, -1, all)
+		if g.term.Width > widest {
+			continue
+		}
+		scales = append(scales, each)
+		if g.isPose() {
+			shifts.knobs = append(shifts.knobs, f.recoveredOffsets()...)
+		}
+		if g.term.Feedback == nil && (g.isPose() || !g.term.PerJoint) {
+			offsets = append(offsets, shifts)
+		}
+	}
+	return [][]trial{{whole}, scales, offsets}
+}
+
+// recoveredOffsets are those that another default pose gives to outputs which are recovered from the targets.
+func (f *fitter) recoveredOffsets() (knobs []knob) {
+	if f.has("outputs") {
+		return nil
+	}
+	for _, column := range contract.ActionColumns(f.contract().Action) {
+		knobs = append(knobs, knob{places: []int{column}, isOffset: true})
+	}
+	for _, g := range allTerms(f.Controller) {
+		if g.term.Feedback != nil {
+			knobs = append(knobs, elementKnobs(f.Controller, g, true)...)
+		}
+	}
+	return knobs
+}
+
+// linesBehindNetwork names the scales and offsets that take away most of the error.
+func (f *fitter) linesBehindNetwork() {
+	const mostSteps, eachStep, inAll, enough = 8, 0.7, 0.3, 1e-3
+	r := f.regressionOn(f.chosen)
+	_, before := r.squares(nil, nil)
+	for _, round := range f.trials() {
+		isSolved := false
+		for _, t := range round {
+			found := r.fit(t.knobs, make([]float64, len(t.knobs)), mostSteps, eachStep)
+			if !(found.squares < inAll*before) {
+				continue
+			}
+			// Other readings may suit the controller that has these lines, and they give the lines more exactly.
+			for again := 0; f.hasReadings && again < 3; again++ {
+				if mended := f.try(f.hypothesis, t.change(found)); mended != nil {
+					found = f.regressionOn(mended.chosen).fit(t.knobs, found.values, mostSteps, eachStep)
+				}
+			}
+			for g, lines := range t.lines(found) {
+				f.termLines(g, lines)
+			}
+			isSolved = isSolved || found.squares < enough*before
+		}
+		if isSolved {
+			return
+		}
+	}
+}
+
+// lines yields each of a trial's terms, with the line of each element.
+func (t trial) lines(found setting) iter.Seq2[*group, []origin.Line] {
+	return func(yield func(*group, []origin.Line) bool) {
+		for _, g := range slices.Compact(slices.Clone(t.terms)) {
+			lines := make([]origin.Line, len(g.labels))
+			for i, element := range t.elements {
+				for at := 0; t.terms[i] == g && at < len(lines); at++ {
+					if element == at || element < 0 {
+						lines[at] = found.line(t.knobs[i], i)
+					}
+				}
+			}
+			if !yield(g, lines) {
+				return
+			}
+		}
+	}
+}
+
+// change puts all of a trial's terms on their lines.
+func (t trial) change(found setting) candidate {
+	found.doubts = make([]float64, len(found.doubts))
+	return edit(finding.TermScale, 1, func(c *pb.Contract) {
+		for g, lines := range t.lines(found) {
+			putOnLines(g.in(c), lines)
+		}
+	}, "")
+}
+
+// regressionOn gives the inputs that the hypothesis computes on some ticks, and the outputs that the log shows.
+func (f *fitter) regressionOn(ticks []*trace.Tick) *regression {
+	const mostPasses = 24
+	c := f.contract()
+	r := &regression{network: f.network, output: c.Action.Output, recurrent: c.Recurrent}
+	known := f.results()[0].columns[0].recorded
+	first := max(0, firstWrong(f.results()))
+	options := f.replayOptions(f.Fault)
+	options.FollowsTargets = true
+	options.Watch = func(tick *trace.Tick, inputs, outputs map[string][]float64) {
+		if tick.Index < first || len(r.passes) == mostPasses {
+			return
+		}
+		p := pass{inputs: map[string][]float64{}, isReset: tick.Reset}
+		for _, input := range f.network.Inputs {
+			if inputs[input.Name] != nil {
+				p.inputs[input.Name] = slices.Clone(inputs[input.Name])
+			}
+		}
+		if !math.IsNaN(known[tick.Index]) {
+			p.wanted = slices.Clone(outputs[r.output])
+		}
+		r.passes = append(r.passes, p)
+	}
+	f.replay(f.Fault, ticks, options)
+	return r
+}
