@@ -1,7 +1,6 @@
 package health
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -22,9 +21,6 @@ const (
 
 // A robot has its balance within these.
 const steadyTilt, steadyShare = math.Pi / 6, 0.7
-
-const fallAdvice = "if nothing comes before this, look for a push, a slip, a heavy load or a command beyond " +
-	"those of training, and check the IMU's mount and the joints' zeros"
 
 // Posture is how a floating base stands on one tick. What is not known is NaN.
 type Posture struct {
@@ -96,16 +92,6 @@ func newBalance(c *pb.Contract) *balance {
 		b.anchor = state.NewSkeleton(c, anchor, anchor)
 	}
 	return b
-}
-
-func (b *balance) lack() string {
-	switch {
-	case b.robot.FixedBase || b.sawTilt:
-		return ""
-	case b.sawOrientation:
-		return contract.RefAnchorQuat
-	}
-	return contract.RootQuat
 }
 
 func (b *balance) measure(s *state.State) Posture {
@@ -196,92 +182,4 @@ func (b *balance) watchRise(now *stance) {
 		b.isUp, b.hasStood = true, true
 		b.standingHeight = now.Height
 	}
-}
-
-func (b *balance) watchFall(now *stance, isStopped bool) *Symptom {
-	const settlingSeconds, leastWalk = 2, 1.5
-	if b.sunk == nil && now.share() < FallenShare {
-		b.sunk = now
-	}
-	switch {
-	case b.sunk == nil && now.Tilt > b.mostTilt:
-		return b.fall(now, fmt.Sprintf("fell %s at %.2f s: its tilt passed %.0f°",
-			now.direction(), now.seconds, spatial.Degrees(b.mostTilt)))
-	case b.sunk == nil:
-		return nil
-	case now.Tilt > b.mostTilt || isStopped:
-		return b.collapse()
-	case now.place != nil && spatial.Distance(now.place[:2], b.sunk.place[:2]) > leastWalk*b.sunk.usual:
-		// It walks on, so it is the ground that went down.
-		b.sunk, b.standingHeight = nil, 0
-	case now.seconds-b.sunk.seconds >= settlingSeconds:
-		return b.collapse()
-	}
-	return nil
-}
-
-func (b *balance) collapse() *Symptom {
-	sunk := b.sunk
-	how := "fell straight down"
-	if sunk.Tilt > steadyTilt {
-		how = "fell " + sunk.direction()
-	}
-	return b.fall(sunk, fmt.Sprintf("%s at %.2f s: it sank from %.2f m to %.2f m, with a tilt of %.0f°",
-		how, sunk.seconds, sunk.usual, sunk.Height, spatial.Degrees(sunk.Tilt)))
-}
-
-func (b *balance) fall(at *stance, what string) *Symptom {
-	b.isUp, b.sunk = false, nil
-	if b.lastSteady != nil && b.lastSteady.tick < at.tick {
-		what += fmt.Sprintf("; it lost its balance at %.2f s", b.lastSteady.seconds)
-	}
-	return &Symptom{Fall, []string{}, at.tick, at.seconds, "the robot " + what, fallAdvice}
-}
-
-// direction takes the root's x axis to point forward, and its y axis to the left.
-func (p Posture) direction() string {
-	forward, left := p.down[0], p.down[1]
-	switch {
-	case forward >= math.Abs(left):
-		return "forward"
-	case -forward >= math.Abs(left):
-		return "backward"
-	case left > 0:
-		return "to its left"
-	}
-	return "to its right"
-}
-
-// end gives the fall that an episode ends in, if that has not been given.
-func (b *balance) end() *Symptom {
-	switch {
-	case b.sunk != nil:
-		return b.collapse()
-	case b.isUp && b.isFalling():
-		what := fmt.Sprintf("was falling %s when its episode ended at %.2f s, with a tilt of %.0f°",
-			b.last.direction(), b.last.seconds, spatial.Degrees(b.last.Tilt))
-		if !math.IsNaN(b.last.share()) {
-			what += fmt.Sprintf(" and %.2f m of its %.2f m of height", b.last.Height, b.last.usual)
-		}
-		return b.fall(b.last, what)
-	case b.first != nil && !b.hasStood && b.mustStand && b.first.Tilt > b.mostTilt && b.last.Tilt > b.mostTilt:
-		fall := b.fall(b.first, fmt.Sprintf("never stood: it was tilted by %.0f° from %.2f s on",
-			spatial.Degrees(b.first.Tilt), b.first.seconds))
-		fall.Advice = "if it did stand, check the order of the quaternion and the IMU's mount"
-		return fall
-	}
-	return nil
-}
-
-// isFalling is for a loop that ends its log at a limit of its own, just before the robot is down.
-func (b *balance) isFalling() bool {
-	const aheadSeconds, leastTilt, mostShare = 0.2, 40 * math.Pi / 180, 0.6
-	if b.before == nil {
-		return false
-	}
-	ahead := aheadSeconds / (b.last.seconds - b.before.seconds)
-	tilt, share := b.last.Tilt, b.last.share()
-	topples := tilt > leastTilt && tilt+ahead*(tilt-b.before.Tilt) > b.mostTilt
-	sinks := share < mostShare && share+ahead*(share-b.before.share()) < FallenShare
-	return topples || sinks
 }

@@ -2,6 +2,7 @@ package health
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/state"
@@ -13,15 +14,18 @@ const EndOfSimulation = "the simulation has ended"
 // endOfRun is its like on a robot, which lockstep run gives.
 const endOfRun = "the operator has ended the run"
 
+// MostEvents limits the falls that are kept, and the stops.
+const MostEvents = 50
+
 // events keeps the first of a kind, and counts them all.
 type events struct {
-	first Symptom
+	first []Symptom
 	count int
 }
 
 func (e *events) add(event Symptom) {
-	if e.count == 0 {
-		e.first = event
+	if e.count < MostEvents {
+		e.first = append(slices.Clip(e.first), event)
 	}
 	e.count++
 }
@@ -31,9 +35,11 @@ func (e *events) summary() []Symptom {
 	if e.count == 0 {
 		return nil
 	}
-	first := e.first
+	first := e.first[0]
 	if e.count > 1 {
-		first.Message += fmt.Sprintf(" (the first of %d)", e.count)
+		count := fmt.Sprintf(" (the first of %d)", e.count)
+		first.Message += count
+		first.Brief += count
 	}
 	return []Symptom{first}
 }
@@ -63,12 +69,14 @@ func (m *Meter) noteStop(s *state.State) {
 	if s.Stop == EndOfSimulation || s.Stop == endOfRun {
 		return
 	}
+	brief := fmt.Sprintf("was stopped at %.2f s: %.200s", s.Seconds, s.Stop)
 	stop := Symptom{
 		Kind:    Stop,
 		Joints:  []string{},
 		Tick:    s.Tick,
 		Seconds: s.Seconds,
-		Message: fmt.Sprintf("the robot was stopped at %.2f s: %.200s", s.Seconds, s.Stop),
+		Message: "the robot " + brief,
+		Brief:   brief,
 		Advice:  "if a guard tripped, look at what led up to that before you widen its limit",
 	}
 	for _, joint := range m.contract.Robot.Joints {

@@ -10,8 +10,10 @@ package health
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/state"
+	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -43,6 +45,8 @@ type Symptom struct {
 	// Message and Advice hold users' text, such as joints' names, as it is.
 	Message string `json:"message"`
 	Advice  string `json:"advice"`
+	// Brief is an event in a few words, such as "fell forward at 1.12 s".
+	Brief string `json:"-"`
 }
 
 // Meter judges one trace.
@@ -51,6 +55,8 @@ type Meter struct {
 	reader   *state.Reader
 	balance  *balance
 	window   window
+	// isMadeUp tells that the ticks are test vectors, which no robot made.
+	isMadeUp bool
 	// spells has an entry for each of checks.
 	spells [len(checks)]spells
 
@@ -61,7 +67,13 @@ type Meter struct {
 
 // New returns a meter that has seen no tick.
 func New(c *pb.Contract, header trace.Header) *Meter {
-	return &Meter{contract: c, reader: state.NewReader(c, header), balance: newBalance(c), window: newWindow(c, header)}
+	return &Meter{
+		contract: c,
+		reader:   state.NewReader(c, header),
+		balance:  newBalance(c),
+		window:   newWindow(c, header),
+		isMadeUp: strings.HasPrefix(header.Source, trace.VectorsSource),
+	}
 }
 
 // Add takes the next tick. A value that is missing or malformed is not judged.
@@ -77,6 +89,9 @@ func (m *Meter) Take(s *state.State) Posture {
 	}
 	if s.Reset {
 		m.endEpisode()
+	}
+	if m.isMadeUp {
+		return m.balance.measure(s)
 	}
 	posture, fall := m.balance.take(s)
 	isStopped := s.Stop != ""
@@ -114,15 +129,33 @@ func (m *Meter) judge() {
 }
 
 // WhyNoFallShows says what keeps the ticks so far from showing a fall, or is "" if nothing does.
-func (m *Meter) WhyNoFallShows() string { return m.balance.lack() }
+func (m *Meter) WhyNoFallShows() string {
+	switch b := m.balance; {
+	case b.robot.FixedBase || b.sawTilt:
+		return ""
+	case m.isMadeUp:
+		return "it holds test vectors"
+	case b.sawOrientation:
+		return "it lacks " + contract.RefAnchorQuat + ", or the joints that lead to the anchor"
+	}
+	return "it lacks " + contract.RootQuat + `, or "quat" in its header`
+}
+
+// End judges the last ticks, so that Events has a fall in which the trace ends.
+func (m *Meter) End() {
+	m.endStretch()
+	m.endEpisode()
+}
+
+// Events gives the falls and the stops that are certain so far, up to MostEvents of each.
+func (m *Meter) Events() (falls, stops []Symptom) { return m.falls.first, m.stops.first }
 
 // Symptoms gives at most one of each kind, with causes before their consequences. More ticks may follow.
 func (m *Meter) Symptoms() []Symptom {
 	// The ticks so far are judged as if they were all, on a copy.
 	ended, balance := *m, *m.balance
 	ended.balance = &balance
-	ended.endStretch()
-	ended.endEpisode()
+	ended.End()
 
 	happened := slices.Concat(ended.stops.summary(), ended.falls.summary())
 	order := map[Kind]float64{}

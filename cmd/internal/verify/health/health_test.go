@@ -185,7 +185,7 @@ func TestAReferenceInsideTheModel(t *testing.T) {
 	want(t, "upright", log(`"ref_quat_xyzw": [[0, 0, 0, 1]]`), "fall .* at 0.02 s.*")
 	want(t, "half way", log(`"ref_quat_xyzw": [[0, 0.38, 0, 0.92]]`), "")
 	want(t, "absent", log(""), "")
-	if why := log("").WhyNoFallShows(); why != "ref.anchor_quat" {
+	if why := log("").WhyNoFallShows(); !strings.Contains(why, "lacks ref.anchor_quat") {
 		t.Error(why)
 	}
 }

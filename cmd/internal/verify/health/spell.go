@@ -79,7 +79,14 @@ func (s spell) symptom(kind Kind) Symptom {
 	if len(joints) > mostNamed {
 		message += fmt.Sprintf(" and %d more", len(joints)-mostNamed)
 	}
-	return Symptom{kind, joints, s.from.tick, s.from.seconds, message, signs[0].advice}
+	return Symptom{
+		Kind:    kind,
+		Joints:  joints,
+		Tick:    s.from.tick,
+		Seconds: s.from.seconds,
+		Message: message,
+		Advice:  signs[0].advice,
+	}
 }
 
 // spells keeps those of one check that may yet be reported.
