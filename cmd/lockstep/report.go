@@ -6,9 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
 	"github.com/lockstep/lockstep/cmd/internal/verify/report"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/load"
 	"github.com/lockstep/lockstep/internal/output"
 )
@@ -17,7 +19,7 @@ func (a *app) reportCommand() *cobra.Command {
 	var out string
 	command := &cobra.Command{
 		Use:     "report CONTRACT TRACE...",
-		Short:   "Say how runs went: timing, saturation, smoothness and tracking",
+		Short:   "Say how runs went: falls and their causes, timing, smoothness and tracking",
 		Example: "  lockstep report walk.cue run.jsonl -o report.html",
 		Args:    argumentCount(2, math.MaxInt),
 	}
@@ -36,6 +38,7 @@ func (a *app) report(command *cobra.Command, loaded *load.Loaded, paths []string
 		return err
 	}
 	r := report.New(loaded.Contract)
+	r.Explain = func(ticks *trace.Reader) (*report.Explanation, error) { return a.explainForReport(loaded, ticks) }
 	for _, path := range paths {
 		if err := a.readTrace(command, loaded.Contract, path, r.Add); err != nil {
 			return err
@@ -58,7 +61,43 @@ func (a *app) report(command *cobra.Command, loaded *load.Loaded, paths []string
 	return nil
 }
 
+// explainForReport gives what the command explain would say of the controller.
+func (a *app) explainForReport(loaded *load.Loaded, ticks *trace.Reader) (*report.Explanation, error) {
+	job := &explainJob{app: &app{deployment: a.deployment}, options: explain.Defaults()}
+	job.options.OwnNetwork = ownNetwork(loaded)
+	job.readLog = func(use func(*trace.Reader) error) error { return use(ticks) }
+	answer, err := job.explain(loaded)
+	if err != nil {
+		return nil, err
+	}
+	job.sayAnswer("", answer)
+	verdict, _, _ := strings.Cut(strings.TrimPrefix(job.text, ": "), "\n")
+	return &report.Explanation{Summary: verdict, Findings: answer.Findings}, nil
+}
+
+func (a *app) sayVerdict(name string, verdict *report.Verdict) {
+	indented := func(depth int, text string) { a.say("%s%s", strings.Repeat("  ", depth), words.OneLine(text)) }
+	indented(0, name+": "+verdict.Summary)
+	indented(1, "the controller: "+verdict.Controller.Summary)
+	for _, f := range verdict.Controller.Findings {
+		first, hint, _ := strings.Cut(f.String(), "\n")
+		indented(2, first)
+		for line := range strings.Lines(hint) {
+			indented(4, strings.TrimSpace(line))
+		}
+	}
+	indented(1, "the robot: "+verdict.Robot)
+	for _, symptom := range verdict.Symptoms {
+		indented(2, symptom.Message+" ("+string(symptom.Kind)+")")
+		indented(4, symptom.Advice)
+	}
+	a.say("")
+}
+
 func (a *app) sayReport(r *report.Report) {
+	for _, run := range r.Runs {
+		a.sayVerdict(run.Name, run.Verdict)
+	}
 	row := func(cells []string) string { return strings.Join(lists.Map(cells, words.OneLine), "\t") }
 	for _, table := range r.Tables() {
 		heading := row(append([]string{table.Title}, table.Names...))

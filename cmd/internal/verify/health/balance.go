@@ -26,7 +26,7 @@ const steadyTilt, steadyShare = math.Pi / 6, 0.7
 type Posture struct {
 	// Tilt is in radians, from upright or else from the reference's.
 	Tilt float64
-	// Height is the root's, or for a reference with positions the anchor's, in metres.
+	// Height is the root's, in metres.
 	Height float64
 
 	// usual is the height that it should have, and down the direction of gravity in its frame.
@@ -44,8 +44,8 @@ func (p Posture) share() float64 {
 
 // balance watches for falls.
 type balance struct {
-	robot  *pb.Robot
-	anchor *state.Skeleton
+	robot *pb.Robot
+	body  *trackedBody
 	// isTracker tells that tilt means nothing without the reference, and mayCrouch that the starting height does not.
 	isTracker, mayCrouch bool
 	// mustStand tells that the policy is not one that gets up, as it has a guard on its tilt.
@@ -65,8 +65,9 @@ type episode struct {
 	// steadySince is nil unless it has its balance, and lastSteady is when it last did.
 	steadySince, lastSteady *stance
 	standingHeight          float64
-	// reference is the last state that had one.
-	reference *state.State
+	// hasOtherGround tells that it started far too low, so its heights are not from the ground.
+	hasOtherGround bool
+	reference      *state.Frame
 	// sunk is where it went low while upright, until it is clear whether it fell or went downhill.
 	sunk *stance
 }
@@ -80,16 +81,13 @@ type stance struct {
 
 func newBalance(c *pb.Contract) *balance {
 	guarded := c.Deployment.GetGuards().GetTiltDegrees() * math.Pi / 180
-	b := &balance{robot: c.Robot, mustStand: guarded > 0, mostTilt: max(FallenTilt, guarded)}
+	b := &balance{robot: c.Robot, body: &trackedBody{contract: c}, mustStand: guarded > 0, mostTilt: max(FallenTilt, guarded)}
 	isHeight := func(name string) bool { return strings.Contains(strings.ToLower(name), "height") }
 	for _, signal := range c.Signals {
 		isCommand := strings.Contains(signal.Name, contract.Command)
 		setsHeight := isCommand && (isHeight(signal.Name) || slices.ContainsFunc(signal.Names, isHeight))
 		b.isTracker = b.isTracker || signal.Name == contract.RefAnchorQuat
 		b.mayCrouch = b.mayCrouch || setsHeight || strings.HasPrefix(signal.Name, contract.RefPrefix)
-	}
-	if anchor := []string{c.Robot.Anchor}; c.Robot.Anchor != "" && !c.Robot.FixedBase {
-		b.anchor = state.NewSkeleton(c, anchor, anchor)
 	}
 	return b
 }
@@ -109,35 +107,21 @@ func (b *balance) measure(s *state.State) Posture {
 	root := spatial.Quaternion(s.RootQuat)
 	p.down = state.Down(root)
 	// A stopped tracker has no new frame, and is held to its last.
-	if s.WantedAnchor != nil && (s.Stop == "" || b.reference == nil) {
-		b.reference = s
+	if s.Wanted != nil && (s.Stop == "" || b.reference == nil) {
+		b.reference = s.Wanted
 	}
 	if b.reference != nil {
-		return b.measureAnchor(s, p)
+		p = b.body.compare(s, b.reference, p)
+		if b.hasOtherGround {
+			p.usual = 0
+		}
+		return p
 	}
 	if !b.isTracker {
 		p.Tilt = state.Tilt(root, spatial.Identity())
 	}
 	if !b.mayCrouch {
 		p.usual = b.standingHeight
-	}
-	return p
-}
-
-// measureAnchor compares the robot with its reference, which may itself bend or lie down.
-func (b *balance) measureAnchor(s *state.State, p Posture) Posture {
-	root := spatial.Quaternion(s.RootQuat).Unit()
-	pose := [][]float64{state.Origin, root[:]}
-	if b.robot.Anchor != "" {
-		pose = b.anchor.Poses(s.Positions(), state.Origin, root[:])
-	}
-	if pose == nil {
-		return p
-	}
-	p.Tilt = state.Tilt(spatial.Quaternion(pose[1]), spatial.Quaternion(b.reference.WantedAnchor))
-	if frame := b.reference.Reference; frame != nil && frame.AnchorPos != nil {
-		p.Height += pose[0][2]
-		p.usual = frame.AnchorPos[2]
 	}
 	return p
 }
@@ -153,13 +137,17 @@ func (b *balance) take(s *state.State) (Posture, *Symptom) {
 	}
 	b.sawTilt = true
 	b.before, b.last = b.last, now
+	if b.first == nil {
+		b.first = now
+	}
+	if now == b.first && now.share() < steadyShare {
+		b.hasOtherGround = true
+		now.usual = 0
+	}
 	if now.Tilt > steadyTilt || now.share() < steadyShare {
 		b.steadySince = nil
 	} else if b.steadySince == nil {
 		b.steadySince = now
-	}
-	if b.first == nil {
-		b.first = now
 	}
 	if !b.isUp {
 		b.watchRise(now)
@@ -178,7 +166,7 @@ func (b *balance) watchRise(now *stance) {
 	const settlingSeconds = 1
 	startsUp := now == b.first && (now.Tilt <= steadyTilt || b.mustStand && now.Tilt <= b.mostTilt)
 	hasSettled := b.steadySince != nil && now.seconds-b.steadySince.seconds >= settlingSeconds
-	if startsUp && !(now.share() < FallenShare) || hasSettled {
+	if startsUp || hasSettled {
 		b.isUp, b.hasStood = true, true
 		b.standingHeight = now.Height
 	}

@@ -69,14 +69,15 @@ func (m *Meter) noteStop(s *state.State) {
 	if s.Stop == EndOfSimulation || s.Stop == endOfRun {
 		return
 	}
-	brief := fmt.Sprintf("was stopped at %.2f s: %.200s", s.Seconds, s.Stop)
+	// A guard's reason starts with what it checks.
+	gist, _, _ := strings.Cut(s.Stop, ": ")
 	stop := Symptom{
 		Kind:    Stop,
 		Joints:  []string{},
 		Tick:    s.Tick,
 		Seconds: s.Seconds,
-		Message: "the robot " + brief,
-		Brief:   brief,
+		Message: fmt.Sprintf("the robot was stopped at %.2f s: %.200s", s.Seconds, s.Stop),
+		Brief:   fmt.Sprintf("was stopped at %.2f s (%.100s)", s.Seconds, gist),
 		Advice:  "if a guard tripped, look at what led up to that before you widen its limit",
 	}
 	for _, joint := range m.contract.Robot.Joints {

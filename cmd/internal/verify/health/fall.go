@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/spatial"
 )
 
-const fallAdvice = "if no fault or symptom comes before this, look for a push, a slip, a heavy load or a command " +
+const fallAdvice = "if the controller has no fault, look for a push, a slip, a heavy load or a command " +
 	"beyond those of training, and check the IMU's mount and the joints' zeros"
 
 func (b *balance) watchFall(now *stance, isStopped bool) *Symptom {

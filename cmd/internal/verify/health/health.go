@@ -56,7 +56,8 @@ type Meter struct {
 	balance  *balance
 	window   window
 	// isMadeUp tells that the ticks are test vectors, which no robot made.
-	isMadeUp bool
+	isMadeUp  bool
+	hasJudged bool
 	// spells has an entry for each of checks.
 	spells [len(checks)]spells
 
@@ -123,6 +124,7 @@ func (m *Meter) endEpisode() {
 
 func (m *Meter) judge() {
 	m.window.unjudged = 0
+	m.hasJudged = true
 	for i, signs := range m.window.signs() {
 		m.spells[i].add(signs)
 	}
@@ -140,6 +142,9 @@ func (m *Meter) WhyNoFallShows() string {
 	}
 	return "it lacks " + contract.RootQuat + `, or "quat" in its header`
 }
+
+// HasJudged reports whether the robot has run, and had its balance, for long enough to look for a cause.
+func (m *Meter) HasJudged() bool { return m.hasJudged }
 
 // End judges the last ticks, so that Events has a fall in which the trace ends.
 func (m *Meter) End() {
@@ -171,9 +176,12 @@ func (m *Meter) Symptoms() []Symptom {
 		cause := chosen.symptom(check.kind)
 		symptoms = append(symptoms, cause)
 		order[cause.Kind] = cause.Seconds + check.yields
-		for _, event := range happened {
+		for at, event := range happened {
 			if cause.Seconds <= event.Seconds {
 				order[cause.Kind] = min(order[cause.Kind], event.Seconds)
+			}
+			if event.Advice == fallAdvice && ended.spells[i].cause.signs != nil {
+				happened[at].Advice = "start with the first symptom that led up to it"
 			}
 		}
 	}

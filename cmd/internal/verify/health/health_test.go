@@ -169,6 +169,15 @@ func TestATrackerIsHeldToItsReference(t *testing.T) {
 		}}.run(150)
 	}
 	want(t, "lying down with it", judge(t, c, false, track(90)), "")
+	crouch := func(hip, ground float64) []object {
+		return plant{edit: func(k int, tick object) {
+			tick["root_pos"] = []float64{0, 0, ground + 0.4 - 0.3*ramp(k, 100)}
+			tick["ref"] = object{"steps": []int{1}, "anchor_quat": pitched(0), "joint_pos": []float64{0, hip * ramp(k, 95)}}
+		}}.run(150)
+	}
+	want(t, "crouching with it", judge(t, c, false, crouch(1.3, 0)), "")
+	want(t, "sinking alone", judge(t, c, false, crouch(0, 0)), "fall .* straight down at 2.28 s.*")
+	want(t, "heights from where it started", judge(t, c, false, crouch(0, -0.4)), "")
 	want(t, "lying down alone", judge(t, c, false, track(0)), "fall .* at 2.28 s.*")
 }
 

@@ -71,6 +71,9 @@ func (w *window) slowLoop() []sign {
 // be, beyond doubt.
 func (w *window) findLag() (lag int, isLate bool) {
 	const mostUnexplained, leastGain, leastDelay, leastMisfit = 0.1, 4, 0.03, 0.02
+	if w.misfit(1) <= leastMisfit {
+		return 1, false
+	}
 	misfits := make([]float64, w.longestLag+1)
 	for age := range misfits {
 		misfits[age] = w.misfit(age)

@@ -70,7 +70,7 @@ func (w *window) pinned(i int) []sign {
 	}.during(held)
 }
 
-const overpoweredAdvice = "check that the motor turns the way that its encoder counts, that it has power, and its load"
+const overpoweredAdvice = "check its load, that its motor has power, and that this turns the way its encoder counts"
 
 // pullsHard reports whether the gap to the target asks for nearly all of a motor's torque.
 func pullsHard(joint *pb.Joint, j state.Joint) bool {

@@ -1,6 +1,11 @@
 package report
 
-import "math"
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
 
 // quantity is something that is measured on a tick or in an episode.
 type quantity int
@@ -28,7 +33,7 @@ const (
 	quantities
 )
 
-const anchorNeeds = ", from a root with no mount, and an anchor in the contract"
+const anchorNeeds = ", and an anchor in the contract"
 
 // needs says what each quantity is measured from.
 var needs = [quantities]string{
@@ -53,6 +58,27 @@ var needs = [quantities]string{
 	firstEdge:    "a joint of training.data.grippers whose joint_pos passes the middle of its limits",
 	edgeLag: "a joint of training.data.grippers whose target, and then its joint_pos, " +
 		"pass the middle of its limits",
+}
+
+// appliesTo reports whether it is worth saying that a robot's trace lacks a quantity.
+func (q quantity) appliesTo(c *pb.Contract) bool {
+	signals := contract.ByName(c.Signals)
+	hasGripper := len(c.Training.GetData().GetGrippers()) > 0
+	switch q {
+	case jointError, localError:
+		return signals[contract.RefJointPos] != nil
+	case globalError:
+		return signals[contract.RefAnchorPos] != nil || !c.Robot.FixedBase && signals[contract.RefAnchorQuat] != nil
+	case orientationError:
+		return signals[contract.RefAnchorQuat] != nil
+	case slip:
+		return !c.Robot.FixedBase
+	case firstContact, contactError:
+		return c.Robot.FixedBase || hasGripper
+	case firstEdge, edgeLag:
+		return hasGripper
+	}
+	return true
 }
 
 // Figure is one number about a run.
@@ -104,7 +130,7 @@ var Figures = []Figure{
 	{"gripper_lag_ms", "gripper edge after its command, mean", "ms", edgeLag, (*tally).mean, milli},
 }
 
-// plotted lists what the page draws against time. Each point is the largest value of its ticks.
+// plotted lists what the page draws against time. Each point is the largest value of its tick.
 var plotted = []Figure{
 	{Label: "Interval between commands", Unit: "ms", of: interval, factor: milli},
 	{Label: "Latency", Unit: "ms", of: latency, factor: milli},

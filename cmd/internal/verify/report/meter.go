@@ -21,6 +21,7 @@ type meter struct {
 	*Report
 	header trace.Header
 	reader *state.Reader
+	health *health.Meter
 	// body gives the position of each of bodies, which starts with the root, and then the anchor's orientation.
 	body   *state.Skeleton
 	bodies []string
@@ -64,12 +65,13 @@ func newMeter(r *Report, header trace.Header) (*meter, error) {
 		Report:     r,
 		header:     header,
 		reader:     state.NewReader(c, header),
+		health:     health.New(c, header),
 		bodies:     contract.AllBodies(c.Robot),
 		jointIndex: contract.Positions(contract.Names(c.Robot.Joints)),
 		outputSize: contract.Size(contract.ActionOutput(c).GetShape()),
 		run:        newColumn(header.Position.File),
 	}
-	m.run.dt = header.Dt
+	m.run.course = newCourse(c)
 	isRecorded := func(joint *pb.Joint) bool { return slices.Contains(header.Joints, joint.Name) }
 	if len(c.Robot.Joints) > 0 && !slices.ContainsFunc(c.Robot.Joints, isRecorded) {
 		f := finding.New(finding.TermSet, "", "the trace has none of the contract's joints").At(header.Position)
@@ -96,7 +98,7 @@ func (m *meter) fail(format string, args ...any) {
 // add ignores a value that is not known.
 func (m *meter) add(of quantity, value float64) {
 	if math.Abs(value) <= math.MaxFloat32 {
-		m.run.curves[of].add(m.Tick.Index, value)
+		m.run.course.note(of, value)
 		for _, column := range m.columns {
 			column.tallies[of].add(value)
 		}
@@ -140,6 +142,7 @@ func (m *meter) take(tick *trace.Tick) error {
 	} else if !m.wasStopped && len(m.run.Notes) < MaxNames {
 		m.note("stopped on tick %d, and the stop's ticks are left out: %.200s", tick.Index, tick.Stop)
 	}
+	m.run.course.add(m.now, m.health.Take(m.now), m.health)
 	m.age++
 	m.wasStopped = tick.Stop != ""
 	return m.Err

@@ -2,76 +2,112 @@ package report
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"html/template"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/health"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/templates"
 )
 
-// The size of a plot's drawing area, and how many colours the page has for runs.
-const plotWidth, plotHeight, colours = 300, 110, 6
+// page is what the template draws.
+type page struct {
+	*Report
+	Balance, Others []*plot
+	Joints          []*jointPlots
+	// Thinned says of each long run where the plots have every tick.
+	Thinned []string
 
-type plot struct {
-	Figure
-	Top, Seconds string
-	// Paths has one for each run.
-	Paths []string
+	// The script is the same on every page, and so holds no users' text. Only a script with its hash may run.
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
 }
 
-// roundUp gives 1, 2 or 5 times a power of ten.
-func roundUp(value float64) float64 {
-	unit := math.Pow(10, math.Floor(math.Log10(max(value, 1e-9))))
-	steps := []float64{1, 2, 5, 10}
-	return unit * steps[max(0, slices.IndexFunc(steps, func(step float64) bool { return step*unit >= value }))]
-}
-
-func (r *Report) plots() (plots []plot) {
-	seconds := 0.0
-	for _, run := range r.Runs {
-		seconds = max(seconds, float64(run.Ticks)*run.dt)
+func (r *Report) balancePlots() []*plot {
+	fallen := []float64{spatial.Degrees(health.FallenTilt)}
+	title := "Tilt"
+	if orientationError.appliesTo(r.contract) {
+		title = "Tilt from the reference"
 	}
+	return slices.Concat(
+		r.newPlot(title, "°", fallen, source{measuredStyle, tiltCurve, 1}),
+		r.newPlot("Height", "m", nil, source{measuredStyle, heightCurve, 1}),
+	)
+}
+
+func (r *Report) otherPlots() (plots []*plot) {
 	for _, figure := range plotted {
-		if !slices.ContainsFunc(r.Runs, func(run *Column) bool { return run.tallies[figure.of].count > 0 }) {
-			continue
-		}
-		top := 0.0
-		for _, run := range r.Runs {
-			top = max(top, roundUp(figure.factor*run.tallies[figure.of].peak()))
-		}
-		p := plot{Figure: figure, Top: number(top), Seconds: number(seconds)}
-		for _, run := range r.Runs {
-			var path strings.Builder
-			curve, pen := run.curves[figure.of], "M"
-			for i, peak := range curve.peaks {
-				if math.IsInf(peak, 0) {
-					pen = "M"
-					continue
-				}
-				// The step of no length makes a dot of a point that stands alone.
-				x := plotWidth * float64(i<<curve.doublings) * run.dt / seconds
-				y := plotHeight * (1 - figure.factor*peak/top)
-				fmt.Fprintf(&path, "%s%.1f %.1fh0", pen, x, y)
-				pen = "L"
-			}
-			p.Paths = append(p.Paths, path.String())
-		}
-		plots = append(plots, p)
+		curve := source{measuredStyle, int(figure.of), figure.factor}
+		plots = append(plots, r.newPlot(figure.Label, figure.Unit, nil, curve)...)
 	}
 	return plots
 }
 
-// Page gives one HTML file that needs no other, and has no script.
+func (r *Report) thinned() (notes []string) {
+	const lossless = 2
+	for _, run := range r.Runs {
+		if run.course.thinning() <= lossless {
+			continue
+		}
+		var spans []string
+		for _, closeUp := range run.course.closeUps {
+			spans = append(spans, fmt.Sprintf("from %.1f s to %.1f s", closeUp[0].seconds, closeUp[len(closeUp)-1].seconds))
+		}
+		const format = "%s has every tick %s. Elsewhere, a curve joins the lowest and the highest value of each %d ticks."
+		where := strings.Join(slices.Compact(spans), " and ")
+		notes = append(notes, fmt.Sprintf(format, run.Name, where, run.course.thinning()))
+	}
+	return notes
+}
+
+func tickLabel(value float64) string {
+	if value == 0 {
+		return "0" // and never -0
+	}
+	return strconv.FormatFloat(value, 'g', 6, 64)
+}
+
+func capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// Page gives one HTML file that needs no other. It has a script to zoom with, and can be read without it.
 func (r *Report) Page() ([]byte, error) {
-	functions := template.FuncMap{"colour": func(run int) int { return run % colours }}
-	page, err := template.New("page.html.tmpl").Funcs(functions).ParseFS(templates.Files, "report/page.html.tmpl")
-	if err != nil {
+	style, styleErr := templates.Files.ReadFile("report/page.css")
+	script, scriptErr := templates.Files.ReadFile("report/page.js")
+	functions := template.FuncMap{
+		"capital": capital,
+		"label":   tickLabel,
+		"negated": func(value float64) float64 { return -value },
+	}
+	parsed, err := template.New("page.html.tmpl").Funcs(functions).ParseFS(templates.Files, "report/page.html.tmpl")
+	if err := errors.Join(styleErr, scriptErr, err); err != nil {
 		return nil, err
 	}
+	// A browser hashes the script with plain line ends, whatever a checkout has.
+	script = bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n"))
+	hash := sha256.Sum256(script)
 	var text bytes.Buffer
-	err = page.Execute(&text, map[string]any{"Report": r, "Plots": r.plots(), "Width": plotWidth, "Height": plotHeight})
+	err = parsed.Execute(&text, page{
+		Report:     r,
+		Balance:    r.balancePlots(),
+		Others:     r.otherPlots(),
+		Joints:     r.joints(),
+		Thinned:    r.thinned(),
+		Style:      template.CSS(style),
+		Script:     template.JS(script),
+		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	})
 	return text.Bytes(), err
 }
 

@@ -1,14 +1,13 @@
 // Package report measures how runs went, one tick at a time and in bounded memory.
 //
 // A quantity is measured on each tick or episode, a tally sums it up, and a Figure is one statistic of a tally.
-// A Column has the figures of one run, or of one category of episodes.
+// A Column has the figures of one run, or of one category of episodes. A run also has a Verdict, and a course: the
+// curves from which the page draws its plots.
 package report
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -34,12 +33,13 @@ type Column struct {
 	PastLimits []Count  `json:"joints_past_limits"`
 	Saturated  []Count  `json:"joints_saturated"`
 	Notes      []string `json:"notes"`
+	// Verdict is nil for a category.
+	Verdict *Verdict `json:"verdict,omitempty"`
 
 	tallies                       [quantities]tally
 	stages, pastLimits, saturated map[string]int
-	// curves and dt are a run's.
-	curves [quantities]curve
-	dt     float64
+	// course is nil for a category.
+	course *course
 }
 
 // Count is how often something happened.
@@ -71,15 +71,15 @@ func mostFirst(counts map[string]int) []Count {
 	return list
 }
 
-func (c *Column) finish() {
+func (c *Column) finish(robot *pb.Contract) {
 	c.Figures, c.Missing = map[string]float64{}, map[string]string{}
 	for _, figure := range Figures {
 		measured := &c.tallies[figure.of]
 		value := figure.factor * figure.statistic(measured)
-		if measured.count == 0 || math.IsNaN(value) || math.IsInf(value, 0) {
-			c.Missing[figure.ID] = "needs " + needs[figure.of]
-		} else {
+		if measured.count > 0 && !math.IsNaN(value) && !math.IsInf(value, 0) {
 			c.Figures[figure.ID] = value
+		} else if figure.of.appliesTo(robot) {
+			c.Missing[figure.ID] = "needs " + needs[figure.of]
 		}
 	}
 	c.Stages, c.PastLimits, c.Saturated = mostFirst(c.stages), mostFirst(c.pastLimits), mostFirst(c.saturated)
@@ -90,6 +90,9 @@ type Report struct {
 	Contract   string    `json:"contract"`
 	Runs       []*Column `json:"runs"`
 	Categories []*Column `json:"categories"`
+
+	// Explain checks the controller on the first ticks of a run. If it is nil, that is left out.
+	Explain func(*trace.Reader) (*Explanation, error) `json:"-"`
 
 	contract *pb.Contract
 }
@@ -106,20 +109,18 @@ func (r *Report) Add(reader *trace.Reader) error {
 	if err != nil {
 		return err
 	}
-	for {
-		tick, err := reader.NextWhole()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		} else if err := m.take(tick); err != nil {
-			return err
-		}
+	ticks := &feed{reader: reader, take: m.take}
+	explanation := r.explainStart(ticks)
+	if err := ticks.drain(); err != nil {
+		return err
 	}
 	if m.run.Ticks == 0 {
 		return fmt.Errorf("%s: the trace has a header but no ticks", header.Position.File)
 	}
 	m.endEpisode()
+	m.health.End()
+	m.run.course.end(m.health)
+	m.run.Verdict = m.verdict(explanation)
 	if dt := contract.Float(contract.Dt(r.contract)); math.Abs(header.Dt-dt) > 1e-4*dt {
 		m.note("a tick is %g s in the trace, but %g s in the contract", header.Dt, dt)
 	}
@@ -128,7 +129,7 @@ func (r *Report) Add(reader *trace.Reader) error {
 	}
 	r.Runs = append(r.Runs, m.run)
 	for _, column := range slices.Concat(r.Runs, r.Categories) {
-		column.finish()
+		column.finish(r.contract)
 	}
 	slices.SortStableFunc(r.Categories, worstFirst)
 	return m.Err

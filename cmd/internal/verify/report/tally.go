@@ -47,25 +47,3 @@ func quantile(share float64) func(*tally) float64 {
 		return value
 	}
 }
-
-// curve keeps the largest value of each stretch of ticks. The stretches grow as the run does.
-type curve struct {
-	peaks []float64
-	// doublings says how many ticks a stretch has, as a power of two.
-	doublings int
-}
-
-func (c *curve) add(tick int, value float64) {
-	const mostPoints = 600
-	for ; tick>>c.doublings >= mostPoints; c.doublings++ {
-		var halved []float64
-		for pair := range slices.Chunk(c.peaks, 2) {
-			halved = append(halved, slices.Max(pair))
-		}
-		c.peaks = halved
-	}
-	for len(c.peaks) <= tick>>c.doublings {
-		c.peaks = append(c.peaks, math.Inf(-1))
-	}
-	c.peaks[tick>>c.doublings] = max(c.peaks[tick>>c.doublings], math.Abs(value))
-}

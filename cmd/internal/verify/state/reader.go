@@ -20,7 +20,7 @@ type Reader struct {
 	imu     *pb.Mount
 	carrier *Skeleton
 
-	modelAnchor outputQuaternion
+	model modelFrame
 
 	started bool
 	// seconds and stated are the last tick's time, and its "t".
@@ -38,7 +38,7 @@ type wiring struct {
 
 // NewReader is for a trace with a header.
 func NewReader(c *pb.Contract, header trace.Header) *Reader {
-	r := &Reader{contract: c, header: header, modelAnchor: findModelAnchor(c)}
+	r := &Reader{contract: c, header: header, model: findModelFrame(c)}
 	var motors map[string]*pb.Motor
 	if header.MotorSpace {
 		motors = contract.Motors(c)
@@ -99,10 +99,9 @@ func (r *Reader) Read(tick *trace.Tick) (*State, error) {
 	}
 	s.RootPos, s.RootQuat = r.rootPose(main, s)
 	s.Reference = r.nearestFrame(main)
-	if s.Reference != nil && s.Reference.AnchorQuat != nil {
-		s.WantedAnchor = s.Reference.AnchorQuat
-	} else {
-		s.WantedAnchor = r.modelAnchor.read(further)
+	s.Wanted = s.Reference
+	if s.Wanted == nil || s.Wanted.AnchorQuat == nil {
+		s.Wanted = r.model.read(further)
 	}
 	return s, cmp.Or(err, main.Err)
 }

@@ -26,8 +26,8 @@ type State struct {
 	RootPos, RootQuat []float64
 	// Reference is the frame of the nearest future step, or nil.
 	Reference *Frame
-	// WantedAnchor is that frame's orientation, or else the one that the model gave if the motion is inside it.
-	WantedAnchor []float64
+	// Wanted is that frame if it has an orientation, or else the one that the model gave, if the motion is inside it.
+	Wanted *Frame
 	// These are the tick's stamps, and how old its readings were.
 	Sampled, Inferred, Sent, Age float64
 }

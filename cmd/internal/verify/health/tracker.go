@@ -1,0 +1,90 @@
+package health
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep/lockstep/cmd/internal/verify/state"
+	"github.com/lockstep/lockstep/internal/base/spatial"
+	"github.com/lockstep/lockstep/internal/contract"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
+)
+
+// trackedBody compares a robot with its reference, which may itself bend, crouch or lie down.
+type trackedBody struct {
+	contract *pb.Contract
+	// skeleton gives the position of each body, of which anchor is one, and then the anchor's orientation.
+	// It is built when it is first needed.
+	skeleton *state.Skeleton
+	isBuilt  bool
+	anchor   int
+	// defaultPose has the joints, and defaultStature is the root's height above the lowest body in that pose.
+	defaultPose    []float64
+	defaultStature float64
+}
+
+func (t *trackedBody) build() {
+	robot := t.contract.Robot
+	bodies := contract.AllBodies(robot)
+	t.isBuilt = true
+	t.anchor = max(0, slices.Index(bodies, robot.Anchor))
+	t.skeleton = state.NewSkeleton(t.contract, bodies, bodies[t.anchor:][:1])
+	for _, joint := range robot.Joints {
+		t.defaultPose = append(t.defaultPose, joint.Q0)
+	}
+	if poses := t.skeleton.Poses(t.defaultPose, state.Origin, state.Level); poses != nil {
+		t.defaultStature = stature(poses, spatial.Identity())
+	}
+}
+
+// stature is the root's height above the lowest body, once poses with a level root are turned.
+func stature(poses [][]float64, turn spatial.Quaternion) (height float64) {
+	for _, position := range poses[:len(poses)-1] {
+		height = max(height, -turn.Rotate(spatial.Vector(position))[2])
+	}
+	return height
+}
+
+// compare fills in a posture's tilt, and the height that it should have.
+func (t *trackedBody) compare(s *state.State, wanted *state.Frame, p Posture) Posture {
+	if !t.isBuilt {
+		t.build()
+	}
+	anchor := spatial.Quaternion(s.RootQuat).Unit()
+	aboveRoot := 0.0
+	if t.anchor > 0 {
+		poses := t.skeleton.Poses(s.Positions(), state.Origin, anchor[:])
+		if poses == nil {
+			return p
+		}
+		anchor, aboveRoot = spatial.Quaternion(poses[len(poses)-1]), poses[t.anchor][2]
+	}
+	p.Tilt = state.Tilt(anchor, spatial.Quaternion(wanted.AnchorQuat))
+	if wanted.AnchorPos != nil {
+		p.usual = wanted.AnchorPos[2] - aboveRoot
+	} else if s.RootPos != nil {
+		p.usual = t.statureIn(wanted)
+	}
+	// Near the ground, a few centimetres would be half the height.
+	if p.usual < FallenShare*t.defaultStature {
+		p.usual = 0
+	}
+	return p
+}
+
+// statureIn is 0 if the frame has no joints. One that it lacks is in the default pose.
+func (t *trackedBody) statureIn(frame *state.Frame) float64 {
+	joints := slices.Clone(t.defaultPose)
+	hasAny := false
+	for i, position := range frame.Joints {
+		if !math.IsNaN(position) {
+			joints[i], hasAny = position, true
+		}
+	}
+	poses := t.skeleton.Poses(joints, state.Origin, state.Level)
+	if poses == nil || !hasAny {
+		return 0
+	}
+	anchorInRoot := spatial.Quaternion(poses[len(poses)-1])
+	return stature(poses, spatial.Quaternion(frame.AnchorQuat).Unit().Mul(anchorInRoot.Conjugate()))
+}
