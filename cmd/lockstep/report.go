@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -69,6 +71,10 @@ func (a *app) explainForReport(loaded *load.Loaded, ticks *trace.Reader) (*repor
 	answer, err := job.explain(loaded)
 	if err != nil {
 		return nil, err
+	}
+	// A log that lacks what explain needs says nothing against the controller.
+	if slices.Contains(answer.Omissions, "any tick") && answer.Findings != nil {
+		return nil, errors.New(answer.Findings[0].Message)
 	}
 	job.sayAnswer("", answer)
 	verdict, _, _ := strings.Cut(strings.TrimPrefix(job.text, ": "), "\n")

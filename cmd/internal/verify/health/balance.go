@@ -81,7 +81,12 @@ type stance struct {
 
 func newBalance(c *pb.Contract) *balance {
 	guarded := c.Deployment.GetGuards().GetTiltDegrees() * math.Pi / 180
-	b := &balance{robot: c.Robot, body: &trackedBody{contract: c}, mustStand: guarded > 0, mostTilt: max(FallenTilt, guarded)}
+	b := &balance{
+		robot:     c.Robot,
+		body:      &trackedBody{contract: c},
+		mustStand: guarded > 0,
+		mostTilt:  max(FallenTilt, guarded),
+	}
 	isHeight := func(name string) bool { return strings.Contains(strings.ToLower(name), "height") }
 	for _, signal := range c.Signals {
 		isCommand := strings.Contains(signal.Name, contract.Command)

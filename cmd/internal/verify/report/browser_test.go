@@ -103,7 +103,8 @@ func (b *browser) call(method string, params object) object {
 
 func (b *browser) visit(address string) {
 	b.send("Page.navigate", object{"url": address})
-	for b.receive().Method != "Page.loadEventFired" {
+	for event := ""; event != "Page.loadEventFired"; {
+		event = b.receive().Method
 	}
 }
 

@@ -85,6 +85,9 @@ func (j *jointPlots) noteStrain(runs []*Column, i int, joint *pb.Joint) {
 	case j.gap > 0:
 		j.Strain = fmt.Sprintf("%.2g %s RMS from its target", j.gap, positionUnit)
 	}
+	if j.Strain != "" && len(runs) > 1 {
+		j.Strain = "at worst, " + j.Strain
+	}
 }
 
 func (j *jointPlots) noteSymptoms(run int, symptoms []health.Symptom) {

@@ -56,7 +56,7 @@ func (m *meter) verdict(explanation *Explanation) *Verdict {
 		const format = "; those are the first %d of %d ticks, and lockstep explain checks the rest"
 		explanation.Summary += fmt.Sprintf(format, explanation.Ticks, m.run.Ticks)
 	}
-	var events, causes []string
+	var events []string
 	for _, symptom := range v.Symptoms {
 		switch symptom.Kind {
 		case health.Fall:
@@ -66,12 +66,10 @@ func (m *meter) verdict(explanation *Explanation) *Verdict {
 		}
 		if symptom.Kind.IsEvent() {
 			events = append(events, symptom.Brief)
-		} else {
-			causes = append(causes, string(symptom.Kind))
 		}
 	}
 	v.Summary = m.summary(v, events)
-	v.Robot = m.robotSummary(causes)
+	v.Robot = m.robotSummary(len(v.Symptoms) - len(events))
 	return v
 }
 
@@ -92,12 +90,17 @@ func (m *meter) summary(v *Verdict, events []string) string {
 }
 
 // robotSummary claims no more than the trace could show.
-func (m *meter) robotSummary(causes []string) string {
-	text := "no sign of a fault in its joints or its timing"
-	if !m.health.HasJudged() {
-		return "its joints and its timing were not judged, as the log has no long enough stretch of a real, steady run"
-	} else if causes != nil {
-		text = "it has symptoms: " + strings.Join(causes, ", ")
+func (m *meter) robotSummary(causes int) string {
+	var text string
+	switch {
+	case !m.health.HasJudged():
+		return "its joints and its timing were not judged, as the log has too little of a real and steady run"
+	case causes == 0:
+		text = "no sign of a fault in its joints or its timing"
+	case causes == 1:
+		text = "its joints or its timing show a symptom"
+	default:
+		text = fmt.Sprintf("its joints or its timing show %d symptoms", causes)
 	}
 	var lacking []string
 	for of, key := range [jointCurves]string{"joint_pos", "target", "joint_vel", "torque"} {
