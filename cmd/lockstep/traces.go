@@ -106,7 +106,7 @@ func (a *app) offerMap(path, draft string) string {
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
-		return fmt.Sprintf("The draft of a map was not saved (%v). Save this, check it, and give it as --map:\n%s", err, draft)
+		return fmt.Sprintf("The draft was not saved (%v). Save this, check it, and give it as --map:\n%s", err, draft)
 	}
 	return "Those answers are drafted in " + name + ". Check them, and run again with --map " + name
 }

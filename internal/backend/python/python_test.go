@@ -24,7 +24,7 @@ func TestGeneratedCodePassesTheLinterAndTheTypeChecker(t *testing.T) {
 	testkit.Output(t, testkit.PythonCommand(t, dir, "-m", "ruff", "check", "--isolated", "--no-cache", "--target-version=py38", dir))
 	// The repository's own programs that import a generated package are checked here too.
 	testkit.Generate(t, dir, testkit.Ready(t, "unitree_lab_g1"), "policy", "python")
-	mypy := testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", dir, "examples/port", "cmd/internal/verify/sim/mujoco", "bench/python", "tools", "python/lockstep")
+	mypy := testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", dir, "examples/port", "cmd/internal/verify/sim/mujoco", "cmd/internal/adopt/logs/read_bag.py", "bench/python", "tools", "python/lockstep")
 	mypy.Dir = testkit.Path()
 	testkit.Output(t, mypy)
 	mypy = testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", "--ignore-missing-imports", "examples/lerobot", testkit.WriteFile(t, "episodes.py", testkit.ReadFile(t, testkit.Path("templates", "python", "episodes.py.tmpl"))))

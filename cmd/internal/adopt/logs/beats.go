@@ -135,15 +135,14 @@ func (r *rhythm) repeats(first beat) (beats []beat) {
 	return beats
 }
 
-// lostAfter counts the ticks in a gap after a row. A loop that writes its own rows leaves a short gap when it is late.
+// lostAfter counts the ticks in a gap after a row. A gap that is no whole number of ticks is a loop that ran late.
 func (r *rhythm) lostAfter(row int) int {
 	gap := (r.pulse.times[row+1] - r.pulse.times[row]) / r.period
 	lost := min(math.Round(gap), math.MaxInt32) - 1
 	switch {
 	case r.manner != everyRow:
 		lost = min(math.Floor(gap-r.pulse.spacing/r.period/2), math.MaxInt32)
-	case gap >= pauseTicks:
-	case r.pulse.stream.topic == "" || math.Abs(gap-math.Round(gap)) > 0.25:
+	case gap < pauseTicks && math.Abs(gap-math.Round(gap)) > 0.25:
 		return 0
 	}
 	return int(max(0, lost))
@@ -153,7 +152,7 @@ func (r *rhythm) lostAfter(row int) int {
 func (l *Log) keepWanted() {
 	r := l.rhythm
 	r.beats = slices.DeleteFunc(r.beats, func(b beat) bool {
-		return b.time < l.from-r.pulse.spacing/2 || l.findFunc(func(s *series) bool {
+		return b.time < l.from-1e-6 || l.findFunc(func(s *series) bool {
 			return l.isSensor(s) && l.readingOf(s.clock, b) < 0
 		}) != nil
 	})
@@ -206,6 +205,9 @@ func (l *Log) sayRhythm() {
 	from := max(l.from, r.pulse.times[0])
 	if first.time > from+2*r.period {
 		l.note(idle, from, first.time, r.pulse.key)
+	}
+	if at := slices.IndexFunc(r.beats[1:], func(b beat) bool { return b.dropped > 0 }); at >= 0 {
+		l.note("it lacks a tick after %.3f s. To start from a later time, give \"from\" in a --map", r.beats[at].time)
 	}
 	for i, b := range r.beats[1:] {
 		if before := r.beats[i].time; b.isReset && b.time > before+2*r.period {

@@ -42,8 +42,8 @@ func (l *Log) bind(file *contents, given *logMap) error {
 		}
 	}
 	steps := []func() error{
-		b.setTimes, b.chooseEntries, b.gatherAll, b.settleQuaternions, b.settleJoints, b.settleMotorSpace,
-		b.questions, b.alignJoints, b.markResets,
+		b.refuseSeveralRobots, b.setTimes, b.chooseEntries, b.gatherAll, b.settleQuaternions, b.settleJoints,
+		b.settleMotorSpace, b.questions, b.alignJoints, b.markResets,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -55,6 +55,17 @@ func (l *Log) bind(file *contents, given *logMap) error {
 		s.columns = nil
 	}
 	l.from = given.from
+	return nil
+}
+
+// refuseSeveralRobots refuses a table that has the rows of a trainer's parallel environments.
+func (b *binder) refuseSeveralRobots() error {
+	for _, name := range b.names {
+		isNumber := slices.Contains([]string{"env", "envid", "envidx", "envindex"}, plainName(wordsOf(name)))
+		if isNumber && slices.ContainsFunc(intervals(b.columns[name].values), isNonZero) {
+			return b.errorAt(0, "%s shows rows of several environments, and a log is of one robot: keep one's rows", name)
+		}
+	}
 	return nil
 }
 
@@ -78,12 +89,8 @@ func (b *binder) chooseEntries() error {
 		if !isKnown && b.contract != nil {
 			return b.refuse(e, "the contract has no use for such a key: %s", finding.Suggest(e.key, known))
 		}
-		chosen, err := b.selectColumns(e)
-		if err != nil {
+		if err := b.reserve(e); err != nil {
 			return err
-		}
-		for _, c := range chosen.columns {
-			b.used[c.name] = true
 		}
 	}
 	b.entries = slices.Clone(b.given.entries)
@@ -93,6 +100,15 @@ func (b *binder) chooseEntries() error {
 		b.proposeColumns()
 	}
 	return nil
+}
+
+// reserve keeps an entry's columns from being proposed for another key.
+func (b *binder) reserve(e *entry) error {
+	chosen, err := b.selectColumns(e)
+	for _, c := range chosen.columns {
+		b.used[c.name] = true
+	}
+	return err
 }
 
 // propose adds an entry, unless the user has one for its key or has given its columns another meaning.
@@ -183,7 +199,10 @@ func (b *binder) sayWhatWasTaken() {
 	keys := map[string][]string{}
 	for _, e := range b.entries {
 		if e.at == nil && b.find(e.key) != nil {
-			source, _, _ := strings.Cut(strings.Join(e.columns[:min(len(e.columns), 4)], " "), ":")
+			source, _, _ := strings.Cut(strings.Join(e.columns, " "), ":")
+			if len(e.columns) > 4 {
+				source = e.columns[0] + " and its like"
+			}
 			if keys[source] == nil {
 				sources = append(sources, source)
 			}

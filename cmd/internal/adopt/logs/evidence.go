@@ -88,7 +88,9 @@ func (b *binder) poseError(positions *series, joints []string) (sum float64) {
 }
 
 // pairErrors adds up an error between each joint's target and each joint's reading, over some pairs of rows.
-func pairErrors(commanded, measured []string, pairs [][2][]float64, errorOf func(sent, read float64) float64) [][]float64 {
+func pairErrors(
+	commanded, measured []string, pairs [][2][]float64, errorOf func(sent, read float64) float64,
+) [][]float64 {
 	var places [][2]int
 	for place, joint := range commanded {
 		if at := slices.Index(measured, joint); at >= 0 && joint != contract.EmptySlot {

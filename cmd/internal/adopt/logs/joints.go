@@ -20,7 +20,7 @@ func (b *binder) motorOrder() []string {
 
 // resolve names the columns of a series by an order. It gives nil if their numbers differ.
 func (b *binder) resolve(order jointOrder, s *series) []string {
-	isSlots := s.clock != nil && isUnitree(s.stream)
+	isSlots := s.isOfUnitree()
 	var candidates [][]string
 	switch {
 	case order.word == "":
@@ -116,7 +116,7 @@ func (b *binder) findOrder(open []*series) {
 	order, proof := b.judge(candidates, open)
 	doubt := ""
 	if proof == "" {
-		doubt = fmt.Sprintf("in which order are the joints of %s: motors, policy, or a list of names?", first.entry.columns[0])
+		doubt = "in which order are the joints of " + first.entry.columns[0] + ": motors, policy, or a list of names?"
 	} else {
 		b.note("took the numbered joints in %s, since %s", order.title(), proof)
 	}
@@ -156,7 +156,7 @@ func (b *binder) askForNames(s *series) {
 	var order jointOrder
 	for i := range s.width() {
 		name := "joint" + strconv.Itoa(i)
-		if isUnitree(cmp.Or(s.clock, &clock{stream: &stream{}}).stream) && s.values[len(s.values)/2][i] == 0 {
+		if s.isOfUnitree() && s.values[len(s.values)/2][i] == 0 {
 			name = contract.EmptySlot
 		}
 		order.names = append(order.names, name)
@@ -215,20 +215,26 @@ func (b *binder) settleMotorSpace() error {
 func (b *binder) alignJoints() error {
 	b.header.Joints = []string{}
 	var perJoint []*series
-	for _, s := range b.series {
+	for _, s := range slices.Clone(b.series) {
 		if s.joints == nil {
 			continue
 		}
-		if err := b.checkJoints(s); err != nil {
+		err := b.checkJoints(s)
+		switch {
+		case err == nil:
+			perJoint = append(perJoint, s)
+		case s.entry.at != nil || s.key == contract.JointPos || s.key == targetKey:
 			return err
+		default:
+			b.note("%s is left out, as it does not have all the joints", s.key)
+			b.drop(s)
 		}
-		perJoint = append(perJoint, s)
 	}
 	if perJoint == nil {
 		b.header.Joints = append(b.header.Joints, contract.Names(b.contract.GetRobot().GetJoints())...)
 		return nil
 	}
-	for _, joint := range perJoint[0].joints {
+	for _, joint := range cmp.Or(b.find(contract.JointPos), perJoint[0]).joints {
 		isInAll := !slices.ContainsFunc(perJoint, func(s *series) bool { return !slices.Contains(s.joints, joint) })
 		isRead := slices.Contains(b.contract.GetPolicyJoints(), joint)
 		if isRead || isInAll && joint != contract.EmptySlot {

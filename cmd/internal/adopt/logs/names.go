@@ -1,13 +1,13 @@
 package logs
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -16,6 +16,8 @@ import (
 type family struct {
 	key, pattern string
 	meaning      sense
+	// isOfJoints is true of a tensor whose elements are named after joints.
+	isOfJoints bool
 	// names and joints are set where no contract tells the joints from other words.
 	names, joints []string
 }
@@ -39,7 +41,7 @@ func (b *binder) proposeColumns() {
 		}
 	}
 	b.proposeCommand(commandElement)
-	b.proposeWholeState()
+	b.proposeWholeState(families)
 	for _, f := range families {
 		if f.joints == nil {
 			b.proposeFamily(f)
@@ -103,7 +105,10 @@ func (b *binder) explains(f *family, element, rest []string, own map[string]stri
 		return true
 	}
 	meaning, isKnown := senseOf(rest)
-	if isJoint {
+	if isJoint && meaning == action {
+		f.key, f.isOfJoints = b.keyOf(meaning), true
+		return isKnown
+	} else if isJoint {
 		meaning |= ofJoint
 	} else if isAxis {
 		meaning |= ofRoot
@@ -130,6 +135,13 @@ func (b *binder) proposeFamily(f *family) {
 	if f.joints != nil {
 		e.columns, e.joints.names = f.names, f.joints
 	}
+	if f.isOfJoints {
+		b.proposeActions(f)
+		return
+	}
+	if slices.Equal(wordsOf(f.pattern), []string{"qd"}) {
+		e.doubt = "is " + f.pattern + " the joints' velocity, and not their desired position?"
+	}
 	if f.meaning&inDegrees != 0 {
 		e.unit = degrees
 	}
@@ -141,7 +153,10 @@ func (b *binder) proposeFamily(f *family) {
 	switch {
 	case e.key == anglesKey:
 		return
-	case e.key == contract.Command && b.entry(e.key) != nil && b.entry(e.key).doubt == "":
+	case e.key == contract.Command && b.entry(e.key) != nil && len(chosen.columns) <= 4:
+		if named := b.entry(e.key); named.doubt != "" && len(chosen.columns) == len(named.columns) {
+			*named = *e
+		}
 		return
 	case e.key == contract.Command && len(chosen.columns) == len(b.contract.GetPolicyJoints()) && b.widthOf(e.key) < 4:
 		e.key = targetKey
@@ -175,22 +190,47 @@ func isUnitVector(columns []column) bool {
 	return math.Abs(length(first)-1) < 0.05 && math.Abs(first[len(first)-1]) > 0.9
 }
 
+// proposeActions keeps the columns in the file's order, since sorting them by name could hide a wrong order.
+func (b *binder) proposeActions(f *family) {
+	chosen := named(b.matching(f.pattern), b.jointNamed)
+	e := &entry{key: f.key, columns: lists.Map(chosen.columns, func(c column) string { return c.name })}
+	if !slices.Equal(chosen.joints, contract.Names(b.contract.Action.Joints)) {
+		e.doubt = "are these the network's outputs, in the order in which it gave them? If not, write none"
+	}
+	b.propose(e)
+}
+
 // proposeWholeState splits MuJoCo's qpos and qvel, which start with the floating base.
-func (b *binder) proposeWholeState() {
+func (b *binder) proposeWholeState(families []*family) {
 	joints := len(b.contract.GetPolicyJoints())
-	if joints == 0 || len(b.matching("qpos")) != joints+7 {
+	spanOf := func(key string, width int) func(first, last int) []string {
+		for _, f := range families {
+			numbered, _ := inNumberOrder(b.matching(f.pattern))
+			if f.key == key && joints > 0 && len(numbered) == width && numbered[0].element == "0" {
+				return func(first, last int) []string {
+					return []string{strings.Replace(f.pattern, "*", fmt.Sprintf("{%d..%d}", first, last), 1)}
+				}
+			}
+		}
+		return nil
+	}
+	positions, speeds := spanOf(contract.JointPos, joints+7), spanOf(contract.JointVel, joints+6)
+	if positions == nil {
 		return
 	}
 	const doubt = "is this MuJoCo's state, with the floating base first?"
-	last := func(name string, first int) []string {
-		return []string{fmt.Sprintf("%s.{%d..%d}", name, first, first+joints-1)}
+	whole := []*entry{
+		{key: contract.JointPos, columns: positions(7, joints+6), doubt: doubt},
+		{key: contract.RootPos, columns: positions(0, 2)},
+		{key: contract.RootQuat, columns: positions(3, 6), quat: wxyz},
 	}
-	b.propose(&entry{key: contract.JointPos, columns: last("qpos", 7), doubt: doubt})
-	b.propose(&entry{key: contract.RootQuat, columns: []string{"qpos.{3..6}"}, quat: wxyz})
-	b.propose(&entry{key: contract.JointVel, columns: last("qvel", 6)})
-	b.propose(&entry{key: contract.RootAngVel, columns: []string{"qvel.{3..5}"}})
-	for _, c := range slices.Concat(b.matching("qpos"), b.matching("qvel")) {
-		b.used[c.name] = true
+	if speeds != nil {
+		whole = append(whole, &entry{key: contract.JointVel, columns: speeds(6, joints+5)},
+			&entry{key: contract.RootAngVel, columns: speeds(3, 5)})
+	}
+	for _, e := range whole {
+		b.propose(e)
+		_ = b.reserve(e) // its columns have just been counted
 	}
 }
 
@@ -198,7 +238,8 @@ func (b *binder) proposeWholeState() {
 var velocityElements = []*regexp.Regexp{
 	regexp.MustCompile(`^(lin |linear )?(v |vel |velocity )?x( vel)?$`),
 	regexp.MustCompile(`^(lin |linear )?(v |vel |velocity )?y( vel)?$`),
-	regexp.MustCompile(`^((ang |angular )?(v |vel )?(yaw|vyaw|dyaw|wyaw)( rate| vel)?|(vel )?(w|omega|ang|angular)( vel)?( z)?)$`),
+	regexp.MustCompile(`^(ang |angular )?(v |vel )?(yaw|vyaw|dyaw|wyaw)( rate| vel)?$|` +
+		`^(vel )?(w|omega|ang|angular)( vel)?( z)?$`),
 }
 
 // commandElement gives the words of a name other than the one that marks a command, or "" if it has no such mark.
@@ -274,7 +315,7 @@ func (b *binder) proposeAngles(families []*family) {
 	if b.entry(contract.RootQuat) != nil {
 		return
 	}
-	const doubt = "are these the base's roll, pitch and yaw, about the fixed axes x, y and z, in radians?"
+	const doubt = "are these the base's roll, pitch and yaw, about the fixed axes x, y and z, in that unit?"
 	var columns []string
 	for _, angle := range []string{"roll", "pitch", "yaw"} {
 		at := slices.IndexFunc(b.names, func(name string) bool {
@@ -289,13 +330,12 @@ func (b *binder) proposeAngles(families []*family) {
 	if at := slices.IndexFunc(families, func(f *family) bool { return f.key == anglesKey }); at >= 0 {
 		columns = []string{families[at].pattern}
 	}
-	if columns != nil {
-		meaning, _ := senseOf(wordsOf(columns[0])[len(wordsOf(columns[0]))-1:])
-		e := &entry{key: anglesKey, columns: columns, doubt: doubt}
-		if meaning&inDegrees != 0 {
-			e.unit = degrees
-		}
-		e.unit = cmp.Or(e.unit, radians)
-		b.propose(e)
+	if columns == nil {
+		return
 	}
+	e := &entry{key: anglesKey, columns: columns, unit: radians, doubt: doubt}
+	if slices.ContainsFunc(wordsOf(columns[0]), func(word string) bool { return vocabulary[word] == inDegrees }) {
+		e.unit = degrees
+	}
+	b.propose(e)
 }

@@ -20,6 +20,7 @@ from rosbags.typesys import Stores, get_typestore
 
 # A field's name, and the endings of its columns' names or else their count.
 Field = tuple[str, "tuple[str, ...] | int"]
+STANDARD = get_typestore(Stores.ROS2_HUMBLE)
 SKIPPED = ("__", "header", "layout")
 
 
@@ -75,7 +76,6 @@ def answer(**fields: Any) -> None:
 
 
 def read(reader: AnyReader, request: dict[str, Any]) -> None:
-    standard = get_typestore(Stores.ROS2_HUMBLE)
     answer(types={connection.topic: connection.msgtype for connection in reader.connections})
     wanted = [c for c in reader.connections if c.msgtype in request["types"] or c.topic in request["topics"]]
     layouts = request["layouts"]
@@ -94,8 +94,8 @@ def read(reader: AnyReader, request: dict[str, Any]) -> None:
         else:
             if kind in reader.typestore.fielddefs:
                 message: Any = reader.deserialize(data, kind)
-            elif kind in standard.fielddefs:
-                message = standard.deserialize_cdr(data, kind)
+            elif kind in STANDARD.fielddefs:
+                message = STANDARD.deserialize_cdr(data, kind)
             else:
                 raise ValueError(f"it has no definition of {kind} that fits the messages on {connection.topic}")
             stamp = getattr(getattr(message, "header", None), "stamp", None)
@@ -119,11 +119,11 @@ def main() -> None:
     if paths[0].is_dir() and not (paths[0] / "metadata.yaml").exists():
         paths = sorted(path for path in paths[0].iterdir() if path.suffix in (".db3", ".mcap"))
     try:
-        with AnyReader(paths, default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
+        with AnyReader(paths, default_typestore=STANDARD) as reader:
             read(reader, request)
     except OverflowError:
         answer(is_too_large=True)
-    except Exception as error:  # A damaged file raises all kinds.
+    except Exception as error:  # noqa: BLE001 (a damaged file raises all kinds)
         answer(error=str(error) or type(error).__name__)
     answer(is_done=True)
 

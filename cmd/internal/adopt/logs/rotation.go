@@ -48,7 +48,7 @@ func (b *binder) quaternionOrder(s *series) string {
 		return wxyz
 	case s.entry.quat != "":
 		return s.entry.quat
-	case s.clock != nil && isUnitree(s.stream):
+	case s.isOfUnitree():
 		return wxyz
 	}
 	if order := cmp.Or(b.given.quat, b.file.quat); order != "" {

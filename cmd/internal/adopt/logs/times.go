@@ -22,7 +22,8 @@ var unitNames = map[string]string{
 
 func unitSeconds(unit string) float64 { return math.Pow(1000, -float64(slices.Index(timeUnits, unit))) }
 
-// timeColumn gives the likeliest column of a stream, and the unit in its name. A duration, which does not rise, is none.
+// timeColumn gives the likeliest column of a stream, and the unit in its name.
+// A duration, which does not rise, is no time.
 func timeColumn(s *stream) (name, unit string) {
 	for _, isPlain := range []bool{true, false} {
 		for i, name := range s.names {

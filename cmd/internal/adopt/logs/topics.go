@@ -159,7 +159,8 @@ func (b *binder) proposeTwist(bus *pb.ROS2) {
 	if from.messageType == twistStamped {
 		prefix += "twist."
 	}
-	b.proposeVelocity(&entry{columns: []string{prefix + "linear.x", prefix + "linear.y", prefix + "angular.z"}, doubt: from.doubt})
+	columns := []string{prefix + "linear.x", prefix + "linear.y", prefix + "angular.z"}
+	b.proposeVelocity(&entry{columns: columns, doubt: from.doubt})
 }
 
 // proposeSticks takes the command from Unitree's remote, if that was used.
@@ -170,7 +171,8 @@ func (b *binder) proposeSticks(state *stream) {
 	prefix := state.topic + ":remote."
 	e := &entry{columns: []string{prefix + "left_y", prefix + "left_x", prefix + "right_x"}, scale: []float64{1, -1, -1}}
 	e.doubt = "did the command come from the remote's sticks? Give as the scale what a full stick commands"
-	if slices.ContainsFunc(e.columns, func(name string) bool { return slices.ContainsFunc(state.column(name), isNonZero) }) {
+	isMoved := func(name string) bool { return slices.ContainsFunc(state.column(name), isNonZero) }
+	if slices.ContainsFunc(e.columns, isMoved) {
 		b.proposeVelocity(e)
 	}
 }

@@ -55,3 +55,5 @@ func (l *layout) motors(name, fields string, slots, first, stride int) *layout {
 }
 
 func isUnitree(s *stream) bool { return strings.HasPrefix(s.messageType, "unitree_") }
+
+func (s *series) isOfUnitree() bool { return s.clock != nil && isUnitree(s.stream) }

@@ -91,8 +91,8 @@ const (
 var vocabulary = func() map[string]sense {
 	spellings := map[sense]string{
 		0: "measured meas actual real state states est estimated current cur curr robot data sensor value low " +
-			"lowstate field controller forward group policy rl nn rad rads radians s sec nm n m mps msg log b",
-		ofJoint:                     "joint joints dof dofs motor motors j",
+			"lowstate field controller forward group policy nn rad rads radians s sec nm n m mps msg log b u",
+		ofJoint:                     "joint joints jnt dof dofs motor motors j",
 		ofRoot:                      "root base body imu pelvis trunk",
 		inDegrees:                   "deg degs degree degrees dps",
 		position:                    "pos position positions",
@@ -100,7 +100,7 @@ var vocabulary = func() map[string]sense {
 		letterQ:                     "q",
 		letterG:                     "g",
 		velocity:                    "vel velocity velocities v speed",
-		velocity | ofJoint:          "dq qvel qdot jvel dqj",
+		velocity | ofJoint:          "dq qd qvel qdot jvel dqj",
 		torque:                      "tau taus torque torques effort efforts tauest",
 		stiffness:                   "kp kps stiffness",
 		damping:                     "kd kds damping",
