@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
@@ -33,12 +36,25 @@ type Reader struct {
 func NewReader(source io.Reader) *Reader {
 	text := bufio.NewReaderSize(textfile.NewReader(source), sampleBytes)
 	sample, _ := text.Peek(sampleBytes) // a short file gives less, and a failure comes again in Read
-	r := &Reader{Separator: separatorOf(sample), rows: csv.NewReader(text)}
+	var lines io.Reader = text
+	// Excel on a Mac can still end lines with a carriage return alone.
+	if bytes.IndexByte(sample, '\n') < 0 {
+		sample = bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
+		lines = transform.NewReader(text, runes.Map(returnToNewline))
+	}
+	r := &Reader{Separator: separatorOf(sample), rows: csv.NewReader(lines)}
 	r.rows.Comma = r.Separator
 	r.rows.FieldsPerRecord = -1
 	r.rows.LazyQuotes = true
 	r.rows.ReuseRecord = true
 	r.rows.TrimLeadingSpace = r.Separator == ' '
+	return r
+}
+
+func returnToNewline(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
 	return r
 }
 

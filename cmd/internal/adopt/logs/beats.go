@@ -24,6 +24,9 @@ type beat struct {
 const pauseTicks = 10
 
 func (l *Log) findTicks() error {
+	if l.findFunc(func(s *series) bool { return s.clock != nil }) == nil {
+		return l.errorAt(0, "it has no values that can be used")
+	}
 	r := l.findRhythm()
 	l.rhythm = r
 	r.period = cmp.Or(usualInterval(r.timesOf(r.starts)), l.contractDt())
@@ -103,7 +106,7 @@ func (l *Log) beatsOf(starts []int) (beats []beat) {
 		b := beat{row: row, end: r.endOf(row), time: times[row], dropped: dropped, isReset: isReset && i == 0}
 		beats = append(beats, b)
 		if i+1 < len(starts) {
-			beats = append(beats, r.repeats(b)...)
+			beats = append(beats, l.repeats(b)...)
 			dropped = r.lostAfter(b.end - 1)
 		}
 	}
@@ -118,9 +121,10 @@ func (l *Log) beatsOf(starts []int) (beats []beat) {
 
 // repeats gives the beats that follow one and leave the pulse as it is. A network rarely gives the same values twice,
 // unless rounding or a clip hides its changes. Otherwise a long hold is a loop that ran late.
-func (r *rhythm) repeats(first beat) (beats []beat) {
+func (l *Log) repeats(first beat) (beats []beat) {
+	r := l.rhythm
 	isQuiet := first.row > 0 && 2*countFunc(r.step(first.row), isNonZero) < r.pulse.width()
-	if r.manner == held && !isQuiet {
+	if r.manner == held && !isQuiet && !l.networkRuns(first.time+r.period/2, r.pulse.times[first.end]-r.period/2) {
 		return nil
 	}
 	due := first.time + r.period

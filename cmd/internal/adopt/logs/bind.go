@@ -161,7 +161,7 @@ func (b *binder) gatherAll() error {
 			b.series = append(b.series, s)
 		}
 	}
-	if b.findFunc(func(s *series) bool { return s.clock != nil }) != nil {
+	if b.findFunc(func(s *series) bool { return s.clock != nil && s.key != resetKey && s.key != episodeKey }) != nil {
 		return nil
 	}
 	if len(b.used) > 0 && b.given.from > 0 {

@@ -42,7 +42,7 @@ func (l *Log) markRamps(pulse *series, idle []bool) {
 		// A policy that settles does so along a line too, but a short one, and not before it has run.
 		isFar := length(line) >= leastLength || first < 3
 		if isLong && isFar && countFunc(line, isNonZero) >= 3 && isOnLine((first+last)/2, first, last) &&
-			!l.networkRuns(start, end) {
+			!l.networkRuns(start+(end-start)/4, end-(end-start)/4) {
 			for row := rows[first+1]; row < len(idle) && (last+1 == len(rows) || row < rows[last+1]); row++ {
 				idle[row] = true
 			}
@@ -65,10 +65,8 @@ func (s *series) resolution() float64 {
 	return smallest
 }
 
-// networkRuns reports whether a logged tensor changes in the middle of a stretch of time.
+// networkRuns reports whether a logged tensor changes between two times.
 func (l *Log) networkRuns(start, end float64) bool {
-	margin := (end - start) / 4
-	return l.findFunc(func(s *series) bool {
-		return isOutput(s.key) && !slices.Equal(s.at(start+margin), s.at(end-margin))
-	}) != nil
+	changes := func(s *series) bool { return isOutput(s.key) && !slices.Equal(s.at(start), s.at(end)) }
+	return start < end && l.findFunc(changes) != nil
 }

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -48,7 +49,8 @@ func (b *binder) proposeColumns() {
 		}
 	}
 	for _, f := range families {
-		if len(f.joints) > 1 && b.entry(f.key) == nil {
+		isOfJoints := len(f.joints) > 1 || f.joints != nil && f.meaning&(ofJoint|wanted) != 0
+		if isOfJoints && b.entry(f.key) == nil {
 			b.proposeFamily(f)
 		}
 	}
@@ -76,7 +78,7 @@ func (b *binder) familyOf(name string, own map[string]string) *family {
 	if key := own[strings.Join(words, " ")]; key != "" && !b.isPerJoint(key) {
 		return &family{key: key, pattern: name}
 	}
-	var free *family
+	var atEdge, inside *family
 	for size := len(words) - 1; size > 0 && len(words) <= mostWords; size-- {
 		for first := 0; first+size <= len(words); first++ {
 			start, end := spans[first][0], spans[first+size-1][1]
@@ -85,13 +87,20 @@ func (b *binder) familyOf(name string, own map[string]string) *family {
 			if b.explains(f, words[first:first+size], rest, own) {
 				return f
 			}
-			if b.contract == nil && b.isFreeJoint(f, rest) && (first+size == len(words) || words[first+size] != "joint") {
-				f.names, f.joints = []string{name}, []string{name[start:end]}
-				free = f
+			if b.contract != nil || !b.isFreeJoint(f, rest) {
+				continue
+			}
+			// The shortest name wins, but it keeps its ending, as in left_knee_joint and wrist_angle.
+			f.names, f.joints = []string{name}, []string{name[start:end]}
+			switch {
+			case first+size == len(words) || first == 0 && !slices.Contains([]string{"joint", "angle"}, words[size]):
+				atEdge = f
+			case first > 0 && words[first+size] != "joint":
+				inside = f
 			}
 		}
 	}
-	return free
+	return cmp.Or(atEdge, inside)
 }
 
 // explains fills in a family's key, and reports whether the element suits it.

@@ -69,7 +69,7 @@ func (l *Log) pulses() (pulses []*series) {
 
 // isFast reports whether a tick could have several rows of a series.
 func (l *Log) isFast(s *series) bool {
-	return l.contract == nil || !l.isTimed || s.spacing < 0.75*l.contractDt()
+	return !l.isTimed || l.isPublishRate(s.spacing)
 }
 
 func (l *Log) rhythmOf(pulse *series) *rhythm {

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -158,6 +159,14 @@ func TestLostTicksAreCountedAndLateOnesAreNot(t *testing.T) {
 	}
 }
 
+func TestATickThatLeavesTheTargetAsItIsShowsInTheOutputs(t *testing.T) {
+	moments := published()
+	for i := 100; i < 120; i++ {
+		moments[i].target = moments[99].target
+	}
+	wantTicks(t, openCSV(t, testkit.Walker(t), csvOf(moments, busColumns+tensors), ""), ticksOf(moments), busFields+" actions")
+}
+
 func traceOf(t testing.TB, moments []moment, dt float64) string {
 	var lines []trace.Object
 	for _, m := range moments {
@@ -197,4 +206,41 @@ func TestATraceAtThePublishRate(t *testing.T) {
 func FuzzTrace(f *testing.F) {
 	f.Add(traceOf(f, port{ticks: 4, stepsPerTick: 3}.run(), stepSeconds), "")
 	fuzzLog(f, "run.jsonl")
+}
+
+// FuzzPulse has each byte hold, move or lose some rows, which reaches further than mutated text does.
+func FuzzPulse(f *testing.F) {
+	walker := testkit.Walker(f)
+	f.Add([]byte("\x41\x41\x42\x42\x42\x42\x42\x13\x43\x43\x43\x43\x43\x14\x25\x25\x41\x06\x07"))
+	f.Fuzz(func(t *testing.T, moves []byte) {
+		text := "t,reset,target.a,target.b,target.c,kp.a,kp.b,kp.c\n"
+		target, time, kp := []float64{0, 0, 0}, 0.0, 1
+		for i, move := range moves[:min(len(moves), 100)] {
+			goal := []float64{math.Sin(float64(i)), math.Cos(float64(3 * i)), float64(i % 3)}
+			step := minus(goal, target)
+			for range move>>4 + 1 {
+				time += stepSeconds
+				switch move & 7 {
+				case 1:
+					target = goal
+				case 2:
+					target = along(target, step, 0.1)
+				case 3:
+					target = along(target, minus(goal, target), 0.3)
+				case 4:
+					continue
+				case 5:
+					kp = 1 - kp
+				case 6:
+					time += 0.018
+				}
+				text += fmt.Sprintf("%g,%t,%.4f,%.4f,%.4f,%d,%[6]d,%[6]d\n", time, move&7 == 7, target[0], target[1], target[2], kp)
+			}
+		}
+		path := testkit.WriteFile(t, "log.csv", text)
+		bare, _ := open(t, nil, path, "")
+		wantRisingTicks(t, bare)
+		log, _ := open(t, walker, path, `{joints: motors, keys: {target: [target.a, target.b, target.c, 0, 0, 0, 0, 0]}}`)
+		wantRisingTicks(t, log)
+	})
 }

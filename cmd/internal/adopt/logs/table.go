@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,7 +66,7 @@ func (l *Log) readTable() (*contents, error) {
 		} else if err != nil {
 			return nil, l.errorAt(0, "%v", err)
 		}
-		if len(csvfile.Trimmed(cells)) == 0 || t.fields != nil && strings.HasPrefix(cells[0], "#") {
+		if len(csvfile.Trimmed(cells)) == 0 || t.fields != nil && isComment(cells[0]) {
 			continue
 		}
 		if err := t.take(waiting, waitingLine); err != nil {
@@ -111,7 +112,16 @@ func (t *table) isCut(cells []string, last byte) bool {
 		return false
 	}
 	values, _ := t.parse(final)
-	return len(values) != len(columns)
+	return len(values) != len(columns) || lacksDecimals(cells[:len(t.fields)])
+}
+
+// lacksDecimals reports whether the last cell has fewer than the three before it, which all have as many.
+func lacksDecimals(cells []string) bool {
+	counts := lists.Map(cells[max(0, len(cells)-4):], func(cell string) int {
+		_, decimals, _ := strings.Cut(strings.Replace(cell, ",", ".", 1), ".")
+		return len(decimals)
+	})
+	return len(counts) == 4 && counts[0] == counts[1] && counts[1] == counts[2] && counts[3] < counts[2]
 }
 
 func (t *table) take(cells []string, line int) error {
@@ -145,7 +155,14 @@ func (t *table) isRowOfNumbers(cells []string) bool {
 			texts++
 		}
 	}
-	return numbers > texts && len(cells) > 1 && !strings.HasPrefix(cells[0], "#")
+	return numbers > texts && len(cells) > 1 && !isComment(cells[0])
+}
+
+// spreadsheetError matches a cell such as #DIV/0!.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])$`)
+
+func isComment(cell string) bool {
+	return strings.HasPrefix(cell, "#") && !spreadsheetError.MatchString(cell)
 }
 
 func cleanNames(cells []string) []string {

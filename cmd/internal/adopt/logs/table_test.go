@@ -16,6 +16,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/spatial"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/testkit"
 )
 
@@ -189,6 +190,9 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"a byte order mark and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"decimal commas":             strings.ReplaceAll(header, ",", ";") + "\n" + strings.NewReplacer(",", ";", ".", ",").Replace(body),
+		"the line ends of old Macs":  strings.ReplaceAll(clean, "\n", "\r"),
+		"no end to the last line":    strings.TrimSpace(clean),
+		"a cut last number":          clean + body[:strings.Index(body, "\n")-3],
 		"tabs":                       strings.ReplaceAll(clean, ",", "\t"),
 		"capitals":                   strings.ToUpper(clean),
 		"titles and empty rows":      "Run 7,2024\n\n# " + header + "\n# by a script\n,,,\n" + body + "\n\n",
@@ -210,6 +214,8 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"log.csv:22: time goes back from 0.38 to 0.2":   strings.Replace(clean, "\n0.4000", "\n0.2000", 1),
 		`two columns have the name "qw"`:                strings.Replace(clean, "qx", "qw", 1),
 		`it has no joint "fl_hip"`:                      strings.Replace(clean, "joint_pos.fl_hip", "other", 1),
+		"Say which is what in a --map":                  "t,reset\n0,1\n0.02,0\n",
+		`log.csv:2: time is "#DIV/0!"`:                  strings.Replace(clean, "\n0.0000000", "\n#DIV/0!", 1),
 		"several environments":                          "env_id,q0\n0,1\n1,1\n",
 		`nothing in it is known by its name`:            "a,b\n1,2\n",
 		"may have at most 65536 columns":                strings.Repeat("1,", maxColumns+1),
@@ -286,12 +292,24 @@ func fuzzLog(f *testing.F, name string) {
 		testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
 		log, _ := open(t, walker, path, mapText)
 		bare, _ := open(t, nil, path, mapText)
-		for _, log := range []*Log{log, bare} {
-			if log != nil && (len(allTicks(t, log)) == 0 || !(log.header.Dt > 0)) {
-				t.Errorf("a log of %d ticks of %g s", len(allTicks(t, log)), log.header.Dt)
-			}
-		}
+		wantRisingTicks(t, log)
+		wantRisingTicks(t, bare)
 	})
+}
+
+// wantRisingTicks takes nil for a log that was refused.
+func wantRisingTicks(t *testing.T, log *Log) {
+	t.Helper()
+	if log == nil {
+		return
+	}
+	times := lists.Map(allTicks(t, log), func(tick *trace.Tick) float64 {
+		time, _ := tick.Value("t").(float64)
+		return time
+	})
+	if len(times) == 0 || !slices.IsSorted(times) || !(log.header.Dt > 0) {
+		t.Errorf("ticks of %g s at %v", log.header.Dt, times)
+	}
 }
 
 func FuzzTable(f *testing.F) {
