@@ -52,7 +52,7 @@ type balance struct {
 	mustStand bool
 	mostTilt  float64
 	// These tell what any tick has had.
-	sawOrientation, sawTilt bool
+	sawOrientation, sawTilt, sawItStand bool
 	episode
 }
 
@@ -173,6 +173,7 @@ func (b *balance) watchRise(now *stance) {
 	hasSettled := b.steadySince != nil && now.seconds-b.steadySince.seconds >= settlingSeconds
 	if startsUp || hasSettled {
 		b.isUp, b.hasStood = true, true
+		b.sawItStand = true
 		b.standingHeight = now.Height
 	}
 }

@@ -133,8 +133,10 @@ func (m *Meter) judge() {
 // WhyNoFallShows says what keeps the ticks so far from showing a fall, or is "" if nothing does.
 func (m *Meter) WhyNoFallShows() string {
 	switch b := m.balance; {
-	case b.robot.FixedBase || b.sawTilt:
+	case b.robot.FixedBase || b.sawItStand:
 		return ""
+	case b.sawTilt:
+		return "the robot never stands in it"
 	case m.isMadeUp:
 		return "it holds test vectors"
 	case b.sawOrientation:

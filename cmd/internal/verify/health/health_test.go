@@ -150,6 +150,9 @@ func TestFalls(t *testing.T) {
 		want(t, name, judge(t, walker, false, plant{edit: test.edit}.run(test.ticks)), test.pattern)
 	}
 	want(t, "getting up", judge(t, getsUp, false, plant{edit: rise}.run(200)), "")
+	if why := judge(t, getsUp, false, plant{edit: rise}.run(20)).WhyNoFallShows(); !strings.Contains(why, "never stands") {
+		t.Errorf("still on the ground: %q", why)
+	}
 	want(t, "falling once it is up", judge(t, getsUp, false, plant{edit: func(k int, tick object) {
 		rise(k, tick)
 		if k > 150 {

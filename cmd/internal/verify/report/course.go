@@ -39,7 +39,7 @@ type course struct {
 	// hasCloseUp tells of the first fall, and of the first stop, that its ticks are kept.
 	hasCloseUp [2]bool
 	marks      []mark
-	// strains has an entry for each joint, over the ticks before the first fall or stop.
+	// strains has an entry for each joint, over the last ticks before the first fall or stop, or else over all.
 	strains []strain
 }
 
@@ -90,7 +90,9 @@ func (c *course) add(s *state.State, posture health.Posture, meter *health.Meter
 		c.values[measured.of(i)], c.values[wanted.of(i)] = j.Position, wantedOf(c.joints[i], j)
 		c.values[speed.of(i)], c.values[torque.of(i)] = j.Velocity, j.Torque
 	}
-	c.curves.add(row{s.Tick, s.Seconds, c.values})
+	now := row{s.Tick, s.Seconds, c.values}
+	c.curves.add(now)
+	c.addStrains(now)
 	c.values = unknowns(len(c.values))
 	if s.Reset && s.Tick > 0 && len(c.marks) < health.MostEvents {
 		c.marks = append(c.marks, mark{resetMark, s.Seconds})
@@ -102,18 +104,26 @@ func (c *course) add(s *state.State, posture health.Posture, meter *health.Meter
 			c.keepRecent()
 		}
 	}
-	if falls == nil && stops == nil {
-		c.addStrains(s)
+}
+
+func (c *course) addStrains(r row) {
+	for i, joint := range c.joints {
+		gap := r.values[wanted.of(i)] - r.values[measured.of(i)]
+		if joint.Mode == pb.Joint_POSITION && !math.IsNaN(gap) {
+			c.strains[i].gap.add(gap)
+		}
+		if value := r.values[torque.of(i)]; !math.IsNaN(value) {
+			c.strains[i].torque.add(value)
+		}
 	}
 }
 
-func (c *course) addStrains(s *state.State) {
-	for i, j := range s.Joints {
-		if gap := j.Target - j.Position; c.joints[i].Mode == pb.Joint_POSITION && !math.IsNaN(gap) {
-			c.strains[i].gap.add(gap)
-		}
-		if !math.IsNaN(j.Torque) {
-			c.strains[i].torque.add(j.Torque)
+// strainBefore keeps only the last ticks before one, as a long and quiet run would drown them.
+func (c *course) strainBefore(tick int) {
+	clear(c.strains)
+	for _, r := range c.closeUps[0] {
+		if r.tick < tick {
+			c.addStrains(r)
 		}
 	}
 }
@@ -122,8 +132,13 @@ func (c *course) addStrains(s *state.State) {
 func (c *course) end(meter *health.Meter) {
 	c.keepRecent()
 	c.recent = nil
+	first := math.MaxInt
 	for _, event := range slices.Concat(meter.Events()) {
 		c.marks = append(c.marks, mark{string(event.Kind), event.Seconds})
+		first = min(first, event.Tick)
+	}
+	if first < math.MaxInt {
+		c.strainBefore(first)
 	}
 }
 

@@ -80,6 +80,19 @@ func (c *curves) add(r row) {
 // keepRecent makes a close-up of the last ticks.
 func (c *curves) keepRecent() { c.closeUps = append(c.closeUps, slices.Clone(c.recent)) }
 
+// closeUpSpans gives the times that the close-ups cover, with those that overlap as one.
+func (c *curves) closeUpSpans() (spans []axis) {
+	for _, closeUp := range c.closeUps {
+		next := axis{closeUp[0].seconds, closeUp[len(closeUp)-1].seconds}
+		if last := len(spans) - 1; last >= 0 && spans[last].Has(next.Low) {
+			spans[last].High = next.High
+		} else {
+			spans = append(spans, next)
+		}
+	}
+	return spans
+}
+
 // thinning is how many ticks share two points, outside the close-ups. Up to 2, nothing is lost.
 func (c *curves) thinning() int { return 1 << c.doublings }
 

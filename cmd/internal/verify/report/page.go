@@ -59,11 +59,11 @@ func (r *Report) thinned() (notes []string) {
 			continue
 		}
 		var spans []string
-		for _, closeUp := range run.course.closeUps {
-			spans = append(spans, fmt.Sprintf("from %.1f s to %.1f s", closeUp[0].seconds, closeUp[len(closeUp)-1].seconds))
+		for _, span := range run.course.closeUpSpans() {
+			spans = append(spans, fmt.Sprintf("from %.1f s to %.1f s", span.Low, span.High))
 		}
 		const format = "%s has every tick %s. Elsewhere, a curve joins the lowest and the highest value of each %d ticks."
-		where := strings.Join(slices.Compact(spans), " and ")
+		where := strings.Join(spans, " and ")
 		notes = append(notes, fmt.Sprintf(format, run.Name, where, run.course.thinning()))
 	}
 	return notes

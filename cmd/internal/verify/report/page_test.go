@@ -163,3 +163,20 @@ func TestALongRunKeepsItsSpikesAndEveryTickOfItsFall(t *testing.T) {
 		t.Error("the page does not say where it is thinned")
 	}
 }
+
+func TestJointsAreRankedByTheirLoadJustBeforeAFall(t *testing.T) {
+	first := func(ticks int) string {
+		page, err := measure(t, run(t, "run", object{}, ticks, func(k int) object {
+			torque := []float64{10, 1}
+			if k > 900 && k < 1220 {
+				torque = []float64{1, 10}
+			}
+			return object{"torque": torque, "root_quat": falling(1200)(k)["root_quat"]}
+		})).Page()
+		testkit.Must(t, err)
+		return regexp.MustCompile(`class="name">(\w+)`).FindStringSubmatch(string(page))[1]
+	}
+	if quiet, fell := first(1200), first(1400); quiet != "grip" || fell != "swing" {
+		t.Errorf("first is %s with no fall, and %s with one", quiet, fell)
+	}
+}

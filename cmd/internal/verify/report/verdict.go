@@ -83,7 +83,7 @@ func (m *meter) summary(v *Verdict, events []string) string {
 	default:
 		text = fmt.Sprintf("ran for %.2f s with no fall and no stop", v.Seconds)
 	}
-	if whyNoFall != "" {
+	if whyNoFall != "" && v.FellAt == nil {
 		text += "; the log cannot show a fall, as " + whyNoFall
 	}
 	return text
@@ -114,5 +114,5 @@ func (m *meter) robotSummary(causes int) string {
 	if lacking == nil {
 		return text
 	}
-	return text + "; some checks need " + strings.Join(lacking, " and ") + ", which the log lacks"
+	return text + "; some checks need keys that the log lacks: " + strings.Join(lacking, ", ")
 }

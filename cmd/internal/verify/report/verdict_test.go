@@ -28,7 +28,7 @@ func TestExplainIsGivenTheStartOfALongRunWhoseEndIsStillJudged(t *testing.T) {
 	if given != report.ExplainedTicks || r.Runs[0].Ticks != 1500 || !strings.Contains(v.Controller.Summary, "1000 of 1500 ticks") {
 		t.Errorf("explain had %d of %d ticks: %s", given, r.Runs[0].Ticks, v.Controller.Summary)
 	}
-	if *v.StoppedAt != 28.3 || *v.FellAt != 28.4 || v.Robot != "its joints or its timing show a symptom; some checks need stamps, which the log lacks" {
+	if *v.StoppedAt != 28.3 || *v.FellAt != 28.4 || v.Robot != "its joints or its timing show a symptom; some checks need keys that the log lacks: stamps" {
 		t.Errorf("%+v", v)
 	}
 }
