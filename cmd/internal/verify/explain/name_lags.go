@@ -21,7 +21,7 @@ import (
 func lagOf(g *group) (lag int) {
 	votes := map[int]int{}
 	for _, c := range g.wrongNewest() {
-		if c.from != nil && c.from.group == g && c.from.row == c.row {
+		if c.found.Fits() && c.from != nil && c.from.group == g && c.from.row == c.row {
 			votes[c.lateness()]++
 			if votes[c.lateness()] > votes[lag] {
 				lag = c.lateness()
@@ -62,6 +62,11 @@ func (f *fitter) lags() {
 	for _, g := range f.wrongTargets() {
 		if lag := lagOf(g); lag > 0 {
 			f.lateTargets(g, lag)
+		} else if !slices.ContainsFunc(g.columns, func(c *column) bool { return c.wrong > 0 && c.found.Fits() }) {
+			// Under a further fault that has no shape, no lag can be read off.
+			for lag := 1; lag <= 3; lag++ {
+				f.lateTargets(g, lag)
+			}
 		}
 	}
 }

@@ -50,8 +50,12 @@ func wordLine(l origin.Line) string {
 // round number.
 func isOtherUnit(l origin.Line) bool {
 	size := math.Abs(l.Slope)
-	isDegrees := math.Abs(size/origin.Degree-1) < 2e-3 || math.Abs(size*origin.Degree-1) < 2e-3
-	return isDegrees || size > 15 && l.Offset != 0 || size > 150
+	return isDegrees(l) || size > 15 && l.Offset != 0 || size > 150
+}
+
+func isDegrees(l origin.Line) bool {
+	size := math.Abs(l.Slope)
+	return math.Abs(size/origin.Degree-1) < 2e-3 || math.Abs(size*origin.Degree-1) < 2e-3
 }
 
 func (f *fitter) lines() {
@@ -90,8 +94,14 @@ func byKind(lines []origin.Line, parts func(i int, l origin.Line) lineParts) (al
 				own.count++
 			}
 		}
-		if own.count > 0 {
-			all = append(all, own)
+		if own.count == 0 {
+			continue
+		}
+		all = append(all, own)
+		// Among any lines at all, some pass for a scale or an offset alone, as those of still elements do.
+		count := len(slices.DeleteFunc(slices.Clone(lines), func(l origin.Line) bool { return l == origin.Identity }))
+		if (kind == finding.Normalization || kind == finding.Units) && own.count < count && 2*own.count > count {
+			all = append(all, kindLines{kind, lines, count})
 		}
 	}
 	return all
@@ -120,7 +130,7 @@ func (f *fitter) termLines(g *group, lines []origin.Line) {
 			return lineParts{finding.Sign: l}
 		case l.Slope < 0 && l.Offset == 0:
 			return lineParts{finding.Sign: flipped}
-		case (isAngle || isStandardised) && isOtherUnit(l):
+		case isDegrees(l) || (isAngle || isStandardised) && isOtherUnit(l):
 			return lineParts{finding.Units: l}
 		case isStandardised:
 			return lineParts{finding.Normalization: l}

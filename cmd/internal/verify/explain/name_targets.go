@@ -23,10 +23,7 @@ func (f *fitter) targetLines(g *group) {
 	if isRaw {
 		f.offerTargetParts(g, f.linesInTheAction(g), true)
 	}
-	// Unless the action is added to something that moves, the two cannot be told apart.
-	if !isRaw || c.Action.Offset != pb.Action_Q0 || g.channel != "position" {
-		f.offerTargetParts(g, linesOf(g), false)
-	}
+	f.offerTargetParts(g, linesOf(g), false)
 }
 
 // linesInTheAction gives the line of each target in the part of it that the action makes.
@@ -68,8 +65,8 @@ func (f *fitter) offerTargetParts(g *group, lines []origin.Line, isRaw bool) {
 			return lineParts{finding.TermSet: l}
 		case l.Slope == -1:
 			return lineParts{finding.Sign: l}
-		case l.Slope < 0 && !hasStatistics:
-			return lineParts{finding.Sign: {Slope: -1, Offset: l.Offset}}
+		case l.Slope < 0:
+			return lineParts{finding.Sign: flipped}
 		case isOtherUnit(l):
 			return lineParts{finding.Units: l}
 		case hasStatistics:

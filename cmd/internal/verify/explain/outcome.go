@@ -164,6 +164,15 @@ func (o *outcome) wrongGroups() []*group {
 	return slices.DeleteFunc(slices.Clone(o.groups), func(g *group) bool { return g.wrong == 0 })
 }
 
+func (o *outcome) wrongColumns() (count int) {
+	for _, g := range o.groups {
+		for _, c := range g.columns {
+			count += min(1, c.wrong)
+		}
+	}
+	return count
+}
+
 // isHollow reports whether so much was forgotten that the outcome proves nothing of the targets or the outputs.
 func (o *outcome) isHollow() bool {
 	return !slices.ContainsFunc(o.groups, func(g *group) bool {

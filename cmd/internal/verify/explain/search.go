@@ -148,7 +148,7 @@ func (s *search) candidates(from *hypothesis, wanted func(kind finding.Kind) boo
 // chance.
 func improves(to, from *hypothesis) bool {
 	const clearly = 0.02
-	fitted := to.steps[len(to.steps)-1].fitted > 0
+	fitted := to.last().fitted > 0
 	return to.cost < from.cost-clearly || to.cost < from.cost-1e-9 && (fitted || to.wrong < from.wrong*9/10)
 }
 
@@ -182,18 +182,50 @@ func (s *search) bestOfEachKind(from *hypothesis, wanted func(kind finding.Kind)
 	return best
 }
 
-// complete adds changes of a hypothesis's own kinds, as one mistake may show in several terms.
-func (s *search) complete(h *hypothesis) *hypothesis {
+// mended lists the groups that a step has made right.
+func (s step) mended() []*group {
+	left := s.after.wrongGroups()
+	return slices.DeleteFunc(s.before.wrongGroups(), func(g *group) bool { return slices.ContainsFunc(left, g.sameAs) })
+}
+
+func (h *hypothesis) last() step { return h.steps[len(h.steps)-1] }
+
+// claims has the groups that some change makes right without a fitted number.
+type claims []*group
+
+func claimsOf(hypotheses []*hypothesis) (all claims) {
+	for _, h := range hypotheses {
+		if h.last().fitted == 0 {
+			all = append(all, h.last().mended()...)
+		}
+	}
+	return all
+}
+
+// isNeedless reports whether a step fits numbers to what another change accounts for without any.
+func (c claims) isNeedless(s step) bool {
+	isUnclaimed := func(g *group) bool { return !slices.ContainsFunc(c, g.sameAs) }
+	return s.fitted > 0 && len(s.mended()) > 0 && !slices.ContainsFunc(s.mended(), isUnclaimed)
+}
+
+// complete adds changes of a hypothesis's own kinds, as one mistake may show in several terms. Each must make some
+// values right, or else changes that come a little nearer by chance would pile up.
+func (s *search) complete(h *hypothesis, claimed claims) *hypothesis {
 	for h.cost > 0 && len(h.steps) < mostSteps {
 		kinds := h.kinds()
 		next := s.bestOfEachKind(h, func(kind finding.Kind) bool { return slices.Contains(kinds, kind) })
-		if next == nil {
+		next = slices.DeleteFunc(next, func(n *hypothesis) bool {
+			return claimed.isNeedless(n.last()) || n.wrongColumns() >= h.wrongColumns() && !isClearlyNearer(n, h)
+		})
+		if len(next) == 0 {
 			break
 		}
 		h = next[0]
 	}
 	return h
 }
+
+func isClearlyNearer(to, from *hypothesis) bool { return to.cost < from.cost-0.15 }
 
 // solve gives the hypotheses with the fewest kinds that reproduce the log, the most specific first. If none does, it
 // gives the best part of an answer.
@@ -205,10 +237,15 @@ func (s *search) solve(start *hypothesis, mostKinds int) (solved []*hypothesis, 
 		for _, from := range beam {
 			kinds := from.kinds()
 			isNew := func(kind finding.Kind) bool { return !slices.Contains(kinds, kind) }
-			for _, h := range s.bestOfEachKind(from, isNew) {
+			firsts := s.bestOfEachKind(from, isNew)
+			claimed := claimsOf(firsts)
+			for _, h := range firsts {
+				if h.cost > 0 && claimed.isNeedless(h.last()) {
+					continue
+				}
 				// One that needs more steps would not be the answer.
 				if solved == nil || len(solved[0].steps) > len(from.steps)+1 {
-					h = s.complete(h)
+					h = s.complete(h, claimed)
 				}
 				if h.cost == 0 {
 					solved = append(solved, h)

@@ -168,17 +168,27 @@ func (c Column) Grid() float64 {
 	return step
 }
 
-// smoothed finds the weight from the changes, which an offset leaves alone, and then undoes the average.
+// smoothed tries the weight of an average of x itself, and then that of one of any line of x. The changes give the
+// second, as an offset leaves them alone.
 func (p pairing) smoothed() Origin {
 	last := p.episodes.Earlier(p.Values, 1)
-	_, kept := series.Solve(p.episodes.Changes(p.Values), p.episodes.Changes(p.x), p.episodes.Changes(last))
-	weight := 1 - kept
-	if !(weight > 0.005 && weight < 0.99) {
+	changes := series.Minus(p.Values, last)
+	plain, _ := series.Solve(changes, series.Minus(p.x, last), nil)
+	if o := p.unsmoothed(plain, last); o.Fits() {
+		return o
+	}
+	_, kept := series.Solve(changes, p.episodes.Changes(p.x), p.episodes.Changes(last))
+	return p.unsmoothed(1-kept, last)
+}
+
+// unsmoothed undoes a moving average, and fits a line to the result.
+func (p pairing) unsmoothed(weight float64, last []float64) Origin {
+	if !(weight > 0.02 && weight < 0.99) {
 		return Origin{}
 	}
 	weight = series.Plainest(weight, min(2e-4, 10*p.Slack))
 	undone := p
-	undone.Values, undone.Slack = make([]float64, len(last)), 2*p.Slack/weight
+	undone.Values, undone.Slack = make([]float64, len(last)), p.Slack/weight
 	for tick, y := range p.Values {
 		undone.Values[tick] = last[tick] + (y-last[tick])/weight
 	}
