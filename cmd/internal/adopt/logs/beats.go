@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/contract"
 )
 
 // beat is one run of the policy.
@@ -95,8 +96,8 @@ func (r *rhythm) episodes() (episodes [][]int) {
 func (l *Log) beatsOf(starts []int) (beats []beat) {
 	r := l.rhythm
 	times := r.pulse.times
-	// Other rows came first, so the log shows the policy's start.
-	isReset := times[starts[0]] > max(times[0], l.from)+1.5*r.period || times[0] > max(0, l.from)+pauseTicks*r.period
+	// Other rows came first, so the log shows the policy's start. Silence shows nothing, as a recorder can be late.
+	isReset := times[starts[0]] > max(times[0], l.from)+1.5*r.period
 	isUnderWay := starts[0] == 0 && times[0] < 2*r.pulse.spacing && r.manner != everyRow
 	if isUnderWay && len(starts) > 1 && times[starts[1]]-times[0] < r.period-1.5*r.pulse.spacing {
 		starts = starts[1:]
@@ -204,6 +205,9 @@ func (l *Log) sayRhythm() {
 	first, last := r.beats[0], r.beats[len(r.beats)-1]
 	if r.manner == held || r.manner == smoothed {
 		l.note("found %d ticks in %s, one in %.3g rows", len(r.beats), r.pulse.key, r.period/r.pulse.spacing)
+	}
+	if command := l.find(contract.Command); command != nil && command.startsLate() && command.times[0] > first.time {
+		l.note("took the command for zero until its first value, at %.2f s", command.times[0])
 	}
 	const idle = "left out %.2f s to %.2f s, where %s shows no policy running"
 	from := max(l.from, r.pulse.times[0])

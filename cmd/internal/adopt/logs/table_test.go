@@ -177,6 +177,15 @@ func TestResetsAreThoseThatTheLogStates(t *testing.T) {
 	}
 }
 
+func TestACommandHasItsLastValueInRowsThatLackIt(t *testing.T) {
+	log := openCSV(t, testkit.Walker(t), "t,qw,qx,qy,qz,cmd_vx,cmd_vy,cmd_wz\n0,1,0,0,0,,,\n0.02,1,0,0,0,1,2,3\n0.04,1,0,0,0,,,\n", "")
+	ticks := allTicks(t, log)
+	if !isNear(ticks[0].Value("command"), []float64{0, 0, 0}, 1e-9) || !isNear(ticks[2].Value("command"), []float64{1, 2, 3}, 1e-9) {
+		t.Errorf("the command goes from %v to %v", ticks[0].Value("command"), ticks[2].Value("command"))
+	}
+	wantNote(t, log, "zero until its first value, at 0.02 s")
+}
+
 func TestTablesAsPeopleSaveThem(t *testing.T) {
 	walker, ticks := testkit.Walker(t), ticksOf(published())
 	clean := csvOf(ticks, busColumns)

@@ -157,15 +157,19 @@ func (l *Log) readingOf(c *clock, b beat) int { return c.newest(b.time + l.slack
 
 func (l *Log) putReading(into map[string]any, group []*series, row int) {
 	for _, s := range group {
-		if row >= 0 {
-			l.put(into, s.key, s.values[row])
-		} else if s.times[0] < 2*s.spacing {
-			// It was being published when the recording began.
-			l.put(into, s.key, s.values[0])
-		} else if s.key == contract.Command {
+		switch {
+		case row >= 0 || !s.startsLate():
+			l.put(into, s.key, s.values[max(0, row)])
+		case s.key == contract.Command:
 			l.put(into, s.key, make([]float64, s.width()))
 		}
 	}
+}
+
+// startsLate is false of a series that was being published when the recording began.
+func (s *series) startsLate() bool {
+	const slowest = 0.1
+	return s.clock != nil && s.times[0] > 2*min(s.spacing, slowest)
 }
 
 // alternatives lists the different readings of one clock that were the newest at some time in the last half tick.
