@@ -88,6 +88,7 @@ func (l *Log) rhythmOf(pulse *series) *rhythm {
 	case heldRows > movingRows || 4*heldRows > movingRows && l.isFast(pulse):
 		r.manner = held
 		r.leaveOutDrifts()
+		r.leaveOutFlickers()
 	case l.isFast(pulse):
 		if corners := r.corners(); corners != nil {
 			r.manner, r.starts = smoothed, corners
@@ -117,6 +118,24 @@ func (r *rhythm) leaveOutDrifts() {
 		first = last + 1
 	}
 	r.starts = slices.DeleteFunc(r.starts, func(row int) bool { return r.idle[row] })
+}
+
+// leaveOutFlickers undoes a swap of two messages, in which a tick's old target arrives after its new one.
+func (r *rhythm) leaveOutFlickers() {
+	const widest = 3
+	values := r.pulse.values
+	var kept []int
+	for i := 0; i < len(r.starts); i++ {
+		row := r.starts[i]
+		kept = append(kept, row)
+		if i+2 >= len(r.starts) || row == 0 || r.starts[i+2]-row > widest {
+			continue
+		}
+		if slices.Equal(values[r.starts[i+1]], values[row-1]) && slices.Equal(values[r.starts[i+2]], values[row]) {
+			i += 2
+		}
+	}
+	r.starts = kept
 }
 
 // step is how the pulse moves on reaching a row.
@@ -154,10 +173,8 @@ func (r *rhythm) corners() (corners []int) {
 
 // sampledRhythm is for a log in which nothing shows the ticks.
 func (l *Log) sampledRhythm() *rhythm {
-	pulse := l.findFunc(func(s *series) bool { return s.clock != nil })
-	if pulses := l.pulses(); len(pulses) > 0 {
-		pulse = pulses[0]
-	}
+	timed := slices.DeleteFunc(slices.Clone(l.series), func(s *series) bool { return s.clock == nil })
+	pulse := slices.MaxFunc(timed, func(a, b *series) int { return len(a.values) - len(b.values) })
 	r := &rhythm{pulse: pulse, idle: make([]bool, len(pulse.values))}
 	if l.contract != nil && l.isTimed && l.isFast(pulse) && len(pulse.times) > 1 {
 		r.manner = sampled

@@ -72,6 +72,8 @@ func withStand(moments []moment, limp func(moment) []float64) (all []moment) {
 func TestTicksAreFoundAtThePublishRate(t *testing.T) {
 	walker, moments := testkit.Walker(t), published()
 	ticks := ticksOf(moments)
+	swapped := slices.Clone(moments)
+	swapped[51].target = moments[49].target
 	zeros := func(moment) []float64 { return make([]float64, 8) }
 	measured := func(m moment) []float64 { return m.q }
 	for name, test := range map[string]struct {
@@ -80,6 +82,7 @@ func TestTicksAreFoundAtThePublishRate(t *testing.T) {
 		want          []moment
 	}{
 		"held":                      {moments, "", "found 40 ticks in target, one in 10 rows", ticks},
+		"held, with a late message": {swapped, "", "found 40 ticks", ticks},
 		"held, with losses":         {lossy(moments), tensors, "found 40 ticks", ticks},
 		"from the middle of a tick": {moments[4:], "", "found 39 ticks", ticks[1:]},
 		"interpolated":              {interpolated(moments, 10), tensors, "interpolated", ticks[:39]},
@@ -103,6 +106,13 @@ func TestTicksAreFoundAtThePublishRate(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWithoutTargetsARowIsTakenAtTheContractsRate(t *testing.T) {
+	moments := published()
+	log := openCSV(t, testkit.Walker(t), csvOf(moments, "t=t q=q_@"), "")
+	wantTicks(t, log, ticksOf(moments), "q")
+	wantNote(t, log, "a row is taken every 0.02 s")
 }
 
 func TestAStandIsLeftOutOfALogOfTicksToo(t *testing.T) {

@@ -176,7 +176,9 @@ func (s *series) startsLate() bool {
 func (l *Log) alternatives(group []*series, b beat) (readings []any) {
 	r := l.rhythm
 	c := group[0].clock
-	if c.stream == r.pulse.stream && r.manner == everyRow || r.manner == sampled {
+	// A loop that writes one row for each tick writes the reading that it used.
+	isOwn := c.stream == r.pulse.stream && r.manner == everyRow && (c.spacing > r.period/2 || len(c.rows) == 1)
+	if isOwn || r.manner == sampled {
 		return nil
 	}
 	chosen := l.readingOf(c, b)

@@ -42,10 +42,12 @@ func (b *binder) proposeTopics() {
 			states = append(states, s)
 		}
 	}
-	b.proposeFields(b.choose(states, bus.JointState, "/joint_states"), measuredKeys, "position", "velocity", "effort")
+	state := b.choose(states, bus.JointState, "/joint_states")
+	b.proposeFields(state, measuredKeys, "position", "velocity", "effort")
 	b.proposeFields(b.choose(commands, bus.JointCommand), commandKeys, "position", "velocity", "effort")
 	b.proposeFields(b.choose(b.ofType(imu), bus.Imu), imuKeys, "orientation", "angular_velocity")
 	b.proposeArrays(bus)
+	b.proposeAnyTarget(slices.DeleteFunc(states, func(s *stream) bool { return s == state.stream }), "position")
 	b.proposeTwist(bus)
 	b.proposeSticks(lowState.stream)
 }
@@ -122,9 +124,14 @@ func (b *binder) proposeArrays(bus *pb.ROS2) {
 			unnamed = append(unnamed, s)
 		}
 	}
-	if target := b.choose(unnamed); target.stream != nil {
+	b.proposeAnyTarget(unnamed, "data")
+}
+
+// proposeAnyTarget asks about a topic whose name says nothing, if no other has the targets.
+func (b *binder) proposeAnyTarget(candidates []*stream, field string) {
+	if target := b.choose(candidates); target.stream != nil {
 		target.doubt = "does " + target.topic + " hold the position targets? If not, write none"
-		b.proposeFields(target, commandKeys, "data")
+		b.proposeFields(target, commandKeys, field)
 	}
 }
 
