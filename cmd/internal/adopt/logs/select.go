@@ -116,14 +116,11 @@ func (b *binder) matching(pattern string) (matches []column) {
 func (b *binder) arrange(key string, matches []column) (chosen selection, _ error) {
 	if b.isPerJoint(key) {
 		chosen = named(matches, b.jointNamed)
+	} else {
+		chosen = b.byAxis(key, matches)
 	}
 	if chosen.columns != nil {
 		return chosen, nil
-	}
-	if !b.isPerJoint(key) {
-		if chosen = b.byAxis(key, matches); chosen.columns != nil {
-			return chosen, nil
-		}
 	}
 	numbered, err := inNumberOrder(matches)
 	if numbered == nil && err == nil && b.isPerJoint(key) && b.contract == nil {
