@@ -115,6 +115,18 @@ func TestWithoutTargetsARowIsTakenAtTheContractsRate(t *testing.T) {
 	wantNote(t, log, "a row is taken every 0.02 s")
 }
 
+func TestReadingsThatAreHeldWithTheTargetsAreInNoDoubt(t *testing.T) {
+	moments := published()
+	for i := range moments {
+		moments[i] = moments[i-i%10]
+		moments[i].time = float64(i) * stepSeconds
+	}
+	ticks := allTicks(t, openCSV(t, testkit.Walker(t), csvOf(moments, busColumns), ""))
+	if len(ticks) != 40 || ticks[5].Readings() != nil {
+		t.Errorf("%d ticks, with the readings %v", len(ticks), ticks[5].Readings())
+	}
+}
+
 func TestAStandIsLeftOutOfALogOfTicksToo(t *testing.T) {
 	var rows []moment
 	run := withStand(published(), func(moment) []float64 { return make([]float64, 8) })

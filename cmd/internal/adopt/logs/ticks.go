@@ -184,12 +184,19 @@ func (l *Log) alternatives(group []*series, b beat) (readings []any) {
 	chosen := l.readingOf(c, b)
 	last := min(c.newest(b.time+l.slack(c)), chosen+2)
 	first := max(c.newest(b.time-r.period/2), last-mostReadings+1)
-	for row := first; row <= last; row++ {
-		isNew := row == first || slices.ContainsFunc(group, func(s *series) bool { return s.changesAt(row) })
-		reading := map[string]any{}
-		if isNew {
-			l.putReading(reading, group, row)
+	rows := []int{first}
+	for row := first + 1; row <= last; row++ {
+		if slices.ContainsFunc(group, func(s *series) bool { return s.changesAt(row) }) {
+			rows = append(rows, row)
 		}
+	}
+	// Readings that are held like the targets, and change in the same row, are the loop's own too.
+	if c == r.pulse.clock && len(rows) == 2 && rows[1] == b.row && b.row-first > 1 {
+		return nil
+	}
+	for _, row := range rows {
+		reading := map[string]any{}
+		l.putReading(reading, group, row)
 		if len(reading) > 0 {
 			readings = append(readings, reading)
 		}
