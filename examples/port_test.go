@@ -39,6 +39,21 @@ var bugs = []struct{ kinds, old, new string }{
 	{"gains", "np.array(policy.KD)", "np.array(policy.KD) * np.where(np.arange(29) == 9, 3, 1)"},
 	{"gains term-scale", "np.array(policy.KD)|0.05 * signals", "0.3 * np.array(policy.KD)|0.1 * signals"},
 	{"action-scale history-order quat-order", "history.append(|w, x, y, z = q|0.25 * action,", "history.appendleft(|x, y, z, w = q|0.5 * action,"},
+	{"history-shift", "range(1 if self.history", "range(2 if self.history"},
+	{"history-shift", "range(1 if self.history", "range(3 if self.history"},
+	{"history-shift", "range(1 if self.history", "range(5 if self.history"},
+	{"history-shift", "        for _ in range(1 if", "        if self.history:\n            self.history.pop()\n        for _ in range(1 if"},
+	{"term-source", `0.05 * signals["joint_vel"]`, `0.05 * signals["joint_pos"]`},
+	{"term-source", `0.2 * signals["root_ang_vel"]`, `0.2 * signals["root_pos"]`},
+	{"term-source", `signals["joint_pos"][self.to_policy] - self.q0`, "0.25 * self.action"},
+	{"precision", "self.q0 + 0.25 * action,", "np.radians(np.degrees(self.q0 + 0.25 * action).astype(int)),"},
+	{"precision", "self.q0 + 0.25 * action,", "(self.q0 + 0.25 * action).round(2),"},
+	{"term-scale", `            signals["command"],`, `            signals["command"] * [2, 2, 0.25],`},
+	{"sign", `0.2 * signals["root_ang_vel"]`, `0.2 * signals["root_ang_vel"] * [1, -1, -1]`},
+	{"default-pose", "np.array(policy.Q0)", "np.array(policy.Q0) + 0.05 * (np.arange(29) % 9 == 0)"},
+	{"joint-order", "[motors.index(joint) for joint in policy.JOINTS]", "list(range(29))"},
+	{"term-order", "            signals[\"command\"],\n|            self.action,", "|            signals[\"command\"],\n            self.action,"},
+	{"delay", "        frame = [", "        signals, self.late = getattr(self, 'late', signals), signals\n        frame = ["},
 }
 
 func TestExplainNamesBugsInAPort(t *testing.T) {

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,14 +65,11 @@ func (a *app) report(command *cobra.Command, loaded *load.Loaded, paths []string
 func (a *app) explainForReport(loaded *load.Loaded, ticks *trace.Reader) (*report.Explanation, error) {
 	job := &explainJob{app: &app{deployment: a.deployment}, options: explain.Defaults()}
 	job.options.OwnNetwork = ownNetwork(loaded)
+	job.options.WithoutUnseen = true
 	job.readLog = func(use func(*trace.Reader) error) error { return use(ticks) }
 	answer, err := job.explain(loaded)
 	if err != nil {
 		return nil, err
-	}
-	// A log that lacks what explain needs says nothing against the controller.
-	if slices.Contains(answer.Omissions, "any tick") && answer.Findings != nil {
-		return nil, errors.New(answer.Findings[0].Message)
 	}
 	job.sayAnswer("", answer)
 	verdict, _, _ := strings.Cut(strings.TrimPrefix(job.text, ": "), "\n")

@@ -115,6 +115,14 @@ func (t *Tick) Readings() (clocks [][]map[string]any) {
 	return clocks
 }
 
+// WithReading returns a copy that has one of its Readings.
+func (t *Tick) WithReading(reading map[string]any) *Tick {
+	changed := *t
+	changed.fields = maps.Clone(t.fields)
+	maps.Copy(changed.fields, reading)
+	return &changed
+}
+
 // Networks gives the names under NetworkKey.
 func (t *Tick) Networks() (names []string) {
 	items, isList := t.Value(NetworkKey).([]any)

@@ -20,8 +20,13 @@ type comparisons struct {
 // lacks.
 func (s *search) allow(t *tensor, slack float64, other comparisons, pooled bool) {
 	gaps, unknown := make([]float64, len(t.columns)), make([]int, len(t.columns))
+	isLikeNoise := s.doubtsReadings && t.isWithinNoise(other.perturbed)
 	for i, c := range t.columns {
-		if other.perturbed != nil {
+		switch {
+		case other.perturbed == nil:
+		case s.doubtsReadings && isLikeNoise:
+			gaps[i] = largestGap(c.computed, other.perturbed.columns[i].computed)
+		case !s.doubtsReadings:
 			gaps[i] = c.gapBetweenJumps(other.perturbed.columns[i].computed, slack)
 		}
 		for tick := 0; other.afterPast != nil && tick < len(c.computed) && s.starts[tick] == 0; tick++ {
@@ -42,6 +47,25 @@ func (s *search) allow(t *tensor, slack float64, other comparisons, pooled bool)
 			c.recorded[tick] = math.NaN()
 		}
 	}
+}
+
+// isWithinNoise reports whether most ticks are missed by no more than the next readings change them. One wild tick
+// must not excuse an error of its size on all the others.
+func (t *tensor) isWithinNoise(next *tensor) bool {
+	if next == nil {
+		return false
+	}
+	length := len(t.columns[0].recorded)
+	misses, noise := make([]float64, length), make([]float64, length)
+	for i, c := range t.columns {
+		for tick := range length {
+			if miss := c.recorded[tick] - c.computed[tick]; !math.IsNaN(miss) {
+				misses[tick] += miss * miss
+				noise[tick] += math.Pow(c.computed[tick]-next.columns[i].computed[tick], 2)
+			}
+		}
+	}
+	return series.Median(misses) <= series.Median(noise)
 }
 
 // gapBetweenJumps gives the most that the perturbation moves a column. Where rounding decides a condition or a wrap,

@@ -31,6 +31,8 @@ type Options struct {
 	OwnNetwork func() (*network.Network, error)
 	// Clip, unless it is nil, is compared with the log's reference.
 	Clip *Clip
+	// WithoutUnseen saves the time of finding the faults that a clean log would not show.
+	WithoutUnseen bool
 }
 
 // Defaults returns those of a replay.
@@ -79,7 +81,7 @@ type Answer struct {
 
 // firstWindow is how many ticks from the first mismatch on are searched, before an answer is tried on them all.
 // Behind a network each tick takes longer, and shows an error in every output.
-const firstWindow, firstWindowBehindNetwork = 150, 25
+const firstWindow, firstWindowBehindNetwork = 150, 30
 
 func (s *search) window() int {
 	if s.network != nil {
@@ -122,7 +124,19 @@ func Trace(controller *lower.Controller, reader *trace.Reader, options Options) 
 	}
 	images := contract.ByName(controller.Contract.Images)
 	s.withoutPictures = !slices.ContainsFunc(whole.wrongGroups(), func(g *group) bool { return images[g.name] != nil })
-	hypotheses, left := s.explainFromAnyStart(stated, s.tryDeviations(stated, whole))
+	whole = s.tryDeviations(stated, whole)
+	var hypotheses []*hypothesis
+	var left *outcome
+	if s.hasReadings && whole.cost > 0 && whole.misfit == nil {
+		hypotheses, left = s.explainAmongReadings(whole)
+	} else {
+		hypotheses, left = s.explainFromAnyStart(stated, whole)
+	}
+	if left.cost > 0 {
+		if others, nothing := s.explainWithFedBackOutputs(); others != nil {
+			hypotheses, left = others, nothing
+		}
+	}
 	return s.answer(hypotheses, left, rate), nil
 }
 
@@ -244,6 +258,10 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 	changes, judged := s.gainsFromTorque(best.Controller.Contract)
 	if changes != nil {
 		change := s.otherGains(best.Controller.Contract, changes, "the torques")
+		// Gains that miss the joint map are a consequence of a loop that has none.
+		if change.fix == gainsByName && slices.Contains(best.kinds(), finding.JointOrder) {
+			change.Kind, change.Description, change.fix = finding.JointOrder, "the gains are out of order too", ""
+		}
 		fault, stated := best.With(change.Change)
 		steps := append(slices.Clip(best.steps), step{change, &outcome{}, &outcome{}})
 		best = &hypothesis{fault, best.outcome, steps}
@@ -266,7 +284,7 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 		best.InProgram = true // no contract states these
 	}
 	a.Symptoms = append([]health.Symptom{}, s.health.Symptoms()...)
-	if a.Findings == nil {
+	if a.Findings == nil && !s.options.WithoutUnseen {
 		a.Unseen = s.unseen(best, left.chosen, judged > 0)
 	}
 	a.Notes = append([]string{}, s.notes...)

@@ -134,10 +134,11 @@ func (f *fitter) accelerationLimit(g *group) (share, limit float64) {
 	most := 3
 	var bends [2][]float64
 	for _, c := range g.columns {
-		last := f.starts.Earlier(c.recorded, 1)
-		for i, values := range [][]float64{series.Minus(c.recorded, last), last} {
-			change := series.Minus(values, f.starts.Earlier(values, 1))
-			bends[i] = append(bends[i], series.Minus(change, f.starts.Earlier(change, 1))...)
+		// A target that is sent late jumps where it starts to move.
+		const latest = 3
+		recorded := f.starts.Earlier(c.recorded, -latest)
+		for i, values := range [][]float64{f.starts.Changes(recorded), f.starts.Earlier(recorded, 1)} {
+			bends[i] = append(bends[i], f.starts.Changes(f.starts.Changes(values))...)
 		}
 	}
 	undone := make([]float64, len(bends[0]))

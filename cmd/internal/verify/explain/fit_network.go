@@ -16,18 +16,14 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// behindNetwork is for a log without inputs, whose outputs or targets are wrong. It has no columns to trace, so it
-// looks for the sizes under which the network gives those, and tries the causes that have no size.
-func (f *fitter) behindNetwork() {
-	if f.misfit != nil || len(f.results()) == 0 {
-		return
-	}
+// behindNetwork lists what to try for a log without inputs, whose outputs or targets are wrong. It has no columns to
+// trace, so the search tries the usual causes that have no size, and looks for the sizes under which the network gives
+// what the log has.
+var behindNetwork = []func(*fitter){(*fitter).unmappedJoints, (*fitter).linesBehindNetwork, (*fitter).usualLags}
+
+func (f *fitter) usualLags() {
 	for lag := 1; lag <= 3 && f.wants(finding.Delay); lag++ {
 		f.lateSignals(lag, faults.Start{})
-	}
-	f.unmappedJoints()
-	if f.wants(lineKinds...) && len(f.contract().Networks) == 0 && f.contract().Action.Chunk == nil {
-		f.linesBehindNetwork()
 	}
 }
 
@@ -47,31 +43,37 @@ func allTerms(controller *lower.Controller) (groups []*group) {
 	return groups
 }
 
-// unmappedJoints tries a loop that takes the motors' order, or the log's, for the policy's.
+// unmappedJoints tries the usual wrong orders of the joints, in each place where a loop may have them.
 func (f *fitter) unmappedJoints() {
+	if !f.wants(finding.JointOrder, finding.DoubleMapping) {
+		return
+	}
 	c := f.contract()
+	twice, backwards := contract.WrongMaps(c)
 	inPolicy := contract.Positions(c.PolicyJoints)
-	for _, joints := range slices.CompactFunc([][]string{contract.MotorOrder(c), f.header.Joints}, slices.Equal) {
-		joints = slices.DeleteFunc(slices.Clone(joints), func(name string) bool { return !slices.Contains(c.PolicyJoints, name) })
-		if len(joints) != len(c.PolicyJoints) {
+	orders := [][]int{twice, backwards}
+	for _, joints := range [][]string{contract.MotorOrder(c), f.header.Joints} {
+		isForeign := func(name string) bool { return !slices.Contains(c.PolicyJoints, name) }
+		joints = slices.DeleteFunc(slices.Clone(joints), isForeign)
+		orders = append(orders, lists.Map(joints, func(name string) int { return inPolicy[name] }))
+	}
+	terms := slices.DeleteFunc(allTerms(f.Controller), func(g *group) bool { return !slices.Equal(g.labels, c.PolicyJoints) })
+	seen := map[string]bool{}
+	for _, order := range slices.CompactFunc(orders, slices.Equal) {
+		if len(order) != len(c.PolicyJoints) || slices.IsSorted(order) {
 			continue
 		}
-		order := lists.Map(joints, func(name string) int { return inPolicy[name] })
-		const cause = "as the motors' order is taken for the policy's"
-		f.offer(edit(finding.JointOrder, 0, faults.Reorder(f.Controller, order),
-			"the joints are in another order throughout, %s", cause))
-		f.offer(edit(finding.JointOrder, 1, func(c *pb.Contract) {
-			for _, g := range allTerms(f.Controller) {
-				if g.term.PerJoint && g.term.Feedback == nil && g.term.Width == len(order) {
+		moves := wordMoves(order, func(to, from int) string { return c.PolicyJoints[to] + " has that of " + c.PolicyJoints[from] })
+		for _, g := range terms {
+			f.jointOrders(g, order, moves, seen)
+		}
+		f.newMixUp(order, moves).offerEdit("in the measured inputs", func(c *pb.Contract) {
+			for _, g := range terms {
+				if g.term.Feedback == nil {
 					faults.ReorderTerm(g.in(c), g.term, order)
 				}
 			}
-		}, "the joints are in another order in the inputs, %s", cause))
-		// A loop may also leave out the map between the motors and everything else, the default pose included.
-		if inCaller := carried(order, c.PolicyJoints, f.caller.Joints); inCaller != nil {
-			m := mixUp{fitter: f, kind: finding.JointOrder, moves: []string{cause}}
-			m.atTheMotors("", inCaller)
-		}
+		})
 	}
 }
 
@@ -147,8 +149,12 @@ func (f *fitter) recoveredOffsets() (knobs []knob) {
 
 // linesBehindNetwork names the scales and offsets that take away most of the error.
 func (f *fitter) linesBehindNetwork() {
-	const mostSteps, eachStep, inAll, enough = 8, 0.7, 0.3, 1e-3
-	r := f.regressionOn(f.chosen)
+	const mostSteps, eachStep, inAll, enough = 8, 0.7, 0.5, 1e-3
+	if !f.wants(lineKinds...) || len(f.contract().Networks) > 0 || f.contract().Action.Chunk != nil {
+		return
+	}
+	// Readings that were chosen to suit the wrong controller would hide some of the fault.
+	r := f.regressionOn(f.ticks[:f.length])
 	_, before := r.squares(nil, nil)
 	for _, round := range f.trials() {
 		isSolved := false
@@ -158,13 +164,17 @@ func (f *fitter) linesBehindNetwork() {
 				continue
 			}
 			// Other readings may suit the controller that has these lines, and they give the lines more exactly.
-			for again := 0; f.hasReadings && again < 3; again++ {
-				if mended := f.try(f.hypothesis, t.change(found)); mended != nil {
-					found = f.regressionOn(mended.chosen).fit(t.knobs, found.values, mostSteps, eachStep)
+			for again := 0; f.hasReadings && again < 4 && found.squares > enough*enough*before; again++ {
+				if mended, ok := f.With(t.change(found)); ok {
+					chosen := f.chooseReadings(mended, f.ticks[:f.length])
+					found = f.regressionOn(chosen).fit(t.knobs, found.values, mostSteps, eachStep)
 				}
 			}
 			for g, lines := range t.lines(found) {
 				f.termLines(g, lines)
+			}
+			for i := range f.found {
+				f.found[i].isPromising = true
 			}
 			isSolved = isSolved || found.squares < enough*before
 		}
@@ -194,22 +204,23 @@ func (t trial) lines(found setting) iter.Seq2[*group, []origin.Line] {
 }
 
 // change puts all of a trial's terms on their lines.
-func (t trial) change(found setting) candidate {
+func (t trial) change(found setting) faults.Change {
 	found.doubts = make([]float64, len(found.doubts))
-	return edit(finding.TermScale, 1, func(c *pb.Contract) {
+	return faults.Change{Edit: func(c *pb.Contract) {
 		for g, lines := range t.lines(found) {
 			putOnLines(g.in(c), lines)
 		}
-	}, "")
+	}}
 }
 
 // regressionOn gives the inputs that the hypothesis computes on some ticks, and the outputs that the log shows.
 func (f *fitter) regressionOn(ticks []*trace.Tick) *regression {
-	const mostPasses = 24
+	const mostPasses, afterFill = 24, 6
 	c := f.contract()
 	r := &regression{network: f.network, output: c.Action.Output, recurrent: c.Recurrent}
 	known := f.results()[0].columns[0].recorded
-	first := max(0, firstWrong(f.results()))
+	// An offset of the fed-back action does not show in the frames that a reset has filled.
+	first := max(min(afterFill, len(ticks)/4), firstWrong(f.results()))
 	options := f.replayOptions(f.Fault)
 	options.FollowsTargets = true
 	options.Watch = func(tick *trace.Tick, inputs, outputs map[string][]float64) {

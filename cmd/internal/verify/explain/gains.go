@@ -50,6 +50,8 @@ func (l *log) otherGains(c *pb.Contract, changes []gainChange, source string) ca
 	return change
 }
 
+const gainsByName = "bind the gains to the joints by name, as the targets are. Do not state them in the deployment"
+
 // causeOfGains recognises the contract's own gains in the wrong places. It gives the start of a message and a fix, or
 // nothing.
 func (l *log) causeOfGains(c *pb.Contract, changes []gainChange) (cause, fix string) {
@@ -68,12 +70,11 @@ func (l *log) causeOfGains(c *pb.Contract, changes []gainChange) (cause, fix str
 			return statedGain(joints[from[at]], change.gain)
 		}
 	}
-	const byName = "bind the gains to the joints by name, as the targets are. Do not state them in the deployment"
 	for _, motors := range [][]string{contract.MotorOrder(c), l.header.Joints} {
 		if areAll(fromOtherJoint(c.PolicyJoints, motors)) {
-			return "the gains are the contract's, but in the policy's order: they skip the joint map. So ", byName
+			return "the gains are the contract's, but in the policy's order: they skip the joint map. So ", gainsByName
 		} else if areAll(fromOtherJoint(motors, c.PolicyJoints)) {
-			return "the gains are the contract's, but in another order: they go through the joint map once too often. So ", byName
+			return "the gains are the contract's, but in another order: they go through the joint map once too often. So ", gainsByName
 		}
 	}
 	otherGain := map[string]string{"kp": "kd", "kd": "kp"}

@@ -27,9 +27,23 @@ func linesOf(g *group) []origin.Line {
 	for _, c := range slices.Backward(g.wrongNewest()) {
 		if shape := c.shape(); shape.Fits() {
 			lines[c.element] = shape.Line
+		} else {
+			lines[c.element] = roughLine(c)
 		}
 	}
 	return lines
+}
+
+// roughLine recognises a sign or degrees in a column that another fault keeps off any line.
+func roughLine(c *column) origin.Line {
+	m := series.MomentsOf(c.computed, c.recorded)
+	for _, slope := range []float64{-1, origin.Degree, 1 / origin.Degree} {
+		// The means count too, as they tell more than a small motion does.
+		if overall := (m.XY + m.N*m.X*m.Y) / (m.XX + m.N*m.X*m.X); overall/slope > 0.6 && overall/slope < 1.5 {
+			return origin.Line{Slope: slope}
+		}
+	}
+	return origin.Identity
 }
 
 func wordLine(l origin.Line) string {

@@ -215,7 +215,7 @@ func (m mixUp) inTerm(g *group, order []int, seen map[string]bool) {
 	read := faults.Reordered(inCaller...)
 	if key := fmt.Sprint("motors", inCaller); g.term.Feedback == nil && !seen[key] {
 		seen[key] = true
-		m.atTheMotors(": in "+g.name, inCaller)
+		m.atTheMotors(g, inCaller)
 	}
 	for _, signal := range m.contract().Signals {
 		if signal.Type == pb.Signal_PER_JOINT && strings.Contains(g.term.Formula, signal.Name) {
@@ -225,9 +225,9 @@ func (m mixUp) inTerm(g *group, order []int, seen map[string]bool) {
 }
 
 // atTheMotors has the joints read in another order, and their targets sent back in that order or its inverse.
-func (m mixUp) atTheMotors(where string, order []int) {
+func (m mixUp) atTheMotors(g *group, order []int) {
 	for _, back := range [][]int{inverse(order), order} {
-		m.offerRewiring("the motors are read and driven in another order"+where, func(w faults.Wiring) {
+		m.offerRewiring("the motors are read and driven in another order: in "+g.name, func(w faults.Wiring) {
 			faults.OnInputs(ir.Observe, faults.Reordered(order...), contract.JointPos, contract.JointVel, "torque")(w)
 			faults.OnOutputs(ir.Act, faults.Reordered(back...), "position")(w)
 		})

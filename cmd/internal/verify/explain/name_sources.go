@@ -110,15 +110,18 @@ func wordOrigins(g *group) string {
 	var wordings []string
 	for _, c := range g.wrongNewest() {
 		o := c.found
-		if !o.Fits() || o.Source == nil || c.from == c && o.Freedom() == 0 {
+		if !o.Fits() || o.Source == nil || c.isOwn() && o.Freedom() == 0 {
 			continue
 		}
 		wording := fmt.Sprintf("%s follows %s of %s", g.labels[c.element], o.Label(), o.Wording)
 		if o.Lag > 0 {
 			wording += " from " + ticks(o.Lag) + " before"
 		}
-		if o.Line != origin.Identity {
-			wording += fmt.Sprintf(", times %.4g and plus %.4g", o.Slope, o.Offset)
+		if o.Slope != 1 {
+			wording += fmt.Sprintf(", times %.4g", o.Slope)
+		}
+		if o.Offset != 0 {
+			wording += fmt.Sprintf(", off by %+.4g", o.Offset)
 		}
 		wordings = append(wordings, wording)
 	}

@@ -69,7 +69,7 @@ func (f *fitter) offerTargetParts(g *group, lines []origin.Line, isRaw bool) {
 			return lineParts{finding.Sign: flipped}
 		case isOtherUnit(l):
 			return lineParts{finding.Units: l}
-		case hasStatistics:
+		case hasStatistics && !isMappedAgain(l, isRaw, joints[name].Q0, 0):
 			return lineParts{finding.Normalization: l}
 		case l.Slope == 1:
 			return lineParts{finding.DefaultPose: l}

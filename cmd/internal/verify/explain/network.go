@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
@@ -120,7 +121,12 @@ func (n *networkCheck) wrongOutputs() (wrong []*group) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
 		t, key := tensors[name], key{name: "outputs." + name}
-		n.allow(t, n.slackOf(key, t), comparisons{perturbed: perturbed[name]}, true)
+		// Float32's error follows the largest output, whichever element has it.
+		largest := 0.0
+		for _, c := range t.columns {
+			largest = max(largest, largestGap(c.computed, make([]float64, len(c.computed))))
+		}
+		n.allow(t, n.slackOf(key, t)+origin.RelativeSlack*largest, comparisons{perturbed: perturbed[name]}, true)
 		g := wholeGroup(n.asStated.Controller, key, t)
 		g.labels = lists.Map(ir.Span(0, len(g.columns)), func(i int) string { return fmt.Sprint("element ", i) })
 		if g.judge(nil); g.wrong > 0 {

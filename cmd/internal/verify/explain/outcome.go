@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
@@ -40,7 +41,7 @@ func (s *search) replayOptions(fault faults.Fault) replay.Options {
 	options := s.options.forReplay()
 	options.WithoutPictures = s.withoutPictures
 	options.WithoutDeviations = !s.withDeviations
-	options.FollowsTargets = s.isPartial
+	options.FollowsTargets = s.isPartial || s.doubtsReadings
 	options.KeepsReadings = true
 	options.Rewire = fault.Rewire
 	options.Collect = func(replay.Pair) {}
@@ -85,16 +86,6 @@ func (s *search) collect(fault faults.Fault, ticks []*trace.Tick, length int) *o
 	return &outcome{tensors: tensors, misfit: report.Misfit, omissions: report.Omissions, skipped: report.Skipped}
 }
 
-// chooseReadings gives some ticks with the readings that suit a controller.
-func (s *search) chooseReadings(fault faults.Fault, ticks []*trace.Tick) []*trace.Tick {
-	chosen := slices.Clone(ticks)
-	options := s.replayOptions(fault)
-	options.KeepsReadings = false
-	options.Watch = func(tick *trace.Tick, _, _ map[string][]float64) { chosen[tick.Index] = tick }
-	s.replay(fault, ticks, options)
-	return chosen
-}
-
 // compare replays the log's first ticks.
 func (s *search) compare(fault faults.Fault, length int) *outcome {
 	if s.hasReadings {
@@ -120,7 +111,11 @@ func (s *search) compareOn(fault faults.Fault, chosen []*trace.Tick) *outcome {
 		others, _ = s.atSteps(others, controller.Steps)
 		return s.collect(fault, others, length).tensors
 	}
-	perturbed, otherwise := tensorsOn(s.perturbedLike(chosen)), tensorsOn(s.withOtherStandIns(chosen))
+	moved := s.perturbedLike(chosen)
+	if s.doubtsReadings {
+		moved = lists.Map(chosen, withNextReadings)
+	}
+	perturbed, otherwise := tensorsOn(moved), tensorsOn(s.withOtherStandIns(chosen))
 	var afterPast map[key]*tensor
 	if s.isPartial {
 		const networkRuns = 37
@@ -169,6 +164,24 @@ func (o *outcome) wrongColumns() (count int) {
 		for _, c := range g.columns {
 			count += min(1, c.wrong)
 		}
+	}
+	return count
+}
+
+// wrongTicks counts those on which the worst column is wrong.
+func (o *outcome) wrongTicks() (most int) {
+	for _, g := range o.groups {
+		for _, c := range g.columns {
+			most = max(most, c.wrong)
+		}
+	}
+	return most
+}
+
+// compared counts values.
+func (o *outcome) compared() (count int) {
+	for _, g := range o.groups {
+		count += g.compared
 	}
 	return count
 }

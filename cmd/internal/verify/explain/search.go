@@ -36,6 +36,8 @@ type candidate struct {
 	fitted int
 	// alternatives are kinds that no log could tell from it.
 	alternatives []finding.Kind
+	// isPromising tells that it is known to fit under some choice of readings.
+	isPromising bool
 	// fix, unless it is "", takes the place of the kind's advice.
 	fix string
 }
@@ -87,6 +89,8 @@ type search struct {
 	withoutPictures bool
 	// withDeviations tells that the log follows one of replay's, as one does whose clock was summed in float32.
 	withDeviations bool
+	// doubtsReadings tells that the loop may have used readings which the log lacks.
+	doubtsReadings bool
 	// network is nil unless the log lacks its inputs, so that only its results can show what they were.
 	network *network.Network
 	// signals are the sources that follow from the log's signals. They are nil until they are needed.
@@ -110,8 +114,12 @@ func (s *search) try(from *hypothesis, change candidate) *hypothesis {
 	}
 	after := s.compareOn(fault, ticks)
 	// Choosing readings anew is slow, and helps only a change that comes nearer as it is.
-	if s.hasReadings && after.cost > 0 && (from.misfit != nil || after.squares() < 0.98*from.squares()) {
+	if s.hasReadings && after.cost > 0 && (change.isPromising || from.misfit != nil || after.squares() < 0.7*from.squares()) {
 		after = s.compare(fault, s.length)
+	}
+	// A change under which much depends on the unknown past would agree with any log.
+	if s.isPartial && 4*after.compared() < 3*from.compared() {
+		return nil
 	}
 	return &hypothesis{fault, after, append(slices.Clip(from.steps), step{change, from.outcome, after})}
 }
@@ -171,9 +179,12 @@ func (s *search) bestOfEachKind(from *hypothesis, wanted func(kind finding.Kind)
 		try(change)
 	}
 	// Looking behind the network is slow, and finds nothing plainer than what has been tried.
-	if s.network != nil && !slices.ContainsFunc(best, func(h *hypothesis) bool { return h.cost == 0 }) {
+	isSolved := func(h *hypothesis) bool { return h.cost == 0 }
+	for _, offer := range behindNetwork {
 		f := &fitter{search: s, hypothesis: from, wanted: wanted}
-		f.behindNetwork()
+		if s.network != nil && len(f.results()) > 0 && !slices.ContainsFunc(best, isSolved) && s.work < s.budget {
+			offer(f)
+		}
 		for _, change := range f.found {
 			try(change)
 		}

@@ -94,10 +94,23 @@ func (s scatter) freeLine(all series.Moments) Line {
 	return paired
 }
 
-// bestOf gives the line with the most inliers, and their count. A later line must be clearly better to be taken.
+// countClose counts the points that are on a line without any allowance for the line's own doubt.
+func (s scatter) countClose(l Line) (count int) {
+	for _, p := range s.points {
+		if (Column{Slack: s.slack}).Near(p.y, l.At(p.x)) {
+			count++
+		}
+	}
+	return count
+}
+
+// bestOf gives the line with the most inliers, and their count. A later line must be clearly better to be taken, or
+// else be the first that every point is close to.
 func (s scatter) bestOf(lines []Line) (best Line, most int) {
 	for _, l := range lines {
-		if count := s.countInliers(l); count > most+most/50 {
+		if s.countClose(l) == len(s.points) {
+			return l, len(s.points)
+		} else if count := s.countInliers(l); count > most+most/50 {
 			best, most = l, count
 		}
 	}

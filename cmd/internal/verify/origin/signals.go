@@ -63,6 +63,9 @@ func Declare(c *pb.Contract, text string) {
 		if signal != nil && contract.ByName(c.Signals)[signal.Name] == nil {
 			declared := proto.CloneOf(signal)
 			declared.Source = pb.Signal_MEASURED
+			if signal.Type != pb.Signal_PER_JOINT {
+				declared.Frame = c.Robot.Root
+			}
 			c.Signals = append(c.Signals, declared)
 		}
 	})

@@ -158,7 +158,7 @@ func (c *comparison) omissions() []string {
 		}
 	}
 	all = append(all, c.choiceOmissions()...)
-	if !report.OnRobot && hasDeployment(c.Contract) {
+	if !report.OnRobot && contract.HasRawValues(c.Contract) {
 		add(TheDeployment)
 	}
 	return all
@@ -173,14 +173,4 @@ func (c *comparison) lacksGains(channels []string) bool {
 		}
 	}
 	return false
-}
-
-// hasDeployment reports whether the robot's values are other than a simulator's.
-func hasDeployment(c *pb.Contract) bool {
-	d := c.Deployment
-	differs := func(m *pb.Motor) bool {
-		return m.Sign != 1 || m.Scale != 0 || m.Zero != 0 || m.Kp != nil || m.Kd != nil
-	}
-	return len(d.Mounts) > 0 || d.PublishEma != 0 || d.SensorDelays == pb.Deployment_OMITTED ||
-		slices.ContainsFunc(d.Motors, differs)
 }

@@ -69,7 +69,7 @@ func (c *comparison) guessed(ports []*ir.Port) tensors {
 // The controller goes on from the outputs that the targets show, so that an error does not build up through the
 // fed-back action. But a large error may be one of the action's mapping, under which those outputs are not the loop's.
 func (p *player) actWithoutOutputs(tick *trace.Tick, inputs, own tensors) error {
-	const smallError = 0.01
+	const smallError = 1e-3
 	ranNetwork := p.model(tick, "") != nil
 	taken, largestError := p.recoverOutputs(tick, own)
 	compared := taken

@@ -72,7 +72,7 @@ func (s *source) checkHeader() *finding.Finding {
 	inTrace := contract.Positions(header.Joints)
 	for i, joint := range c.Robot.Joints {
 		if _, ok := inTrace[joint.Name]; !ok && s.Needed[i] {
-			f := finding.New(finding.TermSet, "", "the trace has no joint %q", joint.Name)
+			f := finding.New(finding.CouldNotRun, "", "the trace has no joint %q", joint.Name)
 			return f.WithHint("it has " + finding.Some(header.Joints, 6))
 		}
 	}
