@@ -34,10 +34,10 @@ var standardSignals = []*pb.Signal{
 
 // FromSignals gives the sources that follow from a log's signals: each signal, and what policies commonly make of
 // them, in the root's axes and in those of the bodies near it. Of the contract it reads the robot, the rate, the
-// deployment and the signals that it declares.
-func FromSignals(c *pb.Contract, header trace.Header, ticks []*trace.Tick) ([]*Source, error) {
+// deployment and the signals that it declares. more are further formulas, which count if the log can supply them.
+func FromSignals(c *pb.Contract, header trace.Header, ticks []*trace.Tick, more ...*Quantity) ([]*Source, error) {
 	logged := loggedContract(c, header, ticks[0])
-	quantities := commonQuantities(logged)
+	quantities := append(commonQuantities(logged), more...)
 	formulas, terms := lower.Formulas(logged, lists.Map(quantities, func(q *Quantity) string { return q.Formula }))
 	header.Dt = contract.Float(contract.Dt(c))
 	results, err := replay.Evaluate(formulas, header, ticks)
