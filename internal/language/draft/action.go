@@ -100,7 +100,7 @@ func (c *Contract) addAction() {
 		joint.Command = c.commands[joint.Name]
 	}
 	switch {
-	case len(c.driven()) >= len(c.Robot.Joints):
+	case len(WithoutGaps(c.driven())) >= len(c.Robot.Joints):
 	case c.Others != nil:
 		c.writer.Put(c.Action, "others", c.Others)
 	default:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/spatial"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/source"
 	"github.com/lockstep/lockstep/internal/language/cuewrite"
@@ -147,6 +148,25 @@ func (r *Robot) File(name, command, origin string) (*cuewrite.File, error) {
 		definitions = append(definitions, cuewrite.Field{Key: "Keyframes", Value: poses, Comment: use})
 	}
 	return writer.RobotFile(cuewrite.Header{Command: command, Origin: origin, Notes: r.Notes}, name, c, definitions)
+}
+
+// Kinematics gives the joints and the bodies as a resolved contract has them.
+func (r *Robot) Kinematics() *pb.Robot {
+	c := &pb.Contract{}
+	r.addTo(c, &cuewrite.Writer{})
+	for i, body := range c.Robot.Bodies {
+		turn := spatial.Identity()
+		if rpy := r.Bodies[i].RPY; rpy != nil {
+			turn = spatial.FromRollPitchYaw(rpy[0], rpy[1], rpy[2])
+		}
+		if body.QuatWxyz == nil {
+			body.QuatWxyz = turn[:]
+		}
+		if body.Pos == nil {
+			body.Pos = make([]float64, 3)
+		}
+	}
+	return c.Robot
 }
 
 // addTo gives a contract the robot and its hardware's conventions, and gives the writer their holes.

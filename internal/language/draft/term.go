@@ -40,7 +40,11 @@ type Term struct {
 	Clip           [][2]float64
 	ScaleFirst     bool
 	Frames, Stride int
-	Params         cuewrite.Struct
+	// History, unless it is nil, is the term's own, in place of Frames and Stride.
+	History *pb.History
+	Params  cuewrite.Struct
+	// Fields holds further fields as a file has them, such as steps. Each may be a hole.
+	Fields cuewrite.Struct
 	// Normalize holds statistics under their names in a file. Each may be a hole.
 	Normalize cuewrite.Struct
 	// Feedback is nil unless the term reads the previous action.
@@ -126,8 +130,8 @@ func (c *Contract) input(in Input) *pb.Input {
 }
 
 func (in Input) history(t Term) *pb.History {
-	if t.Frames <= 1 {
-		return nil
+	if t.History != nil || t.Frames <= 1 {
+		return t.History
 	}
 	return &pb.History{
 		Frames: int64(t.Frames),
@@ -162,6 +166,9 @@ func (c *Contract) term(t Term) *pb.Term {
 	c.writer.UseStandard(term, t.Standard)
 	c.writer.Put(term, "params", t.Params)
 	c.writer.Put(term, "normalize", t.Normalize)
+	for _, field := range t.Fields {
+		c.writer.Put(term, field.Key, field.Value)
+	}
 	c.writer.Replace(term, t.Hole)
 	return term
 }
