@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep/lockstep/cmd/internal/adopt/fromlog"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/beyondmimic"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/holosoma"
 	"github.com/lockstep/lockstep/cmd/internal/adopt/importer/isaaclab"
@@ -25,6 +26,7 @@ import (
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/source"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/language/cuewrite"
 	"github.com/lockstep/lockstep/internal/language/draft"
 )
@@ -38,6 +40,8 @@ type Result struct {
 	UnnamedTensors bool
 	// Inputs lists every file that was read.
 	Inputs []string
+	// Log says what a log showed. It is nil for any other source.
+	Log *fromlog.Result
 }
 
 // Options are what the user adds to a source. Each may be empty.
@@ -87,8 +91,8 @@ func Import(path string, options Options) (*Result, error) {
 	case ".onnx":
 		read = r.readMetadata
 	default:
-		return nil, fmt.Errorf("%s: import reads a config (.yaml, .yml, .json), a model's metadata (.onnx) "+
-			"or a robot (.urdf, .xml, .mjcf)", path)
+		return nil, fmt.Errorf("%s: import reads a config (.yaml, .yml, .json), a model's metadata (.onnx), "+
+			"a robot (.urdf, .xml, .mjcf) or a log", path)
 	}
 	c, err := r.start(options)
 	if err != nil {
@@ -105,13 +109,36 @@ func Import(path string, options Options) (*Result, error) {
 	if len(options.Joints) > 0 && !mayNumberJoints && !options.WhereTheyApply {
 		return nil, fmt.Errorf("%s names its joints, so --joints has no use", path)
 	}
+	return r, r.finish(c, path, options)
+}
+
+// ImportLog recovers a contract from the log at a path.
+func ImportLog(path string, ticks *trace.Reader, options Options) (*Result, error) {
+	if len(options.Joints)+len(options.Units) > 0 {
+		return nil, fmt.Errorf("%s names its joints and is in SI units, so --joints and --units have no use", path)
+	}
+	r := &Result{}
+	c, err := r.start(options)
+	if err != nil {
+		return nil, err
+	}
+	r.Format = "a log"
+	r.Inputs = append(r.Inputs, path)
+	c, r.Log, err = fromlog.Recover(ticks, c.Robot)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.finish(c, path, options)
+}
+
+func (r *Result) finish(c *draft.Contract, path string, options Options) (err error) {
 	origin := filepath.Base(path)
 	if options.Robot != "" {
 		origin += " and " + filepath.Base(options.Robot)
 	}
 	r.UnnamedTensors = c.UnnamedTensors
-	r.File, err = c.File(name, command, r.origin(origin))
-	return r, err
+	r.File, err = c.File(cuewrite.Identifier(options.Name), command, r.origin(origin))
+	return err
 }
 
 func (r *Result) origin(files string) string { return "Imported from " + r.Format + ": " + files + "." }
