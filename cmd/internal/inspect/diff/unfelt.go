@@ -160,10 +160,14 @@ func (d *differ) unreadBodies(felt map[*pb.Body]bool) {
 		if isFelt[a.Body] != nil || isFelt[b.Body] != nil || !differs(a, b, "body") && !differs(a, b, "axis") {
 			return
 		}
+		// About another axis, the same target moves the robot another way.
+		if a.Axis != nil && b.Axis != nil && differs(a, b, "axis") {
+			return
+		}
 		// A joint's body and axis come and go with the tree.
 		if !bodies.any() || a.Body != "" && b.Body != "" {
 			d.add(finding.Frame, Restamp, at(finding.Path("robot.joints", b.Name)), b.Name,
-				"it has another body or axis: %s it", effect)
+				"it moves another body: %s it", effect)
 		}
 		a.Body, a.Axis = b.Body, b.Axis
 	})

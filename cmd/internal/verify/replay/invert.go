@@ -40,6 +40,12 @@ func invert(f func([]float64) []float64, wanted, start []float64, tolerance floa
 	for i, b := range brackets {
 		x[i] = b.far
 	}
+	// A function whose elements are mixed up leads nowhere.
+	for i, value := range f(x) {
+		if !(math.Abs(value-wanted[i]) <= 2*tolerance) {
+			x[i] = start[i]
+		}
+	}
 	return x
 }
 
