@@ -46,6 +46,9 @@ func TestARobotIsUnfeltOnlyIfTheProgramStaysTheSame(t *testing.T) {
 			if isUnfelt && controller.Program.String() != original.Program.String() {
 				t.Errorf("%s, edit %d: the program changes, and diff calls that unfelt", name, i%len(edits))
 			}
+			if isUnfelt && i%len(edits) == 1 {
+				t.Errorf("%s: a joint turns about another axis, and diff calls that unfelt", name)
+			}
 			counts[isUnfelt]++
 		}
 	}

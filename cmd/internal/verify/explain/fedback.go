@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -22,7 +23,8 @@ func (s *search) explainWithFedBackOutputs() ([]*hypothesis, *outcome) {
 		return nil, nil
 	}
 	recorded := s.ticks
-	s.ticks = slices.Clone(recorded)
+	// The last tick of an episode has no next one to show its outputs.
+	s.ticks = lists.Map(recorded, func(tick *trace.Tick) *trace.Tick { return tick.With("target", nil) })
 	for i, next := range recorded[1:] {
 		if values, _ := next.Numbers("inputs", input); !next.Reset && len(values) > slices.Max(places) {
 			action := lists.Map(places, func(place int) any { return values[place] })

@@ -16,8 +16,9 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// smoothing gives the weight of the new value in the moving average that some columns follow, or 0.
-func smoothing(shapes []origin.Origin) float64 {
+// smoothing gives the weight of the new value in the moving average that some columns follow, if they do: first with
+// two digits, and then with all.
+func smoothing(shapes []origin.Origin) []float64 {
 	var weights []float64
 	for _, shape := range shapes {
 		if shape.Weight > 0 {
@@ -25,9 +26,10 @@ func smoothing(shapes []origin.Origin) float64 {
 		}
 	}
 	if weights == nil {
-		return 0
+		return nil
 	}
-	return series.Median(weights)
+	weight := series.Median(weights)
+	return slices.Compact([]float64{series.Significant(weight, 2), weight})
 }
 
 // targetStarts lists what a memory of the targets may hold after a reset.
@@ -42,7 +44,7 @@ func (f *fitter) filters() {
 		return
 	}
 	for _, g := range f.wrongTerms() {
-		if share := smoothing(lists.Map(g.wrongNewest(), (*column).bestShape)); share > 0 && g.term.Feedback == nil {
+		for _, share := range smoothing(lists.Map(g.wrongNewest(), (*column).bestShape)) {
 			f.smoothedSignals(g, share)
 		}
 	}
@@ -74,14 +76,14 @@ func (f *fitter) targetFilters(g *group) {
 			return library.Fit(c.logged(), origin.Place{Source: plain})
 		})
 	}
-	if share := smoothing(shapes); share > 0 {
+	for _, share := range smoothing(shapes) {
 		f.offerPlainest(contractFilter, [2]float64{share, 0})
 		for _, start := range f.targetStarts() {
-			smoothed := faults.OnOutputs(ir.Act, movingAverage(share, start), g.channel)
+			smoothed := faults.OnOutputs(ir.Act, faults.Smoothed(share, 0, start), g.channel)
 			f.offer(rewire(finding.Filter, 3, smoothed,
 				"the target is smoothed on its way to the motors, with a weight of %.4g", share))
 		}
-		smoothed := faults.OnInputs(ir.Act, movingAverage(share, faults.FromZero), f.actionTensors()...)
+		smoothed := faults.OnInputs(ir.Act, faults.Smoothed(share, 0, faults.FromZero), f.actionTensors()...)
 		f.offer(rewire(finding.Filter, 3, smoothed, "the action is smoothed, with a weight of %.4g", share))
 	}
 	if share, limit := f.accelerationLimit(g); limit > 0 {
@@ -99,15 +101,11 @@ func (f *fitter) targetFilters(g *group) {
 	}
 }
 
-func movingAverage(share float64, start faults.Start) faults.Transform {
-	return faults.Smoothed(series.Plainest(share, 2e-4), 0, start)
-}
-
 func (f *fitter) smoothedSignals(g *group, share float64) {
 	for _, port := range f.Controller.Program.Observe().Inputs {
 		for _, start := range []faults.Start{{}, faults.FromZero} {
 			if strings.Contains(g.term.Formula, port.Name) {
-				smoothed := faults.OnInputs(ir.Observe, movingAverage(share, start), port.Name)
+				smoothed := faults.OnInputs(ir.Observe, faults.Smoothed(share, 0, start), port.Name)
 				f.offer(rewire(finding.Filter, 2, smoothed, "%s is smoothed, with a weight of %.4g", port.Name, share))
 			}
 		}

@@ -19,7 +19,22 @@ import (
 // behindNetwork lists what to try for a log without inputs, whose outputs or targets are wrong. It has no columns to
 // trace, so the search tries the usual causes that have no size, and looks for the sizes under which the network gives
 // what the log has.
-var behindNetwork = []func(*fitter){(*fitter).unmappedJoints, (*fitter).linesBehindNetwork, (*fitter).usualLags}
+var behindNetwork = []func(*fitter){
+	(*fitter).unmappedJoints, (*fitter).linesBehindNetwork, (*fitter).movedTerms, (*fitter).usualLags,
+}
+
+// movedTerms tries each term in each other place. The catalogue has the moves by one place.
+func (f *fitter) movedTerms() {
+	const mostTerms = 10
+	for i, input := range f.contract().Inputs {
+		count := len(input.Terms)
+		for move := 0; move < count*count && count <= mostTerms && f.wants(finding.TermOrder); move++ {
+			if from, to := move/count, move%count; from > to+1 || to > from+1 {
+				f.offerTermOrder(i, slices.Insert(slices.Delete(ir.Span(0, count), from, from+1), to, from))
+			}
+		}
+	}
+}
 
 func (f *fitter) usualLags() {
 	for lag := 1; lag <= 3 && f.wants(finding.Delay); lag++ {

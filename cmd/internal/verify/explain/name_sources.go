@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/contract"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -105,25 +106,32 @@ func (f *fitter) otherTerm(g *group, sample *column) {
 	}, "%s is %s, and the contract has %s", f.wordPlace(g), wording, g.term.Formula))
 }
 
-// wordOrigins says what some of a group's wrong columns hold, as far as that is known.
+// wordOrigins says what some of a group's wrong columns hold, as far as that is certain.
 func wordOrigins(g *group) string {
+	const nearlyAll, fewestLevels = 0.9, 24
 	var wordings []string
 	for _, c := range g.wrongNewest() {
 		o := c.found
-		if !o.Fits() || o.Source == nil || c.isOwn() && o.Freedom() == 0 {
-			continue
+		if o.Share >= nearlyAll && c.logged().Levels(fewestLevels) == fewestLevels && (!c.isOwn() || o.Freedom() > 0) {
+			wordings = append(wordings, g.labels[c.element]+" follows "+wordOrigin(o))
 		}
-		wording := fmt.Sprintf("%s follows %s of %s", g.labels[c.element], o.Label(), o.Wording)
-		if o.Lag > 0 {
-			wording += " from " + ticks(o.Lag) + " before"
-		}
-		if o.Slope != 1 {
-			wording += fmt.Sprintf(", times %.4g", o.Slope)
-		}
-		if o.Offset != 0 {
-			wording += fmt.Sprintf(", off by %+.4g", o.Offset)
-		}
-		wordings = append(wordings, wording)
 	}
 	return some(wordings, "; ")
+}
+
+func wordOrigin(o origin.Origin) string {
+	parts := []string{o.Label() + " of " + o.Wording}
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			parts = append(parts, fmt.Sprintf(format, args...))
+		}
+	}
+	add(o.Lag > 0, "%s late", ticks(o.Lag))
+	add(o.Slope != 1, "times %.4g", o.Slope)
+	add(o.Offset != 0, "off by %+.4g", o.Offset)
+	add(o.Clip != nil, "clipped to %s", contract.RangeText(o.Clip))
+	add(o.Turn > 0, "off by whole turns")
+	add(o.Step > 0, "rounded to %s", wordStep(o.Step))
+	add(o.Weight > 0, "smoothed with a weight of %.4g", o.Weight)
+	return strings.Join(parts, ", ")
 }

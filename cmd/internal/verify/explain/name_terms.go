@@ -78,13 +78,18 @@ func (f *fitter) termOrder() {
 		found := lists.Map(seen, func(s sighting) int { return s.index })
 		for _, order := range placings(found, lost) {
 			if len(order) == len(input.Terms) {
-				names := strings.Join(contract.Names(faults.Permuted(input.Terms, order)), ", ")
-				f.offer(edit(finding.TermOrder, 1, func(c *pb.Contract) {
-					c.Inputs[i].Terms = faults.Permuted(c.Inputs[i].Terms, order)
-				}, "the terms of %s are in the order %s", input.Name, names))
+				f.offerTermOrder(i, order)
 			}
 		}
 	}
+}
+
+func (f *fitter) offerTermOrder(index int, order []int) {
+	input := f.contract().Inputs[index]
+	names := strings.Join(contract.Names(faults.Permuted(input.Terms, order)), ", ")
+	f.offer(edit(finding.TermOrder, 1, func(c *pb.Contract) {
+		c.Inputs[index].Terms = faults.Permuted(c.Inputs[index].Terms, order)
+	}, "the terms of %s are in the order %s", input.Name, names))
 }
 
 // placings lists the orders that some terms may have among those that were found. They stand still or have another

@@ -17,9 +17,10 @@ func historyShift(c *catalogue) {
 		inTensor := func(description string, change Transform) {
 			c.inProgram("in "+layout.Name+", "+description, OnOutputs(ir.Observe, change, layout.Name))
 		}
-		inTensor("each frame enters the history twice", OtherFrames(layout, func(_ *lower.Term, frame int) int {
-			return frame / 2
-		}))
+		for i, often := range []string{"twice", "three times"} {
+			inTensor("each frame enters the history "+often,
+				OtherFrames(layout, func(_ *lower.Term, frame int) int { return frame / (i + 2) }))
+		}
 		inTensor("the history never shifts: each frame repeats the newest",
 			OtherFrames(layout, func(*lower.Term, int) int { return 0 }))
 		inTensor("the history never shifts: its older frames stay as the reset left them", heldAt(older, Start{}))

@@ -42,8 +42,8 @@ func invert(f func([]float64) []float64, wanted, start []float64, tolerance floa
 	}
 	// A function whose elements are mixed up leads nowhere.
 	for i, value := range f(x) {
-		if !(math.Abs(value-wanted[i]) <= 2*tolerance) {
-			x[i] = start[i]
+		if math.Abs(value-wanted[i]) > math.Abs(atStart[i]-wanted[i])+2*tolerance {
+			return start
 		}
 	}
 	return x
