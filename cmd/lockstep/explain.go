@@ -41,7 +41,8 @@ func (a *app) explainCommand() *cobra.Command {
 	a.logFlags(command)
 	command.Flags().Var(&job.tolerance, "tolerance",
 		"the largest error allowed besides that of rounding, in place of those of replay")
-	command.Flags().StringVar(&job.clip, "clip", "", "check that the log's reference is this CSV `file`, from its first frame")
+	command.Flags().StringVar(&job.clip, "clip", "",
+		"check that the log's reference is this CSV `file`, from its first frame")
 	a.outputFlag(command, &job.out, "write the contract that the log follows to this CUE `file`")
 	return command
 }

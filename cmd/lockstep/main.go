@@ -56,7 +56,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 A contract states what surrounds the network: joint order, observations, action scale, gains and rate.
 lockstep generates controllers from it, writes it into the model, and checks logs against it.
 
-A CONTRACT is a .cue file, or a model that lockstep has stamped. A TRACE is a log of a run, in JSON Lines.
+A CONTRACT is a .cue file, or a model that lockstep has stamped. A TRACE is a log: JSON Lines, CSV, npz or a bag.
 The exit code is 0 if all is well, 1 if something is wrong with the input, and 2 if the command could not run.`,
 		Version:       version(),
 		SilenceErrors: true,
