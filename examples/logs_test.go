@@ -247,12 +247,16 @@ func TestExplainOnABagAtThePublishRate(t *testing.T) {
 		{noBug, 0, "", ""},
 		{gyroScale, 0, finding.TermScale, "base_ang_vel is 1.2 times the contract's"},
 		{noBug, 0.1, "", ""},
+		{gyroScale, 0.1, finding.TermScale, "base_ang_vel is 1.2 times the contract's"},
+		{inTarget(func(q0, action float64) float64 { return q0 + 0.2*action }), 0, finding.ActionScale, "is 0.2, not 0.25"},
 		{flipped, 0.1, finding.Sign, "base_ang_vel is -1 times the contract's"},
 	} {
-		var answer struct{ Omissions []string }
+		var answer struct {
+			ReadingError float64 `json:"reading_error"`
+		}
 		wantCause(t, testkit.Lockstep(t, &answer, "explain", model, pupBag(t, c.bug, c.lost)), c.kind, c.message)
-		if isDoubted := strings.Contains(fmt.Sprint(answer.Omissions), "lacks some of the readings"); isDoubted != (c.lost > 0) {
-			t.Errorf("with %g of the readings lost, the omissions are %v", c.lost, answer.Omissions)
+		if answer.ReadingError > 0 != (c.lost > 0) {
+			t.Errorf("with %g of the readings lost, errors of %g are put down to that", c.lost, answer.ReadingError)
 		}
 	}
 }

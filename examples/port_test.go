@@ -52,6 +52,7 @@ var bugs = []struct{ kinds, old, new string }{
 	{"sign", `0.2 * signals["root_ang_vel"]`, `0.2 * signals["root_ang_vel"] * [1, -1, -1]`},
 	{"default-pose", "np.array(policy.Q0)", "np.array(policy.Q0) + 0.05 * (np.arange(29) % 9 == 0)"},
 	{"joint-order", "[motors.index(joint) for joint in policy.JOINTS]", "list(range(29))"},
+	{"joint-order", "self.q0 + 0.25 * action,", "self.q0 + 0.25 * action[self.to_policy],"},
 	{"term-order", "            signals[\"command\"],\n|            self.action,", "|            signals[\"command\"],\n            self.action,"},
 	{"delay", "        frame = [", "        signals, self.late = getattr(self, 'late', signals), signals\n        frame = ["},
 }

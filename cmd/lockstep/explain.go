@@ -134,6 +134,9 @@ func (a *app) sayAnswer(path string, answer *explain.Answer) {
 	if answer.Rounding != "" {
 		verdict += ", within the log's rounding to " + answer.Rounding
 	}
+	if answer.ReadingError > 0 {
+		verdict += fmt.Sprintf(", but only to within %.2g, as the log lacks readings that the loop used", answer.ReadingError)
+	}
 	a.say("%s: %s%s", path, verdict, notCompared(answer.Omissions))
 	a.sayFindings(answer.Findings)
 	a.saySymptoms(answer)

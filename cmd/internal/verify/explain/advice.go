@@ -43,7 +43,7 @@ var advice = map[finding.Kind]tips{
 		reveal: "turn and tilt the robot away from its reference",
 	},
 	finding.Sign: {
-		fix:    "turn the sign, or state it in deployment.sign if the motor runs that way",
+		fix:    "turn the sign. If a motor runs that way or a sensor is mounted so, state that in the deployment",
 		reveal: "move that joint both ways",
 	},
 	finding.Units: {

@@ -12,6 +12,8 @@ import (
 type comparisons struct {
 	// perturbed has the log's values moved as far as rounding may have.
 	perturbed *tensor
+	// next has the readings beside those that were chosen.
+	next *tensor
 	// afterPast has other ticks before the log, and otherwise has other values for the signals that it lacks.
 	afterPast, otherwise *tensor
 }
@@ -20,14 +22,12 @@ type comparisons struct {
 // lacks.
 func (s *search) allow(t *tensor, slack float64, other comparisons, pooled bool) {
 	gaps, unknown := make([]float64, len(t.columns)), make([]int, len(t.columns))
-	isLikeNoise := s.doubtsReadings && t.isWithinNoise(other.perturbed)
 	for i, c := range t.columns {
-		switch {
-		case other.perturbed == nil:
-		case s.doubtsReadings && isLikeNoise:
-			gaps[i] = largestGap(c.computed, other.perturbed.columns[i].computed)
-		case !s.doubtsReadings:
+		if other.perturbed != nil {
 			gaps[i] = c.gapBetweenJumps(other.perturbed.columns[i].computed, slack)
+		}
+		if other.next != nil {
+			gaps[i] += largestGap(c.computed, other.next.columns[i].computed)
 		}
 		for tick := 0; other.afterPast != nil && tick < len(c.computed) && s.starts[tick] == 0; tick++ {
 			if tick < c.age || math.Abs(c.computed[tick]-other.afterPast.columns[i].computed[tick]) > slack/10 {
@@ -42,30 +42,29 @@ func (s *search) allow(t *tensor, slack float64, other comparisons, pooled bool)
 		if pooled {
 			gaps[i], unknown[i] = slices.Max(gaps), slices.Max(unknown)
 		}
-		c.slack = slack + roundingMargin*gaps[i]
+		allowance := roundingMargin * gaps[i]
+		if s.network != nil {
+			allowance = min(allowance, s.mostAllowance(other))
+		}
+		c.slack = slack + allowance
 		for tick := range unknown[i] {
 			c.recorded[tick] = math.NaN()
 		}
 	}
 }
 
-// isWithinNoise reports whether most ticks are missed by no more than the next readings change them. One wild tick
-// must not excuse an error of its size on all the others.
-func (t *tensor) isWithinNoise(next *tensor) bool {
-	if next == nil {
-		return false
+// mostAllowance bounds what is allowed behind a network. A wrong controller may feed its errors back until the least
+// change upsets it, and it must not excuse itself by that.
+func (s *search) mostAllowance(other comparisons) float64 {
+	const timesTheRounding, inAll = 1000, 0.25
+	if other.next != nil {
+		return inAll
 	}
-	length := len(t.columns[0].recorded)
-	misses, noise := make([]float64, length), make([]float64, length)
-	for i, c := range t.columns {
-		for tick := range length {
-			if miss := c.recorded[tick] - c.computed[tick]; !math.IsNaN(miss) {
-				misses[tick] += miss * miss
-				noise[tick] += math.Pow(c.computed[tick]-next.columns[i].computed[tick], 2)
-			}
-		}
+	coarsest := 0.0
+	for _, half := range s.halfUnit {
+		coarsest = max(coarsest, half)
 	}
-	return series.Median(misses) <= series.Median(noise)
+	return min(timesTheRounding*coarsest, inAll)
 }
 
 // gapBetweenJumps gives the most that the perturbation moves a column. Where rounding decides a condition or a wrap,

@@ -62,6 +62,8 @@ type Answer struct {
 	Explained bool `json:"explained"`
 	// Rounding says to what the log is rounded, if that had to be allowed for.
 	Rounding string `json:"rounding,omitempty"`
+	// ReadingError is the largest error that was put down to readings which the log lacks.
+	ReadingError float64 `json:"reading_error,omitempty"`
 	// MidEpisode tells that the log's one finding is that it seems to start in mid-episode.
 	MidEpisode bool `json:"mid_episode,omitempty"`
 	// CutShort tells that the last line is, and was left out.
@@ -228,7 +230,11 @@ func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]
 	best, left := &hypothesis{Fault: stated, outcome: whole}, whole
 	for s.length = 0; left.cost > 0 && s.length < len(s.ticks) && s.work < s.budget; {
 		s.length = min(len(s.ticks), max(2*s.length, firstWrong(left.groups)+s.window()))
-		solved, partial := s.solve(&hypothesis{Fault: stated, outcome: s.compare(stated, s.length)}, mostKinds)
+		solved := s.carryOn(best)
+		var partial *hypothesis
+		if solved == nil {
+			solved, partial = s.solve(&hypothesis{Fault: stated, outcome: s.compare(stated, s.length)}, mostKinds)
+		}
 		if solved == nil {
 			return []*hypothesis{partial}, s.compare(partial.Fault, len(s.ticks))
 		}
@@ -244,6 +250,19 @@ func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]
 		}
 	}
 	return []*hypothesis{best}, left
+}
+
+// carryOn completes an answer to fewer ticks, which may have shown a fault in only some of its places. Behind a
+// network, that is far quicker than starting again. It gives nil if it fails.
+func (s *search) carryOn(h *hypothesis) []*hypothesis {
+	if s.network == nil || h.steps == nil {
+		return nil
+	}
+	h = s.complete(&hypothesis{h.Fault, s.compare(h.Fault, s.length), h.steps}, nil)
+	if h.cost > 0 {
+		return nil
+	}
+	return []*hypothesis{h}
 }
 
 func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.Finding) *Answer {
@@ -274,6 +293,9 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 	if !a.Explained {
 		a.Findings = append(a.Findings, s.leftovers(left)...)
 	}
+	if !a.Explained && s.network != nil {
+		s.note("record the network's inputs too, and each wrong value can be traced to its source")
+	}
 	if !a.Explained && s.header.Guards && s.header.TorqueLimit == nil {
 		s.note(`if the guards limited the torque, the log's header needs "torque_limit": true`)
 	}
@@ -284,7 +306,7 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 		best.InProgram = true // no contract states these
 	}
 	a.Symptoms = append([]health.Symptom{}, s.health.Symptoms()...)
-	if a.Findings == nil && !s.options.WithoutUnseen {
+	if a.Findings == nil && !s.options.WithoutUnseen && a.ReadingError == 0 {
 		a.Unseen = s.unseen(best, left.chosen, judged > 0)
 	}
 	a.Notes = append([]string{}, s.notes...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
 	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -43,7 +44,8 @@ func (f *fitter) clocks() {
 		}, "the clock is zero while the command is under %g", threshold))
 	}
 	exact := f.calls(clocks[0].term.Formula, "cycle").Args[1].Exact()
-	if exact == nil {
+	isFitted := func(s step) bool { return s.Kind == finding.Phase && s.fitted > 0 }
+	if exact == nil || slices.ContainsFunc(f.steps, isFitted) {
 		return
 	}
 	stated := contract.Float(exact)
@@ -58,9 +60,47 @@ func (f *fitter) clocks() {
 	}
 	start := f.nearest(compared, byPeriod, starts...)
 	at := f.refine(compared, byPeriod, start, [2]float64{start[0] * 1e-3, 1e-3})
+	byStart := func(start, _ float64) candidate { return byPeriod(stated, start) }
+	f.offerPlainest(byStart, f.refine(compared, byStart, [2]float64{at[1]}, [2]float64{1e-3}))
 	f.offerPlainest(byPeriod, at)
 	f.offerPlainest(byRate, [2]float64{1 / at[0], at[1]})
-	f.offerPlainest(func(start, _ float64) candidate { return byPeriod(stated, start) }, [2]float64{at[1], 0})
+	if f.has(wallClock) {
+		start := f.nearest(compared, onWallClock, [][2]float64{{0}, {0.25}, {0.5}, {0.75}}...)
+		f.offer(onWallClock(0, 0))
+		f.offerPlainest(onWallClock, f.refine(compared, onWallClock, start, [2]float64{1e-3}))
+	}
+}
+
+// wallClock is the key of the seconds that a tick's "t" is past its episode's first, in a log whose ticks are uneven.
+const wallClock = "wall_clock_of_the_log"
+
+// addWallClock gives the ticks that key, if they are uneven.
+func (l *log) addWallClock() {
+	times := origin.Columns(l.ticks, "t")
+	if len(times) != 1 {
+		return
+	}
+	intervals := series.Sorted(l.starts.Changes(times[0]))
+	if len(intervals) == 0 || intervals[len(intervals)-1]-intervals[0] < 1e-5 {
+		return
+	}
+	for i, tick := range l.ticks {
+		l.ticks[i] = tick.With(wallClock, times[0][i]-times[0][l.starts[i]])
+	}
+}
+
+// onWallClock is the family of clocks that are read from the time of day, by their start.
+func onWallClock(start, _ float64) candidate {
+	start -= math.Floor(start)
+	change := edit(finding.Phase, 1, func(c *pb.Contract) {
+		faults.InCalls("cycle", fmt.Sprintf("((%s / $2 + %.6f) %% 1)", wallClock, start))(c)
+		signal := &pb.Signal{Name: wallClock, Type: pb.Signal_ARRAY, Shape: []int64{1}, Source: pb.Signal_GIVEN}
+		c.Signals = append(c.Signals, signal)
+	}, "the clock follows the time of day and not the count of ticks, from %.4g of a cycle", start)
+	change.fix = "advance the clock by the contract's tick on each tick, from its start at each reset"
+	// No contract that a user could run has that signal.
+	change.Rewire = func(faults.Wiring) {}
+	return change
 }
 
 // clockStarts lists periods and phases to fit a clock from. Behind a network, its period cannot be read off.

@@ -20,7 +20,32 @@ import (
 // trace, so the search tries the usual causes that have no size, and looks for the sizes under which the network gives
 // what the log has.
 var behindNetwork = []func(*fitter){
-	(*fitter).unmappedJoints, (*fitter).linesBehindNetwork, (*fitter).movedTerms, (*fitter).usualLags,
+	(*fitter).unmappedJoints, (*fitter).oneActionScale, (*fitter).linesBehindNetwork,
+	(*fitter).movedTerms, (*fitter).usualLags,
+}
+
+// oneActionScale fits a factor for all joints. Readings that were chosen under the wrong one leave no exact line.
+func (f *fitter) oneActionScale() {
+	action := f.contract().Action
+	if !f.hasReadings && !f.isPartial || action.Semantics != pb.Action_RAW || !f.wants(finding.ActionScale) {
+		return
+	}
+	first := action.Joints[0].GetScale()
+	joints := &group{channel: "position", labels: contract.Names(action.Joints)}
+	scaled := func(scale, _ float64) candidate {
+		own := kindLines{kind: finding.ActionScale}
+		own.lines = slices.Repeat([]origin.Line{{Slope: scale / first}}, len(action.Joints))
+		change := editTargets(joints, own, make([]float64, len(own.lines)), false)
+		return edit(own.kind, 1, change, "%s", f.wordScales(joints.labels, own.lines))
+	}
+	f.offerPlainest(scaled, f.refine(f.results(), scaled, [2]float64{0.99 * first}, [2]float64{1e-3 * first}))
+	f.markPromising()
+}
+
+func (f *fitter) markPromising() {
+	for i := range f.found {
+		f.found[i].isPromising = true
+	}
 }
 
 // movedTerms tries each term in each other place. The catalogue has the moves by one place.
@@ -81,6 +106,11 @@ func (f *fitter) unmappedJoints() {
 		moves := wordMoves(order, func(to, from int) string { return c.PolicyJoints[to] + " has that of " + c.PolicyJoints[from] })
 		for _, g := range terms {
 			f.jointOrders(g, order, moves, seen)
+		}
+		if targets := f.wrongTargets(); len(targets) > 0 {
+			if inTarget := carried(inverse(order), c.PolicyJoints, targets[0].labels); inTarget != nil {
+				f.newMixUp(order, moves).inTarget(targets[0], inTarget)
+			}
 		}
 		f.newMixUp(order, moves).offerEdit("in the measured inputs", func(c *pb.Contract) {
 			for _, g := range terms {
@@ -156,7 +186,10 @@ func (f *fitter) recoveredOffsets() (knobs []knob) {
 	}
 	for _, g := range allTerms(f.Controller) {
 		if g.term.Feedback != nil {
-			knobs = append(knobs, elementKnobs(f.Controller, g, true)...)
+			for _, k := range elementKnobs(f.Controller, g, true) {
+				k.skipsResets = true
+				knobs = append(knobs, k)
+			}
 		}
 	}
 	return knobs
@@ -174,7 +207,7 @@ func (f *fitter) linesBehindNetwork() {
 	for _, round := range f.trials() {
 		isSolved := false
 		for _, t := range round {
-			found := r.fit(t.knobs, make([]float64, len(t.knobs)), mostSteps, eachStep)
+			found := r.fit(t.knobs, r.bestSigns(t.knobs), mostSteps, eachStep)
 			if !(found.squares < inAll*before) {
 				continue
 			}
@@ -188,9 +221,7 @@ func (f *fitter) linesBehindNetwork() {
 			for g, lines := range t.lines(found) {
 				f.termLines(g, lines)
 			}
-			for i := range f.found {
-				f.found[i].isPromising = true
-			}
+			f.markPromising()
 			isSolved = isSolved || found.squares < enough*before
 		}
 		if isSolved {
@@ -239,7 +270,8 @@ func (f *fitter) regressionOn(ticks []*trace.Tick) *regression {
 	options := f.replayOptions(f.Fault)
 	options.FollowsTargets = true
 	options.Watch = func(tick *trace.Tick, inputs, outputs map[string][]float64) {
-		if tick.Index < first || len(r.passes) == mostPasses {
+		// The recurrent state must be carried from the start.
+		if tick.Index < first && c.Recurrent == nil || tick.Index >= first+mostPasses {
 			return
 		}
 		p := pass{inputs: map[string][]float64{}, isReset: tick.Reset}
@@ -248,7 +280,7 @@ func (f *fitter) regressionOn(ticks []*trace.Tick) *regression {
 				p.inputs[input.Name] = slices.Clone(inputs[input.Name])
 			}
 		}
-		if !math.IsNaN(known[tick.Index]) {
+		if tick.Index >= first && !math.IsNaN(known[tick.Index]) {
 			p.wanted = slices.Clone(outputs[r.output])
 		}
 		r.passes = append(r.passes, p)

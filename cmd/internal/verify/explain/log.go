@@ -88,6 +88,7 @@ func readLog(reader *trace.Reader, controller *lower.Controller, options Options
 	l.cutShort = reader.CutShort
 	l.hasReadings = slices.ContainsFunc(l.ticks, func(tick *trace.Tick) bool { return tick.Has(trace.ReadingsKey) })
 	l.findRounding(controller)
+	l.addWallClock()
 	l.standInForAbsentSignals(controller)
 	return l, nil
 }

@@ -98,6 +98,19 @@ type kindLines struct {
 	count int
 }
 
+// withoutSlightLines leaves out those that may be mere consequences of the others, as they are behind a network.
+func (k kindLines) withoutSlightLines() kindLines {
+	const slight = 3e-3
+	k.lines = slices.Clone(k.lines)
+	for i, l := range k.lines {
+		if l != origin.Identity && math.Abs(l.Slope-1) < slight && math.Abs(l.Offset) < slight {
+			k.lines[i] = origin.Identity
+			k.count--
+		}
+	}
+	return k
+}
+
 // byKind sorts the parts of each element's line by their kind.
 func byKind(lines []origin.Line, parts func(i int, l origin.Line) lineParts) (all []kindLines) {
 	for _, kind := range lineKinds {
@@ -110,6 +123,9 @@ func byKind(lines []origin.Line, parts func(i int, l origin.Line) lineParts) (al
 		}
 		if own.count == 0 {
 			continue
+		}
+		if marked := own.withoutSlightLines(); marked.count > 0 && marked.count < own.count {
+			all = append(all, marked)
 		}
 		all = append(all, own)
 		// Among any lines at all, some pass for a scale or an offset alone, as those of still elements do.

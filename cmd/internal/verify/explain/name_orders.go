@@ -196,6 +196,15 @@ func (m mixUp) inTarget(g *group, order []int) {
 		m.offerEdit("in the action", func(c *pb.Contract) {
 			c.Action.Joints = faults.Permuted(c.Action.Joints, inverse(inAction))
 		})
+		// A loop feeds the output back as it is, whichever joints it takes that for.
+		m.offerEdit("in the action", func(c *pb.Contract) {
+			c.Action.Joints = faults.Permuted(c.Action.Joints, inverse(inAction))
+			for _, g := range allTerms(m.Controller) {
+				if g.term.Feedback != nil && slices.Equal(g.labels, contract.Names(action.Joints)) {
+					faults.ReorderTerm(g.in(c), g.term, inverse(inAction))
+				}
+			}
+		})
 	}
 	m.offerRewiring("in the target", faults.OnOutputs(ir.Act, faults.Reordered(order...), g.channel))
 	m.offerRewiring("in the command", faults.OnOutputs(ir.Act, faults.Reordered(order...), contract.Channels...))

@@ -36,10 +36,22 @@ func (f *fitter) otherSources() {
 		switch first := columns[0]; {
 		case first.from == nil:
 			f.otherSignal(g, columns)
+		case first.from.group != g && slices.ContainsFunc(columns, func(c *column) bool { return c.found.Offset != 0 }):
+			f.otherSignal(g, f.amongSignals(columns))
 		case first.from.group != g && first.from.group.wrong == 0:
 			f.otherTerm(g, first)
 		}
 	}
+}
+
+// amongSignals gives copies of some columns with their origins among the signals alone.
+func (f *fitter) amongSignals(columns []*column) []*column {
+	library := &origin.Library{Episodes: f.starts, Sources: f.signalSources(f.length)}
+	return lists.Map(columns, func(c *column) *column {
+		again := *c
+		again.found, again.from = library.Find(c.logged()), nil
+		return &again
+	})
 }
 
 // wordPlace names a term, and says where its newest frame is.
@@ -51,13 +63,13 @@ func (f *fitter) wordPlace(g *group) string {
 
 // otherSignal takes the columns that were found among the signals.
 func (f *fitter) otherSignal(g *group, columns []*column) {
+	if slices.ContainsFunc(columns, func(c *column) bool { return c.from != nil || !c.found.Fits() }) {
+		return
+	}
 	found := columns[0].found
 	isWhole := found.PerJoint == g.term.PerJoint && (found.PerJoint || len(found.Labels) == len(g.labels))
 	parts := lists.Map(ir.Span(0, len(g.labels)), func(i int) string { return element(g.term.Formula, i) })
 	for _, c := range columns {
-		if c.from != nil {
-			return
-		}
 		parts[c.element] = element(c.found.Formula, c.found.Element)
 		isInPlace := c.found.Element == c.element
 		if c.found.PerJoint {

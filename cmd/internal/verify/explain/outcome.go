@@ -25,6 +25,8 @@ type outcome struct {
 	wrong int
 	// chosen has the ticks with the readings that suit the controller, if the log has several for each.
 	chosen []*trace.Tick
+	// These are the largest medianSquares of its tensors, if the search allows for missing readings.
+	medianMiss, medianNoise float64
 	// isTraced tells that the wrong columns have their origins.
 	isTraced bool
 }
@@ -41,7 +43,7 @@ func (s *search) replayOptions(fault faults.Fault) replay.Options {
 	options := s.options.forReplay()
 	options.WithoutPictures = s.withoutPictures
 	options.WithoutDeviations = !s.withDeviations
-	options.FollowsTargets = s.isPartial || s.doubtsReadings
+	options.FollowsTargets = s.isPartial
 	options.KeepsReadings = true
 	options.Rewire = fault.Rewire
 	options.Collect = func(replay.Pair) {}
@@ -111,11 +113,11 @@ func (s *search) compareOn(fault faults.Fault, chosen []*trace.Tick) *outcome {
 		others, _ = s.atSteps(others, controller.Steps)
 		return s.collect(fault, others, length).tensors
 	}
-	moved := s.perturbedLike(chosen)
-	if s.doubtsReadings {
-		moved = lists.Map(chosen, withNextReadings)
+	perturbed, otherwise := tensorsOn(s.perturbedLike(chosen)), tensorsOn(s.withOtherStandIns(chosen))
+	var next map[key]*tensor
+	if s.mostMiss > 0 {
+		next = tensorsOn(lists.Map(chosen, withNextReadings))
 	}
-	perturbed, otherwise := tensorsOn(moved), tensorsOn(s.withOtherStandIns(chosen))
 	var afterPast map[key]*tensor
 	if s.isPartial {
 		const networkRuns = 37
@@ -127,7 +129,16 @@ func (s *search) compareOn(fault faults.Fault, chosen []*trace.Tick) *outcome {
 		// Under a limit on acceleration, an error grows or dies by chance, so one joint tells little of its own.
 		// Nor does it behind a network, which mixes the errors of all its inputs.
 		pooled := controller.Contract.Action.AccelLimit > 0 || s.network != nil
-		s.allow(t, s.slackOf(name, t), comparisons{perturbed[name], afterPast[name], otherwise[name]}, pooled)
+		others := comparisons{perturbed: perturbed[name], afterPast: afterPast[name], otherwise: otherwise[name]}
+		// One wild tick must not excuse an error of its size on all the others.
+		if next[name] != nil {
+			miss, noise := t.medianSquares(next[name])
+			o.medianMiss, o.medianNoise = max(o.medianMiss, miss), max(o.medianNoise, noise)
+			if miss <= min(noise, s.mostMiss) {
+				others.next = next[name]
+			}
+		}
+		s.allow(t, s.slackOf(name, t), others, pooled)
 		if t.recorded != t.computed {
 			o.cost += 2
 			o.wrong += length
@@ -166,16 +177,6 @@ func (o *outcome) wrongColumns() (count int) {
 		}
 	}
 	return count
-}
-
-// wrongTicks counts those on which the worst column is wrong.
-func (o *outcome) wrongTicks() (most int) {
-	for _, g := range o.groups {
-		for _, c := range g.columns {
-			most = max(most, c.wrong)
-		}
-	}
-	return most
 }
 
 // compared counts values.

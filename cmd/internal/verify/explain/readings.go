@@ -1,12 +1,13 @@
 package explain
 
 import (
-	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
+	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/format/trace"
 )
 
@@ -38,24 +39,48 @@ func withNextReadings(tick *trace.Tick) *trace.Tick {
 }
 
 // explainAmongReadings is explainFromAnyStart, for a log that may lack the very readings that its loop used, as one
-// does that drops messages or records at a lower rate. It asks for exact agreement first, which shows smaller faults.
-// Failing that, it allows each value as much error as the next readings would give it.
+// does that drops messages or records at a lower rate. Noise is what the next readings would change. An answer may
+// leave errors of that size on a few ticks, and on most only a small part of what the contract leaves.
 func (s *search) explainAmongReadings(whole *outcome) ([]*hypothesis, *outcome) {
-	s.doubtsReadings = true
-	doubted := s.compareOn(s.asStated, whole.chosen)
-	if isMostlyExact := 2*whole.wrongTicks() < len(s.ticks); doubted.cost == 0 && isMostlyExact {
-		return []*hypothesis{{Fault: s.asStated, outcome: doubted}}, doubted
+	const negligible, gain = 1e-3, 20
+	s.mostMiss = math.Inf(1)
+	stated := s.compareOn(s.asStated, whole.chosen)
+	asItIs := []*hypothesis{{Fault: s.asStated, outcome: stated}}
+	if stated.cost == 0 && stated.medianMiss < negligible*stated.medianNoise {
+		return asItIs, stated
 	}
-	s.doubtsReadings = false
-	if hypotheses, left := s.explain(s.asStated, whole, 1); left.cost == 0 {
-		return hypotheses, left
+	s.mostMiss = stated.medianMiss / gain
+	whole = s.compareOn(s.asStated, whole.chosen)
+	var hypotheses []*hypothesis
+	var left *outcome
+	if stated.cost == 0 {
+		hypotheses, left = s.explain(s.asStated, whole, 1)
+	} else {
+		hypotheses, left = s.explainFromAnyStart(s.asStated, whole)
 	}
-	s.doubtsReadings = true
-	return s.explainFromAnyStart(s.asStated, doubted)
+	if left.cost > 0 && stated.cost == 0 {
+		return asItIs, stated
+	}
+	s.mostMiss = 0
+	if exact := s.compareOn(hypotheses[0].Fault, left.chosen); exact.cost == 0 {
+		return hypotheses, exact
+	}
+	s.mostMiss = stated.medianMiss / gain
+	return hypotheses, left
 }
 
-// readingsOmission words the errors that the doubt about the readings has hidden.
-func readingsOmission(left *outcome) string {
-	const wording = "errors of up to %.2g, as the log lacks some of the readings that the loop used"
-	return fmt.Sprintf(wording, largestGap(joined(left.groups)))
+// medianSquares gives a tensor's squared error on the median tick, and the same of what the next readings change.
+func (t *tensor) medianSquares(next *tensor) (miss, change float64) {
+	length := len(t.columns[0].recorded)
+	misses, noise := make([]float64, length), make([]float64, length)
+	for i, c := range t.columns {
+		for tick := range length {
+			if miss := c.recorded[tick] - c.computed[tick]; !math.IsNaN(miss) {
+				change := c.computed[tick] - next.columns[i].computed[tick]
+				misses[tick] += miss * miss
+				noise[tick] += change * change
+			}
+		}
+	}
+	return series.Median(misses), series.Median(noise)
 }

@@ -36,6 +36,8 @@ type knob struct {
 	input    string
 	places   []int
 	isOffset bool
+	// skipsResets is for a fed-back action, which is no action on a reset tick.
+	skipsResets bool
 }
 
 // setting is a value for each of some knobs, and the sum of squares that is left under them.
@@ -45,11 +47,14 @@ type setting struct {
 }
 
 // turn applies the knobs of one tensor.
-func turn(tensor []float64, name string, knobs []knob, values []float64) []float64 {
+func (p pass) turn(tensor []float64, name string, knobs []knob, values []float64) []float64 {
 	turned := slices.Clone(tensor)
 	for i, k := range knobs {
-		for at := 0; k.input == name && values[i] != 0 && at < len(k.places); at++ {
-			if place := k.places[at]; k.isOffset {
+		if k.input != name || values[i] == 0 || k.skipsResets && p.isReset {
+			continue
+		}
+		for _, place := range k.places {
+			if k.isOffset {
 				turned[place] += values[i]
 			} else {
 				turned[place] += values[i] * tensor[place]
@@ -63,7 +68,7 @@ func turn(tensor []float64, name string, knobs []knob, values []float64) []float
 func (r *regression) errors(knobs []knob, values []float64) (all []float64) {
 	for i, p := range r.passes {
 		for name, input := range p.inputs {
-			r.network.Input(name).Set(turn(input, name, knobs, values))
+			r.network.Input(name).Set(p.turn(input, name, knobs, values))
 		}
 		for _, link := range r.recurrent {
 			if i > 0 && !p.isReset {
@@ -72,7 +77,7 @@ func (r *regression) errors(knobs []knob, values []float64) (all []float64) {
 		}
 		given := series.Unknown(len(p.wanted))
 		if r.network.Run(r.name) == nil {
-			given = turn(r.network.Output(r.output).Values(), "", knobs, values)
+			given = p.turn(r.network.Output(r.output).Values(), "", knobs, values)
 		}
 		all = append(all, series.Minus(given, p.wanted)...)
 	}
@@ -86,6 +91,22 @@ func (r *regression) squares(knobs []knob, values []float64) (misses []float64, 
 		return misses, math.Inf(1)
 	}
 	return misses, sum
+}
+
+// bestSigns gives values to start from. The steps would not reach a turned sign, so a few scales try each.
+func (r *regression) bestSigns(knobs []knob) []float64 {
+	const most = 4
+	best, least := make([]float64, len(knobs)), math.Inf(1)
+	for signs := 0; len(knobs) <= most && !knobs[0].isOffset && signs < 1<<len(knobs); signs++ {
+		values := make([]float64, len(knobs))
+		for i := range values {
+			values[i] = -2 * float64(signs>>i&1)
+		}
+		if _, squares := r.squares(knobs, values); squares < least {
+			best, least = values, squares
+		}
+	}
+	return best
 }
 
 // fit takes Levenberg-Marquardt steps from a start, for as long as each leaves less than a share of the error.

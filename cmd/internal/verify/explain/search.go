@@ -89,8 +89,8 @@ type search struct {
 	withoutPictures bool
 	// withDeviations tells that the log follows one of replay's, as one does whose clock was summed in float32.
 	withDeviations bool
-	// doubtsReadings tells that the loop may have used readings which the log lacks.
-	doubtsReadings bool
+	// mostMiss is the medianMiss that an answer may leave. It is 0 unless the log lacks readings that were used.
+	mostMiss float64
 	// network is nil unless the log lacks its inputs, so that only its results can show what they were.
 	network *network.Network
 	// signals are the sources that follow from the log's signals. They are nil until they are needed.
@@ -181,7 +181,7 @@ func (s *search) bestOfEachKind(from *hypothesis, wanted func(kind finding.Kind)
 	// Looking behind the network is slow, and finds nothing plainer than what has been tried.
 	isSolved := func(h *hypothesis) bool { return h.cost == 0 }
 	for _, offer := range behindNetwork {
-		f := &fitter{search: s, hypothesis: from, wanted: wanted}
+		f := &fitter{search: s, hypothesis: from, wrong: from.wrongGroups(), wanted: wanted}
 		if s.network != nil && len(f.results()) > 0 && !slices.ContainsFunc(best, isSolved) && s.work < s.budget {
 			offer(f)
 		}

@@ -12,13 +12,13 @@ import (
 // applyVerdict says what an answer covers. The search forgives much, so that it can find faults in a poor log. If it
 // has found none, the verdict is that of the plain replay, less what the log's rounding accounts for.
 func (s *search) applyVerdict(a *Answer, left *outcome, judgedGains bool) {
-	if a.Findings == nil && !s.isPartial && s.absent == nil && !s.doubtsReadings {
+	if a.Findings == nil && !s.isPartial && s.absent == nil && s.mostMiss == 0 {
 		s.deferToReplay(a, left)
 	} else {
 		a.Omissions = append(slices.Clone(left.omissions), s.omissions...)
 	}
-	if s.doubtsReadings && a.Explained {
-		a.Omissions = append(a.Omissions, readingsOmission(left))
+	if s.mostMiss > 0 && a.Explained {
+		a.ReadingError = largestGap(joined(left.groups))
 	}
 	if s.absent != nil {
 		a.Omissions = append(a.Omissions, s.absentOmission())
