@@ -26,8 +26,10 @@ const steadyTilt, steadyShare = math.Pi / 6, 0.7
 type Posture struct {
 	// Tilt is in radians, from upright or else from the reference's.
 	Tilt float64
-	// Height is the root's, in metres.
+	// Height is the root's, in metres. In a log without its position, it is that above the robot's lowest body.
 	Height float64
+	// isStature tells that the height is of the second sort, which also shrinks when the feet leave the ground.
+	isStature bool
 
 	// usual is the height that it should have, and down the direction of gravity in its frame.
 	usual float64
@@ -52,7 +54,7 @@ type balance struct {
 	mustStand bool
 	mostTilt  float64
 	// These tell what any tick has had.
-	sawOrientation, sawTilt, sawItStand bool
+	sawPosition, sawOrientation, sawTilt, sawStature, sawShare, sawItStand bool
 	episode
 }
 
@@ -65,6 +67,8 @@ type episode struct {
 	// steadySince is nil unless it has its balance, and lastSteady is when it last did.
 	steadySince, lastSteady *stance
 	standingHeight          float64
+	// tallest is the greatest stature that it has had while it was up.
+	tallest float64
 	// hasOtherGround tells that it started far too low, so its heights are not from the ground.
 	hasOtherGround bool
 	reference      *state.Frame
@@ -104,6 +108,7 @@ func (b *balance) measure(s *state.State) Posture {
 	}
 	if s.RootPos != nil {
 		p.Height = s.RootPos[2]
+		b.sawPosition = true
 	}
 	if s.RootQuat == nil {
 		return p
@@ -111,6 +116,11 @@ func (b *balance) measure(s *state.State) Posture {
 	b.sawOrientation = true
 	root := spatial.Quaternion(s.RootQuat)
 	p.down = state.Down(root)
+	if !b.sawPosition {
+		p.Height = b.body.statureOf(s)
+		p.isStature = !math.IsNaN(p.Height)
+		b.sawStature = b.sawStature || p.isStature
+	}
 	// A stopped tracker has no new frame, and is held to its last.
 	if s.Wanted != nil && (s.Stop == "" || b.reference == nil) {
 		b.reference = s.Wanted
@@ -126,9 +136,21 @@ func (b *balance) measure(s *state.State) Posture {
 		p.Tilt = state.Tilt(root, spatial.Identity())
 	}
 	if !b.mayCrouch {
-		p.usual = b.standingHeight
+		p.usual = b.usualHeight(p)
 	}
 	return p
+}
+
+// usualHeight is 0 for a stature until the robot has stood tall, as one that gets up may first sit or kneel upright.
+func (b *balance) usualHeight(p Posture) float64 {
+	switch {
+	case !p.isStature:
+		return b.standingHeight
+	case b.tallest < steadyShare*b.body.defaultStature:
+		return 0
+	}
+	// A robot that starts on a gantry has its legs stretched.
+	return min(b.tallest, b.body.defaultStature)
 }
 
 // isSteady is true of a robot whose balance is not known, too.
@@ -163,6 +185,10 @@ func (b *balance) take(s *state.State) (Posture, *Symptom) {
 	if b.steadySince != nil {
 		b.lastSteady = now
 	}
+	if now.isStature {
+		b.tallest = max(b.tallest, now.Height)
+	}
+	b.sawShare = b.sawShare || !math.IsNaN(now.share())
 	return now.Posture, b.watchFall(now, s.Stop != "")
 }
 
@@ -174,6 +200,9 @@ func (b *balance) watchRise(now *stance) {
 	if startsUp || hasSettled {
 		b.isUp, b.hasStood = true, true
 		b.sawItStand = true
-		b.standingHeight = now.Height
+		b.standingHeight, b.tallest = 0, 0
+		if !now.isStature {
+			b.standingHeight = now.Height
+		}
 	}
 }

@@ -26,6 +26,9 @@ func (b *balance) watchFall(now *stance, isStopped bool) *Symptom {
 	case now.place != nil && spatial.Distance(now.place[:2], b.sunk.place[:2]) > leastWalk*b.sunk.usual:
 		// It walks on, so it is the ground that went down.
 		b.sunk, b.standingHeight = nil, 0
+	case now.isStature && now.share() >= steadyShare:
+		// It stands tall again, so it may only have drawn up its legs in a jump.
+		b.sunk = nil
 	case now.seconds-b.sunk.seconds >= settlingSeconds:
 		return b.collapse()
 	}
@@ -34,8 +37,8 @@ func (b *balance) watchFall(now *stance, isStopped bool) *Symptom {
 
 func (b *balance) collapse() *Symptom {
 	sunk := b.sunk
-	detail := fmt.Sprintf("it sank from %.2f m to %.2f m, with a tilt of %.0f°",
-		sunk.usual, sunk.Height, spatial.Degrees(sunk.Tilt))
+	detail := fmt.Sprintf("it sank from %.2f m to %.2f m%s, with a tilt of %.0f°",
+		sunk.usual, sunk.Height, sunk.datum(), spatial.Degrees(sunk.Tilt))
 	return b.fall(sunk, fmt.Sprintf("fell %s at %.2f s", sunk.direction(), sunk.seconds), detail)
 }
 
@@ -53,6 +56,14 @@ func (b *balance) fall(at *stance, brief, detail string) *Symptom {
 		Advice:  fallAdvice,
 		Brief:   brief,
 	}
+}
+
+// datum words what a height is measured from, unless that is the ground.
+func (p Posture) datum() string {
+	if p.isStature {
+		return " above its lowest body"
+	}
+	return ""
 }
 
 // direction takes the root's x axis to point forward, and its y axis to the left.
@@ -80,7 +91,7 @@ func (b *balance) end() *Symptom {
 		brief := fmt.Sprintf("was falling %s when its episode ended at %.2f s", b.last.direction(), b.last.seconds)
 		detail := fmt.Sprintf("it had a tilt of %.0f°", spatial.Degrees(b.last.Tilt))
 		if !math.IsNaN(b.last.share()) {
-			detail += fmt.Sprintf(", and %.2f m of its %.2f m of height", b.last.Height, b.last.usual)
+			detail += fmt.Sprintf(", and %.2f m of its %.2f m of height%s", b.last.Height, b.last.usual, b.last.datum())
 		}
 		return b.fall(b.last, brief, detail)
 	case b.first != nil && !b.hasStood && b.mustStand && b.first.Tilt > b.mostTilt && b.last.Tilt > b.mostTilt:

@@ -145,6 +145,21 @@ func (m *Meter) WhyNoFallShows() string {
 	return "it lacks " + contract.RootQuat + `, or "quat" in its header`
 }
 
+// WhyOnlyTiltShows says what kept the height of a robot that stood from being judged, or is "" if nothing did.
+func (m *Meter) WhyOnlyTiltShows() string {
+	switch b := m.balance; {
+	case b.sawShare || !b.sawItStand:
+		return ""
+	case b.mayCrouch && !b.isTracker:
+		return "the policy may be told to crouch"
+	case b.sawPosition || b.sawStature:
+		return "the log does not show how high the robot should stand"
+	case b.body.hasLegs:
+		return "the log lacks both " + contract.RootPos + " and some of " + contract.JointPos
+	}
+	return "the log lacks " + contract.RootPos + ", and the contract lacks the bodies of the legs"
+}
+
 // HasJudged reports whether the robot has run, and had its balance, for long enough to look for a cause.
 func (m *Meter) HasJudged() bool { return m.hasJudged }
 

@@ -229,10 +229,49 @@ func TestRecordings(t *testing.T) {
 			t.Errorf("%s has no recording", name)
 		}
 		for _, path := range paths {
-			want(t, path, feed(t, c, strings.NewReader(testkit.ReadFile(t, path))), pattern)
+			text := testkit.ReadFile(t, path)
+			want(t, path, feed(t, c, strings.NewReader(text)), pattern)
+			text = strings.ReplaceAll(text, `"root_pos"`, `"unread"`)
+			want(t, path+" without root_pos", feed(t, c, strings.NewReader(text)), pattern)
 		}
 	}
 	log := testkit.ReadFile(t, testkit.Shared(t, "cases", "logs", "no-armature", "log.jsonl"))
 	meter := feed(t, testkit.Ready(t, "unitree_lab_g1").Contract, strings.NewReader(log))
 	want(t, "no armature", meter, "chatter .*\nsaturation .*\nfall .* at 0.92 s.*")
+}
+
+func TestAHeightFromTheJoints(t *testing.T) {
+	walker, getsUp := leg(t, guarded), leg(t, "")
+	// The knee is 0.4 m below the trunk, times the cosine of the hip's angle.
+	log := func(hip, wanted func(k int) float64) []object {
+		ticks := make([]object, 250)
+		for k := range ticks {
+			ticks[k] = object{"root_quat": pitched(0), "joint_pos": []float64{0, hip(k)}}
+			if wanted != nil {
+				ticks[k]["ref"] = object{
+					"steps": []int{1}, "anchor_quat": pitched(0), "joint_pos": []float64{0, wanted(k)},
+					"anchor_pos": []float64{0, 0, 0.8},
+				}
+			}
+		}
+		return ticks
+	}
+	stands := func(int) float64 { return 0 }
+	folds := func(k int) float64 { return 1.4 * ramp(k, 100) }
+	jumps := func(k int) float64 { return folds(k) - 1.4*ramp(k, 120) }
+	sits := func(k int) float64 { return 1.2 + 0.3*ramp(k, 50) }
+	const sank = `fall .* straight down at 2.30 s: it sank from 0.40 m to 0.20 m above its lowest body.*`
+	want(t, "collapsing", judge(t, walker, false, log(folds, nil)), sank)
+	want(t, "a tucked jump", judge(t, walker, false, log(jumps, nil)), "")
+	want(t, "sitting upright before it gets up", judge(t, getsUp, false, log(sits, nil)), "")
+	want(t, "squatting with its reference", judge(t, walker, false, log(folds, folds)), "")
+	want(t, "squatting alone", judge(t, walker, false, log(folds, stands)), sank)
+
+	if why := judge(t, walker, false, log(stands, nil)).WhyOnlyTiltShows(); why != "" {
+		t.Errorf("with joints and bodies: %q", why)
+	}
+	level := []object{{"root_quat": pitched(0)}, {"root_quat": pitched(0)}}
+	if why := judge(t, walker, false, level).WhyOnlyTiltShows(); !strings.Contains(why, "some of joint_pos") {
+		t.Errorf("without joints: %q", why)
+	}
 }

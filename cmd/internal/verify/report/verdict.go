@@ -86,6 +86,10 @@ func (m *meter) summary(v *Verdict, events []string) string {
 	if whyNoFall != "" && v.FellAt == nil {
 		text += "; the log cannot show a fall, as " + whyNoFall
 	}
+	whyOnlyTilt := m.health.WhyOnlyTiltShows()
+	if whyOnlyTilt != "" && v.FellAt == nil {
+		text += "; only the tilt was judged, as " + whyOnlyTilt
+	}
 	return text
 }
 

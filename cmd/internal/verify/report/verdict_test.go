@@ -78,3 +78,11 @@ func TestAFixedArmHasNoTiltAndNoFeet(t *testing.T) {
 		}
 	}
 }
+
+func TestAVerdictSaysThatOnlyTheTiltWasJudged(t *testing.T) {
+	level := func(int) object { return object{"root_quat": yaw(0), "joint_pos": []float64{0, 0}} }
+	got := measure(t, run(t, "level", object{}, 3, level)).Runs[0].Verdict.Summary
+	if !strings.HasSuffix(got, "only the tilt was judged, as the log lacks root_pos, and the contract lacks the bodies of the legs") {
+		t.Error(got)
+	}
+}
