@@ -2,12 +2,14 @@ package main
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
 	"github.com/lockstep/lockstep/cmd/internal/verify/report"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/base/words"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -73,7 +75,13 @@ func (a *app) explainForReport(loaded *load.Loaded, ticks *trace.Reader) (*repor
 	}
 	job.sayAnswer("", answer)
 	verdict, _, _ := strings.Cut(strings.TrimPrefix(job.text, ": "), "\n")
-	return &report.Explanation{Summary: verdict, Findings: answer.Findings}, nil
+	return &report.Explanation{Summary: verdict, Findings: answer.Findings, HasFault: blamesController(answer)}, nil
+}
+
+// blamesController is false if explain has only found that the log starts late, or that it cannot be replayed.
+func blamesController(answer *explain.Answer) bool {
+	isFault := func(f *finding.Finding) bool { return f.Kind != finding.CouldNotRun }
+	return !answer.MidEpisode && slices.ContainsFunc(answer.Findings, isFault)
 }
 
 func (a *app) sayVerdict(name string, verdict *report.Verdict) {
@@ -90,7 +98,9 @@ func (a *app) sayVerdict(name string, verdict *report.Verdict) {
 	indented(1, "the robot: "+verdict.Robot)
 	for _, symptom := range verdict.Symptoms {
 		indented(2, symptom.Message+" ("+string(symptom.Kind)+")")
-		indented(4, symptom.Advice)
+		if symptom.Advice != "" {
+			indented(4, symptom.Advice)
+		}
 	}
 	a.say("")
 }

@@ -32,6 +32,8 @@ type Explanation struct {
 	// Ticks counts those that explain was given. It is 0 if that could not run.
 	Ticks    int          `json:"ticks"`
 	Findings finding.List `json:"findings"`
+	// HasFault tells that the findings blame the controller, and not the log.
+	HasFault bool `json:"has_fault"`
 }
 
 // explainStart never fails, as a log that cannot be explained still has figures.
@@ -70,7 +72,18 @@ func (m *meter) verdict(explanation *Explanation) *Verdict {
 	}
 	v.Summary = m.summary(v, events)
 	v.Robot = m.robotSummary(len(v.Symptoms) - len(events))
+	if explanation.HasFault && len(v.Symptoms) > 0 {
+		v.blameController()
+	}
 	return v
+}
+
+// blameController drops the symptoms' advice, which would send the user to a robot that may be sound.
+func (v *Verdict) blameController() {
+	v.Robot = "fix the controller first, as its fault is the likely cause of what follows; " + v.Robot
+	for i := range v.Symptoms {
+		v.Symptoms[i].Advice = ""
+	}
 }
 
 func (m *meter) summary(v *Verdict, events []string) string {

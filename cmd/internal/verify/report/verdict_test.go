@@ -86,3 +86,20 @@ func TestAVerdictSaysThatOnlyTheTiltWasJudged(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAFaultOfTheControllerComesBeforeTheRobotsSymptoms(t *testing.T) {
+	for _, hasFault := range []bool{false, true} {
+		r := report.New(hopper(t))
+		r.Explain = func(*trace.Reader) (*report.Explanation, error) { return &report.Explanation{HasFault: hasFault}, nil }
+		testkit.Must(t, r.Add(run(t, "run", object{"guards": true}, 150, falling(100))))
+		v := r.Runs[0].Verdict
+		if strings.HasPrefix(v.Robot, "fix the controller first") != hasFault || len(v.Symptoms) != 3 {
+			t.Errorf("%+v", v)
+		}
+		for _, symptom := range v.Symptoms {
+			if (symptom.Advice == "") != hasFault {
+				t.Errorf("with a fault, %v: %+v", hasFault, symptom)
+			}
+		}
+	}
+}
