@@ -333,3 +333,23 @@ func TestNamesStayText(t *testing.T) {
 		t.Errorf("the names have changed in\n%s", found.Text)
 	}
 }
+
+func TestALogWithoutRecurrentStateSaysSo(t *testing.T) {
+	t.Parallel()
+	const note = "The log shows no recurrent state"
+	_, log := walker(t, noHistory, commands(wandering))
+	if found := log.recover(t, draft.Robot{}); !found.says(note) || found.Holes != nil {
+		t.Errorf("want a note and no hole in\n%s", found.Text)
+	}
+	ages := log.ages()
+	memory := func(age int) []float64 {
+		return []float64{math.Sin(float64(age * age)), math.Sin(float64(age * age * age))}
+	}
+	log = log.edited(func(at int, tick object) {
+		tick["inputs"] = object{"obs": tick["inputs"].(object)["obs"], "h_in": memory(ages[at])}
+		tick["outputs"] = object{"actions": tick["outputs"].(object)["actions"], "h_out": memory(ages[at] + 1)}
+	})
+	if found := log.recover(t, draft.Robot{}); found.says(note) || !found.says("recurrent:") {
+		t.Errorf("want recurrent state in\n%s", found.Text)
+	}
+}

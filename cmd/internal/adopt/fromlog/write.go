@@ -217,6 +217,9 @@ func (w *writer) writeNotes() {
 	}
 	if len(w.c.Sections.Recurrent) > 0 {
 		w.c.Note("A log does not have the tensors' shapes. Give the recurrent ones the model's, which stamp checks.")
+	} else {
+		w.c.Note("The log shows no recurrent state. If the network has any, as an LSTM or a GRU does, record it " +
+			"among the inputs and the outputs, and import again. Stamp checks this against the model.")
 	}
 	if w.has(trace.ImagesKey) || w.has(trace.SamplesKey) {
 		w.ask("cameras", "the log has images, and import does not recover how they are prepared: "+
