@@ -73,13 +73,20 @@ func (a *app) importFile(command *cobra.Command, path string, options importer.O
 // sayReplayed says what a replay of a log covered. A contract without holes is replayed as written, on all of it.
 func (a *app) sayReplayed(command *cobra.Command, path, out string, result *importer.Result) error {
 	log := result.Log
-	if result.Holes != nil || log.StartsMidway {
+	if result.Holes != nil || log.StartsMidway || log.MissedReadings > 0 {
 		covered := counted(log.Identified, "identified column")
 		if log.Targets > 0 {
 			covered += " and the commands of " + counted(log.Targets, "joint")
 		}
-		a.say("checked by replay: %s agree on %s in %s; not compared: what depends on a hole or on ticks before the log",
-			covered, counted(log.Ticks, "tick"), counted(log.Episodes, "episode"))
+		var omissions []string
+		if result.Holes != nil || log.StartsMidway {
+			omissions = append(omissions, "what depends on a hole or on ticks before the log")
+		}
+		if log.MissedReadings > 0 {
+			omissions = append(omissions, "the readings of "+counted(log.MissedReadings, "tick"))
+		}
+		a.say("checked by replay: %s agree on %s in %s%s",
+			covered, counted(log.Ticks, "tick"), counted(log.Episodes, "episode"), notCompared(omissions))
 		return nil
 	}
 	loaded, err := load.Contract(out, "")

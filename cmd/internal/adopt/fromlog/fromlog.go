@@ -37,6 +37,8 @@ type Result struct {
 	Tolerance float64 `json:"tolerance,omitempty"`
 	// StartsMidway tells that the first ticks follow from earlier ones that the log lacks.
 	StartsMidway bool `json:"starts_midway,omitempty"`
+	// MissedReadings counts the ticks whose sensors were not compared, as the loop used another reading.
+	MissedReadings int `json:"missed_readings,omitempty"`
 }
 
 // recovery is all that has been found in a log.
@@ -99,11 +101,29 @@ func search(ticks *trace.Reader, robot draft.Robot) (*recovery, error) {
 	return r, r.confirm()
 }
 
+// find searches a second time if the first search shows that the log has missed some readings.
 func (r *recovery) find() error {
+	blank := *r
+	if err := r.findOnce(); err != nil {
+		return err
+	}
+	if len(r.missed) > 0 {
+		return nil
+	}
+	r.missed = r.findMissedTicks()
+	if len(r.missed) == 0 {
+		return nil
+	}
+	*r = blank
+	return r.findOnce()
+}
+
+func (r *recovery) findOnce() error {
 	r.readTensors()
 	if err := r.addSignals(); err != nil {
 		return err
 	}
+	r.forgetMissedReadings()
 	r.doubtFirstReset()
 	r.addTime()
 	r.findAction()

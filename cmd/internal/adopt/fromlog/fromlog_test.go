@@ -353,3 +353,33 @@ func TestALogWithoutRecurrentStateSaysSo(t *testing.T) {
 		t.Errorf("want recurrent state in\n%s", found.Text)
 	}
 }
+
+func TestAFewMissedReadings(t *testing.T) {
+	truth, whole := walker(t, "", commands(wandering))
+	// missing gives some ticks a reading of the gyro that is a little older than the loop's.
+	missing := func(ticks ...int) *recording {
+		return whole.edited(func(at int, tick object) {
+			gyro := slices.Clone(tick[contract.RootAngVel].([]any))
+			for i := 0; i < len(gyro) && slices.Contains(ticks, at); i++ {
+				gyro[i] = 0.9*gyro[i].(float64) + 0.1*whole.ticks[at-1][contract.RootAngVel].([]any)[i].(float64)
+			}
+			tick[contract.RootAngVel] = gyro
+			tick[trace.ReadingsKey] = [][]object{{{contract.RootAngVel: gyro}}}
+		})
+	}
+	found := missing(8, 17).recover(t, draft.Robot{})
+	if found.Identified != found.Columns || found.Holes != nil || found.MissedReadings != 2 || !found.says("On 2 of") {
+		t.Errorf("%d of %d columns are identified in\n%s", found.Identified, found.Columns, found.Text)
+	}
+	if wrong := found.wrong(t, truth.Controller, whole); wrong != nil {
+		t.Errorf("wrong: %s", finding.Some(wrong, 8))
+	}
+	for name, log := range map[string]*recording{
+		"too many":               missing(3, 5, 8, 11, 14, 17, 19, 21),
+		"the loop's own sensors": missing(8, 17).without(trace.ReadingsKey),
+	} {
+		if found := log.recover(t, draft.Robot{}); found.Holes == nil || found.MissedReadings != 0 {
+			t.Errorf("%s: want a hole in\n%s", name, found.Text)
+		}
+	}
+}

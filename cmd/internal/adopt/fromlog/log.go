@@ -31,6 +31,9 @@ type log struct {
 	// sawReset tells for each tick whether its episode is in the log from its reset on.
 	sawReset []bool
 	slack    float64
+	// doubtfulKeys have several readings on some tick, and missed has the ticks that lack the one that the loop used.
+	doubtfulKeys []string
+	missed       map[int]bool
 	// byJoint keeps what perJoint has read.
 	byJoint map[string]map[string][]float64
 	// isCut tells that the file has further ticks, isRaw that it is in motor space, and isGuarded that it has guards.
@@ -83,6 +86,7 @@ func read(reader *trace.Reader) (*log, error) {
 		l.forgetBlends()
 	}
 	l.slack = max(floatSlack, l.lastDecimal())
+	l.doubtfulKeys = l.findDoubtfulKeys()
 	return l, nil
 }
 

@@ -112,7 +112,7 @@ func (r *recovery) compareInput(pair replay.Pair, found *misses) {
 			if o := c.origin; o != nil {
 				role := r.roles[o.Quantity]
 				isFittedHere := role.wave != nil && role.wave.isAdrift && r.Episodes[tick] == 0
-				if role.needsReset && !r.sawReset[tick] && !isFittedHere {
+				if role.needsReset && !r.sawReset[tick] && !isFittedHere || r.holdsMissedReading(o, tick, age) {
 					return
 				}
 				line, first = o.Line, age+max(o.Lag, b.blank)

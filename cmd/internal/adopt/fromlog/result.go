@@ -23,6 +23,7 @@ type Run struct {
 
 func (r *recovery) result() *Result {
 	result := &Result{Ticks: len(r.ticks), StartsMidway: !r.sawReset[0], Tolerance: r.tolerance()}
+	result.MissedReadings = len(r.missed)
 	result.Episodes = len(slices.Compact(slices.Clone(r.Episodes)))
 	if r.action != nil {
 		result.Targets = len(r.header.Joints) - len(r.action.differing)

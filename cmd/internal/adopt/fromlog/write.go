@@ -190,6 +190,11 @@ func (w *writer) writeNotes() {
 	if !w.sawReset[0] {
 		w.c.Note("The log starts in mid-episode. Replay takes its first tick for a reset, and so differs there.")
 	}
+	if len(w.missed) > 0 {
+		w.c.Note("On %d of %d ticks the loop used another reading of a sensor than the log gives it, as when the "+
+			"recorder drops a message. Those readings are left out of the search and the check, and replay may "+
+			"differ there.", len(w.missed), len(w.ticks))
+	}
 	if joints := w.posesDiffer(); joints != nil {
 		w.c.Note("The observation subtracts another default pose than the action adds, for %s. Both are written "+
 			"as they are, and q0 is the action's. Check whether the controller means that.", finding.Some(joints, 3))
