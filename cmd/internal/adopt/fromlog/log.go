@@ -159,7 +159,7 @@ func (l *log) perJoint(key string) map[string][]float64 {
 
 // lastDecimal gives the unit to which the most coarsely written of the moving keys is rounded, or 0.
 func (l *log) lastDecimal() (unit float64) {
-	const coarsest, finest, fewestLevels = 2, 6, 20
+	const coarsest, fewestLevels = 2, 20
 	paths := [][]string{{contract.JointPos}, {contract.JointVel}, {contract.RootQuat}, {"target"}}
 	for _, section := range []string{"inputs", "outputs"} {
 		for _, name := range l.keys(section) {
@@ -169,14 +169,9 @@ func (l *log) lastDecimal() (unit float64) {
 	const sampled = 300
 	for _, path := range paths {
 		levels := slices.Compact(series.Sorted(slices.Concat(origin.Columns(spread(l.ticks, sampled), path...)...)))
-		for decimals := 0; decimals <= finest && len(levels) >= fewestLevels; decimals++ {
-			isFiner := func(v float64) bool { return math.Abs(v-series.RoundTo(v, decimals)) > 1e-7*math.Abs(v) }
-			if !slices.ContainsFunc(levels, isFiner) {
-				if decimals >= coarsest {
-					unit = max(unit, math.Pow10(-decimals))
-				}
-				break
-			}
+		decimals := series.Decimals(levels...)
+		if len(levels) >= fewestLevels && decimals >= coarsest && decimals <= series.MostDecimals {
+			unit = max(unit, math.Pow10(-decimals))
 		}
 	}
 	return unit

@@ -67,6 +67,20 @@ func RoundTo(value float64, decimals int) float64 {
 	return math.Round(value*math.Pow10(decimals)) / math.Pow10(decimals)
 }
 
+// MostDecimals is the finest rounding that can be told from that of a float32.
+const MostDecimals = 6
+
+// Decimals gives the fewest decimals that write all of some values, or MostDecimals+1 if they need more than that.
+func Decimals(values ...float64) (count int) {
+	for _, v := range values {
+		// A rounded value may have been through float32 since.
+		for count <= MostDecimals && math.Abs(v-RoundTo(v, count)) > 1e-7*math.Abs(v) {
+			count++
+		}
+	}
+	return count
+}
+
 // Significant rounds to some significant digits.
 func Significant(value float64, digits int) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64) // it reads what it wrote
