@@ -17,10 +17,11 @@ import (
 )
 
 func (d *differ) deployment() {
-	d.fields(d.old.Deployment, d.new.Deployment, at("deployment"), "").
+	fields := d.fields(d.old.Deployment, d.new.Deployment, at("deployment"), "").
 		except("motors", "mounts", "guards", "start_seconds", "bus").
-		first("publish_ema", "sensor_delays").
-		rest()
+		first("publish_ema", "sensor_delays")
+	d.unknownQuaternion(fields)
+	fields.rest()
 	d.motorOrder()
 	d.motors()
 	d.mounts()
@@ -30,6 +31,26 @@ func (d *differ) deployment() {
 		d.add(finding.Changed, Setup, at("deployment.start.seconds"), "",
 			"the move to the start pose takes %s s", fromTo(older, newer))
 	}
+}
+
+// unknownQuaternion reports an order that only one side states, which is not the other order.
+func (d *differ) unknownQuaternion(fields *fieldDiff) {
+	const unstated = pb.Deployment_QUATERNION_ORDER_UNSTATED
+	older, newer := d.old.Deployment.Quaternion, d.new.Deployment.Quaternion
+	if older != unstated && newer != unstated || !fields.take("quaternion") {
+		return
+	}
+	word := func(order pb.Deployment_QuaternionOrder) string {
+		switch {
+		case order != unstated:
+			return contract.Word(order)
+		case d.eitherHoldsOnly(load.DeploymentSection):
+			return leftToContract
+		}
+		return "unknown"
+	}
+	d.add(finding.MetadataGap, Setup, at("deployment.quaternion"), "",
+		"quaternion %s to %s: the two cannot be compared", word(older), word(newer))
 }
 
 // additions compares the joints and bodies that only a deployment has.

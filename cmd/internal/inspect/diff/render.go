@@ -29,6 +29,16 @@ var headings = map[string]string{
 	Training: "Training only",
 }
 
+// heading does not claim a change of the motion for a value that one side leaves unknown.
+func heading(group []*finding.Finding) string {
+	class := group[0].Class
+	isGap := func(f *finding.Finding) bool { return f.Kind == finding.MetadataGap }
+	if class == Behavior && slices.ContainsFunc(group, isGap) {
+		return headings[class] + " or cannot be compared"
+	}
+	return headings[class]
+}
+
 func kinds(f *finding.Finding) string {
 	text := string(f.Kind)
 	for _, other := range f.Alternatives {
@@ -73,7 +83,7 @@ func (r *Report) Text() string {
 	var all []string
 	for _, group := range r.byClass() {
 		var text strings.Builder
-		fmt.Fprintf(&text, "%s (%s)\n", headings[group[0].Class], group[0].Class)
+		fmt.Fprintf(&text, "%s (%s)\n", heading(group), group[0].Class)
 		for _, f := range group {
 			where := words.OneLine(strings.TrimSuffix(f.Position.String()+": "+f.Field, ": "))
 			fmt.Fprintf(&text, "  %s (%s)\n    %s, was %s\n", f.Message, kinds(f), where, words.OneLine(f.Old.String()))
@@ -114,7 +124,7 @@ func (r *Report) Markdown() string {
 		for _, f := range group {
 			rows = append(rows, []string{kinds(f), f.Message, f.Position.String(), f.Old.String()})
 		}
-		all = append(all, markdownTable(fmt.Sprintf("**%s** (`%s`)", headings[group[0].Class], group[0].Class), rows))
+		all = append(all, markdownTable(fmt.Sprintf("**%s** (`%s`)", heading(group), group[0].Class), rows))
 	}
 	for _, table := range r.tables() {
 		all = append(all, markdownTable("**"+plain(table.Heading)+"**", table.Rows))

@@ -101,7 +101,14 @@ func turnedBy(a, b []float64) string {
 
 func (d *differ) robot() {
 	older, newer := d.old.Robot, d.new.Robot
-	d.fields(older, newer, at("robot"), "").except("joints", "bodies").first("anchor", "root").rest()
+	fields := d.fields(older, newer, at("robot"), "").except("joints", "bodies").first("anchor")
+	lacksBodies := d.old.loaded.Contract.Robot.Bodies == nil || d.new.loaded.Contract.Robot.Bodies == nil
+	if lacksBodies && fields.take("root") {
+		d.add(finding.MetadataGap, Behavior, at("robot.root"), "",
+			"root %s: without the bodies of both sides, it is not known whether that is another body or only another name",
+			valuesText(older, newer, "root"))
+	}
+	fields.first("root").rest()
 	bodies := paired(older.Bodies, newer.Bodies, (*pb.Body).GetName, d.body)
 	if bodies.any() && len(d.cameOrWent) == 0 {
 		d.add(finding.Changed, Callers, at("robot.bodies"), "",
