@@ -383,3 +383,17 @@ func TestAFewMissedReadings(t *testing.T) {
 		}
 	}
 }
+
+func TestALogOfOneEpisode(t *testing.T) {
+	t.Parallel()
+	_, whole := walker(t, noHistory, commands(wandering))
+	found := whole.between(0, 23).recover(t, draft.Robot{})
+	if found.Holes != nil || !found.says("whether a later one restarts the clock") {
+		t.Errorf("from the first tick, want a note and no hole in\n%s", found.Text)
+	}
+	_, forgetful := walker(t, noHistory+"inputs: obs: terms: previous_action: null", commands(wandering))
+	found = forgetful.between(3, 23).recover(t, draft.Robot{})
+	if !found.says("Nothing shows that the controller started there") {
+		t.Errorf("from a later tick, want a hole for the phase in\n%s", found.Text)
+	}
+}

@@ -131,6 +131,9 @@ func (l *log) resets() (ticks []int) {
 	return ticks
 }
 
+// resetsOnlyAtFirst reports whether the one reset is the first tick, which counts as that in any trace.
+func (l *log) resetsOnlyAtFirst() bool { return slices.Equal(l.resets(), []int{0}) }
+
 func (l *log) has(path ...string) bool { return l.ticks[0].Has(path...) }
 
 // keys lists those that any tick has in a section.

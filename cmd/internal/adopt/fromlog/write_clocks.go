@@ -22,10 +22,12 @@ func (w *writer) clockTerm(t *term) draft.Term {
 	}
 	phases := lists.Map(waves, func(w *wave) float64 { return w.phase - shift })
 	var offsets any = phases
+	const askPhase = "write each column's phase at a reset, in cycles. On the log's first tick that is %.4g. %s"
 	switch {
 	case first.isAdrift:
-		offsets = w.hole(phases, "write each column's phase at a reset, in cycles. On the log's first tick that is %.4g. %s",
-			phases, w.whyNoStart())
+		offsets = w.hole(phases, askPhase, phases, w.whyNoStart())
+	case w.mayStartMidway() && slices.ContainsFunc(phases, func(phase float64) bool { return phase != 0 }):
+		offsets = w.hole(phases, askPhase, phases, "Nothing shows that the controller started there. Record a reset")
 	case len(phases) == 1:
 		offsets = phases[0]
 	}
@@ -40,6 +42,15 @@ func (w *writer) clockTerm(t *term) draft.Term {
 	rests := vector(lists.Map(waves, func(w *wave) float64 { return *w.rest }))
 	text := fmt.Sprintf("select(%s, %s, %s(2 * pi * (cycle(clock, period) + offsets)))", standing, rests, function)
 	return draft.Term{Name: "clock_" + function, Formula: text, Params: params.With("offsets", offsets)}
+}
+
+// mayStartMidway reports whether nothing vouches for the log's one reset, as no input remembers an earlier tick.
+func (r *recovery) mayStartMidway() bool {
+	remembers := func(t *tensor) bool {
+		return t.memory != nil || slices.ContainsFunc(t.blocks, (*block).hasHistory) ||
+			slices.ContainsFunc(r.termsOf(t), (*term).looksBack)
+	}
+	return r.resetsOnlyAtFirst() && !slices.ContainsFunc(r.inputs, remembers)
 }
 
 // periodOf writes a period by its frequency, if that is the plain number.
@@ -67,6 +78,10 @@ func (w *writer) writeClock(c *clock) (time, standing string) {
 	} else if w.has(commandKey) && !w.standsAndWalks() {
 		w.c.Note("The log lacks either a zero command or a moving one, so it does not show whether the clock stops " +
 			"while the robot stands. It runs on here. Record a run in which the robot stands and walks on.")
+	}
+	if w.resetsOnlyAtFirst() {
+		w.c.Note("The log has one reset, so it does not show whether a later one restarts the clock. " +
+			"It does here. A log with two episodes would show it.")
 	}
 	if c.update != counters[0].update || c.when != counters[0].when || c.isDoubtful {
 		time = unique("gait_time", isTaken)

@@ -79,7 +79,7 @@ func (w *writer) history(b *block) *pb.History {
 	if b.fill == nil {
 		w.c.Put(h, "fill", w.hole("zeros", `write what stands in for the frames from before a reset, such as "zeros" `+
 			`or "first_frame". %s`, w.whyNoStart()))
-	} else if len(w.resets()) == 1 && w.resets()[0] == 0 {
+	} else if w.resetsOnlyAtFirst() {
 		w.c.Note("The log has one reset, so it does not show whether a later one clears the history. " +
 			"It does here. A log with two episodes would show it.")
 	}
