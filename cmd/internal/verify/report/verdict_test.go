@@ -96,6 +96,11 @@ func TestAFaultOfTheControllerComesBeforeTheRobotsSymptoms(t *testing.T) {
 		if strings.HasPrefix(v.Robot, "fix the controller first") != hasFault || len(v.Symptoms) != 3 {
 			t.Errorf("%+v", v)
 		}
+		page, err := r.Page()
+		testkit.Must(t, err)
+		if strings.Contains(string(page), `<p class="advice">`) == hasFault {
+			t.Errorf("with a fault, %v, the page is wrong about advice", hasFault)
+		}
 		for _, symptom := range v.Symptoms {
 			if (symptom.Advice == "") != hasFault {
 				t.Errorf("with a fault, %v: %+v", hasFault, symptom)
