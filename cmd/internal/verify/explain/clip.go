@@ -142,7 +142,7 @@ func (c clipCheck) finding() *finding.Finding {
 	return f.WithHint("fix: start the clip's count at each reset, and let no warm-up tick advance it")
 }
 
-// bestPlaying tries each first frame at the contract's speed, and the speeds of clips at the usual rates from the first.
+// bestPlaying tries each first frame, and then the speeds that a clip at another usual rate would have.
 func (c clipCheck) bestPlaying(stated float64) (first int, speed, least float64) {
 	speed, least = 1, stated
 	// A clip that repeats has several frames that fit, and the earliest is taken.

@@ -51,8 +51,8 @@ func fedBackPlaces(controller *lower.Controller) (input string, places []int, te
 		for _, block := range layout.Blocks {
 			isLast := block.Feedback.GetStage() == pb.Feedback_RAW && block.Feedback.GetAge() == 1 && block.Age == 0
 			isPlain := block.Formula == "previous_action" && block.Scale == nil && block.Clip == nil
-			isWhole := slices.Equal(block.Labels, contract.Names(c.Action.Joints)) && block.Width == contract.Size(c.Outputs[0].Shape)
-			if isLast && isPlain && isWhole {
+			isWhole := block.Width == contract.Size(c.Outputs[0].Shape)
+			if isLast && isPlain && isWhole && slices.Equal(block.Labels, contract.Names(c.Action.Joints)) {
 				return layout.Name, ir.Span(block.Offset, block.Offset+block.Width), block.Name
 			}
 		}

@@ -32,6 +32,11 @@ func smoothing(shapes []origin.Origin) []float64 {
 	return slices.Compact([]float64{series.Significant(weight, 2), weight})
 }
 
+// originsOf gives that of each wrong column, whichever element it is of.
+func originsOf(g *group) []origin.Origin {
+	return lists.Map(g.wrongNewest(), func(c *column) origin.Origin { return c.found })
+}
+
 // targetStarts lists what a memory of the targets may hold after a reset.
 func (f *fitter) targetStarts() []faults.Start {
 	joints := contract.ByName(f.contract().Robot.Joints)
@@ -44,7 +49,7 @@ func (f *fitter) filters() {
 		return
 	}
 	for _, g := range f.wrongTerms() {
-		for _, share := range smoothing(lists.Map(g.wrongNewest(), (*column).bestShape)) {
+		for _, share := range smoothing(originsOf(g)) {
 			f.smoothedSignals(g, share)
 		}
 	}
@@ -68,7 +73,7 @@ func contractFilter(share, limit float64) candidate {
 }
 
 func (f *fitter) targetFilters(g *group) {
-	shapes := lists.Map(g.wrongNewest(), (*column).bestShape)
+	shapes := originsOf(g)
 	if unfiltered := f.probe(contractFilter(1, 0), []*group{g}); unfiltered != nil {
 		library := &origin.Library{Episodes: f.starts}
 		shapes = lists.Map(g.wrongNewest(), func(c *column) origin.Origin {

@@ -97,13 +97,14 @@ func (f *fitter) unmappedJoints() {
 		joints = slices.DeleteFunc(slices.Clone(joints), isForeign)
 		orders = append(orders, lists.Map(joints, func(name string) int { return inPolicy[name] }))
 	}
-	terms := slices.DeleteFunc(allTerms(f.Controller), func(g *group) bool { return !slices.Equal(g.labels, c.PolicyJoints) })
+	isOther := func(g *group) bool { return !slices.Equal(g.labels, c.PolicyJoints) }
+	terms := slices.DeleteFunc(allTerms(f.Controller), isOther)
 	seen := map[string]bool{}
 	for _, order := range slices.CompactFunc(orders, slices.Equal) {
 		if len(order) != len(c.PolicyJoints) || slices.IsSorted(order) {
 			continue
 		}
-		moves := wordMoves(order, func(to, from int) string { return c.PolicyJoints[to] + " has that of " + c.PolicyJoints[from] })
+		moves := wordMoves(order, c.PolicyJoints)
 		for _, g := range terms {
 			f.jointOrders(g, order, moves, seen)
 		}

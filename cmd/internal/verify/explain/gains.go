@@ -74,7 +74,7 @@ func (l *log) causeOfGains(c *pb.Contract, changes []gainChange) (cause, fix str
 		if areAll(fromOtherJoint(c.PolicyJoints, motors)) {
 			return "the gains are the contract's, but in the policy's order: they skip the joint map. So ", gainsByName
 		} else if areAll(fromOtherJoint(motors, c.PolicyJoints)) {
-			return "the gains are the contract's, but in another order: they go through the joint map once too often. So ", gainsByName
+			return "the gains are the contract's, but out of order: they go through the joint map twice. So ", gainsByName
 		}
 	}
 	otherGain := map[string]string{"kp": "kd", "kd": "kp"}

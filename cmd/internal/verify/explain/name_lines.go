@@ -21,7 +21,7 @@ var lineKinds = []finding.Kind{
 	finding.Normalization, finding.ActionScale, finding.OutputSemantics, finding.Phase, finding.LastAction,
 }
 
-// linesOf gives the line that each wrong element of a group is on, in its own value. It is the identity if there is none.
+// linesOf gives the line that each wrong element of a group is on, in its own value, or else the identity.
 func linesOf(g *group) []origin.Line {
 	lines := slices.Repeat([]origin.Line{origin.Identity}, len(g.labels))
 	for _, c := range slices.Backward(g.wrongNewest()) {
@@ -217,7 +217,8 @@ func putOnLines(term *pb.Term, lines []origin.Line) {
 func (f *fitter) offerTermLines(g *group, own kindLines) {
 	offsets := lists.Map(own.lines, func(l origin.Line) float64 { return l.Offset })
 	wording := byWording(g.labels, func(i int) string { return wordLine(own.lines[i]) })
-	change := edit(own.kind, own.count, func(c *pb.Contract) { putOnLines(g.in(c), own.lines) }, "%s is %s", g.name, wording)
+	onLines := func(c *pb.Contract) { putOnLines(g.in(c), own.lines) }
+	change := edit(own.kind, own.count, onLines, "%s is %s", g.name, wording)
 	if own.kind == finding.TermSet {
 		f.offer(change, finding.TermScale)
 	} else {

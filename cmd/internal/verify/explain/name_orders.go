@@ -88,10 +88,10 @@ func carried(order []int, labels, list []string) []int {
 }
 
 // wordMoves has an entry for each element that is not in its place.
-func wordMoves(order []int, word func(to, from int) string) (moves []string) {
+func wordMoves(order []int, labels []string) (moves []string) {
 	for to, from := range order {
 		if to != from {
-			moves = append(moves, word(to, from))
+			moves = append(moves, labels[to]+" has that of "+labels[from])
 		}
 	}
 	return moves
@@ -110,7 +110,7 @@ func (f *fitter) orders() {
 		if order == nil {
 			continue
 		}
-		moves := wordMoves(order, func(to, from int) string { return g.labels[to] + " has that of " + g.labels[from] })
+		moves := wordMoves(order, g.labels)
 		if g.term != nil && !g.term.PerJoint {
 			f.elementOrder(g, order, moves)
 		} else {

@@ -117,9 +117,7 @@ func (f *fitter) mixedTerms(input string, all []*column) {
 		return
 	}
 	if order := orderOf(all); order != nil {
-		moves := wordMoves(order, func(to, from int) string {
-			return fmt.Sprintf("%s[%d] has that of [%d]", input, to, from)
-		})
+		moves := wordMoves(order, lists.Map(ir.Span(0, len(all)), func(i int) string { return finding.Item(input, i) }))
 		reordered := faults.OnOutputs(ir.Observe, faults.Reordered(order...), input)
 		f.offer(rewire(finding.TermOrder, len(moves)+1, reordered, "%s", some(moves, ", ")))
 	}

@@ -143,7 +143,8 @@ func (n *networkCheck) finding() *finding.Finding {
 	}
 	e := newEvidence()
 	e.gather(wrong, nil, nil)
-	message := strings.TrimSpace("the model's network "+n.name) + " does not give the logged outputs from the logged inputs"
+	message := strings.TrimSpace("the model's network " + n.name)
+	message += " does not give the logged outputs from the logged inputs"
 	recorded, computed := joined(wrong)
 	const slight = 1e-4
 	kind := finding.Network
@@ -164,7 +165,7 @@ func (n *networkCheck) finding() *finding.Finding {
 
 var networkFixes = map[finding.Kind]string{
 	finding.Precision:     "run it in float32, or give --tolerance if you chose that precision",
-	finding.Normalization: "export the network together with its observation normaliser, once, or state that in the contract",
+	finding.Normalization: "export the network with its observation normaliser, once, or state that in the contract",
 	finding.Network:       advice[finding.Network].fix,
 }
 

@@ -35,9 +35,6 @@ func (c *column) shape() origin.Origin {
 	return c.own
 }
 
-// bestShape gives the origin that fits, whichever element it is of.
-func (c *column) bestShape() origin.Origin { return c.found }
-
 // lateness is by how many ticks the column is older than it should be.
 func (c *column) lateness() int { return c.from.age + c.found.Lag - c.age }
 

@@ -37,19 +37,16 @@ func eachNumber(value any, change func(float64) float64) any {
 
 // decimals gives how many the values under some keys have, or 0 if they are not rounded, or are too plain to tell.
 func (l *log) decimals(keys ...string) (most int) {
-	const finest, sampled = 6, 200
-	for at := 0; at < len(l.ticks) && most <= finest; at += 1 + len(l.ticks)/sampled {
+	const sampled = 200
+	for at := 0; at < len(l.ticks) && most <= series.MostDecimals; at += 1 + len(l.ticks)/sampled {
 		for _, key := range keys {
 			eachNumber(l.ticks[at].Value(key), func(v float64) float64 {
-				// A rounded value may have been through float32 since.
-				for most <= finest && math.Abs(v-series.RoundTo(v, most)) > 1e-7*math.Abs(v) {
-					most++
-				}
+				most = max(most, series.Decimals(v))
 				return v
 			})
 		}
 	}
-	if most < 2 || most > finest {
+	if most < 2 || most > series.MostDecimals {
 		return 0
 	}
 	return most

@@ -114,7 +114,8 @@ func (s *search) try(from *hypothesis, change candidate) *hypothesis {
 	}
 	after := s.compareOn(fault, ticks)
 	// Choosing readings anew is slow, and helps only a change that comes nearer as it is.
-	if s.hasReadings && after.cost > 0 && (change.isPromising || from.misfit != nil || after.squares() < 0.7*from.squares()) {
+	isNearer := func() bool { return from.misfit != nil || after.squares() < 0.7*from.squares() }
+	if s.hasReadings && after.cost > 0 && (change.isPromising || isNearer()) {
 		after = s.compare(fault, s.length)
 	}
 	// A change under which much depends on the unknown past would agree with any log.

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -175,7 +176,8 @@ type catalogue struct {
 }
 
 func behaviour(controller *lower.Controller) string {
-	return fmt.Sprint(contract.Dt(controller.Contract), controller.Steps, controller.Program)
+	stale := lists.Map(controller.Program.Slots, func(slot *ir.Slot) bool { return slot.IsStale })
+	return fmt.Sprint(contract.Dt(controller.Contract), controller.Steps, controller.Program, stale)
 }
 
 func (c *catalogue) offer(change Change) {

@@ -95,10 +95,10 @@ func TestEachMovingInputOfARunIsFoundAmongItsSignals(t *testing.T) {
 	found := map[string]bool{}
 	for i, values := range origin.Columns(run, "inputs", "obs") {
 		block := walker.Inputs[0].BlockAt(i)
-		if o := library.Find(origin.Column{Values: values, Slack: 1e-5}); o.Fits() && strings.HasPrefix(block.Formula, o.Source.Formula) {
+		if o := library.Find(origin.Column{Values: values, Slack: 1e-5}); o.Fits() && strings.HasPrefix(block.Formula, o.Formula) {
 			found[block.Formula] = true
-			if o.Source.Label() != block.Label(i-block.Offset) || o.Lag != block.Age {
-				t.Errorf("obs[%d] is taken for %s of %d ticks ago", i, o.Source.Label(), o.Lag)
+			if o.Label() != block.Label(i-block.Offset) || o.Lag != block.Age {
+				t.Errorf("obs[%d] is taken for %s of %d ticks ago", i, o.Label(), o.Lag)
 			}
 		}
 	}

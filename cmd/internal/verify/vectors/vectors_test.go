@@ -3,6 +3,7 @@ package vectors_test
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"regexp"
@@ -46,7 +47,9 @@ func replays(t *testing.T, controller *lower.Controller, text []byte, via string
 
 func TestVectorsExposeEveryFaultThatApplies(t *testing.T) {
 	exposed := map[string]int{}
-	for name, loaded := range testkit.Faultable(t) {
+	contracts := maps.Clone(testkit.Faultable(t))
+	contracts["angles"] = testkit.LoadText(t, testkit.Starter(t, "term.#Command", `{name: "tilt", formula: "rpy(root_quat)"}`))
+	for name, loaded := range contracts {
 		controller := loaded.Controller
 		for seed := range uint64(2) {
 			text, proof := prove(t, controller, vectors.Options{Seed: seed, MotorSpace: seed == 1 && len(controller.Contract.Deployment.Motors) > 0})
@@ -92,7 +95,7 @@ func TestVectorsPassEachClip(t *testing.T) {
 	loaded := testkit.LoadText(t, testkit.Starter(t,
 		"inputs: obs: terms", "inputs: obs: clip: 100, inputs: obs: terms", "term.#Command", `{name: "c", formula: "clip(command, -30, 40)"}`,
 		"scale: 0.25}\n", "scale: 0.25, clip: 90, target_clip: right_hip: 20}\n"))
-	if _, proof := prove(t, loaded.Controller, vectors.Options{}); len(proof.Hidden) > 0 || proof.Exposed["clip"] != 5 {
+	if _, proof := prove(t, loaded.Controller, vectors.Options{}); len(proof.Hidden) > 0 || proof.Exposed["clip"] != 6 {
 		t.Errorf("exposed %v, and hid %q", proof.Exposed, proof.Hidden)
 	}
 }
@@ -204,8 +207,9 @@ func TestTheCatalogueHasEveryKind(t *testing.T) {
 	for _, kind := range faults.Kinds {
 		catalogued = append(catalogued, string(kind.ID))
 	}
-	// That list is of a policy with one network.
+	// That list is of a policy with one network, and lacks two kinds that public reports have.
 	listed = slices.Insert(listed, slices.Index(listed, "chunk-weights"), "network-choice", "network-timing")
+	listed = append(listed, "history-shift", "angle-range")
 	if diff := cmp.Diff(listed, catalogued); diff != "" {
 		t.Error(diff)
 	}
