@@ -9,13 +9,11 @@
 package explain
 
 import (
-	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/faults"
 	"github.com/lockstep/lockstep/cmd/internal/verify/health"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
-	"github.com/lockstep/lockstep/cmd/internal/verify/series"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
@@ -190,40 +188,6 @@ func (l *log) startsAtZero() bool {
 	return l.ticks[0].Value("reset") == true && (len(first) != 1 || first[0] == 0)
 }
 
-// findRate gives the replay's own finding of another rate, if it has one.
-func (s *search) findRate(controller *lower.Controller) (*finding.Finding, error) {
-	options := s.options.forReplay()
-	options.WithoutPictures, options.WithoutDeviations, options.KeepsReadings = true, true, true
-	options.Collect = func(replay.Pair) {}
-	header := s.header
-	header.Dt = contract.Float(contract.Dt(controller.Contract))
-	s.caller = replay.Caller(controller, header)
-	report, err := replay.Run(controller, s.header, trace.Each(s.ticks), options)
-	if err != nil {
-		return nil, err
-	}
-	at := slices.IndexFunc(report.Findings, func(f *finding.Finding) bool { return f.Kind == finding.Rate })
-	if at < 0 {
-		return nil, nil
-	}
-	s.period = s.header.Dt
-	if report.Misfit == nil {
-		s.period = s.medianInterval()
-	}
-	return report.Findings[at], nil
-}
-
-// medianInterval gives how far apart the ticks are by their "t".
-func (l *log) medianInterval() float64 {
-	times := slices.Repeat([]float64{math.NaN()}, len(l.ticks))
-	for i, tick := range l.ticks {
-		if now, _ := tick.Numbers("t"); len(now) > 0 {
-			times[i] = now[0]
-		}
-	}
-	return series.Median(series.Minus(times, l.starts.Earlier(times, 1)))
-}
-
 // explain searches the ticks up to a little past the first mismatch, and more of them if the answer fails later.
 // It gives the hypotheses that fit, or the best part of one, and how the first compares with the whole log.
 func (s *search) explain(stated faults.Fault, whole *outcome, mostKinds int) ([]*hypothesis, *outcome) {
@@ -314,37 +278,4 @@ func (s *search) answer(hypotheses []*hypothesis, left *outcome, rate *finding.F
 		a.Followed = best.Controller.Contract
 	}
 	return a
-}
-
-// unseen lists the kinds whose faults, as the catalogue has them, would all leave the log as it is.
-func (s *search) unseen(h *hypothesis, ticks []*trace.Tick, judgedGains bool) []string {
-	kinds := []string{}
-	for _, kind := range faults.Kinds {
-		alwaysShows := kind.ID == finding.Rate || kind.ID == finding.Gains && judgedGains
-		if !alwaysShows && s.hides(h.Controller, kind, ticks) {
-			kinds = append(kinds, string(kind.ID))
-		}
-	}
-	return kinds
-}
-
-// hides reports whether a kind applies to a controller, and its first few faults all leave the log as it is.
-func (s *search) hides(controller *lower.Controller, kind faults.Kind, ticks []*trace.Tick) bool {
-	const mostTried = 8
-	hidden := 0
-	for fault := range kind.Apply(controller) {
-		s.withoutPictures = !fault.InPictures(controller)
-		// Most faults show early, which is quicker to find.
-		if s.compareOn(fault, ticks[:min(s.window(), len(ticks))]).cost > 0 {
-			return false
-		}
-		if len(ticks) > s.window() && s.compareOn(fault, ticks).cost > 0 {
-			return false
-		}
-		hidden++
-		if hidden == mostTried {
-			break
-		}
-	}
-	return hidden > 0
 }
