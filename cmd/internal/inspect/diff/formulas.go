@@ -119,6 +119,8 @@ func (d *differ) kindOf(p mismatch, wholeTerm, inClock bool) (kind finding.Kind,
 		return finding.Phase, "the clock keeps another period, start or standing rule"
 	case anyOf(changed, "rotate", "rotate_inverse"):
 		return finding.Frame, "a vector is in other axes, which shows only when the robot turns"
+	case anyOf(changed, "body_quat") && anyOf(changed, contract.RootQuat):
+		return finding.Frame, "an orientation is another body's, which shows when the joints between the two move"
 	case anyOf(countNames(p.new, namesIn(p.old), 1), "anchor_quat", "anchor_pos"):
 		return finding.Anchor, "a pose is taken from another body, or aligned otherwise"
 	}

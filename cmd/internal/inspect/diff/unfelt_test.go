@@ -46,7 +46,8 @@ func TestARobotIsUnfeltOnlyIfTheProgramStaysTheSame(t *testing.T) {
 			if isUnfelt && controller.Program.String() != original.Program.String() {
 				t.Errorf("%s, edit %d: the program changes, and diff calls that unfelt", name, i%len(edits))
 			}
-			if isUnfelt && i%len(edits) == 1 {
+			// A joint that only the deployment has is no part of the policy.
+			if isUnfelt && i%len(edits) == 1 && !slices.ContainsFunc(changed.Robot.Joints, (*pb.Joint).GetOfDeployment) {
 				t.Errorf("%s: a joint turns about another axis, and diff calls that unfelt", name)
 			}
 			counts[isUnfelt]++
