@@ -90,7 +90,8 @@ func (c *comparison) lackingOutputs(due *ir.Network) *finding.Finding {
 	switch {
 	case c.sawOutputs && due.Name != "":
 		const noOutputs = "the contract runs %s on this tick, and the trace has no outputs of it"
-		return finding.New(finding.NetworkTiming, "", noOutputs, due.Name)
+		f := finding.New(finding.NetworkTiming, "", noOutputs, due.Name)
+		return f.WithHint("if the trace has none at all, give --model")
 	case c.sawOutputs && c.Contract.Action.Chunk != nil:
 		const noOutputs = "the contract runs the network on this tick, and the trace has no outputs"
 		return finding.New(finding.ChunkTiming, "", noOutputs)

@@ -71,17 +71,17 @@ func TestUnreadableTraces(t *testing.T) {
 func TestTracesThatDoNotFit(t *testing.T) {
 	starter := testkit.LoadText(t, testkit.Starter(t))
 	for want, text := range map[string]string{
-		"run.jsonl:1: a tick is 0.01 s in the trace, but 0.02 s in the contract (rate)":     edit("0.02", "0.01"),
-		`run.jsonl:1: the trace has no joint "left_hip"`:                                    edit("left_hip", "l_hip"),
-		"run.jsonl:1: the header does not give the order of its quaternions (quat-order)":   edit(`, "quat": "xyzw"`, ""),
-		`run.jsonl:1: the ticks are 0.01 s apart by their "t"`:                              edit(`"t": 0.02`, `"t": 0.01`),
-		"run.jsonl:2: tick 0: the trace has no root_ang_vel":                                edit("root_ang_vel", "gyro"),
-		"run.jsonl:2: tick 0: joint_pos has 4 values in the trace, but should have 5":       edit("0.4, ", ""),
-		`run.jsonl:2: tick 0: the trace has the input "observation"`:                        edit(`"obs"`, `"observation"`),
-		"run.jsonl:2: tick 0: the controller refuses it: signal root_quat is not a unit":    edit("[1, 0, 0, 0]", "[0, 0, 0, 0]"),
-		"run.jsonl:2: tick 0: kp, left_knee: the trace has 15, and the contract gives 150":  edit("150, 150", "150, 15"),
-		"run.jsonl:3: tick 1: obs[20], term previous_action, right_knee: the trace has 2.0": edit("0, 0, 2]}, \"outputs", "0, 0, 2.00002]}, \"outputs"),
-		"run.jsonl:3: tick 1: target, left_hip: the trace has -0.1502":                      edit("-0.15]}", "-0.1502]}"),
+		"run.jsonl:1: a tick is 0.01 s in the trace, but 0.02 s in the contract (rate)":      edit("0.02", "0.01"),
+		`run.jsonl:1: the trace has no joint "left_hip"`:                                     edit("left_hip", "l_hip"),
+		"run.jsonl:1: the header does not give the order of its quaternions (could-not-run)": edit(`, "quat": "xyzw"`, ""),
+		`run.jsonl:1: the ticks are 0.01 s apart by their "t"`:                               edit(`"t": 0.02`, `"t": 0.01`),
+		"run.jsonl:2: tick 0: the trace has no root_ang_vel":                                 edit("root_ang_vel", "gyro"),
+		"run.jsonl:2: tick 0: joint_pos has 4 values in the trace, but should have 5":        edit("0.4, ", ""),
+		`run.jsonl:2: tick 0: the trace has the input "observation"`:                         edit(`"obs"`, `"observation"`),
+		"run.jsonl:2: tick 0: the controller refuses it: signal root_quat is not a unit":     edit("[1, 0, 0, 0]", "[0, 0, 0, 0]"),
+		"run.jsonl:2: tick 0: kp, left_knee: the trace has 15, and the contract gives 150":   edit("150, 150", "150, 15"),
+		"run.jsonl:3: tick 1: obs[20], term previous_action, right_knee: the trace has 2.0":  edit("0, 0, 2]}, \"outputs", "0, 0, 2.00002]}, \"outputs"),
+		"run.jsonl:3: tick 1: target, left_hip: the trace has -0.1502":                       edit("-0.15]}", "-0.1502]}"),
 	} {
 		report, err := replayText(starter, text, replay.Defaults())
 		testkit.Must(t, err)
