@@ -48,8 +48,8 @@ func openSwaying(b *testing.B, loaded *load.Loaded, path string) (*policy.Contro
 			values := make([]float32, len(controller.State().Signal(name)))
 			for at := range values {
 				values[at] = float32(0.003 * math.Sin(float64(i+at)))
-				if name == "joint_pos" {
-					values[at] += controller.DefaultPose()[at]
+				if name == "joint_pos" || name == "ref.joint_pos" {
+					values[at] += controller.DefaultPose()[at%len(controller.DefaultPose())]
 				} else if at%4 == 0 && (name == "root_quat" || name == "ref.anchor_quat") {
 					values[at] = 1
 				}
