@@ -32,7 +32,7 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// PyTorch and ONNX have no guards, so theirs are the interpreter's.
+// PyTorch, JAX and ONNX have no guards, so theirs are the interpreter's.
 var starters = map[string]starter{
 	Interpreter: withGuards(startInterpreter, startInterpretedGuards),
 	"policy":    withGuards(startRuntime, startRuntime),
@@ -41,6 +41,7 @@ var starters = map[string]starter{
 	"cpp":       startCpp,
 	"numpy":     startPython("numpy"),
 	"torch":     withGuards(startPython("torch"), startInterpretedGuards),
+	"jax":       withGuards(startPython("jax"), startInterpretedGuards),
 }
 
 // Names lists the engines.

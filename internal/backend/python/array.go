@@ -3,13 +3,14 @@ package python
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// array spells a node as an array of NumPy or a tensor of PyTorch.
+// array spells a node as an array of NumPy or JAX, or a tensor of PyTorch.
 func (m *method) array(n *ir.Node) expr {
 	if e, ok := m.arrays[n]; ok {
 		return e
@@ -61,7 +62,7 @@ func (m *method) reduce(function string, n *ir.Node) expr {
 
 func (m *method) fromComponents(n *ir.Node) expr {
 	switch {
-	case m.varies[n]:
+	case m.varies[n] || m.pure && !m.batched:
 		return call("_join", m.components(n))
 	case m.batched:
 		return call("_join", m.components(n)).then("[0]")
@@ -71,7 +72,7 @@ func (m *method) fromComponents(n *ir.Node) expr {
 
 // aligned spells an operand so that it broadcasts against a result: a batch axis must stay in front.
 func (m *method) aligned(arg *ir.Node, rank int) expr {
-	if missing := rank - len(arg.Shape); m.varies[arg] && missing > 0 {
+	if missing := rank - len(arg.Shape); m.hasBatch(arg) && missing > 0 {
 		return m.array(arg).then("[:%s]", strings.Repeat(", None", missing))
 	}
 	return m.array(arg)
@@ -83,7 +84,7 @@ func (m *method) expand(arg, result *ir.Node) expr {
 		return m.array(arg)
 	}
 	shape := primary(tuple(m.shapeOf(result.Shape, m.varies[result])))
-	return call(m.module+".broadcast_to", m.aligned(arg, len(result.Shape)), shape)
+	return call(m.function(result, "broadcast_to"), m.aligned(arg, len(result.Shape)), shape)
 }
 
 func (m *method) elementwise(n *ir.Node) expr {
@@ -111,7 +112,7 @@ func (m *method) elementwise(n *ir.Node) expr {
 	case ir.Cast:
 		return args[0].then(".%s(%s)", m.convert, m.dtype(ir.Float32))
 	}
-	return call(m.function(n.Op), args...)
+	return call(m.function(n, m.functionName(n.Op)), args...)
 }
 
 // operand spells one operand of an element-wise node.
@@ -126,7 +127,7 @@ func (m *method) operand(n *ir.Node, i int) expr {
 	if _, isOperator := operators[n.Op]; !splat || !isOperator {
 		return m.aligned(arg, len(n.Shape))
 	}
-	if !m.batched && arg.DType == ir.Float32 && arg.Shape.Size() == 1 {
+	if !m.pure && arg.DType == ir.Float32 && arg.Shape.Size() == 1 {
 		return m.scalar(value)
 	}
 	other := n.Args[0]
@@ -144,7 +145,7 @@ func (m *method) operand(n *ir.Node, i int) expr {
 // that was joined for it alone. _fill does that in place, but only for finite values.
 func (m *method) fillsHistory(n *ir.Node) bool {
 	first, repeated, history := n.Args[0], n.Args[1], n.Args[2]
-	if !m.varies[first] || repeated.Op != ir.Broadcast || n.DType != ir.Float32 {
+	if !m.hasBatch(first) || repeated.Op != ir.Broadcast || n.DType != ir.Float32 {
 		return false
 	}
 	unshared := history.Op == ir.Concat && m.uses[history] == 1
@@ -186,7 +187,7 @@ func (m *method) gather(n *ir.Node) expr {
 		from = m.variable(m.names.Value(source), from)
 	}
 	if index, ok := slice(n.Args[1]); ok {
-		return from.along(n, primary(index), m.varies[n])
+		return from.along(n, primary(index), m.hasBatch(n))
 	}
 	picked := m.pick(n, from)
 	if mayBeInOrder(n) {
@@ -201,11 +202,13 @@ func (m *method) pick(n *ir.Node, from expr) expr {
 	switch {
 	case m.isPlain(indices):
 		at := m.plain(indices).at(sum)
-		return from.along(n, compose(atom, "%s : %s + 1", at, at), m.varies[n])
+		return from.along(n, compose(atom, "%s : %s + 1", at, at), m.hasBatch(n))
+	case !m.batched && m.varies[indices]:
+		return call("jnp.take", from, m.array(indices), ident(strconv.Itoa(n.Axis)))
 	case m.batched && n.Axis == len(n.Shape)-1:
 		return call("_take", from, m.array(indices))
-	case m.batched || len(n.Shape) == 1:
-		return from.along(n, m.array(indices), m.varies[n])
+	case m.pure || len(n.Shape) == 1:
+		return from.along(n, m.array(indices), m.hasBatch(n))
 	}
 	return from.then(".take(%s, %d)", m.array(indices), n.Axis)
 }
@@ -225,10 +228,10 @@ func (m *method) parts(n *ir.Node) []*ir.Node {
 
 func (m *method) join(n *ir.Node) expr {
 	parts := lists.Map(m.parts(n), func(part *ir.Node) expr {
-		if m.varies[n] && !m.varies[part] {
+		if m.hasBatch(n) && !m.varies[part] {
 			return m.forEveryEnvironment(m.array(part), part.Shape)
 		}
 		return m.array(part)
 	})
-	return compose(atom, "%s(%s, %d)", m.concat, tupleOf(parts), n.Axis-len(n.Shape))
+	return compose(atom, "%s(%s, %d)", m.function(n, m.concat), tupleOf(parts), n.Axis-len(n.Shape))
 }

@@ -29,7 +29,7 @@ type class struct {
 	lists map[*ir.Slot]string
 	// tableLines set the tables and the scalars, in the constructor.
 	tableLines []string
-	// faults has the message of each check so far, for PyTorch's FAULTS.
+	// faults has the message of each check so far, for a pure controller's FAULTS.
 	faults []string
 	// unsupported is set if the program has something that cannot be spelt.
 	unsupported error
@@ -53,6 +53,11 @@ func newClass(request *emit.Request, library *library) *class {
 		scalars:    map[string]string{},
 		lists:      map[*ir.Slot]string{},
 	}
+	if library == jax {
+		for _, name := range strings.Fields(jaxAttributes) {
+			c.attributes.Take(name)
+		}
+	}
 	for _, feed := range emit.TickFlags(request.Program)[1:] {
 		c.attributes.Take(feed)
 	}
@@ -72,7 +77,7 @@ func (c *class) section(depth int, write func()) string {
 }
 
 func (c *class) slotRef(slot *ir.Slot) string {
-	if c.batched && !c.bound[slot] {
+	if c.pure && !c.bound[slot] {
 		return "memory." + c.slots[slot]
 	}
 	return "self._" + c.slots[slot]
@@ -84,7 +89,7 @@ func (c *class) remembered() []*ir.Slot {
 }
 
 func (c *class) holdsPlain(slot *ir.Slot) bool {
-	return isPlain(slot.DType, slot.Shape) && (!c.batched || c.bound[slot])
+	return isPlain(slot.DType, slot.Shape) && (!c.pure || c.bound[slot])
 }
 
 // attribute returns a new private attribute of the controller.

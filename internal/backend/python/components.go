@@ -9,7 +9,7 @@ import (
 )
 
 // components spells a node's last axis as a sequence. In NumPy these are Python floats, which are
-// far quicker than tiny arrays, with a list of such rows for a rank of 2. In PyTorch they are tensors.
+// far quicker than tiny arrays, with a list of such rows for a rank of 2. In PyTorch and JAX they are arrays.
 func (m *method) components(n *ir.Node) expr {
 	if e, ok := m.rows[n]; ok {
 		return e
@@ -29,9 +29,9 @@ func (m *method) computeComponents(n *ir.Node) expr {
 		return m.callHelper(n)
 	case m.varies[n] && m.reordersComponents(n):
 		return m.reordered(n.Args[0], n.Args[1].Slot)
-	case !m.batched && n.Op == ir.Gather && len(n.Shape) == 1 && m.isPlain(n.Args[1]):
+	case !m.pure && n.Op == ir.Gather && len(n.Shape) == 1 && m.isPlain(n.Args[1]):
 		return compose(atom, "(%s,)", m.array(n.Args[0]).then(".item(%s)", m.plain(n.Args[1])))
-	case m.varies[n]:
+	case m.varies[n] || m.pure && !m.batched:
 		return call("_split", m.array(n))
 	case m.batched:
 		return call("_split", m.array(n).then("[None]"))
@@ -74,7 +74,7 @@ func (m *method) callHelper(n *ir.Node) expr {
 		switch {
 		case rank > 2:
 			m.unsupported = fmt.Errorf("the Python back end cannot apply %s to a value of rank %d", n.Func.Name, rank)
-		case m.batched || rank == 1:
+		case m.pure || rank == 1:
 			// The helper takes it whole.
 		case arg.Shape[0] < n.Shape[0]:
 			args[i] = args[i].then("[0]")

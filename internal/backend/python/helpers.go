@@ -28,7 +28,7 @@ func (c *class) helper(helper *ir.Func) {
 		for _, param := range helper.Params {
 			c.text.Line("%s = %s_parts", tuple(lists.Map(param.Components, (*ir.Port).GetName)), param.Name)
 		}
-		if c.batched {
+		if c.pure {
 			c.helperBody(helper)
 			return
 		}
@@ -84,7 +84,7 @@ func (l *library) scalarOperation(n *ir.Node, args []expr) expr {
 		return number(n.DType, n.Data[0])
 	case n.Op == ir.Neg:
 		return prefixed("-", args[0])
-	case n.Op == ir.Select && !l.batched:
+	case n.Op == ir.Select && !l.pure:
 		return choice(args[0], args[1], args[2])
 	case isOperator:
 		return binary(op, args[0], args[1])

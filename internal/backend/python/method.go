@@ -19,7 +19,7 @@ type method struct {
 	scope
 	stage *ir.Stage
 	uses  map[*ir.Node]int
-	// varies marks the nodes that have a batch axis.
+	// varies marks the nodes that depend on a tick, in a pure library. In a batch, they have its axis.
 	varies map[*ir.Node]bool
 	ports  map[*ir.Port]expr
 	// usesBatch tells that the body reads the variable batch, which is the number of environments.
@@ -55,7 +55,7 @@ func (c *class) newMethod(stage *ir.Stage) *method {
 		varies: map[*ir.Node]bool{},
 		ports:  map[*ir.Port]expr{},
 	}
-	if c.batched && stage.ID != ir.Bind {
+	if c.pure && stage.ID != ir.Bind {
 		for _, n := range ir.Order(stage.Roots()...) {
 			perEnvironment := n.Op == ir.Input || n.Op == ir.Read && !c.bound[n.Slot]
 			inherits := slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return m.varies[arg] })
@@ -105,10 +105,20 @@ func (m *method) leaf(n *ir.Node) expr {
 
 // shapeOf spells a shape, with the batch in front if the value has one.
 func (m *method) shapeOf(shape ir.Shape, varies bool) []string {
-	if varies {
+	if varies && m.batched {
 		return append([]string{m.batch()}, emit.Integers(shape)...)
 	}
 	return emit.Integers(shape)
+}
+
+func (m *method) hasBatch(n *ir.Node) bool { return m.batched && m.varies[n] }
+
+// function spells one of the module that computes a node.
+func (m *method) function(n *ir.Node, name string) string {
+	if m.eagerModule != "" && !m.varies[n] {
+		return m.eagerModule + "." + name
+	}
+	return m.module + "." + name
 }
 
 // batch spells the number of environments.
@@ -117,8 +127,11 @@ func (m *method) batch() string {
 	return "batch"
 }
 
-// forEveryEnvironment gives a batch axis to an array that has none.
+// forEveryEnvironment makes an array that no tick changes like one that varies.
 func (m *method) forEveryEnvironment(e expr, shape ir.Shape) expr {
+	if !m.batched {
+		return call(m.module+".asarray", e)
+	}
 	return e.then(".expand(%s)", commas(m.shapeOf(shape, true)))
 }
 

@@ -1,7 +1,9 @@
-// Package python generates a typed package with two controllers: NumPy for one robot, and PyTorch for a batch.
+// Package python generates a typed package with three controllers: NumPy for one robot, PyTorch for a batch, and JAX
+// for one environment that vmap makes a batch of.
 package python
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -19,12 +21,17 @@ import (
 
 var packageName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
+// libraries are those that the package imports, besides the ones among the keywords.
+var libraries = []string{"numpy", "onnx", "jax"}
+
 // OptionalFiles are those that only some contracts' packages have.
-var OptionalFiles = []string{"clip.py", "demonstrations.py", "training.py", trainerSteps}
+var OptionalFiles = []string{
+	"clip.py", "demonstrations.py", torchTrainer, torchTrainerSteps, jaxTrainer, jaxTrainerSteps,
+}
 
 // Generate returns the files of the package, in a folder of its name.
 func Generate(c *pb.Contract, name string) ([]emit.File, error) {
-	if !packageName.MatchString(name) || slices.Contains(keywords, name) || name == "numpy" || name == "onnx" {
+	if !packageName.MatchString(name) || slices.Contains(keywords, name) || slices.Contains(libraries, name) {
 		return nil, fmt.Errorf("%q cannot name a Python package: choose another with --package", name)
 	}
 	request, err := emit.ForOneRobot(c, name, lower.ForTensors)
@@ -40,17 +47,17 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	sections := map[string]map[string]string{
 		"__init__.py":         initSections(request),
 		"constants.py":        {"Constants": constants(request.Constants)},
-		"binding.py":          {"Needed": tuple(lists.Map(request.Needed, truth)), "Several": marker(c.Networks != nil)},
+		"binding.py":          bindingSections(c, request),
 		"model.py":            {"Expected": expectation(request)},
 		"model_file.py":       {"Constants": modelFileConstants()},
 		"recorder.py":         recorderSections(c, request),
 		"numpy_controller.py": single.numpySections(),
 		torchController:       newClass(forBatches, torch).torchSections(),
+		jaxController:         newClass(forBatches, jax).jaxSections(),
 		"py.typed":            nil,
 	}
 	if contract.HasTrainer(c) {
-		sections[trainerSteps], sections["training.py"], err = trainerSections(c, name)
-		if err != nil {
+		if err := addTrainers(sections, c, name); err != nil {
 			return nil, err
 		}
 	}
@@ -66,16 +73,19 @@ func Generate(c *pb.Contract, name string) ([]emit.File, error) {
 	return render(request, sections, request.PlayerData(single.slotRef, quote))
 }
 
-const torchController = "torch_controller.py"
+const (
+	torchController = "torch_controller.py"
+	jaxController   = "jax_controller.py"
+)
+
+// templateOf names that of each file which has none of its own.
+var templateOf = map[string]string{torchTrainerSteps: torchController, jaxTrainerSteps: jaxController}
 
 func render(request *emit.Request, sections map[string]map[string]string, player map[string]any) ([]emit.File, error) {
 	header := comment(strings.Join(request.Header(), "\n")) + "\n"
 	var files []emit.File
 	for _, file := range slices.Sorted(maps.Keys(sections)) {
-		template := file
-		if file == trainerSteps {
-			template = torchController
-		}
+		template := cmp.Or(templateOf[file], file)
 		data := map[string]any{"Request": request, "Code": sections[file], "Player": player}
 		text, err := templates.Render("python/"+template+".tmpl", data, "python/guards.py.tmpl")
 		if err != nil {
@@ -99,6 +109,7 @@ func initSections(request *emit.Request) map[string]string {
 	}
 	paragraphs = append(paragraphs,
 		"numpy_controller.Controller runs one robot, and torch_controller.Controller a batch of environments.\n"+
+			"jax_controller.Controller has pure functions for one environment.\n"+
 			"Each is imported on its own, so that only its library is needed.")
 	names := lists.Map(request.Constants, func(constant emit.Constant) string { return strings.ToUpper(constant.Name) })
 	slices.Sort(names)
@@ -106,6 +117,14 @@ func initSections(request *emit.Request) map[string]string {
 		"Doc":     docstring(strings.Join(paragraphs, "\n\n")),
 		"Imports": strings.Join(names, ",\n"+indent),
 		"All":     emit.Wrap("[", lists.Map(slices.Concat(names, otherExports), quote), "]", indent),
+	}
+}
+
+func bindingSections(c *pb.Contract, request *emit.Request) map[string]string {
+	return map[string]string{
+		"Needed":  tuple(lists.Map(request.Needed, truth)),
+		"Several": marker(c.Networks != nil),
+		"Trains":  marker(contract.HasTrainer(c)),
 	}
 }
 

@@ -52,6 +52,10 @@ func (c *class) needs(rounds []emit.Round) {
 		for _, network := range round.Networks {
 			due := network.Due
 			switch {
+			case c.library == jax && due == "":
+				due = "jnp.asarray(True)"
+			case c.library == jax:
+				due += "[0]"
 			case c.batched && due == "":
 				due = "torch.ones_like(self.memory.faults, dtype=torch.bool)"
 			case c.batched:
@@ -67,12 +71,15 @@ func (c *class) needs(rounds []emit.Round) {
 
 func (c *class) infer(rounds []emit.Round) {
 	for _, round := range rounds {
-		if round.Feed != "" {
+		if round.Feed != "" && c.library == jax {
+			c.text.Line("fed, memory = self.%s(memory, outputs)", round.Feed)
+			c.text.Line("inputs = {**inputs, **fed}")
+		} else if round.Feed != "" {
 			c.text.Line("inputs.update(self.%s(outputs))", round.Feed)
 		}
 		for _, network := range round.Networks {
 			line := "outputs.update(binding.run_network(" + network.ID + ", inputs, run))"
-			if !c.batched && network.Due != "" {
+			if !c.pure && network.Due != "" {
 				c.text.Line("if %s:", network.Due)
 				line = indent + line
 			}
@@ -89,9 +96,13 @@ func (c *class) draw() string {
 	}
 	inNumPy := map[ir.Distribution]string{ir.Normal: "standard_normal", ir.Uniform: "random"}
 	inTorch := map[ir.Distribution]string{ir.Normal: "normal_", ir.Uniform: "uniform_"}
+	inJAX := map[ir.Distribution]string{ir.Normal: "normal", ir.Uniform: "uniform"}
 	entries := lists.Map(ports, func(port *ir.Port) string {
 		name, shape := quote(Identifier(port.Name)), extents(port.Shape)
-		if c.batched {
+		if c.library == jax {
+			key := fmt.Sprintf("jax.random.fold_in(key, %d)", slices.Index(ports, port))
+			return fmt.Sprintf("%s: jax.random.%s(%s, %s, jnp.float32)", name, inJAX[port.Random], key, shape)
+		} else if c.batched {
 			return fmt.Sprintf("%s: self._zeros(%s, self._precision).%s(generator=generator)", name, shape, inTorch[port.Random])
 		}
 		return fmt.Sprintf("%s: generator.%s(%s, np.float32)", name, inNumPy[port.Random], shape)

@@ -49,14 +49,14 @@ func (m *method) written(write ir.Write) expr {
 		return m.plain(write.Value)
 	}
 	e := m.array(write.Value)
-	if m.batched && !m.bound[write.Slot] && !m.varies[write.Value] {
+	if m.pure && !m.bound[write.Slot] && !m.varies[write.Value] {
 		return m.forEveryEnvironment(e, write.Slot.Shape)
 	}
 	if m.batched && (write.Slot.Lasts || m.stage.ID == ir.Prime) && write.Slot.DType == ir.Float32 {
 		e = e.then(".detach()")
 	}
 	isCallers := slices.ContainsFunc(m.bases(write.Value), func(base *ir.Node) bool { return base.Op == ir.Input })
-	if isCallers && m.stage.ID != ir.Bind {
+	if isCallers && m.stage.ID != ir.Bind && m.copyOf != "" {
 		return e.then(".%s()", m.copyOf)
 	}
 	return e

@@ -30,7 +30,7 @@ func (m *method) step() emit.Step { return emit.StepOf(m.Program, m.stage.ID) }
 // tensorType is the type of a network's input.
 func (c *class) tensorType() string {
 	isTyped := func(output ir.Output) bool { return output.Port.DType != ir.Float32 }
-	if !c.batched && slices.ContainsFunc(c.Program.ToNetworks(), isTyped) {
+	if !c.pure && slices.ContainsFunc(c.Program.ToNetworks(), isTyped) {
 		return "npt.NDArray[Any]"
 	}
 	return c.arrayType
@@ -115,7 +115,7 @@ func (m *method) signalCheck(name string, port *ir.Port, memory string) string {
 	case m.isOptional(port):
 		checker = "_optional"
 	}
-	if checker == "_exact" && !m.batched && port.Shape.Size() == 1 {
+	if checker == "_exact" && !m.pure && port.Shape.Size() == 1 {
 		m.ports[port] = ident(name + ".item()")
 	}
 	return fmt.Sprintf("%s = self.%s(%s%s)", name, checker, memory, commas(arguments))

@@ -17,7 +17,7 @@ const indent = "    "
 // keywords also holds the names that a parameter or a field of a NamedTuple may not have here.
 var keywords = strings.Fields(`
 	and as assert async await break class continue def del elif else except finally for from global if import in is
-	lambda nonlocal not or pass raise return try while with yield self memory np torch math abs int bool float max
+	lambda nonlocal not or pass raise return try while with yield self memory np jnp torch math abs int bool float max
 	min all len range dict tuple zip count index batch binding part row l o`)
 
 // Identifier spells a name that callers bind to. As is usual in Python, a reserved word gets an underscore.

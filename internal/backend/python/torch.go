@@ -2,43 +2,18 @@ package python
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
 // torchSections returns the generated parts of torch_controller.py.
 func (c *class) torchSections() map[string]string {
-	sections := map[string]string{
-		"Helpers": c.section(0, c.helpers),
-		"Command": c.section(1, c.commandFields),
-		"Memory":  c.section(1, c.memoryFields),
-		"Blank":   c.section(2, c.blankMemory),
-		"Reset":   c.section(2, c.torchReset),
-		"Steps": c.section(1, func() {
-			for _, stage := range c.Program.Stages()[1:] {
-				c.newMethod(stage).torchStep()
-			}
-		}),
-	}
-	maps.Copy(sections, c.scheduleSections())
-	// Each of these needs what the sections before it have gathered.
-	sections["Bind"] = c.section(2, c.bind)
-	sections["Tables"] = c.section(2, c.writeTables)
-	sections["Faults"] = spell(append([]string{""}, c.faults...))
-	return sections
+	return c.pureSections(c.torchBlank, c.torchReset, (*method).torchStep)
 }
 
-func (c *class) memoryFields() {
-	for _, slot := range c.remembered() {
-		c.text.Line("%s: Tensor", c.slots[slot])
-	}
-}
-
-func (c *class) blankMemory() {
+func (c *class) torchBlank() {
 	zeros := map[*ir.Slot]expr{}
 	for _, slot := range c.remembered() {
 		zeros[slot] = compose(atom, "self._zeros(%s, %s)", extents(slot.Shape), c.dtype(slot.DType))
@@ -55,24 +30,6 @@ func (c *class) torchReset() {
 		}
 	}
 	c.text.Line("return %s", c.memory(primary("memory.faults.masked_fill(mask, 0)"), next))
-}
-
-// memory spells a new Memory, with a field to a line. A slot that next lacks keeps its value.
-func (c *class) memory(faults expr, next map[*ir.Slot]expr) expr {
-	text := &emit.Text{Step: indent}
-	text.Line("Memory(")
-	text.Indented(func() {
-		text.Line("faults=%s,", faults)
-		for _, slot := range c.remembered() {
-			value, changes := next[slot]
-			if !changes {
-				value = ident(c.slotRef(slot))
-			}
-			text.Line("%s=%s,", c.slots[slot], value)
-		}
-	})
-	text.Line(")")
-	return primary(text.String())
 }
 
 // torchStep writes a step as a pure function of the memory, and as a method that calls that.
@@ -94,7 +51,7 @@ func (m *method) torchStep() {
 		m.text.Line("%s", docstring(fmt.Sprintf(doc, name)))
 		// Only once the body is spelt is it known whether it needs the size of the batch.
 		outer := m.text
-		body := m.section(0, func() { m.torchBody(checks) })
+		body := m.section(0, func() { m.pureBody(checks, m.torchHolds, m.torchOutput) })
 		m.text = outer
 		if m.usesBatch {
 			m.text.Line("batch = memory.faults.shape[0]")
@@ -114,27 +71,6 @@ func (m *method) passedOn() []string {
 		arguments = append(arguments, fmt.Sprintf("%s=%[1]s", m.ports[port]))
 	}
 	return arguments
-}
-
-func (m *method) torchBody(argumentChecks []string) {
-	for _, line := range argumentChecks {
-		m.text.Line("%s", line)
-	}
-	faults := ident("memory.faults")
-	if checks := m.stage.Checks; checks != nil {
-		holds := lists.Map(checks, func(check ir.Check) expr { return m.torchHolds(check.Holds) })
-		firstCode := len(m.faults) + 1
-		faults = m.variable("faults", compose(atom, "_mark(%s, %d, %s)", faults, firstCode, tupleOf(holds)))
-		m.faults = append(m.faults, lists.Map(checks, ir.Check.Message)...)
-	}
-	next := map[*ir.Slot]expr{}
-	for _, write := range m.stage.Writes {
-		next[write.Slot] = m.written(write)
-	}
-	// The memory comes first, as the results may be changed in place.
-	memory := m.variable("next memory", m.memory(faults, next))
-	result := m.result(func(at int, shape []int64) expr { return m.torchOutput(at, shape, faults) })
-	m.text.Line("return %s, %s", result, memory)
 }
 
 // torchHolds spells, for each environment, whether a check holds.
@@ -167,10 +103,7 @@ func (m *method) torchOutput(at int, shape []int64, faults expr) expr {
 	if len(shape) == 1 && n.Shape.Size() == 1 && n.DType != ir.Float32 {
 		return e.then("[:, 0]") // a flag of shape [1] has only the batch axis
 	}
-	// The environments take the place of the model's own batch axis.
-	if len(shape) > 1 && shape[0] == 1 {
-		shape = shape[1:]
-	}
+	shape = withoutBatch(shape)
 	if len(shape) > 1 {
 		return e.then(".reshape(%s, %s)", m.batch(), commas(emit.Integers(shape)))
 	}

@@ -13,22 +13,26 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// trainerSteps is the module that holds the trainer's program, as a batched controller.
-const trainerSteps = "_training_steps.py"
+// A trainer's module has another beside it that holds the trainer's program, as a controller.
+const (
+	torchTrainer, torchTrainerSteps = "training.py", "_training_steps.py"
+	jaxTrainer, jaxTrainerSteps     = "jax_training.py", "_jax_training_steps.py"
+)
 
-// trainerSections returns the generated parts of that module, and of training.py.
-func trainerSections(c *pb.Contract, name string) (steps, module map[string]string, err error) {
+// addTrainers adds the generated parts of those modules.
+func addTrainers(sections map[string]map[string]string, c *pb.Contract, name string) error {
 	trainer, findings := lower.ForTrainer(c, lower.ForBatches)
 	if findings != nil {
-		return nil, nil, findings
+		return findings
 	}
 	request, err := emit.Describe(trainer.Controller, name)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	module = map[string]string{
-		"Constants": constants(trainerConstants(c, trainer)),
-		"Tables":    trainerTables(c, trainer) + lapTables(trainer),
+	module := map[string]string{
+		"Constants":  constants(trainerConstants(c, trainer)),
+		"Tables":     trainerTables(c, trainer),
+		"ClipTables": clipTables(trainer) + lapTables(trainer),
 	}
 	// The template asks only whether these are empty.
 	if c.Playback.GetLoop() != nil {
@@ -40,9 +44,11 @@ func trainerSections(c *pb.Contract, name string) (steps, module map[string]stri
 			module["Turns"] = "yes"
 		}
 	}
-	steps = newClass(request, torch).torchSections()
-	module["Draw"] = steps["Draw"]
-	return steps, module, nil
+	sections[torchTrainerSteps] = newClass(request, torch).torchSections()
+	sections[jaxTrainerSteps] = newClass(request, jax).jaxSections()
+	module["Draw"] = sections[torchTrainerSteps]["Draw"]
+	sections[torchTrainer], sections[jaxTrainer] = module, module
+	return nil
 }
 
 func trainerConstants(c *pb.Contract, trainer *lower.Trainer) emit.Constants {
@@ -71,10 +77,9 @@ func trainerConstants(c *pb.Contract, trainer *lower.Trainer) emit.Constants {
 	return all
 }
 
-// trainerTables spells the data that the fixed code of training.py works from.
+// trainerTables spells the data that the fixed code of a trainer works from.
 func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 	takes, draws, perBody := stepInputs(trainer)
-	columns, velocities := clipColumns(trainer)
 	var pushes []string
 	if push := c.Training.Pushes; push != nil {
 		pushes = []string{`"root_lin_vel": ` + floats(push.LinVel), `"root_ang_vel": ` + floats(push.AngVel)}
@@ -86,8 +91,6 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 		"_TAKES: dict[str, tuple[str, ...]] = " + dict(takes),
 		"_FEEDS: tuple[str, ...] = " + spell(lists.Map(trainer.Program.Feeds(), (*ir.Stage).Name)),
 		"_DRAWS: dict[str, tuple[str, int]] = " + dict(draws),
-		"_CLIP_COLUMNS: dict[str, tuple[str, tuple[str, ...]]] = " + dict(columns),
-		"_CLIP_VELOCITIES: tuple[str, ...] = " + spell(velocities),
 		"_RESET_NOISE: dict[str, tuple[float, ...]] = " + dict(resetNoise(c)),
 		"_PUSHES: dict[str, tuple[float, ...]] = " + dict(pushes),
 		"_PUSH_SECONDS: tuple[float, ...] = " + floats(c.Training.Pushes.GetEverySeconds()),
@@ -97,6 +100,13 @@ func trainerTables(c *pb.Contract, trainer *lower.Trainer) string {
 		"_REWARD = " + quote(lower.RewardOutput),
 		"_TIMED_OUT = " + quote(lower.TimedOutOutput),
 	}, "\n")
+}
+
+// clipTables spells what a clip gives.
+func clipTables(trainer *lower.Trainer) string {
+	columns, velocities := clipColumns(trainer)
+	return "_CLIP_COLUMNS: dict[str, tuple[str, tuple[str, ...]]] = " + dict(columns) +
+		"\n_CLIP_VELOCITIES: tuple[str, ...] = " + spell(velocities)
 }
 
 // lapTables spells what moves a clip from one lap to the next, if anything does.

@@ -1,0 +1,93 @@
+package python
+
+import (
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// jaxAttributes are the names that the template of JAX has taken besides templateAttributes.
+const jaxAttributes = "integer checks mark counts_fit"
+
+// jaxSections returns the generated parts of jax_controller.py.
+func (c *class) jaxSections() map[string]string {
+	limits, fits := countLimits(c.Program, c.bound)
+	sections := c.pureSections(c.jaxBlank, c.jaxReset, func(m *method) { m.jaxStep(limits) })
+	sections["NeedsX64"] = truth(!fits)
+	return sections
+}
+
+func (c *class) jaxBlank() {
+	zeros := map[*ir.Slot]expr{}
+	for _, slot := range c.remembered() {
+		zeros[slot] = compose(atom, "jnp.zeros(%s, %s)", extents(slot.Shape), c.dtype(slot.DType))
+	}
+	c.text.Line("memory = %s", c.memory(primary(noFault), zeros))
+}
+
+const noFault = "jnp.zeros((), jnp.int32)"
+
+func (c *class) jaxReset() {
+	next := map[*ir.Slot]expr{}
+	for _, slot := range c.remembered() {
+		if slot.Initial != nil {
+			next[slot] = call("jnp.asarray", c.initial(slot))
+		}
+	}
+	c.text.Line("return %s", c.memory(primary(noFault), next))
+}
+
+// jaxStep writes a step as a pure function of the memory. limits has how far each count may grow in 32 bits.
+func (m *method) jaxStep(limits map[*ir.Slot]int64) {
+	declarations, checks := m.parameters()
+	declarations = append([]string{"memory: Memory"}, declarations...)
+	m.signature(methodName(m.step()), declarations, "tuple["+m.resultType()+", Memory]")
+	m.text.Indented(func() {
+		m.text.Line("%s", m.doc())
+		if m.stage.ID == ir.Act && len(limits) > 0 {
+			m.checkCounts(limits)
+		}
+		m.pureBody(checks, m.jaxHolds, m.jaxOutput)
+	})
+	m.text.Line("")
+}
+
+// checkCounts marks an environment before a count of its could overflow.
+func (m *method) checkCounts(limits map[*ir.Slot]int64) {
+	var fit []expr
+	for _, slot := range m.remembered() {
+		if limits[slot] > 0 {
+			fit = append(fit, compose(atom, "self._counts_fit(%s, %d)", m.slotRef(slot), limits[slot]))
+		}
+	}
+	for range fit {
+		m.faults = append(m.faults, "a clock has run for longer than 32 bits can count: reset, or set jax_enable_x64")
+	}
+	marked := compose(atom, "self._mark(memory.faults, %d, %s)", len(m.faults)-len(fit)+1, tupleOf(fit))
+	m.text.Line("memory = memory._replace(faults=%s)", marked)
+}
+
+func (m *method) jaxHolds(holds *ir.Node) expr {
+	if holds.Op == ir.IsFinite {
+		return call("_finite", m.array(holds.Args[0]))
+	}
+	return m.array(holds).then(".all()")
+}
+
+// jaxOutput is zero for a marked environment, so that nothing computed over a batch is spoilt.
+func (m *method) jaxOutput(at int, shape []int64, faults expr) expr {
+	n := m.stage.Outputs[at].Value
+	e := m.array(n)
+	if !m.varies[n] {
+		e = m.forEveryEnvironment(e, n.Shape)
+	} else if n.DType == ir.Float32 {
+		e = call("self._blank", e, faults)
+	}
+	if len(shape) == 1 && n.Shape.Size() == 1 && n.DType != ir.Float32 {
+		return e.then("[0]") // a flag of shape [1] has only the batch axis
+	}
+	shape = withoutBatch(shape)
+	if len(shape) > 1 {
+		return e.then(".reshape(%s)", commas(emit.Integers(shape)))
+	}
+	return e
+}

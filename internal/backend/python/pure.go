@@ -1,0 +1,88 @@
+package python
+
+import (
+	"maps"
+
+	"github.com/lockstep/lockstep/internal/backend/emit"
+	"github.com/lockstep/lockstep/internal/base/lists"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+)
+
+// pureSections returns the generated parts of a controller whose steps are pure functions of a Memory.
+func (c *class) pureSections(blank, reset func(), step func(*method)) map[string]string {
+	sections := map[string]string{
+		"Helpers": c.section(0, c.helpers),
+		"Command": c.section(1, c.commandFields),
+		"Memory":  c.section(1, c.memoryFields),
+		"Blank":   c.section(2, blank),
+		"Reset":   c.section(2, reset),
+		"Steps": c.section(1, func() {
+			for _, stage := range c.Program.Stages()[1:] {
+				step(c.newMethod(stage))
+			}
+		}),
+	}
+	maps.Copy(sections, c.scheduleSections())
+	// Each of these needs what the sections before it have gathered.
+	sections["Bind"] = c.section(2, c.bind)
+	sections["Tables"] = c.section(2, c.writeTables)
+	sections["Faults"] = spell(append([]string{""}, c.faults...))
+	return sections
+}
+
+func (c *class) memoryFields() {
+	for _, slot := range c.remembered() {
+		c.text.Line("%s: %s", c.slots[slot], c.arrayType)
+	}
+}
+
+// memory spells a new Memory, with a field to a line. A slot that next lacks keeps its value.
+func (c *class) memory(faults expr, next map[*ir.Slot]expr) expr {
+	text := &emit.Text{Step: indent}
+	text.Line("Memory(")
+	text.Indented(func() {
+		text.Line("faults=%s,", faults)
+		for _, slot := range c.remembered() {
+			value, changes := next[slot]
+			if !changes {
+				value = ident(c.slotRef(slot))
+			}
+			text.Line("%s=%s,", c.slots[slot], value)
+		}
+	})
+	text.Line(")")
+	return primary(text.String())
+}
+
+// spellOutput gives a stage's output. shape is the model's, for an input tensor.
+type spellOutput func(at int, shape []int64, faults expr) expr
+
+// pureBody writes what a step computes. holds spells whether a check holds, and output what the caller is given.
+func (m *method) pureBody(argumentChecks []string, holds func(*ir.Node) expr, output spellOutput) {
+	for _, line := range argumentChecks {
+		m.text.Line("%s", line)
+	}
+	faults := ident("memory.faults")
+	if checks := m.stage.Checks; checks != nil {
+		conditions := lists.Map(checks, func(check ir.Check) expr { return holds(check.Holds) })
+		firstCode := len(m.faults) + 1
+		faults = m.variable("faults", compose(atom, "%s(%s, %d, %s)", m.mark, faults, firstCode, tupleOf(conditions)))
+		m.faults = append(m.faults, lists.Map(checks, ir.Check.Message)...)
+	}
+	next := map[*ir.Slot]expr{}
+	for _, write := range m.stage.Writes {
+		next[write.Slot] = m.written(write)
+	}
+	// The memory comes first, as the results may be changed in place.
+	memory := m.variable("next memory", m.memory(faults, next))
+	result := m.result(func(at int, shape []int64) expr { return output(at, shape, faults) })
+	m.text.Line("return %s, %s", result, memory)
+}
+
+// withoutBatch drops the model's own batch axis, whose place the environments take.
+func withoutBatch(shape []int64) []int64 {
+	if len(shape) > 1 && shape[0] == 1 {
+		return shape[1:]
+	}
+	return shape
+}
