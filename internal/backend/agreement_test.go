@@ -41,7 +41,7 @@ func agree(t *testing.T, controller *lower.Controller, binding lower.Caller, tic
 			}
 		}
 	}
-	testkit.EachEngine(t, func(t *testing.T, via string) { compare(t, testkit.Start(t, via, controller, binding)) })
+	testkit.EveryEngine(t, func(t *testing.T, via string) { compare(t, testkit.Start(t, via, controller, binding)) })
 	for _, opset := range opsets {
 		t.Run(fmt.Sprint("opset ", opset), func(t *testing.T) {
 			running, err := engine.StartONNX(controller, binding, opset)

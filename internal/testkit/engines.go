@@ -2,6 +2,9 @@ package testkit
 
 import (
 	"errors"
+	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep/lockstep/internal/backend/engine"
@@ -23,10 +26,26 @@ type Rig struct {
 	Stopped string
 }
 
-// EachEngine runs a subtest for every back end.
+// EveryEngine runs a subtest for every back end, or for those that LOCKSTEP_ENGINES lists.
+func EveryEngine(t *testing.T, test func(t *testing.T, via string)) {
+	t.Helper()
+	runEngines(t, engine.Names(), test)
+}
+
+// EachEngine leaves out JAX unless LOCKSTEP_ENGINES lists it. That compiles for seconds on each start, and shares all
+// but its table of operations with PyTorch.
 func EachEngine(t *testing.T, test func(t *testing.T, via string)) {
 	t.Helper()
-	for _, via := range engine.Names() {
+	runEngines(t, slices.DeleteFunc(engine.Names(), func(via string) bool { return via == "jax" }), test)
+}
+
+func runEngines(t *testing.T, usual []string, test func(t *testing.T, via string)) {
+	t.Helper()
+	names := strings.Fields(os.Getenv("LOCKSTEP_ENGINES"))
+	if len(names) == 0 {
+		names = usual
+	}
+	for _, via := range names {
 		t.Run(via, func(t *testing.T) { test(t, via) })
 	}
 }

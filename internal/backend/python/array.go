@@ -101,7 +101,9 @@ func (m *method) elementwise(n *ir.Node) expr {
 	for i := range args {
 		args[i] = m.operand(n, i)
 	}
-	if op, isOperator := operators[n.Op]; isOperator {
+	if m.rounded[n] && m.varies[n] {
+		return call(roundedFunctions[n.Op], args...)
+	} else if op, isOperator := operators[n.Op]; isOperator {
 		return binary(op, args[0], args[1])
 	}
 	switch n.Op {

@@ -77,7 +77,9 @@ func (c *class) section(depth int, write func()) string {
 }
 
 func (c *class) slotRef(slot *ir.Slot) string {
-	if c.pure && !c.bound[slot] {
+	if c.keepsFramesApart(slot) {
+		return "jnp.stack(memory." + c.slots[slot] + ")"
+	} else if c.pure && !c.bound[slot] {
 		return "memory." + c.slots[slot]
 	}
 	return "self._" + c.slots[slot]

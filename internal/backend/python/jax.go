@@ -1,6 +1,8 @@
 package python
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
@@ -15,6 +17,33 @@ func (c *class) jaxSections() map[string]string {
 	sections["NeedsX64"] = truth(!fits)
 	return sections
 }
+
+// keepsFramesApart reports whether a Memory has a slot's few rows as a tuple. XLA then shifts a history by renaming
+// them, where it would build the whole anew.
+func (c *class) keepsFramesApart(slot *ir.Slot) bool {
+	const mostFrames = 8
+	isHistory := slot.DType == ir.Float32 && slot.Lasts && len(slot.Shape) == 2 && !c.bound[slot]
+	return c.library == jax && isHistory && slot.Shape[0] > 1 && slot.Shape[0] <= mostFrames
+}
+
+// roundedNodes marks the products and quotients whose last digit may decide a floor, or is all that a remainder is
+// left with. XLA would fuse the first with a sum, and multiply by the reciprocal of a constant.
+func roundedNodes(stage *ir.Stage) map[*ir.Node]bool {
+	marked := map[*ir.Node]bool{}
+	var floors []*ir.Node
+	for _, n := range ir.Order(stage.Roots()...) {
+		if n.Op == ir.Floor {
+			floors = append(floors, n)
+		}
+		marked[n] = n.Op == ir.Mul && slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return arg.Op == ir.Floor })
+	}
+	for _, n := range ir.Order(floors...) {
+		marked[n] = n.DType == ir.Float32 && (n.Op == ir.Mul || n.Op == ir.Div)
+	}
+	return marked
+}
+
+var roundedFunctions = map[ir.Op]string{ir.Mul: "_product", ir.Div: "_quotient"}
 
 func (c *class) jaxBlank() {
 	zeros := map[*ir.Slot]expr{}
@@ -38,6 +67,7 @@ func (c *class) jaxReset() {
 
 // jaxStep writes a step as a pure function of the memory. limits has how far each count may grow in 32 bits.
 func (m *method) jaxStep(limits map[*ir.Slot]int64) {
+	m.rounded = roundedNodes(m.stage)
 	declarations, checks := m.parameters()
 	declarations = append([]string{"memory: Memory"}, declarations...)
 	m.signature(methodName(m.step()), declarations, "tuple["+m.resultType()+", Memory]")

@@ -22,6 +22,8 @@ type method struct {
 	// varies marks the nodes that depend on a tick, in a pure library. In a batch, they have its axis.
 	varies map[*ir.Node]bool
 	ports  map[*ir.Port]expr
+	// rounded marks the nodes that a compiler must round just as they are written.
+	rounded map[*ir.Node]bool
 	// usesBatch tells that the body reads the variable batch, which is the number of environments.
 	usesBatch bool
 }

@@ -32,7 +32,11 @@ func (c *class) pureSections(blank, reset func(), step func(*method)) map[string
 
 func (c *class) memoryFields() {
 	for _, slot := range c.remembered() {
-		c.text.Line("%s: %s", c.slots[slot], c.arrayType)
+		fieldType := c.arrayType
+		if c.keepsFramesApart(slot) {
+			fieldType = "tuple[" + fieldType + ", ...]"
+		}
+		c.text.Line("%s: %s", c.slots[slot], fieldType)
 	}
 }
 
@@ -45,7 +49,9 @@ func (c *class) memory(faults expr, next map[*ir.Slot]expr) expr {
 		for _, slot := range c.remembered() {
 			value, changes := next[slot]
 			if !changes {
-				value = ident(c.slotRef(slot))
+				value = ident("memory." + c.slots[slot])
+			} else if c.keepsFramesApart(slot) {
+				value = call("_frames", value)
 			}
 			text.Line("%s=%s,", c.slots[slot], value)
 		}

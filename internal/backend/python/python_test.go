@@ -24,10 +24,11 @@ func TestGeneratedCodePassesTheLinterAndTheTypeChecker(t *testing.T) {
 	testkit.Output(t, testkit.PythonCommand(t, dir, "-m", "ruff", "check", "--isolated", "--no-cache", "--target-version=py38", dir))
 	// The repository's own programs that import a generated package are checked here too.
 	testkit.Generate(t, dir, testkit.Ready(t, "unitree_lab_g1"), "policy", "python")
+	testkit.Generate(t, dir, testkit.Load(t, testkit.Path("examples", "playground", "go1.cue")), "go1", "python")
 	mypy := testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", dir, "examples/port", "cmd/internal/verify/sim/mujoco", "cmd/internal/adopt/logs/read_bag.py", "bench/python", "tools", "python/lockstep")
 	mypy.Dir = testkit.Path()
 	testkit.Output(t, mypy)
-	mypy = testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", "--ignore-missing-imports", "examples/lerobot", testkit.WriteFile(t, "episodes.py", testkit.ReadFile(t, testkit.Path("templates", "python", "episodes.py.tmpl"))))
+	mypy = testkit.PythonCommand(t, dir, "-m", "mypy", "--strict", "--ignore-missing-imports", "examples/lerobot", "examples/playground", testkit.WriteFile(t, "episodes.py", testkit.ReadFile(t, testkit.Path("templates", "python", "episodes.py.tmpl"))))
 	mypy.Dir = testkit.Path()
 	testkit.Output(t, mypy)
 	mypy = testkit.PythonCommand(t, testkit.Generate(t, t.TempDir(), testkit.LoadText(t, testkit.Starter(t)), "walk", "python"), "-m", "mypy", "--strict", "examples/recorder")

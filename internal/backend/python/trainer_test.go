@@ -54,12 +54,22 @@ func TestTheTrainer(t *testing.T) {
 	t.Log(testkit.Output(t, suite))
 }
 
+func TestJAX(t *testing.T) {
+	t.Parallel()
+	dir := testkit.Generate(t, t.TempDir(), testkit.LoadText(t, small), "small", "python")
+	testkit.Generate(t, dir, testkit.Pup(t), "pup", "python")
+	for _, name := range []string{"unitree_gym_g1", "booster_t1"} {
+		testkit.Generate(t, dir, testkit.Ready(t, name), name, "python")
+	}
+	testkit.Output(t, testkit.PythonCommand(t, dir, "testdata/jax_steps.py"))
+}
+
 func TestNothingOfTheTrainingSectionReachesAController(t *testing.T) {
 	bare, _, _ := strings.Cut(strings.Replace(small, ", noise: normal: {a: 0.1, b: 0}", "", 1), "training:")
 	with, without := testkit.LoadText(t, small), testkit.LoadText(t, bare+"}")
 	dirs := []string{testkit.Generate(t, t.TempDir(), with, "small", "python"), testkit.Generate(t, t.TempDir(), without, "small", "python")}
 	// Each file starts with the fingerprint.
-	for _, file := range []string{"/small/numpy_controller.py", "/small/torch_controller.py"} {
+	for _, file := range []string{"/small/numpy_controller.py", "/small/torch_controller.py", "/small/jax_controller.py"} {
 		if testkit.ReadFile(t, dirs[0]+file) != testkit.ReadFile(t, dirs[1]+file) {
 			t.Errorf("%s depends on the training section", file)
 		}

@@ -59,7 +59,7 @@ func TestRecordedControllers(t *testing.T) {
 	for _, r := range recordings {
 		t.Run(r.contract, func(t *testing.T) {
 			t.Parallel()
-			testkit.EachEngine(t, func(t *testing.T, via string) {
+			testkit.EveryEngine(t, func(t *testing.T, via string) {
 				report := replayShared(t, r.contract, "peers/"+r.trace, via, r.tolerance)
 				testkit.Must(t, report.Findings.Err())
 				// No recording holds the gains. Parkour's depth frames are in a file of their own, with its own test.
@@ -110,7 +110,7 @@ func TestFaultyTracesNameTheTickTermAndJoint(t *testing.T) {
 	} {
 		t.Run(c.trace, func(t *testing.T) {
 			t.Parallel()
-			testkit.EachEngine(t, func(t *testing.T, via string) {
+			testkit.EveryEngine(t, func(t *testing.T, via string) {
 				var got []place
 				for _, f := range replayShared(t, c.contract, c.trace, via, 2e-4).Findings {
 					d := f.Details.(*replay.Difference)
