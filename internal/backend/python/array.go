@@ -102,7 +102,7 @@ func (m *method) elementwise(n *ir.Node) expr {
 		args[i] = m.operand(n, i)
 	}
 	if m.rounded[n] && m.varies[n] {
-		return call(roundedFunctions[n.Op], args...)
+		return asWritten(n, args[0], args[1])
 	} else if op, isOperator := operators[n.Op]; isOperator {
 		return binary(op, args[0], args[1])
 	}

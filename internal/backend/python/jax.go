@@ -26,24 +26,37 @@ func (c *class) keepsFramesApart(slot *ir.Slot) bool {
 	return c.library == jax && isHistory && slot.Shape[0] > 1 && slot.Shape[0] <= mostFrames
 }
 
-// roundedNodes marks the products and quotients whose last digit may decide a floor, or is all that a remainder is
-// left with. XLA would fuse the first with a sum, and multiply by the reciprocal of a constant.
+// roundedNodes marks those whose last digit may decide a rounding, or is all that a remainder is left with. XLA would
+// fuse a product with a sum, multiply by the reciprocal of a constant, and add two constants first.
 func roundedNodes(stage *ir.Stage) map[*ir.Node]bool {
-	marked := map[*ir.Node]bool{}
-	var floors []*ir.Node
-	for _, n := range ir.Order(stage.Roots()...) {
-		if n.Op == ir.Floor {
-			floors = append(floors, n)
-		}
-		marked[n] = n.Op == ir.Mul && slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return arg.Op == ir.Floor })
+	isFloor := func(n *ir.Node) bool { return n.Op == ir.Floor }
+	// A sum with such a number has no fraction in float32, and so is a way to round.
+	isHuge := func(n *ir.Node) bool {
+		value, isSplat := n.Splat()
+		return isSplat && n.DType == ir.Float32 && value >= 1<<23
 	}
-	for _, n := range ir.Order(floors...) {
-		marked[n] = n.DType == ir.Float32 && (n.Op == ir.Mul || n.Op == ir.Div)
+	marked := map[*ir.Node]bool{}
+	var roundings []*ir.Node
+	for _, n := range ir.Order(stage.Roots()...) {
+		rounds := n.Op == ir.Add && slices.ContainsFunc(n.Args, isHuge)
+		if rounds || isFloor(n) {
+			roundings = append(roundings, n)
+		}
+		marked[n] = rounds || n.Op == ir.Mul && slices.ContainsFunc(n.Args, isFloor)
+	}
+	for _, n := range ir.Order(roundings...) {
+		marked[n] = marked[n] || n.DType == ir.Float32 && (n.Op == ir.Mul || n.Op == ir.Div)
 	}
 	return marked
 }
 
-var roundedFunctions = map[ir.Op]string{ir.Mul: "_product", ir.Div: "_quotient"}
+// asWritten spells one of those.
+func asWritten(n *ir.Node, a, b expr) expr {
+	if n.Op == ir.Div {
+		return call("_quotient", a, b)
+	}
+	return call("_rounded", binary(operators[n.Op], a, b))
+}
 
 func (c *class) jaxBlank() {
 	zeros := map[*ir.Slot]expr{}
