@@ -29,7 +29,7 @@ type captureJob struct {
 func (a *app) captureCommand() *cobra.Command {
 	job := &captureJob{app: a}
 	command := &cobra.Command{
-		Use:     "capture --mjlab TASK -o DIR",
+		Use:     "capture (--mjlab | --playground) TASK -o DIR",
 		Short:   "Write a contract from a live training environment, or check a contract against one",
 		Example: "  lockstep capture --mjlab Mjlab-Velocity-Flat-Unitree-G1 -o contract",
 		Args:    argumentCount(0, 0),
@@ -37,6 +37,8 @@ func (a *app) captureCommand() *cobra.Command {
 	command.RunE = job.run
 	flags := command.Flags()
 	flags.StringVar(&job.task.Name, "mjlab", "", "the `task`, as mjlab's registry names it")
+	flags.StringVar(&job.task.Playground, "playground", "", "the `task`, as MuJoCo Playground's registry names it")
+	flags.BoolVar(&job.task.NoMeshes, "no-meshes", false, "strip a Playground model's meshes, and download nothing")
 	a.outputFlag(command, &job.out, "the `folder` for contract.cue and trace.jsonl")
 	flags.StringVar(&job.check, "check", "", "write nothing, and fail unless the environment follows this `contract`")
 	flags.StringVar(&job.task.Motion, "motion", "", "a tracking task's clip, as an .npz `file`")
@@ -53,8 +55,12 @@ func (a *app) captureCommand() *cobra.Command {
 func (job *captureJob) run(command *cobra.Command, _ []string) (err error) {
 	var stated *load.Loaded
 	switch {
-	case (job.task.Name == "") == (job.recording == "") || (job.out == "") == (job.check == ""):
-		return errors.New("give --mjlab TASK, and either -o DIR or --check CONTRACT")
+	case job.task.Playground != "" && job.task.Name+job.task.Motion != "":
+		return errors.New("--playground goes with neither --mjlab nor --motion")
+	case job.task.NoMeshes && job.task.Playground == "":
+		return errors.New("--no-meshes is for a task of --playground")
+	case (job.task.String() == "") == (job.recording == "") || (job.out == "") == (job.check == ""):
+		return errors.New("give --mjlab TASK or --playground TASK, and either -o DIR or --check CONTRACT")
 	case job.check != "":
 		stated, err = load.Contract(job.check, "")
 	default:
@@ -90,7 +96,7 @@ func (job *captureJob) run(command *cobra.Command, _ []string) (err error) {
 // recordTask shows the simulator's own output only if it fails for a cause of its own.
 func recordTask(command *cobra.Command, task capture.Task, dir string) error {
 	command.PrintErrf("recording %s on the CPU; the first time, compiling the simulator takes a minute or two\n",
-		words.OneLine(task.Name))
+		words.OneLine(task.String()))
 	var log bytes.Buffer
 	err := task.Record(dir, &log)
 	if err != nil && strings.Contains(log.String(), "Traceback") {

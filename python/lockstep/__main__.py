@@ -1,4 +1,4 @@
-"""What `lockstep capture --mjlab` runs in the user's Python."""
+"""What `lockstep capture` runs in the user's Python."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import json
 import sys
 from pathlib import Path
 
+from .dispatch import write_recording
 from .options import Options
-from .recording import write_recording
+from .playground_tasks import load_playground
 from .results import CaptureError
 from .tasks import load_task
 
@@ -19,7 +20,10 @@ def main(folder: Path) -> None:
         for module in request["imports"] or ():
             importlib.import_module(module.removesuffix(".py"))
         options = Options(steps=request["steps"], seed=request["seed"])
-        env = load_task(request["task"], motion=request["motion"] or None, seed=options.seed)
+        if request["playground"]:
+            env = load_playground(request["playground"], meshes=not request["no_meshes"])
+        else:
+            env = load_task(request["task"], motion=request["motion"] or None, seed=options.seed)
         write_recording(env, folder, options, None)
     except (CaptureError, ModuleNotFoundError) as error:
         (folder / "refusal.txt").write_text(str(error), encoding="utf-8")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Union
 
 from . import command
+from .dispatch import write_recording
 from .options import Options
 from .results import CaptureError, Report
 from .scratch import scratch_folder
@@ -18,7 +19,8 @@ AnyPath = Union[str, "os.PathLike[str]"]
 def capture(env: Any, out: AnyPath, *, force: bool = False, **options: Any) -> Report:
     """Writes contract.cue and trace.jsonl in the folder out, and raises Mismatch unless the one replays the other.
 
-    env is a manager-based environment of mjlab or Isaac Lab, in the wrappers that the trainer sees it through.
+    env is a manager-based environment of mjlab or Isaac Lab, in the wrappers that the trainer sees it through,
+    or an environment of MuJoCo Playground or legged_gym.
     It is stepped and reset. The options are the fields of lockstep.options.Options.
     Without force, it replaces only files that it wrote and that nobody has edited.
     """
@@ -75,8 +77,6 @@ def _existing(path: AnyPath) -> str:
 
 
 def _record_and_run(env: Any, options: Options, policy: Callable[[Any], Any] | None, *flags: str) -> dict[str, Any]:
-    from .recording import write_recording  # Only this needs PyTorch.
-
     with scratch_folder() as folder:
         write_recording(env, folder, options, policy)
         return command.run("capture", f"--recording={folder}", *flags)

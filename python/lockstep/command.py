@@ -6,6 +6,7 @@ import dataclasses
 import importlib.util
 import json
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -26,7 +27,7 @@ def run(*arguments: str) -> dict[str, Any]:
         [program, "--json", *arguments], capture_output=True, env={**_onnx_runtime(), **os.environ}, check=False
     )
     if done.returncode not in (0, 1):
-        raise CaptureError(done.stderr.decode(errors="replace").strip().removeprefix("lockstep: "))
+        raise CaptureError(re.sub("^lockstep: ", "", done.stderr.decode(errors="replace").strip()))
     result: dict[str, Any] = json.loads(done.stdout)
     if result["findings"]:
         raise Mismatch([Finding(**fields_of(Finding, found)) for found in result["findings"]])

@@ -49,7 +49,7 @@ def words(value: Any) -> str:
         return "{" + ", ".join(f"{words(key)}: {words(item)}" for key, item in value.items()) + "}"
     if isinstance(value, (list, tuple)):
         items = ", ".join(map(words, value))
-        return f"[{items}]" if len(items) <= _LONGEST_LIST else f"[{len(value)} items with the digest {_digest(items)}]"
+        return f"[{items}]" if len(items) <= _LONGEST_LIST else f"[{len(value)} items with the digest {digest(items)}]"
     if isinstance(value, float):
         return f"{value:.7g}"
     if value is None or isinstance(value, (str, int)):
@@ -72,7 +72,7 @@ def source_digest(func: Any) -> str:
         for node in ast.walk(tree):
             if isinstance(node, (ast.FunctionDef, ast.ClassDef)) and ast.get_docstring(node) is not None:
                 node.body = node.body[1:]
-        text = ast.unparse(tree)
+        text = getattr(ast, "unparse", ast.dump)(tree)  # Python 3.8 has only the second.
     if inspect.isfunction(func):
         # Two lambdas may share a line.
         if func.__name__ == "<lambda>":
@@ -80,8 +80,8 @@ def source_digest(func: Any) -> str:
         outer = inspect.getclosurevars(func)
         named = sorted({**outer.globals, **outer.nonlocals}.items())
         text += words([pair for pair in named if isinstance(pair[1], (int, float, tuple))])
-    return _digest(text)
+    return digest(text)
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -29,6 +29,7 @@ const recorded = "the recording"
 // Check proves that the environment follows a contract, which need not be worded as a capture would word it.
 // model is empty, or an ONNX file that must give the actions of the policy that was recorded.
 func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
+	r.expect(stated.Contract)
 	file, notes, err := r.draft()
 	if err != nil {
 		return nil, err
@@ -55,6 +56,7 @@ func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 	changes, err := r.changes(stated, file.Text, differs)
 	untraceable := slices.Concat(
 		r.otherFunctions(stated.Contract),
+		r.otherSignals(stated.Contract),
 		r.otherAssumptions(stated.Contract),
 		r.otherAnchorRows(stated.Contract),
 	)
@@ -86,7 +88,7 @@ func (r *Recording) namesIn(c *pb.Contract) tensorNames {
 	lacking := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(stated, name) })
 	isMatched := func(name string) bool { return slices.Contains(own, name) || picksFrame(c, name) }
 	spare := slices.DeleteFunc(stated, isMatched)
-	names := tensorNames{outputs: map[string]string{actionOutput: c.Action.Output}}
+	names := tensorNames{outputs: map[string]string{cmp.Or(r.Output, actionOutput): c.Action.Output}}
 	if len(lacking) == 1 && len(spare) == 1 {
 		names.inputs = map[string]string{lacking[0]: spare[0]}
 	}

@@ -27,6 +27,9 @@ type writer struct {
 
 // draft also gives its notes on the environment. The file has further ones, on what is left to state.
 func (r *Recording) draft() (file *cuewrite.File, notes []string, err error) {
+	if r.isUnmanaged() {
+		return r.recoveredDraft()
+	}
 	w := &writer{Recording: r, c: &draft.Contract{Notes: r.Notes}}
 	if err := w.robot(); err != nil {
 		return nil, nil, err

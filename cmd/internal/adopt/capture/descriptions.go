@@ -23,9 +23,7 @@ func (r *Recording) otherFunctions(c *pb.Contract) (findings finding.List) {
 	for _, t := range r.terms() {
 		for _, described := range r.descriptionsOf(t, c) {
 			was, isCaptured := strings.CutPrefix(described.text, computedBy)
-			// Further sentences may follow the function.
-			sentences := strings.TrimSuffix(was, ".") + ". "
-			if isCaptured && !strings.HasPrefix(sentences, t.Function+". ") {
+			if isCaptured && !startsWithSentence(was, t.Function) {
 				findings.Add(finding.TermSet, described.field+".description",
 					"%s was %s, and the environment now computes %s", t.Name, was, t.Function).
 					WithHint("if the robot's side still fits, capture again or correct this description")

@@ -33,6 +33,7 @@ type Recording struct {
 		Bodies []string
 	}
 	Assumptions, Notes []string
+	unmanaged
 
 	seeded []tick
 	// signalNames gives, by a term's key, the signal that stands for it.
@@ -44,6 +45,8 @@ type joint struct {
 	Q0             float64
 	Limits         [2]float64
 	Kp, Kd, Effort *float64
+	// ControlRange limits the target, in an environment without managers.
+	ControlRange [2]float64 `json:"control_range"`
 }
 
 type input struct {

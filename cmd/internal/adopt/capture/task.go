@@ -13,9 +13,11 @@ import (
 	"github.com/lockstep/lockstep/python"
 )
 
-// Task says which of mjlab's registered tasks to record, and how.
+// Task says which registered task to record, and how. Name is one of mjlab's, or else Playground names the task.
 type Task struct {
-	Name string `json:"task"`
+	Name       string `json:"task"`
+	Playground string `json:"playground"`
+	NoMeshes   bool   `json:"no_meshes"`
 	// Motion is a tracker's clip, and Imports are modules that register tasks.
 	Motion  string   `json:"motion"`
 	Imports []string `json:"imports"`
@@ -23,9 +25,15 @@ type Task struct {
 	Seed    uint32   `json:"seed"`
 }
 
+func (t Task) String() string { return t.Name + t.Playground }
+
 // Record has the user's Python write a recording in an empty folder. What it prints goes to log.
 func (t Task) Record(dir string, log io.Writer) error {
-	interpreter, err := tool.Python("mjlab")
+	module, library := "mjlab", "mjlab"
+	if t.Playground != "" {
+		module, library = "mujoco_playground", "playground"
+	}
+	interpreter, err := tool.PythonWith(module, library)
 	if err != nil {
 		return err
 	}
@@ -46,7 +54,7 @@ func (t Task) Record(dir string, log io.Writer) error {
 		if refusal, unread := os.ReadFile(filepath.Join(dir, "refusal.txt")); unread == nil {
 			return errors.New(string(refusal))
 		}
-		return fmt.Errorf("%s could not build or step %s, as it printed above: %w", interpreter, t.Name, err)
+		return fmt.Errorf("%s could not build or step %s, as it printed above: %w", interpreter, t, err)
 	}
 	return nil
 }

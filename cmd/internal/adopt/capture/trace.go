@@ -124,7 +124,7 @@ func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 	}
 	lines := make([]trace.Object, len(ticks))
 	var frame float32
-	hasOthers := len(r.driven()) < len(r.Joints)
+	hasOthers := len(r.driven()) < len(r.Joints) && !r.isUnmanaged()
 	for i, t := range ticks {
 		put := func(key string, value any) { lines[i] = append(lines[i], trace.Member{Key: key, Value: value}) }
 		put("t", math.Round(float64(i)*header.Dt*1e9)/1e9)
@@ -135,6 +135,7 @@ func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 				put(r.signalNames[key], unknown[key])
 			}
 		}
+		lines[i] = append(lines[i], r.columnValues(t)...)
 		if hasOthers {
 			put(otherTargets, t.JointTargets)
 		}
@@ -147,7 +148,9 @@ func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 			inputs[frameInput] = []float32{frame}
 		}
 		put("inputs", inputs)
-		put(inputRandomness, renamed(t.InputRandomness, names.inputs))
+		if t.InputRandomness != nil {
+			put(inputRandomness, renamed(t.InputRandomness, names.inputs))
+		}
 		put("outputs", renamed(t.Outputs, names.outputs))
 	}
 	return trace.Encode(header, lines)

@@ -15,6 +15,8 @@ import (
 type clock struct {
 	counter
 	period float64
+	// frequency names the signal that the period is divided by, if there is one.
+	frequency string
 	// gate is nil unless the clock's columns do something else while the command is small.
 	gate *gate
 	// isDoubtful tells that another counter fits as well, and isAdrift that no reset shows the phase.
@@ -56,10 +58,17 @@ func restartLate(count float64, stands, stood bool) float64 {
 	return restart(count, stands || stood, false)
 }
 
-// counters starts with the two that need no gate. The first is the time since the reset.
+// lateUpdate is that of a clock which stays at its start for two ticks, as a trainer observes before it advances it.
+const lateUpdate = "select(tick > 0, %[1]s + dt, %[1]s)"
+
+// ungated counts the first counters.
+const ungated = 3
+
+// counters starts with those that need no gate. The first is the time since the reset.
 var counters = []counter{
 	{"%[1]s + dt", pb.State_AFTER_READ, runOn},
 	{"%[1]s + dt", pb.State_BEFORE_READ, runOn},
+	{lateUpdate, pb.State_AFTER_READ, runOn},
 	{"select(%[2]s, %[1]s, %[1]s + dt)", pb.State_AFTER_READ, pause},
 	{"select(%[2]s, %[1]s, %[1]s + dt)", pb.State_BEFORE_READ, pause},
 	{"select(%[2]s, 0, %[1]s + dt)", pb.State_AFTER_READ, restart},
@@ -110,7 +119,9 @@ func (l *log) counts(c counter, g *gate) []float64 {
 			count = 0
 		}
 		counts[tick] = count
-		count = c.step(count, g.isShut(tick), l.age(tick) > 0 && g.isShut(tick-1))
+		if c.update != lateUpdate || l.age(tick) > 0 {
+			count = c.step(count, g.isShut(tick), l.age(tick) > 0 && g.isShut(tick-1))
+		}
 		if c.when == pb.State_BEFORE_READ {
 			counts[tick] = count
 		}
@@ -121,6 +132,9 @@ func (l *log) counts(c counter, g *gate) []float64 {
 // addClock makes a source of a column that is a wave, and gives the column's origin.
 func (r *recovery) addClock(values []float64) (origin.Origin, bool) {
 	w := r.bestWave(values)
+	if w == nil {
+		w = r.pacedWave(values)
+	}
 	if w == nil {
 		return origin.Origin{}, false
 	}
@@ -133,6 +147,9 @@ func (r *recovery) addClock(values []float64) (origin.Origin, bool) {
 	// The logged values stand for the source, as they have any drift of a float32 clock.
 	q := r.add("clock", role{kind: clockKind, needsReset: true, wave: w}, values)
 	q.Wording = fmt.Sprintf("a clock with a period of %.6g s", w.period)
+	if w.frequency != "" {
+		q.Wording = "a clock at the frequency " + w.frequency
+	}
 	place := origin.Place{Source: r.sources[len(r.sources)-1]}
 	return origin.Origin{Place: place, Line: origin.Identity, Share: 1}, true
 }
@@ -140,7 +157,8 @@ func (r *recovery) addClock(values []float64) (origin.Origin, bool) {
 func (c *clock) isLike(other *clock) bool {
 	hasSameGate := (c.gate == nil) == (other.gate == nil) &&
 		(c.gate == nil || slices.Equal(c.gate.stands, other.gate.stands))
-	return c.period == other.period && c.update == other.update && c.when == other.when && hasSameGate
+	hasSameRate := c.period == other.period && c.frequency == other.frequency
+	return hasSameRate && c.update == other.update && c.when == other.when && hasSameGate
 }
 
 // bestWave tries each gate and each counter. Among counters that fit, it prefers one with a plain phase.
@@ -148,7 +166,7 @@ func (l *log) bestWave(values []float64) *wave {
 	for _, g := range append([]*gate{nil}, l.gates()...) {
 		tried := counters
 		if g == nil {
-			tried = counters[:2]
+			tried = counters[:ungated]
 		}
 		var waves []*wave
 		for _, c := range tried {
@@ -176,6 +194,9 @@ func (l *log) findWave(values []float64, g *gate, c counter) *wave {
 	}
 	moving := where(values, func(tick int) bool { return !g.isShut(tick) })
 	turn := l.turnPerTick(moving)
+	if c.update == lateUpdate {
+		turn = l.turnPerTick(l.after(1, moving))
+	}
 	if !(turn > 0) || !l.isRich(moving) {
 		return nil
 	}

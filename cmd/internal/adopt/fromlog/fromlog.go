@@ -45,6 +45,7 @@ type Result struct {
 type recovery struct {
 	*log
 	robot  draft.Robot
+	env    Environment
 	inputs []*tensor
 	// outputs has the names of the network's outputs, and their columns.
 	outputs []*output
@@ -67,14 +68,14 @@ type recovery struct {
 
 // Recover reads a log, and gives its contract. The robot has no joints unless the user gave one.
 func Recover(ticks *trace.Reader, robot draft.Robot) (*draft.Contract, *Result, error) {
-	r, err := search(ticks, robot)
+	r, err := search(ticks, robot, Environment{})
 	if err != nil {
 		return nil, nil, err
 	}
 	return r.write(false), r.result(), nil
 }
 
-func search(ticks *trace.Reader, robot draft.Robot) (*recovery, error) {
+func search(ticks *trace.Reader, robot draft.Robot, env Environment) (*recovery, error) {
 	l, err := read(ticks)
 	if err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ func search(ticks *trace.Reader, robot draft.Robot) (*recovery, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &recovery{log: l, robot: robot}
+	r := &recovery{log: l, robot: robot, env: env}
 	if err := r.find(); err != nil {
 		return nil, err
 	}

@@ -205,7 +205,7 @@ type recovered struct {
 
 func (r *recording) recover(t *testing.T, robot draft.Robot) recovered {
 	t.Helper()
-	found, err := search(r.reader(t), robot)
+	found, err := search(r.reader(t), robot, Environment{})
 	testkit.Must(t, err)
 	file, err := found.write(false).File("recovered", "import", "")
 	testkit.Must(t, err)

@@ -15,7 +15,7 @@ import (
 // findLimits tells a clip of the action from one of the target, and both from a limit on the torque.
 func (r *recovery) findLimits(a *action, d *drive) {
 	if d.Clip != nil {
-		d.splitClip(r.slack)
+		d.splitClip(r.slack, r.env.ActionClip)
 	}
 	if a.ema != 0 {
 		return
@@ -37,8 +37,9 @@ func (r *recovery) findLimits(a *action, d *drive) {
 	}
 }
 
-// splitClip takes a bound for the action's if it is a plain number there. Either way the targets are the same.
-func (d *drive) splitClip(slack float64) {
+// splitClip takes a bound for the action's if it is the stated one or a plain number there. Either way the targets
+// are the same.
+func (d *drive) splitClip(slack, stated float64) {
 	for _, bound := range []*float64{d.Clip.Min, d.Clip.Max} {
 		if bound == nil {
 			continue
@@ -46,9 +47,12 @@ func (d *drive) splitClip(slack float64) {
 		isUpper := bound == d.Clip.Max
 		raw := (*bound - d.Offset) / d.Slope
 		plain := series.Significant(raw, 2)
-		if d.base != "" || math.Abs(plain-raw)*math.Abs(d.Slope) <= 2*slack && d.Line != origin.Identity {
+		switch {
+		case stated > 0 && math.Abs(math.Abs(raw)-stated) <= 1e-4*stated:
+			d.clip = withBound(d.clip, isUpper == (d.Slope > 0), math.Copysign(stated, raw))
+		case d.base != "" || math.Abs(plain-raw)*math.Abs(d.Slope) <= 2*slack && d.Line != origin.Identity:
 			d.clip = withBound(d.clip, isUpper == (d.Slope > 0), series.Plainest(raw, 2*slack/math.Abs(d.Slope)))
-		} else {
+		default:
 			d.targetClip = withBound(d.targetClip, isUpper, *bound)
 		}
 	}

@@ -11,10 +11,13 @@ import (
 // findDefaultPose takes the pose from the action's offsets, then from a term of positions, then from held joints.
 func (r *recovery) findDefaultPose() {
 	r.q0 = r.observedPose()
+	if r.action != nil {
+		maps.Copy(r.q0, r.action.offsets())
+	}
+	r.takeStatedPose()
 	if r.action == nil {
 		return
 	}
-	maps.Copy(r.q0, r.action.offsets())
 	for joint, target := range r.action.others {
 		if _, isKnown := r.q0[joint]; !isKnown {
 			if position, isNumber := target.(float64); isNumber {

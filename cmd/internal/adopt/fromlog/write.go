@@ -17,27 +17,37 @@ type writer struct {
 	c *draft.Contract
 	// standsIn writes a value in place of each hole, so that the contract can be replayed.
 	standsIn bool
-	networks map[string]string
+	// capturing tells that the log is an environment's, which gives each unknown term a signal.
+	capturing bool
+	networks  map[string]string
 	// clockNames has the time and the gate of each clock that has been written.
 	clockNames map[*clock][2]string
 }
 
+func (r *recovery) newWriter(standsIn bool) *writer {
+	c := &draft.Contract{Robot: r.robot}
+	return &writer{recovery: r, c: c, standsIn: standsIn, clockNames: map[*clock][2]string{}}
+}
+
 func (r *recovery) write(standsIn bool) *draft.Contract {
-	w := &writer{recovery: r, c: &draft.Contract{Robot: r.robot}, standsIn: standsIn}
-	w.clockNames = map[*clock][2]string{}
-	w.c.Hz = draft.Rate(r.header.Dt)
+	w := r.newWriter(standsIn)
+	w.writeAll()
+	w.writeNotes()
+	return w.c
+}
+
+func (w *writer) writeAll() {
+	w.c.Hz = draft.Rate(w.header.Dt)
 	w.c.Joints = w.policyJoints()
 	w.writeRobot()
 	w.writeNetworks()
 	w.writeActuators()
 	w.writeAction()
-	for _, t := range r.inputs {
+	for _, t := range w.inputs {
 		w.writeInput(t)
 	}
 	w.writeAnchor()
 	w.writeOutputs()
-	w.writeNotes()
-	return w.c
 }
 
 // hole gives a hole, or else its stand-in.
@@ -76,7 +86,7 @@ func (w *writer) policyJoints() (joints []string) {
 
 func (w *writer) writeRobot() {
 	robot := &w.c.Robot
-	if robot.Root == unnamedRoot && robot.Bodies == nil {
+	if robot.Root == unnamedRoot && robot.Bodies == nil && !w.capturing {
 		w.c.Note("The log names no bodies, so the root is called %q, and the joints' limits are unknown. "+
 			"With --robot, import also tries the sensors in other bodies' axes, such as the torso's.", unnamedRoot)
 	}
@@ -195,6 +205,21 @@ func (w *writer) writeNotes() {
 			"recorder drops a message. Those readings are left out of the search and the check, and replay may "+
 			"differ there.", len(w.missed), len(w.ticks))
 	}
+	w.noteDoubts()
+	if len(w.c.Sections.Recurrent) > 0 {
+		w.c.Note("A log does not have the tensors' shapes. Give the recurrent ones the model's, which stamp checks.")
+	} else {
+		w.c.Note("The log shows no recurrent state. If the network has any, as an LSTM or a GRU does, record it " +
+			"among the inputs and the outputs, and import again. Stamp checks this against the model.")
+	}
+	if w.has(trace.ImagesKey) || w.has(trace.SamplesKey) {
+		w.ask("cameras", "the log has images, and import does not recover how they are prepared: "+
+			"write the cameras, and the tensors under images")
+	}
+}
+
+// noteDoubts tells of what was found, and may not be meant.
+func (w *writer) noteDoubts() {
 	if joints := w.posesDiffer(); joints != nil {
 		w.c.Note("The observation subtracts another default pose than the action adds, for %s. Both are written "+
 			"as they are, and q0 is the action's. Check whether the controller means that.", finding.Some(joints, 3))
@@ -219,15 +244,5 @@ func (w *writer) writeNotes() {
 	if constants != nil {
 		w.c.Note("Some columns never change, and are written as constants: %s. "+
 			"A setting that the log lacks would look the same.", finding.Some(constants, 4))
-	}
-	if len(w.c.Sections.Recurrent) > 0 {
-		w.c.Note("A log does not have the tensors' shapes. Give the recurrent ones the model's, which stamp checks.")
-	} else {
-		w.c.Note("The log shows no recurrent state. If the network has any, as an LSTM or a GRU does, record it " +
-			"among the inputs and the outputs, and import again. Stamp checks this against the model.")
-	}
-	if w.has(trace.ImagesKey) || w.has(trace.SamplesKey) {
-		w.ask("cameras", "the log has images, and import does not recover how they are prepared: "+
-			"write the cameras, and the tensors under images")
 	}
 }

@@ -138,12 +138,9 @@ func (w *writer) writeScaleAndOffset() {
 	c.Put(c.Action, "scale", c.Scale.Over(joints, nil))
 	c.Put(c.Action, "offset", offsets.Over(joints, nil))
 	if a.hasBase(measured) {
-		c.Put(c.Action, "measured_at", w.hole("observe", whenRead, "adds the action to the measured position"))
+		c.Put(c.Action, "measured_at", w.whenRead("adds the action to the measured position"))
 	}
 }
-
-const whenRead = `the controller %s, and a log of ticks does not show how often: ` +
-	`write "observe" if once a tick, or "publish" if anew for each command`
 
 func (w *writer) writeOthers() {
 	others := draft.PerJoint{}
@@ -156,7 +153,7 @@ func (w *writer) writeOthers() {
 		target := w.action.others[joint]
 		position, isNumber := target.(float64)
 		switch {
-		case isNumber && w.same(position, w.q0[joint]):
+		case isNumber && w.same(position, w.q0[joint]) && w.env.takesPosition(joint):
 			others[joint] = "q0"
 		case target != nil:
 			others[joint] = target
@@ -228,7 +225,7 @@ func (w *writer) writeEffortLimit() {
 	if w.isGuarded || !slices.ContainsFunc(driven, func(d *drive) bool { return d.effort > 0 }) {
 		return
 	}
-	when := w.hole("observe", whenRead, "limits each target by the torque that it asks for")
+	when := w.whenRead("limits each target by the torque that it asks for")
 	w.c.Put(w.c.Action, "limit_by_effort", when)
 	for _, d := range driven {
 		w.c.Effort[d.joint] = d.effort

@@ -32,6 +32,10 @@ func (w *writer) clockTerm(t *term) draft.Term {
 		offsets = phases[0]
 	}
 	time, standing := w.writeClock(first.clock)
+	if first.frequency != "" {
+		text := fmt.Sprintf("%s(2 * pi * (%s + offsets))", function, time)
+		return draft.Term{Name: "clock_" + function, Formula: text, Params: cuewrite.Of("offsets", offsets)}
+	}
 	params := cuewrite.Of("clock", time).With("period", periodOf(first.clock))
 	if first.rest == nil {
 		if offsets != 0.0 {
@@ -83,9 +87,16 @@ func (w *writer) writeClock(c *clock) (time, standing string) {
 		w.c.Note("The log has one reset, so it does not show whether a later one restarts the clock. " +
 			"It does here. A log with two episodes would show it.")
 	}
-	if c.update != counters[0].update || c.when != counters[0].when || c.isDoubtful {
+	if c.update != counters[0].update || c.when != counters[0].when || c.isDoubtful || c.frequency != "" {
 		time = unique("gait_time", isTaken)
-		update := strings.NewReplacer("%[1]s", time, "%[2]s", standing).Replace(c.update)
+		advanced := time + " + dt"
+		if c.frequency != "" {
+			// It counts cycles, so that the phase does not jump if the frequency changes.
+			w.declare(c.frequency)
+			time = unique("gait_cycle", isTaken)
+			advanced = fmt.Sprintf("(%s + %s[0] * dt) %% 1", time, c.frequency)
+		}
+		update := strings.NewReplacer("%[1]s + dt", advanced, "%[1]s", time, "%[2]s", standing).Replace(c.update)
 		state := &pb.State{Name: time, Initial: "0", Update: update, When: c.when}
 		if c.isDoubtful {
 			w.c.Put(state, "update", w.hole(update, "write whether the clock runs on, pauses or starts again while the "+

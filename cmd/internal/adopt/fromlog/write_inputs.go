@@ -102,6 +102,8 @@ func (w *writer) term(in *tensor, t *term) draft.Term {
 	case first.constant != nil:
 		values := lists.Map(t.columns, func(c *column) float64 { return *c.constant })
 		return draft.Term{Name: "constant", Formula: vector(values)}
+	case first.origin == nil && w.capturing:
+		return w.signalTerm(in, t)
 	case first.origin == nil && w.standsIn:
 		return draft.Term{Name: "unknown", Formula: fmt.Sprintf("zeros(%d)", len(t.columns))}
 	case first.origin == nil:
@@ -219,7 +221,9 @@ func (w *writer) declare(name string) {
 	case signal == nil || signal.PerStep || contract.ByName(w.c.Sections.Signals)[name] != nil:
 	case name != commandKey:
 		w.c.Sections.Signals = append(w.c.Sections.Signals, signal)
-		w.c.Note("The log does not say where the signal %q comes from. It is written as given.", name)
+		if !w.capturing {
+			w.c.Note("The log does not say where the signal %q comes from. It is written as given.", name)
+		}
 	case len(signal.Names) != 3:
 		w.c.Sections.Signals = append(w.c.Sections.Signals, &pb.Signal{Name: name, Names: signal.Names})
 	}

@@ -1,0 +1,27 @@
+"""Picks the recorder of an environment. Each is imported only then, as no trainer has another's libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .options import Options
+
+
+def write_recording(env: Any, folder: Path, options: Options, policy: Callable[[Any], Any] | None) -> None:
+    inner = getattr(env, "unwrapped", env)
+    if hasattr(inner, "mjx_model"):
+        from . import for_playground, unmanaged
+
+        with for_playground.opened(env, options) as playground:
+            unmanaged.write_recording(playground, folder, options, policy)
+    elif hasattr(env, "_compute_torques"):
+        from . import for_legged_gym, unmanaged
+
+        with for_legged_gym.opened(env, options) as gym:
+            unmanaged.write_recording(gym, folder, options, policy)
+    else:
+        from . import recording
+
+        recording.write_recording(env, folder, options, policy)
