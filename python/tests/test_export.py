@@ -85,6 +85,7 @@ def test_an_edit_is_named_and_nothing_is_stamped(flat, tmp_path, name):
     assert words in named(mismatch, kind) and {finding.kind for finding in mismatch.findings} == {kind}
     assert mismatch.findings[0].file == str(flat) and mismatch.findings[0].line
     assert mismatch.findings[-1].file == "the recording", "explain's own finding comes last"
+    assert "your loop" not in str(mismatch) and "fix:" not in str(mismatch)
     assert not (tmp_path / "out.onnx").exists()
 
 

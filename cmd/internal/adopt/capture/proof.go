@@ -2,7 +2,6 @@ package capture
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
@@ -55,15 +54,13 @@ func (p *Proof) replay(controller *lower.Controller, text []byte, name string) e
 		return nil
 	}
 	ticks, _ := trace.NewReader(bytes.NewReader(text), name) // it has just been read
-	answer, err := explain.Trace(controller, ticks, explain.Defaults())
+	options := explain.Defaults()
+	// The environment is what the network has learned, so it is the contract that may need a fix.
+	options.Wording = explain.Wording{Subject: "the environment", WithoutFixes: true}
+	answer, err := explain.Trace(controller, ticks, options)
 	// explain allows for rounding that replay does not.
 	if err != nil || answer.Findings == nil {
 		return report.Findings
-	}
-	// explain speaks to the author of a port.
-	for _, f := range answer.Findings {
-		f.Message = strings.Replace(f.Message, "in your loop", "in the environment", 1)
-		f.Hint, _, _ = strings.Cut(f.Hint, "\n    fix:")
 	}
 	return answer.Findings
 }

@@ -123,6 +123,7 @@ func (c clipCheck) finding() *finding.Finding {
 	}
 	first, speed, least := c.bestPlaying(stated)
 	e := &Evidence{Terms: []string{contract.RefJointPos}, Joints: []string{}, FirstTick: c.start, LargestError: stated}
+	wording := c.options.Wording
 	var f *finding.Finding
 	switch {
 	case least > near:
@@ -132,14 +133,14 @@ func (c clipCheck) finding() *finding.Finding {
 	case least > stated/2 || speed == 1 && c.isPartial && c.start == 0:
 		return nil
 	case speed != 1:
-		const otherSpeed = "in your loop, %s is played %.3g times as fast as it should be"
-		f = c.newFinding(finding.Rate, fmt.Sprintf(otherSpeed, c.Path, speed), e)
-		return f.WithHint("fix: resample the clip to the control rate, with lockstep motion resample")
+		const otherSpeed = "%s is played %.3g times as fast as it should be"
+		f = c.newFinding(finding.Rate, wording.within(fmt.Sprintf(otherSpeed, c.Path, speed)), e)
+		return f.WithHint(wording.hint(nil, "fix: resample the clip to the control rate, with lockstep motion resample"))
 	}
 	dt := contract.Float(contract.Dt(c.stated))
-	const otherStart = "in your loop, the reference starts at frame %d of %s, which is %.4g s in, and not at its first"
-	f = c.newFinding(finding.Lookahead, fmt.Sprintf(otherStart, first, c.Path, float64(first)*dt), e)
-	return f.WithHint("fix: start the clip's count at each reset, and let no warm-up tick advance it")
+	const otherStart = "the reference starts at frame %d of %s, which is %.4g s in, and not at its first"
+	f = c.newFinding(finding.Lookahead, wording.within(fmt.Sprintf(otherStart, first, c.Path, float64(first)*dt)), e)
+	return f.WithHint(wording.hint(nil, "fix: start the clip's count at each reset, and let no warm-up tick advance it"))
 }
 
 // bestPlaying tries each first frame, and then the speeds that a clip at another usual rate would have.

@@ -31,6 +31,8 @@ type Options struct {
 	Clip *Clip
 	// WithoutUnseen saves the time of finding the faults that a clean log would not show.
 	WithoutUnseen bool
+	// Wording fits the findings to whoever reads them.
+	Wording Wording
 }
 
 // Defaults returns those of a replay.

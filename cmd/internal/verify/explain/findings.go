@@ -101,10 +101,10 @@ func (s *search) causes(
 				e.gather(step.before.wrongGroups(), step.after.wrongGroups(), contract.Positions(s.header.Joints))
 			}
 		}
-		f := s.newFinding(kind, "in your loop, "+strings.Join(slices.Compact(parts), "; "), e)
+		f := s.newFinding(kind, s.options.Wording.within(strings.Join(slices.Compact(parts), "; ")), e)
 		isNamed := func(other finding.Kind) bool { return slices.Contains(kinds, other) }
 		f.Alternatives = slices.DeleteFunc(alternativesTo(kind, best, others), isNamed)
-		findings = append(findings, f.WithHint(hintFor(f, e, fix)))
+		findings = append(findings, f.WithHint(s.hintFor(f, e, fix)))
 	}
 	return findings
 }
@@ -127,17 +127,17 @@ func alternativesTo(kind finding.Kind, best *hypothesis, others []*hypothesis) (
 	return slices.Compact(alternatives)
 }
 
-func hintFor(f *finding.Finding, e *Evidence, fix string) string {
-	var hints []string
+func (s *search) hintFor(f *finding.Finding, e *Evidence, fix string) string {
+	var evidence []string
 	if e.Values > 0 {
-		hints = append(hints, "evidence: "+e.String())
+		evidence = append(evidence, "evidence: "+e.String())
 	}
-	hints = append(hints, "fix: "+fix)
+	hints := []string{"fix: " + fix}
 	for _, other := range f.Alternatives {
 		motions := strings.Join(slices.Compact([]string{advice[f.Kind].reveal, advice[other].reveal}), ", and ")
 		hints = append(hints, fmt.Sprintf("%s fits this log too: to tell them apart, %s", other, motions))
 	}
-	return strings.Join(hints, "\n    ")
+	return s.options.Wording.hint(evidence, hints...)
 }
 
 // leftovers shows what no fault accounts for.

@@ -160,7 +160,7 @@ func (n *networkCheck) finding() *finding.Finding {
 		message += ". It does once each input has a scale and an offset of its own, so one of the two lacks a normaliser"
 	}
 	f := n.newFinding(kind, message, e)
-	return f.WithHint("evidence: " + e.String() + "\n    fix: " + networkFixes[kind])
+	return f.WithHint(n.options.Wording.hint([]string{"evidence: " + e.String()}, "fix: "+networkFixes[kind]))
 }
 
 var networkFixes = map[finding.Kind]string{

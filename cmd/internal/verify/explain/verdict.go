@@ -28,8 +28,8 @@ func (s *search) applyVerdict(a *Answer, left *outcome, judgedGains bool) {
 	}
 	if s.isPartial && a.Findings == nil {
 		a.MidEpisode = true
-		const midEpisode = "the log starts in mid-episode, or your loop does not reset as it should"
-		f := a.Findings.Add(finding.Mismatch, "", midEpisode)
+		const midEpisode = "the log starts in mid-episode, or %s does not reset as it should"
+		f := a.Findings.Add(finding.Mismatch, "", midEpisode, s.options.Wording.subject())
 		f.Position = s.ticks[0].Position
 		f.Hint = "the rest agrees. Record from a reset to have the start checked"
 	}
