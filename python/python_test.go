@@ -25,7 +25,18 @@ func newUser(t *testing.T) user {
 	testkit.Output(t, exec.Command("go", "build", "-o", programs, testkit.Path("cmd", "lockstep")))
 	t.Setenv("PATH", programs+string(os.PathListSeparator)+os.Getenv("PATH"))
 	u.environment = append(os.Environ(), "LOCKSTEP_PYTHON="+u.python, "SHARED="+testkit.Shared(t), "KEPT="+u.dir, "WANDB_MODE=disabled")
+	u.environment = append(u.environment, keptBytecode(t)...)
 	return u
+}
+
+// keptBytecode spares each Python from compiling PyTorch and mjlab again, as tools/setup installs only their source.
+func keptBytecode(t *testing.T) (environment []string) {
+	cache, err := os.UserCacheDir()
+	testkit.Must(t, err)
+	folder := filepath.Join(cache, "lockstep", "bytecode")
+	// That of temporary files would only pile up.
+	t.Cleanup(func() { _ = os.RemoveAll(filepath.Join(folder, os.TempDir())) })
+	return []string{"PYTHONDONTWRITEBYTECODE=", "PYTHONPYCACHEPREFIX=" + folder}
 }
 
 func (u user) command(program string, args ...string) *exec.Cmd {
