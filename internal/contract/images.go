@@ -18,6 +18,10 @@ const (
 	MaxShrink = 64
 )
 
+// FarthestReading is the distance in metres that some pixel of a depth picture must lie within.
+// One in millimetres has none so near.
+const FarthestReading = 100
+
 // ChannelCount is the number of values in a pixel.
 func ChannelCount(colors pb.Colors) int {
 	if colors == pb.Colors_GREY || colors == pb.Colors_DEPTH {

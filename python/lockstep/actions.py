@@ -80,10 +80,8 @@ class Actions:
 
     def commands(self) -> dict[str, Any]:
         """Gives the command as the motors take it. Call it once the actions are applied, as a reset clears them."""
-        data, actions = self.adapter.robot.data, self.adapter.env.action_manager.action
-        given = torch.stack(
-            [getattr(data, _CHANNELS[mode][1])[:, column] for column, mode in enumerate(self.modes)], dim=1
-        )
+        read, actions = self.adapter.read, self.adapter.env.action_manager.action
+        given = torch.stack([read(_CHANNELS[mode][1])[:, column] for column, mode in enumerate(self.modes)], dim=1)
         targets = given.clone()
         for term in self.terms:
             if term.mode:
@@ -93,9 +91,7 @@ class Actions:
         targets = targets.clamp(low, high) * targets.new_tensor([motor.gear for motor in self.motors])
         # A joint's other channels are kept too, as a subclass may add a feed-forward.
         command: dict[str, Any] = {
-            key: torch.where(
-                targets.new_tensor([own == mode for own in self.modes]).bool(), targets, getattr(data, name)
-            )
+            key: torch.where(targets.new_tensor([own == mode for own in self.modes]).bool(), targets, read(name))
             for mode, (key, name) in _CHANNELS.items()
         }
         for gain in ("kp", "kd"):
@@ -105,7 +101,7 @@ class Actions:
         return command | {"joint_targets": targets, "unknown_actions": unknown, "target_randomness": randomised}
 
     def joint_facts(self) -> list[dict[str, Any]]:
-        limits = self.adapter.robot.data.default_joint_pos_limits[0].tolist()
+        limits = self.adapter.joint_limits().tolist()
         return [
             {
                 "name": name,

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from . import wording
 from .options import Options
+from .pictures import Picture
 from .results import CaptureError
 
 
@@ -30,6 +31,14 @@ class Motor:
 
 
 @dataclass
+class Actuator:
+    #: The class that models it.
+    kind: type
+    cfg: Any
+    joints: Sequence[str]
+
+
+@dataclass
 class Meaning:
     """What a term's function computes, as far as a contract needs it."""
 
@@ -37,6 +46,8 @@ class Meaning:
     details: dict[str, Any] = field(default_factory=dict)
     #: Gives what each environment's own randomisation has added to the function's value.
     randomised: Callable[[], Tensor] | None = None
+    #: Set for a signal that is a camera's picture.
+    picture: Picture | None = None
 
 
 def is_a(value: object, *classes: str) -> bool:
@@ -67,7 +78,8 @@ class Adapter(abc.ABC):
     action_joints: ClassVar[str]
     #: The robot's data for each standard signal of the root.
     root_signals: ClassVar[Mapping[str, str]]
-    match_patterns: ClassVar[Any]
+    #: The order of the trainer's own quaternions. Those of the standard signals are given as wxyz all the same.
+    quaternion_order = "wxyz"
 
     def __init__(self, env: Any, options: Options) -> None:
         self.env, self.options = env, options
@@ -82,10 +94,15 @@ class Adapter(abc.ABC):
         self.robot = robots[0]
         self.joints: list[str] = list(self.robot.joint_names)
         self.floating = not self.robot.is_fixed_base
-        self.q0 = nominal(self.configured_pose(), self.robot.data.default_joint_pos)
+        self.q0 = nominal(self.configured_pose(), self.read("default_joint_pos"))
         self.commands = {name: env.command_manager.get_term(name) for name in env.command_manager.active_terms}
         self.twist = next((term for term in self.commands.values() if self._is_twist(term)), None)
         self.motion: Any = next((term for term in self.commands.values() if self._is_motion(term)), None)
+
+    @staticmethod
+    @abc.abstractmethod
+    def match_patterns(patterns: Any, names: list[str]) -> Any:
+        """Gives the places, the names and the values of what matches."""
 
     @abc.abstractmethod
     def configured_pose(self) -> Sequence[float]: ...
@@ -94,8 +111,7 @@ class Adapter(abc.ABC):
     def motors(self) -> list[Motor]: ...
 
     @abc.abstractmethod
-    def actuators(self) -> Iterator[tuple[Any, Sequence[str]]]:
-        """Yields each actuator with its joints."""
+    def actuators(self) -> Iterator[Actuator]: ...
 
     @abc.abstractmethod
     def robot_model(self, folder: Path) -> Path | None:
@@ -103,6 +119,33 @@ class Adapter(abc.ABC):
 
     @abc.abstractmethod
     def knows_kinematics(self) -> bool: ...
+
+    def tensor(self, array: Any) -> Tensor:
+        """Gives one of the simulator's arrays as PyTorch's."""
+        return torch.as_tensor(array)
+
+    def read(self, name: str) -> Tensor:
+        """Gives some of the robot's data."""
+        return self.tensor(getattr(self.robot.data, name))
+
+    def joint_limits(self) -> Tensor:
+        return self.read("default_joint_pos_limits")[0]
+
+    def events(self) -> list[Any]:
+        manager = self.env.event_manager
+        return [manager.get_term_cfg(name) for names in manager.active_terms.values() for name in names]
+
+    def lag_varies(self, cfg: Any) -> bool:
+        """Tells of a term that has a lag. One that is drawn only now and then starts each episode at 0."""
+        return bool(cfg.delay_min_lag < cfg.delay_max_lag or cfg.delay_hold_prob or cfg.delay_update_period)
+
+    def fix_lag(self, buffer: Any) -> None:
+        """Holds a term's delay at its least."""
+        buffer.max_lag, buffer.hold_prob, buffer.update_period = buffer.min_lag, 0, 0
+
+    def closing_notes(self) -> list[str]:
+        """Gives what is known only after the recording."""
+        return []
 
     def by_pattern(self, value: Any, names: Sequence[str], otherwise: float) -> list[float]:
         """Resolves a config's number, or its map of patterns, with the trainer's own matching."""
@@ -118,7 +161,7 @@ class Adapter(abc.ABC):
 
     def encoder_bias(self) -> Tensor:
         """Gives each environment's random part."""
-        return torch.zeros_like(self.robot.data.joint_pos)
+        return torch.zeros_like(self.read("joint_pos"))
 
     def _is_twist(self, term: Any) -> bool:
         return is_a(term, "UniformVelocityCommand", "NormalVelocityCommand") and term.command.shape[1:] == (3,)
@@ -130,17 +173,19 @@ class Adapter(abc.ABC):
 
     def signals(self) -> dict[str, Any]:
         """Gives every standard signal that the environment has, as it truly is, under its key in a trace."""
-        data = self.robot.data
-        found: dict[str, Any] = {"joint_pos": data.joint_pos, "joint_vel": data.joint_vel}
+        found: dict[str, Any] = {name: self.read(name) for name in ("joint_pos", "joint_vel")}
         if self.floating:
-            found |= {name: getattr(data, attribute) for name, attribute in self.root_signals.items()}
+            found |= {name: self.read(attribute) for name, attribute in self.root_signals.items()}
         if self.twist is not None:
             found["command"] = self.twist.command
         if (motion := self.motion) is not None:
             rows = (motion.joint_pos, motion.joint_vel, motion.anchor_quat_w, motion.anchor_pos_w)
             keys = ("joint_pos", "joint_vel", "anchor_quat", "anchor_pos")
-            found["ref"] = {"steps": [0], **{key: row[:, None] for key, row in zip(keys, rows, strict=True)}}
-        return found | {name: torch.as_tensor(read(self.env)) for name, read in self.options.signals.items()}
+            found["ref"] = {
+                "steps": [0],
+                **{key: self.tensor(row)[:, None] for key, row in zip(keys, rows, strict=True)},
+            }
+        return found | {name: self.tensor(read(self.env)) for name, read in self.options.signals.items()}
 
     def meaning(self, func: Any, params: Mapping[str, Any]) -> Meaning:
         function, command = getattr(func, "__name__", ""), self.commands.get(params.get("command_name"))
@@ -159,7 +204,9 @@ class Adapter(abc.ABC):
             return Meaning()
         if function in ("base_lin_vel", "base_ang_vel", "projected_gravity") and self.floating:
             return Meaning(function)
-        columns = torch.arange(len(self.joints))[asset.joint_ids if asset else slice(None)].tolist()
+        columns = torch.arange(len(self.joints), device=self.env.device)[
+            asset.joint_ids if asset else slice(None)
+        ].tolist()
         return self._joint_meaning(function, columns, params.get("biased", False))
 
     def scene_item(self, name: str) -> Any:
@@ -177,14 +224,19 @@ class Adapter(abc.ABC):
         return Meaning(details={"source": "given"})
 
     def _joint_meaning(self, function: str, columns: list[int], biased: bool) -> Meaning:
-        data, details = self.robot.data, {"joints": [self.joints[column] for column in columns]}
+        details = {"joints": [self.joints[column] for column in columns]}
 
         def pose_offset() -> Tensor:
-            offset: Tensor = data.default_joint_pos.new_tensor(self.q0) - data.default_joint_pos
+            own = self.read("default_joint_pos")
+            offset = own.new_tensor(self.q0) - own
             return (offset + self.encoder_bias() if biased else offset)[:, columns]
 
         if function == "joint_pos_rel":
             return Meaning(function, details, pose_offset)
-        if function == "joint_vel" or function == "joint_vel_rel" and not data.default_joint_vel[:, columns].any():
+        if (
+            function == "joint_vel"
+            or function == "joint_vel_rel"
+            and not self.read("default_joint_vel")[:, columns].any()
+        ):
             return Meaning("joint_vel", details)
         return Meaning(function, details) if function == "joint_pos" else Meaning()

@@ -15,8 +15,11 @@ from mjlab.utils.string import resolve_expr
 from torch import Tensor
 
 from . import wording
-from .adapter import Adapter, Meaning, Motor, is_a, nominal
+from .adapter import Actuator, Adapter, Meaning, Motor, is_a, nominal
+from .pictures import Picture
 from .results import CaptureError
+
+_CAMERA_FUNCTIONS = "mjlab.tasks.manipulation.mdp.observations"
 
 
 class Mjlab(Adapter):
@@ -29,10 +32,13 @@ class Mjlab(Adapter):
         "root_ang_vel": "root_link_ang_vel_b",
         "root_lin_vel": "root_link_lin_vel_b",
     }
-    match_patterns = staticmethod(resolve_matching_names_values)
 
     _gyro: Any = None
     _velocimeter: Any = None
+
+    @staticmethod
+    def match_patterns(patterns: Any, names: list[str]) -> Any:
+        return resolve_matching_names_values(patterns, names)
 
     @property
     def _model(self) -> Any:
@@ -58,8 +64,8 @@ class Mjlab(Adapter):
     def _randomises(self, *fields: str) -> bool:
         return not set(fields).isdisjoint(self.env.sim.expanded_fields)
 
-    def actuators(self) -> Iterator[tuple[Any, Sequence[str]]]:
-        return ((actuator, actuator.target_names) for actuator in self.robot.actuators)
+    def actuators(self) -> Iterator[Actuator]:
+        return (Actuator(type(each), each.cfg, each.target_names) for each in self.robot.actuators)
 
     def motors(self) -> list[Motor]:
         model, motors = self._model, {name: Motor() for name in self.joints}
@@ -116,6 +122,8 @@ class Mjlab(Adapter):
 
     def meaning(self, func: Any, params: Mapping[str, Any]) -> Meaning:
         function = getattr(func, "__name__", "")
+        if function in ("camera_rgb", "camera_depth") and func.__module__ == _CAMERA_FUNCTIONS:
+            return Meaning(picture=self._picture(function, params))
         if function not in ("builtin_sensor", "projected_gravity_from_sensor") or func.__module__ != self.functions:
             return super().meaning(func, params)
         model, kinds = self._model, mujoco.mjtSensor
@@ -136,6 +144,15 @@ class Mjlab(Adapter):
         if function != "builtin_sensor" and is_worlds_z and self._is_level_on_root(*seen_from):
             return Meaning("projected_gravity")
         return Meaning(details={"source": "measured"})
+
+    def _picture(self, function: str, params: Mapping[str, Any]) -> Picture:
+        name = params["sensor_name"]
+        sensor = self.env.scene[name]
+        if function == "camera_rgb":
+            return Picture(name, lambda: sensor.data.rgb, "rgb", "chw", [{"scale": 1 / 255}])
+        nearest, farthest = params.get("min_depth", 0.01), params["cutoff_distance"]
+        steps: list[dict[str, Any]] = [{"clip": [nearest, farthest]}, {"scale": 1 / farthest}]
+        return Picture(name, lambda: sensor.data.depth, "depth", "chw", steps)
 
     def signals(self) -> dict[str, Any]:
         """Takes the root's velocities from the actor's sensors, where they differ from the state's by rounding alone.

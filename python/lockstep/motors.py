@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from . import wording
-from .adapter import Adapter, Motor
+from .adapter import Actuator, Adapter, Motor
 
 # The trainers' events that randomise motors: their usual operation, and the quantity of each range.
 _EVENTS = {
@@ -33,6 +33,7 @@ _STATED = (
     "stiffness",
     "damping",
     "effort_limit",
+    "actuator_effort_limit",
     "armature",
     "frictionloss",
     "friction",
@@ -40,14 +41,11 @@ _STATED = (
 
 
 def nominal_motors(adapter: Adapter) -> list[Motor]:
-    motors, events = adapter.motors(), adapter.env.event_manager
-    for names in events.active_terms.values():
-        for name in names:
-            _read_event(adapter, events.get_term_cfg(name), motors)
-    for actuator, joints in adapter.actuators():
-        _read_actuator(
-            adapter, actuator, f"the motor of {joints[0]}" + (f" and {len(joints) - 1} more" * (len(joints) > 1))
-        )
+    motors = adapter.motors()
+    for event in adapter.events():
+        _read_event(adapter, event, motors)
+    for actuator in adapter.actuators():
+        _read_actuator(adapter, actuator)
     return motors
 
 
@@ -76,10 +74,11 @@ def _read_event(adapter: Adapter, event: Any, motors: list[Motor]) -> None:
             )
 
 
-def _read_actuator(adapter: Adapter, actuator: Any, subject: str) -> None:
-    cfg = actuator.cfg
-    if type(actuator).__name__.removesuffix("Actuator") not in _PLAIN:
-        model = wording.call(actuator, wording.settings(cfg, without=[*_STATED, *_LAGS[0], *_LAGS[1]]))
+def _read_actuator(adapter: Adapter, actuator: Actuator) -> None:
+    cfg, (first, *others) = actuator.cfg, actuator.joints
+    subject = f"the motor of {first} and {len(others)} more" if others else f"the motor of {first}"
+    if actuator.kind.__name__.removesuffix("Actuator") not in _PLAIN:
+        model = wording.call(actuator.kind, wording.settings(cfg, without=[*_STATED, *_LAGS[0], *_LAGS[1]]))
         adapter.assumptions.append(f"{subject} behaves as {model}")
     least, most = max(tuple(getattr(cfg, key, 0) for key in keys) for keys in _LAGS)
     span = f"{least} to {most}" if least < most else f"{least}"

@@ -33,6 +33,7 @@ def actor_groups(manager: Any, stated: Sequence[str] | None) -> list[str]:
 
 class Observations:
     def __init__(self, adapter: Adapter, groups: Sequence[str]) -> None:
+        self.adapter = adapter
         self.manager = manager = adapter.env.observation_manager
         self.terms = {
             group: [
@@ -56,12 +57,14 @@ class Observations:
         clean._group_obs_term_cfgs = {group: [term.clean() for term in terms] for group, terms in self.terms.items()}
         clean._group_obs_class_term_cfgs = {group: [] for group in self.terms}
         clean._group_obs_class_instances = type(clean._group_obs_class_instances)()
+        # Isaac Lab 3.0 hands some functions a tensor to fill. Those of the copy return the value that was kept.
+        clean._term_output_specs = {}
         for buffers in ("_group_obs_term_history_buffer", "_group_obs_term_delay_buffer"):
             if hasattr(clean, buffers):
                 setattr(clean, buffers, {group: copy.deepcopy(getattr(clean, buffers)[group]) for group in self.terms})
         for group in getattr(clean, "_group_obs_term_delay_buffer", {}).values():
             for buffer in group.values():
-                buffer.max_lag, buffer.hold_prob, buffer.update_period = buffer.min_lag, 0, 0
+                self.adapter.fix_lag(buffer)
         return clean
 
     @contextlib.contextmanager
@@ -91,16 +94,24 @@ class Observations:
     def without_randomness(self, given: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """Takes out of what the trainer was given no more than the config's randomness can have put in."""
         groups = {}
-        for group, terms in self.terms.items():
+        for group in self.terms:
             noisy, clean = self._noisy[group].double(), self._clean[group].double()
             if given[group].shape != noisy.shape:
                 raise CaptureError(f"a wrapper reshapes the group {group}: move that into the observation manager")
-            reach = torch.cat(
-                [term.reach()[None] for term in terms], dim=self.manager._group_obs_concatenate_dim[group]
-            ).to(noisy)
+            reach = self._reach(group).to(noisy)
             rounding = torch.finfo(torch.float32).eps * 4 * (1 + noisy.abs()) * (reach > 0)
             groups[group] = (given[group] - (noisy - clean).clamp(-reach - rounding, reach + rounding)).float()
         return groups
+
+    def _reach(self, group: str) -> Tensor:
+        terms = self.terms[group]
+        if self._is_flat_by_frame(group):
+            return torch.cat([term.reach().reshape(term.cfg.history_length, -1) for term in terms], dim=1).flatten()
+        return torch.cat([term.reach()[None] for term in terms], dim=self.manager._group_obs_concatenate_dim[group])
+
+    def _is_flat_by_frame(self, group: str) -> bool:
+        """Tells of Isaac Lab 3.0's history_order="time", which makes no difference to a single term."""
+        return bool(getattr(self.manager, "_group_obs_time_major", {}).get(group)) and len(self.terms[group]) > 1
 
     def as_inputs(self, groups: Mapping[str, Tensor]) -> dict[str, Tensor]:
         return {
@@ -112,17 +123,28 @@ class Observations:
             term.key: term.signal() for terms in self.terms.values() for term in terms if term.meaning.kind == "signal"
         }
 
+    def pictures(self) -> dict[str, Tensor]:
+        terms = [term for terms in self.terms.values() for term in terms]
+        return {term.key: term.meaning.picture.pixels() for term in terms if term.meaning.picture}
+
     def facts(self) -> list[dict[str, Any]]:
         return [
             {
                 "name": name,
-                **self._layout(parts[0]),
+                **self._layout(parts),
                 "terms": [term.facts() for part in parts for term in self.terms[part]],
             }
             for name, parts in self.inputs.items()
         ]
 
-    def _layout(self, group: str) -> dict[str, Any]:
+    def _layout(self, parts: Sequence[str]) -> dict[str, Any]:
+        if woven := [part for part in parts if self._is_flat_by_frame(part)]:
+            if len(parts) > 1:
+                raise CaptureError(
+                    f'the group {woven[0]} has history_order="time", and capture cannot join that with other groups'
+                )
+            return {"shape": None, "layout": "per_frame"}
+        group = parts[0]
         shape, terms = list(self._clean[group].shape[1:]), self.terms[group]
         axis = self.manager._group_obs_concatenate_dim[group] % (1 + len(shape))
         if axis == 1 or len(terms) == 1:

@@ -21,6 +21,8 @@ class Options:
     seed: int = 0
     #: For Isaac Lab, the robot's URDF or MJCF, which gives the bodies that lead to a tracker's anchor.
     robot: str | os.PathLike[str] | None = None
+    #: The trainer's network, from which its recurrent state is read. verify_and_stamp also runs it.
+    policy: Callable[[Any], Any] | None = None
     #: Further signals for formulas of your own: a function from the unwrapped environment to a batch, by name.
     signals: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
 

@@ -14,6 +14,7 @@ from unittest import mock
 import torch
 from torch import Tensor
 
+from . import recurrence, releases
 from .actions import Actions
 from .adapter import Adapter, wrappers
 from .observations import Observations, actor_groups
@@ -24,7 +25,24 @@ from .rollout import Actor, Rollout
 
 def write_recording(outer: Any, folder: Path, options: Options, policy: Callable[[Any], Any] | None) -> None:
     env = getattr(outer, "unwrapped", outer)
-    adapter_class = _adapter_class(env)
+    adapter_class, caveat = releases.adapter_class(env), releases.caveat(env)
+    with releases.owning_failures(caveat):
+        facts = _record(outer, adapter_class, folder, options, policy)
+    facts |= {"caveat": caveat, "recurrence": _recurrence(outer, options.policy if policy is None else policy)}
+    (folder / "facts.json").write_text(json.dumps(_bounded(facts), allow_nan=False), encoding="utf-8")
+
+
+def _recurrence(outer: Any, policy: Callable[[Any], Any] | None) -> dict[str, Any]:
+    if policy is not None:
+        return recurrence.of_policy(policy)
+    return getattr(outer, "lockstep_recurrence", {"unread": "the call was not given it as policy"})
+
+
+def _record(
+    outer: Any, adapter_class: type[Adapter], folder: Path, options: Options, policy: Callable[[Any], Any] | None
+) -> dict[str, Any]:
+    """Writes the ticks, and gives the facts."""
+    env = getattr(outer, "unwrapped", outer)
     groups = actor_groups(env.observation_manager, options.groups or getattr(outer, "lockstep_groups", None))
     with _as_a_guest(env, options.seed):
         # Some of the randomisation comes with a reset.
@@ -42,13 +60,14 @@ def write_recording(outer: Any, folder: Path, options: Options, policy: Callable
             "The environment came without rsl-rl's wrapper, so a clip of the actions there is not known."
         )
     motion, model = adapter.motion, adapter.robot_model(folder)
-    facts = {
+    return {
         "trainer": adapter.name,
         "task": getattr(outer, "lockstep_task", ""),
         "physics_dt": env.physics_dt,
         "decimation": env.cfg.decimation,
         "root": adapter.robot.body_names[0],
         "floating": adapter.floating,
+        "quaternion": adapter.quaternion_order,
         "model": model and str(model),
         "joints": actions.joint_facts(),
         "inputs": observations.facts(),
@@ -56,25 +75,8 @@ def write_recording(outer: Any, folder: Path, options: Options, policy: Callable
         "action_clip": min((clip for clip in clips if clip is not None), default=None),
         "motion": motion and {"anchor": motion.cfg.anchor_body_name, "bodies": list(motion.cfg.body_names)},
         "assumptions": list(dict.fromkeys(adapter.assumptions)),
-        "notes": list(dict.fromkeys(adapter.notes)),
+        "notes": list(dict.fromkeys(adapter.notes + adapter.closing_notes())),
     }
-    (folder / "facts.json").write_text(json.dumps(_bounded(facts), allow_nan=False), encoding="utf-8")
-
-
-def _adapter_class(env: Any) -> type[Adapter]:
-    packages = {kind.__module__.partition(".")[0] for kind in type(getattr(env, "observation_manager", None)).__mro__}
-    if "mjlab" in packages:
-        from .for_mjlab import Mjlab
-
-        return Mjlab
-    if "isaaclab" in packages and hasattr(env, "termination_manager"):
-        from .for_isaaclab import IsaacLab
-
-        return IsaacLab
-    raise CaptureError(
-        f"{type(env).__name__} is not a manager-based RL environment of mjlab or Isaac Lab. "
-        "lockstep.load_task builds one of an mjlab task's name. For another trainer, use the generated Recorder"
-    )
 
 
 @contextlib.contextmanager
@@ -105,15 +107,17 @@ def _seeded_actor(env: Any, seed: int) -> Actor:
 
 
 def _policy_actor(policy: Callable[[Any], Any]) -> Actor:
+    network = recurrence.network_of(policy)
+
     def act(given: Any, clean: Mapping[str, Tensor], fresh: Tensor) -> Tensor:
         if isinstance(given, Tensor):
             (seen,) = clean.values()
         else:
             seen = given.clone() if hasattr(given, "clone") else copy.copy(given)
             seen.update(dict(clean))
-        if hasattr(policy, "reset"):
+        if hasattr(network, "reset"):
             # Without an argument it also forgets how many environments it last saw.
-            policy.reset() if fresh.all() else policy.reset(fresh.long())
+            network.reset() if fresh.all() else network.reset(fresh.long())
         with _full_precision():
             return torch.as_tensor(policy(seen))
 

@@ -80,9 +80,8 @@ class Rollout:
         apply_action, terminations = env.action_manager.apply_action, env.termination_manager.compute
 
         def keep_signals() -> None:
-            self._signals = self._rows(
-                {**self._adapter.signals(), "unknown_terms": self._observations.unknown_values()}
-            )
+            terms = {"unknown_terms": self._observations.unknown_values(), "pictures": self._observations.pictures()}
+            self._signals = self._rows(self._adapter.signals() | terms)
 
         def mark_fresh(env_ids: Any) -> None:
             self._fresh[env_ids] = True

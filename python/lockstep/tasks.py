@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from . import recurrence
 from .results import CaptureError
 from .scratch import scratch_folder
 
@@ -43,6 +44,7 @@ def load_task(
         _give_motion(cfg, task, motion, folder / "motion.npz")
         env = RslRlVecEnvWrapper(ManagerBasedRlEnv(cfg, device), clip_actions=trainer.clip_actions)
     env.lockstep_task, env.lockstep_groups = task, trainer.obs_groups.get("actor")
+    env.lockstep_recurrence = recurrence.of_config(trainer.actor)
     return env
 
 

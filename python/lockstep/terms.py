@@ -24,10 +24,7 @@ class Term:
         self.meaning = Meaning() if self.modifiers or self.noise.steady else adapter.meaning(cfg.func, cfg.params)
         self.most_lag = getattr(cfg, "delay_max_lag", 0)
         self.lag = min(getattr(cfg, "delay_min_lag", 0), self.most_lag)
-        # A lag that is drawn only now and then starts each episode at 0.
-        self.lag_varies = self.most_lag > 0 and bool(
-            self.lag < self.most_lag or cfg.delay_hold_prob or cfg.delay_update_period
-        )
+        self.lag_varies = self.most_lag > 0 and adapter.lag_varies(cfg)
         #: The latest value before the clip, without randomness, and the most that randomisation has added.
         self.value, self.most_randomised = torch.zeros(adapter.env.num_envs, 0), torch.zeros(())
 
@@ -88,7 +85,13 @@ class Term:
             "most_delay": self.most_lag,
             "noise": {stated[0]: self._per_element(stated[1]).flatten().tolist()} if stated else None,
             "other_noise": cfg.noise is not None and not stated,
+            "picture": self._picture(),
         }
+
+    def _picture(self) -> dict[str, Any] | None:
+        picture = self.meaning.picture
+        facts = picture.facts(self.cfg) if picture else None
+        return facts and facts | {"sensor": self.adapter.sensor_words(facts["camera"])}
 
     def _function(self) -> str:
         """Words the call, so that it can be written again for the robot, and a check can tell if it changes."""

@@ -25,7 +25,7 @@ def _checked(runner_class: Any, contract: str) -> Any:
             exported, stamped = Path(log_dir, "exported.onnx"), Path(log_dir, "stamped.onnx")
             if os.path.lexists(exported):
                 raise CaptureError(f"{exported} exists, and this run's export would replace it: move it away")
-            print(verify(env, contract, groups=groups))
+            print(verify(env, contract, groups=groups, policy=runner.alg.get_policy()))
             learn(*args, **kwargs)
             runner.export_policy_to_onnx(log_dir, exported.name)
             policy = runner.get_inference_policy()

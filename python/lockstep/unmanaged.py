@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import columns, excitation
+from . import columns, excitation, recurrence
 from .options import Options
 from .results import CaptureError
 
@@ -107,6 +107,8 @@ def write_recording(env: Environment, folder: Path, options: Options, policy: Ca
     facts = dataclasses.asdict(env.facts)
     facts["model"] = model and str(model)
     facts["inputs"] = [{"name": "obs", "shape": [1, observations.shape[1]]}]
+    if options.policy is not None:
+        facts["recurrence"] = recurrence.of_policy(options.policy)
     facts["column_labels"] = columns.labels(observations, [reading.named for reading in readings])
     (folder / "facts.json").write_text(json.dumps(facts, allow_nan=False), encoding="utf-8")
 

@@ -6,6 +6,7 @@ import lockstep
 import pytest
 
 FLAT = "Mjlab-Velocity-Flat-Unitree-G1"
+CART = "Mjlab-Cartpole-Balance"
 TRACKING = "Mjlab-Tracking-Flat-Unitree-G1"
 
 
@@ -38,9 +39,14 @@ def named(mismatch, kind):
     return "\n".join(finding.message for finding in mismatch.findings if finding.kind == kind)
 
 
+def as_tensor(array):
+    """Unwraps Isaac Lab 3.0's arrays."""
+    return getattr(array, "torch", array)
+
+
 def randomise_pose(env, env_ids):
     """Gives each robot a default pose of its own, as BeyondMimic does."""
-    pose = env.scene["robot"].data.default_joint_pos
+    pose = as_tensor(env.scene["robot"].data.default_joint_pos)
     pose += pose.new_empty(pose.shape).uniform_(-0.05, 0.05)
     term = env.action_manager.get_term("joint_pos")
     term._offset[:] = pose[:, term._target_ids if hasattr(term, "_target_ids") else term._joint_ids]

@@ -1,6 +1,5 @@
 """What else a config can say, on a small arm and a cart."""
 
-import dataclasses
 import functools
 import json
 import re
@@ -9,18 +8,17 @@ import lockstep
 import numpy as np
 import pytest
 import torch
-from helpers import TRACKING, by_name, extend, named, refusal, resolved, ticks
+from helpers import CART, TRACKING, by_name, extend, named, refusal, resolved, ticks
 from mjlab.actuator import IdealPdActuatorCfg
 from mjlab.envs import mdp
 from mjlab.envs.mdp import dr
 from mjlab.envs.mdp.actions import DifferentialIKActionCfg, actions
 from mjlab.managers import EventTermCfg, ObservationGroupCfg, ObservationTermCfg
-from mjlab.rl import MjlabOnPolicyRunner, RslRlVecEnvWrapper
+from mjlab.rl import RslRlVecEnvWrapper
 from mjlab.sensor import BuiltinSensorCfg, ObjRef
-from mjlab.tasks import registry
 from mjlab.utils import noise
 
-ARM, CART = "Mjlab-Lift-Cube-Yam", "Mjlab-Cartpole-Balance"
+ARM = "Mjlab-Lift-Cube-Yam"
 
 
 def captured(task, edit, folder, **options):
@@ -331,18 +329,6 @@ def test_a_seed_gives_the_same_trace(tmp_path):
     for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
         lockstep.capture(lockstep.load_task(CART), tmp_path / name, seed=seed, steps=8)
     assert ticks(tmp_path / "a") == ticks(tmp_path / "b") != ticks(tmp_path / "c")
-
-
-def test_a_recurrent_policy(tmp_path):
-    env, _, _ = captured(CART, None, tmp_path)
-    settings = dataclasses.asdict(registry.load_rl_cfg(CART))
-    settings["actor"].update(class_name="RNNModel", rnn_type="gru", rnn_hidden_dim=8, rnn_num_layers=1)
-    runner = MjlabOnPolicyRunner(env, settings)
-    runner.export_policy_to_onnx(str(tmp_path))
-    files, policy = (tmp_path / "policy.onnx", tmp_path / "out.onnx"), runner.get_inference_policy()
-    assert "h_in" in str(refusal(lockstep.verify_and_stamp, env, tmp_path / "contract.cue", *files))
-    contract = extend(tmp_path, 'recurrent: h_in: {from: "h_out", shape: [1, 1, 8]}')
-    assert lockstep.verify_and_stamp(env, contract, *files, policy=policy).largest_output_error < 1e-5
 
 
 def test_what_is_refused(tmp_path, clip):

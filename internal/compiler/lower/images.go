@@ -12,10 +12,6 @@ import (
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
-// farthestReading is the distance in metres that some pixel of a depth picture must lie within.
-// One in millimetres has none so near.
-const farthestReading = 100
-
 func (l *lowering) lowerImages() {
 	if len(l.Contract.Images) == 0 {
 		return
@@ -92,12 +88,12 @@ func (l *lowering) readDepth(stage *ir.Stage, camera *pb.Camera, distances *ir.N
 		l.checkPicture(stage, check, contract.ImagesOf(l.Contract, name)...)
 	}
 	isRead := ir.Hinted(b.Apply(ir.Less, b.Floats(0), distances), name+"_has_reading")
-	isNear := b.Apply(ir.Less, distances, b.Floats(farthestReading))
+	isNear := b.Apply(ir.Less, distances, b.Floats(contract.FarthestReading))
 	isPlausible := b.Apply(ir.And, isRead, b.Apply(ir.Or, isNear, b.Apply(ir.Not, b.Apply(ir.IsFinite, distances))))
 	marks := b.Flatten(ir.Hinted(b.Apply(ir.Cast, isPlausible), name+"_is_plausible"))
 	some := ir.Named(b.Reduce(ir.Greatest, marks, 0), name+"_has_plausible_pixel")
 	require(ir.Hinted(b.Apply(ir.Less, b.Floats(0), some), name+"_is_in_metres"),
-		fmt.Sprintf(": no pixel is a distance above 0 and below %d m", farthestReading))
+		fmt.Sprintf(": no pixel is a distance above 0 and below %d m", contract.FarthestReading))
 	if camera.NoReading != nil {
 		return ir.Hinted(b.Apply(ir.Select, isRead, distances, b.Floats(*camera.NoReading)), name+"_filled")
 	}

@@ -30,18 +30,23 @@ const recorded = "the recording"
 // model is empty, or an ONNX file that must give the actions of the policy that was recorded.
 func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 	r.expect(stated.Contract)
+	// A contract without images takes the pictures as signals.
+	if len(stated.Contract.Images) > 0 {
+		r.takeImages()
+	}
 	file, notes, err := r.draft()
 	if err != nil {
 		return nil, err
 	}
-	proof := &Proof{Notes: notes}
 	names := r.namesIn(stated.Contract)
+	simulated, uncompared := r.withSimulatedCameras(stated.Contract, names)
+	proof := &Proof{Notes: slices.Concat(notes, uncompared)}
 	proof.describe(stated)
 	ticks, err := r.trace(r.seeded, names)
 	if err != nil {
 		return nil, err
 	}
-	seen, err := asTrained(stated, nil)
+	seen, err := asTrained(simulated, stated, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +64,12 @@ func (r *Recording) Check(stated *load.Loaded, model string) (*Proof, error) {
 		r.otherSignals(stated.Contract),
 		r.otherAssumptions(stated.Contract),
 		r.otherAnchorRows(stated.Contract),
+		r.otherImages(stated.Contract, names),
+		r.Recurrence.otherMemory(stated.Contract),
 	)
 	findings = slices.Concat(changes, stated.Sources.Locate(untraceable), findings, lackingInputs(proof, stated))
 	if err != nil || findings != nil {
-		return nil, errors.Join(err, findings.Err())
+		return nil, errors.Join(err, r.withCaveat(findings.Err()))
 	}
 	proof.Gaps = nil
 	if model == "" {
@@ -84,7 +91,8 @@ func lackingInputs(proof *Proof, stated *load.Loaded) (findings finding.List) {
 // namesIn matches by name, or else the one input that is left on each side.
 func (r *Recording) namesIn(c *pb.Contract) tensorNames {
 	own := lists.Map(r.Inputs, func(in input) string { return in.Name })
-	stated := contract.Names(c.Inputs)
+	own = append(own, contract.Names(r.images)...)
+	stated := slices.Concat(contract.Names(c.Inputs), contract.Names(c.Images))
 	lacking := slices.DeleteFunc(slices.Clone(own), func(name string) bool { return slices.Contains(stated, name) })
 	isMatched := func(name string) bool { return slices.Contains(own, name) || picksFrame(c, name) }
 	spare := slices.DeleteFunc(stated, isMatched)
@@ -92,14 +100,15 @@ func (r *Recording) namesIn(c *pb.Contract) tensorNames {
 	if len(lacking) == 1 && len(spare) == 1 {
 		names.inputs = map[string]string{lacking[0]: spare[0]}
 	}
+	names.cameras = r.camerasIn(c, names.inputs)
 	return names
 }
 
 // asTrained gives the controller that takes its reference from the caller, as the environment does, whatever the
 // exported model holds.
 // Only a run of the model has recurrent state.
-func asTrained(stated *load.Loaded, recurrent []*pb.Recurrent) (*lower.Controller, error) {
-	c := proto.CloneOf(stated.Contract)
+func asTrained(simulated *pb.Contract, stated *load.Loaded, recurrent []*pb.Recurrent) (*lower.Controller, error) {
+	c := proto.CloneOf(simulated)
 	c.Reference, c.Recurrent = nil, recurrent
 	controller, findings := lower.Lower(c, lower.ForLoops)
 	return controller, stated.Sources.Locate(findings).Err()
@@ -125,13 +134,14 @@ func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers b
 	isMild := func(f *finding.Finding) bool {
 		// The network does feel the limits and the bodies that it is trained with.
 		isOtherRobot := f.Class == diff.Restamp && (f.Kind == finding.Clip || f.Kind == finding.Frame)
-		return !diff.AtLeast(f.Class, diff.Behavior) && !isOtherRobot
+		// The network's memory is no part of the environment.
+		return !diff.AtLeast(f.Class, diff.Behavior) && !isOtherRobot || f.Kind == finding.RecurrentState
 	}
 	differences := slices.DeleteFunc(diff.Compare(stated, live), isMild)
 	if len(differences) == 0 {
 		return nil, nil
 	}
-	ticks, err := r.trace(r.seeded, tensorNames{})
+	ticks, err := r.trace(r.seeded, tensorNames{withMemory: true})
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +166,8 @@ func (r *Recording) checkModel(proof *Proof, stated *load.Loaded, path string, n
 	if err != nil {
 		return err
 	}
-	controller, err := asTrained(stated, stated.Contract.Recurrent)
+	simulated, _ := r.withSimulatedCameras(stated.Contract, names)
+	controller, err := asTrained(simulated, stated, stated.Contract.Recurrent)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,19 @@ func (r *Recording) draft() (file *cuewrite.File, notes []string, err error) {
 				"which picks a frame of the motion that it puts in the model. Delete it if yours does not.",
 		})
 	}
-	w.c.Sections.Description = strings.Join(r.assumed(), " ")
+	w.c.Sections.Cameras, w.c.Sections.Images = r.cameras, r.images
+	w.recurrent()
+	if r.followsMotion() && !r.hasWXYZ() {
+		w.c.Note("This trainer's quaternions are %s. If your model holds its motion, state the order of the "+
+			"quaternions in it yourself: the export check does not run that motion.", r.Quaternion)
+	}
+	for _, note := range r.blankNotes() {
+		w.c.Note("%s", note)
+	}
+	if r.Caveat != "" {
+		w.c.Note("%s Compare the gains and limits with your config, as no replay shows those.", r.Caveat)
+	}
+	w.c.Sections.Description = strings.Join(slices.Concat(r.seenThrough(), r.assumed()), " ")
 	notes = slices.Concat(r.assumed(), w.c.Notes)
 	name := cuewrite.Identifier(cmp.Or(r.Task, "policy"))
 	file, err = w.c.File(name, command, "Captured from "+r.origin()+".")

@@ -13,8 +13,9 @@ import (
 // What no field of a contract can state and no replay can show is kept in descriptions, after these words, and compared
 // as text.
 const (
-	computedBy = "what training computes as "
-	assumes    = "Training assumes that "
+	computedBy  = "what training computes as "
+	assumes     = "Training assumes that "
+	seesThrough = "Training sees through "
 )
 
 // otherFunctions also covers a term whose signal has been replaced by a formula, as a recording exercises only some of
@@ -59,21 +60,36 @@ func (r *Recording) assumed() []string {
 	return lists.Map(r.Assumptions, func(assumption string) string { return assumes + assumption + "." })
 }
 
+func (r *Recording) seenThrough() []string {
+	return lists.Map(r.lenses, func(lens string) string { return seesThrough + lens + "." })
+}
+
 func (r *Recording) otherAssumptions(c *pb.Contract) (findings finding.List) {
-	var changes []string
-	rest := c.Description
-	for _, sentence := range r.assumed() {
-		if !strings.Contains(rest, sentence) {
-			changes = append(changes, "it lacks this: "+sentence)
-		}
-		rest = strings.ReplaceAll(rest, sentence, "")
-	}
-	if at := strings.Index(rest, assumes); at >= 0 {
-		changes = append(changes, "this no longer holds: "+strings.TrimSpace(rest[at:]))
-	}
-	if changes != nil {
+	if changes := changedSentences(c.Description, assumes, r.assumed()); changes != "" {
 		findings.Add(finding.Gains, "description", "the environment's motors are not those of the contract").
-			WithHint(strings.Join(changes, "\n    "))
+			WithHint(changes)
+	}
+	// A contract that was written by hand need not describe the simulator's cameras.
+	changes := changedSentences(c.Description, seesThrough, r.seenThrough())
+	if changes != "" && strings.Contains(c.Description, seesThrough) {
+		findings.Add(finding.ImageGeometry, "description", "the environment's cameras are not those of the contract").
+			WithHint(changes)
 	}
 	return findings
+}
+
+// changedSentences compares those sentences of a description that have some start with the ones that are wanted.
+func changedSentences(text, start string, wanted []string) string {
+	var changes []string
+	for _, sentence := range wanted {
+		if !strings.Contains(text, sentence) {
+			changes = append(changes, "it lacks this: "+sentence)
+		}
+		text = strings.ReplaceAll(text, sentence, "")
+	}
+	for _, rest := range strings.Split(text, start)[1:] {
+		sentence, _, _ := strings.Cut(rest, ". ")
+		changes = append(changes, "this no longer holds: "+start+strings.TrimSpace(sentence))
+	}
+	return strings.Join(changes, "\n    ")
 }

@@ -24,10 +24,13 @@ func (r *Recording) anchorRow(output string, width int) string {
 	return fmt.Sprintf("outputs.%s[%d:%d]", output, width*row, width*(row+1))
 }
 
+// hasWXYZ is false for a trainer whose users may have exported their motion in its order or in their clip's.
+func (r *Recording) hasWXYZ() bool { return r.Quaternion == "" || r.Quaternion == "wxyz" }
+
 // motionInModel gives a contract that extends the captured one, and takes the reference from the exported model.
 // It is nil if there can be none.
 func (r *Recording) motionInModel() ([]byte, error) {
-	if !r.followsMotion() || !slices.Equal(r.driven(), r.jointNames()) {
+	if !r.followsMotion() || !r.hasWXYZ() || !slices.Equal(r.driven(), r.jointNames()) {
 		return nil, nil
 	}
 	firstFrame := &pb.Constant{Name: frameInput, Values: []float64{0}}

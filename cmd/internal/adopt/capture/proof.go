@@ -2,9 +2,12 @@ package capture
 
 import (
 	"bytes"
+	"errors"
+	"strings"
 
 	"github.com/lockstep/lockstep/cmd/internal/verify/explain"
 	"github.com/lockstep/lockstep/cmd/internal/verify/replay"
+	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
@@ -41,6 +44,15 @@ func replayText(controller *lower.Controller, text []byte, name string,
 		return nil, err
 	}
 	return replay.Run(controller, ticks.Header, ticks.Next, options)
+}
+
+// withCaveat says after the last finding that the trainer's release is not known, if that is so.
+func (r *Recording) withCaveat(err error) error {
+	if findings, _ := errors.AsType[finding.List](err); len(findings) > 0 && r.Caveat != "" {
+		last := findings[len(findings)-1]
+		last.Hint = strings.TrimSpace(last.Hint + "\n    " + r.Caveat + " So lockstep may have misread the environment.")
+	}
+	return err
 }
 
 // replay returns explain's findings if a trace does not agree.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/base/lists"
+	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
 // Recording is what python/lockstep/recording.py wrote in a folder. The two are always of one release.
@@ -33,11 +34,22 @@ type Recording struct {
 		Bodies []string
 	}
 	Assumptions, Notes []string
+	Recurrence         recurrence
+	// Quaternion is the order of the trainer's own, unless it is empty. Those of the ticks are wxyz all the same.
+	Quaternion string
+	// Caveat is a sentence if the trainer is of a release that is not known.
+	Caveat string
 	unmanaged
 
 	seeded []tick
 	// signalNames gives, by a term's key, the signal that stands for it.
 	signalNames map[string]string
+
+	// takeImages fills these in. cameraNames goes by a term's key, and lenses words each simulated camera.
+	images      []*pb.Image
+	cameras     []*pb.Camera
+	cameraNames map[string]string
+	lenses      []string
 }
 
 type joint struct {
@@ -72,6 +84,8 @@ type term struct {
 	MostDelay  int `json:"most_delay"`
 	Noise      map[string][]float64
 	OtherNoise bool `json:"other_noise"`
+	// Picture is set for a signal that could be an image.
+	Picture *picture
 }
 
 // action has no mode and no joints if it is not known.

@@ -32,7 +32,7 @@ func (r *Recording) nameSignals() {
 	r.signalNames = map[string]string{}
 	taken := []string{otherTargets, lastActions, inputRandomness, targetRandomness, "position", "velocity"}
 	name := func(key, wanted string) {
-		wanted = strings.ToLower(strings.Join(words.Split(wanted), "_"))
+		wanted = snakeCase(wanted)
 		for slices.Contains(taken, wanted) || lower.IsReserved(wanted) || isStandardSignal(wanted) {
 			wanted += "_term"
 		}
@@ -50,6 +50,8 @@ func (r *Recording) nameSignals() {
 		}
 	}
 }
+
+func snakeCase(name string) string { return strings.ToLower(strings.Join(words.Split(name), "_")) }
 
 func isStandardSignal(name string) bool {
 	standard := resolve.Standard()
@@ -74,8 +76,7 @@ func (w *writer) term(t term) draft.Term {
 	}
 	if t.MostDelay > t.Delay {
 		remarks = append(remarks, fmt.Sprintf("Training delays it at random by %d to %d ticks.", t.Delay, t.MostDelay))
-		w.c.Note("Training delays %s at random by %d to %d ticks. "+
-			"The contract has the least, as a robot's own latency is the rest.", t.Name, t.Delay, t.MostDelay)
+		w.c.Note("%s", t.randomDelayNote())
 	}
 	// A term has noise of one distribution at most.
 	for distribution, sizes := range t.Noise {
@@ -89,6 +90,11 @@ func (w *writer) term(t term) draft.Term {
 	}
 	made.Description = strings.Join(remarks, " ")
 	return made
+}
+
+func (t term) randomDelayNote() string {
+	return fmt.Sprintf("Training delays %s at random by %d to %d ticks. "+
+		"The contract has the least, as a robot's own latency is the rest.", t.Name, t.Delay, t.MostDelay)
 }
 
 func (w *writer) formula(t term) draft.Term {

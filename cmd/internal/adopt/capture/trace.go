@@ -32,6 +32,8 @@ type tick struct {
 	InputRandomness map[string][]float32 `json:"input_randomness"`
 	UnknownTerms    map[string][]float32 `json:"unknown_terms"`
 	UnknownActions  map[string][]float32 `json:"unknown_actions"`
+	// Pictures holds the pixels of each term's camera, row by row.
+	Pictures map[string][]float32
 	// JointTargets holds each joint's target, whatever its mode.
 	JointTargets []float64 `json:"joint_targets"`
 
@@ -65,7 +67,7 @@ func (r *Recording) readTicks(name string) (ticks []tick, err error) {
 
 // tickKeys are those of a tick's fields.
 var tickKeys = []string{
-	"reset", "inputs", "outputs", inputRandomness, "unknown_terms", "unknown_actions", "joint_targets",
+	"reset", "inputs", "outputs", inputRandomness, "unknown_terms", "unknown_actions", "joint_targets", "pictures",
 }
 
 func (r *Recording) parseTick(line []byte) (t tick, err error) {
@@ -86,9 +88,11 @@ func (r *Recording) parseTick(line []byte) (t tick, err error) {
 
 // tensorNames says what a contract calls the environment's tensors, where it has other names.
 type tensorNames struct {
-	inputs, outputs map[string]string
-	withFrame       bool
+	inputs, outputs, cameras map[string]string
+	withFrame, withMemory    bool
 }
+
+func (n tensorNames) camera(name string) string { return cmp.Or(n.cameras[name], name) }
 
 func renamed(tensors map[string][]float32, names map[string]string) map[string][]float32 {
 	out := map[string][]float32{}
@@ -132,10 +136,15 @@ func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 		lines[i] = append(lines[i], shortest(t.named).(trace.Object)...)
 		for _, unknown := range []map[string][]float32{t.UnknownTerms, t.UnknownActions} {
 			for _, key := range slices.Sorted(maps.Keys(unknown)) {
-				put(r.signalNames[key], unknown[key])
+				if r.cameraNames[key] == "" {
+					put(r.signalNames[key], unknown[key])
+				}
 			}
 		}
 		lines[i] = append(lines[i], r.columnValues(t)...)
+		if len(r.cameras) > 0 && !r.hasBlankPicture(t) {
+			put(trace.ImagesKey, r.inlinePictures(t, names))
+		}
 		if hasOthers {
 			put(otherTargets, t.JointTargets)
 		}
@@ -151,7 +160,11 @@ func (r *Recording) trace(ticks []tick, names tensorNames) ([]byte, error) {
 		if t.InputRandomness != nil {
 			put(inputRandomness, renamed(t.InputRandomness, names.inputs))
 		}
-		put("outputs", renamed(t.Outputs, names.outputs))
+		outputs := renamed(t.Outputs, names.outputs)
+		if names.withMemory {
+			r.Recurrence.addStandIns(outputs)
+		}
+		put("outputs", outputs)
 	}
 	return trace.Encode(header, lines)
 }

@@ -60,6 +60,7 @@ func (r *Recording) recoveredDraft() (file *cuewrite.File, notes []string, err e
 	w.c.Q0 = pose
 	w.limitTargets()
 	w.describeSignals()
+	w.recurrent()
 	for i := range w.c.Inputs {
 		w.c.Inputs[i].Clip = r.ObservationClip
 	}

@@ -31,11 +31,12 @@ func CheckReplaceable(writer output.Writer, dir string) error {
 // Write stores the contract and the trace, and then replays the one against the other.
 // They stay if that fails, to be mended.
 func (r *Recording) Write(writer output.Writer, dir string) (*Proof, error) {
+	r.takeImages()
 	file, _, err := r.draft()
 	if err != nil {
 		return nil, err
 	}
-	ticks, err := r.trace(r.seeded, tensorNames{withFrame: r.followsMotion()})
+	ticks, err := r.trace(r.seeded, tensorNames{withFrame: r.followsMotion(), withMemory: true})
 	overlay, unwritten := r.motionInModel()
 	if err := errors.Join(err, unwritten); err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (r *Recording) Write(writer output.Writer, dir string) (*Proof, error) {
 	if err := writer.Write(files...); err != nil {
 		return nil, err
 	}
-	proof := &Proof{Notes: slices.Concat(r.assumed(), file.Notes)}
+	proof := &Proof{Notes: slices.Concat(r.assumed(), file.Notes, r.Recurrence.unreadNotes())}
 	for _, written := range files {
 		proof.Files = append(proof.Files, written.Path)
 	}
@@ -59,5 +60,5 @@ func (r *Recording) Write(writer output.Writer, dir string) (*Proof, error) {
 		return proof, err
 	}
 	proof.describe(loaded)
-	return proof, proof.replay(loaded.Controller, ticks, proof.Files[1])
+	return proof, r.withCaveat(proof.replay(loaded.Controller, ticks, proof.Files[1]))
 }
