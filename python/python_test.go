@@ -13,15 +13,19 @@ import (
 	"github.com/lockstep/lockstep/policy"
 )
 
-// user has the command on the PATH, mjlab's Python, and a folder to work in.
+// user has the command on the PATH, a trainer's Python, and a folder to work in.
 type user struct {
 	dir, python string
 	environment []string
 }
 
 func newUser(t *testing.T) user {
-	u, programs := user{dir: t.TempDir(), python: testkit.Installed(t, "LOCKSTEP_MJLAB_PYTHON", "Python with mjlab")}, t.TempDir()
 	testkit.Installed(t, "LOCKSTEP_ISAACLAB_SOURCE", "Isaac Lab's source")
+	return userOf(t, testkit.Installed(t, "LOCKSTEP_MJLAB_PYTHON", "Python with mjlab"))
+}
+
+func userOf(t *testing.T, python string) user {
+	u, programs := user{dir: t.TempDir(), python: python}, t.TempDir()
 	testkit.Output(t, exec.Command("go", "build", "-o", programs, testkit.Path("cmd", "lockstep")))
 	t.Setenv("PATH", programs+string(os.PathListSeparator)+os.Getenv("PATH"))
 	u.environment = append(os.Environ(), "LOCKSTEP_PYTHON="+u.python, "SHARED="+testkit.Shared(t), "KEPT="+u.dir, "WANDB_MODE=disabled")

@@ -21,7 +21,7 @@ def labels(observations: Any, named: Sequence[Mapping[str, Any]]) -> list[str]:
         values = np.array([tick[name] for tick in named], dtype=float)
         for index in np.ndindex(values.shape[1:]):
             series = values[(slice(None), *index)]
-            copies = np.isclose(observations, series[:, None], rtol=1e-6, atol=1e-7).all(axis=0)
+            copies = (observations == series[:, None]).all(axis=0)
             for column in np.flatnonzero(copies & moves):
                 found[column] = found[column] or name + (str(list(index)) if values[0].size > 1 else "")
     return found

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .options import Options
+from .results import CaptureError
 
 
 def write_recording(env: Any, folder: Path, options: Options, policy: Callable[[Any], Any] | None) -> None:
@@ -21,7 +22,13 @@ def write_recording(env: Any, folder: Path, options: Options, policy: Callable[[
 
         with for_legged_gym.opened(env, options) as gym:
             unmanaged.write_recording(gym, folder, options, policy)
-    else:
+    elif hasattr(inner, "observation_manager"):
         from . import recording
 
         recording.write_recording(env, folder, options, policy)
+    else:
+        raise CaptureError(
+            f"{type(inner).__name__} is not a manager-based RL environment of mjlab or Isaac Lab, nor one of MuJoCo "
+            "Playground or legged_gym. lockstep.load_task and lockstep.load_playground build one of a task's name. "
+            "For another trainer, use the generated Recorder"
+        )

@@ -90,6 +90,7 @@ class LeggedGym(Environment):
     def watch(self, stack: contextlib.ExitStack) -> None:
         env = self._env
         observe, terminate, compute_torques = env.compute_observations, env.check_termination, env._compute_torques
+        limits = env.dof_pos.new_tensor([joint.effort for joint in self.facts.joints])
 
         def observe_and_keep(*args: Any, **keywords: Any) -> Any:
             # A step may have drawn a command, or made its yaw rate from a heading.
@@ -102,9 +103,8 @@ class LeggedGym(Environment):
             env.reset_buf[:] = False
 
         def compute_and_keep(*args: Any, **keywords: Any) -> Any:
-            limits = env.torque_limits
             # The target is known only by the torque that it asks for, which the limit would hide.
-            with mock.patch.object(env, "torque_limits", torch.full_like(limits, 1e9)):
+            with mock.patch.object(env, "torque_limits", torch.full_like(env.torque_limits, 1e9)):
                 torques = compute_torques(*args, **keywords)
             self._targets.append(self._target_of(_first(torques)))
             return torch.max(torch.min(torques, limits), -limits)
@@ -196,22 +196,32 @@ def _joints(env: Any) -> list[Joint]:
     if control not in _MODES:
         raise CaptureError(f'control_type is {control!r}, and capture knows only "P" and "T"')
     rows = {}
-    for buffer in ("default_dof_pos", "p_gains", "d_gains", "torque_limits"):
+    for buffer in ("default_dof_pos", "p_gains", "d_gains"):
         values = getattr(env, buffer)
         if values.shape[-1] != len(names):
             raise CaptureError(f"{buffer} has {values.shape[-1]} values, and the robot has {len(names)} joints")
         rows[buffer] = [plain(value) for value in _first(values.reshape(-1, len(names)))]
+    efforts = _efforts(env)
     joints = []
     for place, name in enumerate(names):
-        joint = Joint(name, rows["default_dof_pos"][place], mode=_MODES[control], effort=rows["torque_limits"][place])
+        joint = Joint(name, rows["default_dof_pos"][place], mode=_MODES[control], effort=efforts[place])
         if control == "T":
-            joint.control_range = (-rows["torque_limits"][place], rows["torque_limits"][place])
+            joint.control_range = (-efforts[place], efforts[place])
         elif rows["p_gains"][place] > 0:
             joint.kp, joint.kd = rows["p_gains"][place], rows["d_gains"][place]
         else:
             raise CaptureError(f"{name} has no stiffness, so its torque does not show its target")
         joints.append(joint)
     return joints
+
+
+def _efforts(env: Any) -> list[float]:
+    """Asks for more torque than any motor has, as a descendant may allow only a part of torque_limits."""
+    actions = env.obs_buf.new_full((env.num_envs, env.num_actions), 1e6 * (env.cfg.control.control_type == "T"))
+    far, still = torch.full_like(env.dof_pos, -1e6), torch.zeros_like(env.dof_vel)
+    with mock.patch.multiple(env, dof_pos=far, dof_vel=still):
+        torques = torch.min(env._compute_torques(actions).abs(), env.torque_limits)
+    return [plain(torque) for torque in _first(torques)]
 
 
 def _root_signals(env: Any) -> dict[str, Any]:

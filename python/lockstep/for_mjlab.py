@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
-from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
@@ -14,10 +13,9 @@ from mjlab.utils.lab_api.string import resolve_matching_names_values
 from mjlab.utils.string import resolve_expr
 from torch import Tensor
 
-from . import wording
+from . import mjcf, wording
 from .adapter import Actuator, Adapter, Meaning, Motor, is_a, nominal
 from .pictures import Picture
-from .results import CaptureError
 
 _CAMERA_FUNCTIONS = "mjlab.tasks.manipulation.mdp.observations"
 
@@ -203,34 +201,9 @@ class Mjlab(Adapter):
         return bool(on_root and not self._model.site_quat[site, 1:].any())
 
     def robot_model(self, folder: Path) -> Path | None:
-        """Writes the compiled bodies and joints as MJCF, which the command reads already."""
-        model, root = self._model, self.robot.indexing.root_body_id
-        document = ElementTree.Element("mujoco")
-        ElementTree.SubElement(document, "compiler", angle="radian")
-        elements = {model.body_parentid[root]: ElementTree.SubElement(document, "worldbody")}
-        for body, name in zip(self.robot.indexing.body_ids.tolist(), self.robot.body_names, strict=True):
-            place = {} if body == root else {"pos": _text(model.body_pos[body]), "quat": _text(model.body_quat[body])}
-            elements[body] = ElementTree.SubElement(elements[model.body_parentid[body]], "body", place, name=name)
-        if self.floating:
-            ElementTree.SubElement(elements[root], "freejoint")
-        for joint, name in zip(self._joint_ids, self.joints, strict=True):
-            if model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_BALL:
-                raise CaptureError(
-                    f"{name} is a ball joint, and a contract has only joints that turn about one axis or slide"
-                )
-            facts = {
-                "type": "slide" if model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_SLIDE else "hinge",
-                "pos": _text(model.jnt_pos[joint]),
-                "axis": _text(model.jnt_axis[joint]),
-                "ref": _text([model.qpos0[model.jnt_qposadr[joint]]]),
-            }
-            ElementTree.SubElement(elements[model.jnt_bodyid[joint]], "joint", facts, name=name)
-        ElementTree.ElementTree(document).write(folder / "robot.xml", encoding="utf-8")
-        return Path("robot.xml")
-
-
-def _text(numbers: Any) -> str:
-    return " ".join(repr(float(number)) for number in numbers)
+        bodies = dict(zip(self.robot.indexing.body_ids.tolist(), self.robot.body_names, strict=True))
+        joints = dict(zip(self._joint_ids, self.joints, strict=True))
+        return mjcf.write_robot(self._model, bodies, joints, self.floating, folder)
 
 
 def _limit_effort(motor: Motor, limits: Any) -> None:

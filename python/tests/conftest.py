@@ -1,4 +1,7 @@
-"""These tests need mjlab's environment, and the command on the PATH. python_test.go runs them."""
+"""These tests need mjlab's environment, and the command on the PATH. python_test.go runs them.
+
+playground_cases.py needs Playground's environment instead, so pytest runs it only by name, from playground_test.go.
+"""
 
 import os
 from pathlib import Path
