@@ -15,13 +15,13 @@ import (
 
 var moreTasks = flag.String("playground", "", "further tasks of MuJoCo Playground to capture, with commas between them")
 
-// playgroundUser keeps what JAX compiles beside the environments, as that takes minutes.
+// playgroundUser keeps what JAX compiles beside the environments, as that takes minutes, and Python's bytecode too.
 func playgroundUser(t *testing.T) user {
 	u := userOf(t, testkit.Installed(t, "LOCKSTEP_PLAYGROUND_PYTHON", "Python with MuJoCo Playground"))
 	cache, err := os.UserCacheDir()
 	testkit.Must(t, err)
 	u.environment = append(u.environment,
-		"JAX_COMPILATION_CACHE_DIR="+filepath.Join(cache, "lockstep", "jax"), "JAX_PLATFORMS=cpu")
+		"JAX_COMPILATION_CACHE_DIR="+filepath.Join(cache, "lockstep", "jax"), "JAX_PLATFORMS=cpu", "PYTHONDONTWRITEBYTECODE=")
 	return u
 }
 

@@ -20,7 +20,6 @@ def load_playground(task: str, *, edit: Callable[[Any], object] | None = None, m
     Playground does not download Menagerie.
     """
     from mujoco_playground import dm_control_suite, locomotion, manipulation, registry
-    from mujoco_playground.config import dm_control_suite_params
 
     tasks = [*dm_control_suite.ALL_ENVS, *locomotion.ALL_ENVS, *manipulation.ALL_ENVS]
     if task not in tasks:
@@ -31,9 +30,6 @@ def load_playground(task: str, *, edit: Callable[[Any], object] | None = None, m
     config = registry.get_default_config(task)
     if "impl" in config:
         config.impl = "jax"
-    if task in dm_control_suite.ALL_ENVS:
-        # For this suite, it is the trainer's config that says how often an action is repeated.
-        config.action_repeat = dm_control_suite_params.brax_ppo_config(task).action_repeat
     if edit is not None:
         edit(config)
     with contextlib.nullcontext() if meshes else _without_meshes():
@@ -49,10 +45,10 @@ def _without_meshes() -> Iterator[None]:
 
     compile_text = mujoco.MjModel.from_xml_string
 
-    def from_text(text: str, assets: Mapping[str, bytes] | None = None) -> Any:
+    def from_text(text: str | bytes, assets: Mapping[str, bytes] | None = None) -> Any:
         files = {name: _stripped(data) if name.endswith(".xml") else data for name, data in (assets or {}).items()}
         try:
-            return compile_text(_stripped(text.encode()).decode(), files)
+            return compile_text(_stripped(text).decode(), files)
         except ValueError as error:
             raise CaptureError(f"this task's model needs its meshes, or other files of Menagerie: {error}") from error
 
@@ -66,7 +62,7 @@ def _without_meshes() -> Iterator[None]:
         yield
 
 
-def _stripped(text: bytes) -> bytes:
+def _stripped(text: str | bytes) -> bytes:
     document = ElementTree.fromstring(text)
     for parent in list(document.iter()):
         parent[:] = [child for child in parent if child.tag != "mesh" and "mesh" not in child.attrib]

@@ -4,7 +4,7 @@ import legged_gym_stand_in as gym
 import lockstep
 import pytest
 import torch
-from helpers import by_name, named, refusal, resolved
+from helpers import by_name, extend, named, refusal, resolved
 
 
 def built(kind=gym.Legged, section="", **settings):
@@ -83,6 +83,25 @@ def test_clocks_that_start_ahead_and_late(tmp_path):
     ahead, late = captured(built(Late), tmp_path, steps=24)["state"]
     assert ahead["when"] == "BEFORE_READ"
     assert late["update"].startswith("select(tick > 0")
+
+
+class Resting(gym.Legged):
+    def _frame(self):
+        walks = self.commands[:, :2].norm(dim=1, keepdim=True) >= 0.1
+        return [*super()._frame(), self._clock(0.8) * walks]
+
+
+def test_a_threshold_is_a_hole_and_the_check_passes_once_it_is_filled(tmp_path):
+    env = built(Resting)
+    assert "write when the robot stands" in str(refusal(lockstep.capture, env, tmp_path))
+    lockstep.verify(env, extend(tmp_path, 'values: standing: "norm(command[0:2]) < 0.1"'))
+    refusal(lockstep.verify, env, extend(tmp_path, 'values: standing: "norm(command[0:2]) < 0.3"'))
+
+
+def test_a_signal_of_the_users_gives_columns_a_formula(tmp_path):
+    signals = {"ground": lambda env: env.root_states[:, 2:3] - env.measured_heights}
+    contract = captured(built(), tmp_path, steps=24, signals=signals)
+    assert by_name(contract["inputs"][0]["terms"])["ground"]["scale"] == [5]
 
 
 def test_torque_control(tmp_path):
