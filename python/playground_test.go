@@ -1,6 +1,7 @@
 package python_test
 
 import (
+	"encoding/json"
 	"flag"
 	"os"
 	"path/filepath"
@@ -54,8 +55,11 @@ func TestPlayground(t *testing.T) {
 	} {
 		u.wants(t, 0, "192 ticks", "lockstep", "replay", robot+"/contract.cue", robot+"/trace.jsonl", "--via", "go")
 		deployed := testkit.Path("contracts", "playground_"+robot+".cue")
+		var result struct{ Findings finding.List }
+		output, _ := u.command("lockstep", "diff", "--json", deployed, robot+"/contract.cue").Output() // it finds some
+		testkit.Must(t, json.Unmarshal(output, &result))
 		var kinds []string
-		for _, f := range testkit.Lockstep(t, nil, "diff", deployed, filepath.Join(u.dir, robot, "contract.cue")) {
+		for _, f := range result.Findings {
 			if f.Class == "behavior" || f.Class == "weights" {
 				kinds = append(kinds, string(f.Kind))
 			}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,16 +20,27 @@ from .unmanaged import Environment, Facts, Reading
 
 # These only batch robots, randomise them or end their episodes.
 _TRAINING_WRAPPERS = ("BraxAutoResetWrapper", "EpisodeWrapper", "VmapWrapper", "BraxDomainRandomizationVmapWrapper")
+_PUSHES = ("push_config.enable", "pert_config.enable")
 # A few hundred steps take less time than optimising their code would.
 _QUICK_COMPILE = {"xla_backend_optimization_level": 0}
 _FREQUENCY_DRAWS = 256
+_MOTOR_FIELDS = (
+    "actuator_gainprm",
+    "actuator_biasprm",
+    "actuator_gear",
+    "actuator_ctrlrange",
+    "actuator_forcerange",
+    "dof_damping",
+    "jnt_actfrcrange",
+    "opt.timestep",
+)
 
 
 @contextlib.contextmanager
 def opened(env: Any, options: Options) -> Iterator[Playground]:
     config = env.unwrapped._config
     before = dict(_randomness(config))
-    config.update_from_flattened_dict({path: type(value)(0) for path, value in before.items()})
+    config.update_from_flattened_dict({path: _zero(value) for path, value in before.items()})
     try:
         # A GPU's products otherwise have three digits.
         with jax.default_matmul_precision("highest"):
@@ -45,8 +57,12 @@ def _randomness(config: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield f"{path}.level", value.level
         elif hasattr(value, "items"):
             yield from _randomness(value, f"{path}.")
-        elif ("noise" in path and isinstance(value, float)) or path in ("push_config.enable", "pert_config.enable"):
+        elif ("noise" in path and np.asarray(value).dtype.kind == "f") or path in _PUSHES:
             yield path, value
+
+
+def _zero(value: Any) -> Any:
+    return type(value)(map(_zero, value)) if isinstance(value, (list, tuple)) else type(value)(0)
 
 
 class Playground(Environment):
@@ -60,6 +76,7 @@ class Playground(Environment):
         # New functions, as JAX may have traced the environment's own while its noise was on.
         self._reset = jax.jit(lambda key: outer.reset(key), compiler_options=_QUICK_COMPILE)
         self._step = jax.jit(lambda state, action: outer.step(state, action), compiler_options=_QUICK_COMPILE)
+        _refuse_other_motors(env)
         self._robot = Robot(env.mj_model, getattr(env, "_default_pose", None))
         self._dt = env.dt
         self.action_size = outer.action_size
@@ -152,6 +169,13 @@ class Playground(Environment):
         robot = self._robot
         joints = {number: joint.name for number, joint in robot.joints.items()}
         return mjcf.write_robot(robot.model, robot.bodies, joints, robot.floating, folder)
+
+
+def _refuse_other_motors(env: Any) -> None:
+    """The facts are read from mj_model, and it is mjx_model that is stepped."""
+    for field in _MOTOR_FIELDS:
+        if not np.allclose(*(operator.attrgetter(field)(model) for model in (env.mj_model, env.mjx_model))):
+            raise CaptureError(f"{field} differs between mj_model and mjx_model. Make the same change to both")
 
 
 def _with_info(state: Any, **entries: Any) -> Any:

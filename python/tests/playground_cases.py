@@ -42,7 +42,6 @@ def test_g1_has_its_drawn_gait_frequency_as_a_signal(kept):
     [
         ({"action_scale": 0.3}, "action-scale", "0.5 to 0.3"),
         ({"Kd": 1.0}, "gains", "Kd 0.5 to 1"),
-        ({"action_repeat": 2}, "control-rate", "50 to 25 Hz"),
     ],
 )
 def test_an_edit_to_the_config_fails_the_export(go1, kept, setting, kind, words):
@@ -50,6 +49,11 @@ def test_an_edit_to_the_config_fails_the_export(go1, kept, setting, kind, words)
     mismatch = refusal(lockstep.verify_and_stamp, load(GO1, **setting), go1, kept / "mean.onnx", stamped, steps=16)
     assert words in named(mismatch, kind)
     assert not stamped.exists()
+
+
+def test_another_rate_fails_the_check(cartpole):
+    mismatch = refusal(lockstep.verify, load("CartpoleBalance", ctrl_dt=0.02), cartpole, steps=16)
+    assert "100 to 50 Hz" in named(mismatch, "rate")
 
 
 def test_a_model_is_stamped_through_the_trainers_wrappers_if_it_is_the_policy(cartpole, kept):
@@ -77,6 +81,10 @@ class Noisy(wrapper.Wrapper):
 def test_what_cannot_be_captured_is_refused(tmp_path):
     with pytest.raises(lockstep.CaptureError, match="random even with the config's noise at zero"):
         lockstep.capture(Noisy(load("CartpoleBalance")), tmp_path)
+    env = load("CartpoleBalance")
+    env.mj_model.actuator_gear[0, 0] = 20
+    with pytest.raises(lockstep.CaptureError, match="actuator_gear differs between mj_model and mjx_model"):
+        lockstep.capture(env, tmp_path)
     with pytest.raises(lockstep.CaptureError, match="t1 pulls on a tendon"):
         lockstep.capture(load("PointMass"), tmp_path)
     with pytest.raises(lockstep.CaptureError, match="but has Go1JoystickFlatTerrain"):

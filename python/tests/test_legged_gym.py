@@ -95,7 +95,8 @@ def test_a_threshold_is_a_hole_and_the_check_passes_once_it_is_filled(tmp_path):
     env = built(Resting)
     assert "write when the robot stands" in str(refusal(lockstep.capture, env, tmp_path))
     lockstep.verify(env, extend(tmp_path, 'values: standing: "norm(command[0:2]) < 0.1"'))
-    refusal(lockstep.verify, env, extend(tmp_path, 'values: standing: "norm(command[0:2]) < 0.3"'))
+    mismatch = refusal(lockstep.verify, env, extend(tmp_path, 'values: standing: "norm(command[0:2]) < 0.3"'))
+    assert "clock_sin" in str(mismatch) and "becomes" not in str(mismatch)
 
 
 def test_a_signal_of_the_users_gives_columns_a_formula(tmp_path):

@@ -151,7 +151,7 @@ func (r *Recording) changes(stated *load.Loaded, captured []byte, traceDiffers b
 	var changes finding.List
 	for _, f := range differences {
 		unseen := f.Kind == finding.Gains || f.Kind == finding.DefaultPose || strings.HasSuffix(f.Field, ".axis")
-		if unseen || isWhole && (traceDiffers || f.Kind == finding.Clip) {
+		if unseen || isWhole && (traceDiffers && !r.hasStandIns || f.Kind == finding.Clip) {
 			f.Position, f.Old = *f.Old, nil
 			f.Field = ""
 			f.Message = "from the contract to the environment, " + f.Message

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/contract"
 	"github.com/lockstep/lockstep/internal/format/trace"
+	"github.com/lockstep/lockstep/internal/language/draft"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -90,18 +91,23 @@ func (r *Recording) wordSignal(name string) string {
 	return strings.Join(parts, ", ")
 }
 
-// describeSignals covers the signals that the contract reads. A standard one is declared only for its description.
+// describeSignals covers the signals that the contract reads.
 func (w *writer) describeSignals() {
-	declared := contract.ByName(w.c.Sections.Signals)
-	for _, name := range slices.Sorted(maps.Keys(w.Signals)) {
-		if declared[name] == nil && isStandardSignal(name) {
-			declared[name] = &pb.Signal{Name: name}
-			w.c.Sections.Signals = append(w.c.Sections.Signals, declared[name])
-		}
-		if declared[name] != nil {
-			declared[name].Description = computedBy + w.Signals[name]
+	// A standard signal is declared only for its description.
+	if w.Signals[contract.RootLinVel] != "" && slices.ContainsFunc(w.c.Inputs, readsVelocity) {
+		w.c.Sections.Signals = append(w.c.Sections.Signals, &pb.Signal{Name: contract.RootLinVel})
+	}
+	for _, signal := range w.c.Sections.Signals {
+		if description := w.Signals[signal.Name]; description != "" {
+			signal.Description = computedBy + description
 		}
 	}
+}
+
+func readsVelocity(input draft.Input) bool {
+	return slices.ContainsFunc(input.Terms, func(t draft.Term) bool {
+		return t.Standard == standardTerms["base_lin_vel"] || strings.Contains(t.Formula, contract.RootLinVel)
+	})
 }
 
 // otherSignals finds what no replay can, as the recording supplies a signal from whatever now stands in its place.

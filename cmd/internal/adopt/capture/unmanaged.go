@@ -32,8 +32,8 @@ type unmanaged struct {
 
 	// columnSignals has the columns that each signal stands for, by its name.
 	columnSignals map[string]columnSpan
-	// isChecked tells that a stated contract fills the holes, so that a draft needs only stand-ins.
-	isChecked bool
+	// isChecked tells that a stated contract fills any holes, and hasStandIns that the draft has made up their values.
+	isChecked, hasStandIns bool
 }
 
 func (u *unmanaged) isUnmanaged() bool { return u.Computation != "" }
@@ -48,11 +48,21 @@ func (r *Recording) recoveredDraft() (file *cuewrite.File, notes []string, err e
 	if err != nil {
 		return nil, nil, err
 	}
-	robot := w.c.Robot
-	w.c = found.Draft(r.isChecked)
+	file, notes, err = r.completed(found.Draft(false), w.c.Robot)
+	if err != nil || len(file.Holes) == 0 || !r.isChecked {
+		return file, notes, err
+	}
+	r.hasStandIns = true
+	return r.completed(found.Draft(true), w.c.Robot)
+}
+
+// completed adds what the model and the config state to what the search has found.
+func (r *Recording) completed(c *draft.Contract, robot draft.Robot) (file *cuewrite.File, notes []string, err error) {
+	w := &writer{Recording: r, c: c}
 	robot.Anchor = w.c.Robot.Anchor
 	w.c.Robot = robot
 	w.c.Notes = slices.Concat(r.Notes, w.c.Notes)
+	w.c.Note("A clip in the environment's own code is left out unless the recording reaches it.")
 	w.c.Simulate(r.Trainer, r.PhysicsDt, r.Decimation)
 	// The pose that the action and the observation use counts, even if the model's is another.
 	pose := w.c.Q0
