@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ def write_recording(env: Any, folder: Path, options: Options, policy: Callable[[
     elif hasattr(env, "_compute_torques"):
         from . import for_legged_gym, unmanaged
 
+        options = options if policy is None else dataclasses.replace(options, policy=policy)
         with for_legged_gym.opened(env, options) as gym:
             unmanaged.write_recording(gym, folder, options, policy)
     elif hasattr(inner, "observation_manager"):

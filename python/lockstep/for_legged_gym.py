@@ -13,9 +13,10 @@ from unittest import mock
 import numpy as np
 import torch
 
-from . import columns
+from . import columns, recurrence
 from .legged_gym_nominal import nominal
 from .options import Options
+from .precision import full_precision
 from .results import CaptureError
 from .unmanaged import Environment, Facts, Joint, Reading, plain
 
@@ -78,6 +79,7 @@ class LeggedGym(Environment):
             computation=columns.computation(env, "compute_observations"),
             action_clip=limits.clip_actions,
             observation_clip=limits.clip_observations,
+            recurrence=recurrence.NOT_GIVEN if options.policy is None else recurrence.of_policy(options.policy),
         )
         delays = [f"domain_rand.{name}" for name in switches if "delay" in name or "lag" in name]
         if delays:
@@ -170,8 +172,15 @@ class LeggedGym(Environment):
         if not np.allclose(_first(gravity), _into_root(self._signals["root_quat"], _DOWN), atol=1e-3):
             raise CaptureError("projected_gravity does not fit root_states, read as Isaac Gym has it, with xyzw")
 
-    def act(self, policy: Callable[[Any], Any]) -> Any:
-        return _first(policy(self._given))
+    def act(self, policy: Callable[[Any], Any], is_first: bool) -> Any:
+        network = recurrence.network_of(policy)
+        if is_first and hasattr(getattr(network, "memory_a", None), "hidden_states"):
+            # The reset of legged_gym's rsl-rl fails on a memory that has not run yet.
+            network.memory_a.hidden_states = None
+        elif is_first and hasattr(network, "reset"):
+            network.reset()
+        with full_precision():
+            return _first(policy(self._given))
 
     def robot_model(self, folder: Path) -> Path | None:
         """The environment keeps only soft limits of the joints, so the true ones come from the robot's file."""

@@ -160,7 +160,7 @@ class Playground(Environment):
         kept = {f"info[{key!r}]": value for key, value in state.info.items() if _is_small_array(value)}
         return Reading(self._observation(state), signals, {**self._robot.named(state.data), **kept})
 
-    def act(self, policy: Callable[[Any], Any]) -> Any:
+    def act(self, policy: Callable[[Any], Any], is_first: bool) -> Any:
         action = policy(self._state.obs)
         # Brax's inference functions also give a dict of extras.
         return np.asarray(action[0] if isinstance(action, tuple) else action)

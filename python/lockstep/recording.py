@@ -19,6 +19,7 @@ from .actions import Actions
 from .adapter import Adapter, wrappers
 from .observations import Observations, actor_groups
 from .options import Options
+from .precision import full_precision
 from .results import CaptureError
 from .rollout import Actor, Rollout
 
@@ -35,7 +36,7 @@ def write_recording(outer: Any, folder: Path, options: Options, policy: Callable
 def _recurrence(outer: Any, policy: Callable[[Any], Any] | None) -> dict[str, Any]:
     if policy is not None:
         return recurrence.of_policy(policy)
-    return getattr(outer, "lockstep_recurrence", {"unread": "the call was not given it as policy"})
+    return getattr(outer, "lockstep_recurrence", recurrence.NOT_GIVEN)
 
 
 def _record(
@@ -118,23 +119,10 @@ def _policy_actor(policy: Callable[[Any], Any]) -> Actor:
         if hasattr(network, "reset"):
             # Without an argument it also forgets how many environments it last saw.
             network.reset() if fresh.all() else network.reset(fresh.long())
-        with _full_precision():
+        with full_precision():
             return torch.as_tensor(policy(seen))
 
     return act
-
-
-@contextlib.contextmanager
-def _full_precision() -> Iterator[None]:
-    """Both trainers turn TF32 on, which has three digits."""
-    matmul = torch.backends.cuda.matmul
-    setting, full = ("fp32_precision", "ieee") if hasattr(matmul, "fp32_precision") else ("allow_tf32", False)
-    before = getattr(matmul, setting)
-    setattr(matmul, setting, full)
-    try:
-        yield
-    finally:
-        setattr(matmul, setting, before)
 
 
 def _write_ticks(path: Path, ticks: list[dict[str, Any]]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 # Where rsl-rl keeps the actor's memory: from version 4 on, and before that in an actor-critic and in a student.
 _MEMORIES = ("rnn", "memory_a", "memory_s")
 _STATES = {"lstm": "hc", "gru": "h"}
+NOT_GIVEN = {"unread": "the call was not given it as policy"}
 
 
 def network_of(policy: Any) -> Any:

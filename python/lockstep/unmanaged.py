@@ -56,6 +56,7 @@ class Facts:
     observation_clip: float = 0
     #: Describes, by name, the signals of which there is more to say than their names do.
     signals: dict[str, str] = dataclasses.field(default_factory=dict)
+    recurrence: dict[str, Any] = dataclasses.field(default_factory=dict)
     assumptions: list[str] = dataclasses.field(default_factory=list)
     notes: list[str] = dataclasses.field(default_factory=list)
 
@@ -85,8 +86,8 @@ class Environment(abc.ABC):
         """Gives each joint's target, before its control range, and then the reading under the next command."""
 
     @abc.abstractmethod
-    def act(self, policy: Callable[[Any], Any]) -> Any:
-        """Gives the policy's action for the last observation."""
+    def act(self, policy: Callable[[Any], Any], is_first: bool) -> Any:
+        """Gives the policy's action for the last observation, which may be the first of an episode."""
 
     @abc.abstractmethod
     def robot_model(self, folder: Path) -> Path | None:
@@ -132,7 +133,7 @@ def _rollout(
         commands = excitation.commands(random, length + 1)
         reading = env.reset(int(random.integers(2**31)), commands[0])
         for tick in range(length):
-            action = actions[tick] if policy is None else env.act(policy)
+            action = actions[tick] if policy is None else env.act(policy, tick == 0)
             if np.shape(action) != (env.action_size,):
                 raise CaptureError(f"the policy gives {np.size(action)} actions, and {env.action_size} are needed")
             targets, following = env.step(action, commands[tick + 1])

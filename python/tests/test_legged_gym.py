@@ -105,8 +105,17 @@ def test_a_signal_of_the_users_gives_columns_a_formula(tmp_path):
     assert by_name(contract["inputs"][0]["terms"])["ground"]["scale"] == [5]
 
 
-def test_torque_control(tmp_path):
-    contract = captured(built(gym.Clocked, "control", control_type="T", action_scale=10), tmp_path, steps=24)
+class Remembering(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.memory_a = torch.nn.Module()
+        self.memory_a.rnn = torch.nn.GRU(29, 6)
+
+
+def test_torque_control_by_a_recurrent_network(tmp_path):
+    env = built(gym.Clocked, "control", control_type="T", action_scale=10)
+    contract = captured(env, tmp_path, steps=24, policy=Remembering())
+    assert [state["input"] for state in contract["recurrent"]] == ["h_in"]
     knee = by_name(contract["action"]["joints"])["left_knee"]
     assert (knee["scale"], knee["target_clip"]["max"]) == (10, 139)
 

@@ -69,6 +69,7 @@ func (r *Recording) completed(c *draft.Contract, robot draft.Robot) (file *cuewr
 	w.actuators()
 	w.c.Q0 = pose
 	w.limitTargets()
+	w.recurrent()
 	w.describeSignals()
 	w.recurrent()
 	for i := range w.c.Inputs {
