@@ -21,8 +21,6 @@ from .unmanaged import Environment, Facts, Reading
 # These only batch robots, randomise them or end their episodes.
 _TRAINING_WRAPPERS = ("BraxAutoResetWrapper", "EpisodeWrapper", "VmapWrapper", "BraxDomainRandomizationVmapWrapper")
 _PUSHES = ("push_config.enable", "pert_config.enable")
-# A few hundred steps take less time than optimising their code would.
-_QUICK_COMPILE = {"xla_backend_optimization_level": 0}
 _FREQUENCY_DRAWS = 256
 _MOTOR_FIELDS = (
     "actuator_gainprm",
@@ -74,8 +72,8 @@ class Playground(Environment):
             self._repeats = vars(outer).get("action_repeat", self._repeats)
             outer = outer.env
         # New functions, as JAX may have traced the environment's own while its noise was on.
-        self._reset = jax.jit(lambda key: outer.reset(key), compiler_options=_QUICK_COMPILE)
-        self._step = jax.jit(lambda state, action: outer.step(state, action), compiler_options=_QUICK_COMPILE)
+        self._reset = jax.jit(lambda key: outer.reset(key))
+        self._step = jax.jit(lambda state, action: outer.step(state, action))
         _refuse_other_motors(env)
         self._robot = Robot(env.mj_model, getattr(env, "_default_pose", None))
         self._dt = env.dt

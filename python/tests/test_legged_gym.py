@@ -73,6 +73,16 @@ def test_a_descendant_with_a_history_and_random_motors(kind, frames, order, tmp_
     assert (int(history["frames"]), history["order"], history["fill"]) == (frames, f"{order}_FIRST", "ZEROS")
 
 
+class Feeling(gym.Clocked):
+    def compute_observations(self):
+        self.felt = [self.measured_heights, *getattr(self, "felt", [self.measured_heights] * 3)[:2]]
+        self.obs_buf = torch.cat([*self._frame(), *self.felt], dim=1)
+
+
+def test_a_history_of_unknown_columns_is_one_signal(tmp_path):
+    assert "obs_29_50" in lockstep.capture(built(Feeling), tmp_path, steps=24).signals
+
+
 class Late(gym.Clocked):
     def _frame(self):
         angle = 2 * torch.pi * (self.episode_length_buf - 2).clamp(min=0) * self.dt / 0.5

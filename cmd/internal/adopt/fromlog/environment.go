@@ -37,8 +37,19 @@ func Capture(ticks *trace.Reader, robot draft.Robot, env Environment) (*Captured
 				c.forget("it never changes, but a contact or a setting may change it")
 			}
 		}
+		t.flattenUnknownHistories()
 	}
 	return &Captured{r}, nil
+}
+
+// flattenUnknownHistories has one signal give all the frames of a history whose terms and fill are unknown.
+func (t *tensor) flattenUnknownHistories() {
+	for i, b := range t.blocks {
+		if b.hasHistory() && b.fill == nil && !slices.ContainsFunc(b.frame, (*column).isKnown) {
+			columns := t.columns[b.start:][:len(b.frame)*len(b.ages)]
+			t.blocks[i] = &block{start: b.start, frame: columns, ages: []int{0}}
+		}
+	}
 }
 
 // Draft gives the contract, with a signal for each unknown term. standsIn writes a value in place of each hole.
