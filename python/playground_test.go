@@ -70,3 +70,12 @@ func TestPlayground(t *testing.T) {
 		}
 	}
 }
+
+func TestTheJAXExampleInPlayground(t *testing.T) {
+	u := playgroundUser(t)
+	example := testkit.Path("examples", "playground")
+	u.wants(t, 0, "package go1", "lockstep", "gen", filepath.Join(example, "go1.cue"), "--lang", "python", "-o", ".")
+	testkit.Must(t, os.WriteFile(filepath.Join(u.dir, "with_contract.py"), []byte(testkit.ReadFile(t, filepath.Join(example, "with_contract.py"))), 0o600))
+	cases := testkit.Path("python", "tests", "playground_example.py")
+	t.Log(testkit.Output(t, u.command(u.python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--disable-warnings", cases)))
+}
