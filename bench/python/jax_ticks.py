@@ -19,6 +19,7 @@ Q0 = np.array(go1.Q0, np.float32)
 WIDTHS = {"command": 3, "joint_pos": 12, "joint_vel": 12, "root_ang_vel": 3, "root_lin_vel": 3, "root_quat": 4}
 
 Signals = dict[str, jax.Array]
+wait_for: Callable[[Any], Any] = jax.block_until_ready
 
 
 def generated(controller: Controller, memory: Any, signals: Signals, action: jax.Array) -> tuple[Any, Any]:
@@ -35,7 +36,7 @@ def handwritten(checks: bool, memory: Any, signals: Signals, action: jax.Array) 
     velocities = [signals["root_lin_vel"], signals["root_ang_vel"]]
     joints = [signals["joint_pos"] - Q0, signals["joint_vel"]]
     obs = jnp.concatenate([*velocities, gravity, *joints, before_last, signals["command"]])
-    target = Q0 + 0.5 * action
+    target = 0.5 * action + Q0
     if checks:
         is_good &= jnp.abs(length - 1) <= 0.02
         for value in signals.values():
@@ -55,7 +56,7 @@ class Loop:
         self.given = given
 
     def __call__(self) -> Any:
-        results, self.memory = jax.block_until_ready(self.tick(self.memory, *self.given))
+        results, self.memory = wait_for(self.tick(self.memory, *self.given))
         return results
 
 
