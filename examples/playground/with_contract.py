@@ -7,6 +7,7 @@ Wrap the task before Playground's own wrappers, which add the batch: WithContrac
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -21,19 +22,24 @@ class WithContract(wrapper.Wrapper):  # type: ignore[misc, unused-ignore]
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         model = env.mj_model
-        joints = [model.joint(index).name for index in model.actuator_trnid[:, 0]]
+        # The first is the free joint. Passive joints would belong in this list too.
+        joints = [model.joint(index).name for index in range(1, model.njnt)]
         self.controller = Controller.for_simulator(joints, "wxyz")
         self.trunk = model.body("trunk").id
         self.home = jnp.array(model.keyframe("home").qpos[7:])
 
     def reset(self, rng: jax.Array) -> Any:
         state = self.env.reset(rng)
-        return self.observed(state, state.info["command"], self.controller.start())
+        state = self.observed(state, state.info["command"], self.controller.start())
+        return state.replace(info={**state.info, "first_memory": state.info["memory"]})
 
     def step(self, state: Any, action: jax.Array) -> Any:
         # The task draws its next command only after it has observed.
         command = state.info["command"]
-        motors, memory = self.controller.act(state.info["memory"], {"continuous_actions": action})
+        # Playground's automatic reset restores the first data and observation, and leaves the info as it was.
+        was_reset = state.data.time == 0
+        memory = jax.tree.map(partial(jnp.where, was_reset), state.info["first_memory"], state.info["memory"])
+        motors, memory = self.controller.act(memory, {"continuous_actions": action})
         # The task's step makes the targets itself, so it is given the action that stands for the contract's.
         state = self.env.step(state, (motors.position - self.home) / self.env._config.action_scale)
         return self.observed(state, command, memory)

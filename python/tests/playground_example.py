@@ -15,6 +15,7 @@ def test_the_contracts_observation_is_the_tasks_own():
     env = WithContract(quiet)
     step = jax.jit(jax.vmap(env.step))
     state = jax.jit(jax.vmap(env.reset))(jax.random.split(jax.random.key(0), ENVS))
+    first_data = state.data
     # One robot gets a new command on the way.
     state.info["steps_until_next_cmd"] = state.info["steps_until_next_cmd"].at[0].set(4)
     commands = []
@@ -27,3 +28,10 @@ def test_the_contracts_observation_is_the_tasks_own():
         np.testing.assert_allclose(state.data.ctrl, env.home + 0.5 * action, rtol=0, atol=1e-6)
     assert np.abs(own[:, 33:45]).max() > 0.5
     assert np.ptp(commands, axis=0).any()
+
+    state = step(state, np.full_like(action, np.nan))
+    assert state.done.all()
+    # This is what the automatic reset does.
+    state = step(state.replace(data=first_data), action)
+    assert not state.done.any()
+    assert not state.obs["state"][:, 33:45].any()

@@ -114,6 +114,9 @@ func (m *method) elementwise(n *ir.Node) expr {
 	case ir.Cast:
 		return args[0].then(".%s(%s)", m.convert, m.dtype(ir.Float32))
 	}
+	if own := m.ownFunctions[n.Op]; own != "" && m.varies[n] {
+		return call(own, args...)
+	}
 	return call(m.function(n, m.functionName(n.Op)), args...)
 }
 

@@ -86,6 +86,7 @@ func (m *method) jaxStep(limits map[*ir.Slot]int64) {
 	m.signature(methodName(m.step()), declarations, "tuple["+m.resultType()+", Memory]")
 	m.text.Indented(func() {
 		m.text.Line("%s", m.doc())
+		m.text.Line("_check_memory(memory)")
 		if m.stage.ID == ir.Act && len(limits) > 0 {
 			m.checkCounts(limits)
 		}

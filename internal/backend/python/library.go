@@ -8,7 +8,9 @@ import (
 
 // library is how NumPy, PyTorch or JAX spells what is not an operator.
 type library struct {
-	module string
+	// ownFunctions are those that the template defines in place of the library's.
+	ownFunctions map[ir.Op]string
+	module       string
 	// batched is true if every value of a tick has a leading axis of environments.
 	batched bool
 	// pure is true if a step takes a Memory and gives the next, and never looks at a tick's values in Python.
@@ -88,6 +90,7 @@ var torch = &library{
 
 var jax = &library{
 	module:        "jnp",
+	ownFunctions:  map[ir.Op]string{ir.Sqrt: "_root"},
 	eagerModule:   "np",
 	pure:          true,
 	mark:          "self._mark",
@@ -108,7 +111,7 @@ func (l *library) functionName(op ir.Op) string { return cmp.Or(l.functions[op],
 // scalarFunction is the element-wise one, in a library that has no others for helpers.
 func (l *library) scalarFunction(op ir.Op) string {
 	if l.scalarModule == "" {
-		return l.module + "." + l.functionName(op)
+		return cmp.Or(l.ownFunctions[op], l.module+"."+l.functionName(op))
 	}
 	return cmp.Or(l.scalarFunctions[op], l.scalarModule+"."+string(op))
 }

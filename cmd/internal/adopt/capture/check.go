@@ -192,6 +192,6 @@ func (r *Recording) checkModel(proof *Proof, stated *load.Loaded, path string, n
 		f.Position = finding.Position{File: path}
 		f.Message = "with the trainer's policy acting, " + f.Message
 	}
-	proof.OutputError = report.OutputError
+	proof.OutputError, proof.Executor = report.OutputError, options.Network.Executor
 	return report.Findings.Err()
 }

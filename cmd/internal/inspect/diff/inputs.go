@@ -129,7 +129,7 @@ func (d *differ) termSet(a, b *pb.Input, terms unpaired) {
 		c.text += fmt.Sprintf(": %d values become %d", contract.Size(a.Shape), contract.Size(b.Shape))
 	}
 	if terms.removed != nil && terms.added != nil {
-		c.text += "; what came is not compared with what went"
+		c.text += "; the new terms are not compared with the old ones"
 	}
 	// The layout of steps comes and goes with the terms that need one.
 	a.StepLayout = cmp.Or(a.StepLayout, b.StepLayout)

@@ -138,6 +138,21 @@ class Trainer(unittest.TestCase):
         for name, sizes in jax_training._RESET_NOISE.items():
             np.testing.assert_allclose(np.abs(offsets[name]).max(0), sizes, rtol=0.05)
 
+    def test_a_command_of_zero_has_a_gradient(self):
+        signals = {name: values[0] for name, values in self.signals(np.random.default_rng(6), 1).items()}
+        _, memory = self.trainer.observe(self.trainer.start(), signals, KEY)
+        _, memory = self.trainer.act(memory, {"actions": np.zeros(12)})
+        reward = jax.jit(lambda command: self.trainer.score(memory, {**signals, "command": command})[0].reward)
+        self.assertTrue(np.isfinite(jax.grad(reward)(jnp.zeros(3))).all())
+
+    def test_what_is_no_memory_of_one_environment_is_refused(self):
+        with self.assertRaisesRegex(TypeError, "takes the Memory"):
+            self.trainer.reset(True)
+        with self.assertRaisesRegex(ValueError, "jax.vmap"):
+            self.trainer.act(jax.vmap(self.trainer.start, axis_size=2)(), {"actions": np.zeros(12)})
+        with self.assertRaisesRegex(TypeError, "takes no count"):
+            jax_training.Trainer(JOINTS, "wxyz", 8)
+
     def test_bodies_bind_by_name(self):
         trainer = small.Trainer(["a", "b"], "wxyz", ["tip", "other", "base"])
         signals = {"joint_pos": np.zeros(2), "touch": np.array([[1.0], [2], [3]])}
