@@ -185,9 +185,13 @@ func elementwiseKernel(n *Node, args [][]float64, out []float64) func() {
 			operands[i] = newOperand(args[i], n.Args[i].Shape, n.Shape)
 		}
 	}
+	isRounded := n.DType == Float32
 	return func() {
 		for i := range out {
-			out[i] = n.DType.Round(rule(operands[0].at(i), operands[1].at(i), operands[2].at(i)))
+			out[i] = rule(operands[0].at(i), operands[1].at(i), operands[2].at(i))
+			if isRounded {
+				out[i] = Float32.Round(out[i])
+			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
+	"github.com/lockstep/lockstep/internal/base/lists"
 )
 
 // The keys of a tick that the loop adds, beside the inputs of ir.CheckTiming.
@@ -59,7 +60,7 @@ type Tick struct {
 	fields map[string]any
 }
 
-// Value returns what JSON has under a path of keys, or nil.
+// Value returns what JSON has under a path of keys, or nil. A list of numbers may be a []float64.
 func (t *Tick) Value(path ...string) any {
 	var value any = t.fields
 	for _, key := range path {
@@ -67,6 +68,15 @@ func (t *Tick) Value(path ...string) any {
 		value = object[key]
 	}
 	return value
+}
+
+// Items returns those of the list under a path of keys, or nil.
+func (t *Tick) Items(path ...string) []any {
+	if numbers, isFlat := t.Value(path...).([]float64); isFlat {
+		return lists.Map(numbers, func(number float64) any { return number })
+	}
+	items, _ := t.Value(path...).([]any)
+	return items
 }
 
 // With returns a copy that has another value under a key.

@@ -3,7 +3,6 @@ package trace
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/base/finding"
-	"github.com/lockstep/lockstep/internal/base/textfile"
 )
 
 // Version is the format that this package reads.
@@ -54,16 +52,16 @@ type Reader struct {
 
 	// made is nil unless the ticks are made in memory.
 	made  Maker
-	lines *bufio.Scanner
+	lines *lineReader
 	at    finding.Position
 	ticks int
 }
 
 // NewReader reads the header. name is for messages.
 func NewReader(source io.Reader, name string) (*Reader, error) {
-	r := &Reader{lines: bufio.NewScanner(textfile.NewReader(source)), at: finding.Position{File: name}}
-	r.lines.Buffer(nil, MaxLine)
-	line, err := r.nextLine()
+	r := &Reader{lines: newLineReader(source), at: finding.Position{File: name}}
+	first := r.lines.scan()
+	err := r.moveTo(first)
 	if errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: the trace is empty", name)
 	} else if err != nil {
@@ -72,11 +70,11 @@ func NewReader(source io.Reader, name string) (*Reader, error) {
 	h := &r.Header
 	h.Position = r.at
 	const expected = `a trace starts with a header such as {"trace": 1, "dt": 0.02, "joints": [...], "quat": "wxyz"}`
-	if err := r.decode(line, h); err != nil {
+	if err := r.decode(first.text, h); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, expected)
 	}
 	var keys map[string]json.RawMessage
-	_ = json.Unmarshal(line, &keys) // it has just been read as an object
+	_ = json.Unmarshal(first.text, &keys) // it has just been read as an object
 	for key := range keys {
 		meant := finding.Nearest(key, []string{"motor_space", "guards", "torque_limit"})
 		if meant != "" && !strings.EqualFold(key, meant) {
@@ -115,18 +113,18 @@ func (r *Reader) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %s", r.at, fmt.Sprintf(format, args...))
 }
 
-func (r *Reader) nextLine() ([]byte, error) {
-	for r.at.Line++; r.lines.Scan(); r.at.Line++ {
-		if line := bytes.TrimSpace(r.lines.Bytes()); len(line) > 0 {
-			return line, nil
-		}
+// moveTo gives io.EOF or another error for the line that marks the end.
+func (r *Reader) moveTo(next line) error {
+	r.at.Line = next.number
+	switch err := r.lines.scanner.Err(); {
+	case next.text != nil:
+		return nil
+	case errors.Is(err, bufio.ErrTooLong):
+		return r.errorf("a line may have at most %d MiB", MaxLine>>20)
+	case err != nil:
+		return fmt.Errorf("%s: %w", r.at.File, err)
 	}
-	if err := r.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, r.errorf("a line may have at most %d MiB", MaxLine>>20)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.at.File, err)
-	}
-	return nil, io.EOF
+	return io.EOF
 }
 
 var errCutShort = errors.New("the line is cut short: each tick must be whole, and on one line")
@@ -165,12 +163,12 @@ func (r *Reader) nextFields() (fields map[string]any, err error) {
 		fields, r.at, err = r.made()
 		return fields, err
 	}
-	line, err := r.nextLine()
-	if err != nil {
-		return nil, err
+	next := r.lines.next()
+	err = r.moveTo(next)
+	if err == nil && next.fields == nil {
+		err = r.decode(next.text, &fields)
 	}
-	err = r.decode(line, &fields)
-	return fields, err
+	return next.fields, err
 }
 
 // Next returns the next tick, or io.EOF after the last.
@@ -204,7 +202,7 @@ func (r *Reader) Next() (*Tick, error) {
 func (r *Reader) NextWhole() (*Tick, error) {
 	tick, err := r.Next()
 	if errors.Is(err, errCutShort) {
-		if _, after := r.nextLine(); errors.Is(after, io.EOF) {
+		if errors.Is(r.moveTo(r.lines.next()), io.EOF) {
 			r.CutShort = true
 			return nil, io.EOF
 		}

@@ -76,8 +76,8 @@ func (l *log) withStandIns(tick *trace.Tick, size float64) *trace.Tick {
 			return values
 		}
 		value := row(nil)
-		if steps, _ := tick.Value("ref", "steps").([]any); s.PerStep {
-			value = lists.Map(steps, row)
+		if s.PerStep {
+			value = lists.Map(tick.Items("ref", "steps"), row)
 		}
 		if len(s.path) > 1 {
 			section := map[string]any{}

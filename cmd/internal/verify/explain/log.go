@@ -163,7 +163,7 @@ func (l *log) atSteps(ticks []*trace.Tick, steps []int64) (_ []*trace.Tick, lack
 				from = ticks[at]
 			}
 			for _, key := range tick.Keys("ref") {
-				if rows, _ := from.Value("ref", key).([]any); len(rows) == len(recorded) {
+				if rows := from.Items("ref", key); len(rows) == len(recorded) {
 					list, _ := reference[key].([]any)
 					reference[key] = append(list, rows[row])
 				}

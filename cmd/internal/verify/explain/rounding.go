@@ -21,6 +21,8 @@ func eachNumber(value any, change func(float64) float64) any {
 	switch value := value.(type) {
 	case float64:
 		return change(value)
+	case []float64:
+		return lists.Map(value, change)
 	case []any:
 		return lists.Map(value, func(item any) any { return eachNumber(item, change) })
 	case map[string]any:

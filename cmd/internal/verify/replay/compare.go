@@ -96,7 +96,7 @@ func differs(largest **float64, recorded, expected, tolerance float64) bool {
 		miss = math.MaxFloat32
 	}
 	if *largest == nil || miss > **largest {
-		*largest = &miss
+		*largest = new(miss)
 	}
 	return miss > tolerance
 }

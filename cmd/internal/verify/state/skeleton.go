@@ -1,11 +1,10 @@
 package state
 
 import (
-	"slices"
-
-	"github.com/lockstep/lockstep/internal/compiler/interp"
+	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
 
@@ -18,7 +17,7 @@ var (
 // Skeleton runs the contract's kinematics.
 type Skeleton struct {
 	kinematics *lower.Controller
-	machine    *interp.Machine
+	machine    *vm.Machine
 }
 
 // NewSkeleton is for the positions of some bodies, and the orientations of some.
@@ -28,12 +27,11 @@ func NewSkeleton(c *pb.Contract, placed, oriented []string) *Skeleton {
 	if findings != nil {
 		return nil
 	}
-	s := &Skeleton{kinematics, interp.New(kinematics.Program)}
 	binding, err := kinematics.Bind(lower.Caller{Joints: contract.Names(c.Robot.Joints)})
-	if err != nil || s.machine.BindTo(binding) != nil {
+	if err != nil {
 		return nil
 	}
-	return s
+	return &Skeleton{kinematics, vm.New(kinematics.Program, binding)}
 }
 
 // Poses gives the positions and then the orientations, or nil if the skeleton is nil or a value is not known.
@@ -41,21 +39,24 @@ func (s *Skeleton) Poses(joints, rootPos, rootQuat []float64) (poses [][]float64
 	if s == nil || rootPos == nil || rootQuat == nil {
 		return nil
 	}
-	for i, port := range s.kinematics.Program.Observe().Inputs {
-		switch input := s.machine.Observe.Inputs[i]; port.Name {
+	stage := s.kinematics.Program.Observe()
+	for _, port := range stage.Inputs {
+		switch input := s.machine.Buffer(port); port.Name {
 		case contract.JointPos:
-			copy(input, joints)
+			input.Set(joints)
 		case contract.RootPos:
-			copy(input, rootPos)
+			input.Set(rootPos)
 		case contract.RootQuat:
-			copy(input, rootQuat)
+			input.Set(rootQuat)
 		}
 	}
-	if s.machine.Observe.Run() != nil {
+	if s.machine.Run(ir.Observe) != nil {
 		return nil
 	}
-	for _, output := range s.machine.Observe.Outputs {
-		poses = append(poses, slices.Clone(output))
+	for _, output := range stage.Outputs {
+		pose := make([]float64, output.Port.Shape.Size())
+		s.machine.Buffer(output.Port).Get(pose)
+		poses = append(poses, pose)
 	}
 	return poses
 }
