@@ -16,7 +16,7 @@ func Kernel(n *Node, args [][]float64, out []float64) func() {
 	case Reshape:
 		return func() { copy(out, args[0]) }
 	case Broadcast:
-		from := broadcastIndex(n.Args[0].Shape, n.Shape)
+		from := BroadcastIndex(n.Args[0].Shape, n.Shape)
 		return func() {
 			for i, j := range from {
 				out[i] = args[0][j]
@@ -130,8 +130,8 @@ func (t DType) Round(v float64) float64 {
 	return v
 }
 
-// broadcastIndex gives, for each element of a tensor of shape to, its source in one of shape from.
-func broadcastIndex(from, to Shape) []int32 {
+// BroadcastIndex gives, for each element of a tensor of shape to, its source in one of shape from.
+func BroadcastIndex(from, to Shape) []int32 {
 	index := make([]int32, 1, max(1, to.Size()))
 	strides := from.Strides()
 	lead := len(to) - len(from)
@@ -165,7 +165,7 @@ func newOperand(data []float64, from, to Shape) operand {
 	case 1:
 		return operand{data: data}
 	}
-	return operand{data: data, index: broadcastIndex(from, to)}
+	return operand{data: data, index: BroadcastIndex(from, to)}
 }
 
 func (o *operand) at(i int) float64 {
@@ -246,7 +246,7 @@ func callKernel(n *Node, args [][]float64, out []float64) func() {
 		for j, port := range param.Components {
 			components[port] = params[i][j : j+1]
 		}
-		rows[i] = broadcastIndex(leading(n.Args[i].Shape), leading(n.Shape))
+		rows[i] = BroadcastIndex(leading(n.Args[i].Shape), leading(n.Shape))
 	}
 	buffers, kernels := Plan(n.Func.Results, func(leaf *Node) []float64 { return components[leaf.Port] })
 	width := len(n.Func.Results)

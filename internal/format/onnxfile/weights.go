@@ -79,6 +79,7 @@ var encodings = map[int32]struct {
 }{
 	Float32: {4, func(b []byte) float64 { return float64(math.Float32frombits(binary.LittleEndian.Uint32(b))) }},
 	Float64: {8, func(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) }},
+	Bool:    {1, func(b []byte) float64 { return float64(min(b[0], 1)) }},
 	Int32:   {4, func(b []byte) float64 { return float64(int32(binary.LittleEndian.Uint32(b))) }},
 	Int64:   {8, func(b []byte) float64 { return float64(int64(binary.LittleEndian.Uint64(b))) }},
 
@@ -109,7 +110,7 @@ func Values(t *onnxpb.Tensor) (count int, at func(int) float64) {
 		return listed(t.FloatData)
 	case kind == Float64:
 		return listed(t.DoubleData)
-	case kind == Int32:
+	case kind == Int32, kind == Bool:
 		return listed(t.Int32Data)
 	case kind == Int64:
 		return listed(t.Int64Data)
@@ -117,6 +118,21 @@ func Values(t *onnxpb.Tensor) (count int, at func(int) float64) {
 		return len(t.Int32Data), func(i int) float64 { return fromFloat16(uint16(t.Int32Data[i])) }
 	}
 	return len(t.Int32Data), func(i int) float64 { return fromBFloat16(uint16(t.Int32Data[i])) }
+}
+
+// ReadFloats fills a slice with a tensor's elements from an index on.
+func ReadFloats(t *onnxpb.Tensor, first int, into []float32) {
+	if t.GetDataType() == Float32 && t.RawData != nil {
+		raw := t.RawData[4*first:]
+		for i := range into {
+			into[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i : 4*i+4]))
+		}
+		return
+	}
+	_, at := Values(t)
+	for i := range into {
+		into[i] = float32(at(first + i))
+	}
 }
 
 func listed[T float32 | float64 | int32 | int64](values []T) (int, func(int) float64) {

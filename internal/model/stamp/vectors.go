@@ -75,8 +75,8 @@ func (t trial) text() string {
 }
 
 func (e Expectation) try(model *onnxfile.Model) trial {
-	// The plain kernels are not those that a robot will use, so the one checks the other.
-	n, err := network.Open(model, e.Inputs, e.Outputs, network.Options{Kernels: kernels.Plain})
+	// The reference kernels are not those that a robot will use, so the one checks the other.
+	n, err := network.Open(model, e.Inputs, e.Outputs, network.Options{Kernels: kernels.Reference})
 	if errors.Is(err, network.ErrNoExecutor) {
 		return trial{untested: err}
 	} else if err != nil {

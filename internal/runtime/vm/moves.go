@@ -1,40 +1,58 @@
 package vm
 
-import "github.com/lockstep/lockstep/internal/compiler/ir"
+import (
+	"fmt"
+
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/runtime/simd"
+)
 
 // shortestRun is the mean length from which copying runs is quicker than picking elements.
 const shortestRun = 6
 
-// pick gives source[places[i]] for each i.
-func (p *Plan) pick(source []float32, places []int32) []float32 {
-	var starts []int
+// runs gives the index at which each starts, of places that go up by a step, and last the end.
+func runs(places []int32, step int32) (starts []int) {
 	for i, place := range places {
-		if i == 0 || place != places[i-1]+1 {
+		if i == 0 || place != places[i-1]+step {
 			starts = append(starts, i)
 		}
 	}
-	if len(starts) == 1 {
-		return source[places[0]:][:len(places):len(places)]
+	return append(starts, len(places))
+}
+
+// pick gives source[places[i]] for each i.
+func (p *Plan) pick(source []float32, places []int32) []float32 {
+	stretches, repeats := runs(places, 1), runs(places, 0)
+	if len(stretches) == 2 {
+		return source[places[0]:][:len(places)]
 	}
-	out := make([]float32, len(places))
-	if len(starts)*shortestRun > len(places) {
+	out := simd.Make(len(places))
+	moves := func(starts []int) (moves []move) {
+		for i, end := range starts[1:] {
+			moves = append(moves, move{out[starts[i]:end], source[places[starts[i]]:]})
+		}
+		return moves
+	}
+	switch mostRuns := len(places) / shortestRun; {
+	case len(stretches)-1 <= mostRuns:
+		p.move(moves(stretches))
+	case len(repeats)-1 <= mostRuns:
+		fills := moves(repeats)
 		p.Then(func() {
-			for i, place := range places {
-				out[i] = source[place]
+			for _, fill := range fills {
+				simd.Fill(fill.to, fill.from[0])
 			}
 		})
-		return out
+	default:
+		p.Then(func() { pickInto(out, source, places) })
 	}
-	var moves []move
-	for i, start := range starts {
-		end := len(places)
-		if i+1 < len(starts) {
-			end = starts[i+1]
-		}
-		moves = append(moves, move{out[start:end], source[places[start]:]})
-	}
-	p.move(moves)
 	return out
+}
+
+func pickInto(out, source []float32, places []int32) {
+	for i, place := range places[:len(out)] {
+		out[i] = source[place]
+	}
 }
 
 type move struct{ to, from []float32 }
@@ -62,29 +80,36 @@ func places(n *ir.Node, indices []float64) []int32 {
 	return narrow
 }
 
-func broadcastPlaces(from, to ir.Shape) []int32 {
-	return places(&ir.Node{Op: ir.Broadcast, Shape: to, Args: []*ir.Node{{Shape: from}}}, nil)
-}
-
 func (p *Plan) gather(n *ir.Node) []float32 {
 	return p.pick(p.Value(n.Args[0]).Floats, places(n, n.Args[1].Data))
+}
+
+// spreading is a node and a shape, in print.
+type spreading struct {
+	node  *ir.Node
+	shape string
 }
 
 // spread gives a node broadcast to a shape.
 func (p *Plan) spread(n *ir.Node, shape ir.Shape) []float32 {
 	source := p.Value(n).Floats
-	from := broadcastPlaces(n.Shape, shape)
-	if n.Op != ir.Const {
-		return p.pick(source, from)
+	if len(source) == shape.Size() {
+		return source
 	}
-	var once Plan
-	out := once.pick(source, from)
-	once.Run()
-	return out
+	key := spreading{n, fmt.Sprint(shape)}
+	switch {
+	case p.spreads[key] != nil:
+	case n.Op == ir.Const:
+		p.spreads[key] = simd.Make(shape.Size())
+		pickInto(p.spreads[key], source, ir.BroadcastIndex(n.Shape, shape))
+	default:
+		p.spreads[key] = p.pick(source, ir.BroadcastIndex(n.Shape, shape))
+	}
+	return p.spreads[key]
 }
 
 func (p *Plan) concat(n *ir.Node) []float32 {
-	out := make([]float32, n.Shape.Size())
+	out := simd.Make(n.Shape.Size())
 	rows := n.Shape[:n.Axis].Size()
 	var moves []move
 	rest := out

@@ -4,7 +4,10 @@
 // stage of a program, and its state. Where speed does not matter, a step calls the reference kernel.
 package vm
 
-import "github.com/lockstep/lockstep/internal/compiler/ir"
+import (
+	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/runtime/simd"
+)
 
 // Buffer holds a tensor: in Integers if it is Int64, as a tick count outgrows float32, and otherwise in Floats.
 type Buffer struct {
@@ -17,22 +20,25 @@ func NewBuffer(dtype ir.DType, size int) Buffer {
 	if dtype == ir.Int64 {
 		return Buffer{Integers: make([]float64, size)}
 	}
-	return Buffer{Floats: make([]float32, size)}
+	return Buffer{Floats: simd.Make(size)}
 }
 
 // Set fills the buffer from wide values.
 func (b Buffer) Set(values []float64) {
-	copy(b.Integers, values)
-	if b.Floats != nil {
-		for i, v := range values {
-			b.Floats[i] = float32(v)
-		}
+	if b.Floats == nil {
+		copy(b.Integers, values)
+		return
+	}
+	for i, v := range values {
+		b.Floats[i] = float32(v)
 	}
 }
 
 // Get is the inverse of Set.
 func (b Buffer) Get(values []float64) {
-	copy(values, b.Integers)
+	if b.Floats == nil {
+		copy(values, b.Integers)
+	}
 	for i, v := range b.Floats {
 		values[i] = float64(v)
 	}
@@ -53,12 +59,13 @@ type Plan struct {
 
 	leaf    func(*ir.Node) Buffer
 	buffers map[*ir.Node]Buffer
+	spreads map[spreading][]float32
 	steps   []func()
 }
 
 // NewPlan returns an empty plan. leaf gives the buffers of inputs and slots.
 func NewPlan(leaf func(*ir.Node) Buffer) *Plan {
-	return &Plan{leaf: leaf, buffers: map[*ir.Node]Buffer{}}
+	return &Plan{leaf: leaf, buffers: map[*ir.Node]Buffer{}, spreads: map[spreading][]float32{}}
 }
 
 // Then appends a step of the caller's.
@@ -119,27 +126,43 @@ func (p *Plan) quick(n *ir.Node) []float32 {
 		return p.spread(n.Args[0], n.Shape)
 	case n.Op == ir.Call:
 		return p.call(n)
-	case n.Op == ir.Sum && n.Shape[n.Axis:].Size() == 1:
-		return p.sumOfRows(n)
-	case n.Op == ir.Greatest && n.Shape.Size() == 1:
-		return p.greatestOfAll(n)
+	case n.Op == ir.Sum:
+		return p.reduce(n, simd.Sum, simd.Add)
+	case n.Op == ir.Greatest:
+		return p.reduce(n, simd.Greatest, simd.Max)
+	case n.Op == ir.Select && n.Args[0].Shape.Size() == 1:
+		return p.choose(n)
 	}
 	return p.elementwise(n)
 }
 
-// reference wraps the interpreter's kernel.
+// reference wraps the interpreter's kernel, which takes integers as they are, and other values widened.
 func reference(n *ir.Node, args []Buffer, out Buffer) func() {
+	type widening struct {
+		from Buffer
+		to   []float64
+	}
+	var widenings []widening
 	wideArgs := make([][]float64, len(args))
-	wideOut := make([]float64, n.Shape.Size())
-	for i, arg := range n.Args {
-		wideArgs[i] = make([]float64, arg.Shape.Size())
+	for i, arg := range args {
+		wideArgs[i] = arg.Integers
+		if arg.Floats != nil {
+			wideArgs[i] = make([]float64, len(arg.Floats))
+			widenings = append(widenings, widening{arg, wideArgs[i]})
+		}
+	}
+	wideOut := out.Integers
+	if out.Floats != nil {
+		wideOut = make([]float64, len(out.Floats))
 	}
 	kernel := ir.Kernel(n, wideArgs, wideOut)
 	return func() {
-		for i, arg := range args {
-			arg.Get(wideArgs[i])
+		for _, w := range widenings {
+			w.from.Get(w.to)
 		}
 		kernel()
-		out.Set(wideOut)
+		if out.Floats != nil {
+			out.Set(wideOut)
+		}
 	}
 }

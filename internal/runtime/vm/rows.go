@@ -1,10 +1,10 @@
 package vm
 
 import (
-	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
+	"github.com/lockstep/lockstep/internal/runtime/simd"
 )
 
 // rowwise computes a node of a picture one row at a time. The values that lead up to it then take one row of memory
@@ -33,13 +33,13 @@ func goesByRows(n *ir.Node) bool {
 			return false
 		}
 	}
-	return loops[n.Op] != nil || n.Op == ir.Cast || n.Op == ir.Floor || n.Op == ir.Select
+	return loops[n.Op] != nil || n.Op == ir.Cast
 }
 
 func (p *Plan) byRows(n *ir.Node) []float32 {
 	r := &rowwise{plan: p, rows: map[*ir.Node]*[]float32{}}
 	result := r.row(n)
-	out := make([]float32, n.Shape.Size())
+	out := simd.Make(n.Shape.Size())
 	width := n.Shape[1:].Size()
 	p.Then(func() {
 		for row := range n.Shape[0] {
@@ -87,32 +87,17 @@ func (r *rowwise) compile(n *ir.Node) *[]float32 {
 	case n.Op == ir.Gather:
 		source, from := r.row(n.Args[0]), placesInRow(n)
 		return r.computed(width, func(out []float32, _ int) { pickInto(out, *source, from) })
-	case n.Op == ir.Floor:
-		source := r.operand(n.Args[0], n)
-		return r.computed(width, func(out []float32, _ int) { floorInto(out, *source) })
-	case n.Op == ir.Select:
-		condition, a, b := r.operand(n.Args[0], n), r.operand(n.Args[1], n), r.operand(n.Args[2], n)
-		return r.computed(width, func(out []float32, _ int) { selectInto(out, *condition, *a, *b) })
 	case n.Op == ir.Add && n.Args[1].Op == ir.Mul && goesByRows(n.Args[1]):
-		return r.tap(n)
+		// Such sums are most of a resize.
+		factors := n.Args[1].Args
+		return r.looped(simd.AddProduct, width, r.operand(n.Args[0], n), r.operand(factors[0], n), r.operand(factors[1], n))
 	}
-	loop := loops[n.Op]
-	a, b := r.operand(n.Args[0], n), r.operand(n.Args[len(n.Args)-1], n)
-	return r.computed(width, func(out []float32, _ int) { loop(out, *a, *b) })
+	a, b, c := threeOperands(n, func(arg *ir.Node) *[]float32 { return r.operand(arg, n) })
+	return r.looped(loops[n.Op], width, a, b, c)
 }
 
-// tap adds a product in one pass. Such sums are most of a resize.
-func (r *rowwise) tap(n *ir.Node) *[]float32 {
-	factors := n.Args[1].Args
-	sum, values := r.operand(n.Args[0], n), r.operand(factors[0], n)
-	width := n.Shape[1:].Size()
-	if table := factors[1]; table.Op == ir.Const && slices.Equal(table.Shape, ir.Shape{n.Shape[0], 1, 1}) {
-		return r.computed(width, func(out []float32, row int) {
-			addScaled(out, *sum, *values, float32(table.Data[row]))
-		})
-	}
-	weights := r.operand(factors[1], n)
-	return r.computed(width, func(out []float32, _ int) { addProducts(out, *sum, *values, *weights) })
+func (r *rowwise) looped(loop *simd.Loop, width int, a, b, c *[]float32) *[]float32 {
+	return r.computed(width, func(out []float32, _ int) { loop.Run(out, *a, *b, *c) })
 }
 
 // operand gives the row of an operand, broadcast to that of the node which takes it.
@@ -124,12 +109,7 @@ func (r *rowwise) operand(arg, of *ir.Node) *[]float32 {
 		return new(r.plan.spread(arg, of.Shape.With(0, 1)))
 	}
 	values := r.plan.Value(arg).Floats
-	return r.computed(of.Shape[1:].Size(), func(out []float32, row int) {
-		value := values[row%len(values)]
-		for i := range out {
-			out[i] = value
-		}
-	})
+	return r.computed(of.Shape[1:].Size(), func(out []float32, row int) { simd.Fill(out, values[row%len(values)]) })
 }
 
 // placesInRow finds where a Gather along a later axis takes each element of a row from.
@@ -137,58 +117,4 @@ func placesInRow(n *ir.Node) []int32 {
 	source := &ir.Node{Shape: n.Args[0].Shape.With(0, 1)}
 	return places(&ir.Node{Op: ir.Gather, Axis: n.Axis, Shape: n.Shape.With(0, 1), Args: []*ir.Node{source}},
 		n.Args[1].Data)
-}
-
-func pickInto(out, source []float32, places []int32) {
-	for i, place := range places[:len(out)] {
-		out[i] = source[place]
-	}
-}
-
-func floorInto(out, source []float32) {
-	for i, value := range source[:len(out)] {
-		out[i] = float32(math.Floor(float64(value)))
-	}
-}
-
-func selectInto(out, conditions, ifTrue, ifFalse []float32) {
-	copy(out, ifFalse)
-	for i, condition := range conditions {
-		if condition != 0 {
-			out[i] = ifTrue[i]
-		}
-	}
-}
-
-// The conversions in these two keep a product from being fused with its sum.
-
-func addScaled(out, sum, values []float32, weight float32) {
-	sum, values = sum[:len(out)], values[:len(out)]
-	for i := range out {
-		out[i] = sum[i] + float32(values[i]*weight)
-	}
-}
-
-func addProducts(out, sum, values, weights []float32) {
-	sum, values, weights = sum[:len(out)], values[:len(out)], weights[:len(out)]
-	for i := range out {
-		out[i] = sum[i] + float32(values[i]*weights[i])
-	}
-}
-
-// greatestOfAll compiles a Greatest of a vector.
-func (p *Plan) greatestOfAll(n *ir.Node) []float32 {
-	source := p.Value(n.Args[0]).Floats
-	out := make([]float32, 1)
-	p.Then(func() {
-		greatest := source[0]
-		for _, value := range source {
-			// Few values are greater, or NaN, so this branch is quicker than taking each maximum.
-			if !(value <= greatest) {
-				greatest = max(greatest, value)
-			}
-		}
-		out[0] = greatest
-	})
-	return out
 }

@@ -15,13 +15,19 @@ var plainActivations = map[string]kernels.Activation{
 	"Elu":     kernels.ELU(1),
 	"Sigmoid": kernels.Sigmoid,
 	"Tanh":    kernels.Tanh,
+	"Erf":     kernels.Erf,
+	"Gelu":    kernels.GELU,
 }
+
+var approximations = map[string]kernels.Activation{"none": kernels.GELU, "tanh": kernels.TanhGELU}
 
 // kernelFor gives the activation that a node is, or nil.
 func kernelFor(source *onnxpb.Node) kernels.Activation {
 	switch kind := source.GetOpType(); {
 	case kind == "Elu" && len(source.Attribute) == 1 && find(source, "alpha") != nil:
 		return kernels.ELU(source.Attribute[0].GetF())
+	case kind == "Gelu" && len(source.Attribute) == 1 && find(source, "approximate") != nil:
+		return approximations[string(source.Attribute[0].S)]
 	case len(source.GetAttribute()) > 0:
 		return nil
 	default:
@@ -76,6 +82,7 @@ func (c *compiler) floats(x *ir.Node) []float32 {
 
 func activate(n *node) *ir.Node {
 	n.attribute("alpha")
+	n.attribute("approximate")
 	activation := kernelFor(n.Node)
 	require(activation != nil, "it has attributes that are not known")
 	if product := n.timesItsInput(n.Node); product != nil {
@@ -113,13 +120,4 @@ func leakyRelu(n *node) *ir.Node {
 func selu(n *node) *ir.Node {
 	unscaled := n.activated(n.operand(0), kernels.ELU(float32(n.float("alpha", 1.6732632))))
 	return n.apply(ir.Mul, unscaled, n.number(n.float("gamma", 1.050701)))
-}
-
-func gelu(n *node) *ir.Node {
-	if n.text("approximate", "none") == "tanh" {
-		return n.each(func(x float64) float64 {
-			return x / 2 * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x)))
-		})
-	}
-	return n.each(func(x float64) float64 { return x / 2 * (1 + math.Erf(x/math.Sqrt2)) })
 }

@@ -57,9 +57,11 @@ type compiler struct {
 	readers map[string][]*onnxpb.Node
 	// fused marks the nodes whose work an earlier one has done.
 	fused map[*onnxpb.Node]bool
-	// buffers holds what the IR takes as inputs, and tables marks those that are constants too large to fold.
+	// buffers holds what the IR takes as inputs, and tables reads those that are constants too large to fold.
 	buffers map[*ir.Port][]float32
-	tables  map[*ir.Port]bool
+	tables  map[*ir.Port]func(first int, into []float32)
+	// rectified marks the results of a ReLU.
+	rectified map[*ir.Node]bool
 
 	budget, work int
 	// paid counts the elements of the IR that the budget has been charged for.
@@ -70,21 +72,22 @@ type compiler struct {
 
 func newCompiler(model *onnxfile.Model, set *kernels.Set) *compiler {
 	c := &compiler{
-		Executor: &Executor{},
-		b:        ir.NewBuilder(),
-		kernels:  set,
-		opset:    model.Opset(),
-		graph:    model.Graph(),
-		stored:   map[string]*onnxpb.Tensor{},
-		values:   map[string]*ir.Node{},
-		integers: map[string]bool{},
-		readers:  map[string][]*onnxpb.Node{},
-		fused:    map[*onnxpb.Node]bool{},
-		buffers:  map[*ir.Port][]float32{},
-		tables:   map[*ir.Port]bool{},
-		budget:   spareElements + 2*len(model.Bytes()),
+		Executor:  &Executor{},
+		b:         ir.NewBuilder(),
+		kernels:   set,
+		opset:     model.Opset(),
+		graph:     model.Graph(),
+		stored:    map[string]*onnxpb.Tensor{},
+		values:    map[string]*ir.Node{},
+		integers:  map[string]bool{},
+		readers:   map[string][]*onnxpb.Node{},
+		fused:     map[*onnxpb.Node]bool{},
+		buffers:   map[*ir.Port][]float32{},
+		tables:    map[*ir.Port]func(int, []float32){},
+		rectified: map[*ir.Node]bool{},
+		budget:    spareElements + 2*len(model.Bytes()),
 	}
-	c.plan = vm.NewPlan(func(leaf *ir.Node) vm.Buffer { return vm.Buffer{Floats: c.buffers[leaf.Port]} })
+	c.plan = vm.NewPlan(c.buffer)
 	return c
 }
 
@@ -178,7 +181,7 @@ func unknownOperators(nodes []*onnxpb.Node) error {
 }
 
 func (c *compiler) translate(source *onnxpb.Node) {
-	n := &node{compiler: c, Node: source, results: source.Output, read: map[string]bool{}}
+	n := &node{compiler: c, Node: source, last: source, results: source.Output, read: map[string]bool{}}
 	n.integer = len(source.Input) > 0 && c.isInteger(source.Input[0])
 	c.paid = c.b.Elements()
 	results := operators[source.GetOpType()](n)
@@ -193,7 +196,8 @@ func (c *compiler) translate(source *onnxpb.Node) {
 		require(name == "" || c.values[name] == nil && c.stored[name] == nil, "%.60q is defined twice", name)
 		c.values[name] = results[i]
 		c.integers[name] = n.integer
-		if results[i].Op != ir.Const {
+		c.rectified[results[i]] = n.last.GetOpType() == "Relu" || c.rectified[results[i]]
+		if c.reader(results[i]) == nil {
 			// Compiling each value at once keeps the plan's recursion shallow.
 			c.plan.Value(results[i])
 		}

@@ -1,8 +1,11 @@
 package builtin
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/runtime/network/kernels"
+	"github.com/lockstep/lockstep/internal/runtime/simd"
 )
 
 // dense applies a layer to the last axis.
@@ -11,25 +14,45 @@ func (c *compiler) dense(x *ir.Node, layer kernels.Dense) *ir.Node {
 	requireFit(last >= 0 && x.Shape[last] == layer.Inputs,
 		"an operand of shape %v meets weights for %d inputs", x.Shape, layer.Inputs)
 	shape := fits(x.Shape.With(last, layer.Outputs))
-	c.spend(layer.PackedSize())
-	c.work += shape[:last].Size() * layer.PackedSize()
-	require(c.work <= mostWork, "the graph is too much work")
-	out, step := c.kernels.Pack(layer, c.floats(x))
-	c.plan.Then(step)
+	layer.Sparse = c.rectified[x] && !layer.Changes
+	out := simd.Make(shape.Size())
+	c.addLayer(layer, out, c.floats(x))
 	return c.computed(shape, out)
 }
 
-// layerOf reads a matrix with a row for each input, or for each output if it is transposed.
+func (c *compiler) addLayer(layer kernels.Dense, out, x []float32) {
+	const perLayer = 128
+	rows := len(x) / layer.Inputs
+	c.spend(perLayer + layer.PackedSize() + rows*layer.PackedSize()/layer.Inputs)
+	c.work += rows * layer.PackedSize()
+	require(c.work <= mostWork, "the graph is too much work")
+	c.plan.Then(c.kernels.Layer(layer, out, x))
+}
+
+// layerOf takes the last two axes as a matrix, with a row for each input, or for each output if it is transposed.
 func (c *compiler) layerOf(matrix *ir.Node, transposed bool, scale float64) kernels.Dense {
-	require(len(matrix.Shape) == 2, "its weights have the shape %v", matrix.Shape)
-	at := c.weights(matrix)
-	rows, columns := matrix.Shape[0], matrix.Shape[1]
-	weight := func(row, column int) float32 { return float32(scale * at(row*columns+column)) }
+	last := len(matrix.Shape) - 1
+	require(last >= 1, "its weights have the shape %v", matrix.Shape)
+	layer := kernels.Dense{Inputs: matrix.Shape[last-1], Outputs: matrix.Shape[last], Transposed: transposed}
 	if transposed {
-		swapped := func(input, output int) float32 { return weight(output, input) }
-		return kernels.Dense{Inputs: columns, Outputs: rows, Weight: swapped}
+		layer.Inputs, layer.Outputs = layer.Outputs, layer.Inputs
 	}
-	return kernels.Dense{Inputs: rows, Outputs: columns, Weight: weight}
+	read := c.reader(matrix)
+	if read == nil {
+		values := c.floats(matrix)
+		read = func(first int, into []float32) { copy(into, values[first:]) }
+		layer.Changes = true
+	}
+	layer.Read = read
+	if scale != 1 {
+		layer.Read = func(first int, into []float32) {
+			read(first, into)
+			for i := range into {
+				into[i] = float32(scale * float64(into[i]))
+			}
+		}
+	}
+	return layer
 }
 
 // biasOf gives a constant with one value for each output, or nil for any other node.
@@ -48,7 +71,9 @@ func (c *compiler) biasOf(n *ir.Node, outputs, rank int) []float32 {
 
 func gemm(n *node) *ir.Node {
 	x := n.operand(0)
-	requireFit(len(x.Shape) == 2, "the operand of shape %v is no matrix", x.Shape)
+	for _, operand := range []*ir.Node{x, n.operand(1)} {
+		requireFit(len(operand.Shape) == 2, "the operand of shape %v is no matrix", operand.Shape)
+	}
 	require(!n.integer, "its operand is of integers")
 	if n.int("transA", 0) != 0 {
 		x = n.transposed(x, []int{1, 0})
@@ -68,11 +93,39 @@ func gemm(n *node) *ir.Node {
 
 func matMul(n *node) *ir.Node {
 	require(!n.integer, "its operand is of integers")
-	x := n.operand(0)
-	layer := n.layerOf(n.operand(1), false, 1)
-	layer.Bias = n.fuseBias(layer.Outputs, len(x.Shape))
+	left, right := n.operand(0), n.operand(1)
+	requireFit(len(left.Shape) > 0 && len(right.Shape) > 0, "an operand is a scalar")
+	switch {
+	case len(right.Shape) == 1:
+		column := n.b.Reshape(right, right.Shape[0], 1)
+		return n.dropAxes(n.dense(left, n.layerOf(column, false, 1)), []int{-1})
+	case len(right.Shape) > 2 && len(left.Shape) == 1:
+		return n.dropAxes(n.products(n.b.Reshape(left, 1, left.Shape[0]), right), []int{-2})
+	case len(right.Shape) > 2:
+		return n.products(left, right)
+	}
+	layer := n.layerOf(right, false, 1)
+	layer.Bias = n.fuseBias(layer.Outputs, len(left.Shape))
 	layer.Activation = n.fuseActivation()
-	return n.dense(x, layer)
+	return n.dense(left, layer)
+}
+
+// products multiplies two stacks of matrices, which broadcast.
+func (c *compiler) products(left, right *ir.Node) *ir.Node {
+	all := c.layerOf(right, false, 1)
+	leftStack, rightStack := left.Shape[:len(left.Shape)-2], right.Shape[:len(right.Shape)-2]
+	rows, inputs := left.Shape[len(leftStack)], left.Shape[len(leftStack)+1]
+	requireFit(inputs == all.Inputs, "an operand of shape %v meets one of %v", left.Shape, right.Shape)
+	stack := fits(ir.BroadcastShape(leftStack, rightStack))
+	shape := fits(slices.Concat(stack, ir.Shape{rows, all.Outputs}))
+	x, out := c.floats(left), simd.Make(shape.Size())
+	lefts, rights := ir.BroadcastIndex(leftStack, stack), ir.BroadcastIndex(rightStack, stack)
+	for i := range stack.Size() {
+		layer, start := all, int(rights[i])*inputs*all.Outputs
+		layer.Read = func(first int, into []float32) { all.Read(start+first, into) }
+		c.addLayer(layer, out[i*rows*all.Outputs:], x[int(lefts[i])*rows*inputs:][:rows*inputs])
+	}
+	return c.computed(shape, out)
 }
 
 // fuseBias fuses an Add of stored values that is all that reads the result, or gives nil.
@@ -93,112 +146,4 @@ func (n *node) fuseBias(outputs, rank int) []float32 {
 		n.fuse(sum)
 	}
 	return bias
-}
-
-// The operands of a recurrent layer, after its input.
-const (
-	inputWeightsAt = iota + 1
-	stateWeightsAt
-	biasesAt
-	sequenceLengthsAt
-	hiddenStateAt
-	cellStateAt
-	peepholesAt
-)
-
-// cell is a recurrent layer that takes one step of one sequence, as a policy's does. Its values are vectors.
-type cell struct {
-	*node
-	size int
-	// fromInput has a part for each gate.
-	fromInput *ir.Node
-}
-
-func newCell(n *node, gates int) *cell {
-	x := n.operand(0)
-	require(len(x.Shape) == 3 && x.Shape[0] == 1 && x.Shape[1] == 1,
-		"its input has the shape %v, which is not one step of one sequence", x.Shape)
-	require(n.text("direction", "forward") == "forward" && n.optional(sequenceLengthsAt) == nil,
-		"it has a direction or sequence lengths")
-	n.attribute("layout") // which is all the same to axes of one element
-	c := &cell{node: n, size: n.int("hidden_size", 0)}
-	hasEveryGate := func(at int) bool { return n.operand(at).Shape[1] == gates*c.size }
-	require(c.size > 0 && hasEveryGate(inputWeightsAt) && hasEveryGate(stateWeightsAt),
-		"its weights do not fit its hidden size")
-	c.fromInput = c.project(n.b.Flatten(x), inputWeightsAt, 0, gates)
-	return c
-}
-
-// project applies some gates' weights and biases, either those of the input or those of the state.
-func (c *cell) project(x *ir.Node, weightsAt, firstGate, gates int) *ir.Node {
-	weights := c.operand(weightsAt)
-	first := firstGate * c.size
-	all := c.layerOf(c.b.Reshape(weights, weights.Shape[1], weights.Shape[2]), true, 1)
-	layer := kernels.Dense{
-		Inputs:  all.Inputs,
-		Outputs: gates * c.size,
-		Weight:  func(input, output int) float32 { return all.Weight(input, first+output) },
-	}
-	if stated := c.optional(biasesAt); stated != nil {
-		biases := c.biasOf(stated, 2*all.Outputs, 2)
-		require(biases != nil, "its biases are computed, or do not fit")
-		// The state's biases follow the input's.
-		if weightsAt == stateWeightsAt {
-			biases = biases[all.Outputs:]
-		}
-		layer.Bias = biases[first:][:layer.Outputs]
-	}
-	return c.dense(x, layer)
-}
-
-func (c *cell) state(at int) *ir.Node {
-	if c.optional(at) == nil {
-		return c.b.Broadcast(c.number(0), ir.Shape{c.size})
-	}
-	return c.b.Reshape(c.operand(at), c.size)
-}
-
-func (c *cell) gates(x *ir.Node, first, count int) *ir.Node {
-	return c.pick(x, 0, ir.Span(first*c.size, (first+count)*c.size)...)
-}
-
-// results gives the sequence of outputs, and then each state.
-func (c *cell) results(states ...*ir.Node) []*ir.Node {
-	all := []*ir.Node{c.b.Reshape(states[0], 1, 1, 1, c.size)}
-	for _, state := range states {
-		all = append(all, c.b.Reshape(state, 1, 1, c.size))
-	}
-	return all
-}
-
-// lstm has its gates in the order input, output, forget, cell.
-func lstm(n *node) []*ir.Node {
-	require(n.optional(peepholesAt) == nil && n.int("input_forget", 0) == 0, "it has peepholes or coupled gates")
-	c := newCell(n, 4)
-	fromState := c.project(c.state(hiddenStateAt), stateWeightsAt, 0, 4)
-	sums := n.apply(ir.Add, c.fromInput, fromState)
-	open := n.activated(c.gates(sums, 0, 3), kernels.Sigmoid)
-	candidate := n.activated(c.gates(sums, 3, 1), kernels.Tanh)
-	kept := n.apply(ir.Mul, c.gates(open, 2, 1), c.state(cellStateAt))
-	added := n.apply(ir.Mul, c.gates(open, 0, 1), candidate)
-	memory := n.apply(ir.Add, kept, added)
-	hidden := n.apply(ir.Mul, c.gates(open, 1, 1), n.activated(memory, kernels.Tanh))
-	return c.results(hidden, memory)
-}
-
-// gru has its gates in the order update, reset, hidden.
-func gru(n *node) []*ir.Node {
-	c := newCell(n, 3)
-	old := c.state(hiddenStateAt)
-	sums := n.apply(ir.Add, c.gates(c.fromInput, 0, 2), c.project(old, stateWeightsAt, 0, 2))
-	open := n.activated(sums, kernels.Sigmoid)
-	update, reset := c.gates(open, 0, 1), c.gates(open, 1, 1)
-	var recalled *ir.Node
-	if n.int("linear_before_reset", 0) != 0 {
-		recalled = n.apply(ir.Mul, reset, c.project(old, stateWeightsAt, 2, 1))
-	} else {
-		recalled = c.project(n.apply(ir.Mul, reset, old), stateWeightsAt, 2, 1)
-	}
-	candidate := n.activated(n.apply(ir.Add, c.gates(c.fromInput, 2, 1), recalled), kernels.Tanh)
-	return c.results(n.apply(ir.Add, candidate, n.apply(ir.Mul, update, n.apply(ir.Sub, old, candidate))))
 }

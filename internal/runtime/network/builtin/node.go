@@ -11,6 +11,8 @@ type node struct {
 	*onnxpb.Node
 	// results names what the translation gives. Fusing a later node changes that.
 	results []string
+	// last is the last node that was fused, or else this one.
+	last *onnxpb.Node
 	// integer tells whether the results are whole numbers.
 	integer bool
 	read    map[string]bool
@@ -99,5 +101,5 @@ func (n *node) next() *onnxpb.Node {
 // fuse has this node give the results of a later one.
 func (n *node) fuse(later *onnxpb.Node) {
 	n.fused[later] = true
-	n.results = later.Output
+	n.results, n.last = later.Output, later
 }

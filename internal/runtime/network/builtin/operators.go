@@ -2,7 +2,6 @@ package builtin
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -42,8 +41,8 @@ var operators = map[string]operator{
 	"Tanh":      one(activate),
 	"LeakyRelu": one(leakyRelu),
 	"Selu":      one(selu),
-	"Gelu":      one(gelu),
-	"Erf":       one(func(n *node) *ir.Node { return n.each(math.Erf) }),
+	"Gelu":      one(activate),
+	"Erf":       one(activate),
 	"Softplus":  one(func(n *node) *ir.Node { return n.each(softplus) }),
 	"Mish":      one(func(n *node) *ir.Node { return n.each(mish) }),
 

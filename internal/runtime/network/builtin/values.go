@@ -8,6 +8,8 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
+	"github.com/lockstep/lockstep/internal/runtime/simd"
+	"github.com/lockstep/lockstep/internal/runtime/vm"
 )
 
 // largestFolded is the size up to which a constant goes into the IR itself.
@@ -79,13 +81,27 @@ func (c *compiler) constant(shape ir.Shape, count int, at func(int) float64) *ir
 		}
 		return c.b.Const(ir.Float32, shape, data)
 	}
-	data := make([]float32, count)
+	data := simd.Make(count)
 	for i := range data {
 		data[i] = float32(at(i))
 	}
-	n := c.computed(shape, data)
-	c.tables[n.Port] = true
-	return n
+	return c.table(shape, func(first int, into []float32) { copy(into, data[first:]) })
+}
+
+// table makes a node of a constant that is too large to fold. It gets a buffer only if the IR computes with it.
+func (c *compiler) table(shape ir.Shape, read func(first int, into []float32)) *ir.Node {
+	port := &ir.Port{DType: ir.Float32, Shape: shape}
+	c.tables[port] = read
+	return c.b.Input(ir.Observe, port)
+}
+
+// buffer gives the memory of what the IR takes as an input.
+func (c *compiler) buffer(leaf *ir.Node) vm.Buffer {
+	if read := c.tables[leaf.Port]; read != nil {
+		c.buffers[leaf.Port] = simd.Make(leaf.Shape.Size())
+		read(0, c.buffers[leaf.Port])
+	}
+	return vm.Buffer{Floats: c.buffers[leaf.Port]}
 }
 
 // folded is a constant that a move makes of others. PyTorch leaves the gates of a large LSTM or GRU to be reordered so.
@@ -100,10 +116,17 @@ func (c *compiler) tensor(t *onnxpb.Tensor) *ir.Node {
 	kind := t.GetDataType()
 	require(kind == onnxfile.Float32 || isIntegerType(kind), "a constant has the element type %d", kind)
 	count, at := onnxfile.Values(t)
-	return c.constant(shapeOf(t.Dims), count, at)
+	shape := shapeOf(t.Dims)
+	if count > largestFolded && sizeOf(shape) == float64(count) {
+		return c.table(shape, func(first int, into []float32) { onnxfile.ReadFloats(t, first, into) })
+	}
+	return c.constant(shape, count, at)
 }
 
-func isIntegerType(kind int32) bool { return kind == onnxfile.Int32 || kind == onnxfile.Int64 }
+// isIntegerType counts truth values too.
+func isIntegerType(kind int32) bool {
+	return kind == onnxfile.Int32 || kind == onnxfile.Int64 || kind == onnxfile.Bool
+}
 
 func (c *compiler) isInteger(name string) bool {
 	return c.integers[name] || isIntegerType(c.stored[name].GetDataType())
@@ -125,22 +148,32 @@ func (c *compiler) isDefined(name string) bool {
 	return slices.ContainsFunc(c.graph.Node, gives) || slices.ContainsFunc(c.graph.SparseInitializer, holds)
 }
 
-// known gives the elements of a constant, or nil for a node that is none.
-func (c *compiler) known(n *ir.Node) func(int) float64 {
+// reader reads the elements of a constant, or is nil for a node that is none.
+func (c *compiler) reader(n *ir.Node) func(first int, into []float32) {
 	if n.Op == ir.Reshape {
 		n = n.Args[0]
 	}
-	if data := c.buffers[n.Port]; c.tables[n.Port] {
-		return func(i int) float64 { return float64(data[i]) }
-	} else if n.Op == ir.Const {
-		return func(i int) float64 { return n.Data[i] }
+	if n.Op != ir.Const {
+		return c.tables[n.Port]
 	}
-	return nil
+	return func(first int, into []float32) {
+		for i := range into {
+			into[i] = float32(n.Data[first+i])
+		}
+	}
 }
 
-func (c *compiler) weights(n *ir.Node) func(int) float64 {
-	require(c.known(n) != nil, "its weights are computed")
-	return c.known(n)
+// known is reader for one element at a time.
+func (c *compiler) known(n *ir.Node) func(int) float64 {
+	read := c.reader(n)
+	if read == nil {
+		return nil
+	}
+	element := make([]float32, 1)
+	return func(i int) float64 {
+		read(i, element)
+		return float64(element[0])
+	}
 }
 
 // whole reads a constant as integers. Exporters write "to the end" as the largest there is.

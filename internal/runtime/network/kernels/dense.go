@@ -3,40 +3,150 @@ package kernels
 // Dense is a fully connected layer.
 type Dense struct {
 	Inputs, Outputs int
-	// Weight gives what joins one input to one output.
-	Weight func(input, output int) float32
+	// Read fills a slice with the stored weights from an index on. They have a row for each input or, if they are
+	// Transposed, for each output.
+	Read       func(first int, into []float32)
+	Transposed bool
+	// Changes tells that the weights are computed, so that each run must read them.
+	Changes bool
+	// Sparse tells that many inputs are zero, as after a ReLU. Their weights, which must be finite, are not fetched.
+	Sparse bool
 	// Bias has a value for each output, or none.
 	Bias []float32
 	// Activation may be nil.
 	Activation Activation
 }
 
-// PackedSize is the number of values that Pack stores.
-func (d Dense) PackedSize() int { return roundUp(d.Inputs, streams) * roundUp(d.Outputs, block) }
+// PackedSize is the most values that Layer stores of the weights.
+func (d Dense) PackedSize() int { return d.Inputs * roundUp(d.Outputs, widestPanel) }
 
-// Pack lays the weights out for the kernels, and returns a step that fills out from each row of x.
-func (s *Set) Pack(d Dense, x []float32) (out []float32, step func()) {
-	matrix := aligned(d.PackedSize())
-	bias := aligned(d.Outputs)
-	sums := aligned(d.Outputs)
+// Layer returns a step that fills a row of out from each row of x.
+func (s *Set) Layer(d Dense, out, x []float32) func() {
+	rows := len(x) / d.Inputs
+	width := roundUp(d.Outputs, block)
+	inTiles := s.tile != nil && rows >= tileRows
+	if inTiles {
+		width = roundUp(d.Outputs, s.panelWidth)
+	}
+	bias := aligned(width)
 	copy(bias, d.Bias)
-	for input := range d.Inputs {
-		for output := range d.Outputs {
-			matrix[input*len(sums)+output] = d.Weight(input, output)
+	sums := aligned(rows * width)
+	var multiply func()
+	switch {
+	case s.accumulate == nil:
+		multiply = d.inPlace(sums, x, bias)
+	case inTiles:
+		multiply = s.byTiles(d, sums, x, bias)
+	default:
+		multiply = s.byRows(d, sums, x, bias)
+	}
+	outputs, activation := d.Outputs, d.Activation
+	return func() {
+		multiply()
+		if activation != nil {
+			activation(s, sums)
+		}
+		for row := range rows {
+			copy(out[row*outputs:][:outputs], sums[row*width:])
 		}
 	}
-	rows := len(x) / d.Inputs
-	padded := make([]float32, roundUp(d.Inputs, streams))
-	out = make([]float32, rows*d.Outputs)
-	return out, func() {
-		for row := range rows {
-			copy(padded[:d.Inputs], x[row*d.Inputs:])
-			copy(sums, bias)
-			s.accumulate(sums, padded, matrix)
-			if d.Activation != nil {
-				d.Activation(s, sums)
+}
+
+// byRows goes through the weights once for each row of x, as fast as memory gives them.
+func (s *Set) byRows(d Dense, sums, x, bias []float32) func() {
+	inputs, width, isSparse := d.Inputs, len(bias), d.Sparse
+	matrix, refresh := d.pack(width)
+	// What fills up the last four is a factor of zero.
+	factors := make([]float32, inputs+streams)
+	starts := make([]uint32, inputs+streams)
+	for input := range inputs {
+		starts[input] = uint32(input * width)
+	}
+	return func() {
+		refresh()
+		for row := range len(x) / inputs {
+			count := inputs
+			if isSparse {
+				count = keepNonzero(factors, starts, x[row*inputs:][:inputs], width)
+			} else {
+				copy(factors[:inputs], x[row*inputs:])
 			}
-			copy(out[row*d.Outputs:], sums[:d.Outputs])
+			out := sums[row*width:][:width]
+			copy(out, bias)
+			if count > 0 {
+				s.accumulate(out, factors[:roundUp(count, streams)], starts, matrix)
+			}
+		}
+	}
+}
+
+func keepNonzero(factors []float32, starts []uint32, x []float32, width int) (count int) {
+	for input, value := range x {
+		factors[count], starts[count] = value, uint32(input*width)
+		// Written so, the compiler needs no branch, which would be mispredicted half of the time.
+		step := 0
+		if value != 0 {
+			step = 1
+		}
+		count += step
+	}
+	clear(factors[count:][:streams])
+	return count
+}
+
+// byTiles uses each weight for several rows while it is in a register.
+func (s *Set) byTiles(d Dense, sums, x, bias []float32) func() {
+	inputs, width := d.Inputs, len(bias)
+	rows := len(x) / inputs
+	panels, refresh := d.pack(s.panelWidth)
+	return func() {
+		refresh()
+		for column := 0; column < width; column += s.panelWidth {
+			for next := 0; next < rows; next += tileRows {
+				// The last tile may overlap the one before.
+				row := min(next, rows-tileRows)
+				s.tile(&sums[row*width+column], width, &x[row*inputs], inputs, &panels[column*inputs], &bias[column])
+			}
+		}
+	}
+}
+
+// inPlace keeps no copy of the weights. It sums in float64, where a product is exact and so fusing it changes nothing.
+func (d Dense) inPlace(sums, x, bias []float32) func() {
+	stored := make([]float32, max(d.Inputs, d.Outputs))
+	wide := make([]float64, len(sums))
+	width := len(bias)
+	rows := len(x) / d.Inputs
+	addInput := func(input int) {
+		d.Read(input*d.Outputs, stored[:d.Outputs])
+		for row := range rows {
+			factor, out := float64(x[row*d.Inputs+input]), wide[row*width:]
+			for output, weight := range stored[:d.Outputs] {
+				out[output] += factor * float64(weight)
+			}
+		}
+	}
+	sumOutput := func(output int) {
+		d.Read(output*d.Inputs, stored[:d.Inputs])
+		for row := range rows {
+			sum := 0.0
+			for input, factor := range x[row*d.Inputs:][:d.Inputs] {
+				sum += float64(factor) * float64(stored[input])
+			}
+			wide[row*width+output] = sum
+		}
+	}
+	take, storedRows := addInput, d.Inputs
+	if d.Transposed {
+		take, storedRows = sumOutput, d.Outputs
+	}
+	return func() {
+		clear(wide)
+		for at := range storedRows {
+			take(at)
+		}
+		for i, sum := range wide {
+			sums[i] = float32(sum + float64(bias[i%width]))
 		}
 	}
 }

@@ -1,20 +1,23 @@
 // Package kernels holds the arithmetic on which a network spends its time: dense layers and activations.
 package kernels
 
-import (
-	"math"
-	"unsafe"
-)
+import "math"
 
 // Set is one implementation of the kernels. Each takes whole blocks alone.
 type Set struct {
 	Name string
-	// accumulate adds x times a matrix to out. The matrix has len(x) rows of len(out).
-	accumulate func(out, x, matrix []float32)
-	// exponentialLinear gives max(x, 0) + scale * (exp(min(x, 0)) - 1), in place.
+	// accumulate adds to out each factor times the row of a matrix that starts at the matching index.
+	accumulate func(out, factors []float32, starts []uint32, matrix []float32)
+	// tile sets panelWidth columns in tileRows rows of out, to the bias plus those rows of x times a panel.
+	// It may be nil.
+	tile       func(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
+	panelWidth int
+
+	// These work in place. exponentialLinear gives max(x, 0) + scale * (exp(min(x, 0)) - 1).
 	exponentialLinear func(x []float32, scale float32)
-	// logistic gives (p[0]*x + p[1]) / (1 + exp(p[2]*x)) + p[3], in place.
-	logistic func(x []float32, p *[4]float32)
+	logistic          func(x []float32, shape *logisticShape)
+	// decay gives exp(x) for an x of at most 0.
+	decay func(x []float32)
 }
 
 const (
@@ -22,36 +25,53 @@ const (
 	block = 16
 	// streams is the number of distant rows that are read at once. One stream gets two thirds as much from memory.
 	streams = 4
+	// A tile of this many rows keeps eight sums going, which two multipliers need.
+	tileRows    = 4
+	widestPanel = 2 * block
 	// largestExponent keeps exp from overflowing, and its products from being denormal, which is slow.
 	largestExponent = 60
+	// Below lowestDecay, exp is about to leave the range of float32.
+	lowestDecay = -86
 )
 
 // Plain runs anywhere.
-var Plain = &Set{
-	Name: "plain Go",
-	accumulate: func(out, x, matrix []float32) {
-		width := len(out)
-		for k := 0; k < len(x); k += streams {
-			rows := matrix[k*width:]
-			a, b, c, d := rows[:width], rows[width:][:width], rows[2*width:][:width], rows[3*width:][:width]
-			xa, xb, xc, xd := x[k], x[k+1], x[k+2], x[k+3]
-			for i := range out {
-				out[i] += (xa*a[i] + xb*b[i]) + (xc*c[i] + xd*d[i])
+var Plain = plainSet("plain Go", func(out, factors []float32, starts []uint32, matrix []float32) {
+	width := len(out)
+	for k := 0; k < len(factors); k += streams {
+		a, b := matrix[starts[k]:][:width], matrix[starts[k+1]:][:width]
+		c, d := matrix[starts[k+2]:][:width], matrix[starts[k+3]:][:width]
+		xa, xb, xc, xd := factors[k], factors[k+1], factors[k+2], factors[k+3]
+		for i := range out {
+			out[i] += (xa*a[i] + xb*b[i]) + (xc*c[i] + xd*d[i])
+		}
+	}
+})
+
+// Reference is for a few runs. It reads the weights where they are stored, and shares no layout with the other sets.
+var Reference = plainSet("reference", nil)
+
+func plainSet(name string, accumulate func(out, factors []float32, starts []uint32, matrix []float32)) *Set {
+	return &Set{
+		Name:       name,
+		accumulate: accumulate,
+		exponentialLinear: func(x []float32, scale float32) {
+			for i, v := range x {
+				if v < 0 {
+					x[i] = scale * (exp(v) - 1)
+				}
 			}
-		}
-	},
-	exponentialLinear: func(x []float32, scale float32) {
-		for i, v := range x {
-			if v < 0 {
-				x[i] = scale * (exp(v) - 1)
+		},
+		logistic: func(x []float32, shape *logisticShape) {
+			for i, v := range x {
+				x[i] = shape.at(v)
 			}
-		}
-	},
-	logistic: func(x []float32, p *[4]float32) {
-		for i, v := range x {
-			x[i] = (p[0]*v+p[1])/(1+exp(p[2]*v)) + p[3]
-		}
-	},
+		},
+		decay: func(x []float32) {
+			for i, v := range x {
+				x[i] = float32(math.Exp(float64(v)))
+			}
+		},
+	}
 }
 
 // Fastest returns the quickest set that this processor runs.
@@ -62,42 +82,4 @@ func Fastest() *Set {
 
 func exp(x float32) float32 {
 	return float32(math.Exp(float64(min(max(x, -largestExponent), largestExponent))))
-}
-
-// Activation changes a vector in place.
-type Activation func(set *Set, x []float32)
-
-// ELU is the exponential linear unit. With an alpha of 0 it is ReLU.
-func ELU(alpha float32) Activation {
-	return func(set *Set, x []float32) { set.exponentialLinear(x, alpha) }
-}
-
-func logistic(p ...float32) Activation {
-	return func(set *Set, x []float32) { set.logistic(x, (*[4]float32)(p)) }
-}
-
-// The activations that are made of the logistic function.
-var (
-	Sigmoid = logistic(0, 1, -1, 0)
-	Swish   = logistic(1, 0, -1, 0)
-	Tanh    = logistic(0, 2, -2, -1)
-)
-
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
-
-// aligned returns zeros that start on a cache line, as many as fill whole blocks.
-func aligned(size int) []float32 {
-	size = roundUp(size, block)
-	all := make([]float32, size+block)
-	past := int(uintptr(unsafe.Pointer(&all[0])) / 4 % block)
-	return all[block-past:][:size:size]
-}
-
-// Activate returns a step that fills out with an activation of x.
-func (s *Set) Activate(x []float32, activation Activation) (out []float32, step func()) {
-	padded := aligned(len(x))
-	return padded[:len(x)], func() {
-		clear(padded[copy(padded, x):])
-		activation(s, padded)
-	}
 }

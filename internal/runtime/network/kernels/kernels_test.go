@@ -30,20 +30,74 @@ func TestDenseAtEverySmallSize(t *testing.T) {
 			return values
 		}
 		for inputs := 1; inputs < 20; inputs++ {
-			for outputs := 1; outputs < 50; outputs++ {
-				weights, bias, x := draw(inputs*outputs), draw(outputs), draw(2*inputs)
-				layer := Dense{Inputs: inputs, Outputs: outputs, Bias: bias, Weight: func(i, o int) float32 { return weights[i*outputs+o] }}
-				out, step := set.Pack(layer, x)
+			for outputs := 1; outputs < 70; outputs++ {
+				rows := 1 + random.IntN(9)
+				weights, x, out := draw(inputs*outputs), draw(rows*inputs), make([]float32, rows*outputs)
+				either := func() bool { return random.IntN(2) == 0 }
+				layer := Dense{
+					Inputs: inputs, Outputs: outputs, Bias: draw(outputs), Transposed: either(), Changes: either(), Sparse: either(),
+					Read: func(first int, into []float32) { copy(into, weights[first:]) },
+				}
+				step := set.Layer(layer, out, x)
+				step()
+				if layer.Changes {
+					copy(weights, draw(len(weights)))
+				}
+				for i := range x {
+					x[i] = max(0, -x[i])
+				}
 				step()
 				for at, got := range out {
-					want := bias[at%outputs]
+					want := layer.Bias[at%outputs]
 					for i := range inputs {
-						want += x[at/outputs*inputs+i] * layer.Weight(i, at%outputs)
+						place := i*outputs + at%outputs
+						if layer.Transposed {
+							place = at%outputs*inputs + i
+						}
+						want += x[at/outputs*inputs+i] * weights[place]
 					}
 					if got != want {
-						t.Fatalf("%d by %d, element %d: got %g, want %g", inputs, outputs, at, got, want)
+						t.Fatalf("%d rows of %+v, element %d: got %g, want %g", rows, layer, at, got, want)
 					}
 				}
+			}
+		}
+	})
+}
+
+func TestALayerOnHugePagesKeepsANaNAmongZeros(t *testing.T) {
+	const size = 1024
+	layer := Dense{Inputs: size, Outputs: size, Sparse: true, Read: func(first int, into []float32) {
+		for i := range into {
+			into[i] = float32((first + i) % 7)
+		}
+	}}
+	x, out := make([]float32, size), make([]float32, size)
+	step := Fastest().Layer(layer, out, x)
+	x[size-1] = 1
+	step()
+	if want := float32((size*size - 1) % 7); out[size-1] != want {
+		t.Errorf("got %g, want %g", out[size-1], want)
+	}
+	x[5] = float32(math.NaN())
+	step()
+	if !math.IsNaN(float64(out[0])) {
+		t.Errorf("got %g, want NaN", out[0])
+	}
+}
+
+func TestDecayIsExactToItsOwnSize(t *testing.T) {
+	x := []float32{0, -200, float32(math.Inf(-1)), float32(math.NaN())}
+	for v := float32(-90); v < 0; v += 0.037 {
+		x = append(x, v)
+	}
+	eachSet(t, func(t *testing.T, set *Set) {
+		out, step := set.Activate(x, Decay)
+		step()
+		for i, got := range out {
+			want := math.Exp(float64(x[i]))
+			if math.IsNaN(want) != math.IsNaN(float64(got)) || math.Abs(float64(got)-want) > 3e-7*want+1e-37 || want == 0 && got != 0 {
+				t.Errorf("exp(%g) = %g, want %g", x[i], got, want)
 			}
 		}
 	})
@@ -65,6 +119,11 @@ func TestActivationsAtTheirEdges(t *testing.T) {
 			"sigmoid": {Sigmoid, sigmoid},
 			"swish":   {Swish, func(x float64) float64 { return x * sigmoid(x) }},
 			"tanh":    {Tanh, math.Tanh},
+			"erf":     {Erf, math.Erf},
+			"gelu":    {GELU, func(x float64) float64 { return x / 2 * (1 + math.Erf(x/math.Sqrt2)) }},
+			"gelu by tanh": {TanhGELU, func(x float64) float64 {
+				return x / 2 * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x)))
+			}},
 		} {
 			out, step := set.Activate(x, c.activation)
 			step()

@@ -4,31 +4,39 @@ package kernels
 
 import "math"
 
-// vectorSet has the kernels that are written for this architecture, with one of its ways to accumulate.
-func vectorSet(name string, accumulate func(out, x, matrix []float32)) *Set {
-	return &Set{
-		Name:              name,
-		accumulate:        accumulate,
-		exponentialLinear: func(x []float32, scale float32) { vectorExponentialLinear(x, &exponential, scale) },
-		logistic:          func(x []float32, p *[4]float32) { vectorLogistic(x, &exponential, p) },
-	}
-}
-
 // ln2Head has few enough digits that its product with a small integer is exact.
 const ln2Head = 355.0 / 512
 
-// exponential holds the constants of exp(x) = 2^n * exp(x - n*ln 2): the bounds of x, 1/ln 2, ln 2 in two
+// exponential gives the constants of exp(x) = 2^n * exp(x - n*ln 2): the bounds of x, 1/ln 2, ln 2 in two
 // parts, and Taylor's coefficients from the seventh to the first.
-var exponential = [12]float32{
-	-largestExponent, largestExponent, math.Log2E, ln2Head, math.Ln2 - ln2Head,
-	1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1,
+func exponential(lowest, highest float32) [12]float32 {
+	return [...]float32{
+		lowest, highest, math.Log2E, ln2Head, math.Ln2 - ln2Head,
+		1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1,
+	}
 }
 
-//go:noescape
-func accumulate(out, x, matrix []float32)
+// The assembly reads these.
+var (
+	bounded  = exponential(-largestExponent, largestExponent) //nolint:unused // see above
+	decaying = exponential(lowestDecay, 0)                    //nolint:unused // see above
+)
 
-//go:noescape
-func vectorExponentialLinear(x []float32, constants *[12]float32, scale float32)
+// vectorSet has the kernels in AVX2 or NEON.
+func vectorSet(name string) *Set {
+	return &Set{
+		Name:              name,
+		accumulate:        accumulate,
+		tile:              tile,
+		panelWidth:        block,
+		exponentialLinear: vectorExponentialLinear,
+		logistic:          vectorLogistic,
+		decay:             vectorDecay,
+	}
+}
 
-//go:noescape
-func vectorLogistic(x []float32, constants *[12]float32, p *[4]float32)
+func accumulate(out, factors []float32, starts []uint32, matrix []float32)
+func tile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
+func vectorExponentialLinear(x []float32, scale float32)
+func vectorLogistic(x []float32, shape *logisticShape)
+func vectorDecay(x []float32)

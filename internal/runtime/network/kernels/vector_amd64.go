@@ -4,16 +4,26 @@ import "golang.org/x/sys/cpu"
 
 // Supported lists the sets that this processor runs, from the slowest to the fastest.
 func Supported() []*Set {
-	sets := []*Set{Plain}
+	sets := []*Set{Reference, Plain}
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return sets
 	}
-	sets = append(sets, vectorSet("AVX2", accumulate))
-	if cpu.X86.HasAVX512F {
-		sets = append(sets, vectorSet("AVX-512", accumulateWide))
+	sets = append(sets, vectorSet("AVX2"))
+	if !cpu.X86.HasAVX512F {
+		return sets
 	}
-	return sets
+	return append(sets, &Set{
+		Name:              "AVX-512",
+		accumulate:        wideAccumulate,
+		tile:              wideTile,
+		panelWidth:        widestPanel,
+		exponentialLinear: wideExponentialLinear,
+		logistic:          wideLogistic,
+		decay:             vectorDecay,
+	})
 }
 
-//go:noescape
-func accumulateWide(out, x, matrix []float32)
+func wideAccumulate(out, factors []float32, starts []uint32, matrix []float32)
+func wideTile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
+func wideExponentialLinear(x []float32, scale float32)
+func wideLogistic(x []float32, shape *logisticShape)

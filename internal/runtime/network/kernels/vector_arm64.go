@@ -1,4 +1,4 @@
 package kernels
 
 // Supported lists the sets that this processor runs, from the slowest to the fastest.
-func Supported() []*Set { return []*Set{Plain, vectorSet("NEON", accumulate)} }
+func Supported() []*Set { return []*Set{Reference, Plain, vectorSet("NEON")} }

@@ -3,4 +3,4 @@
 package kernels
 
 // Supported lists the sets that this processor runs, from the slowest to the fastest.
-func Supported() []*Set { return []*Set{Plain} }
+func Supported() []*Set { return []*Set{Reference, Plain} }

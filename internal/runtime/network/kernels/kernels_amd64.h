@@ -1,0 +1,163 @@
+// The kernels for both AVX2 and AVX-512. The file that includes this names the registers V0 to V15, and their BYTES.
+
+// STREAM takes the factor at an offset from SI, and points a register at its row of the matrix, which is at R14.
+#define STREAM(offset, factor, row) \
+	VBROADCASTSS (SI)(offset*1), factor; \
+	MOVL (DX)(offset*1), row; \
+	LEAQ (R14)(row*4), row
+
+// Each pass takes one row from each quarter of the list. BX, the length of that, is also the bytes in a quarter.
+#define ACCUMULATE \
+	MOVQ out_base+0(FP), DI; \
+	MOVQ out_len+8(FP), CX; \
+	MOVQ factors_base+24(FP), SI; \
+	MOVQ factors_len+32(FP), BX; \
+	MOVQ starts_base+48(FP), DX; \
+	MOVQ matrix_base+72(FP), R14; \
+	SHLQ $2, CX; \
+	LEAQ (SI)(BX*1), R12; \
+rows: \
+	XORQ AX, AX; \
+	LEAQ (BX)(BX*1), R13; \
+	STREAM(AX, V0, R8); \
+	STREAM(BX, V1, R9); \
+	STREAM(R13, V2, R10); \
+	ADDQ BX, R13; \
+	STREAM(R13, V3, R11); \
+	PCALIGN $32; \
+columns: \
+	VMOVUPS (DI)(AX*1), V4; \
+	VFMADD231PS (R8)(AX*1), V0, V4; \
+	VFMADD231PS (R9)(AX*1), V1, V4; \
+	VFMADD231PS (R10)(AX*1), V2, V4; \
+	VFMADD231PS (R11)(AX*1), V3, V4; \
+	VMOVUPS V4, (DI)(AX*1); \
+	ADDQ $BYTES, AX; \
+	CMPQ AX, CX; \
+	JB columns; \
+	ADDQ $4, SI; \
+	ADDQ $4, DX; \
+	CMPQ SI, R12; \
+	JB rows; \
+	VZEROUPPER; \
+	RET
+
+#define START_ROW(left, right) \
+	VMOVUPS (AX), left; \
+	VMOVUPS BYTES(AX), right
+
+#define ADD_TO_ROW(factor, left, right) \
+	VBROADCASTSS factor, V10; \
+	VFMADD231PS V8, V10, left; \
+	VFMADD231PS V9, V10, right
+
+#define STORE_ROW(left, right) \
+	VMOVUPS left, (DI); \
+	VMOVUPS right, BYTES(DI); \
+	LEAQ (DI)(R8*4), DI
+
+// A panel is two vectors wide. BX is the bytes in a row of x, and R9 those in three.
+#define TILE \
+	MOVQ out+0(FP), DI; \
+	MOVQ outWidth+8(FP), R8; \
+	MOVQ x+16(FP), SI; \
+	MOVQ inputs+24(FP), CX; \
+	MOVQ panel+32(FP), DX; \
+	MOVQ bias+40(FP), AX; \
+	LEAQ (CX*4), BX; \
+	LEAQ (BX)(BX*2), R9; \
+	START_ROW(V0, V1); \
+	START_ROW(V2, V3); \
+	START_ROW(V4, V5); \
+	START_ROW(V6, V7); \
+	PCALIGN $32; \
+next: \
+	VMOVUPS (DX), V8; \
+	VMOVUPS BYTES(DX), V9; \
+	ADD_TO_ROW((SI), V0, V1); \
+	ADD_TO_ROW((SI)(BX*1), V2, V3); \
+	ADD_TO_ROW((SI)(BX*2), V4, V5); \
+	ADD_TO_ROW((SI)(R9*1), V6, V7); \
+	ADDQ $(2*BYTES), DX; \
+	ADDQ $4, SI; \
+	DECQ CX; \
+	JNZ next; \
+	STORE_ROW(V0, V1); \
+	STORE_ROW(V2, V3); \
+	STORE_ROW(V4, V5); \
+	STORE_ROW(V6, V7); \
+	VZEROUPPER; \
+	RET
+
+#define HORNER(offset) VBROADCASTSS offset(DX), V3; VFMADD213PS V3, V1, V4
+
+// EXP sets V4 to exp(V1), from the constants at DX. It leaves 1 in V3, and spoils V1, V2 and V6.
+#define EXP \
+	VBROADCASTSS 0(DX), V3; VMAXPS V3, V1, V1; \
+	VBROADCASTSS 4(DX), V3; VMINPS V3, V1, V1; \
+	VBROADCASTSS 8(DX), V3; VMULPS V3, V1, V2; \
+	VCVTPS2DQ V2, V6; VCVTDQ2PS V6, V2; \
+	VBROADCASTSS 12(DX), V3; VFNMADD231PS V3, V2, V1; \
+	VBROADCASTSS 16(DX), V3; VFNMADD231PS V3, V2, V1; \
+	VBROADCASTSS 20(DX), V4; \
+	HORNER(24); HORNER(28); HORNER(32); HORNER(36); HORNER(40); HORNER(44); HORNER(44); \
+	VPSLLD $23, V6, V6; VPADDD V6, V4, V4
+
+#define EACH_VECTOR(constants) \
+	MOVQ x_base+0(FP), DI; \
+	MOVQ x_len+8(FP), CX; \
+	LEAQ constants(SB), DX
+
+#define STORE_AND_REPEAT \
+	VMOVUPS V0, (DI); \
+	ADDQ $BYTES, DI; \
+	SUBQ $(BYTES/4), CX; \
+	JA next; \
+	VZEROUPPER; \
+	RET
+
+// With its operands in this order, the maximum keeps a NaN.
+#define EXPONENTIAL_LINEAR \
+	EACH_VECTOR(·bounded); \
+	VBROADCASTSS scale+24(FP), V8; \
+	VXORPS X9, X9, X9; \
+next: \
+	VMINPS (DI), V9, V1; \
+	VMAXPS (DI), V9, V0; \
+	EXP; \
+	VSUBPS V3, V4, V4; \
+	VFMADD231PS V8, V4, V0; \
+	STORE_AND_REPEAT
+
+// The rate's coefficients go from R8 up to R9.
+#define LOGISTIC \
+	EACH_VECTOR(·bounded); \
+	MOVQ shape+24(FP), AX; \
+	VBROADCASTSS logisticShape_slope(AX), V8; \
+	VBROADCASTSS logisticShape_height(AX), V9; \
+	VBROADCASTSS logisticShape_offset(AX), V10; \
+	VBROADCASTSS logisticShape_reach(AX), V11; \
+	MOVQ logisticShape_rate(AX), R8; \
+	MOVQ logisticShape_rate+8(AX), R9; \
+	LEAQ -4(R8)(R9*4), R9; \
+next: \
+	VMOVUPS (DI), V0; \
+	VMULPS V0, V0, V2; \
+	VMINPS V11, V2, V2; \
+	MOVQ R8, AX; \
+	VBROADCASTSS (AX), V1; \
+	JMP more; \
+coefficient: \
+	ADDQ $4, AX; \
+	VBROADCASTSS (AX), V3; \
+	VFMADD213PS V3, V2, V1; \
+more: \
+	CMPQ AX, R9; \
+	JB coefficient; \
+	VMULPS V0, V1, V1; \
+	VFMADD213PS V9, V8, V0; \
+	EXP; \
+	VADDPS V3, V4, V4; \
+	VDIVPS V4, V0, V0; \
+	VADDPS V10, V0, V0; \
+	STORE_AND_REPEAT

@@ -1,0 +1,3 @@
+package simd
+
+func hasVectors() bool { return true }
