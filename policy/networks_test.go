@@ -215,7 +215,7 @@ func TestIntegersReachONNXRuntimeExactly(t *testing.T) {
 	paths := testkit.Perceptrons(t, loaded, 4)
 	builtIn := record(t, several{loaded, testkit.Join(t, loaded, paths)}.open(t, setup), nil)
 
-	// The same encoder, but of each token's remainder, for which the built-in executor has no operator.
+	// The same encoder, but of each token's remainder.
 	model, err := onnxfile.Read(paths["encoder"])
 	testkit.Must(t, err)
 	graph := model.Graph()
@@ -228,19 +228,24 @@ func TestIntegersReachONNXRuntimeExactly(t *testing.T) {
 		&onnxpb.Tensor{Name: new("ten"), DataType: new(int32(onnxfile.Int64)), Int64Data: []int64{10}})
 	remainders := &onnxpb.Node{OpType: new("Mod"), Input: []string{"tokens", "ten"}, Output: []string{"remainders"}}
 	graph.Node = slices.Insert(graph.Node, 0, remainders)
-	paths["encoder"] = testkit.WriteFile(t, "encoder.onnx", string(testkit.Model(t, graph, nil)))
-
-	controller := several{loaded, testkit.Join(t, loaded, paths)}.open(t, setup)
-	large := []int64{1e15 + 7, 1e9, 1e12 + 3}
-	testkit.Must(t, controller.State().SetIntegers("tokens", large))
-	want, got := linesOf(t, builtIn)[9], linesOf(t, record(t, controller, nil))[9]
-	if !strings.HasPrefix(controller.Executor(), "encoder: ONNX Runtime; run: built-in") || !slices.Equal(got.Tokens, large) {
-		t.Errorf("%s took %v", controller.Executor(), got.Tokens)
-	}
-	for i, value := range got.Outputs["encoder/latent"] {
-		if math.Abs(float64(value-want.Outputs["encoder/latent"][i])) > 1e-5 {
-			t.Errorf("got %v, want %v", got.Outputs, want.Outputs)
+	for _, executor := range []string{"built-in", "encoder: ONNX Runtime; run: built-in"} {
+		paths["encoder"] = testkit.WriteFile(t, "encoder.onnx", string(testkit.Model(t, graph, nil)))
+		controller := several{loaded, testkit.Join(t, loaded, paths)}.open(t, setup)
+		large := []int64{1e15 + 7, 1e9, 1e12 + 3}
+		testkit.Must(t, controller.State().SetIntegers("tokens", large))
+		want, got := linesOf(t, builtIn)[9], linesOf(t, record(t, controller, nil))[9]
+		if !strings.HasPrefix(controller.Executor(), executor) || !slices.Equal(got.Tokens, large) {
+			t.Errorf("%s took %v", controller.Executor(), got.Tokens)
 		}
+		for i, value := range got.Outputs["encoder/latent"] {
+			if math.Abs(float64(value-want.Outputs["encoder/latent"][i])) > 1e-5 {
+				t.Errorf("got %v, want %v", got.Outputs, want.Outputs)
+			}
+		}
+		// A Sum of one operand changes nothing, and the built-in executor lacks it.
+		last := graph.Node[len(graph.Node)-1]
+		graph.Node = append(graph.Node, &onnxpb.Node{OpType: new("Sum"), Input: []string{"summed"}, Output: last.Output})
+		last.Output = []string{"summed"}
 	}
 }
 

@@ -1,6 +1,7 @@
 // A shared library through which a Go benchmark times ONNX Runtime's inference from C++, on its own thread.
 #include <onnxruntime_cxx_api.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -18,7 +19,8 @@ struct Tensors {
   Tensors(std::vector<std::string> all, Describe describe) : owned(std::move(all)) {
     Ort::AllocatorWithDefaultOptions allocator;
     for (std::size_t i = 0; i < owned.size(); ++i) {
-      const std::vector<std::int64_t> shape = describe(i).GetTensorTypeAndShapeInfo().GetShape();
+      std::vector<std::int64_t> shape = describe(i).GetTensorTypeAndShapeInfo().GetShape();
+      std::replace(shape.begin(), shape.end(), -1, 1);
       names.push_back(owned[i].c_str());
       values.push_back(Ort::Value::CreateTensor<float>(allocator, shape.data(), shape.size()));
       float* data = values[i].GetTensorMutableData<float>();

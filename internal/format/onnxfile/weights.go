@@ -122,16 +122,19 @@ func Values(t *onnxpb.Tensor) (count int, at func(int) float64) {
 
 // ReadFloats fills a slice with a tensor's elements from an index on.
 func ReadFloats(t *onnxpb.Tensor, first int, into []float32) {
-	if t.GetDataType() == Float32 && t.RawData != nil {
+	switch {
+	case t.GetDataType() != Float32:
+		_, at := Values(t)
+		for i := range into {
+			into[i] = float32(at(first + i))
+		}
+	case t.RawData == nil:
+		copy(into, t.FloatData[first:])
+	default:
 		raw := t.RawData[4*first:]
 		for i := range into {
 			into[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i : 4*i+4]))
 		}
-		return
-	}
-	_, at := Values(t)
-	for i := range into {
-		into[i] = float32(at(first + i))
 	}
 }
 
@@ -140,9 +143,11 @@ func listed[T float32 | float64 | int32 | int64](values []T) (int, func(int) flo
 }
 
 // Bounding lists the operators to which infinity is an ordinary operand.
-var Bounding = []string{"Clip", "Min", "Max", "Where", "Equal", "Less", "Greater"}
+var Bounding = []string{
+	"Clip", "Min", "Max", "Where", "Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual",
+}
 
-// CheckFinite reports the first weights that hold NaN, or an infinity that is more than an open bound.
+// CheckFinite reports the first weights that hold NaN, or an infinity that is more than an open bound or a mask.
 func (m *Model) CheckFinite() error {
 	computedWith := map[string]bool{}
 	for _, graph := range graphs(m.parsed) {
@@ -154,13 +159,24 @@ func (m *Model) CheckFinite() error {
 	}
 	for _, w := range m.weights() {
 		count, at := Values(w.Tensor)
+		refusesInfinity := computedWith[w.name] && !isMask(count, at)
 		for i := range count {
-			if v := at(i); math.IsNaN(v) || math.IsInf(v, 0) && computedWith[w.name] {
+			if v := at(i); math.IsNaN(v) || math.IsInf(v, 0) && refusesInfinity {
 				return fmt.Errorf("the weights %q hold %g at index %d", w.name, v, i)
 			}
 		}
 	}
 	return nil
+}
+
+// isMask reports whether every value is 0 or minus infinity, as in what attention adds to its scores.
+func isMask(count int, at func(int) float64) bool {
+	for i := range count {
+		if at(i) != 0 && !math.IsInf(at(i), -1) {
+			return false
+		}
+	}
+	return true
 }
 
 // Stored gives each tensor that the model stores, by the name under which nodes use it.

@@ -105,7 +105,13 @@ func TestWeightsThatAreNotFinite(t *testing.T) {
 	for _, c := range []struct {
 		value      float64
 		user, want string
-	}{{math.NaN(), "Min", `"odd" hold NaN`}, {math.Inf(1), "Add", `"odd" hold +Inf`}, {math.Inf(1), "Min", ""}} {
+	}{
+		{math.NaN(), "Min", `"odd" hold NaN`},
+		{math.Inf(1), "Add", `"odd" hold +Inf`},
+		{math.Inf(1), "Min", ""},
+		// This passes for a mask, so it is the answer that is refused.
+		{math.Inf(-1), "Add", "no finite answer"},
+	} {
 		graph := testkit.Perceptron(starter, c.user, 4)
 		graph.Node[3].Input = append(graph.Node[3].Input, "odd")
 		graph.Initializer = append(graph.Initializer, &onnxpb.Tensor{Name: new("odd"), DataType: new(int32(testkit.Float32)), FloatData: []float32{float32(c.value)}})

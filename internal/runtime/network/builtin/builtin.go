@@ -60,6 +60,8 @@ type compiler struct {
 	// buffers holds what the IR takes as inputs, and tables reads those that are constants too large to fold.
 	buffers map[*ir.Port][]float32
 	tables  map[*ir.Port]func(first int, into []float32)
+	// wide holds the inputs of int64.
+	wide map[*ir.Port]onnxfile.Tensor
 	// rectified marks the results of a ReLU.
 	rectified map[*ir.Node]bool
 
@@ -84,6 +86,7 @@ func newCompiler(model *onnxfile.Model, set *kernels.Set) *compiler {
 		fused:     map[*onnxpb.Node]bool{},
 		buffers:   map[*ir.Port][]float32{},
 		tables:    map[*ir.Port]func(int, []float32){},
+		wide:      map[*ir.Port]onnxfile.Tensor{},
 		rectified: map[*ir.Node]bool{},
 		budget:    spareElements + 2*len(model.Bytes()),
 	}
@@ -197,11 +200,15 @@ func (c *compiler) translate(source *onnxpb.Node) {
 		c.values[name] = results[i]
 		c.integers[name] = n.integer
 		c.rectified[results[i]] = n.last.GetOpType() == "Relu" || c.rectified[results[i]]
-		if c.reader(results[i]) == nil {
-			// Compiling each value at once keeps the plan's recursion shallow.
+		// Compiling each value at once keeps the plan's recursion shallow. A move waits, as it may merge with the next.
+		if c.reader(results[i]) == nil && !isMove(results[i]) {
 			c.plan.Value(results[i])
 		}
 	}
+}
+
+func isMove(n *ir.Node) bool {
+	return n.Op == ir.Gather || n.Op == ir.Reshape && n.Args[0].Op == ir.Gather
 }
 
 // spend keeps a small file from taking much memory.

@@ -36,10 +36,14 @@ func agrees(t *testing.T, model *onnxfile.Model, runs []run, set *kernels.Set) (
 		testkit.Must(t, executor.Run())
 		for i, output := range run.Outputs {
 			for j, want := range output.Data {
-				miss := math.Abs(float64(outputs[i].Data[j]-want)) / max(1, math.Abs(float64(want)))
+				got := outputs[i].Data[j]
+				if got == want || math.IsNaN(float64(got)) && math.IsNaN(float64(want)) {
+					continue
+				}
+				miss := math.Abs(float64(got-want)) / max(1, math.Abs(float64(want)))
 				worst = max(worst, miss)
 				if !(miss <= 2e-5) {
-					t.Fatalf("%s: %s[%d] is %g, and ONNX Runtime gives %g", set.Name, output.Name, j, outputs[i].Data[j], want)
+					t.Fatalf("%s: %s[%d] is %g, want %g", set.Name, output.Name, j, got, want)
 				}
 			}
 		}
@@ -74,10 +78,12 @@ func TestEachOperatorAndEveryRealModelAgreeWithONNXRuntime(t *testing.T) {
 			for _, node := range model.Graph().Node {
 				untried = slices.DeleteFunc(untried, func(name string) bool { return name == node.GetOpType() })
 			}
-			worst = max(worst, agrees(t, model, c.Runs, kernels.Plain), agrees(t, model, c.Runs, kernels.Fastest()))
+			for _, set := range kernels.Supported() {
+				worst = max(worst, agrees(t, model, c.Runs, set))
+			}
 		})
 	}
-	t.Logf("%d models, %d of them real, agree to %.2g on plain Go and %s", len(cases), len(args)-2, worst, kernels.Fastest().Name)
+	t.Logf("%d models, %d of them real, agree to %.2g", len(cases), len(args)-2, worst)
 	if len(untried) > 0 {
 		t.Errorf("no case has %s", untried)
 	}

@@ -55,6 +55,17 @@ func (c *compiler) layerOf(matrix *ir.Node, transposed bool, scale float64) kern
 	return layer
 }
 
+// someOutputs gives part of a layer whose weights are transposed.
+func someOutputs(all kernels.Dense, first, count int) kernels.Dense {
+	layer := all
+	layer.Outputs = count
+	layer.Read = func(at int, into []float32) { all.Read(first*all.Inputs+at, into) }
+	if all.Bias != nil {
+		layer.Bias = all.Bias[first:][:count]
+	}
+	return layer
+}
+
 // biasOf gives a constant with one value for each output, or nil for any other node.
 func (c *compiler) biasOf(n *ir.Node, outputs, rank int) []float32 {
 	at := c.known(n)

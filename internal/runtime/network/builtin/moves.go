@@ -85,7 +85,8 @@ func bounded(position, extent, lowest, highest int) int {
 func shape(n *node) *ir.Node {
 	all := n.operand(0).Shape
 	rank := len(all)
-	extents := all[bounded(n.int("start", 0), rank, 0, rank):bounded(n.int("end", rank), rank, 0, rank)]
+	start := bounded(n.int("start", 0), rank, 0, rank)
+	extents := all[start:bounded(n.int("end", rank), rank, start, rank)]
 	n.integer = true
 	return n.constant(ir.Shape{len(extents)}, len(extents), func(i int) float64 { return float64(extents[i]) })
 }
@@ -97,9 +98,12 @@ func expand(n *node) *ir.Node {
 
 func concat(n *node) *ir.Node {
 	parts := n.operands()
-	along := axis(n.int("axis", 0), len(parts[0].Shape))
-	if !slices.ContainsFunc(parts, func(part *ir.Node) bool { return n.known(part) == nil }) {
-		return n.joinConstants(parts, along)
+	return n.joined(parts, axis(n.int("axis", 0), len(parts[0].Shape)))
+}
+
+func (c *compiler) joined(parts []*ir.Node, along int) *ir.Node {
+	if !slices.ContainsFunc(parts, func(part *ir.Node) bool { return c.known(part) == nil }) {
+		return c.joinConstants(parts, along)
 	}
 	extent := 0
 	for _, part := range parts {
@@ -107,8 +111,8 @@ func concat(n *node) *ir.Node {
 	}
 	// A move of one element takes as much memory as this many values.
 	const perMove = 12
-	n.spend(perMove * len(parts) * fits(parts[0].Shape.With(along, extent))[:along].Size())
-	return n.b.Concat(along, parts...)
+	c.spend(perMove * len(parts) * fits(parts[0].Shape.With(along, extent))[:along].Size())
+	return c.b.Concat(along, parts...)
 }
 
 func (c *compiler) joinConstants(parts []*ir.Node, along int) *ir.Node {
@@ -205,12 +209,12 @@ func gather(n *node) *ir.Node {
 	out := make([]float32, shape.Size())
 	// The step must not keep the whole compiler alive.
 	executor := n.Executor
-	outside := fmt.Errorf("an index is outside the %d rows that the Gather node %.60q has", extent, n.Output[0])
+	badIndex := fmt.Errorf("an index is outside the %d rows that the Gather node %.60q has", extent, n.Output[0])
 	n.plan.Then(func() {
 		for at := 0; at < len(out); at += width {
 			block, row := at/width/len(rows), rows[at/width%len(rows)]
 			if !(row >= float32(-extent) && row < float32(extent)) {
-				executor.failure = outside
+				executor.failure = badIndex
 				return
 			}
 			copy(out[at:at+width], source[(block*extent+(int(row)+extent)%extent)*width:])
@@ -237,19 +241,11 @@ func (c *compiler) transposed(x *ir.Node, order []int) *ir.Node {
 	for at, from := range order {
 		shape[at] = x.Shape[from]
 	}
-	source := func(i int) (place int) {
+	return c.moved(x, shape, nil, func(i int) (place int) {
 		for at, extent := range slices.Backward(shape) {
 			place += i % extent * strides[order[at]]
 			i /= extent
 		}
 		return place
-	}
-	if at := c.known(x); at != nil {
-		return c.folded(shape, func(i int) float64 { return at(source(i)) })
-	}
-	places := make([]int, fits(shape).Size())
-	for i := range places {
-		places[i] = source(i)
-	}
-	return c.b.Reshape(c.pick(c.b.Flatten(x), 0, places...), shape...)
+	})
 }

@@ -35,6 +35,18 @@ var operators = map[string]operator{
 	"Constant":   one(constant),
 	"Reciprocal": one(func(n *node) *ir.Node { return n.apply(ir.Div, n.number(1), n.operand(0)) }),
 
+	"Mod":            one(modulo),
+	"Equal":          comparison(ir.Equal, 0, 1),
+	"Less":           comparison(ir.Less, 0, 1),
+	"LessOrEqual":    comparison(ir.LessEqual, 0, 1),
+	"Greater":        comparison(ir.Less, 1, 0),
+	"GreaterOrEqual": comparison(ir.LessEqual, 1, 0),
+	"IsNaN":          one(isNaN),
+	"Not":            one(negate),
+	"And":            chain(ir.Mul),
+	"Or":             chain(ir.Max),
+	"Where":          one(where),
+
 	"Relu":      one(activate),
 	"Elu":       one(activate),
 	"Sigmoid":   one(activate),
@@ -50,8 +62,13 @@ var operators = map[string]operator{
 	"MatMul":             one(matMul),
 	"LSTM":               lstm,
 	"GRU":                gru,
-	"ReduceMean":         reduce(true),
-	"ReduceSum":          reduce(false),
+	"Conv":               one(convolution),
+	"ReduceMean":         reduce((*compiler).mean),
+	"ReduceSum":          reduce((*compiler).sum),
+	"ReduceMax":          reduce((*compiler).greatest),
+	"ReduceL2":           reduce((*compiler).length),
+	"Softmax":            softmax(false),
+	"LogSoftmax":         softmax(true),
 	"LayerNormalization": one(layerNormalization),
 	"BatchNormalization": one(batchNormalization),
 
@@ -67,6 +84,12 @@ var operators = map[string]operator{
 	"Split":     split,
 	"Gather":    one(gather),
 	"Transpose": one(transpose),
+
+	"ConstantOfShape": one(constantOfShape),
+	"Range":           one(countUp),
+	"Tile":            one(tile),
+	"Pad":             one(pad),
+	"Trilu":           one(triangle),
 }
 
 // Operators lists those that the executor has.
@@ -126,6 +149,9 @@ func cast(n *node) *ir.Node {
 	wasInteger := n.integer
 	n.integer = isIntegerType(to)
 	require(n.integer || to == onnxfile.Float32, "it casts to the element type %d", to)
+	if to == onnxfile.Bool {
+		return n.truth(n.condition(n.operand(0)))
+	}
 	if n.integer && !wasInteger {
 		return n.truncate(n.operand(0))
 	}
@@ -149,48 +175,6 @@ func constant(n *node) *ir.Node {
 		n.integer = isIntegerType(a.GetT().GetDataType())
 		return n.tensor(a.GetT())
 	}
-}
-
-func reduce(mean bool) operator {
-	return one(func(n *node) *ir.Node {
-		require(!n.integer, "its operand is of integers")
-		x := n.operand(0)
-		axes := n.list("axes", 1)
-		keepsAll := n.int("noop_with_empty_axes", 0) != 0
-		if len(axes) == 0 && !keepsAll {
-			axes = ir.Span(0, len(x.Shape))
-		}
-		result := n.sum(x, axes, mean)
-		if n.int("keepdims", 1) == 0 {
-			return n.dropAxes(result, axes)
-		}
-		return result
-	})
-}
-
-func (c *compiler) sum(x *ir.Node, axes []int, mean bool) *ir.Node {
-	total := x
-	for _, along := range axes {
-		total = c.b.Reduce(ir.Sum, total, axis(along, len(fits(x.Shape))))
-	}
-	if mean {
-		return c.apply(ir.Div, total, c.number(float64(x.Shape.Size()/total.Shape.Size())))
-	}
-	return total
-}
-
-func layerNormalization(n *node) *ir.Node {
-	x := n.operand(0)
-	require(n.int("stash_type", onnxfile.Float32) == onnxfile.Float32, "it computes in another type than float32")
-	axes := ir.Span(axis(n.int("axis", -1), len(x.Shape)), len(x.Shape))
-	centred := n.apply(ir.Sub, x, n.sum(x, axes, true))
-	variance := n.sum(n.apply(ir.Mul, centred, centred), axes, true)
-	deviation := n.apply(ir.Sqrt, n.apply(ir.Add, variance, n.number(n.float("epsilon", 1e-5))))
-	scaled := n.apply(ir.Mul, n.apply(ir.Div, centred, deviation), n.operand(1))
-	if bias := n.optional(2); bias != nil {
-		return n.apply(ir.Add, scaled, bias)
-	}
-	return scaled
 }
 
 func batchNormalization(n *node) *ir.Node {

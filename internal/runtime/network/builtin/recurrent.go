@@ -42,20 +42,16 @@ func newCell(n *node, gates int) *cell {
 // project applies some gates' weights and biases, either those of the input or those of the state.
 func (c *cell) project(x *ir.Node, weightsAt, firstGate, gates int) *ir.Node {
 	weights := c.operand(weightsAt)
-	first := firstGate * c.size
 	all := c.layerOf(c.b.Reshape(weights, weights.Shape[1], weights.Shape[2]), true, 1)
-	layer := all
-	layer.Outputs = gates * c.size
-	layer.Read = func(at int, into []float32) { all.Read(first*all.Inputs+at, into) }
 	if stated := c.optional(biasesAt); stated != nil {
-		biases := c.biasOf(stated, 2*all.Outputs, 2)
-		require(biases != nil, "its biases are computed, or do not fit")
+		all.Bias = c.biasOf(stated, 2*all.Outputs, 2)
+		require(all.Bias != nil, "its biases are computed, or do not fit")
 		// The state's biases follow the input's.
 		if weightsAt == stateWeightsAt {
-			biases = biases[all.Outputs:]
+			all.Bias = all.Bias[all.Outputs:]
 		}
-		layer.Bias = biases[first:][:layer.Outputs]
 	}
+	layer := someOutputs(all, firstGate*c.size, gates*c.size)
 	return c.dense(x, layer)
 }
 

@@ -15,6 +15,9 @@ import (
 // largestFolded is the size up to which a constant goes into the IR itself.
 const largestFolded = 4096
 
+// largestExact is the size up to which float32 holds every integer.
+const largestExact = 1 << 24
+
 func shapeOf(extents []int64) ir.Shape {
 	shape := make(ir.Shape, len(extents))
 	for i, extent := range extents {
@@ -49,14 +52,19 @@ func (c *compiler) computed(shape ir.Shape, data []float32) *ir.Node {
 	return c.b.Input(ir.Observe, port)
 }
 
-// input makes a node of one of the caller's tensors. A run fails on an integer that float32 would round.
+// input makes a node of one of the caller's tensors.
 func (c *compiler) input(tensor onnxfile.Tensor) *ir.Node {
+	c.integers[tensor.Name] = tensor.Integers != nil || tensor.Type == onnxfile.BoolType
 	if tensor.Integers == nil {
 		return c.computed(shapeOf(tensor.Shape), tensor.Data)
 	}
-	const largestExact = 1 << 24
-	c.integers[tensor.Name] = true
-	floats := make([]float32, len(tensor.Integers))
+	n := c.computed(shapeOf(tensor.Shape), simd.Make(len(tensor.Integers)))
+	c.wide[n.Port] = tensor
+	return n
+}
+
+// narrow adds a step that fills floats from an input of int64. A run fails on an integer that float32 would round.
+func (c *compiler) narrow(floats []float32, tensor onnxfile.Tensor) {
 	// The step must not keep the whole compiler alive.
 	executor := c.Executor
 	const cause = "the input %.60q has a value beyond 2^24, which the built-in executor would round"
@@ -69,7 +77,6 @@ func (c *compiler) input(tensor onnxfile.Tensor) *ir.Node {
 			}
 		}
 	})
-	return c.computed(shapeOf(tensor.Shape), floats)
 }
 
 func (c *compiler) constant(shape ir.Shape, count int, at func(int) float64) *ir.Node {
@@ -101,6 +108,9 @@ func (c *compiler) buffer(leaf *ir.Node) vm.Buffer {
 		c.buffers[leaf.Port] = simd.Make(leaf.Shape.Size())
 		read(0, c.buffers[leaf.Port])
 	}
+	if tensor, isWide := c.wide[leaf.Port]; isWide {
+		c.narrow(c.buffers[leaf.Port], tensor)
+	}
 	return vm.Buffer{Floats: c.buffers[leaf.Port]}
 }
 
@@ -108,7 +118,7 @@ func (c *compiler) buffer(leaf *ir.Node) vm.Buffer {
 func (c *compiler) folded(shape ir.Shape, at func(int) float64) *ir.Node {
 	// The node pays for it once it is translated, and may make many before then.
 	room := float64(c.budget - (c.b.Elements() - c.paid))
-	require(sizeOf(shape) >= 1 && sizeOf(shape) <= room, "a tensor of shape %v is empty or too large", shape)
+	require(sizeOf(shape) <= room, "a tensor of shape %v is too large", shape)
 	return c.constant(shape, shape.Size(), at)
 }
 
@@ -207,13 +217,42 @@ func (c *compiler) truncate(x *ir.Node) *ir.Node {
 }
 
 func (c *compiler) pick(x *ir.Node, axis int, indices ...int) *ir.Node {
-	if at := c.known(x); at != nil && x.Op != ir.Const {
-		extent, width := x.Shape[axis], x.Shape[axis+1:].Size()
-		return c.folded(x.Shape.With(axis, len(indices)), func(i int) float64 {
-			block, row := i/width/len(indices), indices[i/width%len(indices)]
-			return at((block*extent+row)*width + i%width)
-		})
+	extent, width := x.Shape[axis], x.Shape[axis+1:].Size()
+	return c.moved(x, x.Shape.With(axis, len(indices)), nil, func(i int) int {
+		block, row := i/width/len(indices), indices[i/width%len(indices)]
+		return (block*extent+row)*width + i%width
+	})
+}
+
+// outside is the source of an element that takes the filler.
+const outside = -1
+
+// moved gives a tensor whose every element comes from a place in x. The filler is one number, or nil.
+// Each move is a Gather of a vector, so that moves in a row merge into one.
+func (c *compiler) moved(x *ir.Node, shape ir.Shape, filler *ir.Node, source func(i int) int) *ir.Node {
+	if at := c.known(x); at != nil && filler == nil {
+		return c.folded(shape, func(i int) float64 { return at(source(i)) })
 	}
-	c.spend(x.Shape.Size() + fits(x.Shape.With(axis, len(indices))).Size())
-	return c.b.Pick(x, axis, indices...)
+	c.spend(fits(x.Shape).Size() + fits(shape).Size())
+	vector := c.b.Flatten(x)
+	var earlier []float64
+	if vector.Op == ir.Gather {
+		vector, earlier = vector.Args[0], vector.Args[1].Data
+	}
+	// With several fillers, those in a row are copied as one run.
+	const fillers = 64
+	size := vector.Shape.Size()
+	places := make([]int, shape.Size())
+	for i := range places {
+		places[i] = source(i)
+		if places[i] == outside {
+			places[i] = size + i%fillers
+		} else if earlier != nil {
+			places[i] = int(earlier[places[i]])
+		}
+	}
+	if slices.Max(places) >= size {
+		vector = c.b.Concat(0, vector, c.b.Broadcast(c.b.Reshape(filler), ir.Shape{fillers}))
+	}
+	return c.b.Reshape(c.b.Pick(vector, 0, places...), shape...)
 }

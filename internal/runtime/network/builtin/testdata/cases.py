@@ -5,6 +5,7 @@ import sys
 import warnings
 from pathlib import Path
 
+import exports
 import numpy as np
 import onnx
 import onnxruntime
@@ -160,6 +161,60 @@ case("y = Gather<axis = 1>(x, i); z = Gather(x, j)", x=(2, 5, 3), i=[[4, -1], [0
 case("i = Cast<to = 7>(x); y = Gather(t, i); z = Gather<axis = 1>(t, i)", x=(2, 1), t={(70, 40, 2)})
 case("y = Transpose(x); z = Transpose<perm = [1, 2, 0]>(x)", x=(2, 3, 4))
 
+case("y = Softmax(x); z = Softmax<axis = 1>(x); zz = LogSoftmax<axis = 0>(x)", x=(2, 3, 11))
+case("a = Add(x, m); b = Mul(a, s); y = Softmax(b)", 13, x=(2, 9), m=[0.0, -np.inf, 0.0] * 3, s=[[1.0], [40.0]])
+case("y = ReduceL2<axes = [1]>(x); z = ReduceMax<axes = [0, 2], keepdims = 0>(x)", until=17, x=(2, 3, 9))
+case("y = ReduceL2(x, a); z = ReduceMax(x)", 18, x=(2, 3, 9), a=[-1])
+case(
+    "i = Cast<to = 7>(x); a = Mod(i, k); y = Cast<to = 1>(a); b = Mod<fmod = 1>(i, k); z = Cast<to = 1>(b);"
+    "zz = Mod<fmod = 1>(x, d)",
+    10,
+    x=(30, 2),
+    k=[2, -3],
+    d=[0.7, -0.4],
+)
+for name in ("Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"):
+    case(f"f = Floor(x); c = {name}(f, k); y = Where(c, x, v); z = Cast<to = 1>(c)", 13, x=(5, 9), k=0.0, v=(9,))
+case(
+    "s = Sqrt(x); a = IsNaN(s); f = Floor(v); b = Cast<to = 9>(f); n = Not(a); c = And(n, b); d = Or(c, t);"
+    "y = Where(d, v, x); z = Where(a, x, s)",
+    9,
+    x=(9, 2),
+    v=(9, 1),
+    t=[True, False],
+)
+case(
+    "y = MatMul(a, b); z = MatMul(a, c); zz = MatMul(v, b); zy = MatMul(a, v)",
+    a=(2, 1, 5, 7),
+    b=(3, 7, 35),
+    c=(7, 2),
+    v=(7,),
+)
+case("y = MatMul(a, w); z = Gemm<transB = 1, alpha = 0.5>(b, c)", 11, a=(3, 1, 7), w={(3, 7, 5)}, b=(6, 7), c=(20, 7))
+case("a = Conv<strides = [2], pads = [2, 1]>(x, w, b); y = Elu(a)", x=(2, 3, 17), w={(5, 3, 4)}, b={(5,)})
+case(
+    "y = Conv<group = 2, dilations = [2, 1]>(x, w, b); z = Conv(x, v)",
+    x=(1, 4, 7, 6),
+    w={(6, 2, 2, 3)},
+    b=(6,),
+    v=(1, 4, 7, 6),
+)
+case('y = Conv<group = 9, auto_pad = "SAME_LOWER">(x, w, b)', x=(1, 9, 8), w={(9, 1, 4)}, b={(9,)})
+case('y = Conv<strides = [1, 2, 1], auto_pad = "SAME_UPPER">(x, w)', x=(1, 2, 3, 5, 4), w={(3, 2, 2, 2, 3)})
+case("y = Pad<pads = [1, 0, 0, 2], value = 1.5>(x)", until=10, x=(2, 3))
+for mode in ("constant", "edge", "reflect", "wrap"):
+    case(f'y = Pad<mode = "{mode}">(x, p, v, a)', 19, x=(3, 4, 5), p=[3, 1, 2, 0], v=0.5, a=[-1, 0])
+case("y = Trilu(x); z = Trilu<upper = 0>(x, k); zz = Tile(x, r)", 14, x=(2, 3, 4), k=-1, r=[1, 2, 3])
+case(
+    "c = ConstantOfShape<value = float[1] {2.0}>(s); y = Mul(x, c); r = Range(a, b, d); z = Gather(x, r)",
+    11,
+    x=(6,),
+    s=[2, 6],
+    a=5,
+    b=0,
+    d=-2,
+)
+
 
 class Actor(torch.nn.Module):
     """Has what rsl-rl's exporters put around a recurrent policy."""
@@ -186,6 +241,6 @@ for cell, states in ((torch.nn.LSTM, 2), (torch.nn.GRU, 1)):
         torch.onnx.export(Actor(cell).eval(), example, path, dynamo=dynamo, external_data=False, verbose=False)
         answer(path)
 
-for path in sys.argv[2:]:
+for path in [*exports.export(folder), *sys.argv[2:]]:
     answer(path)
 (folder / "cases.json").write_text(json.dumps(cases, allow_nan=False))
