@@ -34,7 +34,7 @@ for case in node._NodeTestCases:
         isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind in "fiub" for value in [*given, *expected]
     ):
         continue
-    if case.name.startswith("test_gemm_linear"):  # Only later opsets let Gemm take what is no matrix.
+    if graph.node[0].op_type == "Gemm" and given[0].ndim != 2:  # Only later opsets allow that.
         continue
     if graph.node[0].op_type == "LayerNormalization":  # Its further outputs are for training.
         del graph.node[0].output[1:], graph.output[1:]
