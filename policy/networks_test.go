@@ -356,6 +356,6 @@ func TestOpenChecksEachOfSeveralNetworks(t *testing.T) {
 		entries[at].Value = edit.Replace(entries[at].Value)
 		edited, err := model.WithMetadata(entries)
 		testkit.Must(t, err)
-		wantRefusal(t, testkit.WriteFile(t, "edited.onnx", string(edited)), setupOfSeveral(), "invalid", want)
+		wantRefusal(t, testkit.WriteFile(t, "edited.onnx", string(edited.Bytes())), setupOfSeveral(), "invalid", want)
 	}
 }

@@ -239,7 +239,7 @@ func FuzzOpen(f *testing.F) {
 		_, _ = policy.OpenModel(model, limited)
 		mended, err := stamp.Write(model, good.Metadata[1:])
 		testkit.Must(t, err)
-		if model, err = onnxfile.Parse(mended); err != nil {
+		if model, err = onnxfile.Parse(mended.Bytes()); err != nil {
 			return
 		}
 		if controller, err := policy.OpenModel(model, limited); err == nil {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,7 +44,7 @@ func (a *app) bakeCommand() *cobra.Command {
 }
 
 func (b *bakeFlags) run(job *modelJob) error {
-	return job.writeONNX(func() ([]byte, error) {
+	return job.writeONNX(func() (io.Reader, error) {
 		model, err := job.wholeModel()
 		if err != nil {
 			return nil, err
@@ -58,7 +60,8 @@ func (b *bakeFlags) run(job *modelJob) error {
 		if job.Program.Publish != nil {
 			job.remark += "\nthe command changes between ticks: run the graph for each one, with the input publish set"
 		}
-		return bake.Model(job.Controller, model, caller, job.options)
+		baked, err := bake.Model(job.Controller, model, caller, job.options)
+		return bytes.NewReader(baked), err
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -37,7 +38,7 @@ type modelJob struct {
 }
 
 // writeONNX writes the model that a function makes.
-func (job *modelJob) writeONNX(build func() ([]byte, error)) error {
+func (job *modelJob) writeONNX(build func() (io.Reader, error)) error {
 	job.written = job.out
 	if job.out == "" {
 		return errors.New("-o is required: it names the new model")
@@ -45,14 +46,7 @@ func (job *modelJob) writeONNX(build func() ([]byte, error)) error {
 	if weights.Matches(job.out) {
 		return fmt.Errorf("%s would be an ONNX model, and is named as another format", job.out)
 	}
-	if err := job.writer.Check(output.Model, job.out); err != nil {
-		return err
-	}
-	data, err := build()
-	if err != nil {
-		return err
-	}
-	return job.writer.Write(output.Of(output.Model, job.out, data))
+	return job.writer.Make(output.Model, job.out, build)
 }
 
 // stampBeside copies the weights only if they are to have another name.
@@ -164,12 +158,12 @@ func (job *modelJob) stamp() error {
 	if weights.Matches(job.model) {
 		return job.stampBeside()
 	}
-	return job.writeONNX(func() ([]byte, error) {
+	return job.writeONNX(func() (io.Reader, error) {
 		stamped, err := job.stampONNX()
 		if stamped.Untested != nil {
 			job.remark += "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
 		}
-		return stamped.File, err
+		return stamped.File.Reader(), err
 	})
 }
 
@@ -197,5 +191,5 @@ func (job *modelJob) wholeModel() (*onnxfile.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return onnxfile.Parse(joined.File)
+	return onnxfile.Parse(joined.File.Bytes())
 }

@@ -6,6 +6,7 @@ package output
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,6 +63,25 @@ func (w Writer) Write(files ...File) error {
 		contents = append(contents, file.File)
 	}
 	return atomicfile.Write("", contents)
+}
+
+// Make stores what a function makes, and fails before that work if it may not. Checking a model takes as much memory
+// as making one, so it checks again only if the file has changed meanwhile.
+func (w Writer) Make(kind Kind, path string, build func() (io.Reader, error)) error {
+	before, _ := os.Lstat(path)
+	if err := w.Check(kind, path); err != nil {
+		return err
+	}
+	content, err := build()
+	if err != nil {
+		return err
+	}
+	file := atomicfile.File{Path: path, More: content}
+	after, _ := os.Lstat(path)
+	if os.SameFile(before, after) && before.Size() == after.Size() && before.ModTime().Equal(after.ModTime()) {
+		return atomicfile.Write("", []atomicfile.File{file})
+	}
+	return w.Write(File{file, kind})
 }
 
 // Check gives the refusals of Write, so that a command can fail before its work.

@@ -57,7 +57,7 @@ func Stamp(t testing.TB, loaded *load.Loaded, file []byte) string {
 		stamp.Options{TrainedHz: contract.Rat(loaded.Contract.ControlHz)},
 	)
 	Must(t, err)
-	return WriteFile(t, loaded.Contract.Name+".onnx", string(stamped.File))
+	return WriteFile(t, loaded.Contract.Name+".onnx", string(stamped.File.Bytes()))
 }
 
 // StampedRealModel returns the path of a stamped copy of RealModel.

@@ -36,7 +36,7 @@ func Join(t testing.TB, loaded *load.Loaded, paths map[string]string) string {
 		stamp.Options{TrainedHz: contract.Rat(loaded.Contract.ControlHz)},
 	)
 	Must(t, err)
-	return WriteFile(t, loaded.Contract.Name+".onnx", string(stamped.File))
+	return WriteFile(t, loaded.Contract.Name+".onnx", string(stamped.File.Bytes()))
 }
 
 // JoinedModel returns the path of a stamped model with seeded weights, for a contract of one network or of several.

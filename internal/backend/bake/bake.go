@@ -99,7 +99,8 @@ func around(
 	for joint, place := range binding.Places {
 		joints[place] = c.Robot.Joints[joint].Name
 	}
-	return stamp.Write(baked, append(notes, metadata(request.Metadata, caller, joints, faults)...))
+	file, err := stamp.Write(baked, append(notes, metadata(request.Metadata, caller, joints, faults)...))
+	return file.Bytes(), err
 }
 
 // stillTrue lists the stamp's keys that also describe the baked graph. The others describe the

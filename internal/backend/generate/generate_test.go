@@ -53,7 +53,7 @@ func stampedFor(t testing.TB, name string) (plain, stamped []byte) {
 	testkit.Must(t, err)
 	result, err := stamp.Apply(loaded.Controller, model, stamp.Options{})
 	testkit.Must(t, err)
-	return plain, result.File
+	return plain, result.File.Bytes()
 }
 
 func TestTheGeneratedCheckOfAModel(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
@@ -52,7 +51,7 @@ func DataFiles(path string) []string {
 // DataLocations lists where a model says that its external data is, relative to its folder. The files need not exist.
 func DataLocations(path string) (locations []string) {
 	data, _ := readFile(path, MaxSize) // a file that is no model has none
-	_, _ = editExternal(data, func(tensor *onnxpb.Tensor, _ []byte) ([]byte, error) {
+	_, _ = editExternal(data, func(tensor *onnxpb.Tensor, _ []byte) ([]piece, error) {
 		for _, entry := range tensor.ExternalData {
 			if entry.GetKey() == "location" {
 				locations = append(locations, entry.GetValue())
@@ -66,7 +65,7 @@ func DataLocations(path string) (locations []string) {
 // findExtents checks where the external tensors lie, in the order of the file. It reads none of them.
 func findExtents(data []byte, modelPath string) ([]extent, error) {
 	var extents []extent
-	_, err := editExternal(data, func(tensor *onnxpb.Tensor, _ []byte) ([]byte, error) {
+	_, err := editExternal(data, func(tensor *onnxpb.Tensor, _ []byte) ([]piece, error) {
 		e, err := locate(tensor, modelPath)
 		if err != nil {
 			return nil, fmt.Errorf("the weights %.80q %w", tensor.GetName(), err)
@@ -93,11 +92,12 @@ func inline(data []byte, modelPath string, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, fmt.Errorf("with its external data the model has %d bytes, and the limit is %d", size, limit)
 	}
-	return editExternal(data, func(_ *onnxpb.Tensor, encoded []byte) ([]byte, error) {
-		values, err := extents[0].read()
+	pieces, _ := editExternal(data, func(_ *onnxpb.Tensor, encoded []byte) ([]piece, error) {
+		values := extents[0]
 		extents = extents[1:]
-		return withValues(encoded, values), err
+		return withValues(encoded, values), nil
 	})
+	return assemble(pieces)
 }
 
 var errTooLarge = errors.New("the model would have 2 GiB or more as one file, which is past protobuf's limit")
@@ -206,22 +206,24 @@ func isWithin(folder, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-func (e extent) read() ([]byte, error) {
+func (e extent) readInto(buffer []byte) error {
+	if e.length == 0 {
+		return nil
+	}
 	file, err := os.Open(e.path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	values := make([]byte, e.length)
-	if _, err := file.ReadAt(values, e.offset); err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", e.path, err)
+	if _, err := file.ReadAt(buffer[:e.length], e.offset); err != nil {
+		return fmt.Errorf("cannot read %s: %w", e.path, err)
 	}
-	return values, nil
+	return nil
 }
 
 // withValues encodes a tensor as protobuf would if it had never been external, with its fields in the order of their
 // numbers. A stamped model whose weights were moved out therefore has its hash again.
-func withValues(tensor, values []byte) []byte {
+func withValues(tensor []byte, values extent) []piece {
 	var before, after []byte
 	for number, field := range fields(tensor) {
 		switch {
@@ -231,13 +233,13 @@ func withValues(tensor, values []byte) []byte {
 			after = append(after, field...)
 		}
 	}
-	return append(appendField(before, rawDataField, values), after...)
+	return slices.Concat([]piece{{data: before}}, asField(rawDataField, piece{from: values}), []piece{{data: after}})
 }
 
 // editExternal has a function replace the encoding of each external tensor, or keep it by returning nil.
 // It returns nil if all were kept.
-func editExternal(model []byte, edit func(tensor *onnxpb.Tensor, encoded []byte) ([]byte, error)) ([]byte, error) {
-	return editTensors(model, modelType, maxNesting, func(encoded []byte) ([]byte, error) {
+func editExternal(model []byte, edit func(tensor *onnxpb.Tensor, encoded []byte) ([]piece, error)) ([]piece, error) {
+	return editTensors(model, modelType, maxNesting, func(encoded []byte) ([]piece, error) {
 		// Only the description is decoded, as the values of a tensor that is inside may be large.
 		var description []byte
 		for number, field := range fields(encoded) {
@@ -251,8 +253,4 @@ func editExternal(model []byte, edit func(tensor *onnxpb.Tensor, encoded []byte)
 		}
 		return edit(&tensor, encoded)
 	})
-}
-
-func appendField(data []byte, number protowire.Number, content []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(data, number, protowire.BytesType), content)
 }

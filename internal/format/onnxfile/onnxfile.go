@@ -4,17 +4,21 @@
 package onnxfile
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/format/onnxfile/onnxpb"
 )
 
@@ -82,30 +86,38 @@ func readFile(path string, limit int64) ([]byte, error) {
 	if info.Size() > limit {
 		return nil, fmt.Errorf("%s: the file has %d bytes, and the limit is %d", path, info.Size(), limit)
 	}
-	return os.ReadFile(path)
+	data := allocate(info.Size())
+	return data, extent{path: path, length: info.Size()}.readInto(data)
+}
+
+// allocate first frees any large model that is no longer used, or the process would hold both for a while.
+func allocate(size int64) []byte {
+	const large = 32 << 20
+	if size > large {
+		debug.FreeOSMemory()
+	}
+	return make([]byte, size)
 }
 
 var errExternal = errors.New("the model has weights in another file")
 
 // Parse reads a model from memory. It must be whole, as there is no folder to find external data in.
 func Parse(data []byte) (*Model, error) {
-	var parsed onnxpb.Model
 	if countParts(data, modelType, maxNesting) > MaxParts {
 		return nil, fmt.Errorf("the model has over %d nodes, names, attributes and other parts", MaxParts)
 	}
-	options := proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxNesting}
-	if err := options.Unmarshal(data, &parsed); err != nil {
+	parsed, hasExternalData, err := decode(data)
+	if err != nil {
 		const damaged = "not a whole ONNX model: its %d bytes are cut short, damaged or of another format"
 		return nil, fmt.Errorf(damaged, len(data))
 	}
 	if parsed.Graph == nil || len(parsed.OpsetImport) == 0 {
 		return nil, errors.New("not a whole ONNX model: it lacks its graph or its operator set, so it may be cut short")
 	}
-	refuse := func(*onnxpb.Tensor, []byte) ([]byte, error) { return nil, errExternal }
-	if _, err := editExternal(data, refuse); err != nil {
-		return nil, err
+	if hasExternalData {
+		return nil, errExternal
 	}
-	model := &Model{data: data, parsed: &parsed}
+	model := &Model{data: data, parsed: parsed}
 	for _, entry := range parsed.MetadataProps {
 		model.Metadata = append(model.Metadata, Entry{entry.GetKey(), entry.GetValue()})
 	}
@@ -205,20 +217,34 @@ func (m *Model) WeightsHash() string {
 	return m.weightsHash
 }
 
+// Pieces are the bytes of a file, in order. They may be a model's own, so they must not be changed.
+type Pieces [][]byte
+
+// Bytes joins them.
+func (p Pieces) Bytes() []byte { return slices.Concat(p...) }
+
+// Reader gives them without a copy.
+func (p Pieces) Reader() io.Reader {
+	return io.MultiReader(lists.Map(p, func(piece []byte) io.Reader { return bytes.NewReader(piece) })...)
+}
+
 // WithMetadata returns the file with its metadata replaced.
-func (m *Model) WithMetadata(entries []Entry) ([]byte, error) {
-	out := make([]byte, 0, len(m.data))
-	for number, field := range fields(m.data) {
-		if number != metadataField {
-			out = append(out, field...)
-		}
-	}
+func (m *Model) WithMetadata(entries []Entry) (Pieces, error) {
 	var tail onnxpb.Model
 	for _, entry := range entries {
 		tail.MetadataProps = append(tail.MetadataProps, &onnxpb.Entry{Key: &entry.Key, Value: &entry.Value})
 	}
-	if int64(len(out))+int64(proto.Size(&tail)) > MaxSize {
+	var pieces Pieces
+	size := int64(proto.Size(&tail))
+	for number, field := range fields(m.data) {
+		if number != metadataField {
+			pieces = append(pieces, field)
+			size += int64(len(field))
+		}
+	}
+	if size > MaxSize {
 		return nil, errTooLarge
 	}
-	return proto.MarshalOptions{}.MarshalAppend(out, &tail)
+	metadata, err := proto.Marshal(&tail)
+	return append(pieces, metadata), err
 }

@@ -160,13 +160,25 @@ func (m *Model) CheckFinite() error {
 	for _, w := range m.weights() {
 		count, at := Values(w.Tensor)
 		refusesInfinity := computedWith[w.name] && !isMask(count, at)
-		for i := range count {
+		for i := finiteStart(w.Tensor); i < count; i++ {
 			if v := at(i); math.IsNaN(v) || math.IsInf(v, 0) && refusesInfinity {
 				return fmt.Errorf("the weights %q hold %g at index %d", w.name, v, i)
 			}
 		}
 	}
 	return nil
+}
+
+// finiteStart is a quick count of leading elements that are known to be finite.
+func finiteStart(t *onnxpb.Tensor) (count int) {
+	const exponent = 0x7f800000
+	if t.GetDataType() != Float32 {
+		return 0
+	}
+	for raw := t.RawData; len(raw) >= 4 && binary.LittleEndian.Uint32(raw)&exponent != exponent; raw = raw[4:] {
+		count++
+	}
+	return count
 }
 
 // isMask reports whether every value is 0 or minus infinity, as in what attention adds to its scores.

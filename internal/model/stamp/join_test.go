@@ -46,7 +46,7 @@ func TestEachNetworksMetadataIsCheckedAndKept(t *testing.T) {
 	testkit.WantError(t, err, `as the network run: the model's metadata "kp" gives 40`)
 	stamped, err := join("100")
 	testkit.Must(t, err)
-	joined, err := onnxfile.Parse(stamped.File)
+	joined, err := onnxfile.Parse(stamped.File.Bytes())
 	testkit.Must(t, err)
 	if kept, _ := joined.Lookup("run/kp"); kept != "100" {
 		t.Errorf("the joined model's metadata is %.200v", joined.Metadata)

@@ -84,8 +84,9 @@ func sameStamp(t *testing.T, loaded *load.Loaded, files ...[]byte) bool {
 			testkit.Must(t, err)
 			testkit.Must(t, stamp.ReplayVectors(model, n))
 			model.Metadata[at].Value = strconv.Itoa(strings.Count(model.Metadata[at].Value, "offset"))
-			files[i], err = model.WithMetadata(model.Metadata)
+			file, err := model.WithMetadata(model.Metadata)
 			testkit.Must(t, err)
+			files[i] = file.Bytes()
 		}
 	}
 	return bytes.Equal(files[0], files[1])
@@ -163,7 +164,7 @@ policy.stamp_model(sys.argv[1] + ".1", sys.argv[1] + ".2", notes={"gone": "", "c
 	testkit.Must(t, err)
 	want, err := stamp.Apply(loaded.Controller, model, stamp.Options{Notes: map[string]string{"run": "2041", "commit": "abc", "é": "a=b"}})
 	testkit.Must(t, err)
-	if !sameStamp(t, loaded, []byte(testkit.ReadFile(t, path+".2")), want.File) {
+	if !sameStamp(t, loaded, []byte(testkit.ReadFile(t, path+".2")), want.File.Bytes()) {
 		t.Error("the stamps differ")
 	}
 }

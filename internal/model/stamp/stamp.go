@@ -12,7 +12,7 @@ import (
 
 // Stamped is a model's new file.
 type Stamped struct {
-	File []byte
+	File onnxfile.Pieces
 	// Untested says why the stamp has no test vectors, or is nil.
 	Untested error
 }
@@ -63,7 +63,7 @@ func (t trial) stamp(
 }
 
 // Write returns a model's file with the entries, and the hash of its weights, in place of any earlier stamp.
-func Write(model *onnxfile.Model, entries []onnxfile.Entry) ([]byte, error) {
+func Write(model *onnxfile.Model, entries []onnxfile.Entry) (onnxfile.Pieces, error) {
 	others := slices.DeleteFunc(slices.Clone(model.Metadata), func(entry onnxfile.Entry) bool {
 		return strings.HasPrefix(entry.Key, Prefix)
 	})

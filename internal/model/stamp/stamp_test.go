@@ -27,7 +27,7 @@ func apply(loaded *load.Loaded, data []byte, trainedHz *big.Rat) ([]byte, error)
 		return nil, err
 	}
 	stamped, err := stamp.Apply(loaded.Controller, model, stamp.Options{TrainedHz: trainedHz})
-	return stamped.File, err
+	return stamped.File.Bytes(), err
 }
 
 func stampedStarter(t testing.TB) (*load.Loaded, []byte) {
@@ -229,7 +229,7 @@ func TestStampsThatCannotBeTrusted(t *testing.T) {
 		}
 		data, err := model.WithMetadata(entries)
 		testkit.Must(t, err)
-		return data
+		return data.Bytes()
 	}
 	for want, data := range map[string][]byte{
 		"is not stamped":                       testkit.Model(t, testkit.StarterGraph(), nil),
