@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/runtime/simd"
 	"github.com/lockstep/lockstep/internal/runtime/vm"
 )
 
@@ -260,8 +261,5 @@ func (e *eyes) look() error {
 
 func (p picture) copyTo(port []float32) {
 	copy(port, p.distances)
-	port = port[:len(p.pixels)]
-	for i, value := range p.pixels {
-		port[i] = float32(value)
-	}
+	simd.Widen(port, p.pixels)
 }

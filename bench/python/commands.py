@@ -117,7 +117,7 @@ def survey() -> None:
         f"bake {G1} SIZE.onnx -o baked_SIZE.onnx",
         "diff stamped_small.onnx stamped_SIZE.onnx",
         f"replay {G1} SIZE.jsonl",
-        "replay stamped_small.onnx SIZE.jsonl --model",
+        f"replay {G1} SIZE.jsonl --model small.onnx",
         f"report {G1} SIZE.jsonl -o SIZE.html",
         f"explain {G1} SIZE.jsonl",
         f"diff {G1} {G1} --trace SIZE.jsonl",

@@ -106,7 +106,7 @@ func Parse(data []byte) (*Model, error) {
 	if countParts(data, modelType, maxNesting) > MaxParts {
 		return nil, fmt.Errorf("the model has over %d nodes, names, attributes and other parts", MaxParts)
 	}
-	parsed, hasExternalData, err := decode(data)
+	parsed, hasExternalData, err := decode(data, true)
 	if err != nil {
 		const damaged = "not a whole ONNX model: its %d bytes are cut short, damaged or of another format"
 		return nil, fmt.Errorf(damaged, len(data))
@@ -146,10 +146,11 @@ func Opset(model *onnxpb.Model) int64 {
 // Opset is the function of that name.
 func (m *Model) Opset() int64 { return Opset(m.parsed) }
 
-// Whole returns a copy of the model to edit, with the fields that lockstep does not know kept.
+// Whole returns a copy of the model to edit, with the fields that lockstep does not know kept. Its raw data is the
+// model's own, and may be replaced but not changed.
 func (m *Model) Whole() (*onnxpb.Model, error) {
-	whole := &onnxpb.Model{}
-	return whole, proto.Unmarshal(m.data, whole)
+	whole, _, err := decode(m.data, false)
+	return whole, err
 }
 
 // Lookup returns the last value of a metadata key, as ONNX Runtime does.

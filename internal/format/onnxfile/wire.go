@@ -105,7 +105,7 @@ func editTensors(
 
 // decode leaves each tensor's raw data where it is in the file, which protobuf would copy.
 // The parser sees an index in its place.
-func decode(data []byte) (_ *onnxpb.Model, hasExternalData bool, _ error) {
+func decode(data []byte, discardUnknown bool) (_ *onnxpb.Model, hasExternalData bool, _ error) {
 	var raw [][]byte
 	pieces, _ := editTensors(data, modelType, maxNesting, func(tensor []byte) ([]piece, error) {
 		return editFields(tensor, func(number protowire.Number, content []byte) ([]piece, error) {
@@ -120,7 +120,7 @@ func decode(data []byte) (_ *onnxpb.Model, hasExternalData bool, _ error) {
 		data, _ = assemble(pieces) // they are all in memory
 	}
 	model := &onnxpb.Model{}
-	options := proto.UnmarshalOptions{DiscardUnknown: true, RecursionLimit: maxNesting}
+	options := proto.UnmarshalOptions{DiscardUnknown: discardUnknown, RecursionLimit: maxNesting}
 	if err := options.Unmarshal(data, model); err != nil {
 		return nil, false, err
 	}

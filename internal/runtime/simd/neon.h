@@ -15,3 +15,4 @@
 #define FRINTN4(a, d) WORD $(0x4e218800 | a<<5 | d)
 #define FCVTZS4(a, d) WORD $(0x4ea1b800 | a<<5 | d)
 #define FMAXV4(a, d) WORD $(0x6e30f800 | a<<5 | d)
+#define SCVTF4(a, d) WORD $(0x4e21d800 | a<<5 | d)

@@ -4,6 +4,7 @@ package simd
 var (
 	vectorFill                func(out []float32, value float32)
 	vectorSum, vectorGreatest func(x []float32) float32
+	vectorWiden               func(out []float32, bytes []byte)
 )
 
 // Fill sets every element.
@@ -14,6 +15,19 @@ func Fill(out []float32, value float32) {
 	}
 	for i := range out {
 		out[i] = value
+	}
+}
+
+// Widen converts bytes.
+func Widen(out []float32, bytes []byte) {
+	out = out[:len(bytes)]
+	done := 0
+	if vectorWiden != nil && len(out) >= lanes {
+		done = len(out) / lanes * lanes
+		vectorWiden(out[:done], bytes)
+	}
+	for i := done; i < len(out); i++ {
+		out[i] = float32(bytes[i])
 	}
 }
 

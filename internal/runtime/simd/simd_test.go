@@ -66,3 +66,25 @@ func TestRows(t *testing.T) {
 		}
 	}
 }
+
+func TestPicksAndBytes(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for round := range 2000 {
+		bytes, places := make([]byte, 1+round%97), make([]int32, random.IntN(40))
+		for i := range bytes {
+			bytes[i] = byte(random.Uint32())
+		}
+		stride := 4 * random.Float64()
+		for i := range places {
+			places[i] = int32(min(int(stride*float64(i))+random.IntN(3), len(bytes)-1))
+		}
+		source, out := make([]float32, len(bytes)), make([]float32, len(places))
+		Widen(source, bytes)
+		Picker(places, len(source))(out, source)
+		for i, place := range places {
+			if out[i] != float32(bytes[place]) {
+				t.Fatalf("%v at %v gives %v", bytes, places, out)
+			}
+		}
+	}
+}

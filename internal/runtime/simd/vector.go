@@ -24,6 +24,7 @@ func init() {
 	Select.vector = vectorSelect
 	AddProduct.vector = vectorAddProduct
 	vectorFill, vectorSum, vectorGreatest = fill, sum, greatest
+	vectorWiden = widen
 }
 
 func vectorAdd(out, a, b, c []float32)
@@ -48,3 +49,4 @@ func vectorAddProduct(out, a, b, c []float32)
 func fill(out []float32, value float32)
 func greatest(x []float32) float32
 func sum(x []float32) float32
+func widen(out []float32, bytes []byte)

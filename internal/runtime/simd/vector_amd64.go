@@ -3,3 +3,11 @@ package simd
 import "golang.org/x/sys/cpu"
 
 func hasVectors() bool { return cpu.X86.HasAVX2 }
+
+func init() {
+	if hasVectors() {
+		vectorPick = pick
+	}
+}
+
+func pick(out, source []float32, groups [][lanes + 1]int32)

@@ -189,3 +189,35 @@ next:
 	VMOVSS X0, ret+24(FP)
 	VZEROUPPER
 	RET
+
+TEXT ·widen(SB), NOSPLIT, $0-48
+	MOVQ out_base+0(FP), DI
+	MOVQ out_len+8(FP), CX
+	MOVQ bytes_base+24(FP), SI
+	XORQ AX, AX
+
+next:
+	VPMOVZXBD (SI)(AX*1), Y0
+	VCVTDQ2PS Y0, Y0
+	END
+
+// A blend looks at the highest bit, to which a shift brings the bit of an offset that tells its vector.
+TEXT ·pick(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), DI
+	MOVQ out_len+8(FP), CX
+	MOVQ source_base+24(FP), SI
+	MOVQ groups_base+48(FP), DX
+	XORQ AX, AX
+
+next:
+	VMOVDQU (DX), Y3
+	MOVL 32(DX), BX
+	ADDQ $36, DX
+	VPERMPS (SI)(BX*4), Y3, Y0
+	VPERMPS 32(SI)(BX*4), Y3, Y1
+	VPERMPS 64(SI)(BX*4), Y3, Y2
+	VPSLLD $28, Y3, Y4
+	VBLENDVPS Y4, Y1, Y0, Y0
+	VPSLLD $27, Y3, Y4
+	VBLENDVPS Y4, Y2, Y0, Y0
+	END

@@ -169,3 +169,15 @@ next:
 	FMAXV4(0, 0)
 	FMOVS F0, ret+24(FP)
 	RET
+
+TEXT ·widen(SB), NOSPLIT, $0-48
+	MOVD out_base+0(FP), R0
+	MOVD out_len+8(FP), R1
+	MOVD bytes_base+24(FP), R2
+
+next:
+	FMOVS.P 4(R2), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	SCVTF4(0, 0)
+	END

@@ -44,15 +44,10 @@ func (p *Plan) pick(source []float32, places []int32) []float32 {
 			}
 		})
 	default:
-		p.Then(func() { pickInto(out, source, places) })
+		pick := simd.Picker(places, len(source))
+		p.Then(func() { pick(out, source) })
 	}
 	return out
-}
-
-func pickInto(out, source []float32, places []int32) {
-	for i, place := range places[:len(out)] {
-		out[i] = source[place]
-	}
 }
 
 type move struct{ to, from []float32 }
@@ -101,7 +96,7 @@ func (p *Plan) spread(n *ir.Node, shape ir.Shape) []float32 {
 	case p.spreads[key] != nil:
 	case n.Op == ir.Const:
 		p.spreads[key] = simd.Make(shape.Size())
-		pickInto(p.spreads[key], source, ir.BroadcastIndex(n.Shape, shape))
+		simd.Picker(ir.BroadcastIndex(n.Shape, shape), len(source))(p.spreads[key], source)
 	default:
 		p.spreads[key] = p.pick(source, ir.BroadcastIndex(n.Shape, shape))
 	}

@@ -85,8 +85,8 @@ func (r *rowwise) compile(n *ir.Node) *[]float32 {
 	case n.Op == ir.Gather && n.Axis == 0:
 		return r.view(n.Args[0], func(row int) int { return int(n.Args[1].Data[row]) })
 	case n.Op == ir.Gather:
-		source, from := r.row(n.Args[0]), placesInRow(n)
-		return r.computed(width, func(out []float32, _ int) { pickInto(out, *source, from) })
+		source, pick := r.row(n.Args[0]), simd.Picker(placesInRow(n), n.Args[0].Shape[1:].Size())
+		return r.computed(width, func(out []float32, _ int) { pick(out, *source) })
 	case n.Op == ir.Add && n.Args[1].Op == ir.Mul && goesByRows(n.Args[1]):
 		// Such sums are most of a resize.
 		factors := n.Args[1].Args

@@ -1,0 +1,45 @@
+package simd
+
+import "slices"
+
+// reach is how many elements one vector of a pick may span, for it to be done by permuting.
+const reach = 3 * lanes
+
+// vectorPick is nil if the processor lacks the instructions. It loads reach elements from the first that it needs,
+// which each group of places gives after its offsets from that.
+var vectorPick func(out, source []float32, groups [][lanes + 1]int32)
+
+// Picker returns a function that sets out[i] to source[places[i]], for a source of that size.
+func Picker(places []int32, size int) func(out, source []float32) {
+	groups := nearGroups(places, size)
+	done := len(groups) * lanes
+	return func(out, source []float32) {
+		out, source = out[:len(places)], source[:size]
+		if done > 0 {
+			vectorPick(out[:done], source, groups)
+		}
+		rest := out[done:]
+		for i, place := range places[done:] {
+			rest[i] = source[place]
+		}
+	}
+}
+
+// nearGroups gives the leading vectors of places that each lie close together, as those of a resize do.
+func nearGroups(places []int32, size int) (groups [][lanes + 1]int32) {
+	if vectorPick == nil || size < reach {
+		return nil
+	}
+	for group := range slices.Chunk(places, lanes) {
+		first := min(slices.Min(group), int32(size-reach))
+		if len(group) < lanes || first < 0 || slices.Max(group)-first >= reach {
+			break
+		}
+		near := [lanes + 1]int32{lanes: first}
+		for i, place := range group {
+			near[i] = place - first
+		}
+		groups = append(groups, near)
+	}
+	return groups
+}
