@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -19,9 +20,6 @@ const (
 
 // byCaller is the message of fault 1, which a caller latches by writing 1 to the state.
 const byCaller = "the caller stopped the robot"
-
-// reason is why a robot is stopped: the fault's number, or 0, and its joint and value.
-type reason struct{ fault, joint, value *ir.Node }
 
 // latchedReason declares the inputs that hold the reason from the last tick.
 func (t *tick) latchedReason() reason {
@@ -69,15 +67,13 @@ func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	checks = t.orOtherRuns(checks, sensed)
 
 	t.faults = append(t.faults, byCaller)
-	why := t.firstFailure(checks, binding)
+	passes, why := t.judge(checks, binding.Places)
 	mayRun := b.Apply(ir.Or, wasRunning, clearStop)
-	why.fault = b.Apply(ir.Select, mayRun, why.fault, latched.fault)
-	why.joint = b.Apply(ir.Select, mayRun, why.joint, latched.joint)
-	why.value = b.Apply(ir.Select, mayRun, why.value, latched.value)
-	fine := b.Apply(ir.Equal, why.fault, b.Ints(0))
+	fine := b.Apply(ir.And, mayRun, passes)
+	why = t.chooseReason(fine, t.noReason(), t.chooseReason(mayRun, why, latched))
 
 	ran := t.slots
-	t.slots = sensed
+	t.startOver(sensed)
 	t.giveCommandOrStop(fine)
 	t.giveReason(why)
 	next := map[*ir.Slot]*ir.Node{}
@@ -97,40 +93,40 @@ func withoutRepeats(checks []ir.Check) []ir.Check {
 	})
 }
 
-// firstFailure gives the first check that fails, with the joint and the value of its first element that does.
-func (t *tick) firstFailure(checks []ir.Check, binding ir.Binding) reason {
+// skipCorrections has a guard's outputs, and its checks of them, take a short way when no joint needs correcting.
+func (t *tick) skipCorrections(stage *ir.Stage, checks []ir.Check) {
 	b := t.b
-	first := len(t.faults)
-	fault := t.fault(checks)
-	var holds, values []*ir.Node
-	var faults, places []int
+	isCorrected := func(output ir.Output) bool { return marksOf(t.ports[output.Port]) != nil }
+	at := slices.IndexFunc(stage.Outputs, isCorrected)
+	if at < 0 {
+		return
+	}
+	marks := marksOf(t.ports[stage.Outputs[at].Port])
+	isUnmarked := b.all(b.Apply(ir.Not, marks))
+	unmarked := b.replacing(map[*ir.Node]*ir.Node{marks: b.Broadcast(b.Truth(false), marks.Shape)})
+	chosen := map[*ir.Node]*ir.Node{}
+	for _, output := range stage.Outputs {
+		corrected := t.ports[output.Port]
+		chosen[corrected] = b.Apply(ir.Select, isUnmarked, unmarked.Copy(corrected), corrected)
+		t.ports[output.Port] = chosen[corrected]
+	}
 	for i, check := range checks {
-		if check.Value == nil {
-			continue
-		}
-		holds = append(holds, b.Flatten(check.Holds))
-		values = append(values, b.Flatten(check.Value))
-		for element := range check.Holds.Shape.Size() {
-			place := ir.NoJoint
-			if check.Joint != nil {
-				place = binding.Places[int(check.Joint.Data[element])]
-			}
-			faults = append(faults, first+i)
-			places = append(places, place)
+		if check.Holds.Op == ir.IsFinite && chosen[check.Value] != nil {
+			checks[i] = copyCheck(b.replacing(map[*ir.Node]*ir.Node{check.Value: chosen[check.Value]}), check)
 		}
 	}
-	failed := b.Apply(ir.And, b.Apply(ir.Not, b.Concat(0, holds...)), b.Apply(ir.Equal, b.Ints(faults...), fault))
-	// Earlier elements rank higher, so the greatest rank among those that failed is the first.
-	ranks := b.Apply(ir.Cast, b.Apply(ir.Sub, b.Ints(len(faults)), b.Ints(ir.Span(0, len(faults))...)))
-	highest := b.Reduce(ir.Greatest, b.Apply(ir.Mul, b.Apply(ir.Cast, failed), ranks), 0)
-	isFirst := b.Apply(ir.Equal, ranks, highest)
-	pick := func(all, zero *ir.Node) *ir.Node {
-		return b.Reduce(ir.Sum, b.Apply(ir.Select, isFirst, all, zero), 0)
+}
+
+// marksOf gives the first condition for a joint to be corrected, or nil if the value is not chosen joint by joint.
+func marksOf(n *ir.Node) *ir.Node {
+	if n.Op != ir.Select || n.Args[0].Op == ir.Const || n.Args[0].Shape.Size() == 1 {
+		return nil
 	}
-	noJoint := b.Ints(ir.NoJoint)
-	// Where nothing is picked the sum is 0, which the offset turns into NoJoint.
-	joint := b.Apply(ir.Add, pick(b.Apply(ir.Sub, b.Ints(places...), noJoint), b.Ints(0)), noJoint)
-	return reason{fault, joint, pick(b.Concat(0, values...), b.Floats(0))}
+	marks := n.Args[0]
+	for marks.Op == ir.And {
+		marks = marks.Args[0]
+	}
+	return marks
 }
 
 // giveCommandOrStop runs Stop, and gives the command of LimitCommand where the tick was fine.
@@ -138,16 +134,19 @@ func (t *tick) giveCommandOrStop(fine *ir.Node) {
 	b := t.b
 	channels := t.channels()
 	limited := lists.Map(channels, func(channel ir.Output) *ir.Node { return t.ports[channel.Port] })
-	canStop := b.Const(ir.Bool, ir.Shape{1}, []float64{1})
+	canStop := b.Truth(true)
 	for _, check := range t.run(ir.Stop) {
 		canStop = b.Apply(ir.And, canStop, check.Holds)
 	}
-	hasCommand := b.Apply(ir.Or, fine, canStop)
 	for i, channel := range channels {
-		chosen := b.Apply(ir.Select, fine, limited[i], t.ports[channel.Port])
-		t.giveChannel(channel.Port.Name, t.orNaN(hasCommand, chosen))
+		stop := t.ports[channel.Port]
+		chosen := b.Apply(ir.Select, fine, limited[i], stop)
+		if chosen.Op != ir.Const {
+			chosen = b.Apply(ir.Select, fine, limited[i], b.Apply(ir.Select, canStop, stop, b.Floats(math.NaN())))
+		}
+		t.giveChannel(channel.Port.Name, chosen)
 	}
-	t.outputs = append(t.outputs, output(HasCommandOutput, hasCommand))
+	t.outputs = append(t.outputs, output(HasCommandOutput, b.Apply(ir.Or, fine, canStop)))
 }
 
 // giveLiveState adds the next value of each state that an output depends on, on any later tick.

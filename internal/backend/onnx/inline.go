@@ -8,162 +8,168 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// quadratic maps products of two atoms to their factors. Atom 0 is the number 1.
-type quadratic map[[2]int]float64
-
-// expansion writes a helper's results as quadratics in its atoms: the components of its
-// operands, and whatever else is not a sum or a product, such as a sine.
-type expansion struct {
-	atoms []*ir.Node
-	known map[*ir.Node]quadratic
+// column is where one of a helper's values lies, along the last axis of a tensor.
+type column struct {
+	tensor *ir.Node
+	index  int
 }
 
-func (e *expansion) atom(n *ir.Node) quadratic {
-	if !slices.Contains(e.atoms, n) {
-		e.atoms = append(e.atoms, n)
+// inliner computes a helper's values side by side, with one wide operation for all that are of a kind.
+type inliner struct {
+	b       *simplifier
+	columns map[*ir.Node]column
+	// placed lists the keys of columns as they came, from the number 1 and the operands' components on.
+	placed []*ir.Node
+}
+
+func (s *simplifier) inline(helper *ir.Func, args []*ir.Node, shape ir.Shape) *ir.Node {
+	in := &inliner{b: s, columns: map[*ir.Node]column{}}
+	in.compute([]*ir.Node{s.Floats(1)})
+	components := map[*ir.Port]*ir.Node{}
+	for _, n := range ir.Order(helper.Results...) {
+		components[n.Port] = n
 	}
-	return quadratic{{0, slices.Index(e.atoms, n)}: 1}
-}
-
-func (q quadratic) degree() int {
-	degree := 0
-	for term := range q {
-		// A term's atoms are in order, so the number 1 comes first.
-		if term[0] != 0 {
-			return 2
-		}
-		if term[1] != 0 {
-			degree = 1
-		}
-	}
-	return degree
-}
-
-func (e *expansion) expand(n *ir.Node) quadratic {
-	if e.known[n] == nil {
-		e.known[n] = e.expandOnce(n)
-	}
-	return e.known[n]
-}
-
-func (e *expansion) expandOnce(n *ir.Node) quadratic {
-	result := quadratic{}
-	switch n.Op {
-	case ir.Const:
-		result[[2]int{}] = n.Data[0]
-	case ir.Neg, ir.Add, ir.Sub:
-		for i, arg := range n.Args {
-			sign := 1.0
-			if n.Op == ir.Neg || n.Op == ir.Sub && i == 1 {
-				sign = -1
-			}
-			for term, factor := range e.expand(arg) {
-				result[term] += sign * factor
-			}
-		}
-	case ir.Mul:
-		a, b := e.expand(n.Args[0]), e.expand(n.Args[1])
-		if a.degree()+b.degree() > 2 {
-			return e.atom(n)
-		}
-		for _, first := range sortedTerms(a) {
-			for _, second := range sortedTerms(b) {
-				// At most two of the four are not the number 1, and they sort last.
-				all := []int{first[0], first[1], second[0], second[1]}
-				slices.Sort(all)
-				result[[2]int(all[2:])] += a[first] * b[second]
-			}
-		}
-	default:
-		return e.atom(n)
-	}
-	return result
-}
-
-func sortedTerms(q quadratic) [][2]int {
-	return slices.SortedFunc(maps.Keys(q), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
-}
-
-// atomTable lays a helper's atoms side by side, along the last axis of a call's result.
-type atomTable struct {
-	b     *ir.Builder
-	shape ir.Shape
-	// scalars computes a node of the helper from the call's operands.
-	scalars *ir.Rebuilder
-	parts   []*ir.Node
-	// width counts the columns so far. Column 0 is the number 1, and the operands' components follow it.
-	width      int
-	components map[*ir.Port]int
-	computed   map[*ir.Node]int
-}
-
-func newAtomTable(b *ir.Builder, helper *ir.Func, args []*ir.Node, shape ir.Shape) *atomTable {
-	table := &atomTable{b: b, shape: shape, width: 1, components: map[*ir.Port]int{}, computed: map[*ir.Node]int{}}
-	table.parts = []*ir.Node{table.forEachRow(b.Floats(1))}
-	values := map[*ir.Port]*ir.Node{}
 	for i, param := range helper.Params {
-		table.parts = append(table.parts, table.forEachRow(args[i]))
 		for j, port := range param.Components {
-			values[port] = b.Pick(args[i], len(args[i].Shape)-1, j)
-			table.components[port] = table.width
-			table.width++
+			if components[port] != nil {
+				in.place(components[port], column{args[i], j})
+			}
 		}
 	}
-	replace := func(n *ir.Node, _ []*ir.Node) *ir.Node { return values[n.Port] }
-	table.scalars = &ir.Rebuilder{Builder: b, Replace: replace}
-	return table
+	return s.Broadcast(in.sideBySide(helper.Results), shape)
 }
 
-// forEachRow repeats a value for each row of the result.
-func (a *atomTable) forEachRow(n *ir.Node) *ir.Node {
-	return a.b.Broadcast(n, a.shape.With(len(a.shape)-1, n.Shape[len(n.Shape)-1]))
+// place keeps a value's first column, so that a helper may compare the value with itself.
+func (in *inliner) place(n *ir.Node, at column) {
+	if !in.isPlaced(n) {
+		in.columns[n] = at
+		in.placed = append(in.placed, n)
+	}
 }
 
-// column gives an atom's place, and adds the atom if it has none yet. nil stands for the number 1.
-func (a *atomTable) column(atom *ir.Node) int {
-	if atom == nil {
-		return 0
+func (in *inliner) isPlaced(n *ir.Node) bool { return in.columns[n].tensor != nil }
+
+// sideBySide gives values along the last axis, or one column if they are all the same.
+func (in *inliner) sideBySide(values []*ir.Node) *ir.Node {
+	in.compute(values)
+	if len(slices.Compact(slices.Clone(values))) == 1 {
+		values = values[:1]
 	}
-	if atom.Op == ir.Input {
-		return a.components[atom.Port]
+	var tensors []*ir.Node
+	var rows ir.Shape
+	starts, width := map[*ir.Node]int{}, 0
+	for _, n := range values {
+		tensor := in.columns[n].tensor
+		if !slices.Contains(tensors, tensor) {
+			tensors = append(tensors, tensor)
+			rows = ir.BroadcastShape(rows, withWidth(tensor.Shape, 1))
+			starts[tensor] = width
+			width += tensor.Shape[len(tensor.Shape)-1]
+		}
 	}
-	if _, placed := a.computed[atom]; !placed {
-		a.parts = append(a.parts, a.forEachRow(a.scalars.Copy(atom)))
-		a.computed[atom] = a.width
-		a.width++
-	}
-	return a.computed[atom]
+	last := len(rows) - 1
+	forEachRow := func(tensor *ir.Node) *ir.Node { return in.b.Broadcast(tensor, rows) }
+	index := func(n *ir.Node) int { return starts[in.columns[n].tensor] + in.columns[n].index }
+	return in.b.Pick(in.b.Concat(last, lists.Map(tensors, forEachRow)...), last, lists.Map(values, index)...)
 }
 
-// inline computes a helper with a few wide operations, since each node of a graph costs more than its arithmetic.
-func (t *tick) inline(helper *ir.Func, args []*ir.Node, shape ir.Shape) *ir.Node {
-	b := t.b
-	table := newAtomTable(b, helper, args, shape)
-	if len(helper.Results) == 1 {
-		return table.forEachRow(table.scalars.Copy(helper.Results[0]))
+func withWidth(shape ir.Shape, width int) ir.Shape { return shape.With(len(shape)-1, width) }
+
+// compute gives each value a column.
+func (in *inliner) compute(values []*ir.Node) {
+	for _, first := range values {
+		if in.isPlaced(first) {
+			continue
+		}
+		var alike []*ir.Node
+		for _, n := range values {
+			if isAlike(n, first) && !in.isPlaced(n) && !slices.Contains(alike, n) {
+				alike = append(alike, n)
+			}
+		}
+		tensor := in.computeAlike(alike)
+		tensor = in.b.Broadcast(tensor, withWidth(tensor.Shape, len(alike)))
+		for i, n := range alike {
+			in.place(n, column{tensor, i})
+		}
 	}
-	e := &expansion{atoms: []*ir.Node{nil}, known: map[*ir.Node]quadratic{}}
-	results := lists.Map(helper.Results, e.expand)
+}
+
+func isAlike(a, b *ir.Node) bool { return a.Op == b.Op || isPolynomial(a) && isPolynomial(b) }
+
+func (in *inliner) computeAlike(values []*ir.Node) *ir.Node {
+	first := values[0]
+	switch {
+	case first.Op == ir.Const:
+		return in.b.Floats(lists.Map(values, func(n *ir.Node) float64 { return n.Data[0] })...)
+	case isPolynomial(first):
+		return in.polynomials(values)
+	}
+	args := make([]*ir.Node, len(first.Args))
+	for i := range args {
+		args[i] = in.sideBySide(lists.Map(values, func(n *ir.Node) *ir.Node { return n.Args[i] }))
+	}
+	return in.b.Apply(first.Op, args...)
+}
+
+func (in *inliner) polynomials(values []*ir.Node) *ir.Node {
+	e := newExpansion(in.placed)
+	var constants []float64
+	var results []quadratic
+	all := quadratic{}
+	for _, n := range values {
+		result := maps.Clone(e.expand(n))
+		constants = append(constants, result[term{}])
+		delete(result, term{})
+		results = append(results, result)
+		maps.Copy(all, result)
+	}
+	in.compute(e.atoms)
+	sums := in.sumsOfTerms(e, results)
+	if len(all) > 1 && len(results) > 1 && slices.ContainsFunc(results, func(q quadratic) bool { return len(q) > 1 }) {
+		terms := all.terms()
+		var matrix []float64
+		for _, term := range terms {
+			matrix = append(matrix, lists.Map(results, func(q quadratic) float64 { return q[term] })...)
+		}
+		products := in.products(e, terms)
+		sums = in.b.whereFinite(products, sums, in.b.product(products, matrix))
+	}
+	return in.b.Builder.Apply(ir.Add, sums, in.b.Floats(constants...))
+}
+
+// sumsOfTerms adds up each result's own terms, so that a NaN stays in the results that depend on it.
+func (in *inliner) sumsOfTerms(e *expansion, results []quadratic) *ir.Node {
+	b := in.b
 	longest := 1
 	for _, result := range results {
 		longest = max(longest, len(result))
 	}
 	// Each result is padded to the same number of terms, with factors of 0.
-	size := len(results) * longest
-	left, right := make([]int, size), make([]int, size)
-	factors := make([]float64, size)
+	terms, factors := make([]term, len(results)*longest), make([]float64, len(results)*longest)
 	for i, result := range results {
-		for j, term := range sortedTerms(result) {
-			at := i*longest + j
-			left[at] = table.column(e.atoms[term[0]])
-			right[at] = table.column(e.atoms[term[1]])
-			factors[at] = result[term]
+		for j, term := range result.terms() {
+			terms[i*longest+j], factors[i*longest+j] = term, result[term]
 		}
 	}
-	last := len(shape) - 1
-	atoms := b.Concat(last, table.parts...)
-	products := b.Apply(ir.Mul, b.Pick(atoms, last, left...), b.Pick(atoms, last, right...))
-	terms := b.Apply(ir.Mul, products, b.Floats(factors...))
-	byResult := b.Reshape(terms, append(slices.Clone(shape), longest)...)
-	return b.Reshape(b.Reduce(ir.Sum, byResult, last+1), shape...)
+	scaled := b.Apply(ir.Mul, in.products(e, terms), b.Floats(factors...))
+	if len(results) == 1 {
+		return b.Reduce(ir.Sum, scaled, len(scaled.Shape)-1)
+	}
+	shape := withWidth(scaled.Shape, len(results))
+	byResult := b.Reshape(scaled, append(slices.Clone(shape), longest)...)
+	return b.Reshape(b.Reduce(ir.Sum, byResult, len(shape)), shape...)
+}
+
+func (in *inliner) products(e *expansion, terms []term) *ir.Node {
+	side := func(i int) *ir.Node {
+		return in.sideBySide(lists.Map(terms, func(t term) *ir.Node { return e.atoms[t[i]] }))
+	}
+	left, right := side(0), side(1)
+	op := ir.Mul
+	if right.Op == ir.Div && isAll(right.Args[0], 1) {
+		op, right = ir.Div, right.Args[1]
+	}
+	products := in.b.Apply(op, left, right)
+	return in.b.Broadcast(products, withWidth(products.Shape, len(terms)))
 }

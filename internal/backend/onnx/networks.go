@@ -57,16 +57,22 @@ func (t *tick) newCall(network *ir.Network) call {
 
 // roots lists what the graph must compute for its outputs and for its networks.
 func (t *tick) roots() []*ir.Node {
-	value := func(o ir.Output) *ir.Node { return o.Value }
-	roots := lists.Map(t.outputs, value)
+	roots := lists.Map(t.outputs, valueOf)
 	for _, c := range t.calls {
-		roots = append(roots, lists.Map(c.inputs, value)...)
-		if c.due != nil {
-			roots = append(roots, c.due)
-		}
+		roots = append(roots, c.roots()...)
 	}
 	return roots
 }
+
+func (c call) roots() []*ir.Node {
+	roots := lists.Map(c.inputs, valueOf)
+	if c.due != nil {
+		roots = append(roots, c.due)
+	}
+	return roots
+}
+
+func valueOf(o ir.Output) *ir.Node { return o.Value }
 
 const networkPrefix = "network/"
 
@@ -123,20 +129,36 @@ func (c connector) rename(name string) string {
 // add puts one network into the graph.
 func (c connector) add(network call, model *onnxpb.Graph) {
 	for _, tensor := range network.inputs {
-		shape := lists.Map(c.inputs[tensor.Port.Name].Shape, func(extent int64) int { return int(extent) })
-		c.named(c.rename(tensor.Port.Name), "Reshape", c.value(tensor.Value), c.value(c.b.Ints(shape...)))
+		c.named(c.rename(tensor.Port.Name), "Identity", c.shaped(tensor.Value, shapeOf(c.inputs[tensor.Port.Name])).name)
 	}
 	graph, results := onnxfile.GraphOf(model, network.name, contract.Names(network.outputs))
 	onnxfile.RenameValues(graph, c.rename)
 	results = lists.Map(results, c.rename)
+	declared := slices.Clone(graph.Output)
+	inner := slices.Clone(results)
 	if network.due == nil {
 		c.inline(graph)
 	} else {
-		results = c.branch(network, graph, results)
+		results = c.whereDue(network, graph, results)
 	}
 	for i, port := range network.outputs {
-		c.ports[port] = c.reshape(results[i], port.Shape...)
+		shape := shapeOf(c.outputs[port.Name])
+		if !declaresRank(declared, inner[i], len(shape)) {
+			results[i] = c.reshape(results[i], shape)
+		}
+		c.ports[port] = tensor{results[i], shape}
 	}
+}
+
+func shapeOf(described onnxfile.Tensor) ir.Shape {
+	return lists.Map(described.Shape, func(extent int64) int { return int(extent) })
+}
+
+// declaresRank reports whether a network states an output's rank. Its shape has then been compared with the contract's.
+func declaresRank(outputs []*onnxpb.ValueInfo, name string, rank int) bool {
+	return rank > 0 && slices.ContainsFunc(outputs, func(output *onnxpb.ValueInfo) bool {
+		return output.GetName() == name && len(output.GetType().GetTensorType().GetShape().GetDim()) == rank
+	})
 }
 
 func (c connector) inline(graph *onnxpb.Graph) {
@@ -148,8 +170,8 @@ func (c connector) inline(graph *onnxpb.Graph) {
 	c.graph.ProtoReflect().SetUnknown(append(unknown, graph.ProtoReflect().GetUnknown()...))
 }
 
-// branch runs a network only where it is due, and returns the names of its results. They are zeros elsewhere.
-func (c connector) branch(network call, graph *onnxpb.Graph, results []string) (outer []string) {
+// whereDue runs a network only where it is due, and returns the names of its results. They are zeros elsewhere.
+func (c connector) whereDue(network call, graph *onnxpb.Graph, results []string) (outer []string) {
 	onnxfile.DropInputs(graph)
 	graph.Name = new(c.newName("network"))
 	graph.Output = nil
@@ -161,7 +183,7 @@ func (c connector) branch(network call, graph *onnxpb.Graph, results []string) (
 		graph.Output = append(graph.Output, onnxfile.ValueInfo(inner, onnxfile.Float32, c.outputs[port.Name].Shape))
 		outer = append(outer, c.newName(port.Name))
 	}
-	node := onnxfile.Conditional(c.newName("if_due"), c.value(network.due), graph, outer, onnxfile.Zeros)
+	node := onnxfile.Conditional(c.newName("if_due"), c.value(network.due).name, graph, outer, onnxfile.Zeros)
 	c.graph.Node = append(c.graph.Node, node)
 	return outer
 }

@@ -1,9 +1,14 @@
-// Package onnx builds a controller into an ONNX graph, around its networks' own nodes. It first joins the stages of a
-// tick into one pure function in the IR, whose state is in its inputs and outputs. It then spells that in the
-// operators of the network's opset.
+// Package onnx builds a controller into an ONNX graph, around its networks' own nodes. A node costs far more than its
+// arithmetic, so each of the three steps keeps the nodes that a usual run computes few:
+//
+//  1. A tick joins the stages into one pure function in the IR, whose state is in its inputs and outputs. It builds
+//     that with a simplifier, which joins steps into matrix products, and it joins the checks into one.
+//  2. A planner finds the choices, which become If nodes. What only a fault or a reset needs goes into their sides.
+//  3. A writer spells the result in the operators of the network's opset.
 package onnx
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -47,15 +52,12 @@ func Wrap(
 				"bake it without guards, or rename it", name)
 		}
 	}
-	w := newWriter(t.b, opset)
+	w := newWriter(t, opset)
 	for _, port := range t.inputs {
 		w.addInput(port.Name, port)
 	}
 	inside := w.connect(t, request, model.Graph)
-	for _, output := range slices.Concat(t.outputs, inside) {
-		w.graph.Output = append(w.graph.Output, valueInfo(output.Port.Name, output.Port))
-		w.named(output.Port.Name, "Identity", w.value(output.Value))
-	}
+	w.giveOutputs(slices.Concat(t.outputs, inside))
 	model.Graph = w.graph
 	return t.faults, nil
 }
@@ -68,7 +70,22 @@ func (t *tick) ownNames() []string {
 // addInput makes a port an input of the graph.
 func (w *writer) addInput(name string, port *ir.Port) {
 	w.graph.Input = append(w.graph.Input, valueInfo(name, port))
-	w.ports[port] = name
+	w.ports[port] = tensor{name, port.Shape}
+}
+
+// giveOutputs hands an output's name to the tensor that holds it, where it can, as a copy would cost a node.
+func (w *writer) giveOutputs(outputs []ir.Output) {
+	renamed := map[string]string{}
+	for _, output := range outputs {
+		name := w.shaped(output.Value, output.Port.Shape).name
+		if renamed[name] == "" && w.computes(name) {
+			renamed[name] = output.Port.Name
+		} else {
+			w.named(output.Port.Name, "Identity", name)
+		}
+		w.graph.Output = append(w.graph.Output, valueInfo(output.Port.Name, output.Port))
+	}
+	onnxfile.RenameValues(w.graph, func(name string) string { return cmp.Or(renamed[name], name) })
 }
 
 func valueInfo(name string, port *ir.Port) *onnxpb.ValueInfo {

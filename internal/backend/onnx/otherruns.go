@@ -95,7 +95,7 @@ func (t *tick) instead(
 		return t.b.Apply(ir.Select, condition, other, usual)
 	}
 	usualSlots, usualPorts := t.slots, maps.Clone(t.ports)
-	t.slots = maps.Clone(before)
+	t.startOver(before)
 	ownChecks := withoutRepeats(t.run(stages...))
 	for _, slot := range t.state {
 		t.slots[slot] = choose(t.slots[slot], usualSlots[slot])

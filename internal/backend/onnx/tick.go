@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"slices"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/base/lists"
@@ -30,7 +29,7 @@ const (
 
 // tick is Bind and the schedule, with any guards, as one pure function for one caller.
 type tick struct {
-	b        *ir.Builder
+	b        *simplifier
 	contract *pb.Contract
 	program  *ir.Program
 	// inputs and outputs are the graph's own.
@@ -67,7 +66,7 @@ func output(name string, n *ir.Node) ir.Output {
 // newTick takes the outputs of the priming run as constants or, if there are none, as further inputs.
 func newTick(c *pb.Contract, program *ir.Program, binding ir.Binding, primed map[string][]float64) *tick {
 	t := &tick{
-		b:           ir.NewBuilder(),
+		b:           newSimplifier(),
 		contract:    c,
 		program:     program,
 		faults:      []string{""},
@@ -137,11 +136,17 @@ func (t *tick) declareState(restart *ir.Node, names *emit.Namer) {
 func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
 	for _, id := range stages {
 		stage, copier := t.stage(id), t.newCopier()
+		first := len(checks)
 		for _, check := range stage.Checks {
-			checks = append(checks, copyCheck(copier, check))
+			check = copyCheck(copier, check)
+			t.b.rely(check)
+			checks = append(checks, check)
 		}
 		for _, output := range stage.Outputs {
 			t.ports[output.Port] = copier.Copy(output.Value)
+		}
+		if id.IsGuard() {
+			t.skipCorrections(stage, checks[first:])
 		}
 		// Each write reads the slots as they were before any.
 		values := lists.Map(stage.Writes, func(write ir.Write) *ir.Node { return copier.Copy(write.Value) })
@@ -154,17 +159,24 @@ func (t *tick) run(stages ...ir.StageID) (checks []ir.Check) {
 
 // newCopier gives a stage's nodes in terms of the ports and slots as they are now.
 func (t *tick) newCopier() *ir.Rebuilder {
-	return &ir.Rebuilder{Builder: t.b, Replace: func(n *ir.Node, args []*ir.Node) *ir.Node {
+	return &ir.Rebuilder{Builder: t.b.Builder, Replace: func(n *ir.Node, args []*ir.Node) *ir.Node {
 		switch n.Op {
 		case ir.Input:
 			return t.ports[n.Port]
 		case ir.Read:
 			return t.slots[n.Slot]
-		case ir.Call:
-			return t.inline(n.Func, args, n.Shape)
 		}
-		return nil
+		made := t.b.like(n, args)
+		// Only lowering knows that a quaternion has been checked for its length.
+		made.AssumeBound(n.Bound())
+		return made
 	}}
+}
+
+// startOver goes back to earlier slots, for stages whose results count although the checks so far have failed.
+func (t *tick) startOver(slots map[*ir.Slot]*ir.Node) {
+	t.slots = maps.Clone(slots)
+	t.b.finiteness = newFiniteness()
 }
 
 func copyCheck(copier *ir.Rebuilder, check ir.Check) ir.Check {
@@ -205,42 +217,17 @@ func (t *tick) runBare(reset *ir.Node) {
 	t.declareState(reset, emit.NewNamer(nil))
 	before := maps.Clone(t.slots)
 	checks := append(t.runUpToAct(), t.run(ir.Act)...)
-	fault := t.fault(t.orOtherRuns(checks, before))
-	fine := t.b.Apply(ir.Equal, fault, t.b.Ints(0))
-	isCommand := fine
-	if t.warmsUp != nil {
-		isCommand = t.b.Apply(ir.And, fine, t.b.Apply(ir.Not, t.warmsUp))
-	}
+	fine, why := t.judge(t.orOtherRuns(checks, before), nil)
 	for _, channel := range t.channels() {
-		t.giveChannel(channel.Port.Name, t.orNaN(isCommand, t.ports[channel.Port]))
+		command := t.ports[channel.Port]
+		if t.warmsUp != nil {
+			command = t.orNaN(t.b.Apply(ir.Not, t.warmsUp), command)
+		}
+		t.giveChannel(channel.Port.Name, t.orNaN(fine, command))
 	}
-	t.outputs = append(t.outputs, output(FaultOutput, fault))
+	t.outputs = append(t.outputs, output(FaultOutput, t.chooseReason(fine, t.noReason(), why).fault))
 	for _, slot := range t.state {
 		next := t.b.Apply(ir.Select, fine, t.slots[slot], before[slot])
 		t.outputs = append(t.outputs, output(nextStatePrefix+t.stateNames[slot], next))
 	}
-}
-
-// fault numbers the checks after the faults so far, and gives the number of the first that fails, or 0.
-func (t *tick) fault(checks []ir.Check) *ir.Node {
-	first := len(t.faults)
-	t.faults = append(t.faults, lists.Map(checks, ir.Check.Message)...)
-	fault := t.b.Ints(0)
-	for i, check := range slices.Backward(checks) {
-		fault = t.b.Apply(ir.Select, t.holds(check), fault, t.b.Ints(first+i))
-	}
-	return fault
-}
-
-// holds is one truth value for a whole check.
-func (t *tick) holds(check ir.Check) *ir.Node {
-	// failures is 0 if the check holds everywhere.
-	var failures *ir.Node
-	if check.Holds.Op == ir.IsFinite {
-		x := check.Holds.Args[0]
-		failures = t.b.Apply(ir.Sub, x, x)
-	} else {
-		failures = t.b.Apply(ir.Cast, t.b.Apply(ir.Not, check.Holds))
-	}
-	return t.b.Apply(ir.Less, t.b.Reduce(ir.Sum, t.b.Flatten(failures), 0), t.b.Floats(1))
 }

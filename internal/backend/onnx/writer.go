@@ -21,24 +21,38 @@ type writer struct {
 	graph *onnxpb.Graph
 	opset int64
 	b     *ir.Builder
-	ports map[*ir.Port]string
-	names map[*ir.Node]string
-	count int
+	ports map[*ir.Port]tensor
+	// values and reshaped have what this graph can read so far.
+	values   map[*ir.Node]tensor
+	reshaped map[view]string
+	choices  map[*ir.Node]*choice
+	// wanted has the shapes in which nodes leave the graph.
+	wanted map[*ir.Node]ir.Shape
+	// count numbers the names, in this graph and in those within it.
+	count *int
 }
 
-func newWriter(b *ir.Builder, opset int64) *writer {
-	return &writer{
-		graph: &onnxpb.Graph{Name: new("lockstep")},
-		opset: opset,
-		b:     b,
-		ports: map[*ir.Port]string{},
-		names: map[*ir.Node]string{},
+func newWriter(t *tick, opset int64) *writer {
+	w := &writer{
+		graph:    &onnxpb.Graph{Name: new("lockstep")},
+		opset:    opset,
+		b:        t.b.Builder,
+		ports:    map[*ir.Port]tensor{},
+		values:   map[*ir.Node]tensor{},
+		reshaped: map[view]string{},
+		choices:  planChoices(t),
+		wanted:   map[*ir.Node]ir.Shape{},
+		count:    new(0),
 	}
+	for _, output := range t.outputs {
+		w.wanted[unshaped(output.Value)] = output.Port.Shape
+	}
+	return w
 }
 
 func (w *writer) newName(hint string) string {
-	w.count++
-	return fmt.Sprintf("%s%d_%s", ownPrefix, w.count, words.Snake(hint))
+	*w.count++
+	return fmt.Sprintf("%s%d_%s", ownPrefix, *w.count, words.Snake(hint))
 }
 
 func (w *writer) node(op string, inputs ...string) string {
@@ -51,7 +65,7 @@ func (w *writer) named(name, op string, inputs ...string) {
 	// ONNX Runtime 1.19 names each node that it fuses after an old one,
 	// and refuses the graph if two such names are the same.
 	w.graph.Node = append(w.graph.Node, &onnxpb.Node{
-		Name:   new(fmt.Sprint(ownPrefix, "node", len(w.graph.Node))),
+		Name:   new(w.newName("node")),
 		OpType: &op,
 		Input:  inputs,
 		Output: []string{name},
@@ -69,7 +83,7 @@ func dims(shape ir.Shape) []int64 {
 	return lists.Map(shape, func(extent int) int64 { return int64(extent) })
 }
 
-func (w *writer) constant(n *ir.Node) string {
+func (w *writer) constant(n *ir.Node, shape ir.Shape) string {
 	var raw []byte
 	for _, v := range n.Data {
 		switch n.DType {
@@ -84,17 +98,13 @@ func (w *writer) constant(n *ir.Node) string {
 	name := w.newName(n.Name)
 	w.graph.Initializer = append(w.graph.Initializer, &onnxpb.Tensor{
 		Name:     &name,
-		Dims:     dims(n.Shape),
+		Dims:     dims(shape),
 		DataType: new(elementTypes[n.DType]),
 		RawData:  raw,
 	})
 	return name
 }
 
-func (w *writer) reshape(x string, shape ...int) string {
-	return w.node("Reshape", x, w.value(w.b.Ints(shape...)))
-}
-
-func (w *writer) cast(x string, to int32) string {
-	return w.nodeWith(onnxfile.IntAttribute("to", int64(to)), "Cast", x)
+func (w *writer) cast(x tensor, to int32) tensor {
+	return tensor{w.nodeWith(onnxfile.IntAttribute("to", int64(to)), "Cast", x.name), x.shape}
 }

@@ -6,6 +6,9 @@ import "math"
 // needs no check of its own.
 func (n *Node) Finite() bool { return n.bound <= math.MaxFloat32 }
 
+// Bound is an upper limit on the magnitude of the node's elements, whenever the inputs and slots are finite.
+func (n *Node) Bound() float64 { return n.bound }
+
 // AssumeBound records that a check elsewhere keeps the node's elements within ±bound.
 func (n *Node) AssumeBound(bound float64) { n.bound = min(n.bound, bound) }
 

@@ -152,6 +152,11 @@ func Conditional(name, condition string, graph *onnxpb.Graph, outputs []string, 
 		otherwise.Node = append(otherwise.Node, newNode("Tile", filled, one, repeats))
 		otherwise.Output = append(otherwise.Output, output.valueInfo(filled))
 	}
+	return Branching(name, condition, graph, otherwise, outputs)
+}
+
+// Branching makes a node that gives the outputs of one graph where a condition holds, and otherwise those of another.
+func Branching(name, condition string, graph, otherwise *onnxpb.Graph, outputs []string) *onnxpb.Node {
 	return &onnxpb.Node{
 		Name:   &name,
 		OpType: new("If"),
