@@ -1,14 +1,16 @@
 package onnx
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
 const (
 	// largestMatrix is the size up to which reading a matrix costs less than a node.
 	largestMatrix = 1280
-	// longestChain is the size up to which a table with an entry for each element is worth its room.
-	longestChain = 4096
+	// longestTable is the size up to which a table with an entry for each element is worth its room.
+	longestTable = 4096
 )
 
 // chain is source[places]*scale + offset, with constants. It has one product and then one sum, so that a matrix
@@ -22,43 +24,45 @@ type chain struct {
 
 // joinSteps makes one operation of a node and the moves, scales and shifts that lead to it.
 func (s *simplifier) joinSteps(n *ir.Node) *ir.Node {
-	c, isChain := s.chainTo(n)
-	if !isChain {
+	operand, constant := asStep(n)
+	if operand == nil {
 		return n
 	}
-	joined := n
+	c := s.extendChain(n, operand, constant)
+	joined, size := n, c.source.Shape.Size()
 	switch {
 	case c.steps == 1:
 	case c.scale == nil && c.offset == nil:
-		joined = s.Reshape(s.Builder.Gather(s.Flatten(c.source), 0, s.Flatten(c.places)), n.Shape...)
-		c.steps = 1
-	case c.source.Shape.Size() > 1 && c.source.Shape.Size()*n.Shape.Size() <= largestMatrix:
+		return s.Reshape(s.Gather(s.Flatten(c.source), 0, s.Flatten(c.places)), n.Shape...)
+	case size > 1 && size*n.Shape.Size() <= largestMatrix:
 		joined = s.whereFinite(c.source, n, s.asProduct(c))
 	}
-	if unshaped(joined) != c.source {
-		s.chains[unshaped(joined)] = c
-	}
+	s.chains[unshaped(joined)] = c
 	return joined
 }
 
-// chainTo extends the chain of a node's operand by that node, if it is a step.
-func (s *simplifier) chainTo(n *ir.Node) (c chain, isChain bool) {
-	if len(n.Args) != 2 || n.DType != ir.Float32 {
-		return chain{}, false
+// asStep takes apart a node that moves, scales or shifts an operand by a constant. Both are nil for any other.
+func asStep(n *ir.Node) (operand, constant *ir.Node) {
+	if n.DType != ir.Float32 || !slices.Contains([]ir.Op{ir.Gather, ir.Mul, ir.Add, ir.Sub}, n.Op) {
+		return nil, nil
 	}
-	operand, constant := n.Args[0], n.Args[1]
+	operand, constant = n.Args[0], n.Args[1]
 	if operand.Op == ir.Const && (n.Op == ir.Add || n.Op == ir.Mul) {
 		operand, constant = constant, operand
 	}
-	if !isFiniteConstant(constant) || max(n.Shape.Size(), operand.Shape.Size()) > longestChain {
-		return chain{}, false
+	if !isFiniteConstant(constant) || max(n.Shape.Size(), operand.Shape.Size()) > longestTable {
+		return nil, nil
 	}
-	c = s.chains[unshaped(operand)]
+	return operand, constant
+}
+
+// extendChain adds a step to its operand's chain, or starts a new one where the step comes too late for that.
+func (s *simplifier) extendChain(n, operand, constant *ir.Node) chain {
+	c := s.chains[unshaped(operand)]
 	isTooLate := n.Op != ir.Gather && c.offset != nil || n.Op == ir.Mul && c.scale != nil
 	if c.source == nil || isTooLate {
 		c = chain{source: unshaped(operand), places: s.Ints(ir.Span(0, operand.Shape.Size())...)}
 	}
-	c.steps++
 	follow := func(table *ir.Node) *ir.Node {
 		switch {
 		case table == nil:
@@ -68,12 +72,8 @@ func (s *simplifier) chainTo(n *ir.Node) (c chain, isChain bool) {
 		}
 		return s.Broadcast(s.Reshape(table, operand.Shape...), n.Shape)
 	}
-	switch n.Op {
-	case ir.Gather, ir.Mul, ir.Add, ir.Sub:
-		c.places, c.scale, c.offset = follow(c.places), follow(c.scale), follow(c.offset)
-	default:
-		return chain{}, false
-	}
+	c.places, c.scale, c.offset = follow(c.places), follow(c.scale), follow(c.offset)
+	c.steps++
 	switch n.Op {
 	case ir.Mul:
 		c.scale = s.Broadcast(constant, n.Shape)
@@ -82,7 +82,7 @@ func (s *simplifier) chainTo(n *ir.Node) (c chain, isChain bool) {
 	case ir.Sub:
 		c.offset = s.Broadcast(s.Apply(ir.Neg, constant), n.Shape)
 	}
-	return c, true
+	return c
 }
 
 func (s *simplifier) asProduct(c chain) *ir.Node {

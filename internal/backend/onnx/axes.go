@@ -16,9 +16,10 @@ func (w *writer) gather(n *ir.Node) tensor {
 	x, axis := w.along(n.Args[0], n.Axis)
 	places := n.Args[1]
 	shape := x.shape.With(axis, places.Shape.Size())
-	// ONNX Runtime's Gather makes a call for each element that it copies, and takes four times as long.
-	isOfElements := places.Op == ir.Const && axis == len(shape)-1 && shape.Size() <= longestChain
-	if isOfElements && w.opset >= gatherElementsSince {
+	// For single elements, ONNX Runtime's Gather takes up to four times as long as its GatherElements.
+	// It joins the Gathers that each take one channel of a picture, so those stay.
+	isOfElements := places.Op == ir.Const && axis == len(shape)-1 && shape[axis] > 1
+	if isOfElements && shape.Size() <= longestTable && w.opset >= gatherElementsSince {
 		return tensor{w.onAxis(axis, "GatherElements", x.name, w.shaped(w.b.Broadcast(places, shape), shape).name), shape}
 	}
 	return tensor{w.onAxis(axis, "Gather", x.name, w.shaped(places, places.Shape).name), shape}
@@ -56,7 +57,7 @@ func (w *writer) sum(n *ir.Node) tensor {
 func (w *writer) greatest(n *ir.Node) tensor {
 	b, x := w.b, n.Args[0]
 	greatest := w.reduce("ReduceMax", x, n.Axis, otherAxesInputSince)
-	if n.DType != ir.Float32 {
+	if n.DType != ir.Float32 || unshaped(x).Op == ir.Cast {
 		return greatest
 	}
 	// ReduceMax may pass over a NaN. The sum of zeros, and of the NaNs themselves, does not.
@@ -95,5 +96,6 @@ func (w *writer) matrixProduct(n, offset *ir.Node) tensor {
 	if offset == nil {
 		return product
 	}
-	return w.apply("Add", product, w.value(offset))
+	// With an offset of a lower rank, ONNX Runtime would make this a Gemm between two Reshapes.
+	return w.apply("Add", product, w.aligned(offset, len(product.shape)))
 }

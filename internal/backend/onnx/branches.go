@@ -13,8 +13,7 @@ import (
 // choose adds the If node of a choice, which gives each of its Selects a tensor.
 func (w *writer) choose(c *choice) {
 	for _, n := range c.outside {
-		// A side that needs a value repeated does that itself, if at all.
-		for n.Op == ir.Broadcast || n.Op == ir.Reshape {
+		for isRedone(n) {
 			n = n.Args[0]
 		}
 		w.value(n)
@@ -48,8 +47,13 @@ func (w *writer) branch() *writer {
 	inner := *w
 	inner.graph = &onnxpb.Graph{Name: new(w.newName("branch"))}
 	inner.values, inner.reshaped = maps.Clone(w.values), maps.Clone(w.reshaped)
+	maps.DeleteFunc(inner.values, func(n *ir.Node, _ tensor) bool { return isRedone(n) })
 	return &inner
 }
+
+// isRedone reports whether a branch computes a node for itself. ONNX Runtime prints a warning if a branch reads both
+// the result and the operand of a Cast or an Expand.
+func isRedone(n *ir.Node) bool { return n.Op == ir.Cast || n.Op == ir.Broadcast || n.Op == ir.Reshape }
 
 // giveFromBranch adds an output, which must be the result of one of the branch's own nodes, and a different one.
 func (w *writer) giveFromBranch(x tensor, dtype ir.DType) {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/base/lists"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -47,7 +46,7 @@ func (t *tick) judge(checks []ir.Check, places []int) (fine *ir.Node, why reason
 		return b.Truth(true), t.noReason()
 	}
 	verdicts, elements := t.joinTests(tests)
-	// The least of the elements that fail is the greatest of their negatives.
+	// The first element that fails is the one farthest from the end.
 	end := len(faults) - 1
 	fromEnd := b.Apply(ir.Select, verdicts, b.Ints(0), b.Apply(ir.Sub, b.Ints(end), b.Ints(elements...)))
 	failed := b.Apply(ir.Sub, b.Ints(end), b.Reduce(ir.Greatest, fromEnd, 0))
@@ -130,7 +129,7 @@ func (t *tick) joinTests(tests []test) (verdicts *ir.Node, elements []int) {
 		parts = append(parts, b.Apply(ir.Select, b.Flatten(excuse), b.Truth(true), inner))
 		elements = append(elements, own...)
 	}
-	return b.Concat(0, lists.Map(parts, b.Flatten)...), elements
+	return b.Concat(0, parts...), elements
 }
 
 // asMagnitudeTest reads a test as abs(x) < limit, with a constant limit. Both are nil if it is of another kind.

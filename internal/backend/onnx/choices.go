@@ -7,14 +7,20 @@ import (
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
-// choice is the Selects on one truth value that become one If node. That costs less than a Where for each, and what
-// only one side needs is computed only when it is chosen.
+// choice is the Selects on one truth value that become one If node. What only one side needs is computed only when
+// it is chosen.
 type choice struct {
 	condition *ir.Node
 	selects   []*ir.Node
 	// outside has what the sides read from the graph around them.
 	outside []*ir.Node
 }
+
+// What an If costs, and a Where beyond the copy that takes its place in an If, in plain nodes.
+const (
+	ifCost    = 7
+	whereCost = 2
+)
 
 // The operands of a Select that are its sides.
 var sides = []int{1, 2}
@@ -106,7 +112,7 @@ func (p planner) plan(nodes []*ir.Node) {
 		c := p.gather(n, free)
 		within := [][]*ir.Node{p.onlyFor(c, sides[0], free), p.onlyFor(c, sides[1], free)}
 		inside := slices.Concat(within...)
-		if len(c.selects) == 1 && !slices.ContainsFunc(inside, takesWork) {
+		if whereCost*len(c.selects)+max(work(within[0]), work(within[1])) < ifCost {
 			continue
 		}
 		for _, member := range c.selects {
@@ -126,7 +132,15 @@ func (p planner) plan(nodes []*ir.Node) {
 	}
 }
 
-func takesWork(n *ir.Node) bool { return n.Op != ir.Const && n.Op != ir.Input && n.Op != ir.Reshape }
+// work counts the nodes that take an operator.
+func work(nodes []*ir.Node) (count int) {
+	for _, n := range nodes {
+		if n.Op != ir.Const && n.Op != ir.Input && n.Op != ir.Reshape && n.Op != ir.Broadcast {
+			count++
+		}
+	}
+	return count
+}
 
 // gather finds the Selects that can be computed together with one.
 func (p planner) gather(first *ir.Node, nodes []*ir.Node) *choice {

@@ -83,11 +83,12 @@ func (t *tick) runGuarded(reset *ir.Node, binding ir.Binding) {
 	t.giveLiveState(next)
 }
 
-// withoutRepeats drops the checks that an earlier one makes, as CheckState does those of Observe.
+// withoutRepeats drops the checks that an earlier one makes, as CheckState does those of Observe. A guard keeps its
+// fault's number even where the simplifier finds that it repeats another.
 func withoutRepeats(checks []ir.Check) []ir.Check {
 	seen := map[*ir.Node]bool{}
 	return slices.DeleteFunc(checks, func(check ir.Check) bool {
-		repeats := seen[check.Holds]
+		repeats := seen[check.Holds] && check.Value == nil
 		seen[check.Holds] = true
 		return repeats
 	})

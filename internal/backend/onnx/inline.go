@@ -12,6 +12,8 @@ import (
 type column struct {
 	tensor *ir.Node
 	index  int
+	// isShared tells that other calls are likely to use the tensor's other columns, as with the angles of joints.
+	isShared bool
 }
 
 // inliner computes a helper's values side by side, with one wide operation for all that are of a kind.
@@ -26,17 +28,55 @@ func (s *simplifier) inline(helper *ir.Func, args []*ir.Node, shape ir.Shape) *i
 	in := &inliner{b: s, columns: map[*ir.Node]column{}}
 	in.compute([]*ir.Node{s.Floats(1)})
 	components := map[*ir.Port]*ir.Node{}
-	for _, n := range ir.Order(helper.Results...) {
+	nodes := ir.Order(helper.Results...)
+	for _, n := range nodes {
 		components[n.Port] = n
 	}
 	for i, param := range helper.Params {
 		for j, port := range param.Components {
 			if components[port] != nil {
-				in.place(components[port], column{args[i], j})
+				in.place(components[port], columnOf(args[i], j))
 			}
 		}
 	}
+	for _, n := range nodes {
+		in.computeShared(n)
+	}
+	// Results that are components as they are join the others in one operation, as in a conjugate.
+	isOther := func(n *ir.Node) bool { return n.Op != ir.Input && !isPolynomial(n) }
+	if !slices.ContainsFunc(helper.Results, isOther) {
+		return s.Broadcast(in.polynomials(helper.Results), shape)
+	}
 	return s.Broadcast(in.sideBySide(helper.Results), shape)
+}
+
+// widestShared is the number of elements up to which a function of all costs less than a further node.
+const widestShared = 64
+
+// columnOf gives a component of an operand. A single number stays in the vector that it was picked from.
+func columnOf(operand *ir.Node, component int) column {
+	isPicked := operand.Op == ir.Gather && operand.Shape.Size() == 1 && operand.Args[1].Op == ir.Const
+	if isPicked && len(operand.Shape) == 1 && operand.Args[0].Shape.Size() <= widestShared {
+		return column{tensor: operand.Args[0], index: int(operand.Args[1].Data[0]), isShared: true}
+	}
+	return column{tensor: operand, index: component}
+}
+
+// computeShared computes a function of one shared column for its whole tensor, so that the other calls find it done.
+func (in *inliner) computeShared(n *ir.Node) {
+	variables := slices.DeleteFunc(slices.Clone(n.Args), func(arg *ir.Node) bool { return arg.Op == ir.Const })
+	if len(variables) != 1 || !in.columns[variables[0]].isShared {
+		return
+	}
+	at := in.columns[variables[0]]
+	operand := func(arg *ir.Node) *ir.Node {
+		if arg.Op == ir.Const {
+			return in.b.Const(arg.DType, arg.Shape, arg.Data)
+		}
+		return at.tensor
+	}
+	at.tensor = in.b.Apply(n.Op, lists.Map(n.Args, operand)...)
+	in.place(n, at)
 }
 
 // place keeps a value's first column, so that a helper may compare the value with itself.
@@ -90,7 +130,7 @@ func (in *inliner) compute(values []*ir.Node) {
 		tensor := in.computeAlike(alike)
 		tensor = in.b.Broadcast(tensor, withWidth(tensor.Shape, len(alike)))
 		for i, n := range alike {
-			in.place(n, column{tensor, i})
+			in.place(n, column{tensor: tensor, index: i})
 		}
 	}
 }
@@ -126,7 +166,8 @@ func (in *inliner) polynomials(values []*ir.Node) *ir.Node {
 	}
 	in.compute(e.atoms)
 	sums := in.sumsOfTerms(e, results)
-	if len(all) > 1 && len(results) > 1 && slices.ContainsFunc(results, func(q quadratic) bool { return len(q) > 1 }) {
+	isSum := func(q quadratic) bool { return len(q) > 1 }
+	if len(results) > 1 && slices.ContainsFunc(results, isSum) {
 		terms := all.terms()
 		var matrix []float64
 		for _, term := range terms {

@@ -134,14 +134,8 @@ func (w *writer) composed(n *ir.Node) *ir.Node {
 	switch {
 	case n.Op == ir.IsFinite:
 		return b.Apply(ir.Less, b.Apply(ir.Abs, n.Args[0]), b.Floats(math.Inf(1)))
-	case n.Op == ir.Select && n.DType == ir.Bool && isAll(n.Args[1], 1):
-		return b.Broadcast(b.Apply(ir.Or, n.Args[0], n.Args[2]), n.Shape)
-	case n.Op == ir.Select && n.DType == ir.Bool && isAll(n.Args[1], 0):
-		return b.Broadcast(b.Apply(ir.And, b.Apply(ir.Not, n.Args[0]), n.Args[2]), n.Shape)
 	case n.Op == ir.Select && n.DType == ir.Bool:
-		ifTrue := b.Apply(ir.And, n.Args[0], n.Args[1])
-		ifFalse := b.Apply(ir.And, b.Apply(ir.Not, n.Args[0]), n.Args[2])
-		return b.Apply(ir.Or, ifTrue, ifFalse)
+		return b.Broadcast(w.selectTruths(n.Args[0], n.Args[1], n.Args[2]), n.Shape)
 	case n.Op == ir.LessEqual && w.opset < orderSince:
 		return b.Apply(ir.Or, b.Apply(ir.Less, n.Args...), b.Apply(ir.Equal, n.Args...))
 	case n.Op == ir.Equal && w.opset < floatEqualSince && n.Args[0].DType == ir.Float32:
@@ -155,9 +149,26 @@ func (w *writer) composed(n *ir.Node) *ir.Node {
 		if n.DType == ir.Float32 {
 			first = b.Apply(ir.Or, first, b.Apply(ir.Not, isNumber(n.Args[0])))
 		}
-		return b.Apply(ir.Select, first, n.Args[0], n.Args[1])
+		return w.where(first, n.Args[0], n.Args[1])
 	}
 	return nil
+}
+
+// selectTruths chooses without Where, which ONNX Runtime lacks for bools.
+func (w *writer) selectTruths(condition, ifTrue, ifFalse *ir.Node) *ir.Node {
+	b := w.b
+	opposite := b.Apply(ir.Not, condition)
+	switch {
+	case isAll(ifTrue, 1):
+		return b.Apply(ir.Or, condition, ifFalse)
+	case isAll(ifTrue, 0):
+		return b.Apply(ir.And, opposite, ifFalse)
+	case isAll(ifFalse, 1):
+		return b.Apply(ir.Or, opposite, ifTrue)
+	case isAll(ifFalse, 0):
+		return b.Apply(ir.And, condition, ifTrue)
+	}
+	return b.Apply(ir.Or, b.Apply(ir.And, condition, ifTrue), b.Apply(ir.And, opposite, ifFalse))
 }
 
 // external stands for a tensor that is in the graph already, so that IR can build on it.
@@ -165,6 +176,11 @@ func (w *writer) external(x tensor, dtype ir.DType, shape ir.Shape) *ir.Node {
 	port := &ir.Port{Name: x.name, DType: dtype, Shape: shape}
 	w.ports[port] = x
 	return w.b.Input(ir.Observe, port)
+}
+
+// where is a Select of the writer's own. Its condition is external, so that it cannot turn out to be part of a choice.
+func (w *writer) where(condition, ifTrue, ifFalse *ir.Node) *ir.Node {
+	return w.b.Apply(ir.Select, w.external(w.value(condition), ir.Bool, condition.Shape), ifTrue, ifFalse)
 }
 
 // selectByGather chooses without Where, by laying both operands side by side.
@@ -184,7 +200,7 @@ func (w *writer) atan2(y, x *ir.Node) tensor {
 	rise, run := b.Apply(ir.Abs, y), b.Apply(ir.Abs, x)
 	// Two zeros or two infinities have no quotient. Their slopes are 0 and 1.
 	ofEqual := b.Apply(ir.Cast, b.Apply(ir.Less, zero, rise))
-	slope := b.Apply(ir.Select, b.Apply(ir.Equal, rise, run), ofEqual, b.Apply(ir.Div, rise, run))
+	slope := w.where(b.Apply(ir.Equal, rise, run), ofEqual, b.Apply(ir.Div, rise, run))
 	angle := w.external(w.apply("Atan", w.value(slope)), ir.Float32, slope.Shape)
 	angle = b.Apply(ir.Select, b.Apply(ir.Less, x, zero), b.Apply(ir.Sub, b.Floats(math.Pi), angle), angle)
 	return w.value(b.Apply(ir.Select, b.Apply(ir.Less, y, zero), b.Apply(ir.Neg, angle), angle))

@@ -91,7 +91,7 @@ func (w *writer) along(n *ir.Node, axis int) (x tensor, at int) {
 func (w *writer) broadcast(n *ir.Node, shape ir.Shape) tensor {
 	b := w.b
 	switch {
-	case n.Shape.Size() == shape.Size(), n.Op == ir.Const && shape.Size() <= longestChain:
+	case n.Shape.Size() == shape.Size(), n.Op == ir.Const && shape.Size() <= longestTable:
 		return w.aligned(b.Broadcast(n, shape), 1)
 	case w.opset < expandSince:
 		places := b.Broadcast(b.Reshape(b.Ints(ir.Span(0, n.Shape.Size())...), n.Shape...), shape)

@@ -34,7 +34,11 @@ func (s *simplifier) Apply(op ir.Op, args ...*ir.Node) *ir.Node {
 
 // Gather picks along an axis by computed indices.
 func (s *simplifier) Gather(x *ir.Node, axis int, indices *ir.Node) *ir.Node {
-	return s.joinSteps(s.Builder.Gather(x, axis, indices))
+	n := s.Builder.Gather(x, axis, indices)
+	if n.Op != ir.Gather {
+		return n
+	}
+	return s.joinSteps(n)
 }
 
 // Pick picks along an axis by constant indices.
@@ -87,6 +91,9 @@ func (s *simplifier) simpler(n *ir.Node) *ir.Node {
 			}
 			return s.whereFinite(b, n, s.Const(n.DType, ir.Shape{1}, []float64{0}))
 		})
+	case ir.Neg:
+		// A product can join the steps before it.
+		return s.Apply(ir.Mul, n.Args[0], s.Const(n.DType, ir.Shape{1}, []float64{-1}))
 	case ir.LessEqual:
 		return s.strictly(n.Args[0], n.Args[1])
 	case ir.Less:
