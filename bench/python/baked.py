@@ -5,6 +5,7 @@ tools/bench runs it, on a folder that has baked.onnx, guarded.onnx and any expor
 
 from __future__ import annotations
 
+import copy
 import importlib
 import sys
 from pathlib import Path
@@ -40,6 +41,12 @@ class Graph:
 
     def run(self) -> Any:
         return self.session.run(self.wanted, self.feed)
+
+    def changed(self, name: str, value: int) -> Graph:
+        """Gives the same graph, with another value for one input."""
+        other = copy.copy(self)
+        other.feed = self.feed | {name: np.full_like(self.feed[name], value)}
+        return other
 
 
 class Controller(Graph):
@@ -88,10 +95,13 @@ def main(seconds: float, name: str, network: Path, folder: Path) -> None:
             for channel in CHANNELS:
                 np.testing.assert_allclose(ours[channel], theirs[channel], rtol=0, atol=1e-5)
 
-    graphs = [Graph(network), baked, guarded, *exports.values()]
-    bare, whole, with_guards, *others = side_by_side([graph.run for graph in graphs], 20, seconds)
+    # These take the branches that a usual tick skips.
+    starting, stopped = guarded.changed("reset", True), guarded.changed("state/fault", 1)
+    graphs = [Graph(network), baked, guarded, starting, stopped, *exports.values()]
+    bare, whole, with_guards, first, after_stop, *others = side_by_side([graph.run for graph in graphs], 20, seconds)
     print(f"ONNX {name}: baked {whole:.1f} us, bare network {bare:.1f} us, ratio {whole / bare:.2f}")
     print(f"ONNX {name}: baked with guards {with_guards:.1f} us, ratio {with_guards / bare:.2f}")
+    print(f"ONNX {name}: baked with guards {first:.1f} us on a first tick, {after_stop:.1f} us when stopped")
     for form, other in zip(exports, others, strict=True):
         ratios = f"ratio {whole / other:.2f}, of what is added to the network {(whole - bare) / (other - bare):.2f}"
         print(f"ONNX {name}: baked against LEAPP with {form.replace('_', ' ')} {other:.1f} us, {ratios}")
