@@ -22,6 +22,9 @@ const (
 	whereCost = 2
 )
 
+// deepestChoice limits the nesting, since protobuf refuses a file with about 30 graphs inside each other.
+const deepestChoice = 4
+
 // The operands of a Select that are its sides.
 var sides = []int{1, 2}
 
@@ -54,7 +57,7 @@ func planChoices(t *tick) map[*ir.Node]*choice {
 			p.users[arg] = append(p.users[arg], n)
 		}
 	}
-	p.plan(p.lastFirst(nodes))
+	p.plan(p.lastFirst(nodes), deepestChoice)
 	return p.choices
 }
 
@@ -73,7 +76,8 @@ func (p planner) lastFirst(nodes []*ir.Node) []*ir.Node {
 		}
 		return depths[n]
 	}
-	return slices.SortedStableFunc(slices.Values(nodes), func(a, b *ir.Node) int { return cmp.Compare(depth(b), depth(a)) })
+	deeperFirst := func(a, b *ir.Node) int { return cmp.Compare(depth(b), depth(a)) }
+	return slices.SortedStableFunc(slices.Values(nodes), deeperFirst)
 }
 
 // needs lists what is computed before a node.
@@ -101,8 +105,11 @@ func (p planner) waitsFor(nodes, others []*ir.Node) bool {
 	return slices.ContainsFunc(nodes, leadsThere)
 }
 
-// plan finds the choices among the nodes of one graph, and then those within their sides.
-func (p planner) plan(nodes []*ir.Node) {
+// plan finds the choices among the nodes of one graph, and then those within their sides, to some number of levels.
+func (p planner) plan(nodes []*ir.Node, levels int) {
+	if levels == 0 {
+		return
+	}
 	taken := map[*ir.Node]bool{}
 	for _, n := range nodes {
 		if taken[n] || n.Op != ir.Select || n.Args[0].Shape.Size() > 1 {
@@ -127,7 +134,7 @@ func (p planner) plan(nodes []*ir.Node) {
 			}
 		}
 		for _, side := range within {
-			p.plan(side)
+			p.plan(side, levels-1)
 		}
 	}
 }

@@ -141,17 +141,23 @@ func (w *writer) composed(n *ir.Node) *ir.Node {
 	case n.Op == ir.Equal && w.opset < floatEqualSince && n.Args[0].DType == ir.Float32:
 		differ := b.Apply(ir.Or, b.Apply(ir.Less, n.Args...), b.Apply(ir.Less, n.Args[1], n.Args[0]))
 		return b.Apply(ir.And, b.Apply(ir.Not, differ), b.Apply(ir.And, isNumber(n.Args[0]), isNumber(n.Args[1])))
-	case (n.Op == ir.Min || n.Op == ir.Max) && (w.opset < minBroadcastsSince || n.DType != ir.Float32):
-		first := b.Apply(ir.Less, n.Args...)
+	case (n.Op == ir.Min || n.Op == ir.Max) && !w.hasMinAndMaxFor(n):
+		first, second := n.Args[0], n.Args[1]
+		isSecond := b.Apply(ir.Less, second, first)
 		if n.Op == ir.Max {
-			first = b.Apply(ir.Less, n.Args[1], n.Args[0])
+			isSecond = b.Apply(ir.Less, first, second)
 		}
-		if n.DType == ir.Float32 {
-			first = b.Apply(ir.Or, first, b.Apply(ir.Not, isNumber(n.Args[0])))
+		if n.DType == ir.Float32 && !isFiniteConstant(second) {
+			isSecond = b.Apply(ir.Or, isSecond, b.Apply(ir.Not, isNumber(second)))
 		}
-		return w.where(first, n.Args[0], n.Args[1])
+		return w.where(isSecond, second, first)
 	}
 	return nil
+}
+
+// hasMinAndMaxFor is wary in the older opsets, whose models often meet an old ONNX Runtime that drops a NaN there.
+func (w *writer) hasMinAndMaxFor(n *ir.Node) bool {
+	return n.DType == ir.Float32 && (w.opset >= orderSince || w.opset >= minBroadcastsSince && !w.mayMeetNaN[n])
 }
 
 // selectTruths chooses without Where, which ONNX Runtime lacks for bools.

@@ -14,10 +14,17 @@ type simplifier struct {
 	finiteness
 	// chains describes the nodes that only move, scale and shift the elements of another.
 	chains map[*ir.Node]chain
+	// mayMeetNaN marks each Min and Max whose operands are not known to be finite.
+	mayMeetNaN map[*ir.Node]bool
 }
 
 func newSimplifier() *simplifier {
-	return &simplifier{Builder: ir.NewBuilder(), finiteness: newFiniteness(), chains: map[*ir.Node]chain{}}
+	return &simplifier{
+		Builder:    ir.NewBuilder(),
+		finiteness: newFiniteness(),
+		chains:     map[*ir.Node]chain{},
+		mayMeetNaN: map[*ir.Node]bool{},
+	}
 }
 
 // Apply makes an element-wise node.
@@ -25,6 +32,9 @@ func (s *simplifier) Apply(op ir.Op, args ...*ir.Node) *ir.Node {
 	n := s.Builder.Apply(op, args...)
 	if n.Op != op {
 		return n
+	}
+	if (op == ir.Min || op == ir.Max) && (!s.isFinite(args[0]) || !s.isFinite(args[1])) {
+		s.mayMeetNaN[n] = true
 	}
 	if simpler := s.simpler(n); simpler != nil {
 		return s.Broadcast(simpler, n.Shape)

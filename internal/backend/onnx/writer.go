@@ -26,6 +26,8 @@ type writer struct {
 	values   map[*ir.Node]tensor
 	reshaped map[view]string
 	choices  map[*ir.Node]*choice
+	// mayMeetNaN is the simplifier's.
+	mayMeetNaN map[*ir.Node]bool
 	// wanted has the shapes in which nodes leave the graph.
 	wanted map[*ir.Node]ir.Shape
 	// count numbers the names, in this graph and in those within it.
@@ -34,15 +36,16 @@ type writer struct {
 
 func newWriter(t *tick, opset int64) *writer {
 	w := &writer{
-		graph:    &onnxpb.Graph{Name: new("lockstep")},
-		opset:    opset,
-		b:        t.b.Builder,
-		ports:    map[*ir.Port]tensor{},
-		values:   map[*ir.Node]tensor{},
-		reshaped: map[view]string{},
-		choices:  planChoices(t),
-		wanted:   map[*ir.Node]ir.Shape{},
-		count:    new(0),
+		graph:      &onnxpb.Graph{Name: new("lockstep")},
+		opset:      opset,
+		b:          t.b.Builder,
+		ports:      map[*ir.Port]tensor{},
+		values:     map[*ir.Node]tensor{},
+		reshaped:   map[view]string{},
+		choices:    planChoices(t),
+		wanted:     map[*ir.Node]ir.Shape{},
+		mayMeetNaN: t.b.mayMeetNaN,
+		count:      new(0),
 	}
 	for _, output := range t.outputs {
 		w.wanted[unshaped(output.Value)] = output.Port.Shape
