@@ -1,6 +1,6 @@
 """Exports a contract's pipeline with NVIDIA's LEAPP, as the baseline of its baked model. tools/bench runs it.
 
-Each pipeline is written for speed, as one LEAPP node, so that it becomes one ONNX graph. It has no checks and no reset.
+Each pipeline is one LEAPP node, so that it becomes one ONNX graph. It has no checks and no reset.
 Its signals and commands have the baked model's names, with underscores for dots and slashes. Its state starts as zeros.
 """
 
