@@ -10,7 +10,7 @@ import "math"
 const lanes = 8
 
 // Make returns zeros, with room behind them that lets a loop skip its slow end.
-func Make(size int) []float32 { return make([]float32, size+lanes)[:size] }
+func Make(size int) []float32 { return make([]float32, size, (size+lanes-1)/lanes*lanes) }
 
 // loop fills out from operands that are at least as long. It ignores those that it does not need.
 type loop func(out, a, b, c []float32)

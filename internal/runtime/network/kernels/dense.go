@@ -54,6 +54,11 @@ func (s *Set) Layer(d Dense, out, x []float32) func() {
 
 // byRows goes through the weights once for each row of x, as fast as memory gives them.
 func (s *Set) byRows(d Dense, sums, x, bias []float32) func() {
+	if s.accumulateCompact != nil {
+		if units := d.compactUnits(); units != nil {
+			return s.compactly(d, units, sums, x, bias)
+		}
+	}
 	inputs, width, isSparse := d.Inputs, len(bias), d.Sparse
 	matrix, refresh := d.pack(width)
 	// What fills up the last four is a factor of zero.

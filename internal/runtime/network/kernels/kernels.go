@@ -8,6 +8,8 @@ type Set struct {
 	Name string
 	// accumulate adds to out each factor times the row of a matrix that starts at the matching index.
 	accumulate func(out, factors []float32, starts []uint32, matrix []float32)
+	// accumulateCompact is accumulate for all rows of a compact layer. It may be nil.
+	accumulateCompact func(out, factors, words []float32)
 	// tile sets panelWidth columns in tileRows rows of out, to the bias plus those rows of x times a panel.
 	// It may be nil.
 	tile       func(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)

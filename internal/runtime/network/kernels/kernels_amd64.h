@@ -42,6 +42,50 @@ columns: \
 	VZEROUPPER; \
 	RET
 
+// ADD_WORDS adds one row to the sum in V4, and leaves in a register what its words give to the fourth.
+#define ADD_WORDS(words, factor, shift, part) \
+	VMOVUPS words, part; \
+	VCVTDQ2PS part, V8; \
+	VFMADD231PS V8, factor, V4; \
+	VPSLLD $shift, part, part
+
+// R8 goes through the first words, and the others lie DX and twice that further on.
+#define ACCUMULATE_COMPACT \
+	MOVQ out_base+0(FP), DI; \
+	MOVQ out_len+8(FP), CX; \
+	MOVQ factors_base+24(FP), SI; \
+	MOVQ factors_len+32(FP), BX; \
+	MOVQ words_base+48(FP), R8; \
+	MOVQ CX, DX; \
+	IMULQ BX, DX; \
+	LEAQ (DI)(CX*4), CX; \
+rows: \
+	VBROADCASTSS (SI), V0; \
+	VBROADCASTSS 4(SI), V1; \
+	VBROADCASTSS 8(SI), V2; \
+	VBROADCASTSS 12(SI), V3; \
+	MOVQ DI, AX; \
+	PCALIGN $32; \
+columns: \
+	VMOVUPS (AX), V4; \
+	ADD_WORDS((R8), V0, 24, V5); \
+	ADD_WORDS((R8)(DX*1), V1, 16, V6); \
+	ADD_WORDS((R8)(DX*2), V2, 8, V7); \
+	VPADDD V6, V5, V5; \
+	VPADDD V7, V5, V5; \
+	VCVTDQ2PS V5, V5; \
+	VFMADD231PS V5, V3, V4; \
+	VMOVUPS V4, (AX); \
+	ADDQ $BYTES, R8; \
+	ADDQ $BYTES, AX; \
+	CMPQ AX, CX; \
+	JB columns; \
+	ADDQ $16, SI; \
+	SUBQ $4, BX; \
+	JA rows; \
+	VZEROUPPER; \
+	RET
+
 #define START_ROW(left, right) \
 	VMOVUPS (AX), left; \
 	VMOVUPS BYTES(AX), right

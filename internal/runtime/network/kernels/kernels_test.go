@@ -136,3 +136,75 @@ func TestActivationsAtTheirEdges(t *testing.T) {
 		}
 	})
 }
+
+// wideLayer has normal weights, after a change to each.
+func wideLayer(change func(input, output int, weight float32) float32) (Dense, []float32) {
+	const inputs, outputs = 301, 150
+	random := rand.New(rand.NewPCG(3, 4))
+	weights, x := make([]float32, inputs*outputs), make([]float32, inputs)
+	for i := range weights {
+		weights[i] = change(i%inputs, i/inputs, float32(random.NormFloat64()))
+		x[i%inputs] = float32(random.NormFloat64())
+	}
+	read := func(first int, into []float32) { copy(into, weights[first:]) }
+	return Dense{Inputs: inputs, Outputs: outputs, Transposed: true, Read: read}, x
+}
+
+func TestACompactLayerIsAboutAsExactAsFloat32(t *testing.T) {
+	layer, x := wideLayer(func(input, _ int, weight float32) float32 { return weight / float32(1+input%7*1000) })
+	for input := range x {
+		x[input] *= float32(1 + input%7*1000)
+	}
+	if layer.compactUnits() == nil {
+		t.Fatal("the layer is not compact")
+	}
+	result := func(set *Set, layer Dense) []float32 {
+		out := make([]float32, layer.Outputs)
+		set.Layer(layer, out, x)()
+		return out
+	}
+	exact := result(Reference, layer)
+	errorOf := func(got []float32) (squares float64) {
+		for i, want := range exact {
+			squares += float64((got[i] - want) * (got[i] - want))
+		}
+		return math.Sqrt(squares)
+	}
+	whole := layer
+	whole.Changes = true
+	eachSet(t, func(t *testing.T, set *Set) {
+		if got, usual := errorOf(result(set, layer)), errorOf(result(set, whole)); !(got <= 1.5*usual) {
+			t.Errorf("it is off by %g, and by %g with its whole weights", got, usual)
+		}
+	})
+}
+
+func TestALayerThatCompactingWouldHarmStaysWhole(t *testing.T) {
+	for name, odd := range map[string]func(input, output int) (factor float32){
+		"a zero":                  func(input, output int) float32 { return float32(min(input+output, 1)) },
+		"an output of tiny sizes": func(_, output int) float32 { return 1e-3 + float32(min(output, 1)) },
+		"an input that is dead":   func(input, _ int) float32 { return 1e-20 + float32(min(input, 1)) },
+		"an infinity":             func(input, output int) float32 { return 1 / float32(min(input+output, 1)) },
+	} {
+		layer, _ := wideLayer(func(input, output int, weight float32) float32 { return weight * odd(input, output) })
+		if layer.compactUnits() != nil {
+			t.Errorf("a layer with %s is compact", name)
+		}
+	}
+}
+
+func TestThreeWordsHoldFourWeights(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 10000 {
+		var weights [streams]float64
+		for i := range weights {
+			weights[i] = fullScale * min(max(random.NormFloat64(), -1), 1) * (1 + 0x1p-24)
+		}
+		w := threeWords(weights)
+		for i, got := range []int32{w[0], w[1], w[2], w[0]<<24 + w[1]<<16 + w[2]<<8} {
+			if math.Abs(float64(got)-weights[i]) > 128 {
+				t.Fatalf("%v becomes %v", weights, w)
+			}
+		}
+	}
+}

@@ -8,13 +8,16 @@ func Supported() []*Set {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return sets
 	}
-	sets = append(sets, vectorSet("AVX2"))
+	avx2 := vectorSet("AVX2")
+	avx2.accumulateCompact = accumulateCompact
+	sets = append(sets, avx2)
 	if !cpu.X86.HasAVX512F {
 		return sets
 	}
 	return append(sets, &Set{
 		Name:              "AVX-512",
 		accumulate:        wideAccumulate,
+		accumulateCompact: wideAccumulateCompact,
 		tile:              wideTile,
 		panelWidth:        widestPanel,
 		exponentialLinear: wideExponentialLinear,
@@ -23,6 +26,8 @@ func Supported() []*Set {
 	})
 }
 
+func accumulateCompact(out, factors, words []float32)
+func wideAccumulateCompact(out, factors, words []float32)
 func wideAccumulate(out, factors []float32, starts []uint32, matrix []float32)
 func wideTile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
 func wideExponentialLinear(x []float32, scale float32)

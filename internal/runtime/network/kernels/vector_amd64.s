@@ -23,6 +23,9 @@
 TEXT ·accumulate(SB), NOSPLIT, $0-96
 	ACCUMULATE
 
+TEXT ·accumulateCompact(SB), NOSPLIT, $0-72
+	ACCUMULATE_COMPACT
+
 TEXT ·tile(SB), NOSPLIT, $0-48
 	TILE
 

@@ -23,6 +23,9 @@
 TEXT ·wideAccumulate(SB), NOSPLIT, $0-96
 	ACCUMULATE
 
+TEXT ·wideAccumulateCompact(SB), NOSPLIT, $0-72
+	ACCUMULATE_COMPACT
+
 TEXT ·wideTile(SB), NOSPLIT, $0-48
 	TILE
 
