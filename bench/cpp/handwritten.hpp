@@ -16,16 +16,10 @@ struct Result {
   bool ok() const { return good; }
 };
 
-// This has the same trick as generated code, so that the comparison is of everything else.
+// This is the test that generated code makes, so that the comparison is of everything else.
 template <std::size_t kCount>
 bool finite(const std::array<float, kCount>& values) {
-  float lanes[4] = {};
-  for (std::size_t i = 0; i + 4 <= kCount; i += 4) {
-    for (std::size_t lane = 0; lane < 4; ++lane) lanes[lane] += values[i + lane];
-  }
-  float sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
-  for (std::size_t i = kCount / 4 * 4; i != kCount; ++i) sum += values[i];
-  return std::isfinite(sum);
+  return lab::detail::all_finite<kCount>(values.data());
 }
 
 struct Quat {

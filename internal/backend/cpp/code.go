@@ -191,7 +191,7 @@ func (f *function) stmt(stmt loops.Stmt) {
 	case loops.Copy:
 		f.copy(stmt)
 	case loops.Clear:
-		f.text.Line("std::fill_n(&%s, %d, %s);", f.element(stmt.To), stmt.Count, literal(stmt.To.Array.DType, 0))
+		f.text.Line("detail::clear<%d>(&%s);", stmt.Count, f.element(stmt.To))
 	case loops.For:
 		if worthUnrolling(stmt) {
 			f.text.Line("LOCKSTEP_UNROLL")
@@ -220,12 +220,9 @@ func (f *function) stmt(stmt loops.Stmt) {
 
 func (f *function) copy(stmt loops.Copy) {
 	to, from := stmt.To, stmt.From
-	switch {
-	case to.Whole(stmt.Count) && from.Whole(stmt.Count):
+	if to.Whole(stmt.Count) && from.Whole(stmt.Count) {
 		f.text.Line("%s = %s;", f.array(to.Array), f.array(from.Array))
-	case to.Array == from.Array:
-		f.text.Line("detail::shift<%d>(&%s, &%s);", stmt.Count, f.element(to), f.element(from))
-	default:
+	} else {
 		f.text.Line("detail::copy<%d>(&%s, &%s);", stmt.Count, f.element(to), f.element(from))
 	}
 }

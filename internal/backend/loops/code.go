@@ -105,7 +105,7 @@ type (
 		To   Element
 		From Expr
 	}
-	// Copy moves Count elements, as memmove does. The runs stay within a row.
+	// Copy moves Count elements. The runs stay within a row, and overlap only if To comes first.
 	Copy struct {
 		To, From Element
 		Count    int
