@@ -91,9 +91,9 @@ func (m *method) elementwise(n *ir.Node) expr {
 	switch {
 	case n.Op == ir.Select && m.isPlain(n.Args[0]):
 		return choice(m.plain(n.Args[0]), m.expand(n.Args[1], n), m.expand(n.Args[2], n))
-	case n.Op == ir.Select && m.fillsHistory(n):
-		rank := len(n.Shape)
-		return call("_fill", m.aligned(n.Args[0], rank), m.aligned(n.Args[1].Args[0], rank), m.array(n.Args[2]))
+	case n.Op == ir.Select && m.repeatsNewest(n):
+		// Without a variable, the joined history is freed at once, and the next large tensor reuses its memory.
+		return call("_take_frames", m.join(n.Args[2]), m.framePlaces(n.Args[0], n.Shape[0]))
 	case n.Op == ir.Cast && m.isPlain(n.Args[0]):
 		return m.fromPlain(n.Args[0], ir.Float32)
 	}
@@ -146,27 +146,44 @@ func (m *method) operand(n *ir.Node, i int) expr {
 	return m.aligned(arg, len(n.Shape))
 }
 
-// fillsHistory reports whether a select chooses, for each environment, between one frame repeated and a history
-// that was joined for it alone. _fill does that in place, but only for finite values.
-func (m *method) fillsHistory(n *ir.Node) bool {
-	first, repeated, history := n.Args[0], n.Args[1], n.Args[2]
-	if !m.hasBatch(first) || repeated.Op != ir.Broadcast || n.DType != ir.Float32 {
+// repeatsNewest reports whether a select chooses, for each environment, between a history's last frame repeated and
+// the history itself, which was joined for it alone.
+func (m *method) repeatsNewest(n *ir.Node) bool {
+	condition, repeated, history := n.Args[0], n.Args[1], n.Args[2]
+	if !m.hasBatch(condition) || !slices.Equal(condition.Shape, ir.Shape{1}) || repeated.Op != ir.Broadcast {
 		return false
 	}
-	unshared := history.Op == ir.Concat && m.uses[history] == 1
-	whole := m.varies[history] && slices.Equal(history.Shape, n.Shape)
-	return unshared && whole && m.knownFinite(repeated.Args[0]) && m.knownFinite(history)
+	joinsFrames := history.Op == ir.Concat && history.Axis == 0 && len(history.Shape) == 2 && m.uses[history] == 1
+	if !joinsFrames || !m.varies[history] || !slices.Equal(history.Shape, n.Shape) {
+		return false
+	}
+	frame, newest := repeated.Args[0], history.Args[len(history.Args)-1]
+	return slices.Equal(frame.Shape, n.Shape[1:]) && unshaped(frame) == unshaped(newest)
 }
 
-// knownFinite reports whether a value is finite wherever the stage's checks hold.
-func (m *method) knownFinite(n *ir.Node) bool {
-	for _, check := range m.stage.Checks {
-		if check.Holds.Op == ir.IsFinite && check.Holds.Args[0] == n {
-			return true
-		}
+// unshaped gives the node whose elements a node has, in the same order.
+func unshaped(n *ir.Node) *ir.Node {
+	for n.Op == ir.Reshape {
+		n = n.Args[0]
 	}
-	onlyMoves := n.Op == ir.Concat || n.Op == ir.Reshape
-	return n.Finite() || onlyMoves && every(n.Args, m.knownFinite)
+	return n
+}
+
+// framePlaces gives the variable that tells such a select which frames to take. Histories of one length share it.
+func (m *method) framePlaces(condition *ir.Node, frames int) expr {
+	key := repetition{condition, frames}
+	if _, ok := m.places[key]; !ok {
+		places := compose(atom, "_frame_places(%s, %d)", m.array(condition), frames)
+		name := fmt.Sprintf("%s places of %d", m.names.Value(condition), frames)
+		m.places[key] = m.variable(name, places)
+	}
+	return m.places[key]
+}
+
+// repetition is a condition on which a history of so many frames repeats its newest.
+type repetition struct {
+	condition *ir.Node
+	frames    int
 }
 
 // slice spells a gather's indices as a slice, if they are one that both libraries take.

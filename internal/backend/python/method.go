@@ -24,6 +24,8 @@ type method struct {
 	ports  map[*ir.Port]expr
 	// rounded marks the nodes that a compiler must round just as they are written.
 	rounded map[*ir.Node]bool
+	// places holds the results of framePlaces.
+	places map[repetition]expr
 	// usesBatch tells that the body reads the variable batch, which is the number of environments.
 	usesBatch bool
 }
@@ -56,6 +58,7 @@ func (c *class) newMethod(stage *ir.Stage) *method {
 		uses:   ir.Uses(stage.Roots()...),
 		varies: map[*ir.Node]bool{},
 		ports:  map[*ir.Port]expr{},
+		places: map[repetition]expr{},
 	}
 	if c.pure && stage.ID != ir.Bind {
 		for _, n := range ir.Order(stage.Roots()...) {
