@@ -3,6 +3,7 @@ package python
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/lockstep/lockstep/internal/backend/emit"
@@ -115,8 +116,8 @@ func (m *method) numpyWrites() {
 
 func (m *method) numpyOutput(at int, shape []int64) expr {
 	n := m.stage.Outputs[at].Value
-	for shape != nil && n.Op == ir.Reshape {
-		n = n.Args[0]
+	if shape != nil {
+		n = unshaped(n)
 	}
 	e := m.array(n)
 	// What never changes is read-only, and so can be shared. An input of the network is always the caller's own.
@@ -131,9 +132,9 @@ func (m *method) numpyOutput(at int, shape []int64) expr {
 	return e
 }
 
-// numpyChecks tests the stage's inputs all together, and one by one only to name a bad one.
+// numpyChecks tests the stage's inputs first. Neighbouring tests for finite values are made together, and one by one
+// only to name the bad value.
 func (m *method) numpyChecks() {
-	const fewestTogether = 3
 	var ofInputs, others []ir.Check
 	for _, check := range m.stage.Checks {
 		if check.Holds.Op == ir.IsFinite && check.Holds.Args[0].Op == ir.Input {
@@ -142,14 +143,28 @@ func (m *method) numpyChecks() {
 			others = append(others, check)
 		}
 	}
-	if len(ofInputs) >= fewestTogether {
-		inputs := lists.Map(ofInputs, func(check ir.Check) expr { return m.array(check.Holds.Args[0]) })
-		m.text.Line("if not _finite(np.concatenate(%s, None)):", tupleOf(inputs))
-		m.text.Indented(func() { m.raiseUnless(ofInputs) })
-	} else {
-		m.raiseUnless(ofInputs)
+	checks := slices.Concat(ofInputs, others)
+	for len(checks) > 0 {
+		count := 0
+		for count < len(checks) && isShortFiniteTest(checks[count].Holds) {
+			count++
+		}
+		together := checks[:max(count, 1)]
+		checks = checks[len(together):]
+		if len(together) == 1 {
+			m.raiseUnless(together)
+			continue
+		}
+		values := lists.Map(together, func(check ir.Check) expr { return m.array(check.Holds.Args[0]) })
+		m.text.Line("if not %s:", call("_finite", values...))
+		m.text.Indented(func() { m.raiseUnless(together) })
 	}
-	m.raiseUnless(others)
+}
+
+// isShortFiniteTest reports whether a check is one for _finite, which is slower than NumPy on a long array.
+func isShortFiniteTest(holds *ir.Node) bool {
+	const longest = 1024
+	return holds.Op == ir.IsFinite && holds.Shape.Size() <= longest
 }
 
 func (m *method) raiseUnless(checks []ir.Check) {
@@ -179,12 +194,8 @@ func exception(problem ir.Problem) string {
 
 // numpyHolds spells a check. The two usual ones have quicker forms than a reduction over an array.
 func (m *method) numpyHolds(holds *ir.Node) expr {
-	if holds.Op == ir.IsFinite {
-		values := m.array(holds.Args[0])
-		if len(holds.Shape) > 1 {
-			values = values.then(".ravel()")
-		}
-		return call("_finite", values)
+	if isShortFiniteTest(holds) {
+		return call("_finite", m.array(holds.Args[0]))
 	}
 	if calls, ok := comparedCalls(holds); ok && len(calls) == 1 {
 		rows := m.components(calls[0])

@@ -159,6 +159,29 @@ class Batched(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "pass a dict", controller.act, outputs["actions"])
 
 
+class Single(unittest.TestCase):
+    def setUp(self):
+        self.robot = single("protomotions_g1")
+        self.signals = each(next(ticks("protomotions_g1"))[1], lambda x: x[0].numpy())
+
+    def test_only_a_value_that_is_not_finite_is_refused(self):
+        # Every other column is given, so the array is not contiguous.
+        wide = np.zeros((4, 58), np.float32)
+        signals = {**self.signals, "ref_joint_vel": wide[:, ::2]}
+        for bad in (np.nan, -np.nan, np.inf, -np.inf):
+            wide[3, 56] = bad
+            self.assertRaisesRegex(ValueError, "ref.joint_vel is not finite", self.robot.observe, **signals)
+        for huge in np.float32([3e38, -3e38]):
+            wide[3, 56:] = huge, np.nan
+            self.assertIn(huge, self.robot.observe(**signals)["noisy_mimic_reduced_coords_target_poses"])
+
+    def test_outputs_must_come_by_name(self):
+        self.robot.observe(**self.signals)
+        action = np.zeros(29)
+        for outputs in (None, action, [action], {"action": action}):
+            self.assertRaisesRegex(ValueError, "pass a dict", self.robot.act, outputs)
+
+
 class Recording(unittest.TestCase):
     def test_writes_the_traces_that_the_go_test_replays(self):
         for name in ("unitree_gym_g1", "protomotions_g1"):
