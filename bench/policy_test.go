@@ -95,7 +95,9 @@ func newBaseline(b *testing.B) (base baseline) {
 }
 
 // BenchmarkWholeTick times observe, infer and act, with guards, beside ONNX Runtime's inference alone.
-func BenchmarkWholeTick(b *testing.B) {
+func BenchmarkWholeTick(b *testing.B) { eachActor(b, wholeTick) }
+
+func eachActor(b *testing.B, measure func(*testing.B, baseline, *load.Loaded, []byte)) {
 	base := newBaseline(b)
 	for _, name := range slices.DeleteFunc(slices.Clone(testkit.Recorded), func(name string) bool { return name == "holosoma_g1_wbt" }) {
 		b.Run(name, func(b *testing.B) {
@@ -104,7 +106,7 @@ func BenchmarkWholeTick(b *testing.B) {
 				// Its real actor, of this size, is not among the recordings.
 				model = testkit.Model(b, testkit.Perceptron(loaded, "Relu", slices.Repeat([]int{1024}, 6)...), nil)
 			}
-			wholeTick(b, base, loaded, model)
+			measure(b, base, loaded, model)
 		})
 	}
 }
@@ -133,6 +135,14 @@ func wholeTick(b *testing.B, base baseline, loaded *load.Loaded, model []byte) {
 		base.timeRuns(network, &batch[0], int32(len(batch)))
 		theirs = append(theirs, batch[1:]...)
 	}
+	reportTimes(b, ours, theirs)
+	reached := float64(len(model)) / quantile(ours, 0.5) * 1e6
+	b.ReportMetric(reached/1e9, "GB/s")
+	b.ReportMetric(100*reached/base.bandwidth(uintptr(len(model))), "%-of-a-bare-read")
+	b.ReportMetric(100*reached/base.bandwidth(256<<20), "%-of-main-memory")
+}
+
+func reportTimes(b *testing.B, ours, theirs []time.Duration) {
 	b.ReportMetric(0, "ns/op")
 	for side, times := range map[string][]time.Duration{"tick": ours, "ort": theirs} {
 		for statistic, share := range map[string]float64{"p50": 0.5, "p99": 0.99, "worst": 1} {
@@ -140,10 +150,42 @@ func wholeTick(b *testing.B, base baseline, loaded *load.Loaded, model []byte) {
 		}
 	}
 	b.ReportMetric(quantile(ours, 0.5)/quantile(theirs, 0.5), "ratio")
-	reached := float64(len(model)) / quantile(ours, 0.5) * 1e6
-	b.ReportMetric(reached/1e9, "GB/s")
-	b.ReportMetric(100*reached/base.bandwidth(uintptr(len(model))), "%-of-a-bare-read")
-	b.ReportMetric(100*reached/base.bandwidth(256<<20), "%-of-main-memory")
+}
+
+// BenchmarkColdTick is BenchmarkWholeTick as a robot meets it: once in 20 ms, after other work has filled the caches.
+func BenchmarkColdTick(b *testing.B) { eachActor(b, coldTick) }
+
+func coldTick(b *testing.B, base baseline, loaded *load.Loaded, model []byte) {
+	const period, cacheLine = 20 * time.Millisecond, 64
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	path := testkit.Stamp(b, loaded, model)
+	controller, robot := openSwaying(b, loaded, path)
+	network := base.open(path)
+	other := make([]byte, 128<<20)
+	wait := func() {
+		due := time.Now().Add(period)
+		for at := 0; at < len(other); at += cacheLine {
+			other[at]++
+		}
+		time.Sleep(time.Until(due))
+	}
+	runtime.GC()
+	var ours, theirs []time.Duration
+	for b.Loop() {
+		wait()
+		start := time.Now()
+		_, _ = robot.Read(controller.State())
+		command, err := controller.Tick(policy.Timing{})
+		ours = append(ours, time.Since(start))
+		if err != nil || command.Stopped {
+			b.Fatal(err, controller.Stopped())
+		}
+		wait()
+		theirs = append(theirs, 0)
+		base.timeRuns(network, &theirs[len(theirs)-1], 1)
+	}
+	reportTimes(b, ours, theirs)
 }
 
 // BenchmarkJitter runs the loop on the system's clock at 50 Hz, with 1000 Hz publishing and a trace. Give it -benchtime 1x.

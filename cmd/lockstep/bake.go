@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -61,7 +60,7 @@ func (b *bakeFlags) run(job *modelJob) error {
 			job.remark += "\nthe command changes between ticks: run the graph for each one, with the input publish set"
 		}
 		baked, err := bake.Model(job.Controller, model, caller, job.options)
-		return bytes.NewReader(baked), err
+		return baked.Reader(), err
 	})
 }
 

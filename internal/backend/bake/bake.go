@@ -21,7 +21,7 @@ import (
 // Model returns the baked file, or a finding.List of the refusals of stamp.Apply, and its own.
 func Model(
 	controller *lower.Controller, model *onnxfile.Model, caller lower.Caller, options stamp.Options,
-) ([]byte, error) {
+) (onnxfile.Pieces, error) {
 	if err := stamp.Check(controller, model, options); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,8 @@ func WithoutNetwork(c *pb.Contract, caller lower.Caller, opset int64) ([]byte, e
 		IrVersion:   new(irVersion),
 		OpsetImport: []*onnxpb.OperatorSet{{Domain: new(""), Version: &opset}},
 	}
-	return around(empty, c, caller, nil)
+	file, err := around(empty, c, caller, nil)
+	return file.Bytes(), err
 }
 
 // primingRun gives the first frame of a reference in the model. That never changes, so the graph holds it as constants.
@@ -75,7 +76,7 @@ func primingRun(controller *lower.Controller, model *onnxfile.Model) (map[string
 // around builds the controller around a model's network, and stamps the result.
 func around(
 	model *onnxpb.Model, c *pb.Contract, caller lower.Caller, primed map[string][]float64, notes ...onnxfile.Entry,
-) ([]byte, error) {
+) (onnxfile.Pieces, error) {
 	request, err := emit.NewRequest(c, c.Name, lower.ForTensors)
 	if err != nil {
 		return nil, err
@@ -99,8 +100,7 @@ func around(
 	for joint, place := range binding.Places {
 		joints[place] = c.Robot.Joints[joint].Name
 	}
-	file, err := stamp.Write(baked, append(notes, metadata(request.Metadata, caller, joints, faults)...))
-	return file.Bytes(), err
+	return stamp.Write(baked, append(notes, metadata(request.Metadata, caller, joints, faults)...))
 }
 
 // stillTrue lists the stamp's keys that also describe the baked graph. The others describe the

@@ -27,7 +27,7 @@ func runsLikeItsParts(t *testing.T, loaded *load.Loaded, networks ...string) {
 			caller.Guarded = guarded
 			data, err := bake.Model(loaded.Controller, network, caller, stamp.Options{})
 			testkit.Must(t, err)
-			baked := testkit.WriteFile(t, "baked.onnx", string(data))
+			baked := testkit.WriteFile(t, "baked.onnx", string(data.Bytes()))
 			if !proto.Equal(testkit.Load(t, baked).Contract, loaded.Contract) {
 				t.Error("the baked model does not carry its contract")
 			}

@@ -22,7 +22,7 @@ func baked(t *testing.T, loaded *load.Loaded, path string, caller lower.Caller) 
 	testkit.Must(t, err)
 	data, err := bake.Model(loaded.Controller, model, caller, stamp.Options{})
 	testkit.Must(t, err)
-	return testkit.WriteFile(t, "baked.onnx", string(data))
+	return testkit.WriteFile(t, "baked.onnx", string(data.Bytes()))
 }
 
 func wantSameAsTraces(t *testing.T, pairs ...string) {

@@ -73,6 +73,9 @@ func (c *class) jaxReset() {
 	for _, slot := range c.remembered() {
 		if slot.Initial != nil {
 			next[slot] = call("jnp.asarray", c.initial(slot))
+		} else if slot.DType == ir.Float32 && slot.Lasts {
+			// The bad value that ended an episode must not reach the next, whose faults start anew.
+			next[slot] = compose(atom, "jnp.nan_to_num(%s, posinf=0, neginf=0)", c.slotRef(slot))
 		}
 	}
 	c.text.Line("return %s", c.memory(primary(noFault), next))

@@ -26,6 +26,8 @@ type method struct {
 	rounded map[*ir.Node]bool
 	// places holds the results of framePlaces.
 	places map[repetition]expr
+	// large lists the variables that hold large arrays.
+	large []string
 	// usesBatch tells that the body reads the variable batch, which is the number of environments.
 	usesBatch bool
 }
@@ -86,7 +88,11 @@ func (m *method) keep(n *ir.Node, e expr) expr {
 	if n.Note != "" && n.Note != n.Name {
 		m.text.Line("%s", comment(n.Note))
 	}
-	return m.variable(m.names.Value(n), e)
+	kept := m.variable(m.names.Value(n), e)
+	if n.Shape.Size() >= largeArray {
+		m.large = append(m.large, kept.text)
+	}
+	return kept
 }
 
 func (m *method) variable(wanted string, e expr) expr {

@@ -72,32 +72,39 @@ func (m *method) numpyStep() {
 	m.signature(methodName(m.step()), declarations, m.resultType())
 	m.text.Indented(func() {
 		m.text.Line("%s", m.doc())
-		m.requireFlag()
-		for _, line := range checks {
-			m.text.Line("%s", line)
-		}
-		m.numpyChecks()
-		var result expr
-		if m.step().To != "" {
-			result = m.result(m.numpyOutput)
-		}
-		switch {
-		case len(m.stage.Outputs) == 0:
-		case strings.HasPrefix(m.resultType(), "dict"):
-			// NumPy's type stubs take a quotient of two float32 arrays for float64.
-			name := m.locals.Take("result")
-			m.text.Line("%s: dict[str, Any] = %s", name, result)
-			result = ident(name)
-		default:
-			result = m.variable("result", result)
-		}
-		m.numpyWrites()
-		m.setFlags()
-		if m.step().To != "" {
-			m.text.Line("return %s", result)
-		}
+		outer := m.text
+		body := m.section(0, func() { m.numpyBody(checks) })
+		m.text = outer
+		m.text.Line("%s", freeing(body, m.large))
 	})
 	m.text.Line("")
+}
+
+func (m *method) numpyBody(checks []string) {
+	m.requireFlag()
+	for _, line := range checks {
+		m.text.Line("%s", line)
+	}
+	m.numpyChecks()
+	var result expr
+	if m.step().To != "" {
+		result = m.result(m.numpyOutput)
+	}
+	switch {
+	case len(m.stage.Outputs) == 0:
+	case strings.HasPrefix(m.resultType(), "dict"):
+		// NumPy's type stubs take a quotient of two float32 arrays for float64.
+		name := m.locals.Take("result")
+		m.text.Line("%s: dict[str, Any] = %s", name, result)
+		result = ident(name)
+	default:
+		result = m.variable("result", result)
+	}
+	m.numpyWrites()
+	m.setFlags()
+	if m.step().To != "" {
+		m.text.Line("return %s", result)
+	}
 }
 
 // numpyWrites computes every value before it stores any, as each may read another's slot.

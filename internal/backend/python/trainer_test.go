@@ -58,6 +58,8 @@ func TestJAX(t *testing.T) {
 	t.Parallel()
 	dir := testkit.Generate(t, t.TempDir(), testkit.LoadText(t, small), "small", "python")
 	testkit.Generate(t, dir, testkit.Pup(t), "pup", "python")
+	keeping := strings.Replace(small, `fill: "first_frame"`, `fill: "zeros", keep_on_reset: true`, 1)
+	testkit.Generate(t, dir, testkit.LoadText(t, keeping), "keeping", "python")
 	for _, name := range []string{"unitree_gym_g1", "booster_t1"} {
 		testkit.Generate(t, dir, testkit.Ready(t, name), name, "python")
 	}

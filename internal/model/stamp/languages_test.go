@@ -126,8 +126,9 @@ func TestAModelStampedInPythonIsCheckedAlikeInEachLanguage(t *testing.T) {
 	other := testkit.LoadText(t, `extends: "lockstep.cue/contract/unitree_lab_g1.cue", contract: deployment: zero: left_knee_joint: 0.5`)
 	network, err := onnxfile.Parse(stamped)
 	testkit.Must(t, err)
-	baked, err := bake.Model(other.Controller, network, lower.Hardware(other.Contract), stamp.Options{})
+	pieces, err := bake.Model(other.Controller, network, lower.Hardware(other.Contract), stamp.Options{})
 	testkit.Must(t, err)
+	baked := pieces.Bytes()
 	try(t, other, attempt{model: baked, want: "baked already"})
 	checker := testkit.Compile(t, packages, filepath.Join("testdata", "check.cpp"))
 	for want, model := range map[string][]byte{

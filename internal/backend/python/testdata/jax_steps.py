@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import torch
 from booster_t1 import jax_controller as booster
+from keeping import jax_controller as keeping
 from pup import jax_training, training
 from pup.constants import JOINTS
 from small import jax_training as small
@@ -61,6 +62,13 @@ class Controller(unittest.TestCase):
         slope = jax.grad(fed_back)(0.5)
         self.assertGreater(abs(slope), 0.1)
         np.testing.assert_allclose(slope, fed_back(1.5) - fed_back(0.5), rtol=1e-4)
+
+    def test_a_bad_value_does_not_outlive_a_reset(self):
+        controller = keeping.Controller.for_simulator(["a", "b"], "wxyz")
+        _, memory = controller.observe(controller.start(), joint_pos=np.array([np.nan, 1]))
+        _, memory = controller.act(memory, {"actions": np.zeros(2)})
+        inputs, memory = controller.observe(controller.reset(memory), joint_pos=np.array([2.0, 3]))
+        close(inputs["obs"], [0, 10, 20, 30])
 
     def test_a_batch_without_vmap_is_refused(self):
         with self.assertRaisesRegex(ValueError, "give a batch through jax.vmap"):

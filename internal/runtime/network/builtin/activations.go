@@ -11,7 +11,7 @@ import (
 
 // plainActivations are the kernels of nodes that have no attribute.
 var plainActivations = map[string]kernels.Activation{
-	"Relu":    kernels.ELU(0),
+	"Relu":    kernels.ReLU,
 	"Elu":     kernels.ELU(1),
 	"Sigmoid": kernels.Sigmoid,
 	"Tanh":    kernels.Tanh,

@@ -8,7 +8,10 @@ import (
 // Activation changes a vector in place.
 type Activation func(set *Set, x []float32)
 
-// ELU is the exponential linear unit. With an alpha of 0 it is ReLU.
+// ReLU keeps a NaN, as every activation does.
+func ReLU(set *Set, x []float32) { set.rectify(x) }
+
+// ELU is the exponential linear unit.
 func ELU(alpha float32) Activation {
 	return func(set *Set, x []float32) { set.exponentialLinear(x, alpha) }
 }

@@ -101,16 +101,20 @@ func keepNonzero(factors []float32, starts []uint32, x []float32, width int) (co
 
 // byTiles uses each weight for several rows while it is in a register.
 func (s *Set) byTiles(d Dense, sums, x, bias []float32) func() {
-	inputs, width := d.Inputs, len(bias)
+	inputs, outputs, width := d.Inputs, d.Outputs, len(bias)
 	rows := len(x) / inputs
 	panels, refresh := d.pack(s.panelWidth)
 	return func() {
 		refresh()
 		for column := 0; column < width; column += s.panelWidth {
-			for next := 0; next < rows; next += tileRows {
+			tile, height := s.tile, tileRows
+			if s.tallTile != nil && outputs-column <= s.panelWidth/2 && rows >= 2*tileRows {
+				tile, height = s.tallTile, 2*tileRows
+			}
+			for next := 0; next < rows; next += height {
 				// The last tile may overlap the one before.
-				row := min(next, rows-tileRows)
-				s.tile(&sums[row*width+column], width, &x[row*inputs], inputs, &panels[column*inputs], &bias[column])
+				row := min(next, rows-height)
+				tile(&sums[row*width+column], width, &x[row*inputs], inputs, &panels[column*inputs], &bias[column])
 			}
 		}
 	}

@@ -10,17 +10,21 @@ type Set struct {
 	accumulate func(out, factors []float32, starts []uint32, matrix []float32)
 	// accumulateCompact is accumulate for all rows of a compact layer. It may be nil.
 	accumulateCompact func(out, factors, words []float32)
-	// tile sets panelWidth columns in tileRows rows of out, to the bias plus those rows of x times a panel.
-	// It may be nil.
-	tile       func(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
-	panelWidth int
+	// tile sets panelWidth columns in tileRows rows, and tallTile the first half of them in twice as many rows.
+	// Either may be nil.
+	tile, tallTile tileKernel
+	panelWidth     int
 
 	// These work in place. exponentialLinear gives max(x, 0) + scale * (exp(min(x, 0)) - 1).
 	exponentialLinear func(x []float32, scale float32)
+	rectify           func(x []float32)
 	logistic          func(x []float32, shape *logisticShape)
 	// decay gives exp(x) for an x of at most 0.
 	decay func(x []float32)
 }
+
+// tileKernel sets part of out to the bias plus some rows of x times a panel.
+type tileKernel func(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
 
 const (
 	// block is the number of elements in a cache line. Rows are whole blocks.
@@ -61,6 +65,11 @@ func plainSet(name string, accumulate func(out, factors []float32, starts []uint
 				if v < 0 {
 					x[i] = scale * (exp(v) - 1)
 				}
+			}
+		},
+		rectify: func(x []float32) {
+			for i, v := range x {
+				x[i] = max(v, 0)
 			}
 		},
 		logistic: func(x []float32, shape *logisticShape) {

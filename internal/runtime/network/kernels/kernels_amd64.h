@@ -100,8 +100,8 @@ columns: \
 	VMOVUPS right, BYTES(DI); \
 	LEAQ (DI)(R8*4), DI
 
-// A panel is two vectors wide. BX is the bytes in a row of x, and R9 those in three.
-#define TILE \
+// BX is the bytes in a row of x, and R9 those in three.
+#define TILE_ARGUMENTS \
 	MOVQ out+0(FP), DI; \
 	MOVQ outWidth+8(FP), R8; \
 	MOVQ x+16(FP), SI; \
@@ -109,7 +109,11 @@ columns: \
 	MOVQ panel+32(FP), DX; \
 	MOVQ bias+40(FP), AX; \
 	LEAQ (CX*4), BX; \
-	LEAQ (BX)(BX*2), R9; \
+	LEAQ (BX)(BX*2), R9
+
+// A panel is two vectors wide.
+#define TILE \
+	TILE_ARGUMENTS; \
 	START_ROW(V0, V1); \
 	START_ROW(V2, V3); \
 	START_ROW(V4, V5); \

@@ -31,7 +31,7 @@ func TestDenseAtEverySmallSize(t *testing.T) {
 		}
 		for inputs := 1; inputs < 20; inputs++ {
 			for outputs := 1; outputs < 70; outputs++ {
-				rows := 1 + random.IntN(9)
+				rows := 1 + random.IntN(19)
 				weights, x, out := draw(inputs*outputs), draw(rows*inputs), make([]float32, rows*outputs)
 				either := func() bool { return random.IntN(2) == 0 }
 				layer := Dense{
@@ -114,7 +114,7 @@ func TestActivationsAtTheirEdges(t *testing.T) {
 			activation Activation
 			exact      func(float64) float64
 		}{
-			"relu":    {ELU(0), func(x float64) float64 { return max(x, 0) }},
+			"relu":    {ReLU, func(x float64) float64 { return max(x, 0) }},
 			"elu":     {ELU(0.5), func(x float64) float64 { return max(x, 0) + 0.5*math.Expm1(min(x, 0)) }},
 			"sigmoid": {Sigmoid, sigmoid},
 			"swish":   {Swish, func(x float64) float64 { return x * sigmoid(x) }},

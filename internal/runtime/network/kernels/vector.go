@@ -30,6 +30,7 @@ func vectorSet(name string) *Set {
 		tile:              tile,
 		panelWidth:        block,
 		exponentialLinear: vectorExponentialLinear,
+		rectify:           vectorRectify,
 		logistic:          vectorLogistic,
 		decay:             vectorDecay,
 	}
@@ -39,4 +40,5 @@ func accumulate(out, factors []float32, starts []uint32, matrix []float32)
 func tile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
 func vectorExponentialLinear(x []float32, scale float32)
 func vectorLogistic(x []float32, shape *logisticShape)
+func vectorRectify(x []float32)
 func vectorDecay(x []float32)

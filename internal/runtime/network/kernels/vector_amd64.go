@@ -19,8 +19,10 @@ func Supported() []*Set {
 		accumulate:        wideAccumulate,
 		accumulateCompact: wideAccumulateCompact,
 		tile:              wideTile,
+		tallTile:          wideTallTile,
 		panelWidth:        widestPanel,
 		exponentialLinear: wideExponentialLinear,
+		rectify:           vectorRectify,
 		logistic:          wideLogistic,
 		decay:             vectorDecay,
 	})
@@ -30,5 +32,6 @@ func accumulateCompact(out, factors, words []float32)
 func wideAccumulateCompact(out, factors, words []float32)
 func wideAccumulate(out, factors []float32, starts []uint32, matrix []float32)
 func wideTile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
+func wideTallTile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
 func wideExponentialLinear(x []float32, scale float32)
 func wideLogistic(x []float32, shape *logisticShape)

@@ -35,6 +35,14 @@ TEXT ·vectorExponentialLinear(SB), NOSPLIT, $0-28
 TEXT ·vectorLogistic(SB), NOSPLIT, $0-32
 	LOGISTIC
 
+TEXT ·vectorRectify(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), DI
+	MOVQ x_len+8(FP), CX
+	VXORPS Y9, Y9, Y9
+next:
+	VMAXPS (DI), Y9, Y0
+	STORE_AND_REPEAT
+
 #define NOT_LESS 5
 #define UNORDERED 3
 

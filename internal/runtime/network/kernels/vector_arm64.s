@@ -125,6 +125,16 @@ next:
 	VFMLA V8.S4, V4.S4, V0.S4
 	STORE_AND_REPEAT
 
+TEXT ·vectorRectify(SB), NOSPLIT, $0-24
+	MOVD x_base+0(FP), R0
+	MOVD x_len+8(FP), R1
+	VEOR V9.B16, V9.B16, V9.B16
+
+next:
+	VLD1 (R0), [V0.S4]
+	FMAX4(0, 9, 0)
+	STORE_AND_REPEAT
+
 // V8 to V11 hold the shape's slope, height, offset and reach.
 TEXT ·vectorLogistic(SB), NOSPLIT, $0-32
 	EACH_VECTOR(·bounded)

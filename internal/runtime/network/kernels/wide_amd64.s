@@ -20,6 +20,17 @@
 #define V15 Z15
 #include "kernels_amd64.h"
 
+#define ADD_TO_FOUR_ROWS(x, a, b, c, d) \
+	VFMADD231PS.BCST (x), Z8, a; \
+	VFMADD231PS.BCST (x)(BX*1), Z8, b; \
+	VFMADD231PS.BCST (x)(BX*2), Z8, c; \
+	VFMADD231PS.BCST (x)(R9*1), Z8, d; \
+	ADDQ $4, x
+
+#define EACH_ROW(do) do(Z0); do(Z1); do(Z2); do(Z3); do(Z4); do(Z5); do(Z6); do(Z7)
+#define START(row) VMOVUPS (AX), row
+#define STORE(row) VMOVUPS row, (DI); LEAQ (DI)(R8*4), DI
+
 TEXT ·wideAccumulate(SB), NOSPLIT, $0-96
 	ACCUMULATE
 
@@ -28,6 +39,22 @@ TEXT ·wideAccumulateCompact(SB), NOSPLIT, $0-72
 
 TEXT ·wideTile(SB), NOSPLIT, $0-48
 	TILE
+
+TEXT ·wideTallTile(SB), NOSPLIT, $0-48
+	TILE_ARGUMENTS
+	LEAQ (SI)(BX*4), R10
+	EACH_ROW(START)
+
+next:
+	VMOVUPS (DX), Z8
+	ADD_TO_FOUR_ROWS(SI, Z0, Z1, Z2, Z3)
+	ADD_TO_FOUR_ROWS(R10, Z4, Z5, Z6, Z7)
+	ADDQ $(2*BYTES), DX
+	DECQ CX
+	JNZ  next
+	EACH_ROW(STORE)
+	VZEROUPPER
+	RET
 
 TEXT ·wideExponentialLinear(SB), NOSPLIT, $0-28
 	EXPONENTIAL_LINEAR
