@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import statistics
@@ -53,7 +54,7 @@ def python(code: str, *arguments: str) -> list[str]:
 def write_perceptron(path: str, widths: list[int], external: bool = False) -> None:
     random = np.random.default_rng(0)
     nodes, weights, last = [], [], "obs"
-    for index, (inputs, outputs) in enumerate(zip(widths, widths[1:], strict=False)):
+    for index, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
         matrix = random.standard_normal((outputs, inputs), np.float32) / np.float32(inputs**0.5)
         weights.append(numpy_helper.from_array(matrix, f"w{index}"))
         nodes.append(helper.make_node("Gemm", [last, f"w{index}"], [f"sum{index}"], transB=1))

@@ -18,8 +18,9 @@ func exponential(lowest, highest float32) [12]float32 {
 
 // The assembly reads these.
 var (
-	bounded  = exponential(-largestExponent, largestExponent) //nolint:unused // see above
-	decaying = exponential(lowestDecay, 0)                    //nolint:unused // see above
+	bounded  = exponential(-largestExponent, largestExponent)
+	decaying = exponential(lowestDecay, 0)
+	_, _     = bounded, decaying
 )
 
 // vectorSet has the kernels in AVX2 or NEON.

@@ -1,5 +1,6 @@
 """Networks of the kinds that people export, with seeded weights. As a script, it writes them into a folder."""
 
+import itertools
 import sys
 import warnings
 from pathlib import Path
@@ -10,7 +11,7 @@ from torch.nn import functional
 
 
 def perceptron(*widths, activation=nn.ELU):
-    layers = [module for a, b in zip(widths, widths[1:], strict=False) for module in (nn.Linear(a, b), activation())]
+    layers = [module for a, b in itertools.pairwise(widths) for module in (nn.Linear(a, b), activation())]
     return nn.Sequential(*layers[:-1])
 
 
