@@ -71,6 +71,9 @@ func NewPlan(leaf func(*ir.Node) Buffer) *Plan {
 // Then appends a step of the caller's.
 func (p *Plan) Then(step func()) { p.steps = append(p.steps, step) }
 
+// Finish lets go of all that only Value needs.
+func (p *Plan) Finish() { p.leaf, p.buffers, p.spreads = nil, nil, nil }
+
 // Run runs every step.
 func (p *Plan) Run() {
 	for _, step := range p.steps {

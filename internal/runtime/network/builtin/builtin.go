@@ -134,6 +134,7 @@ func Compile(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, set *kern
 		result := c.plan.Value(n).Floats
 		c.plan.Then(func() { copy(output.Data, result) })
 	}
+	c.plan.Finish()
 	return c.Executor, nil
 }
 
