@@ -198,6 +198,7 @@ func TestReplayRecoversOutputsThatAClipHides(t *testing.T) {
 // and the loop uses one of the last three.
 func pupBag(t *testing.T, bug func(*pupPort), lost float64) string {
 	var text bytes.Buffer
+	joints := pupJoints(t)
 	random, port := rand.New(rand.NewPCG(7, 8)), newPupPort(t, bug)
 	add := func(topic, messageType string, time float64, fields object) {
 		message := object{"topic": topic, "type": messageType, "at": 1 + time + 0.0008*random.Float64(), "fields": fields}
@@ -212,7 +213,7 @@ func pupBag(t *testing.T, bug func(*pupPort), lost float64) string {
 			add("/cmd_vel", "geometry_msgs/msg/Twist", time, object{"linear": vector([]float64{0.4, 0.1, 0}), "angular": vector([]float64{0, 0, -0.3})})
 		}
 		if random.Float64() >= lost {
-			add("/joint_states", "sensor_msgs/msg/JointState", time, object{"name": pupJoints(t), "position": r.q, "velocity": r.dq})
+			add("/joint_states", "sensor_msgs/msg/JointState", time, object{"name": joints, "position": r.q, "velocity": r.dq})
 			quat := vector(r.quat[1:])
 			quat["w"] = r.quat[0]
 			add("/imu", "sensor_msgs/msg/Imu", time, object{"orientation": quat, "angular_velocity": vector(r.gyro)})
@@ -223,7 +224,7 @@ func pupBag(t *testing.T, bug func(*pupPort), lost float64) string {
 			_, target = port.step(t, step/10, used)
 		}
 		if target != nil {
-			add("/joint_commands", "sensor_msgs/msg/JointState", time+0.001, object{"name": pupJoints(t), "position": target})
+			add("/joint_commands", "sensor_msgs/msg/JointState", time+0.001, object{"name": joints, "position": target})
 		}
 	}
 	path := filepath.Join(t.TempDir(), "run")

@@ -120,10 +120,17 @@ func (f *fitter) nearest(groups []*group, build family, starts ...[2]float64) (b
 func (f *fitter) refine(groups []*group, build family, at, nudge [2]float64) [2]float64 {
 	recorded, _ := joined(groups)
 	for range 5 {
-		here, first := f.probe(build(at[0], at[1]), groups), f.probe(build(at[0]+nudge[0], at[1]), groups)
+		// Each step chooses the readings once. If a nudge could change them, that would swamp its own effect.
+		readings := f.readingsFor(build(at[0], at[1]))
+		probe := func(a, b float64) []float64 {
+			change := build(a, b)
+			change.readings = readings
+			return f.probe(change, groups)
+		}
+		here, first := probe(at[0], at[1]), probe(at[0]+nudge[0], at[1])
 		var second []float64
 		if nudge[1] != 0 {
-			second = series.Minus(f.probe(build(at[0], at[1]+nudge[1]), groups), here)
+			second = series.Minus(probe(at[0], at[1]+nudge[1]), here)
 		}
 		if here == nil || first == nil || second != nil && len(second) == 0 {
 			break

@@ -21,6 +21,18 @@ func (s *search) chooseReadings(fault faults.Fault, ticks []*trace.Tick) []*trac
 	return chosen
 }
 
+// readingsFor is chooseReadings for a change to the hypothesis. It gives nil for a log that leaves no choice.
+func (f *fitter) readingsFor(change candidate) []*trace.Tick {
+	if !f.hasReadings || f.work > f.budget {
+		return nil
+	}
+	changed, ok := f.With(change.Change)
+	if !ok {
+		return nil
+	}
+	return f.chooseReadings(changed, f.ticks[:len(f.chosen)])
+}
+
 // withNextReadings gives a tick the readings beside those that it has.
 func withNextReadings(tick *trace.Tick) *trace.Tick {
 	for _, readings := range tick.Readings() {

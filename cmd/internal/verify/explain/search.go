@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep/lockstep/cmd/internal/verify/origin"
 	"github.com/lockstep/lockstep/internal/base/finding"
 	"github.com/lockstep/lockstep/internal/compiler/lower"
+	"github.com/lockstep/lockstep/internal/format/trace"
 	"github.com/lockstep/lockstep/internal/runtime/network"
 	pb "github.com/lockstep/lockstep/schema/contractpb"
 )
@@ -38,6 +39,8 @@ type candidate struct {
 	alternatives []finding.Kind
 	// isPromising tells that it is known to fit under some choice of readings.
 	isPromising bool
+	// readings, unless it is nil, has the ticks that it must be tried on, with their readings chosen.
+	readings []*trace.Tick
 	// fix, unless it is "", takes the place of the kind's advice.
 	fix string
 }
@@ -109,13 +112,15 @@ func (s *search) try(from *hypothesis, change candidate) *hypothesis {
 		return nil
 	}
 	ticks := s.ticks[:s.length]
-	if from.chosen != nil {
+	if change.readings != nil {
+		ticks = change.readings
+	} else if from.chosen != nil {
 		ticks = from.chosen
 	}
 	after := s.compareOn(fault, ticks)
 	// Choosing readings anew is slow, and helps only a change that comes nearer as it is.
 	isNearer := func() bool { return from.misfit != nil || after.squares() < 0.7*from.squares() }
-	if s.hasReadings && after.cost > 0 && (change.isPromising || isNearer()) {
+	if s.hasReadings && change.readings == nil && after.cost > 0 && (change.isPromising || isNearer()) {
 		after = s.compare(fault, s.length)
 	}
 	// A change under which much depends on the unknown past would agree with any log.
