@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -122,6 +123,8 @@ func readLines(command *cobra.Command, path string, use func(*trace.Reader) erro
 	if err != nil {
 		return err
 	}
+	// With so small a heap, the collector would run hundreds of times. It counts this, which is never touched.
+	defer runtime.KeepAlive(make([]byte, min(info.Size()/4, 32<<20)))
 	show := progress(command)
 	tell := func(done int64) {
 		show("%s: read %.1f of %.1f MB", path, float64(done)/1e6, float64(info.Size())/1e6)

@@ -186,6 +186,11 @@ func elementwiseKernel(n *Node, args [][]float64, out []float64) func() {
 		}
 	}
 	isRounded := n.DType == Float32
+	if len(out) == 1 && isRounded {
+		// Each step of a helper is such a one.
+		result, a, b, c := &out[0], &operands[0].data[0], &operands[1].data[0], &operands[2].data[0]
+		return func() { *result = Float32.Round(rule(*a, *b, *c)) }
+	}
 	return func() {
 		for i := range out {
 			out[i] = rule(operands[0].at(i), operands[1].at(i), operands[2].at(i))
@@ -250,6 +255,10 @@ func callKernel(n *Node, args [][]float64, out []float64) func() {
 	}
 	buffers, kernels := Plan(n.Func.Results, func(leaf *Node) []float64 { return components[leaf.Port] })
 	width := len(n.Func.Results)
+	results := make([][]float64, width)
+	for i, result := range n.Func.Results {
+		results[i] = buffers[result]
+	}
 	return func() {
 		for row := range len(out) / width {
 			for i, param := range params {
@@ -258,8 +267,8 @@ func callKernel(n *Node, args [][]float64, out []float64) func() {
 			for _, kernel := range kernels {
 				kernel()
 			}
-			for i, result := range n.Func.Results {
-				out[row*width+i] = buffers[result][0]
+			for i, result := range results {
+				out[row*width+i] = result[0]
 			}
 		}
 	}

@@ -202,7 +202,12 @@ func (t *Tick) Text(path ...string) string {
 // Keys lists the keys of an object in the tick.
 func (t *Tick) Keys(path ...string) []string {
 	object, _ := t.Value(path...).(map[string]any)
-	return slices.Sorted(maps.Keys(object))
+	keys := slices.Grow([]string(nil), len(object))
+	for key := range object {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // Numbers returns the numbers under a path of keys, flattened row by row.

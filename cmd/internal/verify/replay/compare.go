@@ -139,8 +139,8 @@ func (c *comparison) record(tick *trace.Tick, here Difference) {
 func (c *comparison) compare(pair Pair, largest **float64, tolerance float64, describe func(i int) Difference) {
 	if key := pair.Key(); len(c.deviations.live) > 0 && len(pair.Recorded) == len(pair.Computed) {
 		pair.Computed = slices.Clone(pair.Computed)
-		for i, recorded := range pair.Recorded {
-			pair.Computed[i] = c.expected(key, i, recorded, pair.Computed[i], tolerance)
+		for _, i := range c.deviations.affected(key, pair.Computed) {
+			pair.Computed[i] = c.expected(key, i, pair.Recorded[i], pair.Computed[i], tolerance)
 		}
 	}
 	if c.options.Collect != nil {

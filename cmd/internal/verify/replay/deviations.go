@@ -133,6 +133,22 @@ func (all *deviations) play(tick *trace.Tick) {
 	}
 }
 
+// affected lists, in order, the elements for which some variant has another value than the controller.
+func (all *deviations) affected(key string, computed []float64) (elements []int) {
+	for _, d := range all.live {
+		for _, v := range d.variants {
+			values := v.values[key]
+			for i, value := range values[:min(len(values), len(computed))] {
+				if value != computed[i] {
+					elements = append(elements, i)
+				}
+			}
+		}
+	}
+	slices.Sort(elements)
+	return slices.Compact(elements)
+}
+
 // nearest gives the value nearest to a recorded one that lies between the variants'.
 // If they have none, it gives the controller's.
 func (d *deviation) nearest(key string, at int, recorded, computed float64) float64 {

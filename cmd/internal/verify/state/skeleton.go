@@ -18,6 +18,9 @@ var (
 type Skeleton struct {
 	kinematics *lower.Controller
 	machine    *vm.Machine
+	// outputs has the machine's buffers, which hold size values in all.
+	outputs []vm.Buffer
+	size    int
 }
 
 // NewSkeleton is for the positions of some bodies, and the orientations of some.
@@ -31,7 +34,12 @@ func NewSkeleton(c *pb.Contract, placed, oriented []string) *Skeleton {
 	if err != nil {
 		return nil
 	}
-	return &Skeleton{kinematics, vm.New(kinematics.Program, binding)}
+	s := &Skeleton{kinematics: kinematics, machine: vm.New(kinematics.Program, binding)}
+	for _, output := range kinematics.Program.Observe().Outputs {
+		s.outputs = append(s.outputs, s.machine.Buffer(output.Port))
+		s.size += output.Port.Shape.Size()
+	}
+	return s
 }
 
 // Poses gives the positions and then the orientations, or nil if the skeleton is nil or a value is not known.
@@ -39,8 +47,7 @@ func (s *Skeleton) Poses(joints, rootPos, rootQuat []float64) (poses [][]float64
 	if s == nil || rootPos == nil || rootQuat == nil {
 		return nil
 	}
-	stage := s.kinematics.Program.Observe()
-	for _, port := range stage.Inputs {
+	for _, port := range s.kinematics.Program.Observe().Inputs {
 		switch input := s.machine.Buffer(port); port.Name {
 		case contract.JointPos:
 			input.Set(joints)
@@ -53,10 +60,12 @@ func (s *Skeleton) Poses(joints, rootPos, rootQuat []float64) (poses [][]float64
 	if s.machine.Run(ir.Observe) != nil {
 		return nil
 	}
-	for _, output := range stage.Outputs {
-		pose := make([]float64, output.Port.Shape.Size())
-		s.machine.Buffer(output.Port).Get(pose)
-		poses = append(poses, pose)
+	poses = make([][]float64, len(s.outputs))
+	rest := make([]float64, s.size)
+	for i, output := range s.outputs {
+		width := len(output.Floats)
+		poses[i], rest = rest[:width:width], rest[width:]
+		output.Get(poses[i])
 	}
 	return poses
 }

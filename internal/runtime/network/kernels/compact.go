@@ -15,8 +15,6 @@ import (
 // (first << 24) + (second << 16) + (third << 8) is the weight of the fourth.
 
 const (
-	// leastCompacted is the number of weights from which fetching them costs more than unpacking them.
-	leastCompacted = 1 << 15
 	// fullScale is the word of the largest weight. It leaves room for the choice of the lowest byte.
 	fullScale = 1<<31 - 1<<10
 	// mostSpread limits how much larger the inputs' largest weights may be than the weights of any one output.
@@ -44,7 +42,7 @@ func (d Dense) eachWeight(visit func(input, output int, weight float64)) {
 // compactUnits gives the value of 1 in the words of each input, or nil if the layer must keep its weights as they are.
 // So must one with a zero, which may be there to keep a large input from an output.
 func (d Dense) compactUnits() []float32 {
-	if d.Changes || d.Sparse || d.Inputs*d.Outputs < leastCompacted {
+	if d.Changes || d.Sparse {
 		return nil
 	}
 	largest, squares := make([]float64, d.Inputs), make([]float64, d.Outputs)

@@ -54,7 +54,7 @@ func (s *Set) Layer(d Dense, out, x []float32) func() {
 
 // byRows goes through the weights once for each row of x, as fast as memory gives them.
 func (s *Set) byRows(d Dense, sums, x, bias []float32) func() {
-	if s.accumulateCompact != nil {
+	if s.accumulateCompact != nil && d.Inputs*d.Outputs >= s.leastCompacted {
 		if units := d.compactUnits(); units != nil {
 			return s.compactly(d, units, sums, x, bias)
 		}

@@ -10,6 +10,8 @@ type Set struct {
 	accumulate func(out, factors []float32, starts []uint32, matrix []float32)
 	// accumulateCompact is accumulate for all rows of a compact layer. It may be nil.
 	accumulateCompact func(out, factors, words []float32)
+	// leastCompacted is the number of weights from which fetching them costs more than unpacking them.
+	leastCompacted int
 	// tile sets panelWidth columns in tileRows rows, and tallTile the first half of them in twice as many rows.
 	// Either may be nil.
 	tile, tallTile tileKernel

@@ -1,10 +1,19 @@
-// The kernels for both AVX2 and AVX-512. The file that includes this names the registers V0 to V15, and their BYTES.
+// The kernels for both AVX2 and AVX-512. The file that includes this names the registers V0 to V15, their BYTES,
+// and the offsets of the vectors in a cache line.
 
 // STREAM takes the factor at an offset from SI, and points a register at its row of the matrix, which is at R14.
 #define STREAM(offset, factor, row) \
 	VBROADCASTSS (SI)(offset*1), factor; \
 	MOVL (DX)(offset*1), row; \
 	LEAQ (R14)(row*4), row
+
+#define ADD_FOUR_ROWS(offset) \
+	VMOVUPS offset(DI)(AX*1), V4; \
+	VFMADD231PS offset(R8)(AX*1), V0, V4; \
+	VFMADD231PS offset(R9)(AX*1), V1, V4; \
+	VFMADD231PS offset(R10)(AX*1), V2, V4; \
+	VFMADD231PS offset(R11)(AX*1), V3, V4; \
+	VMOVUPS V4, offset(DI)(AX*1)
 
 // Each pass takes one row from each quarter of the list. BX, the length of that, is also the bytes in a quarter.
 #define ACCUMULATE \
@@ -26,13 +35,8 @@ rows: \
 	STREAM(R13, V3, R11); \
 	PCALIGN $32; \
 columns: \
-	VMOVUPS (DI)(AX*1), V4; \
-	VFMADD231PS (R8)(AX*1), V0, V4; \
-	VFMADD231PS (R9)(AX*1), V1, V4; \
-	VFMADD231PS (R10)(AX*1), V2, V4; \
-	VFMADD231PS (R11)(AX*1), V3, V4; \
-	VMOVUPS V4, (DI)(AX*1); \
-	ADDQ $BYTES, AX; \
+	EACH_VECTOR_OF_A_LINE(ADD_FOUR_ROWS); \
+	ADDQ $64, AX; \
 	CMPQ AX, CX; \
 	JB columns; \
 	ADDQ $4, SI; \

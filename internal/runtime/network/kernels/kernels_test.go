@@ -139,7 +139,7 @@ func TestActivationsAtTheirEdges(t *testing.T) {
 
 // wideLayer has normal weights, after a change to each.
 func wideLayer(change func(input, output int, weight float32) float32) (Dense, []float32) {
-	const inputs, outputs = 301, 150
+	const inputs, outputs = 501, 410
 	random := rand.New(rand.NewPCG(3, 4))
 	weights, x := make([]float32, inputs*outputs), make([]float32, inputs)
 	for i := range weights {

@@ -9,7 +9,7 @@ func Supported() []*Set {
 		return sets
 	}
 	avx2 := vectorSet("AVX2")
-	avx2.accumulateCompact = accumulateCompact
+	avx2.accumulateCompact, avx2.leastCompacted = accumulateCompact, 200_000
 	sets = append(sets, avx2)
 	if !cpu.X86.HasAVX512F {
 		return sets
@@ -18,6 +18,7 @@ func Supported() []*Set {
 		Name:              "AVX-512",
 		accumulate:        wideAccumulate,
 		accumulateCompact: wideAccumulateCompact,
+		leastCompacted:    30_000,
 		tile:              wideTile,
 		tallTile:          wideTallTile,
 		panelWidth:        widestPanel,

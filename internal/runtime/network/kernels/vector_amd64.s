@@ -2,6 +2,7 @@
 #include "textflag.h"
 
 #define BYTES 32
+#define EACH_VECTOR_OF_A_LINE(do) do(0); do(32)
 #define V0 Y0
 #define V1 Y1
 #define V2 Y2

@@ -2,6 +2,7 @@
 #include "textflag.h"
 
 #define BYTES 64
+#define EACH_VECTOR_OF_A_LINE(do) do(0)
 #define V0 Z0
 #define V1 Z1
 #define V2 Z2
