@@ -28,9 +28,6 @@ func FuzzParse(f *testing.F) {
 		`999999999999999`, `9007199254740993`, `0.30000000000000004`, `123456789012345678901234567890`,
 		`[]`, `[ 1 , 2 ]`, `[1,]`, `[,1]`, `[1 2]`, `[1,null,true]`, `[[1],[2,"a"]]`, `[1`, `{}`, `{,}`, `{"b":1,}`,
 		`{"b":1,"b":2}`, `{"b" 1}`, `{b:1}`, `tru`, `nulll`, `"é\n\ud800"`, "\"\xff\"", "\"\t\"", `"\"`, `"\x"`, "1\x00",
-		strings.Repeat("[", maxNesting-1) + strings.Repeat("]", maxNesting-1),
-		strings.Repeat("[", maxNesting) + strings.Repeat("]", maxNesting),
-		strings.Repeat(`{"a":`, maxNesting-1) + "{}" + strings.Repeat("}", maxNesting-1),
 	}
 	for _, value := range values {
 		f.Add(`{"a":` + value + `}`)
@@ -39,6 +36,13 @@ func FuzzParse(f *testing.F) {
 	f.Add(`{"a":1} {}`)
 	f.Add(`{"a":"\`)
 	f.Fuzz(agreesWithTheLibrary)
+}
+
+func TestNestingEndsWhereItDoesInTheLibrary(t *testing.T) {
+	for depth := maxNesting - 2; depth <= maxNesting; depth++ {
+		agreesWithTheLibrary(t, `{"a":`+strings.Repeat("[", depth)+strings.Repeat("]", depth)+"}")
+		agreesWithTheLibrary(t, strings.Repeat(`{"a":`, depth)+"{}"+strings.Repeat("}", depth))
+	}
 }
 
 func TestNumbersAreRoundedAsInTheLibrary(t *testing.T) {
