@@ -8,8 +8,8 @@ import (
 )
 
 // A large layer takes as long as its weights take to fetch. A compact layer has a quarter fewer bytes: it holds each
-// weight as a 24-bit share of the largest that the same input has. That is off by at most 2^-24 of the largest, which
-// is about what float32 loses in each addition of the sum.
+// weight as a 24-bit share of the largest that the same input has. That is off by at most 2^-24 of the largest. If
+// most weights are of about that size, float32 loses as much in each addition of the sum.
 //
 // Four rows lie in three words. Each word, as a whole, is the weight of one row. Their lowest bytes are chosen so that
 // (first << 24) + (second << 16) + (third << 8) is the weight of the fourth.
@@ -17,8 +17,10 @@ import (
 const (
 	// fullScale is the word of the largest weight. It leaves room for the choice of the lowest byte.
 	fullScale = 1<<31 - 1<<10
-	// mostSpread limits how much larger the inputs' largest weights may be than the weights of any one output.
-	mostSpread = 16
+	// A weight is small if the largest of its input is over this many times as large.
+	smallRatio = 64
+	// mostSmall is the share of an input's weights that may be small, and of an output's.
+	mostSmall = 0.25
 )
 
 // eachWeight goes through the weights in the order that they are stored.
@@ -40,43 +42,51 @@ func (d Dense) eachWeight(visit func(input, output int, weight float64)) {
 }
 
 // compactUnits gives the value of 1 in the words of each input, or nil if the layer must keep its weights as they are.
-// So must one with a zero, which may be there to keep a large input from an output.
+// Many small weights, or a single zero, may be there to keep a large input from an output.
 func (d Dense) compactUnits() []float32 {
 	if d.Changes || d.Sparse {
 		return nil
 	}
-	largest, squares := make([]float64, d.Inputs), make([]float64, d.Outputs)
+	largest := make([]float64, d.Inputs)
 	hasZero := false
-	d.eachWeight(func(input, output int, weight float64) {
+	d.eachWeight(func(input, _ int, weight float64) {
 		largest[input] = max(largest[input], math.Abs(weight))
-		squares[output] += weight * weight
 		hasZero = hasZero || weight == 0
 	})
-	units := simd.Make(d.Inputs)
-	var largestSquares float64
-	for input, size := range largest {
-		units[input] = float32(size / fullScale)
-		largestSquares += size * size
-	}
 	// Outside this range, a product with a unit could leave that of float32.
 	isOrdinary := slices.Min(largest) > 0x1p-40 && slices.Max(largest) < 0x1p40
-	if hasZero || !isOrdinary || largestSquares > mostSpread*mostSpread*slices.Min(squares) {
+	if hasZero || !isOrdinary || d.hasManySmallWeights(largest) {
 		return nil
 	}
+	units := simd.Make(d.Inputs)
+	for input, size := range largest {
+		units[input] = float32(size / fullScale)
+	}
 	return units
+}
+
+func (d Dense) hasManySmallWeights(largest []float64) bool {
+	ofInput, ofOutput := make([]float64, d.Inputs), make([]float64, d.Outputs)
+	d.eachWeight(func(input, output int, weight float64) {
+		if smallRatio*math.Abs(weight) < largest[input] {
+			ofInput[input]++
+			ofOutput[output]++
+		}
+	})
+	return slices.Max(ofInput) > mostSmall*float64(d.Outputs) || slices.Max(ofOutput) > mostSmall*float64(d.Inputs)
 }
 
 // compactly is byRows for a compact layer.
 func (s *Set) compactly(d Dense, units, sums, x, bias []float32) func() {
 	inputs, width := d.Inputs, len(bias)
 	factors := simd.Make(roundUp(inputs, streams))
-	words := d.compact(units, width)
+	words, products := d.compact(units, width), aligned(width)
 	return func() {
 		for row := range len(x) / inputs {
 			simd.Mul.Run(factors[:inputs], x[row*inputs:], units, units)
-			out := sums[row*width:][:width]
-			copy(out, bias)
-			s.accumulateCompact(out, factors, words)
+			clear(products)
+			s.accumulateCompact(products, factors, words)
+			simd.Add.Run(sums[row*width:][:width], products, bias, bias)
 		}
 	}
 }

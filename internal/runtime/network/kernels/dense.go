@@ -1,5 +1,11 @@
 package kernels
 
+import (
+	"math"
+
+	"github.com/lockstep/lockstep/internal/runtime/simd"
+)
+
 // Dense is a fully connected layer.
 type Dense struct {
 	Inputs, Outputs int
@@ -61,6 +67,8 @@ func (s *Set) byRows(d Dense, sums, x, bias []float32) func() {
 	}
 	inputs, width, isSparse := d.Inputs, len(bias), d.Sparse
 	matrix, refresh := d.pack(width)
+	whole, fraction := splitBias(bias)
+	partial := aligned(width)
 	// What fills up the last four is a factor of zero.
 	factors := make([]float32, inputs+streams)
 	starts := make([]uint32, inputs+streams)
@@ -76,13 +84,26 @@ func (s *Set) byRows(d Dense, sums, x, bias []float32) func() {
 			} else {
 				copy(factors[:inputs], x[row*inputs:])
 			}
-			out := sums[row*width:][:width]
-			copy(out, bias)
+			copy(partial, fraction)
 			if count > 0 {
-				s.accumulate(out, factors[:roundUp(count, streams)], starts, matrix)
+				s.accumulate(partial, factors[:roundUp(count, streams)], starts, matrix)
 			}
+			simd.Add.Run(sums[row*width:][:width], partial, whole, whole)
 		}
 	}
+}
+
+// splitBias is exact. A sum that started with the whole part of a large bias would lose digits in each addition.
+func splitBias(bias []float32) (whole, fraction []float32) {
+	whole, fraction = aligned(len(bias)), aligned(len(bias))
+	for i, value := range bias {
+		whole[i] = float32(math.Trunc(float64(value)))
+		// An infinite bias is all whole.
+		if whole[i] != value {
+			fraction[i] = value - whole[i]
+		}
+	}
+	return whole, fraction
 }
 
 func keepNonzero(factors []float32, starts []uint32, x []float32, width int) (count int) {

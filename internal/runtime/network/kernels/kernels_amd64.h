@@ -47,13 +47,14 @@ columns: \
 	RET
 
 // ADD_WORDS adds one row to the sum in V4, and leaves in a register what its words give to the fourth.
-#define ADD_WORDS(words, factor, shift, part) \
+#define ADD_WORDS(multiply, words, factor, shift, part) \
 	VMOVUPS words, part; \
 	VCVTDQ2PS part, V8; \
-	VFMADD231PS V8, factor, V4; \
+	multiply V8, factor, V4; \
 	VPSLLD $shift, part, part
 
-// R8 goes through the first words, and the others lie DX and twice that further on.
+// R8 goes through the first words, and the others lie DX and twice that further on. The four products are summed
+// first, so that the larger sum in memory is rounded once. That makes up for the bits which the weights lack.
 #define ACCUMULATE_COMPACT \
 	MOVQ out_base+0(FP), DI; \
 	MOVQ out_len+8(FP), CX; \
@@ -71,14 +72,14 @@ rows: \
 	MOVQ DI, AX; \
 	PCALIGN $32; \
 columns: \
-	VMOVUPS (AX), V4; \
-	ADD_WORDS((R8), V0, 24, V5); \
-	ADD_WORDS((R8)(DX*1), V1, 16, V6); \
-	ADD_WORDS((R8)(DX*2), V2, 8, V7); \
+	ADD_WORDS(VMULPS, (R8), V0, 24, V5); \
+	ADD_WORDS(VFMADD231PS, (R8)(DX*1), V1, 16, V6); \
+	ADD_WORDS(VFMADD231PS, (R8)(DX*2), V2, 8, V7); \
 	VPADDD V6, V5, V5; \
 	VPADDD V7, V5, V5; \
 	VCVTDQ2PS V5, V5; \
 	VFMADD231PS V5, V3, V4; \
+	VADDPS (AX), V4, V4; \
 	VMOVUPS V4, (AX); \
 	ADDQ $BYTES, R8; \
 	ADDQ $BYTES, AX; \
@@ -90,9 +91,10 @@ columns: \
 	VZEROUPPER; \
 	RET
 
-#define START_ROW(left, right) \
-	VMOVUPS (AX), left; \
-	VMOVUPS BYTES(AX), right
+// Clearing the low part of a register clears the whole.
+#define CLEAR_SUMS \
+	VXORPS X0, X0, X0; VXORPS X1, X1, X1; VXORPS X2, X2, X2; VXORPS X3, X3, X3; \
+	VXORPS X4, X4, X4; VXORPS X5, X5, X5; VXORPS X6, X6, X6; VXORPS X7, X7, X7
 
 #define ADD_TO_ROW(factor, left, right) \
 	VBROADCASTSS factor, V10; \
@@ -100,6 +102,8 @@ columns: \
 	VFMADD231PS V9, V10, right
 
 #define STORE_ROW(left, right) \
+	VADDPS (AX), left, left; \
+	VADDPS BYTES(AX), right, right; \
 	VMOVUPS left, (DI); \
 	VMOVUPS right, BYTES(DI); \
 	LEAQ (DI)(R8*4), DI
@@ -118,10 +122,7 @@ columns: \
 // A panel is two vectors wide.
 #define TILE \
 	TILE_ARGUMENTS; \
-	START_ROW(V0, V1); \
-	START_ROW(V2, V3); \
-	START_ROW(V4, V5); \
-	START_ROW(V6, V7); \
+	CLEAR_SUMS; \
 	PCALIGN $32; \
 next: \
 	VMOVUPS (DX), V8; \

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 )
 
@@ -183,8 +184,11 @@ func TestALayerThatCompactingWouldHarmStaysWhole(t *testing.T) {
 	for name, odd := range map[string]func(input, output int) (factor float32){
 		"a zero":                  func(input, output int) float32 { return float32(min(input+output, 1)) },
 		"an output of tiny sizes": func(_, output int) float32 { return 1e-3 + float32(min(output, 1)) },
-		"an input that is dead":   func(input, _ int) float32 { return 1e-20 + float32(min(input, 1)) },
-		"an infinity":             func(input, output int) float32 { return 1 / float32(min(input+output, 1)) },
+		"a large input that only a unit without use takes in full": func(input, output int) float32 {
+			return 1e-2 + float32(min(input, 1)+1-min(output, 1))
+		},
+		"an input that is dead": func(input, _ int) float32 { return 1e-20 + float32(min(input, 1)) },
+		"an infinity":           func(input, output int) float32 { return 1 / float32(min(input+output, 1)) },
 	} {
 		layer, _ := wideLayer(func(input, output int, weight float32) float32 { return weight * odd(input, output) })
 		if layer.compactUnits() != nil {
@@ -207,4 +211,20 @@ func TestThreeWordsHoldFourWeights(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestALargeBiasCostsOnlyItsOwnRounding(t *testing.T) {
+	layer, x := wideLayer(func(_, _ int, weight float32) float32 { return weight / 20 })
+	layer.Bias = slices.Repeat([]float32{300}, layer.Outputs)
+	eachSet(t, func(t *testing.T, set *Set) {
+		for _, rows := range []int{1, 9} {
+			got, want := make([]float32, rows*layer.Outputs), make([]float32, rows*layer.Outputs)
+			set.Layer(layer, got, slices.Repeat(x, rows))()
+			Reference.Layer(layer, want, slices.Repeat(x, rows))()
+			const lastPlace = 0x1p-15
+			if !slices.EqualFunc(got, want, func(a, b float32) bool { return max(a-b, b-a) <= lastPlace }) {
+				t.Errorf("%d rows are off by more than the last place", rows)
+			}
+		}
+	})
 }

@@ -73,7 +73,10 @@ blocks:
 	BHI  rows
 	RET
 
-#define STORE_ROW(a, b, c, d) VST1 [a.S4, b.S4, c.S4, d.S4], (R0); ADD R1<<2, R0
+#define CLEAR_ROW(a, b, c, d) VMOVI $0, a.B16; VMOVI $0, b.B16; VMOVI $0, c.B16; VMOVI $0, d.B16
+
+// STORE_ROW first adds the bias in V16 to V19, times the 1 in V20.
+#define STORE_ROW(a, b, c, d) ADD_ROW(V20, a, b, c, d); VST1 [a.S4, b.S4, c.S4, d.S4], (R0); ADD R1<<2, R0
 
 // R8 to R11 go along the four rows of x.
 TEXT ·tile(SB), NOSPLIT, $0-48
@@ -86,10 +89,10 @@ TEXT ·tile(SB), NOSPLIT, $0-48
 	ADD  R2<<2, R8, R9
 	ADD  R2<<2, R9, R10
 	ADD  R2<<2, R10, R11
-	VLD1 (R4), [V0.S4, V1.S4, V2.S4, V3.S4]
-	VLD1 (R4), [V4.S4, V5.S4, V6.S4, V7.S4]
-	VLD1 (R4), [V8.S4, V9.S4, V10.S4, V11.S4]
-	VLD1 (R4), [V12.S4, V13.S4, V14.S4, V15.S4]
+	CLEAR_ROW(V0, V1, V2, V3)
+	CLEAR_ROW(V4, V5, V6, V7)
+	CLEAR_ROW(V8, V9, V10, V11)
+	CLEAR_ROW(V12, V13, V14, V15)
 
 next:
 	VLD1.P  64(R3), [V16.S4, V17.S4, V18.S4, V19.S4]
@@ -104,6 +107,9 @@ next:
 	SUBS $1, R2
 	BHI  next
 
+	VLD1  (R4), [V16.S4, V17.S4, V18.S4, V19.S4]
+	FMOVS $1.0, F20
+	VDUP  V20.S[0], V20.S4
 	STORE_ROW(V0, V1, V2, V3)
 	STORE_ROW(V4, V5, V6, V7)
 	STORE_ROW(V8, V9, V10, V11)

@@ -29,8 +29,7 @@
 	ADDQ $4, x
 
 #define EACH_ROW(do) do(Z0); do(Z1); do(Z2); do(Z3); do(Z4); do(Z5); do(Z6); do(Z7)
-#define START(row) VMOVUPS (AX), row
-#define STORE(row) VMOVUPS row, (DI); LEAQ (DI)(R8*4), DI
+#define STORE(row) VADDPS (AX), row, row; VMOVUPS row, (DI); LEAQ (DI)(R8*4), DI
 
 TEXT ·wideAccumulate(SB), NOSPLIT, $0-96
 	ACCUMULATE
@@ -44,7 +43,7 @@ TEXT ·wideTile(SB), NOSPLIT, $0-48
 TEXT ·wideTallTile(SB), NOSPLIT, $0-48
 	TILE_ARGUMENTS
 	LEAQ (SI)(BX*4), R10
-	EACH_ROW(START)
+	CLEAR_SUMS
 
 next:
 	VMOVUPS (DX), Z8
