@@ -162,6 +162,8 @@ func (job *modelJob) stamp() error {
 		stamped, err := job.stampONNX()
 		if stamped.Untested != nil {
 			job.remark += "\nit has no test vectors, so Go's package policy will refuse it: " + stamped.Untested.Error()
+		} else if stamped.NeedsLibrary {
+			job.remark += "\nthe built-in executor cannot run it, so the robot needs ONNX Runtime's library"
 		}
 		return stamped.File.Reader(), err
 	})

@@ -47,6 +47,7 @@ func expectation(request *emit.Request) string {
 		"_TYPE_NAMES = " + emit.Wrap("{", typeNames, "}", indent),
 		"# To these operators, infinity is an ordinary operand.",
 		"_BOUNDING = " + spell(onnxfile.Bounding),
+		"_WEIGHING = " + spell(onnxfile.Weighing),
 		"# In these words ONNX Runtime says that it lacks what a model needs.",
 		"_RUNTIME_LIMITS = " + spell(ort.Limits),
 		"# The offset and the scale of each test vector's inputs.",

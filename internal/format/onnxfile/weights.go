@@ -147,21 +147,30 @@ var Bounding = []string{
 	"Clip", "Min", "Max", "Where", "Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual",
 }
 
+// Weighing lists the operators that multiply by their weights. Any other may take minus infinity in a model that has
+// a Softmax, as that is how attention masks its scores.
+var Weighing = []string{"Gemm", "MatMul", "Conv", "LSTM", "GRU"}
+
 // CheckFinite reports the first weights that hold NaN, or an infinity that is more than an open bound or a mask.
 func (m *Model) CheckFinite() error {
-	computedWith := map[string]bool{}
+	computedWith, weighedWith := map[string]bool{}, map[string]bool{}
+	hasSoftmax := false
 	for _, graph := range graphs(m.parsed) {
 		for _, node := range graph.Node {
+			hasSoftmax = hasSoftmax || node.GetOpType() == "Softmax"
 			for _, input := range node.Input {
 				computedWith[input] = computedWith[input] || !slices.Contains(Bounding, node.GetOpType())
+				weighedWith[input] = weighedWith[input] || slices.Contains(Weighing, node.GetOpType())
 			}
 		}
 	}
 	for _, w := range m.weights() {
 		count, at := Values(w.Tensor)
-		refusesInfinity := computedWith[w.name] && !isMask(count, at)
+		mayMask := hasSoftmax && !weighedWith[w.name]
 		for i := finiteStart(w.Tensor); i < count; i++ {
-			if v := at(i); math.IsNaN(v) || math.IsInf(v, 0) && refusesInfinity {
+			v := at(i)
+			isMask := mayMask && v < 0
+			if math.IsNaN(v) || math.IsInf(v, 0) && computedWith[w.name] && !isMask {
 				return fmt.Errorf("the weights %q hold %g at index %d", w.name, v, i)
 			}
 		}
@@ -179,16 +188,6 @@ func finiteStart(t *onnxpb.Tensor) (count int) {
 		count++
 	}
 	return count
-}
-
-// isMask reports whether every value is 0 or minus infinity, as in what attention adds to its scores.
-func isMask(count int, at func(int) float64) bool {
-	for i := range count {
-		if at(i) != 0 && !math.IsInf(at(i), -1) {
-			return false
-		}
-	}
-	return true
 }
 
 // Stored gives each tensor that the model stores, by the name under which nodes use it.

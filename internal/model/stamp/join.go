@@ -80,6 +80,7 @@ func (e Expectation) examineParts(parts []onnxfile.Part) (all trial, findings fi
 		}
 		findings = append(findings, refusals...)
 		all.vectors = append(all.vectors, tried.vectors...)
+		all.needsLibrary = all.needsLibrary || tried.needsLibrary
 		if tried.untested != nil && all.untested == nil {
 			all.untested = fmt.Errorf("the network %s: %w", part.Name, tried.untested)
 		}

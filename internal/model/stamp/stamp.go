@@ -15,6 +15,8 @@ type Stamped struct {
 	File onnxfile.Pieces
 	// Untested says why the stamp has no test vectors, or is nil.
 	Untested error
+	// NeedsLibrary tells that the built-in executor cannot run it.
+	NeedsLibrary bool
 }
 
 // Options are what the user adds to a contract and a model.
@@ -58,6 +60,7 @@ func (t trial) stamp(
 	if vectors != "" {
 		entries = slices.Insert(entries, 0, onnxfile.Entry{Key: VectorsKey, Value: vectors})
 	}
+	stamped.NeedsLibrary = t.needsLibrary
 	stamped.File, err = Write(model, entries)
 	return stamped, err
 }

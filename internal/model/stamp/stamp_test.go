@@ -109,13 +109,21 @@ func TestWeightsThatAreNotFinite(t *testing.T) {
 		{math.NaN(), "Min", `"odd" hold NaN`},
 		{math.Inf(1), "Add", `"odd" hold +Inf`},
 		{math.Inf(1), "Min", ""},
-		// This passes for a mask, so it is the answer that is refused.
-		{math.Inf(-1), "Add", "no finite answer"},
+		{math.Inf(-1), "Add", `"odd" hold -Inf`},
 	} {
 		graph := testkit.Perceptron(starter, c.user, 4)
 		graph.Node[3].Input = append(graph.Node[3].Input, "odd")
 		graph.Initializer = append(graph.Initializer, &onnxpb.Tensor{Name: new("odd"), DataType: new(int32(testkit.Float32)), FloatData: []float32{float32(c.value)}})
 		attempts = append(attempts, attempt{model: testkit.Model(t, graph, nil), want: c.want})
+	}
+	for first, want := range map[float64]string{math.Inf(-1): "", math.Inf(1): `"mask" hold +Inf`} {
+		graph := testkit.Perceptron(starter, "Relu", 4)
+		last := graph.Node[len(graph.Node)-1]
+		graph.Node = append(graph.Node, node("Add", "masked", "scores", "mask"), node("Softmax", last.Output[0], "masked"))
+		last.Output = []string{"scores"}
+		mask := []float32{float32(first), 0, -0.5, -1}
+		graph.Initializer = append(graph.Initializer, &onnxpb.Tensor{Name: new("mask"), DataType: new(int32(testkit.Float32)), Dims: []int64{4}, FloatData: mask})
+		attempts = append(attempts, attempt{model: testkit.Model(t, graph, nil), want: want})
 	}
 	try(t, starter, attempts...)
 }

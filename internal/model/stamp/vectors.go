@@ -61,6 +61,8 @@ type trial struct {
 	vectors []Vector
 	// untested says why nothing here can run the network.
 	untested error
+	// needsLibrary tells that a network ran in ONNX Runtime.
+	needsLibrary bool
 	// failure holds the fact for which the network is refused.
 	failure []fact
 }
@@ -106,7 +108,7 @@ func (e Expectation) try(model *onnxfile.Model) trial {
 	if answered == nil {
 		return trial{failure: failure}
 	}
-	return trial{vectors: answered}
+	return trial{vectors: answered, needsLibrary: n.Executor == network.LibraryExecutor}
 }
 
 func runError(cause error) []fact { return []fact{{name: runErrorFact, label: cause.Error()}} }

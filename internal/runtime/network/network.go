@@ -18,6 +18,9 @@ import (
 // LibraryVariable is the environment variable that gives the path of ONNX Runtime's shared library.
 const LibraryVariable = "ONNXRUNTIME_LIB"
 
+// LibraryExecutor is the Executor of a network that the built-in one cannot run.
+const LibraryExecutor = "ONNX Runtime"
+
 // Options says how to run a model. The zero value is the usual choice.
 type Options struct {
 	// Library is the path of ONNX Runtime, in place of LibraryVariable.
@@ -71,7 +74,7 @@ func Open(model *onnxfile.Model, inputs, outputs []onnxfile.Tensor, options Opti
 	case err != nil:
 		return nil, err
 	}
-	n.Executor = "ONNX Runtime"
+	n.Executor = LibraryExecutor
 	n.Run = func(string) error { return session.Run() }
 	n.Close = session.Close
 	return n, nil

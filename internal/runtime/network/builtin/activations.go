@@ -108,14 +108,32 @@ func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.
 
 func mish(x float64) float64 { return x * math.Tanh(softplus(x)) }
 
-func leakyRelu(n *node) *ir.Node {
+func leakyRelu(n *node) *ir.Node { return n.leaking(n.number(n.float("alpha", 0.01))) }
+
+func parametricRelu(n *node) *ir.Node {
+	result := n.leaking(n.operand(1))
+	require(slices.Equal(result.Shape, n.operand(0).Shape), "its slope is larger than its operand")
+	return result
+}
+
+func (n *node) leaking(slope *ir.Node) *ir.Node {
+	require(!n.integer, "its operand is of integers")
 	x := n.operand(0)
 	zero := n.number(0)
 	positive := n.apply(ir.Max, x, zero)
 	negative := n.apply(ir.Min, x, zero)
-	slope := n.number(n.float("alpha", 0.01))
 	return n.apply(ir.Add, positive, n.apply(ir.Mul, negative, slope))
 }
+
+// ramp is a line, limited to between 0 and 1.
+func (n *node) ramp(slope, offset float64) *ir.Node {
+	line := n.apply(ir.Add, n.apply(ir.Mul, n.operand(0), n.number(slope)), n.number(offset))
+	return n.apply(ir.Min, n.apply(ir.Max, line, n.number(0)), n.number(1))
+}
+
+func hardSigmoid(n *node) *ir.Node { return n.ramp(n.float("alpha", 0.2), n.float("beta", 0.5)) }
+
+func hardSwish(n *node) *ir.Node { return n.apply(ir.Mul, n.operand(0), n.ramp(1.0/6, 0.5)) }
 
 func selu(n *node) *ir.Node {
 	unscaled := n.activated(n.operand(0), kernels.ELU(float32(n.float("alpha", 1.6732632))))

@@ -33,6 +33,31 @@ func isNaN(n *node) *ir.Node {
 	return n.truth(n.apply(ir.Not, n.apply(ir.Equal, n.operand(0), n.operand(0))))
 }
 
+func exclusiveOr(n *node) *ir.Node {
+	return n.truth(n.apply(ir.Not, n.apply(ir.Equal, n.operand(0), n.operand(1))))
+}
+
+func isInfinite(n *node) *ir.Node {
+	x := n.operand(0)
+	detectsNegative, detectsPositive := n.int("detect_negative", 1) != 0, n.int("detect_positive", 1) != 0
+	switch {
+	case detectsNegative && detectsPositive:
+		x = n.apply(ir.Abs, x)
+	case detectsNegative:
+		x = n.apply(ir.Neg, x)
+	default:
+		require(detectsPositive, "it detects nothing")
+	}
+	return n.truth(n.apply(ir.Equal, x, n.number(math.Inf(1))))
+}
+
+// sign keeps a zero and a NaN as they are.
+func sign(n *node) *ir.Node {
+	x, zero := n.operand(0), n.number(0)
+	unlessPositive := n.apply(ir.Select, n.apply(ir.Less, x, zero), n.number(-1), x)
+	return n.apply(ir.Select, n.apply(ir.Less, zero, x), n.number(1), unlessPositive)
+}
+
 func where(n *node) *ir.Node {
 	chosen := n.apply(ir.Select, n.condition(n.operand(0)), n.operand(1), n.operand(2))
 	n.integer = n.isInteger(n.Input[1])

@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/format/onnxfile"
 	"github.com/lockstep/lockstep/internal/runtime/network/kernels"
@@ -33,6 +35,19 @@ func (c *compiler) reduced(op ir.Op, x *ir.Node, axes []int) *ir.Node {
 
 func (c *compiler) sum(x *ir.Node, axes []int) *ir.Node      { return c.reduced(ir.Sum, x, axes) }
 func (c *compiler) greatest(x *ir.Node, axes []int) *ir.Node { return c.reduced(ir.Greatest, x, axes) }
+
+func (c *compiler) least(x *ir.Node, axes []int) *ir.Node {
+	return c.apply(ir.Neg, c.greatest(c.apply(ir.Neg, x), axes))
+}
+
+func globalAverage(n *node) *ir.Node {
+	x := n.operand(0)
+	require(!n.integer && len(x.Shape) > 2, "its operand has the shape %v", x.Shape)
+	axes := ir.Span(2, len(x.Shape))
+	// The last axis is the quickest to add along.
+	slices.Reverse(axes)
+	return n.mean(x, axes)
+}
 
 func (c *compiler) mean(x *ir.Node, axes []int) *ir.Node {
 	total := c.sum(x, axes)

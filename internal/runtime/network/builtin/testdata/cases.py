@@ -161,6 +161,14 @@ case("y = Gather<axis = 1>(x, i); z = Gather(x, j)", x=(2, 5, 3), i=[[4, -1], [0
 case("i = Cast<to = 7>(x); y = Gather(t, i); z = Gather<axis = 1>(t, i)", x=(2, 1), t={(70, 40, 2)})
 case("y = Transpose(x); z = Transpose<perm = [1, 2, 0]>(x)", x=(2, 3, 4))
 
+case("y = HardSwish(x); z = HardSigmoid<alpha = 0.3>(x); zz = PRelu(x, s)", 14, x=(2, 3, 9), s={(3, 1)})
+case("y = GlobalAveragePool(x); z = ReduceMin(x); f = Floor(x); zz = Sign(f)", 9, x=(2, 3, 4, 9))
+case(
+    "f = Floor(x); r = Reciprocal(f); a = IsInf(r); b = Less(x, k); c = Xor(a, b); y = Cast<to = 1>(c)",
+    10,
+    x=(30,),
+    k=0.5,
+)
 case("y = Softmax(x); z = Softmax<axis = 1>(x); zz = LogSoftmax<axis = 0>(x)", x=(2, 3, 11))
 case("a = Add(x, m); b = Mul(a, s); y = Softmax(b)", 13, x=(2, 9), m=[0.0, -np.inf, 0.0] * 3, s=[[1.0], [40.0]])
 case("y = ReduceL2<axes = [1]>(x); z = ReduceMax<axes = [0, 2], keepdims = 0>(x)", until=17, x=(2, 3, 9))
