@@ -74,18 +74,22 @@ func TestATraceReplaysWithItsBlendFilterAndStops(t *testing.T) {
 // stuck lets the header through, and then waits.
 type stuck struct {
 	strings.Builder
-	release chan struct{}
+	waiting, release chan struct{}
 }
 
 func (s *stuck) Write(line []byte) (int, error) {
 	if s.Len() > 0 {
+		select {
+		case s.waiting <- struct{}{}:
+		default:
+		}
 		<-s.release
 	}
 	return s.Builder.Write(line)
 }
 
 func TestAStuckWriterLosesTicksAndHoldsNothingUp(t *testing.T) {
-	loaded, writer := biped(t, ""), &stuck{release: make(chan struct{})}
+	loaded, writer := biped(t, ""), &stuck{waiting: make(chan struct{}, 1), release: make(chan struct{})}
 	controller := open(t, loaded)
 	recorder, err := controller.Record(writer)
 	testkit.Must(t, err)
@@ -95,7 +99,10 @@ func TestAStuckWriterLosesTicksAndHoldsNothingUp(t *testing.T) {
 			_, _ = controller.Tick(policy.Timing{})
 		}
 	}
-	run(5000)
+	// A writer that started late would free a frame in the middle of the gap.
+	run(2)
+	<-writer.waiting
+	run(4998)
 	_, err = controller.Record(io.Discard)
 	testkit.WantError(t, err, "before its first step")
 	for range 100 {
