@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 	"github.com/lockstep/lockstep/internal/contract"
+	"github.com/lockstep/lockstep/internal/runtime/simd"
 )
 
 // State is what the robot reports. Its slices have their lengths: copy into them, and do not replace them.
@@ -82,9 +83,7 @@ func newState(used []*signal, joints int) *State {
 // blank fills every signal with NaN, so that one which the robot leaves unset next time is noticed.
 func (s *State) blank() {
 	for _, values := range s.all {
-		for i := range values {
-			values[i] = float32(math.NaN())
-		}
+		simd.Fill(values, float32(math.NaN()))
 	}
 	for _, signal := range s.exact {
 		signal.isSet = signal.isSet && signal.lasts

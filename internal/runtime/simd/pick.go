@@ -9,8 +9,15 @@ const reach = 3 * lanes
 // which each group of places gives after its offsets from that.
 var vectorPick func(out, source []float32, groups [][lanes + 1]int32)
 
+// vectorTranspose is nil likewise. It fills a square of out, whose columns are the vectors of the source at the starts.
+var vectorTranspose func(out *float32, width int, source *float32, starts *int32)
+
 // Picker returns a function that sets out[i] to source[places[i]], for a source of that size.
 func Picker(places []int32, size int) func(out, source []float32) {
+	width, transposed := transposition(places)
+	if transposed > 0 {
+		return transposer(places, size, width, transposed)
+	}
 	groups := nearGroups(places, size)
 	done := len(groups) * lanes
 	return func(out, source []float32) {
@@ -50,4 +57,38 @@ func nearGroups(places []int32, size int) (groups [][lanes + 1]int32) {
 		groups = append(groups, near)
 	}
 	return groups
+}
+
+// transposition counts the leading places that form bands. A band has as many rows as a vector has lanes, and each row
+// takes the elements that follow those of the row above.
+func transposition(places []int32) (width, count int) {
+	if vectorTranspose == nil || len(places) == 0 {
+		return 0, 0
+	}
+	width = slices.Index(places, places[0]+1)
+	if width < lanes {
+		return 0, 0
+	}
+	follows := func(above, below int32) bool { return below == above+1 }
+	for band := range slices.Chunk(places, lanes*width) {
+		if len(band) < lanes*width || !slices.EqualFunc(band[:len(band)-width], band[width:], follows) {
+			break
+		}
+		count += len(band)
+	}
+	return width, count
+}
+
+func transposer(places []int32, size, width, count int) func(out, source []float32) {
+	return func(out, source []float32) {
+		out, source = out[:len(places)], source[:size]
+		for band := 0; band < count; band += lanes * width {
+			for column := 0; column < width; column += lanes {
+				// The last square may overlap the one before.
+				corner := band + min(column, width-lanes)
+				vectorTranspose(&out[corner], width, &source[0], &places[corner])
+			}
+		}
+		pickEach(out[count:], source, places[count:])
+	}
 }

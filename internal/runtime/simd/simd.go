@@ -1,7 +1,7 @@
 // Package simd has loops over float32, which use AVX2 or NEON where the processor has them.
 // Each gives the same values on every processor, but for the sign of a zero.
 //
-// A truth value is 0 or 1. No result may overlap an operand.
+// A truth value is 0 or 1. No result may overlap an operand, but that of Add or Max may be its first.
 package simd
 
 import "math"

@@ -88,3 +88,25 @@ func TestPicksAndBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestPicksThatTranspose(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for round := range 1000 {
+		rows, width := 1+random.IntN(30), 1+random.IntN(30)
+		places, source := make([]int32, 2*rows*width), make([]float32, 2*rows*width)
+		for i := range places {
+			matrix, row, column := i/(rows*width), i/width%rows, i%width
+			places[i], source[i] = int32((matrix*width+column)*rows+row), float32(i)
+		}
+		if round%2 == 0 {
+			places[random.IntN(len(places))] = int32(random.IntN(len(source)))
+		}
+		out := make([]float32, len(places))
+		Picker(places, len(source))(out, source)
+		for i, place := range places {
+			if out[i] != source[place] {
+				t.Fatalf("%d rows of %d: element %d is %g, and not %d", rows, width, i, out[i], place)
+			}
+		}
+	}
+}

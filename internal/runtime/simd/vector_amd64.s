@@ -221,3 +221,36 @@ next:
 	VPSLLD $27, Y3, Y4
 	VBLENDVPS Y4, Y2, Y0, Y0
 	END
+
+// PAIR loads four elements of two columns, one into each half.
+#define PAIR(offset, first, low, whole) \
+	MOVL (4*first)(DX), AX; \
+	MOVL (4*first+16)(DX), BX; \
+	VMOVUPS offset(SI)(AX*4), low; \
+	VINSERTF128 $1, offset(SI)(BX*4), whole, whole
+
+#define STORE_ROW(order, a, b) VSHUFPS $order, b, a, Y0; VMOVUPS Y0, (DI); LEAQ (DI)(CX*4), DI
+
+#define FOUR_ROWS(offset) \
+	PAIR(offset, 0, X0, Y0); \
+	PAIR(offset, 1, X1, Y1); \
+	PAIR(offset, 2, X2, Y2); \
+	PAIR(offset, 3, X3, Y3); \
+	VUNPCKLPS Y1, Y0, Y4; \
+	VUNPCKLPS Y3, Y2, Y5; \
+	VUNPCKHPS Y1, Y0, Y6; \
+	VUNPCKHPS Y3, Y2, Y7; \
+	STORE_ROW(0x44, Y4, Y5); \
+	STORE_ROW(0xee, Y4, Y5); \
+	STORE_ROW(0x44, Y6, Y7); \
+	STORE_ROW(0xee, Y6, Y7)
+
+TEXT ·transpose(SB), NOSPLIT, $0-32
+	MOVQ out+0(FP), DI
+	MOVQ width+8(FP), CX
+	MOVQ source+16(FP), SI
+	MOVQ starts+24(FP), DX
+	FOUR_ROWS(0)
+	FOUR_ROWS(16)
+	VZEROUPPER
+	RET

@@ -66,14 +66,12 @@ func (p *Plan) reduce(n *ir.Node, ofRow func([]float32) float32, combine *simd.L
 		})
 		return out
 	}
-	next := simd.Make(width)
 	p.Then(func() {
 		for start := 0; start < len(out); start += width {
 			result, rows := out[start:][:width], source[start*extent:]
 			copy(result, rows)
 			for row := 1; row < extent; row++ {
-				combine.Run(next, result, rows[row*width:], result)
-				copy(result, next)
+				combine.Run(result, result, rows[row*width:], result)
 			}
 		}
 	})

@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"math"
 	"slices"
 
 	"github.com/lockstep/lockstep/internal/compiler/ir"
@@ -92,21 +91,29 @@ func activate(n *node) *ir.Node {
 	return n.activated(n.operand(0), activation)
 }
 
-// each applies a function that has no kernel to the first operand.
-func (n *node) each(f func(float64) float64) *ir.Node {
-	x := n.floats(n.operand(0))
-	out := make([]float32, len(x))
-	n.plan.Then(func() {
-		for i, v := range x {
-			out[i] = float32(f(float64(v)))
-		}
-	})
-	return n.computed(n.operand(0).Shape, out)
+// softplus is max(x, 0) + log(1 + e), with e = exp(-|x|). That logarithm is 2 * atanh(e / (2 + e)).
+func softplus(n *node) *ir.Node {
+	// The argument of atanh is at most a third, so these terms of its series leave out under 3e-9 of it.
+	const terms = 8
+	x := n.operand(0)
+	e := n.activated(n.apply(ir.Neg, n.apply(ir.Abs, x)), kernels.Decay)
+	ratio := n.apply(ir.Div, e, n.apply(ir.Add, e, n.number(2)))
+	square := n.apply(ir.Mul, ratio, ratio)
+	coefficient := func(term int) *ir.Node { return n.number(2 / float64(2*term+1)) }
+	series := coefficient(terms - 1)
+	for term := terms - 2; term >= 0; term-- {
+		series = n.apply(ir.Add, n.apply(ir.Mul, series, square), coefficient(term))
+	}
+	return n.apply(ir.Add, n.apply(ir.Max, x, n.number(0)), n.apply(ir.Mul, series, ratio))
 }
 
-func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
-
-func mish(x float64) float64 { return x * math.Tanh(softplus(x)) }
+// mish is x * tanh(softplus(x)). With p = sigmoid(x) and q = p * (2 - p), that tanh is q / (2 - q).
+func mish(n *node) *ir.Node {
+	x, two := n.operand(0), n.number(2)
+	p := n.activated(x, kernels.Sigmoid)
+	q := n.apply(ir.Mul, p, n.apply(ir.Sub, two, p))
+	return n.apply(ir.Mul, x, n.apply(ir.Div, q, n.apply(ir.Sub, two, q)))
+}
 
 func leakyRelu(n *node) *ir.Node { return n.leaking(n.number(n.float("alpha", 0.01))) }
 

@@ -102,8 +102,9 @@ func convolution(n *node) *ir.Node {
 
 // depthwise gives each channel a kernel of its own.
 func (n *node) depthwise(patches, weights *ir.Node) *ir.Node {
-	products := n.apply(ir.Mul, patches, n.transposed(weights, []int{1, 2, 0}))
-	sums := n.b.Reduce(ir.Sum, products, 1)
+	// With the taps first, each is one long run to multiply and to add.
+	products := n.apply(ir.Mul, n.transposed(patches, []int{1, 0, 2}), n.transposed(weights, []int{2, 1, 0}))
+	sums := n.b.Reduce(ir.Sum, products, 0)
 	if bias := n.optional(2); bias != nil {
 		return n.apply(ir.Add, sums, n.b.Reshape(bias, weights.Shape[0]))
 	}

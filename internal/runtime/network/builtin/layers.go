@@ -14,7 +14,7 @@ func (c *compiler) dense(x *ir.Node, layer kernels.Dense) *ir.Node {
 	requireFit(last >= 0 && x.Shape[last] == layer.Inputs,
 		"an operand of shape %v meets weights for %d inputs", x.Shape, layer.Inputs)
 	shape := fits(x.Shape.With(last, layer.Outputs))
-	layer.Sparse = c.rectified[x] && !layer.Changes
+	layer.Sparse = c.rectified[x] && layer.Computed == nil
 	out := simd.Make(shape.Size())
 	c.addLayer(layer, out, c.floats(x))
 	return c.computed(shape, out)
@@ -39,9 +39,10 @@ func (c *compiler) layerOf(matrix *ir.Node, transposed bool, scale float64) kern
 	}
 	read := c.reader(matrix)
 	if read == nil {
-		values := c.floats(matrix)
-		read = func(first int, into []float32) { copy(into, values[first:]) }
-		layer.Changes = true
+		values := c.floats(c.apply(ir.Mul, matrix, c.number(scale)))
+		layer.Read = func(first int, into []float32) { copy(into, values[first:]) }
+		layer.Computed = values
+		return layer
 	}
 	layer.Read = read
 	if scale != 1 {
@@ -55,11 +56,20 @@ func (c *compiler) layerOf(matrix *ir.Node, transposed bool, scale float64) kern
 	return layer
 }
 
+// weightsFrom gives a layer whose weights start further on.
+func weightsFrom(all kernels.Dense, start int) kernels.Dense {
+	layer := all
+	layer.Read = func(first int, into []float32) { all.Read(start+first, into) }
+	if all.Computed != nil {
+		layer.Computed = all.Computed[start:]
+	}
+	return layer
+}
+
 // someOutputs gives part of a layer whose weights are transposed.
 func someOutputs(all kernels.Dense, first, count int) kernels.Dense {
-	layer := all
+	layer := weightsFrom(all, first*all.Inputs)
 	layer.Outputs = count
-	layer.Read = func(at int, into []float32) { all.Read(first*all.Inputs+at, into) }
 	if all.Bias != nil {
 		layer.Bias = all.Bias[first:][:count]
 	}
@@ -132,8 +142,7 @@ func (c *compiler) products(left, right *ir.Node) *ir.Node {
 	x, out := c.floats(left), simd.Make(shape.Size())
 	lefts, rights := ir.BroadcastIndex(leftStack, stack), ir.BroadcastIndex(rightStack, stack)
 	for i := range stack.Size() {
-		layer, start := all, int(rights[i])*inputs*all.Outputs
-		layer.Read = func(first int, into []float32) { all.Read(start+first, into) }
+		layer := weightsFrom(all, int(rights[i])*inputs*all.Outputs)
 		c.addLayer(layer, out[i*rows*all.Outputs:], x[int(lefts[i])*rows*inputs:][:rows*inputs])
 	}
 	return c.computed(shape, out)

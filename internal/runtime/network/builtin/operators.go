@@ -61,8 +61,8 @@ var operators = map[string]operator{
 	"Selu":        one(selu),
 	"Gelu":        one(activate),
 	"Erf":         one(activate),
-	"Softplus":    one(func(n *node) *ir.Node { return n.each(softplus) }),
-	"Mish":        one(func(n *node) *ir.Node { return n.each(mish) }),
+	"Softplus":    one(softplus),
+	"Mish":        one(mish),
 
 	"Gemm":               one(gemm),
 	"MatMul":             one(matMul),
@@ -129,10 +129,16 @@ func power(n *node) *ir.Node {
 	require(!n.integer, "its base is an integer")
 	x := n.operand(0)
 	exponent := n.operand(1)
-	if only, splat := exponent.Splat(); splat && only == 2 && len(exponent.Shape) == 0 {
-		return n.apply(ir.Mul, x, x)
+	only, isSplat := exponent.Splat()
+	isSmallCount := isSplat && len(exponent.Shape) == 0 && slices.Contains([]float64{2, 3, 4}, only)
+	if !isSmallCount {
+		return n.apply(ir.Pow, x, exponent)
 	}
-	return n.apply(ir.Pow, x, exponent)
+	product := x
+	for range int(only) - 1 {
+		product = n.apply(ir.Mul, product, x)
+	}
+	return product
 }
 
 func clip(n *node) *ir.Node {

@@ -44,7 +44,7 @@ func (d Dense) eachWeight(visit func(input, output int, weight float64)) {
 // compactUnits gives the value of 1 in the words of each input, or nil if the layer must keep its weights as they are.
 // Many small weights, or a single zero, may be there to keep a large input from an output.
 func (d Dense) compactUnits() []float32 {
-	if d.Changes || d.Sparse {
+	if d.Computed != nil || d.Sparse {
 		return nil
 	}
 	largest := make([]float64, d.Inputs)
@@ -80,13 +80,14 @@ func (d Dense) hasManySmallWeights(largest []float64) bool {
 func (s *Set) compactly(d Dense, units, sums, x, bias []float32) func() {
 	inputs, width := d.Inputs, len(bias)
 	factors := simd.Make(roundUp(inputs, streams))
-	words, products := d.compact(units, width), aligned(width)
+	words := d.compact(units, width)
 	return func() {
 		for row := range len(x) / inputs {
 			simd.Mul.Run(factors[:inputs], x[row*inputs:], units, units)
-			clear(products)
-			s.accumulateCompact(products, factors, words)
-			simd.Add.Run(sums[row*width:][:width], products, bias, bias)
+			out := sums[row*width:][:width]
+			clear(out)
+			s.accumulateCompact(out, factors, words)
+			simd.Add.Run(out, out, bias, bias)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lockstep/lockstep/internal/runtime/simd"
 )
@@ -13,8 +14,8 @@ type Dense struct {
 	// Transposed, for each output.
 	Read       func(first int, into []float32)
 	Transposed bool
-	// Changes tells that the weights are computed, so that each run must read them.
-	Changes bool
+	// Computed is where Read finds weights that change from run to run. It is nil if they do not.
+	Computed []float32
 	// Sparse tells that many inputs are zero, as after a ReLU. Their weights, which must be finite, are not fetched.
 	Sparse bool
 	// Bias has a value for each output, or none.
@@ -36,7 +37,11 @@ func (s *Set) Layer(d Dense, out, x []float32) func() {
 	}
 	bias := aligned(width)
 	copy(bias, d.Bias)
-	sums := aligned(rows * width)
+	sums := out[:rows*d.Outputs]
+	isPadded := width > d.Outputs
+	if isPadded {
+		sums = aligned(rows * width)
+	}
 	var multiply func()
 	switch {
 	case s.accumulate == nil:
@@ -51,6 +56,9 @@ func (s *Set) Layer(d Dense, out, x []float32) func() {
 		multiply()
 		if activation != nil {
 			activation(s, sums)
+		}
+		if !isPadded {
+			return
 		}
 		for row := range rows {
 			copy(out[row*outputs:][:outputs], sums[row*width:])
@@ -68,7 +76,7 @@ func (s *Set) byRows(d Dense, sums, x, bias []float32) func() {
 	inputs, width, isSparse := d.Inputs, len(bias), d.Sparse
 	matrix, refresh := d.pack(width)
 	whole, fraction := splitBias(bias)
-	partial := aligned(width)
+	hasWhole := slices.ContainsFunc(whole, func(value float32) bool { return value != 0 })
 	// What fills up the last four is a factor of zero.
 	factors := make([]float32, inputs+streams)
 	starts := make([]uint32, inputs+streams)
@@ -84,11 +92,14 @@ func (s *Set) byRows(d Dense, sums, x, bias []float32) func() {
 			} else {
 				copy(factors[:inputs], x[row*inputs:])
 			}
-			copy(partial, fraction)
+			out := sums[row*width:][:width]
+			copy(out, fraction)
 			if count > 0 {
-				s.accumulate(partial, factors[:roundUp(count, streams)], starts, matrix)
+				s.accumulate(out, factors[:roundUp(count, streams)], starts, matrix)
 			}
-			simd.Add.Run(sums[row*width:][:width], partial, whole, whole)
+			if hasWhole {
+				simd.Add.Run(out, out, whole, whole)
+			}
 		}
 	}
 }
@@ -128,14 +139,19 @@ func (s *Set) byTiles(d Dense, sums, x, bias []float32) func() {
 	return func() {
 		refresh()
 		for column := 0; column < width; column += s.panelWidth {
-			tile, height := s.tile, tileRows
-			if s.tallTile != nil && outputs-column <= s.panelWidth/2 && rows >= 2*tileRows {
-				tile, height = s.tallTile, 2*tileRows
+			double := s.doubleTile
+			if outputs-column <= s.panelWidth/2 {
+				double = s.tallTile
 			}
-			for next := 0; next < rows; next += height {
+			for done := 0; done < rows; {
+				tile, height := s.tile, tileRows
+				if double != nil && rows >= 2*tileRows && rows-done > tileRows {
+					tile, height = double, 2*tileRows
+				}
 				// The last tile may overlap the one before.
-				row := min(next, rows-height)
+				row := min(done, rows-height)
 				tile(&sums[row*width+column], width, &x[row*inputs], inputs, &panels[column*inputs], &bias[column])
+				done += height
 			}
 		}
 	}

@@ -12,10 +12,10 @@ type Set struct {
 	accumulateCompact func(out, factors, words []float32)
 	// leastCompacted is the number of weights from which fetching them costs more than unpacking them.
 	leastCompacted int
-	// tile sets panelWidth columns in tileRows rows, and tallTile the first half of them in twice as many rows.
-	// Either may be nil.
-	tile, tallTile tileKernel
-	panelWidth     int
+	// tile sets panelWidth columns in tileRows rows, and doubleTile in twice as many. tallTile sets the first half of
+	// the columns of a doubleTile. A set has the first alone, or all three, or none.
+	tile, doubleTile, tallTile tileKernel
+	panelWidth                 int
 
 	// These work in place. exponentialLinear gives max(x, 0) + scale * (exp(min(x, 0)) - 1).
 	exponentialLinear func(x []float32, scale float32)

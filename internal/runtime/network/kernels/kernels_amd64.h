@@ -101,6 +101,15 @@ columns: \
 	VFMADD231PS V8, V10, left; \
 	VFMADD231PS V9, V10, right
 
+#define ADD_TO_TILE(x, a, b, c, d, e, f, g, h) \
+	ADD_TO_ROW((x), a, b); \
+	ADD_TO_ROW((x)(BX*1), c, d); \
+	ADD_TO_ROW((x)(BX*2), e, f); \
+	ADD_TO_ROW((x)(R9*1), g, h); \
+	ADDQ $4, x
+
+#define EACH_UPPER_ROW(do) do(V0, V1); do(V2, V3); do(V4, V5); do(V6, V7)
+
 #define STORE_ROW(left, right) \
 	VADDPS (AX), left, left; \
 	VADDPS BYTES(AX), right, right; \
@@ -127,18 +136,11 @@ columns: \
 next: \
 	VMOVUPS (DX), V8; \
 	VMOVUPS BYTES(DX), V9; \
-	ADD_TO_ROW((SI), V0, V1); \
-	ADD_TO_ROW((SI)(BX*1), V2, V3); \
-	ADD_TO_ROW((SI)(BX*2), V4, V5); \
-	ADD_TO_ROW((SI)(R9*1), V6, V7); \
+	ADD_TO_TILE(SI, V0, V1, V2, V3, V4, V5, V6, V7); \
 	ADDQ $(2*BYTES), DX; \
-	ADDQ $4, SI; \
 	DECQ CX; \
 	JNZ next; \
-	STORE_ROW(V0, V1); \
-	STORE_ROW(V2, V3); \
-	STORE_ROW(V4, V5); \
-	STORE_ROW(V6, V7); \
+	EACH_UPPER_ROW(STORE_ROW); \
 	VZEROUPPER; \
 	RET
 

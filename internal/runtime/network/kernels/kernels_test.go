@@ -36,12 +36,15 @@ func TestDenseAtEverySmallSize(t *testing.T) {
 				weights, x, out := draw(inputs*outputs), draw(rows*inputs), make([]float32, rows*outputs)
 				either := func() bool { return random.IntN(2) == 0 }
 				layer := Dense{
-					Inputs: inputs, Outputs: outputs, Bias: draw(outputs), Transposed: either(), Changes: either(), Sparse: either(),
+					Inputs: inputs, Outputs: outputs, Bias: draw(outputs), Transposed: either(), Sparse: either(),
 					Read: func(first int, into []float32) { copy(into, weights[first:]) },
+				}
+				if either() {
+					layer.Computed = weights
 				}
 				step := set.Layer(layer, out, x)
 				step()
-				if layer.Changes {
+				if layer.Computed != nil {
 					copy(weights, draw(len(weights)))
 				}
 				for i := range x {
@@ -172,7 +175,7 @@ func TestACompactLayerIsAboutAsExactAsFloat32(t *testing.T) {
 		return math.Sqrt(squares)
 	}
 	whole := layer
-	whole.Changes = true
+	whole.Sparse = true
 	eachSet(t, func(t *testing.T, set *Set) {
 		if got, usual := errorOf(result(set, layer)), errorOf(result(set, whole)); !(got <= 1.5*usual) {
 			t.Errorf("it is off by %g, and by %g with its whole weights", got, usual)

@@ -5,13 +5,16 @@ import "unsafe"
 // pack lays the weights out in panels. Each has some of the outputs, with a row for each input.
 // Call refresh before each use.
 func (d Dense) pack(panelWidth int) (panels []float32, refresh func()) {
+	if d.Computed != nil && !d.Transposed && d.Outputs == panelWidth {
+		return d.Computed[:d.Inputs*d.Outputs], func() {}
+	}
 	panels = aligned(d.Inputs * roundUp(d.Outputs, panelWidth))
 	fill := func() { d.copyRows(panels, panelWidth) }
 	if d.Transposed {
 		stored := make([]float32, min(block, d.Outputs)*d.Inputs)
 		fill = func() { d.copyColumns(panels, panelWidth, stored) }
 	}
-	if d.Changes {
+	if d.Computed != nil {
 		return panels, fill
 	}
 	fill()

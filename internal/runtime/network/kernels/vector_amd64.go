@@ -20,6 +20,7 @@ func Supported() []*Set {
 		accumulateCompact: wideAccumulateCompact,
 		leastCompacted:    30_000,
 		tile:              wideTile,
+		doubleTile:        wideDoubleTile,
 		tallTile:          wideTallTile,
 		panelWidth:        widestPanel,
 		exponentialLinear: wideExponentialLinear,
@@ -33,6 +34,7 @@ func accumulateCompact(out, factors, words []float32)
 func wideAccumulateCompact(out, factors, words []float32)
 func wideAccumulate(out, factors []float32, starts []uint32, matrix []float32)
 func wideTile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
+func wideDoubleTile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
 func wideTallTile(out *float32, outWidth int, x *float32, inputs int, panel, bias *float32)
 func wideExponentialLinear(x []float32, scale float32)
 func wideLogistic(x []float32, shape *logisticShape)

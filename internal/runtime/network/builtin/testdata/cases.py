@@ -63,10 +63,11 @@ for name in ("Relu", "Elu", "Sigmoid", "Tanh", "LeakyRelu", "Selu", "Softplus"):
     case(f"y = {name}(x)", x=(3, 17))
 case("y = Erf(x)", 9, x=(1, 9))
 case('y = Gelu(x); z = Gelu<approximate = "tanh">(x)', 20, x=(1, 9))
-case("y = Mish(x)", 18, x=(1, 9))
+case("a = Mul(x, s); y = Mish(a); z = Softplus(a)", 18, x=(1, 9), s=[[0.01], [1.0], [5.0], [30.0]])
 case("y = Elu<alpha = 0.3>(x); z = LeakyRelu<alpha = 1.5>(x); zz = Selu<alpha = 2.0, gamma = 3.0>(x)", x=(33,))
 case("a = Abs(x); y = Sqrt(a); z = Log(a); zz = Pow(a, p)", x=(4, 5), p={(5,)})
 case("y = Pow(x, p); z = Pow(x, q)", x=(5,), p=2.0, q=[[2.0]])
+case("y = Pow(x, p); z = Pow(x, q); zz = Pow(x, r)", x=(9,), p=3.0, q=4.0, r=5.0)
 case("s = Sigmoid(x); y = Mul(s, x); t = Sigmoid(x); z = Mul(t, t)", x=(1, 20))
 for name in ("Add", "Sub", "Mul", "Div"):
     case(f"y = {name}(a, b); z = {name}(c, a); zz = {name}(a, d)", a=(2, 1, 5), b=(3, 1), c={(5,)}, d=1.5)

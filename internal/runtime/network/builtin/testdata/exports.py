@@ -98,6 +98,22 @@ class Experts(nn.Module):
         return torch.bmm(self.gate(obs).softmax(-1).unsqueeze(1), actions).squeeze(1)
 
 
+class BlendedExperts(nn.Module):
+    """Mixes the weights of its experts, and not their actions."""
+
+    inputs = 240
+
+    def __init__(self):
+        super().__init__()
+        self.gate = nn.Linear(240, 4)
+        self.weights = nn.Parameter(torch.randn(4, 240 * 128) / 16)
+        self.head = perceptron(128, 64, 12)
+
+    def forward(self, obs):
+        weights = (self.gate(obs).softmax(-1) @ self.weights).view(-1, 240, 128)
+        return self.head(functional.elu(torch.bmm(obs.unsqueeze(1), weights).squeeze(1)))
+
+
 class Gated(nn.Module):
     """Has a phase, and stands still without a command."""
 
@@ -121,6 +137,7 @@ NETWORKS = {
     "depth_encoder": DepthEncoder,
     "unit_latent": UnitLatent,
     "experts": Experts,
+    "blended_experts": BlendedExperts,
     "gated": Gated,
 }
 
