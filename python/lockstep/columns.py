@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 import re
 from collections.abc import Mapping, Sequence
@@ -34,11 +33,18 @@ def computation(env: Any, method: str) -> str:
     return f"{method}, whose code and settings have the digest {wording.digest(repr(sorted(parts.items())))}"
 
 
+def lookup(owner: Any, path: str) -> Any:
+    """Gives the attribute under a path with dots, or None."""
+    for name in path.split("."):
+        owner = getattr(owner, name, None)
+    return owner
+
+
 def _follow(env: Any, path: str, parts: dict[str, str]) -> None:
     # Noise is no part of a policy.
     if path in parts or "noise" in path:
         return
-    value = functools.reduce(lambda owner, name: getattr(owner, name, None), path.split("."), env)
+    value = lookup(env, path)
     if inspect.ismethod(value) and value.__self__ is env:
         # An override may call the method that it replaces.
         versions = [vars(kind)[path] for kind in type(env).__mro__ if inspect.isfunction(vars(kind).get(path))]

@@ -32,7 +32,7 @@ _DOWN = np.array([0, 0, -1])
 
 @contextlib.contextmanager
 def opened(env: Any, options: Options) -> Iterator[LeggedGym]:
-    lacking = [path for path in _NEEDED.split() if _lookup(env, path) is None]
+    lacking = [path for path in _NEEDED.split() if columns.lookup(env, path) is None]
     if lacking:
         raise CaptureError(
             f"{type(env).__name__} is like an environment of legged_gym, but lacks {', '.join(lacking)}. "
@@ -49,12 +49,6 @@ def opened(env: Any, options: Options) -> Iterator[LeggedGym]:
             yield gym
         env.reset_idx(torch.arange(env.num_envs, device=device))
         env.compute_observations()
-
-
-def _lookup(owner: Any, path: str) -> Any:
-    for name in path.split("."):
-        owner = getattr(owner, name, None)
-    return owner
 
 
 class LeggedGym(Environment):
@@ -74,12 +68,12 @@ class LeggedGym(Environment):
             decimation=env.cfg.control.decimation,
             joints=_joints(env),
             root="",
-            floating=not _lookup(env, "cfg.asset.fix_base_link"),
+            floating=not columns.lookup(env, "cfg.asset.fix_base_link"),
             output="actions",
             computation=columns.computation(env, "compute_observations"),
             action_clip=limits.clip_actions,
             observation_clip=limits.clip_observations,
-            recurrence=recurrence.NOT_GIVEN if options.policy is None else recurrence.of_policy(options.policy),
+            recurrence=recurrence.NOT_GIVEN,
         )
         delays = [f"domain_rand.{name}" for name in switches if "delay" in name or "lag" in name]
         if delays:
@@ -188,7 +182,7 @@ class LeggedGym(Environment):
             return Path(self._options.robot).resolve()
         modules = [sys.modules.get(kind.__module__) for kind in type(self._env).__mro__]
         for root in filter(None, (getattr(module, "LEGGED_GYM_ROOT_DIR", None) for module in modules)):
-            path = (_lookup(self._env, "cfg.asset.file") or "").replace("{LEGGED_GYM_ROOT_DIR}", os.fspath(root))
+            path = (columns.lookup(self._env, "cfg.asset.file") or "").replace("{LEGGED_GYM_ROOT_DIR}", os.fspath(root))
             if os.path.isfile(path):
                 return Path(path).resolve()
         self.facts.notes.append("The robot's file was not found, so its limits are unknown. Pass it as robot.")

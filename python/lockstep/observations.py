@@ -138,7 +138,8 @@ class Observations:
         ]
 
     def _layout(self, parts: Sequence[str]) -> dict[str, Any]:
-        if woven := [part for part in parts if self._is_flat_by_frame(part)]:
+        woven = [part for part in parts if self._is_flat_by_frame(part)]
+        if woven:
             if len(parts) > 1:
                 raise CaptureError(
                     f'the group {woven[0]} has history_order="time", and capture cannot join that with other groups'

@@ -324,7 +324,7 @@ func (w *writer) reduce(to view, n *ir.Node) []Stmt {
 	})
 }
 
-func isCast(n *ir.Node) bool { return n.Op == ir.Cast || n.Op == ir.Reshape && n.Args[0].Op == ir.Cast }
+func isCast(n *ir.Node) bool { return n.Unshaped().Op == ir.Cast }
 
 // rowsAreRuns reports whether each row of a view lies side by side, as a helper needs it.
 func rowsAreRuns(v view, shape ir.Shape) bool { return v.runAxis(shape) < len(shape) }

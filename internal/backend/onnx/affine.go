@@ -37,7 +37,7 @@ func (s *simplifier) joinSteps(n *ir.Node) *ir.Node {
 	case size > 1 && size*n.Shape.Size() <= largestMatrix:
 		joined = s.whereFinite(c.source, n, s.asProduct(c))
 	}
-	s.chains[unshaped(joined)] = c
+	s.chains[joined.Unshaped()] = c
 	return joined
 }
 
@@ -58,10 +58,10 @@ func asStep(n *ir.Node) (operand, constant *ir.Node) {
 
 // extendChain adds a step to its operand's chain, or starts a new one where the step comes too late for that.
 func (s *simplifier) extendChain(n, operand, constant *ir.Node) chain {
-	c := s.chains[unshaped(operand)]
+	c := s.chains[operand.Unshaped()]
 	isTooLate := n.Op != ir.Gather && c.offset != nil || n.Op == ir.Mul && c.scale != nil
 	if c.source == nil || isTooLate {
-		c = chain{source: unshaped(operand), places: s.Ints(ir.Span(0, operand.Shape.Size())...)}
+		c = chain{source: operand.Unshaped(), places: s.Ints(ir.Span(0, operand.Shape.Size())...)}
 	}
 	follow := func(table *ir.Node) *ir.Node {
 		switch {

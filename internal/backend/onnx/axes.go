@@ -57,7 +57,7 @@ func (w *writer) sum(n *ir.Node) tensor {
 func (w *writer) greatest(n *ir.Node) tensor {
 	b, x := w.b, n.Args[0]
 	greatest := w.reduce("ReduceMax", x, n.Axis, otherAxesInputSince)
-	if n.DType != ir.Float32 || unshaped(x).Op == ir.Cast {
+	if n.DType != ir.Float32 || x.Unshaped().Op == ir.Cast {
 		return greatest
 	}
 	// ReduceMax may pass over a NaN. The sum of zeros, and of the NaNs themselves, does not.
@@ -79,7 +79,7 @@ func isShiftedProduct(n *ir.Node) bool {
 	if n.Op != ir.Add || n.Args[1].Op != ir.Const || !slices.Equal(n.Args[0].Shape, n.Shape) {
 		return false
 	}
-	_, matrix := asMatrixProduct(unshaped(n.Args[0]))
+	_, matrix := asMatrixProduct(n.Args[0].Unshaped())
 	width := n.Shape[len(n.Shape)-1]
 	return matrix != nil && matrix.Shape[1] == width && len(withRank(n.Args[1].Shape, 1)) == 1
 }

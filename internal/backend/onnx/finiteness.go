@@ -24,7 +24,7 @@ func newFiniteness() finiteness {
 func (f finiteness) rely(check ir.Check) {
 	switch {
 	case check.Holds.Op == ir.IsFinite:
-		f.checked[unshaped(check.Holds.Args[0])] = true
+		f.checked[check.Holds.Args[0].Unshaped()] = true
 	case check.Problem == ir.NotUnit && check.Holds.Op == ir.Less:
 		// The length is below a limit, so each component of the quaternion is finite.
 		for _, n := range ir.Order(check.Holds) {
@@ -58,7 +58,7 @@ func (f finiteness) isFinite(root *ir.Node) bool {
 		seen[n] = true
 		return n.Op == ir.Input || slices.ContainsFunc(n.Args, isUnchecked)
 	}
-	return f.checked[unshaped(root)] || root.Finite() && !isUnchecked(root)
+	return f.checked[root.Unshaped()] || root.Finite() && !isUnchecked(root)
 }
 
 func isFiniteConstant(n *ir.Node) bool {

@@ -80,7 +80,7 @@ func (w *writer) elementwise(n *ir.Node) tensor {
 	case n.Op == ir.Select && w.opset < whereSince:
 		return w.selectByGather(n)
 	case isShiftedProduct(n):
-		return w.matrixProduct(unshaped(n.Args[0]), n.Args[1])
+		return w.matrixProduct(n.Args[0].Unshaped(), n.Args[1])
 	case len(n.Args) == 1:
 		return w.apply(operators[n.Op], w.value(n.Args[0]))
 	}

@@ -200,11 +200,3 @@ func (s *simplifier) all(holds *ir.Node) *ir.Node {
 func (s *simplifier) isBelowOne(x *ir.Node) *ir.Node {
 	return s.Apply(ir.Less, s.Reduce(ir.Sum, s.Flatten(x), 0), s.Floats(1))
 }
-
-// unshaped gives the node that has the same elements, before any change of shape.
-func unshaped(n *ir.Node) *ir.Node {
-	if n.Op == ir.Reshape {
-		return n.Args[0]
-	}
-	return n
-}

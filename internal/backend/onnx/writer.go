@@ -48,7 +48,7 @@ func newWriter(t *tick, opset int64) *writer {
 		count:      new(0),
 	}
 	for _, output := range t.outputs {
-		w.wanted[unshaped(output.Value)] = output.Port.Shape
+		w.wanted[output.Value.Unshaped()] = output.Port.Shape
 	}
 	return w
 }

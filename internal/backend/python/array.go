@@ -158,15 +158,7 @@ func (m *method) repeatsNewest(n *ir.Node) bool {
 		return false
 	}
 	frame, newest := repeated.Args[0], history.Args[len(history.Args)-1]
-	return slices.Equal(frame.Shape, n.Shape[1:]) && unshaped(frame) == unshaped(newest)
-}
-
-// unshaped gives the node whose elements a node has, in the same order.
-func unshaped(n *ir.Node) *ir.Node {
-	for n.Op == ir.Reshape {
-		n = n.Args[0]
-	}
-	return n
+	return slices.Equal(frame.Shape, n.Shape[1:]) && frame.Unshaped() == newest.Unshaped()
 }
 
 // framePlaces gives the variable that tells such a select which frames to take. Histories of one length share it.

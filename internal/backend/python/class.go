@@ -72,6 +72,8 @@ func newClass(request *emit.Request, library *library) *class {
 
 // section returns what write adds, at a depth of indentation.
 func (c *class) section(depth int, write func()) string {
+	outer := c.text
+	defer func() { c.text = outer }()
 	c.text = &emit.Text{Step: indent}
 	return c.text.Section(depth, write)
 }

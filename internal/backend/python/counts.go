@@ -115,7 +115,8 @@ func countLimits(program *ir.Program, bound map[*ir.Slot]bool) (limits map[*ir.S
 				limits[slot] = int64(min(later.slots[slot].size(), math.MaxInt32))
 			}
 		}
-		if later.tick(); later.largest <= math.MaxInt32 {
+		later.tick()
+		if later.largest <= math.MaxInt32 {
 			return limits, true
 		}
 	}

@@ -3,7 +3,6 @@ package python
 import (
 	"slices"
 
-	"github.com/lockstep/lockstep/internal/backend/emit"
 	"github.com/lockstep/lockstep/internal/compiler/ir"
 )
 
@@ -129,12 +128,5 @@ func (m *method) jaxOutput(at int, shape []int64, faults expr) expr {
 	} else if n.DType == ir.Float32 {
 		e = call("self._blank", e, faults)
 	}
-	if len(shape) == 1 && n.Shape.Size() == 1 && n.DType != ir.Float32 {
-		return e.then("[0]") // a flag of shape [1] has only the batch axis
-	}
-	shape = withoutBatch(shape)
-	if len(shape) > 1 {
-		return e.then(".reshape(%s)", commas(emit.Integers(shape)))
-	}
-	return e
+	return m.inModelShape(e, n, shape)
 }

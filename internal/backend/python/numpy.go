@@ -72,9 +72,7 @@ func (m *method) numpyStep() {
 	m.signature(methodName(m.step()), declarations, m.resultType())
 	m.text.Indented(func() {
 		m.text.Line("%s", m.doc())
-		outer := m.text
 		body := m.section(0, func() { m.numpyBody(checks) })
-		m.text = outer
 		m.text.Line("%s", freeing(body, m.large))
 	})
 	m.text.Line("")
@@ -124,7 +122,7 @@ func (m *method) numpyWrites() {
 func (m *method) numpyOutput(at int, shape []int64) expr {
 	n := m.stage.Outputs[at].Value
 	if shape != nil {
-		n = unshaped(n)
+		n = n.Unshaped()
 	}
 	e := m.array(n)
 	// What never changes is read-only, and so can be shared. An input of the network is always the caller's own.

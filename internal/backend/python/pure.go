@@ -85,10 +85,24 @@ func (m *method) pureBody(argumentChecks []string, holds func(*ir.Node) expr, ou
 	m.text.Line("return %s, %s", result, memory)
 }
 
-// withoutBatch drops the model's own batch axis, whose place the environments take.
-func withoutBatch(shape []int64) []int64 {
+// inModelShape gives an output the shape of the model's tensor. The environments take the place of its batch axis.
+func (m *method) inModelShape(e expr, n *ir.Node, shape []int64) expr {
+	// A flag of shape [1] has only that axis.
+	isFlag := len(shape) == 1 && n.Shape.Size() == 1 && n.DType != ir.Float32
 	if len(shape) > 1 && shape[0] == 1 {
-		return shape[1:]
+		shape = shape[1:]
 	}
-	return shape
+	switch {
+	case isFlag && m.batched:
+		return e.then("[:, 0]")
+	case isFlag:
+		return e.then("[0]")
+	case len(shape) <= 1:
+		return e
+	}
+	extents := emit.Integers(shape)
+	if m.batched {
+		extents = append([]string{m.batch()}, extents...)
+	}
+	return e.then(".reshape(%s)", commas(extents))
 }

@@ -50,9 +50,7 @@ func (m *method) torchStep() {
 		const doc = "Does the work of %s on a memory that it leaves as it is, and also returns the next one."
 		m.text.Line("%s", docstring(fmt.Sprintf(doc, name)))
 		// Only once the body is spelt is it known whether it needs the size of the batch.
-		outer := m.text
 		body := m.section(0, func() { m.pureBody(checks, m.torchHolds, m.torchOutput) })
-		m.text = outer
 		if m.usesBatch {
 			m.text.Line("batch = memory.faults.shape[0]")
 		}
@@ -100,12 +98,5 @@ func (m *method) torchOutput(at int, shape []int64, faults expr) expr {
 	default:
 		e = call("self._blank", e.then(".nan_to_num(0.0, 0.0, 0.0)"), faults)
 	}
-	if len(shape) == 1 && n.Shape.Size() == 1 && n.DType != ir.Float32 {
-		return e.then("[:, 0]") // a flag of shape [1] has only the batch axis
-	}
-	shape = withoutBatch(shape)
-	if len(shape) > 1 {
-		return e.then(".reshape(%s, %s)", m.batch(), commas(emit.Integers(shape)))
-	}
-	return e
+	return m.inModelShape(e, n, shape)
 }

@@ -149,6 +149,14 @@ type Node struct {
 // Stage is the first in which the value is known, before the program is partitioned. It is 0 for a constant.
 func (n *Node) Stage() StageID { return n.stage }
 
+// Unshaped gives the node that has the same elements, before any change of shape. A builder never nests two of those.
+func (n *Node) Unshaped() *Node {
+	if n.Op == Reshape {
+		return n.Args[0]
+	}
+	return n
+}
+
 // Splat reports whether the node is a constant whose elements are all one value.
 func (n *Node) Splat() (float64, bool) {
 	if n.Op != Const || slices.ContainsFunc(n.Data, func(v float64) bool { return v != n.Data[0] }) {

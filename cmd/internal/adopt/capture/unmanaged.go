@@ -71,7 +71,6 @@ func (r *Recording) completed(c *draft.Contract, robot draft.Robot) (file *cuewr
 	w.limitTargets()
 	w.recurrent()
 	w.describeSignals()
-	w.recurrent()
 	for i := range w.c.Inputs {
 		w.c.Inputs[i].Clip = r.ObservationClip
 	}

@@ -208,9 +208,7 @@ func (c *compiler) translate(source *onnxpb.Node) {
 	}
 }
 
-func isMove(n *ir.Node) bool {
-	return n.Op == ir.Gather || n.Op == ir.Reshape && n.Args[0].Op == ir.Gather
-}
+func isMove(n *ir.Node) bool { return n.Unshaped().Op == ir.Gather }
 
 // spend keeps a small file from taking much memory.
 func (c *compiler) spend(elements int) {

@@ -160,9 +160,7 @@ func (c *compiler) isDefined(name string) bool {
 
 // reader reads the elements of a constant, or is nil for a node that is none.
 func (c *compiler) reader(n *ir.Node) func(first int, into []float32) {
-	if n.Op == ir.Reshape {
-		n = n.Args[0]
-	}
+	n = n.Unshaped()
 	if n.Op != ir.Const {
 		return c.tables[n.Port]
 	}

@@ -1,4 +1,4 @@
-// The kernels for both AVX2 and AVX-512. The file that includes this names the registers V0 to V15, their BYTES,
+// The kernels for both AVX2 and AVX-512. The file that includes this names the registers V0 to V11, their BYTES,
 // and the offsets of the vectors in a cache line.
 
 // STREAM takes the factor at an offset from SI, and points a register at its row of the matrix, which is at R14.

@@ -15,10 +15,6 @@
 #define V9 Y9
 #define V10 Y10
 #define V11 Y11
-#define V12 Y12
-#define V13 Y13
-#define V14 Y14
-#define V15 Y15
 #include "kernels_amd64.h"
 
 TEXT ·accumulate(SB), NOSPLIT, $0-96

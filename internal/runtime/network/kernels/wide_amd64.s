@@ -15,10 +15,6 @@
 #define V9 Z9
 #define V10 Z10
 #define V11 Z11
-#define V12 Z12
-#define V13 Z13
-#define V14 Z14
-#define V15 Z15
 #include "kernels_amd64.h"
 
 #define ADD_TO_FOUR_ROWS(x, a, b, c, d) \
